@@ -1,0 +1,4 @@
+# DHN under the KL loss.
+model:
+  network: dhn
+  loss: kl

@@ -1,0 +1,4 @@
+# HGNN, which ignores the links, under the KL loss.
+model:
+  network: hgnn
+  loss: kl

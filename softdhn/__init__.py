@@ -1,0 +1,46 @@
+"""Predict a probability histogram for every vertex of a directed hypergraph.
+
+The names here are the public interface; every submodule is private. They load on first use, so
+that `softdhn.SinkhornLoss` imports neither Lightning nor MLflow.
+"""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from softdhn.api import fit as fit
+    from softdhn.api import predict as predict
+    from softdhn.data.catalogue import dataset_from_frames as dataset_from_frames
+    from softdhn.data.catalogue import load_dataset as load_dataset
+    from softdhn.errors import InputError as InputError
+    from softdhn.losses.costs import ordinal_cost as ordinal_cost
+    from softdhn.losses.costs import uniform_cost as uniform_cost
+    from softdhn.losses.sinkhorn import SinkhornLoss as SinkhornLoss
+    from softdhn.networks.base import Network as Network
+
+_HOMES = {
+    "fit": "api",
+    "predict": "api",
+    "dataset_from_frames": "data.catalogue",
+    "load_dataset": "data.catalogue",
+    "InputError": "errors",
+    "ordinal_cost": "losses.costs",
+    "uniform_cost": "losses.costs",
+    "SinkhornLoss": "losses.sinkhorn",
+    "Network": "networks.base",
+}
+__all__ = list(_HOMES)
+
+# MLflow reads this when it is imported.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'softdhn' has no attribute {name!r}")
+    return getattr(import_module(f"softdhn.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

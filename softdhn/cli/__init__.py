@@ -1,0 +1,87 @@
+"""The `softdhn` command. Nothing heavy is imported until a subcommand is chosen."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from softdhn.errors import InputError, SoftdhnWarning
+
+# Each command's module has `main(command, arguments)`.
+COMMANDS = {
+    "fit": ("training", "Train a method, test it, and predict every vertex"),
+    "validate": ("training", "Score a checkpoint on the validation vertices"),
+    "test": ("training", "Score a checkpoint on the test vertices"),
+    "predict": ("training", "Write a checkpoint's histogram for every vertex"),
+    "data": ("data", "List the named datasets, or describe one"),
+    "ui": ("ui", "Browse the runs in MLflow"),
+}
+
+
+class ArgumentParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def command_parser(command: str) -> ArgumentParser:
+    return ArgumentParser(prog=f"softdhn {command}", description=f"{COMMANDS[command][1]}.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    with warnings.catch_warnings():
+        show_only_our_warnings()
+        try:
+            parser = _parser()
+            command = parser.parse_args(arguments[:1] or ["--help"]).command
+            module = import_module(f"softdhn.cli.{COMMANDS[command][0]}")
+            return module.main(command, arguments[1:]) or 0
+        except BrokenPipeError:  # as in `softdhn data list | head -1`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 1
+        except (InputError, OSError) as error:
+            say(f"error: {error}")
+            return 2
+        except KeyboardInterrupt as interrupt:
+            say("; ".join(["interrupted", *interrupt.args]))
+            return 130
+
+
+def say(message: str) -> None:
+    """One line on standard error."""
+    print(f"softdhn: {' '.join(message.splitlines())}", file=sys.stderr)
+
+
+def show_only_our_warnings() -> None:
+    shown = set()
+
+    def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+        if issubclass(category, SoftdhnWarning) and str(message) not in shown:
+            shown.add(str(message))
+            say(f"warning: {message}")
+
+    warnings.showwarning = show  # type: ignore[assignment]
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print(f"softdhn {version('softdhn')}")
+        parser.exit()
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="softdhn",
+        description="Predict a histogram for every vertex of a directed hypergraph.",
+        epilog="Start with `softdhn fit`. Each command has its own --help.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, (_, summary) in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser

@@ -1,0 +1,105 @@
+"""`softdhn fit`, `validate`, `test` and `predict`."""
+
+from pathlib import Path
+from typing import Any
+
+from jsonargparse import Namespace
+from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+
+from softdhn.cli import COMMANDS, say
+from softdhn.cli.printing import print_line, print_scores, short_path
+from softdhn.errors import InputError
+from softdhn.training.artefacts import write_metrics, write_predictions
+from softdhn.training.checkpoint import load_checkpoint
+from softdhn.training.config import Parser, add_run_options, dump, plain, resolve
+from softdhn.training.run import Run, ScoredPart
+
+
+class TrainingCLI(LightningCLI):
+    """Parses as any LightningCLI does, and leaves the building of the run to `Run`.
+
+    Only the options that the user gave are kept, so that a preset or a checkpoint's config can go
+    underneath them.
+    """
+
+    def __init__(self, command: str, arguments: list[str]) -> None:
+        self.command = command
+        super().__init__(
+            args=arguments,
+            run=False,
+            parser_class=Parser,
+            parser_kwargs={
+                "prog": f"softdhn {command}",
+                "description": f"{COMMANDS[command][1]}.",
+                "usage": "%(prog)s [options]",
+                "print_config": None,
+            },
+            auto_configure_optimizers=False,
+            load_from_checkpoint_support=False,
+        )
+
+    def add_default_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        use = "Continue from this one." if self.command == "fit" else "Required."
+        parser.add_argument("--ckpt_path", type=str | None, help=f"A checkpoint. {use}")
+        parser.add_argument("--out", type=str | None, help="A folder for the files written.")
+        parser.add_argument(
+            "--print_config", action="store_true", help="Print every setting of the run and stop."
+        )
+
+    def add_core_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        add_run_options(parser)
+
+    def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
+        self.given = plain(parser, parser.parse_args(args, defaults=False))
+        self.prints_config = self.given.pop("print_config", False)
+        self.ckpt_path, self.out = (
+            Path(path).expanduser() if (path := self.given.pop(option, None)) else None
+            for option in ("ckpt_path", "out")
+        )
+        self.config = Namespace(seed_everything=False)  # the run seeds itself
+
+    def instantiate_classes(self) -> None:
+        if self.prints_config:
+            return
+        if self.command != "fit" and self.ckpt_path is None:
+            raise InputError(f"{self.command} needs --ckpt_path, such as a fit's best.ckpt")
+        self.run = Run.build(self.given, ckpt_path=self.ckpt_path)
+        for note in self.run.dataset.notes:
+            say(f"note: {note}")
+
+    def print_config(self) -> None:
+        saved = load_checkpoint(self.ckpt_path).config if self.ckpt_path else None
+        print(dump(resolve(self.given, saved).as_config()), end="")
+
+    def fit(self) -> None:
+        from softdhn.training.fitting import fit_and_record  # only a fit needs MLflow
+
+        result = fit_and_record(self.run, self.out)
+        print_scores(self.run, result.metrics)
+        print_line(f"Predictions and checkpoint: {short_path(result.checkpoint.parent)}")
+        print_line(f"MLflow run {result.run_id}; see it with `softdhn ui`")
+
+    def validate(self) -> None:
+        self._score("val")
+
+    def test(self) -> None:
+        self._score("test")
+
+    def predict(self) -> None:
+        folder = self.out or Path()
+        folder.mkdir(parents=True, exist_ok=True)
+        csv, _ = write_predictions(folder, predictions := self.run.predict())
+        print_line(f"Wrote {len(predictions):,} histograms to {short_path(csv)}")
+
+    def _score(self, part: ScoredPart) -> None:
+        if not (metrics := self.run.evaluate(part)):
+            raise InputError(f"{self.run.dataset.name} has no labelled {part} vertex to score")
+        print_scores(self.run, metrics)
+        if self.out:
+            self.out.mkdir(parents=True, exist_ok=True)
+            write_metrics(self.out, metrics)
+
+
+def main(command: str, arguments: list[str]) -> None:
+    cli = TrainingCLI(command, arguments)
+    getattr(cli, "print_config" if cli.prints_config else command)()

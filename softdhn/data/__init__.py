@@ -1,0 +1,1 @@
+"""Datasets: the folder format, features, splits and the named sets. No Lightning here."""

@@ -1,0 +1,34 @@
+# The files of each named dataset: path under raw.githubusercontent.com, and SHA-256.
+cora:
+  naganandy/G-MPNN-R/04564c059e6e8cfc08edb27403dfe6bb89ba8bab/MPNNR/data/cora/depth1.pickle:
+    777d661210bdd122a4ce25284e07c6368e875a28122e75dca912c631db0935f6
+  tkipf/pygcn/1600b5b748b3976413d1e307540ccc62605b4d6d/data/cora/cora.cites:
+    ec1a372391b7f0f60a6aff0084e8abd8f19f0faa7e1f2441a41c492042d5945e
+  tkipf/pygcn/1600b5b748b3976413d1e307540ccc62605b4d6d/data/cora/cora.content:
+    b8ebed0fd45e53995abafd1b70cf6a9fcc8f86abc5826d69b97fe6ca46e9c8ee
+dblp-52k:
+  naganandy/G-MPNN-R/04564c059e6e8cfc08edb27403dfe6bb89ba8bab/MPNNR/data/dblp/depth0.pickle:
+    602d612d411544ac1b65fcf612e15f7ed22a791ac912691f803b9cfd9cc1c830
+  naganandy/G-MPNN-R/04564c059e6e8cfc08edb27403dfe6bb89ba8bab/MPNNR/data/dblp/depth1.pickle:
+    718f0c9ea18eb1dc09613a0ac68f51adbdb40598fc31c8af2b4428bf5d1799b9
+  naganandy/G-MPNN-R/04564c059e6e8cfc08edb27403dfe6bb89ba8bab/MPNNR/data/dblp/labels.pickle:
+    7898e9590137560835144715f3c69f0ca0997567c4ac360b21bf053338c9f5b7
+acm-100k:
+  naganandy/G-MPNN-R/04564c059e6e8cfc08edb27403dfe6bb89ba8bab/MPNNR/data/acm/depth0.pickle:
+    b72de09c9cef16661930dfabc5d78092d01b2eed42ae563572cf7a5475f451f6
+  naganandy/G-MPNN-R/04564c059e6e8cfc08edb27403dfe6bb89ba8bab/MPNNR/data/acm/depth1.pickle:
+    7807a9755bbd4bd38a8525381f05f3e2f93ca131da82e8de80b486d476f98343
+  naganandy/G-MPNN-R/04564c059e6e8cfc08edb27403dfe6bb89ba8bab/MPNNR/data/acm/labels.pickle:
+    a1855321d6ccbfba7ee9405581340ee928bc986e9e548afe5b09141378b03d88
+arxiv-64k:
+  naganandy/G-MPNN-R/04564c059e6e8cfc08edb27403dfe6bb89ba8bab/MPNNR/data/arxiv/depth0.pickle:
+    429a34b3b4e724502d72ef141e087c10ed1ef3523465dac64ba6fe1dcc52cc0a
+  naganandy/G-MPNN-R/04564c059e6e8cfc08edb27403dfe6bb89ba8bab/MPNNR/data/arxiv/depth1.pickle:
+    9ac6b67277a677fe00d724597aeab47ae1d5c5815ed784d39dc2a35b8e0fbf5e
+  naganandy/G-MPNN-R/04564c059e6e8cfc08edb27403dfe6bb89ba8bab/MPNNR/data/arxiv/features.pickle:
+    8bc10eb6f2dfe83b172f2823f39bef3d2de4eb9e07ec1356541407d0fbfd5fce
+  naganandy/G-MPNN-R/04564c059e6e8cfc08edb27403dfe6bb89ba8bab/MPNNR/data/arxiv/labels.pickle:
+    1f224e7b9d21d1dea73de6279779dbbc203733ffd29a46c35f2181fc0a9c7710
+amazon-office:
+  PreferredAI/static-data/5c900be679a4194a715a4a5dd6190ccfa8f18394/cornac/datasets/amazon_office/rating.zip:
+    73a5345ccf701afdc7690a06bdaad588de7917cc4776cb55a013284d85a3e9c2

@@ -1,0 +1,51 @@
+"""Features for a hypergraph that has none: a truncated SVD of its structure."""
+
+import numpy as np
+from scipy.sparse import eye_array, vstack
+
+from softdhn.hypergraph.matrix import Array
+from softdhn.hypergraph.operators import scaled
+from softdhn.hypergraph.structure import Hypergraph
+
+COMPONENTS = 64
+
+
+def structure_embedding(hypergraph: Hypergraph) -> tuple[np.ndarray, np.ndarray]:
+    """A row per vertex and a row per hyperedge: its direction in the SVD, and its log degree.
+
+    Checkpoints rely on this giving the same numbers for the same hypergraph in every release.
+    """
+    loops = eye_array(hypergraph.hyperedge_count, dtype=np.float32)
+    ties = vstack([hypergraph.incidence, hypergraph.undirected_links + loops], format="csr")
+    # Adding the mean degree keeps tiny components from taking all the leading vectors.
+    rows, columns = ((sums + sums.mean()) ** -0.5 for sums in (ties.sum(1), ties.sum(0)))
+    directions = leading_directions(scaled(ties, rows, columns), COMPONENTS)
+    vertices, hyperedges = np.split(directions, [hypergraph.vertex_count])
+    return (
+        _with_log_degree(vertices, hypergraph.vertex_degrees),
+        _with_log_degree(hyperedges, hypergraph.hyperedge_degrees.members),
+    )
+
+
+def leading_directions(matrix: Array, components: int) -> np.ndarray:
+    """Each row in the basis of the leading singular vectors, scaled to length 1."""
+    from sklearn.preprocessing import normalize  # slow to import
+    from sklearn.utils.extmath import randomized_svd
+
+    if not min(matrix.shape):
+        return np.zeros((matrix.shape[0], 0), dtype=np.float32)
+    left, values, _ = randomized_svd(
+        matrix,
+        min(components, *matrix.shape),
+        n_oversamples=10,
+        n_iter=7,
+        power_iteration_normalizer="LU",
+        random_state=0,
+    )
+    return normalize(left * values)
+
+
+def _with_log_degree(directions: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+    logs = np.log1p(degrees)
+    standardised = (logs - logs.mean()) / (logs.std() or 1) if len(logs) else logs
+    return np.column_stack([directions, standardised / 4]).astype(np.float32)

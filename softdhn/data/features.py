@@ -1,0 +1,119 @@
+"""Turning text, numeric columns or bare structure into feature matrices.
+
+What is learned from the training data (words, means, scales) is a `Recipe` of plain values, which
+a checkpoint keeps so that new data gets the same features.
+"""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from softdhn.data.card import TextWeighting
+from softdhn.data.dataset import Attributes, Dataset
+from softdhn.data.embedding import structure_embedding
+from softdhn.errors import InputError
+from softdhn.hypergraph.matrix import Array, Matrix, side_by_side
+from softdhn.hypergraph.operators import mean_over_hyperedges, mean_over_members, scaled
+
+Recipe = dict[str, Any]
+
+_WORD = r"(?u)\b\w+\b"
+
+
+class Features(NamedTuple):
+    vertices: Matrix
+    hyperedges: Matrix
+    recipe: Recipe
+
+
+@lru_cache(maxsize=2)  # every split and method of a benchmark shares them
+def learn_features(dataset: Dataset, weighting: TextWeighting) -> Features:
+    sides = {"vertex": dataset.vertex_attributes, "hyperedge": dataset.hyperedge_attributes}
+    recipe: Recipe = {}
+    counts = {}
+    for side, (text, numbers) in sides.items():
+        if text is not None and (found := _count_words(text, max_words=dataset.card.max_words)):
+            counts[side], words = found
+            idf = _idf(counts[side]) if weighting == "tfidf" else None
+            recipe[side] = {"words": words, "idf": idf}
+        if len(numbers.columns):
+            # Each row then has length about 1, however many columns there are.
+            scales = numbers.std(ddof=0).replace(0, 1) * np.sqrt(len(numbers.columns))
+            columns = {"means": numbers.mean().to_dict(), "scales": scales.to_dict()}
+            recipe[side] = recipe.get(side, {}) | columns
+    return apply_recipe(dataset, recipe or {"structure": dataset.structure_fingerprint}, counts)
+
+
+def apply_recipe(
+    dataset: Dataset, recipe: Recipe, counts: dict[str, csr_array] | None = None
+) -> Features:
+    """`counts` holds word counts per side that are already at hand."""
+    if "structure" in recipe:
+        if recipe["structure"] != dataset.structure_fingerprint:
+            raise InputError(
+                "this checkpoint's features were derived from the structure it was trained on, "
+                f"and that of {dataset.name} differs. Fit again on it, or train with text or "
+                "numeric columns"
+            )
+        vertices, hyperedges = map(Matrix, structure_embedding(dataset.hypergraph))
+        return Features(vertices, hyperedges, recipe)
+
+    sides = {"vertex": dataset.vertex_attributes, "hyperedge": dataset.hyperedge_attributes}
+    own = {
+        side: _encoded(side, sides[side], steps, (counts or {}).get(side))
+        for side, steps in recipe.items()
+    }
+    if "vertex" not in own:
+        own["vertex"] = own["hyperedge"].premultiplied(mean_over_hyperedges(dataset.hypergraph))
+    if "hyperedge" not in own:
+        own["hyperedge"] = own["vertex"].premultiplied(mean_over_members(dataset.hypergraph))
+    return Features(own["vertex"], own["hyperedge"], recipe)
+
+
+def _encoded(side: str, attributes: Attributes, steps: Recipe, counts: csr_array | None) -> Matrix:
+    blocks: list[Array] = []
+    missing = [name for name in steps.get("means", ()) if name not in attributes.numbers]
+    if missing or ("words" in steps and attributes.text is None):
+        raise InputError(
+            f"the checkpoint needs the {side} column {[*missing, 'text'][0]!r}, "
+            "which this dataset lacks"
+        )
+    if "words" in steps:
+        if counts is None:
+            counts = _vectorizer(vocabulary=steps["words"]).transform(attributes.text.fillna(""))  # type: ignore[union-attr]
+        blocks.append(_weighted(csr_array(counts), steps["idf"]))
+    if "means" in steps:
+        centred = attributes.numbers[list(steps["means"])] - pd.Series(steps["means"])
+        blocks.append((centred / pd.Series(steps["scales"])).fillna(0).to_numpy())
+    return Matrix(side_by_side(blocks))
+
+
+def _vectorizer(**options: Any) -> Any:
+    from sklearn.feature_extraction.text import CountVectorizer  # slow to import
+
+    return CountVectorizer(token_pattern=_WORD, dtype=np.float32, **options)
+
+
+def _count_words(text: pd.Series, max_words: int) -> tuple[csr_array, list[str]] | None:
+    if not any(character.isalnum() for cell in text.dropna() for character in cell):
+        return None
+    vectorizer = _vectorizer(max_features=max_words)
+    counts = vectorizer.fit_transform(text.fillna("")).sorted_indices()
+    return csr_array(counts), vectorizer.get_feature_names_out().tolist()
+
+
+def _idf(counts: csr_array) -> list[float]:
+    documents = np.bincount(counts.indices, minlength=counts.shape[1])
+    return (1 + np.log((1 + counts.shape[0]) / (1 + documents))).tolist()
+
+
+def _weighted(counts: csr_array, idf: list[float] | None) -> csr_array:
+    """Word shares that sum to 1, or TF-IDF rows of length 1."""
+    from sklearn.preprocessing import normalize
+
+    if idf is None:
+        return normalize(counts, norm="l1")
+    return normalize(scaled(counts, columns=np.array(idf, dtype=np.float32)))

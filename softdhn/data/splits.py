@@ -1,0 +1,100 @@
+"""Dividing the labelled vertices into parts, the same way for every method."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+from softdhn.data.dataset import Dataset
+from softdhn.errors import InputError, SoftdhnWarning
+
+
+class Split(NamedTuple):
+    """The sorted vertex numbers of each part."""
+
+    train: np.ndarray
+    val: np.ndarray
+    calibration: np.ndarray
+    test: np.ndarray
+
+    def part_names(self, dataset: Dataset) -> np.ndarray:
+        """For each vertex, the name of its part."""
+        names = np.full(len(dataset.vertices), "unlabelled", dtype=object)
+        names[dataset.labelled] = "unused"
+        for name, vertices in self._asdict().items():
+            names[vertices] = name
+        return names
+
+    def redrawn(self, redraw: int) -> "Split":
+        """Training and validation vertices dealt anew between the two. 0 leaves them as they are."""
+        if not redraw:
+            return self
+        pool = _shuffled(np.union1d(self.train, self.val), [redraw, 1])
+        train, val = map(np.sort, np.split(pool, [len(self.train)]))
+        return self._replace(train=train, val=val)
+
+
+PARTS = Split._fields
+
+
+def draw_split(
+    dataset: Dataset, seed: int, train_size: float | None = None, val_size: float | None = None
+) -> Split:
+    """A size is a count, or a fraction of the labelled vertices. None takes the dataset's own."""
+    labelled = dataset.labelled
+    if not len(labelled):
+        raise InputError(
+            f"{dataset.name} has no labelled vertex: it needs labels.csv, "
+            "or a topic column in hyperedges.csv"
+        )
+    if dataset.given_split is not None:
+        if train_size is None:
+            return _given(dataset, seed, val_size)
+        warnings.warn(
+            f"train_size is set, so the split column of {dataset.name} is not used",
+            SoftdhnWarning,
+            stacklevel=2,
+        )
+    train_size = dataset.card.train_size if train_size is None else train_size
+    val_size = dataset.card.val_size if val_size is None else val_size
+    train = _count("train_size", train_size, len(labelled))
+    val = _count("val_size", val_size, len(labelled))
+    if train_size + val_size <= 1 and not isinstance(val_size, int):
+        val = min(val, len(labelled) - train)  # both may have been rounded up
+    if not train:
+        raise InputError("train_size must be above 0")
+    if train + val > len(labelled):
+        raise InputError(
+            f"{train} training and {val} validation vertices were asked for, "
+            f"but {dataset.name} has {len(labelled)} labelled vertices"
+        )
+    # Validation comes first, so that it stays the same when only train_size changes.
+    val_part, train_part, test_part = np.split(_shuffled(labelled, [seed]), [val, val + train])
+    return Split(np.sort(train_part), np.sort(val_part), labelled[:0], np.sort(test_part))
+
+
+def _given(dataset: Dataset, seed: int, val_size: float | None) -> Split:
+    assert dataset.given_split is not None
+    names = dataset.given_split.to_numpy(object)[dataset.labelled]
+    split = Split(*(dataset.labelled[names == part] for part in PARTS))
+    if not len(split.train):
+        raise InputError(f"the split column of {dataset.name} marks no labelled vertex as train")
+    if len(split.val):
+        return split
+    size = dataset.card.val_size if val_size is None else val_size
+    count = min(_count("val_size", size, len(split.train)), len(split.train) - 1)
+    val, train = map(np.sort, np.split(_shuffled(split.train, [seed]), [count]))
+    return split._replace(train=train, val=val)
+
+
+def _count(option: str, size: float, available: int) -> int:
+    if isinstance(size, float) and 0 < size <= 1:
+        return max(1, round(size * available))
+    if not (size >= 0 and float(size).is_integer()):
+        raise InputError(f"{option} must be a whole count, or a fraction up to 1; got {size}")
+    return int(size)
+
+
+def _shuffled(vertices: np.ndarray, seed: list[int]) -> np.ndarray:
+    # NumPy promises never to change RandomState's stream, unlike Generator's.
+    return np.random.RandomState(seed).permutation(vertices)

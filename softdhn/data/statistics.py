@@ -1,0 +1,54 @@
+"""A dataset described in a few lines."""
+
+import numpy as np
+
+from softdhn.data.dataset import Attributes, Dataset, some_names
+
+
+def statistics(dataset: Dataset) -> dict[str, str]:
+    hypergraph = dataset.hypergraph
+    sizes = hypergraph.hyperedge_degrees.members
+    counts = {
+        "Vertices": hypergraph.vertex_count,
+        "  labelled": len(dataset.labelled),
+        "  in no hyperedge": (hypergraph.vertex_degrees == 0).sum(),
+        "Hyperedges": hypergraph.hyperedge_count,
+        "  with no members": (sizes == 0).sum(),
+        "  with one member": (sizes == 1).sum(),
+        "Memberships": hypergraph.incidence.nnz,
+        "Links": hypergraph.links.nnz,
+    }
+    return {name: f"{count:,}" for name, count in counts.items()} | {
+        "Members per hyperedge": _spread(sizes),
+        "Hyperedges per vertex": _spread(hypergraph.vertex_degrees),
+        "Bins": _bins(dataset),
+        "Vertex features": _features(dataset.vertex_attributes),
+        "Hyperedge features": _features(dataset.hyperedge_attributes),
+        "Default split": _split(dataset),
+        "Fingerprint": dataset.fingerprint,
+    }
+
+
+def _spread(degrees: np.ndarray) -> str:
+    return f"mean {degrees.mean():.1f}, largest {degrees.max():,}" if len(degrees) else "none"
+
+
+def _bins(dataset: Dataset) -> str:
+    if (bins := dataset.bins) is None:
+        return "none"
+    kind = (
+        "topics" if bins.are_topics else "on a line" if bins.are_ordered else "with a cost matrix"
+    )
+    return f"{len(bins.names)} {kind}: {some_names(bins.names)}"
+
+
+def _features(attributes: Attributes) -> str:
+    text = ["text"] if attributes.text is not None else []
+    return some_names(text + attributes.numbers.columns.tolist()) or "none of their own"
+
+
+def _split(dataset: Dataset) -> str:
+    if dataset.given_split is not None:
+        counts = dataset.given_split.iloc[dataset.labelled].fillna("unused").value_counts()
+        return "as marked: " + ", ".join(f"{count:,} {part}" for part, count in counts.items())
+    return f"train {dataset.card.train_size:g}, val {dataset.card.val_size:g}, the rest test"

@@ -1,0 +1,147 @@
+"""A user's table, whose errors name the file, the row and the value."""
+
+import re
+from collections.abc import Hashable, Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_float_dtype, is_numeric_dtype
+
+from softdhn.errors import InputError
+
+Decimal = Literal[".", ","]
+
+_NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?"
+_MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_UNNAMED = re.compile(r"(Unnamed: \d+)?")
+
+
+def column_key(name: Hashable) -> str:
+    """Column names match whatever their letter case and surrounding space."""
+    return str(name).strip().casefold()
+
+
+class Table:
+    """Cells by column. The frame's index holds the row numbers that a spreadsheet would show.
+
+    Args:
+        decimal: The decimal mark, if the user stated it.
+        separator: What separated the cells, if they came from a text file.
+    """
+
+    def __init__(
+        self, origin: str, frame: pd.DataFrame, decimal: Decimal | None = None, separator: str = ""
+    ) -> None:
+        self.origin, self._decimal, self._separator = origin, decimal, separator
+        names = pd.Index([str(name).strip() for name in frame.columns], dtype=str)
+        named = np.array([not _UNNAMED.fullmatch(name) for name in names], dtype=bool)
+        self.unnamed_columns = int(frame.loc[:, ~named].notna().any().sum())
+        frame = frame.set_axis(names, axis=1).loc[:, named]
+        self.frame = frame.dropna(how="all")
+        self._names = {column_key(name): name for name in frame.columns}
+
+    @classmethod
+    def from_frame(cls, origin: str, frame: pd.DataFrame) -> "Table":
+        """Rows count from 1. A named index counts as a column."""
+        if any(name is not None and name not in frame.columns for name in frame.index.names):
+            frame = frame.reset_index()
+        return cls(origin, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))
+
+    def __contains__(self, column: str) -> bool:
+        return column_key(column) in self._names
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def columns_besides(self, *known: str) -> list[str]:
+        keys = {column_key(name) for name in known}
+        return [name for name in self.frame.columns if column_key(name) not in keys]
+
+    def error(self, row: Hashable, problem: str) -> InputError:
+        return InputError(f"{self.origin}, row {row}: {problem}")
+
+    def cells(self, column: str) -> pd.Series:
+        matches = [name for name in self.frame.columns if column_key(name) == column_key(column)]
+        if not matches:
+            found = ", ".join(self.frame.columns[:20])
+            raise InputError(f"{self.origin} has no column {column!r}; it has: {found}")
+        if len(matches) > 1:
+            raise InputError(f"{self.origin} has {len(matches)} columns named {column!r}")
+        return self.frame[matches[0]]
+
+    def text(self, column: str) -> pd.Series:
+        """A column as text, with blank cells missing."""
+        cells = self.cells(column)
+        if (
+            is_float_dtype(cells)
+            and cells.dropna().pipe(lambda x: (x % 1 == 0) & (x < 2**53)).all()
+        ):
+            cells = cells.astype("Int64")  # pandas turns whole numbers with gaps into floats
+        text = cells.astype(str)
+        return text.where(text != "")
+
+    def ids(self, column: str) -> pd.Series:
+        ids = self.text(column)
+        if ids.isna().any():
+            row = ids.isna().idxmax()
+            others = ", ".join(map(str, self.frame.loc[row].dropna()))
+            raise self.error(row, f"the {column} is blank in {others[:80]!r}")
+        if self._separator and (broken := ids.str.contains("\n", regex=False)).any():
+            row = broken.idxmax()
+            raise self.error(row, f"a stray quotation mark joins lines into {ids[row][:80]!r}")
+        return ids
+
+    def has_numbers(self, column: str) -> bool:
+        cells = self.cells(column)
+        if is_numeric_dtype(cells):
+            return bool(cells.notna().any())
+        return bool(self.text(column).str.fullmatch(_NUMBER + " ?%?").any())
+
+    def numbers(self, columns: Sequence[str]) -> np.ndarray:
+        """Rows × columns of finite numbers, with NaN for blank cells."""
+        values = np.empty((len(self), len(columns)))
+        written: dict[int, pd.Series] = {}
+        for place, column in enumerate(columns):
+            if is_numeric_dtype(cells := self.cells(column)):
+                values[:, place] = cells.to_numpy(float, na_value=np.nan)
+            else:
+                written[place] = self.text(column).reset_index(drop=True)
+        if written:
+            # One pass over all columns: they must agree on the decimal mark.
+            text = pd.concat(written).dropna()
+            values[:, list(written)] = np.nan
+            places, rows = (text.index.get_level_values(level) for level in (0, 1))
+            values[rows, places] = self._parsed(text, columns)
+        if np.isinf(values).any():
+            row, place = np.argwhere(np.isinf(values))[0]
+            raise self.error(self.frame.index[row], f"{columns[place]} is infinite")
+        return values
+
+    def _parsed(self, text: pd.Series, columns: Sequence[str]) -> np.ndarray:
+        def refuse(wrong: pd.Series, problem: str) -> None:
+            if wrong.any():
+                place, row = cell = wrong.idxmax()
+                shown = f"{text[cell][:80]!r} in column {columns[place]!r}"
+                raise self.error(self.frame.index[row], f"{shown} {problem}")
+
+        refuse(~text.str.fullmatch(_NUMBER + " ?%?"), "is not a number")
+        digits = text.str.rstrip(" %")
+        marked = {mark: digits.str.contains(mark, regex=False) for mark in ".,"}
+        grouped = digits.str.fullmatch(_MAYBE_THOUSANDS)
+        decimal = self._decimal or next((m for m in ".," if (marked[m] & ~grouped).any()), None)
+        if decimal is None:
+            # Nothing in the cells settles it, so trust only the mark that goes with the separator.
+            decimal = "," if self._separator == ";" else "."
+            refuse(
+                marked["." if decimal == "," else ","],
+                "may hold a decimal mark or a thousands separator; set the `decimal` option",
+            )
+        thousands = "." if decimal == "," else ","
+        refuse(marked[thousands] & ~grouped, f"does not use the decimal mark {decimal!r}")
+        if self._decimal is None:
+            refuse(
+                marked[thousands], f"has another mark than {decimal!r}; set the `decimal` option"
+            )
+        plain = digits.str.replace(thousands, "", regex=False).str.replace(",", ".", regex=False)
+        return plain.astype(float).to_numpy() / np.where(text.str.endswith("%"), 100, 1)

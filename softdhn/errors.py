@@ -1,0 +1,19 @@
+"""What softdhn raises and warns with when the cause is in the user's hands."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A mistake in a file or an option. The command line prints its message and no traceback."""
+
+
+class SoftdhnWarning(UserWarning):
+    """Something the user should know. The command line shows these and hides libraries' own."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+    known = sorted(known)
+    closest = get_close_matches(name.lower(), known, n=1)
+    hint = f" Did you mean {closest[0]!r}?" if closest else ""
+    return InputError(f"unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}")

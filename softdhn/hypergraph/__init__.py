@@ -1,0 +1,1 @@
+"""The directed hypergraph, its sparse operators, and the part that some vertices can see."""

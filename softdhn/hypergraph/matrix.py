@@ -1,0 +1,118 @@
+"""Constant matrices that multiply learned tensors: operators, features and their products."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array, hstack, issparse
+from torch import Tensor
+
+Array = np.ndarray | csr_array
+
+DENSE_ABOVE = 0.15  # the share of non-zeros past which a dense product is the faster one
+# A product of sparse factors is multiplied out if it has at most this many entries, or this many
+# per entry of the factors. Otherwise it stays factored, which keeps memory linear.
+SMALL_PRODUCT = 2**25
+PRODUCT_GROWTH = 4
+
+
+class Matrix:
+    """A constant matrix, held as a product of factors of which only the last may be dense.
+
+    `matrix @ tensor` is differentiable and runs on the device of the tensor.
+    """
+
+    def __init__(self, *factors: Array) -> None:
+        *leading, last = (factor.astype(np.float32, copy=False) for factor in factors)
+        if not isinstance(last, np.ndarray) and last.nnz > DENSE_ABOVE * np.prod(last.shape):
+            last = last.toarray()
+        self._factors: list[Any] = [*leading, last]
+        self._tensors: dict[tuple[int, bool, torch.device, torch.dtype], Tensor] = {}
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._factors[0].shape[0], self._factors[-1].shape[1]
+
+    def __matmul__(self, right: Tensor) -> Tensor:
+        for index in reversed(range(len(self._factors))):
+            right = _ConstantProduct.apply(right, self, index)
+        return right
+
+    def premultiplied(self, *operators: csr_array) -> "Matrix":
+        """operators[0] · operators[1] ⋯ self."""
+        factors = self._factors
+        for operator in reversed(operators):
+            if len(factors) == 1 and _affordable(operator, factors[0]):
+                factors = Matrix(operator @ factors[0])._factors
+            else:
+                factors = [operator, *factors]
+        return Matrix(*factors)
+
+    def rows(self, index: np.ndarray) -> "Matrix":
+        """Those rows, holding only what they need of each factor."""
+        factors = []
+        for factor in self._factors[:-1]:
+            kept = factor[index]
+            index = np.unique(kept.indices)
+            factors.append(kept[:, index])
+        return Matrix(*factors, self._factors[-1][index])
+
+    def dense(self, device: torch.device | str = "cpu") -> Tensor:
+        """Every entry, as a tensor. Only for matrices of few columns."""
+        if len(self._factors) == 1 and not issparse(self._factors[0]):
+            return self._tensor(0, False, torch.device(device), torch.float32)
+        return self @ torch.eye(self.shape[1], device=device)
+
+    def _tensor(
+        self, index: int, transposed: bool, device: torch.device, dtype: torch.dtype
+    ) -> Tensor:
+        key = (index, transposed, device, dtype)
+        if key not in self._tensors:
+            factor = self._factors[index]
+            # The cache outlives any inference mode that the first caller is in.
+            with torch.inference_mode(False):
+                self._tensors[key] = _as_tensor(factor.T if transposed else factor).to(
+                    device, dtype
+                )
+        return self._tensors[key]
+
+
+def side_by_side(blocks: Sequence[Array]) -> Array:
+    if any(issparse(block) for block in blocks):
+        return hstack([csr_array(block) for block in blocks], format="csr")
+    return np.hstack(blocks)
+
+
+class _ConstantProduct(torch.autograd.Function):
+    """Its backward pass uses a stored CSR transpose, where PyTorch would build one at each step."""
+
+    @staticmethod
+    def forward(ctx: Any, right: Tensor, matrix: Matrix, index: int) -> Tensor:
+        ctx.matrix, ctx.index = matrix, index
+        return matrix._tensor(index, False, right.device, right.dtype) @ right
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        transpose = ctx.matrix._tensor(ctx.index, True, gradient.device, gradient.dtype)
+        return transpose @ gradient.contiguous(), None, None
+
+
+def _affordable(operator: csr_array, factor: Array) -> bool:
+    if isinstance(factor, np.ndarray):
+        entries, stored = operator.shape[0] * factor.shape[1], factor.size
+    else:
+        per_row = (operator != 0) @ np.diff(factor.indptr).astype(np.int64)
+        entries, stored = np.minimum(per_row, factor.shape[1]).sum(), factor.nnz
+    return entries <= max(SMALL_PRODUCT, PRODUCT_GROWTH * (operator.nnz + stored))
+
+
+def _as_tensor(array: Array) -> Tensor:
+    if isinstance(array, np.ndarray):
+        return torch.from_numpy(array)
+    array = csr_array(array).sorted_indices()
+    parts = map(torch.from_numpy, (array.indptr, array.indices, array.data))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+        return torch.sparse_csr_tensor(*parts, size=array.shape, check_invariants=False)

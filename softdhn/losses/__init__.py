@@ -1,0 +1,1 @@
+"""Losses between histograms, and the transport solvers behind them. Pure tensor code."""

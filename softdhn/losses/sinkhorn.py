@@ -1,0 +1,120 @@
+"""The entropic transport loss that every soft method shares."""
+
+import math
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.losses.base import HistogramLoss, Reduction
+from softdhn.losses.costs import checked_cost, ordinal_gaps, uniform_levels
+from softdhn.losses.general import solve_general
+from softdhn.losses.ordinal import BLUNTEST, solve_ordinal
+from softdhn.losses.potentials import SMALLEST_MASS, Potentials
+from softdhn.losses.uniform import solve_uniform
+
+
+class SinkhornLoss(HistogramLoss):
+    """min over plans π of ⟨π, Cᵖ⟩ + ε Σ π (log π − 1), between softmax(logits) and the target.
+
+    The value can be negative. Gradients, to either argument, are the dual potentials: no iteration
+    is stored, and second derivatives are not available.
+
+    Args:
+        cost: F × F matrix; `cost[i, j]` moves predicted mass in bin i to the target's bin j.
+        epsilon: The weight ε of the entropy term.
+        reduction: "mean", "sum" or "none" over the batch.
+        power: The power p that the cost is raised to.
+        debiased: Return L(z, y) − ½ L(z, z) − ½ L(y, y), which is 0 where z = y.
+        max_iterations: The limit per stage of ε, for costs that have no direct solver.
+
+    Shapes:
+        logits and target are (..., F). Each target row is divided by its sum, so counts will do.
+    """
+
+    def __init__(
+        self,
+        cost: Tensor,
+        epsilon: float = 0.1,
+        reduction: Reduction = "mean",
+        *,
+        power: float = 1.0,
+        debiased: bool = False,
+        max_iterations: int = 100,
+    ) -> None:
+        super().__init__(reduction)
+        for name, value in dict(
+            epsilon=epsilon, power=power, max_iterations=max_iterations
+        ).items():
+            if not 0 < value < math.inf:
+                raise InputError(f"{name} must be a finite number above 0; got {value}")
+        # Not a buffer: `model.half()` must not round it, and it has no place in a state dict.
+        cost = checked_cost(checked_cost(cost).cpu() ** power)
+        if debiased:
+            _require_positive_kernel(cost, epsilon)
+        self._solve = _choose_solver(cost, epsilon, max_iterations)
+        self._bins, self._epsilon, self._debiased = len(cost), epsilon, debiased
+        self._warned = False
+
+    def per_row(self, logits: Tensor, target: Tensor) -> Tensor:
+        if logits.shape[1] != self._bins:
+            raise InputError(
+                f"the cost is {self._bins} × {self._bins}, "
+                f"but the histograms have {logits.shape[1]} bins"
+            )
+        z = logits.T.contiguous().softmax(0, dtype=torch.float64)
+        y = target.T.contiguous().double()
+        total = y.sum(0)
+        # On a GPU, looking at the values would stall the stream.
+        if y.is_cpu and y.numel() and (y.min() < 0 or total.min() == 0):
+            row = int(((y < 0).any(0) | (total == 0)).nonzero()[0])
+            raise InputError(f"target row {row} is not a histogram: {target[row].tolist()}")
+        y = y / total
+        if self._debiased:
+            return self._transport(z, y) - (self._transport(z, z) + self._transport(y, y)) / 2
+        return self._transport(z, y)
+
+    def _transport(self, z: Tensor, y: Tensor) -> Tensor:
+        """The dual objective at its optimum, whose gradients are the constant potentials."""
+        potentials = self._solve(*(mass.detach().clamp(min=SMALLEST_MASS) for mass in (z, y)))
+        if not potentials.converged and not self._warned:
+            self._warned = True
+            warnings.warn(
+                f"the transport solver reached its iteration limit at epsilon={self._epsilon:g}, "
+                "so some gradients are approximate; raise max_iterations or epsilon",
+                SoftdhnWarning,
+                stacklevel=2,
+            )
+        return (potentials.source * z + potentials.target * y).sum(0) - self._epsilon
+
+
+def _choose_solver(
+    cost: Tensor, epsilon: float, max_iterations: int
+) -> Callable[[Tensor, Tensor], Potentials]:
+    if levels := uniform_levels(cost):
+        stay, move = levels
+        if move <= stay:
+            raise InputError(
+                f"moving between bins (eta = {move:g}) must cost more than staying ({stay:g})"
+            )
+        return partial(solve_uniform, stay=stay, move=move, epsilon=epsilon)
+    gaps = ordinal_gaps(cost)
+    if gaps is not None and gaps.min() >= BLUNTEST * epsilon:
+        return partial(solve_ordinal, gaps=gaps.tolist(), epsilon=epsilon)
+    return partial(solve_general, cost=cost, epsilon=epsilon, max_iterations=max_iterations)
+
+
+def _require_positive_kernel(cost: Tensor, epsilon: float) -> None:
+    """Otherwise the debiased divergence can be negative, and is not smallest at the label."""
+    asymmetry = (cost - cost.T).abs().max()
+    if asymmetry > 1e-9 * cost.max():
+        raise InputError(f"debiasing needs a symmetric cost; C and Cᵀ differ by {asymmetry:g}")
+    eigenvalues = torch.linalg.eigvalsh(((cost.min() - cost) / epsilon).exp())
+    if eigenvalues[0] < -1e-9 * eigenvalues[-1]:
+        raise InputError(
+            "debiasing needs exp(−cost / epsilon) to be positive semidefinite; "
+            f"it has the eigenvalue {eigenvalues[0]:.3g}"
+        )

@@ -1,0 +1,1 @@
+"""One network per file: plain modules that turn a batch into logits."""

@@ -1,0 +1,70 @@
+"""The contract between a network and the rest of softdhn."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import ClassVar, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from softdhn.errors import InputError
+from softdhn.hypergraph.batch import Batch
+from softdhn.hypergraph.matrix import Matrix
+from softdhn.hypergraph.structure import Step
+
+
+class Sizes(NamedTuple):
+    """The widths that the dataset fixes, and whether its bins lie on a line."""
+
+    vertex_features: int
+    hyperedge_features: int
+    bins: int
+    ordered: bool = False
+
+
+class Network(nn.Module):
+    """`forward(batch)` returns logits, one row per vertex of the batch.
+
+    The constructor takes `sizes` first. Its `hidden` and `dropout`, if it has them, come from the
+    model settings of those names, and its other arguments from `model.options`.
+
+    Attributes:
+        reach: The steps from a target vertex that meet everything its logits depend on, after
+            `precompute`. Batches then hold only that. None gives the whole hypergraph.
+        reads_labels: Whether it uses `batch.known_labels`. Its checkpoints then keep them.
+    """
+
+    name: ClassVar[str]
+    reach: Sequence[Step] | None = None
+    reads_labels: ClassVar[bool] = False
+
+    def precompute(self, whole: Batch) -> Batch:
+        """Replace the features by constant products of them, once, on the whole hypergraph."""
+        return whole
+
+
+class Linear(nn.Module):
+    """x Θ + b, where x may be a constant sparse matrix."""
+
+    def __init__(self, inputs: int, outputs: int, bias: bool = True) -> None:
+        super().__init__()
+        bound = math.sqrt(6 / (inputs + outputs))  # Glorot's
+        self.weight = nn.Parameter(torch.empty(inputs, outputs).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.zeros(outputs)) if bias else None
+
+    def forward(self, x: Tensor | Matrix) -> Tensor:
+        product = x @ self.weight
+        return product if self.bias is None else product + self.bias
+
+
+def layer_widths(inputs: int, hidden: int, outputs: int, layers: int) -> list[tuple[int, int]]:
+    """The input and output width of each of `layers` layers."""
+    require_positive(layers=layers)
+    return list(pairwise([inputs, *[hidden] * (layers - 1), outputs]))
+
+
+def require_positive(**options: float) -> None:
+    for name, value in options.items():
+        if not value > 0:
+            raise InputError(f"the network's {name} must be above 0; got {value}")

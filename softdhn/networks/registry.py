@@ -1,0 +1,40 @@
+"""Finding a network by its short name, or by the class path of a user's own."""
+
+import pkgutil
+from functools import cache
+from importlib import import_module
+
+import softdhn.networks
+from softdhn.errors import InputError, unknown_name
+from softdhn.networks.base import Network
+
+
+@cache
+def shipped_networks() -> dict[str, type[Network]]:
+    modules = pkgutil.iter_modules(softdhn.networks.__path__, "softdhn.networks.")
+    return {
+        member.name: member
+        for module in modules
+        for member in vars(import_module(module.name)).values()
+        if isinstance(member, type) and issubclass(member, Network) and "name" in vars(member)
+    }
+
+
+def is_class_path(name: str) -> bool:
+    return "." in name or ":" in name
+
+
+def find_network(name: str) -> type[Network]:
+    if not is_class_path(name):
+        if name not in shipped_networks():
+            raise unknown_name("network", name, shipped_networks())
+        return shipped_networks()[name]
+    try:
+        found = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"cannot import the network {name}: {error}. Is its folder on PYTHONPATH?"
+        ) from error
+    if not (isinstance(found, type) and issubclass(found, Network)):
+        raise InputError(f"{name} is not a subclass of softdhn.Network")
+    return found

@@ -1,0 +1,1 @@
+"""One run: its settings, the Lightning module and data module, checkpoints and tracking."""

@@ -1,0 +1,101 @@
+"""What a checkpoint holds beside the weights: tensors and plain values only."""
+
+import zipfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from softdhn.data.bins import Bins
+from softdhn.data.card import require_format
+from softdhn.data.dataset import Dataset
+from softdhn.data.features import Recipe
+from softdhn.data.splits import Split
+from softdhn.errors import InputError
+from softdhn.files import replacing
+from softdhn.training.settings import Settings
+
+FORMAT = 1
+_SEEN_PARTS = ("train", "val", "calibration")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    weights: dict[str, torch.Tensor]
+    resumable: bool  # it has the optimiser's state, as last.ckpt does
+    config: dict[str, Any]
+    bins: Bins
+    recipe: Recipe
+    fingerprint: str
+    seen: dict[str, list[str]]  # the ids of the vertices that shaped the model, by part
+    train_labels: torch.Tensor | None  # in the order of seen["train"], if the network reads them
+    priors: dict[str, list[float]]
+
+    def split_of(self, dataset: Dataset) -> Split:
+        """For other data than it was trained on: every labelled vertex that is new to it is test."""
+        found = (dataset.vertices.get_indexer(self.seen[part]) for part in _SEEN_PARTS)
+        seen = [np.sort(places[places >= 0]) for places in found]
+        test = np.setdiff1d(dataset.labelled, np.concatenate(seen))
+        if dataset.given_split is not None:
+            test = test[dataset.given_split.to_numpy(object)[test] == "test"]
+        train, val, calibration = seen
+        return Split(train, val, calibration, test)
+
+    def known_labels(self, dataset: Dataset) -> np.ndarray:
+        known = np.zeros_like(dataset.labels)
+        if self.train_labels is not None:
+            places = dataset.vertices.get_indexer(self.seen["train"])
+            known[places[places >= 0]] = self.train_labels.numpy()[places >= 0]
+        return known
+
+
+def describe(
+    settings: Settings,
+    dataset: Dataset,
+    split: Split,
+    recipe: Recipe,
+    priors: dict[str, list[float]],
+    keep_labels: bool,
+) -> dict[str, Any]:
+    assert dataset.bins is not None
+    return {
+        "format": FORMAT,
+        "config": settings.as_config(),
+        "bins": asdict(dataset.bins),
+        "recipe": recipe,
+        "fingerprint": dataset.fingerprint,
+        "seen": {part: dataset.vertices[getattr(split, part)].tolist() for part in _SEEN_PARTS},
+        "train_labels": torch.from_numpy(dataset.labels[split.train]) if keep_labels else None,
+        "priors": priors,
+    }
+
+
+def save_checkpoint(path: Path, weights: dict[str, Any], description: dict[str, Any]) -> None:
+    with replacing(path) as scratch:
+        torch.save({"state_dict": weights, "softdhn": description}, scratch)
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
+    if not path.is_file():
+        raise InputError(f"there is no checkpoint file at {path}")
+    try:
+        with zipfile.ZipFile(path) as archive:  # PyTorch does not check the archive's own sums
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(damaged)
+        content = torch.load(path, map_location="cpu", weights_only=True)
+    except Exception as error:  # a damaged file fails in many ways
+        raise InputError(
+            f"{path} is not a whole checkpoint of tensors and plain values, so it was not loaded"
+        ) from error
+    if not isinstance(content, dict) or not isinstance(content.get("softdhn"), dict):
+        raise InputError(f"{path} was not written by softdhn")
+    described = dict(content["softdhn"])
+    require_format(str(path), described.pop("format", None), FORMAT)
+    try:
+        described["bins"] = Bins(**described["bins"])
+        return Checkpoint(path, content["state_dict"], "optimizer_states" in content, **described)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{path} lacks part of a softdhn checkpoint: {error}") from error

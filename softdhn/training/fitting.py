@@ -1,0 +1,83 @@
+"""A whole fit: train, test the best weights, write the artefacts, and record it in MLflow."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+from lightning import Trainer
+
+from softdhn.training.artefacts import write_config, write_metrics, write_predictions
+from softdhn.training.callbacks import EpochBar, OnTimer, save_resumable
+from softdhn.training.checkpoint import save_checkpoint
+from softdhn.training.run import Run
+from softdhn.training.store import LOCAL_FOLDER
+from softdhn.training.tracking import TrackedRun, tracked_run
+
+
+@dataclass(frozen=True)
+class FitResult:
+    metrics: dict[str, float]  # as in metrics.json
+    predictions: pd.DataFrame = field(repr=False)  # as in predictions.parquet
+    checkpoint: Path  # best.ckpt, beside the other artefacts
+    run_id: str  # MLflow's
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with a message that says how to continue."""
+
+
+def fit_and_record(run: Run, out: Path | None = None) -> FitResult:
+    run.require_trainable()
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    with tracked_run(run_name(run), run_tags(run)) as tracked:
+        folder = (out or tracked.local_folder or LOCAL_FOLDER / tracked.id).absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        log_setup(run, tracked)
+        last = folder / "last.ckpt"
+        _train(run, tracked, last)
+
+        metrics = (
+            run.evaluate("val") | run.evaluate("test") | {"best_epoch": run.history.best_epoch}
+        )
+        predictions = run.predict()
+        save_checkpoint(
+            best := folder / "best.ckpt", run.module.state_dict(), run.module.description
+        )
+        files = [best, write_config(folder, run.settings), write_metrics(folder, metrics)]
+        tracked.log_files(files + write_predictions(folder, predictions))
+        tracked.log_results(metrics)
+        last.unlink(missing_ok=True)
+    return FitResult(metrics, predictions, best, tracked.id)
+
+
+def run_name(run: Run) -> str:
+    return f"{run.settings.method} on {run.dataset.name}, split {run.settings.data.split}"
+
+
+def run_tags(run: Run) -> dict[str, str]:
+    resumed = {"softdhn.resumed_from": str(run.checkpoint.path)} if run.checkpoint else {}
+    return {"softdhn.dataset_fingerprint": run.dataset.fingerprint, **resumed}
+
+
+def log_setup(run: Run, tracked: TrackedRun) -> None:
+    tracked.log_parameters(run.settings.as_config())
+    tracked.log_dataset(run.dataset)
+
+
+def _train(run: Run, tracked: TrackedRun, last: Path) -> None:
+    saved = False
+
+    def save_progress(trainer: Trainer) -> None:
+        nonlocal saved
+        save_resumable(trainer, last)
+        saved = True
+        tracked.log_curves(run.history.curves)
+
+    try:
+        run.train([OnTimer(save_progress), EpochBar(run_name(run))])
+    except KeyboardInterrupt:
+        if saved:
+            raise Interrupted(f"continue with: softdhn fit --ckpt_path {last}") from None
+        raise
+    tracked.log_curves(run.history.curves)

@@ -1,0 +1,218 @@
+"""One model on one split of one dataset. Every command builds its runs here."""
+
+import logging
+import signal
+import threading
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import torch
+from lightning import Callback, Trainer
+from lightning.fabric.utilities.exceptions import MisconfigurationException
+
+from softdhn.data.bins import class_prior
+from softdhn.data.catalogue import load_dataset
+from softdhn.data.dataset import Dataset
+from softdhn.data.features import apply_recipe, learn_features
+from softdhn.data.splits import Split, draw_split
+from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.networks.base import Sizes
+from softdhn.training.callbacks import History
+from softdhn.training.checkpoint import Checkpoint, describe, load_checkpoint
+from softdhn.training.config import resolve, trainer_arguments
+from softdhn.training.datamodule import HypergraphDataModule, whole_batch
+from softdhn.training.module import HistogramModule
+from softdhn.training.settings import Settings
+
+ScoredPart = Literal["val", "test"]
+
+
+class Run:
+    """With a checkpoint, the model has its weights, bins and features, and is ready to predict."""
+
+    def __init__(
+        self, settings: Settings, dataset: Dataset, checkpoint: Checkpoint | None = None
+    ) -> None:
+        self.settings = replace(settings, data=replace(settings.data, dataset=dataset.source))
+        self.checkpoint = checkpoint
+        if checkpoint is None:
+            self.split = _drawn_split(settings, dataset)
+            weighting = settings.data.text_weighting or dataset.card.text_weighting
+            features = learn_features(dataset, weighting)
+            known = np.zeros_like(dataset.labels)
+            known[self.split.train] = dataset.labels[self.split.train]
+        else:
+            dataset = dataset.with_bins(checkpoint.bins)
+            same_data = dataset.fingerprint == checkpoint.fingerprint
+            self.split = (
+                _drawn_split(settings, dataset) if same_data else checkpoint.split_of(dataset)
+            )
+            features = apply_recipe(dataset, checkpoint.recipe)
+            known = checkpoint.known_labels(dataset)
+        assert dataset.bins is not None
+        self.dataset, self.bins = dataset, dataset.bins
+
+        widths = features.vertices.shape[1], features.hyperedges.shape[1], len(self.bins.names)
+        torch.manual_seed(settings.seed)
+        self.module = HistogramModule(
+            settings.model, Sizes(*widths, self.bins.are_ordered), self.bins
+        )
+        network = self.module.network
+        whole = whole_batch(dataset.hypergraph, features, known)
+        self.datamodule = HypergraphDataModule(
+            whole, dataset.labels, self.split, network, settings.model.smoothness > 0
+        )
+        self.history = History(f"val/{self.module.monitor}")
+
+        if checkpoint is None:
+            labels = dataset.labels[self.split.train]
+            self._priors = {
+                "mean": class_prior(labels, ordered=False).tolist(),
+                "w1": class_prior(labels, self.bins.are_ordered).tolist(),
+            }
+        else:
+            self._priors = checkpoint.priors
+            self._load_weights(checkpoint)
+        self.module.description = describe(
+            self.settings, dataset, self.split, features.recipe, self._priors, network.reads_labels
+        )
+
+    @classmethod
+    def build(
+        cls, given: Mapping[str, Any], dataset: Dataset | None = None, ckpt_path: Path | None = None
+    ) -> "Run":
+        """From options as a config file holds them. `dataset` stands in for `data.dataset`."""
+        checkpoint = load_checkpoint(ckpt_path) if ckpt_path else None
+        settings = resolve(given, checkpoint.config if checkpoint else None)
+        if dataset is None:
+            if settings.data.dataset is None:
+                raise InputError("this run was made from data frames, so give it a dataset again")
+            dataset = load_dataset(settings.data.dataset)
+        return cls(settings, dataset, checkpoint)
+
+    def train(self, callbacks: Sequence[Callback] = ()) -> None:
+        """Leaves the module with the weights that did best on validation."""
+        self.require_trainable()
+        if next(self.module.parameters(), None) is None:
+            return
+        resumable = self.checkpoint.path if self.checkpoint and self.checkpoint.resumable else None
+        with _lightning():
+            trainer = self._new_trainer([self.history, *callbacks])
+            trainer.fit(
+                self.module, datamodule=self.datamodule, ckpt_path=resumable, weights_only=True
+            )
+        if self.history.best_weights is None:
+            self.history.best_epoch = len(self.history.curves)
+        else:
+            self.module.load_state_dict(self.history.best_weights)
+
+    def require_trainable(self) -> None:
+        saved = self.checkpoint
+        if saved and (saved.fingerprint, saved.seen) != (
+            self.dataset.fingerprint,
+            self.module.description["seen"],
+        ):
+            raise InputError(
+                f"{saved.path} was trained on other data or another split, so it cannot continue"
+            )
+
+    def evaluate(self, part: ScoredPart) -> dict[str, float]:
+        """Every metric on that part, for the model and for the class prior."""
+        vertices = np.intersect1d(getattr(self.split, part), self.dataset.labelled)
+        if not len(vertices):
+            return {}
+        self._warn_if_seen(part, vertices)
+        self.datamodule.split = self.split._replace(**{part: vertices})
+        with _lightning():
+            trainer = self._scoring_trainer
+            score = trainer.validate if part == "val" else trainer.test
+            score(self.module, datamodule=self.datamodule, verbose=False)
+        scores = dict(self.module.scores)
+        true = torch.from_numpy(self.dataset.labels[vertices]).double()
+        for name, measure in self.module.measures.items():
+            prior = true.new_tensor(self._priors.get(name, self._priors["mean"])).expand_as(true)
+            scores[f"{part}/prior/{name}"] = float(measure(prior, true).mean())
+        return scores
+
+    def predict(self) -> pd.DataFrame:
+        """One row per vertex: its id, its part of the split, and its share of each bin."""
+        with _lightning():
+            chunks: Any = self._scoring_trainer.predict(self.module, datamodule=self.datamodule)
+        frame = pd.DataFrame(torch.cat(chunks).numpy(), columns=self.bins.names)
+        frame.insert(0, "split", pd.Series(self.split.part_names(self.dataset), dtype=str))
+        frame.insert(0, "vertex", self.dataset.vertices)
+        return frame
+
+    @cached_property
+    def _scoring_trainer(self) -> Trainer:
+        return self._new_trainer([], scoring=True)
+
+    def _new_trainer(self, callbacks: list[Callback], scoring: bool = False) -> Trainer:
+        arguments = trainer_arguments(self.settings)
+        theirs = arguments.pop("callbacks", None) or []
+        theirs = theirs if isinstance(theirs, list) else [theirs]
+        self.module.has_listeners = bool(theirs or arguments["logger"])
+        if scoring:
+            arguments |= {"limit_val_batches": None, "fast_dev_run": False}
+        elif not len(self.split.val):
+            arguments["limit_val_batches"] = 0
+        try:
+            return Trainer(callbacks=[*callbacks, *theirs], **arguments)
+        except (MisconfigurationException, ValueError) as error:
+            raise InputError(f"trainer: {error}") from error
+
+    def _load_weights(self, checkpoint: Checkpoint) -> None:
+        try:
+            self.module.load_state_dict(checkpoint.weights)
+        except RuntimeError as error:
+            cause = str(error).splitlines()[1].strip()
+            raise InputError(
+                f"the weights in {checkpoint.path} do not fit the model options given: {cause}"
+            ) from error
+
+    def _warn_if_seen(self, part: ScoredPart, vertices: np.ndarray) -> None:
+        if self.checkpoint is None:
+            return
+        seen = self.checkpoint.seen
+        used = seen["train"] + (seen["val"] if part == "test" else [])
+        if count := self.dataset.vertices[vertices].isin(used).sum():
+            warnings.warn(
+                f"{count} of these {len(vertices)} {part} vertices were used to fit the "
+                "checkpoint, so the scores are too good",
+                SoftdhnWarning,
+                stacklevel=2,
+            )
+
+
+def _drawn_split(settings: Settings, dataset: Dataset) -> Split:
+    data = settings.data
+    return draw_split(dataset, data.split, data.train_size, data.val_size).redrawn(data.redraw)
+
+
+@contextmanager
+def _lightning() -> Iterator[None]:
+    """Lightning without its tips, and with Ctrl-C raised as Python raises it."""
+    loggers = [logging.getLogger(f"lightning.{part}") for part in ("pytorch", "fabric")]
+    levels, on_interrupt = [logger.level for logger in loggers], signal.getsignal(signal.SIGINT)
+    for logger in loggers:
+        logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=r"lightning\.|torch\.utils")
+            yield
+    except MisconfigurationException as error:
+        raise InputError(f"trainer: {error}") from error
+    except SystemExit as error:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, on_interrupt)
+        raise KeyboardInterrupt from error
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)

@@ -1,0 +1,124 @@
+"""Every option of a run. The docstrings are the help of the command line."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from softdhn.data.card import TextWeighting
+from softdhn.errors import InputError
+
+FORMAT = 1
+DEFAULT_METHOD = "soft-dhn"
+TRAINER_DEFAULTS = {
+    "max_epochs": 200,
+    "accelerator": "cpu",
+    "devices": 1,
+    "num_sanity_val_steps": 0,
+    "log_every_n_steps": 1,
+    # softdhn's own callbacks do these jobs, off the hot path.
+    "logger": False,
+    "enable_checkpointing": False,
+    "enable_progress_bar": False,
+    "enable_model_summary": False,
+}
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """The network, its loss and its optimiser.
+
+    Args:
+        network: A short name such as dhn, or the class path of your own network.
+        options: The network's own options, as in `--model.options.hops 1`.
+        hidden: The width of hidden layers.
+        dropout: The share of hidden activations dropped in training.
+        loss: The training loss.
+        cost: The Sinkhorn loss's cost. `dataset` is uniform for topics, and otherwise the
+            dataset's own. Or give an F × F matrix.
+        eta: η, the uniform cost of moving between bins; staying costs 1.
+        epsilon: ε, the weight of the Sinkhorn loss's entropy term.
+        power: p, the power that the cost is raised to.
+        debiased: Use the Sinkhorn divergence, which is 0 where the prediction is right.
+        max_iterations: The solver's limit per stage, for costs that have no direct solver.
+        smoothness: λ, the weight of the penalty on members of a hyperedge that differ.
+        lr: Adam's learning rate.
+        weight_decay: Adam's weight decay.
+    """
+
+    network: str = "dhn"
+    options: dict[str, Any] = field(default_factory=dict)
+    hidden: int = 16
+    dropout: float = 0.5
+    loss: Literal["sinkhorn", "kl"] = "sinkhorn"
+    cost: Literal["dataset", "uniform", "ordinal"] | list[list[float]] = "dataset"
+    eta: float = 19.0
+    epsilon: float = 0.1
+    power: float = 1.0
+    debiased: bool = False
+    max_iterations: int = 100
+    smoothness: float = 0.0
+    lr: float = 0.01
+    weight_decay: float = 5e-4
+
+    def __post_init__(self) -> None:
+        for name, floor in {"hidden": 0, "lr": 0, "epsilon": 0, "eta": 1}.items():
+            _require(f"model.{name}", getattr(self, name), floor, inclusive=False)
+        _require("model.smoothness", self.smoothness)
+        _require("model.weight_decay", self.weight_decay)
+        _require("model.dropout", self.dropout, below=1)
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    """The dataset and its split.
+
+    Args:
+        dataset: A name from `softdhn data list`, or a dataset folder.
+        split: Which seeded split, 0 to 9 by convention.
+        train_size: A count, or a fraction of the labelled vertices. Default: the dataset's own.
+        val_size: Likewise; the rest is test. With 0, the last epoch is kept.
+        redraw: Above 0, deals the training and validation vertices anew between the two.
+        text_weighting: How text becomes features. Default: the dataset's own.
+    """
+
+    dataset: str | None = "demo"
+    split: int = 0
+    train_size: int | float | None = None
+    val_size: int | float | None = None
+    redraw: int = 0
+    text_weighting: TextWeighting | None = None
+
+    def __post_init__(self) -> None:
+        _require("data.split", self.split, below=2**32)
+        _require("data.redraw", self.redraw, below=2**32)
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str
+    seed_everything: int | None
+    model: ModelSettings
+    data: DataSettings
+    trainer: dict[str, Any]  # what differs from TRAINER_DEFAULTS, and always max_epochs
+
+    def __post_init__(self) -> None:
+        _require("seed_everything", self.seed, below=2**32)
+
+    @property
+    def seed(self) -> int:
+        if self.seed_everything is not None:
+            return self.seed_everything
+        return (self.data.split + 1000 * self.data.redraw) % 2**32
+
+    def as_config(self) -> dict[str, Any]:
+        """Plain values, as config.yaml holds them."""
+        return {"format": FORMAT, **asdict(self)}
+
+
+def _require(
+    name: str, value: float, floor: float = 0, inclusive: bool = True, below: float = math.inf
+) -> None:
+    if not (floor <= value < below and (inclusive or value > floor)):
+        upper = f" and below {below}" if below < math.inf else ""
+        bound = f"at least {floor}" if inclusive else f"above {floor}"
+        raise InputError(f"{name} must be {bound}{upper}; got {value}")
