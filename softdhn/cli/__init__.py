@@ -1,10 +1,12 @@
 """The `softdhn` command. Nothing heavy is imported until a subcommand is chosen."""
 
 import argparse
+import gc
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
@@ -37,7 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         try:
             parser = _parser()
             command = parser.parse_args(arguments[:1] or ["--help"]).command
-            module = import_module(f"softdhn.cli.{COMMANDS[command][0]}")
+            with importing():
+                module = import_module(f"softdhn.cli.{COMMANDS[command][0]}")
             return module.main(command, arguments[1:]) or 0
         except BrokenPipeError:  # as in `softdhn data list | head -1`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -48,6 +51,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except KeyboardInterrupt as interrupt:
             say("; ".join(["interrupted", *interrupt.args]))
             return 130
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """The garbage collector would spend seconds on the objects of libraries that stay loaded."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def say(message: str) -> None:

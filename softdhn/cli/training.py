@@ -6,7 +6,7 @@ from typing import Any
 from jsonargparse import Namespace
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 
-from softdhn.cli import COMMANDS, say
+from softdhn.cli import COMMANDS, importing, say
 from softdhn.cli.printing import print_line, print_scores, short_path
 from softdhn.errors import InputError
 from softdhn.training.artefacts import write_metrics, write_predictions
@@ -72,7 +72,8 @@ class TrainingCLI(LightningCLI):
         print(dump(resolve(self.given, saved).as_config()), end="")
 
     def fit(self) -> None:
-        from softdhn.training.fitting import fit_and_record  # only a fit needs MLflow
+        with importing():
+            from softdhn.training.fitting import fit_and_record  # only a fit needs MLflow
 
         result = fit_and_record(self.run, self.out)
         print_scores(self.run, result.metrics)

@@ -1,6 +1,5 @@
 """The contract between a network and the rest of softdhn."""
 
-import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import ClassVar, NamedTuple
@@ -49,13 +48,27 @@ class Linear(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, bias: bool = True) -> None:
         super().__init__()
-        bound = math.sqrt(6 / (inputs + outputs))  # Glorot's
-        self.weight = nn.Parameter(torch.empty(inputs, outputs).uniform_(-bound, bound))
+        self.weight = nn.Parameter(glorot(inputs, outputs))
         self.bias = nn.Parameter(torch.zeros(outputs)) if bias else None
 
     def forward(self, x: Tensor | Matrix) -> Tensor:
         product = x @ self.weight
         return product if self.bias is None else product + self.bias
+
+
+class Dropout(nn.Dropout):
+    """Cuts each 64-bit random draw into four, as PyTorch's CPU generator is slow."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.p and x.is_cpu):
+            return super().forward(x)
+        draws = torch.empty(-(-x.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        levels = draws.view(torch.int16)[: x.numel()].view(x.shape).to(x.dtype)
+        return x * levels.ge_((self.p - 0.5) * 2**16).div_(1 - self.p)
+
+
+def glorot(inputs: int, outputs: int) -> Tensor:
+    return nn.init.xavier_uniform_(torch.empty(inputs, outputs))
 
 
 def layer_widths(inputs: int, hidden: int, outputs: int, layers: int) -> list[tuple[int, int]]:

@@ -11,18 +11,19 @@ from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.operators import Direction
 from softdhn.hypergraph.structure import Step
-from softdhn.networks.base import Linear, Network, Sizes, layer_widths
+from softdhn.networks.base import Dropout, Network, Sizes, glorot, layer_widths
 
 
 class DHN(Network):
-    """Each layer is H_E = GNN(Â, X_E), then H_V' = σ([H_V, R H_E] Θ + b).
+    """Each layer is H_E = GNN(Â, X_E), then H_V' = σ([H_V, R H_E] Θ).
 
-    The next layer's X_E is the mean of H_V' over each hyperedge's members. The last has no σ.
+    The next layer's X_E is the mean of H_V' over each hyperedge's members. The last layer has a
+    bias in place of σ.
 
     Args:
         layers: How many such layers.
         hops: How many links the GNN follows.
-        gnn: "gcn" is ReLU(Â H W + b) per hop; "sgc" is Â^hops X_E, with no weights.
+        gnn: "gcn" is ReLU(Â X_E W₁), and with two hops Â ReLU(Â X_E W₁) W₂. "sgc" is Â^hops X_E.
         aggregation: Whether R takes the mean or the sum over a vertex's hyperedges.
         direction: Which way values move along links; "separate" gives each way its own weights.
     """
@@ -42,25 +43,26 @@ class DHN(Network):
     ) -> None:
         super().__init__()
         ways: list[Direction] = ["forward", "backward"] if direction == "separate" else [direction]
-        pool = operators.mean_over_hyperedges
-        self.pool = pool if aggregation == "mean" else operators.sum_over_hyperedges
-        self.dropout = nn.Dropout(dropout)
+        mean, total = operators.mean_over_hyperedges, operators.sum_over_hyperedges
+        self.pool = mean if aggregation == "mean" else total
+        self.dropout = Dropout(dropout)
+        self.bias = nn.Parameter(torch.zeros(sizes.bins))
 
-        # With one way, the first layer's hops before any ReLU are constant.
-        weighted = gnn == "gcn" and hops > 0
-        constant_hops = 0 if len(ways) > 1 else min(hops, 1) if weighted else hops
+        is_gcn = gnn == "gcn" and hops > 0
+        # With one way, the first layer's hops before any weight are constant.
+        constant_hops = 0 if len(ways) > 1 else 1 if is_gcn else hops
         self.constant_ways = ways * constant_hops
 
-        self.gnns, self.own = nn.ModuleList(), nn.ModuleList()
-        hyperedge_width, done = sizes.hyperedge_features, constant_hops
+        self.own, self.gnns = nn.ParameterList(), nn.ModuleList()
+        width, done = sizes.hyperedge_features, constant_hops
         for inputs, outputs in layer_widths(sizes.vertex_features, hidden, sizes.bins, layers):
+            self.own.append(glorot(inputs, outputs))
             self.gnns.append(
-                _GCN(hyperedge_width, hidden, outputs, hops, ways, done, self.dropout)
-                if weighted
-                else _SGC(hyperedge_width, outputs, hops - done, ways)
+                _GCN(width, hidden, outputs, hops, done, ways, self.dropout)
+                if is_gcn
+                else _SGC(width, outputs, hops - done, ways)
             )
-            self.own.append(Linear(inputs, outputs))
-            hyperedge_width, done = outputs, 0
+            width, done = outputs, 0
 
         links: list[Step] = ["links"] * hops
         later: list[Step] = ["hyperedges", *links, "members"]
@@ -72,17 +74,19 @@ class DHN(Network):
 
     def forward(self, batch: Batch) -> Tensor:
         pool = batch.operator(self.pool)
-        x = self.own[0](batch.vertex_features) + pool @ self.gnns[0](
-            batch, batch.hyperedge_features
-        )
-        for own, gnn in zip(list(self.own)[1:], list(self.gnns)[1:], strict=True):
+        (own, gnn), *later = zip(self.own, self.gnns, strict=True)
+        x = batch.vertex_features @ own + pool @ gnn(batch, batch.hyperedge_features)
+        for own, gnn in later:
             x = self.dropout(x.relu())
-            x = own(x) + pool @ gnn(batch, batch.mean_over_members(x))
-        return x
+            x = x @ own + pool @ gnn(batch, batch.mean_over_members(x))
+        return x + self.bias
+
+
+# Each GNN returns H_E times its half of Θ, so that the narrow matrix is the one that is moved.
 
 
 class _GCN(nn.Module):
-    """H_E Θ_E, for a graph convolutional network whose input has taken `done` hops (0 or 1)."""
+    """`done` says whether its input has taken the first hop already."""
 
     def __init__(
         self,
@@ -90,39 +94,42 @@ class _GCN(nn.Module):
         hidden: int,
         outputs: int,
         hops: int,
-        ways: list[Direction],
         done: int,
-        dropout: nn.Dropout,
+        ways: list[Direction],
+        dropout: Dropout,
     ) -> None:
         super().__init__()
-        self.hops = nn.ModuleList(
-            _SGC(width, hidden, 0 if hop < done else 1, ways)
-            for hop, (width, _) in enumerate(layer_widths(inputs, hidden, hidden, hops))
-        )
-        self.biases = nn.Parameter(torch.zeros(hops, hidden))
-        self.dropout = dropout
-        self.output = Linear(hidden, outputs, bias=False)
+        self.ways, self.first_hops, self.dropout = ways, 1 - done, dropout
+        self.first = _weight_per_way(inputs, hidden, ways)
+        self.second = _weight_per_way(hidden, hidden, ways) if hops == 2 else None
+        self.theta = nn.Parameter(glorot(hidden, outputs))
 
     def forward(self, batch: Batch, x: Tensor | Matrix) -> Tensor:
-        for hop, bias in zip(self.hops, self.biases, strict=True):
-            x = self.dropout((hop(batch, x) + bias).relu())
-        return self.output(x)
+        x = self.dropout(_propagate(batch, x, self.first, self.ways, self.first_hops).relu())
+        if self.second is None:
+            return x @ self.theta
+        return _propagate(batch, x, self.second @ self.theta, self.ways, 1)
 
 
 class _SGC(nn.Module):
-    """Σ over ways of Â^hops X W, with one W per way."""
-
     def __init__(self, inputs: int, outputs: int, hops: int, ways: list[Direction]) -> None:
         super().__init__()
-        self.hops = hops
-        self.ways = ways if hops else ways[:1]
-        self.linears = nn.ModuleList(Linear(inputs, outputs, bias=False) for _ in self.ways)
+        self.hops, self.ways = hops, ways if hops else ways[:1]
+        self.theta = _weight_per_way(inputs, outputs, self.ways)
 
     def forward(self, batch: Batch, x: Tensor | Matrix) -> Tensor:
-        terms = []
-        for way, linear in zip(self.ways, self.linears, strict=True):
-            term = linear(x)
-            for _ in range(self.hops):
-                term = batch.along_links(term, way)
-            terms.append(term)
-        return sum(terms[1:], terms[0])
+        return _propagate(batch, x, self.theta, self.ways, self.hops)
+
+
+def _weight_per_way(inputs: int, outputs: int, ways: list[Direction]) -> nn.Parameter:
+    return nn.Parameter(torch.stack([glorot(inputs, outputs) for _ in ways]))
+
+
+def _propagate(
+    batch: Batch, x: Tensor | Matrix, weights: Tensor, ways: list[Direction], hops: int
+) -> Tensor:
+    """Σ over ways of Â^hops X W."""
+    terms = [x @ weight for weight in weights]
+    for _ in range(hops):
+        terms = list(map(batch.along_links, terms, ways))
+    return sum(terms[1:], terms[0])

@@ -2,17 +2,18 @@
 
 from dataclasses import replace
 
+import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.operators import degree_power, mean_over_members, scaled
 from softdhn.hypergraph.structure import Hypergraph
-from softdhn.networks.base import Linear, Network, Sizes, layer_widths
+from softdhn.networks.base import Dropout, Network, Sizes, glorot, layer_widths
 
 
 class HGNN(Network):
-    """Each layer is X' = Dv^-½ I De⁻¹ Iᵀ Dv^-½ X Θ + b, applied factor by factor."""
+    """Each layer is X' = Dv^-½ I De⁻¹ Iᵀ Dv^-½ X Θ, applied factor by factor."""
 
     name = "hgnn"
 
@@ -20,22 +21,23 @@ class HGNN(Network):
         self, sizes: Sizes, hidden: int = 16, dropout: float = 0.5, layers: int = 2
     ) -> None:
         super().__init__()
-        first, *later = layer_widths(sizes.vertex_features, hidden, sizes.bins, layers)
-        self.first = Linear(*first)
-        self.later = nn.ModuleList(Linear(*widths) for widths in later)
-        self.dropout = nn.Dropout(dropout)
-        self.reach = ["hyperedges", "members"] * len(later)
+        widths = layer_widths(sizes.vertex_features, hidden, sizes.bins, layers)
+        self.thetas = nn.ParameterList(glorot(*pair) for pair in widths)
+        self.bias = nn.Parameter(torch.zeros(sizes.bins))
+        self.dropout = Dropout(dropout)
+        self.reach = ["hyperedges", "members"] * (layers - 1)
 
     def precompute(self, whole: Batch) -> Batch:
         smoothing = _spread(whole.hypergraph), _gather(whole.hypergraph)
         return replace(whole, vertex_features=whole.vertex_features.premultiplied(*smoothing))
 
     def forward(self, batch: Batch) -> Tensor:
-        x = self.first(batch.vertex_features)
-        for layer in self.later:
-            x = self.dropout(x.relu()) @ layer.weight
-            x = batch.operator(_spread) @ (batch.operator(_gather) @ x) + layer.bias
-        return x
+        first, *later = self.thetas
+        x = batch.vertex_features @ first
+        for theta in later:
+            x = self.dropout(x.relu()) @ theta
+            x = batch.operator(_spread) @ (batch.operator(_gather) @ x)
+        return x + self.bias
 
 
 def _gather(hypergraph: Hypergraph) -> csr_array:

@@ -156,8 +156,14 @@ def _run_parser() -> Parser:
 
 def _typed(config: Config) -> Config:
     """`config` with every key and type checked, and no default filled in."""
-    parser = _run_parser()
-    return plain(parser, parser.parse_object(config, defaults=False))
+    parser, config = _run_parser(), merged(config)
+    # The parser would import any class that a network's options name. They are checked later.
+    model = config.get("model")
+    options = model.pop("options", None) if isinstance(model, dict) else None
+    if not isinstance(options, dict | None):
+        raise InputError(f"model.options must hold `name: value` pairs; got {options!r}")
+    typed = plain(parser, parser.parse_object(config, defaults=False))
+    return merged(typed, {"model": {"options": options}} if options else {})
 
 
 def _network_name(config: Config) -> str | None:
@@ -177,7 +183,8 @@ def _trusted(saved: Config, given: Config) -> Config:
     trainer = {
         key: value for key, value in saved["trainer"].items() if key in _SAVED_TRAINER_OPTIONS
     }
-    return saved | {"trainer": trainer}
+    kept = {key: saved[key] for key in ("method", "seed_everything", "model", "data")}
+    return kept | {"trainer": trainer}
 
 
 def _complete_options(network: type[Network], options: Config) -> Config:

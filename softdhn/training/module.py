@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from lightning import LightningModule
-from torch import Tensor, nn
+from torch import Tensor
 
 from softdhn.data.bins import Bins
 from softdhn.errors import InputError
@@ -34,7 +34,8 @@ class HistogramModule(LightningModule):
         self.network = build_network(settings, sizes)
         self.loss = build_loss(settings, bins)
         self.measures = measures(bins.cost())
-        self.metrics = nn.ModuleDict({k: MeanOverVertices(m) for k, m in self.measures.items()})
+        # Not submodules: Lightning walks those several times an epoch.
+        self.metrics = {name: MeanOverVertices(measure) for name, measure in self.measures.items()}
         self.monitor = "mse_x100" if bins.are_topics else "w1"
         self.description: dict[str, Any] = {}
         self.scores: dict[str, float] = {}  # of the latest validation or test
@@ -66,9 +67,16 @@ class HistogramModule(LightningModule):
     def validation_step(self, example: Example, _: int) -> None:
         predicted = self.predict_step(example)
         for name in self._scored():
-            self.metrics[name].update(predicted, example[1])  # type: ignore[operator]
+            self.metrics[name].update(predicted, example[1])
 
     test_step = validation_step
+
+    def on_validation_start(self) -> None:
+        for metric in self.metrics.values():
+            if metric.device != self.device:
+                metric.to(self.device)
+
+    on_test_start = on_validation_start
 
     def on_validation_epoch_end(self) -> None:
         self._report("val")
@@ -77,7 +85,7 @@ class HistogramModule(LightningModule):
         self._report("test")
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.parameters(), foreach=True, **self._optimizer_settings())
+        return torch.optim.Adam(self.parameters(), fused=True, **self._optimizer_settings())
 
     def on_train_start(self) -> None:
         # A resumed optimiser brings its old values, and the options given now must win.
@@ -96,7 +104,7 @@ class HistogramModule(LightningModule):
     def _report(self, part: str) -> None:
         self.scores = {}
         for name in self._scored():
-            metric: Any = self.metrics[name]
+            metric = self.metrics[name]
             self.scores[f"{part}/{name}"] = float(metric.compute())
             metric.reset()
         self._publish(self.scores)

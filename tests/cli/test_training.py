@@ -1,0 +1,191 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import torch
+import yaml
+
+from tests.samples import COMMAND, small_frames, wait_until, with_label_table, write_folder
+
+ARTEFACTS = ["best.ckpt", "config.yaml", "metrics.json", "predictions.csv", "predictions.parquet"]
+
+
+@pytest.fixture
+def fit(softdhn_cli, folder, store):
+    def run(*options, out="out"):
+        common = ["--data.dataset", folder.name, "--trainer.max_epochs", 8, "--out", out]
+        return softdhn_cli("fit", *common, *options)
+
+    return run
+
+
+def metrics(folder):
+    return json.loads(Path(folder, "metrics.json").read_text())
+
+
+def same_predictions(*folders):
+    return len({Path(folder, "predictions.csv").read_text() for folder in folders}) == 1
+
+
+def test_fit_prints_writes_and_tracks(fit, store):
+    printed = fit("--method", "kl-dhn", "--model.lr", "2e-2")
+    scores = metrics("out")
+    assert f"{scores['test/mse_x100']:.4f}" in printed
+    assert f"{scores['test/prior/mse_x100']:.4f}" in printed
+    assert sorted(path.name for path in Path("out").iterdir()) == ARTEFACTS
+    predictions = pd.read_csv("out/predictions.csv")
+    assert predictions.columns.tolist() == ["vertex", "split", "x", "y", "z"]
+    assert predictions["split"].value_counts().to_dict() == {"train": 63, "val": 14, "test": 13}
+
+    (run,) = store.search_runs(["1"])
+    assert (run.data.params["model.loss"], run.data.params["model.lr"]) == ("kl", "0.02")
+    assert run.data.metrics["test/mse_x100"] == scores["test/mse_x100"]
+    curve = store.get_metric_history(run.info.run_id, "val/mse_x100")
+    assert sorted(point.step for point in curve) == list(range(1, 9))
+    fingerprint = run.inputs.dataset_inputs[0].dataset.digest
+    assert fingerprint == torch.load("out/best.ckpt", weights_only=True)["softdhn"]["fingerprint"]
+    assert [item.path for item in store.list_artifacts(run.info.run_id)] == ARTEFACTS
+
+
+def test_the_saved_config_repeats_the_run_and_nothing_strays(fit, softdhn_cli, store, tmp_path):
+    fit("--method", "soft-hgnn", "--data.split", 2, "--model.options.layers", 3)
+    softdhn_cli("fit", "--config", "out/config.yaml")
+    latest, _ = store.search_runs(["1"])
+    assert same_predictions("out", latest.info.artifact_uri)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["mlruns", "out", "small"]
+
+
+def test_flags_beat_the_config_which_beats_the_method(softdhn_cli):
+    Path("mine.yaml").write_text("model: {lr: 0.5, hidden: 4, options: {hops: 1}}")
+    options = ["--model.hidden", 8, "--model.options.gnn", "sgc", "--method", "kl-dhn"]
+    model = yaml.safe_load(softdhn_cli("fit", "--config", "mine.yaml", *options, "--print_config"))[
+        "model"
+    ]
+    assert (model["loss"], model["lr"], model["hidden"]) == ("kl", 0.5, 8)
+    assert (model["options"]["hops"], model["options"]["gnn"]) == (1, "sgc")
+
+
+def test_a_checkpoint_alone_gives_the_same_numbers_elsewhere(fit, softdhn_cli, tmp_path):
+    fit("--data.split", 3, "--data.train_size", 30, "--model.hidden", 5)
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    shutil.copy("out/best.ckpt", elsewhere)
+    os.chdir(elsewhere)
+    for command in ("test", "validate", "predict"):
+        softdhn_cli(command, "--ckpt_path", "best.ckpt", "--out", command)
+    assert (metrics("test") | metrics("validate")).items() <= metrics("../out").items()
+    assert same_predictions("predict", "../out")
+    assert len(list(elsewhere.iterdir())) == 4
+    assert "too good" in softdhn_cli("test", "--ckpt_path", "best.ckpt", "--data.split", 4)
+
+
+def test_text_stays_text_in_the_predictions(softdhn_cli, store, tmp_path):
+    renamed = {"a0": "=1+1", "a1": "007", "a2": "NA", "a3": "Müller, J.", "a4": "@x", "x": "=x"}
+    frames = {name: frame.replace(renamed) for name, frame in small_frames().items()}
+    write_folder(tmp_path / "[b]", frames)
+    assert "[b], split 0" in softdhn_cli(
+        "fit", "--data.dataset", "./[b]", "--trainer.max_epochs", 1, "--out", "out"
+    )
+    csv = pd.read_csv("out/predictions.csv", dtype=str, na_filter=False)
+    assert {"'=1+1", "007", "NA", "Müller, J.", "'@x", "'=x"} <= {*csv["vertex"], *csv}
+    parquet = pd.read_parquet("out/predictions.parquet")
+    assert set(renamed.values()) <= {*parquet["vertex"], *parquet}
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_an_interrupted_fit_continues_to_the_same_result(fit, softdhn_cli, folder, stop):
+    options = ["--data.dataset", folder, "--trainer.max_epochs", "1000000", "--out", "broken"]
+    with subprocess.Popen(
+        [*COMMAND, "fit", *options], stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            wait_until(Path("broken/last.ckpt").exists, process)
+        finally:
+            process.send_signal(stop)
+        said = process.communicate()[1]
+    if stop == signal.SIGINT:
+        assert process.returncode == 130
+        assert said.endswith("broken/last.ckpt\n")
+        assert said.count("\n") == 1
+    epochs = ["--trainer.max_epochs", torch.load("broken/last.ckpt")["epoch"] + 10]
+    softdhn_cli("fit", "--ckpt_path", "broken/last.ckpt", *epochs, "--out", "broken")
+    fit(*epochs)
+    assert metrics("broken") == metrics("out")
+
+
+class Planted:
+    def __reduce__(self):
+        return os.mkdir, ("executed",)
+
+
+def test_bad_checkpoints_are_refused(fit, refused, tmp_path):
+    fit()
+    whole = Path("out/best.ckpt").read_bytes()
+    content = torch.load("out/best.ckpt")
+    Path("cut.ckpt").write_bytes(whole[: len(whole) // 2])
+    torch.save({"softdhn": Planted()}, "planted.ckpt")
+    torch.save({"state_dict": {}}, "foreign.ckpt")
+    torch.save(content | {"softdhn": content["softdhn"] | {"format": 99}}, "later.ckpt")
+    expected = {"cut": "whole", "planted": "plain values", "foreign": "not written", "later": "99"}
+    for name, message in (expected | {"absent": "no checkpoint"}).items():
+        assert message in refused("test", "--ckpt_path", f"{name}.ckpt")
+    assert not Path("executed").exists()
+
+    frames = with_label_table(small_frames())
+    write_folder(
+        tmp_path / "other", frames | {"labels": frames["labels"].rename(columns={"z": "w"})}
+    )
+    best = ["--ckpt_path", "out/best.ckpt"]
+    assert "x, y, z, but other has x, y, w" in refused("predict", *best, "--data.dataset", "other")
+    assert "do not fit" in refused("test", *best, "--model.hidden", 3)
+    assert "another split" in refused("fit", *best, "--data.split", 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("fitt", "fitt"),
+        ("fit --method softdhn", "Did you mean 'soft-dhn'"),
+        ("fit --model.eta 1", "model.eta must be above 1; got 1"),
+        ("fit --model.epsilon 0", "model.epsilon"),
+        ("fit --model.lr fast", "fast"),
+        ("fit --model.lr .nan", "model.lr"),
+        ("fit --model.colour red", "model.colour"),
+        ("fit --model.options.hops 3", "model.options.hops = 3"),
+        ("fit --model.options.hop 1", "its options are layers, hops"),
+        ("fit --model.options.layers 0", "layers must be above 0"),
+        ("fit --model.network no.Such", "cannot import"),
+        ("fit --model.cost [[0,1],[1,0]]", "2 × 2, but there are 3 bins"),
+        ("fit --data.dataset nowhere", "neither a folder nor a named dataset"),
+        ("fit --data.dataset cora", "put them in"),
+        ("fit --data.train_size 100", "100 training"),
+        ("fit --data.split -1", "data.split"),
+        ("fit --config absent.yaml", "absent.yaml"),
+        ("fit --trainer.accelerator abacus", "abacus"),
+        ("fit --out small/members.csv", "members.csv"),
+        ("test", "--ckpt_path"),
+        ("data", "ACTION"),
+        ("data info nowhere", "nowhere"),
+    ],
+)
+def test_a_mistake_gets_one_line(refused, folder, store, arguments, message):
+    command, *options = arguments.split()
+    dataset = ["--data.dataset", folder] if command == "fit" else []
+    assert message in refused(command, *dataset, *options)
+
+
+def test_data_list_and_info(softdhn_cli, folder):
+    assert "amazon-office" in softdhn_cli("data", "list")
+    assert "3 topics: x, y, z" in softdhn_cli("data", "info", folder)
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "softdhn", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "predict" in result.stdout
+    assert not any(name in result.stderr for name in ("torch", "numpy", "mlflow"))

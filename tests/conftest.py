@@ -1,0 +1,82 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+
+from softdhn.cli import main
+from tests.samples import small_frames, write_folder
+
+
+torch.set_num_threads(1)  # the tensors are tiny, and busy threads starve the subprocesses
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Each test has its own folder and cache, and can download from nowhere."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SOFTDHN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("SOFTDHN_MIRROR", str(tmp_path / "no-mirror"))
+    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    from mlflow import MlflowClient
+
+    path = tmp_path_factory.mktemp("store") / "mlflow.db"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(path.parent)
+        MlflowClient(f"sqlite:///{path}")
+    return path.read_bytes()
+
+
+@pytest.fixture
+def store(empty_store, tmp_path):
+    """A client on the default store, which is copied because creating one takes seconds."""
+    from softdhn.training.store import open_store
+
+    (tmp_path / "mlruns").mkdir()
+    (tmp_path / "mlruns/mlflow.db").write_bytes(empty_store)
+    return open_store()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_folder(tmp_path / "small", small_frames())
+
+
+@pytest.fixture
+def real_data(monkeypatch):
+    if not (location := os.environ.get("SOFTDHN_TEST_DATA")):
+        pytest.skip("SOFTDHN_TEST_DATA does not point at the real datasets")
+    monkeypatch.setenv("SOFTDHN_MIRROR", str(Path(location) / "upstream"))
+    return Path(location)
+
+
+@pytest.fixture
+def softdhn_cli(capsys):
+    """Runs a command that must succeed, and returns what it printed."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert status == 0, printed.err
+        return printed.out + printed.err
+
+    return run
+
+
+@pytest.fixture
+def refused(capsys):
+    """Runs a command that must fail with one line, and returns that line."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        lines = [line for line in capsys.readouterr().err.splitlines() if "note:" not in line]
+        assert status == 2
+        assert len(lines) == 1, lines
+        return lines[0]
+
+    return run

@@ -1,0 +1,107 @@
+"""Small generated datasets, and dense forms of their structure to check the sparse code with."""
+
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import torch
+
+from softdhn.data.features import Features
+from softdhn.hypergraph.matrix import Matrix
+from softdhn.hypergraph.structure import Hypergraph
+from softdhn.networks.base import Sizes
+from softdhn.shipped import shipped
+from softdhn.training.datamodule import whole_batch
+
+COMMAND = [sys.executable, "-m", "softdhn"]
+METHODS = list(shipped("configs/methods"))
+SIZES = Sizes(vertex_features=5, hyperedge_features=4, bins=3)
+
+
+def small_frames(seed=0, vertices=90, hyperedges=150):
+    """Three topics that show in the words, the links and the memberships."""
+    random = np.random.RandomState(seed)
+    topics = np.arange(hyperedges) % 3
+
+    def mostly_on(topic):
+        topic = np.where(random.rand(len(topic)) < 0.8, topic, random.randint(3, size=len(topic)))
+        return [f"p{3 * random.randint(hyperedges // 3) + t}" for t in topic]
+
+    authors = np.repeat(np.arange(vertices), 3)
+    ids = [f"p{number}" for number in range(hyperedges)]
+    members = {"hyperedge": mostly_on(authors % 3), "vertex": [f"a{a}" for a in authors]}
+    links = pd.DataFrame({"source": ids, "target": mostly_on(topics)})
+    words = [" ".join(f"w{4 * t + w}" for w in random.randint(8, size=5)) for t in topics]
+    return {
+        "members": pd.DataFrame(members).drop_duplicates(),
+        "links": links.query("source != target"),
+        "hyperedges": pd.DataFrame(
+            {"hyperedge": ids, "topic": np.array(["x", "y", "z"])[topics], "text": words}
+        ),
+    }
+
+
+def with_label_table(frames):
+    """The same dataset with labels.csv in place of topics."""
+    joined = frames["members"].merge(frames["hyperedges"])
+    labels = pd.crosstab(joined["vertex"], joined["topic"]).rename_axis(columns=None).reset_index()
+    return frames | {"hyperedges": frames["hyperedges"].drop(columns="topic"), "labels": labels}
+
+
+def write_folder(folder, frames):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, frame in frames.items():
+        frame.to_csv(folder / f"{name}.csv", index=False)
+    return folder
+
+
+def random_batch(seed=0, vertices=14, hyperedges=17, memberships=32, links=20):
+    """The last vertex and hyperedge have no memberships, and the one before has one member."""
+    random = np.random.RandomState(seed)
+    pairs = (
+        np.append(random.randint(vertices - 1, size=memberships), 0),
+        np.append(random.randint(hyperedges - 2, size=memberships), hyperedges - 2),
+    )
+    hypergraph = Hypergraph.from_pairs(
+        vertices, hyperedges, pairs, tuple(random.randint(hyperedges, size=(2, links)))
+    )
+    features = Features(
+        Matrix(random.randn(vertices, SIZES.vertex_features)),
+        Matrix(random.randn(hyperedges, SIZES.hyperedge_features)),
+        {},
+    )
+    labels = random.dirichlet([1] * SIZES.bins, vertices) * (np.arange(vertices) % 2 == 0)[:, None]
+    return whole_batch(hypergraph, features, labels.astype(np.float32))
+
+
+def dense_parts(batch):
+    """I, the directed adjacency, X_V and X_E."""
+    structure = batch.hypergraph.incidence, batch.hypergraph.links
+    features = batch.vertex_features.dense(), batch.hyperedge_features.dense()
+    return *(torch.from_numpy(matrix.toarray()) for matrix in structure), *features
+
+
+def row_normalised(matrix):
+    return matrix / matrix.sum(1, keepdim=True).clamp(min=1e-30)
+
+
+def root_normalised(matrix):
+    return matrix / (matrix.sum(1, keepdim=True) * matrix.sum(0)).sqrt()
+
+
+def randomised(network, seed=0):
+    """In evaluation mode, with no parameter left at zero or one."""
+    torch.manual_seed(seed)
+    with torch.no_grad():
+        for parameter in network.parameters():
+            parameter.normal_(std=0.6)
+    return network.eval()
+
+
+def wait_until(condition, process, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert process.poll() is None, "the process ended early"
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)

@@ -1,0 +1,62 @@
+import numpy as np
+import ot
+import pytest
+import torch
+from scipy.spatial import distance
+from scipy.stats import entropy
+
+from softdhn import ordinal_cost, uniform_cost
+from softdhn.data.bins import class_prior
+from softdhn.metrics import MeanOverVertices, measures, top_bin_accuracy, wasserstein
+
+RANDOM = np.random.RandomState(0)
+PREDICTED = RANDOM.dirichlet([1] * 4, 20)
+TRUE = RANDOM.multinomial(3, [0.25] * 4, 20) / 3
+ORACLES = {
+    "mse_x100": lambda z, y: 100 * distance.sqeuclidean(z, y) / 4,
+    "w1": lambda z, y: ot.emd2(z, y, 1 - np.eye(4)),
+    "total_variation": lambda z, y: distance.cityblock(z, y) / 2,
+    "kl": lambda z, y: entropy(y, z),
+    "chebyshev": distance.chebyshev,
+    "clark": lambda z, y: np.sqrt((((z - y) / (z + y)) ** 2).sum()),
+    "canberra": distance.canberra,
+    "cosine": lambda z, y: 1 - distance.cosine(z, y),
+    "intersection": lambda z, y: 1 - distance.braycurtis(z, y),
+    "top_bin_accuracy": lambda z, y: y[z.argmax()] == y.max(),
+}
+
+
+@pytest.mark.parametrize(("name", "measure"), measures(uniform_cost(4, 2) - 1).items())
+def test_mean_over_uneven_batches_matches_an_oracle(name, measure):
+    metric = MeanOverVertices(measure)
+    for rows in (slice(3), slice(3, None)):
+        metric.update(torch.tensor(PREDICTED[rows]), torch.tensor(TRUE[rows]))
+    expected = np.mean(list(map(ORACLES[name], PREDICTED, TRUE)))
+    assert metric.compute().item() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "cost", [uniform_cost(4, 19), ordinal_cost([0, 1, 1.5, 4]), torch.tensor(RANDOM.rand(4, 4))]
+)
+def test_w1_is_exact_transport(cost):
+    expected = [ot.emd2(z, y, cost.numpy()) for z, y in zip(PREDICTED, TRUE, strict=True)]
+    got = wasserstein(cost)(torch.tensor(PREDICTED), torch.tensor(TRUE))
+    assert got.tolist() == pytest.approx(expected)
+
+
+def test_bins_empty_on_either_side_are_finite():
+    predicted, true = torch.tensor([[1.0, 0, 0, 0]]), torch.tensor([[0.0, 1, 0, 0]])
+    assert all(m(predicted, true).isfinite() for m in measures(ordinal_cost(range(4))).values())
+
+
+def test_either_of_two_tied_top_bins_is_right():
+    assert top_bin_accuracy(torch.eye(3), torch.tensor([[0.5, 0.5, 0]] * 3)).tolist() == [1, 1, 0]
+
+
+def test_no_constant_beats_the_ordered_prior_in_w1():
+    def mean_w1(guess):
+        guesses = torch.tensor(guess).expand(20, 4)
+        return wasserstein(ordinal_cost(range(4)))(guesses, torch.tensor(TRUE)).mean()
+
+    best = mean_w1(class_prior(TRUE, ordered=True))
+    assert all(best <= mean_w1(other) + 1e-12 for other in [TRUE.mean(0), *TRUE, *PREDICTED])

@@ -1,0 +1,63 @@
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import pytest
+import sqlalchemy
+from alembic import command
+from mlflow.store.db.utils import _get_alembic_config
+from mlflow.store.tracking.dbmodels.initial_models import Base
+
+from softdhn import InputError
+from softdhn.errors import SoftdhnWarning
+from softdhn.training.store import open_store
+from tests.samples import COMMAND
+
+
+@pytest.fixture
+def database(tmp_path):
+    (tmp_path / "mlruns").mkdir()
+    return tmp_path / "mlruns/mlflow.db"
+
+
+def test_two_fits_at_once_on_a_new_store(folder, tmp_path):
+    fit = [*COMMAND, "fit", "--data.dataset", folder, "--trainer.max_epochs", "3"]
+    processes = [
+        subprocess.Popen(fit, stdout=subprocess.PIPE, stderr=subprocess.PIPE) for _ in "ab"
+    ]
+    printed = [process.communicate() for process in processes]
+    assert [(p.returncode, err) for p, (_, err) in zip(processes, printed, strict=True)] == [
+        (0, b"")
+    ] * 2
+    assert [run.info.status for run in open_store().search_runs(["1"])] == ["FINISHED"] * 2
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["mlruns", "small"]
+
+
+def test_an_older_schema_is_backed_up_and_migrated(database):
+    uri = f"sqlite:///{database}"
+    engine = sqlalchemy.create_engine(uri)
+    Base.metadata.create_all(engine)
+    with engine.begin() as connection:
+        config = _get_alembic_config(uri)
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head-1")
+        connection.exec_driver_sql(
+            "insert into experiments (name, lifecycle_stage) values ('earlier work', 'active')"
+        )
+    before = database.read_bytes()
+    with pytest.warns(SoftdhnWarning, match="migrated"):
+        assert open_store().get_experiment_by_name("earlier work")
+    assert [path.read_bytes() for path in database.parent.glob("*.backup")] == [before]
+
+
+def test_a_store_whose_creation_was_killed_is_made_again(database):
+    sqlite3.connect(database).execute("create table experiments (half)").connection.close()
+    Path(f"{database}.creating").touch()
+    assert open_store().search_runs(["0"]) == []
+
+
+def test_a_damaged_store_is_reported_and_left_alone(database):
+    database.write_text("not a database" * 100)
+    with pytest.raises(InputError, match="cannot open the MLflow store"):
+        open_store()
+    assert database.read_text() == "not a database" * 100
