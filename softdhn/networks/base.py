@@ -68,7 +68,8 @@ class Dropout(nn.Dropout):
 
 
 def glorot(inputs: int, outputs: int) -> Tensor:
-    return nn.init.xavier_uniform_(torch.empty(inputs, outputs))
+    """Twice Glorot's scale: word shares are small, and from his the logits grow too slowly."""
+    return nn.init.xavier_uniform_(torch.empty(inputs, outputs), gain=2)
 
 
 def layer_widths(inputs: int, hidden: int, outputs: int, layers: int) -> list[tuple[int, int]]:

@@ -1,0 +1,22 @@
+"""Timing that the benchmark scripts share."""
+
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def median_seconds(contenders: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+    """After one warm-up each, the contenders take turns, so a slow spell falls on all of them."""
+    times = [{name: seconds(work) for name, work in contenders.items()} for _ in range(rounds + 1)]
+    return {name: statistics.median(each[name] for each in times[1:]) for name in contenders}
+
+
+def run_quietly(command: Sequence[str]) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
