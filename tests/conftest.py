@@ -7,7 +7,6 @@ import torch
 from softdhn.cli import main
 from tests.samples import small_frames, write_folder
 
-
 torch.set_num_threads(1)  # the tensors are tiny, and busy threads starve the subprocesses
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +27,10 @@ class Entry(NamedTuple):
 
 CATALOGUE = {
     "demo": Entry(demo, "Generated authors, papers and citations"),
+    "demo-25": Entry(
+        partial(demo, names=[f"topic_{number}" for number in range(25)]),
+        "Generated like demo, with 25 topics",
+    ),
     "cora": Entry(published.cora, "Authors of machine-learning papers, with words", 140, 300),
     "dblp-52k": Entry(published.coauthorship, "Authors of 52,040 DBLP papers"),
     "acm-100k": Entry(published.coauthorship, "Authors of 100,376 ACM papers"),

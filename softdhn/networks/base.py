@@ -68,8 +68,13 @@ class Dropout(nn.Dropout):
 
 
 def glorot(inputs: int, outputs: int) -> Tensor:
-    """Twice Glorot's scale: word shares are small, and from his the logits grow too slowly."""
+    """Twice Glorot's scale: word shares are small, and from that the logits grow too slowly."""
     return nn.init.xavier_uniform_(torch.empty(inputs, outputs), gain=2)
+
+
+def sum_by(groups: Tensor, values: Tensor, count: int) -> Tensor:
+    """For each of `count` groups, the sum of the rows of `values` that belong to it."""
+    return values.new_zeros(count, *values.shape[1:]).index_add(0, groups, values)
 
 
 def layer_widths(inputs: int, hidden: int, outputs: int, layers: int) -> list[tuple[int, int]]:

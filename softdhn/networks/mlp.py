@@ -1,6 +1,6 @@
 """The baseline that ignores the structure."""
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from softdhn.hypergraph.batch import Batch
 from softdhn.networks.base import Dropout, Linear, Network, Sizes

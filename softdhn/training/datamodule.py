@@ -55,7 +55,9 @@ class HypergraphDataModule(LightningDataModule):
         self._validation: Examples | None = None
 
     def train_dataloader(self) -> Examples:
-        return self._examples(self.split.train, prune=not self._trains_on_whole)
+        if self._trains_on_whole:
+            return Examples((self._whole, self._labels[self.split.train]))
+        return self._examples(self.split.train)
 
     def val_dataloader(self) -> Examples:
         if self._validation is None:
@@ -71,8 +73,8 @@ class HypergraphDataModule(LightningDataModule):
     def transfer_batch_to_device(self, example: Example, device: torch.device, _: int) -> Example:  # type: ignore[override]
         return example[0].to(device), example[1].to(device)
 
-    def _examples(self, targets: np.ndarray, prune: bool = True) -> Examples:
+    def _examples(self, targets: np.ndarray) -> Examples:
         if not len(targets):
             return Examples()
-        batch = self._whole.around(targets, self._reach if prune else None)
+        batch = self._whole.around(targets, self._reach)
         return Examples((batch, self._labels[targets]))

@@ -53,10 +53,12 @@ class HistogramModule(LightningModule):
     def training_step(self, example: Example, _: int) -> Tensor:
         batch, labels = example
         logits = self(batch)
-        loss = self.loss(logits[batch.targets], labels)
-        if self.settings.smoothness:
+        if self.settings.smoothness:  # then every vertex is a target, and only some have labels
+            loss = self.loss(logits[batch.known_labels.any(1)], labels)
             penalty = smoothness_penalty(self.loss, logits, *batch.memberships())
             loss = loss + self.settings.smoothness * penalty
+        else:
+            loss = self.loss(logits[batch.targets], labels)
         self._publish({"train/loss": loss})
         return loss
 

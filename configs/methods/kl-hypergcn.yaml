@@ -1,0 +1,4 @@
+# HyperGCN under the KL loss.
+model:
+  network: hypergcn
+  loss: kl

@@ -1,0 +1,3 @@
+# Label propagation over memberships and links. Nothing is trained.
+model:
+  network: propagation

@@ -1,0 +1,5 @@
+# HNHN under the Sinkhorn loss.
+model:
+  network: hnhn
+  loss: sinkhorn
+  eta: 17

@@ -1,0 +1,77 @@
+"""Hyper-SAGNN, of Zhang et al. (ICLR 2020), read as a vertex classifier."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from softdhn.hypergraph.batch import Batch
+from softdhn.networks.base import Dropout, Linear, Network, Sizes, require_positive, sum_by
+
+MEMBERSHIPS_AT_ONCE = 2**14
+
+
+class HyperSAGNN(Network):
+    """Logits from [s_v, mean over v's hyperedges of d_ve].
+
+    The static part is s_v = tanh(x_v W). The dynamic part d_ve is tanh of scaled dot-product
+    attention from v over the other members of e, and 0 if there are none.
+
+    Args:
+        max_members: In a larger hyperedge, attend to this many others, evenly spaced. The spacing
+            is shifted at random in training.
+    """
+
+    name = "hyper-sagnn"
+    reach = ("hyperedges", "members")
+
+    def __init__(
+        self, sizes: Sizes, hidden: int = 16, dropout: float = 0.5, max_members: int = 16
+    ) -> None:
+        super().__init__()
+        require_positive(max_members=max_members)
+        self.max_members = max_members
+        self.project = Linear(sizes.vertex_features, 4 * hidden, bias=False)
+        self.dropout = Dropout(dropout)
+        self.output = Linear(2 * hidden, sizes.bins)
+
+    def forward(self, batch: Batch) -> Tensor:
+        static, *projections = self.project(batch.vertex_features).chunk(4, dim=1)
+        queries, keys, values = (projection.contiguous() for projection in projections)
+        seats, degrees = batch.memo(_seats_of_targets)
+        members, _ = batch.memberships()
+        slots = torch.arange(self.max_members, device=batch.device)
+
+        dynamic = torch.zeros_like(static)
+        for vertex, first, place, others in seats.split(MEMBERSHIPS_AT_ONCE, dim=1):
+            # One pair per seat and member attended to, so small hyperedges cost little.
+            seat, slot = (slots < others[:, None]).nonzero().T
+            shift = torch.randint_like(others, 2**30) * self.training
+            spaced = slot * others[seat].clamp(min=self.max_members) // self.max_members
+            step = 1 + (spaced + shift[seat]) % others[seat]
+            other = members[first[seat] + (place[seat] + step) % (others[seat] + 1)]
+
+            pairs = queries.index_select(0, vertex[seat]) * keys.index_select(0, other)
+            scores = pairs.new_full((len(vertex), self.max_members), -1e30)
+            scores = scores.index_put((seat, slot), pairs.sum(1) / keys.shape[1] ** 0.5)
+            weights = scores.softmax(1)[seat, slot, None]
+            attended = sum_by(seat, weights * values.index_select(0, other), len(vertex))
+            dynamic = dynamic.index_add(0, vertex, attended.tanh())
+        return self.output(self.dropout(torch.cat([static.tanh(), dynamic / degrees], dim=1)))
+
+
+class _Seats(NamedTuple):
+    # A column per membership: its vertex, where its hyperedge's memberships start, its place among
+    # them, and how many others there are.
+    seats: Tensor
+    degrees: Tensor
+
+
+def _seats_of_targets(batch: Batch) -> _Seats:
+    vertices, hyperedges = batch.memberships()
+    sizes = hyperedges.bincount()
+    first = (sizes.cumsum(0) - sizes)[hyperedges]
+    place = torch.arange(len(vertices), device=batch.device) - first
+    seats = torch.stack([vertices, first, place, sizes[hyperedges] - 1])
+    degrees = vertices.bincount(minlength=batch.hypergraph.vertex_count).clamp(min=1)
+    return _Seats(seats[:, torch.isin(vertices, batch.targets)], degrees[:, None])

@@ -1,0 +1,50 @@
+"""Label propagation over memberships and links: a baseline with no features and no training."""
+
+from dataclasses import replace
+
+from torch import Tensor
+
+from softdhn.errors import InputError
+from softdhn.hypergraph.batch import Batch
+from softdhn.hypergraph.matrix import Matrix
+from softdhn.networks.base import Sizes, require_positive
+from softdhn.networks.prior import Prior
+
+
+class Propagation(Prior):
+    """E⁰ = De⁻¹ Iᵀ Y, then E' = a E⁰ + (1 − a) (s Â E + (1 − s) De⁻¹ Iᵀ R E), and Z ∝ R E.
+
+    Y holds the training labels. A vertex that no label reaches gets the class prior.
+
+    Args:
+        steps: How many times E is updated.
+        restart: a, the share that returns to the training labels at each step.
+        link_share: s, the share that moves along links and not through shared members.
+    """
+
+    name = "propagation"
+    reads_labels = True
+
+    def __init__(
+        self, sizes: Sizes, steps: int = 10, restart: float = 0.1, link_share: float = 0.5
+    ) -> None:
+        super().__init__(sizes)
+        require_positive(steps=steps)
+        if not (0 <= restart <= 1 and 0 <= link_share <= 1):
+            raise InputError(
+                f"restart ({restart}) and link_share ({link_share}) must lie in 0 to 1"
+            )
+        self.steps, self.restart, self.link_share = steps, restart, link_share
+
+    def precompute(self, whole: Batch) -> Batch:
+        spread = start = super().precompute(whole).mean_over_members(whole.known_labels)
+        for _ in range(self.steps):
+            through_members = whole.mean_over_members(whole.mean_over_hyperedges(spread))
+            spread = through_members.lerp(whole.along_links(spread), self.link_share)
+            spread = spread.lerp(start, self.restart)
+        return replace(whole, vertex_features=Matrix(whole.mean_over_hyperedges(spread).numpy()))
+
+    def forward(self, batch: Batch) -> Tensor:
+        arrived = batch.vertex_features.dense(batch.device)
+        shares = arrived.where(arrived.any(1, keepdim=True), self.shares)
+        return (shares / shares.sum(1, keepdim=True)).clamp(min=1e-30).log()

@@ -1,0 +1,11 @@
+format: 1
+method: klr-mlp
+data:
+  dataset: cora
+trials: 15
+redraws: 3
+space:
+  model.lr: {low: 0.003, high: 0.1, log: true}
+  model.weight_decay: {low: 1.0e-5, high: 0.01, log: true}
+  model.hidden: [16, 32, 64]
+  model.smoothness: {low: 0.001, high: 1, log: true}
