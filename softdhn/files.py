@@ -1,9 +1,32 @@
-"""Writing files so that an interrupted run leaves the old one or the new one, never half."""
+"""Reading text, and writing a file so that an interruption never leaves half of it."""
 
+import gzip
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
+
+from softdhn.errors import InputError
+
+
+@contextmanager
+def open_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """The text of a plain or gzipped file. A failure to read it becomes an error that names it."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding) as text:
+            yield text  # type: ignore[misc]
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not {encoding} text. Save it as UTF-8, or set the `encoding` option "
+            "(cp1252 or utf-16, for example)"
+        ) from error
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"cannot read {path}: {getattr(error, 'strerror', '') or error}"
+        ) from error
 
 
 @contextmanager

@@ -76,7 +76,8 @@ def measures(cost: Tensor) -> dict[str, Measure]:
     }
 
 
-HIGHER_IS_BETTER = frozenset({"cosine", "intersection", "top_bin_accuracy"})
+# The headline metrics, as people see them.
+LABELS = {"mse_x100": "100 × MSE", "w1": "W₁", "kl": "KL", "top_bin_accuracy": "Top-bin accuracy"}
 
 
 class MeanOverVertices(Metric):

@@ -2,6 +2,8 @@ format: 1
 method: kl-dhn
 data:
   dataset: cora
+trainer:
+  check_val_every_n_epoch: 5
 trials: 15
 redraws: 3
 space:

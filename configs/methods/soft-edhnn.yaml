@@ -1,5 +1,6 @@
-# ED-HNN under the Sinkhorn loss. Not in the paper.
+# ED-HNN, which the paper lacks. The last line was chosen on Cora's validation.
 model:
   network: edhnn
   loss: sinkhorn
   eta: 19
+  hidden: 64

@@ -18,6 +18,8 @@ COMMANDS = {
     "validate": ("training", "Score a checkpoint on the validation vertices"),
     "test": ("training", "Score a checkpoint on the test vertices"),
     "predict": ("training", "Write a checkpoint's histogram for every vertex"),
+    "benchmark": ("benchmark", "Compare methods over datasets and splits"),
+    "tune": ("tune", "Search for a method's best settings with Optuna"),
     "data": ("data", "List the named datasets, or describe one"),
     "ui": ("ui", "Browse the runs in MLflow"),
 }
@@ -29,7 +31,9 @@ class ArgumentParser(argparse.ArgumentParser):
 
 
 def command_parser(command: str) -> ArgumentParser:
-    return ArgumentParser(prog=f"softdhn {command}", description=f"{COMMANDS[command][1]}.")
+    return ArgumentParser(
+        prog=f"softdhn {command}", description=f"{COMMANDS[command][1]}.", allow_abbrev=False
+    )
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,5 +1,6 @@
 """`softdhn fit`, `validate`, `test` and `predict`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +8,9 @@ from jsonargparse import Namespace
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 
 from softdhn.cli import COMMANDS, importing, say
-from softdhn.cli.printing import print_line, print_scores, short_path
+from softdhn.cli.printing import print_line, print_table, short_path
 from softdhn.errors import InputError
+from softdhn.metrics import LABELS
 from softdhn.training.artefacts import write_metrics, write_predictions
 from softdhn.training.checkpoint import load_checkpoint
 from softdhn.training.config import Parser, add_run_options, dump, plain, resolve
@@ -99,6 +101,28 @@ class TrainingCLI(LightningCLI):
         if self.out:
             self.out.mkdir(parents=True, exist_ok=True)
             write_metrics(self.out, metrics)
+
+
+def print_scores(run: Run, metrics: Mapping[str, float]) -> None:
+    sizes = ", ".join(
+        f"{len(vertices):,} {part}"
+        for part, vertices in run.split._asdict().items()
+        if len(vertices)
+    )
+    dataset = run.dataset
+    generated = " (generated)" if dataset.card.generated else ""
+    kept = f"; kept epoch {metrics['best_epoch']}" if metrics.get("best_epoch") else ""
+    print_line(
+        f"{dataset.name}{generated}, split {run.settings.data.split}: {sizes} vertices{kept}"
+    )
+    part = next((part for part in ("test", "val") if f"{part}/w1" in metrics), None)
+    if part:
+        rows = (
+            [label, f"{metrics[f'{part}/{name}']:.4f}", f"{metrics[f'{part}/prior/{name}']:.4f}"]
+            for name, label in LABELS.items()
+        )
+        title = "Test" if part == "test" else "Validation"
+        print_table([title, run.settings.method, "class prior"], rows)
 
 
 def main(command: str, arguments: list[str]) -> None:

@@ -10,11 +10,12 @@ import pandas as pd
 
 from softdhn.data import published
 from softdhn.data.assembly import Source
-from softdhn.data.card import Card, make_card, read_yaml
+from softdhn.data.card import Card, make_card
 from softdhn.data.dataset import Dataset
 from softdhn.data.demo import demo
 from softdhn.data.downloads import cached_path, fetch
 from softdhn.data.folder import read_folder
+from softdhn.documents import read_yaml
 from softdhn.errors import InputError
 
 

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from softdhn.data.assembly import REQUIRED_COLUMNS, assemble
-from softdhn.data.card import Card, make_card, read_yaml
+from softdhn.data.card import Card, make_card
 from softdhn.data.dataset import Dataset
 from softdhn.data.table_files import SUFFIXES, read_table
+from softdhn.documents import read_yaml
 from softdhn.errors import InputError
 
 

@@ -26,7 +26,7 @@ class Split(NamedTuple):
         return names
 
     def redrawn(self, redraw: int) -> "Split":
-        """Training and validation vertices dealt anew between the two. 0 leaves them as they are."""
+        """Training and validation vertices dealt anew between the two; 0 changes nothing."""
         if not redraw:
             return self
         pool = _shuffled(np.union1d(self.train, self.val), [redraw, 1])

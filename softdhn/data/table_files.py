@@ -1,11 +1,8 @@
 """Reading a table from CSV, TSV or Parquet, and writing CSV that is safe in a spreadsheet."""
 
 import csv
-import gzip
 import re
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
@@ -14,6 +11,7 @@ import pyarrow
 
 from softdhn.data.table import Decimal, Table, column_key
 from softdhn.errors import InputError
+from softdhn.files import open_text, replacing
 
 SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
 SEPARATORS = ",;\t|"
@@ -22,24 +20,6 @@ LONGEST_CELL = 1_000_000  # characters
 
 _FORMULA = r"[=+\-@\t\r]"
 _PLAIN_NUMBER = r"[+-]\d+(?:\.\d+)?"
-
-
-@contextmanager
-def open_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """The text of a plain or gzipped file. Any failure to read it becomes an error that names it."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding) as text:
-            yield text  # type: ignore[misc]
-    except UnicodeError as error:
-        raise InputError(
-            f"{path} is not {encoding} text. Save it as UTF-8, or set the `encoding` option "
-            "(cp1252 or utf-16, for example)"
-        ) from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            f"cannot read {path}: {getattr(error, 'strerror', '') or error}"
-        ) from error
 
 
 def read_table(
@@ -91,7 +71,8 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     guarded = frame.set_axis(_guarded(pd.Series(frame.columns, dtype=str)).tolist(), axis=1)
     guarded = guarded.apply(lambda cells: _guarded(cells) if cells.dtype == "str" else cells)
-    guarded.to_csv(path, index=False, float_format="%.7g", lineterminator="\n")
+    with replacing(path) as scratch:
+        guarded.to_csv(scratch, index=False, float_format="%.7g", lineterminator="\n")
 
 
 def _guarded(text: pd.Series) -> pd.Series:

@@ -46,9 +46,8 @@ class SinkhornLoss(HistogramLoss):
         max_iterations: int = 100,
     ) -> None:
         super().__init__(reduction)
-        for name, value in dict(
-            epsilon=epsilon, power=power, max_iterations=max_iterations
-        ).items():
+        positive = {"epsilon": epsilon, "power": power, "max_iterations": max_iterations}
+        for name, value in positive.items():
             if not 0 < value < math.inf:
                 raise InputError(f"{name} must be a finite number above 0; got {value}")
         # Not a buffer: `model.half()` must not round it, and it has no place in a state dict.

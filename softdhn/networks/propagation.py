@@ -26,7 +26,7 @@ class Propagation(Prior):
     reads_labels = True
 
     def __init__(
-        self, sizes: Sizes, steps: int = 10, restart: float = 0.1, link_share: float = 0.5
+        self, sizes: Sizes, steps: int = 10, restart: float = 0.1, link_share: float = 0.9
     ) -> None:
         super().__init__(sizes)
         require_positive(steps=steps)

@@ -23,8 +23,7 @@ def write_metrics(folder: Path, metrics: Mapping[str, float]) -> Path:
 
 
 def write_predictions(folder: Path, predictions: pd.DataFrame) -> list[Path]:
-    with replacing(csv := folder / "predictions.csv") as scratch:
-        write_csv(predictions, scratch)
+    write_csv(predictions, csv := folder / "predictions.csv")
     with replacing(parquet := folder / "predictions.parquet") as scratch:
         predictions.to_parquet(scratch, index=False)
     return [csv, parquet]

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 
 from softdhn.data.bins import Bins
-from softdhn.data.card import require_format
 from softdhn.data.dataset import Dataset
 from softdhn.data.features import Recipe
 from softdhn.data.splits import Split
+from softdhn.documents import require_format
 from softdhn.errors import InputError
 from softdhn.files import replacing
 from softdhn.training.settings import Settings
@@ -35,7 +35,7 @@ class Checkpoint:
     priors: dict[str, list[float]]
 
     def split_of(self, dataset: Dataset) -> Split:
-        """For other data than it was trained on: every labelled vertex that is new to it is test."""
+        """On other data than it was trained on, every labelled vertex new to it is test."""
         found = (dataset.vertices.get_indexer(self.seen[part]) for part in _SEEN_PARTS)
         seen = [np.sort(places[places >= 0]) for places in found]
         test = np.setdiff1d(dataset.labelled, np.concatenate(seen))

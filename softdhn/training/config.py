@@ -15,7 +15,7 @@ from lightning import Trainer
 from lightning.pytorch.cli import LightningArgumentParser
 from pydantic import TypeAdapter, ValidationError
 
-from softdhn.data.card import read_yaml, require_format
+from softdhn.documents import read_yaml, require_format
 from softdhn.errors import InputError, unknown_name
 from softdhn.networks.base import Network
 from softdhn.networks.registry import find_network, is_class_path

@@ -11,7 +11,7 @@ from softdhn.training.callbacks import EpochBar, OnTimer, save_resumable
 from softdhn.training.checkpoint import save_checkpoint
 from softdhn.training.run import Run
 from softdhn.training.store import LOCAL_FOLDER
-from softdhn.training.tracking import TrackedRun, tracked_run
+from softdhn.training.tracking import TrackedRun, start_run
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,11 @@ def fit_and_record(run: Run, out: Path | None = None) -> FitResult:
     run.require_trainable()
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    with tracked_run(run_name(run), run_tags(run)) as tracked:
+    tags = {"softdhn.resumed_from": str(run.checkpoint.path)} if run.checkpoint else {}
+    with start_run(run.title, tags) as tracked:
         folder = (out or tracked.local_folder or LOCAL_FOLDER / tracked.id).absolute()
         folder.mkdir(parents=True, exist_ok=True)
-        log_setup(run, tracked)
+        tracked.log_setup(run.settings, run.dataset)
         last = folder / "last.ckpt"
         _train(run, tracked, last)
 
@@ -51,20 +52,6 @@ def fit_and_record(run: Run, out: Path | None = None) -> FitResult:
     return FitResult(metrics, predictions, best, tracked.id)
 
 
-def run_name(run: Run) -> str:
-    return f"{run.settings.method} on {run.dataset.name}, split {run.settings.data.split}"
-
-
-def run_tags(run: Run) -> dict[str, str]:
-    resumed = {"softdhn.resumed_from": str(run.checkpoint.path)} if run.checkpoint else {}
-    return {"softdhn.dataset_fingerprint": run.dataset.fingerprint, **resumed}
-
-
-def log_setup(run: Run, tracked: TrackedRun) -> None:
-    tracked.log_parameters(run.settings.as_config())
-    tracked.log_dataset(run.dataset)
-
-
 def _train(run: Run, tracked: TrackedRun, last: Path) -> None:
     saved = False
 
@@ -75,7 +62,7 @@ def _train(run: Run, tracked: TrackedRun, last: Path) -> None:
         tracked.log_curves(run.history.curves)
 
     try:
-        run.train([OnTimer(save_progress), EpochBar(run_name(run))])
+        run.train([OnTimer(save_progress), EpochBar(run.title)])
     except KeyboardInterrupt:
         if saved:
             raise Interrupted(f"continue with: softdhn fit --ckpt_path {last}") from None

@@ -36,7 +36,7 @@ class HistogramModule(LightningModule):
         self.measures = measures(bins.cost())
         # Not submodules: Lightning walks those several times an epoch.
         self.metrics = {name: MeanOverVertices(measure) for name, measure in self.measures.items()}
-        self.monitor = "mse_x100" if bins.are_topics else "w1"
+        self.monitor = monitored_metric(bins)
         self.description: dict[str, Any] = {}
         self.scores: dict[str, float] = {}  # of the latest validation or test
         self.has_listeners = False
@@ -115,6 +115,11 @@ class HistogramModule(LightningModule):
         # `log` is slow beside an epoch on Cora, and only the user's own plugins read it.
         if self.has_listeners:
             self.log_dict(values, batch_size=1)
+
+
+def monitored_metric(bins: Bins) -> str:
+    """What picks a checkpoint or a trial, and ranks methods."""
+    return "mse_x100" if bins.are_topics else "w1"
 
 
 def build_network(settings: ModelSettings, sizes: Sizes) -> Network:

@@ -43,7 +43,7 @@ class Run:
         self.settings = replace(settings, data=replace(settings.data, dataset=dataset.source))
         self.checkpoint = checkpoint
         if checkpoint is None:
-            self.split = _drawn_split(settings, dataset)
+            self.split = drawn_split(settings, dataset)
             weighting = settings.data.text_weighting or dataset.card.text_weighting
             features = learn_features(dataset, weighting)
             known = np.zeros_like(dataset.labels)
@@ -52,7 +52,7 @@ class Run:
             dataset = dataset.with_bins(checkpoint.bins)
             same_data = dataset.fingerprint == checkpoint.fingerprint
             self.split = (
-                _drawn_split(settings, dataset) if same_data else checkpoint.split_of(dataset)
+                drawn_split(settings, dataset) if same_data else checkpoint.split_of(dataset)
             )
             features = apply_recipe(dataset, checkpoint.recipe)
             known = checkpoint.known_labels(dataset)
@@ -91,11 +91,11 @@ class Run:
         """From options as a config file holds them. `dataset` stands in for `data.dataset`."""
         checkpoint = load_checkpoint(ckpt_path) if ckpt_path else None
         settings = resolve(given, checkpoint.config if checkpoint else None)
-        if dataset is None:
-            if settings.data.dataset is None:
-                raise InputError("this run was made from data frames, so give it a dataset again")
-            dataset = load_dataset(settings.data.dataset)
-        return cls(settings, dataset, checkpoint)
+        return cls(settings, dataset or dataset_of(settings), checkpoint)
+
+    @property
+    def title(self) -> str:
+        return f"{self.settings.method} on {self.dataset.name}, split {self.settings.data.split}"
 
     def train(self, callbacks: Sequence[Callback] = ()) -> None:
         """Leaves the module with the weights that did best on validation."""
@@ -191,7 +191,13 @@ class Run:
             )
 
 
-def _drawn_split(settings: Settings, dataset: Dataset) -> Split:
+def dataset_of(settings: Settings) -> Dataset:
+    if settings.data.dataset is None:
+        raise InputError("this run was made from data frames, so give it a dataset again")
+    return load_dataset(settings.data.dataset)
+
+
+def drawn_split(settings: Settings, dataset: Dataset) -> Split:
     data = settings.data
     return draw_split(dataset, data.split, data.train_size, data.val_size).redrawn(data.redraw)
 

@@ -3,8 +3,8 @@
 import json
 import os
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
@@ -19,6 +19,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
 from softdhn.training.callbacks import Curves
 from softdhn.training.config import dotted
+from softdhn.training.settings import Settings
 from softdhn.training.store import open_store
 
 EXPERIMENT = "softdhn"
@@ -26,9 +27,20 @@ LONGEST_PARAMETER = 6000  # MLflow's limit
 
 
 class TrackedRun:
+    """As a context manager, it ends as finished, failed or killed with the block."""
+
     def __init__(self, client: MlflowClient, run: Any) -> None:
         self.client, self.id, self._artifact_uri = client, run.info.run_id, run.info.artifact_uri
         self._epochs_sent = 0
+
+    def __enter__(self) -> "TrackedRun":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        failed = kind is not None and issubclass(kind, Exception)
+        self.client.set_terminated(
+            self.id, "FAILED" if failed else "KILLED" if kind else "FINISHED"
+        )
 
     @property
     def local_folder(self) -> Path | None:
@@ -36,15 +48,22 @@ class TrackedRun:
         is_local = len(urlparse(self._artifact_uri).scheme) < 2 or self._artifact_uri[:5] == "file:"
         return Path(local_file_uri_to_path(self._artifact_uri)) if is_local else None
 
+    def children(self, condition: str) -> list[Any]:
+        experiment = self.client.get_run(self.id).info.experiment_id
+        query = f"tags.`mlflow.parentRunId` = '{self.id}' and {condition}"
+        return self.client.search_runs([experiment], query)
+
+    def log_setup(self, settings: Settings, dataset: Dataset) -> None:
+        self.log_parameters(settings.as_config())
+        self.client.set_tag(self.id, "softdhn.dataset_fingerprint", dataset.fingerprint)
+        source = json.dumps({"uri": dataset.source or dataset.name})
+        tracked = TrackedDataset(dataset.name, dataset.fingerprint, "local", source)
+        self.client.log_inputs(self.id, [DatasetInput(tracked)])
+
     def log_parameters(self, config: Mapping[str, Any]) -> None:
         flat = dotted(config).items()
         parameters = [Param(key, str(value)[:LONGEST_PARAMETER]) for key, value in flat]
         self.client.log_batch(self.id, params=parameters)
-
-    def log_dataset(self, dataset: Dataset) -> None:
-        source = json.dumps({"uri": dataset.source or dataset.name})
-        tracked = TrackedDataset(dataset.name, dataset.fingerprint, "local", source)
-        self.client.log_inputs(self.id, [DatasetInput(tracked)])
 
     def log_curves(self, curves: Curves) -> None:
         """Sends the epochs that it has not sent before."""
@@ -66,32 +85,25 @@ class TrackedRun:
                 self.client.log_artifact(self.id, str(path))
 
 
-@contextmanager
-def tracked_run(
-    name: str, tags: Mapping[str, str] | None = None, parent: str | None = None
-) -> Iterator[TrackedRun]:
-    """A new run, which ends as finished, failed or killed with the block."""
+def start_run(name: str, tags: Mapping[str, str], parent: str | None = None) -> TrackedRun:
     client = open_store()
-    tags = {**(tags or {}), **({"mlflow.parentRunId": parent} if parent else {})}
+    tags = {**tags, **({"mlflow.parentRunId": parent} if parent else {})}
     try:
-        run = TrackedRun(client, client.create_run(experiment_id(client), tags=tags, run_name=name))
+        return TrackedRun(
+            client, client.create_run(experiment_id(client), tags=tags, run_name=name)
+        )
     except MlflowException as error:
         raise InputError(f"cannot start an MLflow run: {str(error).splitlines()[0]}") from error
-    with ending(run):
-        yield run
 
 
-@contextmanager
-def ending(run: TrackedRun) -> Iterator[None]:
-    status = "KILLED"
-    try:
-        yield
-        status = "FINISHED"
-    except Exception:
-        status = "FAILED"
-        raise
-    finally:
-        run.client.set_terminated(run.id, status)
+def reopen_run(run_id: str | None) -> TrackedRun | None:
+    """That run, marked as running again, unless it is not in this store or was deleted."""
+    client = open_store()
+    with suppress(MlflowException):
+        if run_id and (run := client.get_run(run_id)).info.lifecycle_stage == LifecycleStage.ACTIVE:
+            client.update_run(run_id, status="RUNNING")
+            return TrackedRun(client, run)
+    return None
 
 
 def experiment_id(client: MlflowClient) -> str:

@@ -121,7 +121,7 @@ def prior(net, incidence, links, x, labels):
 
 def propagation(net, incidence, links, x, labels):
     linked = root_normalised((links + links.T).clamp(max=1) + torch.eye(len(links)))
-    walk = 0.9 * (0.5 * linked + 0.5 * mean(incidence.T) @ mean(incidence))
+    walk = 0.9 * (0.9 * linked + 0.1 * mean(incidence.T) @ mean(incidence))
     series = walk.matrix_power(10) + 0.1 * sum(walk.matrix_power(k) for k in range(10))
     arrived = mean(incidence) @ series @ mean(incidence.T) @ labels
     return mean(arrived.where(arrived.sum(1, keepdim=True) > 0, labels.sum(0))).log()

@@ -1,0 +1,23 @@
+format: 1
+description: The paper's Table 7 with its settings, and five more methods.
+datasets: [cora]
+methods:
+  - prior
+  - propagation
+  - kl-mlp
+  - ot-mlp
+  - klr-mlp
+  - otr-mlp
+  - kl-hgnn
+  - soft-hgnn
+  - kl-hypergcn
+  - soft-hypergcn
+  - soft-hyper-atten
+  - soft-hyper-sagnn
+  - soft-hnhn
+  - soft-dhgcn
+  - soft-unigcnii
+  - soft-allset
+  - soft-edhnn
+  - kl-dhn
+  - soft-dhn

@@ -1,0 +1,84 @@
+"""`softdhn benchmark`."""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+from softdhn.cli import command_parser, say
+from softdhn.cli.overrides import split_options
+from softdhn.cli.printing import print_line, print_table
+from softdhn.data.table_files import write_csv
+from softdhn.experiments import tables
+from softdhn.experiments.benchmark import Benchmark
+from softdhn.experiments.benchmark_plot import plot_results
+from softdhn.experiments.comparison import compare
+from softdhn.experiments.plan import read_plan
+from softdhn.figures import save_figure
+from softdhn.files import write_text
+from softdhn.shipped import shipped
+from softdhn.training.config import dump
+
+
+def main(command: str, arguments: list[str]) -> int:
+    arguments, options = split_options(arguments)
+    fields = vars(_parser(command).parse_args(arguments))
+    file, out, workers = (fields.pop(name) for name in ("file", "out", "workers"))
+    plan = read_plan(
+        file, {key: value for key, value in fields.items() if value is not None}, options
+    )
+    benchmark = Benchmark(plan, out or Path("results", Path(file or "benchmark").stem))
+    if plan.description:
+        print_line(plan.description)
+    for name, dataset in benchmark.datasets.items():
+        for note in [*dataset.notes, *["its data is generated"] * dataset.card.generated]:
+            say(f"note: {name}: {note}")
+
+    with benchmark.session() as parent:
+        if done := len(benchmark.jobs) - len(benchmark.pending()):
+            print_line(f"{done} of {len(benchmark.jobs)} fits are done already.")
+        try:
+            benchmark.run(parent, workers)
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt("the same command continues from here") from None
+        parent.log_files(_report(benchmark))
+
+    failures = Counter((cell.label, cell.dataset, why) for cell, why in benchmark.failures)
+    for (method, dataset, why), count in failures.items():
+        say(f"error: {method} failed on {dataset} ({count} of its fits): {why}")
+    return 1 if failures else 0
+
+
+def _report(benchmark: Benchmark) -> list[Path]:
+    results, axes, out = benchmark.results(), list(benchmark.plan.axes), benchmark.out
+    if results.empty:
+        return []
+    comparison = compare(results, axes, benchmark.metrics)
+    header, *rows = tables.grid(comparison, str, "{} *".format)
+    print_table(header, rows, text_columns=len(header))
+    print_line(f"{comparison.caption} *: the best.")
+
+    files = [out / f"results.{suffix}" for suffix in ("csv", "md", "tex", "png")]
+    write_csv(results, files[0])
+    write_text(files[1], tables.markdown(comparison))
+    write_text(files[2], tables.latex(comparison))
+    save_figure(plot_results(results, axes, benchmark.metrics, comparison), files[3])
+    write_text(plan := out / "plan.yaml", dump(benchmark.plan.model_dump()))
+    print_line(f"Wrote results.csv, .md, .tex and .png in {out}")
+    return [*files, plan]
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    parser = command_parser(command)
+    parser.epilog = (
+        "Any option of `softdhn fit` applies to every fit, as in `--model.lr 0.02`. With several "
+        "values it is a further axis, as in `--model.options.hops 0 1 2`."
+    )
+    plans = ", ".join(shipped("configs/benchmarks"))
+    parser.add_argument("file", nargs="?", help=f"a plan in YAML, or a shipped one: {plans}")
+    parser.add_argument("--datasets", nargs="+", help="names or folders (default: demo)")
+    parser.add_argument("--methods", nargs="+", help="presets or config files (default: all)")
+    parser.add_argument("--splits", type=int, help="how many splits (default: 10)")
+    parser.add_argument("--trials", type=int, help="tune each fit on its own split first")
+    parser.add_argument("--workers", type=int, default=1, help="processes (default: 1)")
+    parser.add_argument("--out", type=Path, help="default: a folder under results/")
+    return parser

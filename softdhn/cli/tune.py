@@ -1,0 +1,110 @@
+"""`softdhn tune`."""
+
+import argparse
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from softdhn.cli import command_parser, say
+from softdhn.cli.overrides import split_options
+from softdhn.cli.printing import print_line, print_table
+from softdhn.errors import InputError
+from softdhn.experiments.study_plots import plot_history, plot_importances
+from softdhn.experiments.sweep import read_sweep
+from softdhn.experiments.tuning import Tuning
+from softdhn.experiments.workers import Failure, each_result
+from softdhn.files import write_text
+from softdhn.metrics import LABELS
+from softdhn.progress import progress_bar
+from softdhn.training.config import dump, resolve
+from softdhn.training.module import monitored_metric
+from softdhn.training.run import dataset_of
+
+
+def main(command: str, arguments: list[str]) -> None:
+    arguments, options = split_options(arguments)
+    given = _parser(command).parse_args(arguments)
+    for name, values in options.items():
+        if len(values) > 1:
+            raise InputError(f"--{name} takes one value; put a range in the sweep's `space`")
+    overrides = {name: values[0] for name, values in options.items()}
+    budget = {name: n for name in ("trials", "redraws") if (n := getattr(given, name)) is not None}
+    sweep, shared = read_sweep(given.file, overrides | budget)
+    out = given.out or Path("results", f"tune-{Path(given.file).stem}")
+    storage = given.storage or f"sqlite:///{out.resolve() / 'optuna.db'}"
+    tuning = Tuning(sweep, shared, dataset_of(resolve(shared)), storage)
+    for note in tuning.dataset.notes:
+        say(f"note: {note}")
+
+    with tuning.begin() as tracked:
+        out.mkdir(parents=True, exist_ok=True)
+        _run(tuning, tracked.id, given.workers)
+        write_text(best := out / "best.yaml", dump(tuning.conclude(tracked).as_config()))
+        assert tuning.dataset.bins is not None
+        metric = LABELS[monitored_metric(tuning.dataset.bins)]
+        history = plot_history(tuning.study, metric, out / "history.png")
+        tracked.log_files([best, history, plot_importances(tuning.study, out / "importances.png")])
+    _print_summary(tuning, metric)
+    print_line(f"Wrote best.yaml and two plots in {out}. Next: softdhn fit --config {best}")
+
+
+def _run(tuning: Tuning, parent: str, workers: int) -> None:
+    count = min(workers, max(1, tuning.sweep.trials - len(tuning.finished())))
+    try:
+        with _showing_progress(tuning):
+            outcomes = [outcome for _, outcome in each_result(tuning.work, [parent] * count, count)]
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("the same command continues the study") from None
+    for failure in (outcome for outcome in outcomes if isinstance(outcome, Failure)):
+        if len(tuning.finished()) < tuning.sweep.trials:
+            raise InputError(f"the study stopped early: {failure}")
+        say(f"warning: others finished a worker's share: {failure}")
+
+
+@contextmanager
+def _showing_progress(tuning: Tuning) -> Iterator[None]:
+    """Read from the storage, so that it counts the trials of every worker and machine."""
+    stop = threading.Event()
+    with progress_bar() as bar:
+        task = bar.add_task("Trials", total=tuning.sweep.trials, completed=len(tuning.finished()))
+
+        def follow() -> None:
+            while not bar.disable and not stop.wait(1):
+                bar.update(task, completed=len(tuning.finished()))
+
+        threading.Thread(target=follow, daemon=True).start()
+        try:
+            yield
+        finally:
+            stop.set()
+
+
+def _print_summary(tuning: Tuning, metric: str) -> None:
+    finished, best = tuning.finished(), tuning.study.best_trial
+    states = Counter(trial.state.name.lower().replace("fail", "failed") for trial in finished)
+    print_line(
+        f"{len(finished)} trials: {', '.join(f'{n} {state}' for state, n in states.items())}"
+    )
+    for error, count in Counter(trial.user_attrs.get("error") for trial in finished).items():
+        if error:
+            say(f"warning: {count} of the trials failed: {error}")
+    rows = [
+        [name, f"{v:.3g}" if isinstance(v, float) else str(v)] for name, v in best.params.items()
+    ]
+    print_table(
+        [f"Best: trial {best.number}", ""], [*rows, [f"validation {metric}", f"{best.value:.4f}"]]
+    )
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    parser = command_parser(command)
+    parser.epilog = "Any option of `softdhn fit` overrides the file, as in `--data.split 3`."
+    parser.add_argument("file", help="a sweep in YAML, or the name of a method for its shipped one")
+    parser.add_argument("--trials", type=int, help="the study's total, finished trials included")
+    parser.add_argument("--redraws", type=int, help="fits that a trial averages over")
+    parser.add_argument("--workers", type=int, default=1, help="processes (default: 1)")
+    parser.add_argument("--storage", help="a database URL (default: SQLite in the --out folder)")
+    parser.add_argument("--out", type=Path, help="default: a folder under results/")
+    return parser

@@ -1,0 +1,46 @@
+"""Our YAML files: reading one, and checking its format version and its fields."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pydantic
+import yaml
+
+from softdhn.errors import InputError
+from softdhn.files import open_text
+
+Document = TypeVar("Document", bound=pydantic.BaseModel)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """The mapping in a YAML file; an empty file is an empty one."""
+    try:
+        with open_text(path) as text:
+            content = yaml.safe_load(text)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(content, dict | None):
+        raise InputError(f"{path} must hold `name: value` lines")
+    return content or {}
+
+
+def require_format(origin: str, found: object, newest: int) -> None:
+    if not isinstance(found, int) or not 1 <= found <= newest:
+        raise InputError(
+            f"{origin} has format {found!r}, and this softdhn reads formats up to {newest}. "
+            "Upgrade softdhn if a later release wrote it"
+        )
+
+
+def validated(kind: type[Document], origin: str, fields: dict[str, Any], newest: int) -> Document:
+    require_format(origin, fields.get("format", newest), newest)
+    try:
+        return kind.model_validate(fields)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        name = first["loc"][0]
+        if name not in fields:
+            raise InputError(f"{origin}: {name} is missing") from error
+        known = name in kind.model_fields
+        problem = first["msg"] if known else f"not one of {', '.join(kind.model_fields)}"
+        raise InputError(f"{origin}: {name} = {first['input']!r}: {problem}") from error

@@ -1,0 +1,1 @@
+"""Many runs in, a table or a figure out: benchmarks and tuning."""

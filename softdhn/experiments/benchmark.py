@@ -1,0 +1,181 @@
+"""Running a plan's fits, each at most once, whatever interrupts them."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from softdhn.data.catalogue import load_dataset
+from softdhn.data.dataset import Dataset
+from softdhn.documents import require_format
+from softdhn.errors import InputError
+from softdhn.experiments.identity import identity, release
+from softdhn.experiments.plan import Cell, Plan
+from softdhn.experiments.sweep import Sweep, read_sweep
+from softdhn.experiments.tuning import Tuning
+from softdhn.experiments.workers import Failure, each_result
+from softdhn.files import write_text
+from softdhn.progress import progress_bar
+from softdhn.shipped import shipped
+from softdhn.training.callbacks import Curves
+from softdhn.training.config import dump, resolve
+from softdhn.training.module import monitored_metric
+from softdhn.training.run import Run, drawn_split
+from softdhn.training.settings import Settings
+from softdhn.training.tracking import TrackedRun, reopen_run, start_run
+
+FORMAT = 1  # of the records in fits/
+
+
+class Job(NamedTuple):
+    cell: Cell
+    settings: Settings
+    sweep: Sweep | None
+    key: str
+
+
+class Outcome(NamedTuple):
+    settings: Settings  # after any tuning
+    metrics: dict[str, float]
+    curves: Curves
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Fitter:
+    """What a worker needs to do any job."""
+
+    datasets: dict[str, Dataset]
+    storage: str
+    parent: str
+
+    def __call__(self, job: Job) -> Outcome:
+        dataset, settings = self.datasets[job.cell.dataset], job.settings
+        if job.sweep:
+            tuning = Tuning(job.sweep, job.cell.options, dataset, self.storage)
+            with tuning.begin(self.parent) as tracked:
+                tuning.work(tracked.id)
+                settings = tuning.conclude(tracked)
+        start = time.perf_counter()
+        run = Run(settings, dataset)
+        run.train()
+        metrics = run.evaluate("val") | run.evaluate("test")
+        metrics["best_epoch"] = run.history.best_epoch
+        return Outcome(run.settings, metrics, run.history.curves, time.perf_counter() - start)
+
+
+class Benchmark:
+    """Each finished fit is a file in `out`/fits, named by everything that bears on its result."""
+
+    def __init__(self, plan: Plan, out: Path) -> None:
+        self.plan, self.out = plan, out
+        # Mistakes that would fail every fit are found before the first one.
+        cells = [(cell, resolve(cell.options)) for cell in plan.cells()]
+        self.datasets = {name: load_dataset(name) for name in dict.fromkeys(plan.datasets)}
+        self.jobs = [self._job(cell, settings) for cell, settings in cells]
+        self.failures: list[tuple[Cell, Failure]] = []
+
+    @property
+    def metrics(self) -> dict[str, str]:
+        """The metric that ranks the methods on each dataset."""
+        return {name: monitored_metric(d.bins) for name, d in self.datasets.items() if d.bins}
+
+    def pending(self) -> list[Job]:
+        return list({job.key: job for job in self.jobs if not self._record(job).exists()}.values())
+
+    @contextmanager
+    def session(self) -> Iterator[TrackedRun]:
+        """Holds the folder, and the MLflow run that all its fits go under."""
+        (self.out / "fits").mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.out / "fits/lock").acquire(blocking=False)
+        except Timeout as error:
+            raise InputError(f"another benchmark is running in {self.out}") from error
+        id_file = self.out / "fits/mlflow-run"
+        with lock:
+            parent = reopen_run(id_file.read_text() if id_file.exists() else None)
+            with parent or start_run(f"benchmark {self.out.resolve().name}", {}) as tracked:
+                write_text(id_file, tracked.id)
+                self._close_leftovers(tracked)
+                yield tracked
+
+    def run(self, parent: TrackedRun, workers: int) -> None:
+        storage = f"sqlite:///{self.out.resolve() / 'optuna.db'}"
+        pending, fitter = self.pending(), Fitter(self.datasets, storage, parent.id)
+        with progress_bar() as bar:
+            total = len(self.jobs)
+            task = bar.add_task("Fits", total=total, completed=total - len(pending))
+            for job, outcome in each_result(fitter, pending, workers):
+                self._keep(job, outcome, parent)
+                bar.advance(task)
+
+    def results(self) -> pd.DataFrame:
+        """One row per finished fit of this plan."""
+        rows = []
+        for job in self.jobs:
+            if (path := self._record(job)).exists():
+                record = json.loads(path.read_text())
+                require_format(str(path), record["format"], FORMAT)
+                rows.append(_row(job.cell, record))
+        return pd.DataFrame(rows)
+
+    def _job(self, cell: Cell, settings: Settings) -> Job:
+        dataset = self.datasets[cell.dataset]
+        if not cell.split and not len(drawn_split(settings, dataset).test):
+            raise InputError(f"these sizes leave {cell.dataset} no test vertex")
+        sweep = None
+        if self.plan.trials and settings.method in shipped("sweeps"):
+            fixed = self.plan.options | cell.point | {"trials": self.plan.trials}
+            sweep, _ = read_sweep(str(shipped("sweeps")[settings.method]), fixed)
+        key = identity(settings, dataset, release(), sweep and sweep.model_dump())
+        return Job(cell, settings, sweep, key)
+
+    def _record(self, job: Job) -> Path:
+        return self.out / "fits" / f"{job.key}.json"
+
+    def _keep(self, job: Job, outcome: Outcome | Failure, parent: TrackedRun) -> None:
+        cell, dataset = job.cell, self.datasets[job.cell.dataset]
+        name = f"{cell.label} on {dataset.name}, split {cell.split}"
+        tracked = start_run(name, {"softdhn.fit": job.key}, parent.id)
+        if isinstance(outcome, Failure):
+            self.failures.append((cell, outcome))
+            tracked.client.set_tag(tracked.id, "softdhn.error", outcome[:1000])
+            tracked.client.set_terminated(tracked.id, "FAILED")
+            return
+        with tracked:
+            config = outcome.settings.as_config()
+            tracked.log_setup(outcome.settings, dataset)
+            tracked.log_curves(outcome.curves)
+            tracked.log_results(outcome.metrics | {"seconds": outcome.seconds})
+            tracked.client.log_text(tracked.id, dump(config), "config.yaml")
+            record = {"config": config, "metrics": outcome.metrics, "seconds": outcome.seconds}
+            write_text(self._record(job), json.dumps({"format": FORMAT, **record}))
+
+    def _close_leftovers(self, parent: TrackedRun) -> None:
+        """A kill leaves a child marked as running, with or without its record written."""
+        for child in parent.children("attributes.status = 'RUNNING'"):
+            kept = (self.out / "fits" / f"{child.data.tags.get('softdhn.fit')}.json").exists()
+            parent.client.set_terminated(child.info.run_id, "FINISHED" if kept else "KILLED")
+
+
+def _row(cell: Cell, record: dict[str, Any]) -> dict[str, Any]:
+    metrics = record["metrics"]
+    test = {key[5:].replace("/", "_"): y for key, y in metrics.items() if key.startswith("test/")}
+    curves = ("mse_x100", "w1")
+    return {
+        "dataset": cell.dataset,
+        "method": cell.label,
+        "split": cell.split,
+        **{name: y for name, y in test.items() if not name.startswith("prior_")},
+        **{f"prior_{name}": test[f"prior_{name}"] for name in curves},
+        **{f"val_{name}": metrics.get(f"val/{name}") for name in curves},
+        "best_epoch": metrics["best_epoch"],
+        "seconds": record["seconds"],
+        **{axis: str(value) for axis, value in cell.point.items()},
+    }

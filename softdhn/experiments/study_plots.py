@@ -1,0 +1,42 @@
+"""A study's history and its parameters' importances, as pictures."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import optuna
+from matplotlib.ticker import MaxNLocator
+from optuna.trial import TrialState
+
+from softdhn.figures import new_figure, save_figure
+
+
+def plot_history(study: optuna.Study, metric: str, path: Path) -> Path:
+    figure, (axes,) = new_figure()
+    complete, pruned = (
+        study.get_trials(states=[s]) for s in (TrialState.COMPLETE, TrialState.PRUNED)
+    )
+    numbers, values = [trial.number for trial in complete], np.array([t.value for t in complete])
+    axes.step(numbers, np.minimum.accumulate(values), where="post", label="best so far")
+    axes.plot(numbers, values, "o", color="C0", label="complete")
+    if pruned:
+        points = [trial.number for trial in pruned], [trial.value for trial in pruned]
+        axes.plot(*points, "x", color="grey", label="pruned, on fewer redraws")
+    axes.set(xlabel="trial", ylabel=f"validation {metric}")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend()
+    return save_figure(figure, path)
+
+
+def plot_importances(study: optuna.Study, path: Path) -> Path:
+    figure, (axes,) = new_figure()
+    complete = len(study.get_trials(states=[TrialState.COMPLETE]))
+    if complete > 1:
+        with warnings.catch_warnings(action="ignore"):
+            importances = optuna.importance.get_param_importances(study)
+        axes.barh(list(importances)[::-1], list(importances.values())[::-1])
+        axes.set_xlabel(f"importance, estimated from {complete} complete trials")
+    else:
+        axes.text(0.5, 0.5, "Importances need two or more complete trials.", ha="center")
+        axes.set_axis_off()
+    return save_figure(figure, path)

@@ -1,0 +1,54 @@
+"""Opening an Optuna study that several processes, on any machines, may be opening at once."""
+
+import warnings
+from contextlib import nullcontext
+
+import optuna
+from filelock import FileLock
+from optuna.exceptions import ExperimentalWarning
+from sqlalchemy.exc import SQLAlchemyError
+
+from softdhn.errors import InputError
+from softdhn.training.store import sqlite_file
+
+# A trial whose process has been silent for the grace period counts as killed.
+HEARTBEAT_SECONDS, GRACE_SECONDS = 2, 15
+UNPRUNED_TRIALS = 3
+
+
+def open_study(name: str, url: str) -> optuna.Study:
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    if path := sqlite_file(url):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(f"{path}.lock") if path else nullcontext():
+            try:
+                storage = _storage(url)
+            except SQLAlchemyError:  # another machine may have been creating the same tables
+                storage = _storage(url)
+    except ImportError as error:
+        cause = error.__cause__ or error
+        raise InputError(
+            f"the storage needs a driver ({cause}); for PostgreSQL, install psycopg[binary]"
+        ) from error
+    except (SQLAlchemyError, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"cannot open the study's storage: {str(error).splitlines()[0]}"
+        ) from error
+    pruner = optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS)
+    return optuna.create_study(
+        study_name=name, storage=storage, direction="minimize", pruner=pruner, load_if_exists=True
+    )
+
+
+def fail_killed_trials(study: optuna.Study) -> None:
+    with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+        optuna.storages.fail_stale_trials(study)
+
+
+def _storage(url: str) -> optuna.storages.RDBStorage:
+    patience = {"connect_args": {"timeout": 60}} if sqlite_file(url) else {}
+    with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+        return optuna.storages.RDBStorage(
+            url, patience, heartbeat_interval=HEARTBEAT_SECONDS, grace_period=GRACE_SECONDS
+        )

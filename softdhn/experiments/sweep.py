@@ -1,0 +1,75 @@
+"""A search space, as the files in sweeps/ give it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import optuna
+import pydantic
+
+from softdhn.documents import read_yaml, validated
+from softdhn.errors import InputError
+from softdhn.shipped import own_or_shipped
+from softdhn.training.config import Config, merged, nested, resolve
+
+FORMAT = 1
+
+
+class Range(pydantic.BaseModel, extra="forbid", frozen=True):
+    low: pydantic.FiniteFloat
+    high: pydantic.FiniteFloat
+    log: bool = False
+    integer: bool = False
+
+    @pydantic.model_validator(mode="after")
+    def _usable(self) -> "Range":
+        if self.low > self.high or (self.log and self.low <= 0):
+            raise ValueError("low must not be above high, and must be above 0 for `log`")
+        return self
+
+    def __contains__(self, value: object) -> bool:
+        return isinstance(value, int | float) and self.low <= value <= self.high
+
+
+class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
+    format: int = FORMAT
+    trials: pydantic.PositiveInt = 15
+    redraws: pydantic.PositiveInt = 3
+    space: dict[str, Range | pydantic.conlist(Any, min_length=1)] = pydantic.Field(min_length=1)  # type: ignore[valid-type]
+
+    def suggest(self, trial: optuna.Trial) -> Config:
+        return nested({name: _suggest(trial, name, values) for name, values in self.space.items()})
+
+    def check(self, options: Config) -> None:
+        """Fails now on a name or value that would fail in a trial."""
+        for name, values in self.space.items():
+            if name.split(".")[0] not in ("model", "trainer") and name != "data.text_weighting":
+                raise InputError(f"{name} cannot be tuned: trials would not be comparable")
+            if isinstance(values, Range):
+                values = map(int if values.integer else float, (values.low, values.high))
+            for value in values:
+                resolve(merged(options, nested({name: value})))
+
+
+def read_sweep(name: str, overrides: Mapping[str, Any]) -> tuple[Sweep, Config]:
+    """The search, and the options that all its trials share. An overridden option is not tuned."""
+    path = own_or_shipped(name, "sweeps")
+    content = read_yaml(path)
+    fields = {key: value for key, value in content.items() if key in Sweep.model_fields}
+    fields |= {key: value for key, value in overrides.items() if key in Sweep.model_fields}
+    options = (
+        nested({key: value for key, value in layer.items() if key not in Sweep.model_fields})
+        for layer in (content, overrides)
+    )
+    sweep = validated(Sweep, str(path), fields, FORMAT)
+    space = {name: values for name, values in sweep.space.items() if name not in overrides}
+    if not space:
+        raise InputError(f"every option that {path} tunes is set, so there is nothing to tune")
+    return sweep.model_copy(update={"space": space}), merged(*options)
+
+
+def _suggest(trial: optuna.Trial, name: str, values: Range | list[Any]) -> Any:
+    if isinstance(values, list):
+        return trial.suggest_categorical(name, values)
+    if values.integer:
+        return trial.suggest_int(name, int(values.low), int(values.high), log=values.log)
+    return trial.suggest_float(name, values.low, values.high, log=values.log)

@@ -1,0 +1,135 @@
+"""An Optuna study of one method on one split, whose test vertices it never sees."""
+
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import mean
+from typing import Any
+
+import numpy as np
+import optuna
+from optuna.trial import FrozenTrial, TrialState
+
+from softdhn.data.dataset import Dataset
+from softdhn.errors import InputError
+from softdhn.experiments.identity import identity
+from softdhn.experiments.study_storage import fail_killed_trials, open_study
+from softdhn.experiments.sweep import Sweep
+from softdhn.experiments.workers import Failure
+from softdhn.training.config import Config, dotted, merged, nested, resolve
+from softdhn.training.run import Run, drawn_split
+from softdhn.training.settings import Settings
+from softdhn.training.tracking import TrackedRun, reopen_run, start_run
+
+RANDOM_TRIALS = 5  # before TPE takes over
+POLL_SECONDS = 0.5
+
+
+class _TrialFailed(Exception):
+    pass
+
+
+@dataclass
+class Tuning:
+    """All its state is in the study's storage, so any process with these fields can join in."""
+
+    sweep: Sweep
+    options: Config
+    dataset: Dataset
+    storage: str
+
+    @cached_property
+    def settings(self) -> Settings:
+        return resolve(self.options)
+
+    @cached_property
+    def study(self) -> optuna.Study:
+        # The number of trials is left out, so that a study can be given more.
+        key = identity(self.settings, self.dataset, self.sweep.model_dump(exclude={"trials"}))
+        return open_study(
+            f"{self.settings.method}-split{self.settings.data.split}-{key}", self.storage
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "study"}
+
+    def begin(self, parent: str | None = None) -> TrackedRun:
+        """Checks what can be checked, and opens the MLflow run that the trials go under."""
+        self.sweep.check(self.options)
+        if not len(drawn_split(self.settings, self.dataset).val):
+            raise InputError("tuning needs validation vertices, and data.val_size is 0")
+        if not self.study.trials:  # the first trial is the untuned method
+            own, space = dotted(self.settings.as_config()), self.sweep.space.items()
+            start = {
+                name: own[name] for name, values in space if name in own and own[name] in values
+            }
+            self.study.enqueue_trial(start, skip_if_exists=True)
+        if not (tracked := reopen_run(self.study.user_attrs.get("mlflow_run"))):
+            name = f"tune {self.settings.method} on {self.dataset.name}, split {self.settings.data.split}"
+            tracked = start_run(name, {"softdhn.study": self.study.study_name}, parent)
+            tracked.log_setup(self.settings, self.dataset)
+            self.study.set_user_attr("mlflow_run", tracked.id)
+        return tracked
+
+    def work(self, parent: str) -> None:
+        """Runs trials until the study has enough. It waits on others', in case they are killed."""
+        while (left := self.sweep.trials - len(self.finished())) > 0:
+            fail_killed_trials(self.study)
+            if len(self.study.get_trials(deepcopy=False, states=[TrialState.RUNNING])) >= left:
+                time.sleep(POLL_SECONDS)
+            elif len(self.finished()) < self.sweep.trials:
+                self.study.optimize(lambda trial: self._trial(trial, parent), 1, catch=_TrialFailed)
+
+    def finished(self) -> list[FrozenTrial]:
+        """The trials that used up budget. One that was killed or interrupted did not."""
+        return [
+            trial
+            for trial in self.study.get_trials(deepcopy=False)
+            if trial.state in (TrialState.COMPLETE, TrialState.PRUNED)
+            or (trial.state == TrialState.FAIL and "error" in trial.user_attrs)
+        ]
+
+    def conclude(self, tracked: TrackedRun) -> Settings:
+        """The best trial's settings, on the split itself."""
+        finished = self.finished()
+        if not any(trial.state == TrialState.COMPLETE for trial in finished):
+            raise InputError(
+                f"every trial failed, the last with: {finished[-1].user_attrs['error']}"
+            )
+        failed = {trial.number for trial in self.study.get_trials(False, [TrialState.FAIL])}
+        for child in tracked.children("attributes.status = 'RUNNING'"):
+            if int(child.data.tags["softdhn.trial"]) in failed:
+                tracked.client.set_terminated(child.info.run_id, "KILLED")
+        tracked.log_results({"best_objective": self.study.best_value})
+        best = resolve(merged(self.options, nested(self.study.best_params)))
+        return replace(best, data=replace(best.data, dataset=self.dataset.source))
+
+    def _trial(self, trial: optuna.Trial, parent: str) -> float:
+        # Seeded by the trial, so that workers never draw alike and a resumed study does not repeat.
+        seed = int(np.random.SeedSequence([self.settings.seed, trial.number]).generate_state(1)[0])
+        trial.study.sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
+        settings = resolve(merged(self.options, self.sweep.suggest(trial)))
+        tags = {"softdhn.trial": str(trial.number)}
+        with start_run(f"trial {trial.number}", tags, parent) as tracked:
+            tracked.log_setup(settings, self.dataset)
+            scores: list[float] = []
+            for redraw in range(self.sweep.redraws):
+                if pruned := bool(scores) and trial.should_prune():
+                    tracked.client.set_tag(tracked.id, "softdhn.pruned", "true")
+                    break
+                scores.append(self._score(trial, settings, redraw))
+                trial.report(mean(scores), redraw)
+            tracked.log_curves([{"redraw_score": score} for score in scores])
+            tracked.log_results({} if pruned else {"objective": mean(scores)})
+        if pruned:
+            raise optuna.TrialPruned
+        return mean(scores)
+
+    def _score(self, trial: optuna.Trial, settings: Settings, redraw: int) -> float:
+        try:
+            run = Run(replace(settings, data=replace(settings.data, redraw=redraw)), self.dataset)
+            run.train()
+            return run.evaluate("val")[run.history.monitor]
+        except Exception as error:
+            trial.set_user_attr("error", str(Failure.of(error)))
+            raise _TrialFailed from error

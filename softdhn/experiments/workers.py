@@ -1,0 +1,115 @@
+"""Running tasks in worker processes, such that one that dies takes only its own task with it."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+import torch
+
+from softdhn.errors import InputError, SoftdhnWarning
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class Failure(str):
+    """Why a task gave no result, in one line."""
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        return cls(kind + " ".join(str(error).split()))
+
+
+def each_result(
+    work: Callable[[Task], Result], tasks: Iterable[Task], workers: int
+) -> Iterator[tuple[Task, Result | Failure]]:
+    """Each task with its result, as they finish. `work` is sent to a worker once."""
+    if workers < 1:
+        raise InputError(f"workers must be at least 1; got {workers}")
+    if workers == 1:
+        yield from ((task, _attempt(work, task)) for task in tasks)
+        return
+
+    waiting, threads = deque(tasks), max(1, torch.get_num_threads() // workers)
+    processes: dict[Connection, Any] = {}
+    busy: dict[Connection, Task] = {}
+    try:
+        while waiting or busy:
+            idle = [pipe for pipe in processes if pipe not in busy]
+            lacking = min(workers - len(processes), len(waiting) - len(idle))
+            new = dict(_start(threads) for _ in range(lacking))
+            processes |= new
+            for pipe in [*idle, *new][: len(waiting)]:
+                busy[pipe] = waiting.popleft()
+                with suppress(OSError):  # a dead worker shows at `recv`
+                    if pipe in new:
+                        pipe.send(work)
+                    pipe.send(busy[pipe])
+            for ready in wait(list(busy)):
+                assert isinstance(ready, Connection)
+                yield busy.pop(ready), _received(ready, processes)
+    finally:
+        for process in processes.values():
+            process.kill()
+            process.join()
+
+
+def _attempt(work: Callable[[Task], Result], task: Task) -> Result | Failure:
+    try:
+        return work(task)
+    except Exception as error:
+        return Failure.of(error)
+
+
+def _start(threads: int) -> tuple[Connection, Any]:
+    # Not forked: neither PyTorch's threads nor a database connection survive that.
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_serve, args=(theirs, threads), daemon=True)
+    # The child inherits this, so Ctrl-C is the parent's alone even while the child imports.
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        process.start()
+    finally:
+        signal.signal(signal.SIGINT, on_interrupt)
+    theirs.close()
+    return ours, process
+
+
+def _received(pipe: Connection, processes: dict[Connection, Any]) -> Any:
+    try:
+        result, caught = pipe.recv()
+    except (EOFError, OSError):
+        processes.pop(pipe).join()
+        return Failure("its worker process died, perhaps for lack of memory")
+    for message in caught:
+        warnings.warn(message, SoftdhnWarning, stacklevel=2)
+    return result
+
+
+def _serve(pipe: Connection, threads: int) -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    torch.set_num_threads(threads)
+    with suppress(EOFError, BrokenPipeError), warnings.catch_warnings(record=True) as caught:
+        work = pipe.recv()
+        gc.freeze()
+        while True:
+            result = _attempt(work, pipe.recv())
+            pipe.send((result, [str(w.message) for w in caught if w.category is SoftdhnWarning]))
+            caught.clear()
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)

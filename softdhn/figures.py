@@ -1,0 +1,31 @@
+"""Matplotlib figures in one style, made without pyplot's global state or a screen."""
+
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from softdhn.files import replacing
+
+
+def new_figure(
+    panels: int = 1, width: float = 6.0, height: float = 3.8
+) -> tuple[Figure, list[Any]]:
+    """`width` is per panel, in inches."""
+    figure = Figure(figsize=(width * panels, height), layout="constrained")
+    axes = list(figure.subplots(1, panels, squeeze=False)[0])
+    for each in axes:
+        each.spines[["top", "right"]].set_visible(False)
+        each.set_axisbelow(True)
+    return figure, axes
+
+
+def literal(text: object) -> str:
+    """Users' text, which Matplotlib would read as mathematics between dollar signs."""
+    return str(text).replace("$", r"\$")
+
+
+def save_figure(figure: Figure, path: Path) -> Path:
+    with replacing(path) as scratch:
+        figure.savefig(scratch, dpi=130)
+    return path
