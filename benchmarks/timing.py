@@ -1,5 +1,6 @@
-"""Timing that the benchmark scripts share."""
+"""The measuring that the benchmark scripts share."""
 
+import os
 import statistics
 import subprocess
 import time
@@ -20,3 +21,12 @@ def median_seconds(contenders: Mapping[str, Callable[[], object]], rounds: int) 
 
 def run_quietly(command: Sequence[str]) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def peak_gibibytes(command: Sequence[str]) -> float:
+    """The command's largest resident size, as Linux counts it."""
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return usage.ru_maxrss / 2**20

@@ -1,0 +1,16 @@
+"""The peak memory of a whole `softdhn fit`, for every method. Its options go to each fit."""
+
+import sys
+import tempfile
+from contextlib import chdir
+
+from timing import peak_gibibytes
+
+from softdhn.shipped import shipped
+
+if __name__ == "__main__":
+    print("| Method | Peak, GiB |\n|---|--:|")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for method in shipped("configs/methods"):
+            fit = [sys.executable, "-m", "softdhn", "fit", "--method", method, *sys.argv[1:]]
+            print(f"| {method} | {peak_gibibytes(fit):.2f} |", flush=True)

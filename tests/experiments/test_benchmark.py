@@ -1,0 +1,136 @@
+import signal
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+from softdhn.cli import main
+from softdhn.experiments.plan import read_plan
+from softdhn.experiments.workers import Failure, each_result
+from softdhn.shipped import shipped
+from softdhn.training.config import resolve
+from tests.samples import COMMAND, METHODS, small_frames, wait_until, write_folder
+
+BASE = ["benchmark", "--datasets", "small", "--out", "out", "--trainer.max_epochs", "4"]
+pytestmark = pytest.mark.usefixtures("folder", "store")
+
+
+def results():
+    return pd.read_csv("out/results.csv")
+
+
+def children(store, status="FINISHED"):
+    runs = store.search_runs(["1"])
+    (parent,) = (run for run in runs if "mlflow.parentRunId" not in run.data.tags)
+    assert all(run.info.status != "RUNNING" for run in runs)
+    return [
+        run
+        for run in runs
+        if (run.data.tags.get("mlflow.parentRunId"), run.info.status)
+        == (parent.info.run_id, status)
+    ]
+
+
+def test_a_benchmark_gives_what_fit_gives(softdhn_cli, store):
+    printed = softdhn_cli(*BASE, "--methods", "soft-dhn", "prior", "--splits", 2)
+    table = results()
+    assert table.columns[:4].tolist() == ["dataset", "method", "split", "mse_x100"]
+    assert (len(table), len(children(store))) == (4, 4)
+    own = table.query("method == 'soft-dhn'")["mse_x100"]
+    for text in (printed, Path("out/results.md").read_text()):
+        assert f"{own.mean():.2f} ± {own.std():.2f}" in text
+    assert Path("out/results.png").read_bytes().startswith(b"\x89PNG")
+    prior = table.query("method == 'prior'")
+    assert prior["mse_x100"].tolist() == pytest.approx(prior["prior_mse_x100"].tolist(), rel=1e-5)
+    fit = ["--data.dataset", "small", "--data.split", 1, "--trainer.max_epochs", 4]
+    assert f"{own.iloc[1]:.4f}" in softdhn_cli("fit", *fit)
+
+
+def test_only_what_changed_is_run_again(softdhn_cli, store, folder):
+    def fits_after(*options):
+        softdhn_cli(*BASE, "--methods", "kl-dhn", "--splits", 1, *options)
+        return len(children(store))
+
+    assert [fits_after(), fits_after(), fits_after("--splits", 2)] == [1, 1, 2]
+    assert fits_after("--model.options.hops", 1, 2) == 3
+    assert results()["model.options.hops"].tolist() == [1, 2]
+    before = results()["mse_x100"][1]
+    write_folder(folder, small_frames(seed=1))
+    assert fits_after() == 4
+    assert results()["mse_x100"].tolist() != [before]
+    softdhn_cli("benchmark", "out/plan.yaml", "--out", "out")
+    assert len(children(store)) == 4
+
+
+def test_a_failing_method_does_not_stop_the_rest(store, capsys):
+    methods = ["--methods", "soft-allset", "kl-mlp", "--splits", "2", "--model.hidden", "6"]
+    assert main([*BASE, *methods]) == 1
+    assert (
+        "soft-allset failed on small (2 of its fits): model.hidden (6)" in capsys.readouterr().err
+    )
+    assert results()["method"].tolist() == ["kl-mlp"] * 2
+    assert len(children(store, "FAILED")) == 2
+
+
+@pytest.mark.parametrize(("stop", "workers"), [(signal.SIGINT, "1"), (signal.SIGKILL, "2")])
+def test_it_continues_after_an_interruption(softdhn_cli, store, stop, workers):
+    arguments = [*BASE, "--methods", "kl-mlp", "--splits", "16"]
+    with subprocess.Popen(
+        [*COMMAND, *arguments, "--workers", workers], stderr=subprocess.PIPE
+    ) as p:
+        try:
+            wait_until(lambda: len(list(Path().glob("out/fits/[!.]*.json"))) >= 2, p)
+        finally:
+            p.send_signal(stop)
+        # The pipe closes only when the workers have gone too.
+        assert b"Traceback" not in p.communicate(timeout=60)[1]
+    kept = {path: path.stat().st_mtime_ns for path in Path().glob("out/fits/[!.]*.json")}
+    assert f"{len(kept)} of 16 fits are done" in softdhn_cli(*arguments)
+    assert {path: path.stat().st_mtime_ns for path in kept} == kept
+    assert (len(results()), len(children(store))) == (16, 16)
+
+
+def test_a_worker_that_dies_loses_only_its_own_task():
+    outcomes = dict(each_result(signal.raise_signal, [signal.SIGKILL, signal.SIGCONT, -1], 2))
+    assert outcomes[signal.SIGCONT] is None
+    assert isinstance(outcomes[-1], Failure)
+    assert "died" in outcomes[signal.SIGKILL]
+
+
+def test_fits_can_be_tuned_first_or_take_a_tuned_config(softdhn_cli):
+    softdhn_cli(*BASE, "--methods", "kl-dhn", "prior", "--splits", 1, "--trials", 3)
+    sweep = ["kl-dhn", "--data.dataset", "small", "--trainer.max_epochs", 4, "--trials", 3]
+    softdhn_cli("tune", *sweep, "--trainer.check_val_every_n_epoch", 1, "--out", "tuned")
+    tuned_in_place = results()["mse_x100"][0]
+    softdhn_cli(*BASE, "--methods", "tuned/best.yaml", "--splits", 1)
+    assert results()["mse_x100"].tolist() == [tuned_in_place]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--methods soft-dnh", "Did you mean"),
+        ("--splits 0", "splits"),
+        ("--workers 0", "workers"),
+        ("--model.lr", "needs a value"),
+        ("--model.lr 0.1 0.1", "repeats"),
+        ("--model.lr 0.1 fast", "fast"),
+        ("--data.split 3", "give splits"),
+        ("--data.train_size 1000", "1000 training"),
+        ("--datasets nowhere", "nowhere"),
+    ],
+)
+def test_a_mistake_is_found_before_any_fit(refused, arguments, message):
+    assert message in refused(*BASE, *arguments.split())
+    assert not list(Path().glob("out/fits/*.json"))
+
+
+@pytest.mark.parametrize("name", shipped("configs/benchmarks"))
+def test_every_shipped_plan_builds(name):
+    plan = read_plan(f"configs/benchmarks/{name}.yaml", {"splits": 1}, {})
+    settings = [resolve(cell.options) for cell in plan.cells()]
+    assert len({yaml.safe_dump(each.as_config()) for each in settings}) == len(settings) > 1
+    if name in ("comparison", "tuned"):
+        assert sorted(plan.methods) == sorted(METHODS)

@@ -1,0 +1,155 @@
+import os
+import subprocess
+import uuid
+from pathlib import Path
+
+import numpy as np
+import optuna
+import pytest
+import sqlalchemy
+import yaml
+from optuna.trial import TrialState
+
+from softdhn import dataset_from_frames
+from softdhn.data.splits import draw_split
+from softdhn.experiments.sweep import read_sweep
+from softdhn.experiments.tuning import Tuning
+from softdhn.shipped import shipped
+from softdhn.training.config import nested
+from softdhn.training.run import Run
+from tests.samples import COMMAND, METHODS, small_frames, wait_until, with_label_table
+
+QUICK = {"trainer.max_epochs": 3, "trainer.check_val_every_n_epoch": 1}
+BASE = ["tune", "sweeps/soft-dhn.yaml", "--data.dataset", "small", "--out", "out"]
+BASE += [f"--{name}={value}" for name, value in QUICK.items()]
+pytestmark = pytest.mark.usefixtures("folder", "store")
+
+
+def trials(url="sqlite:///out/optuna.db"):
+    return optuna.load_study(study_name=None, storage=url).trials
+
+
+def tuned(dataset, storage, count=2, **options):
+    sweep, shared = read_sweep("soft-dhn", QUICK | {"trials": count} | options)
+    tuning = Tuning(sweep, shared, dataset, f"sqlite:///{Path(storage).absolute()}")
+    with tuning.begin() as tracked:
+        tuning.work(tracked.id)
+    return tuning
+
+
+def test_a_study_resumes_prunes_and_writes_a_config_that_fits(softdhn_cli, store):
+    softdhn_cli(*BASE, "--trials", 2, "--data.split", 4)
+    first = trials()
+    softdhn_cli(*BASE, "--trials", 8, "--data.split", 4)
+    everything = trials()
+    assert (everything[:2], len(everything)) == (first, 8)
+    assert len({trial.params["model.lr"] for trial in everything}) == 8
+    assert {trial.state for trial in everything} == {TrialState.COMPLETE, TrialState.PRUNED}
+
+    best = min((t for t in everything if t.state == TrialState.COMPLETE), key=lambda t: t.value)
+    config = yaml.safe_load(Path("out/best.yaml").read_text())
+    assert nested(best.params)["model"].items() <= config["model"].items()
+    assert {"history.png", "importances.png"} <= {path.name for path in Path("out").iterdir()}
+    parents = [run.data.tags.get("mlflow.parentRunId") for run in store.search_runs(["1"])]
+    assert (len(parents), len(set(parents)), parents.count(None)) == (9, 2, 1)
+    assert "small, split 4" in softdhn_cli("fit", "--config", "out/best.yaml")
+
+
+def test_the_objective_is_the_mean_over_redraws_and_ignores_the_sanity_check():
+    dataset = dataset_from_frames(**small_frames())
+    (trial,) = tuned(dataset, "a.db", 1, **{"trainer.num_sanity_val_steps": 2}).study.trials
+    scores = []
+    for redraw in range(3):
+        run = Run.build(QUICK | {"data.redraw": redraw}, dataset)
+        run.train()
+        scores.append(run.history.best_score)
+    assert trial.intermediate_values == pytest.approx(
+        {k: np.mean(scores[: k + 1]) for k in range(3)}
+    )
+    assert trial.value == pytest.approx(np.mean(scores))
+
+
+def test_a_study_never_sees_its_test_vertices():
+    frames = with_label_table(small_frames())
+    dataset = dataset_from_frames(**frames)
+    labels = frames["labels"].copy()
+    labels.loc[labels["vertex"].isin(dataset.vertices[draw_split(dataset, 0).test]), "x"] += 9
+    studies = [
+        tuned(d, "a.db").study
+        for d in (dataset, dataset_from_frames(**frames | {"labels": labels}))
+    ]
+    assert studies[0].study_name != studies[1].study_name  # changed data starts a new study
+    assert [t.value for t in studies[0].trials] == [t.value for t in studies[1].trials]
+
+
+def test_a_diverging_trial_fails_and_the_study_goes_on(softdhn_cli, refused):
+    Path("wild.yaml").write_text("redraws: 1\nspace: {model.lr: [0.01, 1.0e+30]}")
+    arguments = ["tune", "wild.yaml", *BASE[2:]]
+    assert "diverged" in softdhn_cli(*arguments, "--trials", 6)
+    assert {trial.state for trial in trials()} == {TrialState.COMPLETE, TrialState.FAIL}
+    assert len(trials()) == 6
+    Path("wild.yaml").write_text("redraws: 1\nspace: {model.lr: [1.0e+30]}")
+    assert "every trial failed" in refused(*arguments, "--trials", 1)
+
+
+@pytest.mark.parametrize(
+    ("sweep", "message"),
+    [
+        ("method: kl-dhn", "space is missing"),
+        ("space: {model.rate: [1]}", "rate"),
+        ("space: {model.eta: {low: 0, high: 40}}", "model.eta must be above 1"),
+        ("space: {model.lr: {low: 0, high: 1, log: true}}", "above 0"),
+        ("space: {data.split: [0, 1]}", "cannot be tuned"),
+        ("{space: {model.lr: [1]}, data.val_size: 0}", "needs validation"),
+        ("{space: {model.lr: [1]}, format: 7}", "format 7"),
+    ],
+)
+def test_a_bad_sweep_is_explained(refused, sweep, message):
+    Path("bad.yaml").write_text(sweep)
+    assert message in refused("tune", "bad.yaml", *BASE[2:])
+
+
+def test_a_bad_storage_is_explained(refused):
+    assert "storage" in refused(*BASE, "--storage", "no url")
+
+
+def test_every_method_that_has_settings_has_a_sweep_with_the_same_budget():
+    assert set(shipped("sweeps")) == set(METHODS) - {"prior"}
+    for name in shipped("sweeps"):
+        sweep, options = read_sweep(name, {})
+        sweep.check(options)
+        assert (options["method"], sweep.trials, sweep.redraws) == (name, 15, 3)
+
+
+@pytest.fixture
+def postgres():
+    if not (server := os.environ.get("SOFTDHN_TEST_POSTGRES")):
+        pytest.skip("SOFTDHN_TEST_POSTGRES does not name a PostgreSQL server; .ci/run starts one")
+    name = f"study_{uuid.uuid4().hex}"
+    with sqlalchemy.create_engine(
+        f"{server}/postgres", isolation_level="AUTOCOMMIT"
+    ).connect() as c:
+        c.exec_driver_sql(f"create database {name}")
+    return f"{server}/{name}"
+
+
+def test_two_machines_share_a_study_and_one_is_killed(postgres, store):
+    command = [*COMMAND, *BASE, "--storage", postgres, "--trials", "5", "--trainer.max_epochs=60"]
+
+    def running():
+        experiments = [experiment.experiment_id for experiment in store.search_experiments()]
+        return store.search_runs(experiments, "status = 'RUNNING' and run_name like 'trial%'")
+
+    with subprocess.Popen(command) as victim, subprocess.Popen(command) as survivor:
+        try:
+            wait_until(lambda: len(running()) == 2, victim)
+            victim.kill()
+            assert survivor.wait(240) == 0
+        finally:
+            victim.kill()
+            survivor.kill()
+    states = [trial.state for trial in trials(postgres)]
+    assert states.count(TrialState.FAIL) == 1
+    assert states.count(TrialState.COMPLETE) + states.count(TrialState.PRUNED) == 5
+    assert Path("out/best.yaml").exists()
+    assert not running()
