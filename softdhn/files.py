@@ -1,14 +1,27 @@
 """Reading text, and writing a file so that an interruption never leaves half of it."""
 
+import codecs
 import gzip
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 from softdhn.errors import InputError
+
+LONGEST_LINE = 10_000_000  # characters
+
+
+def text_encoding(name: str) -> str:
+    """The standard spelling of an encoding's name."""
+    try:
+        "a".encode(name)
+    except LookupError as error:
+        raise InputError(f"{name!r} is not a text encoding") from error
+    return codecs.lookup(name).name
 
 
 @contextmanager
@@ -17,7 +30,7 @@ def open_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding) as text:
-            yield text  # type: ignore[misc]
+            yield text
     except UnicodeError as error:
         raise InputError(
             f"{path} is not {encoding} text. Save it as UTF-8, or set the `encoding` option "
@@ -27,6 +40,14 @@ def open_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
         raise InputError(
             f"cannot read {path}: {getattr(error, 'strerror', '') or error}"
         ) from error
+
+
+def numbered_lines(path: Path, encoding: str, strip: bool = True) -> Iterator[tuple[int, str]]:
+    with open_text(path, encoding) as text:
+        for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
+            if len(line) > LONGEST_LINE:
+                raise InputError(f"{path}, line {number} is over {LONGEST_LINE:,} characters long")
+            yield number, line.strip() if strip else line.rstrip("\n")
 
 
 @contextmanager

@@ -1,5 +1,8 @@
 """The progress bar: on standard error, only in a terminal, and gone when the work is done."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from rich.console import Console
 from rich.progress import (
     BarColumn,
@@ -7,6 +10,7 @@ from rich.progress import (
     Progress,
     ProgressColumn,
     TextColumn,
+    TimeElapsedColumn,
     TimeRemainingColumn,
 )
 
@@ -24,3 +28,11 @@ def progress_bar(amount: ProgressColumn | None = None) -> Progress:
         refresh_per_second=4,
         speed_estimate_period=300,
     )
+
+
+@contextmanager
+def working(description: str) -> Iterator[None]:
+    """A bar with no end, for work of unknown length."""
+    with progress_bar(TimeElapsedColumn()) as bar:
+        bar.add_task(description, total=None)
+        yield

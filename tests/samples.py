@@ -105,3 +105,22 @@ def wait_until(condition, process, seconds=180):
         assert process.poll() is None, "the process ended early"
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
+
+
+def members_of(dataset):
+    rows = dataset.hypergraph.members.tolil().rows
+    return {e: set(dataset.vertices[row]) for e, row in zip(dataset.hyperedges, rows, strict=True)}
+
+
+def links_of(dataset):
+    sources, targets = (dataset.hyperedges[ends] for ends in dataset.hypergraph.links.nonzero())
+    return set(zip(sources, targets, strict=True))
+
+
+def labels_of(dataset):
+    """Each labelled vertex's non-zero shares."""
+    rows = {dataset.vertices[v]: dataset.labels[v].tolist() for v in dataset.labelled}
+    return {
+        vertex: {name: round(y, 4) for name, y in zip(dataset.bins.names, row, strict=True) if y}
+        for vertex, row in rows.items()
+    }

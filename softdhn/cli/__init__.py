@@ -20,7 +20,7 @@ COMMANDS = {
     "predict": ("training", "Write a checkpoint's histogram for every vertex"),
     "benchmark": ("benchmark", "Compare methods over datasets and splits"),
     "tune": ("tune", "Search for a method's best settings with Optuna"),
-    "data": ("data", "List the named datasets, or describe one"),
+    "data": ("data", "List, describe, import or export datasets"),
     "ui": ("ui", "Browse the runs in MLflow"),
 }
 
@@ -81,11 +81,11 @@ def show_only_our_warnings() -> None:
             shown.add(str(message))
             say(f"warning: {message}")
 
-    warnings.showwarning = show  # type: ignore[assignment]
+    warnings.showwarning = show
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version
 
         print(f"softdhn {version('softdhn')}")

@@ -43,8 +43,8 @@ def main(command: str, arguments: list[str]) -> int:
         parent.log_files(_report(benchmark))
 
     failures = Counter((cell.label, cell.dataset, why) for cell, why in benchmark.failures)
-    for (method, dataset, why), count in failures.items():
-        say(f"error: {method} failed on {dataset} ({count} of its fits): {why}")
+    for (method, name, why), count in failures.items():
+        say(f"error: {method} failed on {name} ({count} of its fits): {why}")
     return 1 if failures else 0
 
 

@@ -1,23 +1,43 @@
-"""`softdhn data list` and `softdhn data info`."""
+"""`softdhn data list`, `info`, `import` and `export`."""
+
+import argparse
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from softdhn.cli import command_parser
+from softdhn.cli.import_formats import add_formats
 from softdhn.cli.printing import print_line, print_table
+from softdhn.progress import working
+
+if TYPE_CHECKING:
+    from softdhn.data.dataset import Dataset
 
 
 def main(command: str, arguments: list[str]) -> None:
     parser = command_parser(command)
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
-    actions.add_parser("list", help="List the named datasets")
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    actions.add_parser("list", help="List the named datasets").set_defaults(action=_list)
+
     info = actions.add_parser("info", help="Show a dataset's statistics and warnings")
     info.add_argument("dataset", help="a name or a dataset folder")
+    info.set_defaults(action=_info)
+
+    importing = actions.add_parser("import", help="Make a dataset folder from your own files")
+    add_formats(importing)
+    importing.set_defaults(action=_import)
+
+    export = actions.add_parser("export", help="Write a dataset in another format")
+    export.add_argument("format", choices=["hif"])
+    export.add_argument("dataset", help="a name or a dataset folder")
+    export.add_argument("--out", type=Path, required=True, help="the JSON file to write")
+    export.set_defaults(action=_export)
+
     options = parser.parse_args(arguments)
-    if options.action == "list":
-        _list()
-    else:
-        print_info(options.dataset)
+    options.action(options)
 
 
-def _list() -> None:
+def _list(_: argparse.Namespace) -> None:
     from softdhn.data.catalogue import CATALOGUE, is_on_disk
     from softdhn.data.downloads import cache_folder
 
@@ -29,11 +49,44 @@ def _list() -> None:
     print_line(f"Downloads are kept in {cache_folder()}")
 
 
-def print_info(name_or_path: str) -> None:
+def _info(options: argparse.Namespace) -> None:
     from softdhn.data.catalogue import load_dataset
+
+    _describe(load_dataset(options.dataset))
+
+
+def _import(options: argparse.Namespace) -> None:
+    from softdhn.data.catalogue import CATALOGUE
+    from softdhn.data.folder import require_writable, write_folder
+
+    require_writable(options.out, options.overwrite)
+    with working("Importing"):
+        dataset = write_folder(options.read(options), options.out, options.overwrite)
+    _describe(dataset)
+    folder = shlex.quote(
+        f"./{options.out}" if str(options.out).lower() in CATALOGUE else str(options.out)
+    )
+    if len(dataset.labelled):
+        print_line(f"Wrote {folder}. Next: softdhn fit --data.dataset {folder} --out results/fit")
+    else:
+        print_line(
+            f"Wrote {folder}. It has no labels, so it serves `softdhn predict` but not `fit`."
+        )
+
+
+def _export(options: argparse.Namespace) -> None:
+    from softdhn.data.catalogue import load_dataset
+    from softdhn.data.importers.hif import export_hif
+
+    dataset = load_dataset(options.dataset)
+    options.out.parent.mkdir(parents=True, exist_ok=True)
+    export_hif(dataset, options.out)
+    print_line(f"Wrote {options.out}")
+
+
+def _describe(dataset: "Dataset") -> None:
     from softdhn.data.statistics import statistics
 
-    dataset = load_dataset(name_or_path)
     print_line(": ".join(filter(None, [dataset.name, dataset.card.description])))
     print_table(["", ""], statistics(dataset).items(), text_columns=2)
     for note in dataset.notes:

@@ -79,7 +79,8 @@ class TrainingCLI(LightningCLI):
 
         result = fit_and_record(self.run, self.out)
         print_scores(self.run, result.metrics)
-        print_line(f"Predictions and checkpoint: {short_path(result.checkpoint.parent)}")
+        folder = short_path(result.checkpoint.parent)
+        print_line(f"predictions.csv, report.html and best.ckpt are in {folder}")
         print_line(f"MLflow run {result.run_id}; see it with `softdhn ui`")
 
     def validate(self) -> None:

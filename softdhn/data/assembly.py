@@ -11,7 +11,7 @@ from softdhn.data.card import Card
 from softdhn.data.dataset import Attributes, Dataset
 from softdhn.data.labels import labels_from_table, labels_from_topics, one_spelling
 from softdhn.data.splits import PARTS
-from softdhn.data.table import Table
+from softdhn.data.table import Table, places_of
 from softdhn.hypergraph.structure import Hypergraph
 
 REQUIRED_COLUMNS = {
@@ -21,6 +21,8 @@ REQUIRED_COLUMNS = {
     "vertices": ("vertex",),
     "labels": ("vertex",),
 }
+# A topic is never a feature, in whichever table it stands: it would give the answer away.
+NEVER_FEATURES = ("text", "topic", "split")
 _SPLIT_SPELLINGS = {"training": "train", "validation": "val", "valid": "val", "testing": "test"}
 
 
@@ -116,7 +118,7 @@ def _known_links(
 ) -> tuple[np.ndarray, np.ndarray]:
     if table is None:
         return np.empty(0, int), np.empty(0, int)
-    sources, targets = (hyperedges.get_indexer(table.ids(end)) for end in ("source", "target"))
+    sources, targets = (places_of(table.ids(end), hyperedges) for end in ("source", "target"))
     known = (sources >= 0) & (targets >= 0)
     note(notes, (~known).sum(), "links to or from an unknown hyperedge, dropped")
     return sources[known], targets[known]
@@ -140,8 +142,7 @@ def _given_split(table: Table | None, vertices: pd.Index) -> pd.Series | None:
 def _attributes(table: Table | None, key: str, ids: pd.Index, notes: list[str]) -> Attributes:
     if table is None:
         return Attributes(None, pd.DataFrame(index=range(len(ids))))
-    # A topic is never a feature, in whichever table it stands: it would give the answer away.
-    others = table.columns_besides(key, "text", "topic", "split")
+    others = table.columns_besides(key, *NEVER_FEATURES)
     numeric = sorted((name for name in others if table.has_numbers(name)), key=str.casefold)
     if ignored := [name for name in others if name not in numeric]:
         notes.append(f"columns with no numbers, ignored, in {table.origin}: {', '.join(ignored)}")

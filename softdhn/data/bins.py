@@ -1,5 +1,6 @@
 """The bins of a dataset's histograms, and the fixed cost between them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,8 +50,7 @@ def describe_bins(names: list[str], card: Card) -> Bins:
     """The bins `names` with the card's cost. Bins on a line are put in their order."""
     if len(names) < 2:
         raise InputError(f"a histogram needs two or more bins; the labels have only {names}")
-    for name in set(RESERVED_NAMES) & set(names):
-        raise InputError(f"a bin cannot be named {name!r}, which is a column of the predictions")
+    require_usable_names(names)
     if card.cost is not None and (size := len(checked_cost(card.cost))) != len(names):
         raise InputError(f"the dataset's cost is {size} × {size}, but it has {len(names)} bins")
     given = card.bin_positions
@@ -66,6 +66,11 @@ def describe_bins(names: list[str], card: Card) -> Bins:
         raise InputError(f"bin_positions puts two bins in one place: {list(given.values())}")
     ordered = sorted(given, key=given.__getitem__)
     return Bins(ordered, [given[name] for name in ordered])
+
+
+def require_usable_names(names: Iterable[str]) -> None:
+    for name in set(RESERVED_NAMES) & set(names):
+        raise InputError(f"a bin cannot be named {name!r}, which is a column of the predictions")
 
 
 def require_few_bins(origin: str, count: int) -> None:

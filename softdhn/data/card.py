@@ -7,6 +7,7 @@ import pydantic
 from softdhn.data.table import Decimal
 from softdhn.documents import validated
 from softdhn.errors import InputError
+from softdhn.files import text_encoding
 
 FORMAT = 1
 
@@ -24,17 +25,8 @@ class Card(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
     val_size: Size = 0.15
     text_weighting: TextWeighting = "shares"
     max_words: pydantic.PositiveInt = 20_000
-    encoding: str = "utf-8"
+    encoding: Annotated[str, pydantic.AfterValidator(text_encoding)] = "utf-8"
     decimal: Decimal | None = None
-
-    @pydantic.field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, encoding: str) -> str:
-        try:
-            "a".encode(encoding)
-        except LookupError as error:
-            raise ValueError(f"{encoding!r} is not a text encoding") from error
-        return encoding
 
 
 def make_card(origin: str, fields: dict[str, Any]) -> Card:

@@ -64,6 +64,6 @@ def _download(url: str, destination: str, _: Any) -> None:
 
 
 def _reason(error: OSError) -> str:
-    if isinstance(error, requests.HTTPError):
+    if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"HTTP {error.response.status_code}"
     return "no connection" if isinstance(error, requests.RequestException) else str(error.strerror)

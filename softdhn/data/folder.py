@@ -1,13 +1,17 @@
-"""Reading a dataset folder."""
+"""Reading and writing a dataset folder."""
 
+import tempfile
 from pathlib import Path
 
-from softdhn.data.assembly import REQUIRED_COLUMNS, assemble
+import yaml
+
+from softdhn.data.assembly import REQUIRED_COLUMNS, Source, assemble
 from softdhn.data.card import Card, make_card
 from softdhn.data.dataset import Dataset
 from softdhn.data.table_files import SUFFIXES, read_table
 from softdhn.documents import read_yaml
 from softdhn.errors import InputError
+from softdhn.files import write_text
 
 
 def read_folder(folder: Path) -> Dataset:
@@ -32,6 +36,35 @@ def read_folder(folder: Path) -> Dataset:
         [f"files that are not part of a dataset, ignored: {', '.join(unread)}"] if unread else []
     )
     return assemble(folder.resolve().name, str(folder.resolve()), tables, card, notes)
+
+
+def require_writable(folder: Path, overwrite: bool) -> None:
+    """Only a folder that an import wrote is ever replaced."""
+    if not folder.exists():
+        return
+    names = {path.name for path in folder.iterdir()}
+    if foreign := names - {"dataset.yaml", *(f"{kind}.parquet" for kind in REQUIRED_COLUMNS)}:
+        raise InputError(f"{folder} already holds {min(foreign)}; choose a new folder")
+    if names and not overwrite:
+        raise InputError(f"{folder} already holds a dataset; pass --overwrite to replace it")
+
+
+def write_folder(source: Source, folder: Path, overwrite: bool = False) -> Dataset:
+    """Checks the dataset, writes it beside `folder`, and moves it there only when it is whole."""
+    folder = folder.resolve()
+    dataset = source.assembled(folder.name, str(folder))
+    require_writable(folder, overwrite)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
+        (new := Path(scratch, "new")).mkdir()
+        for kind, frame in source.frames.items():
+            frame.to_parquet(new / f"{kind}.parquet", index=False)
+        card = {"format": source.card.format} | source.card.model_dump(exclude_defaults=True)
+        write_text(new / "dataset.yaml", yaml.safe_dump(card, sort_keys=False, allow_unicode=True))
+        if folder.exists():
+            folder.rename(Path(scratch, "old"))
+        new.rename(folder)
+    return dataset
 
 
 def _find(files: list[Path], stem: str, suffixes: tuple[str, ...]) -> Path | None:

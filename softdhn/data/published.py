@@ -52,7 +52,8 @@ def amazon_office(files: Files, card: Card) -> Source:
     with zipfile.ZipFile(files["rating.zip"]) as archive:
         names = ["user", "item", "rating"]
         ratings = pd.read_csv(archive.open("amazon_office/rating.txt"), sep=" ", names=names)
-    source = ratings_source(ratings.astype({"user": str, "item": str}), max_links=None)
+    no_cap = len(ratings)
+    source = ratings_source(ratings.astype({"user": str, "item": str}), 1, no_cap, no_cap)
     positions = {"bin_positions": source.card.bin_positions}
     return source._replace(card=card.model_copy(update=positions))
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute
 from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from softdhn.errors import InputError
@@ -20,6 +21,16 @@ _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 def column_key(name: Hashable) -> str:
     """Column names match whatever their letter case and surrounding space."""
     return str(name).strip().casefold()
+
+
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(_NUMBER, text))
+
+
+def places_of(ids: pd.Series, known: pd.Series | pd.Index) -> np.ndarray:
+    """Each id's first place in `known`, or -1. pandas would make a Python string of every one."""
+    wanted, among = (pyarrow.array(each, pyarrow.large_string()) for each in (ids, known))
+    return pyarrow.compute.index_in(wanted, among).fill_null(-1).to_numpy()
 
 
 class Table:
@@ -42,11 +53,13 @@ class Table:
         self._names = {column_key(name): name for name in frame.columns}
 
     @classmethod
-    def from_frame(cls, origin: str, frame: pd.DataFrame) -> "Table":
+    def from_frame(
+        cls, origin: str, frame: pd.DataFrame, decimal: Decimal | None = None
+    ) -> "Table":
         """Rows count from 1. A named index counts as a column."""
         if any(name is not None and name not in frame.columns for name in frame.index.names):
             frame = frame.reset_index()
-        return cls(origin, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))
+        return cls(origin, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), decimal)
 
     def __contains__(self, column: str) -> bool:
         return column_key(column) in self._names
@@ -129,7 +142,8 @@ class Table:
         digits = text.str.rstrip(" %")
         marked = {mark: digits.str.contains(mark, regex=False) for mark in ".,"}
         grouped = digits.str.fullmatch(_MAYBE_THOUSANDS)
-        decimal = self._decimal or next((m for m in ".," if (marked[m] & ~grouped).any()), None)
+        certain = [mark for mark in ".," if (marked[mark] & ~grouped).any()]
+        decimal = self._decimal or (certain[0] if certain else None)
         if decimal is None:
             # Nothing in the cells settles it, so trust only the mark that goes with the separator.
             decimal = "," if self._separator == ";" else "."

@@ -1,70 +1,94 @@
-"""Reading a table from CSV, TSV or Parquet, and writing CSV that is safe in a spreadsheet."""
+"""Reading a table from CSV, TSV, xlsx or Parquet, and writing CSV that is safe in a spreadsheet."""
 
 import csv
+import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import pandas as pd
 import pyarrow
 
 from softdhn.data.table import Decimal, Table, column_key
 from softdhn.errors import InputError
-from softdhn.files import open_text, replacing
+from softdhn.files import numbered_lines, open_text, replacing
 
-SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
-SEPARATORS = ",;\t|"
-HEADER_WITHIN = 50  # lines
+SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
+SEPARATORS = (",", ";", "\t", "|")
+START_WITHIN = 50  # rows
 LONGEST_CELL = 1_000_000  # characters
+SPARE_COLUMNS = 4  # some programs end each row, but not the header, with separators
 
 _FORMULA = r"[=+\-@\t\r]"
 _PLAIN_NUMBER = r"[+-]\d+(?:\.\d+)?"
+
+RowTest = Callable[[list[str]], bool]
+
+
+class Grid(NamedTuple):
+    """Trimmed text cells from a table's first row on, indexed by row number."""
+
+    cells: pd.DataFrame
+    separator: str
+
+    def with_header(self, origin: str, decimal: Decimal | None) -> Table:
+        header = self.cells.iloc[0].fillna("")
+        body = self.cells[(self.cells.fillna("") != header).any(axis=1)]  # joined files repeat it
+        return Table(origin, body.set_axis(header.tolist(), axis=1), decimal, self.separator)
 
 
 def read_table(
     path: Path, required: Sequence[str], encoding: str = "utf-8", decimal: Decimal | None = None
 ) -> Table:
     """The table whose header is the first row that names every `required` column."""
-    if path.suffix.lower() == ".parquet":
+    if is_parquet(path):
         try:
-            return Table.from_frame(str(path), pd.read_parquet(path))
+            return Table.from_frame(str(path), pd.read_parquet(path), decimal)
         except (pyarrow.ArrowException, OSError) as error:
             raise InputError(f"cannot read {path} as Parquet: {error}") from error
-    with open_text(path, encoding) as text:
-        above, separator = _find_header(path, text, required)
-        cells = read_cells(path, text, separator, skipped=above)
-    header = cells.iloc[0].fillna("")
-    body = cells[(cells.fillna("") != header).any(axis=1)]  # joined files repeat their header
-    return Table(str(path), body.set_axis(header.tolist(), axis=1), decimal, separator)
-
-
-def read_cells(path: Path, text: TextIO, separator: str, skipped: int = 0) -> pd.DataFrame:
-    """Every cell below the `skipped` lines as trimmed text, indexed by row number."""
-    text.seek(0)
-    for _ in range(skipped):
-        text.readline()
-    try:
-        cells = pd.read_csv(
-            text,
-            sep=separator,
-            header=None,
-            dtype=str,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
+    wanted = set(map(column_key, required))
+    grid = read_grid(path, lambda row: wanted <= set(map(column_key, row)), encoding)
+    if grid is None:
+        rows = [[cell for cell in row if cell] for row in leading_rows(path, encoding)]
+        closest = max(
+            rows, key=lambda r: (len(wanted & set(map(column_key, r))), len(r)), default=[]
         )
-    except pd.errors.ParserError as error:
-        raise InputError(f"{path}, {_explained(error, separator, skipped)}") from error
-    cells.index += skipped + 1
-    for column in cells:
-        trimmed = cells[column].str.strip()
-        if (lengths := trimmed.str.len()).max() > LONGEST_CELL:
-            raise InputError(
-                f"{path}, row {lengths.idxmax()}: a cell is over {LONGEST_CELL:,} characters long"
-            )
-        cells[column] = trimmed.where(trimmed != "")
-    return cells
+        missing = [name for name in required if column_key(name) not in map(column_key, closest)]
+        seen = f"the likeliest header is: {', '.join(closest)[:600]}" if closest else "it is empty"
+        raise InputError(f"{path} has no header row that names {', '.join(missing)}; {seen}")
+    return grid.with_header(str(path), decimal)
+
+
+def read_grid(
+    path: Path, is_first: RowTest, encoding: str, separators: Sequence[str] = SEPARATORS
+) -> Grid | None:
+    """From the first row that passes `is_first`, in the first sheet that has one."""
+    if _is_workbook(path):
+        for cells in _sheets(path):
+            for above, row in enumerate(_leading(cells)):
+                if is_first(row):
+                    return Grid(_trimmed(path, cells.iloc[above:]), "")
+        return None
+    for above, splits in enumerate(_leading_splits(path, encoding, separators)):
+        if fitting := [separator for separator, row in splits.items() if is_first(row)]:
+            separator = max(fitting, key=lambda each: (each != " ", len(splits[each])))
+            with open_text(path, encoding) as text:
+                cells = _delimited(path, text, separator, above, len(splits[separator]))
+            return Grid(cells, separator)
+    return None
+
+
+def leading_rows(path: Path, encoding: str) -> list[list[str]]:
+    """The rows that a table could start at, for an error message."""
+    if _is_workbook(path):
+        return [row for cells in _sheets(path) for row in _leading(cells)]
+    return [max(row.values(), key=len) for row in _leading_splits(path, encoding, SEPARATORS)]
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet"
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
@@ -79,30 +103,92 @@ def _guarded(text: pd.Series) -> pd.Series:
     return text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_PLAIN_NUMBER), "'" + text)
 
 
-def _find_header(path: Path, text: TextIO, required: Sequence[str]) -> tuple[int, str]:
-    """How many lines stand above the header, and its separator."""
-    wanted, first = {column_key(name) for name in required}, ""
-    for above in range(HEADER_WITHIN):
-        line = text.readline(csv.field_size_limit())
-        first = first or line.strip()
-        splits = {
+def _is_workbook(path: Path) -> bool:
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise InputError(f"cannot read {path}; save it as .xlsx or .csv")
+    return path.suffix.lower() == ".xlsx"
+
+
+def _sheets(path: Path) -> Iterator[pd.DataFrame]:
+    try:
+        with pd.ExcelFile(path, engine="openpyxl") as workbook:
+            for name in workbook.sheet_names:
+                cells = workbook.parse(name, header=None, dtype=str, na_filter=False)
+                yield cells.set_axis(cells.index + 1).astype(str)
+    except Exception as error:  # a damaged workbook fails in many ways
+        raise InputError(f"cannot read {path} as a workbook: {error}") from error
+
+
+def _leading(cells: pd.DataFrame) -> list[list[str]]:
+    return cells.head(START_WITHIN).fillna("").to_numpy().tolist()
+
+
+def _leading_splits(
+    path: Path, encoding: str, separators: Sequence[str]
+) -> Iterator[dict[str, list[str]]]:
+    """Each of the first lines, split by each separator."""
+    for _, line in islice(numbered_lines(path, encoding, strip=False), START_WITHIN):
+        line = line[: csv.field_size_limit()]
+        yield {
             separator: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            for separator in SEPARATORS
+            if len(separator) == 1
+            else line.split(separator)
+            for separator in separators
         }
-        fitting = [mark for mark, names in splits.items() if wanted <= set(map(column_key, names))]
-        if fitting:
-            return above, max(fitting, key=lambda separator: len(splits[separator]))
-    seen = f"it starts with {first[:80]!r}" if first else "it is empty"
-    raise InputError(f"{path} has no header row that names {', '.join(required)}; {seen}")
 
 
-def _explained(error: Exception, separator: str, skipped: int) -> str:
-    if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
-        expected, row, seen = map(int, found.groups())
-        return (
-            f"row {row + skipped}: {seen} cells where the first row has {expected}. "
+def _delimited(path: Path, text: TextIO, separator: str, above: int, width: int) -> pd.DataFrame:
+    for _ in range(above):
+        text.readline()
+    delimiter = separator if len(separator) == 1 else "\x1f"  # pandas' fast parser takes only one
+    source = (
+        text if delimiter == separator else io.StringIO(text.read().replace(separator, delimiter))
+    )
+
+    def too_wide(row: int) -> InputError:
+        return InputError(
+            f"{path}, row {row}: more cells than the {width} of the first row. "
             f"Put quotation marks around a cell that holds {separator!r}"
         )
-    if found := re.search(r"EOF inside string starting at row (\d+)", str(error)):
-        return f"row {int(found[1]) + skipped + 1}: a quotation mark is never closed"
-    return str(error).strip()
+
+    try:
+        cells = pd.read_csv(
+            source,
+            sep=delimiter,
+            names=range(width + SPARE_COLUMNS),
+            dtype=str,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        if found := re.search(r"fields in line (\d+)", str(error)):
+            raise too_wide(int(found[1]) + above) from error
+        if found := re.search(r"EOF inside string starting at row (\d+)", str(error)):
+            row = int(found[1]) + above + 1
+            raise InputError(f"{path}, row {row}: a quotation mark is never closed") from error
+        raise InputError(f"cannot read {path}: {error}") from error
+    cells = _trimmed(path, cells.set_axis(cells.index + above + 1))
+    if (beyond := cells.iloc[:, width:].notna().any(axis=1)).any():
+        raise too_wide(beyond.idxmax())
+    # Tab-separated exports do not quote, so one quotation mark can swallow the rows below it.
+    for column in cells if separator == "\t" else ():
+        if (swallowing := cells[column].str.contains(r"\n.*\t")).any():
+            raise InputError(
+                f"{path}, row {swallowing.idxmax()}: a stray quotation mark joins rows"
+            )
+    return cells.iloc[:, :width]
+
+
+def _trimmed(path: Path, cells: pd.DataFrame) -> pd.DataFrame:
+    """Blank cells become missing."""
+
+    def trim(column: pd.Series) -> pd.Series:
+        if (lengths := column.str.len()).max() > LONGEST_CELL:
+            raise InputError(
+                f"{path}, row {lengths.idxmax()}: a cell is over {LONGEST_CELL:,} characters long"
+            )
+        return column.str.strip().replace("", None)
+
+    return cells.apply(trim)

@@ -47,7 +47,7 @@ def compare(results: pd.DataFrame, axes: Sequence[str], metrics: Mapping[str, st
     columns = results["dataset"].map(lambda d: f"{d} ({LABELS[metrics[d]]})" if mixed else d)
     rows, corner = results["method"], "method"
     if axes and rows.nunique() == 1:
-        rows, corner = points, rows.iloc[0]
+        rows, corner = points, results["method"].iloc[0]
     elif axes:
         columns = columns + ", " + points if columns.nunique() > 1 else points
 

@@ -1,9 +1,11 @@
 """Opening an Optuna study that several processes, on any machines, may be opening at once."""
 
 import warnings
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import optuna
+import sqlalchemy
 from filelock import FileLock
 from optuna.exceptions import ExperimentalWarning
 from sqlalchemy.exc import SQLAlchemyError
@@ -18,14 +20,9 @@ UNPRUNED_TRIALS = 3
 
 def open_study(name: str, url: str) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    if path := sqlite_file(url):
-        path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(f"{path}.lock") if path else nullcontext():
-            try:
-                storage = _storage(url)
-            except SQLAlchemyError:  # another machine may have been creating the same tables
-                storage = _storage(url)
+        with one_at_a_time(url):
+            storage = _storage(url)
     except ImportError as error:
         cause = error.__cause__ or error
         raise InputError(
@@ -44,6 +41,21 @@ def open_study(name: str, url: str) -> optuna.Study:
 def fail_killed_trials(study: optuna.Study) -> None:
     with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
         optuna.storages.fail_stale_trials(study)
+
+
+@contextmanager
+def one_at_a_time(url: str) -> Iterator[None]:
+    """A lock among all who use this storage. Two that create its tables at once both fail."""
+    if path := sqlite_file(url):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"):
+            yield
+        return
+    engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
+    with engine.begin() as transaction:
+        if engine.name == "postgresql":
+            transaction.exec_driver_sql("select pg_advisory_xact_lock(hashtext('softdhn'))")
+        yield
 
 
 def _storage(url: str) -> optuna.storages.RDBStorage:

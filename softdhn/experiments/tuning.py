@@ -13,11 +13,11 @@ from optuna.trial import FrozenTrial, TrialState
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
 from softdhn.experiments.identity import identity
-from softdhn.experiments.study_storage import fail_killed_trials, open_study
+from softdhn.experiments.study_storage import fail_killed_trials, one_at_a_time, open_study
 from softdhn.experiments.sweep import Sweep
 from softdhn.experiments.workers import Failure
 from softdhn.training.config import Config, dotted, merged, nested, resolve
-from softdhn.training.run import Run, drawn_split
+from softdhn.training.run import Run, drawn_split, run_title
 from softdhn.training.settings import Settings
 from softdhn.training.tracking import TrackedRun, reopen_run, start_run
 
@@ -58,17 +58,15 @@ class Tuning:
         self.sweep.check(self.options)
         if not len(drawn_split(self.settings, self.dataset).val):
             raise InputError("tuning needs validation vertices, and data.val_size is 0")
-        if not self.study.trials:  # the first trial is the untuned method
-            own, space = dotted(self.settings.as_config()), self.sweep.space.items()
-            start = {
-                name: own[name] for name, values in space if name in own and own[name] in values
-            }
-            self.study.enqueue_trial(start, skip_if_exists=True)
-        if not (tracked := reopen_run(self.study.user_attrs.get("mlflow_run"))):
-            name = f"tune {self.settings.method} on {self.dataset.name}, split {self.settings.data.split}"
-            tracked = start_run(name, {"softdhn.study": self.study.study_name}, parent)
-            tracked.log_setup(self.settings, self.dataset)
-            self.study.set_user_attr("mlflow_run", tracked.id)
+        study = self.study
+        with one_at_a_time(self.storage):
+            if not study.trials:
+                study.enqueue_trial(self._untuned())
+            if not (tracked := reopen_run(study.user_attrs.get("mlflow_run"))):
+                name = f"tune {run_title(self.settings, self.dataset)}"
+                tracked = start_run(name, {"softdhn.study": study.study_name}, parent)
+                tracked.log_setup(self.settings, self.dataset)
+                study.set_user_attr("mlflow_run", tracked.id)
         return tracked
 
     def work(self, parent: str) -> None:
@@ -103,6 +101,11 @@ class Tuning:
         tracked.log_results({"best_objective": self.study.best_value})
         best = resolve(merged(self.options, nested(self.study.best_params)))
         return replace(best, data=replace(best.data, dataset=self.dataset.source))
+
+    def _untuned(self) -> dict[str, Any]:
+        """The first trial: the method's own settings, where the space admits them."""
+        own, space = dotted(self.settings.as_config()), self.sweep.space.items()
+        return {name: own[name] for name, values in space if name in own and own[name] in values}
 
     def _trial(self, trial: optuna.Trial, parent: str) -> float:
         # Seeded by the trial, so that workers never draw alike and a resumed study does not repeat.

@@ -12,7 +12,7 @@ from torch import Tensor
 from softdhn.hypergraph import operators
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.operators import Direction
-from softdhn.hypergraph.structure import Hypergraph, Step
+from softdhn.hypergraph.structure import Hypergraph
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ class Batch:
                 self._memo[key] = compute(self, *options)
         return self._memo[key]
 
-    def around(self, targets: np.ndarray, reach: Sequence[Step] | None) -> "Batch":
+    def around(self, targets: np.ndarray, reach: Sequence[str] | None) -> "Batch":
         """The batch for `targets`, holding what `reach` meets, or everything if it is None."""
         if reach is None:
             return replace(self, targets=torch.from_numpy(targets))

@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 from scipy.sparse import csr_array, hstack, issparse
 from torch import Tensor
 
-Array = np.ndarray | csr_array
+Array: TypeAlias = np.ndarray | csr_array
 
 DENSE_ABOVE = 0.15  # the share of non-zeros past which a dense product is the faster one
 # A product of sparse factors is multiplied out if it has at most this many entries, or this many

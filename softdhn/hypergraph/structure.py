@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from softdhn.errors import unknown_name
+
 # One step outwards: from vertices to their hyperedges, from hyperedges along their links (either
 # way), or from hyperedges to their members.
-Step = Literal["hyperedges", "links", "members"]
+STEPS = ("hyperedges", "links", "members")
 
 
 class HyperedgeDegrees(NamedTuple):
@@ -70,7 +72,7 @@ class Hypergraph:
     def undirected_links(self) -> csr_array:
         return self.links.maximum(self.links.T).tocsr()
 
-    def seen_from(self, targets: np.ndarray, steps: Sequence[Step]) -> "Part":
+    def seen_from(self, targets: np.ndarray, steps: Sequence[str]) -> "Part":
         """Everything met by taking `steps` from the vertices `targets`, and the ties followed."""
         vertices, vertices_left = np.zeros((2, self.vertex_count), dtype=bool)
         hyperedges, opened, followed = np.zeros((3, self.hyperedge_count), dtype=bool)
@@ -82,9 +84,11 @@ class Hypergraph:
             elif step == "links":
                 followed |= hyperedges
                 hyperedges[self.undirected_links[hyperedges].indices] = True
-            else:
+            elif step == "members":
                 opened |= hyperedges
                 vertices[self.members[hyperedges].indices] = True
+            else:
+                raise unknown_name("step of a network's reach", step, STEPS)
 
         part = Hypergraph(
             _restricted(self.incidence, vertices, hyperedges, vertices_left, opened),

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
-from softdhn.hypergraph.structure import Step
 
 
 class Sizes(NamedTuple):
@@ -29,13 +28,14 @@ class Network(nn.Module):
     model settings of those names, and its other arguments from `model.options`.
 
     Attributes:
-        reach: The steps from a target vertex that meet everything its logits depend on, after
+        reach: The steps ("hyperedges", "links", "members") from a target vertex that
+            meet everything its logits depend on, after
             `precompute`. Batches then hold only that. None gives the whole hypergraph.
         reads_labels: Whether it uses `batch.known_labels`. Its checkpoints then keep them.
     """
 
     name: ClassVar[str]
-    reach: Sequence[Step] | None = None
+    reach: Sequence[str] | None = None
     reads_labels: ClassVar[bool] = False
 
     def precompute(self, whole: Batch) -> Batch:

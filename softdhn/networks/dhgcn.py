@@ -31,7 +31,7 @@ class DHGCN(Network):
         self.linked = nn.ParameterList(glorot(*pair) for pair in widths)
         self.bias = nn.Parameter(torch.zeros(sizes.bins))
         self.dropout = Dropout(dropout)
-        self.reach = [*["hyperedges", "links", "members"] * (layers - 1), "hyperedges", "links"]  # type: ignore[list-item]
+        self.reach = [*["hyperedges", "links", "members"] * (layers - 1), "hyperedges", "links"]
 
     def precompute(self, whole: Batch) -> Batch:
         means = whole.vertex_features.premultiplied(mean_over_members(whole.hypergraph))

@@ -10,7 +10,6 @@ from softdhn.hypergraph import operators
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.operators import Direction
-from softdhn.hypergraph.structure import Step
 from softdhn.networks.base import Dropout, Network, Sizes, glorot, layer_widths
 
 
@@ -64,8 +63,8 @@ class DHN(Network):
             )
             width, done = outputs, 0
 
-        links: list[Step] = ["links"] * hops
-        later: list[Step] = ["hyperedges", *links, "members"]
+        links = ["links"] * hops
+        later = ["hyperedges", *links, "members"]
         self.reach = [*later * (layers - 1), "hyperedges", *links[constant_hops:]]
 
     def precompute(self, whole: Batch) -> Batch:

@@ -38,7 +38,7 @@ class HNHN(Network):
         self.to_vertices = nn.ParameterList(glorot(hidden, outputs) for _, outputs in widths)
         self.bias = nn.Parameter(torch.zeros(sizes.bins))
         self.dropout, self.alpha, self.beta = Dropout(dropout), alpha, beta
-        self.reach = ["hyperedges", *["members", "hyperedges"] * (layers - 1)]  # type: ignore[list-item]
+        self.reach = ["hyperedges", *["members", "hyperedges"] * (layers - 1)]
 
     def precompute(self, whole: Batch) -> Batch:
         means = whole.vertex_features.premultiplied(_gather(whole.hypergraph, self.beta))

@@ -34,7 +34,7 @@ class History(Callback):
         self._losses: list[Tensor] = []
         self._scores: dict[str, float] = {}
 
-    def on_train_batch_end(self, trainer: Trainer, _: Any, outputs: Any, *__: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, trainer: Trainer, _: Any, outputs: Any, *__: Any) -> None:
         self._losses.append(outputs["loss"] * trainer.accumulate_grad_batches)
 
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
@@ -45,7 +45,7 @@ class History(Callback):
             self.best_score, self.best_epoch = score, trainer.current_epoch + 1
             self.best_weights = {name: w.clone() for name, w in module.state_dict().items()}
 
-    def on_train_epoch_end(self, trainer: Trainer, _: LightningModule) -> None:  # type: ignore[override]
+    def on_train_epoch_end(self, trainer: Trainer, _: LightningModule) -> None:
         if not self._losses:
             return
         self.curves.append(
@@ -75,7 +75,7 @@ class OnTimer(Callback):
     def __init__(self, action: Callable[[Trainer], None]) -> None:
         self._action, self._due = action, -math.inf
 
-    def on_train_epoch_end(self, trainer: Trainer, _: LightningModule) -> None:  # type: ignore[override]
+    def on_train_epoch_end(self, trainer: Trainer, _: LightningModule) -> None:
         if time.monotonic() >= self._due:
             self._action(trainer)
             self._due = time.monotonic() + SAVE_EVERY_SECONDS
@@ -90,15 +90,15 @@ class EpochBar(Callback):
     def __init__(self, title: str) -> None:
         self._bar, self._title = progress_bar(), title
 
-    def on_train_start(self, trainer: Trainer, _: LightningModule) -> None:  # type: ignore[override]
+    def on_train_start(self, trainer: Trainer, _: LightningModule) -> None:
         total = trainer.max_epochs if (trainer.max_epochs or 0) > 0 else None
         self._task = self._bar.add_task(self._title, total=total, completed=trainer.current_epoch)
         self._bar.start()
 
-    def on_train_epoch_end(self, *_: Any) -> None:  # type: ignore[override]
+    def on_train_epoch_end(self, *_: Any) -> None:
         self._bar.advance(self._task)
 
-    def on_train_end(self, *_: Any) -> None:  # type: ignore[override]
+    def on_train_end(self, *_: Any) -> None:
         self._bar.stop()
 
-    on_exception = on_train_end  # type: ignore[assignment]
+    on_exception = on_train_end

@@ -66,7 +66,7 @@ def resolve(given: Mapping[str, Any], saved: Config | None = None) -> Settings:
     require_format("the config", given.get("format", FORMAT), FORMAT)
     given = _typed(given)
     if saved is None:
-        method = given.get("method", DEFAULT_METHOD).lower()
+        method = str(given.get("method", DEFAULT_METHOD)).lower()
         base = preset(method) | {"method": method}
         given.pop("method", None)
     else:
@@ -178,7 +178,7 @@ def _trusted(saved: Config, given: Config) -> Config:
             f"the checkpoint's network is the class {network}. "
             f"If you trust it, name it too: --model.network {network}"
         )
-    if given.get("method", saved["method"]).lower() != saved["method"]:
+    if str(given.get("method", saved["method"])).lower() != saved["method"]:
         raise InputError(f"the checkpoint's method is {saved['method']}, not {given['method']}")
     trainer = {
         key: value for key, value in saved["trainer"].items() if key in _SAVED_TRAINER_OPTIONS

@@ -70,7 +70,7 @@ class HypergraphDataModule(LightningDataModule):
     def predict_dataloader(self) -> Examples:
         return Examples((self._whole, torch.empty(0)))
 
-    def transfer_batch_to_device(self, example: Example, device: torch.device, _: int) -> Example:  # type: ignore[override]
+    def transfer_batch_to_device(self, example: Example, device: torch.device, _: int) -> Example:
         return example[0].to(device), example[1].to(device)
 
     def _examples(self, targets: np.ndarray) -> Examples:

@@ -6,9 +6,12 @@ from pathlib import Path
 import pandas as pd
 from lightning import Trainer
 
+from softdhn.report.findings import Findings
+from softdhn.report.page import write_report
 from softdhn.training.artefacts import write_config, write_metrics, write_predictions
 from softdhn.training.callbacks import EpochBar, OnTimer, save_resumable
 from softdhn.training.checkpoint import save_checkpoint
+from softdhn.training.config import dump
 from softdhn.training.run import Run
 from softdhn.training.store import LOCAL_FOLDER
 from softdhn.training.tracking import TrackedRun, start_run
@@ -46,10 +49,30 @@ def fit_and_record(run: Run, out: Path | None = None) -> FitResult:
             best := folder / "best.ckpt", run.module.state_dict(), run.module.description
         )
         files = [best, write_config(folder, run.settings), write_metrics(folder, metrics)]
+        files.append(write_report(folder, _findings(run, metrics, predictions)))
         tracked.log_files(files + write_predictions(folder, predictions))
         tracked.log_results(metrics)
         last.unlink(missing_ok=True)
     return FitResult(metrics, predictions, best, tracked.id)
+
+
+def _findings(run: Run, metrics: dict[str, float], predictions: pd.DataFrame) -> Findings:
+    monitor, split = run.module.monitor, run.split
+    part = "test" if len(split.test) else "val" if len(split.val) else "train"
+    vertices = getattr(split, part)
+    return Findings(
+        title=run.title,
+        method=run.settings.method,
+        dataset=run.dataset,
+        split=split,
+        part=part,
+        predicted=predictions[run.bins.names].to_numpy()[vertices],
+        prior=run.prior_for(monitor),
+        monitor=monitor,
+        metrics=metrics,
+        curves=run.history.curves,
+        config=dump(run.settings.as_config()),
+    )
 
 
 def _train(run: Run, tracked: TrackedRun, last: Path) -> None:

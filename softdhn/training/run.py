@@ -41,7 +41,7 @@ class Run:
         self, settings: Settings, dataset: Dataset, checkpoint: Checkpoint | None = None
     ) -> None:
         self.settings = replace(settings, data=replace(settings.data, dataset=dataset.source))
-        self.checkpoint = checkpoint
+        self.checkpoint, self.title = checkpoint, run_title(settings, dataset)
         if checkpoint is None:
             self.split = drawn_split(settings, dataset)
             weighting = settings.data.text_weighting or dataset.card.text_weighting
@@ -93,10 +93,6 @@ class Run:
         settings = resolve(given, checkpoint.config if checkpoint else None)
         return cls(settings, dataset or dataset_of(settings), checkpoint)
 
-    @property
-    def title(self) -> str:
-        return f"{self.settings.method} on {self.dataset.name}, split {self.settings.data.split}"
-
     def train(self, callbacks: Sequence[Callback] = ()) -> None:
         """Leaves the module with the weights that did best on validation."""
         self.require_trainable()
@@ -137,9 +133,12 @@ class Run:
         scores = dict(self.module.scores)
         true = torch.from_numpy(self.dataset.labels[vertices]).double()
         for name, measure in self.module.measures.items():
-            prior = true.new_tensor(self._priors.get(name, self._priors["mean"])).expand_as(true)
+            prior = true.new_tensor(self.prior_for(name)).expand_as(true)
             scores[f"{part}/prior/{name}"] = float(measure(prior, true).mean())
         return scores
+
+    def prior_for(self, metric: str) -> list[float]:
+        return self._priors.get(metric, self._priors["mean"])
 
     def predict(self) -> pd.DataFrame:
         """One row per vertex: its id, its part of the split, and its share of each bin."""
@@ -189,6 +188,10 @@ class Run:
                 SoftdhnWarning,
                 stacklevel=2,
             )
+
+
+def run_title(settings: Settings, dataset: Dataset) -> str:
+    return f"{settings.method} on {dataset.name}, split {settings.data.split}"
 
 
 def dataset_of(settings: Settings) -> Dataset:

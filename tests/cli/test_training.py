@@ -14,6 +14,7 @@ import yaml
 from tests.samples import COMMAND, small_frames, wait_until, with_label_table, write_folder
 
 ARTEFACTS = ["best.ckpt", "config.yaml", "metrics.json", "predictions.csv", "predictions.parquet"]
+ARTEFACTS += ["report.html"]
 
 
 @pytest.fixture

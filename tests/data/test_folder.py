@@ -72,7 +72,7 @@ def test_files_as_people_save_them(load, labels):
         ("a,1,1,1", "labels.csv, row 5: 'a' has another histogram here than in row 2"),
         ("d,1,1,1", "labels.csv, row 5: the vertex 'd' is in neither"),
         (",1,1,1", "row 5: the vertex is blank"),
-        ("c,1,1,1,1", "labels.csv, row 5: 5 cells where the first row has 4"),
+        ("c,1,1,1,1", "labels.csv, row 5: more cells than the 4"),
         ('"c,1,1,1', "row 5: a quotation mark is never closed"),
         ('c,"1,234",1,1', "row 5: '1,234' in column 'x' .*`decimal` option"),
         ('c,"1,5",1,1', "row 5: '1,5' in column 'x' does not use the decimal mark"),
@@ -116,7 +116,7 @@ def test_another_encoding_needs_the_option(load):
     [
         ({"members": None}, "no members.csv"),
         ({"members": ""}, "it is empty"),
-        ({"members": "paper,author\n1,2\n"}, "names hyperedge, vertex.*paper,author"),
+        ({"members": "paper,author\n1,2\n"}, "names hyperedge, vertex.*paper, author"),
         ({"members": MEMBERS + 'p3,"d\np4,e"\n'}, "row 6: a stray quotation mark"),
         ({"labels": "vertex,x,x\na,1,2\n"}, "2 columns named 'x'"),
         ({"labels": "vertex,x\na,1\n"}, "two or more bins"),

@@ -1,0 +1,118 @@
+"""The options of each format of `softdhn data import`. An option left out keeps its default."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from softdhn.files import text_encoding
+
+if TYPE_CHECKING:
+    from softdhn.data.assembly import Source
+
+Options = argparse.Namespace
+
+
+def add_formats(parser: argparse.ArgumentParser) -> None:
+    formats = parser.add_subparsers(metavar="FORMAT", required=True)
+
+    def add(name: str, read: Callable[[Options], "Source"], what: str) -> Callable[..., object]:
+        one = formats.add_parser(name, help=what, description=f"{what}.")
+        one.set_defaults(read=read)
+        one.add_argument("sources", type=Path, nargs=1 if name == "hif" else "+", metavar="SOURCE")
+        one.add_argument("--out", type=Path, required=True, help="the dataset folder to write")
+        one.add_argument("--overwrite", action="store_true", help="replace an earlier import")
+        one.add_argument("--encoding", type=text_encoding, help="default: utf-8")
+        if name in ("table", "ratings"):
+            one.add_argument("--decimal", choices=".,", metavar="MARK", help="'.' or ','")
+        if name in ("table", "aminer", "arxiv"):
+            one.add_argument("--min-hyperedges", **_count("drop vertices that are in fewer"))
+        return one.add_argument
+
+    option = add("table", _table, "One row per group: CSV, TSV, gzip, Parquet or xlsx")
+    option("--members", required=True, metavar="COLUMN", help="the group's members, as a list")
+    option("--hyperedge", metavar="COLUMN", help="the group's id (default: rows are numbered)")
+    option("--links", metavar="COLUMN", help="the ids that it links to, as a list")
+    option("--topic", metavar="COLUMN", help="its topic, from which its members get their labels")
+    option("--text", nargs="+", action="extend", metavar="COLUMN", help="its text")
+    option("--features", nargs="+", action="extend", metavar="COLUMN", help="its numbers")
+    option("--labels", type=Path, metavar="FILE", help="known histograms: vertex, then the bins")
+    option("--separator", type=_unescaped, help=r"of lists in a cell (default: ';'; '\n' works)")
+
+    option = add("ratings", _ratings, "User, item and rating: tables, Amazon's files or MovieLens")
+    for role in ("user", "item", "rating"):
+        option(f"--{role}", metavar="COLUMN", help=f"the {role}'s column, if its name is unusual")
+    option(
+        "--order",
+        choices=["user,item", "item,user"],
+        metavar="A,B",
+        help="with no header: user,item or item,user",
+    )
+    option("--min-ratings", **_count("drop items with fewer ratings"))
+    option("--max-links", **_count("links kept per user (default: 100)"))
+    option("--max-raters", **_count("raters of an item compared with each other (default: 500)"))
+
+    option = add("aminer", _aminer, "AMiner's citation text")
+    option("--recipe", choices=["all", "dblp", "acm"], help="the paper's, or all venues (default)")
+    option("--venues", type=Path, metavar="FILE", help="a table of venue and category to keep")
+    option("--top-venues", **_count("with no map, the venues that are topics (default: 10)"))
+
+    option = add("arxiv", _arxiv, "arXiv's metadata, with any files of references and authors")
+    option("--categories", **_count("the N commonest categories are the bins (default: archives)"))
+
+    option = add("hif", _hif, "The Hypergraph Interchange Format")
+    option("--topic", metavar="ATTRIBUTE", help="of edges, or the class of nodes (default: topic)")
+    option("--text", metavar="ATTRIBUTE", help="default: text")
+
+
+def _table(options: Options) -> "Source":
+    from softdhn.data.importers.table import Columns, import_table
+
+    columns = Columns(**_given(options, "members hyperedge links topic text features"))
+    others = _given(options, "labels separator min_hyperedges encoding decimal")
+    return import_table(options.sources, columns, **others)
+
+
+def _ratings(options: Options) -> "Source":
+    from softdhn.data.importers.rating_files import Layout
+    from softdhn.data.importers.ratings import import_ratings
+
+    layout = Layout(**_given(options, "user item rating order encoding decimal"))
+    limits = _given(options, "min_ratings max_links max_raters")
+    return import_ratings(options.sources, layout, **limits)
+
+
+def _aminer(options: Options) -> "Source":
+    from softdhn.data.importers.aminer import import_aminer
+
+    given = _given(options, "recipe venues top_venues min_hyperedges encoding")
+    return import_aminer(options.sources, **given)
+
+
+def _arxiv(options: Options) -> "Source":
+    from softdhn.data.importers.arxiv import import_arxiv
+
+    return import_arxiv(options.sources, **_given(options, "categories min_hyperedges encoding"))
+
+
+def _hif(options: Options) -> "Source":
+    from softdhn.data.importers.hif import import_hif
+
+    return import_hif(options.sources[0], **_given(options, "topic text encoding"))
+
+
+def _given(options: Options, names: str) -> dict[str, Any]:
+    return {name: value for name in names.split() if (value := getattr(options, name)) is not None}
+
+
+def _count(meaning: str) -> dict[str, Any]:
+    def count(text: str) -> int:
+        if not text.isdecimal() or int(text) < 1:
+            raise argparse.ArgumentTypeError(f"expected a whole number above 0; got {text!r}")
+        return int(text)
+
+    return {"type": count, "metavar": "N", "help": meaning}
+
+
+def _unescaped(text: str) -> str:
+    return text.replace(r"\n", "\n").replace(r"\t", "\t")

@@ -1,0 +1,45 @@
+"""Writing report.html, which needs no other file and no network."""
+
+from functools import cache
+from pathlib import Path
+
+import jinja2
+
+from softdhn.data.statistics import statistics
+from softdhn.files import write_text
+from softdhn.metrics import LABELS
+from softdhn.report.charts import charts
+from softdhn.report.findings import Findings
+
+_PART_NAMES = {"test": "test", "val": "validation", "train": "training"}
+
+
+def write_report(folder: Path, findings: Findings) -> Path:
+    prefix = f"{findings.part}/prior/"
+    scores = [
+        (
+            LABELS.get(name, name.replace("_", " ").capitalize()),
+            findings.metrics[f"{findings.part}/{name}"],
+            prior,
+        )
+        for key, prior in findings.metrics.items()
+        if (name := key.removeprefix(prefix)) != key
+    ]
+    page = _template().render(
+        findings=findings,
+        part=_PART_NAMES[findings.part],
+        metric=LABELS[findings.monitor],
+        error=findings.per_vertex["error"].mean(),
+        prior_error=findings.per_vertex["prior"].mean(),
+        scores=scores,
+        charts=charts(findings),
+        statistics=statistics(findings.dataset),
+    )
+    write_text(path := folder / "report.html", page)
+    return path
+
+
+@cache
+def _template() -> jinja2.Template:
+    source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
+    return jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)

@@ -1,0 +1,46 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import softdhn
+from softdhn.training.fitting import _findings
+from softdhn.training.run import Run
+from tests.samples import small_frames
+
+
+@pytest.mark.parametrize(
+    ("method", "data", "charts"),
+    [("soft-dhn", {}, 4), ("prior", {}, 2), ("kl-mlp", {"train_size": 1.0, "val_size": 0}, 3)],
+)
+def test_the_page_stands_alone_and_text_stays_text(store, method, data, charts):
+    frames = small_frames()
+    frames["members"]["vertex"] += "<script>"
+    frames["hyperedges"]["topic"] = "<b>" + frames["hyperedges"]["topic"] + "</b>"
+    dataset = softdhn.dataset_from_frames(**frames, name="<i>")
+    result = softdhn.fit(dataset, method, data=data, trainer={"max_epochs": 3}, out="out")
+    page = Path("out/report.html").read_text()
+    assert not re.search("<(script|b|i)>|href=", page)
+    assert "&lt;script&gt;" in page
+    assert "&lt;b&gt;x&lt;/b&gt;" in page
+    assert re.findall(r'src="(.{10})', page) == ["data:image"] * charts
+    if not data:
+        assert f"<strong>{result.metrics['test/mse_x100']:.3f}</strong>" in page
+
+
+def test_the_groups_add_up_to_the_whole():
+    run = Run.build(
+        {"data.train_size": 20, "trainer.max_epochs": 20},
+        softdhn.dataset_from_frames(**small_frames()),
+    )
+    run.train()
+    scores = run.evaluate("test")
+    findings = _findings(run, scores, run.predict())
+    groups, calibration = findings.by_degree(), findings.calibration()
+    assert set(groups.index) <= {"1", "2–3"}
+    for column, key in (("error", "test/mse_x100"), ("prior", "test/prior/mse_x100")):
+        assert np.average(groups[column], weights=groups["vertices"]) == pytest.approx(scores[key])
+    assert np.average(calibration["true"], weights=calibration["count"]) == pytest.approx(1 / 3)
+    cases, errors = findings.cases(), findings.per_vertex["error"]
+    assert (cases["Best"][0].error, cases["Worst"][0].error) == (errors.min(), errors.max())

@@ -1,0 +1,60 @@
+"""A checkpoint on data that it never saw."""
+
+import pandas as pd
+import pytest
+
+import softdhn
+from softdhn.training.checkpoint import save_checkpoint
+from softdhn.training.run import Run
+from tests.samples import METHODS, small_frames
+
+IDS = ["hyperedge", "vertex", "source", "target"]
+
+
+def renamed(frames):
+    return {
+        name: frame.apply(lambda cells: "new " + cells if cells.name in IDS else cells)
+        for name, frame in frames.items()
+    }
+
+
+def checkpoint(frames, path, method="soft-dhn"):
+    given = {"method": method, "trainer.max_epochs": 5, "data.text_weighting": "tfidf"}
+    run = Run.build(given, softdhn.dataset_from_frames(**frames))
+    run.train()
+    save_checkpoint(path, run.module.state_dict(), run.module.description)
+    return run.predict().set_index("vertex")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_added_data_with_no_labels_leaves_the_old_predictions(tmp_path, method):
+    old, new = small_frames(), renamed(small_frames(seed=1))
+    before = checkpoint(old, tmp_path / "a.ckpt", method)
+    both = {name: pd.concat([old[name], new[name]]) for name in old}
+    both["hyperedges"] = (
+        both["hyperedges"].drop(columns="topic").assign(text=lambda f: f["text"] + " unheard")
+    )
+    after = softdhn.predict(tmp_path / "a.ckpt", softdhn.dataset_from_frames(**both)).set_index(
+        "vertex"
+    )
+    shares = ["x", "y", "z"]
+    pd.testing.assert_frame_equal(after.loc[before.index, shares], before[shares], atol=1e-5)
+    assert after[shares].sum(axis=1).tolist() == pytest.approx([1] * 180)
+    assert after["split"].value_counts().to_dict() == {"unlabelled": 103, "train": 63, "val": 14}
+
+
+def test_new_labelled_vertices_are_all_test(tmp_path):
+    checkpoint(small_frames(), tmp_path / "a.ckpt")
+    new = softdhn.dataset_from_frames(**renamed(small_frames(seed=1)))
+    run = Run.build({}, new, tmp_path / "a.ckpt")
+    scores = run.evaluate("test")
+    assert set(run.predict()["split"]) == {"test"}
+    assert scores["test/mse_x100"] < scores["test/prior/mse_x100"]
+
+
+def test_features_from_the_old_structure_cannot_serve_a_new_one(tmp_path):
+    old, new = (small_frames(seed) for seed in (0, 1))
+    del old["hyperedges"]["text"]
+    checkpoint(old, tmp_path / "a.ckpt")
+    with pytest.raises(softdhn.InputError, match="derived from the structure"):
+        softdhn.predict(tmp_path / "a.ckpt", softdhn.dataset_from_frames(**new))
