@@ -4,6 +4,7 @@ import sys
 import tempfile
 from contextlib import chdir
 from functools import partial
+from unittest.mock import patch
 
 from timing import median_seconds, run_quietly
 
@@ -13,17 +14,22 @@ from softdhn.training.run import Run
 
 
 def tracking() -> None:
-    """The tracked fit also tests, predicts and writes every artefact. The store exists already."""
+    """A tracked fit also tests, predicts and writes its files. The store exists already."""
     cora = load_dataset("cora")
+
+    def without_report() -> None:
+        with patch("softdhn.training.fitting.write_report", lambda folder, _: folder / "best.ckpt"):
+            fit_and_record(Run.build({}, cora))
+
     fits = {
-        "bare": lambda: Run.build({}, cora).train(),
-        "tracked": lambda: fit_and_record(Run.build({}, cora)),
+        "training loop": lambda: Run.build({}, cora).train(),
+        "with tracking and checkpoints": without_report,
+        "with the report too": lambda: fit_and_record(Run.build({}, cora)),
     }
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        bare, tracked = median_seconds(fits, rounds=7).values()
-    print(
-        f"training loop {bare:.2f} s, whole tracked fit {tracked:.2f} s: +{tracked / bare - 1:.0%}"
-    )
+        times = median_seconds(fits, rounds=5)
+    for name, taken in times.items():
+        print(f"{name}: {taken:.2f} s, {taken / times['training loop'] - 1:+.0%}")
 
 
 def start_up() -> None:

@@ -25,7 +25,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def require_format(origin: str, found: object, newest: int) -> None:
-    if not isinstance(found, int) or not 1 <= found <= newest:
+    if str(found) not in map(str, range(1, newest + 1)):
         raise InputError(
             f"{origin} has format {found!r}, and this softdhn reads formats up to {newest}. "
             "Upgrade softdhn if a later release wrote it"

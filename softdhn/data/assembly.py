@@ -11,7 +11,7 @@ from softdhn.data.card import Card
 from softdhn.data.dataset import Attributes, Dataset
 from softdhn.data.labels import labels_from_table, labels_from_topics, one_spelling
 from softdhn.data.splits import PARTS
-from softdhn.data.table import Table, places_of
+from softdhn.data.table import Table, likeness, places_of
 from softdhn.hypergraph.structure import Hypergraph
 
 REQUIRED_COLUMNS = {
@@ -49,6 +49,15 @@ def assemble(
     vertices, member_vertices = _numbered(tables["members"], vertex_table, "vertex")
     hyperedges, member_hyperedges = _numbered(tables["members"], hyperedge_table, "hyperedge")
 
+    keys = likeness(vertices)
+    if (alike := keys.duplicated()).any():
+        first, second, *_ = vertices[keys == keys[alike][0]]
+        note(
+            notes,
+            alike.sum(),
+            f"vertices that look like another ({first!a}, {second!a}), kept apart",
+        )
+
     sources, targets = _known_links(tables.get("links"), hyperedges, notes)
     hypergraph = Hypergraph.from_pairs(
         len(vertices), len(hyperedges), (member_vertices, member_hyperedges), (sources, targets)
@@ -64,7 +73,11 @@ def assemble(
     elif hyperedge_table and "topic" in hyperedge_table:
         written = _aligned(hyperedge_table, "hyperedge", hyperedges, hyperedge_table.text("topic"))
         topics = one_spelling(written)
-        note(notes, written.nunique() - topics.nunique(), "topics in another letter case, merged")
+        note(
+            notes,
+            written.nunique() - topics.nunique(),
+            "topics spelled in another case or spacing, merged",
+        )
         note(notes, topics.isna().sum(), "hyperedges with no topic, left out of the labels")
         labels = labels_from_topics(hyperedge_table.origin, topics, hypergraph.incidence)
     bins = describe_bins(labels.columns.tolist(), card) if len(labels.columns) else None

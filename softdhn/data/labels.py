@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from softdhn.data.bins import require_few_bins
-from softdhn.data.table import Table
+from softdhn.data.table import Table, likeness
 
 
 def labels_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
@@ -18,7 +18,9 @@ def labels_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
     places = vertices.get_indexer(ids)
     if (places < 0).any():
         row = ids.index[np.argmin(places)]
-        raise table.error(row, f"the vertex {ids[row]!r} is in neither members nor vertices")
+        alike = vertices[likeness(vertices) == likeness(pd.Index([ids[row]]))[0]]
+        hint = f"; they have {alike[0]!a}, and this is {ids[row]!a}" if len(alike) else ""
+        raise table.error(row, f"the vertex {ids[row]!r} is in neither members nor vertices{hint}")
 
     known = ~np.isnan(counts).all(1)
     ids, places, counts = ids[known], places[known], np.nan_to_num(counts[known])
@@ -56,10 +58,10 @@ def labels_from_topics(origin: str, topics: pd.Series, incidence: csr_array) -> 
 
 
 def one_spelling(topics: pd.Series) -> pd.Series:
-    """Topics that differ only in letter case take their most common spelling."""
+    """Topics that differ only in letter case, spacing or form get their commonest spelling."""
     spellings = topics.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    chosen: dict[str, str] = {}
-    return topics.map({name: chosen.setdefault(name.casefold(), name) for name in spellings.index})
+    names = spellings.index.to_series()
+    return topics.map(names.groupby(likeness(spellings.index)).transform("first")).astype(str)
 
 
 def _natural_order(name: str) -> tuple[list[str], str]:

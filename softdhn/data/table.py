@@ -1,6 +1,7 @@
 """A user's table, whose errors name the file, the row and the value."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 from typing import Literal
 
@@ -13,8 +14,14 @@ from softdhn.errors import InputError
 
 Decimal = Literal[".", ","]
 
-_NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?"
-_MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_SPACES = " \u00a0\u202f"
+_WHOLE = "(?:[0-9]+|[1-9][0-9]{0,2}(?:[THOUSANDS][0-9]{3})+)"
+_SPELLED = f"[+-]?(?:{_WHOLE}(?:[MARK][0-9]*)?|[MARK][0-9]+)(?:[eE][+-]?[0-9]+)?(?:[{_SPACES}]?%)?"
+_NUMBER = {  # by its decimal mark
+    mark: _SPELLED.replace("MARK", mark).replace("THOUSANDS", other + _SPACES)
+    for mark, other in (".,", ",.")
+}
+_ANY_NUMBER = "(?:{})".format("|".join(_NUMBER.values()))
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 
 
@@ -24,7 +31,13 @@ def column_key(name: Hashable) -> str:
 
 
 def is_number(text: str) -> bool:
-    return bool(re.fullmatch(_NUMBER, text))
+    return bool(re.fullmatch(_ANY_NUMBER, text))
+
+
+def likeness(names: pd.Index) -> pd.Index:
+    """Equal for names that differ only in letter case, spacing or Unicode form."""
+    keys = [" ".join(unicodedata.normalize("NFKC", name).casefold().split()) for name in names]
+    return pd.Index(keys, dtype=str)
 
 
 def places_of(ids: pd.Series, known: pd.Series | pd.Index) -> np.ndarray:
@@ -109,7 +122,7 @@ class Table:
         cells = self.cells(column)
         if is_numeric_dtype(cells):
             return bool(cells.notna().any())
-        return bool(self.text(column).str.fullmatch(_NUMBER + " ?%?").any())
+        return bool(self.text(column).str.fullmatch(_ANY_NUMBER).any())
 
     def numbers(self, columns: Sequence[str]) -> np.ndarray:
         """Rows × columns of finite numbers, with NaN for blank cells."""
@@ -138,24 +151,18 @@ class Table:
                 shown = f"{text[cell][:80]!r} in column {columns[place]!r}"
                 raise self.error(self.frame.index[row], f"{shown} {problem}")
 
-        refuse(~text.str.fullmatch(_NUMBER + " ?%?"), "is not a number")
-        digits = text.str.rstrip(" %")
-        marked = {mark: digits.str.contains(mark, regex=False) for mark in ".,"}
-        grouped = digits.str.fullmatch(_MAYBE_THOUSANDS)
-        certain = [mark for mark in ".," if (marked[mark] & ~grouped).any()]
-        decimal = self._decimal or (certain[0] if certain else None)
-        if decimal is None:
-            # Nothing in the cells settles it, so trust only the mark that goes with the separator.
-            decimal = "," if self._separator == ";" else "."
+        reads = {mark: text.str.fullmatch(pattern) for mark, pattern in _NUMBER.items()}
+        refuse(~reads["."] & ~reads[","], "is not a number")
+        # The cells that can be read in only one way settle the decimal mark.
+        certain = [mark for mark, other in (".,", ",.") if (reads[mark] & ~reads[other]).any()]
+        usual = "," if self._separator == ";" else "."
+        decimal = self._decimal or (certain[0] if certain else usual)
+        thousands = "." if decimal == "," else ","
+        refuse(~reads[decimal], f"does not use the decimal mark {decimal!r}")
+        if not (self._decimal or certain):
             refuse(
-                marked["." if decimal == "," else ","],
+                text.str.contains(thousands, regex=False),
                 "may hold a decimal mark or a thousands separator; set the `decimal` option",
             )
-        thousands = "." if decimal == "," else ","
-        refuse(marked[thousands] & ~grouped, f"does not use the decimal mark {decimal!r}")
-        if self._decimal is None:
-            refuse(
-                marked[thousands], f"has another mark than {decimal!r}; set the `decimal` option"
-            )
-        plain = digits.str.replace(thousands, "", regex=False).str.replace(",", ".", regex=False)
+        plain = text.str.replace(f"[{thousands}{_SPACES}%]", "", regex=True).str.replace(",", ".")
         return plain.astype(float).to_numpy() / np.where(text.str.endswith("%"), 100, 1)

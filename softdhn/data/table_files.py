@@ -114,13 +114,14 @@ def _sheets(path: Path) -> Iterator[pd.DataFrame]:
         with pd.ExcelFile(path, engine="openpyxl") as workbook:
             for name in workbook.sheet_names:
                 cells = workbook.parse(name, header=None, dtype=str, na_filter=False)
-                yield cells.set_axis(cells.index + 1).astype(str)
+                # Blank cells are "" here, and only a spreadsheet's errors are missing.
+                yield cells.set_axis(cells.index + 1).astype(str).fillna("#ERROR")
     except Exception as error:  # a damaged workbook fails in many ways
         raise InputError(f"cannot read {path} as a workbook: {error}") from error
 
 
 def _leading(cells: pd.DataFrame) -> list[list[str]]:
-    return cells.head(START_WITHIN).fillna("").to_numpy().tolist()
+    return cells.head(START_WITHIN).to_numpy().tolist()
 
 
 def _leading_splits(

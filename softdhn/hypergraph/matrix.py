@@ -112,7 +112,7 @@ def _as_tensor(array: Array) -> Tensor:
     if isinstance(array, np.ndarray):
         return torch.from_numpy(array)
     array = csr_array(array).sorted_indices()
-    parts = map(torch.from_numpy, (array.indptr, array.indices, array.data))
+    starts, columns, values = map(torch.from_numpy, (array.indptr, array.indices, array.data))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-        return torch.sparse_csr_tensor(*parts, size=array.shape, check_invariants=False)
+        return torch.sparse_csr_tensor(starts, columns, values, array.shape, check_invariants=False)

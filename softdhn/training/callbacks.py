@@ -101,4 +101,5 @@ class EpochBar(Callback):
     def on_train_end(self, *_: Any) -> None:
         self._bar.stop()
 
-    on_exception = on_train_end
+    def on_exception(self, *_: Any) -> None:
+        self._bar.stop()

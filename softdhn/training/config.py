@@ -7,7 +7,8 @@ import inspect
 import re
 from collections.abc import Mapping
 from functools import cache, reduce
-from typing import Any, NoReturn, get_type_hints
+from types import NoneType
+from typing import Any, NoReturn, get_args, get_type_hints
 
 import yaml
 from jsonargparse import ArgumentParser, Namespace
@@ -67,7 +68,7 @@ def resolve(given: Mapping[str, Any], saved: Config | None = None) -> Settings:
     given = _typed(given)
     if saved is None:
         method = str(given.get("method", DEFAULT_METHOD)).lower()
-        base = preset(method) | {"method": method}
+        base: Config = preset(method) | {"method": method}
         given.pop("method", None)
     else:
         base = _trusted(saved, given)
@@ -156,7 +157,7 @@ def _run_parser() -> Parser:
 
 def _typed(config: Config) -> Config:
     """`config` with every key and type checked, and no default filled in."""
-    parser, config = _run_parser(), merged(config)
+    parser, config = _run_parser(), _without_blanks(config)
     # The parser would import any class that a network's options name. They are checked later.
     model = config.get("model")
     options = model.pop("options", None) if isinstance(model, dict) else None
@@ -164,6 +165,21 @@ def _typed(config: Config) -> Config:
         raise InputError(f"model.options must hold `name: value` pairs; got {options!r}")
     typed = plain(parser, parser.parse_object(config, defaults=False))
     return merged(typed, {"model": {"options": options}} if options else {})
+
+
+def _without_blanks(config: Config) -> Config:
+    """In YAML, a key with nothing after it is null. Unless null is valid, it is not given."""
+    kept = {key: value for key, value in merged(config).items() if value is not None}
+    for group, kind in {"model": ModelSettings, "data": DataSettings}.items():
+        for name, annotation in get_type_hints(kind).items():
+            values = kept.get(group)
+            if (
+                isinstance(values, dict)
+                and values.get(name) is None
+                and NoneType not in get_args(annotation)
+            ):
+                values.pop(name, None)
+    return kept | {key: None for key in config if key == "seed_everything" and key not in kept}
 
 
 def _network_name(config: Config) -> str | None:

@@ -53,6 +53,8 @@ def test_counts_become_shares_and_a_blank_row_is_unlabelled(load):
         LABELS + LABELS,
         'vertex,x,y,z\n"a","2","1",""\nb,"0,5","0,25","0,25"\n',
         "vertex,x,y,z\na,2E3,1e3,0\nb,50%,25%,25 %\n",
+        'vertex,x,y,z\na,"2,000","1,000.0",0\nb,"2,000,000",1000000,1 000 000\n',
+        "vertex;x;y;z\na;2.000;1.000,0;0\nb;2\u00a0000;1000;1.000\n",
         ",vertex,x,y,z\n0,a,2,1,0\n1,b,2,1,1\n",
         "x,y,z,vertex\n2,1,0,a\n2,1,1,b",
     ],
@@ -74,7 +76,8 @@ def test_files_as_people_save_them(load, labels):
         (",1,1,1", "row 5: the vertex is blank"),
         ("c,1,1,1,1", "labels.csv, row 5: more cells than the 4"),
         ('"c,1,1,1', "row 5: a quotation mark is never closed"),
-        ('c,"1,234",1,1', "row 5: '1,234' in column 'x' .*`decimal` option"),
+        ('c,"12,34.5",1,1', "row 5: '12,34.5' in column 'x' is not a number"),
+        ("A,1,1,1", "row 5: the vertex 'A' is in neither members nor vertices; they have 'a'"),
         ('c,"1,5",1,1', "row 5: '1,5' in column 'x' does not use the decimal mark"),
     ],
 )
@@ -170,6 +173,16 @@ def test_labels_are_the_shares_of_the_known_topics(load):
     )
     assert dataset.bins.names == ["T9", "t10"]
     assert dataset.labels.tolist() == [[0, 1], [0.5, 0.5], [1, 0], [0, 0]]
+
+
+def test_names_that_look_alike_merge_as_topics_and_are_reported_as_ids(load):
+    dataset = load(
+        members=MEMBERS + "p3,Ann Lee\np3,Ann\u00a0Lee\n",
+        labels=None,
+        hyperedges="hyperedge,topic\np1,Caf\u00e9\np2,cafe\u0301\np3,Tea\n",
+    )
+    assert (len(dataset.vertices), dataset.bins.names) == (5, ["Caf\u00e9", "Tea"])
+    assert r"('Ann Lee', 'Ann\xa0Lee'), kept apart: 1" in dataset.notes[0]
 
 
 def test_bins_on_a_line_are_put_in_order(load):

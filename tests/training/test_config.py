@@ -19,6 +19,13 @@ def test_given_options_beat_the_checkpoint_which_beats_the_preset():
     assert (model.lr, model.hidden, model.eta) == (0.001, 4, 31)
 
 
+@pytest.mark.parametrize(
+    "key", ["method", "data", "trainer", "data.split", "model.lr", "model.options"]
+)
+def test_a_blank_value_is_not_given(key):
+    assert resolve({key: None}) == resolve({})
+
+
 def test_the_split_seeds_the_weights_unless_a_seed_is_given():
     assert resolve({"data.split": 4}).seed == 4
     assert resolve({"data.split": 4, "seed_everything": 0}).seed == 0

@@ -43,7 +43,8 @@ def import_aminer(
     encoding: str = "utf-8",
 ) -> Source:
     """With a map of venues, only their papers are kept. Otherwise the commonest are the topics."""
-    categories, notes, elsewhere = _categories(recipe, venues, encoding), [], 0
+    categories, elsewhere = _categories(recipe, venues, encoding), 0
+    notes: list[str] = []
 
     def chosen() -> Iterator[Paper]:
         nonlocal elsewhere

@@ -112,7 +112,7 @@ def _names(parsed: Any, where: str) -> list[str]:
         raise InputError(
             f"{where}: expected authors as [[last, first], ...]; got {str(parsed)[:60]}"
         )
-    names = (f"{parts[0]}, {' '.join(parts[1:3])}" for parts in parsed if parts)
+    names = (f"{parts[0].strip()}, {' '.join(parts[1:3])}" for parts in parsed if parts)
     return list(filter(None, (" ".join(name.split()).strip(", ") for name in names)))
 
 

@@ -41,7 +41,7 @@ class Layout:
     def columns(self, names: Iterable[str]) -> dict[str, str] | None:
         """The name that plays each role, if all three are there."""
         simple = {_simplified(name): name for name in names}
-        found = {}
+        found: dict[str, str] = {}
         for role, usual in _NAMES.items():
             given = getattr(self, role, None)
             matches = [simple[n] for n in ([_simplified(given)] if given else usual) if n in simple]
@@ -101,11 +101,17 @@ def _from_table(path: Path, layout: Layout, notes: list[str]) -> tuple[Table, di
         if grid := read_grid(path, _is_rating, layout.encoding, marks):
             break
     rows = leading_rows(path, layout.encoding)
+    if not any(map(any, rows)):
+        raise InputError(f"{path} is empty")
     if grid is None or layout.user or layout.item or layout.rating:
-        raise _unnamed(path, max(rows, key=len, default=[]))
-    for row in rows[: grid.cells.index[0] - 1]:
-        if sum(map(bool, row)) >= len(ROLES) and not layout.order:  # a header that we do not know
-            raise _unnamed(path, row)
+        widest = max(rows, key=len)
+        raise _unnamed(path, widest)
+    for number, row in enumerate(rows[: grid.cells.index[0] - 1], 1):
+        if len(row) >= len(ROLES) and all(row[:2]):  # too full to be a title
+            raise InputError(
+                f"{path}, row {number}: {', '.join(row)[:200]!r} is neither a rating nor a known "
+                "header. If it is a header, name the columns with --user, --item and --rating"
+            )
     cells = grid.cells.iloc[:, :4]
     order = (layout.order or _likely_order(cells)).split(",")
     notes.append(f"{path.name} has no header, and was read as {', '.join(order)}, rating (--order)")

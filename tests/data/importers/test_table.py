@@ -143,6 +143,11 @@ def test_references_are_matched_by_their_doi(imported):
         ({"a.tsv": 'A\tT\nx\t"Big\ny\tdata"\n'}, ["--members", "A"], "stray quotation mark"),
         ({"a.csv": "A,B\n"}, ["--members", "A"], "names no member"),
         ({"a.xlsx": "not a workbook"}, ["--members", "A"], "as a workbook"),
+        (
+            {"a.xlsx": saved(FRAME.assign(Impact="#DIV/0!").to_excel)},
+            ["--members", "ID", "--features", "Impact"],
+            "row 2: '#ERROR'",
+        ),
         ({"a.xls": ""}, ["--members", "A"], "save it as .xlsx"),
         ({"a.csv": PAPERS}, [*COLUMNS, "--encoding", "morse"], "morse"),
     ],
