@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from softdhn.data.dataset import Dataset
+from softdhn.errors import InputError
 from softdhn.training.fitting import FitResult, fit_and_record
 from softdhn.training.run import Run
 
@@ -32,15 +33,20 @@ def fit(
         seed: Seeds the weights. Default: the number of the split.
         out: A folder that also gets the run's artefacts.
     """
-    given = {"method": method, "seed_everything": seed}
-    given |= {"model": model, "data": data, "trainer": trainer}  # type: ignore[dict-item]
-    run = _run({key: value for key, value in given.items() if value is not None}, dataset)
-    return fit_and_record(run, None if out is None else Path(out))
+    options = {
+        "method": method,
+        "seed_everything": seed,
+        "model": model,
+        "data": data,
+        "trainer": trainer,
+    }
+    run = _run({key: _plain(value) for key, value in options.items() if value is not None}, dataset)
+    return fit_and_record(run, None if out is None else Path(out).expanduser())
 
 
 def predict(checkpoint: PathLike, dataset: Dataset | PathLike | None = None) -> pd.DataFrame:
     """A histogram for every vertex of `dataset`, by default the one that was trained on."""
-    return _run({}, dataset, Path(checkpoint)).predict()
+    return _run({}, dataset, Path(checkpoint).expanduser()).predict()
 
 
 def _run(
@@ -48,7 +54,29 @@ def _run(
 ) -> Run:
     if dataset is None or isinstance(dataset, Dataset):
         return Run.build(given, dataset, checkpoint)
-    source = dataset if isinstance(dataset, str) else str(Path(dataset).absolute())
+    if not isinstance(dataset, str | os.PathLike):
+        raise InputError(
+            f"a {type(dataset).__name__} is not a dataset; see softdhn.dataset_from_frames"
+        )
+    source = dataset if isinstance(dataset, str) else str(Path(dataset).expanduser().absolute())
     return Run.build(
         given | {"data": given.get("data", {}) | {"dataset": source}}, None, checkpoint
+    )
+
+
+def _plain(value: Any) -> Any:
+    """`value` as a config file would hold it, for it is saved in one."""
+    if hasattr(value, "tolist"):  # NumPy's and PyTorch's numbers and arrays
+        return value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(inner) for inner in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, str | int | float | None):
+        return value
+    raise InputError(
+        "options must be plain values, to be saved; "
+        f"give {{'class_path': {type(value).__name__!r}, 'init_args': {{...}}}} for this object"
     )

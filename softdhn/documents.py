@@ -37,10 +37,16 @@ def validated(kind: type[Document], origin: str, fields: dict[str, Any], newest:
     try:
         return kind.model_validate(fields)
     except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        name = first["loc"][0]
+        # Of a union's failures, the one that got furthest is about what the user meant.
+        worst = max(
+            error.errors(), key=lambda each: (len(each["loc"]), each["type"] != "list_type")
+        )
+        name = worst["loc"][0]
         if name not in fields:
             raise InputError(f"{origin}: {name} is missing") from error
-        known = name in kind.model_fields
-        problem = first["msg"] if known else f"not one of {', '.join(kind.model_fields)}"
-        raise InputError(f"{origin}: {name} = {first['input']!r}: {problem}") from error
+        if name not in kind.model_fields:
+            raise InputError(
+                f"{origin}: {name} is not one of {', '.join(kind.model_fields)}"
+            ) from error
+        place = ", ".join(str(part) for part in worst["loc"] if "[" not in str(part))
+        raise InputError(f"{origin}: {place}: {worst['msg']}; got {worst['input']!r}") from error

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -20,6 +21,18 @@ def test_files_and_frames_give_the_same_run(folder, store, capfd):
     pd.testing.assert_frame_equal(again, from_frames.predictions)
     with pytest.raises(softdhn.InputError, match="data frames"):
         softdhn.predict(from_frames.checkpoint)
+
+
+def test_a_notebooks_values_are_accepted(folder, store, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    model = {"lr": np.float64(0.02), "cost": softdhn.uniform_cost(3, 5)}
+    result = softdhn.fit(folder, model=model, seed=np.int64(1), out="~/run", **SHORT)
+    assert result.checkpoint == tmp_path / "home/run/best.ckpt"
+    assert (
+        result.metrics == softdhn.fit(folder, model={"lr": 0.02, "eta": 5}, seed=1, **SHORT).metrics
+    )
+    with pytest.raises(softdhn.InputError, match="dataset_from_frames"):
+        softdhn.fit(pd.DataFrame())
 
 
 def test_a_mistake_raises_and_does_not_exit(folder):

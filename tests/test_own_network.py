@@ -19,7 +19,7 @@ def test_the_documented_network_trains_and_loads(
     fit, test = (shlex.split(line)[1:] for line in commands.splitlines() if "softdhn" in line)
 
     scores = softdhn_cli(*fit, "--trainer.max_epochs", 60)
-    own, prior = re.search(r"MSE +(\S+) +(\S+)", scores).groups()
+    own, prior = re.search(r"metric\) +(\S+) +(\S+)", scores).groups()
     assert float(own) < float(prior)
     assert own in softdhn_cli(*test)
 

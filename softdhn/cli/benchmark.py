@@ -32,9 +32,13 @@ def main(command: str, arguments: list[str]) -> int:
     for name, dataset in benchmark.datasets.items():
         for note in [*dataset.notes, *["its data is generated"] * dataset.card.generated]:
             say(f"note: {name}: {note}")
+        if dataset.given_split is not None:
+            say(
+                f"note: {name}: unless train_size is set, splits share its split column's test part"
+            )
 
     with benchmark.session() as parent:
-        if done := len(benchmark.jobs) - len(benchmark.pending()):
+        if done := benchmark.finished():
             print_line(f"{done} of {len(benchmark.jobs)} fits are done already.")
         try:
             benchmark.run(parent, workers)

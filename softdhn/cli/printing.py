@@ -19,8 +19,9 @@ def print_table(
     """The columns after the first `text_columns` are set flush right."""
     table = Table(box=box.SIMPLE_HEAD, show_header=any(header))
     for place, name in enumerate(header):
-        justify = "left" if place < text_columns else "right"
-        table.add_column(Text(name), justify=justify, overflow="fold")  # type: ignore[arg-type]
+        table.add_column(
+            Text(name), justify="left" if place < text_columns else "right", overflow="fold"
+        )
     for row in rows:
         table.add_row(*map(Text, row))
     _console().print(table)

@@ -7,8 +7,9 @@ from typing import Any
 from jsonargparse import Namespace
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 
-from softdhn.cli import COMMANDS, importing, say
+from softdhn.cli import COMMANDS, ArgumentParser, importing, say
 from softdhn.cli.printing import print_line, print_table, short_path
+from softdhn.data.json_files import parse_json
 from softdhn.errors import InputError
 from softdhn.metrics import LABELS
 from softdhn.training.artefacts import write_metrics, write_predictions
@@ -52,7 +53,13 @@ class TrainingCLI(LightningCLI):
         add_run_options(parser)
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
-        self.given = plain(parser, parser.parse_args(args, defaults=False))
+        first = ArgumentParser(prog=parser.prog, add_help=False, allow_abbrev=False)
+        first.add_argument("--method")
+        flags, others = first.parse_known_args(args)
+        self.given = plain(parser, parser.parse_args(others, defaults=False))
+        if flags.method and (named := self.given.get("method") or flags.method) != flags.method:
+            say(f"warning: the config's method, {named}, overrides --method {flags.method}")
+        self.given["method"] = self.given.get("method") or flags.method
         self.prints_config = self.given.pop("print_config", False)
         self.ckpt_path, self.out = (
             Path(path).expanduser() if (path := self.given.pop(option, None)) else None
@@ -101,7 +108,9 @@ class TrainingCLI(LightningCLI):
         print_scores(self.run, metrics)
         if self.out:
             self.out.mkdir(parents=True, exist_ok=True)
-            write_metrics(self.out, metrics)
+            earlier = self.out / "metrics.json"  # perhaps the fit's, which has more
+            kept = parse_json(earlier.read_text(), str(earlier)) if earlier.exists() else {}
+            write_metrics(self.out, kept | metrics)
 
 
 def print_scores(run: Run, metrics: Mapping[str, float]) -> None:
@@ -118,9 +127,11 @@ def print_scores(run: Run, metrics: Mapping[str, float]) -> None:
     )
     part = next((part for part in ("test", "val") if f"{part}/w1" in metrics), None)
     if part:
+        monitor = run.module.monitor
+        labels = {monitor: LABELS[monitor]} | LABELS | {monitor: f"{LABELS[monitor]} (main metric)"}
         rows = (
             [label, f"{metrics[f'{part}/{name}']:.4f}", f"{metrics[f'{part}/prior/{name}']:.4f}"]
-            for name, label in LABELS.items()
+            for name, label in labels.items()
         )
         title = "Test" if part == "test" else "Validation"
         print_table([title, run.settings.method, "class prior"], rows)

@@ -82,6 +82,9 @@ def assemble(
         labels = labels_from_topics(hyperedge_table.origin, topics, hypergraph.incidence)
     bins = describe_bins(labels.columns.tolist(), card) if len(labels.columns) else None
     if bins:
+        note(
+            notes, len(bins.names) - len(labels.columns), "bins of bin_positions that no label has"
+        )
         labels = labels.reindex(columns=bins.names, fill_value=0)
 
     return Dataset(
@@ -156,9 +159,11 @@ def _attributes(table: Table | None, key: str, ids: pd.Index, notes: list[str]) 
     if table is None:
         return Attributes(None, pd.DataFrame(index=range(len(ids))))
     others = table.columns_besides(key, *NEVER_FEATURES)
-    numeric = sorted((name for name in others if table.has_numbers(name)), key=str.casefold)
+    numeric = sorted((name for name in others if table.is_numeric(name)), key=str.casefold)
     if ignored := [name for name in others if name not in numeric]:
-        notes.append(f"columns with no numbers, ignored, in {table.origin}: {', '.join(ignored)}")
+        notes.append(
+            f"columns that are not numbers, ignored, in {table.origin}: {', '.join(ignored)}"
+        )
     numbers = pd.DataFrame(table.numbers(numeric), columns=[name.casefold() for name in numeric])
     has_text = "text" in table and table.text("text").notna().any()
     text = _aligned(table, key, ids, table.text("text")) if has_text else None

@@ -48,8 +48,6 @@ def class_prior(labels: np.ndarray, ordered: bool) -> np.ndarray:
 
 def describe_bins(names: list[str], card: Card) -> Bins:
     """The bins `names` with the card's cost. Bins on a line are put in their order."""
-    if len(names) < 2:
-        raise InputError(f"a histogram needs two or more bins; the labels have only {names}")
     require_usable_names(names)
     if card.cost is not None and (size := len(checked_cost(card.cost))) != len(names):
         raise InputError(f"the dataset's cost is {size} × {size}, but it has {len(names)} bins")

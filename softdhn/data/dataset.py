@@ -11,6 +11,7 @@ import pandas as pd
 
 from softdhn.data.bins import Bins
 from softdhn.data.card import Card
+from softdhn.data.table import likeness
 from softdhn.errors import InputError
 from softdhn.hypergraph.structure import Hypergraph
 
@@ -72,17 +73,25 @@ class Dataset:
 
     def with_bins(self, bins: Bins) -> "Dataset":
         """The same dataset with its labels laid out over `bins`, such as a checkpoint's."""
+        if self.bins == bins:
+            return self
         own = self.bins.names if self.bins else []
-        may_lack_some = not own or self.topics is not None  # a topic that no hyperedge here has
-        if set(own) - set(bins.names) or (len(own) < len(bins.names) and not may_lack_some):
+        # A later batch of the same source may lack some topics, have new ones, or respell them.
+        if self.topics is not None:
+            spelling = dict(zip(likeness(pd.Index(bins.names)), bins.names, strict=True))
+            own = [spelling.get(*pair) for pair in zip(likeness(pd.Index(own)), own, strict=True)]
+        shared, new = set(own) & set(bins.names), [name for name in own if name not in bins.names]
+        if own and not (shared if self.topics is not None else set(own) == set(bins.names)):
             raise InputError(
                 f"the checkpoint predicts the bins {some_names(bins.names)}, "
                 f"but {self.name} has {some_names(own)}"
             )
-        if self.bins == bins:
-            return self
-        labels = pd.DataFrame(self.labels, columns=own).reindex(columns=bins.names, fill_value=0)
-        return replace(self, bins=bins, labels=labels.to_numpy(np.float32, copy=True))
+        labels, notes = pd.DataFrame(self.labels, columns=own), list(self.notes)
+        if new:
+            labels.loc[labels[new].any(axis=1)] = 0
+            notes.append(f"new topics, whose members count as unlabelled: {some_names(new)}")
+        labels = labels.reindex(columns=bins.names, fill_value=0).to_numpy(np.float32, copy=True)
+        return replace(self, bins=bins, labels=labels, notes=notes)
 
 
 def _digest(parts: Iterable[object]) -> str:

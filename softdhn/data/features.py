@@ -39,9 +39,10 @@ def learn_features(dataset: Dataset, weighting: TextWeighting) -> Features:
             counts[side], words = found
             idf = _idf(counts[side]) if weighting == "tfidf" else None
             recipe[side] = {"words": words, "idf": idf}
-        if len(numbers.columns):
+        if len((numbers := numbers.dropna(axis=1, how="all")).columns):
+            deviations = numbers.std(ddof=0).where(numbers.max() > numbers.min(), 1)
             # Each row then has length about 1, however many columns there are.
-            scales = numbers.std(ddof=0).replace(0, 1) * np.sqrt(len(numbers.columns))
+            scales = deviations * np.sqrt(len(numbers.columns))
             columns = {"means": numbers.mean().to_dict(), "scales": scales.to_dict()}
             recipe[side] = recipe.get(side, {}) | columns
     return apply_recipe(dataset, recipe or {"structure": dataset.structure_fingerprint}, counts)
@@ -83,7 +84,8 @@ def _encoded(side: str, attributes: Attributes, steps: Recipe, counts: csr_array
         )
     if "words" in steps:
         if counts is None:
-            counts = _vectorizer(vocabulary=steps["words"]).transform(attributes.text.fillna(""))  # type: ignore[union-attr]
+            assert attributes.text is not None
+            counts = _vectorizer(vocabulary=steps["words"]).transform(attributes.text.fillna(""))
         blocks.append(_weighted(csr_array(counts), steps["idf"]))
     if "means" in steps:
         centred = attributes.numbers[list(steps["means"])] - pd.Series(steps["means"])

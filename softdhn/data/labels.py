@@ -65,4 +65,6 @@ def one_spelling(topics: pd.Series) -> pd.Series:
 
 
 def _natural_order(name: str) -> tuple[list[str], str]:
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)], name
+    return [
+        part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())
+    ], name

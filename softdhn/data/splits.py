@@ -44,9 +44,11 @@ def draw_split(
     labelled = dataset.labelled
     if not len(labelled):
         raise InputError(
-            f"{dataset.name} has no labelled vertex: it needs labels.csv, "
-            "or a topic column in hyperedges.csv"
+            f"{dataset.name} has no labelled vertex: it needs rows in labels.csv, "
+            "or without that file a topic column in hyperedges.csv"
         )
+    if dataset.bins and len(names := dataset.bins.names) < 2:
+        raise InputError(f"a histogram needs two or more bins; {dataset.name} has only {names}")
     if dataset.given_split is not None:
         if train_size is None:
             return _given(dataset, seed, val_size)

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 import pyarrow.compute
-from pandas.api.types import is_float_dtype, is_numeric_dtype
+from pandas.api.types import is_float_dtype, is_list_like, is_numeric_dtype
 
 from softdhn.errors import InputError
 
@@ -22,6 +22,7 @@ _NUMBER = {  # by its decimal mark
     for mark, other in (".,", ",.")
 }
 _ANY_NUMBER = "(?:{})".format("|".join(_NUMBER.values()))
+NUMERIC_SHARE = 0.25
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 
 
@@ -44,6 +45,10 @@ def places_of(ids: pd.Series, known: pd.Series | pd.Index) -> np.ndarray:
     """Each id's first place in `known`, or -1. pandas would make a Python string of every one."""
     wanted, among = (pyarrow.array(each, pyarrow.large_string()) for each in (ids, known))
     return pyarrow.compute.index_in(wanted, among).fill_null(-1).to_numpy()
+
+
+def holds_lists(cells: pd.Series) -> bool:
+    return cells.dtype == object and cells.map(is_list_like).any()
 
 
 class Table:
@@ -70,6 +75,8 @@ class Table:
         cls, origin: str, frame: pd.DataFrame, decimal: Decimal | None = None
     ) -> "Table":
         """Rows count from 1. A named index counts as a column."""
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError(f"{origin} must be a pandas DataFrame; got a {type(frame).__name__}")
         if any(name is not None and name not in frame.columns for name in frame.index.names):
             frame = frame.reset_index()
         return cls(origin, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), decimal)
@@ -104,7 +111,11 @@ class Table:
             and cells.dropna().pipe(lambda x: (x % 1 == 0) & (x < 2**53)).all()
         ):
             cells = cells.astype("Int64")  # pandas turns whole numbers with gaps into floats
-        text = cells.astype(str)
+        if holds_lists(cells):
+            raise InputError(
+                f"{self.origin}: the column {column!r} holds lists; give a row to each entry"
+            )
+        text = cells.astype(str).str.strip()
         return text.where(text != "")
 
     def ids(self, column: str) -> pd.Series:
@@ -118,11 +129,15 @@ class Table:
             raise self.error(row, f"a stray quotation mark joins lines into {ids[row][:80]!r}")
         return ids
 
-    def has_numbers(self, column: str) -> bool:
+    def is_numeric(self, column: str) -> bool:
+        """Whether it is meant to hold numbers, so that any other cell in it is a mistake."""
         cells = self.cells(column)
         if is_numeric_dtype(cells):
-            return bool(cells.notna().any())
-        return bool(self.text(column).str.fullmatch(_ANY_NUMBER).any())
+            return True
+        if holds_lists(cells):
+            return False
+        text = self.text(column).dropna()
+        return text.empty or text.str.fullmatch(_ANY_NUMBER).mean() >= NUMERIC_SHARE
 
     def numbers(self, columns: Sequence[str]) -> np.ndarray:
         """Rows × columns of finite numbers, with NaN for blank cells."""
@@ -152,7 +167,7 @@ class Table:
                 raise self.error(self.frame.index[row], f"{shown} {problem}")
 
         reads = {mark: text.str.fullmatch(pattern) for mark, pattern in _NUMBER.items()}
-        refuse(~reads["."] & ~reads[","], "is not a number")
+        refuse(~reads["."] & ~reads[","], "is not a number; leave it blank if it is unknown")
         # The cells that can be read in only one way settle the decimal mark.
         certain = [mark for mark, other in (".,", ",.") if (reads[mark] & ~reads[other]).any()]
         usual = "," if self._separator == ";" else "."

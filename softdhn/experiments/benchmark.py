@@ -86,6 +86,9 @@ class Benchmark:
         """The metric that ranks the methods on each dataset."""
         return {name: monitored_metric(d.bins) for name, d in self.datasets.items() if d.bins}
 
+    def finished(self) -> int:
+        return sum(self._record(job).exists() for job in self.jobs)
+
     def pending(self) -> list[Job]:
         return list({job.key: job for job in self.jobs if not self._record(job).exists()}.values())
 
@@ -131,7 +134,7 @@ class Benchmark:
             raise InputError(f"these sizes leave {cell.dataset} no test vertex")
         sweep = None
         if self.plan.trials and settings.method in shipped("sweeps"):
-            fixed = self.plan.options | cell.point | {"trials": self.plan.trials}
+            fixed = cell.fixed | {"trials": self.plan.trials}
             sweep, _ = read_sweep(str(shipped("sweeps")[settings.method]), fixed)
         key = identity(settings, dataset, release(), sweep and sweep.model_dump())
         return Job(cell, settings, sweep, key)

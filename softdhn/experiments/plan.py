@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import pydantic
 
@@ -24,6 +24,7 @@ class Cell(NamedTuple):
     split: int
     point: dict[str, Any]  # its value on each axis
     options: Config
+    fixed: Config  # those of them that tuning must leave alone, with dotted keys
 
 
 class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
@@ -31,11 +32,11 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
     description: str = ""
     datasets: list[str] = pydantic.Field(["demo"], min_length=1)
     # Names, config files, or a label each with its own options.
-    methods: list[str] | dict[str, dict[str, Any]] = pydantic.Field(["all"], min_length=1)
+    methods: list[str] | dict[str, dict[str, Any] | None] = pydantic.Field(["all"], min_length=1)
     splits: pydantic.PositiveInt = 10
     trials: pydantic.NonNegativeInt = 0  # of tuning before each fit
     options: dict[str, Any] = {}
-    axes: dict[str, pydantic.conlist(Any, min_length=1)] = {}  # type: ignore[valid-type]
+    axes: dict[str, Annotated[list[Any], pydantic.Field(min_length=1)]] = {}
 
     def cells(self) -> Iterator[Cell]:
         """Split by split, so that an unfinished benchmark has already compared every method."""
@@ -44,12 +45,16 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
         datasets = dict.fromkeys(self.datasets)
         for dataset, split, point, label in product(datasets, range(self.splits), points, methods):
             place = {"data.dataset": dataset, "data.split": split}
-            options = merged(*map(nested, (methods[label], self.options, point, place)))
-            yield Cell(dataset, label, split, point, options)
+            # A config file spells out every option, so it goes underneath; a label's own go on top.
+            below, above = (methods[label], {}) if _is_file(label) else ({}, methods[label])
+            fixed = merged(*map(nested, (self.options, above, point, place)))
+            yield Cell(dataset, label, split, point, merged(below, fixed), dotted(fixed))
 
     def _labelled_methods(self) -> dict[str, Config]:
         if isinstance(self.methods, dict):
-            return {label: {"method": label} | own for label, own in self.methods.items()}
+            return {
+                label: _method_options(label) | (own or {}) for label, own in self.methods.items()
+            }
         everything = list(shipped("configs/methods"))
         names = [
             each for name in self.methods for each in (everything if name == "all" else [name])
@@ -62,9 +67,16 @@ def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[
     path = own_or_shipped(name, "configs/benchmarks") if name else None
     origin, content = str(path or "benchmark"), read_yaml(path) if path else {}
     own = validated(Plan, origin, content, FORMAT)
-    if isinstance(own.methods, dict) and "methods" in fields:  # keep the file's options for them
-        chosen = fields["methods"]
-        fields = fields | {"methods": {m: own.methods.get(m, _method_options(m)) for m in chosen}}
+    if isinstance(own.methods, dict):  # the file's options for them stay, unless they are given now
+        kept = {
+            m: dotted(nested(own.methods.get(m) or {})) for m in fields.get("methods", own.methods)
+        }
+        methods = {
+            m: {k: v for k, v in each.items() if k not in options} for m, each in kept.items()
+        }
+        fields = fields | {"methods": methods}
+    for key in dotted(nested(own.options)).keys() & own.axes.keys():
+        raise InputError(f"{origin}: {key} is both an option and an axis")
     fixed = {key: value for key, value in dotted(nested(own.options)).items() if key not in options}
     fixed |= {key: values[0] for key, values in options.items() if len(values) == 1}
     axes = {key: values for key, values in (own.axes | options).items() if key not in fixed}
@@ -78,8 +90,13 @@ def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[
 
 def _method_options(name: str) -> Config:
     """A preset, or a config such as tune's best.yaml, less what ties it to one dataset."""
-    if not name.endswith((".yaml", ".yml")):
+    if not _is_file(name):
         return {"method": name}
     config = nested(read_yaml(Path(name)))
     weighting = config.pop("data", {}).get("text_weighting")
+    config.pop("out", None)
     return config | {"data": {"text_weighting": weighting}}
+
+
+def _is_file(method: str) -> bool:
+    return method.endswith((".yaml", ".yml"))

@@ -1,7 +1,7 @@
 """A search space, as the files in sweeps/ give it."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import optuna
 import pydantic
@@ -9,7 +9,7 @@ import pydantic
 from softdhn.documents import read_yaml, validated
 from softdhn.errors import InputError
 from softdhn.shipped import own_or_shipped
-from softdhn.training.config import Config, merged, nested, resolve
+from softdhn.training.config import Config, dotted, merged, nested, resolve
 
 FORMAT = 1
 
@@ -34,18 +34,25 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
     format: int = FORMAT
     trials: pydantic.PositiveInt = 15
     redraws: pydantic.PositiveInt = 3
-    space: dict[str, Range | pydantic.conlist(Any, min_length=1)] = pydantic.Field(min_length=1)  # type: ignore[valid-type]
+    space: dict[str, Range | Annotated[list[Any], pydantic.Field(min_length=1)]] = pydantic.Field(
+        min_length=1
+    )
 
     def suggest(self, trial: optuna.Trial) -> Config:
         return nested({name: _suggest(trial, name, values) for name, values in self.space.items()})
 
     def check(self, options: Config) -> None:
         """Fails now on a name or value that would fail in a trial."""
+        own = dotted(resolve(options).as_config())
         for name, values in self.space.items():
             if name.split(".")[0] not in ("model", "trainer") and name != "data.text_weighting":
                 raise InputError(f"{name} cannot be tuned: trials would not be comparable")
             if isinstance(values, Range):
-                values = map(int if values.integer else float, (values.low, values.high))
+                if not values.integer and type(own.get(name)) is int:
+                    raise InputError(
+                        f"{name} is a whole number, so its range needs `integer: true`"
+                    )
+                values = [int(end) if values.integer else end for end in (values.low, values.high)]
             for value in values:
                 resolve(merged(options, nested({name: value})))
 

@@ -234,6 +234,11 @@ def _option(network: type[Network], parameter: inspect.Parameter, options: Confi
 
 def _one_line(message: str) -> str:
     """jsonargparse explains a union by listing the failure of each of its types."""
+    union = re.match(
+        r'(?s)Parser key "((?:model|data)\.\w+)":\s+Does not.*value: ([^\n]*)', message
+    )
+    if union:
+        return f"{union[1]} cannot be {union[2]}; `softdhn fit --help` lists its types"
     lines = [line.strip(" -") for line in message.splitlines() if line.strip()]
     text = " ".join(line for line in dict.fromkeys(lines) if not line.startswith("Errors:"))
     return re.sub(r'Parser key "([^"]+)":', r"\1:", text)[:400]

@@ -1,11 +1,13 @@
 """A whole fit: train, test the best weights, write the artefacts, and record it in MLflow."""
 
+import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 from lightning import Trainer
 
+from softdhn.networks.registry import is_class_path
 from softdhn.report.findings import Findings
 from softdhn.report.page import write_report
 from softdhn.training.artefacts import write_config, write_metrics, write_predictions
@@ -25,10 +27,6 @@ class FitResult:
     run_id: str  # MLflow's
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, with a message that says how to continue."""
-
-
 def fit_and_record(run: Run, out: Path | None = None) -> FitResult:
     run.require_trainable()
     if out:
@@ -39,7 +37,7 @@ def fit_and_record(run: Run, out: Path | None = None) -> FitResult:
         folder.mkdir(parents=True, exist_ok=True)
         tracked.log_setup(run.settings, run.dataset)
         last = folder / "last.ckpt"
-        _train(run, tracked, last)
+        _train(run, tracked, last, out)
 
         metrics = (
             run.evaluate("val") | run.evaluate("test") | {"best_epoch": run.history.best_epoch}
@@ -75,7 +73,7 @@ def _findings(run: Run, metrics: dict[str, float], predictions: pd.DataFrame) ->
     )
 
 
-def _train(run: Run, tracked: TrackedRun, last: Path) -> None:
+def _train(run: Run, tracked: TrackedRun, last: Path, out: Path | None) -> None:
     saved = False
 
     def save_progress(trainer: Trainer) -> None:
@@ -88,6 +86,10 @@ def _train(run: Run, tracked: TrackedRun, last: Path) -> None:
         run.train([OnTimer(save_progress), EpochBar(run.title)])
     except KeyboardInterrupt:
         if saved:
-            raise Interrupted(f"continue with: softdhn fit --ckpt_path {last}") from None
+            network = run.settings.model.network
+            command = ["softdhn", "fit", *(["--out", str(out)] if out else [])]
+            command += ["--model.network", network] if is_class_path(network) else []
+            command += ["--ckpt_path", str(last)]
+            raise KeyboardInterrupt(f"continue with: {shlex.join(command)}") from None
         raise
     tracked.log_curves(run.history.curves)

@@ -1,11 +1,7 @@
 """One model on one split of one dataset. Every command builds its runs here."""
 
-import logging
-import signal
-import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +11,6 @@ import numpy as np
 import pandas as pd
 import torch
 from lightning import Callback, Trainer
-from lightning.fabric.utilities.exceptions import MisconfigurationException
 
 from softdhn.data.bins import class_prior
 from softdhn.data.catalogue import load_dataset
@@ -26,10 +21,11 @@ from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.networks.base import Sizes
 from softdhn.training.callbacks import History
 from softdhn.training.checkpoint import Checkpoint, describe, load_checkpoint
-from softdhn.training.config import resolve, trainer_arguments
+from softdhn.training.config import resolve
 from softdhn.training.datamodule import HypergraphDataModule, whole_batch
 from softdhn.training.module import HistogramModule
 from softdhn.training.settings import Settings
+from softdhn.training.trainer import SCORING, new_trainer, quiet_lightning
 
 ScoredPart = Literal["val", "test"]
 
@@ -49,6 +45,8 @@ class Run:
             known = np.zeros_like(dataset.labels)
             known[self.split.train] = dataset.labels[self.split.train]
         else:
+            if settings.data.text_weighting != checkpoint.config["data"]["text_weighting"]:
+                raise InputError("data.text_weighting cannot change: the checkpoint fixes it")
             dataset = dataset.with_bins(checkpoint.bins)
             same_data = dataset.fingerprint == checkpoint.fingerprint
             self.split = (
@@ -99,8 +97,16 @@ class Run:
         if next(self.module.parameters(), None) is None:
             return
         resumable = self.checkpoint.path if self.checkpoint and self.checkpoint.resumable else None
-        with _lightning():
-            trainer = self._new_trainer([self.history, *callbacks])
+        if self.checkpoint and not resumable:
+            warnings.warn(
+                "training starts anew from the checkpoint's weights, so this run's config.yaml "
+                "alone does not repeat it",
+                SoftdhnWarning,
+                stacklevel=2,
+            )
+        with quiet_lightning():
+            limits = {} if len(self.split.val) else {"limit_val_batches": 0}
+            trainer = new_trainer(self.settings, self.module, [self.history, *callbacks], **limits)
             trainer.fit(
                 self.module, datamodule=self.datamodule, ckpt_path=resumable, weights_only=True
             )
@@ -126,7 +132,7 @@ class Run:
             return {}
         self._warn_if_seen(part, vertices)
         self.datamodule.split = self.split._replace(**{part: vertices})
-        with _lightning():
+        with quiet_lightning():
             trainer = self._scoring_trainer
             score = trainer.validate if part == "val" else trainer.test
             score(self.module, datamodule=self.datamodule, verbose=False)
@@ -142,7 +148,7 @@ class Run:
 
     def predict(self) -> pd.DataFrame:
         """One row per vertex: its id, its part of the split, and its share of each bin."""
-        with _lightning():
+        with quiet_lightning():
             chunks: Any = self._scoring_trainer.predict(self.module, datamodule=self.datamodule)
         frame = pd.DataFrame(torch.cat(chunks).numpy(), columns=self.bins.names)
         frame.insert(0, "split", pd.Series(self.split.part_names(self.dataset), dtype=str))
@@ -151,21 +157,7 @@ class Run:
 
     @cached_property
     def _scoring_trainer(self) -> Trainer:
-        return self._new_trainer([], scoring=True)
-
-    def _new_trainer(self, callbacks: list[Callback], scoring: bool = False) -> Trainer:
-        arguments = trainer_arguments(self.settings)
-        theirs = arguments.pop("callbacks", None) or []
-        theirs = theirs if isinstance(theirs, list) else [theirs]
-        self.module.has_listeners = bool(theirs or arguments["logger"])
-        if scoring:
-            arguments |= {"limit_val_batches": None, "fast_dev_run": False}
-        elif not len(self.split.val):
-            arguments["limit_val_batches"] = 0
-        try:
-            return Trainer(callbacks=[*callbacks, *theirs], **arguments)
-        except (MisconfigurationException, ValueError) as error:
-            raise InputError(f"trainer: {error}") from error
+        return new_trainer(self.settings, self.module, [], **SCORING)
 
     def _load_weights(self, checkpoint: Checkpoint) -> None:
         try:
@@ -203,25 +195,3 @@ def dataset_of(settings: Settings) -> Dataset:
 def drawn_split(settings: Settings, dataset: Dataset) -> Split:
     data = settings.data
     return draw_split(dataset, data.split, data.train_size, data.val_size).redrawn(data.redraw)
-
-
-@contextmanager
-def _lightning() -> Iterator[None]:
-    """Lightning without its tips, and with Ctrl-C raised as Python raises it."""
-    loggers = [logging.getLogger(f"lightning.{part}") for part in ("pytorch", "fabric")]
-    levels, on_interrupt = [logger.level for logger in loggers], signal.getsignal(signal.SIGINT)
-    for logger in loggers:
-        logger.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module=r"lightning\.|torch\.utils")
-            yield
-    except MisconfigurationException as error:
-        raise InputError(f"trainer: {error}") from error
-    except SystemExit as error:
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGINT, on_interrupt)
-        raise KeyboardInterrupt from error
-    finally:
-        for logger, level in zip(loggers, levels, strict=True):
-            logger.setLevel(level)

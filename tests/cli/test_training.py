@@ -72,6 +72,18 @@ def test_flags_beat_the_config_which_beats_the_method(softdhn_cli):
     assert (model["options"]["hops"], model["options"]["gnn"]) == (1, "sgc")
 
 
+def test_a_run_is_never_named_for_a_method_that_its_config_overrides(fit, softdhn_cli):
+    fit("--trainer.limit_test_batches", 0, "--trainer.limit_predict_batches", 0)
+    before = metrics("out")
+    printed = softdhn_cli(
+        "fit", "--config", "out/config.yaml", "--method", "kl-mlp", "--print_config"
+    )
+    assert "method: soft-dhn" in printed
+    assert "overrides --method kl-mlp" in printed
+    softdhn_cli("test", "--ckpt_path", "out/best.ckpt", "--out", "out")
+    assert metrics("out") == before
+
+
 def test_a_checkpoint_alone_gives_the_same_numbers_elsewhere(fit, softdhn_cli, tmp_path):
     fit("--data.split", 3, "--data.train_size", 30, "--model.hidden", 5)
     (elsewhere := tmp_path / "elsewhere").mkdir()
@@ -111,10 +123,10 @@ def test_an_interrupted_fit_continues_to_the_same_result(fit, softdhn_cli, folde
         said = process.communicate()[1]
     if stop == signal.SIGINT:
         assert process.returncode == 130
-        assert said.endswith("broken/last.ckpt\n")
+        assert said.endswith(f"fit --out broken --ckpt_path {Path.cwd()}/broken/last.ckpt\n")
         assert said.count("\n") == 1
     epochs = ["--trainer.max_epochs", torch.load("broken/last.ckpt")["epoch"] + 10]
-    softdhn_cli("fit", "--ckpt_path", "broken/last.ckpt", *epochs, "--out", "broken")
+    softdhn_cli("fit", "--out", "broken", "--ckpt_path", "broken/last.ckpt", *epochs)
     fit(*epochs)
     assert metrics("broken") == metrics("out")
 
@@ -168,6 +180,10 @@ def test_bad_checkpoints_are_refused(fit, refused, tmp_path):
         ("fit --data.split -1", "data.split"),
         ("fit --config absent.yaml", "absent.yaml"),
         ("fit --trainer.accelerator abacus", "abacus"),
+        ("fit --trainer.precision 64", "precision must be 32"),
+        ("fit --trainer.val_check_interval 5", "val_check_interval"),
+        ("fit --trainer.callbacks EarlyStopping --trainer.callbacks.monitor loss", "val/mse_x100"),
+        ("fit --data.train_size 70%", "data.train_size cannot be 70%"),
         ("fit --out small/members.csv", "members.csv"),
         ("test", "--ckpt_path"),
         ("data", "ACTION"),

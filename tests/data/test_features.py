@@ -38,6 +38,17 @@ def test_numbers_are_standardised_and_averaged_into_hyperedges():
         apply_recipe(dataset_from_frames(MEMBERS), features.recipe)
 
 
+def test_a_constant_column_is_not_magnified_and_a_blank_one_is_the_mean():
+    def with_fee(fee):
+        return dataset_from_frames(
+            MEMBERS, vertices=pd.DataFrame({"vertex": list("abc"), "fee": fee})
+        )
+
+    recipe = learn_features(with_fee(0.1), "shares").recipe
+    assert apply_recipe(with_fee(0.2), recipe).vertices.dense()[0].item() == pytest.approx(0.1)
+    assert not apply_recipe(with_fee(None), recipe).vertices.dense().any()
+
+
 def test_structure_features_ignore_topics_and_refuse_another_structure():
     frames = small_frames()
     topics = frames["hyperedges"][["hyperedge", "topic"]]

@@ -122,7 +122,6 @@ def test_another_encoding_needs_the_option(load):
         ({"members": "paper,author\n1,2\n"}, "names hyperedge, vertex.*paper, author"),
         ({"members": MEMBERS + 'p3,"d\np4,e"\n'}, "row 6: a stray quotation mark"),
         ({"labels": "vertex,x,x\na,1,2\n"}, "2 columns named 'x'"),
-        ({"labels": "vertex,x\na,1\n"}, "two or more bins"),
         ({"labels": "vertex,x,split\na,1,1\n"}, "cannot be named 'split'"),
         ({"labels": ",".join(["vertex", *map(str, range(1001))])}, "1,001 bins"),
         ({"vertices": "vertex,split\na,trian\n"}, "row 2: the split 'trian'"),
@@ -183,6 +182,21 @@ def test_names_that_look_alike_merge_as_topics_and_are_reported_as_ids(load):
     )
     assert (len(dataset.vertices), dataset.bins.names) == (5, ["Caf\u00e9", "Tea"])
     assert r"('Ann Lee', 'Ann\xa0Lee'), kept apart: 1" in dataset.notes[0]
+
+
+def test_frames_are_trimmed_and_lists_in_them_are_refused():
+    frames = small_frames()
+    padded = frames | {"members": frames["members"] + " "}
+    assert dataset_from_frames(**padded).fingerprint == dataset_from_frames(**frames).fingerprint
+    with pytest.raises(InputError, match="'vertex' holds lists"):
+        dataset_from_frames(frames["members"].groupby("hyperedge").agg(list))
+
+
+def test_topics_sort_whatever_their_case_and_one_number_makes_no_feature(load):
+    rows = "hyperedge,topic,title\np1,Cherry,1984\np2,apple,A\np3,,B\np4,,C\np5,,D\n"
+    dataset = load(labels=None, hyperedges=rows)
+    assert dataset.bins.names == ["apple", "Cherry"]
+    assert dataset.hyperedge_attributes.numbers.empty
 
 
 def test_bins_on_a_line_are_put_in_order(load):

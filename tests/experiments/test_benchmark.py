@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from softdhn.cli import main
+from softdhn.experiments.benchmark import Benchmark
 from softdhn.experiments.plan import read_plan
 from softdhn.experiments.workers import Failure, each_result
 from softdhn.shipped import shipped
@@ -125,6 +126,20 @@ def test_fits_can_be_tuned_first_or_take_a_tuned_config(softdhn_cli):
 def test_a_mistake_is_found_before_any_fit(refused, arguments, message):
     assert message in refused(*BASE, *arguments.split())
     assert not list(Path().glob("out/fits/*.json"))
+
+
+def test_a_labels_options_beat_the_plans_and_tuning_and_flags_beat_them():
+    Path("plan.yaml").write_text(
+        "{splits: 1, trials: 2, datasets: [small], options: {model.lr: 0.1},"
+        " methods: {kl-mlp: , slow: {method: kl-mlp, model: {lr: 0.001, hidden: 4}}}}"
+    )
+
+    def jobs(options):
+        return Benchmark(read_plan("plan.yaml", {}, options), Path("out")).jobs
+
+    assert [job.settings.model.lr for job in jobs({})] == [0.1, 0.001]
+    assert ["model.hidden" in job.sweep.space for job in jobs({})] == [True, False]
+    assert [job.settings.model.lr for job in jobs({"model.lr": [0.5]})] == [0.5, 0.5]
 
 
 @pytest.mark.parametrize("name", shipped("configs/benchmarks"))

@@ -99,6 +99,8 @@ def test_a_diverging_trial_fails_and_the_study_goes_on(softdhn_cli, refused):
         ("space: {model.rate: [1]}", "rate"),
         ("space: {model.eta: {low: 0, high: 40}}", "model.eta must be above 1"),
         ("space: {model.lr: {low: 0, high: 1, log: true}}", "above 0"),
+        ("space: {model.lr: {low: 2, high: 1}}", "space, model.lr"),
+        ("space: {model.hidden: {low: 8, high: 32}}", "integer: true"),
         ("space: {data.split: [0, 1]}", "cannot be tuned"),
         ("{space: {model.lr: [1]}, data.val_size: 0}", "needs validation"),
         ("{space: {model.lr: [1]}, format: 7}", "format 7"),

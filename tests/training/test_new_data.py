@@ -52,6 +52,20 @@ def test_new_labelled_vertices_are_all_test(tmp_path):
     assert scores["test/mse_x100"] < scores["test/prior/mse_x100"]
 
 
+@pytest.mark.parametrize(
+    ("topics", "labelled"),
+    [({"x": "X", "y": " Y"}, 90), ({"y": "x", "z": "x"}, 90), ({"z": "new"}, None)],
+)
+def test_a_later_batch_may_have_other_topics(tmp_path, topics, labelled):
+    frames = small_frames()
+    before = checkpoint(frames, tmp_path / "a.ckpt")
+    frames["hyperedges"]["topic"] = frames["hyperedges"]["topic"].replace(topics)
+    run = Run.build({}, softdhn.dataset_from_frames(**frames), tmp_path / "a.ckpt")
+    assert run.predict()["x"].tolist() == before["x"].tolist()
+    untouched = frames["members"].merge(frames["hyperedges"]).groupby("vertex")["topic"].agg(set)
+    assert len(run.dataset.labelled) == (labelled or sum("new" not in each for each in untouched))
+
+
 def test_features_from_the_old_structure_cannot_serve_a_new_one(tmp_path):
     old, new = (small_frames(seed) for seed in (0, 1))
     del old["hyperedges"]["text"]

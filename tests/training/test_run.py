@@ -116,6 +116,13 @@ def test_a_dataset_with_no_labels_is_refused():
         Run.build({}, dataset_from_frames(small_frames()["members"]))
 
 
+def test_a_dataset_with_one_bin_is_refused():
+    frames = small_frames()
+    frames["hyperedges"]["topic"] = "x"
+    with pytest.raises(InputError, match="two or more bins"):
+        trained(frames)
+
+
 def test_soft_dhn_on_cora(real_data):
     dataset, errors = load_dataset("cora"), []
     for split in range(3):

@@ -6,13 +6,12 @@ from functools import reduce
 from pathlib import Path
 
 import pandas as pd
-from pandas.api.types import is_list_like
 
 from softdhn.data.assembly import NEVER_FEATURES, Source, note
 from softdhn.data.bins import require_few_bins, require_usable_names
 from softdhn.data.importers.groups import Groups, is_among
 from softdhn.data.labels import labels_from_table, one_spelling
-from softdhn.data.table import Decimal, Table, column_key
+from softdhn.data.table import Decimal, Table, column_key, holds_lists
 from softdhn.data.table_files import read_table
 from softdhn.errors import InputError
 
@@ -56,10 +55,19 @@ def import_table(
 
     rows = pd.concat([_attributes(*each, columns) for each in zip(tables, ids, strict=True)])
     hyperedges = rows.groupby("hyperedge", as_index=False).first()
+    if columns.text and len(hyperedges) < len(rows):
+        texts = rows.dropna(subset="text").drop_duplicates(["hyperedge", "text"])
+        hyperedges["text"] = hyperedges["hyperedge"].map(
+            texts.groupby("hyperedge")["text"].agg(" ".join)
+        )
     note(notes, len(rows) - len(hyperedges), "rows whose id came before, merged")
     members = listed(columns.members, "hyperedge", "vertex")
     if members.empty:
         raise InputError(f"the column {columns.members!r} names no member")
+    if members["hyperedge"].is_unique:
+        notes.append(
+            f"no cell of {columns.members!r} lists two members by {separator!r}; see --separator"
+        )
     links = listed(columns.links, "source", "target")
     links["target"] = _matched(links["target"], hyperedges["hyperedge"], notes)
     groups = (
@@ -112,7 +120,7 @@ def _listed(table: Table, ids: pd.Series, column: str | None, separator: str) ->
     if column is None:
         return pd.DataFrame({"id": [], "entry": []}, dtype=str)
     cells = table.cells(column)
-    if not (cells.dtype == object and cells.map(is_list_like).any()):  # Parquet has real lists
+    if not holds_lists(cells):  # Parquet has real lists
         cells = table.text(column).str.split(separator, regex=False)
     entries = cells.explode().dropna().astype(str).str.strip()
     entries = entries[(entries != "") & ~entries.str.fullmatch(_PLACEHOLDER)]

@@ -119,6 +119,14 @@ def test_known_histograms_replace_topics(imported, not_imported):
     }
 
 
+def test_merged_rows_keep_all_their_text_and_a_wrong_separator_is_hinted_at(imported):
+    rows = 'ID,Authors,Title\n1,"Ann, Bob",first half\n1,,second half\n'
+    options = ["--hyperedge", "ID", "--members", "Authors", "--text", "Title"]
+    dataset = imported("table", {"a.csv": rows}, *options)
+    assert dataset.hyperedge_attributes.text.tolist() == ["first half second half"]
+    assert "see --separator" in imported.printed
+
+
 def test_references_are_matched_by_their_doi(imported):
     rows = "DI\tAU\tCR\n10.1000/AB\ta\t\n\tb\tLee J, 2001, NATURE, DOI 10.1000/ab; Kim, 1999\n"
     dataset = imported(
@@ -138,7 +146,6 @@ def test_references_are_matched_by_their_doi(imported):
         ({"a.csv": PAPERS}, [*COLUMNS, "--text", "Venue"], "gives the answer away"),
         ({"a.csv": PAPERS}, [*COLUMNS, "--features", "Title"], "row 2: 'Seeing things'"),
         ({"a.csv": PAPERS}, ["--members", "Authors", "--links", "Cites"], "needs --hyperedge"),
-        ({"a.csv": PAPERS.replace("ML", "vis")}, COLUMNS, "two or more bins"),
         ({"a.csv": 'A,B\n"x\ny",1\n'}, ["--members", "A"], "row 2: 'x\\ny' spans lines"),
         ({"a.tsv": 'A\tT\nx\t"Big\ny\tdata"\n'}, ["--members", "A"], "stray quotation mark"),
         ({"a.csv": "A,B\n"}, ["--members", "A"], "names no member"),

@@ -1,0 +1,41 @@
+"""Files as each format version wrote them, from generated data. They must never be rewritten."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import softdhn
+from softdhn.documents import read_yaml
+from softdhn.experiments.identity import identity
+from softdhn.experiments.plan import read_plan
+from softdhn.experiments.sweep import read_sweep
+from softdhn.training.config import resolve
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(params=sorted(path.name for path in HERE.glob("[0-9]*")), autouse=True)
+def version(request, isolated, tmp_path):
+    shutil.copytree(HERE / request.param, tmp_path, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize(("name", "dataset"), [("best", "words"), ("structure", "bare")])
+def test_a_checkpoint_predicts_what_it_did(name, dataset):
+    predicted = softdhn.predict(f"{name}.ckpt", dataset)
+    pd.testing.assert_frame_equal(predicted, pd.read_csv(f"{name}.csv"), atol=1e-3)
+
+
+def test_an_unfinished_run_continues_and_a_config_runs(softdhn_cli, store):
+    printed = softdhn_cli("fit", "--ckpt_path", "last.ckpt", "--data.dataset", "words")
+    assert "words, split 2: 63 train" in printed
+    assert "words, split 2: 63 train" in softdhn_cli("fit", "--config", "config.yaml")
+
+
+def test_a_plan_and_a_sweep_are_read_and_a_study_keeps_its_key():
+    assert [cell.point for cell in read_plan("plan.yaml", {}, {}).cells()][1] == {"model.lr": 0.1}
+    sweep, _ = read_sweep("sweep.yaml", {})
+    settings = resolve(read_yaml(Path("config.yaml")))
+    key = identity(settings, softdhn.load_dataset("words"), sweep.model_dump(exclude={"trials"}))
+    assert key == Path("study-key.txt").read_text()
