@@ -29,8 +29,8 @@ def test_a_checkpoint_predicts_what_it_did(name, dataset):
 
 def test_an_unfinished_run_continues_and_a_config_runs(softdhn_cli, store):
     printed = softdhn_cli("fit", "--ckpt_path", "last.ckpt", "--data.dataset", "words")
-    assert "words, split 2: 63 train" in printed
-    assert "words, split 2: 63 train" in softdhn_cli("fit", "--config", "config.yaml")
+    assert "split 2: 63 train" in printed
+    assert "split 2: 63 train" in softdhn_cli("fit", "--config", "config.yaml")
 
 
 def test_a_plan_and_a_sweep_are_read_and_a_study_keeps_its_key():

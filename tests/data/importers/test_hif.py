@@ -71,7 +71,7 @@ def test_an_empty_hypergraph_imports_and_fit_refuses_it(imported, refused):
             "negative",
         ),
         (
-            '{"incidences": [], "nodes": [{"node": 1, "attrs": {"histogram": {"a": "x", "b": 1}}}]}',
+            '{"incidences": [], "nodes": [{"node": 1, "attrs": {"histogram": {"a": "x"}}}]}',
             "not a number",
         ),
         ('{"incidences": [{"edge": 1, "node": "\\ud800"}]}', "not Unicode"),
