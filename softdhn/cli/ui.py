@@ -15,7 +15,7 @@ def main(command: str, arguments: list[str]) -> None:
     parser.add_argument("--port", type=int, default=5000, help="default: %(default)s")
     port = parser.parse_args(arguments).port
 
-    from softdhn.training.store import open_store, sqlite_file, tracking_uri
+    from softdhn.training.store import experiment_name, open_store, sqlite_file, tracking_uri
 
     uri = tracking_uri()
     if uri.startswith(("http://", "https://")):
@@ -27,12 +27,15 @@ def main(command: str, arguments: list[str]) -> None:
         socket.create_server((HOST, port)).close()
     except (OSError, OverflowError) as error:
         raise InputError(f"port {port} is not free; choose another with --port") from error
-    open_store()
+    experiment = open_store().get_experiment_by_name(experiment_name())
+    page = f"experiments/{experiment.experiment_id}/runs" if experiment else "experiments"
 
-    print(f"Starting MLflow at http://{HOST}:{port} (Ctrl-C stops it)", flush=True)
+    # Without the last part, MLflow opens its view for language models.
+    address = f"http://{HOST}:{port}/#/{page}?workflowType=machine_learning"
+    print(f"Starting MLflow; Ctrl-C stops it. In a few seconds, open {address}", flush=True)
     server = ["server", "--backend-store-uri", uri, "--host", HOST, "--port", str(port)]
     quiet = ["--workers", "1", "--uvicorn-opts", "--log-level error"]
     # Its job runner serves language-model features, and starts several processes.
-    defaults = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_LOGGING_LEVEL": "ERROR"}
+    defaults = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_LOGGING_LEVEL": "CRITICAL"}
     environment = {**defaults, "PYTHONWARNINGS": "ignore", **os.environ}
     os.execve(sys.executable, [sys.executable, "-m", "mlflow", *server, *quiet], environment)

@@ -26,6 +26,10 @@ def tracking_uri() -> str:
     return f"{_SQLITE}{path.absolute()}" if (path := sqlite_file(uri)) else uri
 
 
+def experiment_name() -> str:
+    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or "softdhn"
+
+
 def sqlite_file(uri: str) -> Path | None:
     return Path(uri.removeprefix(_SQLITE)) if uri.startswith(_SQLITE) else None
 

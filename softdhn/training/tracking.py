@@ -1,7 +1,6 @@
 """One MLflow run, written in batches: a call per value would take longer than the training."""
 
 import json
-import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -20,9 +19,8 @@ from softdhn.errors import InputError
 from softdhn.training.callbacks import Curves
 from softdhn.training.config import dotted
 from softdhn.training.settings import Settings
-from softdhn.training.store import open_store
+from softdhn.training.store import experiment_name, open_store
 
-EXPERIMENT = "softdhn"
 LONGEST_PARAMETER = 6000  # MLflow's limit
 
 
@@ -107,10 +105,9 @@ def reopen_run(run_id: str | None) -> TrackedRun | None:
 
 
 def experiment_id(client: MlflowClient) -> str:
-    name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
+    name = experiment_name()
     if (experiment := client.get_experiment_by_name(name)) is None:
         try:
-            # The tag opens MLflow's page for training runs, not the one for language models.
             return client.create_experiment(
                 name, tags={"mlflow.experimentKind": "custom_model_development"}
             )
