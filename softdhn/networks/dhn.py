@@ -22,7 +22,8 @@ class DHN(Network):
     Args:
         layers: How many such layers.
         hops: How many links the GNN follows.
-        gnn: "gcn" is ReLU(Â X_E W₁), and with two hops Â ReLU(Â X_E W₁) W₂. "sgc" is Â^hops X_E.
+        gnn: "gcn" is ReLU(X_E W₁), ReLU(Â X_E W₁) or Â ReLU(Â X_E W₁) W₂, for 0, 1 or 2 hops.
+            "sgc" is Â^hops X_E.
         aggregation: Whether R takes the mean or the sum over a vertex's hyperedges.
         direction: Which way values move along links; "separate" gives each way its own weights.
     """
@@ -42,14 +43,15 @@ class DHN(Network):
     ) -> None:
         super().__init__()
         ways: list[Direction] = ["forward", "backward"] if direction == "separate" else [direction]
+        ways = ways if hops else ways[:1]
         mean, total = operators.mean_over_hyperedges, operators.sum_over_hyperedges
         self.pool = mean if aggregation == "mean" else total
         self.dropout = Dropout(dropout)
         self.bias = nn.Parameter(torch.zeros(sizes.bins))
 
-        is_gcn = gnn == "gcn" and hops > 0
+        is_gcn = gnn == "gcn"
         # With one way, the first layer's hops before any weight are constant.
-        constant_hops = 0 if len(ways) > 1 else 1 if is_gcn else hops
+        constant_hops = 0 if len(ways) > 1 else min(hops, 1) if is_gcn else hops
         self.constant_ways = ways * constant_hops
 
         self.own, self.gnns = nn.ParameterList(), nn.ModuleList()
@@ -98,7 +100,7 @@ class _GCN(nn.Module):
         dropout: Dropout,
     ) -> None:
         super().__init__()
-        self.ways, self.first_hops, self.dropout = ways, 1 - done, dropout
+        self.ways, self.first_hops, self.dropout = ways, min(hops, 1) - done, dropout
         self.first = _weight_per_way(inputs, hidden, ways)
         self.second = _weight_per_way(hidden, hidden, ways) if hops == 2 else None
         self.theta = nn.Parameter(glorot(hidden, outputs))
@@ -113,7 +115,7 @@ class _GCN(nn.Module):
 class _SGC(nn.Module):
     def __init__(self, inputs: int, outputs: int, hops: int, ways: list[Direction]) -> None:
         super().__init__()
-        self.hops, self.ways = hops, ways if hops else ways[:1]
+        self.hops, self.ways = hops, ways
         self.theta = _weight_per_way(inputs, outputs, self.ways)
 
     def forward(self, batch: Batch, x: Tensor | Matrix) -> Tensor:

@@ -22,15 +22,16 @@ def dense_dhn(network, batch, layers, hops, gnn, aggregation, direction):
         "separate": [links.T, links],
     }[direction]
     ways = [root_normalised(adjacency + torch.eye(len(links))) for adjacency in adjacencies]
+    ways = ways if hops else [torch.eye(len(links))]
     pool = row_normalised(incidence) if aggregation == "mean" else incidence
 
     for layer, (own, part) in enumerate(zip(network.own, network.gnns, strict=True)):
-        if gnn == "gcn" and hops:
+        if gnn == "gcn":
             h_e = sum(a @ x_e @ w for a, w in zip(ways, part.first, strict=True)).relu()
             if hops == 2:
                 h_e = sum(a @ h_e @ w for a, w in zip(ways, part.second, strict=True))
         else:
-            h_e = torch.cat([a.matrix_power(hops) @ x_e for a in (ways if hops else ways[:1])], 1)
+            h_e = torch.cat([a.matrix_power(hops) @ x_e for a in ways], 1)
         x_v = torch.cat([x_v, pool @ h_e], 1) @ torch.cat([own, part.theta.flatten(end_dim=-2)])
         if layer < layers - 1:
             x_v = x_v.relu()
