@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ from softdhn.cli import main
 from tests.samples import small_frames, write_folder
 
 torch.set_num_threads(1)  # the tensors are tiny, and busy threads starve the subprocesses
+# A background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

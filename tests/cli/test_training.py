@@ -118,9 +118,10 @@ def test_an_interrupted_fit_continues_to_the_same_result(fit, softdhn_cli, folde
     ) as process:
         try:
             wait_until(Path("broken/last.ckpt").exists, process)
-        finally:
             process.send_signal(stop)
-        said = process.communicate()[1]
+            said = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
     if stop == signal.SIGINT:
         assert process.returncode == 130
         assert said.endswith(f"fit --out broken --ckpt_path {Path.cwd()}/broken/last.ckpt\n")
