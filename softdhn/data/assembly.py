@@ -165,6 +165,6 @@ def _attributes(table: Table | None, key: str, ids: pd.Index, notes: list[str]) 
             f"columns that are not numbers, ignored, in {table.origin}: {', '.join(ignored)}"
         )
     numbers = pd.DataFrame(table.numbers(numeric), columns=[name.casefold() for name in numeric])
-    has_text = "text" in table and table.text("text").notna().any()
-    text = _aligned(table, key, ids, table.text("text")) if has_text else None
+    text = table.text("text") if "text" in table else None
+    text = _aligned(table, key, ids, text) if text is not None and text.notna().any() else None
     return Attributes(text, _aligned(table, key, ids, numbers))

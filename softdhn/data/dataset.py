@@ -97,9 +97,14 @@ class Dataset:
 def _digest(parts: Iterable[object]) -> str:
     digest = hashlib.sha256()
     for part in parts:
-        if isinstance(part, pd.Index | pd.Series):
-            part = part.fillna("").tolist()
-        digest.update(part.tobytes() if isinstance(part, np.ndarray) else ascii(part).encode())
+        if isinstance(part, pd.Index | pd.Series):  # as `ascii` writes a list, without holding it
+            digest.update(b"[")
+            for start in range(0, len(part), 10_000):
+                cells = pd.Series(part.array[start : start + 10_000]).fillna("").tolist()
+                digest.update((", " * bool(start) + ascii(cells)[1:-1]).encode())
+            digest.update(b"]")
+        else:
+            digest.update(part.tobytes() if isinstance(part, np.ndarray) else ascii(part).encode())
         digest.update(b"\0")
     return digest.hexdigest()[:16]
 

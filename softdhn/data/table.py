@@ -67,7 +67,7 @@ class Table:
         named = np.array([not _UNNAMED.fullmatch(name) for name in names], dtype=bool)
         self.unnamed_columns = int(frame.loc[:, ~named].notna().any().sum())
         frame = frame.set_axis(names, axis=1).loc[:, named]
-        self.frame = frame.dropna(how="all")
+        self.frame = frame if (filled := frame.notna().any(axis=1)).all() else frame[filled]
         self._names = {column_key(name): name for name in frame.columns}
 
     @classmethod
@@ -116,7 +116,7 @@ class Table:
                 f"{self.origin}: the column {column!r} holds lists; give a row to each entry"
             )
         text = cells.astype(str).str.strip()
-        return text.where(text != "")
+        return text.mask(blank) if (blank := text == "").any() else text
 
     def ids(self, column: str) -> pd.Series:
         ids = self.text(column)

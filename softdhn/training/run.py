@@ -25,7 +25,7 @@ from softdhn.training.config import resolve
 from softdhn.training.datamodule import HypergraphDataModule, whole_batch
 from softdhn.training.module import HistogramModule
 from softdhn.training.settings import Settings
-from softdhn.training.trainer import SCORING, new_trainer, quiet_lightning
+from softdhn.training.trainer import SCORING, new_trainer, quiet_lightning, threads_for
 
 ScoredPart = Literal["val", "test"]
 
@@ -104,7 +104,7 @@ class Run:
                 SoftdhnWarning,
                 stacklevel=2,
             )
-        with quiet_lightning():
+        with quiet_lightning(), threads_for(self.dataset):
             limits = {} if len(self.split.val) else {"limit_val_batches": 0}
             trainer = new_trainer(self.settings, self.module, [self.history, *callbacks], **limits)
             trainer.fit(

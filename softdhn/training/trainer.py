@@ -11,13 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import lightning
+import torch
 from lightning import Callback, Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 
+from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
 from softdhn.training.config import trainer_arguments
 from softdhn.training.module import HistogramModule
 from softdhn.training.settings import Settings
+
+SMALL_DATASET = 10_000  # vertices and hyperedges
 
 # Options that shorten training must not drop vertices from the scores or the predictions.
 SCORING: dict[str, Any] = {f"limit_{part}_batches": None for part in ("val", "test", "predict")}
@@ -34,6 +38,18 @@ def new_trainer(
     theirs = theirs if isinstance(theirs, list) else [theirs]
     module.has_listeners = bool(theirs or arguments["logger"])
     return Trainer(callbacks=[*callbacks, *theirs], **arguments)
+
+
+@contextmanager
+def threads_for(dataset: Dataset) -> Iterator[None]:
+    """On small data more threads gain nothing, and on a busy machine they wait for each other."""
+    threads = torch.get_num_threads()
+    if len(dataset.vertices) + len(dataset.hyperedges) < SMALL_DATASET:
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @contextmanager
