@@ -58,7 +58,7 @@ def write_folder(source: Source, folder: Path, overwrite: bool = False) -> Datas
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
         (new := Path(scratch, "new")).mkdir()
         for kind, frame in source.frames.items():
-            frame.to_parquet(new / f"{kind}.parquet", index=False)
+            frame.to_parquet(new / f"{kind}.parquet", index=False, row_group_size=2**16)
         card = {"format": source.card.format} | source.card.model_dump(exclude_defaults=True)
         write_text(new / "dataset.yaml", yaml.safe_dump(card, sort_keys=False, allow_unicode=True))
         if folder.exists():

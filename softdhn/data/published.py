@@ -39,9 +39,13 @@ def coauthorship(files: Files, card: Card) -> Source:
     hyperedges = pd.DataFrame({"hyperedge": range(len(topics)), "topic": topics})
     if "features.pickle" in files:
         hyperedges["text"] = _as_text(_unpickle(files["features.pickle"])["I"])
-    members = _pairs(_unpickle(files["depth1.pickle"]), "vertex", "hyperedge")
+    # Some authors' names are empty, or differ from another only by spaces that ids do not keep.
+    authors = {
+        name if name and name == name.strip() else f'"{name}"': papers
+        for name, papers in _unpickle(files["depth1.pickle"]).items()
+    }
     frames = {
-        "members": members.replace({"vertex": {"": "(no name)"}}),  # one of DBLP's authors
+        "members": _pairs(authors, "vertex", "hyperedge"),
         "links": _pairs(_unpickle(files["depth0.pickle"]), "source", "target"),
         "hyperedges": hyperedges,
     }

@@ -115,7 +115,9 @@ class Table:
             raise InputError(
                 f"{self.origin}: the column {column!r} holds lists; give a row to each entry"
             )
-        text = cells.astype(str).str.strip()
+        text = cells.astype(str)
+        if text.str[:1].str.isspace().any() or text.str[-1:].str.isspace().any():
+            text = text.str.strip()  # only then, as a column of abstracts is costly to copy
         return text.mask(blank) if (blank := text == "").any() else text
 
     def ids(self, column: str) -> pd.Series:

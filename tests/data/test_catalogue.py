@@ -80,7 +80,10 @@ def test_a_named_dataset_agrees_with_an_independent_conversion(real_data, name):
             None if text is None else text.iloc[order].fillna("").tolist(),
         ]
 
-    assert summary(load_dataset(name)) == summary(load_dataset(real_data / "tables" / name))
+    pairs = zip(
+        *(summary(load_dataset(s)) for s in (name, real_data / "tables" / name)), strict=True
+    )
+    assert [ours == theirs for ours, theirs in pairs] == [True] * 6  # a diff of them takes minutes
 
 
 def test_amazon_office(real_data):
