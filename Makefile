@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/softdhn fit
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from softdhn.api import explain as explain
     from softdhn.api import fit as fit
     from softdhn.api import predict as predict
     from softdhn.data.catalogue import dataset_from_frames as dataset_from_frames
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "fit": "api",
     "predict": "api",
+    "explain": "api",
     "dataset_from_frames": "data.catalogue",
     "load_dataset": "data.catalogue",
     "InputError": "errors",

@@ -1,4 +1,4 @@
-"""`softdhn.fit` and `softdhn.predict`."""
+"""`softdhn.fit`, `predict` and `explain`."""
 
 import os
 from pathlib import Path
@@ -8,6 +8,7 @@ import pandas as pd
 
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
+from softdhn.training.explaining import explanation
 from softdhn.training.fitting import FitResult, fit_and_record
 from softdhn.training.run import Run
 
@@ -47,6 +48,16 @@ def fit(
 def predict(checkpoint: PathLike, dataset: Dataset | PathLike | None = None) -> pd.DataFrame:
     """A histogram for every vertex of `dataset`, by default the one that was trained on."""
     return _run({}, dataset, Path(checkpoint).expanduser()).predict()
+
+
+def explain(
+    checkpoint: PathLike, vertex: str, dataset: Dataset | PathLike | None = None
+) -> pd.DataFrame:
+    """The hyperedges that make up a mix-dhn checkpoint's prediction for `vertex`.
+
+    Each row has a hyperedge, its weight and its histogram. The weighted sum is the prediction.
+    """
+    return explanation(_run({}, dataset, Path(checkpoint).expanduser()), str(vertex))
 
 
 def _run(

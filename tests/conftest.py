@@ -8,7 +8,9 @@ import torch
 from softdhn.cli import main
 from tests.samples import small_frames, write_folder
 
-torch.set_num_threads(1)  # the tensors are tiny, and busy threads starve the subprocesses
+# The tensors are tiny, and busy threads starve the other processes.
+torch.set_num_threads(1)
+os.environ["OMP_NUM_THREADS"] = "1"
 # A background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -1,5 +1,5 @@
 format: 1
-description: The paper's Table 7 with its settings, and five more methods.
+description: The paper's Table 7 with its settings, and six more methods.
 datasets: [cora]
 methods:
   - prior
@@ -21,3 +21,4 @@ methods:
   - soft-edhnn
   - kl-dhn
   - soft-dhn
+  - mix-dhn

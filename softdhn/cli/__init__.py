@@ -18,6 +18,7 @@ COMMANDS = {
     "validate": ("training", "Score a checkpoint on the validation vertices"),
     "test": ("training", "Score a checkpoint on the test vertices"),
     "predict": ("training", "Write a checkpoint's histogram for every vertex"),
+    "explain": ("explain", "Show which hyperedges make up a vertex's prediction"),
     "benchmark": ("benchmark", "Compare methods over datasets and splits"),
     "tune": ("tune", "Search for a method's best settings with Optuna"),
     "data": ("data", "List, describe, import or export datasets"),

@@ -38,15 +38,15 @@ def main(command: str, arguments: list[str]) -> None:
 
 
 def _list(_: argparse.Namespace) -> None:
+    from softdhn.cache import cache_folder
     from softdhn.data.catalogue import CATALOGUE, is_on_disk
-    from softdhn.data.downloads import cache_folder
 
     rows = [
         [name, entry.description, "ready" if is_on_disk(name) else "downloads on first use"]
         for name, entry in CATALOGUE.items()
     ]
     print_table(["Name", "What it is", "Status"], rows, text_columns=3)
-    print_line(f"Downloads are kept in {cache_folder()}")
+    print_line(f"Downloads and large arrays are kept in {cache_folder()}")
 
 
 def _info(options: argparse.Namespace) -> None:
@@ -56,16 +56,14 @@ def _info(options: argparse.Namespace) -> None:
 
 
 def _import(options: argparse.Namespace) -> None:
-    from softdhn.data.catalogue import CATALOGUE
+    from softdhn.data.catalogue import is_named
     from softdhn.data.folder import require_writable, write_folder
 
     require_writable(options.out, options.overwrite)
     with working("Importing"):
         dataset = write_folder(options.read(options), options.out, options.overwrite)
     _describe(dataset)
-    folder = shlex.quote(
-        f"./{options.out}" if str(options.out).lower() in CATALOGUE else str(options.out)
-    )
+    folder = shlex.quote(f"./{options.out}" if is_named(str(options.out)) else str(options.out))
     if len(dataset.labelled):
         print_line(f"Wrote {folder}. Next: softdhn fit --data.dataset {folder} --out results/fit")
     else:

@@ -9,10 +9,11 @@ from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 
 from softdhn.cli import COMMANDS, ArgumentParser, importing, say
 from softdhn.cli.printing import print_line, print_table, short_path
+from softdhn.conformal import PERCENT
 from softdhn.data.json_files import parse_json
 from softdhn.errors import InputError
 from softdhn.metrics import LABELS
-from softdhn.training.artefacts import write_metrics, write_predictions
+from softdhn.training.artefacts import Tables, write_metrics
 from softdhn.training.checkpoint import load_checkpoint
 from softdhn.training.config import Parser, add_run_options, dump, plain, resolve
 from softdhn.training.run import Run, ScoredPart
@@ -73,7 +74,7 @@ class TrainingCLI(LightningCLI):
         if self.command != "fit" and self.ckpt_path is None:
             raise InputError(f"{self.command} needs --ckpt_path, such as a fit's best.ckpt")
         self.run = Run.build(self.given, ckpt_path=self.ckpt_path)
-        for note in self.run.dataset.notes:
+        for note in self.run.dataset.notes if self.run.is_first_process else []:
             say(f"note: {note}")
 
     def print_config(self) -> None:
@@ -85,9 +86,13 @@ class TrainingCLI(LightningCLI):
             from softdhn.training.fitting import fit_and_record  # only a fit needs MLflow
 
         result = fit_and_record(self.run, self.out)
+        if not self.run.is_first_process:
+            return
         print_scores(self.run, result.metrics)
         folder = short_path(result.checkpoint.parent)
-        print_line(f"predictions.csv, report.html and best.ckpt are in {folder}")
+        more = {"radii.csv, ": result.radii, "hyperedge_predictions.csv, ": result.hyperedges}
+        tables = "".join(name for name, table in more.items() if table is not None)
+        print_line(f"predictions.csv, {tables}report.html and best.ckpt are in {folder}")
         print_line(f"MLflow run {result.run_id}; see it with `softdhn ui`")
 
     def validate(self) -> None:
@@ -99,12 +104,17 @@ class TrainingCLI(LightningCLI):
     def predict(self) -> None:
         folder = self.out or Path()
         folder.mkdir(parents=True, exist_ok=True)
-        csv, _ = write_predictions(folder, predictions := self.run.predict())
-        print_line(f"Wrote {len(predictions):,} histograms to {short_path(csv)}")
+        tables = Tables.of(self.run)
+        if self.run.is_first_process:
+            _, csv, *others = map(short_path, tables.write(folder))
+            more = "".join(f", and {path}" for path in others)
+            print_line(f"Wrote {len(tables.predictions):,} histograms to {csv}{more}")
 
     def _score(self, part: ScoredPart) -> None:
         if not (metrics := self.run.evaluate(part)):
             raise InputError(f"{self.run.dataset.name} has no labelled {part} vertex to score")
+        if not self.run.is_first_process:
+            return
         print_scores(self.run, metrics)
         if self.out:
             self.out.mkdir(parents=True, exist_ok=True)
@@ -135,6 +145,11 @@ def print_scores(run: Run, metrics: Mapping[str, float]) -> None:
         )
         title = "Test" if part == "test" else "Validation"
         print_table([title, run.settings.method, "class prior"], rows)
+    if "test/coverage" in metrics:
+        print_line(
+            f"The {PERCENT}% error radius averages {metrics['test/radius']:.3f} in W₁, "
+            f"and holds {metrics['test/coverage']:.1%} of the test vertices"
+        )
 
 
 def main(command: str, arguments: list[str]) -> None:

@@ -1,6 +1,7 @@
 """The named datasets, and the one function that loads any dataset."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,35 +9,63 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from softdhn.cache import Shelf
 from softdhn.data import published
 from softdhn.data.assembly import Source
 from softdhn.data.card import Card, make_card
 from softdhn.data.dataset import Dataset
 from softdhn.data.demo import demo
+from softdhn.data.demo_arxiv import demo_arxiv
 from softdhn.data.downloads import cached_path, fetch
 from softdhn.data.folder import read_folder
 from softdhn.documents import read_yaml
 from softdhn.errors import InputError
 
+LARGE_FOLDER = 2**21  # bytes of files, from which it pays to keep what is read of them
+_SCALED = re.compile(r"demo-arxiv-x(\d*\.?\d+)")
+
+Loader = Callable[[str, Card], Dataset]
+
 
 class Entry(NamedTuple):
-    convert: Callable[[published.Files, Card], Source]
+    load: Loader
     description: str
     train_size: float = 0.05
     val_size: float = 1000
+    is_large: bool = False
+
+
+def _converted(convert: Callable[..., Source], **options: Any) -> Loader:
+    def load(name: str, card: Card) -> Dataset:
+        return convert(fetch(name, checksums(name)), card, **options).assembled(name, source=name)
+
+    return load
+
+
+def _authors(description: str) -> Entry:
+    return Entry(_converted(published.coauthorship), f"Authors of {description}", is_large=True)
 
 
 CATALOGUE = {
-    "demo": Entry(demo, "Generated authors, papers and citations"),
+    "demo": Entry(_converted(demo), "Generated authors, papers and citations"),
     "demo-25": Entry(
-        partial(demo, names=[f"topic_{number}" for number in range(25)]),
+        _converted(demo, names=[f"topic_{number}" for number in range(25)]),
         "Generated like demo, with 25 topics",
     ),
-    "cora": Entry(published.cora, "Authors of machine-learning papers, with words", 140, 300),
-    "dblp-52k": Entry(published.coauthorship, "Authors of 52,040 DBLP papers"),
-    "acm-100k": Entry(published.coauthorship, "Authors of 100,376 ACM papers"),
-    "arxiv-64k": Entry(published.coauthorship, "Authors of 63,660 arXiv papers, with words"),
-    "amazon-office": Entry(published.amazon_office, "Star ratings of office products"),
+    "demo-arxiv": Entry(
+        partial(demo_arxiv, scale=1),
+        "Generated at the size of the paper's arXiv set; demo-arxiv-x0.1 is a tenth of it",
+        is_large=True,
+    ),
+    "cora": Entry(
+        _converted(published.cora), "Authors of machine-learning papers, with words", 140, 300
+    ),
+    "dblp-52k": _authors("52,040 DBLP papers"),
+    "acm-100k": _authors("100,376 ACM papers"),
+    "arxiv-64k": _authors("63,660 arXiv papers, with words"),
+    "amazon-office": Entry(
+        _converted(published.amazon_office), "Star ratings of office products", is_large=True
+    ),
 }
 
 
@@ -45,16 +74,22 @@ def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
 
     A name wins over a folder of that name; write `./cora` or pass a `Path` for the folder.
     """
-    if isinstance(name_or_path, str) and (name := name_or_path.lower()) in CATALOGUE:
-        convert, description, train_size, val_size = CATALOGUE[name]
-        card = Card(description=description, train_size=train_size, val_size=val_size)
-        return convert(fetch(name, checksums(name)), card).assembled(name, source=name)
+    if isinstance(name_or_path, str) and (entry := _entry(name := name_or_path.lower())):
+        card = Card(
+            description=entry.description, train_size=entry.train_size, val_size=entry.val_size
+        )
+        shelf = Shelf.of(name, checksums(name)) if entry.is_large else Shelf()
+        return _shelved(shelf, partial(entry.load, name, card))
     path = Path(name_or_path).expanduser()
     if path.is_dir():
-        return read_folder(path)
+        return _shelved(_shelf_of_folder(path), partial(read_folder, path))
     if path.exists():
         raise InputError(f"{path} is a file, and a dataset is a folder that holds members.csv")
     raise InputError(f"{path} is neither a folder nor a named dataset ({', '.join(CATALOGUE)})")
+
+
+def is_named(name: str) -> bool:
+    return _entry(name.lower()) is not None
 
 
 def dataset_from_frames(
@@ -79,3 +114,32 @@ def checksums(name: str) -> dict[str, str]:
 
 def is_on_disk(name: str) -> bool:
     return all(cached_path(name, path).exists() for path in checksums(name))
+
+
+def _entry(name: str) -> Entry | None:
+    if not (scaled := _SCALED.fullmatch(name)):
+        return CATALOGUE.get(name)
+    return CATALOGUE["demo-arxiv"]._replace(
+        load=partial(demo_arxiv, scale=float(scaled[1])),
+        description=f"Generated at {scaled[1]} times the size of the paper's arXiv set",
+    )
+
+
+def _shelf_of_folder(folder: Path) -> Shelf:
+    files = {path.name: path.stat() for path in sorted(folder.iterdir()) if path.is_file()}
+    if sum(status.st_size for status in files.values()) < LARGE_FOLDER:
+        return Shelf()
+    # A program can set a file's mtime back, but not its ctime.
+    state = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in files.items()]
+    return Shelf.of(str(folder.resolve()), state)
+
+
+def _shelved(shelf: Shelf, load: Callable[[], Dataset]) -> Dataset:
+    def with_fingerprint() -> Dataset:
+        dataset = load()
+        _ = dataset.fingerprint  # it reads every array, so it is kept with them
+        return dataset
+
+    dataset = shelf.get(with_fingerprint if shelf.folder else load)
+    object.__setattr__(dataset, "shelf", shelf)  # not kept on disk, as the cache may be moved
+    return dataset

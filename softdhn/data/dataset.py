@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from softdhn.cache import Shelf
 from softdhn.data.bins import Bins
 from softdhn.data.card import Card
 from softdhn.data.table import likeness
@@ -43,6 +44,7 @@ class Dataset:
     vertex_attributes: Attributes
     hyperedge_attributes: Attributes
     notes: list[str]  # what was dropped, merged or ignored on reading
+    shelf: Shelf = field(default_factory=Shelf)
 
     def __repr__(self) -> str:
         return (

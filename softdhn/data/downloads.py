@@ -10,15 +10,12 @@ import pooch
 import requests
 from rich.progress import DownloadColumn
 
+from softdhn.cache import cache_folder
 from softdhn.errors import InputError
 from softdhn.progress import progress_bar
 
 UPSTREAM = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = 30
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("SOFTDHN_CACHE") or pooch.os_cache("softdhn")).expanduser()
 
 
 def cached_path(dataset: str, path: str) -> Path:

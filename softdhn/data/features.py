@@ -4,6 +4,7 @@ What is learned from the training data (words, means, scales) is a `Recipe` of p
 a checkpoint keeps so that new data gets the same features.
 """
 
+import math
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from softdhn.hypergraph.operators import mean_over_hyperedges, mean_over_members
 
 Recipe = dict[str, Any]
 
+ROWS_AT_ONCE = 2**12
 _WORD = r"(?u)\b\w+\b"
 
 
@@ -31,27 +33,50 @@ class Features(NamedTuple):
 
 @lru_cache(maxsize=2)  # every split and method of a benchmark shares them
 def learn_features(dataset: Dataset, weighting: TextWeighting) -> Features:
-    sides = {"vertex": dataset.vertex_attributes, "hyperedge": dataset.hyperedge_attributes}
-    recipe: Recipe = {}
-    counts = {}
-    for side, (text, numbers) in sides.items():
-        if text is not None and (found := _count_words(text, max_words=dataset.card.max_words)):
-            counts[side], words = found
-            idf = _idf(counts[side]) if weighting == "tfidf" else None
-            recipe[side] = {"words": words, "idf": idf}
-        if len((numbers := numbers.dropna(axis=1, how="all")).columns):
-            deviations = numbers.std(ddof=0).where(numbers.max() > numbers.min(), 1)
-            # Each row then has length about 1, however many columns there are.
-            scales = deviations * np.sqrt(len(numbers.columns))
-            columns = {"means": numbers.mean().to_dict(), "scales": scales.to_dict()}
-            recipe[side] = recipe.get(side, {}) | columns
-    return apply_recipe(dataset, recipe or {"structure": dataset.structure_fingerprint}, counts)
+    counts: dict[str, csr_array] = {}
+    recipe = dataset.shelf.under(weighting).get(lambda: _learned(dataset, weighting, counts))
+    return apply_recipe(dataset, recipe, counts)
 
 
 def apply_recipe(
     dataset: Dataset, recipe: Recipe, counts: dict[str, csr_array] | None = None
 ) -> Features:
     """`counts` holds word counts per side that are already at hand."""
+    shelf = dataset.shelf.under(recipe)
+    vertices, hyperedges = shelf.get(lambda: _matrices(dataset, recipe, counts or {}))
+    vertices.shelf, hyperedges.shelf = shelf.under("vertex"), shelf.under("hyperedge")
+    return Features(vertices, hyperedges, recipe)
+
+
+def _sides(dataset: Dataset) -> dict[str, Attributes]:
+    return {"vertex": dataset.vertex_attributes, "hyperedge": dataset.hyperedge_attributes}
+
+
+def _learned(dataset: Dataset, weighting: TextWeighting, counts: dict[str, csr_array]) -> Recipe:
+    """Also leaves each side's word counts in `counts`."""
+    recipe: Recipe = {}
+    for side, (text, numbers) in _sides(dataset).items():
+        if text is not None and (found := _count_words(text, max_words=dataset.card.max_words)):
+            counts[side], words = found
+            idf = _idf(counts[side]) if weighting == "tfidf" else None
+            recipe[side] = {"words": words, "idf": idf}
+        if columns := {name: cells for name, cells in numbers.items() if cells.notna().any()}:
+            # Each row then has length about 1, however many columns there are.
+            root = math.sqrt(len(columns))
+            recipe[side] = recipe.get(side, {}) | {
+                "means": {name: float(cells.mean()) for name, cells in columns.items()},
+                "scales": {name: root * _deviation(cells) for name, cells in columns.items()},
+            }
+    return recipe or {"structure": dataset.structure_fingerprint}
+
+
+def _deviation(cells: pd.Series) -> float:
+    return float(cells.std(ddof=0)) if cells.max() > cells.min() else 1
+
+
+def _matrices(
+    dataset: Dataset, recipe: Recipe, counts: dict[str, csr_array]
+) -> tuple[Matrix, Matrix]:
     if "structure" in recipe:
         if recipe["structure"] != dataset.structure_fingerprint:
             raise InputError(
@@ -60,18 +85,15 @@ def apply_recipe(
                 "numeric columns"
             )
         vertices, hyperedges = map(Matrix, structure_embedding(dataset.hypergraph))
-        return Features(vertices, hyperedges, recipe)
+        return vertices, hyperedges
 
-    sides = {"vertex": dataset.vertex_attributes, "hyperedge": dataset.hyperedge_attributes}
-    own = {
-        side: _encoded(side, sides[side], steps, (counts or {}).get(side))
-        for side, steps in recipe.items()
-    }
+    sides = _sides(dataset)
+    own = {side: _encoded(side, sides[side], how, counts.get(side)) for side, how in recipe.items()}
     if "vertex" not in own:
         own["vertex"] = own["hyperedge"].premultiplied(mean_over_hyperedges(dataset.hypergraph))
     if "hyperedge" not in own:
         own["hyperedge"] = own["vertex"].premultiplied(mean_over_members(dataset.hypergraph))
-    return Features(own["vertex"], own["hyperedge"], recipe)
+    return own["vertex"], own["hyperedge"]
 
 
 def _encoded(side: str, attributes: Attributes, steps: Recipe, counts: csr_array | None) -> Matrix:
@@ -88,9 +110,21 @@ def _encoded(side: str, attributes: Attributes, steps: Recipe, counts: csr_array
             counts = _vectorizer(vocabulary=steps["words"]).transform(attributes.text.fillna(""))
         blocks.append(_weighted(csr_array(counts), steps["idf"]))
     if "means" in steps:
-        centred = attributes.numbers[list(steps["means"])] - pd.Series(steps["means"])
-        blocks.append((centred / pd.Series(steps["scales"])).fillna(0).to_numpy())
+        blocks.append(_standardised(attributes.numbers[list(steps["means"])], steps))
     return Matrix(side_by_side(blocks))
+
+
+def _standardised(numbers: pd.DataFrame, steps: Recipe) -> np.ndarray:
+    """Some rows at a time, because the arithmetic is in float64."""
+    means, scales = (
+        np.array([steps[key][name] for name in numbers]) for key in ("means", "scales")
+    )
+    result = np.empty(numbers.shape, np.float32)
+    for start in range(0, len(result), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        scores = (numbers.iloc[rows].to_numpy(float) - means) / scales
+        result[rows] = np.where(np.isnan(scores), 0, scores)
+    return result
 
 
 def _vectorizer(**options: Any) -> Any:

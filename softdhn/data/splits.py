@@ -38,20 +38,19 @@ PARTS = Split._fields
 
 
 def draw_split(
-    dataset: Dataset, seed: int, train_size: float | None = None, val_size: float | None = None
+    dataset: Dataset,
+    seed: int,
+    train_size: float | None = None,
+    val_size: float | None = None,
+    calibration_size: float = 0,
 ) -> Split:
     """A size is a count, or a fraction of the labelled vertices. None takes the dataset's own."""
-    labelled = dataset.labelled
-    if not len(labelled):
-        raise InputError(
-            f"{dataset.name} has no labelled vertex: it needs rows in labels.csv, "
-            "or without that file a topic column in hyperedges.csv"
-        )
-    if dataset.bins and len(names := dataset.bins.names) < 2:
-        raise InputError(f"a histogram needs two or more bins; {dataset.name} has only {names}")
+    labelled = _labelled(dataset)
     if dataset.given_split is not None:
         if train_size is None:
-            return _given(dataset, seed, val_size)
+            size = dataset.card.val_size if val_size is None else val_size
+            split = _carved(_marked(dataset), "val", size, [seed])
+            return _carved(split, "calibration", calibration_size, [seed, 2])
         warnings.warn(
             f"train_size is set, so the split column of {dataset.name} is not used",
             SoftdhnWarning,
@@ -61,32 +60,58 @@ def draw_split(
     val_size = dataset.card.val_size if val_size is None else val_size
     train = _count("train_size", train_size, len(labelled))
     val = _count("val_size", val_size, len(labelled))
-    if train_size + val_size <= 1 and not isinstance(val_size, int):
-        val = min(val, len(labelled) - train)  # both may have been rounded up
+    calibration = _count("calibration_size", calibration_size, len(labelled))
+    if train_size + val_size + calibration_size <= 1 and not isinstance(val_size, int):
+        val = max(0, min(val, len(labelled) - train - calibration))  # all may have been rounded up
     if not train:
         raise InputError("train_size must be above 0")
-    if train + val > len(labelled):
+    if train + val + calibration > len(labelled):
+        more = f", {calibration} calibration" if calibration else ""
         raise InputError(
-            f"{train} training and {val} validation vertices were asked for, "
+            f"{train} training{more} and {val} validation vertices were asked for, "
             f"but {dataset.name} has {len(labelled)} labelled vertices"
         )
-    # Validation comes first, so that it stays the same when only train_size changes.
-    val_part, train_part, test_part = np.split(_shuffled(labelled, [seed]), [val, val + train])
-    return Split(np.sort(train_part), np.sort(val_part), labelled[:0], np.sort(test_part))
+    # In this order, a part stays the same when only the size of a later one changes.
+    parts = np.split(_shuffled(labelled, [seed]), np.cumsum([val, train, calibration]))
+    val_part, train_part, *others = map(np.sort, parts)
+    return Split(train_part, val_part, *others)
 
 
-def _given(dataset: Dataset, seed: int, val_size: float | None) -> Split:
+def all_labels_split(dataset: Dataset, seed: int, calibration_size: float) -> Split:
+    """Every labelled vertex trains, except those that calibrate."""
+    labelled = _labelled(dataset)
+    marked = _marked(dataset).calibration if dataset.given_split is not None else labelled[:0]
+    split = Split(np.setdiff1d(labelled, marked), labelled[:0], marked, labelled[:0])
+    return _carved(split, "calibration", calibration_size, [seed, 2])
+
+
+def _labelled(dataset: Dataset) -> np.ndarray:
+    if not len(dataset.labelled):
+        raise InputError(
+            f"{dataset.name} has no labelled vertex: it needs rows in labels.csv, "
+            "or without that file a topic column in hyperedges.csv"
+        )
+    if dataset.bins and len(names := dataset.bins.names) < 2:
+        raise InputError(f"a histogram needs two or more bins; {dataset.name} has only {names}")
+    return dataset.labelled
+
+
+def _marked(dataset: Dataset) -> Split:
     assert dataset.given_split is not None
     names = dataset.given_split.to_numpy(object)[dataset.labelled]
     split = Split(*(dataset.labelled[names == part] for part in PARTS))
     if not len(split.train):
         raise InputError(f"the split column of {dataset.name} marks no labelled vertex as train")
-    if len(split.val):
+    return split
+
+
+def _carved(split: Split, part: str, size: float, seed: list[int]) -> Split:
+    """If `part` is empty, it is taken from the training vertices."""
+    if len(getattr(split, part)):
         return split
-    size = dataset.card.val_size if val_size is None else val_size
-    count = min(_count("val_size", size, len(split.train)), len(split.train) - 1)
-    val, train = map(np.sort, np.split(_shuffled(split.train, [seed]), [count]))
-    return split._replace(train=train, val=val)
+    count = min(_count(f"{part}_size", size, len(split.train)), len(split.train) - 1)
+    taken, train = map(np.sort, np.split(_shuffled(split.train, seed), [count]))
+    return split._replace(train=train, **{part: taken})
 
 
 def _count(option: str, size: float, available: int) -> int:

@@ -19,12 +19,13 @@ from softdhn.experiments.identity import identity, release
 from softdhn.experiments.plan import Cell, Plan
 from softdhn.experiments.sweep import Sweep, read_sweep
 from softdhn.experiments.tuning import Tuning
-from softdhn.experiments.workers import Failure, each_result
+from softdhn.experiments.workers import Failure, each_result, require_one_process
 from softdhn.files import write_text
 from softdhn.progress import progress_bar
 from softdhn.shipped import shipped
 from softdhn.training.callbacks import Curves
 from softdhn.training.config import dump, resolve
+from softdhn.training.explaining import can_explain, hyperedge_predictions, topic_accuracy
 from softdhn.training.module import monitored_metric
 from softdhn.training.run import Run, drawn_split
 from softdhn.training.settings import Settings
@@ -66,6 +67,8 @@ class Fitter:
         run = Run(settings, dataset)
         run.train()
         metrics = run.evaluate("val") | run.evaluate("test")
+        if can_explain(run):
+            metrics |= topic_accuracy(run, hyperedge_predictions(run))
         metrics["best_epoch"] = run.history.best_epoch
         return Outcome(run.settings, metrics, run.history.curves, time.perf_counter() - start)
 
@@ -130,6 +133,7 @@ class Benchmark:
 
     def _job(self, cell: Cell, settings: Settings) -> Job:
         dataset = self.datasets[cell.dataset]
+        require_one_process(settings)
         if not cell.split and not len(drawn_split(settings, dataset).test):
             raise InputError(f"these sizes leave {cell.dataset} no test vertex")
         sweep = None
@@ -178,6 +182,7 @@ def _row(cell: Cell, record: dict[str, Any]) -> dict[str, Any]:
         **{name: y for name, y in test.items() if not name.startswith("prior_")},
         **{f"prior_{name}": test[f"prior_{name}"] for name in curves},
         **{f"val_{name}": metrics.get(f"val/{name}") for name in curves},
+        **{key.split("/")[1]: y for key, y in metrics.items() if key.startswith("hyperedges/")},
         "best_epoch": metrics["best_epoch"],
         "seconds": record["seconds"],
         **{axis: str(value) for axis, value in cell.point.items()},

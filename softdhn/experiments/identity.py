@@ -8,13 +8,18 @@ from pathlib import Path
 
 from softdhn.data.dataset import Dataset
 from softdhn.networks.registry import find_network, is_class_path
-from softdhn.training.settings import Settings
+from softdhn.training.settings import LATER_SETTINGS, Settings
 
 
 def identity(settings: Settings, dataset: Dataset, *more: object) -> str:
     """The dataset counts by its content, so it may lie in another folder or on another machine."""
     config = settings.as_config()
     config["data"]["dataset"] = dataset.fingerprint
+    for group, names in LATER_SETTINGS.items():
+        defaults = type(getattr(settings, group))()
+        for name in names:
+            if config[group][name] == getattr(defaults, name):
+                del config[group][name]
     parts = [config, _own_code(settings.model.network), *more]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 

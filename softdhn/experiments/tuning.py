@@ -15,7 +15,7 @@ from softdhn.errors import InputError
 from softdhn.experiments.identity import identity
 from softdhn.experiments.study_storage import fail_killed_trials, one_at_a_time, open_study
 from softdhn.experiments.sweep import Sweep
-from softdhn.experiments.workers import Failure
+from softdhn.experiments.workers import Failure, require_one_process
 from softdhn.training.config import Config, dotted, merged, nested, resolve
 from softdhn.training.run import Run, drawn_split, run_title
 from softdhn.training.settings import Settings
@@ -56,8 +56,9 @@ class Tuning:
     def begin(self, parent: str | None = None) -> TrackedRun:
         """Checks what can be checked, and opens the MLflow run that the trials go under."""
         self.sweep.check(self.options)
+        require_one_process(self.settings)
         if not len(drawn_split(self.settings, self.dataset).val):
-            raise InputError("tuning needs validation vertices, and data.val_size is 0")
+            raise InputError("tuning needs validation vertices, and this split has none")
         study = self.study
         with one_at_a_time(self.storage):
             if not study.trials:

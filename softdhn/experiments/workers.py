@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 import warnings
@@ -10,11 +11,19 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
+from multiprocessing.reduction import ForkingPickler
 from typing import Any, TypeVar
 
 import torch
+from lightning import Trainer
 
+from softdhn.data.catalogue import load_dataset
+from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.training.settings import TRAINER_DEFAULTS, Settings
+from softdhn.training.trainer import quiet_lightning
+
+_HARDWARE = ("accelerator", "devices", "num_nodes")
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -61,6 +70,31 @@ def each_result(
         for process in processes.values():
             process.kill()
             process.join()
+
+
+def require_one_process(settings: Settings) -> None:
+    """DDP would start the whole command again for each of its processes."""
+    with quiet_lightning():
+        hardware = {key: value for key, value in settings.trainer.items() if key in _HARDWARE}
+        processes = Trainer(**TRAINER_DEFAULTS | hardware).world_size if hardware else 1
+    if processes > 1:
+        raise InputError("here each fit has one process; use --workers to run several at once")
+
+
+def _sent(dataset: Dataset) -> Any:
+    """A worker maps a large dataset from the cache, where it would otherwise get a copy."""
+    if dataset.shelf.folder:
+        return _loaded_again, (dataset.source, dataset.fingerprint)
+    return dataset.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
+
+
+def _loaded_again(source: str, fingerprint: str) -> Dataset:
+    if (dataset := load_dataset(source)).fingerprint != fingerprint:
+        raise InputError(f"{source} changed while its fits were running")
+    return dataset
+
+
+ForkingPickler.register(Dataset, _sent)
 
 
 def _attempt(work: Callable[[Task], Result], task: Task) -> Result | Failure:

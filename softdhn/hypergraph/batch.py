@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -12,9 +13,12 @@ from torch import Tensor
 from softdhn.hypergraph import operators
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.operators import Direction
+from softdhn.hypergraph.sampling import Sampling
 from softdhn.hypergraph.structure import Hypergraph
 
 T = TypeVar("T")
+
+_OPERATORS: WeakKeyDictionary[Hypergraph, dict[Hashable, Matrix]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +60,11 @@ class Batch:
         return self.memo(_memberships)
 
     def operator(self, build: Callable[..., csr_array], *options: Hashable) -> Matrix:
-        """`build(hypergraph, *options)`, built once per batch."""
-        return self.memo(_operator, build, *options)
+        """`build(hypergraph, *options)`, built once per hypergraph."""
+        built = _OPERATORS.setdefault(self.hypergraph, {})
+        if (key := (build, *options)) not in built:
+            built[key] = Matrix(build(self.hypergraph, *options))
+        return built[key]
 
     def memo(self, compute: Callable[..., T], *options: Hashable) -> T:
         """`compute(batch, *options)`, computed once per batch."""
@@ -67,11 +74,13 @@ class Batch:
                 self._memo[key] = compute(self, *options)
         return self._memo[key]
 
-    def around(self, targets: np.ndarray, reach: Sequence[str] | None) -> "Batch":
+    def around(
+        self, targets: np.ndarray, reach: Sequence[str] | None, sampling: Sampling | None = None
+    ) -> "Batch":
         """The batch for `targets`, holding what `reach` meets, or everything if it is None."""
         if reach is None:
             return replace(self, targets=torch.from_numpy(targets))
-        part = self.hypergraph.seen_from(targets, reach)
+        part = self.hypergraph.seen_from(targets, reach, sampling)
         return Batch(
             part.hypergraph,
             self.vertex_features.rows(part.vertices),
@@ -82,10 +91,6 @@ class Batch:
 
     def to(self, device: torch.device, **_: object) -> "Batch":
         return self if device == self.device else self.memo(_moved, device)
-
-
-def _operator(batch: Batch, build: Callable[..., csr_array], *options: Hashable) -> Matrix:
-    return Matrix(build(batch.hypergraph, *options))
 
 
 def _memberships(batch: Batch) -> tuple[Tensor, Tensor]:

@@ -9,6 +9,8 @@ import torch
 from scipy.sparse import csr_array, hstack, issparse
 from torch import Tensor
 
+from softdhn.cache import Shelf
+
 Array: TypeAlias = np.ndarray | csr_array
 
 DENSE_ABOVE = 0.15  # the share of non-zeros past which a dense product is the faster one
@@ -29,6 +31,7 @@ class Matrix:
         if not isinstance(last, np.ndarray) and last.nnz > DENSE_ABOVE * np.prod(last.shape):
             last = last.toarray()
         self._factors: list[Any] = [*leading, last]
+        self.shelf = Shelf()  # where products with it are kept
         self._tensors: dict[tuple[int, bool, torch.device, torch.dtype], Tensor] = {}
 
     @property
@@ -40,8 +43,20 @@ class Matrix:
             right = _ConstantProduct.apply(right, self, index)
         return right
 
+    def transposed_times(self, right: Tensor) -> Tensor:
+        for index in range(len(self._factors)):
+            right = self._tensor(index, True, right.device, right.dtype) @ right
+        return right
+
     def premultiplied(self, *operators: csr_array) -> "Matrix":
         """operators[0] · operators[1] ⋯ self."""
+        arrays = (array for each in operators for array in (each.indptr, each.indices, each.data))
+        shelf = self.shelf.under(*arrays) if operators else Shelf()
+        product = shelf.get(lambda: self._premultiplied(operators))
+        product.shelf = shelf
+        return product
+
+    def _premultiplied(self, operators: Sequence[csr_array]) -> "Matrix":
         factors = self._factors
         for operator in reversed(operators):
             if len(factors) == 1 and _affordable(operator, factors[0]):
@@ -80,6 +95,8 @@ class Matrix:
 
 
 def side_by_side(blocks: Sequence[Array]) -> Array:
+    if len(blocks) == 1:
+        return blocks[0]
     if any(issparse(block) for block in blocks):
         return hstack([csr_array(block) for block in blocks], format="csr")
     return np.hstack(blocks)
@@ -111,7 +128,8 @@ def _affordable(operator: csr_array, factor: Array) -> bool:
 def _as_tensor(array: Array) -> Tensor:
     if isinstance(array, np.ndarray):
         return torch.from_numpy(array)
-    array = csr_array(array).sorted_indices()
+    array = csr_array(array)
+    array = array if array.has_sorted_indices else array.sorted_indices()
     starts, columns, values = map(torch.from_numpy, (array.indptr, array.indices, array.data))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")

@@ -9,10 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from softdhn.errors import unknown_name
-
-# One step outwards: from vertices to their hyperedges, from hyperedges along their links (either
-# way), or from hyperedges to their members.
-STEPS = ("hyperedges", "links", "members")
+from softdhn.hypergraph.sampling import Sampling
 
 
 class HyperedgeDegrees(NamedTuple):
@@ -30,7 +27,7 @@ class Hypergraph:
     both.
     """
 
-    incidence: csr_array  # n × m, 1 where the vertex is a member
+    incidence: csr_array  # n × m, 1 where the vertex is a member, or its weight if sampled
     links: csr_array  # m × m, 1 at [source, target]; the diagonal is empty
     vertex_degrees: np.ndarray
     hyperedge_degrees: HyperedgeDegrees
@@ -72,31 +69,41 @@ class Hypergraph:
     def undirected_links(self) -> csr_array:
         return self.links.maximum(self.links.T).tocsr()
 
-    def seen_from(self, targets: np.ndarray, steps: Sequence[str]) -> "Part":
+    def seen_from(
+        self, targets: np.ndarray, steps: Sequence[str], sampling: Sampling | None = None
+    ) -> "Part":
         """Everything met by taking `steps` from the vertices `targets`, and the ties followed."""
-        vertices, vertices_left = np.zeros((2, self.vertex_count), dtype=bool)
-        hyperedges, opened, followed = np.zeros((3, self.hyperedge_count), dtype=bool)
+        vertices = np.zeros(self.vertex_count, dtype=bool)
+        hyperedges = np.zeros(self.hyperedge_count, dtype=bool)
         vertices[targets] = True
+        # For each step: the ties that it follows, where it starts, and where it leads.
+        ways = {
+            "hyperedges": ("incidence", vertices, hyperedges),
+            "links": ("undirected_links", hyperedges, hyperedges),
+            "members": ("members", hyperedges, vertices),
+        }
+        # The chance that each tie out of a place was followed.
+        chances = {step: np.zeros(len(way[1]), np.float32) for step, way in ways.items()}
         for step in steps:
-            if step == "hyperedges":
-                vertices_left |= vertices
-                hyperedges[self.incidence[vertices].indices] = True
-            elif step == "links":
-                followed |= hyperedges
-                hyperedges[self.undirected_links[hyperedges].indices] = True
-            elif step == "members":
-                opened |= hyperedges
-                vertices[self.members[hyperedges].indices] = True
-            else:
-                raise unknown_name("step of a network's reach", step, STEPS)
+            if step not in ways:
+                raise unknown_name("step of a network's reach", step, ways)
+            name, starts, ends = ways[step]
+            ties = getattr(self, name)[left := np.flatnonzero(starts)]
+            met, counts = ties.indices, np.diff(ties.indptr)
+            chances[step][left] = sampling.chances(counts) if sampling else 1
+            if sampling:
+                origins = left.repeat(counts)
+                met = met[sampling.draws(origins, met) < chances[step][origins]]
+            ends[met] = True
 
+        kept = np.flatnonzero(vertices), np.flatnonzero(hyperedges)
         part = Hypergraph(
-            _restricted(self.incidence, vertices, hyperedges, vertices_left, opened),
-            _restricted(self.links, hyperedges, hyperedges, followed, followed),
-            self.vertex_degrees[vertices],
-            HyperedgeDegrees(*(degrees[hyperedges] for degrees in self.hyperedge_degrees)),
+            _followed(self.incidence, *kept, chances["hyperedges"], chances["members"], sampling),
+            _followed(self.links, kept[1], kept[1], chances["links"], chances["links"], sampling),
+            self.vertex_degrees[kept[0]],
+            HyperedgeDegrees(*(degrees[kept[1]] for degrees in self.hyperedge_degrees)),
         )
-        return Part(part, np.flatnonzero(vertices), np.flatnonzero(hyperedges))
+        return Part(part, *kept)
 
 
 class Part(NamedTuple):
@@ -115,14 +122,17 @@ def _pattern(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> c
     return matrix
 
 
-def _restricted(
+def _followed(
     matrix: csr_array,
     rows: np.ndarray,
     columns: np.ndarray,
-    full_rows: np.ndarray,
-    full_columns: np.ndarray,
+    row_chances: np.ndarray,
+    column_chances: np.ndarray,
+    sampling: Sampling | None,
 ) -> csr_array:
-    """matrix[rows, columns], with only the entries of `full_rows` and `full_columns` (masks)."""
+    """matrix[rows, columns], with only the ties that were followed from either end."""
     entries = matrix[rows][:, columns].tocoo()
-    keep = full_rows[rows][entries.row] | full_columns[columns][entries.col]
-    return _pattern(entries.row[keep], entries.col[keep], entries.shape)
+    ends = rows[entries.row], columns[entries.col]
+    chances = np.maximum(row_chances[ends[0]], column_chances[ends[1]])
+    kept = chances > (sampling.draws(*ends) if sampling else 0)
+    return csr_array((1 / chances[kept], (entries.row[kept], entries.col[kept])), entries.shape)

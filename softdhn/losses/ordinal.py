@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from softdhn.losses.potentials import SHARPEST, Potentials
+from softdhn.losses.potentials import SHARPEST, Potentials, may_look_at
 
 BLUNTEST = 2.0  # the smallest gap / ε served
 # A sweep at least halves the error, once it has crossed any run of empty bins.
@@ -48,8 +48,7 @@ def solve_ordinal(z: Tensor, y: Tensor, gaps: list[float], epsilon: float) -> Po
         from_left, from_right, to_left, to_right = traffic(
             backflow, damping * left_side, damping * right_side
         )
-        # A GPU runs every sweep rather than wait for the host.
-        if z.is_cpu and previous is not None and _settled(product, previous):
+        if may_look_at(z) and previous is not None and _settled(product, previous):
             break
         previous = product
 

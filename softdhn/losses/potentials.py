@@ -22,3 +22,8 @@ class Potentials(NamedTuple):
     source: Tensor
     target: Tensor
     converged: bool = True
+
+
+def may_look_at(values: Tensor) -> bool:
+    """Whether to branch on them. On a GPU, that would make the host wait for the device."""
+    return values.is_cpu

@@ -13,7 +13,7 @@ from softdhn.losses.base import HistogramLoss, Reduction
 from softdhn.losses.costs import checked_cost, ordinal_gaps, uniform_levels
 from softdhn.losses.general import solve_general
 from softdhn.losses.ordinal import BLUNTEST, solve_ordinal
-from softdhn.losses.potentials import SMALLEST_MASS, Potentials
+from softdhn.losses.potentials import SMALLEST_MASS, Potentials, may_look_at
 from softdhn.losses.uniform import solve_uniform
 
 
@@ -67,8 +67,7 @@ class SinkhornLoss(HistogramLoss):
         z = logits.T.contiguous().softmax(0, dtype=torch.float64)
         y = target.T.contiguous().double()
         total = y.sum(0)
-        # On a GPU, looking at the values would stall the stream.
-        if y.is_cpu and y.numel() and (y.min() < 0 or total.min() == 0):
+        if may_look_at(y) and y.numel() and (y.min() < 0 or total.min() == 0):
             row = int(((y < 0).any(0) | (total == 0)).nonzero()[0])
             raise InputError(f"target row {row} is not a histogram: {target[row].tolist()}")
         y = y / total

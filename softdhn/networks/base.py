@@ -1,6 +1,6 @@
 """The contract between a network and the rest of softdhn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import ClassVar, NamedTuple
 
@@ -21,6 +21,15 @@ class Sizes(NamedTuple):
     ordered: bool = False
 
 
+class Constants(dict[str, Tensor]):
+    """What `precompute` learned from the training data. A checkpoint keeps it for new data."""
+
+    def once(self, name: str, compute: Callable[[], Tensor]) -> Tensor:
+        if name not in self:
+            self[name] = compute()
+        return self[name]
+
+
 class Network(nn.Module):
     """`forward(batch)` returns logits, one row per vertex of the batch.
 
@@ -28,15 +37,19 @@ class Network(nn.Module):
     model settings of those names, and its other arguments from `model.options`.
 
     Attributes:
-        reach: The steps ("hyperedges", "links", "members") from a target vertex that
-            meet everything its logits depend on, after
-            `precompute`. Batches then hold only that. None gives the whole hypergraph.
+        reach: The steps ("hyperedges", "links", "members") from a target vertex that meet
+            everything its logits depend on, after `precompute`. Batches then hold only that. None
+            gives the whole hypergraph.
         reads_labels: Whether it uses `batch.known_labels`. Its checkpoints then keep them.
     """
 
     name: ClassVar[str]
     reach: Sequence[str] | None = None
     reads_labels: ClassVar[bool] = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.saved_constants = Constants()
 
     def precompute(self, whole: Batch) -> Batch:
         """Replace the features by constant products of them, once, on the whole hypergraph."""

@@ -81,8 +81,9 @@ def _graph(batch: Batch, projection: Tensor) -> _Graph:
     )
     ones = torch.ones_like(projection)
     sizes = batch.operator(sum_over_members) @ ones
-    graph = _Graph(lowest, highest, (sizes > 1) / (2 * sizes - 3), ones)
-    return graph._replace(scales=(1 + _neighbour_sums(batch, graph, ones)).rsqrt())
+    graph = _Graph(lowest, highest, (sizes > 1) / (2 * sizes - 3).clamp(min=1), ones)
+    # The clamps matter only where sampling has made the sizes estimates.
+    return graph._replace(scales=(1 + _neighbour_sums(batch, graph, ones)).clamp(min=1).rsqrt())
 
 
 def _neighbour_sums(batch: Batch, graph: _Graph, x: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.networks.base import Sizes, require_positive
+from softdhn.networks.diffusion import diffused
 from softdhn.networks.prior import Prior
 
 
@@ -37,11 +38,8 @@ class Propagation(Prior):
         self.steps, self.restart, self.link_share = steps, restart, link_share
 
     def precompute(self, whole: Batch) -> Batch:
-        spread = start = super().precompute(whole).mean_over_members(whole.known_labels)
-        for _ in range(self.steps):
-            through_members = whole.mean_over_members(whole.mean_over_hyperedges(spread))
-            spread = through_members.lerp(whole.along_links(spread), self.link_share)
-            spread = spread.lerp(start, self.restart)
+        start = super().precompute(whole).mean_over_members(whole.known_labels)
+        spread = diffused(whole, start, self.steps, self.restart, self.link_share)
         return replace(whole, vertex_features=Matrix(whole.mean_over_hyperedges(spread).numpy()))
 
     def forward(self, batch: Batch) -> Tensor:

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import torch
 
+from softdhn.conformal import Radii
 from softdhn.data.dataset import Dataset
 from softdhn.data.splits import Split
-from softdhn.metrics import measures
+from softdhn.metrics import Measure, measures
 
 CASES = 3  # of each kind
 BINS_SHOWN = 12
@@ -37,6 +38,7 @@ class Findings:
     metrics: dict[str, float]
     curves: list[dict[str, float]]
     config: str
+    radii: Radii | None
 
     @property
     def vertices(self) -> np.ndarray:
@@ -48,8 +50,7 @@ class Findings:
 
     @cached_property
     def per_vertex(self) -> pd.DataFrame:
-        assert self.dataset.bins is not None
-        measure, true = measures(self.dataset.bins.cost())[self.monitor], torch.tensor(self.true)
+        measure, true = self._measure(self.monitor), torch.tensor(self.true)
         return pd.DataFrame(
             {
                 "degree": self.dataset.hypergraph.vertex_degrees[self.vertices],
@@ -71,12 +72,29 @@ class Findings:
         groups = shares.groupby(steps.clip(upper=CALIBRATION_STEPS - 1))
         return groups.mean().assign(count=groups.size())
 
+    def radius_groups(self) -> list[tuple[str, int, float, float | None]]:
+        """Each group's degrees, calibration vertices, radius, and coverage of the test vertices."""
+        if not (radii := self.radii):
+            return []
+        coverage = {}
+        if self.part == "test":
+            degrees = self.per_vertex["degree"].to_numpy()
+            distances = self._measure("w1")(*map(torch.tensor, (self.predicted, self.true)))
+            within = pd.Series(distances.numpy() <= radii.of(degrees))
+            coverage = within.groupby(radii.group_of(degrees)).mean().to_dict()
+        groups = enumerate(zip(radii.group_names(), radii.counts, radii.radii, strict=True))
+        return [(*group, coverage.get(number)) for number, group in groups]
+
     def cases(self) -> dict[str, list[Case]]:
         order = self.per_vertex["error"].to_numpy().argsort(kind="stable")
         count = min(CASES, len(order) // 3)
         middle = (len(order) - count) // 2
         chosen = {"Best": order, "Typical": order[middle:], "Worst": order[::-1]}
         return {kind: [self._case(row) for row in rows[:count]] for kind, rows in chosen.items()}
+
+    def _measure(self, name: str) -> Measure:
+        assert self.dataset.bins is not None
+        return measures(self.dataset.bins.cost())[name]
 
     def _case(self, row: int) -> Case:
         assert self.dataset.bins is not None

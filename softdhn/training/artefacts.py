@@ -1,14 +1,19 @@
 """The files that a run leaves behind."""
 
 import json
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from softdhn.data.table_files import write_csv
+from softdhn.errors import SoftdhnWarning
 from softdhn.files import replacing, write_text
 from softdhn.training.config import dump
+from softdhn.training.explaining import can_explain, hyperedge_predictions
+from softdhn.training.run import Run
 from softdhn.training.settings import Settings
 
 
@@ -22,8 +27,31 @@ def write_metrics(folder: Path, metrics: Mapping[str, float]) -> Path:
     return path
 
 
-def write_predictions(folder: Path, predictions: pd.DataFrame) -> list[Path]:
-    write_csv(predictions, csv := folder / "predictions.csv")
-    with replacing(parquet := folder / "predictions.parquet") as scratch:
-        predictions.to_parquet(scratch, index=False)
-    return [csv, parquet]
+class Tables(NamedTuple):
+    """All that a trained run predicts."""
+
+    predictions: pd.DataFrame
+    radii: pd.DataFrame | None
+    hyperedges: pd.DataFrame | None
+
+    @classmethod
+    def of(cls, run: Run) -> "Tables":
+        vertices, degrees = run.dataset.vertices, run.dataset.hypergraph.vertex_degrees
+        radii = run.radii and pd.DataFrame({"vertex": vertices, "radius": run.radii.of(degrees)})
+        return cls(run.predict(), radii, hyperedge_predictions(run) if can_explain(run) else None)
+
+    def write(self, folder: Path) -> list[Path]:
+        """Returns the files that it wrote."""
+        with replacing(parquet := folder / "predictions.parquet") as scratch:
+            self.predictions.to_parquet(scratch, index=False)
+        written = [parquet]
+        for name, table in zip(
+            ("predictions", "radii", "hyperedge_predictions"), self, strict=True
+        ):
+            path = folder / f"{name}.csv"
+            if table is not None:
+                write_csv(table, path)
+                written.append(path)
+            elif path.exists():
+                warnings.warn(f"{path} is from an earlier run", SoftdhnWarning, stacklevel=2)
+        return written

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -48,9 +49,8 @@ class History(Callback):
     def on_train_epoch_end(self, trainer: Trainer, _: LightningModule) -> None:
         if not self._losses:
             return
-        self.curves.append(
-            {"train/loss": float(sum(self._losses)) / len(self._losses)} | self._scores
-        )
+        loss = trainer.strategy.reduce(torch.stack(self._losses).mean())
+        self.curves.append({"train/loss": float(loss)} | self._scores)
         self._losses, self._scores = [], {}
         if not all(map(math.isfinite, self.curves[-1].values())):
             raise DivergedError(
@@ -76,13 +76,14 @@ class OnTimer(Callback):
         self._action, self._due = action, -math.inf
 
     def on_train_epoch_end(self, trainer: Trainer, _: LightningModule) -> None:
-        if time.monotonic() >= self._due:
+        if trainer.strategy.broadcast(time.monotonic() >= self._due):  # all processes, or none
             self._action(trainer)
             self._due = time.monotonic() + SAVE_EVERY_SECONDS
 
 
-def save_resumable(trainer: Trainer, path: Path) -> None:
-    with replacing(path) as scratch:
+def save_resumable(trainer: Trainer, path: Path | None) -> None:
+    """Every process must call it, and only the first one, which has the path, writes."""
+    with replacing(path) if path else nullcontext(Path()) as scratch:
         trainer.save_checkpoint(scratch, weights_only=False)
 
 

@@ -1,23 +1,26 @@
 """What a checkpoint holds beside the weights: tensors and plain values only."""
 
+import warnings
 import zipfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from softdhn.conformal import Radii
 from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
 from softdhn.data.features import Recipe
 from softdhn.data.splits import Split
 from softdhn.documents import require_format
-from softdhn.errors import InputError
+from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.files import replacing
+from softdhn.networks.base import Network
 from softdhn.training.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 _SEEN_PARTS = ("train", "val", "calibration")
 
 
@@ -33,6 +36,9 @@ class Checkpoint:
     seen: dict[str, list[str]]  # the ids of the vertices that shaped the model, by part
     train_labels: torch.Tensor | None  # in the order of seen["train"], if the network reads them
     priors: dict[str, list[float]]
+    # Format 1 has neither of these.
+    constants: dict[str, torch.Tensor] = field(default_factory=dict)
+    radii: Radii | None = None
 
     def split_of(self, dataset: Dataset) -> Split:
         """On other data than it was trained on, every labelled vertex new to it is test."""
@@ -49,6 +55,14 @@ class Checkpoint:
         if self.train_labels is not None:
             places = dataset.vertices.get_indexer(self.seen["train"])
             known[places[places >= 0]] = self.train_labels.numpy()[places >= 0]
+            if missing := (places < 0).sum():
+                warnings.warn(
+                    f"{missing:,} of the {len(places):,} training vertices are not in "
+                    f"{dataset.name}, and this method predicts from their labels. Add the new "
+                    "data to the old, or fit again",
+                    SoftdhnWarning,
+                    stacklevel=2,
+                )
         return known
 
 
@@ -58,9 +72,10 @@ def describe(
     split: Split,
     recipe: Recipe,
     priors: dict[str, list[float]],
-    keep_labels: bool,
+    network: Network,
 ) -> dict[str, Any]:
     assert dataset.bins is not None
+    labels = torch.from_numpy(dataset.labels[split.train])
     return {
         "format": FORMAT,
         "config": settings.as_config(),
@@ -68,8 +83,9 @@ def describe(
         "recipe": recipe,
         "fingerprint": dataset.fingerprint,
         "seen": {part: dataset.vertices[getattr(split, part)].tolist() for part in _SEEN_PARTS},
-        "train_labels": torch.from_numpy(dataset.labels[split.train]) if keep_labels else None,
+        "train_labels": labels if network.reads_labels else None,
         "priors": priors,
+        "constants": dict(network.saved_constants),
     }
 
 
@@ -96,6 +112,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
     require_format(str(path), described.pop("format", None), FORMAT)
     try:
         described["bins"] = Bins(**described["bins"])
+        described["radii"] = described.get("radii") and Radii(**described["radii"])
         return Checkpoint(path, content["state_dict"], "optimizer_states" in content, **described)
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} lacks part of a softdhn checkpoint: {error}") from error

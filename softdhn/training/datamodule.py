@@ -1,6 +1,9 @@
 """The LightningDataModule: one split of one dataset, as the batches that a network needs."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,9 +12,16 @@ from lightning import LightningDataModule
 from softdhn.data.features import Features
 from softdhn.data.splits import Split
 from softdhn.hypergraph.batch import Batch
+from softdhn.hypergraph.sampling import Sampling
 from softdhn.hypergraph.structure import Hypergraph
+from softdhn.memory import require_memory
 from softdhn.networks.base import Network
+from softdhn.training.footprint import Footprint, available_on
 from softdhn.training.module import Example
+from softdhn.training.settings import Settings
+
+SMALL = 100_000  # memberships and links; below it, memory is not worth measuring
+HEADROOM = 2  # scoring is cut into chunks until this many footprints fit
 
 
 def whole_batch(hypergraph: Hypergraph, features: Features, known_labels: np.ndarray) -> Batch:
@@ -20,25 +30,33 @@ def whole_batch(hypergraph: Hypergraph, features: Features, known_labels: np.nda
     return Batch(hypergraph, features.vertices, features.hyperedges, known, everyone)
 
 
-class Examples:
-    """A loader of ready batches. Lightning would take a list for several loaders."""
+class Process(NamedTuple):
+    """One of the processes that share a run."""
 
-    def __init__(self, *examples: Example) -> None:
-        self._examples = examples
+    rank: int = 0
+    total: int = 1
+    device: torch.device = torch.device("cpu")
+
+    def share(self, vertices: np.ndarray) -> np.ndarray:
+        """Never padded, so no vertex counts twice."""
+        return np.array_split(vertices, self.total)[self.rank]
+
+
+class Examples:
+    """A loader that makes each example when it is due, and keeps it if it is the only one."""
+
+    def __init__(self, make: Callable[[int], Example], count: int, keep: bool = True) -> None:
+        self._make, self._count = cache(make) if keep and count == 1 else make, count
 
     def __iter__(self) -> Iterator[Example]:
-        return iter(self._examples)
+        return map(self._make, range(self._count))
 
     def __len__(self) -> int:
-        return len(self._examples)
+        return self._count
 
 
 class HypergraphDataModule(LightningDataModule):
-    """Each batch holds only what the network can see from its targets.
-
-    Args:
-        trains_on_whole: For a loss that covers every vertex, such as the smoothness penalty.
-    """
+    """Each batch holds only what the network can see from its targets."""
 
     def __init__(
         self,
@@ -46,35 +64,78 @@ class HypergraphDataModule(LightningDataModule):
         labels: np.ndarray,
         split: Split,
         network: Network,
-        trains_on_whole: bool,
+        settings: Settings,
+        process: Process,
     ) -> None:
         super().__init__()
-        self.split = split
-        self._whole, self._labels = network.precompute(whole), torch.from_numpy(labels)
-        self._reach, self._trains_on_whole = network.reach, trains_on_whole
-        self._validation: Examples | None = None
+        self.whole, self._labels = network.precompute(whole), torch.from_numpy(labels)
+        self._split, self._network, self._settings = split, network, settings
+        self._process = process
+        is_small = whole.hypergraph.incidence.nnz + whole.hypergraph.links.nnz < SMALL
+        self._footprint = Footprint() if is_small else Footprint.measured(network, self.whole)
 
     def train_dataloader(self) -> Examples:
-        if self._trains_on_whole:
-            return Examples((self._whole, self._labels[self.split.train]))
-        return self._examples(self.split.train)
+        data, train = self._settings.data, self._split.train
+        steps = math.ceil(len(train) / (data.batch_size or len(train)))
+        # The smoothness penalty covers every vertex.
+        reach = None if self._settings.model.smoothness else self._network.reach
+
+        def example(step: int) -> Example:
+            epoch = self.trainer.current_epoch if self.trainer else 0
+            random = np.random.RandomState([self._settings.seed, epoch])
+            targets = np.array_split(random.permutation(train), steps)[step]
+            own = self._process.share(np.sort(targets))
+            seed = random.randint(2**31) + step
+            sampling = Sampling(data.neighbours, seed) if data.neighbours else None
+            batch = self.whole.around(own if len(own) else targets[:1], reach, sampling)
+            if not step:
+                self._require_room_for(batch, reach is None)
+            # DDP averages over processes, and the loss is a mean over vertices.
+            return Example(batch, self._labels[own], len(own) * self._process.total / len(targets))
+
+        return Examples(example, steps, keep=not data.neighbours)
 
     def val_dataloader(self) -> Examples:
-        if self._validation is None:
-            self._validation = self._examples(self.split.val)
         return self._validation
 
-    def test_dataloader(self) -> Examples:
-        return self._examples(self.split.test)
+    def scoring(self, vertices: np.ndarray) -> Examples:
+        """Exact, with no sampling: at once, or if memory is short in as few chunks as fit."""
+        if np.array_equal(vertices, self._split.val):
+            return self._validation
+        return self._chunked(vertices)
 
-    def predict_dataloader(self) -> Examples:
-        return Examples((self._whole, torch.empty(0)))
+    @cached_property
+    def _validation(self) -> Examples:
+        return self._chunked(self._split.val)
 
-    def transfer_batch_to_device(self, example: Example, device: torch.device, _: int) -> Example:
-        return example[0].to(device), example[1].to(device)
+    def _chunked(self, vertices: np.ndarray) -> Examples:
+        own, count = self._process.share(vertices), 1
 
-    def _examples(self, targets: np.ndarray) -> Examples:
-        if not len(targets):
-            return Examples()
-        batch = self._whole.around(targets, self._reach)
-        return Examples((batch, self._labels[targets]))
+        def example(chunk: int) -> Example:
+            targets = np.array_split(own, count)[chunk]
+            # Most of the vertices see nearly everything, which is then cheaper not to copy.
+            reach = None if 2 * len(targets) > len(self._labels) else self._network.reach
+            # A process with no share must still take each step with the others.
+            batch = self.whole.around(targets if len(targets) else vertices[:1], reach)
+            return Example(batch, self._labels[targets])
+
+        if not len(vertices):
+            return Examples(example, 0)
+        room = available_on(self._process.device) / HEADROOM
+        if self._network.reach is not None and self._footprint.on(self.whole) > room:
+            while 2 * count <= len(own) and self._footprint.on(example(0).batch) > room:
+                count *= 2
+        return Examples(example, count)
+
+    def _require_room_for(self, batch: Batch, is_whole: bool) -> None:
+        data = self._settings.data
+        advice = (
+            "The smoothness penalty, and a network with no reach, need the whole hypergraph: "
+            "try --model.smoothness 0 or a lower --model.hidden"
+            if is_whole
+            else "Lower --data.batch_size or --data.neighbours"
+            if data.batch_size and data.neighbours
+            else "Try --data.batch_size 1024 --data.neighbours 10"
+        )
+        if needed := self._footprint.on(batch):
+            require_memory(needed, "a training step", advice, available_on(self._process.device))

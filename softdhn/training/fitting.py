@@ -1,7 +1,7 @@
 """A whole fit: train, test the best weights, write the artefacts, and record it in MLflow."""
 
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -10,10 +10,11 @@ from lightning import Trainer
 from softdhn.networks.registry import is_class_path
 from softdhn.report.findings import Findings
 from softdhn.report.page import write_report
-from softdhn.training.artefacts import write_config, write_metrics, write_predictions
+from softdhn.training.artefacts import Tables, write_config, write_metrics
 from softdhn.training.callbacks import EpochBar, OnTimer, save_resumable
 from softdhn.training.checkpoint import save_checkpoint
 from softdhn.training.config import dump
+from softdhn.training.explaining import topic_accuracy
 from softdhn.training.run import Run
 from softdhn.training.store import LOCAL_FOLDER
 from softdhn.training.tracking import TrackedRun, start_run
@@ -25,10 +26,26 @@ class FitResult:
     predictions: pd.DataFrame = field(repr=False)  # as in predictions.parquet
     checkpoint: Path  # best.ckpt, beside the other artefacts
     run_id: str  # MLflow's
+    radii: pd.DataFrame | None = field(default=None, repr=False)  # as in radii.csv
+    hyperedges: pd.DataFrame | None = field(default=None, repr=False)  # hyperedge_predictions.csv
 
 
 def fit_and_record(run: Run, out: Path | None = None) -> FitResult:
+    """Where processes share the run, all of them compute, and the first one records."""
     run.require_trainable()
+    if run.is_first_process:
+        metrics, tables, checkpoint, run_id = _fit_recorded(run, out)
+        run.from_first_process((checkpoint, run_id))
+    else:
+        run.train([OnTimer(lambda trainer: save_resumable(trainer, None))])
+        metrics, tables = _outcome(run)
+        checkpoint, run_id = run.from_first_process(None)
+    return FitResult(
+        metrics, tables.predictions, checkpoint, run_id, tables.radii, tables.hyperedges
+    )
+
+
+def _fit_recorded(run: Run, out: Path | None) -> tuple[dict[str, float], Tables, Path, str]:
     if out:
         out.mkdir(parents=True, exist_ok=True)
     tags = {"softdhn.resumed_from": str(run.checkpoint.path)} if run.checkpoint else {}
@@ -36,22 +53,25 @@ def fit_and_record(run: Run, out: Path | None = None) -> FitResult:
         folder = (out or tracked.local_folder or LOCAL_FOLDER / tracked.id).absolute()
         folder.mkdir(parents=True, exist_ok=True)
         tracked.log_setup(run.settings, run.dataset)
-        last = folder / "last.ckpt"
+        last, best = folder / "last.ckpt", folder / "best.ckpt"
         _train(run, tracked, last, out)
 
-        metrics = (
-            run.evaluate("val") | run.evaluate("test") | {"best_epoch": run.history.best_epoch}
-        )
-        predictions = run.predict()
-        save_checkpoint(
-            best := folder / "best.ckpt", run.module.state_dict(), run.module.description
-        )
+        metrics, tables = _outcome(run)
+        described = run.description | {"radii": run.radii and asdict(run.radii)}
+        save_checkpoint(best, run.module.state_dict(), described)
         files = [best, write_config(folder, run.settings), write_metrics(folder, metrics)]
-        files.append(write_report(folder, _findings(run, metrics, predictions)))
-        tracked.log_files(files + write_predictions(folder, predictions))
+        files.append(write_report(folder, _findings(run, metrics, tables.predictions)))
+        tracked.log_files(files + tables.write(folder))
         tracked.log_results(metrics)
         last.unlink(missing_ok=True)
-    return FitResult(metrics, predictions, best, tracked.id)
+    return metrics, tables, best, tracked.id
+
+
+def _outcome(run: Run) -> tuple[dict[str, float], Tables]:
+    metrics, tables = run.evaluate("val") | run.evaluate("test"), Tables.of(run)
+    if tables.hyperedges is not None:
+        metrics |= topic_accuracy(run, tables.hyperedges)
+    return metrics | {"best_epoch": run.history.best_epoch}, tables
 
 
 def _findings(run: Run, metrics: dict[str, float], predictions: pd.DataFrame) -> Findings:
@@ -70,6 +90,7 @@ def _findings(run: Run, metrics: dict[str, float], predictions: pd.DataFrame) ->
         metrics=metrics,
         curves=run.history.curves,
         config=dump(run.settings.as_config()),
+        radii=run.radii,
     )
 
 
@@ -82,6 +103,7 @@ def _train(run: Run, tracked: TrackedRun, last: Path, out: Path | None) -> None:
         saved = True
         tracked.log_curves(run.history.curves)
 
+    run.module.description = run.description
     try:
         run.train([OnTimer(save_progress), EpochBar(run.title)])
     except KeyboardInterrupt:

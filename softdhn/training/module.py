@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from lightning import LightningModule
@@ -22,15 +22,28 @@ from softdhn.networks.registry import find_network
 from softdhn.training.config import SHARED_NETWORK_SETTINGS
 from softdhn.training.settings import ModelSettings
 
-Example = tuple[Batch, Tensor]  # the labels of the targets travel beside a batch, never in it
+
+class Example(NamedTuple):
+    """The labels of the targets travel beside a batch, never in it."""
+
+    batch: Batch
+    labels: Tensor  # none, if the batch only keeps a process in step with the others
+    weight: float = 1.0
+
+    def to(self, device: torch.device, **_: object) -> "Example":
+        return Example(self.batch.to(device), self.labels.to(device), self.weight)
+
+    def of_targets(self, logits: Tensor) -> Tensor:
+        return logits[self.batch.targets[: len(self.labels)]]
 
 
 class HistogramModule(LightningModule):
-    """`description` goes into every checkpoint, under the key "softdhn"."""
+    """`description` goes into every checkpoint. `labels` is the number of training labels."""
 
-    def __init__(self, settings: ModelSettings, sizes: Sizes, bins: Bins) -> None:
+    def __init__(self, settings: ModelSettings, sizes: Sizes, bins: Bins, labels: int) -> None:
         super().__init__()
         self.settings = settings
+        self._weight_decay = settings.weight_decay + settings.shrinkage / max(labels, 1)
         self.network = build_network(settings, sizes)
         self.loss = build_loss(settings, bins)
         self.measures = measures(bins.cost())
@@ -51,25 +64,22 @@ class HistogramModule(LightningModule):
         return logits
 
     def training_step(self, example: Example, _: int) -> Tensor:
-        batch, labels = example
-        logits = self(batch)
-        if self.settings.smoothness:  # then every vertex is a target, and only some have labels
-            loss = self.loss(logits[batch.known_labels.any(1)], labels)
-            penalty = smoothness_penalty(self.loss, logits, *batch.memberships())
+        logits = self(example.batch)
+        own = example.of_targets(logits)
+        loss = example.weight * self.loss(own, example.labels) if len(own) else own.sum()
+        if self.settings.smoothness:
+            penalty = smoothness_penalty(self.loss, logits, *example.batch.memberships())
             loss = loss + self.settings.smoothness * penalty
-        else:
-            loss = self.loss(logits[batch.targets], labels)
         self._publish({"train/loss": loss})
         return loss
 
     def predict_step(self, example: Example, _: int = 0) -> Tensor:
-        batch = example[0]
-        return self(batch)[batch.targets].softmax(1, dtype=torch.float64)
+        return example.of_targets(self(example.batch)).softmax(1, dtype=torch.float64)
 
     def validation_step(self, example: Example, _: int) -> None:
         predicted = self.predict_step(example)
         for name in self._scored():
-            self.metrics[name].update(predicted, example[1])
+            self.metrics[name].update(predicted, example.labels)
 
     test_step = validation_step
 
@@ -97,7 +107,7 @@ class HistogramModule(LightningModule):
         checkpoint["softdhn"] = self.description
 
     def _optimizer_settings(self) -> dict[str, Any]:
-        return {"lr": self.settings.lr, "weight_decay": self.settings.weight_decay}
+        return {"lr": self.settings.lr, "weight_decay": self._weight_decay}
 
     def _scored(self) -> list[str]:
         """Between epochs, only the curves: all ten would take longer than the training step."""
@@ -130,7 +140,7 @@ def build_network(settings: ModelSettings, sizes: Sizes) -> Network:
 
 
 def build_loss(settings: ModelSettings, bins: Bins) -> HistogramLoss:
-    if settings.loss == "kl":
+    if settings.loss == "kl" or (settings.loss == "dataset" and bins.are_topics):
         return KLLoss()
     return SinkhornLoss(
         _training_cost(settings, bins),

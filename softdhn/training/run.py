@@ -10,19 +10,21 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import torch
-from lightning import Callback, Trainer
+from lightning import Callback
+from torch import Tensor
 
+from softdhn.conformal import FEWEST, Radii
 from softdhn.data.bins import class_prior
 from softdhn.data.catalogue import load_dataset
 from softdhn.data.dataset import Dataset
 from softdhn.data.features import apply_recipe, learn_features
-from softdhn.data.splits import Split, draw_split
+from softdhn.data.splits import Split, all_labels_split, draw_split
 from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.networks.base import Sizes
 from softdhn.training.callbacks import History
 from softdhn.training.checkpoint import Checkpoint, describe, load_checkpoint
 from softdhn.training.config import resolve
-from softdhn.training.datamodule import HypergraphDataModule, whole_batch
+from softdhn.training.datamodule import HypergraphDataModule, Process, whole_batch
 from softdhn.training.module import HistogramModule
 from softdhn.training.settings import Settings
 from softdhn.training.trainer import SCORING, new_trainer, quiet_lightning, threads_for
@@ -59,16 +61,10 @@ class Run:
 
         widths = features.vertices.shape[1], features.hyperedges.shape[1], len(self.bins.names)
         torch.manual_seed(settings.seed)
-        self.module = HistogramModule(
-            settings.model, Sizes(*widths, self.bins.are_ordered), self.bins
-        )
+        sizes = Sizes(*widths, self.bins.are_ordered)
+        self.module = HistogramModule(settings.model, sizes, self.bins, len(self.split.train))
         network = self.module.network
-        whole = whole_batch(dataset.hypergraph, features, known)
-        self.datamodule = HypergraphDataModule(
-            whole, dataset.labels, self.split, network, settings.model.smoothness > 0
-        )
         self.history = History(f"val/{self.module.monitor}")
-
         if checkpoint is None:
             labels = dataset.labels[self.split.train]
             self._priors = {
@@ -77,10 +73,20 @@ class Run:
             }
         else:
             self._priors = checkpoint.priors
+            network.saved_constants.update(checkpoint.constants)
+
+        with quiet_lightning():
+            self._scorer = scorer = new_trainer(self.settings, self.module, [], **SCORING)
+        process = Process(scorer.global_rank, scorer.world_size, scorer.strategy.root_device)
+        self.is_first_process = scorer.is_global_zero
+        whole = whole_batch(dataset.hypergraph, features, known)
+        with threads_for(dataset):
+            self.datamodule = HypergraphDataModule(
+                whole, dataset.labels, self.split, network, settings, process
+            )
+        self._recipe = features.recipe
+        if checkpoint:
             self._load_weights(checkpoint)
-        self.module.description = describe(
-            self.settings, dataset, self.split, features.recipe, self._priors, network.reads_labels
-        )
 
     @classmethod
     def build(
@@ -117,9 +123,8 @@ class Run:
 
     def require_trainable(self) -> None:
         saved = self.checkpoint
-        if saved and (saved.fingerprint, saved.seen) != (
-            self.dataset.fingerprint,
-            self.module.description["seen"],
+        if saved and any(
+            getattr(saved, key) != self.description[key] for key in ("fingerprint", "seen")
         ):
             raise InputError(
                 f"{saved.path} was trained on other data or another split, so it cannot continue"
@@ -127,20 +132,22 @@ class Run:
 
     def evaluate(self, part: ScoredPart) -> dict[str, float]:
         """Every metric on that part, for the model and for the class prior."""
-        vertices = np.intersect1d(getattr(self.split, part), self.dataset.labelled)
+        vertices = self._labelled(part)
         if not len(vertices):
             return {}
         self._warn_if_seen(part, vertices)
-        self.datamodule.split = self.split._replace(**{part: vertices})
         with quiet_lightning():
-            trainer = self._scoring_trainer
-            score = trainer.validate if part == "val" else trainer.test
-            score(self.module, datamodule=self.datamodule, verbose=False)
+            score = self._scorer.validate if part == "val" else self._scorer.test
+            score(self.module, self.datamodule.scoring(vertices), verbose=False)
         scores = dict(self.module.scores)
         true = torch.from_numpy(self.dataset.labels[vertices]).double()
         for name, measure in self.module.measures.items():
             prior = true.new_tensor(self.prior_for(name)).expand_as(true)
             scores[f"{part}/prior/{name}"] = float(measure(prior, true).mean())
+        if part == "test" and self.radii:
+            radii = self.radii.of(self.dataset.hypergraph.vertex_degrees[vertices])
+            scores["test/radius"] = float(radii.mean())
+            scores["test/coverage"] = float(np.mean(self._distances(vertices) <= radii))
         return scores
 
     def prior_for(self, metric: str) -> list[float]:
@@ -148,16 +155,59 @@ class Run:
 
     def predict(self) -> pd.DataFrame:
         """One row per vertex: its id, its part of the split, and its share of each bin."""
-        with quiet_lightning():
-            chunks: Any = self._scoring_trainer.predict(self.module, datamodule=self.datamodule)
-        frame = pd.DataFrame(torch.cat(chunks).numpy(), columns=self.bins.names)
+        shares = self._shares(np.arange(len(self.dataset.vertices)))
+        frame = pd.DataFrame(shares.numpy(), columns=self.bins.names, copy=False)
         frame.insert(0, "split", pd.Series(self.split.part_names(self.dataset), dtype=str))
         frame.insert(0, "vertex", self.dataset.vertices)
         return frame
 
     @cached_property
-    def _scoring_trainer(self) -> Trainer:
-        return new_trainer(self.settings, self.module, [], **SCORING)
+    def radii(self) -> Radii | None:
+        """Of the trained model: from the calibration vertices, or on new data the checkpoint's."""
+        vertices, saved = self._labelled("calibration"), self.checkpoint
+        if saved:
+            vertices = vertices[~self._seen(vertices, "train", "val")]
+            if saved.fingerprint != self.dataset.fingerprint or not len(vertices):
+                return saved.radii
+        if len(vertices) >= FEWEST:
+            degrees = self.dataset.hypergraph.vertex_degrees[vertices]
+            return Radii.calibrated(self._distances(vertices), degrees)
+        if len(vertices):
+            warnings.warn(
+                f"an error radius needs {FEWEST} calibration vertices; got {len(vertices)}",
+                SoftdhnWarning,
+                stacklevel=2,
+            )
+        return None
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        """What a checkpoint holds beside the weights."""
+        return describe(
+            self.settings, self.dataset, self.split, self._recipe, self._priors, self.module.network
+        )
+
+    def from_first_process(self, value: Any) -> Any:
+        return self._scorer.strategy.broadcast(value)
+
+    def _labelled(self, part: str) -> np.ndarray:
+        vertices = getattr(self.split, part)
+        return vertices[self.dataset.labels[vertices].any(1)]
+
+    def _shares(self, vertices: np.ndarray) -> Tensor:
+        with quiet_lightning():
+            chunks: Any = self._scorer.predict(self.module, self.datamodule.scoring(vertices))
+        own, ranks = torch.cat(chunks), range(self._scorer.world_size)
+        return torch.cat([self._scorer.strategy.broadcast(own, rank) for rank in ranks])
+
+    def _distances(self, vertices: np.ndarray) -> np.ndarray:
+        true = torch.from_numpy(self.dataset.labels[vertices]).double()
+        return self.module.measures["w1"](self._shares(vertices), true).numpy()
+
+    def _seen(self, vertices: np.ndarray, *parts: str) -> np.ndarray:
+        """Whether each vertex was in one of those parts of the checkpoint's split."""
+        used = [v for part in parts for v in self.checkpoint.seen[part]] if self.checkpoint else []
+        return self.dataset.vertices[vertices].isin(used)
 
     def _load_weights(self, checkpoint: Checkpoint) -> None:
         try:
@@ -169,11 +219,8 @@ class Run:
             ) from error
 
     def _warn_if_seen(self, part: ScoredPart, vertices: np.ndarray) -> None:
-        if self.checkpoint is None:
-            return
-        seen = self.checkpoint.seen
-        used = seen["train"] + (seen["val"] if part == "test" else [])
-        if count := self.dataset.vertices[vertices].isin(used).sum():
+        used = ["train", "val"] if part == "test" else ["train"]
+        if self.checkpoint and (count := self._seen(vertices, *used).sum()):
             warnings.warn(
                 f"{count} of these {len(vertices)} {part} vertices were used to fit the "
                 "checkpoint, so the scores are too good",
@@ -194,4 +241,7 @@ def dataset_of(settings: Settings) -> Dataset:
 
 def drawn_split(settings: Settings, dataset: Dataset) -> Split:
     data = settings.data
-    return draw_split(dataset, data.split, data.train_size, data.val_size).redrawn(data.redraw)
+    if data.all_labels:
+        return all_labels_split(dataset, data.split, data.calibration_size)
+    sizes = data.train_size, data.val_size, data.calibration_size
+    return draw_split(dataset, data.split, *sizes).redrawn(data.redraw)

@@ -9,6 +9,11 @@ from softdhn.errors import InputError
 
 FORMAT = 1
 DEFAULT_METHOD = "soft-dhn"
+# Settings that the first release lacked. At their defaults, a run is what it was without them.
+LATER_SETTINGS = {
+    "model": ("shrinkage",),
+    "data": ("calibration_size", "all_labels", "batch_size", "neighbours"),
+}
 TRAINER_DEFAULTS = {
     "max_epochs": 200,
     "accelerator": "cpu",
@@ -32,7 +37,7 @@ class ModelSettings:
         options: The network's own options, as in `--model.options.hops 1`.
         hidden: The width of hidden layers.
         dropout: The share of hidden activations dropped in training.
-        loss: The training loss.
+        loss: The training loss. `dataset` is KL for topics, and otherwise Sinkhorn.
         cost: The Sinkhorn loss's cost. `dataset` is uniform for topics, and otherwise the
             dataset's own. Or give an F × F matrix.
         eta: η, the uniform cost of moving between bins; staying costs 1.
@@ -43,13 +48,14 @@ class ModelSettings:
         smoothness: λ, the weight of the penalty on members of a hyperedge that differ.
         lr: Adam's learning rate.
         weight_decay: Adam's weight decay.
+        shrinkage: More weight decay: this, divided by the number of training labels.
     """
 
     network: str = "dhn"
     options: dict[str, Any] = field(default_factory=dict)
     hidden: int = 16
     dropout: float = 0.5
-    loss: Literal["sinkhorn", "kl"] = "sinkhorn"
+    loss: Literal["sinkhorn", "kl", "dataset"] = "sinkhorn"
     cost: Literal["dataset", "uniform", "ordinal"] | list[list[float]] = "dataset"
     eta: float = 19.0
     epsilon: float = 0.1
@@ -59,12 +65,14 @@ class ModelSettings:
     smoothness: float = 0.0
     lr: float = 0.01
     weight_decay: float = 5e-4
+    shrinkage: float = 0.0
 
     def __post_init__(self) -> None:
         for name, floor in {"hidden": 0, "lr": 0, "epsilon": 0, "eta": 1}.items():
             _require(f"model.{name}", getattr(self, name), floor, inclusive=False)
         _require("model.smoothness", self.smoothness)
         _require("model.weight_decay", self.weight_decay)
+        _require("model.shrinkage", self.shrinkage)
         _require("model.dropout", self.dropout, below=1)
 
 
@@ -77,20 +85,32 @@ class DataSettings:
         split: Which seeded split, 0 to 9 by convention.
         train_size: A count, or a fraction of the labelled vertices. Default: the dataset's own.
         val_size: Likewise; the rest is test. With 0, the last epoch is kept.
+        calibration_size: Likewise: vertices set aside to give each prediction an error radius.
+        all_labels: Train on the validation and test vertices too, for a final fit with no score.
         redraw: Above 0, deals the training and validation vertices anew between the two.
         text_weighting: How text becomes features. Default: the dataset's own.
+        batch_size: Training vertices per step, over all processes. Default: all of them.
+        neighbours: In training, follow only about this many ties out of each vertex or hyperedge.
     """
 
     dataset: str | None = "demo"
     split: int = 0
     train_size: int | float | None = None
     val_size: int | float | None = None
+    calibration_size: int | float = 0
+    all_labels: bool = False
     redraw: int = 0
     text_weighting: TextWeighting | None = None
+    batch_size: int | None = None
+    neighbours: int | None = None
 
     def __post_init__(self) -> None:
         _require("data.split", self.split, below=2**32)
         _require("data.redraw", self.redraw, below=2**32)
+        _require("data.calibration_size", self.calibration_size)
+        for name in ("batch_size", "neighbours"):
+            if (value := getattr(self, name)) is not None:
+                _require(f"data.{name}", value, 1)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,11 @@ def new_trainer(
     theirs = arguments.pop("callbacks", None) or []
     theirs = theirs if isinstance(theirs, list) else [theirs]
     module.has_listeners = bool(theirs or arguments["logger"])
-    return Trainer(callbacks=[*callbacks, *theirs], **arguments)
+    trainer = Trainer(callbacks=[*callbacks, *theirs], **arguments)
+    # A spawned or forked process would keep the curves and the best weights to itself.
+    if trainer.world_size > 1 and getattr(trainer.strategy, "_start_method", None) != "popen":
+        raise InputError("several processes need trainer.strategy ddp, which needs a script")
+    return trainer
 
 
 @contextmanager

@@ -1,6 +1,9 @@
 import numpy as np
+import pytest
 
+from softdhn.hypergraph.sampling import Sampling
 from softdhn.hypergraph.structure import Hypergraph
+from tests.samples import random_batch
 
 
 def chain():
@@ -27,3 +30,21 @@ def test_a_part_holds_what_the_steps_meet_and_the_whole_degrees():
 
     part = chain().seen_from(np.array([4]), ["hyperedges", "members"])
     assert (part.vertices.tolist(), part.hypergraph.links.nnz) == ([3, 4, 5], 0)
+
+
+@pytest.mark.parametrize("direction", ["both", "forward", "backward"])
+def test_sampling_is_right_on_average_and_follows_few_ties(direction):
+    whole = random_batch(vertices=40, hyperedges=60, memberships=700, links=500)
+    targets, reach = np.array([3]), ["hyperedges", "links"]
+
+    def gathered(sampling):
+        batch = whole.around(targets, reach, sampling)
+        values = batch.along_links(batch.hyperedge_features.dense().abs(), direction)
+        return batch.mean_over_hyperedges(values)[0].numpy(), batch.hypergraph.incidence.nnz
+
+    exact, ties = gathered(None)
+    estimates, followed = zip(*(gathered(Sampling(4, seed)) for seed in range(400)), strict=True)
+    assert ties > 12
+    assert np.mean(followed) == pytest.approx(4, abs=0.3)
+    assert np.mean(estimates, 0) == pytest.approx(exact, rel=0.08)
+    assert gathered(Sampling(1000, 0))[0].tolist() == exact.tolist()

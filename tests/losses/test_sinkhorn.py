@@ -210,3 +210,25 @@ def test_needs_neither_lightning_nor_mlflow():
         "import softdhn, sys; softdhn.SinkhornLoss; print({'lightning', 'mlflow'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
+
+
+@every_cost
+def test_off_the_cpu_no_value_is_read_by_the_host(cost):
+    """A meta tensor has no values, so reading one fails where a GPU would stall."""
+    logits = torch.zeros(6, 5, device="meta", requires_grad=True)
+    SinkhornLoss(cost, 0.1, max_iterations=11)(logits, torch.ones(6, 5, device="meta")).backward()
+    assert logits.grad.shape == (6, 5)
+
+
+@every_cost
+@pytest.mark.parametrize("epsilon", [1e-3, 0.1, 1])
+def test_taking_every_iteration_as_a_gpu_does_gives_the_same(cost, epsilon, monkeypatch):
+    arguments = (
+        SinkhornLoss(cost, epsilon, "none"),
+        histograms(20).log(),
+        histograms(20, 1, empty=0.3),
+    )
+    stopping_early = value_and_gradient(*arguments)
+    for module in ("general", "ordinal"):
+        monkeypatch.setattr(f"softdhn.losses.{module}.may_look_at", lambda _: False)
+    torch.testing.assert_close(value_and_gradient(*arguments), stopping_early, atol=1e-5, rtol=0)

@@ -147,7 +147,7 @@ def build(formula, options):
 
 def test_no_network_lacks_a_formula():
     tested = {formula.__name__.replace("_", "-") for formula, _ in CASES}
-    assert tested | {"dhn"} == set(shipped_networks())
+    assert tested | {"dhn", "mix-dhn"} == set(shipped_networks())
 
 
 @every_case

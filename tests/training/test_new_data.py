@@ -22,7 +22,7 @@ def checkpoint(frames, path, method="soft-dhn"):
     given = {"method": method, "trainer.max_epochs": 5, "data.text_weighting": "tfidf"}
     run = Run.build(given, softdhn.dataset_from_frames(**frames))
     run.train()
-    save_checkpoint(path, run.module.state_dict(), run.module.description)
+    save_checkpoint(path, run.module.state_dict(), run.description)
     return run.predict().set_index("vertex")
 
 

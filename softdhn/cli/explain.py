@@ -1,0 +1,47 @@
+"""`softdhn explain`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from softdhn.cli import command_parser
+from softdhn.cli.printing import print_line, print_table
+from softdhn.data.table_files import write_csv
+from softdhn.training.explaining import explanation
+from softdhn.training.run import Run
+
+ROWS_SHOWN, BINS_SHOWN = 20, 3
+
+
+def main(command: str, arguments: list[str]) -> None:
+    parser = command_parser(command)
+    parser.add_argument("vertex", help="its id, as in predictions.parquet")
+    parser.add_argument("--ckpt_path", type=Path, required=True, help="a mix-dhn fit's best.ckpt")
+    parser.add_argument("--data.dataset", dest="dataset", help="default: the one it was trained on")
+    parser.add_argument("--out", type=Path, help="a folder for explanation.csv, with every row")
+    options = parser.parse_args(arguments)
+
+    given = {"data.dataset": options.dataset} if options.dataset else {}
+    run = Run.build(given, ckpt_path=options.ckpt_path.expanduser())
+    table = explanation(run, options.vertex)
+    ids, weights, shares = table.iloc[:, 0], table.iloc[:, 1], table.iloc[:, 2:].to_numpy()
+
+    def largest(histogram: np.ndarray) -> str:
+        top = np.argsort(-histogram, kind="stable")[:BINS_SHOWN]
+        return ", ".join(
+            f"{run.bins.names[k]} {histogram[k]:.0%}" for k in top if histogram[k] >= 0.005
+        )
+
+    if table.empty:
+        print_line(f"{options.vertex} is in no hyperedge, so its prediction rests on the prior.")
+    else:
+        print_line(f"{options.vertex}: {largest(weights.to_numpy() @ shares)}")
+        shown = zip(ids[:ROWS_SHOWN], weights, shares, strict=False)
+        rows = [[name, largest(histogram), f"{weight:.1%}"] for name, weight, histogram in shown]
+        print_table(["Hyperedge", "Its largest bins", "Weight"], rows, text_columns=2)
+        if len(table) > ROWS_SHOWN:
+            print_line(f"and {len(table) - ROWS_SHOWN:,} more; --out writes them all")
+    if options.out:
+        options.out.mkdir(parents=True, exist_ok=True)
+        write_csv(table, path := options.out / "explanation.csv")
+        print_line(f"Wrote {path}")

@@ -1,0 +1,26 @@
+"""Saying that a job cannot fit, before the system kills it."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from softdhn.errors import InputError
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")  # psutil reports the host's memory
+
+
+def available_bytes() -> int:
+    available = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # no such file, or it says "max"
+        available = min(available, int(_CONTAINER_LIMIT.read_text()))
+    return available
+
+
+def require_memory(needed: float, job: str, advice: str, available: int | None = None) -> None:
+    available = available_bytes() if available is None else available
+    if needed > available:
+        raise InputError(
+            f"{job} needs at least {needed / 2**30:,.1f} GiB of memory, "
+            f"and {available / 2**30:,.1f} GiB is free. {advice}"
+        )

@@ -1,0 +1,100 @@
+"""Mini-batches, sampling, chunks, shares of processes, and the memory check."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from softdhn import InputError, dataset_from_frames
+from softdhn.training import datamodule
+from softdhn.training.datamodule import Process
+from softdhn.training.footprint import Footprint
+from softdhn.training.run import Run
+from tests.samples import METHODS, small_frames
+
+DATASET = dataset_from_frames(**small_frames())
+TRAINABLE = [method for method in METHODS if method not in ("prior", "propagation")]
+
+
+def built(**options):
+    return Run.build({"trainer.max_epochs": 3, **options}, DATASET)
+
+
+def gradient(run, examples):
+    run.module.eval()
+    loss = sum(run.module.training_step(example, 0) for example in examples) / len(examples)
+    return torch.autograd.grad(loss, list(run.module.parameters()))
+
+
+def test_the_mini_batches_of_an_epoch_add_up_to_the_full_batch():
+    full, small = built(), built(**{"data.batch_size": 10})
+    examples = list(small.datamodule.train_dataloader())
+    assert [len(example.labels) for example in examples] == [9] * 7
+    expected = gradient(full, list(full.datamodule.train_dataloader()))
+    torch.testing.assert_close(gradient(small, examples), expected, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize(("labels", "processes"), [(63, 2), (2, 3)])
+@pytest.mark.parametrize("method", ["soft-dhn", "otr-mlp", "mix-dhn"])
+def test_the_mean_gradient_of_uneven_shares_is_the_whole_one(method, labels, processes):
+    run = built(method=method, **{"data.train_size": labels})
+    expected, shares = gradient(run, list(run.datamodule.train_dataloader())), []
+    for rank in range(processes):
+        run.datamodule._process = Process(rank, processes)
+        shares += run.datamodule.train_dataloader()
+    assert sum(len(example.labels) for example in shares) == labels
+    torch.testing.assert_close(gradient(run, shares), expected, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("method", TRAINABLE)
+def test_every_method_trains_every_weight_on_sampled_mini_batches(method):
+    run = built(method=method, **{"data.batch_size": 32, "data.neighbours": 1})
+    # DDP stops on a weight that gets no gradient, and so does this.
+    assert all(g.isfinite().all() for g in gradient(run, list(run.datamodule.train_dataloader())))
+
+
+def test_each_epoch_has_other_batches_and_the_seed_repeats_them():
+    def curves():
+        options = {"data.batch_size": 20, "data.neighbours": 2, "model.dropout": 0}
+        run = built(**options, **{"model.lr": 1e-12})
+        run.train()
+        return pd.DataFrame(run.history.curves)
+
+    first = curves()
+    assert first["train/loss"].round(5).nunique() == 3
+    assert first["val/mse_x100"].round(5).nunique() == 1  # scoring never samples
+    pd.testing.assert_frame_equal(curves(), first, check_exact=True)
+
+
+def test_the_footprint_is_what_the_backward_pass_keeps():
+    run = built(method="kl-mlp", **{"model.hidden": 100, "model.dropout": 0})
+    whole = run.datamodule.whole
+    assert Footprint.measured(run.module.network, whole).on(whole) == 90 * 100 * 4
+
+
+@pytest.fixture
+def memory(monkeypatch):
+    monkeypatch.setattr(datamodule, "SMALL", 0)
+    return lambda free: monkeypatch.setattr(datamodule, "available_on", lambda _: free)
+
+
+@pytest.mark.parametrize("method", ["soft-dhn", "soft-edhnn", "mix-dhn"])
+def test_short_of_memory_scoring_runs_in_chunks_with_the_same_results(method, memory):
+    roomy = built(method=method)
+    expected = roomy.predict(), roomy.evaluate("test")
+    memory(roomy.datamodule._footprint.on(roomy.datamodule.whole) / 2)
+    tight = built(method=method)
+    assert 2 < len(tight.datamodule.scoring(np.arange(90))) < 90
+    pd.testing.assert_frame_equal(tight.predict(), expected[0], atol=1e-5)
+    assert tight.evaluate("test") == pytest.approx(expected[1], abs=1e-4)
+
+
+def test_a_step_that_cannot_fit_is_refused_and_the_option_that_it_names_helps(memory):
+    memory(10_000)
+    with pytest.raises(InputError, match=r"needs at least .* --data.batch_size"):
+        built().train()
+    with pytest.raises(InputError, match=r"--model.smoothness 0"):
+        built(**{"model.smoothness": 1, "data.batch_size": 4}).train()
+    run = built(**{"data.batch_size": 4, "data.neighbours": 3, "trainer.max_epochs": 1})
+    run.train()
+    assert run.history.best_epoch == 1
