@@ -1,7 +1,7 @@
 """The one LightningModule, which wraps any network with any loss."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import torch
@@ -133,7 +133,7 @@ def monitored_metric(bins: Bins) -> str:
 
 
 def build_network(settings: ModelSettings, sizes: Sizes) -> Network:
-    network = find_network(settings.network)
+    network: Callable[..., Network] = find_network(settings.network)
     takes = inspect.signature(network).parameters
     shared = {name: getattr(settings, name) for name in SHARED_NETWORK_SETTINGS if name in takes}
     return network(sizes, **shared, **settings.options)

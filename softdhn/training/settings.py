@@ -14,7 +14,7 @@ LATER_SETTINGS = {
     "model": ("shrinkage",),
     "data": ("calibration_size", "all_labels", "batch_size", "neighbours"),
 }
-TRAINER_DEFAULTS = {
+TRAINER_DEFAULTS: dict[str, Any] = {
     "max_epochs": 200,
     "accelerator": "cpu",
     "devices": 1,
