@@ -9,8 +9,8 @@ from unittest.mock import patch
 from timing import median_seconds, run_quietly
 
 from softdhn import load_dataset
+from softdhn.training.building import build_run
 from softdhn.training.fitting import fit_and_record
-from softdhn.training.run import Run
 
 
 def tracking() -> None:
@@ -19,12 +19,12 @@ def tracking() -> None:
 
     def without_report() -> None:
         with patch("softdhn.training.fitting.write_report", lambda folder, _: folder / "best.ckpt"):
-            fit_and_record(Run.build({}, cora))
+            fit_and_record(build_run({}, cora))
 
     fits = {
-        "training loop": lambda: Run.build({}, cora).train(),
+        "training loop": lambda: build_run({}, cora).train(),
         "with tracking and checkpoints": without_report,
-        "with the report too": lambda: fit_and_record(Run.build({}, cora)),
+        "with the report too": lambda: fit_and_record(build_run({}, cora)),
     }
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         times = median_seconds(fits, rounds=5)

@@ -6,11 +6,11 @@ from contextlib import chdir
 
 from timing import peak_gibibytes
 
-from softdhn.shipped import shipped
+from softdhn.shipped import hypergraph_methods
 
 if __name__ == "__main__":
     print("| Method | Peak, GiB |\n|---|--:|")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for method in shipped("configs/methods"):
+        for method in hypergraph_methods():
             fit = [sys.executable, "-m", "softdhn", "fit", "--method", method, *sys.argv[1:]]
             print(f"| {method} | {peak_gibibytes(fit):.2f} |", flush=True)

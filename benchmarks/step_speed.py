@@ -14,6 +14,7 @@ from torch_geometric.nn import GCNConv, HypergraphConv, SimpleConv
 from softdhn import load_dataset
 from softdhn.data.features import learn_features
 from softdhn.hypergraph.operators import along_links
+from softdhn.training.building import build_run
 from softdhn.training.run import Run
 
 warnings.filterwarnings("ignore", "Sparse")
@@ -57,7 +58,7 @@ class PygDHN(nn.Module):
 
 
 class PygHGNN(nn.Module):
-    """`HypergraphConv` divides by the degree on one side, not by its root on both, at equal cost."""
+    """`HypergraphConv` divides by the degree on one side, not by its root on both."""
 
     def __init__(self, run: Run) -> None:
         super().__init__()
@@ -84,7 +85,7 @@ def step_of(model: nn.Module, loss: Callable[[], Tensor]) -> Callable[[], None]:
 
 def step_seconds(name: str, method: str, share: float, rounds: int = 3) -> tuple[float, float]:
     """softdhn's, then PyG's."""
-    run = Run.build({"method": method, "data.train_size": share}, load_dataset(name))
+    run = build_run({"method": method, "data.train_size": share}, load_dataset(name))
     (example,) = run.datamodule.train_dataloader()
     peer, train = (PygDHN if method == "soft-dhn" else PygHGNN)(run), run.split.train
     steps = {

@@ -8,9 +8,10 @@ import pandas as pd
 
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
+from softdhn.training.base_run import BaseRun
+from softdhn.training.building import build_run
 from softdhn.training.explaining import explanation
 from softdhn.training.fitting import FitResult, fit_and_record
-from softdhn.training.run import Run
 
 PathLike = str | os.PathLike[str]
 
@@ -62,15 +63,15 @@ def explain(
 
 def _run(
     given: dict[str, Any], dataset: Dataset | PathLike | None, checkpoint: Path | None = None
-) -> Run:
+) -> BaseRun:
     if dataset is None or isinstance(dataset, Dataset):
-        return Run.build(given, dataset, checkpoint)
+        return build_run(given, dataset, checkpoint)
     if not isinstance(dataset, str | os.PathLike):
         raise InputError(
             f"a {type(dataset).__name__} is not a dataset; see softdhn.dataset_from_frames"
         )
     source = dataset if isinstance(dataset, str) else str(Path(dataset).expanduser().absolute())
-    return Run.build(
+    return build_run(
         given | {"data": given.get("data", {}) | {"dataset": source}}, None, checkpoint
     )
 

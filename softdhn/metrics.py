@@ -73,11 +73,20 @@ def measures(cost: Tensor) -> dict[str, Measure]:
         "mse_x100": mse_x100,
         "w1": wasserstein(cost),
         **{measure.__name__: measure for measure in [*others, top_bin_accuracy]},
+        "accuracy": top_bin_accuracy,  # its name where labels are classes
     }
 
 
-# The headline metrics, as people see them.
-LABELS = {"mse_x100": "100 × MSE", "w1": "W₁", "kl": "KL", "top_bin_accuracy": "Top-bin accuracy"}
+# The headline metrics of histograms and of links, as people see them.
+LABELS = {
+    "mse_x100": "100 × MSE",
+    "w1": "W₁",
+    "kl": "KL",
+    "accuracy": "Top-bin accuracy",
+    "auc": "AUC",
+    "average_precision": "Average precision",
+}
+HIGHER_IS_BETTER = ("accuracy", "auc")  # of those that can pick an epoch
 
 
 class MeanOverVertices(Metric):

@@ -10,8 +10,16 @@ ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 
 
 def shipped(folder: str) -> dict[str, Path]:
-    """The files of a folder such as configs/methods, by name."""
-    return {path.stem: path for path in sorted((ROOT / folder).glob("*.yaml"))}
+    """The files of a folder such as configs/methods, and then of those within it, by name."""
+    paths = (path for depth in ("", "*/") for path in sorted(ROOT.glob(f"{folder}/{depth}*.yaml")))
+    return {path.stem: path for path in paths}
+
+
+def hypergraph_methods() -> list[str]:
+    """The presets outside graphs/."""
+    return [
+        name for name, path in shipped("configs/methods").items() if path.parent.name != "graphs"
+    ]
 
 
 def own_or_shipped(name: str, folder: str) -> Path:
@@ -20,6 +28,6 @@ def own_or_shipped(name: str, folder: str) -> Path:
     if path.is_file():
         return path
     files = shipped(folder)
-    if path.stem in files and path.parent in (Path(), Path(folder)):
+    if path.stem in files and path.parent in (Path(), files[path.stem].parent.relative_to(ROOT)):
         return files[path.stem]
     raise InputError(f"there is no file {name}; those in {folder}/ are {', '.join(files)}")

@@ -11,11 +11,12 @@ from softdhn.data.features import Features
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.structure import Hypergraph
 from softdhn.networks.base import Sizes
-from softdhn.shipped import shipped
+from softdhn.shipped import hypergraph_methods, shipped
 from softdhn.training.datamodule import whole_batch
 
 COMMAND = [sys.executable, "-m", "softdhn"]
-METHODS = list(shipped("configs/methods"))
+METHODS = hypergraph_methods()
+GRAPH_METHODS = [name for name in shipped("configs/methods") if name not in METHODS]
 SIZES = Sizes(vertex_features=5, hyperedge_features=4, bins=3)
 
 

@@ -11,7 +11,7 @@ from softdhn import cache
 from softdhn.cache import Shelf
 from softdhn.data import catalogue, features
 from softdhn.experiments.workers import each_result
-from softdhn.training.run import Run
+from softdhn.training.building import build_run
 
 TINY = "demo-arxiv-x0.001"
 
@@ -22,7 +22,7 @@ def every_folder_is_large(monkeypatch):
 
 
 def predictions(source, method):
-    run = Run.build({"method": method, "trainer.max_epochs": 2, "data.dataset": str(source)})
+    run = build_run({"method": method, "trainer.max_epochs": 2, "data.dataset": str(source)})
     run.train()
     return run.predict()
 
@@ -42,7 +42,7 @@ def test_a_second_run_reads_nothing_again_and_predicts_the_same(method, folder, 
 def test_products_with_other_operators_are_kept_apart(folder, monkeypatch):
     def products():
         options = ({"direction": "forward"}, {"direction": "backward"}, {"gnn": "sgc"}, {"hops": 0})
-        runs = (Run.build({"data.dataset": str(folder), "model.options": o}) for o in options)
+        runs = (build_run({"data.dataset": str(folder), "model.options": o}) for o in options)
         return [run.datamodule.whole.hyperedge_features.dense().tolist() for run in runs]
 
     uncached = products()

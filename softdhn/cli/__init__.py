@@ -21,6 +21,7 @@ COMMANDS = {
     "explain": ("explain", "Show which hyperedges make up a vertex's prediction"),
     "benchmark": ("benchmark", "Compare methods over datasets and splits"),
     "tune": ("tune", "Search for a method's best settings with Optuna"),
+    "bound": ("bound", "Set the paper's generalisation bound beside the measured gap"),
     "data": ("data", "List, describe, import or export datasets"),
     "ui": ("ui", "Browse the runs in MLflow"),
 }

@@ -68,7 +68,7 @@ def _import(options: argparse.Namespace) -> None:
         print_line(f"Wrote {folder}. Next: softdhn fit --data.dataset {folder} --out results/fit")
     else:
         print_line(
-            f"Wrote {folder}. It has no labels, so it serves `softdhn predict` but not `fit`."
+            f"Wrote {folder}. It has no labels, so it serves `predict`, or a `fit` of links."
         )
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from softdhn.cli import command_parser
 from softdhn.cli.printing import print_line, print_table
 from softdhn.data.table_files import write_csv
+from softdhn.training.building import build_run
 from softdhn.training.explaining import explanation
-from softdhn.training.run import Run
 
 ROWS_SHOWN, BINS_SHOWN = 20, 3
 
@@ -22,14 +22,14 @@ def main(command: str, arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
 
     given = {"data.dataset": options.dataset} if options.dataset else {}
-    run = Run.build(given, ckpt_path=options.ckpt_path.expanduser())
+    run = build_run(given, ckpt_path=options.ckpt_path.expanduser())
     table = explanation(run, options.vertex)
     ids, weights, shares = table.iloc[:, 0], table.iloc[:, 1], table.iloc[:, 2:].to_numpy()
 
     def largest(histogram: np.ndarray) -> str:
         top = np.argsort(-histogram, kind="stable")[:BINS_SHOWN]
         return ", ".join(
-            f"{run.bins.names[k]} {histogram[k]:.0%}" for k in top if histogram[k] >= 0.005
+            f"{table.columns[2 + k]} {histogram[k]:.0%}" for k in top if histogram[k] >= 0.005
         )
 
     if table.empty:

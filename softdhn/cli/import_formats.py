@@ -23,7 +23,7 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
         one.add_argument("--out", type=Path, required=True, help="the dataset folder to write")
         one.add_argument("--overwrite", action="store_true", help="replace an earlier import")
         one.add_argument("--encoding", type=text_encoding, help="default: utf-8")
-        if name in ("table", "ratings"):
+        if name in ("table", "ratings", "edges"):
             one.add_argument("--decimal", choices=".,", metavar="MARK", help="'.' or ','")
         if name in ("table", "aminer", "arxiv"):
             one.add_argument("--min-hyperedges", **_count("drop vertices that are in fewer"))
@@ -64,6 +64,15 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
     option("--topic", metavar="ATTRIBUTE", help="of edges, or the class of nodes (default: topic)")
     option("--text", metavar="ATTRIBUTE", help="default: text")
 
+    option = add("edges", _edges, "An ordinary graph, as a list of edges")
+    for end in ("source", "target"):
+        option(f"--{end}", metavar="COLUMN", help=f"default: {end}")
+    option("--no-header", action="store_true", help="the first two columns are the ends")
+    option(
+        "--vertices", type=Path, metavar="FILE", help="vertex; any of topic, split, text, numbers"
+    )
+    option("--labels", type=Path, metavar="FILE", help="known histograms: vertex, then the bins")
+
 
 def _table(options: Options) -> "Source":
     from softdhn.data.importers.table import Columns, import_table
@@ -99,6 +108,13 @@ def _hif(options: Options) -> "Source":
     from softdhn.data.importers.hif import import_hif
 
     return import_hif(options.sources[0], **_given(options, "topic text encoding"))
+
+
+def _edges(options: Options) -> "Source":
+    from softdhn.data.importers.edges import import_edges
+
+    given = _given(options, "source target no_header vertices labels encoding decimal")
+    return import_edges(options.sources, **given)
 
 
 def _given(options: Options, names: str) -> dict[str, Any]:

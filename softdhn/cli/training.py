@@ -14,13 +14,15 @@ from softdhn.data.json_files import parse_json
 from softdhn.errors import InputError
 from softdhn.metrics import LABELS
 from softdhn.training.artefacts import Tables, write_metrics
+from softdhn.training.base_run import BaseRun, ScoredPart
+from softdhn.training.building import build_run
 from softdhn.training.checkpoint import load_checkpoint
 from softdhn.training.config import Parser, add_run_options, dump, plain, resolve
-from softdhn.training.run import Run, ScoredPart
+from softdhn.training.run import Run
 
 
 class TrainingCLI(LightningCLI):
-    """Parses as any LightningCLI does, and leaves the building of the run to `Run`.
+    """Parses as any LightningCLI does, and leaves the building of the run to `build_run`.
 
     Only the options that the user gave are kept, so that a preset or a checkpoint's config can go
     underneath them.
@@ -73,7 +75,7 @@ class TrainingCLI(LightningCLI):
             return
         if self.command != "fit" and self.ckpt_path is None:
             raise InputError(f"{self.command} needs --ckpt_path, such as a fit's best.ckpt")
-        self.run = Run.build(self.given, ckpt_path=self.ckpt_path)
+        self.run = build_run(self.given, ckpt_path=self.ckpt_path)
         for note in self.run.dataset.notes if self.run.is_first_process else []:
             say(f"note: {note}")
 
@@ -90,9 +92,10 @@ class TrainingCLI(LightningCLI):
             return
         print_scores(self.run, result.metrics)
         folder = short_path(result.checkpoint.parent)
-        more = {"radii.csv, ": result.radii, "hyperedge_predictions.csv, ": result.hyperedges}
-        tables = "".join(name for name, table in more.items() if table is not None)
-        print_line(f"predictions.csv, {tables}report.html and best.ckpt are in {folder}")
+        more = {"radii.csv": result.radii, "hyperedge_predictions.csv": result.hyperedges}
+        names = ["predictions.csv", *(name for name, table in more.items() if table is not None)]
+        names += ["report.html"] * isinstance(self.run, Run)
+        print_line(f"{', '.join(names)} and best.ckpt are in {folder}")
         print_line(f"MLflow run {result.run_id}; see it with `softdhn ui`")
 
     def validate(self) -> None:
@@ -108,11 +111,14 @@ class TrainingCLI(LightningCLI):
         if self.run.is_first_process:
             _, csv, *others = map(short_path, tables.write(folder))
             more = "".join(f", and {path}" for path in others)
-            print_line(f"Wrote {len(tables.predictions):,} histograms to {csv}{more}")
+            what = "histograms" if isinstance(self.run, Run) else "suggested links"
+            print_line(f"Wrote {len(tables.predictions):,} {what} to {csv}{more}")
 
     def _score(self, part: ScoredPart) -> None:
         if not (metrics := self.run.evaluate(part)):
-            raise InputError(f"{self.run.dataset.name} has no labelled {part} vertex to score")
+            raise InputError(
+                f"{self.run.dataset.name} has no labelled {part} {self.run.unit} to score"
+            )
         if not self.run.is_first_process:
             return
         print_scores(self.run, metrics)
@@ -123,28 +129,24 @@ class TrainingCLI(LightningCLI):
             write_metrics(self.out, kept | metrics)
 
 
-def print_scores(run: Run, metrics: Mapping[str, float]) -> None:
-    sizes = ", ".join(
-        f"{len(vertices):,} {part}"
-        for part, vertices in run.split._asdict().items()
-        if len(vertices)
-    )
-    dataset = run.dataset
+def print_scores(run: BaseRun, metrics: Mapping[str, float]) -> None:
+    sizes = ", ".join(f"{size:,} {part}" for part, size in run.sizes.items() if size)
+    dataset, monitor = run.dataset, run.module.monitor
     generated = " (generated)" if dataset.card.generated else ""
     kept = f"; kept epoch {metrics['best_epoch']}" if metrics.get("best_epoch") else ""
     print_line(
-        f"{dataset.name}{generated}, split {run.settings.data.split}: {sizes} vertices{kept}"
+        f"{dataset.name}{generated}, split {run.settings.data.split}: {sizes} {run.unit}{kept}"
     )
-    part = next((part for part in ("test", "val") if f"{part}/w1" in metrics), None)
-    if part:
-        monitor = run.module.monitor
+    if part := next((part for part in ("test", "val") if f"{part}/{monitor}" in metrics), None):
         labels = {monitor: LABELS[monitor]} | LABELS | {monitor: f"{LABELS[monitor]} (main metric)"}
+        columns = {f"{part}/": run.settings.method, f"{part}/prior/": "class prior"}
+        columns = {prefix: name for prefix, name in columns.items() if prefix + monitor in metrics}
         rows = (
-            [label, f"{metrics[f'{part}/{name}']:.4f}", f"{metrics[f'{part}/prior/{name}']:.4f}"]
+            [label, *(f"{metrics[prefix + name]:.4f}" for prefix in columns)]
             for name, label in labels.items()
+            if f"{part}/{name}" in metrics
         )
-        title = "Test" if part == "test" else "Validation"
-        print_table([title, run.settings.method, "class prior"], rows)
+        print_table(["Test" if part == "test" else "Validation", *columns.values()], rows)
     if "test/coverage" in metrics:
         print_line(
             f"The {PERCENT}% error radius averages {metrics['test/radius']:.3f} in W₁, "

@@ -18,9 +18,8 @@ from softdhn.experiments.workers import Failure, each_result
 from softdhn.files import write_text
 from softdhn.metrics import LABELS
 from softdhn.progress import progress_bar
+from softdhn.training.building import dataset_of
 from softdhn.training.config import dump, resolve
-from softdhn.training.module import monitored_metric
-from softdhn.training.run import dataset_of
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -42,8 +41,7 @@ def main(command: str, arguments: list[str]) -> None:
         out.mkdir(parents=True, exist_ok=True)
         _run(tuning, tracked.id, given.workers)
         write_text(best := out / "best.yaml", dump(tuning.conclude(tracked).as_config()))
-        assert tuning.dataset.bins is not None
-        metric = LABELS[monitored_metric(tuning.dataset.bins)]
+        metric = LABELS[tuning.metric]
         history = plot_history(tuning.study, metric, out / "history.png")
         tracked.log_files([best, history, plot_importances(tuning.study, out / "importances.png")])
     _print_summary(tuning, metric)

@@ -30,6 +30,11 @@ class Bins:
     def are_ordered(self) -> bool:
         return self.positions is not None
 
+    @property
+    def main_error(self) -> str:
+        """On ratings, a transport loss lowers W₁ and can raise MSE."""
+        return "mse_x100" if self.are_topics else "w1"
+
     def cost(self) -> Tensor:
         """The cost that evaluation uses: 0 or 1 for topics."""
         if self.positions is not None:

@@ -23,6 +23,7 @@ class Card(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
     cost: list[list[float]] | None = None
     train_size: Size = 0.7
     val_size: Size = 0.15
+    folds: Annotated[int, pydantic.Field(ge=2)] | None = None
     text_weighting: TextWeighting = "shares"
     max_words: pydantic.PositiveInt = 20_000
     encoding: Annotated[str, pydantic.AfterValidator(text_encoding)] = "utf-8"

@@ -18,6 +18,7 @@ from softdhn.data.demo import demo
 from softdhn.data.demo_arxiv import demo_arxiv
 from softdhn.data.downloads import cached_path, fetch
 from softdhn.data.folder import read_folder
+from softdhn.data.graphs import is_downloaded, planetoid, tu_graphs
 from softdhn.documents import read_yaml
 from softdhn.errors import InputError
 
@@ -33,6 +34,7 @@ class Entry(NamedTuple):
     train_size: float = 0.05
     val_size: float = 1000
     is_large: bool = False
+    graphs_folder: str | None = None  # if PyTorch Geometric fetches it
 
 
 def _converted(convert: Callable[..., Source], **options: Any) -> Loader:
@@ -44,6 +46,10 @@ def _converted(convert: Callable[..., Source], **options: Any) -> Loader:
 
 def _authors(description: str) -> Entry:
     return Entry(_converted(published.coauthorship), f"Authors of {description}", is_large=True)
+
+
+def _graphs(load: Callable[..., Dataset], folder: str, description: str) -> Entry:
+    return Entry(partial(load, folder=folder), description, val_size=0.1, graphs_folder=folder)
 
 
 CATALOGUE = {
@@ -66,6 +72,14 @@ CATALOGUE = {
     "amazon-office": Entry(
         _converted(published.amazon_office), "Star ratings of office products", is_large=True
     ),
+    "planetoid-cora": _graphs(planetoid, "Cora", "An ordinary graph: papers and citations"),
+    "planetoid-citeseer": _graphs(planetoid, "CiteSeer", "An ordinary graph: papers and citations"),
+    "planetoid-pubmed": _graphs(planetoid, "PubMed", "An ordinary graph: papers and citations"),
+    "nell": _graphs(planetoid, "NELL", "An ordinary graph: entities and relations"),
+    "tu-mutag": _graphs(tu_graphs, "MUTAG", "188 graphs of molecules"),
+    "tu-ptc-mr": _graphs(tu_graphs, "PTC_MR", "344 graphs of molecules"),
+    "tu-proteins": _graphs(tu_graphs, "PROTEINS_full", "1,113 graphs of proteins"),
+    "tu-imdb-binary": _graphs(tu_graphs, "IMDB-BINARY", "1,000 graphs of actors"),
 }
 
 
@@ -113,6 +127,8 @@ def checksums(name: str) -> dict[str, str]:
 
 
 def is_on_disk(name: str) -> bool:
+    if folder := CATALOGUE[name].graphs_folder:
+        return is_downloaded(folder)
     return all(cached_path(name, path).exists() for path in checksums(name))
 
 

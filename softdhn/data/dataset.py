@@ -67,6 +67,7 @@ class Dataset:
         """Changes whenever anything that bears on a result does, and not with the files' form."""
         card = self.card
         settings = [card.train_size, card.val_size, card.text_weighting, card.max_words]
+        settings += [card.folds] if card.folds else []
         parts: list[object] = [self.structure_fingerprint, settings]
         parts += [self.bins and astuple(self.bins), self.labels, self.given_split]
         for text, numbers in (self.vertex_attributes, self.hyperedge_attributes):

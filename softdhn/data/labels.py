@@ -1,13 +1,15 @@
 """Known histograms, from a labels table or from the topics of each vertex's hyperedges."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
 from softdhn.data.bins import require_few_bins
-from softdhn.data.table import Table, likeness
+from softdhn.data.table import Decimal, Table, likeness
+from softdhn.data.table_files import read_table
 
 
 def labels_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
@@ -46,6 +48,14 @@ def labels_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
     return pd.DataFrame(shares, columns=bins)
 
 
+def read_labels(
+    path: Path, vertices: pd.Index, encoding: str, decimal: Decimal | None
+) -> pd.DataFrame:
+    """A user's file of labels, checked, as the table of a dataset folder."""
+    shares = labels_from_table(read_table(path, ["vertex"], encoding, decimal), vertices)
+    return shares.set_axis(vertices.rename("vertex"))[shares.any(axis=1).array].reset_index()
+
+
 def labels_from_topics(origin: str, topics: pd.Series, incidence: csr_array) -> pd.DataFrame:
     """Each vertex's shares over those of its hyperedges that have a topic."""
     require_few_bins(f"the topic column of {origin}", topics.nunique())
@@ -59,9 +69,14 @@ def labels_from_topics(origin: str, topics: pd.Series, incidence: csr_array) -> 
 
 def one_spelling(topics: pd.Series) -> pd.Series:
     """Topics that differ only in letter case, spacing or form get their commonest spelling."""
-    spellings = topics.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    names = spellings.index.to_series()
-    return topics.map(names.groupby(likeness(spellings.index)).transform("first")).astype(str)
+    spellings = commonest_first(topics)
+    firsts = spellings.to_series().groupby(likeness(spellings)).transform("first")
+    return topics.map(firsts).astype(str)
+
+
+def commonest_first(values: pd.Series) -> pd.Index:
+    """Ties are in sorted order, so the order of the rows changes nothing."""
+    return values.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
 
 
 def _natural_order(name: str) -> tuple[list[str], str]:

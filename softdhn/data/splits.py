@@ -17,6 +17,9 @@ class Split(NamedTuple):
     calibration: np.ndarray
     test: np.ndarray
 
+    def sizes(self) -> dict[str, int]:
+        return {part: len(vertices) for part, vertices in self._asdict().items()}
+
     def part_names(self, dataset: Dataset) -> np.ndarray:
         """For each vertex, the name of its part."""
         names = np.full(len(dataset.vertices), "unlabelled", dtype=object)
@@ -46,21 +49,21 @@ def draw_split(
 ) -> Split:
     """A size is a count, or a fraction of the labelled vertices. None takes the dataset's own."""
     labelled = _labelled(dataset)
+    val_size = dataset.card.val_size if val_size is None else val_size
+    if train_size is None and (dataset.given_split is not None or dataset.card.folds):
+        split = _marked(dataset) if dataset.given_split is not None else _fold(dataset, seed)
+        split = _carved(split, "val", val_size, [seed])
+        return _carved(split, "calibration", calibration_size, [seed, 2])
     if dataset.given_split is not None:
-        if train_size is None:
-            size = dataset.card.val_size if val_size is None else val_size
-            split = _carved(_marked(dataset), "val", size, [seed])
-            return _carved(split, "calibration", calibration_size, [seed, 2])
         warnings.warn(
             f"train_size is set, so the split column of {dataset.name} is not used",
             SoftdhnWarning,
             stacklevel=2,
         )
     train_size = dataset.card.train_size if train_size is None else train_size
-    val_size = dataset.card.val_size if val_size is None else val_size
-    train = _count("train_size", train_size, len(labelled))
-    val = _count("val_size", val_size, len(labelled))
-    calibration = _count("calibration_size", calibration_size, len(labelled))
+    train = part_size("train_size", train_size, len(labelled))
+    val = part_size("val_size", val_size, len(labelled))
+    calibration = part_size("calibration_size", calibration_size, len(labelled))
     if train_size + val_size + calibration_size <= 1 and not isinstance(val_size, int):
         val = max(0, min(val, len(labelled) - train - calibration))  # all may have been rounded up
     if not train:
@@ -105,16 +108,28 @@ def _marked(dataset: Dataset) -> Split:
     return split
 
 
+def _fold(dataset: Dataset, number: int) -> Split:
+    """Cross-validation, in folds that are alike in the labels' largest bins."""
+    folds, labelled = dataset.card.folds, dataset.labelled
+    assert folds is not None
+    if folds > len(labelled):
+        raise InputError(f"{dataset.name} has {folds} folds and {len(labelled)} labelled vertices")
+    order = _shuffled(labelled, [number // folds, 3])
+    order = order[dataset.labels[order].argmax(1).argsort(kind="stable")]
+    test = np.sort(order[number % folds :: folds])
+    return Split(np.setdiff1d(labelled, test), labelled[:0], labelled[:0], test)
+
+
 def _carved(split: Split, part: str, size: float, seed: list[int]) -> Split:
     """If `part` is empty, it is taken from the training vertices."""
     if len(getattr(split, part)):
         return split
-    count = min(_count(f"{part}_size", size, len(split.train)), len(split.train) - 1)
+    count = min(part_size(f"{part}_size", size, len(split.train)), len(split.train) - 1)
     taken, train = map(np.sort, np.split(_shuffled(split.train, seed), [count]))
     return split._replace(train=train, **{part: taken})
 
 
-def _count(option: str, size: float, available: int) -> int:
+def part_size(option: str, size: float, available: int) -> int:
     if isinstance(size, float) and 0 < size <= 1:
         return max(1, round(size * available))
     if not (size >= 0 and float(size).is_integer()):

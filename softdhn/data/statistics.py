@@ -51,4 +51,6 @@ def _split(dataset: Dataset) -> str:
     if dataset.given_split is not None:
         counts = dataset.given_split.iloc[dataset.labelled].fillna("unused").value_counts()
         return "as marked: " + ", ".join(f"{count:,} {part}" for part, count in counts.items())
+    if folds := dataset.card.folds:
+        return f"{folds}-fold cross-validation, val {dataset.card.val_size:g} of the other folds"
     return f"train {dataset.card.train_size:g}, val {dataset.card.val_size:g}, the rest test"

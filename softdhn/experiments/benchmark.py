@@ -23,11 +23,10 @@ from softdhn.experiments.workers import Failure, each_result, require_one_proces
 from softdhn.files import write_text
 from softdhn.progress import progress_bar
 from softdhn.shipped import shipped
+from softdhn.training.building import kind_of_run
 from softdhn.training.callbacks import Curves
 from softdhn.training.config import dump, resolve
-from softdhn.training.explaining import can_explain, hyperedge_predictions, topic_accuracy
-from softdhn.training.module import monitored_metric
-from softdhn.training.run import Run, drawn_split
+from softdhn.training.explaining import hyperedge_predictions, topic_accuracy
 from softdhn.training.settings import Settings
 from softdhn.training.tracking import TrackedRun, reopen_run, start_run
 
@@ -64,11 +63,10 @@ class Fitter:
                 tuning.work(tracked.id)
                 settings = tuning.conclude(tracked)
         start = time.perf_counter()
-        run = Run(settings, dataset)
+        run = kind_of_run(settings)(settings, dataset)
         run.train()
         metrics = run.evaluate("val") | run.evaluate("test")
-        if can_explain(run):
-            metrics |= topic_accuracy(run, hyperedge_predictions(run))
+        metrics |= topic_accuracy(run, hyperedge_predictions(run))
         metrics["best_epoch"] = run.history.best_epoch
         return Outcome(run.settings, metrics, run.history.curves, time.perf_counter() - start)
 
@@ -80,14 +78,20 @@ class Benchmark:
         self.plan, self.out = plan, out
         # Mistakes that would fail every fit are found before the first one.
         cells = [(cell, resolve(cell.options)) for cell in plan.cells()]
+        if len({kind_of_run(settings) for _, settings in cells}) > 1:
+            raise InputError("methods that predict links cannot be compared with the others")
         self.datasets = {name: load_dataset(name) for name in dict.fromkeys(plan.datasets)}
         self.jobs = [self._job(cell, settings) for cell, settings in cells]
         self.failures: list[tuple[Cell, Failure]] = []
 
     @property
     def metrics(self) -> dict[str, str]:
-        """The metric that ranks the methods on each dataset."""
-        return {name: monitored_metric(d.bins) for name, d in self.datasets.items() if d.bins}
+        """The metric that ranks the methods on each dataset. A chosen `monitor` wins."""
+        chosen = {}
+        for job in sorted(self.jobs, key=lambda job: job.settings.model.monitor != "dataset"):
+            bins = self.datasets[job.cell.dataset].bins
+            chosen[job.cell.dataset] = kind_of_run(job.settings).monitored(job.settings, bins)
+        return chosen
 
     def finished(self) -> int:
         return sum(self._record(job).exists() for job in self.jobs)
@@ -132,10 +136,10 @@ class Benchmark:
         return pd.DataFrame(rows)
 
     def _job(self, cell: Cell, settings: Settings) -> Job:
-        dataset = self.datasets[cell.dataset]
+        dataset, kind = self.datasets[cell.dataset], kind_of_run(settings)
         require_one_process(settings)
-        if not cell.split and not len(drawn_split(settings, dataset).test):
-            raise InputError(f"these sizes leave {cell.dataset} no test vertex")
+        if not cell.split and not kind.part_sizes(settings, dataset)["test"]:
+            raise InputError(f"these sizes leave {cell.dataset} no test {kind.unit}")
         sweep = None
         if self.plan.trials and settings.method in shipped("sweeps"):
             fixed = cell.fixed | {"trials": self.plan.trials}
@@ -174,13 +178,15 @@ class Benchmark:
 def _row(cell: Cell, record: dict[str, Any]) -> dict[str, Any]:
     metrics = record["metrics"]
     test = {key[5:].replace("/", "_"): y for key, y in metrics.items() if key.startswith("test/")}
-    curves = ("mse_x100", "w1")
+    if "top_bin_accuracy" in test:  # the first release's records lack its second name
+        test["accuracy"] = test["top_bin_accuracy"]
+    curves = [name for name in ("mse_x100", "w1", "accuracy", "auc") if name in test]
     return {
         "dataset": cell.dataset,
         "method": cell.label,
         "split": cell.split,
         **{name: y for name, y in test.items() if not name.startswith("prior_")},
-        **{f"prior_{name}": test[f"prior_{name}"] for name in curves},
+        **{f"prior_{name}": test[f"prior_{name}"] for name in curves if f"prior_{name}" in test},
         **{f"val_{name}": metrics.get(f"val/{name}") for name in curves},
         **{key.split("/")[1]: y for key, y in metrics.items() if key.startswith("hyperedges/")},
         "best_epoch": metrics["best_epoch"],

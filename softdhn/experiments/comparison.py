@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 from scipy.stats import ttest_rel
 
-from softdhn.metrics import LABELS
+from softdhn.metrics import HIGHER_IS_BETTER, LABELS
 
 SIGNIFICANCE = 0.05
 
@@ -31,11 +31,14 @@ class Comparison(NamedTuple):
 
     @property
     def caption(self) -> str:
-        names = " or ".join(LABELS[name] for name in dict.fromkeys(self.column_metrics.values()))
+        metrics = dict.fromkeys(self.column_metrics.values())
+        names = " or ".join(LABELS[name] for name in metrics)
+        ways = dict.fromkeys("higher" if name in HIGHER_IS_BETTER else "lower" for name in metrics)
+        better = f"{' or '.join(ways)} is better"
         if self.splits == 1:
-            return f"Test {names} on one split; lower is better."
+            return f"Test {names} on one split; {better}."
         return (
-            f"Test {names}, mean ± standard deviation over {self.splits} splits; lower is better. "
+            f"Test {names}, mean ± standard deviation over {self.splits} splits; {better}. "
             f"†: a paired t-test cannot tell it from the best (p ≥ {SIGNIFICANCE})."
         )
 
@@ -54,7 +57,8 @@ def compare(results: pd.DataFrame, axes: Sequence[str], metrics: Mapping[str, st
     entries, column_metrics = {}, {}
     for column, part in results.assign(row=rows).groupby(columns, sort=False):
         column_metrics[column] = metric = metrics[part["dataset"].iloc[0]]
-        entries[column] = _entries(part.pivot(index="split", columns="row", values=metric))
+        scores = part.pivot(index="split", columns="row", values=metric)
+        entries[column] = _entries(scores, metric in HIGHER_IS_BETTER)
     return Comparison(
         corner, list(rows.unique()), entries, column_metrics, results["split"].nunique()
     )
@@ -64,10 +68,11 @@ def _point_name(point: pd.Series) -> str:
     return ", ".join(f"{axis.rpartition('.')[2]} {value}" for axis, value in point.items())
 
 
-def _entries(scores: pd.DataFrame) -> dict[str, Entry]:
+def _entries(scores: pd.DataFrame, higher_is_better: bool) -> dict[str, Entry]:
     """`scores` is splits × contestants. One that failed on some splits cannot be the best."""
     counts = scores.count()
-    best = scores.loc[:, counts == counts.max()].mean().idxmin()
+    means = scores.loc[:, counts == counts.max()].mean()
+    best = means.idxmax() if higher_is_better else means.idxmin()
     return {
         name: Entry(
             own.mean(),

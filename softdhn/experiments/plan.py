@@ -9,7 +9,7 @@ import pydantic
 
 from softdhn.documents import read_yaml, validated
 from softdhn.errors import InputError
-from softdhn.shipped import own_or_shipped, shipped
+from softdhn.shipped import hypergraph_methods, own_or_shipped
 from softdhn.training.config import Config, dotted, merged, nested
 
 FORMAT = 1
@@ -55,7 +55,7 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
             return {
                 label: _method_options(label) | (own or {}) for label, own in self.methods.items()
             }
-        everything = list(shipped("configs/methods"))
+        everything = hypergraph_methods()
         names = [
             each for name in self.methods for each in (everything if name == "all" else [name])
         ]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import optuna
 from matplotlib.ticker import MaxNLocator
+from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
 from softdhn.figures import new_figure, save_figure
@@ -17,7 +18,8 @@ def plot_history(study: optuna.Study, metric: str, path: Path) -> Path:
         study.get_trials(states=[s]) for s in (TrialState.COMPLETE, TrialState.PRUNED)
     )
     numbers, values = [trial.number for trial in complete], np.array([t.value for t in complete])
-    axes.step(numbers, np.minimum.accumulate(values), where="post", label="best so far")
+    better = np.maximum if study.direction == StudyDirection.MAXIMIZE else np.minimum
+    axes.step(numbers, better.accumulate(values), where="post", label="best so far")
     axes.plot(numbers, values, "o", color="C0", label="complete")
     if pruned:
         points = [trial.number for trial in pruned], [trial.value for trial in pruned]

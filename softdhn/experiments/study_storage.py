@@ -8,6 +8,7 @@ import optuna
 import sqlalchemy
 from filelock import FileLock
 from optuna.exceptions import ExperimentalWarning
+from optuna.study import StudyDirection
 from sqlalchemy.exc import SQLAlchemyError
 
 from softdhn.errors import InputError
@@ -18,7 +19,7 @@ HEARTBEAT_SECONDS, GRACE_SECONDS = 2, 15
 UNPRUNED_TRIALS = 3
 
 
-def open_study(name: str, url: str) -> optuna.Study:
+def open_study(name: str, url: str, maximise: bool) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
         with one_at_a_time(url):
@@ -33,8 +34,9 @@ def open_study(name: str, url: str) -> optuna.Study:
             f"cannot open the study's storage: {str(error).splitlines()[0]}"
         ) from error
     pruner = optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS)
+    direction = StudyDirection.MAXIMIZE if maximise else StudyDirection.MINIMIZE
     return optuna.create_study(
-        study_name=name, storage=storage, direction="minimize", pruner=pruner, load_if_exists=True
+        study_name=name, storage=storage, direction=direction, pruner=pruner, load_if_exists=True
     )
 
 

@@ -12,6 +12,7 @@ from softdhn.shipped import own_or_shipped
 from softdhn.training.config import Config, dotted, merged, nested, resolve
 
 FORMAT = 1
+TUNABLE_DATA = ("data.text_weighting", "data.batch_size", "data.neighbours")
 
 
 class Range(pydantic.BaseModel, extra="forbid", frozen=True):
@@ -45,7 +46,8 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
         """Fails now on a name or value that would fail in a trial."""
         own = dotted(resolve(options).as_config())
         for name, values in self.space.items():
-            if name.split(".")[0] not in ("model", "trainer") and name != "data.text_weighting":
+            is_models = name.split(".")[0] in ("model", "trainer") and name != "model.monitor"
+            if not is_models and name not in TUNABLE_DATA:
                 raise InputError(f"{name} cannot be tuned: trials would not be comparable")
             if isinstance(values, Range):
                 if not values.integer and type(own.get(name)) is int:

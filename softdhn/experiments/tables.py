@@ -32,7 +32,7 @@ def grid(
     def cell(row: str, column: str) -> str:
         if (entry := comparison.columns[column].get(row)) is None:
             return "failed"
-        digits = 3 if comparison.column_metrics[column] == "w1" else 2
+        digits = 2 if comparison.column_metrics[column] == "mse_x100" else 3
         text = f"{entry.mean:.{digits}f}"
         text += "" if math.isnan(entry.deviation) else f" ± {entry.deviation:.{digits}f}"
         text += " †" if entry.tied else ""

@@ -16,8 +16,10 @@ from softdhn.experiments.identity import identity
 from softdhn.experiments.study_storage import fail_killed_trials, one_at_a_time, open_study
 from softdhn.experiments.sweep import Sweep
 from softdhn.experiments.workers import Failure, require_one_process
+from softdhn.metrics import HIGHER_IS_BETTER
+from softdhn.training.base_run import run_title
+from softdhn.training.building import kind_of_run
 from softdhn.training.config import Config, dotted, merged, nested, resolve
-from softdhn.training.run import Run, drawn_split, run_title
 from softdhn.training.settings import Settings
 from softdhn.training.tracking import TrackedRun, reopen_run, start_run
 
@@ -46,9 +48,12 @@ class Tuning:
     def study(self) -> optuna.Study:
         # The number of trials is left out, so that a study can be given more.
         key = identity(self.settings, self.dataset, self.sweep.model_dump(exclude={"trials"}))
-        return open_study(
-            f"{self.settings.method}-split{self.settings.data.split}-{key}", self.storage
-        )
+        name = f"{self.settings.method}-split{self.settings.data.split}-{key}"
+        return open_study(name, self.storage, maximise=self.metric in HIGHER_IS_BETTER)
+
+    @property
+    def metric(self) -> str:
+        return kind_of_run(self.settings).monitored(self.settings, self.dataset.bins)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "study"}
@@ -57,8 +62,9 @@ class Tuning:
         """Checks what can be checked, and opens the MLflow run that the trials go under."""
         self.sweep.check(self.options)
         require_one_process(self.settings)
-        if not len(drawn_split(self.settings, self.dataset).val):
-            raise InputError("tuning needs validation vertices, and this split has none")
+        kind = kind_of_run(self.settings)
+        if not kind.part_sizes(self.settings, self.dataset)["val"]:
+            raise InputError(f"tuning needs validation {kind.unit}, and this split has none")
         study = self.study
         with one_at_a_time(self.storage):
             if not study.trials:
@@ -131,7 +137,8 @@ class Tuning:
 
     def _score(self, trial: optuna.Trial, settings: Settings, redraw: int) -> float:
         try:
-            run = Run(replace(settings, data=replace(settings.data, redraw=redraw)), self.dataset)
+            redrawn = replace(settings, data=replace(settings.data, redraw=redraw))
+            run = kind_of_run(settings)(redrawn, self.dataset)
             run.train()
             return run.evaluate("val")[run.history.monitor]
         except Exception as error:

@@ -1,13 +1,14 @@
 """Constant matrices that multiply learned tensors: operators, features and their products."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 from scipy.sparse import csr_array, hstack, issparse
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from softdhn.cache import Shelf
 
@@ -40,6 +41,19 @@ class Matrix:
 
     def __matmul__(self, right: Tensor) -> Tensor:
         for index in reversed(range(len(self._factors))):
+            right = _ConstantProduct.apply(right, self, index)
+        return right
+
+    def thinned_times(self, right: Tensor, dropout: Callable[[Tensor], Tensor]) -> Tensor:
+        """`self @ right`, with `dropout` on the stored entries of the last factor."""
+        *leading, index = range(len(self._factors))
+        last = self._tensor(index, False, right.device, right.dtype)
+        if last.is_sparse_csr:
+            rows = last.col_indices(), right, last.crow_indices()[:-1]
+            right = embedding_bag(*rows, mode="sum", per_sample_weights=dropout(last.values()))
+        else:
+            right = dropout(last) @ right
+        for index in reversed(leading):
             right = _ConstantProduct.apply(right, self, index)
         return right
 
@@ -88,9 +102,7 @@ class Matrix:
             factor = self._factors[index]
             # The cache outlives any inference mode that the first caller is in.
             with torch.inference_mode(False):
-                self._tensors[key] = _as_tensor(factor.T if transposed else factor).to(
-                    device, dtype
-                )
+                self._tensors[key] = as_tensor(factor.T if transposed else factor).to(device, dtype)
         return self._tensors[key]
 
 
@@ -125,7 +137,7 @@ def _affordable(operator: csr_array, factor: Array) -> bool:
     return entries <= max(SMALL_PRODUCT, PRODUCT_GROWTH * (operator.nnz + stored))
 
 
-def _as_tensor(array: Array) -> Tensor:
+def as_tensor(array: Array) -> Tensor:
     if isinstance(array, np.ndarray):
         return torch.from_numpy(array)
     array = csr_array(array)

@@ -6,11 +6,13 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from softdhn.errors import InputError
 from softdhn.hypergraph import operators
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.operators import Direction
 from softdhn.networks.base import Dropout, Network, Sizes, glorot, layer_widths
+from softdhn.networks.link_layers import Layer, LinkLayers, links_reached
 
 
 class DHN(Network):
@@ -23,7 +25,7 @@ class DHN(Network):
         layers: How many such layers.
         hops: How many links the GNN follows.
         gnn: "gcn" is ReLU(X_E W₁), ReLU(Â X_E W₁) or Â ReLU(Â X_E W₁) W₂, for 0, 1 or 2 hops.
-            "sgc" is Â^hops X_E.
+            "sgc" is Â^hops X_E. The others are `hops` of PyTorch Geometric's layers of that name.
         aggregation: Whether R takes the mean or the sum over a vertex's hyperedges.
         direction: Which way values move along links; "separate" gives each way its own weights.
     """
@@ -37,7 +39,7 @@ class DHN(Network):
         dropout: float = 0.5,
         layers: int = 1,
         hops: Literal[0, 1, 2] = 2,
-        gnn: Literal["gcn", "sgc"] = "gcn",
+        gnn: Layer = "gcn",
         aggregation: Literal["mean", "sum"] = "mean",
         direction: Literal["both", "forward", "backward", "separate"] = "both",
     ) -> None:
@@ -49,23 +51,26 @@ class DHN(Network):
         self.dropout = Dropout(dropout)
         self.bias = nn.Parameter(torch.zeros(sizes.bins))
 
-        is_gcn = gnn == "gcn"
+        is_gcn, is_ours = gnn == "gcn", gnn in ("gcn", "sgc")
+        if not is_ours and (direction != "both" or not hops):
+            raise InputError(f"the gnn {gnn} needs 1 or 2 hops, and follows links both ways")
         # With one way, the first layer's hops before any weight are constant.
-        constant_hops = 0 if len(ways) > 1 else min(hops, 1) if is_gcn else hops
+        constant_hops = 0 if len(ways) > 1 or not is_ours else min(hops, 1) if is_gcn else hops
         self.constant_ways = ways * constant_hops
 
         self.own, self.gnns = nn.ParameterList(), nn.ModuleList()
         width, done = sizes.hyperedge_features, constant_hops
         for inputs, outputs in layer_widths(sizes.vertex_features, hidden, sizes.bins, layers):
             self.own.append(glorot(inputs, outputs))
-            self.gnns.append(
-                _GCN(width, hidden, outputs, hops, done, ways, self.dropout)
-                if is_gcn
-                else _SGC(width, outputs, hops - done, ways)
-            )
+            if is_gcn:
+                self.gnns.append(_GCN(width, hidden, outputs, hops, done, ways, self.dropout))
+            elif is_ours:
+                self.gnns.append(_SGC(width, outputs, hops - done, ways))
+            else:
+                self.gnns.append(LinkLayers(gnn, width, hidden, outputs, hops, dropout))
             width, done = outputs, 0
 
-        links = ["links"] * hops
+        links = ["links"] * hops if is_ours else links_reached(gnn, hops)
         later = ["hyperedges", *links, "members"]
         self.reach = [*later * (layers - 1), "hyperedges", *links[constant_hops:]]
 

@@ -28,8 +28,8 @@ class HGNN(Network):
         self.reach = ["hyperedges", "members"] * (layers - 1)
 
     def precompute(self, whole: Batch) -> Batch:
-        smoothing = _spread(whole.hypergraph), _gather(whole.hypergraph)
-        return replace(whole, vertex_features=whole.vertex_features.premultiplied(*smoothing))
+        smoothed = whole.vertex_features.premultiplied(*smoothing(whole.hypergraph))
+        return replace(whole, vertex_features=smoothed)
 
     def forward(self, batch: Batch) -> Tensor:
         first, *later = self.thetas
@@ -38,6 +38,10 @@ class HGNN(Network):
             x = self.dropout(x.relu()) @ theta
             x = batch.operator(_spread) @ (batch.operator(_gather) @ x)
         return x + self.bias
+
+
+def smoothing(hypergraph: Hypergraph) -> list[csr_array]:
+    return [_spread(hypergraph), _gather(hypergraph)]
 
 
 def _gather(hypergraph: Hypergraph) -> csr_array:

@@ -49,7 +49,7 @@ def _curve(values: pd.Series, name: str) -> Any:
 
 def _by_degree(findings: Findings) -> Figure:
     table = findings.by_degree()
-    axes = _axes("hyperedges of the vertex (vertices in the group)", LABELS[findings.monitor])
+    axes = _axes("hyperedges of the vertex (vertices in the group)", LABELS[findings.error])
     places = np.arange(len(table))
     axes.bar(places - 0.2, table["error"], 0.4, color=MODEL, label=findings.method)
     axes.bar(places + 0.2, table["prior"], 0.4, color=PRIOR, label="class prior")

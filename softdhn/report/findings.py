@@ -34,7 +34,8 @@ class Findings:
     part: str  # whose vertices are judged
     predicted: np.ndarray  # for those vertices
     prior: list[float]
-    monitor: str
+    error: str  # the metric that vertices are judged by
+    monitor: str  # and the one that picked the epoch
     metrics: dict[str, float]
     curves: list[dict[str, float]]
     config: str
@@ -50,7 +51,7 @@ class Findings:
 
     @cached_property
     def per_vertex(self) -> pd.DataFrame:
-        measure, true = self._measure(self.monitor), torch.tensor(self.true)
+        measure, true = self._measure(self.error), torch.tensor(self.true)
         return pd.DataFrame(
             {
                 "degree": self.dataset.hypergraph.vertex_degrees[self.vertices],

@@ -23,12 +23,12 @@ def write_report(folder: Path, findings: Findings) -> Path:
             prior,
         )
         for key, prior in findings.metrics.items()
-        if (name := key.removeprefix(prefix)) != key
+        if (name := key.removeprefix(prefix)) not in (key, "top_bin_accuracy")
     ]
     page = _template().render(
         findings=findings,
         part=_PART_NAMES[findings.part],
-        metric=LABELS[findings.monitor],
+        metric=LABELS[findings.error],
         error=findings.per_vertex["error"].mean(),
         prior_error=findings.per_vertex["prior"].mean(),
         scores=scores,

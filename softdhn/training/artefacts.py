@@ -11,9 +11,9 @@ import pandas as pd
 from softdhn.data.table_files import write_csv
 from softdhn.errors import SoftdhnWarning
 from softdhn.files import replacing, write_text
+from softdhn.training.base_run import BaseRun
 from softdhn.training.config import dump
-from softdhn.training.explaining import can_explain, hyperedge_predictions
-from softdhn.training.run import Run
+from softdhn.training.explaining import hyperedge_predictions
 from softdhn.training.settings import Settings
 
 
@@ -35,10 +35,10 @@ class Tables(NamedTuple):
     hyperedges: pd.DataFrame | None
 
     @classmethod
-    def of(cls, run: Run) -> "Tables":
+    def of(cls, run: BaseRun) -> "Tables":
         vertices, degrees = run.dataset.vertices, run.dataset.hypergraph.vertex_degrees
         radii = run.radii and pd.DataFrame({"vertex": vertices, "radius": run.radii.of(degrees)})
-        return cls(run.predict(), radii, hyperedge_predictions(run) if can_explain(run) else None)
+        return cls(run.predict(), radii, hyperedge_predictions(run))
 
     def write(self, folder: Path) -> list[Path]:
         """Returns the files that it wrote."""

@@ -13,11 +13,13 @@ from torch import Tensor
 
 from softdhn.errors import InputError
 from softdhn.files import replacing
+from softdhn.metrics import HIGHER_IS_BETTER
 from softdhn.progress import progress_bar
 
 Curves = list[dict[str, float]]  # one entry per epoch
 
 SAVE_EVERY_SECONDS = 5.0
+TIE_BREAK = 1e-9
 
 
 class DivergedError(InputError):
@@ -28,7 +30,8 @@ class History(Callback):
     """Keeps the curves, and in memory the weights that did best on validation."""
 
     def __init__(self, monitor: str) -> None:
-        self.monitor = monitor
+        self.monitor = f"val/{monitor}"
+        self._sign = -1 if monitor in HIGHER_IS_BETTER else 1
         self.curves: Curves = []
         self.best_score, self.best_epoch = math.inf, 0
         self.best_weights: dict[str, Tensor] | None = None
@@ -42,7 +45,10 @@ class History(Callback):
         if trainer.sanity_checking:
             return
         self._scores = module.scores
-        if (score := module.scores[self.monitor]) < self.best_score:
+        score = self._sign * module.scores[self.monitor]
+        if self._sign < 0:  # an accuracy is often tied
+            score += TIE_BREAK * module.scores.get("val/mse_x100", 0)
+        if score < self.best_score:
             self.best_score, self.best_epoch = score, trainer.current_epoch + 1
             self.best_weights = {name: w.clone() for name, w in module.state_dict().items()}
 

@@ -17,11 +17,10 @@ from softdhn.data.splits import Split
 from softdhn.documents import require_format
 from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.files import replacing
-from softdhn.networks.base import Network
 from softdhn.training.settings import Settings
 
 FORMAT = 2
-_SEEN_PARTS = ("train", "val", "calibration")
+SEEN_PARTS = ("train", "val", "calibration")
 
 
 @dataclass(frozen=True)
@@ -33,16 +32,18 @@ class Checkpoint:
     bins: Bins
     recipe: Recipe
     fingerprint: str
-    seen: dict[str, list[str]]  # the ids of the vertices that shaped the model, by part
-    train_labels: torch.Tensor | None  # in the order of seen["train"], if the network reads them
-    priors: dict[str, list[float]]
+    seen: dict[
+        str, list[str]
+    ]  # by part, the vertices that shaped the model; or the links' checksum
+    train_labels: torch.Tensor | None = None  # those of seen["train"], if the network reads them
+    priors: dict[str, list[float]] = field(default_factory=dict)
     # Format 1 has neither of these.
     constants: dict[str, torch.Tensor] = field(default_factory=dict)
     radii: Radii | None = None
 
     def split_of(self, dataset: Dataset) -> Split:
         """On other data than it was trained on, every labelled vertex new to it is test."""
-        found = (dataset.vertices.get_indexer(self.seen[part]) for part in _SEEN_PARTS)
+        found = (dataset.vertices.get_indexer(self.seen[part]) for part in SEEN_PARTS)
         seen = [np.sort(places[places >= 0]) for places in found]
         test = np.setdiff1d(dataset.labelled, np.concatenate(seen))
         if dataset.given_split is not None:
@@ -67,25 +68,16 @@ class Checkpoint:
 
 
 def describe(
-    settings: Settings,
-    dataset: Dataset,
-    split: Split,
-    recipe: Recipe,
-    priors: dict[str, list[float]],
-    network: Network,
+    settings: Settings, dataset: Dataset, bins: Bins, recipe: Recipe, seen: dict[str, list[str]]
 ) -> dict[str, Any]:
-    assert dataset.bins is not None
-    labels = torch.from_numpy(dataset.labels[split.train])
+    """The fields that every checkpoint has."""
     return {
         "format": FORMAT,
         "config": settings.as_config(),
-        "bins": asdict(dataset.bins),
+        "bins": asdict(bins),
         "recipe": recipe,
         "fingerprint": dataset.fingerprint,
-        "seen": {part: dataset.vertices[getattr(split, part)].tolist() for part in _SEEN_PARTS},
-        "train_labels": labels if network.reads_labels else None,
-        "priors": priors,
-        "constants": dict(network.saved_constants),
+        "seen": seen,
     }
 
 

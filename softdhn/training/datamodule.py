@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -45,10 +45,10 @@ class Process(NamedTuple):
 class Examples:
     """A loader that makes each example when it is due, and keeps it if it is the only one."""
 
-    def __init__(self, make: Callable[[int], Example], count: int, keep: bool = True) -> None:
+    def __init__(self, make: Callable[[int], Any], count: int, keep: bool = True) -> None:
         self._make, self._count = cache(make) if keep and count == 1 else make, count
 
-    def __iter__(self) -> Iterator[Example]:
+    def __iter__(self) -> Iterator[Any]:
         return map(self._make, range(self._count))
 
     def __len__(self) -> int:

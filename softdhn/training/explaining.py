@@ -6,26 +6,25 @@ import torch
 
 from softdhn.errors import InputError
 from softdhn.networks.mix_dhn import ROWS_AT_ONCE, MixDHN
+from softdhn.training.base_run import BaseRun
 from softdhn.training.run import Run
 
 
-def can_explain(run: Run) -> bool:
-    return isinstance(run.module.network, MixDHN)
-
-
 @torch.no_grad()
-def hyperedge_predictions(run: Run) -> pd.DataFrame:
-    """One row per hyperedge: its id, and its inferred share of each bin."""
-    network, whole, count = _network(run), run.datamodule.whole, len(run.dataset.hyperedges)
-    chunks = whole.hyperedge_features.dense()[:count].split(ROWS_AT_ONCE)
-    shares = torch.cat([network.histograms(inputs) for inputs in chunks])
+def hyperedge_predictions(run: BaseRun) -> pd.DataFrame | None:
+    """One row per hyperedge: its id, and its inferred share of each bin. Only mix-dhn has them."""
+    if not (isinstance(run, Run) and isinstance(network := run.module.network, MixDHN)):
+        return None
+    inputs = run.datamodule.whole.hyperedge_features.dense()[: len(run.dataset.hyperedges)]
+    shares = torch.cat([*map(network.cpu().eval().histograms, inputs.split(ROWS_AT_ONCE))])
     return _table({"hyperedge": run.dataset.hyperedges}, shares, run)
 
 
-def topic_accuracy(run: Run, hyperedges: pd.DataFrame) -> dict[str, float]:
+def topic_accuracy(run: BaseRun, hyperedges: pd.DataFrame | None) -> dict[str, float]:
     """How often the largest inferred bin is the hyperedge's topic, where topics are known."""
-    if run.dataset.topics is None:
+    if hyperedges is None or run.dataset.topics is None:
         return {}
+    assert isinstance(run, Run)
     true = pd.Index(run.bins.names).get_indexer(run.dataset.topics)
     right, known = hyperedges.iloc[:, 1:].to_numpy().argmax(1) == true, true >= 0
     unseen = known.copy()
@@ -35,9 +34,13 @@ def topic_accuracy(run: Run, hyperedges: pd.DataFrame) -> dict[str, float]:
 
 
 @torch.no_grad()
-def explanation(run: Run, vertex: str) -> pd.DataFrame:
+def explanation(run: BaseRun, vertex: str) -> pd.DataFrame:
     """One row per hyperedge of `vertex`, heaviest first. Σ weight × histogram is its prediction."""
-    network, dataset = _network(run), run.dataset
+    if not (isinstance(run, Run) and isinstance(network := run.module.network, MixDHN)):
+        raise InputError(
+            f"{run.settings.method} has no histogram per hyperedge; fit with --method mix-dhn"
+        )
+    network, dataset = network.cpu().eval(), run.dataset
     if vertex not in dataset.vertices:
         raise InputError(f"{dataset.name} has no vertex {vertex!r}; ids are matched exactly")
     place = np.array([dataset.vertices.get_loc(vertex)])
@@ -49,14 +52,6 @@ def explanation(run: Run, vertex: str) -> pd.DataFrame:
     leading = {"hyperedge": ids, "weight": (weights / weights.sum()).numpy()}
     table = _table(leading, tilted / weights[:, None], run)
     return table.iloc[np.argsort(-leading["weight"], kind="stable")].reset_index(drop=True)
-
-
-def _network(run: Run) -> MixDHN:
-    if not isinstance(network := run.module.network, MixDHN):
-        raise InputError(
-            f"{run.settings.method} has no histogram per hyperedge; fit with --method mix-dhn"
-        )
-    return network.cpu().eval()
 
 
 def _table(leading: dict[str, object], shares: torch.Tensor, run: Run) -> pd.DataFrame:

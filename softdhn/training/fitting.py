@@ -11,6 +11,7 @@ from softdhn.networks.registry import is_class_path
 from softdhn.report.findings import Findings
 from softdhn.report.page import write_report
 from softdhn.training.artefacts import Tables, write_config, write_metrics
+from softdhn.training.base_run import BaseRun
 from softdhn.training.callbacks import EpochBar, OnTimer, save_resumable
 from softdhn.training.checkpoint import save_checkpoint
 from softdhn.training.config import dump
@@ -30,7 +31,7 @@ class FitResult:
     hyperedges: pd.DataFrame | None = field(default=None, repr=False)  # hyperedge_predictions.csv
 
 
-def fit_and_record(run: Run, out: Path | None = None) -> FitResult:
+def fit_and_record(run: BaseRun, out: Path | None = None) -> FitResult:
     """Where processes share the run, all of them compute, and the first one records."""
     run.require_trainable()
     if run.is_first_process:
@@ -45,7 +46,7 @@ def fit_and_record(run: Run, out: Path | None = None) -> FitResult:
     )
 
 
-def _fit_recorded(run: Run, out: Path | None) -> tuple[dict[str, float], Tables, Path, str]:
+def _fit_recorded(run: BaseRun, out: Path | None) -> tuple[dict[str, float], Tables, Path, str]:
     if out:
         out.mkdir(parents=True, exist_ok=True)
     tags = {"softdhn.resumed_from": str(run.checkpoint.path)} if run.checkpoint else {}
@@ -60,22 +61,22 @@ def _fit_recorded(run: Run, out: Path | None) -> tuple[dict[str, float], Tables,
         described = run.description | {"radii": run.radii and asdict(run.radii)}
         save_checkpoint(best, run.module.state_dict(), described)
         files = [best, write_config(folder, run.settings), write_metrics(folder, metrics)]
-        files.append(write_report(folder, _findings(run, metrics, tables.predictions)))
+        if isinstance(run, Run):
+            files.append(write_report(folder, _findings(run, metrics, tables.predictions)))
         tracked.log_files(files + tables.write(folder))
         tracked.log_results(metrics)
         last.unlink(missing_ok=True)
     return metrics, tables, best, tracked.id
 
 
-def _outcome(run: Run) -> tuple[dict[str, float], Tables]:
+def _outcome(run: BaseRun) -> tuple[dict[str, float], Tables]:
     metrics, tables = run.evaluate("val") | run.evaluate("test"), Tables.of(run)
-    if tables.hyperedges is not None:
-        metrics |= topic_accuracy(run, tables.hyperedges)
+    metrics |= topic_accuracy(run, tables.hyperedges)
     return metrics | {"best_epoch": run.history.best_epoch}, tables
 
 
 def _findings(run: Run, metrics: dict[str, float], predictions: pd.DataFrame) -> Findings:
-    monitor, split = run.module.monitor, run.split
+    error, split = run.bins.main_error, run.split
     part = "test" if len(split.test) else "val" if len(split.val) else "train"
     vertices = getattr(split, part)
     return Findings(
@@ -85,8 +86,9 @@ def _findings(run: Run, metrics: dict[str, float], predictions: pd.DataFrame) ->
         split=split,
         part=part,
         predicted=predictions[run.bins.names].to_numpy()[vertices],
-        prior=run.prior_for(monitor),
-        monitor=monitor,
+        prior=run.prior_for(error),
+        error=error,
+        monitor=run.module.monitor,
         metrics=metrics,
         curves=run.history.curves,
         config=dump(run.settings.as_config()),
@@ -94,7 +96,7 @@ def _findings(run: Run, metrics: dict[str, float], predictions: pd.DataFrame) ->
     )
 
 
-def _train(run: Run, tracked: TrackedRun, last: Path, out: Path | None) -> None:
+def _train(run: BaseRun, tracked: TrackedRun, last: Path, out: Path | None) -> None:
     saved = False
 
     def save_progress(trainer: Trainer) -> None:

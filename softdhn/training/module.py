@@ -1,11 +1,8 @@
-"""The one LightningModule, which wraps any network with any loss."""
+"""The LightningModule that wraps any network of histograms with any loss."""
 
-import inspect
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
-from lightning import LightningModule
 from torch import Tensor
 
 from softdhn.data.bins import Bins
@@ -17,9 +14,8 @@ from softdhn.losses.kl import KLLoss
 from softdhn.losses.sinkhorn import SinkhornLoss
 from softdhn.losses.smoothness import smoothness_penalty
 from softdhn.metrics import MeanOverVertices, measures
-from softdhn.networks.base import Network, Sizes
-from softdhn.networks.registry import find_network
-from softdhn.training.config import SHARED_NETWORK_SETTINGS
+from softdhn.networks.base import Sizes
+from softdhn.training.base_module import BaseModule
 from softdhn.training.settings import ModelSettings
 
 
@@ -37,22 +33,15 @@ class Example(NamedTuple):
         return logits[self.batch.targets[: len(self.labels)]]
 
 
-class HistogramModule(LightningModule):
-    """`description` goes into every checkpoint. `labels` is the number of training labels."""
-
-    def __init__(self, settings: ModelSettings, sizes: Sizes, bins: Bins, labels: int) -> None:
-        super().__init__()
-        self.settings = settings
-        self._weight_decay = settings.weight_decay + settings.shrinkage / max(labels, 1)
-        self.network = build_network(settings, sizes)
+class HistogramModule(BaseModule):
+    def __init__(
+        self, settings: ModelSettings, sizes: Sizes, bins: Bins, labels: int, monitor: str
+    ) -> None:
+        super().__init__(settings, sizes, labels, monitor)
         self.loss = build_loss(settings, bins)
         self.measures = measures(bins.cost())
         # Not submodules: Lightning walks those several times an epoch.
         self.metrics = {name: MeanOverVertices(measure) for name, measure in self.measures.items()}
-        self.monitor = monitored_metric(bins)
-        self.description: dict[str, Any] = {}
-        self.scores: dict[str, float] = {}  # of the latest validation or test
-        self.has_listeners = False
 
     def forward(self, batch: Batch) -> Tensor:
         logits = self.network(batch)
@@ -96,22 +85,10 @@ class HistogramModule(LightningModule):
     def on_test_epoch_end(self) -> None:
         self._report("test")
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.parameters(), fused=True, **self._optimizer_settings())
-
-    def on_train_start(self) -> None:
-        # A resumed optimiser brings its old values, and the options given now must win.
-        self.trainer.optimizers[0].param_groups[0].update(self._optimizer_settings())
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["softdhn"] = self.description
-
-    def _optimizer_settings(self) -> dict[str, Any]:
-        return {"lr": self.settings.lr, "weight_decay": self._weight_decay}
-
     def _scored(self) -> list[str]:
-        """Between epochs, only the curves: all ten would take longer than the training step."""
-        return ["mse_x100", "w1"] if self.trainer.state.fn == "fit" else list(self.measures)
+        """Between epochs, only the curves: all of them would take longer than the step."""
+        curves = dict.fromkeys(["mse_x100", "w1", self.monitor])
+        return list(curves if self.trainer.state.fn == "fit" else self.measures)
 
     def _report(self, part: str) -> None:
         self.scores = {}
@@ -120,23 +97,6 @@ class HistogramModule(LightningModule):
             self.scores[f"{part}/{name}"] = float(metric.compute())
             metric.reset()
         self._publish(self.scores)
-
-    def _publish(self, values: Mapping[str, Tensor | float]) -> None:
-        # `log` is slow beside an epoch on Cora, and only the user's own plugins read it.
-        if self.has_listeners:
-            self.log_dict(values, batch_size=1)
-
-
-def monitored_metric(bins: Bins) -> str:
-    """What picks a checkpoint or a trial, and ranks methods."""
-    return "mse_x100" if bins.are_topics else "w1"
-
-
-def build_network(settings: ModelSettings, sizes: Sizes) -> Network:
-    network: Callable[..., Network] = find_network(settings.network)
-    takes = inspect.signature(network).parameters
-    shared = {name: getattr(settings, name) for name in SHARED_NETWORK_SETTINGS if name in takes}
-    return network(sizes, **shared, **settings.options)
 
 
 def build_loss(settings: ModelSettings, bins: Bins) -> HistogramLoss:

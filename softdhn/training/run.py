@@ -1,134 +1,79 @@
-"""One model on one split of one dataset. Every command builds its runs here."""
+"""One model of histograms, on one split of one dataset."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from lightning import Callback
 from torch import Tensor
 
 from softdhn.conformal import FEWEST, Radii
-from softdhn.data.bins import class_prior
-from softdhn.data.catalogue import load_dataset
+from softdhn.data.bins import Bins, class_prior
 from softdhn.data.dataset import Dataset
-from softdhn.data.features import apply_recipe, learn_features
 from softdhn.data.splits import Split, all_labels_split, draw_split
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import SoftdhnWarning
 from softdhn.networks.base import Sizes
-from softdhn.training.callbacks import History
-from softdhn.training.checkpoint import Checkpoint, describe, load_checkpoint
-from softdhn.training.config import resolve
+from softdhn.training.base_run import BaseRun, ScoredPart
+from softdhn.training.checkpoint import SEEN_PARTS, Checkpoint, describe
 from softdhn.training.datamodule import HypergraphDataModule, Process, whole_batch
 from softdhn.training.module import HistogramModule
 from softdhn.training.settings import Settings
-from softdhn.training.trainer import SCORING, new_trainer, quiet_lightning, threads_for
-
-ScoredPart = Literal["val", "test"]
+from softdhn.training.trainer import quiet_lightning, threads_for
 
 
-class Run:
-    """With a checkpoint, the model has its weights, bins and features, and is ready to predict."""
+class Run(BaseRun):
+    unit = "vertices"
+    module: HistogramModule
+    datamodule: HypergraphDataModule
 
     def __init__(
         self, settings: Settings, dataset: Dataset, checkpoint: Checkpoint | None = None
     ) -> None:
-        self.settings = replace(settings, data=replace(settings.data, dataset=dataset.source))
-        self.checkpoint, self.title = checkpoint, run_title(settings, dataset)
-        if checkpoint is None:
-            self.split = drawn_split(settings, dataset)
-            weighting = settings.data.text_weighting or dataset.card.text_weighting
-            features = learn_features(dataset, weighting)
-            known = np.zeros_like(dataset.labels)
-            known[self.split.train] = dataset.labels[self.split.train]
+        dataset = dataset.with_bins(checkpoint.bins) if checkpoint else dataset
+        super().__init__(settings, dataset, checkpoint)
+        if checkpoint and dataset.fingerprint != checkpoint.fingerprint:
+            self.split = checkpoint.split_of(dataset)
         else:
-            if settings.data.text_weighting != checkpoint.config["data"]["text_weighting"]:
-                raise InputError("data.text_weighting cannot change: the checkpoint fixes it")
-            dataset = dataset.with_bins(checkpoint.bins)
-            same_data = dataset.fingerprint == checkpoint.fingerprint
-            self.split = (
-                drawn_split(settings, dataset) if same_data else checkpoint.split_of(dataset)
-            )
-            features = apply_recipe(dataset, checkpoint.recipe)
-            known = checkpoint.known_labels(dataset)
+            self.split = _split(settings, dataset)
+        self.sizes, features = self.split.sizes(), self._features(dataset)
         assert dataset.bins is not None
-        self.dataset, self.bins = dataset, dataset.bins
+        self.bins, self._recipe = dataset.bins, features.recipe
 
         widths = features.vertices.shape[1], features.hyperedges.shape[1], len(self.bins.names)
+        sizes, monitor = Sizes(*widths, self.bins.are_ordered), self.monitored(settings, self.bins)
         torch.manual_seed(settings.seed)
-        sizes = Sizes(*widths, self.bins.are_ordered)
-        self.module = HistogramModule(settings.model, sizes, self.bins, len(self.split.train))
-        network = self.module.network
-        self.history = History(f"val/{self.module.monitor}")
-        if checkpoint is None:
-            labels = dataset.labels[self.split.train]
+        self.module = HistogramModule(
+            settings.model, sizes, self.bins, self.sizes["train"], monitor
+        )
+        if checkpoint:
+            known, self._priors = checkpoint.known_labels(dataset), checkpoint.priors
+            self.module.network.saved_constants.update(checkpoint.constants)
+        else:
+            known, labels = np.zeros_like(dataset.labels), dataset.labels[self.split.train]
+            known[self.split.train] = labels
             self._priors = {
                 "mean": class_prior(labels, ordered=False).tolist(),
                 "w1": class_prior(labels, self.bins.are_ordered).tolist(),
             }
-        else:
-            self._priors = checkpoint.priors
-            network.saved_constants.update(checkpoint.constants)
 
-        with quiet_lightning():
-            self._scorer = scorer = new_trainer(self.settings, self.module, [], **SCORING)
+        whole, scorer = whole_batch(dataset.hypergraph, features, known), self._scorer
         process = Process(scorer.global_rank, scorer.world_size, scorer.strategy.root_device)
-        self.is_first_process = scorer.is_global_zero
-        whole = whole_batch(dataset.hypergraph, features, known)
         with threads_for(dataset):
             self.datamodule = HypergraphDataModule(
-                whole, dataset.labels, self.split, network, settings, process
+                whole, dataset.labels, self.split, self.module.network, settings, process
             )
-        self._recipe = features.recipe
-        if checkpoint:
-            self._load_weights(checkpoint)
+        self._load_weights()
 
-    @classmethod
-    def build(
-        cls, given: Mapping[str, Any], dataset: Dataset | None = None, ckpt_path: Path | None = None
-    ) -> "Run":
-        """From options as a config file holds them. `dataset` stands in for `data.dataset`."""
-        checkpoint = load_checkpoint(ckpt_path) if ckpt_path else None
-        settings = resolve(given, checkpoint.config if checkpoint else None)
-        return cls(settings, dataset or dataset_of(settings), checkpoint)
+    @staticmethod
+    def part_sizes(settings: Settings, dataset: Dataset) -> dict[str, int]:
+        return _split(settings, dataset).sizes()
 
-    def train(self, callbacks: Sequence[Callback] = ()) -> None:
-        """Leaves the module with the weights that did best on validation."""
-        self.require_trainable()
-        if next(self.module.parameters(), None) is None:
-            return
-        resumable = self.checkpoint.path if self.checkpoint and self.checkpoint.resumable else None
-        if self.checkpoint and not resumable:
-            warnings.warn(
-                "training starts anew from the checkpoint's weights, so this run's config.yaml "
-                "alone does not repeat it",
-                SoftdhnWarning,
-                stacklevel=2,
-            )
-        with quiet_lightning(), threads_for(self.dataset):
-            limits = {} if len(self.split.val) else {"limit_val_batches": 0}
-            trainer = new_trainer(self.settings, self.module, [self.history, *callbacks], **limits)
-            trainer.fit(
-                self.module, datamodule=self.datamodule, ckpt_path=resumable, weights_only=True
-            )
-        if self.history.best_weights is None:
-            self.history.best_epoch = len(self.history.curves)
-        else:
-            self.module.load_state_dict(self.history.best_weights)
-
-    def require_trainable(self) -> None:
-        saved = self.checkpoint
-        if saved and any(
-            getattr(saved, key) != self.description[key] for key in ("fingerprint", "seen")
-        ):
-            raise InputError(
-                f"{saved.path} was trained on other data or another split, so it cannot continue"
-            )
+    @staticmethod
+    def monitored(settings: Settings, bins: Bins | None) -> str:
+        assert bins is not None
+        return bins.main_error if settings.model.monitor == "dataset" else settings.model.monitor
 
     def evaluate(self, part: ScoredPart) -> dict[str, float]:
         """Every metric on that part, for the model and for the class prior."""
@@ -136,10 +81,7 @@ class Run:
         if not len(vertices):
             return {}
         self._warn_if_seen(part, vertices)
-        with quiet_lightning():
-            score = self._scorer.validate if part == "val" else self._scorer.test
-            score(self.module, self.datamodule.scoring(vertices), verbose=False)
-        scores = dict(self.module.scores)
+        scores = self._scores(part, self.datamodule.scoring(vertices))
         true = torch.from_numpy(self.dataset.labels[vertices]).double()
         for name, measure in self.module.measures.items():
             prior = true.new_tensor(self.prior_for(name)).expand_as(true)
@@ -182,13 +124,14 @@ class Run:
 
     @cached_property
     def description(self) -> dict[str, Any]:
-        """What a checkpoint holds beside the weights."""
-        return describe(
-            self.settings, self.dataset, self.split, self._recipe, self._priors, self.module.network
-        )
-
-    def from_first_process(self, value: Any) -> Any:
-        return self._scorer.strategy.broadcast(value)
+        network, ids = self.module.network, self.dataset.vertices
+        seen = {part: ids[getattr(self.split, part)].tolist() for part in SEEN_PARTS}
+        labels = torch.from_numpy(self.dataset.labels[self.split.train])
+        return describe(self.settings, self.dataset, self.bins, self._recipe, seen) | {
+            "train_labels": labels if network.reads_labels else None,
+            "priors": self._priors,
+            "constants": dict(network.saved_constants),
+        }
 
     def _labelled(self, part: str) -> np.ndarray:
         vertices = getattr(self.split, part)
@@ -209,15 +152,6 @@ class Run:
         used = [v for part in parts for v in self.checkpoint.seen[part]] if self.checkpoint else []
         return self.dataset.vertices[vertices].isin(used)
 
-    def _load_weights(self, checkpoint: Checkpoint) -> None:
-        try:
-            self.module.load_state_dict(checkpoint.weights)
-        except RuntimeError as error:
-            cause = str(error).splitlines()[1].strip()
-            raise InputError(
-                f"the weights in {checkpoint.path} do not fit the model options given: {cause}"
-            ) from error
-
     def _warn_if_seen(self, part: ScoredPart, vertices: np.ndarray) -> None:
         used = ["train", "val"] if part == "test" else ["train"]
         if self.checkpoint and (count := self._seen(vertices, *used).sum()):
@@ -229,17 +163,7 @@ class Run:
             )
 
 
-def run_title(settings: Settings, dataset: Dataset) -> str:
-    return f"{settings.method} on {dataset.name}, split {settings.data.split}"
-
-
-def dataset_of(settings: Settings) -> Dataset:
-    if settings.data.dataset is None:
-        raise InputError("this run was made from data frames, so give it a dataset again")
-    return load_dataset(settings.data.dataset)
-
-
-def drawn_split(settings: Settings, dataset: Dataset) -> Split:
+def _split(settings: Settings, dataset: Dataset) -> Split:
     data = settings.data
     if data.all_labels:
         return all_labels_split(dataset, data.split, data.calibration_size)

@@ -11,7 +11,7 @@ FORMAT = 1
 DEFAULT_METHOD = "soft-dhn"
 # Settings that the first release lacked. At their defaults, a run is what it was without them.
 LATER_SETTINGS = {
-    "model": ("shrinkage",),
+    "model": ("shrinkage", "monitor"),
     "data": ("calibration_size", "all_labels", "batch_size", "neighbours"),
 }
 TRAINER_DEFAULTS: dict[str, Any] = {
@@ -49,6 +49,7 @@ class ModelSettings:
         lr: Adam's learning rate.
         weight_decay: Adam's weight decay.
         shrinkage: More weight decay: this, divided by the number of training labels.
+        monitor: What picks the epoch and the trial. `dataset` is mse_x100 for topics, and else w1.
     """
 
     network: str = "dhn"
@@ -66,6 +67,7 @@ class ModelSettings:
     lr: float = 0.01
     weight_decay: float = 5e-4
     shrinkage: float = 0.0
+    monitor: Literal["dataset", "mse_x100", "w1", "accuracy"] = "dataset"
 
     def __post_init__(self) -> None:
         for name, floor in {"hidden": 0, "lr": 0, "epsilon": 0, "eta": 1}.items():

@@ -17,8 +17,8 @@ from lightning.fabric.utilities.exceptions import MisconfigurationException
 
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
+from softdhn.training.base_module import BaseModule
 from softdhn.training.config import trainer_arguments
-from softdhn.training.module import HistogramModule
 from softdhn.training.settings import Settings
 
 SMALL_DATASET = 10_000  # vertices and hyperedges
@@ -29,7 +29,7 @@ SCORING["fast_dev_run"] = False
 
 
 def new_trainer(
-    settings: Settings, module: HistogramModule, callbacks: list[Callback], **overrides: Any
+    settings: Settings, module: BaseModule, callbacks: list[Callback], **overrides: Any
 ) -> Trainer:
     arguments = trainer_arguments(settings) | overrides
     if str(precision := arguments.get("precision") or 32) not in ("32", "32-true"):

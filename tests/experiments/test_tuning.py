@@ -15,8 +15,8 @@ from softdhn.data.splits import draw_split
 from softdhn.experiments.sweep import read_sweep
 from softdhn.experiments.tuning import Tuning
 from softdhn.shipped import shipped
+from softdhn.training.building import build_run
 from softdhn.training.config import nested
-from softdhn.training.run import Run
 from tests.samples import COMMAND, METHODS, small_frames, wait_until, with_label_table
 
 QUICK = {"trainer.max_epochs": 3, "trainer.check_val_every_n_epoch": 1}
@@ -60,7 +60,7 @@ def test_the_objective_is_the_mean_over_redraws_and_ignores_the_sanity_check():
     (trial,) = tuned(dataset, "a.db", 1, **{"trainer.num_sanity_val_steps": 2}).study.trials
     scores = []
     for redraw in range(3):
-        run = Run.build(QUICK | {"data.redraw": redraw}, dataset)
+        run = build_run(QUICK | {"data.redraw": redraw}, dataset)
         run.train()
         scores.append(run.history.best_score)
     assert trial.intermediate_values == pytest.approx(

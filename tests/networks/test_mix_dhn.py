@@ -16,7 +16,7 @@ from softdhn.networks.base import Constants
 from softdhn.networks.mix_dhn.description import reduced
 from softdhn.networks.mix_dhn.folds import FOLDS, Folds
 from softdhn.networks.mix_dhn.network import MixDHN, Part
-from softdhn.training.run import Run
+from softdhn.training.building import build_run
 from tests.samples import (
     SIZES,
     dense_parts,
@@ -119,7 +119,7 @@ def test_a_training_vertex_is_never_predicted_from_its_own_label():
 
 def test_no_topic_and_no_label_outside_training_reaches_the_inputs():
     def built(frames):
-        run = Run.build(
+        run = build_run(
             {"method": "mix-dhn", "data.calibration_size": 5}, dataset_from_frames(**frames)
         )
         whole = run.datamodule.whole
@@ -161,14 +161,14 @@ def test_reduced_features_keep_the_leading_singular_values():
 
 
 def trained(frames, **options):
-    run = Run.build({"method": "mix-dhn", **options}, dataset_from_frames(**frames))
+    run = build_run({"method": "mix-dhn", **options}, dataset_from_frames(**frames))
     run.train()
     return run
 
 
 def test_the_loss_follows_the_bins_and_weight_decay_the_number_of_labels():
     topics, ratings = (
-        Run.build({"method": "mix-dhn", "data.train_size": size}, dataset_from_frames(**frames))
+        build_run({"method": "mix-dhn", "data.train_size": size}, dataset_from_frames(**frames))
         for size, frames in [
             (10, small_frames()),
             (40, small_frames() | {"bin_positions": [1, 2, 3]}),
@@ -200,7 +200,7 @@ def test_it_trains_on_fewer_labels_than_folds(labels):
 def test_on_cora(real_data):
     dataset, errors = load_dataset("cora"), []
     for split in range(3):
-        run = Run.build({"method": "mix-dhn", "data.split": split}, dataset)
+        run = build_run({"method": "mix-dhn", "data.split": split}, dataset)
         run.train()
         errors.append(run.evaluate("test")["test/mse_x100"])
     assert np.mean(errors) < 1.7

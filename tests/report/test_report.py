@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import softdhn
+from softdhn.training.building import build_run
 from softdhn.training.fitting import _findings
-from softdhn.training.run import Run
 from tests.samples import small_frames
 
 
@@ -30,7 +30,7 @@ def test_the_page_stands_alone_and_text_stays_text(store, method, data, charts):
 
 
 def test_the_groups_add_up_to_the_whole():
-    run = Run.build(
+    run = build_run(
         {"data.train_size": 20, "trainer.max_epochs": 20},
         softdhn.dataset_from_frames(**small_frames()),
     )

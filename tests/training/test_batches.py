@@ -7,9 +7,9 @@ import torch
 
 from softdhn import InputError, dataset_from_frames
 from softdhn.training import datamodule
+from softdhn.training.building import build_run
 from softdhn.training.datamodule import Process
 from softdhn.training.footprint import Footprint
-from softdhn.training.run import Run
 from tests.samples import METHODS, small_frames
 
 DATASET = dataset_from_frames(**small_frames())
@@ -17,7 +17,7 @@ TRAINABLE = [method for method in METHODS if method not in ("prior", "propagatio
 
 
 def built(**options):
-    return Run.build({"trainer.max_epochs": 3, **options}, DATASET)
+    return build_run({"trainer.max_epochs": 3, **options}, DATASET)
 
 
 def gradient(run, examples):

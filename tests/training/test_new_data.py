@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import softdhn
+from softdhn.training.building import build_run
 from softdhn.training.checkpoint import save_checkpoint
-from softdhn.training.run import Run
 from tests.samples import METHODS, small_frames
 
 IDS = ["hyperedge", "vertex", "source", "target"]
@@ -20,7 +20,7 @@ def renamed(frames):
 
 def checkpoint(frames, path, method="soft-dhn"):
     given = {"method": method, "trainer.max_epochs": 5, "data.text_weighting": "tfidf"}
-    run = Run.build(given, softdhn.dataset_from_frames(**frames))
+    run = build_run(given, softdhn.dataset_from_frames(**frames))
     run.train()
     save_checkpoint(path, run.module.state_dict(), run.description)
     return run.predict().set_index("vertex")
@@ -46,7 +46,7 @@ def test_added_data_with_no_labels_leaves_the_old_predictions(tmp_path, method):
 def test_new_labelled_vertices_are_all_test(tmp_path):
     checkpoint(small_frames(), tmp_path / "a.ckpt")
     new = softdhn.dataset_from_frames(**renamed(small_frames(seed=1)))
-    run = Run.build({}, new, tmp_path / "a.ckpt")
+    run = build_run({}, new, tmp_path / "a.ckpt")
     scores = run.evaluate("test")
     assert set(run.predict()["split"]) == {"test"}
     assert scores["test/mse_x100"] < scores["test/prior/mse_x100"]
@@ -60,7 +60,7 @@ def test_a_later_batch_may_have_other_topics(tmp_path, topics, labelled):
     frames = small_frames()
     before = checkpoint(frames, tmp_path / "a.ckpt")
     frames["hyperedges"]["topic"] = frames["hyperedges"]["topic"].replace(topics)
-    run = Run.build({}, softdhn.dataset_from_frames(**frames), tmp_path / "a.ckpt")
+    run = build_run({}, softdhn.dataset_from_frames(**frames), tmp_path / "a.ckpt")
     assert run.predict()["x"].tolist() == before["x"].tolist()
     untouched = frames["members"].merge(frames["hyperedges"]).groupby("vertex")["topic"].agg(set)
     assert len(run.dataset.labelled) == (labelled or sum("new" not in each for each in untouched))

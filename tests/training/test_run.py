@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from softdhn import InputError, dataset_from_frames, load_dataset
+from softdhn.training.building import build_run
 from softdhn.training.callbacks import DivergedError
-from softdhn.training.run import Run
 from tests.samples import METHODS, small_frames, with_label_table
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -13,7 +13,7 @@ every_method = pytest.mark.parametrize("method", METHODS)
 
 def trained(frames, method="soft-dhn", epochs=4, **options):
     given = {"method": method, "trainer.max_epochs": epochs, **options}
-    run = Run.build(given, dataset_from_frames(**frames))
+    run = build_run(given, dataset_from_frames(**frames))
     run.train()
     return run
 
@@ -105,7 +105,7 @@ def test_a_users_callback_can_watch_the_validation_score():
 
 
 def test_a_loss_that_is_not_a_number_stops_the_run():
-    run = Run.build({}, dataset_from_frames(**small_frames()))
+    run = build_run({}, dataset_from_frames(**small_frames()))
     torch.nn.init.constant_(run.module.network.bias, np.nan)
     with pytest.raises(DivergedError, match="epoch 1"):
         run.train()
@@ -113,7 +113,7 @@ def test_a_loss_that_is_not_a_number_stops_the_run():
 
 def test_a_dataset_with_no_labels_is_refused():
     with pytest.raises(InputError, match="no labelled vertex"):
-        Run.build({}, dataset_from_frames(small_frames()["members"]))
+        build_run({}, dataset_from_frames(small_frames()["members"]))
 
 
 def test_a_dataset_with_one_bin_is_refused():
@@ -126,7 +126,7 @@ def test_a_dataset_with_one_bin_is_refused():
 def test_soft_dhn_on_cora(real_data):
     dataset, errors = load_dataset("cora"), []
     for split in range(3):
-        run = Run.build({"data.split": split}, dataset)
+        run = build_run({"data.split": split}, dataset)
         run.train()
         errors.append(run.evaluate("test")["test/mse_x100"])
     assert np.mean(errors) < 2.6

@@ -8,6 +8,7 @@ import pandas as pd
 
 from softdhn.data.assembly import Source, note
 from softdhn.data.card import Card
+from softdhn.data.labels import commonest_first
 from softdhn.data.table import places_of
 from softdhn.errors import InputError
 
@@ -110,8 +111,7 @@ def text_frame(rows: list[Any], *columns: str) -> pd.DataFrame:
 
 def most_common(topics: pd.Series, count: int) -> pd.Series:
     """The `count` most common topics stay, and the others become missing."""
-    frequencies = topics.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    return topics.where(topics.isin(frequencies.index[:count]))
+    return topics.where(topics.isin(commonest_first(topics)[:count]))
 
 
 def is_among(ids: pd.Series, known: pd.Series) -> pd.Series:

@@ -10,7 +10,7 @@ import pandas as pd
 from softdhn.data.assembly import NEVER_FEATURES, Source, note
 from softdhn.data.bins import require_few_bins, require_usable_names
 from softdhn.data.importers.groups import Groups, is_among
-from softdhn.data.labels import labels_from_table, one_spelling
+from softdhn.data.labels import one_spelling, read_labels
 from softdhn.data.table import Decimal, Table, column_key, holds_lists
 from softdhn.data.table_files import read_table
 from softdhn.errors import InputError
@@ -79,7 +79,7 @@ def import_table(
     topics = topics.assign(topic=one_spelling(topics["topic"])).drop_duplicates()
     require_few_bins(f"the column {columns.topic!r}", topics["topic"].nunique())
     if labels:
-        known = _given_labels(labels, members, encoding, decimal)
+        known = read_labels(labels, pd.Index(members["vertex"].unique()), encoding, decimal)
         source.frames["labels"] = known[is_among(known["vertex"], groups.members["vertex"])]
         note(notes, len(topics), "topics, not used because --labels is given")
     elif topics["hyperedge"].duplicated().any():
@@ -154,14 +154,6 @@ def _matched(targets: pd.Series, ids: pd.Series, notes: list[str]) -> pd.Series:
     found = doi(targets[~is_among(targets, ids)]).map(known).dropna().astype(str)
     note(notes, len(found), "links matched by the DOI in them")
     return found.reindex(targets.index).fillna(targets)
-
-
-def _given_labels(
-    path: Path, members: pd.DataFrame, encoding: str, decimal: Decimal | None
-) -> pd.DataFrame:
-    vertices = pd.Index(members["vertex"].unique())
-    shares = labels_from_table(read_table(path, ["vertex"], encoding, decimal), vertices)
-    return shares.set_axis(vertices.rename("vertex"))[shares.any(axis=1).array].reset_index()
 
 
 def _shared_topics(members: pd.DataFrame, topics: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,9 @@
+# DeepWalk, then a linear model.
+model:
+  network: embedding
+  options: {kind: walks}
+  hidden: 128
+  loss: kl
+  monitor: accuracy
+  lr: 0.05
+  weight_decay: 0.001

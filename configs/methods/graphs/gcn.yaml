@@ -1,0 +1,6 @@
+# Kipf and Welling's GCN, under cross-entropy.
+model:
+  network: graph
+  options: {layer: gcn}
+  loss: kl
+  monitor: accuracy

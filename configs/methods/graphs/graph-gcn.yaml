@@ -1,0 +1,9 @@
+# GCN layers with a readout, to classify whole graphs.
+model:
+  network: readout
+  options: {layer: gcn, readout: sum}
+  hidden: 32
+  loss: kl
+  monitor: accuracy
+trainer:
+  max_epochs: 60

@@ -1,0 +1,8 @@
+# The SGC of Wu et al., under cross-entropy.
+model:
+  network: graph
+  options: {layer: sgc, input_dropout: 0}
+  lr: 0.2
+  weight_decay: 2.0e-5
+  loss: kl
+  monitor: accuracy

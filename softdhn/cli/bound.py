@@ -1,0 +1,95 @@
+"""`softdhn bound`."""
+
+import argparse
+from pathlib import Path
+from typing import Any, get_args
+
+from softdhn.cli import command_parser, say
+from softdhn.cli.printing import print_line, print_table
+from softdhn.data.catalogue import load_dataset
+from softdhn.data.table_files import write_csv
+from softdhn.documents import validated
+from softdhn.experiments.bound.filters import FilterName
+from softdhn.experiments.bound.one_layer import Update
+from softdhn.experiments.bound.study import BoundSettings, Findings, plot_gap, study
+from softdhn.figures import save_figure
+from softdhn.progress import working
+from softdhn.training.tracking import start_run
+
+_COLUMNS = {
+    "train_w1": "Train W₁",
+    "test_w1": "Held-out W₁",
+    "holdout_bound": "At most",
+    "gap": "Gap",
+    "measured_beta": "Measured β",
+    "log10_beta": "log₁₀ β_m",
+    "log10_bound": "log₁₀ bound",
+}
+
+
+def main(command: str, arguments: list[str]) -> None:
+    given = vars(_parser(command).parse_args(arguments))
+    name, out = given.pop("dataset"), given.pop("out").expanduser()
+    settings = validated(BoundSettings, "bound", given, 1)
+    dataset = load_dataset(name)
+    for note in dataset.notes:
+        say(f"note: {note}")
+    with working("Training"):
+        findings = study(dataset, settings)
+
+    title = f"{settings.filter} filter on {dataset.name}{' (generated)' * dataset.card.generated}"
+    _print(title, findings, settings)
+    out.mkdir(parents=True, exist_ok=True)
+    write_csv(findings.table, table := out / "bound.csv")
+    plot = save_figure(plot_gap(findings, title), out / "bound.png")
+    with start_run(f"bound: {title}", {}) as tracked:
+        tracked.log_parameters(settings.model_dump() | {"dataset": dataset.source})
+        tracked.log_results({"norm": findings.norm, "g_lambda": findings.stability.largest_row})
+        tracked.log_files([table, plot])
+    print_line(f"Wrote bound.csv and bound.png in {out}")
+
+
+def _print(title: str, findings: Findings, settings: BoundSettings) -> None:
+    stability, table = findings.stability, findings.table
+    print_line(
+        f"{title}: ‖K‖ = {findings.norm:.4g}, g_λ = {stability.largest_row:.4g}, "
+        f"D = {stability.diameter:g}, {settings.steps:,} steps at {settings.lr:g}"
+    )
+    rows = (
+        [f"{row['labels']:,}", *(f"{row[name]:.3f}" for name in _COLUMNS)]
+        for row in table.to_dict("records")
+    )
+    print_table(["Labels", *_COLUMNS.values()], rows, text_columns=0)
+    if vacuous := ", ".join(map(str, table.loc[table["vacuous"], "labels"])):
+        print_line(
+            f"The paper's bound is vacuous at {vacuous} labels: it exceeds {stability.diameter:g}, "
+            "the largest W₁ there can be."
+        )
+    if settings.update == "gradient":
+        print_line("It is proved only for --update modified, which does not descend the loss.")
+    print_line(
+        f"'At most' bounds the expected W₁ with probability {1 - settings.delta:.4g}, from "
+        f"{findings.held_out:,} held-out vertices. Untrained, their W₁ is {findings.untrained:.3f}."
+    )
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    parser = command_parser(command)
+
+    def option(flag: str, meaning: str, **how: Any) -> None:
+        name = flag.rpartition(".")[2]
+        default = BoundSettings.model_fields[name].default
+        shown = f" (default: {default})" if default != [] else ""
+        parser.add_argument(f"--{flag}", dest=name, default=default, help=meaning + shown, **how)
+
+    parser.add_argument("--data.dataset", dest="dataset", default="demo", help="default: demo")
+    option("data.split", "seeds the hold-out and the training sets", type=int)
+    option("filter", "K in softmax(K X Θ)", choices=get_args(FilterName))
+    option("labels", "sizes of the training set (default: 10 to 1000)", type=int, nargs="+")
+    option("steps", "T, the number of single-sample steps", type=int)
+    option("lr", "η, the learning rate", type=float)
+    option("delta", "δ, the chance that a bound fails", type=float)
+    option("repeats", "training sets per size", type=int)
+    option("update", "the true gradient, or equation 13", choices=get_args(Update))
+    parser.add_argument("--out", type=Path, default="results/bound", help="default: results/bound")
+    return parser

@@ -1,0 +1,75 @@
+"""Networks for ordinary graphs, which are hypergraphs whose hyperedges have one member each."""
+
+from typing import Literal
+
+from torch import Tensor, nn
+
+from softdhn.errors import InputError
+from softdhn.hypergraph.batch import Batch
+from softdhn.networks.base import Dropout, Network, Sizes
+from softdhn.networks.link_layers import Layer, LinkLayers, links_reached
+
+
+class VertexGNN(Network):
+    """Graph layers over the links give each hyperedge logits, and a vertex has the mean of its own.
+
+    Args:
+        input_dropout: The share of the features that is dropped in training.
+    """
+
+    name = "graph"
+
+    def __init__(
+        self,
+        sizes: Sizes,
+        hidden: int = 16,
+        dropout: float = 0.5,
+        layer: Layer = "gcn",
+        layers: int = 2,
+        input_dropout: float = 0.5,
+    ) -> None:
+        super().__init__()
+        if not 0 <= input_dropout < 1:
+            raise InputError(f"input_dropout must be at least 0 and below 1; got {input_dropout}")
+        widths = sizes.hyperedge_features, hidden, sizes.bins
+        self.gnn = LinkLayers(layer, *widths, layers, dropout, input_dropout)
+        self.reach = ["hyperedges", *links_reached(layer, layers)]
+
+    def forward(self, batch: Batch) -> Tensor:
+        return batch.mean_over_hyperedges(self.gnn(batch, batch.hyperedge_features))
+
+
+class ReadoutGNN(Network):
+    """Graph layers over the links, a readout over each vertex's hyperedges, then an MLP.
+
+    To classify graphs, each graph is a vertex, and its nodes are that vertex's hyperedges.
+    """
+
+    name = "readout"
+
+    def __init__(
+        self,
+        sizes: Sizes,
+        hidden: int = 32,
+        dropout: float = 0.5,
+        layer: Layer = "gin",
+        layers: int = 3,
+        readout: Literal["sum", "mean", "min", "max"] = "sum",
+    ) -> None:
+        super().__init__()
+        self.readout = readout
+        widths = sizes.hyperedge_features, hidden, hidden
+        self.gnn = LinkLayers(layer, *widths, layers, dropout=0, batch_norm=True)
+        self.norm = nn.BatchNorm1d(hidden)
+        self.head = nn.Sequential(
+            nn.Linear(hidden, hidden), nn.ReLU(), Dropout(dropout), nn.Linear(hidden, sizes.bins)
+        )
+        self.reach = ["hyperedges", *links_reached(layer, layers)]
+
+    def forward(self, batch: Batch) -> Tensor:
+        from torch_geometric.utils import scatter
+
+        x = self.norm(self.gnn(batch, batch.hyperedge_features))
+        vertices, hyperedges = batch.memberships()
+        count = batch.hypergraph.vertex_count
+        return self.head(scatter(x.index_select(0, hyperedges), vertices, 0, count, self.readout))

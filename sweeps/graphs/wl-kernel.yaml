@@ -1,0 +1,10 @@
+format: 1
+method: wl-kernel
+data:
+  dataset: tu-mutag
+trials: 8
+redraws: 1
+space:
+  model.lr: {low: 0.003, high: 0.1, log: true}
+  model.weight_decay: {low: 1.0e-6, high: 0.01, log: true}
+  model.options.rounds: {low: 1, high: 4, integer: true}
