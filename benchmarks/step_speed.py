@@ -13,7 +13,7 @@ from torch_geometric.nn import GCNConv, HypergraphConv, SimpleConv
 
 from softdhn import load_dataset
 from softdhn.data.features import learn_features
-from softdhn.hypergraph.operators import along_links
+from softdhn.hypergraph.operators import along_links, mean_over_hyperedges
 from softdhn.training.building import build_run
 from softdhn.training.run import Run
 
@@ -31,11 +31,14 @@ class PygDHN(nn.Module):
     def __init__(self, run: Run) -> None:
         super().__init__()
         hypergraph, features = run.dataset.hypergraph, learn_features(run.dataset, "shares")
-        self.links, self.incidence = as_csr(along_links(hypergraph)), as_csr(hypergraph.incidence)
+        self.links, self.means = (
+            as_csr(along_links(hypergraph)),
+            as_csr(mean_over_hyperedges(hypergraph)),
+        )
         self.x_v, self.x_e = features.vertices.dense(), features.hyperedges.dense()
         self.first = GCNConv(self.x_e.shape[1], 16, normalize=False, bias=False)
         self.second = GCNConv(16, 16, normalize=False, bias=False)
-        self.pool = SimpleConv("mean")
+        self.pool = SimpleConv("sum")
         self.own = nn.Linear(self.x_v.shape[1], len(run.bins.names))
         self.pooled = nn.Linear(16, len(run.bins.names), bias=False)
 
@@ -53,7 +56,7 @@ class PygDHN(nn.Module):
 
     def forward(self) -> Tensor:
         h = dropout(self.first(self.x_e, self.links).relu(), 0.5, self.training)
-        h = self.pool((self.second(h, self.links), None), self.incidence)
+        h = self.pool((self.second(h, self.links), None), self.means)
         return self.own(self.x_v) + self.pooled(h)
 
 

@@ -100,6 +100,18 @@ def randomised(network, seed=0):
     return network.eval()
 
 
+def assert_pruning_is_exact(network, whole, targets):
+    part = whole.around(targets, network.reach)
+    assert part.hypergraph.incidence.nnz < whole.hypergraph.incidence.nnz
+
+    def logits_and_gradients(batch, rows):
+        logits, parameters = network(batch)[rows], list(network.parameters())
+        return logits, torch.autograd.grad(logits.square().sum(), parameters) if parameters else ()
+
+    pruned, full = logits_and_gradients(part, part.targets), logits_and_gradients(whole, targets)
+    torch.testing.assert_close(pruned, full, atol=1e-3, rtol=1e-3)
+
+
 def wait_until(condition, process, seconds=180):
     deadline = time.monotonic() + seconds
     while not condition():

@@ -74,7 +74,7 @@ class LinkRun(BaseRun):
     @torch.no_grad()
     def predict(self) -> pd.DataFrame:
         """For each hyperedge, the likeliest links that it lacks, given all those that it has."""
-        codes = self.module.cpu().eval().network(self._whole)
+        codes = self.module.cpu().eval().network(self._whole).double()
         links, ids = self.dataset.hypergraph.undirected_links, self.dataset.hyperedges
         frames = []
         for rows in torch.arange(len(codes)).split(max(1, SCORES_AT_ONCE // len(codes))):

@@ -17,7 +17,14 @@ from softdhn.experiments.tuning import Tuning
 from softdhn.shipped import shipped
 from softdhn.training.building import build_run
 from softdhn.training.config import nested
-from tests.samples import COMMAND, METHODS, small_frames, wait_until, with_label_table
+from tests.samples import (
+    COMMAND,
+    GRAPH_METHODS,
+    METHODS,
+    small_frames,
+    wait_until,
+    with_label_table,
+)
 
 QUICK = {"trainer.max_epochs": 3, "trainer.check_val_every_n_epoch": 1}
 BASE = ["tune", "sweeps/soft-dhn.yaml", "--data.dataset", "small", "--out", "out"]
@@ -116,11 +123,12 @@ def test_a_bad_storage_is_explained(refused):
 
 
 def test_every_method_that_has_settings_has_a_sweep_with_the_same_budget():
-    assert set(shipped("sweeps")) == set(METHODS) - {"prior"}
+    assert set(shipped("sweeps")) == {*METHODS, *GRAPH_METHODS} - {"prior"}
     for name in shipped("sweeps"):
         sweep, options = read_sweep(name, {})
         sweep.check(options)
-        assert (options["method"], sweep.trials, sweep.redraws) == (name, 15, 3)
+        budget = (8, 1) if name in GRAPH_METHODS else (15, 3)
+        assert (options["method"], sweep.trials, sweep.redraws) == (name, *budget)
 
 
 @pytest.fixture

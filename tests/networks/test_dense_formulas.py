@@ -8,7 +8,14 @@ import torch
 from torch.nn.functional import leaky_relu
 
 from softdhn.networks.registry import shipped_networks
-from tests.samples import SIZES, dense_parts, random_batch, randomised, root_normalised
+from tests.samples import (
+    SIZES,
+    assert_pruning_is_exact,
+    dense_parts,
+    random_batch,
+    randomised,
+    root_normalised,
+)
 from tests.samples import row_normalised as mean
 
 
@@ -147,7 +154,8 @@ def build(formula, options):
 
 def test_no_network_lacks_a_formula():
     tested = {formula.__name__.replace("_", "-") for formula, _ in CASES}
-    assert tested | {"dhn", "mix-dhn"} == set(shipped_networks())
+    elsewhere = {"dhn", "mix-dhn", "graph", "readout", "wl-kernel", "embedding", "autoencoder"}
+    assert tested | elsewhere == set(shipped_networks())
 
 
 @every_case
@@ -165,13 +173,4 @@ def test_a_pruned_batch_gives_the_same_logits_and_gradients(formula, options):
     whole = network.precompute(
         random_batch(vertices=300, hyperedges=330, memberships=500, links=200)
     )
-    targets = np.array([0, 5, 6, 7, 8, 299])
-    part = whole.around(targets, network.reach)
-    assert part.hypergraph.vertex_count < 300
-
-    def logits_and_gradients(batch, rows):
-        logits, parameters = network(batch)[rows], list(network.parameters())
-        return logits, torch.autograd.grad(logits.square().sum(), parameters) if parameters else ()
-
-    pruned, full = logits_and_gradients(part, part.targets), logits_and_gradients(whole, targets)
-    torch.testing.assert_close(pruned, full, atol=1e-3, rtol=1e-3)
+    assert_pruning_is_exact(network, whole, np.array([0, 5, 6, 7, 8, 299]))

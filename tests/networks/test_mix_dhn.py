@@ -19,6 +19,7 @@ from softdhn.networks.mix_dhn.network import MixDHN, Part
 from softdhn.training.building import build_run
 from tests.samples import (
     SIZES,
+    assert_pruning_is_exact,
     dense_parts,
     random_batch,
     randomised,
@@ -141,15 +142,7 @@ def test_no_topic_and_no_label_outside_training_reaches_the_inputs():
 def test_a_pruned_batch_gives_the_same_logits_and_gradients(omit):
     network = randomised(MixDHN(SIZES, omit=omit))
     whole = network.precompute(random_batch(vertices=60, hyperedges=70, memberships=120))
-    targets = np.array([0, 5, 6, 59])
-    part = whole.around(targets, network.reach)
-
-    def logits_and_gradients(batch, rows):
-        logits = network(batch)[rows]
-        return logits, torch.autograd.grad(logits.square().sum(), list(network.parameters()))
-
-    pruned, full = logits_and_gradients(part, part.targets), logits_and_gradients(whole, targets)
-    torch.testing.assert_close(pruned, full, atol=1e-3, rtol=1e-3)
+    assert_pruning_is_exact(network, whole, np.array([0, 5, 6, 59]))
 
 
 def test_reduced_features_keep_the_leading_singular_values():

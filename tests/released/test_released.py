@@ -16,15 +16,29 @@ from softdhn.training.config import resolve
 HERE = Path(__file__).parent
 
 
-@pytest.fixture(params=sorted(path.name for path in HERE.glob("[0-9]*")), autouse=True)
-def version(request, isolated, tmp_path):
-    shutil.copytree(HERE / request.param, tmp_path, dirs_exist_ok=True)
+@pytest.fixture(autouse=True)
+def samples(isolated, tmp_path):
+    """A later version's folder has only the formats that changed."""
+    for folder in HERE.glob("[0-9]*"):
+        shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
 
 
-@pytest.mark.parametrize(("name", "dataset"), [("best", "words"), ("structure", "bare")])
+@pytest.mark.parametrize(
+    ("name", "dataset"),
+    [
+        ("best", "words"),
+        ("structure", "bare"),
+        *((name, "words") for name in ("mix", "gat", "vgae")),
+    ],
+)
 def test_a_checkpoint_predicts_what_it_did(name, dataset):
     predicted = softdhn.predict(f"{name}.ckpt", dataset)
     pd.testing.assert_frame_equal(predicted, pd.read_csv(f"{name}.csv"), atol=1e-3)
+
+
+def test_a_checkpoint_keeps_its_radius(softdhn_cli):
+    softdhn_cli("predict", "--ckpt_path", "mix.ckpt", "--data.dataset", "words")
+    pd.testing.assert_frame_equal(*map(pd.read_csv, ["radii.csv", "mix-radii.csv"]), atol=1e-3)
 
 
 def test_an_unfinished_run_continues_and_a_config_runs(softdhn_cli, store):

@@ -4,10 +4,10 @@ import pytest
 
 from softdhn import InputError
 from softdhn.training.config import merged, resolve
-from tests.samples import METHODS
+from tests.samples import GRAPH_METHODS, METHODS
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", METHODS + GRAPH_METHODS)
 def test_a_saved_config_gives_the_same_settings(method):
     settings = resolve({"method": method, "data.split": 3})
     assert resolve(settings.as_config()) == resolve({}, settings.as_config()) == settings

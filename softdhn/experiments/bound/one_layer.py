@@ -13,12 +13,17 @@ class Samples(NamedTuple):
     labels: np.ndarray
     gaps: np.ndarray  # between neighbouring bins
 
+    def start(self) -> np.ndarray:
+        """Features × bins. Not zero, from where the modified update would never move."""
+        shape = self.rows.shape[1], self.labels.shape[1]
+        return np.random.RandomState(0).normal(0, 0.1, shape).astype(np.float32)
+
     def losses(self, theta: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         return self._w1(softmax(self.rows[chosen] @ theta, axis=-1), chosen)
 
     def trained(self, draws: np.ndarray, lr: float, update: Update) -> np.ndarray:
         """Models × features × bins. Each model takes a step per sample in its row of `draws`."""
-        theta = np.zeros((len(draws), self.rows.shape[1], self.labels.shape[1]), np.float32)
+        theta = np.stack([self.start()] * len(draws))
         for chosen in draws.T:
             rows = self.rows[chosen]
             shares = softmax((rows[:, None] @ theta)[:, 0], axis=1)

@@ -69,7 +69,7 @@ def study(dataset: Dataset, settings: BoundSettings) -> Findings:
     table["log10_beta"] = [stability.log_beta(m) / math.log(10) for m in counts]
     table["log10_bound"] = [stability.log_bound(m, settings.delta) / math.log(10) for m in counts]
     table["vacuous"] = table["log10_bound"] >= math.log10(stability.diameter)
-    untrained = samples.losses(np.zeros((rows.shape[1], stability.bins)), np.arange(held_out))
+    untrained = samples.losses(samples.start(), np.arange(held_out))
     return Findings(chosen.norm(), stability, held_out, untrained.mean(), table)
 
 
