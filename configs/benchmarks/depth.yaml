@@ -6,4 +6,4 @@ splits: 3
 options:
   trainer.check_val_every_n_epoch: 5
 axes:
-  model.options.layers: [1, 2, 4, 8, 16, 32, 64]
+  model.options.layers: [1, 2, 4, 8, 16, 32]

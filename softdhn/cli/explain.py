@@ -29,13 +29,13 @@ def main(command: str, arguments: list[str]) -> None:
     def largest(histogram: np.ndarray) -> str:
         top = np.argsort(-histogram, kind="stable")[:BINS_SHOWN]
         return ", ".join(
-            f"{table.columns[2 + k]} {histogram[k]:.0%}" for k in top if histogram[k] >= 0.005
+            f"{table.columns[2 + k]}: {histogram[k]:.0%}" for k in top if histogram[k] >= 0.005
         )
 
     if table.empty:
         print_line(f"{options.vertex} is in no hyperedge, so its prediction rests on the prior.")
     else:
-        print_line(f"{options.vertex}: {largest(weights.to_numpy() @ shares)}")
+        print_line(f"{options.vertex} is predicted as {largest(weights.to_numpy() @ shares)}")
         shown = zip(ids[:ROWS_SHOWN], weights, shares, strict=False)
         rows = [[name, largest(histogram), f"{weight:.1%}"] for name, weight, histogram in shown]
         print_table(["Hyperedge", "Its largest bins", "Weight"], rows, text_columns=2)

@@ -136,7 +136,8 @@ def _entry(name: str) -> Entry | None:
     if not (scaled := _SCALED.fullmatch(name)):
         return CATALOGUE.get(name)
     return CATALOGUE["demo-arxiv"]._replace(
-        load=partial(demo_arxiv, scale=float(scaled[1])),
+        load=partial(demo_arxiv, scale=(scale := float(scaled[1]))),
+        val_size=1000 if scale >= 0.002 else 100,
         description=f"Generated at {scaled[1]} times the size of the paper's arXiv set",
     )
 

@@ -34,8 +34,8 @@ def draw_link_split(
     linked = np.sort(upper.row.astype(np.int64) * count + upper.col)
     if not 0 < len(linked) <= DENSEST * count * (count - 1) / 2:
         raise InputError(
-            f"predicting links needs some, between at most {DENSEST:.0%} of all pairs; "
-            f"{dataset.name} has {len(linked):,} between {count:,} hyperedges"
+            f"{dataset.name} has {len(linked):,} linked pairs among {count:,} hyperedges. "
+            f"Predicting links needs some, and at most {DENSEST:.0%} of all pairs"
         )
     train = part_size("train_size", TRAIN_SIZE if train_size is None else train_size, len(linked))
     val = part_size("val_size", VAL_SIZE if val_size is None else val_size, len(linked))

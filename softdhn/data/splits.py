@@ -48,7 +48,7 @@ def draw_split(
     calibration_size: float = 0,
 ) -> Split:
     """A size is a count, or a fraction of the labelled vertices. None takes the dataset's own."""
-    labelled = _labelled(dataset)
+    labelled = require_labels(dataset)
     val_size = dataset.card.val_size if val_size is None else val_size
     if train_size is None and (dataset.given_split is not None or dataset.card.folds):
         split = _marked(dataset) if dataset.given_split is not None else _fold(dataset, seed)
@@ -82,13 +82,13 @@ def draw_split(
 
 def all_labels_split(dataset: Dataset, seed: int, calibration_size: float) -> Split:
     """Every labelled vertex trains, except those that calibrate."""
-    labelled = _labelled(dataset)
+    labelled = require_labels(dataset)
     marked = _marked(dataset).calibration if dataset.given_split is not None else labelled[:0]
     split = Split(np.setdiff1d(labelled, marked), labelled[:0], marked, labelled[:0])
     return _carved(split, "calibration", calibration_size, [seed, 2])
 
 
-def _labelled(dataset: Dataset) -> np.ndarray:
+def require_labels(dataset: Dataset) -> np.ndarray:
     if not len(dataset.labelled):
         raise InputError(
             f"{dataset.name} has no labelled vertex: it needs rows in labels.csv, "
@@ -124,7 +124,13 @@ def _carved(split: Split, part: str, size: float, seed: list[int]) -> Split:
     """If `part` is empty, it is taken from the training vertices."""
     if len(getattr(split, part)):
         return split
-    count = min(part_size(f"{part}_size", size, len(split.train)), len(split.train) - 1)
+    count, available = part_size(f"{part}_size", size, len(split.train)), len(split.train)
+    if part == "calibration" and count >= available:
+        raise InputError(
+            f"{count} calibration vertices were asked for, and here they come out of the "
+            f"{available} training vertices"
+        )
+    count = min(count, available - 1)
     taken, train = map(np.sort, np.split(_shuffled(split.train, seed), [count]))
     return split._replace(train=train, **{part: taken})
 

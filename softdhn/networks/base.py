@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import batch_norm
 
 from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
@@ -78,6 +79,15 @@ class Dropout(nn.Dropout):
         draws = torch.empty(-(-x.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
         levels = draws.view(torch.int16)[: x.numel()].view(x.shape).to(x.dtype)
         return x * levels.ge_((self.p - 0.5) * 2**16).div_(1 - self.p)
+
+
+class BatchNorm(nn.BatchNorm1d):
+    """One row has no variance, so it is normalised as in evaluation."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if len(x) > 1:
+            return super().forward(x)
+        return batch_norm(x, self.running_mean, self.running_var, self.weight, self.bias)
 
 
 def glorot(inputs: int, outputs: int) -> Tensor:

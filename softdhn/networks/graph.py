@@ -6,8 +6,11 @@ from torch import Tensor, nn
 
 from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
-from softdhn.networks.base import Dropout, Network, Sizes
+from softdhn.hypergraph.operators import mean_over_hyperedges, sum_over_hyperedges
+from softdhn.networks.base import BatchNorm, Dropout, Network, Sizes
 from softdhn.networks.link_layers import Layer, LinkLayers, links_reached
+
+_WEIGHTED = {"sum": sum_over_hyperedges, "mean": mean_over_hyperedges}
 
 
 class VertexGNN(Network):
@@ -60,7 +63,7 @@ class ReadoutGNN(Network):
         self.readout = readout
         widths = sizes.hyperedge_features, hidden, hidden
         self.gnn = LinkLayers(layer, *widths, layers, dropout=0, batch_norm=True)
-        self.norm = nn.BatchNorm1d(hidden)
+        self.norm = BatchNorm(hidden)
         self.head = nn.Sequential(
             nn.Linear(hidden, hidden), nn.ReLU(), Dropout(dropout), nn.Linear(hidden, sizes.bins)
         )
@@ -70,6 +73,8 @@ class ReadoutGNN(Network):
         from torch_geometric.utils import scatter
 
         x = self.norm(self.gnn(batch, batch.hyperedge_features))
+        if self.readout in _WEIGHTED:  # these make up for any sampling
+            return self.head(batch.operator(_WEIGHTED[self.readout]) @ x)
         vertices, hyperedges = batch.memberships()
         count = batch.hypergraph.vertex_count
         return self.head(scatter(x.index_select(0, hyperedges), vertices, 0, count, self.readout))

@@ -10,7 +10,7 @@ from torch.nn.functional import elu
 from softdhn.hypergraph import operators
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix, as_tensor
-from softdhn.networks.base import Dropout, require_positive
+from softdhn.networks.base import BatchNorm, Dropout, require_positive
 
 Layer = Literal["gcn", "gat", "sgc", "graphsage", "chebnet", "gin"]
 
@@ -55,7 +55,7 @@ class LinkLayers(nn.Module):
         )
         if layer in ("gcn", "gat"):  # `first` does that job, on sparse features too
             self.convolutions[0].lin = _Skipped()
-        norm = nn.BatchNorm1d if batch_norm else nn.Identity
+        norm = BatchNorm if batch_norm else nn.Identity
         self.norms = nn.ModuleList(map(norm, widths[:-1]))
 
     def forward(self, batch: Batch, x: Tensor | Matrix) -> Tensor:

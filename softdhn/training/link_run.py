@@ -98,6 +98,8 @@ def _split(settings: Settings, dataset: Dataset) -> LinkSplit:
     data = settings.data
     if data.batch_size or data.neighbours or data.calibration_size:
         raise InputError(f"{settings.method} takes no batch_size, neighbours or calibration_size")
+    if settings.model.smoothness or settings.model.monitor != "dataset":
+        raise InputError(f"{settings.method} takes no smoothness or monitor")
     if (count := len(dataset.hyperedges)) > MOST_HYPEREDGES:
         raise InputError(
             f"{settings.method} takes at most {MOST_HYPEREDGES:,} hyperedges; got {count:,}"

@@ -13,7 +13,7 @@ from softdhn.conformal import FEWEST, Radii
 from softdhn.data.bins import Bins, class_prior
 from softdhn.data.dataset import Dataset
 from softdhn.data.splits import Split, all_labels_split, draw_split
-from softdhn.errors import SoftdhnWarning
+from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.networks.base import Sizes
 from softdhn.training.base_run import BaseRun, ScoredPart
 from softdhn.training.checkpoint import SEEN_PARTS, Checkpoint, describe
@@ -49,6 +49,13 @@ class Run(BaseRun):
         )
         if checkpoint:
             known, self._priors = checkpoint.known_labels(dataset), checkpoint.priors
+            if (
+                checkpoint.constants
+                and settings.model.options != checkpoint.config["model"]["options"]
+            ):
+                raise InputError(
+                    "model.options cannot change: the checkpoint's inputs depend on them"
+                )
             self.module.network.saved_constants.update(checkpoint.constants)
         else:
             known, labels = np.zeros_like(dataset.labels), dataset.labels[self.split.train]
@@ -86,7 +93,8 @@ class Run(BaseRun):
         for name, measure in self.module.measures.items():
             prior = true.new_tensor(self.prior_for(name)).expand_as(true)
             scores[f"{part}/prior/{name}"] = float(measure(prior, true).mean())
-        if part == "test" and self.radii:
+        vertices = vertices[~self._seen(vertices, "calibration")] if self.checkpoint else vertices
+        if part == "test" and self.radii and len(vertices):
             radii = self.radii.of(self.dataset.hypergraph.vertex_degrees[vertices])
             scores["test/radius"] = float(radii.mean())
             scores["test/coverage"] = float(np.mean(self._distances(vertices) <= radii))
@@ -107,20 +115,23 @@ class Run(BaseRun):
     def radii(self) -> Radii | None:
         """Of the trained model: from the calibration vertices, or on new data the checkpoint's."""
         vertices, saved = self._labelled("calibration"), self.checkpoint
-        if saved:
-            vertices = vertices[~self._seen(vertices, "train", "val")]
-            if saved.fingerprint != self.dataset.fingerprint or not len(vertices):
-                return saved.radii
-        if len(vertices) >= FEWEST:
+        if saved and saved.fingerprint != self.dataset.fingerprint:
+            if self.settings.data.calibration_size != saved.config["data"].get(
+                "calibration_size", 0
+            ):
+                _warn("calibration_size applies only to the data that the checkpoint was fitted on")
+            return saved.radii
+        if (used := self._seen(vertices, "train", "val")).any():
+            _warn(
+                f"{used.sum()} of these {len(vertices)} calibration vertices were used to fit the "
+                "checkpoint, so they do not count; give calibration_size to the fit"
+            )
+        if len(vertices := vertices[~used]) >= FEWEST:
             degrees = self.dataset.hypergraph.vertex_degrees[vertices]
             return Radii.calibrated(self._distances(vertices), degrees)
         if len(vertices):
-            warnings.warn(
-                f"an error radius needs {FEWEST} calibration vertices; got {len(vertices)}",
-                SoftdhnWarning,
-                stacklevel=2,
-            )
-        return None
+            _warn(f"an error radius needs {FEWEST} calibration vertices; got {len(vertices)}")
+        return saved.radii if saved else None
 
     @cached_property
     def description(self) -> dict[str, Any]:
@@ -155,12 +166,14 @@ class Run(BaseRun):
     def _warn_if_seen(self, part: ScoredPart, vertices: np.ndarray) -> None:
         used = ["train", "val"] if part == "test" else ["train"]
         if self.checkpoint and (count := self._seen(vertices, *used).sum()):
-            warnings.warn(
+            _warn(
                 f"{count} of these {len(vertices)} {part} vertices were used to fit the "
-                "checkpoint, so the scores are too good",
-                SoftdhnWarning,
-                stacklevel=2,
+                "checkpoint, so the scores are too good"
             )
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, SoftdhnWarning, stacklevel=3)
 
 
 def _split(settings: Settings, dataset: Dataset) -> Split:

@@ -19,7 +19,7 @@ def test_it_has_its_share_of_the_papers_size_and_a_heavy_tail():
 
 def test_it_never_changes():
     dataset = load_dataset("demo-arxiv-x0.001")
-    assert (dataset.hypergraph.links.nnz, dataset.fingerprint) == (6729, "83e431c72d26c021")
+    assert (dataset.hypergraph.links.nnz, dataset.fingerprint) == (6729, "4cff1b2bb5a48967")
 
 
 def test_its_signal_can_be_learned():

@@ -90,6 +90,8 @@ def test_ten_folds_test_each_vertex_once_and_are_alike():
 
 @pytest.mark.parametrize("method", [name for name in GRAPH_METHODS if "gae" not in name])
 def test_every_graph_method_learns_soft_labels_and_its_checkpoint_predicts_the_same(method):
+    if method == "line":
+        pytest.importorskip("ensmallen", reason="the extra `line` is not installed")
     dataset = dataset_from_frames(**small_frames())
     run = build_run({"method": method, "trainer.max_epochs": 8}, dataset)
     run.train()
@@ -133,5 +135,7 @@ def test_vertices_bring_classes_features_and_a_split_or_labels_bring_histograms(
     softdhn_cli(*command, "--labels", "labels.csv")
     assert labels_of(load_dataset("graph")) == {"12": {"x": 0.75, "y": 0.25}}
 
+    Path("nodes.csv").write_text("vertex,Label\n7,1\n")
+    assert "Name it topic" in refused(*command, "--vertices", "nodes.csv")
     Path("edges.csv").write_text("1,2\n2,3\n")
     assert "--no-header" in refused(*command)

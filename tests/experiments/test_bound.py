@@ -68,7 +68,7 @@ def test_training_is_sgd_on_w1_or_on_equation_13(update):
 
 
 def test_where_the_bound_says_something_the_measurements_obey_it():
-    settings = BoundSettings(filter="hgnn", update="modified", lr=0.01, steps=20, labels=[10, 50])
+    settings = BoundSettings(filter="hgnn", update="modified", lr=0.002, steps=200, labels=[10, 50])
     table = study(DATASET, settings).table
     assert not table["vacuous"].any()
     assert (table["measured_beta"] > 0).all()

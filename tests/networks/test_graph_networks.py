@@ -12,6 +12,7 @@ from torch_geometric.nn import SGConv, WLConv
 
 from softdhn import InputError
 from softdhn.hypergraph.matrix import Matrix
+from softdhn.hypergraph.sampling import Sampling
 from softdhn.hypergraph.structure import Hypergraph
 from softdhn.networks.base import Dropout
 from softdhn.networks.dhn import DHN
@@ -151,6 +152,21 @@ def test_the_wl_features_give_the_kernel_that_pygs_colours_do():
     assert_close(torch.from_numpy((counts @ counts.T).toarray()), expected @ expected.T)
 
 
+def test_a_sampled_sum_counts_each_node_for_those_it_stands_for_and_one_node_can_train():
+    network, whole = ReadoutGNN(SIZES, 4).eval(), random_batch(memberships=150)
+    network.head = torch.nn.Identity()
+    network.norm.weight.data[:], network.norm.bias.data[:] = 0, 1
+    batches = [whole.around(np.array([1]), ["hyperedges"], Sampling(2, k)) for k in range(300)]
+    counted = np.mean([network(batch)[0, 0].item() for batch in batches])
+    assert counted == pytest.approx(whole.hypergraph.vertex_degrees[1], rel=0.1)
+    alone = next(batch for batch in batches if batch.hypergraph.hyperedge_count == 1)
+    assert network.train()(alone).isfinite().all()
+
+
+def test_a_graph_may_have_fewer_nodes_than_the_embedding_is_wide():
+    assert NodeEmbedding(SIZES).precompute(two_cliques()).vertex_features.shape == (21, 128)
+
+
 def two_cliques():
     ends = np.array(
         [(a, b) for a in range(20) for b in range(a) if a // 10 == b // 10 or a == b + 19]
@@ -159,10 +175,10 @@ def two_cliques():
     return replace(random_batch(vertices=21, hyperedges=21), hypergraph=hypergraph)
 
 
-@pytest.mark.parametrize(("kind", "width"), [("laplacian", 2), ("walks", 8)])
+@pytest.mark.parametrize(("kind", "width"), [("laplacian", 2), ("walks", 8), ("line", 32)])
 def test_an_embedding_tells_two_cliques_apart_and_serves_only_its_own_graph(kind, width):
-    if kind == "walks":
-        pytest.importorskip("fastnode2vec")
+    if kind == "line":
+        pytest.importorskip("ensmallen", reason="the extra `line` is not installed")
     network = NodeEmbedding(SIZES, width, kind, walks=200, q=0.5)
     rows = network.precompute(two_cliques()).vertex_features.dense()
     likeness = rows[:20] @ rows[:20].T

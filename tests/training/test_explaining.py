@@ -52,6 +52,9 @@ def test_the_command_keeps_text_as_text_and_names_what_is_wrong(softdhn_cli, ref
     assert "in no hyperedge" in softdhn_cli(*explain, "alone")
     assert "no vertex 'A0'" in refused(*explain, "A0")
 
+    changed = ["--ckpt_path", "out/best.ckpt", "--model.options.components", 2]
+    assert "cannot change" in refused("predict", *changed)
+
     other = softdhn.fit("data", "prior").checkpoint
     assert "--method mix-dhn" in refused("explain", "--ckpt_path", other, "a0")
 

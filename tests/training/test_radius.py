@@ -8,6 +8,7 @@ import pytest
 
 import softdhn
 from softdhn.errors import SoftdhnWarning
+from softdhn.training.building import build_run
 from tests.samples import small_frames, with_label_table, write_folder
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -55,6 +56,27 @@ def test_a_checkpoint_brings_its_radius_to_new_data_or_gets_one_later(softdhn_cl
     softdhn_cli("predict", "--ckpt_path", "a/best.ckpt", "--data.dataset", "new")
     assert set(pd.read_csv("radii.csv")["radius"]) == set(pd.read_csv("a/radii.csv")["radius"])
     assert "earlier run" in softdhn_cli("predict", "--ckpt_path", "b/best.ckpt")
+
+
+def test_calibration_that_would_come_out_of_training_is_never_silent(softdhn_cli, refused):
+    write_folder(Path("data"), small_frames())
+    Path("data/dataset.yaml").write_text("folds: 3")
+    fit = ["fit", "--data.dataset", "data", "--method", "prior", "--out", "out"]
+    assert "the 51 training vertices" in refused(*fit, "--data.calibration_size", 51)
+    softdhn_cli(*fit)
+    later = ["predict", "--ckpt_path", "out/best.ckpt", "--data.calibration_size", 20]
+    assert "20 of these 20 calibration vertices were used" in softdhn_cli(*later)
+    write_folder(Path("new"), small_frames(seed=1))
+    assert "applies only" in softdhn_cli(*later, "--data.dataset", "new")
+    assert not Path("radii.csv").exists()
+
+
+def test_coverage_is_never_measured_on_the_vertices_that_calibrated():
+    frames = small_frames()
+    result = fitted(frames, **SIZES)
+    given, dataset = {"data.calibration_size": 0}, softdhn.dataset_from_frames(**frames)
+    scores = build_run(given, dataset, result.checkpoint).evaluate("test")
+    assert scores["test/coverage"] == result.metrics["test/coverage"]
 
 
 def test_too_few_calibration_vertices_give_a_warning_and_no_radius():

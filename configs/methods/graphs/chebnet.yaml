@@ -2,5 +2,6 @@
 model:
   network: graph
   options: {layer: chebnet}
+  weight_decay: 0.0042
   loss: kl
   monitor: accuracy

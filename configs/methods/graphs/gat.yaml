@@ -5,5 +5,6 @@ model:
   hidden: 8
   dropout: 0.6
   lr: 0.005
+  weight_decay: 4.5e-4
   loss: kl
   monitor: accuracy

@@ -2,5 +2,6 @@
 model:
   network: graph
   options: {layer: graphsage}
+  weight_decay: 0.0027
   loss: kl
   monitor: accuracy

@@ -2,5 +2,5 @@
 model:
   network: graph
   options: {layer: chebnet}
-  eta: 3
+  eta: 1.44
   monitor: accuracy

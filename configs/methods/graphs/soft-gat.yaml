@@ -5,5 +5,5 @@ model:
   hidden: 8
   dropout: 0.6
   lr: 0.005
-  eta: 3
+  eta: 9
   monitor: accuracy

@@ -2,5 +2,5 @@
 model:
   network: graph
   options: {layer: gcn}
-  eta: 3
+  eta: 9
   monitor: accuracy

@@ -2,5 +2,5 @@
 model:
   network: graph
   options: {layer: graphsage}
-  eta: 3
+  eta: 35
   monitor: accuracy

@@ -4,5 +4,5 @@ model:
   options: {layer: sgc, input_dropout: 0}
   lr: 0.2
   weight_decay: 2.0e-5
-  eta: 3
+  eta: 9
   monitor: accuracy

@@ -65,6 +65,8 @@ def _headless(path: Path, encoding: str) -> Table:
     def is_edge(row: list[str]) -> bool:
         return len(row) > 1 and all(row[:2]) and not row[0].startswith(("#", "%"))
 
+    if ".mtx" in path.suffixes:
+        raise InputError(f"{path} is a Matrix Market file; remove its line of sizes and rename it")
     if is_parquet(path) or not (grid := read_grid(path, is_edge, encoding, (*SEPARATORS, " "))):
         raise InputError(f"{path} has no row of text with two ids")
     others = (f"column {number}" for number in range(3, grid.cells.shape[1] + 1))
@@ -73,9 +75,15 @@ def _headless(path: Path, encoding: str) -> Table:
 
 
 def _described(table: Table, notes: list[str]) -> pd.DataFrame:
+    for name in filter(table.__contains__, ("label", "class")):
+        raise InputError(
+            f"{table.origin} has a column {name!r}. Name it topic if it is to be predicted, "
+            "and otherwise something else"
+        )
     others = table.columns_besides("vertex", *NEVER_FEATURES)
-    numeric = [name for name in table.columns_besides("vertex", "hyperedge") if name in others]
-    numeric = [name for name in numeric if table.is_numeric(name)]
+    numeric = [
+        name for name in others if column_key(name) != "hyperedge" and table.is_numeric(name)
+    ]
     if ignored := [name for name in others if name not in numeric]:
         notes.append(f"columns, ignored, in {table.origin}: {', '.join(ignored)}")
     frame = pd.DataFrame(table.numbers(numeric), table.frame.index, numeric)

@@ -9,7 +9,7 @@ import pydantic
 from matplotlib.figure import Figure
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.splits import draw_split
+from softdhn.data.splits import require_labels
 from softdhn.errors import InputError
 from softdhn.experiments.bound.filters import Filter, FilterName
 from softdhn.experiments.bound.formulas import Stability, hoeffding
@@ -25,7 +25,7 @@ class BoundSettings(pydantic.BaseModel, extra="forbid", frozen=True, allow_inf_n
     filter: FilterName = "dhn"
     labels: list[pydantic.PositiveInt] = []
     steps: Annotated[int, pydantic.Field(gt=0, le=10**6)] = 1000
-    lr: pydantic.PositiveFloat = 1.0
+    lr: Annotated[float, pydantic.Field(gt=0, le=10**6)] = 1.0
     delta: Annotated[float, pydantic.Field(gt=0, lt=1)] = 0.05
     repeats: Annotated[int, pydantic.Field(gt=1, le=1000)] = 10
     update: Update = "gradient"
@@ -42,9 +42,8 @@ class Findings(NamedTuple):
 
 def study(dataset: Dataset, settings: BoundSettings) -> Findings:
     """A third of the labelled vertices is held out, and the training sets come from the rest."""
-    draw_split(dataset, 0, 1, 0)  # refuses a dataset with no labels
+    order = np.random.RandomState([settings.split]).permutation(require_labels(dataset))
     assert dataset.bins is not None
-    order = np.random.RandomState([settings.split]).permutation(dataset.labelled)
     held_out = min(MOST_HELD_OUT, len(order) // 3)
     most = len(order) - held_out - 1  # one more is the replacement
     counts = sorted(set(settings.labels)) or [count for count in USUAL_LABELS if count <= most]
