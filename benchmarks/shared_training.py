@@ -16,8 +16,9 @@ SEEDS = range(3)
 WAYS = {
     "one process, full batch": "",
     "two processes": "--trainer.devices 2",
-    "mini-batches": "--data.batch_size 512 --trainer.max_epochs 60",
-    "with sampling": "--data.batch_size 512 --trainer.max_epochs 60 --data.neighbours 10",
+    # Five steps an epoch, so as many steps as the others take.
+    "mini-batches": "--data.batch_size 512 --trainer.max_epochs 40",
+    "with sampling": "--data.batch_size 512 --trainer.max_epochs 40 --data.neighbours 10",
 }
 
 

@@ -107,7 +107,9 @@ def _line(hypergraph: Hypergraph, width: int) -> Tensor:
             random_state=1,
             verbose=False,
         )
-        halves.append(normalize(torch.from_numpy(model.fit_transform(graph)[0])))
+        # The second order also gives each node a vector as a neighbour, which is not used.
+        vectors = np.reshape(model.fit_transform(graph), (-1, graph.get_number_of_nodes(), half))[0]
+        halves.append(normalize(torch.from_numpy(vectors)))
     rows = torch.zeros(hypergraph.hyperedge_count, width)
     rows[[int(node) for node in graph.get_node_names()]] = torch.cat(halves, 1)
     return rows
