@@ -3,7 +3,8 @@ data:
   text_weighting: tfidf
 model:
   network: autoencoder
-  options: {variational: true}
-  hidden: 32
+  options: {variational: true, width: 64}
+  hidden: 64
+  lr: 0.022
   dropout: 0
   weight_decay: 0
