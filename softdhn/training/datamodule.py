@@ -1,7 +1,7 @@
 """The LightningDataModule: one split of one dataset, as the batches that a network needs."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -72,26 +72,29 @@ class HypergraphDataModule(LightningDataModule):
         self._split, self._network, self._settings = split, network, settings
         self._process = process
         is_small = whole.hypergraph.incidence.nnz + whole.hypergraph.links.nnz < SMALL
-        self._footprint = Footprint() if is_small else Footprint.measured(network, self.whole)
+        # A network with no reach may rely on always getting the whole, so it gets no probe.
+        probed = not is_small and network.reach is not None
+        self._footprint = Footprint.measured(network, self.whole) if probed else Footprint()
 
     def train_dataloader(self) -> Examples:
         data, train = self._settings.data, self._split.train
         steps = math.ceil(len(train) / (data.batch_size or len(train)))
-        # The smoothness penalty covers every vertex.
-        reach = None if self._settings.model.smoothness else self._network.reach
 
         def example(step: int) -> Example:
             epoch = self.trainer.current_epoch if self.trainer else 0
             random = np.random.RandomState([self._settings.seed, epoch])
             targets = np.array_split(random.permutation(train), steps)[step]
             own = self._process.share(np.sort(targets))
-            seed = random.randint(2**31) + step
-            sampling = Sampling(data.neighbours, seed) if data.neighbours else None
-            batch = self.whole.around(own if len(own) else targets[:1], reach, sampling)
+            if self._settings.model.smoothness:  # the penalty makes every vertex a target
+                made = Example(self.whole, torch.from_numpy(own), self._labels[own])
+            else:
+                seed = random.randint(2**31) + step
+                sampling = Sampling(data.neighbours, seed) if data.neighbours else None
+                made = self._example(own, self._network.reach, sampling)
             if not step:
-                self._require_room_for(batch, reach is None)
+                self._require_room_for(made.batch)
             # DDP averages over processes, and the loss is a mean over vertices.
-            return Example(batch, self._labels[own], len(own) * self._process.total / len(targets))
+            return made._replace(weight=len(own) * self._process.total / len(targets))
 
         return Examples(example, steps, keep=not data.neighbours)
 
@@ -114,28 +117,31 @@ class HypergraphDataModule(LightningDataModule):
         def example(chunk: int) -> Example:
             targets = np.array_split(own, count)[chunk]
             # Most of the vertices see nearly everything, which is then cheaper not to copy.
-            reach = None if 2 * len(targets) > len(self._labels) else self._network.reach
-            # A process with no share must still take each step with the others.
-            batch = self.whole.around(targets if len(targets) else vertices[:1], reach)
-            return Example(batch, self._labels[targets])
+            is_most = 2 * len(targets) > len(self._labels)
+            return self._example(targets, None if is_most else self._network.reach)
 
         if not len(vertices):
             return Examples(example, 0)
         room = available_on(self._process.device) / HEADROOM
-        if self._network.reach is not None and self._footprint.on(self.whole) > room:
+        if self._footprint.on(self.whole) > room:
             while 2 * count <= len(own) and self._footprint.on(example(0).batch) > room:
                 count *= 2
         return Examples(example, count)
 
-    def _require_room_for(self, batch: Batch, is_whole: bool) -> None:
+    def _example(
+        self, targets: np.ndarray, reach: Sequence[str] | None, sampling: Sampling | None = None
+    ) -> Example:
+        # A process with no share must still take each step with the others.
+        batch = self.whole.around(targets if len(targets) else np.arange(1), reach, sampling)
+        return Example(batch, batch.targets[: len(targets)], self._labels[targets])
+
+    def _require_room_for(self, batch: Batch) -> None:
         data = self._settings.data
-        advice = (
-            "The smoothness penalty, and a network with no reach, need the whole hypergraph: "
-            "try --model.smoothness 0 or a lower --model.hidden"
-            if is_whole
-            else "Lower --data.batch_size or --data.neighbours"
-            if data.batch_size and data.neighbours
-            else "Try --data.batch_size 1024 --data.neighbours 10"
-        )
+        if self._settings.model.smoothness:
+            advice = "The smoothness penalty needs the whole hypergraph: try --model.smoothness 0"
+        elif data.batch_size and data.neighbours:
+            advice = "Lower --data.batch_size or --data.neighbours"
+        else:
+            advice = "Try --data.batch_size 1024 --data.neighbours 10"
         if needed := self._footprint.on(batch):
             require_memory(needed, "a training step", advice, available_on(self._process.device))

@@ -23,14 +23,13 @@ class Example(NamedTuple):
     """The labels of the targets travel beside a batch, never in it."""
 
     batch: Batch
-    labels: Tensor  # none, if the batch only keeps a process in step with the others
+    rows: Tensor  # which of its targets count; none, if it only keeps a process in step
+    labels: Tensor
     weight: float = 1.0
 
     def to(self, device: torch.device, **_: object) -> "Example":
-        return Example(self.batch.to(device), self.labels.to(device), self.weight)
-
-    def of_targets(self, logits: Tensor) -> Tensor:
-        return logits[self.batch.targets[: len(self.labels)]]
+        rows, labels = self.rows.to(device), self.labels.to(device)
+        return Example(self.batch.to(device), rows, labels, self.weight)
 
 
 class HistogramModule(BaseModule):
@@ -54,7 +53,7 @@ class HistogramModule(BaseModule):
 
     def training_step(self, example: Example, _: int) -> Tensor:
         logits = self(example.batch)
-        own = example.of_targets(logits)
+        own = logits[example.rows]
         loss = example.weight * self.loss(own, example.labels) if len(own) else own.sum()
         if self.settings.smoothness:
             penalty = smoothness_penalty(self.loss, logits, *example.batch.memberships())
@@ -63,7 +62,7 @@ class HistogramModule(BaseModule):
         return loss
 
     def predict_step(self, example: Example, _: int = 0) -> Tensor:
-        return example.of_targets(self(example.batch)).softmax(1, dtype=torch.float64)
+        return self(example.batch)[example.rows].softmax(1, dtype=torch.float64)
 
     def validation_step(self, example: Example, _: int) -> None:
         predicted = self.predict_step(example)

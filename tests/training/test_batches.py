@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from softdhn import InputError, dataset_from_frames
+from softdhn.losses.smoothness import smoothness_penalty
 from softdhn.training import datamodule
 from softdhn.training.building import build_run
 from softdhn.training.datamodule import Process
@@ -51,6 +52,17 @@ def test_every_method_trains_every_weight_on_sampled_mini_batches(method):
     run = built(method=method, **{"data.batch_size": 32, "data.neighbours": 1})
     # DDP stops on a weight that gets no gradient, and so does this.
     assert all(g.isfinite().all() for g in gradient(run, list(run.datamodule.train_dataloader())))
+
+
+@pytest.mark.parametrize("method", ["soft-edhnn", "soft-hyper-sagnn"])
+def test_the_penalty_covers_every_vertex_of_networks_that_compute_only_their_targets(method):
+    run = built(method=method, **{"model.smoothness": 2})
+    module, whole, train = run.module.eval(), run.datamodule.whole, run.split.train
+    logits = module(whole)
+    expected = module.loss(logits[train], torch.from_numpy(DATASET.labels[train]))
+    expected += 2 * smoothness_penalty(module.loss, logits, *whole.memberships())
+    (example,) = run.datamodule.train_dataloader()
+    torch.testing.assert_close(module.training_step(example, 0), expected)
 
 
 def test_each_epoch_has_other_batches_and_the_seed_repeats_them():
