@@ -24,6 +24,7 @@ ORACLES = {
     "intersection": lambda z, y: 1 - distance.braycurtis(z, y),
     "top_bin_accuracy": lambda z, y: y[z.argmax()] == y.max(),
 }
+ORACLES["accuracy"] = ORACLES["top_bin_accuracy"]
 
 
 @pytest.mark.parametrize(("name", "measure"), measures(uniform_cost(4, 2) - 1).items())
