@@ -25,6 +25,10 @@ class LinkSplit(NamedTuple):
     val: Pairs
     test: Pairs
 
+    def sizes(self) -> dict[str, int]:
+        links = {"train": self.train, "val": self.val.present, "test": self.test.present}
+        return {part: pairs.shape[1] for part, pairs in links.items()}
+
 
 def draw_link_split(
     dataset: Dataset, seed: int, redraw: int, train_size: float | None, val_size: float | None

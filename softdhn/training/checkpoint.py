@@ -32,9 +32,8 @@ class Checkpoint:
     bins: Bins
     recipe: Recipe
     fingerprint: str
-    seen: dict[
-        str, list[str]
-    ]  # by part, the vertices that shaped the model; or the links' checksum
+    # By part, the ids of the vertices that shaped the model; or the training links' checksum.
+    seen: dict[str, list[str]]
     train_labels: torch.Tensor | None = None  # those of seen["train"], if the network reads them
     priors: dict[str, list[float]] = field(default_factory=dict)
     # Format 1 has neither of these.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,16 +80,20 @@ class HypergraphDataModule(LightningDataModule):
         data, train = self._settings.data, self._split.train
         steps = math.ceil(len(train) / (data.batch_size or len(train)))
 
-        def example(step: int) -> Example:
-            epoch = self.trainer.current_epoch if self.trainer else 0
+        @lru_cache(maxsize=1)
+        def dealt(epoch: int) -> tuple[list[np.ndarray], int]:
+            """Each step's targets, and the first step's seed for sampling."""
             random = np.random.RandomState([self._settings.seed, epoch])
-            targets = np.array_split(random.permutation(train), steps)[step]
+            return np.array_split(random.permutation(train), steps), random.randint(2**31)
+
+        def example(step: int) -> Example:
+            batches, seed = dealt(self.trainer.current_epoch if self.trainer else 0)
+            targets = batches[step]
             own = self._process.share(np.sort(targets))
             if self._settings.model.smoothness:  # the penalty makes every vertex a target
                 made = Example(self.whole, torch.from_numpy(own), self._labels[own])
             else:
-                seed = random.randint(2**31) + step
-                sampling = Sampling(data.neighbours, seed) if data.neighbours else None
+                sampling = Sampling(data.neighbours, seed + step) if data.neighbours else None
                 made = self._example(own, self._network.reach, sampling)
             if not step:
                 self._require_room_for(made.batch)

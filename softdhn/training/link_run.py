@@ -35,7 +35,8 @@ class LinkRun(BaseRun):
         self, settings: Settings, dataset: Dataset, checkpoint: Checkpoint | None = None
     ) -> None:
         super().__init__(settings, dataset, checkpoint)
-        self.split, self.sizes = _split(settings, dataset), self.part_sizes(settings, dataset)
+        self.split = _split(settings, dataset)
+        self.sizes = self.split.sizes()
         incidence, (sources, targets) = dataset.hypergraph.incidence, self.split.train
         vertices, hyperedges = incidence.shape
         training = Hypergraph.from_pairs(
@@ -59,8 +60,7 @@ class LinkRun(BaseRun):
 
     @staticmethod
     def part_sizes(settings: Settings, dataset: Dataset) -> dict[str, int]:
-        train, val, test = _split(settings, dataset)
-        return {"train": train.shape[1], "val": val.present.shape[1], "test": test.present.shape[1]}
+        return _split(settings, dataset).sizes()
 
     @staticmethod
     def monitored(settings: Settings, bins: Bins | None) -> str:
