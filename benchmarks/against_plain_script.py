@@ -15,7 +15,7 @@ import torch
 from timing import run_quietly, seconds
 
 from softdhn import load_dataset
-from softdhn.data.features import learn_features
+from softdhn.data.encoders.features import learn_features
 from softdhn.data.splits import draw_split
 
 

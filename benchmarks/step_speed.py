@@ -12,7 +12,7 @@ from torch.nn.functional import dropout
 from torch_geometric.nn import GCNConv, HypergraphConv, SimpleConv
 
 from softdhn import load_dataset
-from softdhn.data.features import learn_features
+from softdhn.data.encoders.features import learn_features
 from softdhn.hypergraph.operators import along_links, mean_over_hyperedges
 from softdhn.training.building import build_run
 from softdhn.training.run import Run

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from softdhn.api import explain as explain
     from softdhn.api import fit as fit
     from softdhn.api import predict as predict
-    from softdhn.data.catalogue import dataset_from_frames as dataset_from_frames
-    from softdhn.data.catalogue import load_dataset as load_dataset
+    from softdhn.data.named.catalogue import dataset_from_frames as dataset_from_frames
+    from softdhn.data.named.catalogue import load_dataset as load_dataset
     from softdhn.errors import InputError as InputError
     from softdhn.losses.costs import ordinal_cost as ordinal_cost
     from softdhn.losses.costs import uniform_cost as uniform_cost
@@ -24,8 +24,8 @@ _HOMES = {
     "fit": "api",
     "predict": "api",
     "explain": "api",
-    "dataset_from_frames": "data.catalogue",
-    "load_dataset": "data.catalogue",
+    "dataset_from_frames": "data.named.catalogue",
+    "load_dataset": "data.named.catalogue",
     "InputError": "errors",
     "ordinal_cost": "losses.costs",
     "uniform_cost": "losses.costs",

@@ -39,7 +39,7 @@ def empty_store(tmp_path_factory):
 @pytest.fixture
 def store(empty_store, tmp_path):
     """A client on the default store, which is copied because creating one takes seconds."""
-    from softdhn.training.store import open_store
+    from softdhn.tracking.store import open_store
 
     (tmp_path / "mlruns").mkdir()
     (tmp_path / "mlruns/mlflow.db").write_bytes(empty_store)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from softdhn.data.features import Features
+from softdhn.data.encoders.features import Features
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.structure import Hypergraph
 from softdhn.networks.base import Sizes

@@ -9,7 +9,8 @@ import pytest
 import softdhn
 from softdhn import cache
 from softdhn.cache import Shelf
-from softdhn.data import catalogue, features
+from softdhn.data.encoders import features
+from softdhn.data.named import catalogue
 from softdhn.experiments.workers import each_result
 from softdhn.training.building import build_run
 

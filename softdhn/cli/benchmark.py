@@ -7,7 +7,8 @@ from pathlib import Path
 from softdhn.cli import command_parser, say
 from softdhn.cli.overrides import split_options
 from softdhn.cli.printing import print_line, print_table
-from softdhn.data.table_files import write_csv
+from softdhn.config.layers import dump
+from softdhn.data.tables.table_files import write_csv
 from softdhn.experiments import tables
 from softdhn.experiments.benchmark import Benchmark
 from softdhn.experiments.benchmark_plot import plot_results
@@ -16,7 +17,6 @@ from softdhn.experiments.plan import read_plan
 from softdhn.figures import save_figure
 from softdhn.files import write_text
 from softdhn.shipped import shipped
-from softdhn.training.config import dump
 
 
 def main(command: str, arguments: list[str]) -> int:

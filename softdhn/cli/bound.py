@@ -6,15 +6,15 @@ from typing import Any, get_args
 
 from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line, print_table
-from softdhn.data.catalogue import load_dataset
-from softdhn.data.table_files import write_csv
+from softdhn.data.named.catalogue import load_dataset
+from softdhn.data.tables.table_files import write_csv
 from softdhn.documents import validated
 from softdhn.experiments.bound.filters import FilterName
 from softdhn.experiments.bound.one_layer import Update
 from softdhn.experiments.bound.study import BoundSettings, Findings, plot_gap, study
 from softdhn.figures import save_figure
 from softdhn.progress import working
-from softdhn.training.tracking import start_run
+from softdhn.tracking.runs import start_run
 
 _COLUMNS = {
     "train_w1": "Train W₁",

@@ -39,7 +39,7 @@ def main(command: str, arguments: list[str]) -> None:
 
 def _list(_: argparse.Namespace) -> None:
     from softdhn.cache import cache_folder
-    from softdhn.data.catalogue import CATALOGUE, is_on_disk
+    from softdhn.data.named.catalogue import CATALOGUE, is_on_disk
 
     rows = [
         [name, entry.description, "ready" if is_on_disk(name) else "downloads on first use"]
@@ -50,14 +50,14 @@ def _list(_: argparse.Namespace) -> None:
 
 
 def _info(options: argparse.Namespace) -> None:
-    from softdhn.data.catalogue import load_dataset
+    from softdhn.data.named.catalogue import load_dataset
 
     _describe(load_dataset(options.dataset))
 
 
 def _import(options: argparse.Namespace) -> None:
-    from softdhn.data.catalogue import is_named
     from softdhn.data.folder import require_writable, write_folder
+    from softdhn.data.named.catalogue import is_named
 
     require_writable(options.out, options.overwrite)
     with working("Importing"):
@@ -73,8 +73,8 @@ def _import(options: argparse.Namespace) -> None:
 
 
 def _export(options: argparse.Namespace) -> None:
-    from softdhn.data.catalogue import load_dataset
     from softdhn.data.importers.hif import export_hif
+    from softdhn.data.named.catalogue import load_dataset
 
     dataset = load_dataset(options.dataset)
     options.out.parent.mkdir(parents=True, exist_ok=True)

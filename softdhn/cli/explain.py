@@ -6,7 +6,7 @@ import numpy as np
 
 from softdhn.cli import command_parser
 from softdhn.cli.printing import print_line, print_table
-from softdhn.data.table_files import write_csv
+from softdhn.data.tables.table_files import write_csv
 from softdhn.training.building import build_run
 from softdhn.training.explaining import explanation
 

@@ -9,15 +9,15 @@ from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 
 from softdhn.cli import COMMANDS, ArgumentParser, importing, say
 from softdhn.cli.printing import print_line, print_table, short_path
+from softdhn.config.layers import Parser, add_run_options, dump, plain, resolve
 from softdhn.conformal import PERCENT
-from softdhn.data.json_files import parse_json
+from softdhn.data.tables.json_files import parse_json
 from softdhn.errors import InputError
 from softdhn.metrics import LABELS
 from softdhn.training.artefacts import Tables, write_metrics
 from softdhn.training.base_run import BaseRun, ScoredPart
 from softdhn.training.building import build_run
 from softdhn.training.checkpoint import load_checkpoint
-from softdhn.training.config import Parser, add_run_options, dump, plain, resolve
 from softdhn.training.run import Run
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from softdhn.cli import command_parser, say
 from softdhn.cli.overrides import split_options
 from softdhn.cli.printing import print_line, print_table
+from softdhn.config.layers import dump, resolve
 from softdhn.errors import InputError
 from softdhn.experiments.study_plots import plot_history, plot_importances
 from softdhn.experiments.sweep import read_sweep
@@ -19,7 +20,6 @@ from softdhn.files import write_text
 from softdhn.metrics import LABELS
 from softdhn.progress import progress_bar
 from softdhn.training.building import dataset_of
-from softdhn.training.config import dump, resolve
 
 
 def main(command: str, arguments: list[str]) -> None:

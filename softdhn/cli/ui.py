@@ -15,7 +15,7 @@ def main(command: str, arguments: list[str]) -> None:
     parser.add_argument("--port", type=int, default=5000, help="default: %(default)s")
     port = parser.parse_args(arguments).port
 
-    from softdhn.training.store import experiment_name, open_store, sqlite_file, tracking_uri
+    from softdhn.tracking.store import experiment_name, open_store, sqlite_file, tracking_uri
 
     uri = tracking_uri()
     if uri.startswith(("http://", "https://")):

@@ -11,7 +11,7 @@ from softdhn.data.card import Card
 from softdhn.data.dataset import Attributes, Dataset
 from softdhn.data.labels import labels_from_table, labels_from_topics, one_spelling
 from softdhn.data.splits import PARTS
-from softdhn.data.table import Table, likeness, places_of
+from softdhn.data.tables.table import Table, likeness, places_of
 from softdhn.hypergraph.structure import Hypergraph
 
 REQUIRED_COLUMNS = {

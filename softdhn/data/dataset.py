@@ -12,7 +12,7 @@ import pandas as pd
 from softdhn.cache import Shelf
 from softdhn.data.bins import Bins
 from softdhn.data.card import Card
-from softdhn.data.table import likeness
+from softdhn.data.tables.table import likeness
 from softdhn.errors import InputError
 from softdhn.hypergraph.structure import Hypergraph
 

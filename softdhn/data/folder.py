@@ -8,7 +8,7 @@ import yaml
 from softdhn.data.assembly import REQUIRED_COLUMNS, Source, assemble
 from softdhn.data.card import Card, make_card
 from softdhn.data.dataset import Dataset
-from softdhn.data.table_files import SUFFIXES, read_table
+from softdhn.data.tables.table_files import SUFFIXES, read_table
 from softdhn.documents import read_yaml
 from softdhn.errors import InputError
 from softdhn.files import write_text

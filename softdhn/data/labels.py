@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from softdhn.data.bins import require_few_bins
-from softdhn.data.table import Decimal, Table, likeness
-from softdhn.data.table_files import read_table
+from softdhn.data.tables.table import Decimal, Table, likeness
+from softdhn.data.tables.table_files import read_table
 
 
 def labels_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:

@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from softdhn.data.catalogue import load_dataset
+from softdhn.config.layers import dump, resolve
+from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
+from softdhn.data.named.catalogue import load_dataset
 from softdhn.documents import require_format
 from softdhn.errors import InputError
 from softdhn.experiments.identity import identity, release
@@ -23,12 +25,10 @@ from softdhn.experiments.workers import Failure, each_result, require_one_proces
 from softdhn.files import write_text
 from softdhn.progress import progress_bar
 from softdhn.shipped import shipped
+from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.building import kind_of_run
 from softdhn.training.callbacks import Curves
-from softdhn.training.config import dump, resolve
 from softdhn.training.explaining import hyperedge_predictions, topic_accuracy
-from softdhn.training.settings import Settings
-from softdhn.training.tracking import TrackedRun, reopen_run, start_run
 
 FORMAT = 1  # of the records in fits/
 

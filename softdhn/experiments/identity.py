@@ -6,9 +6,9 @@ import json
 from importlib.metadata import version
 from pathlib import Path
 
+from softdhn.config.settings import LATER_SETTINGS, Settings
 from softdhn.data.dataset import Dataset
 from softdhn.networks.registry import find_network, is_class_path
-from softdhn.training.settings import LATER_SETTINGS, Settings
 
 
 def identity(settings: Settings, dataset: Dataset, *more: object) -> str:

@@ -7,10 +7,10 @@ from typing import Annotated, Any, NamedTuple
 
 import pydantic
 
+from softdhn.config.layers import Config, dotted, merged, nested
 from softdhn.documents import read_yaml, validated
 from softdhn.errors import InputError
 from softdhn.shipped import hypergraph_methods, own_or_shipped
-from softdhn.training.config import Config, dotted, merged, nested
 
 FORMAT = 1
 _SET_BY_THE_PLAN = {"method": "methods", "data.dataset": "datasets", "data.split": "splits"}

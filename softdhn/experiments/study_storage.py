@@ -12,7 +12,7 @@ from optuna.study import StudyDirection
 from sqlalchemy.exc import SQLAlchemyError
 
 from softdhn.errors import InputError
-from softdhn.training.store import sqlite_file
+from softdhn.tracking.store import sqlite_file
 
 # A trial whose process has been silent for the grace period counts as killed.
 HEARTBEAT_SECONDS, GRACE_SECONDS = 2, 15

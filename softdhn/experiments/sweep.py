@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import optuna
 import pydantic
 
+from softdhn.config.layers import Config, dotted, merged, nested, resolve
 from softdhn.documents import read_yaml, validated
 from softdhn.errors import InputError
 from softdhn.shipped import own_or_shipped
-from softdhn.training.config import Config, dotted, merged, nested, resolve
 
 FORMAT = 1
 TUNABLE_DATA = ("data.text_weighting", "data.batch_size", "data.neighbours")

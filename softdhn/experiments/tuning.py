@@ -10,6 +10,8 @@ import numpy as np
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
+from softdhn.config.layers import Config, dotted, merged, nested, resolve
+from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
 from softdhn.experiments.identity import identity
@@ -17,11 +19,9 @@ from softdhn.experiments.study_storage import fail_killed_trials, one_at_a_time,
 from softdhn.experiments.sweep import Sweep
 from softdhn.experiments.workers import Failure, require_one_process
 from softdhn.metrics import HIGHER_IS_BETTER
+from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.base_run import run_title
 from softdhn.training.building import kind_of_run
-from softdhn.training.config import Config, dotted, merged, nested, resolve
-from softdhn.training.settings import Settings
-from softdhn.training.tracking import TrackedRun, reopen_run, start_run
 
 RANDOM_TRIALS = 5  # before TPE takes over
 POLL_SECONDS = 0.5

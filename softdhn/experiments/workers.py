@@ -17,10 +17,10 @@ from typing import Any, TypeVar
 import torch
 from lightning import Trainer
 
-from softdhn.data.catalogue import load_dataset
+from softdhn.config.settings import TRAINER_DEFAULTS, Settings
 from softdhn.data.dataset import Dataset
+from softdhn.data.named.catalogue import load_dataset
 from softdhn.errors import InputError, SoftdhnWarning
-from softdhn.training.settings import TRAINER_DEFAULTS, Settings
 from softdhn.training.trainer import quiet_lightning
 
 _HARDWARE = ("accelerator", "devices", "num_nodes")

@@ -11,7 +11,7 @@ from softdhn.networks.base import Network
 
 @cache
 def shipped_networks() -> dict[str, type[Network]]:
-    modules = pkgutil.iter_modules(softdhn.networks.__path__, "softdhn.networks.")
+    modules = pkgutil.walk_packages(softdhn.networks.__path__, "softdhn.networks.")
     return {
         member.name: member
         for module in modules

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from softdhn.data.table_files import write_csv
+from softdhn.config.layers import dump
+from softdhn.config.settings import Settings
+from softdhn.data.tables.table_files import write_csv
 from softdhn.errors import SoftdhnWarning
 from softdhn.files import replacing, write_text
 from softdhn.training.base_run import BaseRun
-from softdhn.training.config import dump
 from softdhn.training.explaining import hyperedge_predictions
-from softdhn.training.settings import Settings
 
 
 def write_config(folder: Path, settings: Settings) -> Path:

@@ -8,10 +8,10 @@ import torch
 from lightning import LightningModule
 from torch import Tensor
 
+from softdhn.config.layers import SHARED_NETWORK_SETTINGS
+from softdhn.config.settings import ModelSettings
 from softdhn.networks.base import Network, Sizes
 from softdhn.networks.registry import find_network
-from softdhn.training.config import SHARED_NETWORK_SETTINGS
-from softdhn.training.settings import ModelSettings
 
 
 class BaseModule(LightningModule):

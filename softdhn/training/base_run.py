@@ -10,15 +10,15 @@ from typing import Any, Literal
 import pandas as pd
 from lightning import Callback, LightningDataModule, Trainer
 
+from softdhn.config.settings import Settings
 from softdhn.conformal import Radii
 from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
-from softdhn.data.features import Features, apply_recipe, learn_features
+from softdhn.data.encoders.features import Features, apply_recipe, learn_features
 from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.training.base_module import BaseModule
 from softdhn.training.callbacks import History
 from softdhn.training.checkpoint import Checkpoint
-from softdhn.training.settings import Settings
 from softdhn.training.trainer import SCORING, new_trainer, quiet_lightning, threads_for
 
 ScoredPart = Literal["val", "test"]

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from softdhn.data.catalogue import load_dataset
+from softdhn.config.layers import resolve
+from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
+from softdhn.data.named.catalogue import load_dataset
 from softdhn.errors import InputError
-from softdhn.networks.autoencoder import Autoencoder
+from softdhn.networks.graph.autoencoder import Autoencoder
 from softdhn.training.base_run import BaseRun
 from softdhn.training.checkpoint import load_checkpoint
-from softdhn.training.config import resolve
 from softdhn.training.link_run import LinkRun
 from softdhn.training.run import Run
-from softdhn.training.settings import Settings
 
 
 def build_run(

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import torch
 
+from softdhn.config.settings import Settings
 from softdhn.conformal import Radii
 from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
-from softdhn.data.features import Recipe
+from softdhn.data.encoders.features import Recipe
 from softdhn.data.splits import Split
 from softdhn.documents import require_format
 from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.files import replacing
-from softdhn.training.settings import Settings
 
 FORMAT = 2
 SEEN_PARTS = ("train", "val", "calibration")

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from lightning import LightningDataModule
 
-from softdhn.data.features import Features
+from softdhn.config.settings import Settings
+from softdhn.data.encoders.features import Features
 from softdhn.data.splits import Split
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.sampling import Sampling
@@ -18,7 +19,6 @@ from softdhn.memory import require_memory
 from softdhn.networks.base import Network
 from softdhn.training.footprint import Footprint, available_on
 from softdhn.training.module import Example
-from softdhn.training.settings import Settings
 
 SMALL = 100_000  # memberships and links; below it, memory is not worth measuring
 HEADROOM = 2  # scoring is cut into chunks until this many footprints fit

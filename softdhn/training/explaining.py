@@ -5,7 +5,7 @@ import pandas as pd
 import torch
 
 from softdhn.errors import InputError
-from softdhn.networks.mix_dhn import ROWS_AT_ONCE, MixDHN
+from softdhn.networks.hypergraph.mix_dhn import ROWS_AT_ONCE, MixDHN
 from softdhn.training.base_run import BaseRun
 from softdhn.training.run import Run
 

@@ -7,18 +7,18 @@ from pathlib import Path
 import pandas as pd
 from lightning import Trainer
 
+from softdhn.config.layers import dump
 from softdhn.networks.registry import is_class_path
 from softdhn.report.findings import Findings
 from softdhn.report.page import write_report
+from softdhn.tracking.runs import TrackedRun, start_run
+from softdhn.tracking.store import LOCAL_FOLDER
 from softdhn.training.artefacts import Tables, write_config, write_metrics
 from softdhn.training.base_run import BaseRun
 from softdhn.training.callbacks import EpochBar, OnTimer, save_resumable
 from softdhn.training.checkpoint import save_checkpoint
-from softdhn.training.config import dump
 from softdhn.training.explaining import topic_accuracy
 from softdhn.training.run import Run
-from softdhn.training.store import LOCAL_FOLDER
-from softdhn.training.tracking import TrackedRun, start_run
 
 
 @dataclass(frozen=True)

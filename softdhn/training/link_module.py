@@ -8,7 +8,7 @@ from torch import Tensor
 
 from softdhn.data.link_splits import LinkSplit, Pairs
 from softdhn.hypergraph.batch import Batch
-from softdhn.networks.autoencoder import Autoencoder
+from softdhn.networks.graph.autoencoder import Autoencoder
 from softdhn.training.base_module import BaseModule
 from softdhn.training.datamodule import Examples
 

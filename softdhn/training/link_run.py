@@ -10,6 +10,7 @@ import pandas as pd
 import torch
 
 from softdhn.cache import Shelf
+from softdhn.config.settings import Settings
 from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
 from softdhn.data.link_splits import LinkSplit, draw_link_split
@@ -20,7 +21,6 @@ from softdhn.training.base_run import BaseRun, ScoredPart
 from softdhn.training.checkpoint import Checkpoint, describe
 from softdhn.training.datamodule import whole_batch
 from softdhn.training.link_module import LinkDataModule, LinkModule
-from softdhn.training.settings import Settings
 
 SUGGESTIONS = 5  # per hyperedge
 MOST_HYPEREDGES = 250_000  # suggesting scores every pair

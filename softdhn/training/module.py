@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from softdhn.config.settings import ModelSettings
 from softdhn.data.bins import Bins
 from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
@@ -16,7 +17,6 @@ from softdhn.losses.smoothness import smoothness_penalty
 from softdhn.metrics import MeanOverVertices, measures
 from softdhn.networks.base import Sizes
 from softdhn.training.base_module import BaseModule
-from softdhn.training.settings import ModelSettings
 
 
 class Example(NamedTuple):

@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from softdhn.config.settings import Settings
 from softdhn.conformal import FEWEST, Radii
 from softdhn.data.bins import Bins, class_prior
 from softdhn.data.dataset import Dataset
@@ -19,7 +20,6 @@ from softdhn.training.base_run import BaseRun, ScoredPart
 from softdhn.training.checkpoint import SEEN_PARTS, Checkpoint, describe
 from softdhn.training.datamodule import HypergraphDataModule, Process, whole_batch
 from softdhn.training.module import HistogramModule
-from softdhn.training.settings import Settings
 from softdhn.training.trainer import quiet_lightning, threads_for
 
 

@@ -15,11 +15,11 @@ import torch
 from lightning import Callback, Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 
+from softdhn.config.layers import trainer_arguments
+from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
 from softdhn.training.base_module import BaseModule
-from softdhn.training.config import trainer_arguments
-from softdhn.training.settings import Settings
 
 SMALL_DATASET = 10_000  # vertices and hyperedges
 

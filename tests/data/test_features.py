@@ -4,7 +4,7 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from softdhn import InputError, dataset_from_frames
-from softdhn.data.features import apply_recipe, learn_features
+from softdhn.data.encoders.features import apply_recipe, learn_features
 from tests.samples import small_frames
 
 MEMBERS = pd.DataFrame({"hyperedge": ["p", "p", "q"], "vertex": ["a", "b", "b"]})

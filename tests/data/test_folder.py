@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from softdhn import InputError, dataset_from_frames, load_dataset
-from softdhn.data import table_files
 from softdhn.data.statistics import statistics
+from softdhn.data.tables import table_files
 from tests.samples import small_frames, with_label_table, write_folder
 
 MEMBERS = "hyperedge,vertex\np1,a\np1,b\np2,b\np2,c\n"

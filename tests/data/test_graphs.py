@@ -9,8 +9,8 @@ from torch_geometric import datasets
 from torch_geometric.data import Data
 
 from softdhn import InputError, dataset_from_frames, load_dataset, predict
-from softdhn.data import graphs
-from softdhn.data.features import learn_features
+from softdhn.data.encoders.features import learn_features
+from softdhn.data.named import graphs
 from softdhn.data.splits import draw_split
 from softdhn.training.building import build_run
 from softdhn.training.checkpoint import save_checkpoint

@@ -7,11 +7,11 @@ import pytest
 import yaml
 
 from softdhn.cli import main
+from softdhn.config.layers import resolve
 from softdhn.experiments.benchmark import Benchmark
 from softdhn.experiments.plan import read_plan
 from softdhn.experiments.workers import Failure, each_result
 from softdhn.shipped import shipped
-from softdhn.training.config import resolve
 from tests.samples import COMMAND, METHODS, small_frames, wait_until, write_folder
 
 BASE = ["benchmark", "--datasets", "small", "--out", "out", "--trainer.max_epochs", "4"]

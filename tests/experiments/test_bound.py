@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from softdhn import dataset_from_frames
-from softdhn.data.features import learn_features
+from softdhn.data.encoders.features import learn_features
 from softdhn.experiments.bound.filters import Filter
 from softdhn.experiments.bound.formulas import Stability
 from softdhn.experiments.bound.one_layer import Samples

@@ -11,12 +11,12 @@ import yaml
 from optuna.trial import TrialState
 
 from softdhn import dataset_from_frames
+from softdhn.config.layers import nested
 from softdhn.data.splits import draw_split
 from softdhn.experiments.sweep import read_sweep
 from softdhn.experiments.tuning import Tuning
 from softdhn.shipped import shipped
 from softdhn.training.building import build_run
-from softdhn.training.config import nested
 from tests.samples import (
     COMMAND,
     GRAPH_METHODS,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from softdhn.networks.dhn import DHN
+from softdhn.networks.hypergraph.dhn import DHN
 from tests.samples import (
     SIZES,
     dense_parts,

@@ -15,11 +15,11 @@ from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.sampling import Sampling
 from softdhn.hypergraph.structure import Hypergraph
 from softdhn.networks.base import Dropout
-from softdhn.networks.dhn import DHN
-from softdhn.networks.graph import ReadoutGNN, VertexGNN
+from softdhn.networks.graph.gnn import ReadoutGNN, VertexGNN
+from softdhn.networks.graph.node_embedding import NodeEmbedding
+from softdhn.networks.graph.wl_kernel import WLKernel
+from softdhn.networks.hypergraph.dhn import DHN
 from softdhn.networks.link_layers import Layer
-from softdhn.networks.node_embedding import NodeEmbedding
-from softdhn.networks.wl_kernel import WLKernel
 from tests.samples import (
     SIZES,
     assert_pruning_is_exact,

@@ -13,9 +13,9 @@ from softdhn.hypergraph.matrix import Matrix
 from softdhn.losses.kl import KLLoss
 from softdhn.losses.sinkhorn import SinkhornLoss
 from softdhn.networks.base import Constants
-from softdhn.networks.mix_dhn.description import reduced
-from softdhn.networks.mix_dhn.folds import FOLDS, Folds
-from softdhn.networks.mix_dhn.network import MixDHN, Part
+from softdhn.networks.hypergraph.mix_dhn.description import reduced
+from softdhn.networks.hypergraph.mix_dhn.folds import FOLDS, Folds
+from softdhn.networks.hypergraph.mix_dhn.network import MixDHN, Part
 from softdhn.training.building import build_run
 from tests.samples import (
     SIZES,

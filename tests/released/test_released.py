@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import softdhn
+from softdhn.config.layers import resolve
 from softdhn.documents import read_yaml
 from softdhn.experiments.identity import identity
 from softdhn.experiments.plan import read_plan
 from softdhn.experiments.sweep import read_sweep
-from softdhn.training.config import resolve
 
 HERE = Path(__file__).parent
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from softdhn.data.assembly import Source, note
 from softdhn.data.importers.groups import Paper, gather, most_common
-from softdhn.data.table_files import read_table
+from softdhn.data.tables.table_files import read_table
 from softdhn.documents import read_yaml
 from softdhn.errors import InputError
 from softdhn.files import numbered_lines

@@ -16,7 +16,7 @@ from softdhn.data.importers.groups import (
     most_common,
     text_frame,
 )
-from softdhn.data.json_files import json_entries, json_lines
+from softdhn.data.tables.json_files import json_entries, json_lines
 from softdhn.errors import InputError
 from softdhn.files import open_text
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from softdhn.data.assembly import NEVER_FEATURES, Source, note
 from softdhn.data.card import Card
-from softdhn.data.graphs import graph_frames
 from softdhn.data.labels import read_labels
-from softdhn.data.table import Decimal, Table, column_key
-from softdhn.data.table_files import SEPARATORS, is_parquet, read_grid, read_table
+from softdhn.data.named.graphs import graph_frames
+from softdhn.data.tables.table import Decimal, Table, column_key
+from softdhn.data.tables.table_files import SEPARATORS, is_parquet, read_grid, read_table
 from softdhn.errors import InputError
 
 

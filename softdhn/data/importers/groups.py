@@ -9,7 +9,7 @@ import pandas as pd
 from softdhn.data.assembly import Source, note
 from softdhn.data.card import Card
 from softdhn.data.labels import commonest_first
-from softdhn.data.table import places_of
+from softdhn.data.tables.table import places_of
 from softdhn.errors import InputError
 
 T = TypeVar("T")

@@ -18,8 +18,8 @@ from softdhn.data.bins import require_few_bins
 from softdhn.data.card import make_card
 from softdhn.data.dataset import Attributes, Dataset, some_names
 from softdhn.data.importers.groups import text_frame
-from softdhn.data.json_files import parse_json
-from softdhn.data.table import column_key
+from softdhn.data.tables.json_files import parse_json
+from softdhn.data.tables.table import column_key
 from softdhn.errors import InputError
 from softdhn.files import open_text, write_text
 

@@ -9,9 +9,15 @@ import pandas as pd
 
 from softdhn.data.assembly import note
 from softdhn.data.importers.groups import chunks, text_frame
-from softdhn.data.json_files import json_lines
-from softdhn.data.table import Decimal, Table, is_number
-from softdhn.data.table_files import SEPARATORS, is_parquet, leading_rows, read_grid, read_table
+from softdhn.data.tables.json_files import json_lines
+from softdhn.data.tables.table import Decimal, Table, is_number
+from softdhn.data.tables.table_files import (
+    SEPARATORS,
+    is_parquet,
+    leading_rows,
+    read_grid,
+    read_table,
+)
 from softdhn.errors import InputError
 
 ROLES = ("user", "item", "rating")

@@ -11,8 +11,8 @@ from softdhn.data.assembly import NEVER_FEATURES, Source, note
 from softdhn.data.bins import require_few_bins, require_usable_names
 from softdhn.data.importers.groups import Groups, is_among
 from softdhn.data.labels import one_spelling, read_labels
-from softdhn.data.table import Decimal, Table, column_key, holds_lists
-from softdhn.data.table_files import read_table
+from softdhn.data.tables.table import Decimal, Table, column_key, holds_lists
+from softdhn.data.tables.table_files import read_table
 from softdhn.errors import InputError
 
 # What Scopus and Web of Science write where they have nothing.

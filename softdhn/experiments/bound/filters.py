@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 from scipy.sparse.linalg import aslinearoperator, svds
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.features import learn_features
+from softdhn.data.encoders.features import learn_features
 from softdhn.hypergraph import operators
 from softdhn.hypergraph.matrix import Matrix
-from softdhn.networks.hgnn import smoothing
+from softdhn.networks.hypergraph.hgnn import smoothing
 
 FilterName = Literal["gcn", "hgnn", "dhn"]
 

@@ -15,7 +15,7 @@ from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.operators import mean_over_hyperedges
 from softdhn.networks.base import Constants
 from softdhn.networks.diffusion import diffused
-from softdhn.networks.mix_dhn.folds import Folds
+from softdhn.networks.hypergraph.mix_dhn.folds import Folds
 
 PIECES = {"members": 1, "diffusion": 1, "regression": 1, "inference": 4, "centroids": 2}
 

@@ -14,12 +14,13 @@ from mlflow.entities import DatasetInput, LifecycleStage, Metric, Param
 from mlflow.exceptions import MlflowException
 from mlflow.utils.file_utils import local_file_uri_to_path
 
+from softdhn.config.layers import dotted
+from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
-from softdhn.training.callbacks import Curves
-from softdhn.training.config import dotted
-from softdhn.training.settings import Settings
-from softdhn.training.store import experiment_name, open_store
+from softdhn.tracking.store import experiment_name, open_store
+
+Curves = list[dict[str, float]]  # one entry per epoch
 
 LONGEST_PARAMETER = 6000  # MLflow's limit
 

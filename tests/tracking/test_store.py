@@ -10,7 +10,7 @@ from mlflow.store.tracking.dbmodels.initial_models import Base
 
 from softdhn import InputError
 from softdhn.errors import SoftdhnWarning
-from softdhn.training.store import open_store
+from softdhn.tracking.store import open_store
 from tests.samples import COMMAND
 
 

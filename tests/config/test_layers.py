@@ -3,7 +3,7 @@ from contextlib import suppress
 import pytest
 
 from softdhn import InputError
-from softdhn.training.config import merged, resolve
+from softdhn.config.layers import merged, resolve
 from tests.samples import GRAPH_METHODS, METHODS
 
 

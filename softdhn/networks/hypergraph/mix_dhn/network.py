@@ -12,9 +12,14 @@ from softdhn.hypergraph.matrix import Matrix
 from softdhn.memory import require_memory
 from softdhn.networks.base import Dropout, Network, Sizes, require_positive
 from softdhn.networks.diffusion import diffused
-from softdhn.networks.mix_dhn.description import SHAPE_WIDTH, log_degrees, reduced, shapes
-from softdhn.networks.mix_dhn.evidence import PIECES, Evidence
-from softdhn.networks.mix_dhn.folds import Folds, Unfolded, unfolded
+from softdhn.networks.hypergraph.mix_dhn.description import (
+    SHAPE_WIDTH,
+    log_degrees,
+    reduced,
+    shapes,
+)
+from softdhn.networks.hypergraph.mix_dhn.evidence import PIECES, Evidence
+from softdhn.networks.hypergraph.mix_dhn.folds import Folds, Unfolded, unfolded
 
 Part = Literal["diffusion", "regression", "inference", "centroids", "shape", "sharing", "vertex"]
 

@@ -8,8 +8,8 @@ from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.networks.base import Sizes, require_positive
+from softdhn.networks.baselines.prior import Prior
 from softdhn.networks.diffusion import diffused
-from softdhn.networks.prior import Prior
 
 
 class Propagation(Prior):

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from softdhn.data.card import TextWeighting
 from softdhn.data.dataset import Attributes, Dataset
-from softdhn.data.embedding import structure_embedding
+from softdhn.data.encoders.embedding import structure_embedding
 from softdhn.errors import InputError
 from softdhn.hypergraph.matrix import Array, Matrix, side_by_side
 from softdhn.hypergraph.operators import mean_over_hyperedges, mean_over_members, scaled

@@ -11,7 +11,7 @@ from typing import NamedTuple, TextIO
 import pandas as pd
 import pyarrow
 
-from softdhn.data.table import Decimal, Table, column_key
+from softdhn.data.tables.table import Decimal, Table, column_key
 from softdhn.errors import InputError
 from softdhn.files import numbered_lines, open_text, replacing
 

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from softdhn.cache import Shelf
-from softdhn.data import published
 from softdhn.data.assembly import Source
 from softdhn.data.card import Card, make_card
 from softdhn.data.dataset import Dataset
-from softdhn.data.demo import demo
-from softdhn.data.demo_arxiv import demo_arxiv
-from softdhn.data.downloads import cached_path, fetch
 from softdhn.data.folder import read_folder
-from softdhn.data.graphs import is_downloaded, planetoid, tu_graphs
+from softdhn.data.named import published
+from softdhn.data.named.demo import demo
+from softdhn.data.named.demo_arxiv import demo_arxiv
+from softdhn.data.named.downloads import cached_path, fetch
+from softdhn.data.named.graphs import is_downloaded, planetoid, tu_graphs
 from softdhn.documents import read_yaml
 from softdhn.errors import InputError
 

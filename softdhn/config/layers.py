@@ -16,12 +16,7 @@ from lightning import Trainer
 from lightning.pytorch.cli import LightningArgumentParser
 from pydantic import TypeAdapter, ValidationError
 
-from softdhn.documents import read_yaml, require_format
-from softdhn.errors import InputError, unknown_name
-from softdhn.networks.base import Network
-from softdhn.networks.registry import find_network, is_class_path
-from softdhn.shipped import shipped
-from softdhn.training.settings import (
+from softdhn.config.settings import (
     DEFAULT_METHOD,
     FORMAT,
     TRAINER_DEFAULTS,
@@ -29,6 +24,11 @@ from softdhn.training.settings import (
     ModelSettings,
     Settings,
 )
+from softdhn.documents import read_yaml, require_format
+from softdhn.errors import InputError, unknown_name
+from softdhn.networks.base import Network
+from softdhn.networks.registry import find_network, is_class_path
+from softdhn.shipped import shipped
 
 Config = dict[str, Any]
 

@@ -1,0 +1,1 @@
+"""From text, numbers, vectors or bare structure to feature matrices."""

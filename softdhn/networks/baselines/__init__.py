@@ -1,0 +1,1 @@
+"""Methods that ignore the structure, the features, or both."""

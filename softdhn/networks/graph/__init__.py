@@ -1,0 +1,1 @@
+"""Networks for ordinary graphs, whose nodes are hyperedges of one member."""

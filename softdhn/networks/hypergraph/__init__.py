@@ -1,0 +1,1 @@
+"""Networks that pass values between vertices and hyperedges."""
