@@ -19,6 +19,7 @@ class Card(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
     format: int = FORMAT
     description: str = ""
     generated: bool = False
+    nouns: tuple[str, str] | None = None  # a vertex and a hyperedge, such as author and paper
     bin_positions: list[pydantic.FiniteFloat] | dict[str, pydantic.FiniteFloat] | None = None
     cost: list[list[float]] | None = None
     train_size: Size = 0.7
