@@ -21,7 +21,7 @@ from softdhn.data.splits import draw_split
 
 def save_cora(path: str) -> None:
     cora = load_dataset("cora")
-    features = learn_features(cora, "shares")
+    _, features = learn_features(cora, "shares")
     splits = [draw_split(cora, seed) for seed in range(10)]
     tensors = {
         "vertex_features": features.vertices.dense(),

@@ -30,7 +30,7 @@ class PygDHN(nn.Module):
 
     def __init__(self, run: Run) -> None:
         super().__init__()
-        hypergraph, features = run.dataset.hypergraph, learn_features(run.dataset, "shares")
+        hypergraph, features = run.dataset.hypergraph, learn_features(run.dataset, "shares")[1]
         self.links, self.means = (
             as_csr(along_links(hypergraph)),
             as_csr(mean_over_hyperedges(hypergraph)),
@@ -65,7 +65,7 @@ class PygHGNN(nn.Module):
 
     def __init__(self, run: Run) -> None:
         super().__init__()
-        self.x = learn_features(run.dataset, "shares").vertices.dense()
+        self.x = learn_features(run.dataset, "shares")[1].vertices.dense()
         self.memberships = torch.stack(run.datamodule.whole.memberships())
         self.first = HypergraphConv(self.x.shape[1], 16, bias=False)
         self.second = HypergraphConv(16, len(run.bins.names))

@@ -31,18 +31,18 @@ def cache_folder() -> Path:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class DiskCache:
     """Where the things derived from one dataset are kept. With no folder, nothing is."""
 
     folder: Path | None = None
     lineage: str = ""  # what they were derived by, since the dataset
 
     @classmethod
-    def of(cls, source: str, state: object) -> "Shelf":
-        """Another `state` of the source, or other code, gets an empty shelf."""
+    def of(cls, source: str, state: object) -> "DiskCache":
+        """Another `state` of the source, or other code, starts empty."""
         return cls(cache_folder().absolute() / "arrays" / _key(source) / _key(state, _code()))
 
-    def under(self, *steps: object) -> "Shelf":
+    def under(self, *steps: object) -> "DiskCache":
         return replace(self, lineage=_key(self.lineage, *steps)) if self.folder else self
 
     def get(self, build: Callable[[], T]) -> T:
@@ -74,13 +74,13 @@ class Shelf:
 
 
 def _tidy(kept: Path) -> None:
-    """Removes the shelves of this source's earlier states, and others' while over the limit."""
-    shelves = sorted(kept.parents[1].glob("*/*"), key=lambda path: -path.stat().st_mtime)
+    """Removes the folders of this source's earlier states, and others' while over the limit."""
+    folders = sorted(kept.parents[1].glob("*/*"), key=lambda path: -path.stat().st_mtime)
     total = 0
-    for shelf in shelves:
-        total += sum(path.stat().st_size for path in shelf.iterdir())
-        if shelf != kept and (shelf.parent == kept.parent or total > LIMIT):
-            shutil.rmtree(shelf, ignore_errors=True)
+    for folder in folders:
+        total += sum(path.stat().st_size for path in folder.iterdir())
+        if folder != kept and (folder.parent == kept.parent or total > LIMIT):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _key(*parts: object) -> str:

@@ -70,7 +70,6 @@ def random_batch(seed=0, vertices=14, hyperedges=17, memberships=32, links=20):
     features = Features(
         Matrix(random.randn(vertices, SIZES.vertex_features)),
         Matrix(random.randn(hyperedges, SIZES.hyperedge_features)),
-        {},
     )
     labels = random.dirichlet([1] * SIZES.bins, vertices) * (np.arange(vertices) % 2 == 0)[:, None]
     return whole_batch(hypergraph, features, labels.astype(np.float32))

@@ -8,7 +8,7 @@ import pytest
 
 import softdhn
 from softdhn import cache
-from softdhn.cache import Shelf
+from softdhn.cache import DiskCache
 from softdhn.data.encoders import features
 from softdhn.data.named import catalogue
 from softdhn.experiments.workers import each_result
@@ -34,7 +34,7 @@ def test_a_second_run_reads_nothing_again_and_predicts_the_same(method, folder, 
     assert not Path("cache").exists()
     monkeypatch.setattr(catalogue, "LARGE_FOLDER", 0)
     first = predictions(folder, method)
-    for module, name in [(catalogue, "read_folder"), (features, "_matrices")]:
+    for module, name in [(catalogue, "read_folder"), (features.Encoders, "_matrices")]:
         monkeypatch.setattr(module, name, lambda *_: pytest.fail("it was built again"))
     for cached in (first, predictions(folder, method)):
         pd.testing.assert_frame_equal(cached, uncached, check_exact=True)
@@ -78,17 +78,17 @@ def test_an_error_in_building_is_not_hidden_or_met_twice():
         raise PermissionError("members.csv")
 
     with pytest.raises(PermissionError):
-        Shelf.of("a", 0).get(build)
+        DiskCache.of("a", 0).get(build)
     assert attempts == [1]
 
 
 def test_past_the_limit_the_dataset_used_longest_ago_goes(monkeypatch):
     monkeypatch.setattr(cache, "LIMIT", 20_000)
-    shelves = {name: Shelf.of(name, 0) for name in "abc"}
+    caches = {name: DiskCache.of(name, 0) for name in "abc"}
     for age, name in enumerate("abac"):
-        shelves[name].get(lambda: np.zeros(1000))
-        os.utime(shelves[name].folder, (age, age))
-    assert [shelf.folder.exists() for shelf in shelves.values()] == [True, False, True]
+        caches[name].get(lambda: np.zeros(1000))
+        os.utime(caches[name].folder, (age, age))
+    assert [each.folder.exists() for each in caches.values()] == [True, False, True]
 
 
 def test_a_worker_maps_the_arrays_and_gets_no_copy():

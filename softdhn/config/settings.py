@@ -92,7 +92,7 @@ class DataSettings:
         redraw: Above 0, deals the training and validation vertices anew between the two.
         text_weighting: How text becomes features. Default: the dataset's own.
         batch_size: Training vertices per step, over all processes. Default: all of them.
-        neighbours: In training, follow only about this many ties out of each vertex or hyperedge.
+        neighbours: In training, follow only about this many memberships or links from each place.
     """
 
     dataset: str | None = "demo"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from softdhn.cache import Shelf
+from softdhn.cache import DiskCache
 from softdhn.data.bins import Bins
 from softdhn.data.card import Card
 from softdhn.data.tables.table import likeness
@@ -44,7 +44,7 @@ class Dataset:
     vertex_attributes: Attributes
     hyperedge_attributes: Attributes
     notes: list[str]  # what was dropped, merged or ignored on reading
-    shelf: Shelf = field(default_factory=Shelf)
+    cache: DiskCache = field(default_factory=DiskCache)
 
     def __repr__(self) -> str:
         return (

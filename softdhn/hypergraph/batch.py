@@ -1,4 +1,4 @@
-"""What a network is given: target vertices, and the part of the hypergraph that they can see."""
+"""What a network is given: target vertices, and the subgraph that they can see."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
@@ -80,13 +80,13 @@ class Batch:
         """The batch for `targets`, holding what `reach` meets, or everything if it is None."""
         if reach is None:
             return replace(self, targets=torch.from_numpy(targets))
-        part = self.hypergraph.seen_from(targets, reach, sampling)
+        seen = self.hypergraph.seen_from(targets, reach, sampling)
         return Batch(
-            part.hypergraph,
-            self.vertex_features.rows(part.vertices),
-            self.hyperedge_features.rows(part.hyperedges),
-            self.known_labels[part.vertices],
-            torch.from_numpy(np.searchsorted(part.vertices, targets)),
+            seen.hypergraph,
+            self.vertex_features.rows(seen.vertices),
+            self.hyperedge_features.rows(seen.hyperedges),
+            self.known_labels[seen.vertices],
+            torch.from_numpy(np.searchsorted(seen.vertices, targets)),
         )
 
     def to(self, device: torch.device, **_: object) -> "Batch":

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, hstack, issparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from softdhn.cache import Shelf
+from softdhn.cache import DiskCache
 
 Array: TypeAlias = np.ndarray | csr_array
 
@@ -32,7 +32,7 @@ class Matrix:
         if not isinstance(last, np.ndarray) and last.nnz > DENSE_ABOVE * np.prod(last.shape):
             last = last.toarray()
         self._factors: list[Any] = [*leading, last]
-        self.shelf = Shelf()  # where products with it are kept
+        self.cache = DiskCache()  # where products with it are kept
         self._tensors: dict[tuple[int, bool, torch.device, torch.dtype], Tensor] = {}
 
     @property
@@ -65,9 +65,9 @@ class Matrix:
     def premultiplied(self, *operators: csr_array) -> "Matrix":
         """operators[0] · operators[1] ⋯ self."""
         arrays = (array for each in operators for array in (each.indptr, each.indices, each.data))
-        shelf = self.shelf.under(*arrays) if operators else Shelf()
-        product = shelf.get(lambda: self._premultiplied(operators))
-        product.shelf = shelf
+        cache = self.cache.under(*arrays) if operators else DiskCache()
+        product = cache.get(lambda: self._premultiplied(operators))
+        product.cache = cache
         return product
 
     def _premultiplied(self, operators: Sequence[csr_array]) -> "Matrix":

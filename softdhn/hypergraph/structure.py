@@ -1,4 +1,4 @@
-"""The immutable directed hypergraph, and the part of it that a set of vertices can see."""
+"""The immutable directed hypergraph, and the subgraph that a set of vertices can see."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from softdhn.hypergraph.sampling import Sampling
 
 
 class HyperedgeDegrees(NamedTuple):
+    """How many members and links each hyperedge has."""
+
     members: np.ndarray
     links_in: np.ndarray
     links_out: np.ndarray
@@ -23,8 +25,7 @@ class HyperedgeDegrees(NamedTuple):
 class Hypergraph:
     """n vertices, m hyperedges, and directed links between the hyperedges.
 
-    A part of a hypergraph keeps the degrees of the whole, so an operator's rows are the same on
-    both.
+    A subgraph keeps the degrees of the whole, so an operator's rows are the same on both.
     """
 
     incidence: csr_array  # n × m, 1 where the vertex is a member, or its weight if sampled
@@ -71,25 +72,25 @@ class Hypergraph:
 
     def seen_from(
         self, targets: np.ndarray, steps: Sequence[str], sampling: Sampling | None = None
-    ) -> "Part":
-        """Everything met by taking `steps` from the vertices `targets`, and the ties followed."""
+    ) -> "Subgraph":
+        """What `steps` from the vertices `targets` meet, with the memberships and links taken."""
         vertices = np.zeros(self.vertex_count, dtype=bool)
         hyperedges = np.zeros(self.hyperedge_count, dtype=bool)
         vertices[targets] = True
-        # For each step: the ties that it follows, where it starts, and where it leads.
+        # For each step: the connections that it follows, where it starts, and where it leads.
         ways = {
             "hyperedges": ("incidence", vertices, hyperedges),
             "links": ("undirected_links", hyperedges, hyperedges),
             "members": ("members", hyperedges, vertices),
         }
-        # The chance that each tie out of a place was followed.
+        # The chance that each connection out of a place was followed.
         chances = {step: np.zeros(len(way[1]), np.float32) for step, way in ways.items()}
         for step in steps:
             if step not in ways:
                 raise unknown_name("step of a network's reach", step, ways)
             name, starts, ends = ways[step]
-            ties = getattr(self, name)[left := np.flatnonzero(starts)]
-            met, counts = ties.indices, np.diff(ties.indptr)
+            connections = getattr(self, name)[left := np.flatnonzero(starts)]
+            met, counts = connections.indices, np.diff(connections.indptr)
             chances[step][left] = sampling.chances(counts) if sampling else 1
             if sampling:
                 origins = left.repeat(counts)
@@ -97,16 +98,16 @@ class Hypergraph:
             ends[met] = True
 
         kept = np.flatnonzero(vertices), np.flatnonzero(hyperedges)
-        part = Hypergraph(
+        seen = Hypergraph(
             _followed(self.incidence, *kept, chances["hyperedges"], chances["members"], sampling),
             _followed(self.links, kept[1], kept[1], chances["links"], chances["links"], sampling),
             self.vertex_degrees[kept[0]],
             HyperedgeDegrees(*(degrees[kept[1]] for degrees in self.hyperedge_degrees)),
         )
-        return Part(part, *kept)
+        return Subgraph(seen, *kept)
 
 
-class Part(NamedTuple):
+class Subgraph(NamedTuple):
     """A smaller hypergraph, and where its vertices and hyperedges stand in the whole, in order."""
 
     hypergraph: Hypergraph
@@ -130,7 +131,7 @@ def _followed(
     column_chances: np.ndarray,
     sampling: Sampling | None,
 ) -> csr_array:
-    """matrix[rows, columns], with only the ties that were followed from either end."""
+    """matrix[rows, columns], with only the connections that were followed from either end."""
     entries = matrix[rows][:, columns].tocoo()
     ends = rows[entries.row], columns[entries.col]
     chances = np.maximum(row_chances[ends[0]], column_chances[ends[1]])

@@ -14,7 +14,7 @@ from softdhn.config.settings import Settings
 from softdhn.conformal import Radii
 from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
-from softdhn.data.encoders.features import Features, apply_recipe, learn_features
+from softdhn.data.encoders.features import Encoders, Features, learn_features
 from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.training.base_module import BaseModule
 from softdhn.training.callbacks import History
@@ -109,13 +109,14 @@ class BaseRun(ABC):
                 f"{saved.path} was trained on other data or another split, so it cannot {action}"
             )
 
-    def _features(self, dataset: Dataset) -> Features:
+    def _features(self, dataset: Dataset) -> tuple[Encoders, Features]:
         weighting = self.settings.data.text_weighting
         if self.checkpoint is None:
             return learn_features(dataset, weighting or dataset.card.text_weighting)
         if weighting != self.checkpoint.config["data"]["text_weighting"]:
             raise InputError("data.text_weighting cannot change: the checkpoint fixes it")
-        return apply_recipe(dataset, self.checkpoint.recipe)
+        encoders = Encoders.from_state(self.checkpoint.recipe)
+        return encoders, encoders.transform(dataset)
 
     @cached_property
     def _scorer(self) -> Trainer:

@@ -13,7 +13,6 @@ from softdhn.config.settings import Settings
 from softdhn.conformal import Radii
 from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
-from softdhn.data.encoders.features import Recipe
 from softdhn.data.splits import Split
 from softdhn.documents import require_format
 from softdhn.errors import InputError, SoftdhnWarning
@@ -30,7 +29,7 @@ class Checkpoint:
     resumable: bool  # it has the optimiser's state, as last.ckpt does
     config: dict[str, Any]
     bins: Bins
-    recipe: Recipe
+    recipe: dict[str, Any]
     fingerprint: str
     # By part, the ids of the vertices that shaped the model; or the training links' checksum.
     seen: dict[str, list[str]]
@@ -67,7 +66,11 @@ class Checkpoint:
 
 
 def describe(
-    settings: Settings, dataset: Dataset, bins: Bins, recipe: Recipe, seen: dict[str, list[str]]
+    settings: Settings,
+    dataset: Dataset,
+    bins: Bins,
+    recipe: dict[str, Any],
+    seen: dict[str, list[str]],
 ) -> dict[str, Any]:
     """The fields that every checkpoint has."""
     return {

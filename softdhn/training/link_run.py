@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from softdhn.cache import Shelf
+from softdhn.cache import DiskCache
 from softdhn.config.settings import Settings
 from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
@@ -43,8 +43,10 @@ class LinkRun(BaseRun):
             vertices, hyperedges, incidence.nonzero(), (sources, targets)
         )
         # Features that come from the structure must not see the held-out links either.
-        features = self._features(replace(dataset, hypergraph=training, shelf=Shelf()))
-        self._recipe = features.recipe
+        encoders, features = self._features(
+            replace(dataset, hypergraph=training, cache=DiskCache())
+        )
+        self._recipe = encoders.state()
         batch = whole_batch(training, features, np.zeros((vertices, 0), np.float32))
         self._whole = replace(batch, hypergraph=dataset.hypergraph)
 

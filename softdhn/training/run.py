@@ -37,9 +37,9 @@ class Run(BaseRun):
             self.split = checkpoint.split_of(dataset)
         else:
             self.split = _split(settings, dataset)
-        self.sizes, features = self.split.sizes(), self._features(dataset)
+        self.sizes, (encoders, features) = self.split.sizes(), self._features(dataset)
         assert dataset.bins is not None
-        self.bins, self._recipe = dataset.bins, features.recipe
+        self.bins, self._recipe = dataset.bins, encoders.state()
 
         widths = features.vertices.shape[1], features.hyperedges.shape[1], len(self.bins.names)
         sizes, monitor = Sizes(*widths, self.bins.are_ordered), self.monitored(settings, self.bins)

@@ -40,7 +40,7 @@ def test_a_tu_dataset_has_a_vertex_per_graph_and_a_hyperedge_per_node(raw_graphs
     dataset = load_dataset("tu-mutag")
     assert (*dataset.hypergraph.incidence.shape, dataset.hypergraph.links.nnz) == (188, 3371, 7442)
     assert dataset.labels.sum(0).tolist() == [63, 125]
-    assert learn_features(dataset, "shares").hyperedges.shape[1] == 7
+    assert learn_features(dataset, "shares")[1].hyperedges.shape[1] == 7
     assert draw_split(dataset, 0).sizes() == {"train": 152, "val": 17, "calibration": 0, "test": 19}
 
 

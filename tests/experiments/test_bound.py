@@ -36,7 +36,7 @@ def test_beta_falls_as_one_over_m_and_never_overflows(lr, steps):
 
 @pytest.mark.parametrize("name", ["gcn", "hgnn", "dhn"])
 def test_the_norm_and_the_rows_are_those_of_the_dense_filter(name):
-    structure, features = DATASET.hypergraph, learn_features(DATASET, "shares")
+    structure, features = DATASET.hypergraph, learn_features(DATASET, "shares")[1]
     incidence, links = (
         torch.from_numpy(m.toarray()) for m in (structure.incidence, structure.links)
     )

@@ -42,9 +42,9 @@ def test_sampling_is_right_on_average_and_follows_few_ties(direction):
         values = batch.along_links(batch.hyperedge_features.dense().abs(), direction)
         return batch.mean_over_hyperedges(values)[0].numpy(), batch.hypergraph.incidence.nnz
 
-    exact, ties = gathered(None)
+    exact, connections = gathered(None)
     estimates, followed = zip(*(gathered(Sampling(4, seed)) for seed in range(400)), strict=True)
-    assert ties > 12
+    assert connections > 12
     assert np.mean(followed) == pytest.approx(4, abs=0.3)
     assert np.mean(estimates, 0) == pytest.approx(exact, rel=0.08)
     assert gathered(Sampling(1000, 0))[0].tolist() == exact.tolist()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from softdhn.cache import Shelf
+from softdhn.cache import DiskCache
 from softdhn.data.assembly import Source
 from softdhn.data.card import Card, make_card
 from softdhn.data.dataset import Dataset
@@ -92,11 +92,11 @@ def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
         card = Card(
             description=entry.description, train_size=entry.train_size, val_size=entry.val_size
         )
-        shelf = Shelf.of(name, checksums(name)) if entry.is_large else Shelf()
-        return _shelved(shelf, partial(entry.load, name, card))
+        cache = DiskCache.of(name, checksums(name)) if entry.is_large else DiskCache()
+        return _cached(cache, partial(entry.load, name, card))
     path = Path(name_or_path).expanduser()
     if path.is_dir():
-        return _shelved(_shelf_of_folder(path), partial(read_folder, path))
+        return _cached(_cache_of_folder(path), partial(read_folder, path))
     if path.exists():
         raise InputError(f"{path} is a file, and a dataset is a folder that holds members.csv")
     raise InputError(f"{path} is neither a folder nor a named dataset ({', '.join(CATALOGUE)})")
@@ -142,21 +142,21 @@ def _entry(name: str) -> Entry | None:
     )
 
 
-def _shelf_of_folder(folder: Path) -> Shelf:
+def _cache_of_folder(folder: Path) -> DiskCache:
     files = {path.name: path.stat() for path in sorted(folder.iterdir()) if path.is_file()}
     if sum(status.st_size for status in files.values()) < LARGE_FOLDER:
-        return Shelf()
+        return DiskCache()
     # A program can set a file's mtime back, but not its ctime.
     state = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in files.items()]
-    return Shelf.of(str(folder.resolve()), state)
+    return DiskCache.of(str(folder.resolve()), state)
 
 
-def _shelved(shelf: Shelf, load: Callable[[], Dataset]) -> Dataset:
+def _cached(cache: DiskCache, load: Callable[[], Dataset]) -> Dataset:
     def with_fingerprint() -> Dataset:
         dataset = load()
         _ = dataset.fingerprint  # it reads every array, so it is kept with them
         return dataset
 
-    dataset = shelf.get(with_fingerprint if shelf.folder else load)
-    object.__setattr__(dataset, "shelf", shelf)  # not kept on disk, as the cache may be moved
+    dataset = cache.get(with_fingerprint if cache.folder else load)
+    object.__setattr__(dataset, "cache", cache)  # not kept on disk, as the cache may be moved
     return dataset

@@ -13,14 +13,14 @@ from softdhn.memory import require_memory
 
 AUTHORS, PAPERS, CITATIONS = 790_790, 1_354_752, 6_728_683
 TOPICS, FEATURES, LARGEST_TEAM = 7, 128, 2832
-SCALES = 0.001, 100  # past the upper one, the number of ties outgrows 32 bits
+SCALES = 0.001, 100  # past the upper one, the number of connections outgrows 32 bits
 BYTES_PER_PAPER = 600  # while generating
 
 Pairs = tuple[np.ndarray, np.ndarray]
 
 
 def demo_arxiv(name: str, card: Card, scale: float) -> Dataset:
-    """An author's or a paper's number, modulo 7, is its topic. Ties and features lean to it."""
+    """An author's or a paper's number, modulo 7, is its topic. The rest leans to it."""
     if not SCALES[0] <= scale <= SCALES[1]:
         raise InputError(f"the scale in {name} must be from {SCALES[0]} to {SCALES[1]}")
     authors, papers, citations = (round(scale * count) for count in (AUTHORS, PAPERS, CITATIONS))

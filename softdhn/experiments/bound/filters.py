@@ -29,7 +29,7 @@ class Filter(NamedTuple):
         """For GCN, R Â, which on an ordinary graph is Â. For DHN, the appendix's I Â²."""
         hypergraph, features = (
             dataset.hypergraph,
-            learn_features(dataset, dataset.card.text_weighting),
+            learn_features(dataset, dataset.card.text_weighting)[1],
         )
         if name == "hgnn":
             factors, x = smoothing(hypergraph), features.vertices

@@ -1,13 +1,37 @@
 """Features for a hypergraph that has none: a truncated SVD of its structure."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.sparse import eye_array, vstack
 
+from softdhn.data.dataset import Dataset
+from softdhn.errors import InputError
 from softdhn.hypergraph.matrix import Array
 from softdhn.hypergraph.operators import scaled
 from softdhn.hypergraph.structure import Hypergraph
 
 COMPONENTS = 64
+
+
+@dataclass(frozen=True)
+class StructureEncoder:
+    """An SVD has no basis in common with another's, so it serves one structure only."""
+
+    fingerprint: str
+
+    @classmethod
+    def fit(cls, dataset: Dataset) -> "StructureEncoder":
+        return cls(dataset.structure_fingerprint)
+
+    def transform(self, dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
+        if self.fingerprint != dataset.structure_fingerprint:
+            raise InputError(
+                "this checkpoint's features were derived from the structure it was trained on, "
+                f"and that of {dataset.name} differs. Fit again on it, or train with text or "
+                "numeric columns"
+            )
+        return structure_embedding(dataset.hypergraph)
 
 
 def structure_embedding(hypergraph: Hypergraph) -> tuple[np.ndarray, np.ndarray]:
@@ -16,10 +40,10 @@ def structure_embedding(hypergraph: Hypergraph) -> tuple[np.ndarray, np.ndarray]
     Checkpoints rely on this giving the same numbers for the same hypergraph in every release.
     """
     loops = eye_array(hypergraph.hyperedge_count, dtype=np.float32)
-    ties = vstack([hypergraph.incidence, hypergraph.undirected_links + loops], format="csr")
+    joined = vstack([hypergraph.incidence, hypergraph.undirected_links + loops], format="csr")
     # Adding the mean degree keeps tiny components from taking all the leading vectors.
-    rows, columns = ((sums + sums.mean()) ** -0.5 for sums in (ties.sum(1), ties.sum(0)))
-    directions = leading_directions(scaled(ties, rows, columns), COMPONENTS)
+    rows, columns = ((sums + sums.mean()) ** -0.5 for sums in (joined.sum(1), joined.sum(0)))
+    directions = leading_directions(scaled(joined, rows, columns), COMPONENTS)
     vertices, hyperedges = np.split(directions, [hypergraph.vertex_count])
     return (
         _with_log_degree(vertices, hypergraph.vertex_degrees),

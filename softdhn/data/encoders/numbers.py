@@ -1,0 +1,49 @@
+"""Numeric columns as features."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from softdhn.data.dataset import Attributes
+from softdhn.data.encoders.base import ROWS_AT_ONCE, ColumnEncoder
+
+
+@dataclass
+class NumberEncoder(ColumnEncoder):
+    """Standardises each column. A blank cell counts as the column's mean."""
+
+    kind = "numbers"
+
+    means: dict[str, float]
+    scales: dict[str, float]
+
+    @classmethod
+    def fit(cls, numbers: pd.DataFrame) -> "NumberEncoder | None":
+        columns = {str(name): cells for name, cells in numbers.items() if cells.notna().any()}
+        if not columns:
+            return None
+        root = math.sqrt(len(columns))  # each row then has length about 1
+        return cls(
+            means={name: float(cells.mean()) for name, cells in columns.items()},
+            scales={name: root * _deviation(cells) for name, cells in columns.items()},
+        )
+
+    def lacking(self, attributes: Attributes) -> list[str]:
+        return [name for name in self.means if name not in attributes.numbers]
+
+    def transform(self, attributes: Attributes) -> np.ndarray:
+        numbers = attributes.numbers[list(self.means)]
+        means = np.array(list(self.means.values()))
+        scales = np.array([self.scales[name] for name in self.means])
+        result = np.empty(numbers.shape, np.float32)
+        for start in range(0, len(result), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            scores = (numbers.iloc[rows].to_numpy(float) - means) / scales
+            result[rows] = np.where(np.isnan(scores), 0, scores)
+        return result
+
+
+def _deviation(cells: pd.Series) -> float:
+    return float(cells.std(ddof=0)) if cells.max() > cells.min() else 1

@@ -1,0 +1,88 @@
+"""Text as features: the share or the TF-IDF of each word."""
+
+from array import array
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from softdhn.data.card import TextWeighting
+from softdhn.data.dataset import Attributes
+from softdhn.data.encoders.base import ColumnEncoder
+from softdhn.data.encoders.tokenisers import NEWEST, TOKENISERS
+
+
+@dataclass
+class WordEncoder(ColumnEncoder):
+    """Word shares that sum to 1, or with `idf`, TF-IDF rows of length 1."""
+
+    kind = "words"
+
+    words: list[str]
+    idf: list[float] | None
+    tokeniser: int = NEWEST
+    # `fit` leaves its text and counts for the first `transform`, as counting is the slow part.
+    _counted: tuple[pd.Series, csr_array] | None = field(
+        default=None, init=False, repr=False, compare=False
+    )
+
+    @classmethod
+    def fit(cls, text: pd.Series, weighting: TextWeighting, most: int) -> "WordEncoder | None":
+        """Keeps the `most` commonest words."""
+        counts, words = _count_words(text, NEWEST)
+        if not any(word.strip("_") for word in words):
+            return None
+        kept = words.argsort()
+        if len(kept) > most:
+            kept = kept[np.sort((-counts.sum(0)[kept]).argsort()[:most])]
+        counts = counts[:, kept].sorted_indices()
+        encoder = cls(words[kept].tolist(), _idf(counts) if weighting == "tfidf" else None)
+        encoder._counted = text, counts
+        return encoder
+
+    def lacking(self, attributes: Attributes) -> list[str]:
+        return ["text"] if attributes.text is None else []
+
+    def transform(self, attributes: Attributes) -> csr_array:
+        assert attributes.text is not None
+        counts = self.counts(attributes.text)
+        values, rows = counts.data, np.arange(counts.shape[0]).repeat(np.diff(counts.indptr))
+        if self.idf is None:
+            lengths = np.bincount(rows, values)
+        else:
+            values = values * np.array(self.idf, np.float32)[counts.indices]
+            lengths = np.sqrt(np.bincount(rows, values * values))
+        values = (values / lengths[rows]).astype(np.float32)
+        return csr_array((values, counts.indices, counts.indptr), counts.shape)
+
+    def counts(self, text: pd.Series) -> csr_array:
+        """Rows × `words`."""
+        counted, self._counted = self._counted, None
+        if counted and counted[0] is text:
+            return counted[1]
+        counts, _ = _count_words(text, self.tokeniser, self.words)
+        return counts[:, : len(self.words)]
+
+
+def _count_words(
+    text: pd.Series, tokeniser: int, first: list[str] | None = None
+) -> tuple[csr_array, np.ndarray]:
+    """Rows × words, and the words: `first`, then the others as they are met."""
+    places: dict[str, int] = defaultdict(count(len(first or [])).__next__)
+    places.update(zip(first or [], count()))
+    split, columns, starts = TOKENISERS[tokeniser], array("i"), array("i", [0])
+    for cell in text.fillna(""):
+        columns.extend(map(places.__getitem__, split(cell)))
+        starts.append(len(columns))
+    entries = np.ones(len(columns), np.float32), np.array(columns), np.array(starts)
+    counts = csr_array(entries, (len(text), len(places)))
+    counts.sum_duplicates()
+    return counts, np.array(list(places), dtype=object)
+
+
+def _idf(counts: csr_array) -> list[float]:
+    documents = np.bincount(counts.indices, minlength=counts.shape[1])
+    return (1 + np.log((1 + counts.shape[0]) / (1 + documents))).tolist()
