@@ -1,0 +1,126 @@
+"""A command's result files: it replaces only what softdhn wrote, and all of them together."""
+
+import os
+import shutil
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.outputs.manifest import MANIFEST, Manifest
+
+# A command that reads one of these writes what it held again, so nothing is lost.
+_CARRIED_OVER = ("config.yaml", "plan.yaml", "last.ckpt")
+
+
+class Outputs:
+    """The files or folders `names` in `folder`, checked at once so that no work is wasted.
+
+    `names` is all that the command may write, and `inputs` the files and folders that it reads.
+    """
+
+    def __init__(
+        self, folder: Path, names: Iterable[str], inputs: Iterable[Path | str | None] = ()
+    ) -> None:
+        self.folder, self.names = folder, list(names)
+        _require_writable(folder)
+        manifest = Manifest(folder)
+        sources = [Path(each).expanduser() for each in inputs if each]
+        for name in self.names:
+            path = folder / name
+            if name not in _CARRIED_OVER and any(_holds(path, source) for source in sources):
+                raise InputError(f"{path} is an input and would be replaced; choose another --out")
+            if foreign := manifest.foreign(name):
+                raise InputError(
+                    f"{foreign} would be replaced, and softdhn did not write it or it was changed "
+                    "since. Move it, or choose another --out"
+                )
+
+    @contextmanager
+    def staged(self) -> Iterator[Path]:
+        """An empty folder to write in. If the block ends well, its files replace the old result."""
+        is_new = not self.folder.exists()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        work = Path(tempfile.mkdtemp(prefix=".softdhn-", dir=self.folder))
+        new, old = work / "new", work / "old"
+        try:
+            new.mkdir()
+            old.mkdir()
+            yield new
+            self._replace(new, old)
+        except InputError as error:
+            raise InputError(str(error).replace(str(new), str(self.folder))) from error
+        except (OSError, RuntimeError) as error:
+            # PyTorch wraps the system's error in one of its own.
+            cause = error if isinstance(error, OSError) else error.__context__
+            if not isinstance(cause, OSError):
+                raise
+            reason = os.strerror(cause.errno) if cause.errno else cause
+            raise InputError(f"cannot write {self._failed(cause, new)}: {reason}") from error
+        finally:
+            shutil.rmtree(work, ignore_errors=True)
+            if is_new:
+                with suppress(OSError):  # it goes only if it is empty
+                    self.folder.rmdir()
+
+    def _replace(self, new: Path, old: Path) -> None:
+        written = sorted(path.name for path in new.iterdir())
+        names = list(dict.fromkeys([*self.names, *written]))
+        manifest = Manifest(self.folder)
+        for name in filter(manifest.foreign, names):
+            _set_aside(self.folder / name)
+        manifest.write_updated(names, new)
+
+        # Only renames are left. They need no space, and are undone if one fails.
+        moves = [(self.folder / name, old / name) for name in [MANIFEST, *names]]
+        moves = [(source, target) for source, target in moves if source.exists()]
+        moves += [(new / name, self.folder / name) for name in [MANIFEST, *written]]
+        begun = []
+        try:
+            for source, target in moves:
+                begun.append((source, target))
+                source.rename(target)
+        except BaseException:
+            for source, target in reversed(begun):
+                if not source.exists():
+                    target.rename(source)
+            raise
+
+    def _failed(self, error: OSError, new: Path) -> Path:
+        """A full disk's error names no file, but that is the one written last."""
+        if error.filename:
+            return Path(str(error.filename).replace(str(new), str(self.folder)))
+        last = max(new.rglob("*"), key=lambda path: path.stat().st_mtime_ns, default=new)
+        return self.folder / last.relative_to(new)
+
+
+def _require_writable(folder: Path) -> None:
+    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not existing.is_dir():
+        raise InputError(f"cannot write in {folder}: {existing} is not a folder")
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}") from error
+
+
+def _holds(path: Path, source: Path) -> bool:
+    """Whether `path` is `source` or a folder above it, by any link or letter case."""
+    if not (path.exists() and os.path.lexists(source)):
+        return False
+    source = source.resolve()
+    return any(each.exists() and each.samefile(path) for each in (source, *source.parents))
+
+
+def _set_aside(path: Path) -> None:
+    """For a file that appeared or was edited during the work. Refusing now would lose the work."""
+    spares = (path.with_stem(f"{path.stem}.yours-{number}") for number in count(1))
+    kept = path.rename(next(spare for spare in spares if not os.path.lexists(spare)))
+    warnings.warn(
+        f"{path} was changed while softdhn ran, so it is kept as {kept.name}",
+        SoftdhnWarning,
+        stacklevel=2,
+    )

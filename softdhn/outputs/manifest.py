@@ -1,0 +1,68 @@
+"""The hidden file in a result folder that has the checksum of everything softdhn wrote there."""
+
+import hashlib
+import json
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from softdhn.errors import InputError
+from softdhn.outputs.recognition import looks_like_ours
+
+MANIFEST = ".softdhn-files.json"
+FORMAT = 1
+# What Python and file browsers leave in any folder.
+_LITTER = {"__pycache__", ".DS_Store", "Thumbs.db"}
+
+
+class Manifest:
+    """Tells softdhn's files in `folder` from the user's. One that they have edited is theirs."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._checksums = _read(path) if (path := folder / MANIFEST).exists() else {}
+
+    def foreign(self, name: str) -> Path | None:
+        """A file at or under `name` that is not softdhn's, if there is one."""
+        return next((file for file in _files(self._folder / name) if not self._owns(file)), None)
+
+    def write_updated(self, names: Collection[str], new: Path) -> None:
+        """Writes in `new` the manifest for when the files there have replaced `names`."""
+        kept = {file: own for file, own in self._checksums.items() if _top(file) not in names}
+        added = {file.relative_to(new).as_posix(): _checksum(file) for file in _files(new)}
+        text = json.dumps({"format": FORMAT, "sha256": kept | added}, indent=2)
+        (new / MANIFEST).write_text(text + "\n", encoding="utf-8")
+
+    def _owns(self, file: Path) -> bool:
+        if file.is_symlink() or not file.is_file():
+            return False
+        name = file.relative_to(self._folder).as_posix()
+        if name in self._checksums:
+            return self._checksums[name] == _checksum(file)
+        return name == file.name and looks_like_ours(file)
+
+
+def _read(path: Path) -> dict[str, str]:
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] == FORMAT:
+            return dict(content["sha256"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged. Delete it, or choose another --out") from error
+    raise InputError(f"a later softdhn wrote {path.parent}. Upgrade, or choose another --out")
+
+
+def _files(path: Path) -> list[Path]:
+    if path.is_symlink() or not path.is_dir():
+        return [path] if os.path.lexists(path) else []
+    inside = (each for each in sorted(path.iterdir()) if each.name not in _LITTER)
+    return [file for each in inside for file in _files(each)]
+
+
+def _top(file: str) -> str:
+    return file.partition("/")[0]
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
