@@ -43,7 +43,7 @@ def main(command: str, arguments: list[str]) -> None:
     write_csv(findings.table, table := out / "bound.csv")
     plot = save_figure(plot_gap(findings, title), out / "bound.png")
     with start_run(f"bound: {title}", {}) as tracked:
-        tracked.log_parameters(settings.model_dump() | {"dataset": dataset.source})
+        tracked.log_hyperparams(settings.model_dump() | {"dataset": dataset.source})
         tracked.log_results({"norm": findings.norm, "g_lambda": findings.stability.largest_row})
         tracked.log_files([table, plot])
     print_line(f"Wrote bound.csv and bound.png in {out}")

@@ -1,0 +1,155 @@
+"""One MLflow run, as a Lightning logger."""
+
+import json
+import time
+import warnings
+from argparse import Namespace
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
+
+from lightning.pytorch.loggers import Logger
+from mlflow import MlflowClient
+from mlflow.entities import Dataset as TrackedDataset
+from mlflow.entities import DatasetInput, Metric, Param, Run
+from mlflow.utils.file_utils import local_file_uri_to_path
+
+from softdhn.config.layers import dotted
+from softdhn.config.settings import Settings
+from softdhn.data.dataset import Dataset
+from softdhn.errors import SoftdhnWarning
+from softdhn.tracking.outbox import Outbox
+
+FLUSH_EVERY_SECONDS = 5.0
+LONGEST_VALUE = 6000  # MLflow's limit for a parameter
+
+
+class TrackedRun(Logger):
+    """Writes in batches, because a call per value would take longer than the training.
+
+    A store that fails stops nothing: when the run ends, one warning says what it lacks. As a
+    context manager, the run ends with the block; otherwise it ends when the Trainer finishes.
+    """
+
+    def __init__(self, client: MlflowClient, run: Run) -> None:
+        super().__init__()
+        self.client, self.id, self._info = client, run.info.run_id, run.info
+        self._outbox = Outbox()
+        self._parameters_sent = set(run.data.params)
+        self._points: list[Metric] = []
+        self._flush_at = time.monotonic() + FLUSH_EVERY_SECONDS
+        self._epochs_sent = 0
+        self._ends_with_block = False
+
+    def __enter__(self) -> "TrackedRun":
+        self._ends_with_block = True
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        failed = kind is not None and issubclass(kind, Exception)
+        self.end("FAILED" if failed else "KILLED" if kind else "FINISHED")
+
+    @property
+    def name(self) -> str:
+        return self._info.experiment_id
+
+    @property
+    def version(self) -> str:
+        return self.id
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether the store has taken all that was sent to it so far."""
+        return not self._outbox.unsent
+
+    @property
+    def local_folder(self) -> Path | None:
+        """Where its artefacts are, unless that is another machine."""
+        uri = self._info.artifact_uri
+        is_local = len(urlparse(uri).scheme) < 2 or uri.startswith("file:")
+        return Path(local_file_uri_to_path(uri)) if is_local else None
+
+    def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
+        """Curves go by epoch, counted from 1, wherever Lightning gives the epoch."""
+        at = int(metrics["epoch"]) + 1 if "epoch" in metrics else step or 0
+        self._points += _points({key: y for key, y in metrics.items() if key != "epoch"}, at)
+        if time.monotonic() >= self._flush_at:
+            self.flush()
+
+    def log_hyperparams(self, params: Mapping[str, Any] | Namespace, *_: Any, **__: Any) -> None:
+        """MLflow never changes a parameter, so the first value of each stays."""
+        flat = dotted(vars(params) if isinstance(params, Namespace) else params)
+        new = {key: str(value) for key, value in flat.items() if key not in self._parameters_sent}
+        self._parameters_sent.update(new)
+        if parameters := [Param(key, value[:LONGEST_VALUE]) for key, value in new.items()]:
+            self._send("settings", "log_batch", params=parameters)
+
+    def finalize(self, status: str) -> None:
+        if self._ends_with_block:
+            self.flush()
+        else:
+            self.end("FAILED" if status == "failed" else "FINISHED")
+
+    def flush(self) -> None:
+        points, self._points = self._points, []
+        if points:
+            self._send("curves", "log_batch", metrics=points)
+        self._flush_at = time.monotonic() + FLUSH_EVERY_SECONDS
+
+    def log_setup(self, settings: Settings, dataset: Dataset) -> None:
+        self.log_hyperparams(settings.as_config())
+        self.set_tag("softdhn.dataset_fingerprint", dataset.fingerprint)
+        source = json.dumps({"uri": dataset.source or dataset.name})
+        tracked = TrackedDataset(dataset.name, dataset.fingerprint, "local", source)
+        self._send("settings", "log_inputs", [DatasetInput(tracked)])
+
+    def log_curves(self, curves: list[dict[str, float]]) -> None:
+        """One entry per epoch. Sends those that it has not sent before."""
+        for epoch, values in enumerate(curves[self._epochs_sent :], self._epochs_sent + 1):
+            self._points += _points(values, epoch)
+        self._epochs_sent = len(curves)
+        self.flush()
+
+    def log_results(self, metrics: Mapping[str, float]) -> None:
+        """MLflow lists a curve by its last point, so the kept epoch's validation is best/val/…."""
+        named = {f"best/{key}" if key.startswith("val/") else key: y for key, y in metrics.items()}
+        self._send("scores", "log_batch", metrics=_points(named, 0))
+
+    def log_files(self, paths: Iterable[Path]) -> None:
+        """They must stay until the run ends, in case they have to be sent again."""
+        for path in paths:
+            if path.parent != self.local_folder:
+                self._send("files", "log_artifact", str(path))
+
+    def log_text(self, text: str, name: str) -> None:
+        self._send("files", "log_text", text, name)
+
+    def set_tag(self, key: str, value: str) -> None:
+        self._send("tags", "set_tag", key, value[:LONGEST_VALUE])
+
+    def children(self, condition: str) -> list[Run]:
+        query = f"tags.`mlflow.parentRunId` = '{self.id}' and {condition}"
+        return self.client.search_runs([self._info.experiment_id], query)
+
+    def end(self, status: str) -> None:
+        self.flush()
+        self._send("status", "set_terminated", status)
+        self._outbox.flush()
+        if unsent := self._outbox.unsent:
+            warnings.warn(
+                f"MLflow did not record the {', '.join(unsent)} of run {self.id}: "
+                f"{self._outbox.failure}",
+                SoftdhnWarning,
+                stacklevel=2,
+            )
+
+    def _send(self, what: str, method: str, *arguments: Any, **keywords: Any) -> None:
+        write = partial(getattr(self.client, method), self.id, *arguments, **keywords)
+        self._outbox.send(what, write)
+
+
+def _points(values: Mapping[str, Any], step: int) -> list[Metric]:
+    now = int(time.time() * 1000)
+    return [Metric(key, float(y), now, step) for key, y in values.items()]
