@@ -48,6 +48,9 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="with no header: user,item or item,user",
     )
+    option("--items", type=Path, metavar="FILE", help="a table of titles, genres and numbers")
+    option("--unrated", type=float, metavar="VALUE", help="a rating that means none, such as 0")
+    option("--min-items", **_count("drop users with fewer items (default: 2)"))
     option("--min-ratings", **_count("drop items with fewer ratings"))
     option("--max-links", **_count("links kept per user (default: 100)"))
     option("--max-raters", **_count("raters of an item compared with each other (default: 500)"))
@@ -87,8 +90,8 @@ def _ratings(options: Options) -> "Source":
     from softdhn.data.importers.ratings import import_ratings
 
     layout = Layout(**_given(options, "user item rating order encoding decimal"))
-    limits = _given(options, "min_ratings max_links max_raters")
-    return import_ratings(options.sources, layout, **limits)
+    others = _given(options, "min_ratings max_links max_raters min_items items unrated")
+    return import_ratings(options.sources, layout, **others)
 
 
 def _aminer(options: Options) -> "Source":

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet
 
 from softdhn.data.assembly import note
 from softdhn.data.importers.groups import chunks, text_frame
@@ -22,13 +24,19 @@ from softdhn.errors import InputError
 
 ROLES = ("user", "item", "rating")
 # In order of preference, without case, spaces or underscores.
-_NAMES = {
+USUAL_NAMES = {
     "user": ("user", "userid", "reviewerid", "reviewer", "customerid", "customer"),
-    "item": ("item", "itemid", "movieid", "movie", "asin", "parentasin", "productid", "product"),
-    "rating": ("rating", "overall", "stars", "starrating", "score"),
+    # In Amazon's 2023 files, `asin` is one colour or size of the product `parent_asin`.
+    "item": (
+        *("item", "itemid", "movieid", "movie", "parentasin", "asin", "productid", "product"),
+        *("bookid", "isbn", "businessid"),
+    ),
+    "rating": ("rating", "overall", "stars", "starrating", "score", "bookrating"),
     "time": ("timestamp", "unixreviewtime"),
 }
 _MOVIELENS_FILES = ("ratings.csv", "ratings.dat", "u.data")
+_SEPARATORS = (*SEPARATORS, "::", " ")
+_PLAIN_RATING = r"\w\S* +-?\d{1,3}([.,]\d+)? *"  # an item, then a number too small for a year
 _AMAZON_ITEM = r"B[0-9A-Z]{9}|\d{9}[\dX]"
 _AMAZON_USER = r"A[0-9A-Z]{8,}"
 
@@ -46,13 +54,36 @@ class Layout:
 
     def columns(self, names: Iterable[str]) -> dict[str, str] | None:
         """The name that plays each role, if all three are there."""
-        simple = {_simplified(name): name for name in names}
+        names = list(names)
         found: dict[str, str] = {}
-        for role, usual in _NAMES.items():
+        for role, usual in USUAL_NAMES.items():
             given = getattr(self, role, None)
-            matches = [simple[n] for n in ([_simplified(given)] if given else usual) if n in simple]
-            found |= {role: matches[0]} if matches else {}
+            if name := find_name(names, [simplified(given)] if given else usual):
+                found[role] = name
         return found if set(ROLES) <= set(found) else None
+
+
+def is_ratings(path: Path, encoding: str = "utf-8") -> bool:
+    """Whether its first rows look like ratings. An unreadable file has none."""
+    if path.is_dir():
+        return any((path / name).exists() for name in _MOVIELENS_FILES)
+    try:
+        if is_json_lines(path):
+            rows = [list(record) for _, record in islice(json_lines(path, encoding), 1)]
+        elif is_parquet(path):
+            rows = [pyarrow.parquet.read_schema(path).names]
+        else:
+            rows = leading_rows(path, encoding, _SEPARATORS[:-1])
+            # Only a line that nothing else divides is divided at its spaces.
+            rows = [row if len(row) > 2 else " ".join(row).split() for row in rows if any(row)]
+    except (InputError, pyarrow.ArrowException, OSError):
+        return False
+    if any(map(Layout().columns, rows)):
+        return True
+    # With no header, only the look of the rows tells: two ids, a rating and perhaps a time.
+    plain = [row for row in rows if _is_rating(row) and len(row) <= 4]
+    fitting = [row for row in plain if re.fullmatch(_PLAIN_RATING, " ".join(row[1:3]))]
+    return 2 * len(fitting) > len(rows)
 
 
 def read_ratings(path: Path, layout: Layout, notes: list[str]) -> pd.DataFrame:
@@ -62,19 +93,31 @@ def read_ratings(path: Path, layout: Layout, notes: list[str]) -> pd.DataFrame:
         if not inside:
             raise InputError(f"{path} is a folder without {' or '.join(_MOVIELENS_FILES)}")
         path = inside[0]
-    if re.search(r"\.(jsonl?|ndjson)(\.gz)?$", path.name.lower()):
-        table, columns = _from_json_lines(path, layout), {role: role for role in _NAMES}
+    if is_json_lines(path):
+        table, columns = _from_json_lines(path, layout), {role: role for role in USUAL_NAMES}
     else:
         table, columns = _from_table(path, layout, notes)
 
+    blank = table.text(columns["rating"]).isna()
+    note(notes, blank.sum(), "rows with no rating, dropped")
+    table.frame = table.frame[~blank]
     ratings = pd.DataFrame({role: table.ids(columns[role]) for role in ("user", "item")})
     ratings["rating"] = table.numbers([columns["rating"]])[:, 0]
     if "time" in columns:
         times = table.text(columns["time"])
         if times.dropna().str.fullmatch(r"\d+(\.\d+)?").all():
             ratings["time"] = times.astype(float)
-    note(notes, ratings["rating"].isna().sum(), "rows with no rating, dropped")
-    return ratings.dropna(subset="rating")
+    return ratings
+
+
+def is_json_lines(path: Path) -> bool:
+    return bool(re.search(r"\.(jsonl?|ndjson)(\.gz)?$", path.name.lower()))
+
+
+def find_name(names: Iterable[str], wanted: Iterable[str]) -> str | None:
+    """The one of `names` that is the first of `wanted`, but for case, spaces and underscores."""
+    spelled = {simplified(name): name for name in names}
+    return next((spelled[name] for name in wanted if name in spelled), None)
 
 
 def _from_json_lines(path: Path, layout: Layout) -> Table:
@@ -84,9 +127,9 @@ def _from_json_lines(path: Path, layout: Layout) -> Table:
             raise InputError(f"{path} is empty")
         if not (columns := columns or layout.columns(chunk[0][1])):
             raise _unnamed(path, chunk[0][1])
-        keys = [columns.get(role, "") for role in _NAMES]
+        keys = [columns.get(role, "") for role in USUAL_NAMES]
         rows = [[record.get(key) for key in keys] for _, record in chunk]
-        frames.append(text_frame(rows, *_NAMES).set_axis([number for number, _ in chunk]))
+        frames.append(text_frame(rows, *USUAL_NAMES).set_axis([number for number, _ in chunk]))
     return Table(str(path), pd.concat(frames), layout.decimal)
 
 
@@ -97,13 +140,12 @@ def _from_table(path: Path, layout: Layout, notes: list[str]) -> tuple[Table, di
             raise _unnamed(path, table.frame.columns)
         return table, columns
 
-    separators = (*SEPARATORS, "::", " ")
-    if grid := read_grid(path, lambda row: bool(layout.columns(row)), layout.encoding, separators):
+    if grid := read_grid(path, lambda row: bool(layout.columns(row)), layout.encoding, _SEPARATORS):
         table = grid.with_header(str(path), layout.decimal)
         return table, layout.columns(table.frame.columns) or {}
 
     # Spaces come last: a title has them too.
-    for marks in (separators[:-1], [" "]):
+    for marks in (_SEPARATORS[:-1], [" "]):
         if grid := read_grid(path, _is_rating, layout.encoding, marks):
             break
     rows = leading_rows(path, layout.encoding)
@@ -144,5 +186,5 @@ def _unnamed(path: Path, names: Iterable[str]) -> InputError:
     )
 
 
-def _simplified(name: str) -> str:
+def simplified(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).casefold()

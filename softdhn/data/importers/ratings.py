@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from softdhn.data.assembly import Source, note
 from softdhn.data.bins import require_few_bins
 from softdhn.data.card import Card
+from softdhn.data.importers.item_files import items_beside, read_items
 from softdhn.data.importers.rating_files import Layout, read_ratings
 from softdhn.errors import InputError
 
@@ -20,21 +21,32 @@ PAIRS_AT_ONCE = 2**23
 
 def import_ratings(
     sources: Sequence[Path],
-    layout: Layout,
+    layout: Layout | None = None,
     min_ratings: int = 1,
     max_links: int = MAX_LINKS,
     max_raters: int = MAX_RATERS,
+    min_items: int = 2,
+    items: Path | None = None,
+    unrated: float | None = None,
 ) -> Source:
+    """`items` is a table about the items, and `unrated` a value that stands for no rating."""
     notes: list[str] = []
+    layout = layout or Layout()
     ratings = pd.concat([read_ratings(path, layout, notes) for path in sources], ignore_index=True)
-    source = ratings_source(ratings, min_ratings, max_links, max_raters)
+    ratings = _without_unrated(ratings, unrated, notes)
+    source = ratings_source(ratings, min_ratings, max_links, max_raters, min_items)
+    frames, notes = dict(source.frames), notes + source.notes
+    if items:
+        frames["vertices"] = read_items(items, frames["labels"]["vertex"], layout, notes)
+    elif beside := items_beside(sources[0]):
+        notes.append(f"for the films' titles and genres, add --items {beside}")
     description = f"Ratings from {', '.join(path.name for path in sources)}"
-    card = source.card.model_copy(update={"description": description})
-    return Source(source.frames, card, notes + source.notes)
+    card = source.card.model_copy(update={"description": description, "nouns": ("item", "rater")})
+    return Source(frames, card, notes)
 
 
 def ratings_source(
-    ratings: pd.DataFrame, min_ratings: int, max_links: int, max_raters: int
+    ratings: pd.DataFrame, min_ratings: int, max_links: int, max_raters: int, min_items: int = 2
 ) -> Source:
     """From the columns user, item, rating and perhaps time. Ratings are never features."""
     notes: list[str] = []
@@ -46,10 +58,15 @@ def ratings_source(
     note(
         notes, latest["item"][~common].nunique(), f"items with under {min_ratings} ratings, dropped"
     )
-    kept = latest[common][latest[common].duplicated("user", keep=False)]
-    note(notes, common.sum() - len(kept), "users with one item, dropped")
-    if kept.empty:
-        raise InputError("no user rated two or more items, so there is no hyperedge")
+    if not common.any():
+        raise InputError(f"no item has {min_ratings} or more ratings (--min-ratings)")
+    latest = latest[common]
+    active = latest.groupby("user")["user"].transform("size") >= min_items
+    few = "one item" if min_items == 2 else f"under {min_items} items"
+    note(notes, latest["user"][~active].nunique(), f"users with {few}, dropped")
+    if (kept := latest[active]).empty:
+        least = "two" if min_items == 2 else min_items
+        raise InputError(f"no user rated {least} or more items; --min-items 1 keeps every user")
 
     require_few_bins("the rating column", kept["rating"].nunique())
     counts = kept.groupby(["item", "rating"]).size().unstack(fill_value=0)
@@ -58,11 +75,30 @@ def ratings_source(
     rated = _rated(user_numbers, pd.factorize(kept["item"], sort=True)[0], max_raters, notes)
     sources, targets = _linked_users(rated, max_links, notes)
     frames = {
-        "members": pd.DataFrame({"hyperedge": kept["user"], "vertex": kept["item"]}),
+        "members": kept[["user", "item", "rating"]].set_axis(
+            ["hyperedge", "vertex", "rating"], axis=1
+        ),
         "links": pd.DataFrame({"source": users[sources], "target": users[targets]}),
         "labels": labels.rename_axis("vertex").reset_index(),
     }
     return Source(frames, Card(bin_positions=counts.columns.tolist()), notes)
+
+
+def _without_unrated(
+    ratings: pd.DataFrame, unrated: float | None, notes: list[str]
+) -> pd.DataFrame:
+    values = ratings["rating"]
+    note(notes, (values == unrated).sum(), f"ratings of {unrated or 0:g}, dropped as not rated")
+    if (ratings := ratings[values != unrated]).empty:
+        raise InputError("no row has a rating")
+    scale = np.unique(ratings["rating"])
+    # On a scale of two values, or one around zero, the lowest is plainly a rating.
+    if len(scale) > 2 and scale[0] in (0, -1) and scale[1] > 0 and unrated is None:
+        notes.append(
+            f"{(values == scale[0]).sum():,} ratings are {scale[0]:g}, which is read as the "
+            f'lowest. If it means "not rated", pass --unrated {scale[0]:g}'
+        )
+    return ratings
 
 
 def _rated(users: np.ndarray, items: np.ndarray, max_raters: int, notes: list[str]) -> csr_array:

@@ -80,11 +80,13 @@ def read_grid(
     return None
 
 
-def leading_rows(path: Path, encoding: str) -> list[list[str]]:
+def leading_rows(
+    path: Path, encoding: str, separators: Sequence[str] = SEPARATORS
+) -> list[list[str]]:
     """The rows that a table could start at, for an error message."""
     if _is_workbook(path):
         return [row for cells in _sheets(path) for row in _leading(cells)]
-    return [max(row.values(), key=len) for row in _leading_splits(path, encoding, SEPARATORS)]
+    return [max(row.values(), key=len) for row in _leading_splits(path, encoding, separators)]
 
 
 def is_parquet(path: Path) -> bool:
@@ -128,13 +130,14 @@ def _leading_splits(
     path: Path, encoding: str, separators: Sequence[str]
 ) -> Iterator[dict[str, list[str]]]:
     """Each of the first lines, split by each separator."""
-    for _, line in islice(numbered_lines(path, encoding, strip=False), START_WITHIN):
-        line = line[: csv.field_size_limit()]
+    for _, text in islice(numbered_lines(path, encoding, strip=False), START_WITHIN):
+        whole = text[: csv.field_size_limit()]
         yield {
             separator: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             if len(separator) == 1
             else line.split(separator)
             for separator in separators
+            for line in [whole.replace("\t", " ") if separator == " " else whole]
         }
 
 
@@ -155,7 +158,7 @@ def _delimited(path: Path, text: TextIO, separator: str, above: int, width: int)
     try:
         cells = pd.read_csv(
             source,
-            sep=delimiter,
+            sep=r"\s+" if delimiter == " " else delimiter,
             names=range(width + SPARE_COLUMNS),
             dtype=str,
             na_filter=False,

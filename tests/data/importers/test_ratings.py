@@ -1,11 +1,13 @@
 import json
 from collections import defaultdict
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from softdhn.data.importers import ratings
+from softdhn.data.importers.rating_files import is_ratings
 from tests.samples import labels_of, links_of, members_of
 
 ANN, BOB, CY, DEE = (f"A{letter}234567890XY" for letter in "ABCD")
@@ -22,6 +24,12 @@ def lines(separator=",", header="", order=(0, 1, 2, 3)):
 
 def json_lines(*keys):
     return "".join(json.dumps(dict(zip(keys, row, strict=True))) + "\n" for row in ROWS)
+
+
+def amazon_2023():
+    """`asin` is a colour or size of the product."""
+    text = json_lines("user_id", "parent_asin", "rating", "timestamp")
+    return "".join(f'{{"asin": "v{k}", {line[1:]}\n' for k, line in enumerate(text.splitlines()))
 
 
 @pytest.mark.parametrize(
@@ -42,13 +50,17 @@ def json_lines(*keys):
         ({"a.csv": lines(header="Ratings of 2020\n\n")}, []),
         ({"ratings.dat": lines("::")}, []),
         ({"u.data": lines("\t")}, []),
+        ({"mixed.txt": "".join(f"{u} {i}  {r}\t{t}\n" for u, i, r, t in ROWS)}, []),
+        ({"a.csv": lines(header="user,item,rating,timestamp\n") + ",stray,,\n"}, []),
+        ({"a.csv": lines() + f"{DEE},{PAD},0,1\n"}, ["--unrated", "0"]),
+        ({"a.csv": lines() + f"{DEE},{PAD},-1,1\n"}, ["--unrated", "-1"]),
         ({"rating.txt": lines(" ").replace("\n", "\r\n")}, []),
         (
             {"a.csv": lines(header="who,what,grade,timestamp\n")},
             ["--user", "who", "--item", "what", "--rating", "grade"],
         ),
         ({"2018.json": json_lines("reviewerID", "asin", "overall", "unixReviewTime")}, []),
-        ({"2023.jsonl": json_lines("user_id", "parent_asin", "rating", "timestamp")}, []),
+        ({"2023.jsonl": amazon_2023()}, []),
     ],
 )
 def test_every_form_gives_the_papers_construction(imported, files, options):
@@ -63,6 +75,31 @@ def test_every_form_gives_the_papers_construction(imported, files, options):
     assert dataset.bins.positions == [2.5, 4, 5]
     assert dataset.vertex_attributes.numbers.empty
     assert "users with one item, dropped: 1" in imported.printed
+    assert is_ratings(Path(*files))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("scopus.csv", "Authors,Title,Year\nAnn,On pens,2020\nBob,On ink,2021\n"),
+        ("a.ris", "TY  - JOUR\nPY  - 2020\nVL  - 3\nSP  - 5\nER  -\n"),
+        ("a.jsonl", '{"id": 1, "title": "On pens", "year": 2020}\n'),
+        ("empty.csv", ""),
+        ("damaged.parquet", "PAR1"),
+    ],
+)
+def test_other_files_are_not_taken_for_ratings(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert not is_ratings(tmp_path / name)
+
+
+def test_a_zero_may_mean_not_rated(imported):
+    files = {"a.csv": '"User-ID";"ISBN";"Book-Rating"\n1;a;0\n1;b;9\n2;a;8\n2;b;0\n'}
+    assert imported("ratings", files).bins.positions == [0, 8, 9]
+    assert "2 ratings are 0" in imported.printed
+    assert imported("ratings", files, "--unrated", 0, "--min-items", 1).bins.positions == [8, 9]
+    imported("ratings", {"likes.csv": "1,a,0\n1,b,1\n"})
+    assert "--unrated" not in imported.printed
 
 
 def test_rare_items_can_go(imported):
