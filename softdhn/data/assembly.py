@@ -6,12 +6,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from softdhn.data.attributes import NEVER_FEATURES as NEVER_FEATURES
+from softdhn.data.attributes import aligned, read_attributes, read_details
 from softdhn.data.bins import describe_bins
 from softdhn.data.card import Card
-from softdhn.data.dataset import Attributes, Dataset
-from softdhn.data.labels import labels_from_table, labels_from_topics, one_spelling
+from softdhn.data.dataset import Dataset
+from softdhn.data.labels import counts_from_table, one_spelling, shares_of
+from softdhn.data.member_ratings import read_ratings
+from softdhn.data.notes import note as note
+from softdhn.data.notes import some_names
 from softdhn.data.splits import PARTS
-from softdhn.data.tables.table import Table, likeness, places_of
+from softdhn.data.tables.table import Table, holds_lists, likeness, places_of
+from softdhn.data.topics import TopicShares, places_among, written_topics
+from softdhn.errors import InputError
 from softdhn.hypergraph.structure import Hypergraph
 
 REQUIRED_COLUMNS = {
@@ -21,8 +28,6 @@ REQUIRED_COLUMNS = {
     "vertices": ("vertex",),
     "labels": ("vertex",),
 }
-# A topic is never a feature, in whichever table it stands: it would give the answer away.
-NEVER_FEATURES = ("text", "topic", "split")
 _SPLIT_SPELLINGS = {"training": "train", "validation": "val", "valid": "val", "testing": "test"}
 
 
@@ -41,52 +46,38 @@ class Source(NamedTuple):
 def assemble(
     name: str, source: str | None, tables: Mapping[str, Table], card: Card, notes: list[str]
 ) -> Dataset:
-    notes = list(notes)
+    notes, members = list(notes), tables["members"]
     for table in tables.values():
         note(notes, table.unnamed_columns, f"columns with no name, ignored, in {table.origin}")
-    vertex_table = _one_row_each(tables.get("vertices"), "vertex")
-    hyperedge_table = _one_row_each(tables.get("hyperedges"), "hyperedge")
-    vertices, member_vertices = _numbered(tables["members"], vertex_table, "vertex")
-    hyperedges, member_hyperedges = _numbered(tables["members"], hyperedge_table, "hyperedge")
+    vertex_table = one_row_each(tables.get("vertices"), "vertex")
+    hyperedge_table = one_row_each(tables.get("hyperedges"), "hyperedge", may_differ="topic")
+    vertices, member_vertices = _numbered(members, vertex_table, "vertex")
+    hyperedges, member_hyperedges = _numbered(members, hyperedge_table, "hyperedge")
+    _note_look_alikes(vertices, notes)
+    pairs = member_vertices, member_hyperedges
+    hypergraph = _hypergraph(len(vertices), hyperedges, pairs, tables.get("links"), notes)
 
-    keys = likeness(vertices)
-    if (alike := keys.duplicated()).any():
-        first, second, *_ = vertices[keys == keys[alike][0]]
-        note(
-            notes,
-            alike.sum(),
-            f"vertices that look like another ({first!a}, {second!a}), kept apart",
-        )
-
-    sources, targets = _known_links(tables.get("links"), hyperedges, notes)
-    hypergraph = Hypergraph.from_pairs(
-        len(vertices), len(hyperedges), (member_vertices, member_hyperedges), (sources, targets)
-    )
-    loops = sources == targets
-    note(notes, len(member_vertices) - hypergraph.incidence.nnz, "repeated members, counted once")
-    note(notes, (~loops).sum() - hypergraph.links.nnz, "repeated links, counted once")
-    note(notes, loops.sum(), "links to the hyperedge itself, counted once as its self-loop")
-
-    topics, labels = None, pd.DataFrame(index=vertices)
+    topics, counts, labels = None, None, pd.DataFrame(index=vertices)
     if "labels" in tables:
-        labels = labels_from_table(tables["labels"], vertices)
-    elif hyperedge_table and "topic" in hyperedge_table:
-        written = _aligned(hyperedge_table, "hyperedge", hyperedges, hyperedge_table.text("topic"))
-        topics = one_spelling(written)
-        note(
-            notes,
-            written.nunique() - topics.nunique(),
-            "topics spelled in another case or spacing, merged",
-        )
-        note(notes, topics.isna().sum(), "hyperedges with no topic, left out of the labels")
-        labels = labels_from_topics(hyperedge_table.origin, topics, hypergraph.incidence)
-    bins = describe_bins(labels.columns.tolist(), card) if len(labels.columns) else None
-    if bins:
-        note(
-            notes, len(bins.names) - len(labels.columns), "bins of bin_positions that no label has"
-        )
+        counts = counts_from_table(tables["labels"], vertices)
+        labels = shares_of(counts)
+        topics = _topics_beside_labels(tables.get("hyperedges"), hyperedges, labels.columns, notes)
+    elif topics := _topics(tables.get("hyperedges"), hyperedges, notes):
+        unknown = (np.diff(topics.shares.indptr) == 0).sum()
+        note(notes, unknown, "hyperedges with no topic, left out of the labels")
+        labels = topics.histograms(hypergraph.incidence)
+    bins, ratings = None, None
+    if len(labels.columns):
+        bins = describe_bins(labels.columns.tolist(), card)
+        unused = len(bins.names) - len(labels.columns)
+        note(notes, unused, "bins of bin_positions that no label has")
         labels = labels.reindex(columns=bins.names, fill_value=0)
+        counts = None if counts is None else counts.reindex(columns=bins.names, fill_value=0)
+        if members.has_one("rating") and not holds_lists(members.cells("rating")):
+            ratings = read_ratings(members, pairs, hypergraph.incidence, bins, notes)
 
+    vertex_details = read_details(vertex_table, "vertex", vertices, card.not_features)
+    hyperedge_details = read_details(hyperedge_table, "hyperedge", hyperedges, card.not_features)
     return Dataset(
         name=name,
         source=source,
@@ -96,30 +87,43 @@ def assemble(
         hypergraph=hypergraph,
         bins=bins,
         labels=labels.to_numpy(np.float32, copy=True),
-        topics=topics,
+        counts=None if counts is None else counts.to_numpy(float, copy=True),
+        topic_shares=topics,
+        ratings=ratings,
         given_split=_given_split(vertex_table, vertices),
-        vertex_attributes=_attributes(vertex_table, "vertex", vertices, notes),
-        hyperedge_attributes=_attributes(hyperedge_table, "hyperedge", hyperedges, notes),
+        vertex_attributes=read_attributes(
+            vertex_table, "vertex", vertices, [*vertex_details, *card.not_features], notes
+        ),
+        hyperedge_attributes=read_attributes(
+            hyperedge_table,
+            "hyperedge",
+            hyperedges,
+            [*hyperedge_details, *card.not_features],
+            notes,
+        ),
+        vertex_details=vertex_details,
+        hyperedge_details=hyperedge_details,
         notes=notes,
     )
 
 
-def note(notes: list[str], count: int, what: str) -> None:
-    if count:
-        notes.append(f"{what}: {count:,}")
-
-
-def _one_row_each(table: Table | None, key: str) -> Table | None:
-    if table is None:
-        return None
-    if table.ids(key).duplicated().any():
-        table.frame = table.frame.drop_duplicates()
+def one_row_each(table: Table | None, key: str, may_differ: str = "") -> Table | None:
+    """The table with a repeated row counted once. Any other repeat of an id is an error."""
+    if table is None or not table.ids(key).duplicated().any():
+        return table
+    compared = table.frame[table.columns_besides(may_differ)]
+    compared = compared.apply(lambda cells: cells.map(_hashable) if holds_lists(cells) else cells)
+    table = table.only(~compared.duplicated())
     ids = table.ids(key)
     if (repeated := ids.duplicated()).any():
         row = repeated.idxmax()
         first = (ids == ids[row]).idxmax()
         raise table.error(row, f"the {key} {ids[row]!r} has other values here than in row {first}")
     return table
+
+
+def _hashable(cell: object) -> str:
+    return repr(cell.tolist() if hasattr(cell, "tolist") else cell)
 
 
 def _numbered(members: Table, own: Table | None, key: str) -> tuple[pd.Index, np.ndarray]:
@@ -129,7 +133,31 @@ def _numbered(members: Table, own: Table | None, key: str) -> tuple[pd.Index, np
     return pd.Index(ids, dtype=str), places[: len(members)]
 
 
-def _known_links(
+def _note_look_alikes(vertices: pd.Index, notes: list[str]) -> None:
+    keys = likeness(vertices)
+    if (alike := keys.duplicated()).any():
+        first, second, *_ = vertices[keys == keys[alike][0]]
+        what = f"vertices that look like another ({first!a}, {second!a}), kept apart"
+        note(notes, alike.sum(), what)
+
+
+def _hypergraph(
+    vertex_count: int,
+    hyperedges: pd.Index,
+    memberships: tuple[np.ndarray, np.ndarray],
+    links: Table | None,
+    notes: list[str],
+) -> Hypergraph:
+    sources, targets = known_links(links, hyperedges, notes)
+    built = Hypergraph.from_pairs(vertex_count, len(hyperedges), memberships, (sources, targets))
+    loops = sources == targets
+    note(notes, len(memberships[0]) - built.incidence.nnz, "repeated members, counted once")
+    note(notes, (~loops).sum() - built.links.nnz, "repeated links, counted once")
+    note(notes, loops.sum(), "links to the hyperedge itself, counted once as its self-loop")
+    return built
+
+
+def known_links(
     table: Table | None, hyperedges: pd.Index, notes: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     if table is None:
@@ -140,9 +168,32 @@ def _known_links(
     return sources[known], targets[known]
 
 
-def _aligned(table: Table, key: str, ids: pd.Index, values: pd.Series | pd.DataFrame) -> pd.Series:
-    """`values`, which follow the table's rows, in the order of `ids`."""
-    return values.set_axis(table.ids(key)).reindex(ids).reset_index(drop=True)
+def _topics(table: Table | None, hyperedges: pd.Index, notes: list[str]) -> TopicShares | None:
+    if table is None or "topic" not in table:
+        return None
+    written = written_topics(table, hyperedges)
+    topics = one_spelling(written)
+    merged = written.nunique() - topics.nunique()
+    shares = TopicShares.of(table.origin, topics, len(hyperedges))
+    note(notes, merged, "topics spelled in another case or spacing, merged")
+    return shares
+
+
+def _topics_beside_labels(
+    table: Table | None, hyperedges: pd.Index, bins: pd.Index, notes: list[str]
+) -> TopicShares | None:
+    """The paper's task does not need them, so a fault in them stops nothing."""
+    try:
+        topics = _topics(table, hyperedges, notes)
+    except InputError as error:
+        notes.append(f"the topics are ignored: {error}")
+        return None
+    if topics is None or not topics.names:
+        return None
+    unused = "with a labels table, topics are used only by --data.learn_from hyperedges"
+    others = np.array(topics.names)[places_among(topics.names, bins.tolist()) < 0].tolist()
+    notes.append(unused + f"; these are not its bins: {some_names(others)}" * bool(others))
+    return topics
 
 
 def _given_split(table: Table | None, vertices: pd.Index) -> pd.Series | None:
@@ -152,19 +203,4 @@ def _given_split(table: Table | None, vertices: pd.Index) -> pd.Series | None:
     if (wrong := parts.notna() & ~parts.isin(PARTS)).any():
         row = wrong.idxmax()
         raise table.error(row, f"the split {parts[row]!r} is not one of {', '.join(PARTS)}")
-    return _aligned(table, "vertex", vertices, parts)
-
-
-def _attributes(table: Table | None, key: str, ids: pd.Index, notes: list[str]) -> Attributes:
-    if table is None:
-        return Attributes(None, pd.DataFrame(index=range(len(ids))))
-    others = table.columns_besides(key, *NEVER_FEATURES)
-    numeric = sorted((name for name in others if table.is_numeric(name)), key=str.casefold)
-    if ignored := [name for name in others if name not in numeric]:
-        notes.append(
-            f"columns that are not numbers, ignored, in {table.origin}: {', '.join(ignored)}"
-        )
-    numbers = pd.DataFrame(table.numbers(numeric), columns=[name.casefold() for name in numeric])
-    text = table.text("text") if "text" in table else None
-    text = _aligned(table, key, ids, text) if text is not None and text.notna().any() else None
-    return Attributes(text, _aligned(table, key, ids, numbers))
+    return aligned(table, "vertex", vertices, parts)

@@ -16,6 +16,8 @@ Size = Annotated[int | float, pydantic.Field(ge=0, allow_inf_nan=False)]
 
 
 class Card(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True):
+    """The keys of dataset.yaml. docs/dataset-folder.md explains each."""
+
     format: int = FORMAT
     description: str = ""
     generated: bool = False
@@ -27,6 +29,7 @@ class Card(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
     folds: Annotated[int, pydantic.Field(ge=2)] | None = None
     text_weighting: TextWeighting = "shares"
     max_words: pydantic.PositiveInt = 20_000
+    not_features: list[str] = []  # columns that are kept for display only
     encoding: Annotated[str, pydantic.AfterValidator(text_encoding)] = "utf-8"
     decimal: Decimal | None = None
 

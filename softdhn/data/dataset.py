@@ -1,27 +1,21 @@
 """A dataset in memory."""
 
-import hashlib
-from collections.abc import Iterable
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from softdhn.cache import DiskCache
-from softdhn.data.bins import Bins
+from softdhn.data.attributes import Attributes as Attributes
+from softdhn.data.bins import Bins, describe_bins
 from softdhn.data.card import Card
-from softdhn.data.tables.table import likeness
+from softdhn.data.digest import digest
+from softdhn.data.notes import some_names as some_names
+from softdhn.data.topics import TopicShares, places_among
 from softdhn.errors import InputError
 from softdhn.hypergraph.structure import Hypergraph
-
-
-class Attributes(NamedTuple):
-    """What is known of each vertex, or of each hyperedge, that a model may see."""
-
-    text: pd.Series | None
-    numbers: pd.DataFrame  # NaN where blank
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,11 +33,16 @@ class Dataset:
     hypergraph: Hypergraph
     bins: Bins | None
     labels: np.ndarray  # vertices × bins; zeros for an unlabelled vertex
-    topics: pd.Series | None  # per hyperedge, if the labels come from them; never a model's input
     given_split: pd.Series | None
     vertex_attributes: Attributes
     hyperedge_attributes: Attributes
     notes: list[str]  # what was dropped, merged or ignored on reading
+    counts: np.ndarray | None = None  # vertices × bins, as the labels table has them
+    topic_shares: TopicShares | None = None
+    ratings: np.ndarray | None = None  # a bin's number, or -1, for each entry of the incidence
+    # Text for display: the `name` column and the card's `not_features`.
+    vertex_details: pd.DataFrame = field(default_factory=pd.DataFrame)
+    hyperedge_details: pd.DataFrame = field(default_factory=pd.DataFrame)
     cache: DiskCache = field(default_factory=DiskCache)
 
     def __repr__(self) -> str:
@@ -57,60 +56,114 @@ class Dataset:
         return np.flatnonzero(self.labels.any(1))
 
     @cached_property
+    def vertex_names(self) -> pd.Index:
+        return _names(self.vertex_details, self.vertices)
+
+    @cached_property
+    def hyperedge_names(self) -> pd.Index:
+        return _names(self.hyperedge_details, self.hyperedges)
+
+    @property
+    def labels_are_from_topics(self) -> bool:
+        return self.topic_shares is not None and self.counts is None
+
+    @cached_property
+    def topics(self) -> pd.Series | None:
+        """Each hyperedge's topic as text, if the labels come from them."""
+        return self.topic_shares.as_text() if self.topic_shares and self.counts is None else None
+
+    @cached_property
+    def hyperedge_topics(self) -> csr_array:
+        """Hyperedges × bins. A row sums to 1, or is empty if the topic is unknown or no bin."""
+        names = self.bins.names if self.bins else []
+        if self.topic_shares is None:
+            return csr_array((len(self.hyperedges), len(names)), dtype=np.float32)
+        return self.topic_shares.over(names)
+
+    @cached_property
     def structure_fingerprint(self) -> str:
         incidence, links = self.hypergraph.incidence, self.hypergraph.links
         patterns = [incidence.indptr, incidence.indices, links.indptr, links.indices]
-        return _digest([self.vertices, self.hyperedges, *(part.astype("<i4") for part in patterns)])
+        return digest([self.vertices, self.hyperedges, *(each.astype("<i4") for each in patterns)])
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes whenever anything that bears on a result does, and not with the files' form."""
+        """Of the structure, labels, split, text and numbers, whatever the files' form.
+
+        Stored checkpoints and studies hold it, so what it covers cannot change.
+        """
         card = self.card
         settings = [card.train_size, card.val_size, card.text_weighting, card.max_words]
         settings += [card.folds] if card.folds else []
-        parts: list[object] = [self.structure_fingerprint, settings]
-        parts += [self.bins and astuple(self.bins), self.labels, self.given_split]
-        for text, numbers in (self.vertex_attributes, self.hyperedge_attributes):
-            parts += [text, numbers.columns, numbers.to_numpy()]
-        return _digest(parts)
+        content: list[object] = [self.structure_fingerprint, settings]
+        content += [self.bins and astuple(self.bins), self.labels, self.given_split]
+        for side in (self.vertex_attributes, self.hyperedge_attributes):
+            numbers = side.numbers.drop(columns=list(side.worded))
+            content += [side.text, numbers.columns, numbers.to_numpy()]
+        return digest(content)
+
+    def fingerprint_for(self, learn_from: str) -> str:
+        """Of all that bears on a result of that task. It is `fingerprint` if nothing else does."""
+        more: list[object] = []
+        for place, side in enumerate((self.vertex_attributes, self.hyperedge_attributes)):
+            columns = {name: side.numbers[name].to_numpy() for name in side.worded}
+            for name, values in {**columns, **side.vectors}.items():
+                more += [place, name, values]
+        if learn_from == "hyperedges":
+            topics = self.hyperedge_topics
+            more += [topics.indptr.astype("<i4"), topics.indices.astype("<i4"), topics.data]
+        if learn_from == "counts":
+            more += [self.counts, self.ratings]
+        return digest([self.fingerprint, *more]) if more else self.fingerprint
+
+    def with_topics_as_bins(self) -> "Dataset":
+        """With a bin for each topic that the labels table lacks, unless the bins have a cost."""
+        if not (self.topic_shares and self.bins and self.bins.are_topics):
+            return self
+        names = self.topic_shares.names
+        lacking = np.array(names)[places_among(names, self.bins.names) < 0].tolist()
+        return self.with_bins(describe_bins(self.bins.names + lacking, self.card))
 
     def with_bins(self, bins: Bins) -> "Dataset":
         """The same dataset with its labels laid out over `bins`, such as a checkpoint's."""
         if self.bins == bins:
             return self
         own = self.bins.names if self.bins else []
-        # A later batch of the same source may lack some topics, have new ones, or respell them.
-        if self.topics is not None:
-            spelling = dict(zip(likeness(pd.Index(bins.names)), bins.names, strict=True))
-            own = [spelling.get(*pair) for pair in zip(likeness(pd.Index(own)), own, strict=True)]
-        shared, new = set(own) & set(bins.names), [name for name in own if name not in bins.names]
-        if own and not (shared if self.topics is not None else set(own) == set(bins.names)):
+        if self.labels_are_from_topics:
+            # A later batch of the same source may lack some topics, have new ones, or respell them.
+            places = places_among(own, bins.names)
+            fits = (places >= 0).any()
+        else:
+            places = pd.Index(bins.names).get_indexer(own)
+            fits = (places >= 0).all() and (len(own) == len(bins.names) or bool(self.topic_shares))
+        if own and not fits:
             raise InputError(
                 f"the checkpoint predicts the bins {some_names(bins.names)}, "
                 f"but {self.name} has {some_names(own)}"
             )
-        labels, notes = pd.DataFrame(self.labels, columns=own), list(self.notes)
-        if new:
-            labels.loc[labels[new].any(axis=1)] = 0
+
+        def moved(values: np.ndarray) -> np.ndarray:
+            result = np.zeros((len(values), len(bins.names)), values.dtype)
+            result[:, places[places >= 0]] = values[:, places >= 0]
+            result[values[:, places < 0].any(1)] = 0
+            return result
+
+        notes = list(self.notes)
+        if new := [name for name, place in zip(own, places, strict=True) if place < 0]:
             notes.append(f"new topics, whose members count as unlabelled: {some_names(new)}")
-        labels = labels.reindex(columns=bins.names, fill_value=0).to_numpy(np.float32, copy=True)
-        return replace(self, bins=bins, labels=labels, notes=notes)
+        renumbered = np.append(places, -1).astype(np.int16)
+        return replace(
+            self,
+            bins=bins,
+            labels=moved(self.labels),
+            counts=None if self.counts is None else moved(self.counts),
+            ratings=None if self.ratings is None else renumbered[self.ratings],
+            notes=notes,
+        )
 
 
-def _digest(parts: Iterable[object]) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, pd.Index | pd.Series):  # as `ascii` writes a list, without holding it
-            digest.update(b"[")
-            for start in range(0, len(part), 10_000):
-                cells = pd.Series(part.array[start : start + 10_000]).fillna("").tolist()
-                digest.update((", " * bool(start) + ascii(cells)[1:-1]).encode())
-            digest.update(b"]")
-        else:
-            digest.update(part.tobytes() if isinstance(part, np.ndarray) else ascii(part).encode())
-        digest.update(b"\0")
-    return digest.hexdigest()[:16]
-
-
-def some_names(names: list[str]) -> str:
-    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+def _names(details: pd.DataFrame, ids: pd.Index) -> pd.Index:
+    """The id stands in where there is no name."""
+    if "name" not in details:
+        return ids
+    return pd.Index(details["name"].fillna(pd.Series(ids)).array, dtype=str)

@@ -1,19 +1,17 @@
-"""Known histograms, from a labels table or from the topics of each vertex's hyperedges."""
+"""Known histograms from a labels table, and one spelling for each topic."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from softdhn.data.bins import require_few_bins
 from softdhn.data.tables.table import Decimal, Table, likeness
 from softdhn.data.tables.table_files import read_table
 
 
-def labels_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
-    """Shares, a row per vertex and a column per bin. An unlabelled vertex has zeros."""
+def counts_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
+    """The numbers as written, vertices × bins. An unlabelled vertex has zeros."""
     bins = table.columns_besides("vertex")
     require_few_bins(table.origin, len(bins))
     ids, counts = table.ids("vertex"), table.numbers(bins)
@@ -37,34 +35,33 @@ def labels_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
             row, f"every bin of {ids[row]!r} is 0; leave them blank if its histogram is unknown"
         )
 
-    counts /= counts.max(1, keepdims=True, initial=0)  # so that the sum cannot overflow
-    given = counts / counts.sum(1, keepdims=True)
-    shares = np.zeros((len(vertices), len(bins)))
-    shares[places] = given
-    if (clash := (np.abs(shares[places] - given) > 1e-9).any(1)).any():
+    # Rows for one vertex must agree in their shares. The largest of them is kept.
+    written = np.zeros((len(vertices), len(bins)))
+    order = np.argsort(counts.max(1, initial=0), kind="stable")
+    written[places[order]] = counts[order]
+    if (clash := (np.abs(_shares(written[places]) - _shares(counts)) > 1e-9).any(1)).any():
         vertex = ids.iloc[clash.argmax()]
         first, *_, last = ids.index[ids == vertex]
         raise table.error(last, f"{vertex!r} has another histogram here than in row {first}")
-    return pd.DataFrame(shares, columns=bins)
+    return pd.DataFrame(written, columns=bins)
+
+
+def shares_of(counts: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(_shares(counts.to_numpy()), columns=counts.columns)
+
+
+def _shares(counts: np.ndarray) -> np.ndarray:
+    largest = counts.max(1, keepdims=True, initial=0)
+    scaled = counts / np.where(largest, largest, 1)  # so that the sum cannot overflow
+    return scaled / scaled.sum(1, keepdims=True).clip(min=1)
 
 
 def read_labels(
     path: Path, vertices: pd.Index, encoding: str, decimal: Decimal | None
 ) -> pd.DataFrame:
     """A user's file of labels, checked, as the table of a dataset folder."""
-    shares = labels_from_table(read_table(path, ["vertex"], encoding, decimal), vertices)
-    return shares.set_axis(vertices.rename("vertex"))[shares.any(axis=1).array].reset_index()
-
-
-def labels_from_topics(origin: str, topics: pd.Series, incidence: csr_array) -> pd.DataFrame:
-    """Each vertex's shares over those of its hyperedges that have a topic."""
-    require_few_bins(f"the topic column of {origin}", topics.nunique())
-    bins = pd.Index(sorted(topics.dropna().unique(), key=_natural_order))
-    codes = bins.get_indexer(topics)
-    known = np.flatnonzero(codes >= 0)
-    one_hot = csr_array((np.ones(len(known)), (known, codes[known])), (len(topics), len(bins)))
-    counts = (incidence @ one_hot).toarray()
-    return pd.DataFrame(counts / counts.sum(1, keepdims=True).clip(min=1), columns=bins)
+    counts = counts_from_table(read_table(path, ["vertex"], encoding, decimal), vertices)
+    return counts.set_axis(vertices.rename("vertex"))[counts.any(axis=1).array].reset_index()
 
 
 def one_spelling(topics: pd.Series) -> pd.Series:
@@ -77,9 +74,3 @@ def one_spelling(topics: pd.Series) -> pd.Series:
 def commonest_first(values: pd.Series) -> pd.Index:
     """Ties are in sorted order, so the order of the rows changes nothing."""
     return values.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
-
-
-def _natural_order(name: str) -> tuple[list[str], str]:
-    return [
-        part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())
-    ], name

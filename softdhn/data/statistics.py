@@ -43,8 +43,7 @@ def _bins(dataset: Dataset) -> str:
 
 
 def _features(attributes: Attributes) -> str:
-    text = ["text"] if attributes.text is not None else []
-    return some_names(text + attributes.numbers.columns.tolist()) or "none of their own"
+    return some_names(attributes.column_names) or "none of their own"
 
 
 def _split(dataset: Dataset) -> str:

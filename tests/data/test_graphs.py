@@ -58,7 +58,8 @@ def test_weights_become_numbers_and_sparse_features_words(name, sparse, monkeypa
         **masks,
     )
     monkeypatch.setattr(graphs, "_opened", lambda *_: [data])
-    text, numbers = (dataset := load_dataset(name)).hyperedge_attributes
+    attributes = (dataset := load_dataset(name)).hyperedge_attributes
+    text, numbers = attributes.text, attributes.numbers
     assert (
         text.fillna("").tolist() == ["w0", "", "w0 w1"]
         if sparse

@@ -9,13 +9,14 @@ from softdhn.data.dataset import Attributes, Dataset
 from softdhn.data.encoders.base import ColumnEncoder
 from softdhn.data.encoders.numbers import NumberEncoder
 from softdhn.data.encoders.structure import StructureEncoder
+from softdhn.data.encoders.vectors import VectorEncoder
 from softdhn.data.encoders.words import WordEncoder
 from softdhn.errors import InputError
 from softdhn.hypergraph.matrix import Matrix, side_by_side
 from softdhn.hypergraph.operators import mean_over_hyperedges, mean_over_members
 
 _KINDS: dict[str, type[ColumnEncoder]] = {
-    encoder.kind: encoder for encoder in (WordEncoder, NumberEncoder)
+    encoder.kind: encoder for encoder in (WordEncoder, NumberEncoder, VectorEncoder)
 }
 
 
@@ -104,6 +105,7 @@ def _fitted(attributes: Attributes, weighting: TextWeighting, words: int) -> lis
     encoders = [
         None if text is None else WordEncoder.fit(text, weighting, words),
         NumberEncoder.fit(attributes.numbers),
+        *(VectorEncoder.fit(*column) for column in attributes.vectors.items()),
     ]
     return [encoder for encoder in encoders if encoder]
 

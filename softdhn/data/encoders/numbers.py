@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from softdhn.data.dataset import Attributes
-from softdhn.data.encoders.base import ROWS_AT_ONCE, ColumnEncoder
+from softdhn.data.attributes import Attributes
+from softdhn.data.encoders.base import ColumnEncoder, standardised
 
 
 @dataclass
@@ -37,12 +37,7 @@ class NumberEncoder(ColumnEncoder):
         numbers = attributes.numbers[list(self.means)]
         means = np.array(list(self.means.values()))
         scales = np.array([self.scales[name] for name in self.means])
-        result = np.empty(numbers.shape, np.float32)
-        for start in range(0, len(result), ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
-            scores = (numbers.iloc[rows].to_numpy(float) - means) / scales
-            result[rows] = np.where(np.isnan(scores), 0, scores)
-        return result
+        return standardised(numbers, means, scales)
 
 
 def _deviation(cells: pd.Series) -> float:

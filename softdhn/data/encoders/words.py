@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from softdhn.data.attributes import Attributes
 from softdhn.data.card import TextWeighting
-from softdhn.data.dataset import Attributes
 from softdhn.data.encoders.base import ColumnEncoder
 from softdhn.data.encoders.tokenisers import NEWEST, TOKENISERS
 

@@ -6,7 +6,7 @@ import pandas as pd
 from softdhn.data.bins import Bins
 from softdhn.data.card import Card
 from softdhn.data.dataset import Attributes, Dataset
-from softdhn.data.labels import labels_from_topics
+from softdhn.data.topics import TopicShares
 from softdhn.errors import InputError
 from softdhn.hypergraph.structure import Hypergraph
 from softdhn.memory import require_memory
@@ -31,7 +31,8 @@ def demo_arxiv(name: str, card: Card, scale: float) -> Dataset:
         authors, papers, _memberships(random, authors, papers), _links(random, papers, citations)
     )
     names = [f"topic_{number}" for number in range(TOPICS)]
-    topics = pd.Series(pd.array(names, dtype=str).take(np.arange(papers) % TOPICS))
+    written = pd.Series(pd.array(names, dtype=str).take(np.arange(papers) % TOPICS))
+    topics = TopicShares.of(name, written, papers)
     return Dataset(
         name=name,
         source=name,
@@ -40,8 +41,8 @@ def demo_arxiv(name: str, card: Card, scale: float) -> Dataset:
         hyperedges=_ids("paper-", papers),
         hypergraph=hypergraph,
         bins=Bins(names),
-        labels=labels_from_topics(name, topics, hypergraph.incidence).to_numpy(np.float32).copy(),
-        topics=topics,
+        labels=topics.histograms(hypergraph.incidence).to_numpy(np.float32).copy(),
+        topic_shares=topics,
         given_split=None,
         vertex_attributes=Attributes(None, pd.DataFrame(index=range(authors))),
         hyperedge_attributes=Attributes(None, _features(random, papers)),

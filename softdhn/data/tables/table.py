@@ -1,5 +1,6 @@
 """A user's table, whose errors name the file, the row and the value."""
 
+import copy
 import re
 import unicodedata
 from collections.abc import Hashable, Sequence
@@ -23,6 +24,8 @@ _NUMBER = {  # by its decimal mark
 }
 _ANY_NUMBER = "(?:{})".format("|".join(_NUMBER.values()))
 NUMERIC_SHARE = 0.25
+# What programs and people write where they have no number.
+_MARKER = r"(?i:-?nan|n/?a|n\.a\.|<na>|null|none|\\n|[-–—?]|#[\w/]+[!?]|#n/?[av]|#error)"
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 
 
@@ -41,14 +44,16 @@ def likeness(names: pd.Index) -> pd.Index:
     return pd.Index(keys, dtype=str)
 
 
-def places_of(ids: pd.Series, known: pd.Series | pd.Index) -> np.ndarray:
+def places_of(ids: pd.Series | pd.Index, known: pd.Series | pd.Index) -> np.ndarray:
     """Each id's first place in `known`, or -1. pandas would make a Python string of every one."""
     wanted, among = (pyarrow.array(each, pyarrow.large_string()) for each in (ids, known))
     return pyarrow.compute.index_in(wanted, among).fill_null(-1).to_numpy()
 
 
 def holds_lists(cells: pd.Series) -> bool:
-    return cells.dtype == object and cells.map(is_list_like).any()
+    if isinstance(cells.dtype, pd.ArrowDtype):
+        return pyarrow.types.is_nested(cells.dtype.pyarrow_dtype)
+    return cells.dtype == object and any(map(is_list_like, cells))
 
 
 class Table:
@@ -83,6 +88,15 @@ class Table:
 
     def __contains__(self, column: str) -> bool:
         return column_key(column) in self._names
+
+    def has_one(self, column: str) -> bool:
+        return list(map(column_key, self.frame.columns)).count(column_key(column)) == 1
+
+    def only(self, rows: pd.Series) -> "Table":
+        """The same table with only the rows that are marked true."""
+        table = copy.copy(self)
+        table.frame = self.frame[rows]
+        return table
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -141,7 +155,22 @@ class Table:
         text = self.text(column).dropna()
         return text.empty or text.str.fullmatch(_ANY_NUMBER).mean() >= NUMERIC_SHARE
 
-    def numbers(self, columns: Sequence[str]) -> np.ndarray:
+    def markers(self, column: str) -> pd.Series:
+        """Which cells say that there is no number, as NaN, n/a and #DIV/0! do."""
+        if is_numeric_dtype(self.cells(column)):
+            return pd.Series(False, self.frame.index)
+        return self.text(column).str.fullmatch(_MARKER)
+
+    def flags_or_numbers(self, column: str) -> np.ndarray:
+        """1 and 0 for a column of true and false, or else its numbers. Markers are blank."""
+        text = self.text(column).mask(self.markers(column))
+        if not text.dropna().str.fullmatch(f"(?i:true|false)|{_ANY_NUMBER}").all():
+            raise InputError(f"{self.origin}: the column {column!r} holds words")
+        if text.dropna().str.fullmatch("(?i:true|false)").all():
+            return text.str.lower().map({"true": 1, "false": 0}).to_numpy(float)
+        return self.numbers([column], markers_are_blank=True)[:, 0]
+
+    def numbers(self, columns: Sequence[str], markers_are_blank: bool = False) -> np.ndarray:
         """Rows × columns of finite numbers, with NaN for blank cells."""
         values = np.empty((len(self), len(columns)))
         written: dict[int, pd.Series] = {}
@@ -153,6 +182,7 @@ class Table:
         if written:
             # One pass over all columns: they must agree on the decimal mark.
             text = pd.concat(written).dropna()
+            text = text[~text.str.fullmatch(_MARKER)] if markers_are_blank else text
             values[:, list(written)] = np.nan
             places, rows = (text.index.get_level_values(level) for level in (0, 1))
             values[rows, places] = self._parsed(text, columns)

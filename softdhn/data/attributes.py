@@ -1,0 +1,138 @@
+"""Which columns of the vertices or the hyperedges table are features, and which are for display."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from softdhn.data.notes import note, some_names
+from softdhn.data.tables.table import Table, column_key, holds_lists, places_of
+from softdhn.errors import InputError
+
+Cells = TypeVar("Cells", pd.Series, pd.DataFrame)
+
+# A topic is never a feature, in whichever table it stands: it would give the answer away.
+NEVER_FEATURES = ("text", "topic", "split")
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """What is known of each vertex, or of each hyperedge, that a model may see."""
+
+    text: pd.Series | None
+    numbers: pd.DataFrame  # NaN where blank
+    vectors: Mapping[str, np.ndarray] = field(default_factory=dict)  # NaN where blank
+    # The columns of `numbers` that are mostly words: true, false or NaN. `Dataset.fingerprint`
+    # leaves them out.
+    worded: tuple[str, ...] = ()
+
+    @property
+    def column_names(self) -> list[str]:
+        return [*["text"] * (self.text is not None), *self.numbers.columns, *self.vectors]
+
+
+def aligned(table: Table, key: str, ids: pd.Index, values: Cells) -> Cells:
+    """`values`, which follow the table's rows, in the order of `ids`."""
+    rows = places_of(ids, table.ids(key))
+    return values.reset_index(drop=True).reindex(rows).reset_index(drop=True)
+
+
+def read_details(
+    table: Table | None, key: str, ids: pd.Index, not_features: list[str]
+) -> pd.DataFrame:
+    """The `name` column, unless it holds numbers, and the card's `not_features`, as text."""
+    details = pd.DataFrame(index=range(len(ids)))
+    if table is None:
+        return details
+    for name in dict.fromkeys(["name", *map(column_key, not_features)]):
+        is_feature = name == "name" and _is_a_feature(table, name, not_features)
+        if name in table and name != key and not is_feature and not holds_lists(table.cells(name)):
+            details[name] = aligned(table, key, ids, table.text(name))
+    return details
+
+
+def read_attributes(
+    table: Table | None, key: str, ids: pd.Index, left_out: list[str], notes: list[str]
+) -> Attributes:
+    if table is None:
+        return Attributes(None, pd.DataFrame(index=range(len(ids))))
+    others = sorted(table.columns_besides(key, *NEVER_FEATURES, *left_out), key=str.casefold)
+    numeric = [name for name in others if table.is_numeric(name)]
+    numbers = pd.DataFrame(table.numbers(numeric, markers_are_blank=True), columns=numeric)
+    worded, vectors = {}, {}
+    for name in table.columns_besides(key, *NEVER_FEATURES, *left_out, *numeric):
+        if not holds_lists(table.cells(name)):
+            with suppress(InputError):
+                worded[name] = table.flags_or_numbers(name)
+        elif (rows := _vectors(table, name, notes)) is not None:
+            vectors[name] = rows
+    if ignored := table.columns_besides(
+        key, *NEVER_FEATURES, *left_out, *numeric, *worded, *vectors
+    ):
+        notes.append(
+            f"columns that are not numbers, ignored, in {table.origin}: {some_names(ignored)}"
+        )
+    markers = sum(table.markers(name).sum() for name in [*numeric, *worded])
+    note(notes, markers, f"cells such as NaN, n/a or #DIV/0!, read as blank, in {table.origin}")
+
+    if worded:
+        numbers = pd.concat([numbers, pd.DataFrame(worded)], axis=1)
+        numbers = numbers[sorted(numbers.columns, key=str.casefold)]
+    numbers.columns = [name.casefold() for name in numbers.columns]
+    has_text = "text" in table and "text" not in left_out and table.text("text").notna().any()
+    places = places_of(ids, table.ids(key))
+    return Attributes(
+        text=aligned(table, key, ids, table.text("text")) if has_text else None,
+        numbers=aligned(table, key, ids, numbers),
+        vectors={
+            name.casefold(): taken(vectors[name], places)
+            for name in sorted(vectors, key=str.casefold)
+        },
+        worded=tuple(sorted(name.casefold() for name in worded)),
+    )
+
+
+def taken(rows: np.ndarray, places: np.ndarray, blank: float = np.nan) -> np.ndarray:
+    """`rows[places]`, with `blank` where a place is -1."""
+    result = np.full((len(places), *rows.shape[1:]), blank, rows.dtype)
+    result[places >= 0] = rows[places[places >= 0]]
+    return result
+
+
+def _is_a_feature(table: Table, name: str, not_features: list[str]) -> bool:
+    if name not in table or name in map(column_key, not_features) or not table.is_numeric(name):
+        return False
+    with suppress(InputError):  # titles such as 1917 and 300 among others
+        table.numbers([name])
+        return True
+    return False
+
+
+def _vectors(table: Table, name: str, notes: list[str]) -> np.ndarray | None:
+    """A row for each of the table's, if the column's lists are numbers and of one length."""
+    cells = table.cells(name).reset_index(drop=True).dropna()
+    try:
+        lengths = cells.map(len)
+        filled = cells[lengths > 0]
+        if (usual := lengths[filled.index]).nunique() > 1:
+            if np.asarray(filled.iloc[0]).dtype.kind == "f":
+                notes.append(
+                    f"the vectors of {name!r} in {table.origin} have from {usual.min()} to "
+                    f"{usual.max()} entries, and need one length"
+                )
+            return None
+        given = np.array([np.asarray(cell) for cell in filled])
+    except (TypeError, ValueError):  # some cells are not lists, or are lists of lists
+        return None
+    if given.ndim != 2 or given.dtype.kind not in "fiub":
+        return None
+    rows = np.full((len(table), given.shape[1]), np.nan, np.float32)
+    with np.errstate(over="ignore"):
+        rows[filled.index] = given
+    infinite = np.isinf(rows)
+    note(notes, infinite.sum(), f"infinite entries of {name!r}, read as blank, in {table.origin}")
+    rows[infinite] = np.nan
+    return rows
