@@ -26,7 +26,7 @@ def saved(write):
 
 
 def workbook(file):
-    with pd.ExcelWriter(file) as writer:
+    with pd.ExcelWriter(file, engine="openpyxl") as writer:
         pd.DataFrame({"About": ["An export"]}).to_excel(writer, sheet_name="cover")
         TYPED.to_excel(writer, sheet_name="papers", startrow=2, startcol=1, index=False)
         writer.sheets["papers"]["C6"].data_type = "s"  # it starts with =, but is no formula
@@ -151,7 +151,11 @@ def test_references_are_matched_by_their_doi(imported):
         ({"a.csv": "A,B\n"}, ["--members", "A"], "names no member"),
         ({"a.xlsx": "not a workbook"}, ["--members", "A"], "as a workbook"),
         (
-            {"a.xlsx": saved(FRAME.assign(Impact="#DIV/0!").to_excel)},
+            {
+                "a.xlsx": saved(
+                    lambda f: FRAME.assign(Impact="#DIV/0!").to_excel(f, engine="openpyxl")
+                )
+            },
             ["--members", "ID", "--features", "Impact"],
             "row 2: '#ERROR'",
         ),
