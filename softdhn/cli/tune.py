@@ -19,6 +19,7 @@ from softdhn.experiments.workers import Failure, each_result
 from softdhn.files import write_text
 from softdhn.metrics import LABELS
 from softdhn.progress import progress_bar
+from softdhn.tracking.connection import sqlite_url
 from softdhn.training.building import dataset_of
 
 
@@ -32,7 +33,7 @@ def main(command: str, arguments: list[str]) -> None:
     budget = {name: n for name in ("trials", "redraws") if (n := getattr(given, name)) is not None}
     sweep, shared = read_sweep(given.file, overrides | budget)
     out = given.out or Path("results", f"tune-{Path(given.file).stem}")
-    storage = given.storage or f"sqlite:///{out.resolve() / 'optuna.db'}"
+    storage = given.storage or sqlite_url(out / "optuna.db")
     tuning = Tuning(sweep, shared, dataset_of(resolve(shared)), storage)
     for note in tuning.dataset.notes:
         say(f"note: {note}")

@@ -2,12 +2,17 @@
 
 import os
 import socket
-import sys
 
-from softdhn.cli import command_parser
+from softdhn.cli import command_parser, importing
 from softdhn.errors import InputError
 
 HOST = "127.0.0.1"
+_SERVER_DEFAULTS = {
+    # Its job runner serves language-model features, and starts several processes.
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
+    "PYTHONWARNINGS": "ignore",
+}
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -15,11 +20,18 @@ def main(command: str, arguments: list[str]) -> None:
     parser.add_argument("--port", type=int, default=5000, help="default: %(default)s")
     port = parser.parse_args(arguments).port
 
-    from softdhn.tracking.store import experiment_name, open_store, sqlite_file, tracking_uri
+    with importing():
+        from softdhn.tracking.connection import sqlite_file, without_password
+        from softdhn.tracking.store import (
+            asking_store,
+            find_experiment,
+            is_server,
+            open_store,
+            tracking_uri,
+        )
 
-    uri = tracking_uri()
-    if uri.startswith(("http://", "https://")):
-        print(f"The runs are on a tracking server. Open {uri}")
+    if is_server(uri := tracking_uri()):
+        print(f"The runs are on a tracking server. Open {without_password(uri)}")
         return
     if (path := sqlite_file(uri)) and not path.exists():
         raise InputError(f"there are no runs in {path} yet; make one with `softdhn fit`")
@@ -27,15 +39,21 @@ def main(command: str, arguments: list[str]) -> None:
         socket.create_server((HOST, port)).close()
     except (OSError, OverflowError) as error:
         raise InputError(f"port {port} is not free; choose another with --port") from error
-    experiment = open_store().get_experiment_by_name(experiment_name())
+    with asking_store():
+        experiment = find_experiment(open_store())
     page = f"experiments/{experiment.experiment_id}/runs" if experiment else "experiments"
 
     # Without the last part, MLflow opens its view for language models.
     address = f"http://{HOST}:{port}/#/{page}?workflowType=machine_learning"
     print(f"Starting MLflow; Ctrl-C stops it. In a few seconds, open {address}", flush=True)
-    server = ["server", "--backend-store-uri", uri, "--host", HOST, "--port", str(port)]
+    _serve(uri, port)
+
+
+def _serve(uri: str, port: int) -> None:
+    """Runs `mlflow server` in this process, so that the URI is on nobody's command line."""
+    from mlflow.cli import server
+
+    os.environ.update(_SERVER_DEFAULTS | dict(os.environ))
+    place = ["--backend-store-uri", uri, "--host", HOST, "--port", str(port)]
     quiet = ["--workers", "1", "--uvicorn-opts", "--log-level error"]
-    # Its job runner serves language-model features, and starts several processes.
-    defaults = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_LOGGING_LEVEL": "CRITICAL"}
-    environment = {**defaults, "PYTHONWARNINGS": "ignore", **os.environ}
-    os.execve(sys.executable, [sys.executable, "-m", "mlflow", *server, *quiet], environment)
+    server.main([*place, *quiet], "mlflow server", standalone_mode=False)

@@ -25,6 +25,7 @@ from softdhn.experiments.workers import Failure, each_result, require_one_proces
 from softdhn.files import write_text
 from softdhn.progress import progress_bar
 from softdhn.shipped import shipped
+from softdhn.tracking.connection import sqlite_url
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.building import kind_of_run
 from softdhn.training.callbacks import Curves
@@ -116,7 +117,7 @@ class Benchmark:
                 yield tracked
 
     def run(self, parent: TrackedRun, workers: int) -> None:
-        storage = f"sqlite:///{self.out.resolve() / 'optuna.db'}"
+        storage = sqlite_url(self.out / "optuna.db")
         pending, fitter = self.pending(), Fitter(self.datasets, storage, parent.id)
         with progress_bar() as bar:
             total = len(self.jobs)
@@ -156,23 +157,24 @@ class Benchmark:
         tracked = start_run(name, {"softdhn.fit": job.key}, parent.id)
         if isinstance(outcome, Failure):
             self.failures.append((cell, outcome))
-            tracked.client.set_tag(tracked.id, "softdhn.error", outcome[:1000])
-            tracked.client.set_terminated(tracked.id, "FAILED")
+            tracked.set_tag("softdhn.error", outcome)
+            tracked.end("FAILED")
             return
         with tracked:
             config = outcome.settings.as_config()
             tracked.log_setup(outcome.settings, dataset)
             tracked.log_curves(outcome.curves)
             tracked.log_results(outcome.metrics | {"seconds": outcome.seconds})
-            tracked.client.log_text(tracked.id, dump(config), "config.yaml")
+            tracked.log_text(dump(config), "config.yaml")
             record = {"config": config, "metrics": outcome.metrics, "seconds": outcome.seconds}
             write_text(self._record(job), json.dumps({"format": FORMAT, **record}))
 
     def _close_leftovers(self, parent: TrackedRun) -> None:
         """A kill leaves a child marked as running, with or without its record written."""
-        for child in parent.children("attributes.status = 'RUNNING'"):
-            kept = (self.out / "fits" / f"{child.data.tags.get('softdhn.fit')}.json").exists()
-            parent.client.set_terminated(child.info.run_id, "FINISHED" if kept else "KILLED")
+        kept = {path.stem for path in self.out.glob("fits/*.json")}
+        parent.end_children(
+            lambda tags: "FINISHED" if tags.get("softdhn.fit") in kept else "KILLED"
+        )
 
 
 def _row(cell: Cell, record: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from optuna.study import StudyDirection
 from sqlalchemy.exc import SQLAlchemyError
 
 from softdhn.errors import InputError
-from softdhn.tracking.store import sqlite_file
+from softdhn.tracking.connection import reason, require_database, sqlite_file
 
 # A trial whose process has been silent for the grace period counts as killed.
 HEARTBEAT_SECONDS, GRACE_SECONDS = 2, 15
@@ -21,18 +21,14 @@ UNPRUNED_TRIALS = 3
 
 def open_study(name: str, url: str, maximise: bool) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
+    if path := sqlite_file(url):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    require_database(url, "the study's storage")
     try:
         with one_at_a_time(url):
             storage = _storage(url)
-    except ImportError as error:
-        cause = error.__cause__ or error
-        raise InputError(
-            f"the storage needs a driver ({cause}); for PostgreSQL, install psycopg[binary]"
-        ) from error
     except (SQLAlchemyError, RuntimeError, ValueError) as error:
-        raise InputError(
-            f"cannot open the study's storage: {str(error).splitlines()[0]}"
-        ) from error
+        raise InputError(f"cannot open the study's storage: {reason(error)}") from None
     pruner = optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS)
     direction = StudyDirection.MAXIMIZE if maximise else StudyDirection.MINIMIZE
     return optuna.create_study(
@@ -49,7 +45,6 @@ def fail_killed_trials(study: optuna.Study) -> None:
 def one_at_a_time(url: str) -> Iterator[None]:
     """A lock among all who use this storage. Two that create its tables at once both fail."""
     if path := sqlite_file(url):
-        path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{path}.lock"):
             yield
         return
@@ -61,7 +56,8 @@ def one_at_a_time(url: str) -> Iterator[None]:
 
 
 def _storage(url: str) -> optuna.storages.RDBStorage:
-    patience = {"connect_args": {"timeout": 60}} if sqlite_file(url) else {}
+    is_impatient = sqlite_file(url) and "timeout" not in sqlalchemy.make_url(url).query
+    patience = {"connect_args": {"timeout": 60}} if is_impatient else {}
     with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
         return optuna.storages.RDBStorage(
             url, patience, heartbeat_interval=HEARTBEAT_SECONDS, grace_period=GRACE_SECONDS

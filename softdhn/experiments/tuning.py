@@ -101,10 +101,8 @@ class Tuning:
             raise InputError(
                 f"every trial failed, the last with: {finished[-1].user_attrs['error']}"
             )
-        failed = {trial.number for trial in self.study.get_trials(False, [TrialState.FAIL])}
-        for child in tracked.children("attributes.status = 'RUNNING'"):
-            if int(child.data.tags["softdhn.trial"]) in failed:
-                tracked.client.set_terminated(child.info.run_id, "KILLED")
+        failed = {str(trial.number) for trial in self.study.get_trials(False, [TrialState.FAIL])}
+        tracked.end_children(lambda tags: "KILLED" if tags.get("softdhn.trial") in failed else None)
         tracked.log_results({"best_objective": self.study.best_value})
         best = resolve(merged(self.options, nested(self.study.best_params)))
         return replace(best, data=replace(best.data, dataset=self.dataset.source))
@@ -125,7 +123,7 @@ class Tuning:
             scores: list[float] = []
             for redraw in range(self.sweep.redraws):
                 if pruned := bool(scores) and trial.should_prune():
-                    tracked.client.set_tag(tracked.id, "softdhn.pruned", "true")
+                    tracked.set_tag("softdhn.pruned", "true")
                     break
                 scores.append(self._score(trial, settings, redraw))
                 trial.report(mean(scores), redraw)

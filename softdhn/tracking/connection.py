@@ -1,23 +1,26 @@
-"""Reaching a store: giving up in seconds, and saying why without showing a password."""
+"""Reaching a database or a server: giving up in seconds, and never showing its password."""
 
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-# By default MLflow tries a silent server eight times, for four minutes or more.
-_LIMITS = {
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "15",
-}
-_PASSWORD = re.compile(r"(://[^/:@\s]*:)\S*(?=@)|((?:password|pwd)(?:=|%3D))[^&;\s]*", re.I)
+import sqlalchemy
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+
+from softdhn.errors import InputError
+
+TIMEOUT_SECONDS = 10
+_PASSWORD = re.compile(r"(://[^/:\s]*:)\S*(?=@)|((?:password|pwd)(?:=|%3D))[^&;\s]*", re.I)
 
 
 @contextmanager
-def few_retries() -> Iterator[None]:
-    """MLflow takes these only from the environment. Those that the user has set stay."""
-    added = {name: value for name, value in _LIMITS.items() if name not in os.environ}
-    os.environ.update(added)
+def few_retries(timeout: int | None = TIMEOUT_SECONDS) -> Iterator[None]:
+    """By default MLflow tries a dead server for four minutes. Limits that the user set stay."""
+    limits = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": 1, "MLFLOW_HTTP_REQUEST_TIMEOUT": timeout}
+    added = {name: str(n) for name, n in limits.items() if n and name not in os.environ}
+    os.environ.update(added)  # MLflow takes them only from there
     try:
         yield
     finally:
@@ -30,8 +33,49 @@ def without_password(text: str) -> str:
 
 
 def reason(error: BaseException) -> str:
-    """Its first cause, in one line: the libraries wrap "Connection refused" in many layers."""
+    """In one line. The libraries wrap "Connection refused" and its like in many layers."""
+    shown = error
     while cause := error.__cause__ or error.__context__:
+        if isinstance(cause, OSError) or isinstance(error, DBAPIError):
+            shown = cause
         error = cause
-    text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
+    text = getattr(shown, "strerror", None) or str(shown).strip() or type(shown).__name__
     return without_password(text.splitlines()[0])[:300]
+
+
+def sqlite_url(path: Path) -> str:
+    """With `?` and `%` in the path escaped."""
+    return sqlalchemy.URL.create("sqlite", database=str(path.absolute())).render_as_string()
+
+
+def sqlite_file(url: str) -> Path | None:
+    """The file that a URL names, if it is an SQLite file's."""
+    if not re.match(r"sqlite(\+\w+)?:///", url):
+        return None
+    name = sqlalchemy.make_url(url).database or ""
+    return None if name in ("", ":memory:") else Path(name)
+
+
+def require_database(url: str, what: str) -> None:
+    """Connects once, where MLflow would go on trying for minutes."""
+    try:
+        parts = sqlalchemy.make_url(url)
+    except (SQLAlchemyError, ValueError):
+        raise InputError(f"{what} is not a database URL such as sqlite:///file.db") from None
+    kind = parts.get_backend_name()
+    if kind == "sqlite" and not sqlite_file(url):
+        raise InputError(f"{what} must name a file, as in sqlite:///file.db")
+    if kind != "sqlite" and "@" in f"{parts.host}{parts.database}":  # the rest of a password
+        raise InputError(f"in the URL of {what}, write an @ in the password as %40")
+    is_limited = kind in ("postgresql", "mysql") and "connect_timeout" not in parts.query
+    limit = {"connect_timeout": TIMEOUT_SECONDS} if is_limited else {}
+    try:
+        engine = sqlalchemy.create_engine(parts, poolclass=sqlalchemy.NullPool, connect_args=limit)
+        engine.connect().close()
+    except ImportError as error:
+        hint = "; softdhn[postgres] has psycopg" * (kind == "postgresql")
+        raise InputError(f"{what} needs the driver {error.name}; install it{hint}") from None
+    except (SQLAlchemyError, ValueError, TypeError) as error:
+        raise InputError(
+            f"cannot open {what} at {without_password(url)}: {reason(error)}"
+        ) from None

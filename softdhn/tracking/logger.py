@@ -4,16 +4,16 @@ import json
 import time
 import warnings
 from argparse import Namespace
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlparse
 
 from lightning.pytorch.loggers import Logger
 from mlflow import MlflowClient
 from mlflow.entities import Dataset as TrackedDataset
-from mlflow.entities import DatasetInput, Metric, Param, Run
+from mlflow.entities import DatasetInput, Metric, Param, Run, RunData, RunInfo
 from mlflow.utils.file_utils import local_file_uri_to_path
 
 from softdhn.config.layers import dotted
@@ -62,7 +62,7 @@ class TrackedRun(Logger):
     @property
     def is_recorded(self) -> bool:
         """Whether the store has taken all that was sent to it so far."""
-        return not self._outbox.unsent
+        return bool(self.id) and not self._outbox.unsent
 
     @property
     def local_folder(self) -> Path | None:
@@ -129,9 +129,9 @@ class TrackedRun(Logger):
     def set_tag(self, key: str, value: str) -> None:
         self._send("tags", "set_tag", key, value[:LONGEST_VALUE])
 
-    def children(self, condition: str) -> list[Run]:
-        query = f"tags.`mlflow.parentRunId` = '{self.id}' and {condition}"
-        return self.client.search_runs([self._info.experiment_id], query)
+    def end_children(self, status_of: Callable[[dict[str, str]], str | None]) -> None:
+        """A kill leaves a child marked as running. `status_of` says from its tags how it ended."""
+        self._outbox.send("status", partial(self._end_children, status_of))
 
     def end(self, status: str) -> None:
         self.flush()
@@ -148,6 +148,26 @@ class TrackedRun(Logger):
     def _send(self, what: str, method: str, *arguments: Any, **keywords: Any) -> None:
         write = partial(getattr(self.client, method), self.id, *arguments, **keywords)
         self._outbox.send(what, write)
+
+    def _end_children(self, status_of: Callable[[dict[str, str]], str | None]) -> None:
+        query = f"tags.`mlflow.parentRunId` = '{self.id}' and attributes.status = 'RUNNING'"
+        for child in self.client.search_runs([self._info.experiment_id], query):
+            if status := status_of(child.data.tags):
+                self.client.set_terminated(child.info.run_id, status)
+
+
+class UnrecordedRun(TrackedRun):
+    """Stands in for a run that the store could not start, so that the work goes on."""
+
+    def __init__(self) -> None:
+        info = RunInfo("", "", "", "RUNNING", 0, None, "active", artifact_uri="nowhere:")
+        super().__init__(cast(MlflowClient, None), Run(info, RunData()))
+
+    def _send(self, *_: Any, **__: Any) -> None:
+        pass
+
+    def _end_children(self, *_: Any) -> None:
+        pass
 
 
 def _points(values: Mapping[str, Any], step: int) -> list[Metric]:

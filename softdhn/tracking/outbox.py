@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from mlflow.exceptions import MlflowException
 
-from softdhn.tracking.connection import few_retries, reason
+from softdhn.tracking.connection import TIMEOUT_SECONDS, few_retries, reason
 
 RETRY_AFTER_SECONDS = 60.0
 
@@ -34,7 +34,8 @@ class Outbox:
         while self._waiting:
             what, write = self._waiting[0]
             try:
-                with few_retries():
+                # A server may take long to answer an upload.
+                with few_retries(None if what == "files" else TIMEOUT_SECONDS):
                     write()
             except Exception as error:  # each kind of store fails in its own way
                 self.failure = reason(error)

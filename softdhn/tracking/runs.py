@@ -1,5 +1,7 @@
-"""Starting an MLflow run, or taking one up again."""
+"""Starting an MLflow run in the right experiment, or taking one up again."""
 
+import time
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -7,47 +9,66 @@ from mlflow import MlflowClient
 from mlflow.entities import LifecycleStage
 from mlflow.exceptions import MlflowException
 
-from softdhn.errors import InputError
-from softdhn.tracking.logger import TrackedRun
-from softdhn.tracking.store import experiment_name, open_store
+from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.tracking.logger import TrackedRun, UnrecordedRun
+from softdhn.tracking.outbox import RETRY_AFTER_SECONDS
+from softdhn.tracking.store import (
+    asking_store,
+    experiment_name,
+    find_experiment,
+    open_store,
+    tracking_uri,
+)
 
 __all__ = ["TrackedRun", "reopen_run", "start_run"]
 
+_retry_at: dict[str, float] = {}  # by URI, when to ask a failed store for a child run again
+
 
 def start_run(name: str, tags: Mapping[str, str], parent: str | None = None) -> TrackedRun:
-    client = open_store()
-    tags = {**tags, **({"mlflow.parentRunId": parent} if parent else {})}
-    try:
-        return TrackedRun(
-            client, client.create_run(experiment_id(client), tags=tags, run_name=name)
-        )
-    except MlflowException as error:
-        raise InputError(f"cannot start an MLflow run: {str(error).splitlines()[0]}") from error
+    """A store that fails is an error, unless the run has a parent: then the work has begun."""
+    if parent is None:
+        return _created(name, tags)
+    if time.monotonic() >= _retry_at.get(uri := tracking_uri(), 0):
+        try:
+            return _created(name, {**tags, "mlflow.parentRunId": parent} if parent else tags)
+        except InputError as error:
+            _retry_at[uri] = time.monotonic() + RETRY_AFTER_SECONDS
+            warnings.warn(f"some fits go unrecorded: {error}", SoftdhnWarning, stacklevel=2)
+    return UnrecordedRun()
 
 
 def reopen_run(run_id: str | None) -> TrackedRun | None:
-    """That run, marked as running again, unless it is not in this store or was deleted."""
-    client = open_store()
-    with suppress(MlflowException):
-        if run_id and (run := client.get_run(run_id)).info.lifecycle_stage == LifecycleStage.ACTIVE:
+    """That run, marked as running again, unless this store cannot give it or it was deleted."""
+    if not run_id:
+        return None
+    with suppress(InputError), asking_store():
+        client = open_store()
+        if (run := client.get_run(run_id)).info.lifecycle_stage == LifecycleStage.ACTIVE:
             client.update_run(run_id, status="RUNNING")
             return TrackedRun(client, run)
     return None
 
 
-def experiment_id(client: MlflowClient) -> str:
-    name = experiment_name()
-    if (experiment := client.get_experiment_by_name(name)) is None:
+def _created(name: str, tags: Mapping[str, str]) -> TrackedRun:
+    client = open_store()
+    with asking_store("cannot start a run in the MLflow store"):
+        run = client.create_run(_experiment_id(client), tags=dict(tags), run_name=name)
+    return TrackedRun(client, run)
+
+
+def _experiment_id(client: MlflowClient) -> str:
+    if (experiment := find_experiment(client)) is None:
         try:
-            return client.create_experiment(
-                name, tags={"mlflow.experimentKind": "custom_model_development"}
-            )
+            kind = {"mlflow.experimentKind": "custom_model_development"}
+            client.create_experiment(experiment_name(), tags=kind)
         except MlflowException:
-            if (experiment := client.get_experiment_by_name(name)) is None:  # else we lost a race
+            if find_experiment(client) is None:  # else we lost a race
                 raise
+        return _experiment_id(open_store())  # opening corrects the folder that MLflow chose
     if experiment.lifecycle_stage == LifecycleStage.DELETED:
         raise InputError(
-            f"the MLflow experiment {name!r} was deleted. Restore it with `mlflow experiments "
-            "restore`, or set MLFLOW_EXPERIMENT_NAME to another name"
+            f"the MLflow experiment {experiment.name!r} was deleted. Restore it with `mlflow "
+            "experiments restore`, or set MLFLOW_EXPERIMENT_NAME to another name"
         )
     return experiment.experiment_id

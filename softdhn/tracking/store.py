@@ -3,45 +3,97 @@
 import logging
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlparse
 
+import sqlalchemy
 from filelock import FileLock
 from mlflow import MlflowClient
+from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
+from mlflow.store.db.db_types import DATABASE_ENGINES
 from sqlalchemy.exc import SQLAlchemyError
 
 from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.tracking.connection import (
+    few_retries,
+    reason,
+    require_database,
+    sqlite_file,
+    sqlite_url,
+    without_password,
+)
+from softdhn.tracking.relocation import follow_artefacts
 
 LOCAL_FOLDER = Path("mlruns")
-_SQLITE = "sqlite:///"
+_opened_files: dict[str, int] = {}  # by URI, the inode of the SQLite file that MLflow has open
 
 
 def tracking_uri() -> str:
-    uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}{LOCAL_FOLDER / 'mlflow.db'}"
-    # MLflow caches stores by their URI, so a relative one would outlive a change of folder.
-    return f"{_SQLITE}{path.absolute()}" if (path := sqlite_file(uri)) else uri
+    uri = os.environ.get("MLFLOW_TRACKING_URI") or sqlite_url(LOCAL_FOLDER / "mlflow.db")
+    if path := sqlite_file(uri):
+        # MLflow caches stores by their URI, so a relative one would outlive a change of folder.
+        return sqlalchemy.make_url(uri).set(database=str(path.absolute())).render_as_string()
+    if is_server(uri):
+        try:
+            _ = urlparse(uri).port
+        except ValueError:  # its message would quote the password
+            raise InputError(
+                "MLFLOW_TRACKING_URI is not a URL; in a password, write / ? # as %2F %3F %23"
+            ) from None
+    return uri
 
 
-def experiment_name() -> str:
-    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or "softdhn"
+def is_server(uri: str) -> bool:
+    return uri.startswith(("http://", "https://"))
 
 
-def sqlite_file(uri: str) -> Path | None:
-    return Path(uri.removeprefix(_SQLITE)) if uri.startswith(_SQLITE) else None
+@contextmanager
+def asking_store(failure: str = "cannot open the MLflow store") -> Iterator[None]:
+    """For requests that the work cannot do without: a failure is one line, within seconds."""
+    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    try:
+        with few_retries():
+            yield
+    except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError, ImportError) as error:
+        uri = tracking_uri()
+        place = sqlite_file(uri) or without_password(uri)
+        # Not chained, because a traceback would show the password.
+        raise InputError(f"{failure} at {place}: {reason(error)}") from None
 
 
 def open_store() -> MlflowClient:
     uri = tracking_uri()
-    logging.getLogger("mlflow").setLevel(logging.ERROR)
-    try:
-        path = sqlite_file(uri)
-        return _open_sqlite(uri, path) if path else MlflowClient(uri)
-    except (MlflowException, SQLAlchemyError) as error:
-        raise InputError(f"cannot open the MLflow store: {str(error).splitlines()[0]}") from error
+    with asking_store():
+        if path := sqlite_file(uri):
+            return _open_sqlite(uri, path)
+        if uri.startswith(tuple(DATABASE_ENGINES)):
+            require_database(uri, "the MLflow store")
+        return MlflowClient(uri)
+
+
+def find_experiment(client: MlflowClient) -> Experiment | None:
+    """The one that the environment names, or else softdhn's own, if it has been made."""
+    if not (number := os.environ.get("MLFLOW_EXPERIMENT_ID")):
+        return client.get_experiment_by_name(experiment_name())
+    experiment = client.get_experiment(number)
+    if (name := os.environ.get("MLFLOW_EXPERIMENT_NAME")) and name != experiment.name:
+        raise InputError(
+            f"MLFLOW_EXPERIMENT_ID is the experiment {experiment.name!r}, "
+            f"and MLFLOW_EXPERIMENT_NAME is {name!r}; unset one"
+        )
+    return experiment
+
+
+def experiment_name() -> str:
+    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or "softdhn"
 
 
 def _open_sqlite(uri: str, path: Path) -> MlflowClient:
@@ -51,8 +103,12 @@ def _open_sqlite(uri: str, path: Path) -> MlflowClient:
         if unfinished.exists():  # its maker was killed, so it holds no run yet
             path.unlink(missing_ok=True)
             path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
-        if not path.exists():
+        if not (path.exists() and path.stat().st_size):
             unfinished.touch()
+        require_database(uri, "the MLflow store")
+        if _opened_files.get(uri) not in (None, inode := path.stat().st_ino):
+            _forget(uri)
+        _opened_files[uri] = inode
         try:
             client = MlflowClient(uri)
         except MlflowException as error:
@@ -61,7 +117,21 @@ def _open_sqlite(uri: str, path: Path) -> MlflowClient:
             _migrate(uri, path)
             client = MlflowClient(uri)
         unfinished.unlink(missing_ok=True)
+        follow_artefacts(path)
     return client
+
+
+def _forget(uri: str) -> None:
+    """MLflow would go on using a file that was deleted, as between two fits in a notebook."""
+    from mlflow.store.model_registry.sqlalchemy_store import SqlAlchemyStore as Registry
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore as Tracking
+    from mlflow.tracking._model_registry.registry import ModelRegistryStoreRegistry
+    from mlflow.tracking._tracking_service.registry import TrackingStoreRegistry
+
+    Tracking._engine_map.pop(uri, None)
+    Registry._engine_map.pop(uri, None)
+    TrackingStoreRegistry._get_store_with_resolved_uri.cache_clear()
+    ModelRegistryStoreRegistry._get_store_with_resolved_uri.cache_clear()
 
 
 def _migrate(uri: str, path: Path) -> None:

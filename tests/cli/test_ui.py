@@ -4,6 +4,7 @@ import socket
 import subprocess
 from contextlib import suppress
 
+import psutil
 import requests
 
 from tests.samples import COMMAND, wait_until
@@ -23,6 +24,8 @@ def test_ui_serves_this_folders_runs(store):
         try:
             wait_until(answer, server)
             assert "seen in the browser" in answer()
+            started = psutil.Process(server.pid).children(recursive=True)
+            assert started and not [each for each in started if "sqlite" in str(each.cmdline())]
         finally:
             os.killpg(server.pid, signal.SIGKILL)
 
@@ -34,3 +37,8 @@ def test_ui_says_when_there_are_no_runs(refused):
 def test_ui_says_when_the_port_is_taken(refused, store):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in refused("ui", "--port", taken.getsockname()[1])
+
+
+def test_ui_names_a_server_without_its_password(softdhn_cli, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "https://me:hunter2@127.0.0.1/runs")
+    assert softdhn_cli("ui").endswith("Open https://me:***@127.0.0.1/runs\n")
