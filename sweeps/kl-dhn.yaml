@@ -1,5 +1,6 @@
 format: 1
 method: kl-dhn
+also_for: [kl-hgnn, kl-hypergcn, kl-mlp]
 data:
   dataset: cora
 trainer:

@@ -1,5 +1,7 @@
 format: 1
 method: soft-dhn
+also_for: [ot-mlp, soft-allset, soft-dhgcn, soft-edhnn, soft-hgnn, soft-hnhn, soft-hyper-atten,
+  soft-hyper-sagnn, soft-hypergcn, soft-unigcnii]
 data:
   dataset: cora
 trainer:

@@ -19,12 +19,11 @@ from softdhn.documents import require_format
 from softdhn.errors import InputError
 from softdhn.experiments.identity import identity, release
 from softdhn.experiments.plan import Cell, Plan
-from softdhn.experiments.sweep import Sweep, read_sweep
+from softdhn.experiments.sweep import Sweep, read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result, require_one_process
 from softdhn.files import write_text
 from softdhn.progress import progress_bar
-from softdhn.shipped import shipped
 from softdhn.tracking.connection import sqlite_url
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.building import kind_of_run
@@ -142,9 +141,9 @@ class Benchmark:
         if not cell.split and not kind.part_sizes(settings, dataset)["test"]:
             raise InputError(f"these sizes leave {cell.dataset} no test {kind.unit}")
         sweep = None
-        if self.plan.trials and settings.method in shipped("sweeps"):
+        if self.plan.trials and settings.method in shipped_sweeps():
             fixed = cell.fixed | {"trials": self.plan.trials}
-            sweep, _ = read_sweep(str(shipped("sweeps")[settings.method]), fixed)
+            sweep, _ = read_sweep(str(shipped_sweeps()[settings.method]), fixed)
         key = identity(settings, dataset, release(), sweep and sweep.model_dump())
         return Job(cell, settings, sweep, key)
 

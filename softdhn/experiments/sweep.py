@@ -1,6 +1,8 @@
 """A search space, as the files in sweeps/ give it."""
 
 from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
 from typing import Annotated, Any
 
 import optuna
@@ -9,13 +11,16 @@ import pydantic
 from softdhn.config.layers import Config, dotted, merged, nested, resolve
 from softdhn.documents import read_yaml, validated
 from softdhn.errors import InputError
-from softdhn.shipped import own_or_shipped
+from softdhn.shipped import ROOT, shipped
 
 FORMAT = 1
+MOST_TRIALS, MOST_REDRAWS, MOST_CHOICES = 100_000, 1000, 1000
 TUNABLE_DATA = ("data.text_weighting", "data.batch_size", "data.neighbours")
 
 
 class Range(pydantic.BaseModel, extra="forbid", frozen=True):
+    """The numbers that one option may take."""
+
     low: pydantic.FiniteFloat
     high: pydantic.FiniteFloat
     log: bool = False
@@ -32,12 +37,14 @@ class Range(pydantic.BaseModel, extra="forbid", frozen=True):
 
 
 class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
+    """What a study searches, and its budget. A new field would change stored studies' keys."""
+
     format: int = FORMAT
-    trials: pydantic.PositiveInt = 15
-    redraws: pydantic.PositiveInt = 3
-    space: dict[str, Range | Annotated[list[Any], pydantic.Field(min_length=1)]] = pydantic.Field(
-        min_length=1
-    )
+    trials: int = pydantic.Field(15, gt=0, le=MOST_TRIALS)
+    redraws: int = pydantic.Field(3, gt=0, le=MOST_REDRAWS)
+    space: dict[
+        str, Range | Annotated[list[Any], pydantic.Field(min_length=1, max_length=MOST_CHOICES)]
+    ] = pydantic.Field(min_length=1)
 
     def suggest(self, trial: optuna.Trial) -> Config:
         return nested({name: _suggest(trial, name, values) for name, values in self.space.items()})
@@ -59,10 +66,20 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
                 resolve(merged(options, nested({name: value})))
 
 
+@cache
+def shipped_sweeps() -> dict[str, Path]:
+    """By method. A file serves its own `method`, and those that it is `also_for`."""
+    return {
+        method: path
+        for name, path in shipped("sweeps").items()
+        for method in (name, *read_yaml(path).get("also_for", []))
+    }
+
+
 def read_sweep(name: str, overrides: Mapping[str, Any]) -> tuple[Sweep, Config]:
     """The search, and the options that all its trials share. An overridden option is not tuned."""
-    path = own_or_shipped(name, "sweeps")
-    content = read_yaml(path)
+    path, content = _found(name)
+    content.pop("also_for", None)
     fields = {key: value for key, value in content.items() if key in Sweep.model_fields}
     fields |= {key: value for key, value in overrides.items() if key in Sweep.model_fields}
     options = (
@@ -74,6 +91,18 @@ def read_sweep(name: str, overrides: Mapping[str, Any]) -> tuple[Sweep, Config]:
     if not space:
         raise InputError(f"every option that {path} tunes is set, so there is nothing to tune")
     return sweep.model_copy(update={"space": space}), merged(*options)
+
+
+def _found(name: str) -> tuple[Path, Config]:
+    """The user's file, or the shipped sweep that METHOD or sweeps/METHOD.yaml stands for."""
+    if (path := Path(name).expanduser()).is_file():
+        return path, read_yaml(path)
+    if file := shipped_sweeps().get(path.stem):
+        usual_folders = Path(), file.parent.relative_to(ROOT)
+        if path.parent in usual_folders or path.parent.resolve() == file.parent.resolve():
+            return file, read_yaml(file) | {"method": path.stem}
+    methods = ", ".join(sorted(shipped_sweeps()))
+    raise InputError(f"there is no file {name}; the methods with a shipped sweep are {methods}")
 
 
 def _suggest(trial: optuna.Trial, name: str, values: Range | list[Any]) -> Any:

@@ -1,5 +1,6 @@
 format: 1
 method: deepwalk
+also_for: [laplacian, line]
 data:
   dataset: planetoid-cora
 trials: 8

@@ -1,5 +1,6 @@
 format: 1
 method: gae
+also_for: [vgae]
 data:
   dataset: planetoid-cora
 trials: 8

@@ -1,5 +1,6 @@
 format: 1
 method: gcn
+also_for: [chebnet, gat, graphsage]
 data:
   dataset: planetoid-cora
 trials: 8

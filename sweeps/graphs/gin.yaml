@@ -1,5 +1,6 @@
 format: 1
 method: gin
+also_for: [graph-gcn, graph-sage]
 data:
   dataset: tu-mutag
 trials: 8

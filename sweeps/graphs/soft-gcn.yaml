@@ -1,5 +1,6 @@
 format: 1
 method: soft-gcn
+also_for: [soft-chebnet, soft-gat, soft-graphsage, soft-sgc]
 data:
   dataset: planetoid-cora
 trials: 8

@@ -13,9 +13,9 @@ from optuna.trial import TrialState
 from softdhn import dataset_from_frames
 from softdhn.config.layers import nested
 from softdhn.data.splits import draw_split
-from softdhn.experiments.sweep import read_sweep
+from softdhn.experiments.sweep import read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning
-from softdhn.shipped import shipped
+from softdhn.shipped import ROOT
 from softdhn.training.building import build_run
 from tests.samples import (
     COMMAND,
@@ -123,12 +123,18 @@ def test_a_bad_storage_is_explained(refused):
 
 
 def test_every_method_that_has_settings_has_a_sweep_with_the_same_budget():
-    assert set(shipped("sweeps")) == {*METHODS, *GRAPH_METHODS} - {"prior"}
-    for name in shipped("sweeps"):
+    assert set(shipped_sweeps()) == {*METHODS, *GRAPH_METHODS} - {"prior"}
+    for name in shipped_sweeps():
         sweep, options = read_sweep(name, {})
         sweep.check(options)
         budget = (8, 1) if name in GRAPH_METHODS else (15, 3)
         assert (options["method"], sweep.trials, sweep.redraws) == (name, *budget)
+
+
+def test_a_shared_sweep_answers_to_each_methods_path(refused):
+    for path in ("sweeps/soft-hgnn.yaml", "sweeps/graphs/gat.yaml", ROOT / "sweeps/kl-mlp.yaml"):
+        assert read_sweep(str(path), {})[1]["method"] == Path(path).stem
+    assert "no file mine/soft-hgnn.yaml" in refused("tune", "mine/soft-hgnn.yaml")
 
 
 @pytest.fixture

@@ -1,8 +1,0 @@
-format: 1
-method: soft-graphsage
-data:
-  dataset: planetoid-cora
-trials: 8
-redraws: 1
-space:
-  model.eta: {low: 1.3, high: 40, log: true}
