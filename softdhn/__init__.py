@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from softdhn.api import explain as explain
     from softdhn.api import fit as fit
     from softdhn.api import predict as predict
+    from softdhn.data.importers.bibliography.importer import (
+        import_bibliography as import_bibliography,
+    )
     from softdhn.data.named.catalogue import dataset_from_frames as dataset_from_frames
     from softdhn.data.named.catalogue import load_dataset as load_dataset
     from softdhn.errors import InputError as InputError
@@ -25,6 +28,7 @@ _HOMES = {
     "predict": "api",
     "explain": "api",
     "dataset_from_frames": "data.named.catalogue",
+    "import_bibliography": "data.importers.bibliography.importer",
     "load_dataset": "data.named.catalogue",
     "InputError": "errors",
     "ordinal_cost": "losses.costs",

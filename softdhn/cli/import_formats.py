@@ -25,9 +25,23 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
         one.add_argument("--encoding", type=text_encoding, help="default: utf-8")
         if name in ("table", "ratings", "edges"):
             one.add_argument("--decimal", choices=".,", metavar="MARK", help="'.' or ','")
-        if name in ("table", "aminer", "arxiv"):
+        if name in ("bibliography", "table", "aminer", "arxiv"):
             one.add_argument("--min-hyperedges", **_count("drop vertices that are in fewer"))
+        if name in ("bibliography", "table"):
+            one.add_argument("--top-topics", **_count("keep only the N commonest topics"))
         return one.add_argument
+
+    option = add("bibliography", _bibliography, "Exports of literature databases, of any kind")
+    option("--format", metavar="NAME", help="scopus, wos, ris and so on (default: recognised)")
+    option("--topic", metavar="FIELD", help="subjects, venue, keywords or a column")
+    option(
+        "--topics",
+        type=Path,
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="your own topics: the columns hyperedge (an id, DOI or title) and topic",
+    )
 
     option = add("table", _table, "One row per group: CSV, TSV, gzip, Parquet or xlsx")
     option("--members", required=True, metavar="COLUMN", help="the group's members, as a list")
@@ -75,6 +89,13 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
         "--vertices", type=Path, metavar="FILE", help="vertex; any of topic, split, text, numbers"
     )
     option("--labels", type=Path, metavar="FILE", help="known histograms: vertex, then the bins")
+
+
+def _bibliography(options: Options) -> "Source":
+    from softdhn.data.importers.bibliography.importer import read_bibliography
+
+    given = _given(options, "topic top_topics topics format min_hyperedges encoding")
+    return read_bibliography(options.sources, **given)
 
 
 def _table(options: Options) -> "Source":

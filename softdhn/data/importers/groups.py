@@ -1,6 +1,6 @@
 """What the importers of papers and other groups share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +15,7 @@ from softdhn.errors import InputError
 T = TypeVar("T")
 
 ROWS_AT_ONCE = 50_000
+PAPER_NOUNS = ("author", "paper")
 
 
 class Groups(NamedTuple):
@@ -51,11 +52,17 @@ class Groups(NamedTuple):
         note(self.notes, rare, f"vertices in fewer than {min_hyperedges} hyperedges, dropped")
         return self._replace(members=members[regular])
 
-    def source(self, description: str) -> Source:
+    def source(
+        self, description: str, nouns: tuple[str, str] | None = None, displayed: Sequence[str] = ()
+    ) -> Source:
+        """`displayed` names the columns of `hyperedges` that are not features."""
         links = self.links[is_among(self.links["target"], self.hyperedges["hyperedge"])]
         note(self.notes, len(self.links) - len(links), "links to an unknown hyperedge, dropped")
         frames = {"members": self.members, "hyperedges": self.hyperedges, "links": links}
-        return Source(frames, Card(description=description, text_weighting="tfidf"), self.notes)
+        card = Card(
+            description=description, nouns=nouns, text_weighting="tfidf", not_features=[*displayed]
+        )
+        return Source(frames, card, self.notes)
 
 
 class Paper(NamedTuple):

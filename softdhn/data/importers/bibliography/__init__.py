@@ -1,0 +1,1 @@
+"""Exports of literature databases, read with no column named."""

@@ -1,0 +1,223 @@
+"""What each database calls the fields of a record. A new table format is one more `Dialect`."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from softdhn.data.tables.table import column_key
+
+Names = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Each field lists the columns or tags that may hold it. The first that is filled counts."""
+
+    name: str
+    authors: Names
+    marks: Names = ()  # a header with one of these, and authors, is of this dialect
+    author_ids: Names = ()
+    group_authors: Names = ()
+    author_style: Literal["plain", "mixed", "scopus", "pubmed"] = "plain"
+    ids: Names = ()  # all are searched for the ids of any database
+    pmid: Names = ("PMID", "PubMed ID")
+    key: Names = ()
+    doi: Names = ("DOI",)
+    title: Names = ("Title",)
+    abstract: Names = ("Abstract",)
+    keywords: Names = ()  # all are text for a model
+    subjects: Names = ()
+    venue: Names = ()
+    year: Names = ("Year", "Publication Year")
+    volume: Names = ("Volume",)
+    page: Names = ()
+    references: Names = ()
+    separator: str = ";"  # of lists
+    quoted: bool = True  # if not, a quotation mark in a tab-separated file is text
+    overflow: str = ""  # a row's surplus cells follow the last column whose name starts so
+
+    def fits(self, header: set[str], is_stated: bool) -> bool:
+        """A dialect that the user has stated needs no mark."""
+        needed = [self.authors] if is_stated else [self.authors, self.marks]
+        return all(header & set(map(column_key, names)) for names in needed)
+
+
+SCOPUS = Dialect(
+    "Scopus",
+    authors=("Author full names", "Authors"),
+    marks=("EID", "Author(s) ID", "Author Ids", "Author full names", "Art. No.", "Page start"),
+    author_ids=("Author(s) ID", "Author Ids"),
+    author_style="scopus",
+    ids=("EID", "Link"),
+    keywords=("Author Keywords", "Index Keywords"),
+    venue=("Source title", "Abbreviated Source Title"),
+    page=("Page start", "Art. No."),
+    references=("References",),
+    overflow="funding",
+)
+# Text files have the two-letter tags, and workbooks the words.
+WEB_OF_SCIENCE = Dialect(
+    "Web of Science",
+    authors=("AF", "AU", "Author Full Names", "Authors"),
+    marks=("UT", "PT", "AU", "UT (Unique WOS ID)", "UT (Unique ID)", "WoS Categories"),
+    group_authors=("CA", "Group Authors"),
+    ids=("UT", "UT (Unique WOS ID)", "UT (Unique ID)"),
+    pmid=("PM", "Pubmed Id"),
+    doi=("DI", "DOI"),
+    title=("TI", "Article Title", "Document Title"),
+    abstract=("AB", "Abstract"),
+    keywords=("DE", "Author Keywords", "ID", "Keywords Plus"),
+    subjects=("WC", "WoS Categories", "SC", "Research Areas"),
+    venue=("SO", "Source Title", "Publication Name"),
+    year=("PY", "Publication Year", "EA", "Early Access Date"),
+    volume=("VL", "Volume"),
+    page=("BP", "Start Page", "AR", "Article Number"),
+    references=("CR", "Cited References"),
+    quoted=False,
+)
+# The API's dotted names, those of 2023 with underscores, and the website's plain words.
+OPENALEX = Dialect(
+    "OpenAlex",
+    authors=("authorships.author.display_name", "author_names", "Author"),
+    marks=("authorships.author.display_name", "author_names", "Work ID", "Author IDs"),
+    author_ids=("authorships.author.id", "author_ids", "Author IDs"),
+    ids=("id", "Work ID", "ids.pmid", "PubMed"),
+    title=("title", "display_name"),
+    keywords=("keywords.display_name", "keywords_keyword", "Keyword"),
+    subjects=(
+        *("primary_topic.display_name", "primary_topic_display_name", "Topic"),
+        *("topics.display_name", "concepts.display_name"),
+    ),
+    venue=(
+        *("primary_location.source.display_name", "primary_location_display_name", "Source"),
+        *("host_venue.display_name", "host_venue_display_name"),
+    ),
+    year=("publication_year", "Year", "publication_date", "Date"),
+    volume=("biblio.volume", "biblio_volume", "Volume"),
+    page=("biblio.first_page", "biblio_first_page", "First page"),
+    references=("referenced_works", "Cites"),
+    separator="|",
+)
+PUBMED = Dialect(
+    "PubMed",
+    authors=("Authors",),
+    marks=("Journal/Book", "NIHMS ID"),
+    author_style="pubmed",
+    venue=("Journal/Book",),
+)
+DIMENSIONS = Dialect(
+    "Dimensions",
+    authors=("Authors",),
+    marks=("Publication ID", "Dimensions URL"),
+    ids=("Publication ID", "Dimensions URL"),
+    keywords=("MeSH terms",),
+    subjects=("Fields of Research (ANZSRC 2020)", "FOR (ANZSRC) Categories"),
+    venue=("Source title", "Source title/Anthology title", "Anthology title"),
+    year=("PubYear", "Publication date"),
+    page=("Pagination",),
+    references=("Cited references",),
+)
+LENS = Dialect(
+    "Lens",
+    authors=("Author/s",),
+    marks=("Lens ID", "Author/s"),
+    ids=("Lens ID",),
+    keywords=("Keywords", "MeSH Terms"),
+    subjects=("Fields of Study",),
+    venue=("Source Title",),
+    page=("Start Page",),
+    references=("References",),
+)
+IEEE = Dialect(
+    "IEEE Xplore",
+    authors=("Authors",),
+    marks=("IEEE Terms", "Date Added To Xplore", "Document Identifier", "Document Title"),
+    ids=("PDF Link",),
+    title=("Document Title",),
+    keywords=("Author Keywords", "IEEE Terms"),
+    subjects=("IEEE Terms",),
+    venue=("Publication Title",),
+    year=("Publication Year", "Publication_Year", "Year"),
+    page=("Start Page",),
+)
+ZOTERO = Dialect(
+    "Zotero",
+    authors=("Author",),
+    marks=("Item Type", "Abstract Note", "Manual Tags"),
+    ids=("Extra", "Url"),
+    key=("Key",),
+    abstract=("Abstract Note",),
+    keywords=("Manual Tags", "Automatic Tags"),
+    venue=("Publication Title", "Conference Name"),
+    page=("Pages",),
+)
+# Also a Scopus export with so few fields that nothing marks it.
+PLAIN = Dialect(
+    "a table of papers",
+    authors=("Authors", "Author", "Author Names"),
+    marks=("Title", "DOI"),
+    author_style="mixed",
+    key=("ID", "Key"),
+    keywords=("Keywords", "Author Keywords", "Index Keywords"),
+    subjects=("Subjects",),
+    venue=("Source title", "Journal", "Venue", "Publication", "Source"),
+    page=("Pages",),
+    references=("References",),
+)
+# By the name that --format takes, in the order in which a header is tried.
+TABLES = {
+    "wos": WEB_OF_SCIENCE,
+    "openalex": OPENALEX,
+    "scopus": SCOPUS,
+    "pubmed": PUBMED,
+    "dimensions": DIMENSIONS,
+    "lens": LENS,
+    "ieee": IEEE,
+    "zotero": ZOTERO,
+    "plain": PLAIN,
+}
+
+MEDLINE = Dialect(
+    "PubMed",
+    authors=("FAU", "AU"),
+    group_authors=("CN",),
+    doi=("DOI", "AID", "LID"),
+    title=("TI", "BTI"),
+    abstract=("AB",),
+    keywords=("OT", "MH"),
+    subjects=("MH",),
+    venue=("JT", "TA"),
+    year=("DP",),
+    volume=("VI",),
+    page=("PG",),
+)
+RIS = Dialect(
+    "RIS",
+    authors=("AU", "A1"),
+    ids=("AN", "UR", "C2"),
+    key=("ID",),
+    doi=("DO", "DI", "M3", "L3", "UR"),
+    title=("TI", "T1", "CT"),
+    abstract=("AB", "N2"),
+    keywords=("KW",),
+    venue=("T2", "JF", "JO", "C3", "BT", "JA", "J2"),
+    year=("PY", "Y1", "DA"),
+    volume=("VL",),
+    page=("SP", "C7"),
+    references=("References", "CR"),
+)
+BIBTEX = replace(
+    PLAIN,
+    name="BibTeX",
+    authors=("author",),
+    author_style="plain",
+    ids=("unique-id", "url", "note"),
+    pmid=("pmid", "pubmed_id"),
+    key=("citation key",),
+    doi=("doi", "url"),
+    keywords=("author_keywords", "keywords", "keyword", "keywords-plus"),
+    subjects=("web-of-science-categories", "research-areas", "primaryclass"),
+    venue=("journal", "journaltitle", "booktitle"),
+    year=("year", "date"),
+    page=("pages", "art_number", "article-number"),
+    references=("references", "cited-references"),
+)
