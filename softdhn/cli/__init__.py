@@ -22,6 +22,7 @@ COMMANDS = {
     "benchmark": ("benchmark", "Compare methods over datasets and splits"),
     "tune": ("tune", "Search for a method's best settings with Optuna"),
     "bound": ("bound", "Set the paper's generalisation bound beside the measured gap"),
+    "example": ("example", "Write a generated export to try `profile` on"),
     "data": ("data", "List, describe, import or export datasets"),
     "ui": ("ui", "Browse the runs in MLflow"),
 }
