@@ -9,13 +9,17 @@ run: .venv/installed
 test: .venv/installed
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
-lint: .venv/installed
+lint: .venv/installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	npm run --silent lint
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund

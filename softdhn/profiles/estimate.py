@@ -1,0 +1,82 @@
+"""What was learned of a dataset, in one form for every kind of knowledge."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from softdhn.data.dataset import Dataset
+from softdhn.profiles.words import Nouns
+
+Known = Literal["topics", "histograms", "ratings", "nothing"]
+
+
+class Trust(NamedTuple):
+    """How good a result is, in plain words.
+
+    Attributes:
+        accuracies: The share of topics that the model gets right, and that the baseline does.
+    """
+
+    headline: str
+    details: list[str]
+    is_poor: bool = False
+    accuracies: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A histogram for every vertex, and how far to trust it.
+
+    Attributes:
+        radii: For 9 in 10 vertices, W₁ to the true histogram is at most this. NaN if unknown.
+        hyperedge_shares: The known topics as they are, and the chances of each for the rest.
+        held_out: For each known hyperedge in turn, the chances from a model that did not see it.
+    """
+
+    dataset: Dataset
+    known: Known
+    shares: np.ndarray
+    radii: np.ndarray
+    trust: Trust
+    metrics: dict[str, float] = field(default_factory=dict)
+    hyperedge_shares: np.ndarray | None = None
+    held_out: np.ndarray | None = None
+
+    @property
+    def bin_names(self) -> list[str]:
+        return self.dataset.bins.names if self.dataset.bins and self.shares.shape[1] else []
+
+    @property
+    def positions(self) -> list[float] | None:
+        return self.dataset.bins.positions if self.dataset.bins and self.bin_names else None
+
+    @cached_property
+    def nouns(self) -> Nouns:
+        return Nouns.of(self.dataset)
+
+    @cached_property
+    def is_known(self) -> np.ndarray:
+        """Of each hyperedge's topic."""
+        return np.diff(self.dataset.hyperedge_topics.indptr) > 0
+
+    @cached_property
+    def activity(self) -> np.ndarray:
+        """Each vertex's number of hyperedges, or of ratings."""
+        if self.known == "ratings" and self.dataset.counts is not None:
+            return self.dataset.counts.sum(1).round().astype(int)
+        return self.dataset.hypergraph.vertex_degrees.astype(int)
+
+    @cached_property
+    def known_counts(self) -> np.ndarray:
+        """How much of each vertex's `activity` is known."""
+        if self.known == "ratings":
+            return self.activity
+        if self.known == "histograms":
+            return self.activity * self.dataset.labels.any(1)
+        return (self.dataset.hypergraph.incidence @ self.is_known.astype(np.float32)).astype(int)
+
+    @cached_property
+    def most_active_first(self) -> np.ndarray:
+        return np.argsort(-self.activity, kind="stable")

@@ -1,0 +1,57 @@
+// The topics that the reader has given, kept in the browser until they are saved as a file.
+
+import { data, fold, topics } from "./data.js";
+import { downloadCsv } from "./dom.js";
+
+const STORAGE_KEY = `softdhn:${data.key}`;
+
+/** By the paper's id. @type {Map<string, string>} */
+export const answers = new Map();
+export const storage = { works: true };
+
+function load() {
+  try {
+    const kept = new Map(JSON.parse(localStorage.getItem(STORAGE_KEY) ?? "[]"));
+    answers.clear();
+    for (const [id, topic] of kept) answers.set(id, topic);
+  } catch {
+    storage.works = false;
+  }
+}
+load();
+
+/** The dataset's topics, and then the reader's new ones. */
+export function topicNames() {
+  const given = data.questions.flatMap((question) => answers.get(question.id) ?? []);
+  return [...new Set([...topics.map((topic) => topic.name), ...given])];
+}
+
+/** The topic that is spelled like `typed`, or else `typed` as a new one. @param {string} typed */
+export function spelledAsBefore(typed) {
+  const plain = (/** @type {string} */ name) => name.toLowerCase().replace(/\s+/g, " ").trim();
+  return topicNames().find((name) => plain(name) === plain(typed)) ?? typed.trim();
+}
+
+/** The topics that have `typed` in their name. @param {string} typed */
+export const topicsLike = (typed) =>
+  topicNames().filter((name) => fold(name).includes(fold(typed)));
+
+/** An empty `topic` takes the answer back. @param {string} id @param {string} topic */
+export function answer(id, topic) {
+  if (storage.works) load(); // another tab may have added some
+  if (topic) answers.set(id, topic);
+  else answers.delete(id);
+  try {
+    localStorage.setItem(STORAGE_KEY, JSON.stringify([...answers]));
+  } catch {
+    storage.works = false;
+  }
+}
+
+export function saveAnswers() {
+  const rows = data.questions.flatMap(({ id, title }) => {
+    const topic = answers.get(id);
+    return topic ? [[id, title, topic]] : [];
+  });
+  downloadCsv(data.answersFile, [["hyperedge", "title", "topic"], ...rows]);
+}

@@ -1,0 +1,70 @@
+// Elements, links and downloads. Users' text only ever becomes text nodes.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+
+/**
+ * An element, such as `make("p", "quiet", "Text")`.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string | Partial<HTMLElementTagNameMap[Tag]>} [options] its class, or its properties
+ * @param {...(Child | Child[])} children
+ */
+export function make(tag, options = "", ...children) {
+  const element = document.createElement(tag);
+  if (options)
+    Object.assign(element, typeof options === "string" ? { className: options } : options);
+  fill(element, ...children);
+  return element;
+}
+
+/** @param {Element} element @param {...(Child | Child[])} children */
+export function fill(element, ...children) {
+  element.replaceChildren();
+  for (const child of children.flat()) if (child) element.append(child);
+}
+
+/** @param {string} label @param {() => void} onclick @param {string} [className] */
+export const button = (label, onclick, className = "") =>
+  make("button", { type: "button", className, onclick }, label);
+
+/** A view's address. @param {string} view @param {string[][]} [pairs] */
+export const address = (view, pairs = []) =>
+  `#/${view}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`;
+
+/**
+ * A list that grows by `step` rows on request, so that long ones cost nothing until then.
+ * @template Item
+ * @param {Item[]} items @param {(item: Item, place: number) => HTMLElement} row @param {number} step
+ */
+export function longList(items, row, step) {
+  const list = make("ul", "rows");
+  const more = button("", () => extend()[0].querySelector("a")?.focus(), "more");
+  function extend() {
+    const start = list.children.length;
+    const rows = items
+      .slice(start, start + Math.max(step, start))
+      .map((item, i) => row(item, start + i));
+    list.append(...rows);
+    more.hidden = list.children.length === items.length;
+    more.textContent = `Show more (${(items.length - list.children.length).toLocaleString("en")} left)`;
+    return rows;
+  }
+  extend();
+  return make("div", "", list, more);
+}
+
+/** Text that a spreadsheet would run as a formula gets an apostrophe. @param {string | number} value */
+function csvCell(value) {
+  if (typeof value === "number") return String(Number(value.toFixed(4)));
+  const guard = /^[=+\-@\t\r]/.test(value) && !/^[+-]\d+(\.\d+)?$/.test(value) ? "'" : "";
+  return `"${guard}${value.replaceAll('"', '""')}"`;
+}
+
+/** @param {string} name @param {(string | number)[][]} rows */
+export function downloadCsv(name, rows) {
+  // The byte order mark tells Excel that this is UTF-8.
+  const text = `\ufeff${rows.map((row) => row.map(csvCell).join(",")).join("\r\n")}\r\n`;
+  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}

@@ -1,0 +1,73 @@
+"""Which hyperedges to label next, and which known topics to check."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from softdhn.profiles.estimate import Estimate
+from softdhn.profiles.suggestions import most_helpful, most_varied
+from softdhn.profiles.tables import known_topics, likeliest, member_names, titles
+
+MOST_DOUBTED = 10
+DOUBT = 0.5  # how much likelier another topic must be than the known one
+FEWEST_EXAMPLES = 5  # with fewer of a topic, the model cannot judge them
+LONGEST_TEXT = 600  # characters in a spreadsheet's cell
+
+
+class Questions(NamedTuple):
+    """Hyperedges by number, and the model's chances for the suggested and then the doubted."""
+
+    suggested: np.ndarray
+    doubted: np.ndarray
+    chances: np.ndarray
+
+    @classmethod
+    def of(cls, estimate: Estimate, count: int) -> "Questions":
+        none, shares = np.empty(0, int), estimate.hyperedge_shares
+        if estimate.known == "nothing":
+            varied = most_varied(estimate.dataset, ~estimate.is_known, count)
+            return cls(varied, none, np.empty((len(varied), 0)))
+        if estimate.known != "topics" or shares is None:
+            return cls(none, none, np.empty((0, 0)))
+        suggested = most_helpful(estimate.dataset, shares, ~estimate.is_known, count)
+        if estimate.held_out is None:
+            return cls(suggested, none, shares[suggested])
+        known = np.flatnonzero(estimate.is_known)
+        doubted = _most_doubted(
+            estimate.dataset.hyperedge_topics[known].toarray(), estimate.held_out
+        )
+        chances = np.concatenate([shares[suggested], estimate.held_out[doubted]])
+        return cls(suggested, known[doubted], chances)
+
+    def to_label(self, estimate: Estimate) -> pd.DataFrame:
+        chances = self.chances[: len(self.suggested)]
+        return _form(estimate, self.suggested, chances).drop(columns="known_as")
+
+    def to_check(self, estimate: Estimate) -> pd.DataFrame:
+        return _form(estimate, self.doubted, self.chances[len(self.suggested) :])
+
+
+def _most_doubted(given: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    doubt = chances.max(1) - (chances * (given > 0)).sum(1)
+    doubt[given @ (np.count_nonzero(given, axis=0) < FEWEST_EXAMPLES) > 0] = 0
+    order = np.argsort(-doubt, kind="stable")[:MOST_DOUBTED]
+    return order[doubt[order] >= DOUBT]
+
+
+def _form(estimate: Estimate, hyperedges: np.ndarray, chances: np.ndarray) -> pd.DataFrame:
+    """A table to fill in. The blank `topic` is next to what one needs to decide it."""
+    dataset, text = estimate.dataset, estimate.dataset.hyperedge_attributes.text
+    columns = {
+        "hyperedge": dataset.hyperedges[hyperedges],
+        "title": titles(dataset).array[hyperedges],
+        "known_as": known_topics(dataset).array[hyperedges],
+        "guess": likeliest(chances, estimate.bin_names).array,
+        "confidence": chances.max(1).round(2) if chances.shape[1] else np.nan,
+        "topic": pd.array([None] * len(hyperedges), dtype=str),
+        "members": pd.array(member_names(dataset, hyperedges), dtype=str),
+    }
+    if text is not None:
+        start = text.iloc[hyperedges].str[:LONGEST_TEXT]
+        columns["text"] = start.str.replace(r"\s+", " ", regex=True).array
+    return pd.DataFrame(columns)

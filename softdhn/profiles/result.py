@@ -1,0 +1,76 @@
+"""What `softdhn.profile` returns."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import pandas as pd
+
+from softdhn.errors import InputError
+from softdhn.profiles import lookup
+from softdhn.profiles.estimate import Estimate
+from softdhn.profiles.questions import Questions
+from softdhn.profiles.tables import hyperedge_table, vertex_table
+
+
+class Profiles:
+    """A histogram for every vertex, how far to trust it, and what to label next.
+
+    Attributes:
+        summary: What was known, what was done and how good the result is, in plain words.
+        metrics: The figures of metrics.json.
+    """
+
+    def __init__(self, estimate: Estimate, questions: Questions, summary: str) -> None:
+        self._estimate, self._questions = estimate, questions
+        self.summary, self.metrics = summary, estimate.metrics
+
+    def __repr__(self) -> str:
+        return self.summary
+
+    @cached_property
+    def vertices(self) -> pd.DataFrame:
+        """The table of profiles.csv."""
+        return vertex_table(self._estimate)
+
+    @cached_property
+    def hyperedges(self) -> pd.DataFrame | None:
+        """The table of hyperedge_topics.csv, if the hyperedges have topics."""
+        return hyperedge_table(self._estimate)
+
+    @cached_property
+    def to_label(self) -> pd.DataFrame:
+        """The table of to_label.csv. With its `topic` filled in, it can be given as `topics`."""
+        return self._questions.to_label(self._estimate)
+
+    @cached_property
+    def to_check(self) -> pd.DataFrame:
+        """The table of to_check.csv: the known topics that the model most doubts."""
+        return self._questions.to_check(self._estimate)
+
+    def rank(
+        self, topics: str | Iterable[str] = (), *, without: str | Iterable[str] = ()
+    ) -> pd.DataFrame:
+        """Who has the most work in a topic or a mix of topics, by expected number of hyperedges.
+
+        Rated items go by their share of those ratings, or with none named by their mean rating.
+
+        Args:
+            without: Ids or names. They are left out, with all who share a hyperedge with them.
+        """
+        return lookup.ranking(self._with_bins(), _listed(topics), _listed(without))
+
+    def similar(self, vertex: str, count: int = 10) -> pd.DataFrame:
+        """The vertices whose histograms are closest to that of `vertex`, an id or a name."""
+        return lookup.similar(self._with_bins(), str(vertex)).head(count)
+
+    def _with_bins(self) -> Estimate:
+        if not self._estimate.bin_names:
+            raise InputError(
+                "there are no profiles yet; fill in `to_label` and give it as `topics`"
+            )
+        return self._estimate
+
+
+def _listed(values: str | Iterable[str]) -> list[str]:
+    is_one = isinstance(values, str) or not isinstance(values, Iterable)
+    return [str(values)] if is_one else [str(value) for value in values]

@@ -1,0 +1,88 @@
+"""The tables of vertices and of hyperedges."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from softdhn.data.dataset import Dataset
+from softdhn.profiles.estimate import Estimate
+
+LONGEST_TITLE = 200  # characters, where a title has to be made from the text
+MEMBERS_NAMED = 6
+
+
+def vertex_table(estimate: Estimate) -> pd.DataFrame:
+    """The most active vertex is first."""
+    dataset = estimate.dataset
+    about: dict[str, Any] = {
+        "vertex": dataset.vertices,
+        "name": dataset.vertex_names,
+        "hyperedges": estimate.activity,
+        "known": estimate.known_counts,
+        "radius": estimate.radii,
+    }
+    if estimate.positions:
+        about["mean"] = estimate.shares @ np.array(estimate.positions)
+    else:
+        about["main_topic"] = likeliest(estimate.shares, estimate.bin_names)
+    table = _beside_shares(about, estimate.shares, estimate.bin_names)
+    return table.iloc[estimate.most_active_first].reset_index(drop=True)
+
+
+def hyperedge_table(estimate: Estimate) -> pd.DataFrame | None:
+    if (shares := estimate.hyperedge_shares) is None:
+        return None
+    dataset, is_known = estimate.dataset, estimate.is_known
+    return pd.DataFrame(
+        {
+            "hyperedge": dataset.hyperedges,
+            "title": titles(dataset),
+            # Not `topic`: given back as known topics, the guesses would pass for the truth.
+            "main_topic": likeliest(shares, estimate.bin_names).mask(
+                is_known, known_topics(dataset)
+            ),
+            "basis": pd.array(np.where(is_known, "known", "inferred"), dtype=str),
+            "confidence": np.where(is_known, 1, shares.max(1)),
+        }
+    )
+
+
+def likeliest(shares: np.ndarray, names: list[str]) -> pd.Series:
+    """The name of each row's largest share; blank for a row of zeros."""
+    places = np.where(shares.any(1), shares.argmax(1), -1) if names else np.full(len(shares), -1)
+    return pd.Series(pd.array(names, dtype=str).take(places, allow_fill=True))
+
+
+def known_topics(dataset: Dataset) -> pd.Series:
+    if dataset.topic_shares is None:
+        return pd.Series(index=range(len(dataset.hyperedges)), dtype=str)
+    return dataset.topic_shares.as_text()
+
+
+def titles(dataset: Dataset) -> pd.Series:
+    """Each hyperedge's name, or else the start of its text, or else its id."""
+    names, text = pd.Series(dataset.hyperedge_names), dataset.hyperedge_attributes.text
+    if text is None:
+        return names
+    start = text.str[:LONGEST_TITLE].mask(
+        text.str.len() > LONGEST_TITLE,
+        lambda cut: cut.str.replace(r"\s+\S*$", "", regex=True) + "…",
+    )
+    return names.mask((names == pd.Series(dataset.hyperedges)) & text.notna(), start)
+
+
+def member_names(dataset: Dataset, hyperedges: np.ndarray) -> list[str]:
+    members = dataset.hypergraph.members
+    listed = []
+    for hyperedge in hyperedges:
+        own = members.indices[members.indptr[hyperedge] : members.indptr[hyperedge + 1]]
+        more = f" and {len(own) - MEMBERS_NAMED:,} more" if len(own) > MEMBERS_NAMED else ""
+        listed.append("; ".join(dataset.vertex_names[own[:MEMBERS_NAMED]]) + more)
+    return listed
+
+
+def _beside_shares(about: Mapping[str, Any], shares: np.ndarray, names: list[str]) -> pd.DataFrame:
+    columns = [f"{name} (bin)" if name in about else name for name in names]
+    return pd.concat([pd.DataFrame(dict(about)), pd.DataFrame(shares, columns=columns)], axis=1)

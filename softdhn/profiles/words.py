@@ -1,0 +1,38 @@
+"""A dataset's own words for its vertices, hyperedges and bins."""
+
+import re
+from typing import NamedTuple
+
+from softdhn.data.dataset import Dataset
+
+
+class Noun(NamedTuple):
+    """A word in the singular and the plural."""
+
+    one: str
+    many: str
+
+    @classmethod
+    def of(cls, word: str) -> "Noun":
+        if word == "person":
+            return cls(word, "people")
+        if re.search("[^aeiou]y$", word):
+            return cls(word, f"{word[:-1]}ies")
+        return cls(word, word + ("es" if re.search("(s|x|ch|sh)$", word) else "s"))
+
+    def counted(self, count: int) -> str:
+        return f"{count:,} {self.one if count == 1 else self.many}"
+
+
+class Nouns(NamedTuple):
+    """Such as author, paper and topic."""
+
+    vertex: Noun
+    hyperedge: Noun
+    bin: Noun
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Nouns":
+        is_rated = dataset.bins is not None and dataset.bins.are_ordered
+        vertex, hyperedge = dataset.card.nouns or ("member", "group")
+        return cls(*map(Noun.of, (vertex, hyperedge, "rating" if is_rated else "topic")))

@@ -1,0 +1,34 @@
+import shutil
+
+import pytest
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page from disk. The test fails if its script does, or if it asks for anything."""
+    context, faults = browser.new_context(offline=True), []
+    context.on("weberror", lambda failure: faults.append(failure.error))
+    context.on("request", lambda sent: sent.is_navigation_request() or faults.append(sent.url))
+    page = context.new_page()
+
+    def open_page(path, view=""):
+        page.goto("about:blank")
+        page.goto(f"{path.absolute().as_uri()}#/{view}")
+        page.wait_for_selector("h1")
+        return page
+
+    yield open_page
+    context.close()
+    assert not faults
