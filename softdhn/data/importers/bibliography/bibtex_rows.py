@@ -27,7 +27,7 @@ for library in ("bibtexparser", "pylatexenc"):
 
 
 def bibtex_rows(export: Export) -> Iterator[Row | Damage]:
-    """An entry at a time: Scopus gives different papers the same key, which bibtexparser refuses."""
+    """An entry at a time, as Scopus gives different papers the same key."""
     strings: dict[str, str] = {}
     for first, text in _chunks(export):
         for block in bibtexparser.parse_string(text, parse_stack=[]).blocks:
