@@ -9,7 +9,7 @@ from unittest.mock import patch
 from timing import median_seconds, run_quietly
 
 from softdhn import load_dataset
-from softdhn.training.building import build_run
+from softdhn.training.fit import Fit
 from softdhn.training.fitting import fit_and_record
 
 
@@ -19,12 +19,12 @@ def tracking() -> None:
 
     def without_report() -> None:
         with patch("softdhn.training.fitting.write_report", lambda folder, _: folder / "best.ckpt"):
-            fit_and_record(build_run({}, cora))
+            fit_and_record(Fit({}, cora, logged=True))
 
     fits = {
-        "training loop": lambda: build_run({}, cora).train(),
+        "training loop": lambda: Fit({}, cora).train(),
         "with tracking and checkpoints": without_report,
-        "with the report too": lambda: fit_and_record(build_run({}, cora)),
+        "with the report too": lambda: fit_and_record(Fit({}, cora, logged=True)),
     }
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         times = median_seconds(fits, rounds=5)

@@ -14,8 +14,7 @@ from torch_geometric.nn import GCNConv, HypergraphConv, SimpleConv
 from softdhn import load_dataset
 from softdhn.data.encoders.features import learn_features
 from softdhn.hypergraph.operators import along_links, mean_over_hyperedges
-from softdhn.training.building import build_run
-from softdhn.training.run import Run
+from softdhn.training.fit import Fit
 
 warnings.filterwarnings("ignore", "Sparse")
 
@@ -28,9 +27,12 @@ def as_csr(matrix: csr_array) -> Tensor:
 class PygDHN(nn.Module):
     """With the run's weights, and the adjacency normalised once."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Fit) -> None:
         super().__init__()
-        hypergraph, features = run.dataset.hypergraph, learn_features(run.dataset, "shares")[1]
+        hypergraph, features = (
+            run.problem.dataset.hypergraph,
+            learn_features(run.problem.dataset, "shares")[1],
+        )
         self.links, self.means = (
             as_csr(along_links(hypergraph)),
             as_csr(mean_over_hyperedges(hypergraph)),
@@ -39,8 +41,8 @@ class PygDHN(nn.Module):
         self.first = GCNConv(self.x_e.shape[1], 16, normalize=False, bias=False)
         self.second = GCNConv(16, 16, normalize=False, bias=False)
         self.pool = SimpleConv("sum")
-        self.own = nn.Linear(self.x_v.shape[1], len(run.bins.names))
-        self.pooled = nn.Linear(16, len(run.bins.names), bias=False)
+        self.own = nn.Linear(self.x_v.shape[1], len(run.problem.bins.names))
+        self.pooled = nn.Linear(16, len(run.problem.bins.names), bias=False)
 
         ours = run.module.network.state_dict()
         self.first.lin.weight.data = ours["gnns.0.first"][0].T.contiguous()
@@ -51,7 +53,7 @@ class PygDHN(nn.Module):
             ours["bias"].clone(),
         )
         with torch.no_grad():
-            expected = run.module.eval()(run.datamodule.whole)
+            expected = run.module.eval()(run.module.predictor.whole)
             torch.testing.assert_close(self.eval()(), expected, atol=1e-4, rtol=1e-3)
 
     def forward(self) -> Tensor:
@@ -63,12 +65,12 @@ class PygDHN(nn.Module):
 class PygHGNN(nn.Module):
     """`HypergraphConv` divides by the degree on one side, not by its root on both."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Fit) -> None:
         super().__init__()
-        self.x = learn_features(run.dataset, "shares")[1].vertices.dense()
-        self.memberships = torch.stack(run.datamodule.whole.memberships())
+        self.x = learn_features(run.problem.dataset, "shares")[1].vertices.dense()
+        self.memberships = torch.stack(run.module.predictor.whole.memberships())
         self.first = HypergraphConv(self.x.shape[1], 16, bias=False)
-        self.second = HypergraphConv(16, len(run.bins.names))
+        self.second = HypergraphConv(16, len(run.problem.bins.names))
 
     def forward(self) -> Tensor:
         h = dropout(self.first(self.x, self.memberships).relu(), 0.5, self.training)
@@ -88,12 +90,13 @@ def step_of(model: nn.Module, loss: Callable[[], Tensor]) -> Callable[[], None]:
 
 def step_seconds(name: str, method: str, share: float, rounds: int = 3) -> tuple[float, float]:
     """softdhn's, then PyG's."""
-    run = build_run({"method": method, "data.train_size": share}, load_dataset(name))
-    (example,) = run.datamodule.train_dataloader()
-    peer, train = (PygDHN if method == "soft-dhn" else PygHGNN)(run), run.split.train
+    run = Fit({"method": method, "data.train_size": share}, load_dataset(name))
+    run.module.prepare_loss()
+    (example,) = run.data.train_dataloader()
+    peer, train = (PygDHN if method == "soft-dhn" else PygHGNN)(run), run.problem.split.train
     steps = {
-        "softdhn": step_of(run.module, lambda: run.module.training_step(example, 0)),
-        "PyG": step_of(peer, lambda: run.module.loss(peer()[train], example.labels)),
+        "softdhn": step_of(run.module, lambda: run.module.training_step(example, 0)["loss"]),
+        "PyG": step_of(peer, lambda: run.module.loss(peer()[train], example.labels.values)),
     }
     ours, theirs = median_seconds(steps, rounds).values()
     return ours, theirs

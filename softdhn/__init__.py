@@ -9,9 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from softdhn.api import explain as explain
     from softdhn.api import fit as fit
-    from softdhn.api import predict as predict
     from softdhn.data.importers.bibliography.importer import (
         import_bibliography as import_bibliography,
     )
@@ -21,12 +19,20 @@ if TYPE_CHECKING:
     from softdhn.losses.costs import ordinal_cost as ordinal_cost
     from softdhn.losses.costs import uniform_cost as uniform_cost
     from softdhn.losses.sinkhorn import SinkhornLoss as SinkhornLoss
+    from softdhn.model.loading import explain as explain
+    from softdhn.model.loading import load_model as load_model
+    from softdhn.model.loading import predict as predict
     from softdhn.networks.base import Network as Network
+    from softdhn.tasks.histograms.datamodule import HypergraphDataModule as HypergraphDataModule
+    from softdhn.tasks.histograms.module import HistogramModule as HistogramModule
 
 _HOMES = {
     "fit": "api",
-    "predict": "api",
-    "explain": "api",
+    "predict": "model.loading",
+    "explain": "model.loading",
+    "load_model": "model.loading",
+    "HistogramModule": "tasks.histograms.module",
+    "HypergraphDataModule": "tasks.histograms.datamodule",
     "dataset_from_frames": "data.named.catalogue",
     "import_bibliography": "data.importers.bibliography.importer",
     "load_dataset": "data.named.catalogue",

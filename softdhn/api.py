@@ -1,94 +1,76 @@
-"""`softdhn.fit`, `predict` and `explain`."""
+"""`softdhn.fit`."""
 
 import os
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import torch
 
+from softdhn.config.layers import plain_values
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
-from softdhn.training.base_run import BaseRun
-from softdhn.training.building import build_run
-from softdhn.training.explaining import explanation
-from softdhn.training.fitting import FitResult, fit_and_record
+from softdhn.model.model import DatasetSource, dataset_option
+from softdhn.training.fit import Fit
+from softdhn.training.fitting import fit_and_record, fit_outputs
 
-PathLike = str | os.PathLike[str]
+_MAY_BE_OBJECTS = ("callbacks", "logger", "plugins", "profiler", "strategy", "max_time")
+
+
+@dataclass(frozen=True)
+class FitResult:
+    """What a fit wrote, in memory."""
+
+    metrics: dict[str, float]  # as in metrics.json
+    predictions: pd.DataFrame = field(repr=False)  # as in predictions.parquet
+    checkpoint: Path  # best.ckpt, beside the other artefacts
+    run_id: str | None  # MLflow's, unless the trainer's `logger` is false
+    radii: pd.DataFrame | None = field(default=None, repr=False)  # as in radii.csv
+    hyperedges: pd.DataFrame | None = field(default=None, repr=False)  # hyperedge_predictions.csv
 
 
 def fit(
-    dataset: Dataset | PathLike | None = None,
+    dataset: DatasetSource | None = None,
     method: str | None = None,
     *,
     model: dict[str, Any] | None = None,
     data: dict[str, Any] | None = None,
     trainer: dict[str, Any] | None = None,
     seed: int | None = None,
-    out: PathLike | None = None,
+    out: str | os.PathLike[str] | None = None,
 ) -> FitResult:
     """Train, test and record a run, as `softdhn fit` does.
 
     Args:
         dataset: A name, a folder, or what `load_dataset` or `dataset_from_frames` returned.
         method: A preset. Default: soft-dhn.
-        model: The `--model.*` options, such as `{"lr": 0.02}`. `data` and `trainer` likewise.
+        model: The `--model.*` options, such as `{"lr": 0.02}`. `data` likewise.
+        trainer: The Trainer's arguments. Objects, such as callbacks, are not saved in the config.
         seed: Seeds the weights. Default: the number of the split.
         out: A folder that also gets the run's artefacts.
     """
-    options = {
-        "method": method,
-        "seed_everything": seed,
-        "model": model,
-        "data": data,
-        "trainer": trainer,
+    outputs = fit_outputs(None if out is None else Path(out).expanduser())
+    objects = {
+        k: y for k, y in (trainer or {}).items() if k in _MAY_BE_OBJECTS and not _is_plain(y)
     }
-    run = _run({key: _plain(value) for key, value in options.items() if value is not None}, dataset)
-    return fit_and_record(run, None if out is None else Path(out).expanduser())
-
-
-def predict(checkpoint: PathLike, dataset: Dataset | PathLike | None = None) -> pd.DataFrame:
-    """A histogram for every vertex of `dataset`, by default the one that was trained on."""
-    return _run({}, dataset, Path(checkpoint).expanduser()).predict()
-
-
-def explain(
-    checkpoint: PathLike, vertex: str, dataset: Dataset | PathLike | None = None
-) -> pd.DataFrame:
-    """The hyperedges that make up a mix-dhn checkpoint's prediction for `vertex`.
-
-    Each row has a hyperedge, its weight and its histogram. The weighted sum is the prediction.
-    """
-    return explanation(_run({}, dataset, Path(checkpoint).expanduser()), str(vertex))
-
-
-def _run(
-    given: dict[str, Any], dataset: Dataset | PathLike | None, checkpoint: Path | None = None
-) -> BaseRun:
-    if dataset is None or isinstance(dataset, Dataset):
-        return build_run(given, dataset, checkpoint)
-    if not isinstance(dataset, str | os.PathLike):
-        raise InputError(
-            f"a {type(dataset).__name__} is not a dataset; see softdhn.dataset_from_frames"
-        )
-    source = dataset if isinstance(dataset, str) else str(Path(dataset).expanduser().absolute())
-    return build_run(
-        given | {"data": given.get("data", {}) | {"dataset": source}}, None, checkpoint
+    trainer = {key: value for key, value in (trainer or {}).items() if key not in objects}
+    loaded = dataset if isinstance(dataset, Dataset) else None
+    if dataset is not None and loaded is None:
+        data = (data or {}) | {"dataset": dataset_option(dataset)}
+    groups = {"model": model, "data": data, "trainer": trainer}
+    given = plain_values({"method": method, "seed_everything": seed, **groups})
+    with torch.random.fork_rng(devices=[]):
+        done = fit_and_record(Fit(given, loaded, trainer_objects=objects, logged=True), outputs)
+    outcome, checkpoint = done.outcome, done.folder / "best.ckpt"
+    return FitResult(
+        done.metrics, outcome.frame(), checkpoint, done.run_id, outcome.radii, outcome.hyperedges
     )
 
 
-def _plain(value: Any) -> Any:
-    """`value` as a config file would hold it, for it is saved in one."""
-    if hasattr(value, "tolist"):  # NumPy's and PyTorch's numbers and arrays
-        return value.tolist()
-    if isinstance(value, dict):
-        return {key: _plain(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(inner) for inner in value]
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, str | int | float | None):
-        return value
-    raise InputError(
-        "options must be plain values, to be saved; "
-        f"give {{'class_path': {type(value).__name__!r}, 'init_args': {{...}}}} for this object"
-    )
+def _is_plain(value: Any) -> bool:
+    try:
+        plain_values(value)
+    except InputError:
+        return False
+    return True

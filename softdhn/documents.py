@@ -12,13 +12,17 @@ from softdhn.files import open_text
 Document = TypeVar("Document", bound=pydantic.BaseModel)
 
 
+def parse_yaml(text: str, origin: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{origin} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping in a YAML file; an empty file is an empty one."""
-    try:
-        with open_text(path) as text:
-            content = yaml.safe_load(text)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    with open_text(path) as text:
+        content = parse_yaml(text.read(), str(path))
     if not isinstance(content, dict | None):
         raise InputError(f"{path} must hold `name: value` lines")
     return content or {}

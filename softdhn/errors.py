@@ -1,5 +1,6 @@
 """What softdhn raises and warns with when the cause is in the user's hands."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -17,3 +18,7 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     closest = get_close_matches(name.lower(), known, n=1)
     hint = f" Did you mean {closest[0]!r}?" if closest else ""
     return InputError(f"unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}")
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, SoftdhnWarning, stacklevel=3)

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import json
 import os
 import zlib
 from collections.abc import Iterator
@@ -64,3 +65,7 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: object) -> None:
+    write_text(path, json.dumps(content, indent=2) + "\n")

@@ -1,7 +1,6 @@
 """How far predicted histograms are from the true ones.
 
 Each measure is a function from two (vertices × bins) tensors to one value per vertex.
-`MeanOverVertices` makes a torchmetrics metric of any of them.
 """
 
 from collections.abc import Callable
@@ -9,7 +8,6 @@ from functools import partial
 
 import torch
 from torch import Tensor
-from torchmetrics import Metric
 
 from softdhn.losses.costs import ordinal_gaps, uniform_levels
 
@@ -87,27 +85,6 @@ LABELS = {
     "average_precision": "Average precision",
 }
 HIGHER_IS_BETTER = ("accuracy", "auc")  # of those that can pick an epoch
-
-
-class MeanOverVertices(Metric):
-    """The mean of a measure over all vertices seen, whatever the batches and processes."""
-
-    full_state_update = False
-    total: Tensor
-    vertices: Tensor
-
-    def __init__(self, measure: Measure) -> None:
-        super().__init__()
-        self.measure = measure
-        self.add_state("total", torch.zeros((), dtype=torch.float64), dist_reduce_fx="sum")
-        self.add_state("vertices", torch.zeros((), dtype=torch.int64), dist_reduce_fx="sum")
-
-    def update(self, predicted: Tensor, true: Tensor) -> None:
-        self.total += self.measure(predicted.double(), true.double()).sum()
-        self.vertices += len(true)
-
-    def compute(self) -> Tensor:
-        return self.total / self.vertices
 
 
 def _relative_gaps(predicted: Tensor, true: Tensor) -> Tensor:

@@ -10,9 +10,9 @@ import torch
 from softdhn.data.encoders.features import Features
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.structure import Hypergraph
+from softdhn.learning.base import whole_batch
 from softdhn.networks.base import Sizes
 from softdhn.shipped import hypergraph_methods, shipped
-from softdhn.training.datamodule import whole_batch
 
 COMMAND = [sys.executable, "-m", "softdhn"]
 METHODS = hypergraph_methods()

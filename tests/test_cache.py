@@ -12,7 +12,7 @@ from softdhn.cache import DiskCache
 from softdhn.data.encoders import features
 from softdhn.data.named import catalogue
 from softdhn.experiments.workers import each_result
-from softdhn.training.building import build_run
+from softdhn.training.fit import Fit
 
 TINY = "demo-arxiv-x0.001"
 
@@ -23,9 +23,9 @@ def every_folder_is_large(monkeypatch):
 
 
 def predictions(source, method):
-    run = build_run({"method": method, "trainer.max_epochs": 2, "data.dataset": str(source)})
+    run = Fit({"method": method, "trainer.max_epochs": 2, "data.dataset": str(source)})
     run.train()
-    return run.predict()
+    return run.outcome().frame()
 
 
 @pytest.mark.parametrize("method", ["soft-dhn", "soft-hgnn", "mix-dhn"])
@@ -43,8 +43,8 @@ def test_a_second_run_reads_nothing_again_and_predicts_the_same(method, folder, 
 def test_products_with_other_operators_are_kept_apart(folder, monkeypatch):
     def products():
         options = ({"direction": "forward"}, {"direction": "backward"}, {"gnn": "sgc"}, {"hops": 0})
-        runs = (build_run({"data.dataset": str(folder), "model.options": o}) for o in options)
-        return [run.datamodule.whole.hyperedge_features.dense().tolist() for run in runs]
+        runs = (Fit({"data.dataset": str(folder), "model.options": o}) for o in options)
+        return [run.module.predictor.whole.hyperedge_features.dense().tolist() for run in runs]
 
     uncached = products()
     monkeypatch.setattr(catalogue, "LARGE_FOLDER", 0)

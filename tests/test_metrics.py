@@ -7,7 +7,7 @@ from scipy.stats import entropy
 
 from softdhn import ordinal_cost, uniform_cost
 from softdhn.data.bins import class_prior
-from softdhn.metrics import MeanOverVertices, measures, top_bin_accuracy, wasserstein
+from softdhn.metrics import measures, top_bin_accuracy, wasserstein
 
 RANDOM = np.random.RandomState(0)
 PREDICTED = RANDOM.dirichlet([1] * 4, 20)
@@ -28,12 +28,9 @@ ORACLES["accuracy"] = ORACLES["top_bin_accuracy"]
 
 
 @pytest.mark.parametrize(("name", "measure"), measures(uniform_cost(4, 2) - 1).items())
-def test_mean_over_uneven_batches_matches_an_oracle(name, measure):
-    metric = MeanOverVertices(measure)
-    for rows in (slice(3), slice(3, None)):
-        metric.update(torch.tensor(PREDICTED[rows]), torch.tensor(TRUE[rows]))
-    expected = np.mean(list(map(ORACLES[name], PREDICTED, TRUE)))
-    assert metric.compute().item() == pytest.approx(expected)
+def test_each_measure_matches_an_oracle(name, measure):
+    expected = list(map(ORACLES[name], PREDICTED, TRUE))
+    assert measure(torch.tensor(PREDICTED), torch.tensor(TRUE)).tolist() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

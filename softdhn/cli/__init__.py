@@ -17,7 +17,7 @@ COMMANDS = {
     "fit": ("training", "Train a method, test it, and predict every vertex"),
     "validate": ("training", "Score a checkpoint on the validation vertices"),
     "test": ("training", "Score a checkpoint on the test vertices"),
-    "predict": ("training", "Write a checkpoint's histogram for every vertex"),
+    "predict": ("predict", "Write a checkpoint's histogram for every vertex"),
     "explain": ("explain", "Show which hyperedges make up a vertex's prediction"),
     "benchmark": ("benchmark", "Compare methods over datasets and splits"),
     "tune": ("tune", "Search for a method's best settings with Optuna"),

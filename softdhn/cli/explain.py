@@ -7,24 +7,28 @@ import numpy as np
 from softdhn.cli import command_parser
 from softdhn.cli.printing import print_line, print_table
 from softdhn.data.tables.table_files import write_csv
-from softdhn.training.building import build_run
-from softdhn.training.explaining import explanation
+from softdhn.learning.mixtures import place_of
+from softdhn.model.loading import open_model
+from softdhn.outputs import Outputs
 
 ROWS_SHOWN, BINS_SHOWN = 20, 3
 
 
 def main(command: str, arguments: list[str]) -> None:
     parser = command_parser(command)
-    parser.add_argument("vertex", help="its id, as in predictions.parquet")
-    parser.add_argument("--ckpt_path", type=Path, required=True, help="a mix-dhn fit's best.ckpt")
+    parser.add_argument("vertex", help="its id, as in predictions.parquet, or its name")
+    parser.add_argument("--ckpt_path", required=True, help="a mix-dhn fit's best.ckpt")
     parser.add_argument("--data.dataset", dest="dataset", help="default: the one it was trained on")
     parser.add_argument("--out", type=Path, help="a folder for explanation.csv, with every row")
     options = parser.parse_args(arguments)
 
     given = {"data.dataset": options.dataset} if options.dataset else {}
-    run = build_run(given, ckpt_path=options.ckpt_path.expanduser())
-    table = explanation(run, options.vertex)
-    ids, weights, shares = table.iloc[:, 0], table.iloc[:, 1], table.iloc[:, 2:].to_numpy()
+    outputs = options.out and Outputs(options.out, ["explanation.csv"], [options.ckpt_path])
+    model = open_model(options.ckpt_path, given)
+    table, dataset = model.explain(options.vertex), model.applied_to()[0].dataset
+    vertex = dataset.vertex_names[place_of(dataset, options.vertex)]
+    weights, shares = table["weight"], table.iloc[:, 2:].to_numpy()
+    names = dataset.hyperedge_names[dataset.hyperedges.get_indexer(table["hyperedge"])]
 
     def largest(histogram: np.ndarray) -> str:
         top = np.argsort(-histogram, kind="stable")[:BINS_SHOWN]
@@ -33,15 +37,15 @@ def main(command: str, arguments: list[str]) -> None:
         )
 
     if table.empty:
-        print_line(f"{options.vertex} is in no hyperedge, so its prediction rests on the prior.")
+        print_line(f"{vertex} is in no hyperedge, so its prediction rests on the prior.")
     else:
-        print_line(f"{options.vertex} is predicted as {largest(weights.to_numpy() @ shares)}")
-        shown = zip(ids[:ROWS_SHOWN], weights, shares, strict=False)
+        print_line(f"{vertex} is predicted as {largest(weights.to_numpy() @ shares)}")
+        shown = zip(names[:ROWS_SHOWN], weights, shares, strict=False)
         rows = [[name, largest(histogram), f"{weight:.1%}"] for name, weight, histogram in shown]
         print_table(["Hyperedge", "Its largest bins", "Weight"], rows, text_columns=2)
         if len(table) > ROWS_SHOWN:
             print_line(f"and {len(table) - ROWS_SHOWN:,} more; --out writes them all")
-    if options.out:
-        options.out.mkdir(parents=True, exist_ok=True)
-        write_csv(table, path := options.out / "explanation.csv")
-        print_line(f"Wrote {path}")
+    if outputs:
+        with outputs.staged() as scratch:
+            write_csv(table, scratch / "explanation.csv")
+        print_line(f"Wrote {outputs.folder / 'explanation.csv'}")

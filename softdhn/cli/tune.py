@@ -17,10 +17,10 @@ from softdhn.experiments.sweep import read_sweep
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result
 from softdhn.files import write_text
+from softdhn.learning.problems import dataset_of
 from softdhn.metrics import LABELS
 from softdhn.progress import progress_bar
 from softdhn.tracking.connection import sqlite_url
-from softdhn.training.building import dataset_of
 
 
 def main(command: str, arguments: list[str]) -> None:

@@ -3,22 +3,20 @@
 Later layers win: the defaults, the method's preset, a checkpoint's config, then what was given.
 """
 
-import inspect
-import re
+import os
 from collections.abc import Mapping
-from functools import cache, reduce
-from types import NoneType
-from typing import Any, NoReturn, get_args, get_type_hints
+from functools import reduce
+from typing import Any
 
 import yaml
-from jsonargparse import ArgumentParser, Namespace
-from lightning import Trainer
-from lightning.pytorch.cli import LightningArgumentParser
-from pydantic import TypeAdapter, ValidationError
 
+from softdhn.config.checks import checked_layer
+from softdhn.config.network_options import complete_options, own_defaults
 from softdhn.config.settings import (
+    AN_OBJECT,
     DEFAULT_METHOD,
     FORMAT,
+    LOSSES,
     TRAINER_DEFAULTS,
     DataSettings,
     ModelSettings,
@@ -26,7 +24,6 @@ from softdhn.config.settings import (
 )
 from softdhn.documents import read_yaml, require_format
 from softdhn.errors import InputError, unknown_name
-from softdhn.networks.base import Network
 from softdhn.networks.registry import find_network, is_class_path
 from softdhn.shipped import shipped
 
@@ -34,58 +31,40 @@ Config = dict[str, Any]
 
 # A checkpoint restores only these: the others describe hardware, or can name a class to import.
 _SAVED_TRAINER_OPTIONS = (
-    *("max_epochs", "min_epochs", "max_steps", "check_val_every_n_epoch", "deterministic"),
-    *("accumulate_grad_batches", "gradient_clip_val", "gradient_clip_algorithm"),
+    *("max_epochs", "min_epochs", "max_steps", "max_time", "check_val_every_n_epoch"),
+    *("accumulate_grad_batches", "gradient_clip_val", "gradient_clip_algorithm", "deterministic"),
 )
-# What a network takes from the model settings, if its constructor has them.
-SHARED_NETWORK_SETTINGS = ("hidden", "dropout")
-
-
-class Parser(LightningArgumentParser):
-    """Raises a one-line `InputError` where its parent prints the usage and exits."""
-
-    def error(self, message: str, ex: Exception | None = None) -> NoReturn:
-        raise InputError(_one_line(message)) from ex
-
-
-def add_run_options(parser: LightningArgumentParser) -> None:
-    methods = ", ".join(shipped("configs/methods"))
-    parser.add_argument("--method", type=str, default=DEFAULT_METHOD, help=f"One of {methods}.")
-    parser.add_argument(
-        "--seed_everything", type=int | None, help="Seeds the weights. Default: the split's number."
-    )
-    parser.add_argument("--format", type=int, default=FORMAT, help="The config file's version.")
-    parser.add_class_arguments(DataSettings, "data")
-    parser.add_class_arguments(ModelSettings, "model")
-    parser.add_lightning_class_args(Trainer, "trainer")
-    parser.set_defaults({f"trainer.{key}": value for key, value in TRAINER_DEFAULTS.items()})
 
 
 def resolve(given: Mapping[str, Any], saved: Config | None = None) -> Settings:
     """`given` may use dotted keys. `saved` is the config of a checkpoint."""
     given = nested(given)
     require_format("the config", given.get("format", FORMAT), FORMAT)
-    given = _typed(given)
+    given = checked_layer(given)
+    given["trainer"] = _checked_trainer(given["trainer"])
     if saved is None:
-        method = str(given.get("method", DEFAULT_METHOD)).lower()
-        base: Config = preset(method) | {"method": method}
-        given.pop("method", None)
+        method = given.pop("method", DEFAULT_METHOD).lower()
+        base = checked_layer(preset(method) | {"method": method})
     else:
-        base = _trusted(saved, given)
-    if _network_name(given) not in (None, _network_name(base)):
-        base["model"] = base["model"] | {"options": {}}  # those belong to the other network
+        base = _trusted(checked_layer(nested(saved)), given)
+        given.pop("method", None)
+    network = given["model"].get("network")
+    if network not in (None, base["model"].get("network")):
+        base["model"]["options"] = {}  # those belong to the other network
+        if is_class_path(network):
+            base["model"] |= own_defaults(find_network(network))
 
-    config = merged(
-        {"trainer": {"max_epochs": TRAINER_DEFAULTS["max_epochs"]}}, _typed(base), given
-    )
+    config = merged({"trainer": {"max_epochs": TRAINER_DEFAULTS["max_epochs"]}}, base, given)
+    if _has_its_own_end(given["trainer"], config["trainer"]["max_epochs"]):
+        config["trainer"]["max_epochs"] = -1
     model = config["model"]
-    network = find_network(model.get("network", ModelSettings.network))
-    model["options"] = _complete_options(network, model.get("options", {}))
+    if (network := model.get("network", ModelSettings.network)) != AN_OBJECT:
+        model["options"] = complete_options(find_network(network), model.get("options", {}))
     return Settings(
         method=config["method"],
         seed_everything=config.get("seed_everything"),
         model=ModelSettings(**model),
-        data=DataSettings(**config.get("data", {})),
+        data=DataSettings(**config["data"]),
         trainer=config["trainer"],
     )
 
@@ -97,12 +76,21 @@ def preset(method: str) -> Config:
     return read_yaml(presets[method])
 
 
-def trainer_arguments(settings: Settings) -> Config:
-    """The Trainer's arguments, with any classes that they name instantiated."""
-    parser = _run_parser()
-    named = parser.parse_object({"trainer": settings.trainer}, defaults=False)
-    return TRAINER_DEFAULTS | dict(
-        vars(parser.instantiate(named, instantiate_groups=False).trainer)
+def plain_values(value: Any) -> Any:
+    """`value` as a config file would hold it, for it is saved in one."""
+    if hasattr(value, "tolist"):  # NumPy's and PyTorch's numbers and arrays
+        return value.tolist()
+    if isinstance(value, dict):
+        return {key: plain_values(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_values(inner) for inner in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, str | int | float | None):
+        return value
+    raise InputError(
+        "options must be plain values, to be saved; "
+        f"give {{'class_path': {type(value).__name__!r}, 'init_args': {{...}}}} for this object"
     )
 
 
@@ -144,101 +132,43 @@ def dotted(config: Mapping[str, Any], prefix: str = "") -> Config:
     return flat
 
 
-def plain(parser: ArgumentParser, options: Namespace) -> Config:
-    return yaml.safe_load(parser.dump(options, skip_unset=False, skip_validation=True)) or {}
+def _checked_trainer(options: Config) -> Config:
+    if all(key == "max_epochs" and type(value) is int for key, value in options.items()):
+        return options
+    from softdhn.config.trainer_options import checked_options  # it imports Lightning
+
+    return checked_options(options)
 
 
-@cache
-def _run_parser() -> Parser:
-    parser = Parser()
-    add_run_options(parser)
-    return parser
-
-
-def _typed(config: Config) -> Config:
-    """`config` with every key and type checked, and no default filled in."""
-    parser, config = _run_parser(), _without_blanks(config)
-    # The parser would import any class that a network's options name. They are checked later.
-    model = config.get("model")
-    options = model.pop("options", None) if isinstance(model, dict) else None
-    if not isinstance(options, dict | None):
-        raise InputError(f"model.options must hold `name: value` pairs; got {options!r}")
-    typed = plain(parser, parser.parse_object(config, defaults=False))
-    return merged(typed, {"model": {"options": options}} if options else {})
-
-
-def _without_blanks(config: Config) -> Config:
-    """In YAML, a key with nothing after it is null. Unless null is valid, it is not given."""
-    kept = {key: value for key, value in merged(config).items() if value is not None}
-    for group, kind in {"model": ModelSettings, "data": DataSettings}.items():
-        for name, annotation in get_type_hints(kind).items():
-            values = kept.get(group)
-            if (
-                isinstance(values, dict)
-                and values.get(name) is None
-                and NoneType not in get_args(annotation)
-            ):
-                values.pop(name, None)
-    return kept | {key: None for key in config if key == "seed_everything" and key not in kept}
-
-
-def _network_name(config: Config) -> str | None:
-    return config.get("model", {}).get("network")
+def _has_its_own_end(given: Config, max_epochs: int | None) -> bool:
+    """As in Lightning, `max_steps` or `max_time` alone is not cut short by the default epochs."""
+    outlasts = given.get("max_time") or 0 <= (max_epochs or -1) < given.get("max_steps", -1)
+    return bool(outlasts) and "max_epochs" not in given
 
 
 def _trusted(saved: Config, given: Config) -> Config:
     """What may be taken from a checkpoint, which could have come from anyone."""
-    network = saved["model"]["network"]
-    if is_class_path(network) and _network_name(given) is None:
+    model, network = saved["model"], saved["model"].get("network", "")
+    if is_class_path(network) and "network" not in given["model"]:
         raise InputError(
             f"the checkpoint's network is the class {network}. "
             f"If you trust it, name it too: --model.network {network}"
         )
-    if str(given.get("method", saved["method"])).lower() != saved["method"]:
+    if given.get("method", saved["method"]).lower() != saved["method"]:
         raise InputError(f"the checkpoint's method is {saved['method']}, not {given['method']}")
+    for name in ("loss", "optimizer", "scheduler"):  # predicting needs none of them
+        if name not in given["model"] and not _is_harmless(model.get(name)):
+            model[name] = AN_OBJECT
     trainer = {
-        key: value for key, value in saved["trainer"].items() if key in _SAVED_TRAINER_OPTIONS
+        key: value
+        for key, value in saved["trainer"].items()
+        if key in _SAVED_TRAINER_OPTIONS and "class_path" not in str(value)
     }
-    kept = {key: saved[key] for key in ("method", "seed_everything", "model", "data")}
-    return kept | {"trainer": trainer}
+    return saved | {"trainer": trainer}
 
 
-def _complete_options(network: type[Network], options: Config) -> Config:
-    """All of the network's options, so that a saved config does not depend on later defaults."""
-    parameters = list(inspect.signature(network).parameters.values())[1:]
-    own = [
-        parameter
-        for parameter in parameters
-        if parameter.name not in SHARED_NETWORK_SETTINGS
-        and parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
-    ]
-    names = [parameter.name for parameter in own]
-    if unknown := [name for name in options if name not in names]:
-        known = f"its options are {', '.join(names)}" if names else "it has none"
-        raise InputError(f"{network.__name__} has no option {unknown[0]!r}; {known}")
-    return {parameter.name: _option(network, parameter, options) for parameter in own}
-
-
-def _option(network: type[Network], parameter: inspect.Parameter, options: Config) -> Any:
-    value = options.get(parameter.name, parameter.default)
-    if value is parameter.empty:
-        raise InputError(f"{network.__name__} needs model.options.{parameter.name}")
-    # Pydantic, unlike the run's parser, never takes a value for a class to import.
-    adapter = TypeAdapter(get_type_hints(network.__init__).get(parameter.name, Any))
-    try:
-        return adapter.dump_python(adapter.validate_python(value), mode="json")
-    except ValidationError as error:
-        problem = error.errors()[0]["msg"]
-        raise InputError(f"model.options.{parameter.name} = {value!r}: {problem}") from error
-
-
-def _one_line(message: str) -> str:
-    """jsonargparse explains a union by listing the failure of each of its types."""
-    union = re.match(
-        r'(?s)Parser key "((?:model|data)\.\w+)":\s+Does not.*value: ([^\n]*)', message
-    )
-    if union:
-        return f"{union[1]} cannot be {union[2]}; `softdhn fit --help` lists its types"
-    lines = [line.strip(" -") for line in message.splitlines() if line.strip()]
-    text = " ".join(line for line in dict.fromkeys(lines) if not line.startswith("Errors:"))
-    return re.sub(r'Parser key "([^"]+)":', r"\1:", text)[:400]
+def _is_harmless(spec: Any) -> bool:
+    """Whether it is one of our losses, or a class of torch.optim with plain arguments."""
+    path = spec.get("class_path") if isinstance(spec, dict) else spec
+    name = str(path).removeprefix("torch.optim.").removeprefix("lr_scheduler.")
+    return spec in (None, *LOSSES) or (name != path and name.isidentifier() and name[0].isupper())

@@ -1,31 +1,33 @@
 """Every option of a run. The docstrings are the help of the command line."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from softdhn.data.card import TextWeighting
-from softdhn.errors import InputError
+from softdhn.errors import InputError, unknown_name
 
 FORMAT = 1
 DEFAULT_METHOD = "soft-dhn"
-# Settings that the first release lacked. At their defaults, a run is what it was without them.
-LATER_SETTINGS = {
-    "model": ("shrinkage", "monitor"),
-    "data": ("calibration_size", "all_labels", "batch_size", "neighbours"),
-}
+LOSSES = ("sinkhorn", "kl", "dataset")
+WIDEST = 2**16  # hidden layer
+# Stands in a config for a network, loss, optimiser or scheduler that was given as an object.
+AN_OBJECT = "object"
 TRAINER_DEFAULTS: dict[str, Any] = {
     "max_epochs": 200,
     "accelerator": "cpu",
     "devices": 1,
     "num_sanity_val_steps": 0,
     "log_every_n_steps": 1,
-    # softdhn's own callbacks do these jobs, off the hot path.
+    # softdhn's own logger and callbacks do these jobs, off the hot path.
     "logger": False,
     "enable_checkpointing": False,
     "enable_progress_bar": False,
     "enable_model_summary": False,
 }
+
+# A class path, or {"class_path": ..., "init_args": {...}}.
+ClassSpec = str | dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class ModelSettings:
         options: The network's own options, as in `--model.options.hops 1`.
         hidden: The width of hidden layers.
         dropout: The share of hidden activations dropped in training.
-        loss: The training loss. `dataset` is KL for topics, and otherwise Sinkhorn.
+        loss: `sinkhorn`, `kl`, or `dataset`: KL for topics, and otherwise Sinkhorn. Or the class
+            path of your own.
         cost: The Sinkhorn loss's cost. `dataset` is uniform for topics, and otherwise the
             dataset's own. Or give an F × F matrix.
         eta: η, the uniform cost of moving between bins; staying costs 1.
@@ -46,17 +49,20 @@ class ModelSettings:
         debiased: Use the Sinkhorn divergence, which is 0 where the prediction is right.
         max_iterations: The solver's limit per stage, for costs that have no direct solver.
         smoothness: λ, the weight of the penalty on members of a hyperedge that differ.
-        lr: Adam's learning rate.
-        weight_decay: Adam's weight decay.
+        lr: The optimiser's learning rate.
+        weight_decay: The optimiser's weight decay.
         shrinkage: More weight decay: this, divided by the number of training labels.
         monitor: What picks the epoch and the trial. `dataset` is mse_x100 for topics, and else w1.
+        optimizer: A class path such as torch.optim.SGD, or `class_path` and `init_args`.
+            Default: Adam.
+        scheduler: Likewise, a scheduler of the learning rate that steps once an epoch.
     """
 
     network: str = "dhn"
     options: dict[str, Any] = field(default_factory=dict)
     hidden: int = 16
     dropout: float = 0.5
-    loss: Literal["sinkhorn", "kl", "dataset"] = "sinkhorn"
+    loss: ClassSpec = "sinkhorn"
     cost: Literal["dataset", "uniform", "ordinal"] | list[list[float]] = "dataset"
     eta: float = 19.0
     epsilon: float = 0.1
@@ -68,14 +74,23 @@ class ModelSettings:
     weight_decay: float = 5e-4
     shrinkage: float = 0.0
     monitor: Literal["dataset", "mse_x100", "w1", "accuracy"] = "dataset"
+    optimizer: ClassSpec | None = None
+    scheduler: ClassSpec | None = None
 
     def __post_init__(self) -> None:
-        for name, floor in {"hidden": 0, "lr": 0, "epsilon": 0, "eta": 1}.items():
+        _require("model.hidden", self.hidden, inclusive=False, below=WIDEST + 1)
+        for name, floor in {"lr": 0, "epsilon": 0, "eta": 1}.items():
             _require(f"model.{name}", getattr(self, name), floor, inclusive=False)
         _require("model.smoothness", self.smoothness)
         _require("model.weight_decay", self.weight_decay)
         _require("model.shrinkage", self.shrinkage)
         _require("model.dropout", self.dropout, below=1)
+        if (
+            isinstance(self.loss, str)
+            and self.loss not in (*LOSSES, AN_OBJECT)
+            and "." not in self.loss
+        ):
+            raise unknown_name("model.loss", self.loss, LOSSES)
 
 
 @dataclass(frozen=True)
@@ -84,6 +99,8 @@ class DataSettings:
 
     Args:
         dataset: A name from `softdhn data list`, or a dataset folder.
+        learn_from: What is known, and so what is split: whole histograms of vertices, the topics
+            of hyperedges, or counts of single observations such as ratings.
         split: Which seeded split, 0 to 9 by convention.
         train_size: A count, or a fraction of the labelled vertices. Default: the dataset's own.
         val_size: Likewise; the rest is test. With 0, the last epoch is kept.
@@ -96,6 +113,7 @@ class DataSettings:
     """
 
     dataset: str | None = "demo"
+    learn_from: Literal["vertices", "hyperedges", "counts"] = "vertices"
     split: int = 0
     train_size: int | float | None = None
     val_size: int | float | None = None
@@ -117,6 +135,8 @@ class DataSettings:
 
 @dataclass(frozen=True)
 class Settings:
+    """Everything that decides a fit's result, given its data."""
+
     method: str
     seed_everything: int | None
     model: ModelSettings
@@ -131,6 +151,9 @@ class Settings:
         if self.seed_everything is not None:
             return self.seed_everything
         return (self.data.split + 1000 * self.data.redraw) % 2**32
+
+    def with_data(self, **changes: Any) -> "Settings":
+        return replace(self, data=replace(self.data, **changes))
 
     def as_config(self) -> dict[str, Any]:
         """Plain values, as config.yaml holds them."""

@@ -23,12 +23,13 @@ from softdhn.experiments.sweep import Sweep, read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result, require_one_process
 from softdhn.files import write_text
+from softdhn.learning.links import predicts_links
+from softdhn.learning.problems import pose
 from softdhn.progress import progress_bar
 from softdhn.tracking.connection import sqlite_url
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
-from softdhn.training.building import kind_of_run
 from softdhn.training.callbacks import Curves
-from softdhn.training.explaining import hyperedge_predictions, topic_accuracy
+from softdhn.training.fit import Fit
 
 FORMAT = 1  # of the records in fits/
 
@@ -63,12 +64,11 @@ class Fitter:
                 tuning.work(tracked.id)
                 settings = tuning.conclude(tracked)
         start = time.perf_counter()
-        run = kind_of_run(settings)(settings, dataset)
-        run.train()
-        metrics = run.evaluate("val") | run.evaluate("test")
-        metrics |= topic_accuracy(run, hyperedge_predictions(run))
-        metrics["best_epoch"] = run.history.best_epoch
-        return Outcome(run.settings, metrics, run.history.curves, time.perf_counter() - start)
+        fit = Fit(settings.as_config(), dataset)
+        fit.train()
+        metrics, _ = fit.results()
+        seconds = time.perf_counter() - start
+        return Outcome(fit.problem.settings, metrics, fit.history.curves, seconds)
 
 
 class Benchmark:
@@ -78,7 +78,7 @@ class Benchmark:
         self.plan, self.out = plan, out
         # Mistakes that would fail every fit are found before the first one.
         cells = [(cell, resolve(cell.options)) for cell in plan.cells()]
-        if len({kind_of_run(settings) for _, settings in cells}) > 1:
+        if len({predicts_links(settings) for _, settings in cells}) > 1:
             raise InputError("methods that predict links cannot be compared with the others")
         self.datasets = {name: load_dataset(name) for name in dict.fromkeys(plan.datasets)}
         self.jobs = [self._job(cell, settings) for cell, settings in cells]
@@ -87,11 +87,9 @@ class Benchmark:
     @property
     def metrics(self) -> dict[str, str]:
         """The metric that ranks the methods on each dataset. A chosen `monitor` wins."""
-        chosen = {}
-        for job in sorted(self.jobs, key=lambda job: job.settings.model.monitor != "dataset"):
-            bins = self.datasets[job.cell.dataset].bins
-            chosen[job.cell.dataset] = kind_of_run(job.settings).monitored(job.settings, bins)
-        return chosen
+        jobs = sorted(self.jobs, key=lambda job: job.settings.model.monitor != "dataset")
+        chosen = {job.cell.dataset: job.settings for job in jobs}
+        return {name: pose(each, self.datasets[name]).monitor for name, each in chosen.items()}
 
     def finished(self) -> int:
         return sum(self._record(job).exists() for job in self.jobs)
@@ -136,10 +134,10 @@ class Benchmark:
         return pd.DataFrame(rows)
 
     def _job(self, cell: Cell, settings: Settings) -> Job:
-        dataset, kind = self.datasets[cell.dataset], kind_of_run(settings)
+        dataset = self.datasets[cell.dataset]
         require_one_process(settings)
-        if not cell.split and not kind.part_sizes(settings, dataset)["test"]:
-            raise InputError(f"these sizes leave {cell.dataset} no test {kind.unit}")
+        if not cell.split and not (problem := pose(settings, dataset)).sizes["test"]:
+            raise InputError(f"these sizes leave {cell.dataset} no test {problem.unit}")
         sweep = None
         if self.plan.trials and settings.method in shipped_sweeps():
             fixed = cell.fixed | {"trials": self.plan.trials}

@@ -3,11 +3,16 @@
 import hashlib
 import inspect
 import json
+from dataclasses import asdict
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from softdhn.config.settings import LATER_SETTINGS, Settings
+from softdhn.config.network_options import complete_options
+from softdhn.config.settings import DataSettings, ModelSettings, Settings
 from softdhn.data.dataset import Dataset
+from softdhn.documents import read_yaml
 from softdhn.networks.registry import find_network, is_class_path
 
 
@@ -15,17 +20,27 @@ def identity(settings: Settings, dataset: Dataset, *more: object) -> str:
     """The dataset counts by its content, so it may lie in another folder or on another machine."""
     config = settings.as_config()
     config["data"]["dataset"] = dataset.fingerprint
-    for group, names in LATER_SETTINGS.items():
-        defaults = type(getattr(settings, group))()
-        for name in names:
-            if config[group][name] == getattr(defaults, name):
-                del config[group][name]
+    keyed, model, network = _always_keyed(), config["model"], settings.model.network
+    if network in keyed["options"]:
+        defaults = complete_options(find_network(network), {})
+        model["options"] = _telling(model["options"], defaults, keyed["options"][network])
+    for group, kind in {"model": ModelSettings, "data": DataSettings}.items():
+        config[group] = _telling(config[group], asdict(kind()), keyed[group])
     parts = [config, _own_code(settings.model.network), *more]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def release() -> str:
     return version("softdhn")
+
+
+@cache
+def _always_keyed() -> dict[str, Any]:
+    return read_yaml(Path(__file__).with_name("always_keyed.yaml"))
+
+
+def _telling(values: dict[str, Any], defaults: dict[str, Any], keyed: list[str]) -> dict[str, Any]:
+    return {name: y for name, y in values.items() if name in keyed or y != defaults[name]}
 
 
 def _own_code(network: str) -> str | None:

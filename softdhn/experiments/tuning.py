@@ -1,7 +1,7 @@
 """An Optuna study of one method on one split, whose test vertices it never sees."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from statistics import mean
 from typing import Any
@@ -18,10 +18,11 @@ from softdhn.experiments.identity import identity
 from softdhn.experiments.study_storage import fail_killed_trials, one_at_a_time, open_study
 from softdhn.experiments.sweep import Sweep
 from softdhn.experiments.workers import Failure, require_one_process
+from softdhn.learning.base import Problem
+from softdhn.learning.problems import pose
 from softdhn.metrics import HIGHER_IS_BETTER
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
-from softdhn.training.base_run import run_title
-from softdhn.training.building import kind_of_run
+from softdhn.training.fit import Fit
 
 RANDOM_TRIALS = 5  # before TPE takes over
 POLL_SECONDS = 0.5
@@ -51,26 +52,33 @@ class Tuning:
         name = f"{self.settings.method}-split{self.settings.data.split}-{key}"
         return open_study(name, self.storage, maximise=self.metric in HIGHER_IS_BETTER)
 
+    @cached_property
+    def problem(self) -> Problem:
+        return pose(self.settings, self.dataset)
+
     @property
     def metric(self) -> str:
-        return kind_of_run(self.settings).monitored(self.settings, self.dataset.bins)
+        return self.problem.monitor
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "study"}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("study", "problem")
+        }
 
     def begin(self, parent: str | None = None) -> TrackedRun:
         """Checks what can be checked, and opens the MLflow run that the trials go under."""
         self.sweep.check(self.options)
         require_one_process(self.settings)
-        kind = kind_of_run(self.settings)
-        if not kind.part_sizes(self.settings, self.dataset)["val"]:
-            raise InputError(f"tuning needs validation {kind.unit}, and this split has none")
+        if not self.problem.sizes["val"]:
+            raise InputError(
+                f"tuning needs validation {self.problem.unit}, and this split has none"
+            )
         study = self.study
         with one_at_a_time(self.storage):
             if not study.trials:
                 study.enqueue_trial(self._untuned())
             if not (tracked := reopen_run(study.user_attrs.get("mlflow_run"))):
-                name = f"tune {run_title(self.settings, self.dataset)}"
+                name = f"tune {self.problem.title}"
                 tracked = start_run(name, {"softdhn.study": study.study_name}, parent)
                 tracked.log_setup(self.settings, self.dataset)
                 study.set_user_attr("mlflow_run", tracked.id)
@@ -105,7 +113,7 @@ class Tuning:
         tracked.end_children(lambda tags: "KILLED" if tags.get("softdhn.trial") in failed else None)
         tracked.log_results({"best_objective": self.study.best_value})
         best = resolve(merged(self.options, nested(self.study.best_params)))
-        return replace(best, data=replace(best.data, dataset=self.dataset.source))
+        return best.with_data(dataset=self.dataset.source)
 
     def _untuned(self) -> dict[str, Any]:
         """The first trial: the method's own settings, where the space admits them."""
@@ -135,10 +143,9 @@ class Tuning:
 
     def _score(self, trial: optuna.Trial, settings: Settings, redraw: int) -> float:
         try:
-            redrawn = replace(settings, data=replace(settings.data, redraw=redraw))
-            run = kind_of_run(settings)(redrawn, self.dataset)
-            run.train()
-            return run.evaluate("val")[run.history.monitor]
+            fit = Fit(settings.with_data(redraw=redraw).as_config(), self.dataset)
+            fit.train()
+            return fit.evaluate("val")[f"val/{self.metric}"]
         except Exception as error:
             trial.set_user_attr("error", str(Failure.of(error)))
             raise _TrialFailed from error

@@ -56,6 +56,14 @@ class Network(nn.Module):
         """Replace the features by constant products of them, once, on the whole hypergraph."""
         return whole
 
+    def hyperedge_histograms(self, whole: Batch, count: int) -> Tensor | None:
+        """For the first `count` hyperedges of the precomputed whole, if it infers any."""
+        return None
+
+    def contributions(self, batch: Batch) -> Tensor | None:
+        """For the batch around one vertex: hyperedges × bins, whose sum is ∝ its prediction."""
+        return None
+
 
 class Linear(nn.Module):
     """x Θ + b, where x may be a constant sparse matrix."""

@@ -21,10 +21,12 @@ def charts(findings: Findings) -> dict[str, str]:
     curves = pd.DataFrame(findings.curves, index=range(1, len(findings.curves) + 1))
     if "train/loss" in curves:
         drawn["loss"] = _curve(curves["train/loss"], "training loss").figure
-    if (validation := f"val/{findings.monitor}") in curves:
-        axes = _curve(curves[validation].dropna(), f"validation {LABELS[findings.monitor]}")
+    if (validation := f"val/{findings.problem.monitor}") in curves:
+        axes = _curve(curves[validation].dropna(), f"validation {LABELS[findings.problem.monitor]}")
         axes.axhline(
-            findings.metrics[f"val/prior/{findings.monitor}"], color=PRIOR, label="class prior"
+            findings.metrics[f"val/prior/{findings.problem.monitor}"],
+            color=PRIOR,
+            label=findings.problem.baseline_name,
         )
         kept = findings.metrics["best_epoch"], findings.metrics[validation]
         axes.plot(*kept, "o", color=MODEL, label="epoch kept")
@@ -51,8 +53,8 @@ def _by_degree(findings: Findings) -> Figure:
     table = findings.by_degree()
     axes = _axes("hyperedges of the vertex (vertices in the group)", LABELS[findings.error])
     places = np.arange(len(table))
-    axes.bar(places - 0.2, table["error"], 0.4, color=MODEL, label=findings.method)
-    axes.bar(places + 0.2, table["prior"], 0.4, color=PRIOR, label="class prior")
+    axes.bar(places - 0.2, table["error"], 0.4, color=MODEL, label=findings.problem.settings.method)
+    axes.bar(places + 0.2, table["prior"], 0.4, color=PRIOR, label=findings.problem.baseline_name)
     names = [f"{degrees}\n({count:,})" for degrees, count in table["vertices"].items()]
     axes.set_xticks(places, names, fontsize=min(9, 60 / len(table)))
     axes.margins(y=0.2)

@@ -9,9 +9,9 @@ import pandas as pd
 import torch
 
 from softdhn.conformal import Radii
-from softdhn.data.dataset import Dataset
-from softdhn.data.splits import Split
-from softdhn.metrics import Measure, measures
+from softdhn.learning.base import Comparison, HistogramProblem
+from softdhn.learning.outcome import Outcome
+from softdhn.learning.predictor import Predictor
 
 CASES = 3  # of each kind
 BINS_SHOWN = 12
@@ -19,7 +19,9 @@ CALIBRATION_STEPS = 10
 
 
 class Case(NamedTuple):
-    vertex: str
+    """One predicted histogram beside the true one."""
+
+    name: str
     degree: int
     error: float
     bins: list[tuple[str, float, float]]  # name, predicted share, true share
@@ -27,38 +29,38 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True)
 class Findings:
-    title: str
-    method: str
-    dataset: Dataset
-    split: Split
-    part: str  # whose vertices are judged
-    predicted: np.ndarray  # for those vertices
-    prior: list[float]
-    error: str  # the metric that vertices are judged by
-    monitor: str  # and the one that picked the epoch
+    """A trained model, judged on the most honest part of the split that it has."""
+
+    problem: HistogramProblem
+    part: str
+    judged: Comparison
     metrics: dict[str, float]
     curves: list[dict[str, float]]
-    config: str
     radii: Radii | None
 
-    @property
-    def vertices(self) -> np.ndarray:
-        return getattr(self.split, self.part)
+    @classmethod
+    def of(
+        cls,
+        problem: HistogramProblem,
+        predictor: Predictor,
+        outcome: Outcome,
+        metrics: dict[str, float],
+        curves: list[dict[str, float]],
+    ) -> "Findings":
+        part = next(part for part in ("test", "val", "train") if problem.sizes[part])
+        judged = problem.comparison(part, predictor, outcome)
+        return cls(problem, part, judged, metrics, curves, outcome.record.radii)
 
     @property
-    def true(self) -> np.ndarray:
-        return self.dataset.labels[self.vertices].astype(float)
+    def error(self) -> str:
+        """The metric that single cases are judged by."""
+        return self.problem.main_error
 
     @cached_property
     def per_vertex(self) -> pd.DataFrame:
-        measure, true = self._measure(self.error), torch.tensor(self.true)
-        return pd.DataFrame(
-            {
-                "degree": self.dataset.hypergraph.vertex_degrees[self.vertices],
-                "error": measure(torch.tensor(self.predicted), true).numpy(),
-                "prior": measure(true.new_tensor(self.prior).expand_as(true), true).numpy(),
-            }
-        )
+        errors = {"error": self.judged.predicted, "prior": self.judged.baseline}
+        errors = {name: self._errors(self.error, shares) for name, shares in errors.items()}
+        return pd.DataFrame({"degree": self.judged.degrees, **errors})
 
     def by_degree(self) -> pd.DataFrame:
         """Mean errors and counts in the degree groups 0, 1, 2–3, 4–7 and so on."""
@@ -68,7 +70,9 @@ class Findings:
 
     def calibration(self) -> pd.DataFrame:
         """Over all bins of all vertices: the mean true share where the prediction is in a range."""
-        shares = pd.DataFrame({"predicted": self.predicted.ravel(), "true": self.true.ravel()})
+        shares = pd.DataFrame(
+            {"predicted": self.judged.predicted.ravel(), "true": self.judged.true.ravel()}
+        )
         steps = (shares["predicted"] * CALIBRATION_STEPS).astype(int)
         groups = shares.groupby(steps.clip(upper=CALIBRATION_STEPS - 1))
         return groups.mean().assign(count=groups.size())
@@ -79,9 +83,8 @@ class Findings:
             return []
         coverage = {}
         if self.part == "test":
-            degrees = self.per_vertex["degree"].to_numpy()
-            distances = self._measure("w1")(*map(torch.tensor, (self.predicted, self.true)))
-            within = pd.Series(distances.numpy() <= radii.of(degrees))
+            degrees = self.judged.degrees
+            within = pd.Series(self._errors("w1", self.judged.predicted) <= radii.of(degrees))
             coverage = within.groupby(radii.group_of(degrees)).mean().to_dict()
         groups = enumerate(zip(radii.group_names(), radii.counts, radii.radii, strict=True))
         return [(*group, coverage.get(number)) for number, group in groups]
@@ -93,17 +96,18 @@ class Findings:
         chosen = {"Best": order, "Typical": order[middle:], "Worst": order[::-1]}
         return {kind: [self._case(row) for row in rows[:count]] for kind, rows in chosen.items()}
 
-    def _measure(self, name: str) -> Measure:
-        assert self.dataset.bins is not None
-        return measures(self.dataset.bins.cost())[name]
+    def _errors(self, metric: str, shares: np.ndarray) -> np.ndarray:
+        return self.problem.measures[metric](*map(torch.tensor, (shares, self.judged.true))).numpy()
 
     def _case(self, row: int) -> Case:
-        assert self.dataset.bins is not None
-        names, vertex = self.dataset.bins.names, self.vertices[row]
-        predicted, true = self.predicted[row], self.dataset.labels[vertex]
+        names, predicted, true = (
+            self.problem.bins.names,
+            self.judged.predicted[row],
+            self.judged.true[row],
+        )
         shown = np.sort(np.argsort(-np.maximum(predicted, true), kind="stable")[:BINS_SHOWN])
         return Case(
-            self.dataset.vertices[vertex],
+            self.judged.names[row],
             self.per_vertex["degree"][row],
             self.per_vertex["error"][row],
             [(names[k], predicted[k], true[k]) for k in shown],

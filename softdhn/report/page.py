@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jinja2
 
+from softdhn.config.layers import dump
 from softdhn.data.statistics import statistics
 from softdhn.files import write_text
 from softdhn.metrics import LABELS
@@ -15,7 +16,7 @@ _PART_NAMES = {"test": "test", "val": "validation", "train": "training"}
 
 
 def write_report(folder: Path, findings: Findings) -> Path:
-    prefix = f"{findings.part}/prior/"
+    prefix, means = f"{findings.part}/prior/", findings.per_vertex.mean()
     scores = [
         (
             LABELS.get(name, name.replace("_", " ").capitalize()),
@@ -27,13 +28,15 @@ def write_report(folder: Path, findings: Findings) -> Path:
     ]
     page = _template().render(
         findings=findings,
+        problem=findings.problem,
+        config=dump(findings.problem.settings.as_config()),
         part=_PART_NAMES[findings.part],
         metric=LABELS[findings.error],
-        error=findings.per_vertex["error"].mean(),
-        prior_error=findings.per_vertex["prior"].mean(),
+        error=findings.metrics.get(f"{findings.part}/{findings.error}", means["error"]),
+        prior_error=findings.metrics.get(prefix + findings.error, means["prior"]),
         scores=scores,
         charts=charts(findings),
-        statistics=statistics(findings.dataset),
+        statistics=statistics(findings.problem.dataset),
     )
     write_text(path := folder / "report.html", page)
     return path

@@ -1,1 +1,1 @@
-"""One run: its settings, the Lightning module and data module, checkpoints and tracking."""
+"""A module, a data module and a Trainer put together; callbacks; and the files of a fit."""

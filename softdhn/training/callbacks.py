@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,30 +28,38 @@ class DivergedError(InputError):
 
 
 class History(Callback):
-    """Keeps the curves, and in memory the weights that did best on validation."""
+    """Keeps the curves, and in memory the weights that did best on validation.
 
-    def __init__(self, monitor: str) -> None:
-        self.monitor = f"val/{monitor}"
-        self._sign = -1 if monitor in HIGHER_IS_BETTER else 1
+    It does so for every metric, because a resumed fit may be given another `monitor`.
+    """
+
+    def __init__(self) -> None:
         self.curves: Curves = []
-        self.best_score, self.best_epoch = math.inf, 0
-        self.best_weights: dict[str, Tensor] | None = None
+        self.monitor = ""
+        self._best: dict[str, dict[str, Any]] = {}  # by metric: its score, epoch and weights
         self._losses: list[Tensor] = []
         self._scores: dict[str, float] = {}
 
+    @property
+    def best_epoch(self) -> int:
+        """With no validation, the last."""
+        return self._best[self.monitor]["epoch"] if self.best_weights else len(self.curves)
+
+    @property
+    def best_weights(self) -> dict[str, Tensor] | None:
+        return self._best.get(self.monitor, {}).get("weights")
+
+    def on_fit_start(self, trainer: Trainer, module: Any) -> None:
+        self.monitor = f"val/{module.problem.monitor}"
+
     def on_train_batch_end(self, trainer: Trainer, _: Any, outputs: Any, *__: Any) -> None:
-        self._losses.append(outputs["loss"] * trainer.accumulate_grad_batches)
+        self._losses.append(outputs["unscaled"])
 
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
-        if trainer.sanity_checking:
-            return
-        self._scores = module.scores
-        score = self._sign * module.scores[self.monitor]
-        if self._sign < 0:  # an accuracy is often tied
-            score += TIE_BREAK * module.scores.get("val/mse_x100", 0)
-        if score < self.best_score:
-            self.best_score, self.best_epoch = score, trainer.current_epoch + 1
-            self.best_weights = {name: w.clone() for name, w in module.state_dict().items()}
+        if trainer.state.fn == "fit" and not trainer.sanity_checking:
+            self._scores = module.scores
+            weights = cache(lambda: {name: w.clone() for name, w in module.state_dict().items()})
+            self._consider(module.scores, trainer.current_epoch + 1, weights)
 
     def on_train_epoch_end(self, trainer: Trainer, _: LightningModule) -> None:
         if not self._losses:
@@ -65,14 +74,27 @@ class History(Callback):
             )
 
     def state_dict(self) -> dict[str, Any]:
-        kept = ("curves", "best_score", "best_epoch", "best_weights")
-        # With the random state, a resumed run ends exactly where an unbroken one would.
-        return {name: getattr(self, name) for name in kept} | {"random": torch.get_rng_state()}
+        # With the random states, a resumed run ends exactly where an unbroken one would.
+        on_gpu = torch.cuda.get_rng_state() if torch.cuda.is_initialized() else None
+        random = {"random": torch.get_rng_state(), "random_on_gpu": on_gpu}
+        return {"curves": self.curves, "best": self._best, **random}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.curves, self.best_weights = state["curves"], state["best_weights"]
-        self.best_score, self.best_epoch = state["best_score"], state["best_epoch"]
-        torch.set_rng_state(state["random"])
+        self.curves, self._best = state["curves"], state.get("best", {})
+        if state.get("best_weights"):  # formats 1 and 2 kept those of one epoch
+            epoch = state["best_epoch"]
+            scores = {key: y for key, y in self.curves[epoch - 1].items() if key != "train/loss"}
+            self._consider(scores, epoch, lambda: state["best_weights"])
+        torch.set_rng_state(state["random"].cpu())
+        if state.get("random_on_gpu") is not None and torch.cuda.is_initialized():
+            torch.cuda.set_rng_state(state["random_on_gpu"].cpu())
+
+    def _consider(self, scores: dict[str, float], epoch: int, weights: Callable[[], Any]) -> None:
+        for key, score in scores.items():
+            if key.removeprefix("val/") in HIGHER_IS_BETTER:  # and often tied
+                score = TIE_BREAK * scores.get("val/mse_x100", 0) - score
+            if score < self._best.get(key, {}).get("score", math.inf):
+                self._best[key] = {"score": score, "epoch": epoch, "weights": weights()}
 
 
 class OnTimer(Callback):
@@ -89,11 +111,15 @@ class OnTimer(Callback):
 
 def save_resumable(trainer: Trainer, path: Path | None) -> None:
     """Every process must call it, and only the first one, which has the path, writes."""
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)  # in case it was deleted meanwhile
     with replacing(path) if path else nullcontext(Path()) as scratch:
         trainer.save_checkpoint(scratch, weights_only=False)
 
 
 class EpochBar(Callback):
+    """A progress bar over the epochs."""
+
     def __init__(self, title: str) -> None:
         self._bar, self._title = progress_bar(), title
 

@@ -1,119 +1,137 @@
 """A whole fit: train, test the best weights, write the artefacts, and record it in MLflow."""
 
 import shlex
-from dataclasses import asdict, dataclass, field
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
-import pandas as pd
 from lightning import Trainer
+from lightning.pytorch.callbacks import LambdaCallback, ModelCheckpoint
 
 from softdhn.config.layers import dump
+from softdhn.errors import warn
+from softdhn.files import write_json, write_text
+from softdhn.learning.base import HistogramProblem
+from softdhn.learning.outcome import Outcome
+from softdhn.model.tables import TABLES, write_tables
 from softdhn.networks.registry import is_class_path
+from softdhn.outputs import Outputs
+from softdhn.outputs.manifest import MANIFEST
 from softdhn.report.findings import Findings
 from softdhn.report.page import write_report
 from softdhn.tracking.runs import TrackedRun, start_run
 from softdhn.tracking.store import LOCAL_FOLDER
-from softdhn.training.artefacts import Tables, write_config, write_metrics
-from softdhn.training.base_run import BaseRun
 from softdhn.training.callbacks import EpochBar, OnTimer, save_resumable
-from softdhn.training.checkpoint import save_checkpoint
-from softdhn.training.explaining import topic_accuracy
-from softdhn.training.run import Run
+from softdhn.training.fit import Fit
+
+FILES = ("best.ckpt", "last.ckpt", "config.yaml", "metrics.json", "report.html", *TABLES)
 
 
-@dataclass(frozen=True)
-class FitResult:
-    metrics: dict[str, float]  # as in metrics.json
-    predictions: pd.DataFrame = field(repr=False)  # as in predictions.parquet
-    checkpoint: Path  # best.ckpt, beside the other artefacts
-    run_id: str  # MLflow's
-    radii: pd.DataFrame | None = field(default=None, repr=False)  # as in radii.csv
-    hyperedges: pd.DataFrame | None = field(default=None, repr=False)  # hyperedge_predictions.csv
+class Recorded(NamedTuple):
+    """A finished fit, and where it is kept."""
+
+    metrics: dict[str, float]
+    outcome: Outcome
+    folder: Path
+    run_id: str | None  # MLflow's; there is none with `trainer.logger: false`
 
 
-def fit_and_record(run: BaseRun, out: Path | None = None) -> FitResult:
-    """Where processes share the run, all of them compute, and the first one records."""
-    run.require_trainable()
-    if run.is_first_process:
-        metrics, tables, checkpoint, run_id = _fit_recorded(run, out)
-        run.from_first_process((checkpoint, run_id))
-    else:
-        run.train([OnTimer(lambda trainer: save_resumable(trainer, None))])
-        metrics, tables = _outcome(run)
-        checkpoint, run_id = run.from_first_process(None)
-    return FitResult(
-        metrics, tables.predictions, checkpoint, run_id, tables.radii, tables.hyperedges
-    )
+def fit_outputs(out: Path | None, inputs: Iterable[Path | str | None] = ()) -> Outputs | None:
+    """Refuses a folder that the fit could not use, before any work."""
+    return Outputs(out, FILES, inputs) if out else None
 
 
-def _fit_recorded(run: BaseRun, out: Path | None) -> tuple[dict[str, float], Tables, Path, str]:
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
-    tags = {"softdhn.resumed_from": str(run.checkpoint.path)} if run.checkpoint else {}
-    with start_run(run.title, tags) as tracked:
-        folder = (out or tracked.local_folder or LOCAL_FOLDER / tracked.id).absolute()
-        folder.mkdir(parents=True, exist_ok=True)
-        tracked.log_setup(run.settings, run.dataset)
-        last, best = folder / "last.ckpt", folder / "best.ckpt"
-        _train(run, tracked, last, out)
-
-        metrics, tables = _outcome(run)
-        described = run.description | {"radii": run.radii and asdict(run.radii)}
-        save_checkpoint(best, run.module.state_dict(), described)
-        files = [best, write_config(folder, run.settings), write_metrics(folder, metrics)]
-        if isinstance(run, Run):
-            files.append(write_report(folder, _findings(run, metrics, tables.predictions)))
-        tracked.log_files(files + tables.write(folder))
-        tracked.log_results(metrics)
-        last.unlink(missing_ok=True)
-    return metrics, tables, best, tracked.id
+def fit_and_record(fit: Fit, outputs: Outputs | None = None) -> Recorded:
+    """Where processes share the fit, all of them compute, and the first one records."""
+    fit.problem.require_same_split(fit.module.network, "continue")
+    if fit.trainer.is_global_zero:
+        recorded = _fit_recorded(fit, outputs)
+        fit.trainer.strategy.broadcast((recorded.folder, recorded.run_id))
+        return recorded
+    fit.train([OnTimer(lambda trainer: save_resumable(trainer, None))])
+    metrics, outcome = fit.results()
+    fit.save(Path())
+    return Recorded(metrics, outcome, *fit.trainer.strategy.broadcast((Path(), None)))
 
 
-def _outcome(run: BaseRun) -> tuple[dict[str, float], Tables]:
-    metrics, tables = run.evaluate("val") | run.evaluate("test"), Tables.of(run)
-    metrics |= topic_accuracy(run, tables.hyperedges)
-    return metrics | {"best_epoch": run.history.best_epoch}, tables
+def _fit_recorded(fit: Fit, outputs: Outputs | None) -> Recorded:
+    problem, out = fit.problem, outputs and outputs.folder
+    for caveat in problem.caveats():
+        warn(caveat)
+    tags = {"softdhn.resumed_from": str(fit.ckpt_path)} if fit.ckpt_path else {}
+    is_tracked = problem.settings.trainer.get("logger") is not False
+    with start_run(problem.title, tags) if is_tracked else nullcontext() as tracked:
+        outputs = outputs or Outputs(_own_folder(tracked), FILES)
+        folder = outputs.folder.absolute()
+        with _logging_to(tracked, fit, folder):
+            _train(fit, folder / "last.ckpt", out)
+        metrics, outcome = fit.results()
+        with outputs.staged() as scratch:
+            _write(fit, metrics, outcome, scratch)
+        if not out:
+            (folder / MANIFEST).unlink()  # nothing else writes in a run's own folder
+        if tracked:
+            tracked.log_files(folder / name for name in FILES if (folder / name).exists())
+            tracked.log_results(metrics)
+    return Recorded(metrics, outcome, folder, tracked.id if tracked else None)
 
 
-def _findings(run: Run, metrics: dict[str, float], predictions: pd.DataFrame) -> Findings:
-    error, split = run.bins.main_error, run.split
-    part = "test" if len(split.test) else "val" if len(split.val) else "train"
-    vertices = getattr(split, part)
-    return Findings(
-        title=run.title,
-        method=run.settings.method,
-        dataset=run.dataset,
-        split=split,
-        part=part,
-        predicted=predictions[run.bins.names].to_numpy()[vertices],
-        prior=run.prior_for(error),
-        error=error,
-        monitor=run.module.monitor,
-        metrics=metrics,
-        curves=run.history.curves,
-        config=dump(run.settings.as_config()),
-        radii=run.radii,
-    )
+def _own_folder(tracked: TrackedRun | None) -> Path:
+    if tracked:
+        return tracked.local_folder or LOCAL_FOLDER / tracked.id
+    LOCAL_FOLDER.mkdir(exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=LOCAL_FOLDER))
 
 
-def _train(run: BaseRun, tracked: TrackedRun, last: Path, out: Path | None) -> None:
+@contextmanager
+def _logging_to(tracked: TrackedRun | None, fit: Fit, folder: Path) -> Iterator[None]:
+    """For the epochs alone. The final scores would otherwise extend the curves."""
+    trainer, theirs = fit.trainer, list(fit.trainer.loggers)
+    if not theirs and "default_root_dir" not in fit.problem.settings.trainer:
+        for keeper in trainer.checkpoint_callbacks:
+            if isinstance(keeper, ModelCheckpoint) and keeper.dirpath is None:
+                keeper.dirpath = str(folder / "checkpoints")
+    if tracked:
+        tracked.log_setup(fit.problem.settings, fit.problem.dataset)
+        trainer.loggers = [*theirs, tracked]
+        trainer.enable_autolog_hparams &= bool(theirs)  # ours has them all already
+        earlier = LambdaCallback(on_train_start=lambda *_: tracked.log_curves(fit.history.curves))
+        trainer.callbacks.append(earlier)  # type: ignore[attr-defined]
+    try:
+        yield
+    finally:
+        trainer.loggers = theirs
+
+
+def _train(fit: Fit, last: Path, out: Path | None) -> None:
     saved = False
 
     def save_progress(trainer: Trainer) -> None:
         nonlocal saved
         save_resumable(trainer, last)
         saved = True
-        tracked.log_curves(run.history.curves)
 
-    run.module.description = run.description
+    bars = [] if fit.trainer.progress_bar_callback else [EpochBar(fit.problem.title)]
     try:
-        run.train([OnTimer(save_progress), EpochBar(run.title)])
+        fit.train([OnTimer(save_progress), *bars])
     except KeyboardInterrupt:
         if saved:
-            network = run.settings.model.network
+            network = fit.problem.settings.model.network
             command = ["softdhn", "fit", *(["--out", str(out)] if out else [])]
             command += ["--model.network", network] if is_class_path(network) else []
             command += ["--ckpt_path", str(last)]
             raise KeyboardInterrupt(f"continue with: {shlex.join(command)}") from None
         raise
-    tracked.log_curves(run.history.curves)
+
+
+def _write(fit: Fit, metrics: dict[str, float], outcome: Outcome, folder: Path) -> None:
+    fit.save(folder / "best.ckpt")
+    write_text(folder / "config.yaml", dump(fit.problem.settings.as_config()))
+    write_json(folder / "metrics.json", metrics)
+    write_tables(outcome, folder)
+    if isinstance(problem := fit.problem, HistogramProblem):
+        predictor, curves = fit.module.predictor, fit.history.curves
+        write_report(folder, Findings.of(problem, predictor, outcome, metrics, curves))

@@ -1,70 +1,75 @@
 """Lightning's Trainer: made from the settings, and made to behave as a library should."""
 
 import logging
+import os
 import signal
 import threading
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import lightning
-import torch
-from lightning import Callback, Trainer
+from lightning import Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
+from lightning.pytorch.callbacks import Checkpoint, ModelSummary, ProgressBar
+from lightning.pytorch.plugins.environments import SLURMEnvironment
 
-from softdhn.config.layers import trainer_arguments
-from softdhn.config.settings import Settings
-from softdhn.data.dataset import Dataset
+from softdhn.config.settings import TRAINER_DEFAULTS
+from softdhn.config.trainer_options import instantiated
 from softdhn.errors import InputError
-from softdhn.training.base_module import BaseModule
+from softdhn.tasks.hardware import require_supported
 
-SMALL_DATASET = 10_000  # vertices and hyperedges
+# Lightning refuses a callback of one of these kinds while its switch is off.
+_SWITCHES = {
+    "enable_checkpointing": Checkpoint,
+    "enable_progress_bar": ProgressBar,
+    "enable_model_summary": ModelSummary,
+}
+_NEED_NO_LOG = {"max_epochs", "max_steps", "accelerator", "devices", "gradient_clip_val"}
 
-# Options that shorten training must not drop vertices from the scores or the predictions.
-SCORING: dict[str, Any] = {f"limit_{part}_batches": None for part in ("val", "test", "predict")}
-SCORING["fast_dev_run"] = False
 
-
-def new_trainer(
-    settings: Settings, module: BaseModule, callbacks: list[Callback], **overrides: Any
-) -> Trainer:
-    arguments = trainer_arguments(settings) | overrides
-    if str(precision := arguments.get("precision") or 32) not in ("32", "32-true"):
-        raise InputError(f"trainer.precision must be 32, as sparse products need; got {precision}")
-    theirs = arguments.pop("callbacks", None) or []
-    theirs = theirs if isinstance(theirs, list) else [theirs]
-    module.has_listeners = bool(theirs or arguments["logger"])
-    trainer = Trainer(callbacks=[*callbacks, *theirs], **arguments)
+def new_trainer(options: dict[str, Any], objects: Mapping[str, Any], logged: bool) -> Trainer:
+    under_slurm = SLURMEnvironment.detect()
+    with quiet_lightning():
+        given = instantiated(options) | dict(objects)
+        callbacks = given["callbacks"] = _as_list(given.get("callbacks"))
+        arguments = TRAINER_DEFAULTS | given
+        for switch, kind in _SWITCHES.items():
+            if switch not in given and any(isinstance(each, kind) for each in callbacks):
+                arguments[switch] = True
+        if not (logged or objects) and options.keys() <= _NEED_NO_LOG:
+            arguments |= {"barebones": True, "log_every_n_steps": 0}
+        trainer = Trainer(**arguments)
+    require_supported(trainer)
     # A spawned or forked process would keep the curves and the best weights to itself.
     if trainer.world_size > 1 and getattr(trainer.strategy, "_start_method", None) != "popen":
         raise InputError("several processes need trainer.strategy ddp, which needs a script")
+    if under_slurm and trainer.world_size > 1 and not arguments.get("plugins"):
+        with quiet_lightning():
+            return Trainer(**arguments | {"plugins": SLURMEnvironment(auto_requeue=False)})
     return trainer
 
 
-@contextmanager
-def threads_for(dataset: Dataset) -> Iterator[None]:
-    """On small data more threads gain nothing, and on a busy machine they wait for each other."""
-    threads = torch.get_num_threads()
-    if len(dataset.vertices) + len(dataset.hyperedges) < SMALL_DATASET:
-        torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+def lift_limits(trainer: Trainer) -> None:
+    """Options that shorten training must not drop anything from the final scores."""
+    trainer.limit_val_batches = trainer.limit_test_batches = 1.0
 
 
 @contextmanager
 def quiet_lightning() -> Iterator[None]:
-    """No tips, its complaints about options as `InputError`, and Ctrl-C as Python raises it."""
+    """No tips, its complaints about options as `InputError`, and Ctrl-C as Python raises it.
+
+    It does not see SLURM either, under which it would load any hpc_ckpt_*.ckpt that it finds.
+    """
     loggers = [logging.getLogger(f"lightning.{part}") for part in ("pytorch", "fabric")]
     levels, on_interrupt = [logger.level for logger in loggers], signal.getsignal(signal.SIGINT)
     for logger in loggers:
         logger.setLevel(logging.ERROR)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _slurm_unseen():
             warnings.filterwarnings("ignore", module=r"lightning\.|torch\.utils")
             yield
     except (MisconfigurationException, ValueError, RuntimeError) as error:
@@ -79,3 +84,20 @@ def quiet_lightning() -> Iterator[None]:
     finally:
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)
+
+
+@contextmanager
+def _slurm_unseen() -> Iterator[None]:
+    """By the job name that Lightning documents for this."""
+    if not SLURMEnvironment.detect():
+        yield
+        return
+    name, os.environ["SLURM_JOB_NAME"] = os.environ.get("SLURM_JOB_NAME", ""), "interactive"
+    try:
+        yield
+    finally:
+        os.environ["SLURM_JOB_NAME"] = name
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value] if value else []

@@ -39,7 +39,7 @@ def test_fit_prints_writes_and_tracks(fit, store):
     scores = metrics("out")
     assert f"{scores['test/mse_x100']:.4f}" in printed
     assert f"{scores['test/prior/mse_x100']:.4f}" in printed
-    assert sorted(path.name for path in Path("out").iterdir()) == ARTEFACTS
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == ARTEFACTS
     predictions = pd.read_csv("out/predictions.csv")
     assert predictions.columns.tolist() == ["vertex", "split", "x", "y", "z"]
     assert predictions["split"].value_counts().to_dict() == {"train": 63, "val": 14, "test": 13}
@@ -203,7 +203,7 @@ def test_data_list_and_info(softdhn_cli, folder):
 
 
 def test_a_hypergraph_fit_never_imports_pyg():
-    script = "import softdhn.training.fitting, softdhn.cli.training as cli, sys; cli.build_run({})"
+    script = "import softdhn.training.fitting, softdhn.cli.training as cli, sys; cli.Fit({})"
     check = "; sys.exit(bool({'torch_geometric', 'fastnode2vec'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script + check], check=False).returncode == 0
 

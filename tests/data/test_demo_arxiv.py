@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from softdhn import InputError, load_dataset, memory
-from softdhn.training.building import build_run
+from softdhn.training.fit import Fit
 
 
 def test_it_has_its_share_of_the_papers_size_and_a_heavy_tail():
@@ -23,7 +23,7 @@ def test_it_never_changes():
 
 
 def test_its_signal_can_be_learned():
-    run = build_run({"data.dataset": "demo-arxiv-x0.005", "trainer.max_epochs": 40})
+    run = Fit({"data.dataset": "demo-arxiv-x0.005", "trainer.max_epochs": 40})
     run.train()
     scores = run.evaluate("test")
     assert scores["test/mse_x100"] < scores["test/prior/mse_x100"] / 2

@@ -12,8 +12,7 @@ from softdhn import InputError, dataset_from_frames, load_dataset, predict
 from softdhn.data.encoders.features import learn_features
 from softdhn.data.named import graphs
 from softdhn.data.splits import draw_split
-from softdhn.training.building import build_run
-from softdhn.training.checkpoint import save_checkpoint
+from softdhn.training.fit import Fit
 from tests.samples import GRAPH_METHODS, labels_of, links_of, members_of, small_frames
 
 
@@ -26,9 +25,9 @@ def raw_graphs(real_data):
 
 
 def test_gcn_reaches_its_published_accuracy_on_planetoid_cora(raw_graphs):
-    run = build_run({"method": "gcn", "data.dataset": "planetoid-cora"})
-    assert run.sizes == {"train": 140, "val": 500, "calibration": 0, "test": 1000}
-    assert (run.dataset.hypergraph.links.nnz, len(run.bins.names)) == (10_556, 7)
+    run = Fit({"method": "gcn", "data.dataset": "planetoid-cora"})
+    assert run.problem.sizes == {"train": 140, "val": 500, "calibration": 0, "test": 1000}
+    assert (run.problem.dataset.hypergraph.links.nnz, len(run.problem.bins.names)) == (10_556, 7)
     run.train()
     assert run.history.curves[run.history.best_epoch - 1]["val/accuracy"] == max(
         epoch["val/accuracy"] for epoch in run.history.curves
@@ -94,11 +93,11 @@ def test_every_graph_method_learns_soft_labels_and_its_checkpoint_predicts_the_s
     if method == "line":
         pytest.importorskip("ensmallen", reason="the extra `line` is not installed")
     dataset = dataset_from_frames(**small_frames())
-    run = build_run({"method": method, "trainer.max_epochs": 8}, dataset)
+    run = Fit({"method": method, "trainer.max_epochs": 8}, dataset)
     run.train()
     assert run.history.curves[-1]["train/loss"] < run.history.curves[0]["train/loss"]
-    save_checkpoint(Path("a.ckpt"), run.module.state_dict(), run.description)
-    pd.testing.assert_frame_equal(predict("a.ckpt", dataset), run.predict())
+    run.save(Path("a.ckpt"))
+    pd.testing.assert_frame_equal(predict("a.ckpt", dataset), run.outcome().frame())
 
 
 EDGES = {("007", "7"), ("7", "12")}

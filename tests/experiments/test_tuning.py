@@ -16,7 +16,7 @@ from softdhn.data.splits import draw_split
 from softdhn.experiments.sweep import read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning
 from softdhn.shipped import ROOT
-from softdhn.training.building import build_run
+from softdhn.training.fit import Fit
 from tests.samples import (
     COMMAND,
     GRAPH_METHODS,
@@ -67,7 +67,7 @@ def test_the_objective_is_the_mean_over_redraws_and_ignores_the_sanity_check():
     (trial,) = tuned(dataset, "a.db", 1, **{"trainer.num_sanity_val_steps": 2}).study.trials
     scores = []
     for redraw in range(3):
-        run = build_run(QUICK | {"data.redraw": redraw}, dataset)
+        run = Fit(QUICK | {"data.redraw": redraw}, dataset)
         run.train()
         scores.append(run.history.best_score)
     assert trial.intermediate_values == pytest.approx(

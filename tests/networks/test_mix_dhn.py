@@ -16,7 +16,7 @@ from softdhn.networks.base import Constants
 from softdhn.networks.hypergraph.mix_dhn.description import reduced
 from softdhn.networks.hypergraph.mix_dhn.folds import FOLDS, Folds
 from softdhn.networks.hypergraph.mix_dhn.network import MixDHN, Part
-from softdhn.training.building import build_run
+from softdhn.training.fit import Fit
 from tests.samples import (
     SIZES,
     assert_pruning_is_exact,
@@ -120,10 +120,8 @@ def test_a_training_vertex_is_never_predicted_from_its_own_label():
 
 def test_no_topic_and_no_label_outside_training_reaches_the_inputs():
     def built(frames):
-        run = build_run(
-            {"method": "mix-dhn", "data.calibration_size": 5}, dataset_from_frames(**frames)
-        )
-        whole = run.datamodule.whole
+        run = Fit({"method": "mix-dhn", "data.calibration_size": 5}, dataset_from_frames(**frames))
+        whole = run.module.predictor.whole
         return run, [
             whole.hyperedge_features.dense(),
             whole.vertex_features.dense(),
@@ -132,7 +130,9 @@ def test_no_topic_and_no_label_outside_training_reaches_the_inputs():
 
     run, from_topics = built(frames := small_frames())
     changed = with_label_table(frames)
-    is_training = changed["labels"]["vertex"].isin(run.dataset.vertices[run.split.train])
+    is_training = changed["labels"]["vertex"].isin(
+        run.problem.dataset.vertices[run.problem.split.train]
+    )
     changed["labels"].loc[~is_training, ["x", "y", "z"]] = [0, 0, 1]
     changed["hyperedges"] = changed["hyperedges"].assign(topic="x")
     torch.testing.assert_close(built(changed)[1], from_topics, atol=0, rtol=0)
@@ -154,19 +154,21 @@ def test_reduced_features_keep_the_leading_singular_values():
 
 
 def trained(frames, **options):
-    run = build_run({"method": "mix-dhn", **options}, dataset_from_frames(**frames))
+    run = Fit({"method": "mix-dhn", **options}, dataset_from_frames(**frames))
     run.train()
     return run
 
 
 def test_the_loss_follows_the_bins_and_weight_decay_the_number_of_labels():
     topics, ratings = (
-        build_run({"method": "mix-dhn", "data.train_size": size}, dataset_from_frames(**frames))
+        Fit({"method": "mix-dhn", "data.train_size": size}, dataset_from_frames(**frames))
         for size, frames in [
             (10, small_frames()),
             (40, small_frames() | {"bin_positions": [1, 2, 3]}),
         ]
     )
+    for run in (topics, ratings):
+        run.module.prepare_loss()
     assert (type(topics.module.loss), type(ratings.module.loss)) == (KLLoss, SinkhornLoss)
     decays = [
         run.module.configure_optimizers().defaults["weight_decay"] for run in (topics, ratings)
@@ -187,13 +189,13 @@ def test_a_vertex_in_no_hyperedge_is_predicted_from_its_own_features():
 @pytest.mark.parametrize("labels", [1, 3])
 def test_it_trains_on_fewer_labels_than_folds(labels):
     run = trained(small_frames(), **{"data.train_size": labels, "trainer.max_epochs": 3})
-    assert run.predict()[["x", "y", "z"]].sum(axis=1).tolist() == pytest.approx([1] * 90)
+    assert run.outcome().frame()[["x", "y", "z"]].sum(axis=1).tolist() == pytest.approx([1] * 90)
 
 
 def test_on_cora(real_data):
     dataset, errors = load_dataset("cora"), []
     for split in range(3):
-        run = build_run({"method": "mix-dhn", "data.split": split}, dataset)
+        run = Fit({"method": "mix-dhn", "data.split": split}, dataset)
         run.train()
         errors.append(run.evaluate("test")["test/mse_x100"])
     assert np.mean(errors) < 1.7

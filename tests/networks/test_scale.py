@@ -8,7 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from softdhn import dataset_from_frames
 from softdhn.networks.base import Dropout
-from softdhn.training.building import build_run
+from softdhn.training.fit import Fit
 from tests.samples import METHODS
 
 MEMBERS = 20_000
@@ -40,8 +40,8 @@ def test_memory_is_linear_in_the_size_of_a_hyperedge(crowd, method):
     tracemalloc.start()  # sees NumPy's and SciPy's arrays
     try:
         with LargestTensor() as largest:
-            run = build_run({"method": method}, crowd)
-            example = next(iter(run.datamodule.train_dataloader()))
+            run = Fit({"method": method}, crowd)
+            example = next(iter(run.data.train_dataloader()))
             assert run.module.training_step(example, 0).isfinite()
         _, peak = tracemalloc.get_traced_memory()
     finally:

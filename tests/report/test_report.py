@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import softdhn
-from softdhn.training.building import build_run
-from softdhn.training.fitting import _findings
+from softdhn.report.findings import Findings
+from softdhn.training.fit import Fit
 from tests.samples import small_frames
 
 
@@ -30,13 +30,13 @@ def test_the_page_stands_alone_and_text_stays_text(store, method, data, charts):
 
 
 def test_the_groups_add_up_to_the_whole():
-    run = build_run(
+    run = Fit(
         {"data.train_size": 20, "trainer.max_epochs": 20},
         softdhn.dataset_from_frames(**small_frames()),
     )
     run.train()
-    scores = run.evaluate("test")
-    findings = _findings(run, scores, run.predict())
+    scores, outcome = run.results()
+    findings = Findings.of(run.problem, run.module.predictor, outcome, scores, run.history.curves)
     groups, calibration = findings.by_degree(), findings.calibration()
     assert set(groups.index) <= {"1", "2–3"}
     for column, key in (("error", "test/mse_x100"), ("prior", "test/prior/mse_x100")):

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -93,12 +93,15 @@ def is_parquet(path: Path) -> bool:
     return path.suffix.lower() == ".parquet"
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
+def write_csv(pieces: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    guarded = frame.set_axis(_guarded(pd.Series(frame.columns, dtype=str)).tolist(), axis=1)
-    guarded = guarded.apply(lambda cells: _guarded(cells) if cells.dtype == "str" else cells)
-    with replacing(path) as scratch:
-        guarded.to_csv(scratch, index=False, float_format="%.7g", lineterminator="\n")
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as text:
+        for number, frame in enumerate([pieces] if isinstance(pieces, pd.DataFrame) else pieces):
+            safe = frame.set_axis(_guarded(pd.Series(frame.columns, dtype=str)).tolist(), axis=1)
+            safe = safe.apply(lambda cells: _guarded(cells) if cells.dtype == "str" else cells)
+            safe.to_csv(
+                text, header=not number, index=False, float_format="%.7g", lineterminator="\n"
+            )
 
 
 def _guarded(text: pd.Series) -> pd.Series:

@@ -21,12 +21,12 @@ class Footprint:
     rates: tuple[float, ...] = (0, 0, 0)
 
     @classmethod
-    def measured(cls, network: Network, whole: Batch) -> "Footprint":
+    def measured(cls, network: Network, whole: Batch, device: torch.device) -> "Footprint":
         targets = np.unique(np.linspace(0, len(whole.targets) - 1, PROBE_TARGETS, dtype=int))
         reach = ("hyperedges", "links", "members")
         probe = whole.around(targets, reach, Sampling(PROBE_NEIGHBOURS, seed=0))
         probe = replace(probe, targets=torch.arange(probe.hypergraph.vertex_count))
-        sizes, kept = _sizes(probe), {}
+        probe, sizes, kept = probe.to(device), _sizes(probe), {}
 
         def note(tensor: Tensor) -> Tensor:
             if tensor.layout == torch.strided and tensor.ndim and tensor.grad_fn:
@@ -50,7 +50,11 @@ class Footprint:
 
 
 def available_on(device: torch.device) -> int:
-    return torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else available_bytes()
+    if device.type != "cuda":
+        return available_bytes()
+    # The driver counts PyTorch's own cache as used, though PyTorch will use it again.
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + cached
 
 
 def _sizes(batch: Batch) -> tuple[int, int, int]:

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from softdhn import InputError, dataset_from_frames, load_dataset
-from softdhn.training.building import build_run
 from softdhn.training.callbacks import DivergedError
+from softdhn.training.fit import Fit
 from tests.samples import METHODS, small_frames, with_label_table
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -13,26 +13,26 @@ every_method = pytest.mark.parametrize("method", METHODS)
 
 def trained(frames, method="soft-dhn", epochs=4, **options):
     given = {"method": method, "trainer.max_epochs": epochs, **options}
-    run = build_run(given, dataset_from_frames(**frames))
+    run = Fit(given, dataset_from_frames(**frames))
     run.train()
     return run
 
 
 def shares(run):
-    return run.predict()[run.bins.names].to_numpy()
+    return run.outcome().frame()[run.problem.bins.names].to_numpy()
 
 
 @every_method
 def test_test_labels_and_row_order_change_nothing(method):
     frames = with_label_table(small_frames())
-    predictions = trained(frames, method).predict()
+    predictions = trained(frames, method).outcome().frame()
     labels = frames["labels"].copy()
     in_test = labels["vertex"].isin(predictions.query("split == 'test'")["vertex"])
     labels.loc[in_test, ["x", "y", "z"]] = [0, 0, 1]
     changed = frames | {"labels": labels}
     shuffled = {name: frame.sample(frac=1, random_state=0) for name, frame in changed.items()}
     pd.testing.assert_frame_equal(
-        trained(shuffled, method).predict(), predictions, check_exact=True
+        trained(shuffled, method).outcome().frame(), predictions, check_exact=True
     )
 
 
@@ -73,12 +73,12 @@ def test_the_weights_kept_are_the_best_on_validation(card, monitor):
 
 def test_scores_are_those_of_the_predictions():
     run = trained(small_frames())
-    labels, test = run.dataset.labels, run.split.test
+    labels, test = run.problem.dataset.labels, run.problem.split.test
     scores = run.evaluate("test")
     assert scores["test/mse_x100"] == pytest.approx(
         100 * ((shares(run) - labels)[test] ** 2).mean()
     )
-    prior_error = 100 * ((labels[run.split.train].mean(0) - labels[test]) ** 2).mean()
+    prior_error = 100 * ((labels[run.problem.split.train].mean(0) - labels[test]) ** 2).mean()
     assert scores["test/prior/mse_x100"] == pytest.approx(prior_error)
 
 
@@ -90,7 +90,9 @@ def test_with_no_validation_the_last_epoch_is_kept():
 def test_smoothness_draws_the_members_of_a_hyperedge_together():
     def spread(smoothness):
         run = trained(small_frames(), "kl-mlp", 40, **{"model.smoothness": smoothness})
-        pairs = (run.dataset.hypergraph.incidence @ run.dataset.hypergraph.members).tocoo()
+        pairs = (
+            run.problem.dataset.hypergraph.incidence @ run.problem.dataset.hypergraph.members
+        ).tocoo()
         predicted = shares(run)
         return np.abs(predicted[pairs.row] - predicted[pairs.col]).mean()
 
@@ -105,7 +107,7 @@ def test_a_users_callback_can_watch_the_validation_score():
 
 
 def test_a_loss_that_is_not_a_number_stops_the_run():
-    run = build_run({}, dataset_from_frames(**small_frames()))
+    run = Fit({}, dataset_from_frames(**small_frames()))
     torch.nn.init.constant_(run.module.network.bias, np.nan)
     with pytest.raises(DivergedError, match="epoch 1"):
         run.train()
@@ -113,7 +115,7 @@ def test_a_loss_that_is_not_a_number_stops_the_run():
 
 def test_a_dataset_with_no_labels_is_refused():
     with pytest.raises(InputError, match="no labelled vertex"):
-        build_run({}, dataset_from_frames(small_frames()["members"]))
+        Fit({}, dataset_from_frames(small_frames()["members"]))
 
 
 def test_a_dataset_with_one_bin_is_refused():
@@ -126,7 +128,7 @@ def test_a_dataset_with_one_bin_is_refused():
 def test_soft_dhn_on_cora(real_data):
     dataset, errors = load_dataset("cora"), []
     for split in range(3):
-        run = build_run({"data.split": split}, dataset)
+        run = Fit({"data.split": split}, dataset)
         run.train()
         errors.append(run.evaluate("test")["test/mse_x100"])
     assert np.mean(errors) < 2.6

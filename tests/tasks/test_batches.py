@@ -1,16 +1,18 @@
 """Mini-batches, sampling, chunks, shares of processes, and the memory check."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
 from softdhn import InputError, dataset_from_frames
+from softdhn.learning import predictor
+from softdhn.learning.footprint import Footprint
 from softdhn.losses.smoothness import smoothness_penalty
-from softdhn.training import datamodule
-from softdhn.training.building import build_run
-from softdhn.training.datamodule import Process
-from softdhn.training.footprint import Footprint
+from softdhn.tasks.histograms import module as histograms
+from softdhn.training.fit import Fit
 from tests.samples import METHODS, small_frames
 
 DATASET = dataset_from_frames(**small_frames())
@@ -18,20 +20,22 @@ TRAINABLE = [method for method in METHODS if method not in ("prior", "propagatio
 
 
 def built(**options):
-    return build_run({"trainer.max_epochs": 3, **options}, DATASET)
+    run = Fit({"trainer.max_epochs": 3, **options}, DATASET)
+    run.module.prepare_loss()
+    return run
 
 
 def gradient(run, examples):
     run.module.eval()
-    loss = sum(run.module.training_step(example, 0) for example in examples) / len(examples)
+    loss = sum(run.module.training_step(example, 0)["loss"] for example in examples) / len(examples)
     return torch.autograd.grad(loss, list(run.module.parameters()))
 
 
 def test_the_mini_batches_of_an_epoch_add_up_to_the_full_batch():
     full, small = built(), built(**{"data.batch_size": 10})
-    examples = list(small.datamodule.train_dataloader())
-    assert [len(example.labels) for example in examples] == [9] * 7
-    expected = gradient(full, list(full.datamodule.train_dataloader()))
+    examples = list(small.data.train_dataloader())
+    assert [len(example) for example in examples] == [9] * 7
+    expected = gradient(full, list(full.data.train_dataloader()))
     torch.testing.assert_close(gradient(small, examples), expected, atol=1e-4, rtol=1e-3)
 
 
@@ -39,11 +43,11 @@ def test_the_mini_batches_of_an_epoch_add_up_to_the_full_batch():
 @pytest.mark.parametrize("method", ["soft-dhn", "otr-mlp", "mix-dhn"])
 def test_the_mean_gradient_of_uneven_shares_is_the_whole_one(method, labels, processes):
     run = built(method=method, **{"data.train_size": labels})
-    expected, shares = gradient(run, list(run.datamodule.train_dataloader())), []
+    expected, shares = gradient(run, list(run.data.train_dataloader())), []
     for rank in range(processes):
-        run.datamodule._process = Process(rank, processes)
-        shares += run.datamodule.train_dataloader()
-    assert sum(len(example.labels) for example in shares) == labels
+        run.data.trainer = SimpleNamespace(global_rank=rank, world_size=processes, current_epoch=0)
+        shares += run.data.train_dataloader()
+    assert sum(len(example) for example in shares) == labels
     torch.testing.assert_close(gradient(run, shares), expected, atol=1e-4, rtol=1e-3)
 
 
@@ -51,18 +55,18 @@ def test_the_mean_gradient_of_uneven_shares_is_the_whole_one(method, labels, pro
 def test_every_method_trains_every_weight_on_sampled_mini_batches(method):
     run = built(method=method, **{"data.batch_size": 32, "data.neighbours": 1})
     # DDP stops on a weight that gets no gradient, and so does this.
-    assert all(g.isfinite().all() for g in gradient(run, list(run.datamodule.train_dataloader())))
+    assert all(g.isfinite().all() for g in gradient(run, list(run.data.train_dataloader())))
 
 
 @pytest.mark.parametrize("method", ["soft-edhnn", "soft-hyper-sagnn"])
 def test_the_penalty_covers_every_vertex_of_networks_that_compute_only_their_targets(method):
     run = built(method=method, **{"model.smoothness": 2})
-    module, whole, train = run.module.eval(), run.datamodule.whole, run.split.train
+    module, whole, train = run.module.eval(), run.module.predictor.whole, run.problem.split.train
     logits = module(whole)
     expected = module.loss(logits[train], torch.from_numpy(DATASET.labels[train]))
     expected += 2 * smoothness_penalty(module.loss, logits, *whole.memberships())
-    (example,) = run.datamodule.train_dataloader()
-    torch.testing.assert_close(module.training_step(example, 0), expected)
+    (example,) = run.data.train_dataloader()
+    torch.testing.assert_close(module.training_step(example, 0)["loss"], expected)
 
 
 def test_each_epoch_has_other_batches_and_the_seed_repeats_them():
@@ -80,24 +84,28 @@ def test_each_epoch_has_other_batches_and_the_seed_repeats_them():
 
 def test_the_footprint_is_what_the_backward_pass_keeps():
     run = built(method="kl-mlp", **{"model.hidden": 100, "model.dropout": 0})
-    whole = run.datamodule.whole
-    assert Footprint.measured(run.module.network, whole).on(whole) == 90 * 100 * 4
+    whole = run.module.predictor.whole
+    assert Footprint.measured(run.module.network, whole, whole.device).on(whole) == 90 * 100 * 4
 
 
 @pytest.fixture
 def memory(monkeypatch):
-    monkeypatch.setattr(datamodule, "SMALL", 0)
-    return lambda free: monkeypatch.setattr(datamodule, "available_on", lambda _: free)
+    def leave(free):
+        for module in (predictor, histograms):
+            monkeypatch.setattr(module, "available_on", lambda _: free)
+
+    monkeypatch.setattr(predictor, "SMALL", 0)
+    return leave
 
 
 @pytest.mark.parametrize("method", ["soft-dhn", "soft-edhnn", "mix-dhn"])
 def test_short_of_memory_scoring_runs_in_chunks_with_the_same_results(method, memory):
     roomy = built(method=method)
-    expected = roomy.predict(), roomy.evaluate("test")
-    memory(roomy.datamodule._footprint.on(roomy.datamodule.whole) / 2)
+    expected = roomy.outcome().frame(), roomy.evaluate("test")
+    memory(roomy.module.predictor.footprint.on(roomy.module.predictor.whole) / 2)
     tight = built(method=method)
-    assert 2 < len(tight.datamodule.scoring(np.arange(90))) < 90
-    pd.testing.assert_frame_equal(tight.predict(), expected[0], atol=1e-5)
+    assert 2 < len(tight.module.predictor.chunks(np.arange(90))) < 90
+    pd.testing.assert_frame_equal(tight.outcome().frame(), expected[0], atol=1e-5)
     assert tight.evaluate("test") == pytest.approx(expected[1], abs=1e-4)
 
 

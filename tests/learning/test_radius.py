@@ -8,7 +8,7 @@ import pytest
 
 import softdhn
 from softdhn.errors import SoftdhnWarning
-from softdhn.training.building import build_run
+from softdhn.training.fit import Fit
 from tests.samples import small_frames, with_label_table, write_folder
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -55,7 +55,8 @@ def test_a_checkpoint_brings_its_radius_to_new_data_or_gets_one_later(softdhn_cl
     write_folder(Path("new"), small_frames(seed=1))
     softdhn_cli("predict", "--ckpt_path", "a/best.ckpt", "--data.dataset", "new")
     assert set(pd.read_csv("radii.csv")["radius"]) == set(pd.read_csv("a/radii.csv")["radius"])
-    assert "earlier run" in softdhn_cli("predict", "--ckpt_path", "b/best.ckpt")
+    softdhn_cli("predict", "--ckpt_path", "b/best.ckpt")
+    assert not Path("radii.csv").exists()  # it belonged to the predictions that were replaced
 
 
 def test_calibration_that_would_come_out_of_training_is_never_silent(softdhn_cli, refused):
@@ -75,7 +76,7 @@ def test_coverage_is_never_measured_on_the_vertices_that_calibrated():
     frames = small_frames()
     result = fitted(frames, **SIZES)
     given, dataset = {"data.calibration_size": 0}, softdhn.dataset_from_frames(**frames)
-    scores = build_run(given, dataset, result.checkpoint).evaluate("test")
+    scores = Fit(given, dataset, result.checkpoint).evaluate("test")
     assert scores["test/coverage"] == result.metrics["test/coverage"]
 
 

@@ -4,8 +4,7 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.training.building import build_run
-from softdhn.training.checkpoint import save_checkpoint
+from softdhn.training.fit import Fit
 from tests.samples import METHODS, small_frames
 
 IDS = ["hyperedge", "vertex", "source", "target"]
@@ -20,10 +19,10 @@ def renamed(frames):
 
 def checkpoint(frames, path, method="soft-dhn"):
     given = {"method": method, "trainer.max_epochs": 5, "data.text_weighting": "tfidf"}
-    run = build_run(given, softdhn.dataset_from_frames(**frames))
+    run = Fit(given, softdhn.dataset_from_frames(**frames))
     run.train()
-    save_checkpoint(path, run.module.state_dict(), run.description)
-    return run.predict().set_index("vertex")
+    run.save(path)
+    return run.outcome().frame().set_index("vertex")
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -46,9 +45,9 @@ def test_added_data_with_no_labels_leaves_the_old_predictions(tmp_path, method):
 def test_new_labelled_vertices_are_all_test(tmp_path):
     checkpoint(small_frames(), tmp_path / "a.ckpt")
     new = softdhn.dataset_from_frames(**renamed(small_frames(seed=1)))
-    run = build_run({}, new, tmp_path / "a.ckpt")
+    run = Fit({}, new, tmp_path / "a.ckpt")
     scores = run.evaluate("test")
-    assert set(run.predict()["split"]) == {"test"}
+    assert set(run.outcome().frame()["split"]) == {"test"}
     assert scores["test/mse_x100"] < scores["test/prior/mse_x100"]
 
 
@@ -60,10 +59,12 @@ def test_a_later_batch_may_have_other_topics(tmp_path, topics, labelled):
     frames = small_frames()
     before = checkpoint(frames, tmp_path / "a.ckpt")
     frames["hyperedges"]["topic"] = frames["hyperedges"]["topic"].replace(topics)
-    run = build_run({}, softdhn.dataset_from_frames(**frames), tmp_path / "a.ckpt")
-    assert run.predict()["x"].tolist() == before["x"].tolist()
+    run = Fit({}, softdhn.dataset_from_frames(**frames), tmp_path / "a.ckpt")
+    assert run.outcome().frame()["x"].tolist() == before["x"].tolist()
     untouched = frames["members"].merge(frames["hyperedges"]).groupby("vertex")["topic"].agg(set)
-    assert len(run.dataset.labelled) == (labelled or sum("new" not in each for each in untouched))
+    assert len(run.problem.dataset.labelled) == (
+        labelled or sum("new" not in each for each in untouched)
+    )
 
 
 def test_features_from_the_old_structure_cannot_serve_a_new_one(tmp_path):

@@ -9,7 +9,7 @@ import torch
 
 import softdhn
 from softdhn.data.link_splits import draw_link_split
-from softdhn.training.building import build_run
+from softdhn.training.fit import Fit
 from tests.samples import links_of, small_frames
 
 DATASET = softdhn.dataset_from_frames(**small_frames())
@@ -38,21 +38,19 @@ def test_the_parts_divide_the_links_and_the_absent_pairs_are_absent(redraw):
 def test_held_out_links_reach_neither_the_training_graph_nor_the_features(columns):
     frames = small_frames()
     frames["hyperedges"] = frames["hyperedges"][columns]
-    run = build_run({"method": "gae"}, softdhn.dataset_from_frames(**frames))
-    ((batch, present, _),) = run.datamodule.train_dataloader()
+    run = Fit({"method": "gae"}, softdhn.dataset_from_frames(**frames))
+    batch, (present,) = run.module.predictor.whole, run.data.train_dataloader()
     assert pair_set(batch.hypergraph.undirected_links.nonzero()) == pair_set(present)
     assert not pair_set(present) & (
-        pair_set(run.split.test.present) | pair_set(run.split.val.present)
+        pair_set(run.problem.split.test.present) | pair_set(run.problem.split.val.present)
     )
 
-    ids = run.dataset.hyperedges
+    ids = run.problem.dataset.hyperedges
     frames["links"] = pd.DataFrame(
         {"source": ids[present[0].numpy()], "target": ids[present[1].numpy()]}
     )
-    without = build_run(
-        {"method": "gae", "data.all_labels": True}, softdhn.dataset_from_frames(**frames)
-    )
-    ((expected, *_),) = without.datamodule.train_dataloader()
+    without = Fit({"method": "gae", "data.all_labels": True}, softdhn.dataset_from_frames(**frames))
+    expected = without.module.predictor.whole
     torch.testing.assert_close(
         batch.hyperedge_features.dense(), expected.hyperedge_features.dense()
     )
@@ -60,10 +58,10 @@ def test_held_out_links_reach_neither_the_training_graph_nor_the_features(column
 
 @pytest.mark.parametrize("method", ["gae", "vgae"])
 def test_the_scores_are_those_of_the_codes_at_the_best_epoch(method):
-    run = build_run({"method": method, "trainer.max_epochs": 15}, DATASET)
+    run = Fit({"method": method, "trainer.max_epochs": 15}, DATASET)
     run.train()
     assert run.evaluate("val")["val/auc"] == max(epoch["val/auc"] for epoch in run.history.curves)
-    ((batch, present, absent),) = run.datamodule.scoring(run.split.test)
+    batch, ((present, absent),) = run.module.predictor.whole, run.data.test_dataloader()
     codes = run.module.eval().network(batch).detach()
     hits, misses = ((codes[a] * codes[b]).sum(1) for a, b in (present, absent))
     precisions = [(hits >= hit).sum() / (torch.cat([hits, misses]) >= hit).sum() for hit in hits]
@@ -118,4 +116,4 @@ def test_what_cannot_be_split_is_refused(options, links, message):
     frames = small_frames()
     frames["links"] = frames["links"][:links]
     with pytest.raises(softdhn.InputError, match=message):
-        build_run({"method": "gae", **options}, softdhn.dataset_from_frames(**frames))
+        Fit({"method": "gae", **options}, softdhn.dataset_from_frames(**frames))

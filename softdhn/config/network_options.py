@@ -1,0 +1,52 @@
+"""A network's own options, as its constructor declares them."""
+
+import inspect
+from typing import Any, get_type_hints
+
+from pydantic import TypeAdapter, ValidationError
+
+from softdhn.errors import InputError
+from softdhn.networks.base import Network
+
+Config = dict[str, Any]
+
+# What a network takes from the model settings, if its constructor has them.
+SHARED_NETWORK_SETTINGS = ("hidden", "dropout")
+
+
+def own_defaults(network: type[Network]) -> Config:
+    """The shared settings that this network has a default for."""
+    return {
+        name: parameter.default
+        for name, parameter in inspect.signature(network).parameters.items()
+        if name in SHARED_NETWORK_SETTINGS and type(parameter.default) in (int, float)
+    }
+
+
+def complete_options(network: type[Network], options: Config) -> Config:
+    """All of the network's options, so that a saved config does not depend on later defaults."""
+    parameters = list(inspect.signature(network).parameters.values())[1:]
+    own = [
+        parameter
+        for parameter in parameters
+        if parameter.name not in SHARED_NETWORK_SETTINGS
+        and parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+    ]
+    names = [parameter.name for parameter in own]
+    if unknown := [name for name in options if name not in names]:
+        known = f"its options are {', '.join(names)}" if names else "it has none"
+        raise InputError(f"{network.__name__} has no option {unknown[0]!r}; {known}")
+    return {parameter.name: _option(network, parameter, options) for parameter in own}
+
+
+def _option(network: type[Network], parameter: inspect.Parameter, options: Config) -> Any:
+    value = options.get(parameter.name, parameter.default)
+    if value is parameter.empty:
+        raise InputError(f"{network.__name__} needs model.options.{parameter.name}")
+    # Pydantic, unlike Lightning's parser, never takes a value for a class to import.
+    adapter = TypeAdapter(get_type_hints(network.__init__).get(parameter.name, Any))
+    try:
+        return adapter.dump_python(adapter.validate_python(value), mode="json")
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"]
+        raise InputError(f"model.options.{parameter.name} = {value!r}: {problem}") from error

@@ -1,0 +1,25 @@
+# The settings that every stored key spells out. Never add to this file: any other setting counts
+# only where it differs from its default, so a new one leaves stored studies as they are.
+model: [network, options, hidden, dropout, loss, cost, eta, epsilon, power, debiased,
+  max_iterations, smoothness, lr, weight_decay]
+data: [dataset, split, train_size, val_size, redraw, text_weighting]
+options:
+  allset: [layers, heads]
+  autoencoder: [layer, width, variational]
+  dhgcn: [layers]
+  dhn: [layers, hops, gnn, aggregation, direction]
+  edhnn: [layers, restart]
+  embedding: [kind, walks, p, q]
+  graph: [layer, layers, input_dropout]
+  hgnn: [layers]
+  hnhn: [layers, alpha, beta]
+  hyper-atten: [layers]
+  hyper-sagnn: [max_members]
+  hypergcn: [layers, fast]
+  mix-dhn: [components, omit]
+  mlp: []
+  prior: []
+  propagation: [steps, restart, link_share]
+  readout: [layer, layers, readout]
+  unigcnii: [layers, restart]
+  wl-kernel: [rounds]

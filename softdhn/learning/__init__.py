@@ -1,0 +1,1 @@
+"""What is learned from: one split of one dataset, for each kind of thing that can be known."""

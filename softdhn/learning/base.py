@@ -1,0 +1,157 @@
+"""The contract between what is known of a dataset, and the loop that learns from it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from softdhn.config.settings import Settings
+from softdhn.data.bins import Bins
+from softdhn.data.dataset import Dataset
+from softdhn.data.encoders.features import Features
+from softdhn.errors import InputError
+from softdhn.hypergraph.batch import Batch
+from softdhn.hypergraph.structure import Hypergraph
+from softdhn.learning.outcome import Outcome
+from softdhn.learning.predictor import Predictor
+from softdhn.learning.record import Record
+from softdhn.learning.targets import Targets
+from softdhn.metrics import Measure, measures
+from softdhn.networks.base import Network, Sizes
+
+ScoredPart = Literal["val", "test"]
+
+
+class Problem(ABC):
+    """One split of one dataset: what a network sees of it, and what its answers then mean.
+
+    Making one is quick, as it holds no features and no network.
+
+    Args:
+        record: That of a trained model, which this dataset or split may be new to.
+    """
+
+    unit: ClassVar[str]  # what the split divides
+    predicted: ClassVar[str] = "histograms"  # what the rows of predictions.csv are
+    baseline_name: ClassVar[str] = "class prior"
+    sizes: dict[str, int]  # of each part of the split
+
+    def __init__(self, dataset: Dataset, settings: Settings, record: Record | None = None) -> None:
+        self.dataset = dataset.with_bins(record.bins) if record and record.bins else dataset
+        self.settings, self.record = settings.with_data(dataset=dataset.source), record
+
+    @property
+    def title(self) -> str:
+        return f"{self.settings.method} on {self.dataset.name}, split {self.settings.data.split}"
+
+    @property
+    def feature_source(self) -> Dataset:
+        """The data that features may be made from."""
+        return self.dataset
+
+    @property
+    @abstractmethod
+    def monitor(self) -> str:
+        """The metric that picks an epoch or a trial, and ranks methods."""
+
+    @abstractmethod
+    def network_sizes(self, features: Features) -> Sizes: ...
+
+    @abstractmethod
+    def inputs(self, features: Features) -> Batch:
+        """All that the network may see. Nothing that is held out is in it."""
+
+    @abstractmethod
+    def new_record(self, network: Network) -> Record:
+        """That of a model which is trained on this split."""
+
+    @abstractmethod
+    def outcome(self, predictor: Predictor, record: Record) -> Outcome: ...
+
+    def explanation(self, predictor: Predictor, vertex: str) -> pd.DataFrame:
+        """One row per hyperedge of `vertex`. Σ weight × histogram is its prediction."""
+        raise InputError(
+            f"{self.settings.method} has no histogram per hyperedge; fit with --method mix-dhn"
+        )
+
+    def caveats(self) -> list[str]:
+        """What a reader of this problem's scores must know."""
+        return []
+
+    def require_same_split(self, network: Network, action: str) -> None:
+        own, saved = self.new_record(network), self.record
+        if saved and (saved.fingerprint, saved.seen) != (own.fingerprint, own.seen):
+            raise InputError(
+                f"{saved.origin} was trained on other data or another split, so it cannot {action}"
+            )
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Predicted and true histograms of some held-out things, for the report."""
+
+    names: pd.Index
+    degrees: np.ndarray
+    predicted: np.ndarray
+    true: np.ndarray
+    baseline: np.ndarray
+
+
+class HistogramProblem(Problem):
+    """A problem in which the network gives a histogram for each row of its hypergraph."""
+
+    # The metrics that can pick an epoch. Between epochs, the others would take too long.
+    monitors: ClassVar[tuple[str, ...]] = ("mse_x100", "w1", "accuracy")
+
+    @property
+    def bins(self) -> Bins:
+        assert self.dataset.bins is not None
+        return self.dataset.bins
+
+    @property
+    def monitor(self) -> str:
+        chosen = self.settings.model.monitor
+        return self.main_error if chosen == "dataset" else chosen
+
+    @property
+    def main_error(self) -> str:
+        return self.bins.main_error
+
+    @cached_property
+    def measures(self) -> dict[str, Measure]:
+        return measures(self.bins.cost())
+
+    def network_sizes(self, features: Features) -> Sizes:
+        widths = features.vertices.shape[1], features.hyperedges.shape[1], len(self.bins.names)
+        return Sizes(*widths, self.bins.are_ordered)
+
+    @abstractmethod
+    def targets(self, part: str) -> Targets:
+        """The labelled rows of that part of the split."""
+
+    @abstractmethod
+    def baseline(self, targets: Targets, metric: str) -> Tensor:
+        """What one would predict for them with no model, to do well by `metric`."""
+
+    @abstractmethod
+    def comparison(self, part: str, predictor: Predictor, outcome: Outcome) -> Comparison: ...
+
+    def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
+        """Beside the network's own means over a part, once training is over."""
+        targets = self.targets(part)
+        true = targets.labels.values.double()
+        return {
+            f"{part}/prior/{name}": targets.labels.mean(measure(self.baseline(targets, name), true))
+            for name, measure in self.measures.items()
+        }
+
+
+def whole_batch(hypergraph: Hypergraph, features: Features, known_labels: np.ndarray) -> Batch:
+    everyone = torch.arange(hypergraph.vertex_count)
+    known = torch.from_numpy(known_labels)
+    return Batch(hypergraph, features.vertices, features.hyperedges, known, everyone)

@@ -1,0 +1,93 @@
+"""Predicting the links between hyperedges, which needs no labels."""
+
+import zlib
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import torch
+
+from softdhn.cache import DiskCache
+from softdhn.config.settings import Settings
+from softdhn.data.dataset import Dataset
+from softdhn.data.encoders.features import Features
+from softdhn.data.link_splits import draw_link_split
+from softdhn.errors import InputError
+from softdhn.hypergraph.batch import Batch
+from softdhn.hypergraph.structure import Hypergraph
+from softdhn.learning.base import Problem, whole_batch
+from softdhn.learning.outcome import Outcome
+from softdhn.learning.predictor import Predictor
+from softdhn.learning.record import Record
+from softdhn.networks.base import Network, Sizes
+from softdhn.networks.graph.autoencoder import Autoencoder
+
+SUGGESTIONS = 5  # per hyperedge
+MOST_HYPEREDGES = 250_000  # suggesting scores every pair
+SCORES_AT_ONCE = 2**22
+
+
+def predicts_links(settings: Settings) -> bool:
+    return settings.model.network == Autoencoder.name
+
+
+class LinkProblem(Problem):
+    """The links are split, and the network sees only those for training."""
+
+    unit = "links"
+    predicted = "suggested links"
+    monitor = "auc"
+
+    def __init__(self, dataset: Dataset, settings: Settings, record: Record | None = None) -> None:
+        super().__init__(dataset, settings, record)
+        data, method = settings.data, settings.method
+        if data.batch_size or data.neighbours or data.calibration_size:
+            raise InputError(f"{method} takes no batch_size, neighbours or calibration_size")
+        model = settings.model
+        if model.smoothness or model.monitor != "dataset" or data.learn_from != "vertices":
+            raise InputError(f"{method} takes no smoothness, monitor or learn_from")
+        if (count := len(dataset.hyperedges)) > MOST_HYPEREDGES:
+            raise InputError(
+                f"{method} takes at most {MOST_HYPEREDGES:,} hyperedges; got {count:,}"
+            )
+        sizes = (1.0, 0) if data.all_labels else (data.train_size, data.val_size)
+        self.split = draw_link_split(dataset, data.split, data.redraw, *sizes)
+        self.sizes = self.split.sizes()
+
+    @cached_property
+    def feature_source(self) -> Dataset:
+        """Features that come from the structure must not see the held-out links either."""
+        incidence, (sources, targets) = self.dataset.hypergraph.incidence, self.split.train
+        training = Hypergraph.from_pairs(*incidence.shape, incidence.nonzero(), (sources, targets))
+        return replace(self.dataset, hypergraph=training, cache=DiskCache())
+
+    def network_sizes(self, features: Features) -> Sizes:
+        return Sizes(features.vertices.shape[1], features.hyperedges.shape[1], bins=0)
+
+    def inputs(self, features: Features) -> Batch:
+        no_labels = np.zeros((len(self.dataset.vertices), 0), np.float32)
+        return whole_batch(self.feature_source.hypergraph, features, no_labels)
+
+    def new_record(self, network: Network) -> Record:
+        checksum = f"{zlib.crc32(self.split.train.astype('<i8').tobytes()):08x}"
+        return Record("the model", self.dataset.fingerprint, {"links": [checksum]})
+
+    @torch.no_grad()
+    def outcome(self, predictor: Predictor, record: Record) -> Outcome:
+        """For each hyperedge, the likeliest links that it lacks, given all those that it has."""
+        whole = replace(predictor.whole, hypergraph=self.dataset.hypergraph)
+        codes = predictor.network.eval()(whole.to(predictor.device)).cpu().double()
+        links, ids = self.dataset.hypergraph.undirected_links, self.dataset.hyperedges
+        frames = []
+        for rows in torch.arange(len(codes)).split(max(1, SCORES_AT_ONCE // len(codes))):
+            scores = codes[rows] @ codes.T
+            scores[links[rows.numpy()].nonzero()] = scores[range(len(rows)), rows] = -torch.inf
+            best, targets = (
+                each.ravel().numpy() for each in scores.topk(min(SUGGESTIONS, len(ids)))
+            )
+            sources = rows.numpy().repeat(len(best) // len(rows))
+            frames.append(pd.DataFrame({"source": sources, "target": targets, "score": best}))
+        found = pd.concat(frames).query("score > -inf").reset_index(drop=True)
+        named = found.assign(source=ids[found["source"]], target=ids[found["target"]])
+        return Outcome([named], record)

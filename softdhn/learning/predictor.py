@@ -1,0 +1,117 @@
+"""A network on one hypergraph: its constant inputs, and the batches that give its answers."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from softdhn.errors import InputError
+from softdhn.hypergraph.batch import Batch
+from softdhn.hypergraph.sampling import Sampling
+from softdhn.learning.footprint import Footprint, available_on
+from softdhn.learning.targets import Labels, Targets
+from softdhn.networks.base import Network
+from softdhn.threads import threads_for
+
+SMALL = 100_000  # memberships and links; below it, memory is not worth measuring
+HEADROOM = 2  # scoring is cut into chunks until this many footprints fit
+SHARES_AT_ONCE = 2**23
+
+
+class Predictor:
+    """It follows the network's weights as they change.
+
+    Attributes:
+        inputs: The whole hypergraph, with its features and training labels.
+        whole: What the network's `precompute` made of them.
+    """
+
+    def __init__(self, network: Network, inputs: Batch) -> None:
+        self.network, self.inputs = network, inputs
+        with threads_for(*inputs.hypergraph.incidence.shape), torch.inference_mode(False):
+            self.whole = network.precompute(inputs)
+        # A loader that yields the same targets each epoch has their batch found once.
+        self._kept: WeakKeyDictionary[Targets, Batch] = WeakKeyDictionary()
+
+    @property
+    def device(self) -> torch.device:
+        tensors = (*self.network.parameters(), *self.network.buffers(), self.whole.targets)
+        return tensors[0].device
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        hypergraph = self.inputs.hypergraph
+        # A network with no reach may rely on always getting the whole, so it gets no probe.
+        if hypergraph.incidence.nnz + hypergraph.links.nnz < SMALL or self.network.reach is None:
+            return Footprint()
+        with torch.inference_mode(False):
+            return Footprint.measured(self.network, self.whole, self.device)
+
+    def batch(self, rows: np.ndarray, sampling: Sampling | None = None) -> Batch:
+        """Only what the network can see from `rows`."""
+        with torch.inference_mode(False):  # it may be kept, and used in training
+            return self.whole.around(rows, self.network.reach, sampling)
+
+    def training_batch(self, targets: Targets) -> Batch:
+        if targets not in self._kept:
+            # A process with no share must still take each step with the others.
+            rows = targets.rows if len(targets) else np.arange(1)
+            self._kept[targets] = self.batch(rows, targets.sampling)
+        return self._kept[targets]
+
+    def scoring_batches(self, targets: Targets) -> Iterator[tuple[Labels, Batch]]:
+        """Exact, with no sampling."""
+        if targets not in self._kept and len(chunks := self.chunks(targets.rows)) != 1:
+            return ((targets.labels.at(c), self.exact_batch(targets.rows[c])) for c in chunks)
+        if targets not in self._kept:
+            self._kept[targets] = self.exact_batch(targets.rows)
+        return iter([(targets.labels, self._kept[targets])])
+
+    def forget_batches(self) -> None:
+        self._kept.clear()
+
+    def chunks(self, rows: np.ndarray) -> list[slice]:
+        """`rows` at once, or if memory is short in as few chunks as fit."""
+        size, room = max(1, SHARES_AT_ONCE // self.whole.known_labels.shape[1]), self._room()
+        if self.footprint.on(self.whole) > room:
+            size = min(size, len(rows))
+            while size > 2 and self.footprint.on(self.exact_batch(rows[:size])) > room:
+                size = -(-size // 2)
+        return [slice(start, start + size) for start in range(0, len(rows), max(size, 1))]
+
+    def exact_batch(self, rows: np.ndarray) -> Batch:
+        # Most of the vertices see nearly everything, which is then cheaper not to copy.
+        is_most = 2 * len(rows) > len(self.whole.targets)
+        return self.whole.around(rows, None) if is_most else self.batch(rows)
+
+    def logits(self, batch: Batch) -> Tensor:
+        """A row for every vertex of the batch."""
+        logits = self.network(batch)
+        if logits.shape != batch.known_labels.shape:
+            raise InputError(
+                f"{type(self.network).__name__} must return vertices × bins logits, "
+                f"{tuple(batch.known_labels.shape)}; got {tuple(logits.shape)}"
+            )
+        return logits
+
+    def target_shares(self, batch: Batch) -> Tensor:
+        return self.logits(batch)[batch.targets].softmax(1, dtype=torch.float64)
+
+    def shares(self, rows: np.ndarray) -> Tensor:
+        """The predicted histograms of `rows`, with no dropout and no sampling, on the CPU."""
+        none = torch.zeros(0, self.whole.known_labels.shape[1], dtype=torch.float64)
+        return torch.cat([none, *self._each_chunk(rows)])
+
+    @torch.no_grad()
+    def _each_chunk(self, rows: np.ndarray) -> Iterator[Tensor]:
+        was_training = self.network.training
+        self.network.eval()
+        for chunk in self.chunks(rows):
+            yield self.target_shares(self.exact_batch(rows[chunk]).to(self.device)).cpu()
+        self.network.train(was_training)
+
+    def _room(self) -> float:
+        return available_on(self.device) / HEADROOM if any(self.footprint.rates) else 0

@@ -1,0 +1,1 @@
+"""The checkpoint format, and a trained model that predicts without Lightning."""

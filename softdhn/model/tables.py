@@ -1,0 +1,41 @@
+"""Writing what a model predicts."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import pandas as pd
+import pyarrow
+from pyarrow.parquet import ParquetWriter
+
+from softdhn.data.tables.table_files import write_csv
+from softdhn.learning.outcome import Outcome
+
+TABLES = ("predictions.csv", "predictions.parquet", "radii.csv", "hyperedge_predictions.csv")
+
+
+def write_tables(outcome: Outcome, folder: Path) -> int:
+    """Returns the number of predictions. Each piece of them is computed once, for both files."""
+    count = 0
+
+    def also_to_parquet(files: ExitStack) -> Iterator[pd.DataFrame]:
+        nonlocal count
+        writer = None
+        for piece in outcome.predictions:
+            table = pyarrow.Table.from_pandas(piece, preserve_index=False)
+            path = folder / "predictions.parquet"
+            writer = writer or files.enter_context(ParquetWriter(path, table.schema))
+            writer.write_table(table)
+            count += len(piece)
+            yield piece
+
+    with ExitStack() as files:
+        write_csv(also_to_parquet(files), folder / "predictions.csv")
+    for name, table in further_tables(outcome).items():
+        write_csv(table, folder / name)
+    return count
+
+
+def further_tables(outcome: Outcome) -> dict[str, pd.DataFrame]:
+    tables = {"radii.csv": outcome.radii, "hyperedge_predictions.csv": outcome.hyperedges}
+    return {name: table for name, table in tables.items() if table is not None}

@@ -1,0 +1,1 @@
+"""A LightningModule and a LightningDataModule for each task: histograms, and links."""

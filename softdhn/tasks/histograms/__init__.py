@@ -1,0 +1,1 @@
+"""Predicting a histogram for every vertex."""

@@ -1,0 +1,76 @@
+"""`softdhn.HypergraphDataModule`."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from softdhn.data.encoders.features import learn_features
+from softdhn.hypergraph.sampling import Sampling
+from softdhn.learning.base import HistogramProblem
+from softdhn.learning.targets import Targets
+from softdhn.networks.base import Sizes
+from softdhn.tasks.datamodule import Loader, SplitDataModule
+
+
+class HypergraphDataModule(SplitDataModule):
+    """One split of one dataset, for a `HistogramModule`.
+
+    Its loaders yield targets with their labels. The module finds what its network can see from
+    them. Each process gets its own share, never padded, so no label counts twice.
+
+    Args:
+        dataset: A name, a folder, or what `load_dataset` or `dataset_from_frames` returned.
+            Default: the one that a trained module was trained on, and otherwise `demo`.
+        options: The `--data.*` options, such as `split=3`.
+    """
+
+    problem: HistogramProblem
+
+    @property
+    def sizes(self) -> Sizes:
+        """What a network's constructor takes first."""
+        source = self.problem.feature_source
+        weighting = self.problem.settings.data.text_weighting or source.card.text_weighting
+        return self.problem.network_sizes(learn_features(source, weighting)[1])
+
+    def train_dataloader(self) -> Loader:
+        settings, train = self.problem.settings, self.problem.targets("train")
+        neighbours = settings.data.neighbours
+        steps = math.ceil(len(train) / (settings.data.batch_size or len(train)))
+
+        @lru_cache(maxsize=1)
+        def dealt(epoch: int) -> tuple[list[np.ndarray], int]:
+            """Each step's places among the training targets, and the first step's seed."""
+            random = np.random.RandomState([settings.seed, epoch])
+            return np.array_split(random.permutation(len(train)), steps), random.randint(2**31)
+
+        def targets(step: int) -> Targets:
+            places, seed = dealt(self.trainer.current_epoch if self.trainer else 0)
+            own = train.at(self._share(np.sort(places[step])))
+            # DDP averages over processes, and the loss is a weighted mean over targets.
+            share = own.labels.weights.sum() / train.labels.weights[places[step]].sum()
+            sampling = Sampling(neighbours, seed + step) if neighbours else None
+            return replace(own, sampling=sampling, weight=float(share) * self._place[1])
+
+        return Loader(targets, steps, constant=steps == 1 and not neighbours)
+
+    def scoring(self, part: str) -> Loader:
+        targets = self.problem.targets(part)
+        return Loader(
+            lambda _: targets.at(self._share(np.arange(len(targets)))), min(len(targets), 1)
+        )
+
+    def predict_dataloader(self) -> Loader:
+        """Every vertex, in the order of their sorted ids."""
+        return Loader(lambda _: self._share(np.arange(len(self.problem.dataset.vertices))), 1)
+
+    @property
+    def _place(self) -> tuple[int, int]:
+        """This process's rank, and the number of processes."""
+        return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+
+    def _share(self, places: np.ndarray) -> np.ndarray:
+        rank, processes = self._place
+        return np.array_split(places, processes)[rank]

@@ -1,0 +1,127 @@
+"""`softdhn.HistogramModule`."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from softdhn.errors import InputError, warn
+from softdhn.hypergraph.batch import Batch
+from softdhn.learning.base import HistogramProblem, ScoredPart
+from softdhn.learning.footprint import available_on
+from softdhn.learning.links import predicts_links
+from softdhn.learning.outcome import Predictions
+from softdhn.learning.targets import Targets
+from softdhn.losses.smoothness import smoothness_penalty
+from softdhn.memory import require_memory
+from softdhn.tasks.datamodule import SplitDataModule
+from softdhn.tasks.histograms.loss import Loss, build_loss, weighted_mean
+from softdhn.tasks.module import NetworkModule
+
+
+class HistogramModule(NetworkModule):
+    """Any network of histograms with any loss, for a Trainer and a `HypergraphDataModule`.
+
+    Args:
+        method: A preset. Default: a checkpoint's own, and otherwise soft-dhn.
+        seed: Seeds the weights. Default: that of `lightning.seed_everything`, or else the split.
+        model: The `--model.*` options, such as `lr=0.02`. Here `network` may also be a `Network`
+            or its class, `loss` any function of logits and targets, `optimizer` a function of the
+            parameters, and `scheduler` a function of the optimiser.
+    """
+
+    problem: HistogramProblem
+    loss: Loss
+
+    def __init__(self, method: str | None = None, *, seed: int | None = None, **model: Any) -> None:
+        super().__init__(method, seed=seed, **model)
+        self._totals: list[Tensor] = []
+        if isinstance(given := self._objects.get("loss"), torch.nn.Module):
+            self.loss = given  # so that any weights of its own are trained and restored
+
+    def meet(self, data: SplitDataModule) -> None:
+        super().meet(data)
+        if predicts_links(settings := self.problem.settings):
+            raise InputError(f"{settings.method} predicts links, and not histograms")
+
+    def setup(self, stage: str) -> None:
+        super().setup(stage)
+        if stage == "fit":
+            self.prepare_loss()
+
+    def prepare_loss(self) -> None:
+        settings = self.problem.settings
+        self.loss = build_loss(settings.model, self.problem.bins, self._objects.get("loss"))
+        if settings.model.smoothness and settings.data.neighbours:
+            warn("data.neighbours has no effect: the smoothness penalty takes every membership")
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.predictor.logits(batch)
+
+    def training_step(self, targets: Targets, step: int) -> dict[str, Tensor] | None:
+        smoothness = self.problem.settings.model.smoothness
+        # The penalty makes every vertex a target.
+        batch = self.predictor.whole if smoothness else self.predictor.training_batch(targets)
+        if not step:
+            self._require_room_for(batch)
+        logits = self(batch := batch.to(self.device))
+        own = logits[targets.rows if smoothness else batch.targets[: len(targets)]]
+        loss = (
+            targets.weight * weighted_mean(self.loss, own, targets.labels)
+            if len(own)
+            else own.sum()
+        )
+        if smoothness:
+            memberships = self.predictor.inputs.to(self.device).memberships()
+            loss = loss + smoothness * smoothness_penalty(self.loss, logits, *memberships).mean()
+        return self.step_result(loss, step) if loss.requires_grad else None  # a baseline has none
+
+    def validation_step(self, targets: Targets, _: int = 0) -> None:
+        measures = [self.problem.measures[name] for name in self._scored()]
+        for labels, batch in self.predictor.scoring_batches(targets):
+            predicted = self.predictor.target_shares(batch.to(self.device))
+            true, weights = (each.double() for each in labels.to(self.device))
+            per_row = [measure(predicted, true) for measure in measures]
+            self._totals.append(torch.stack([*per_row, torch.ones_like(weights)]) @ weights)
+
+    test_step = validation_step
+
+    def on_validation_epoch_end(self) -> None:
+        self._conclude("val")
+
+    def on_test_epoch_end(self) -> None:
+        self._conclude("test")
+
+    def predict_step(self, vertices: np.ndarray, _: int = 0) -> Tensor:
+        """Those vertices' histograms, as in predictions.csv."""
+        assert self.model is not None
+        predictions = self.problem.outcome(self.predictor, self.model.record).predictions
+        assert isinstance(predictions, Predictions)
+        return torch.from_numpy(predictions.shares(vertices))
+
+    def _scored(self) -> list[str]:
+        is_between_epochs = self.trainer.state.fn == "fit"
+        return list(self.problem.monitors if is_between_epochs else self.problem.measures)
+
+    def _conclude(self, part: ScoredPart) -> None:
+        """Sums over all processes, so that the means are exact however uneven the shares are."""
+        names = self._scored()
+        none = torch.zeros(len(names) + 1, dtype=torch.float64, device=self.device)
+        totals = self.trainer.strategy.reduce(sum(self._totals, none), reduce_op="sum")
+        means, self._totals = (totals[:-1] / totals[-1]).tolist(), []
+        self.scores = {f"{part}/{name}": mean for name, mean in zip(names, means, strict=True)}
+        if self.trainer.state.fn != "fit":
+            self.scores |= self.problem.further_scores(part, self.predictor)
+        self.report(self.scores)
+
+    def _require_room_for(self, batch: Batch) -> None:
+        settings = self.problem.settings
+        if settings.model.smoothness:
+            advice = "The smoothness penalty needs the whole hypergraph: try --model.smoothness 0"
+        elif settings.data.batch_size and settings.data.neighbours:
+            advice = "Lower --data.batch_size or --data.neighbours"
+        else:
+            advice = "Try --data.batch_size 1024 --data.neighbours 10"
+        if needed := self.predictor.footprint.on(batch):
+            require_memory(needed, "a training step", advice, available_on(self.device))

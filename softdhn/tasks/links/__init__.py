@@ -1,0 +1,1 @@
+"""Predicting the links between hyperedges."""

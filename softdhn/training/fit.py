@@ -1,0 +1,100 @@
+"""A module, a data module and a Trainer, put together from options as a config file holds them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lightning import Callback
+
+from softdhn.config.layers import nested, resolve
+from softdhn.data.dataset import Dataset
+from softdhn.errors import warn
+from softdhn.learning.base import ScoredPart
+from softdhn.learning.links import predicts_links
+from softdhn.learning.outcome import Outcome
+from softdhn.model.checkpoint import load_checkpoint, reading_parsed_options
+from softdhn.tasks.histograms.datamodule import HypergraphDataModule
+from softdhn.tasks.histograms.module import HistogramModule
+from softdhn.tasks.links.datamodule import LinkDataModule
+from softdhn.tasks.links.module import LinkModule
+from softdhn.threads import threads_for
+from softdhn.training.callbacks import History
+from softdhn.training.trainer import lift_limits, new_trainer, quiet_lightning
+
+
+class Fit:
+    """What `fit`, `validate`, `test`, `benchmark` and `tune` all go through.
+
+    Args:
+        given: Options, which may use dotted keys.
+        dataset: Stands in for `data.dataset`.
+        ckpt_path: A checkpoint whose weights and settings go underneath.
+        trainer_objects: Arguments of the Trainer that a config cannot hold.
+        logged: Whether anything may listen to the module's `log`. Not calling it is faster.
+    """
+
+    def __init__(
+        self,
+        given: Mapping[str, Any],
+        dataset: Dataset | None = None,
+        ckpt_path: Path | None = None,
+        trainer_objects: Mapping[str, Any] | None = None,
+        logged: bool = False,
+    ) -> None:
+        checkpoint = load_checkpoint(ckpt_path) if ckpt_path else None
+        settings = resolve(given, checkpoint.description.config if checkpoint else None)
+        self.trainer = new_trainer(settings.trainer, trainer_objects or {}, logged)
+        is_links = predicts_links(settings)
+        self.module = (LinkModule if is_links else HistogramModule)()
+        self.data = (LinkDataModule if is_links else HypergraphDataModule)(dataset)
+        self.module.configure(nested(given), checkpoint)
+        self.module.meet(self.data)
+        self.problem, self.history = self.module.problem, History()
+        self.ckpt_path, self._resumes = ckpt_path, bool(checkpoint and checkpoint.resumable)
+
+    def train(self, callbacks: Sequence[Callback] = ()) -> None:
+        """Leaves the module with the weights that did best on validation."""
+        self.problem.require_same_split(self.module.network, "continue")
+        if next(self.module.parameters(), None) is None:
+            return
+        if self.ckpt_path and not self._resumes:
+            warn(
+                "training starts anew from the checkpoint's weights, so this run's config.yaml "
+                "alone does not repeat it"
+            )
+        self.trainer.callbacks[:0] = [self.history, *callbacks]  # type: ignore[attr-defined]
+        threads = threads_for(*self.problem.dataset.hypergraph.incidence.shape)
+        with quiet_lightning(), threads, reading_parsed_options():
+            resumed = self.ckpt_path if self._resumes else None
+            self.trainer.fit(self.module, self.data, ckpt_path=resumed, weights_only=True)
+        if weights := self.history.best_weights:
+            self.module.load_state_dict(weights)
+
+    def evaluate(self, part: ScoredPart) -> dict[str, float]:
+        """Every metric on that part, for the model and for its baseline."""
+        if not len(self.data.scoring(part)):
+            return {}
+        lift_limits(self.trainer)
+        with quiet_lightning():
+            score = self.trainer.validate if part == "val" else self.trainer.test
+            score(self.module, datamodule=self.data, verbose=False)
+        return dict(self.module.scores)
+
+    def outcome(self) -> Outcome:
+        """The model keeps what this calibrates, for its checkpoint."""
+        model = self.module.model
+        assert model is not None
+        outcome = self.problem.outcome(self.module.predictor, model.record)
+        model.description = replace(model.description, record=outcome.record)
+        return outcome
+
+    def results(self) -> tuple[dict[str, float], Outcome]:
+        """The metrics are those of metrics.json."""
+        metrics, outcome = self.evaluate("val") | self.evaluate("test"), self.outcome()
+        return metrics | outcome.metrics | {"best_epoch": self.history.best_epoch}, outcome
+
+    def save(self, path: Path) -> None:
+        """The weights, with no state of training. Every process must call it."""
+        self.trainer.strategy.connect(self.module)  # a baseline with no scores has not met it
+        self.trainer.save_checkpoint(path, weights_only=True)
