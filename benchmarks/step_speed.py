@@ -91,7 +91,6 @@ def step_of(model: nn.Module, loss: Callable[[], Tensor]) -> Callable[[], None]:
 def step_seconds(name: str, method: str, share: float, rounds: int = 3) -> tuple[float, float]:
     """softdhn's, then PyG's."""
     run = Fit({"method": method, "data.train_size": share}, load_dataset(name))
-    run.module.prepare_loss()
     (example,) = run.data.train_dataloader()
     peer, train = (PygDHN if method == "soft-dhn" else PygHGNN)(run), run.problem.split.train
     steps = {

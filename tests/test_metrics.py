@@ -29,7 +29,7 @@ ORACLES["accuracy"] = ORACLES["top_bin_accuracy"]
 
 @pytest.mark.parametrize(("name", "measure"), measures(uniform_cost(4, 2) - 1).items())
 def test_each_measure_matches_an_oracle(name, measure):
-    expected = list(map(ORACLES[name], PREDICTED, TRUE))
+    expected = np.fromiter(map(ORACLES[name], PREDICTED, TRUE), float)
     assert measure(torch.tensor(PREDICTED), torch.tensor(TRUE)).tolist() == pytest.approx(expected)
 
 

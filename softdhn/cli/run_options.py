@@ -55,7 +55,8 @@ def parse_run_options(command: str, arguments: list[str]) -> RunOptions:
 def _in_order(parser: Parser, arguments: list[str]) -> tuple[Config, list[Path]]:
     """Config files and flags, each over those before it."""
     ours: Config = {}  # the model and data options, which `resolve` checks
-    parsed, files = Namespace(), []
+    parsed = Namespace()
+    files: list[Path] = []
     for flag, words in _segments(arguments):
         if flag is None:
             parsed = parser.parse_args(words, parsed, defaults=False)

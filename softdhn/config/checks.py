@@ -23,7 +23,7 @@ _GROUPS = ("model", "data", "trainer")
 
 def checked_layer(layer: Config) -> Config:
     """It has every group, and no default filled in. The trainer's options stay as they are."""
-    groups = {name: {} if layer.get(name) is None else layer[name] for name in _GROUPS}
+    groups: Config = {name: {} if layer.get(name) is None else layer[name] for name in _GROUPS}
     for name, options in groups.items():
         if not isinstance(options, dict):
             raise InputError(f"{name} must hold `name: value` pairs; got {options!r:.100}")

@@ -154,7 +154,7 @@ def _trusted(saved: Config, given: Config) -> Config:
             f"the checkpoint's network is the class {network}. "
             f"If you trust it, name it too: --model.network {network}"
         )
-    if given.get("method", saved["method"]).lower() != saved["method"]:
+    if str(given.get("method", saved["method"])).lower() != saved["method"]:
         raise InputError(f"the checkpoint's method is {saved['method']}, not {given['method']}")
     for name in ("loss", "optimizer", "scheduler"):  # predicting needs none of them
         if name not in given["model"] and not _is_harmless(model.get(name)):

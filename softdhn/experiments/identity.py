@@ -19,7 +19,7 @@ from softdhn.networks.registry import find_network, is_class_path
 def identity(settings: Settings, dataset: Dataset, *more: object) -> str:
     """The dataset counts by its content, so it may lie in another folder or on another machine."""
     config = settings.as_config()
-    config["data"]["dataset"] = dataset.fingerprint
+    config["data"]["dataset"] = dataset.fingerprint_for(settings.data.learn_from)
     keyed, model, network = _always_keyed(), config["model"], settings.model.network
     if network in keyed["options"]:
         defaults = complete_options(find_network(network), {})

@@ -59,7 +59,10 @@ class LinkProblem(Problem):
     def feature_source(self) -> Dataset:
         """Features that come from the structure must not see the held-out links either."""
         incidence, (sources, targets) = self.dataset.hypergraph.incidence, self.split.train
-        training = Hypergraph.from_pairs(*incidence.shape, incidence.nonzero(), (sources, targets))
+        vertices, hyperedges = incidence.shape
+        training = Hypergraph.from_pairs(
+            vertices, hyperedges, incidence.nonzero(), (sources, targets)
+        )
         return replace(self.dataset, hypergraph=training, cache=DiskCache())
 
     def network_sizes(self, features: Features) -> Sizes:

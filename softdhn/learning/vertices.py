@@ -166,7 +166,7 @@ class VertexProblem(HistogramProblem):
 
     def _radii(self, predictor: Predictor) -> Radii | None:
         """From the calibration vertices, or on new data the model's own."""
-        vertices, saved = self._labelled("calibration"), self.record and self.record.radii
+        vertices, saved = self._labelled("calibration"), self.record.radii if self.record else None
         if self._is_new_data:
             return saved
         if (used := self._seen(vertices, "train", "val")).any():

@@ -1,12 +1,12 @@
 """The penalty that pulls the members of a hyperedge towards one histogram."""
 
-from torch import Tensor
+from collections.abc import Callable
 
-from softdhn.losses.base import HistogramLoss
+from torch import Tensor
 
 
 def smoothness_penalty(
-    loss: HistogramLoss, logits: Tensor, vertices: Tensor, hyperedges: Tensor
+    loss: Callable[[Tensor, Tensor], Tensor], logits: Tensor, vertices: Tensor, hyperedges: Tensor
 ) -> Tensor:
     """The mean over memberships of loss(member's prediction, its hyperedge's mean prediction).
 

@@ -103,9 +103,7 @@ class NetworkModule(LightningModule):
 
     def setup(self, stage: str) -> None:
         require_supported(self.trainer)
-        data = self.trainer.datamodule or self._data  # type: ignore[attr-defined]
-        if not isinstance(data, SplitDataModule):
-            raise InputError("give the Trainer a softdhn.HypergraphDataModule as its datamodule")
+        data = self._trainers_data()
         # With no model yet, a test waits to see whether its Trainer brings a checkpoint.
         if stage == "fit" or self.model:
             self.meet(data)
@@ -126,7 +124,7 @@ class NetworkModule(LightningModule):
         read = Checkpoint.of(checkpoint, str(self.trainer.ckpt_path))
         in_hand = self.model.description.id if self.model else None
         if in_hand is None or in_hand != read.description.id:
-            data = self.trainer.datamodule or self._data  # type: ignore[attr-defined]
+            data = self._trainers_data()
             self.restore(read)
             self.meet(data)
             if self.trainer.state.fn == "fit":
@@ -135,7 +133,7 @@ class NetworkModule(LightningModule):
     def on_validation_start(self) -> None:
         if self.model is None:  # neither trained nor restored, which a baseline need not be
             with torch.inference_mode(False):
-                self.meet(self.trainer.datamodule)  # type: ignore[attr-defined]
+                self.meet(self._trainers_data())
                 self.to(self.device).eval()
 
     def on_test_start(self) -> None:
@@ -175,7 +173,7 @@ class NetworkModule(LightningModule):
         left = self.trainer.num_training_batches - step // size * size if size > 1 else 1
         return {"loss": loss if left >= size else loss * size / left, "unscaled": loss.detach()}
 
-    def report(self, values: Mapping[str, torch.Tensor | float], **when: bool) -> None:
+    def report(self, values: Mapping[str, torch.Tensor | float], **when: Any) -> None:
         if self._trainer and not self.trainer.barebones:
             self.log_dict(values, batch_size=1, sync_dist=self.trainer.world_size > 1, **when)
 
@@ -184,6 +182,12 @@ class NetworkModule(LightningModule):
         settings, labels = self.problem.settings.model, max(self.problem.sizes["train"], 1)
         decay = settings.weight_decay + settings.shrinkage / labels
         return {"lr": settings.lr, "weight_decay": decay}
+
+    def _trainers_data(self) -> SplitDataModule:
+        data = self.trainer.datamodule or self._data  # type: ignore[attr-defined]
+        if not isinstance(data, SplitDataModule):
+            raise InputError("give the Trainer a softdhn.HypergraphDataModule as its datamodule")
+        return data
 
     def _maker(self, setting: str) -> Callable[..., Any] | None:
         spec = getattr(self.problem.settings.model, setting)

@@ -58,7 +58,7 @@ def fit_and_record(fit: Fit, outputs: Outputs | None = None) -> Recorded:
 
 
 def _fit_recorded(fit: Fit, outputs: Outputs | None) -> Recorded:
-    problem, out = fit.problem, outputs and outputs.folder
+    problem, out = fit.problem, outputs.folder if outputs else None
     for caveat in problem.caveats():
         warn(caveat)
     tags = {"softdhn.resumed_from": str(fit.ckpt_path)} if fit.ckpt_path else {}

@@ -49,7 +49,8 @@ def new_trainer(options: dict[str, Any], objects: Mapping[str, Any], logged: boo
         raise InputError("several processes need trainer.strategy ddp, which needs a script")
     if under_slurm and trainer.world_size > 1 and not arguments.get("plugins"):
         with quiet_lightning():
-            return Trainer(**arguments | {"plugins": SLURMEnvironment(auto_requeue=False)})
+            arguments["plugins"] = SLURMEnvironment(auto_requeue=False)
+            return Trainer(**arguments)
     return trainer
 
 

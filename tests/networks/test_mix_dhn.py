@@ -167,8 +167,6 @@ def test_the_loss_follows_the_bins_and_weight_decay_the_number_of_labels():
             (40, small_frames() | {"bin_positions": [1, 2, 3]}),
         ]
     )
-    for run in (topics, ratings):
-        run.module.prepare_loss()
     assert (type(topics.module.loss), type(ratings.module.loss)) == (KLLoss, SinkhornLoss)
     decays = [
         run.module.configure_optimizers().defaults["weight_decay"] for run in (topics, ratings)

@@ -42,7 +42,8 @@ def test_memory_is_linear_in_the_size_of_a_hyperedge(crowd, method):
         with LargestTensor() as largest:
             run = Fit({"method": method}, crowd)
             example = next(iter(run.data.train_dataloader()))
-            assert run.module.training_step(example, 0).isfinite()
+            step = run.module.training_step(example, 0)
+            assert step["loss"].isfinite() if step else method in ("prior", "propagation")
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

@@ -20,9 +20,7 @@ TRAINABLE = [method for method in METHODS if method not in ("prior", "propagatio
 
 
 def built(**options):
-    run = Fit({"trainer.max_epochs": 3, **options}, DATASET)
-    run.module.prepare_loss()
-    return run
+    return Fit({"trainer.max_epochs": 3, **options}, DATASET)
 
 
 def gradient(run, examples):

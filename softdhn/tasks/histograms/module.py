@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from softdhn.config.settings import LOSSES
 from softdhn.errors import InputError, warn
 from softdhn.hypergraph.batch import Batch
 from softdhn.learning.base import HistogramProblem, ScoredPart
@@ -44,15 +45,16 @@ class HistogramModule(NetworkModule):
         super().meet(data)
         if predicts_links(settings := self.problem.settings):
             raise InputError(f"{settings.method} predicts links, and not histograms")
+        if settings.model.loss in LOSSES:
+            self.loss = build_loss(settings.model, self.problem.bins)
 
     def setup(self, stage: str) -> None:
         super().setup(stage)
-        if stage == "fit":
-            self.prepare_loss()
-
-    def prepare_loss(self) -> None:
+        if stage != "fit":
+            return
         settings = self.problem.settings
-        self.loss = build_loss(settings.model, self.problem.bins, self._objects.get("loss"))
+        if not hasattr(self, "loss"):  # the user's own, which scoring and predicting do without
+            self.loss = build_loss(settings.model, self.problem.bins, self._objects.get("loss"))
         if settings.model.smoothness and settings.data.neighbours:
             warn("data.neighbours has no effect: the smoothness penalty takes every membership")
 
