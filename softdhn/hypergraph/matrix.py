@@ -1,7 +1,7 @@
 """Constant matrices that multiply learned tensors: operators, features and their products."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from softdhn.cache import DiskCache
+from softdhn.hypergraph.products import row_blocks, rows_times
 
 Array: TypeAlias = np.ndarray | csr_array
 
@@ -43,6 +44,17 @@ class Matrix:
         for index in reversed(range(len(self._factors))):
             right = _ConstantProduct.apply(right, self, index)
         return right
+
+    def rows_times(self, rows: slice, right: Tensor) -> Tensor:
+        """`(self @ right)[rows]` for a matrix of one factor, on the CPU and with no gradient."""
+        return rows_times(self._tensor(0, False, right.device, right.dtype), rows, right)
+
+    def times_into(self, right: Tensor, out: Tensor) -> Tensor:
+        """`self @ right` likewise, for any shape of row, with no array of that size but `out`."""
+        right, flat = right.flatten(1), out.flatten(1)
+        for rows in row_blocks(*flat.shape):
+            flat[rows] = self.rows_times(rows, right)
+        return out
 
     def thinned_times(self, right: Tensor, dropout: Callable[[Tensor], Tensor]) -> Tensor:
         """`self @ right`, with `dropout` on the stored entries of the last factor."""
@@ -93,6 +105,10 @@ class Matrix:
         if len(self._factors) == 1 and not issparse(self._factors[0]):
             return self._tensor(0, False, torch.device(device), torch.float32)
         return self @ torch.eye(self.shape[1], device=device)
+
+    def blocks(self, rows: int, device: torch.device | str = "cpu") -> Iterator[Tensor]:
+        """`dense(device)`, that many rows at a time."""
+        return iter(self.dense(device).split(rows))
 
     def _tensor(
         self, index: int, transposed: bool, device: torch.device, dtype: torch.dtype

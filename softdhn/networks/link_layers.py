@@ -72,6 +72,8 @@ class LinkLayers(nn.Module):
 
 
 class _Skipped(nn.Identity):
+    """Stands in for a PyG layer's own weights, which have been applied already."""
+
     def reset_parameters(self) -> None:
         """PyG calls this on a layer's parts."""
 

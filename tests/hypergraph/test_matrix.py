@@ -4,7 +4,9 @@ import torch
 from scipy.sparse import csr_array, random_array
 
 from softdhn.hypergraph import matrix
+from softdhn.hypergraph.lazy_matrix import LazyMatrix
 from softdhn.hypergraph.matrix import Matrix
+from softdhn.hypergraph.products import blank
 
 
 @pytest.mark.parametrize("factored", [False, True])
@@ -41,3 +43,26 @@ def test_first_use_in_inference_mode_does_not_break_training():
         constant.dense()
     (constant.dense() @ weight).sum().backward()
     assert weight.grad.tolist() == [[1], [1], [1]]
+
+
+@pytest.mark.parametrize("density", [0, 0.05, 0.9])
+def test_a_product_in_blocks_is_the_dense_one(density, monkeypatch):
+    monkeypatch.setattr("softdhn.hypergraph.products.ENTRIES_AT_ONCE", 40)
+    random = np.random.RandomState(0)
+    left, right = random.randn(31, 20) * (random.rand(31, 20) < density), random.randn(20, 2, 3)
+    product = Matrix(csr_array(left)).times_into(torch.tensor(right).float(), blank(31, 2, 3))
+    assert product.numpy() == pytest.approx(np.tensordot(left, right, 1), abs=1e-5)
+
+
+def test_a_lazy_matrix_computes_only_the_rows_asked_for_and_keeps_them():
+    values, asked = torch.arange(20.0).view(10, 2), []
+
+    def compute(index):
+        asked.extend(index.tolist())
+        return values[index]
+
+    some = LazyMatrix(compute, torch.arange(10), 2).rows(np.array([7, 2, 5])).rows(np.array([0, 2]))
+    assert (some.shape, asked) == ((2, 2), [])
+    assert torch.equal(torch.cat([*some.blocks(1)]), values[[7, 5]])
+    assert (some @ torch.ones(2, 1)).tolist() == [[29], [21]]
+    assert asked == [7, 5]

@@ -15,7 +15,8 @@ from softdhn.losses.sinkhorn import SinkhornLoss
 from softdhn.networks.base import Constants
 from softdhn.networks.hypergraph.mix_dhn.description import reduced
 from softdhn.networks.hypergraph.mix_dhn.folds import FOLDS, Folds
-from softdhn.networks.hypergraph.mix_dhn.network import MixDHN, Part
+from softdhn.networks.hypergraph.mix_dhn.inputs import HyperedgeInputs
+from softdhn.networks.hypergraph.mix_dhn.network import Ingredient, MixDHN
 from softdhn.training.fit import Fit
 from tests.samples import (
     SIZES,
@@ -67,10 +68,19 @@ def dense_evidence(batch, labels):
     return torch.stack([*pieces, resembled, linked @ resembled]), prior
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_each_vertex_gets_the_dense_formula_on_the_labels_outside_its_fold(seed):
-    batch = random_batch(seed, vertices=24, memberships=60)
-    network, folds = randomised(MixDHN(SIZES)), Folds.dealt(batch)
+def batch_with(bins, seed=0, **counts):
+    batch = random_batch(seed, **counts)
+    shares = np.random.RandomState(seed).dirichlet([3 / bins] * bins, len(batch.known_labels))
+    labels = torch.from_numpy(shares).float() * batch.known_labels.any(1, keepdim=True)
+    return replace(batch, known_labels=labels)
+
+
+# The views are computed all together, four at a time, and one at a time in two blocks of columns.
+@pytest.mark.parametrize(("bins", "ordered"), [(3, False), (3, True), (15, True), (70, False)])
+def test_each_vertex_gets_the_dense_formula_on_the_labels_outside_its_fold(bins, ordered):
+    batch = batch_with(bins, seed=bins + ordered, vertices=24, memberships=60)
+    network = randomised(MixDHN(SIZES._replace(bins=bins, ordered=ordered)))
+    folds = Folds.dealt(batch)
     prepared, (incidence, *_) = network.precompute(batch), dense_parts(batch)
     view_of = torch.full([24], FOLDS)
     view_of[folds.vertices] = torch.from_numpy(folds.folds)
@@ -89,29 +99,48 @@ def test_each_vertex_gets_the_dense_formula_on_the_labels_outside_its_fold(seed)
         _, gaps, context, *others = inputs.split(network.widths, 1)
         torch.testing.assert_close(gaps, (shares - prior.T).mT.flatten(1), atol=1e-4, rtol=0)
 
-        ratios = ((shares + 0.05 / 3) / (prior.T + 0.05 / 3)).log()
+        ratios = ((shares + 0.05 / bins) / (prior.T + 0.05 / bins)).log()
         each, shared = torch.cat([ratios, shares - prior.T], 2), network.shared
         hidden = (shared.evidence(each) + shared.context(context)[:, None]).relu()
         scores = each @ shared.direct + hidden @ shared.score.weight[0]
         scores += views[FOLDS][1].log() + network.mlp(torch.cat([gaps, context, *others], 1))
-        tilt = 0.3 * prepared.vertex_features.dense()[vertex] @ network.vertex.each
+        x = batch.vertex_features.dense()
+        x, degree = normalize(x - x.mean(0))[vertex], incidence[vertex].sum(0, keepdim=True)
+        x = torch.cat([x, (degree.log1p() - 2) / 4])
+        tilt = 0.3 * x @ network.vertex.each
+        if ordered:  # one number moves mass from the low bins to the high ones, evenly in the log
+            tilt += 1.5 * (x @ network.vertex.shift) * (2 * torch.arange(bins) / (bins - 1) - 1)
         expected = mean(scores.softmax(1).mean(0, keepdim=True) * tilt.exp())[0]
         torch.testing.assert_close(logits[vertex].softmax(0), expected, atol=2e-3, rtol=0)
 
 
-def test_a_training_vertex_is_never_predicted_from_its_own_label():
-    batch = random_batch(vertices=24, memberships=70)
+@pytest.mark.parametrize("bins", [3, 40])
+def test_saved_constants_and_small_blocks_give_the_same_logits(bins, monkeypatch):
+    batch = batch_with(bins, vertices=24, memberships=60)
+    network = randomised(MixDHN(SIZES._replace(bins=bins)))
+    expected = network(network.precompute(batch))
+    monkeypatch.setattr("softdhn.hypergraph.lazy_matrix.KEPT_ENTRIES", 0)
+    monkeypatch.setattr("softdhn.hypergraph.products.ENTRIES_AT_ONCE", 100)
+    monkeypatch.setattr(f"{MixDHN.__module__}.ROWS_AT_ONCE", 5)
+    monkeypatch.setattr(f"{HyperedgeInputs.__module__}.COLUMNS_TOGETHER", 4 * bins)
+    with torch.no_grad():
+        torch.testing.assert_close(network(network.precompute(batch)), expected, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("bins", [3, 33])
+def test_a_training_vertex_is_never_predicted_from_its_own_label(bins):
+    batch, sizes = batch_with(bins, vertices=24, memberships=70), SIZES._replace(bins=bins)
 
     def inputs_of_each(labels):
-        prepared = MixDHN(SIZES).precompute(replace(batch, known_labels=labels))
+        prepared = MixDHN(sizes).precompute(replace(batch, known_labels=labels))
         parts = (prepared.around(np.array([v]), MixDHN.reach) for v in range(24))
         features = ((part.vertex_features, part.hyperedge_features) for part in parts)
         return [torch.cat([each.dense().flatten() for each in pair]) for pair in features]
 
     before = inputs_of_each(batch.known_labels)
-    for vertex in range(0, 24, 2):
+    for vertex in range(0, 24, 2 if bins == 3 else 8):
         labels = batch.known_labels.clone()
-        labels[vertex] = torch.tensor([0, 0, 1.0])
+        labels[vertex] = torch.eye(bins)[2]
         after = inputs_of_each(labels)
         torch.testing.assert_close(after[vertex], before[vertex], atol=1e-5, rtol=0)
         if batch.hypergraph.vertex_degrees[vertex]:
@@ -138,7 +167,9 @@ def test_no_topic_and_no_label_outside_training_reaches_the_inputs():
     torch.testing.assert_close(built(changed)[1], from_topics, atol=0, rtol=0)
 
 
-@pytest.mark.parametrize("omit", [[], *([part] for part in get_args(Part)), get_args(Part)])
+@pytest.mark.parametrize(
+    "omit", [[], *([part] for part in get_args(Ingredient)), get_args(Ingredient)]
+)
 def test_a_pruned_batch_gives_the_same_logits_and_gradients(omit):
     network = randomised(MixDHN(SIZES, omit=omit))
     whole = network.precompute(random_batch(vertices=60, hyperedges=70, memberships=120))
@@ -149,7 +180,9 @@ def test_reduced_features_keep_the_leading_singular_values():
     random = np.random.RandomState(0)
     dense = random.randn(60, 4) @ random.randn(4, 30) + random.randn(60, 30) / 100
     factored = Matrix(csr_array(np.eye(60)[::-1]), dense[::-1].copy())
-    values = np.linalg.svd(reduced(factored, 4, Constants(), "x"), compute_uv=False)
+    values = np.linalg.svd(
+        reduced(factored, 4, Constants(), "x").rows(slice(None)), compute_uv=False
+    )
     assert values == pytest.approx(np.linalg.svd(dense - dense.mean(0))[1][:4], rel=1e-3)
 
 

@@ -9,7 +9,7 @@ from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.networks.base import Sizes, require_positive
 from softdhn.networks.baselines.prior import Prior
-from softdhn.networks.diffusion import diffused
+from softdhn.networks.diffusion import diffuse_
 
 
 class Propagation(Prior):
@@ -39,7 +39,7 @@ class Propagation(Prior):
 
     def precompute(self, whole: Batch) -> Batch:
         start = super().precompute(whole).mean_over_members(whole.known_labels)
-        spread = diffused(whole, start, self.steps, self.restart, self.link_share)
+        spread = diffuse_(whole, start, self.steps, self.restart, self.link_share)
         return replace(whole, vertex_features=Matrix(whole.mean_over_hyperedges(spread).numpy()))
 
     def forward(self, batch: Batch) -> Tensor:

@@ -47,6 +47,8 @@ class Autoencoder(Network):
 
 
 class _Halves(nn.Module):
+    """Splits the output into the mean and the log deviation, as PyG's `VGAE` expects."""
+
     def __init__(self, gnn: LinkLayers) -> None:
         super().__init__()
         self.gnn = gnn

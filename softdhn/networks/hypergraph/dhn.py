@@ -118,6 +118,8 @@ class _GCN(nn.Module):
 
 
 class _SGC(nn.Module):
+    """Â^hops X Θ, with one Θ for each way that links are followed."""
+
     def __init__(self, inputs: int, outputs: int, hops: int, ways: list[Direction]) -> None:
         super().__init__()
         self.hops, self.ways = hops, ways

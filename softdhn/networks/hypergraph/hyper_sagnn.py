@@ -38,40 +38,42 @@ class HyperSAGNN(Network):
     def forward(self, batch: Batch) -> Tensor:
         static, *projections = self.project(batch.vertex_features).chunk(4, dim=1)
         queries, keys, values = (projection.contiguous() for projection in projections)
-        seats, degrees = batch.memo(_seats_of_targets)
+        memberships, degrees = batch.memo(_memberships_of_targets)
         members, _ = batch.memberships()
         slots = torch.arange(self.max_members, device=batch.device)
 
         dynamic = torch.zeros_like(static)
-        for vertex, first, place, others in seats.split(MEMBERSHIPS_AT_ONCE, dim=1):
-            # One pair per seat and member attended to, so small hyperedges cost little.
-            seat, slot = (slots < others[:, None]).nonzero().T
+        for vertex, first, place, others in memberships.split(MEMBERSHIPS_AT_ONCE, dim=1):
+            # One pair per membership and member attended to, so small hyperedges cost little.
+            asking, slot = (slots < others[:, None]).nonzero().T
             shift = torch.randint_like(others, 2**30) * self.training
-            spaced = slot * others[seat].clamp(min=self.max_members) // self.max_members
-            step = 1 + (spaced + shift[seat]) % others[seat]
-            other = members[first[seat] + (place[seat] + step) % (others[seat] + 1)]
+            spaced = slot * others[asking].clamp(min=self.max_members) // self.max_members
+            step = 1 + (spaced + shift[asking]) % others[asking]
+            other = members[first[asking] + (place[asking] + step) % (others[asking] + 1)]
 
-            pairs = queries.index_select(0, vertex[seat]) * keys.index_select(0, other)
+            pairs = queries.index_select(0, vertex[asking]) * keys.index_select(0, other)
             scores = pairs.new_full((len(vertex), self.max_members), -1e30)
-            scores = scores.index_put((seat, slot), pairs.sum(1) / keys.shape[1] ** 0.5)
-            weights = scores.softmax(1)[seat, slot, None]
-            attended = sum_by(seat, weights * values.index_select(0, other), len(vertex))
+            scores = scores.index_put((asking, slot), pairs.sum(1) / keys.shape[1] ** 0.5)
+            weights = scores.softmax(1)[asking, slot, None]
+            attended = sum_by(asking, weights * values.index_select(0, other), len(vertex))
             dynamic = dynamic.index_add(0, vertex, attended.tanh())
         return self.output(self.dropout(torch.cat([static.tanh(), dynamic / degrees], dim=1)))
 
 
-class _Seats(NamedTuple):
+class _Memberships(NamedTuple):
+    """The memberships of the target vertices, and every vertex's degree."""
+
     # A column per membership: its vertex, where its hyperedge's memberships start, its place among
     # them, and how many others there are.
-    seats: Tensor
+    memberships: Tensor
     degrees: Tensor
 
 
-def _seats_of_targets(batch: Batch) -> _Seats:
+def _memberships_of_targets(batch: Batch) -> _Memberships:
     vertices, hyperedges = batch.memberships()
     sizes = hyperedges.bincount()
     first = (sizes.cumsum(0) - sizes)[hyperedges]
     place = torch.arange(len(vertices), device=batch.device) - first
-    seats = torch.stack([vertices, first, place, sizes[hyperedges] - 1])
+    memberships = torch.stack([vertices, first, place, sizes[hyperedges] - 1])
     degrees = vertices.bincount(minlength=batch.hypergraph.vertex_count).clamp(min=1)
-    return _Seats(seats[:, torch.isin(vertices, batch.targets)], degrees[:, None])
+    return _Memberships(memberships[:, torch.isin(vertices, batch.targets)], degrees[:, None])

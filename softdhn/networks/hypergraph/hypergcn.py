@@ -64,6 +64,8 @@ class HyperGCN(Network):
 
 
 class _Graph(NamedTuple):
+    """The graph that stands in for the hyperedges, given by each one's two extreme members."""
+
     lowest: Tensor  # per hyperedge
     highest: Tensor
     weights: Tensor

@@ -1,24 +1,56 @@
 """What is known of a hyperedge or a vertex before any label."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
+from softdhn.hypergraph.products import blank, row_blocks
 from softdhn.networks.base import Constants
+from softdhn.networks.diffusion import diffuse_
 
 SHAPE_WIDTH = 21
 POWER_STEPS = 4
 
 
-def reduced(features: Matrix, components: int, constants: Constants, name: str) -> Tensor:
-    """The centred features, in the span of at most `components` leading singular vectors."""
+class Centred(NamedTuple):
+    """Features less their mean. It is taken off a few rows at a time, to spare a copy of them."""
+
+    values: Tensor
+    mean: Tensor
+
+    def rows(self, index: Tensor | slice) -> Tensor:
+        return self.values[index] - self.mean
+
+
+def reduced(features: Matrix, components: int, constants: Constants, name: str) -> Centred:
+    """The features, in the span of at most `components` leading singular vectors."""
     if features.shape[1] <= components:
         x = features.dense()
     else:
         x = features @ constants.once(f"{name}_basis", lambda: _basis(features, components))
-    return x - constants.once(f"{name}_mean", lambda: x.mean(0))
+    return Centred(x, constants.once(f"{name}_mean", lambda: x.mean(0)))
+
+
+def smoothed(whole: Batch, own: Centred, constants: Constants) -> Tensor:
+    """The hyperedges' `own` features, diffused and scaled to length 1. Every split shares them."""
+
+    def computed() -> np.ndarray:
+        x = torch.sub(own.values, own.mean, out=blank(*own.values.shape))
+        diffuse_(whole, x, steps=10, restart=0.1, link_share=0.9)
+        for rows in row_blocks(*x.shape):
+            x[rows] = normalize(x[rows])
+        return x.numpy()
+
+    graph, basis = whole.hypergraph, constants.get("hyperedge_basis", torch.empty(0))
+    structure = graph.incidence.indptr, graph.incidence.indices, graph.links.indptr
+    depends_on = *structure, graph.links.indices, own.mean.numpy(), basis.numpy()
+    cache = whole.hyperedge_features.cache.under("smoothed", *depends_on)
+    return torch.from_numpy(cache.get(computed))
 
 
 def shapes(whole: Batch, constants: Constants) -> Tensor:
@@ -32,7 +64,8 @@ def shapes(whole: Batch, constants: Constants) -> Tensor:
     through_members = whole.mean_over_members(whole.mean_over_hyperedges(own))
     x = torch.cat([own, through_members, whole.along_links(own)], 1)
     mean = constants.once("shape_mean", lambda: x.mean(0))
-    return (x - mean) / constants.once("shape_scale", lambda: x.std(0, correction=0) + 1e-2)
+    scale = constants.once("shape_scale", lambda: x.std(0, correction=0) + 1e-2)
+    return x.sub_(mean).div_(scale)
 
 
 def log_degrees(whole: Batch) -> Tensor:

@@ -19,6 +19,8 @@ VIEWS = FOLDS + 1
 
 
 class Folds(NamedTuple):
+    """The training vertices, their labels, and the views that may see each label."""
+
     vertices: np.ndarray  # the training vertices
     folds: np.ndarray  # of each of them
     labels: Tensor  # training vertices × 1 × bins

@@ -3,31 +3,29 @@
 from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
 
 from softdhn.hypergraph.batch import Batch
+from softdhn.hypergraph.lazy_matrix import LazyMatrix
 from softdhn.hypergraph.matrix import Matrix
-from softdhn.memory import require_memory
 from softdhn.networks.base import Dropout, Network, Sizes, require_positive
-from softdhn.networks.diffusion import diffused
-from softdhn.networks.hypergraph.mix_dhn.description import (
-    SHAPE_WIDTH,
-    log_degrees,
-    reduced,
-    shapes,
-)
-from softdhn.networks.hypergraph.mix_dhn.evidence import PIECES, Evidence
-from softdhn.networks.hypergraph.mix_dhn.folds import Folds, Unfolded, unfolded
+from softdhn.networks.hypergraph.mix_dhn.description import SHAPE_WIDTH, log_degrees, reduced
+from softdhn.networks.hypergraph.mix_dhn.evidence import piece_count
+from softdhn.networks.hypergraph.mix_dhn.folds import Folds, unfolded
+from softdhn.networks.hypergraph.mix_dhn.inputs import HyperedgeInputs, VertexInputs
 
-Part = Literal["diffusion", "regression", "inference", "centroids", "shape", "sharing", "vertex"]
+Ingredient = Literal[
+    "diffusion", "regression", "inference", "centroids", "shape", "sharing", "vertex"
+]
 
 SHARED_HIDDEN = 16
-ROWS_AT_ONCE = 2**12  # their activations stay in the processor's cache
-FAINT = 0.02  # evidence with this share of its usual mass counts as much as the prior
+ROWS_AT_ONCE = 2**12
+SCORES_AT_ONCE = 2**15  # hyperedges × bins; their activations stay in the processor's cache
+MANY_BINS = 32  # from here on, one product per hyperedge is quicker than transposing the evidence
 # The smaller an input, the harder weight decay holds it back.
-SHAPE_SCALE, VERTEX_SCALE, SHIFT_SCALE = 0.2, 0.3, 1.5
+VERTEX_SCALE, SHIFT_SCALE = 0.3, 1.5
 
 
 class MixDHN(Network):
@@ -38,7 +36,7 @@ class MixDHN(Network):
 
     Args:
         components: Wider features are reduced to this many.
-        omit: Parts to leave out, for an ablation.
+        omit: Ingredients to leave out, for an ablation.
     """
 
     name = "mix-dhn"
@@ -52,12 +50,12 @@ class MixDHN(Network):
         hidden: int = 32,
         dropout: float = 0.5,
         components: int = 128,
-        omit: Sequence[Part] = (),
+        omit: Sequence[Ingredient] = (),
     ) -> None:
         super().__init__()
         require_positive(components=components)
         self.components, self.omit = components, omit
-        pieces = sum(count for part, count in PIECES.items() if part not in omit)
+        pieces = piece_count(omit)
         # The columns of a hyperedge's inputs. The MLP reads all but the first block.
         self.widths = [pieces * sizes.bins] * 2 + [pieces + 3, SHAPE_WIDTH]
         self.widths.append(min(components, sizes.hyperedge_features))
@@ -74,27 +72,39 @@ class MixDHN(Network):
         self.register_buffer("prior", torch.zeros(sizes.bins))
 
     def precompute(self, whole: Batch) -> Batch:
-        folds = Folds.dealt(whole)
+        folds, constants = Folds.dealt(whole), self.saved_constants
         copies = unfolded(whole.hypergraph, folds)
-        hyperedges = self._hyperedge_inputs(whole, folds, copies)
-        own = reduced(whole.vertex_features, self.components, self.saved_constants, "vertex")
-        vertices = torch.cat([normalize(own), (log_degrees(whole) - 2) / 4], 1)
-        inputs = Matrix(vertices.numpy()), Matrix(hyperedges.numpy())
-        return Batch(copies.hypergraph, *inputs, whole.known_labels, whole.targets)
+        hyperedges = HyperedgeInputs(whole, folds, copies, constants, self.components, self.omit)
+        self.prior.copy_(hyperedges.priors[-1])
+        own = reduced(whole.vertex_features, self.components, constants, "vertex")
+        vertices = VertexInputs(own, log_degrees(whole))
+        return Batch(
+            copies.hypergraph,
+            LazyMatrix(vertices.rows, torch.arange(len(own.values)), len(own.mean) + 1),
+            LazyMatrix(hyperedges.rows, torch.arange(len(copies.views)), sum(self.widths)),
+            whole.known_labels,
+            whole.targets,
+        )
 
     def forward(self, batch: Batch) -> Tensor:
-        inputs = batch.hyperedge_features.dense(batch.device)
-        chunks = inputs.split(ROWS_AT_ONCE)
-        mixture = batch.mean_over_hyperedges(torch.cat([*map(self.histograms, chunks)]))
+        histograms = self._each_histogram(batch.hyperedge_features, batch.device)
+        mixture = batch.mean_over_hyperedges(histograms)
         # All but nothing, unless the vertex is in no hyperedge.
         return (mixture + 1e-12 * self.prior).log() + self.vertex_logits(batch)
+
+    def hyperedge_histograms(self, whole: Batch, count: int) -> Tensor:
+        return self._each_histogram(whole.hyperedge_features.rows(np.arange(count)), whole.device)
+
+    def contributions(self, batch: Batch) -> Tensor:
+        histograms = self._each_histogram(batch.hyperedge_features, batch.device).double()
+        return histograms * self.vertex_logits(batch).double().softmax(1)
 
     def histograms(self, inputs: Tensor) -> Tensor:
         """For the hyperedges whose rows of the precomputed features are `inputs`."""
         logits = self.prior.log() + self.mlp(inputs[:, self.widths[0] :])
         if self.shared:
-            by_bin = inputs[:, : 2 * self.widths[0]].unflatten(1, (-1, len(self.prior))).mT
-            logits = logits + self.shared(by_bin.contiguous(), inputs.split(self.widths, 1)[2])
+            evidence = inputs[:, : 2 * self.widths[0]].unflatten(1, (-1, len(self.prior)))
+            logits = logits + self.shared(evidence, inputs.split(self.widths, 1)[2])
         return logits.softmax(1)
 
     def hyperedge_histograms(self, whole: Batch, count: int) -> Tensor:
@@ -108,39 +118,12 @@ class MixDHN(Network):
     def vertex_logits(self, batch: Batch) -> Tensor:
         if self.vertex is None:
             return torch.zeros_like(batch.known_labels)
-        return self.vertex(batch.vertex_features.dense(batch.device))
+        blocks = batch.vertex_features.blocks(ROWS_AT_ONCE, batch.device)
+        return torch.cat([*map(self.vertex, blocks)])
 
-    def _hyperedge_inputs(self, whole: Batch, folds: Folds, copies: Unfolded) -> Tensor:
-        constants, rows = self.saved_constants, (copies.originals, copies.views)
-        require_memory(
-            4 * len(copies.views) * sum(self.widths),
-            f"mix-dhn with {len(self.prior)} bins",
-            "Try --method kl-dhn, or a lower --model.options.components",
-        )
-        own = reduced(whole.hyperedge_features, self.components, constants, "hyperedge")
-        smoothed = normalize(diffused(whole, own, steps=10, restart=0.1, link_share=0.9))
-        evidence = Evidence(whole, folds, own, smoothed, constants, self.omit)
-        priors, bins = evidence.priors[copies.views], len(self.prior)
-        self.prior.copy_(evidence.priors[-1])
-
-        inputs = torch.zeros(len(priors), sum(self.widths))
-        ratios, gaps, context, shape, features = inputs.split(self.widths, 1)
-        for number, piece in enumerate(evidence):
-            faint = FAINT * constants.once(f"mass_{number}", piece.sum(2).mean) + 1e-12
-            mass, columns = piece[rows] / faint, slice(number * bins, (number + 1) * bins)
-            total = mass.sum(1, keepdim=True) + 1
-            shares = (mass + priors) / total
-            ratios[:, columns] = ((shares + 0.05 / bins) / (priors + 0.05 / bins)).log()
-            gaps[:, columns] = shares - priors
-            context[:, number] = total[:, 0].log() / 3 - 1
-        degrees = whole.hypergraph.hyperedge_degrees
-        context[:, -3] = torch.from_numpy(degrees.members)[copies.originals].log1p() - 1
-        context[:, -2] = torch.from_numpy(degrees.linked)[copies.originals].log1p() - 1
-        context[:, -1] = evidence.witnesses[rows][:, 0].log1p()
-        if "shape" not in self.omit:
-            shape[:] = SHAPE_SCALE * shapes(whole, constants)[copies.originals]
-        features[:] = smoothed[copies.originals]
-        return inputs
+    def _each_histogram(self, inputs: Matrix, device: torch.device) -> Tensor:
+        rows = min(ROWS_AT_ONCE, -(-SCORES_AT_ONCE // len(self.prior)))
+        return torch.cat([*map(self.histograms, inputs.blocks(rows, device))])
 
 
 class _Shared(nn.Module):
@@ -154,8 +137,19 @@ class _Shared(nn.Module):
         self.score = nn.Linear(SHARED_HIDDEN, 1, bias=False)
 
     def forward(self, evidence: Tensor, context: Tensor) -> Tensor:
-        hidden = self.evidence(evidence).add_(self.context(context)[:, None]).relu_()
-        return evidence @ self.direct + self.score(hidden)[:, :, 0]
+        """`evidence` is hyperedges × inputs × bins, and the scores are hyperedges × bins."""
+        rows, _, bins = evidence.shape
+        offsets = self.context(context)
+        if bins < MANY_BINS:
+            by_bin = evidence.mT.contiguous()
+            hidden = self.evidence(by_bin).add_(offsets[:, None]).relu_()
+            return by_bin @ self.direct + self.score(hidden)[:, :, 0]
+        first, direct, score = (
+            weight.expand(rows, -1, -1)
+            for weight in (self.evidence.weight, self.direct[None], self.score.weight)
+        )
+        hidden = first.bmm(evidence).add_(offsets[:, :, None]).relu_()
+        return direct.bmm(evidence).baddbmm_(score, hidden)[:, 0]
 
 
 class _VertexTerm(nn.Module):
