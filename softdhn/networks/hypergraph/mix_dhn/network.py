@@ -107,14 +107,6 @@ class MixDHN(Network):
             logits = logits + self.shared(evidence, inputs.split(self.widths, 1)[2])
         return logits.softmax(1)
 
-    def hyperedge_histograms(self, whole: Batch, count: int) -> Tensor:
-        inputs = whole.hyperedge_features.dense(whole.device)[:count]
-        return torch.cat([*map(self.histograms, inputs.split(ROWS_AT_ONCE))])
-
-    def contributions(self, batch: Batch) -> Tensor:
-        histograms = self.histograms(batch.hyperedge_features.dense(batch.device)).double()
-        return histograms * self.vertex_logits(batch).double().softmax(1)
-
     def vertex_logits(self, batch: Batch) -> Tensor:
         if self.vertex is None:
             return torch.zeros_like(batch.known_labels)
