@@ -11,6 +11,7 @@ from typing import NamedTuple, TextIO
 import pandas as pd
 import pyarrow
 
+from softdhn.data.tables.csv_lines import csv_lines
 from softdhn.data.tables.table import Decimal, Table, column_key
 from softdhn.errors import InputError
 from softdhn.files import numbered_lines, open_text, replacing
@@ -97,11 +98,13 @@ def write_csv(pieces: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as text:
         for number, frame in enumerate([pieces] if isinstance(pieces, pd.DataFrame) else pieces):
-            safe = frame.set_axis(_guarded(pd.Series(frame.columns, dtype=str)).tolist(), axis=1)
-            safe = safe.apply(lambda cells: _guarded(cells) if cells.dtype == "str" else cells)
-            safe.to_csv(
-                text, header=not number, index=False, float_format="%.7g", lineterminator="\n"
-            )
+            if not number:
+                header = _guarded(pd.Series(frame.columns, dtype=str))
+                text.writelines(csv_lines(header.to_frame().T))
+            safe = frame.set_axis(range(frame.shape[1]), axis=1)
+            for column in safe.select_dtypes("str"):
+                safe[column] = _guarded(safe[column])
+            text.writelines(csv_lines(safe))
 
 
 def _guarded(text: pd.Series) -> pd.Series:

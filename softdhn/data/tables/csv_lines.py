@@ -1,0 +1,42 @@
+"""Rows as lines of CSV.
+
+pandas formats each number in Python, which can take longer than the fit, and Arrow's own writer
+quotes every piece of text.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow
+from pyarrow import compute
+
+DIGITS = 7
+CELLS_AT_ONCE = 2**20
+
+
+def csv_lines(frame: pd.DataFrame) -> Iterator[str]:
+    """The lines of many rows at a time, with no header."""
+    size = max(1, CELLS_AT_ONCE // frame.shape[1])
+    for start in range(0, len(frame), size):
+        columns = [_cells(column) for _, column in frame.iloc[start : start + size].items()]
+        lines = compute.binary_join_element_wise(*columns, ",", null_handling="replace")
+        # A lone empty cell is quoted, or its row would be skipped as a blank line.
+        yield "".join((line or '""') + "\n" for line in lines.to_pylist())
+
+
+def _cells(column: pd.Series) -> pyarrow.Array:
+    if column.dtype.kind == "f":
+        numbers = _rounded(column.to_numpy(np.float64, na_value=np.nan))
+        return pyarrow.array(numbers, from_pandas=True).cast(pyarrow.string())
+    text = column.astype(str)
+    text = text.mask(text.str.contains('[,"\r\n]'), '"' + text.str.replace('"', '""') + '"')
+    return pyarrow.array(text).cast(pyarrow.string())
+
+
+@np.errstate(all="ignore")
+def _rounded(numbers: np.ndarray) -> np.ndarray:
+    """To `DIGITS` significant digits, but never before the decimal point."""
+    decimals = np.nan_to_num(DIGITS - 1 - np.floor(np.log10(np.abs(numbers)))).clip(0, 308)
+    scale = 10.0**decimals
+    return np.rint(numbers * scale) / scale
