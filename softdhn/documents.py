@@ -1,37 +1,83 @@
 """Our YAML files: reading one, and checking its format version and its fields."""
 
+import math
+import reprlib
+import warnings
+from collections import Counter
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pydantic
 import yaml
 
-from softdhn.errors import InputError
-from softdhn.files import open_text
+from softdhn.errors import InputError, SoftdhnWarning
 
 Document = TypeVar("Document", bound=pydantic.BaseModel)
 
-
-def parse_yaml(text: str, origin: str) -> Any:
-    try:
-        return yaml.safe_load(text)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{origin} is not valid YAML: {' '.join(str(error).split())}") from error
+LARGEST_FILE = 2**25  # bytes; a cost matrix for the most bins fits
+MOST_REPEATED = 100_000  # characters that aliases may add
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping in a YAML file; an empty file is an empty one."""
-    with open_text(path) as text:
-        content = parse_yaml(text.read(), str(path))
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if len(data) > LARGEST_FILE:
+        raise InputError(f"{path} is over {LARGEST_FILE // 2**20} MiB, the limit for a YAML file")
+    content = parse_yaml(data, str(path))
     if not isinstance(content, dict | None):
         raise InputError(f"{path} must hold `name: value` lines")
     return content or {}
 
 
+def parse_yaml(text: str | bytes, origin: str) -> Any:
+    """The plain values in `text`. Its aliases are measured before anything follows them."""
+    try:
+        loader = yaml.SafeLoader(text)
+        root = loader.get_single_node()
+        if root is None:
+            return None
+        if _expanded_size(root, {}, origin) <= 2 * len(text) + MOST_REPEATED:
+            return loader.construct_document(root)
+    except RecursionError as error:
+        raise InputError(f"{origin} is nested too deeply") from error
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
+        # PyYAML lets the others through for a value such as the date 2020-13-01.
+        if isinstance(error.__context__, UnicodeError):
+            raise InputError(f"{origin} is not UTF-8 text. Save it as UTF-8") from error
+        problem = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
+        raise InputError(f"{origin} is not valid YAML: {problem[:400]}") from error
+    raise InputError(f"{origin}: its aliases repeat more than {MOST_REPEATED:,} characters")
+
+
+def _expanded_size(node: yaml.Node, sizes: dict[int, float], origin: str) -> float:
+    """In characters, with each alias written out. It also reports a repeated key."""
+    if isinstance(node, yaml.ScalarNode):
+        return 1 + len(node.value)
+    if id(node) not in sizes:
+        sizes[id(node)] = math.inf  # for an alias of the node inside itself
+        inner = node.value
+        if isinstance(node, yaml.MappingNode):
+            inner = [each for pair in node.value for each in pair]
+            _warn_of_repeats([key for key, _ in node.value], origin)
+        sizes[id(node)] = 1.0 + sum(_expanded_size(each, sizes, origin) for each in inner)
+    return sizes[id(node)]
+
+
+def _warn_of_repeats(keys: list[yaml.Node], origin: str) -> None:
+    names = Counter(key.value for key in keys if isinstance(key, yaml.ScalarNode))
+    for name in (name for name, count in names.items() if count > 1 and name != "<<"):
+        message = f"{origin} sets {name!r:.80} more than once, and the last one counts"
+        warnings.warn(message, SoftdhnWarning, stacklevel=2)
+
+
 def require_format(origin: str, found: object, newest: int) -> None:
     if str(found) not in map(str, range(1, newest + 1)):
         raise InputError(
-            f"{origin} has format {found!r}, and this softdhn reads formats up to {newest}. "
+            f"{origin} has format {found!r:.40}, and this softdhn reads formats up to {newest}. "
             "Upgrade softdhn if a later release wrote it"
         )
 
@@ -45,6 +91,8 @@ def validated(kind: type[Document], origin: str, fields: dict[str, Any], newest:
         worst = max(
             error.errors(), key=lambda each: (len(each["loc"]), each["type"] != "list_type")
         )
+        if worst["type"] == "invalid_key" or not worst["loc"]:
+            raise InputError(f"{origin}: {worst['msg']}; got {worst['input']!r:.80}") from error
         name = worst["loc"][0]
         if name not in fields:
             raise InputError(f"{origin}: {name} is missing") from error
@@ -53,4 +101,5 @@ def validated(kind: type[Document], origin: str, fields: dict[str, Any], newest:
                 f"{origin}: {name} is not one of {', '.join(kind.model_fields)}"
             ) from error
         place = ", ".join(str(part) for part in worst["loc"] if "[" not in str(part))
-        raise InputError(f"{origin}: {place}: {worst['msg']}; got {worst['input']!r}") from error
+        got = reprlib.repr(worst["input"])
+        raise InputError(f"{origin}: {place}: {worst['msg']}; got {got}") from error

@@ -10,7 +10,10 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
+from softdhn.cli.terminal import tolerate_any_encoding, visible
 from softdhn.errors import InputError, SoftdhnWarning
+
+LONGEST_MESSAGE = 4000  # characters
 
 # Each command's module has `main(command, arguments)`.
 COMMANDS = {
@@ -29,6 +32,8 @@ COMMANDS = {
 
 
 class ArgumentParser(argparse.ArgumentParser):
+    """Raises an `InputError` where argparse would print its usage and exit."""
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.prog} --help`)")
 
@@ -41,6 +46,7 @@ def command_parser(command: str) -> ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    tolerate_any_encoding()
     with warnings.catch_warnings():
         show_only_our_warnings()
         try:
@@ -52,8 +58,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except BrokenPipeError:  # as in `softdhn data list | head -1`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 1
-        except (InputError, OSError) as error:
-            say(f"error: {error}")
+        except (InputError, OSError, MemoryError) as error:
+            say(f"error: {_described(error)}")
             return 2
         except KeyboardInterrupt as interrupt:
             say("; ".join(["interrupted", *interrupt.args]))
@@ -73,7 +79,19 @@ def importing() -> Iterator[None]:
 
 def say(message: str) -> None:
     """One line on standard error."""
-    print(f"softdhn: {' '.join(message.splitlines())}", file=sys.stderr)
+    line = visible(" ".join(message.splitlines()))
+    print(
+        f"softdhn: {line[:LONGEST_MESSAGE]}{' ...' * (len(line) > LONGEST_MESSAGE)}",
+        file=sys.stderr,
+    )
+
+
+def _described(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}".strip()
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 def show_only_our_warnings() -> None:
@@ -88,6 +106,8 @@ def show_only_our_warnings() -> None:
 
 
 class _Version(argparse.Action):
+    """Looks the version up only when it is asked for, as that is slow."""
+
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version
 

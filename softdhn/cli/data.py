@@ -1,6 +1,7 @@
 """`softdhn data list`, `info`, `import` and `export`."""
 
 import argparse
+import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from softdhn.cli import command_parser
 from softdhn.cli.import_formats import add_formats
 from softdhn.cli.printing import print_line, print_table
+from softdhn.errors import InputError
 from softdhn.progress import working
 
 if TYPE_CHECKING:
@@ -56,10 +58,14 @@ def _info(options: argparse.Namespace) -> None:
 
 
 def _import(options: argparse.Namespace) -> None:
-    from softdhn.data.folder import require_writable, write_folder
+    from softdhn.data.folder import dataset_outputs, write_folder
     from softdhn.data.named.catalogue import is_named
 
-    require_writable(options.out, options.overwrite)
+    given = [value for name, value in vars(options).items() if name != "out"]
+    listed = [each for value in given for each in (value if isinstance(value, list) else [value])]
+    dataset_outputs(
+        options.out, options.overwrite, [each for each in listed if isinstance(each, Path)]
+    )
     with working("Importing"):
         dataset = write_folder(options.read(options), options.out, options.overwrite)
     _describe(dataset)
@@ -76,10 +82,22 @@ def _export(options: argparse.Namespace) -> None:
     from softdhn.data.importers.hif import export_hif
     from softdhn.data.named.catalogue import load_dataset
 
+    _require_free_for_export(options.out, Path(options.dataset))
     dataset = load_dataset(options.dataset)
     options.out.parent.mkdir(parents=True, exist_ok=True)
     export_hif(dataset, options.out)
     print_line(f"Wrote {options.out}")
+
+
+def _require_free_for_export(out: Path, folder: Path) -> None:
+    from softdhn.outputs.recognition import is_hif_export
+
+    if os.path.lexists(out) and not is_hif_export(out):
+        raise InputError(f"{out} exists, and is not an export of softdhn's. Choose another --out")
+    if out.parent.resolve() == folder.resolve() and not out.name.lower().endswith(
+        (".json", ".hif")
+    ):
+        raise InputError(f"{out} could be read as part of the dataset. End its name with .json")
 
 
 def _describe(dataset: "Dataset") -> None:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import yaml
-
+from softdhn.documents import parse_yaml
 from softdhn.errors import InputError
 
 _RUN_OPTION = re.compile(r"--((?:model|data|trainer)\.[\w.]+|seed_everything)(?:=(.*))?", re.DOTALL)
@@ -29,7 +28,6 @@ def split_options(arguments: Sequence[str]) -> tuple[list[str], dict[str, list[A
 def _values(name: str, texts: list[str]) -> list[Any]:
     if not texts:
         raise InputError(f"--{name} needs a value")
-    try:
-        return texts if name == "data.dataset" else [yaml.safe_load(text) for text in texts]
-    except yaml.YAMLError as error:
-        raise InputError(f"cannot read the value of --{name}: {' '.join(texts)}") from error
+    if name == "data.dataset":
+        return texts
+    return [parse_yaml(text, f"the value of --{name}") for text in texts]

@@ -1,4 +1,4 @@
-"""Tables and lines for the terminal. Users' text is never read as markup."""
+"""Tables and lines for the terminal. Users' text is never read as markup or as escape codes."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,9 +8,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from softdhn.cli.terminal import visible
+
 
 def print_line(text: str) -> None:
-    _console().print(text, soft_wrap=True)
+    _console().print(visible(text), soft_wrap=True)
 
 
 def print_table(
@@ -20,10 +22,12 @@ def print_table(
     table = Table(box=box.SIMPLE_HEAD, show_header=any(header))
     for place, name in enumerate(header):
         table.add_column(
-            Text(name), justify="left" if place < text_columns else "right", overflow="fold"
+            Text(visible(name)),
+            justify="left" if place < text_columns else "right",
+            overflow="fold",
         )
     for row in rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*(Text(visible(cell)) for cell in row))
     _console().print(table)
 
 

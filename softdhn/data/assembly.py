@@ -16,6 +16,7 @@ from softdhn.data.member_ratings import read_ratings
 from softdhn.data.notes import note as note
 from softdhn.data.notes import some_names
 from softdhn.data.splits import PARTS
+from softdhn.data.suspicions import suspicions
 from softdhn.data.tables.table import Table, holds_lists, likeness, places_of
 from softdhn.data.topics import TopicShares, places_among, written_topics
 from softdhn.errors import InputError
@@ -40,7 +41,7 @@ class Source(NamedTuple):
 
     def assembled(self, name: str, source: str | None = None) -> Dataset:
         tables = {kind: Table.from_frame(kind, frame) for kind, frame in self.frames.items()}
-        return assemble(name, source, tables, self.card, self.notes)
+        return assemble(name, source, tables, self.card, self.notes).with_warnings_shown()
 
 
 def assemble(
@@ -76,9 +77,10 @@ def assemble(
         if members.has_one("rating") and not holds_lists(members.cells("rating")):
             ratings = read_ratings(members, pairs, hypergraph.incidence, bins, notes)
 
+    _note_unused_columns(tables, ["rating"] * (ratings is not None), notes)
     vertex_details = read_details(vertex_table, "vertex", vertices, card.not_features)
     hyperedge_details = read_details(hyperedge_table, "hyperedge", hyperedges, card.not_features)
-    return Dataset(
+    dataset = Dataset(
         name=name,
         source=source,
         card=card,
@@ -105,6 +107,8 @@ def assemble(
         hyperedge_details=hyperedge_details,
         notes=notes,
     )
+    dataset.suspicions.extend(suspicions(dataset, tables))
+    return dataset
 
 
 def one_row_each(table: Table | None, key: str, may_differ: str = "") -> Table | None:
@@ -131,6 +135,14 @@ def _numbered(members: Table, own: Table | None, key: str) -> tuple[pd.Index, np
     listed = [table.ids(key) for table in (members, own) if table is not None]
     places, ids = pd.factorize(pd.concat(listed), sort=True)
     return pd.Index(ids, dtype=str), places[: len(members)]
+
+
+def _note_unused_columns(tables: Mapping[str, Table], used: list[str], notes: list[str]) -> None:
+    for kind, also in (("members", used), ("links", [])):
+        if kind in tables and (
+            others := tables[kind].columns_besides(*REQUIRED_COLUMNS[kind], *also)
+        ):
+            notes.append(f"columns, ignored, in {tables[kind].origin}: {some_names(others)}")
 
 
 def _note_look_alikes(vertices: pd.Index, notes: list[str]) -> None:

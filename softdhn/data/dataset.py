@@ -1,5 +1,6 @@
 """A dataset in memory."""
 
+import warnings
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from softdhn.data.card import Card
 from softdhn.data.digest import digest
 from softdhn.data.notes import some_names as some_names
 from softdhn.data.topics import TopicShares, places_among
-from softdhn.errors import InputError
+from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.hypergraph.structure import Hypergraph
 
 
@@ -37,6 +38,7 @@ class Dataset:
     vertex_attributes: Attributes
     hyperedge_attributes: Attributes
     notes: list[str]  # what was dropped, merged or ignored on reading
+    suspicions: list[str] = field(default_factory=list)  # what hardly means what it says
     counts: np.ndarray | None = None  # vertices × bins, as the labels table has them
     topic_shares: TopicShares | None = None
     ratings: np.ndarray | None = None  # a bin's number, or -1, for each entry of the incidence
@@ -50,6 +52,11 @@ class Dataset:
             f"<Dataset {self.name}: {len(self.vertices):,} vertices, "
             f"{len(self.hyperedges):,} hyperedges, {len(self.labelled):,} labelled>"
         )
+
+    def with_warnings_shown(self) -> "Dataset":
+        for suspicion in self.suspicions:
+            warnings.warn(suspicion, SoftdhnWarning, stacklevel=3)
+        return self
 
     @cached_property
     def labelled(self) -> np.ndarray:

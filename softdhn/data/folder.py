@@ -1,21 +1,25 @@
 """Reading and writing a dataset folder."""
 
-import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import yaml
 
 from softdhn.data.assembly import REQUIRED_COLUMNS, Source, assemble
-from softdhn.data.card import Card, make_card
+from softdhn.data.card import FORMAT, Card, make_card
 from softdhn.data.dataset import Dataset
+from softdhn.data.frames import as_source
 from softdhn.data.tables.table_files import SUFFIXES, read_table
 from softdhn.documents import read_yaml
 from softdhn.errors import InputError
 from softdhn.files import write_text
+from softdhn.outputs import Outputs
+
+_FILE_NAMES = ["dataset.yaml", *(f"{kind}.parquet" for kind in REQUIRED_COLUMNS)]
 
 
 def read_folder(folder: Path) -> Dataset:
-    files = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~")))
+    files = _visible_files(folder)
     card_path = _find(files, "dataset", (".yaml", ".yml"))
     card = make_card(str(card_path), read_yaml(card_path)) if card_path else Card()
 
@@ -38,33 +42,42 @@ def read_folder(folder: Path) -> Dataset:
     return assemble(folder.resolve().name, str(folder.resolve()), tables, card, notes)
 
 
-def require_writable(folder: Path, overwrite: bool) -> None:
-    """Only a folder that an import wrote is ever replaced."""
-    if not folder.exists():
-        return
-    names = {path.name for path in folder.iterdir()}
-    if foreign := names - {"dataset.yaml", *(f"{kind}.parquet" for kind in REQUIRED_COLUMNS)}:
-        raise InputError(f"{folder} already holds {min(foreign)}; choose a new folder")
+def dataset_outputs(folder: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> Outputs:
+    """Checks `folder` for a new dataset. Only one that softdhn wrote is ever replaced."""
+    outputs = Outputs(folder, _FILE_NAMES, inputs)
+    names = {path.name for path in _visible_files(folder)} if folder.exists() else set()
+    if others := names - set(_FILE_NAMES):
+        raise InputError(f"{folder} already holds {min(others)}; choose a new folder")
     if names and not overwrite:
         raise InputError(f"{folder} already holds a dataset; pass --overwrite to replace it")
+    return outputs
 
 
 def write_folder(source: Source, folder: Path, overwrite: bool = False) -> Dataset:
-    """Checks the dataset, writes it beside `folder`, and moves it there only when it is whole."""
-    folder = folder.resolve()
-    dataset = source.assembled(folder.name, str(folder))
-    require_writable(folder, overwrite)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
-        (new := Path(scratch, "new")).mkdir()
+    """Checks the dataset, and puts it in `folder` only when it is whole."""
+    dataset = source.assembled(folder.resolve().name, str(folder.resolve()))
+    _write(source, dataset_outputs(folder, overwrite))
+    return dataset
+
+
+def save_dataset(dataset: Dataset, folder: Path) -> None:
+    """Writes a new dataset folder that reads as `dataset`.
+
+    The fingerprint is the same too, except demo-arxiv's, whose features are read back as floats.
+    """
+    _write(as_source(dataset), dataset_outputs(folder, overwrite=False))
+
+
+def _write(source: Source, outputs: Outputs) -> None:
+    card = {"format": FORMAT} | source.card.model_dump(mode="json", exclude_defaults=True)
+    with outputs.staged() as new:
         for kind, frame in source.frames.items():
             frame.to_parquet(new / f"{kind}.parquet", index=False, row_group_size=2**16)
-        card = {"format": source.card.format} | source.card.model_dump(exclude_defaults=True)
         write_text(new / "dataset.yaml", yaml.safe_dump(card, sort_keys=False, allow_unicode=True))
-        if folder.exists():
-            folder.rename(Path(scratch, "old"))
-        new.rename(folder)
-    return dataset
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~")))
 
 
 def _find(files: list[Path], stem: str, suffixes: tuple[str, ...]) -> Path | None:

@@ -1,13 +1,16 @@
 """Known histograms from a labels table, and one spelling for each topic."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from softdhn.data.bins import require_few_bins
-from softdhn.data.tables.table import Decimal, Table, likeness
+from softdhn.data.clean_up import is_not_data, loose_key, not_bins, respelled
+from softdhn.data.tables.table import Decimal, Table, likeness, places_of
 from softdhn.data.tables.table_files import read_table
+from softdhn.errors import SoftdhnWarning
 
 
 def counts_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
@@ -18,7 +21,7 @@ def counts_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
     places = vertices.get_indexer(ids)
     if (places < 0).any():
         row = ids.index[np.argmin(places)]
-        alike = vertices[likeness(vertices) == likeness(pd.Index([ids[row]]))[0]]
+        alike = vertices[loose_key(vertices).array == loose_key(ids[[row]])[row]]
         hint = f"; they have {alike[0]!a}, and this is {ids[row]!a}" if len(alike) else ""
         raise table.error(row, f"the vertex {ids[row]!r} is in neither members nor vertices{hint}")
 
@@ -59,8 +62,22 @@ def _shares(counts: np.ndarray) -> np.ndarray:
 def read_labels(
     path: Path, vertices: pd.Index, encoding: str, decimal: Decimal | None
 ) -> pd.DataFrame:
-    """A user's file of labels, checked, as the table of a dataset folder."""
-    counts = counts_from_table(read_table(path, ["vertex"], encoding, decimal), vertices)
+    """A user's file of labels, checked and cleaned, as the table of a dataset folder."""
+    table = read_table(path, ["vertex"], encoding, decimal)
+    written = table.ids("vertex")
+    ids = respelled(written, vertices)
+    strays = is_not_data(ids) & (places_of(ids, vertices) < 0)
+    changes = [f"the row {name!r} is left out" for name in ids[strays]]
+    if len(changed := ids[ids != written]):
+        example = f"{written[changed.index[0]]!a} as {changed.iloc[0]!a}"
+        changes.append(f"{len(changed):,} ids are read as the members spell them ({example})")
+    table.frame = table.frame.assign(**{str(written.name): ids})
+    counts = counts_from_table(table.only(~strays), vertices)
+    columns = not_bins(counts)
+    changes += [f"the column {name!r} {why}, and is left out" for name, why in columns.items()]
+    for change in changes:
+        warnings.warn(f"{path}: {change}", SoftdhnWarning, stacklevel=2)
+    counts = counts.drop(columns=list(columns))
     return counts.set_axis(vertices.rename("vertex"))[counts.any(axis=1).array].reset_index()
 
 

@@ -50,6 +50,11 @@ class TopicShares(NamedTuple):
         text.iloc[several] = ["; ".join(self.names_of(row)) for row in several]
         return text
 
+    def listed(self) -> pd.Series:
+        """What `of` takes."""
+        rows, columns = self.shares.nonzero()
+        return pd.Series(pd.array(self.names, dtype=str).take(columns), rows)
+
     def names_of(self, hyperedge: int) -> list[str]:
         start, end = self.shares.indptr[hyperedge : hyperedge + 2]
         return [self.names[place] for place in self.shares.indices[start:end]]

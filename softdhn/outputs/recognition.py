@@ -23,6 +23,12 @@ _METRIC = re.compile(r"(val|test|hyperedges)/[\w/]+|best_epoch")
 _OUR_METRIC = re.compile(r"(val|test)/(mse_x100|auc)|best_epoch")
 _REPORT_END = re.compile(r"<summary>config\.yaml</summary><pre>(format: .*)</pre>", re.DOTALL)
 _AT_130_DPI = b"pHYs" + (5118).to_bytes(4) * 2  # in dots per metre
+_IMPORTED = re.compile(r"Imported from |Ratings from |The graph of |AMiner's |arXiv papers from ")
+_DATASET_TABLES = ("members", "links", "hyperedges", "vertices", "labels")
+_HIF_START = re.compile(
+    rb'{"network-type": "undirected", "metadata": {"name": "(\\.|[^"\\])*", "softdhn": {"format": '
+)
+_COPYING_TIME = 60  # seconds by which a copied folder's files may differ in age
 
 
 def looks_like_ours(path: Path) -> bool:
@@ -30,6 +36,13 @@ def looks_like_ours(path: Path) -> bool:
         return path.name in _TESTS and _TESTS[path.name](path)
     except Exception:  # a file of another kind fails to be read in many ways
         return False
+
+
+def is_hif_export(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as content:
+        return bool(_HIF_START.match(content.read(4096)))
 
 
 def _text(path: Path) -> str:
@@ -104,7 +117,31 @@ def _is_figure(path: Path, beside: str) -> bool:
     return b"Matplotlib" in start and _AT_130_DPI in start and path.with_name(beside).exists()
 
 
+def _is_imported_card(path: Path) -> bool:
+    """An import describes its source, but one of HIF may bring a description of its own."""
+    card = yaml.safe_load(_text(path))
+    tables = {name for name in _DATASET_TABLES if path.with_name(f"{name}.parquet").exists()}
+    described = _IMPORTED.match(card.get("description", "")) or card.get("generated")
+    from_hif = len(card) > 1 and tables >= {"hyperedges", "vertices"}
+    is_dumped = _is_dumped(path, " ".join(dict.fromkeys(["format", *card])))
+    return is_dumped and tables >= {"members", "links"} and bool(described or from_hif)
+
+
+def _is_imported_table(path: Path) -> bool:
+    """An import writes dataset.yaml last, so a younger table was put there afterwards."""
+    import pyarrow.parquet
+
+    card = path.with_name("dataset.yaml")
+    return (
+        _is_imported_card(card)
+        and path.stat().st_mtime <= card.stat().st_mtime + _COPYING_TIME
+        and pyarrow.parquet.read_schema(path).pandas_metadata["index_columns"] == []
+    )
+
+
 _TESTS: dict[str, Callable[[Path], bool]] = {
+    "dataset.yaml": _is_imported_card,
+    **{f"{name}.parquet": _is_imported_table for name in _DATASET_TABLES},
     "last.ckpt": lambda path: "softdhn" in _pickled_names(path),
     "best.ckpt": _is_best_checkpoint,
     "config.yaml": _is_config,

@@ -11,6 +11,7 @@ from softdhn.data.attributes import Attributes
 from softdhn.hypergraph.matrix import Array
 
 ROWS_AT_ONCE = 2**12  # where the arithmetic is in float64
+FARTHEST = 1e4  # scales from the mean; one number beyond it could swamp every prediction
 
 
 @dataclass
@@ -27,8 +28,8 @@ class ColumnEncoder(ABC):
         """The columns that it needs and that are not there."""
 
     @abstractmethod
-    def transform(self, attributes: Attributes) -> Array:
-        """A row of features for each row of `attributes`."""
+    def transform(self, attributes: Attributes, doubts: list[str]) -> Array:
+        """A row of features for each of `attributes`. What the user should know joins `doubts`."""
 
     def state(self) -> dict[str, Any]:
         saved = (field.name for field in fields(self) if field.init)
@@ -37,11 +38,21 @@ class ColumnEncoder(ABC):
 
 def standardised(
     values: np.ndarray | pd.DataFrame, means: np.ndarray, scales: np.ndarray | float
-) -> np.ndarray:
-    """(values - means) / scales, with 0 for a blank."""
-    result = np.empty(values.shape, np.float32)
+) -> tuple[np.ndarray, np.ndarray]:
+    """(values - means) / scales, and how many of each column were too far out.
+
+    Those give 0, as blanks do.
+    """
+    result, too_far = np.empty(values.shape, np.float32), np.zeros(values.shape[1], int)
     for start in range(0, len(result), ROWS_AT_ONCE):
         rows = slice(start, start + ROWS_AT_ONCE)
-        scores = (np.asarray(values[rows], dtype=float) - means) / scales
-        result[rows] = np.where(np.isnan(scores), 0, scores)
-    return result
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores = (np.asarray(values[rows], dtype=float) - means) / scales
+        sizes = np.abs(scores)
+        result[rows] = np.where(sizes <= FARTHEST, scores, 0)
+        too_far += (sizes > FARTHEST).sum(0)
+    return result, too_far
+
+
+def far_out(column: str, count: int) -> str:
+    return f"{count:,} values of {column!r} are far beyond those trained on, and are read as blank"

@@ -1,5 +1,6 @@
 """A dataset's feature matrices, and the encoders that give new data the same ones."""
 
+import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from softdhn.data.encoders.numbers import NumberEncoder
 from softdhn.data.encoders.structure import StructureEncoder
 from softdhn.data.encoders.vectors import VectorEncoder
 from softdhn.data.encoders.words import WordEncoder
-from softdhn.errors import InputError
+from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.hypergraph.matrix import Matrix, side_by_side
 from softdhn.hypergraph.operators import mean_over_hyperedges, mean_over_members
 
@@ -49,7 +50,9 @@ class Encoders:
 
     def transform(self, dataset: Dataset) -> Features:
         cache = dataset.cache.under(self)
-        features = cache.get(lambda: self._matrices(dataset))
+        features, doubts = cache.get(lambda: self._matrices(dataset))
+        for doubt in doubts:
+            warnings.warn(f"{dataset.name}: {doubt}", SoftdhnWarning, stacklevel=2)
         for side, matrix in features._asdict().items():
             matrix.cache = cache.under(side)
         return features
@@ -69,18 +72,19 @@ class Encoders:
         fingerprint = state.get("structure")
         return cls(vertex, hyperedge, StructureEncoder(fingerprint) if fingerprint else None)
 
-    def _matrices(self, dataset: Dataset) -> Features:
+    def _matrices(self, dataset: Dataset) -> tuple[Features, list[str]]:
+        doubts: list[str] = []
         if self.structure:
-            return Features(*map(Matrix, self.structure.transform(dataset)))
-        vertices = _encoded("vertex", self.vertex, dataset.vertex_attributes)
-        hyperedges = _encoded("hyperedge", self.hyperedge, dataset.hyperedge_attributes)
+            return Features(*map(Matrix, self.structure.transform(dataset))), doubts
+        vertices = _encoded("vertex", self.vertex, dataset.vertex_attributes, doubts)
+        hyperedges = _encoded("hyperedge", self.hyperedge, dataset.hyperedge_attributes, doubts)
         if vertices is None:
             assert hyperedges is not None
             vertices = hyperedges.premultiplied(mean_over_hyperedges(dataset.hypergraph))
         elif hyperedges is None:
             hyperedges = vertices.premultiplied(mean_over_members(dataset.hypergraph))
         assert hyperedges is not None
-        return Features(vertices, hyperedges)
+        return Features(vertices, hyperedges), doubts
 
 
 @lru_cache(maxsize=2)  # every split and method of a benchmark shares them
@@ -121,10 +125,12 @@ def _restored(states: list[dict[str, Any]] | dict[str, Any]) -> list[ColumnEncod
     ]
 
 
-def _encoded(side: str, encoders: list[ColumnEncoder], attributes: Attributes) -> Matrix | None:
+def _encoded(
+    side: str, encoders: list[ColumnEncoder], attributes: Attributes, doubts: list[str]
+) -> Matrix | None:
     if lacking := [name for encoder in encoders for name in encoder.lacking(attributes)]:
         raise InputError(
             f"the checkpoint needs the {side} column {lacking[0]!r}, which this dataset lacks"
         )
-    blocks = [encoder.transform(attributes) for encoder in encoders]
+    blocks = [encoder.transform(attributes, doubts) for encoder in encoders]
     return Matrix(side_by_side(blocks)) if blocks else None

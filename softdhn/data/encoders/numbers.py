@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from softdhn.data.attributes import Attributes
-from softdhn.data.encoders.base import ColumnEncoder, standardised
+from softdhn.data.encoders.base import ColumnEncoder, far_out, standardised
+from softdhn.data.notes import some_names
 
 
 @dataclass
@@ -33,11 +34,15 @@ class NumberEncoder(ColumnEncoder):
     def lacking(self, attributes: Attributes) -> list[str]:
         return [name for name in self.means if name not in attributes.numbers]
 
-    def transform(self, attributes: Attributes) -> np.ndarray:
+    def transform(self, attributes: Attributes, doubts: list[str]) -> np.ndarray:
         numbers = attributes.numbers[list(self.means)]
         means = np.array(list(self.means.values()))
         scales = np.array([self.scales[name] for name in self.means])
-        return standardised(numbers, means, scales)
+        scores, too_far = standardised(numbers, means, scales)
+        doubts += [far_out(*each) for each in zip(self.means, too_far, strict=True) if each[1]]
+        if blank := [name for name in self.means if numbers[name].isna().all()]:
+            doubts.append(f"the model reads columns that are all blank: {some_names(blank)}")
+        return scores
 
 
 def _deviation(cells: pd.Series) -> float:

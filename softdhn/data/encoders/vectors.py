@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from softdhn.data.attributes import Attributes
-from softdhn.data.encoders.base import ROWS_AT_ONCE, ColumnEncoder, standardised
+from softdhn.data.encoders.base import ROWS_AT_ONCE, ColumnEncoder, far_out, standardised
 from softdhn.errors import InputError
 
 
@@ -37,11 +37,14 @@ class VectorEncoder(ColumnEncoder):
     def lacking(self, attributes: Attributes) -> list[str]:
         return [] if self.column in attributes.vectors else [self.column]
 
-    def transform(self, attributes: Attributes) -> np.ndarray:
+    def transform(self, attributes: Attributes, doubts: list[str]) -> np.ndarray:
         vectors = attributes.vectors[self.column]
         if vectors.shape[1] != len(self.mean):
             raise InputError(
                 f"the checkpoint needs vectors of {len(self.mean)} entries in the column "
                 f"{self.column!r}, and these have {vectors.shape[1]}"
             )
-        return standardised(vectors, np.array(self.mean), self.scale)
+        scores, too_far = standardised(vectors, np.array(self.mean), self.scale)
+        if too_far.any():
+            doubts.append(far_out(self.column, too_far.sum()))
+        return scores

@@ -46,9 +46,14 @@ class WordEncoder(ColumnEncoder):
     def lacking(self, attributes: Attributes) -> list[str]:
         return ["text"] if attributes.text is None else []
 
-    def transform(self, attributes: Attributes) -> csr_array:
+    def transform(self, attributes: Attributes, doubts: list[str]) -> csr_array:
         assert attributes.text is not None
         counts = self.counts(attributes.text)
+        texts, understood = attributes.text.count(), np.count_nonzero(np.diff(counts.indptr))
+        if understood < texts / 2:
+            doubts.append(
+                f"{texts - understood:,} of the {texts:,} texts have no word that the model knows"
+            )
         values, rows = counts.data, np.arange(counts.shape[0]).repeat(np.diff(counts.indptr))
         if self.idf is None:
             lengths = np.bincount(rows, values)

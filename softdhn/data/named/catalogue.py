@@ -96,7 +96,7 @@ def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
         return _cached(cache, partial(entry.load, name, card))
     path = Path(name_or_path).expanduser()
     if path.is_dir():
-        return _cached(_cache_of_folder(path), partial(read_folder, path))
+        return _cached(_cache_of_folder(path), partial(read_folder, path)).with_warnings_shown()
     if path.exists():
         raise InputError(f"{path} is a file, and a dataset is a folder that holds members.csv")
     raise InputError(f"{path} is neither a folder nor a named dataset ({', '.join(CATALOGUE)})")

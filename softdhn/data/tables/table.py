@@ -25,7 +25,7 @@ _NUMBER = {  # by its decimal mark
 _ANY_NUMBER = "(?:{})".format("|".join(_NUMBER.values()))
 NUMERIC_SHARE = 0.25
 # What programs and people write where they have no number.
-_MARKER = r"(?i:-?nan|n/?a|n\.a\.|<na>|null|none|\\n|[-–—?]|#[\w/]+[!?]|#n/?[av]|#error)"
+MARKER = r"(?i:-?nan|n/?a|n\.a\.|<na>|null|none|\\n|[-–—?]|#[\w/]+[!?]|#n/?[av]|#error)"
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 
 
@@ -73,7 +73,9 @@ class Table:
         self.unnamed_columns = int(frame.loc[:, ~named].notna().any().sum())
         frame = frame.set_axis(names, axis=1).loc[:, named]
         self.frame = frame if (filled := frame.notna().any(axis=1)).all() else frame[filled]
-        self._names = {column_key(name): name for name in frame.columns}
+        self._names: dict[str, list[str]] = {}
+        for name in frame.columns:
+            self._names.setdefault(column_key(name), []).append(name)
 
     @classmethod
     def from_frame(
@@ -90,7 +92,7 @@ class Table:
         return column_key(column) in self._names
 
     def has_one(self, column: str) -> bool:
-        return list(map(column_key, self.frame.columns)).count(column_key(column)) == 1
+        return len(self._names.get(column_key(column), [])) == 1
 
     def only(self, rows: pd.Series) -> "Table":
         """The same table with only the rows that are marked true."""
@@ -109,7 +111,7 @@ class Table:
         return InputError(f"{self.origin}, row {row}: {problem}")
 
     def cells(self, column: str) -> pd.Series:
-        matches = [name for name in self.frame.columns if column_key(name) == column_key(column)]
+        matches = self._names.get(column_key(column), [])
         if not matches:
             found = ", ".join(self.frame.columns[:20])
             raise InputError(f"{self.origin} has no column {column!r}; it has: {found}")
@@ -159,7 +161,7 @@ class Table:
         """Which cells say that there is no number, as NaN, n/a and #DIV/0! do."""
         if is_numeric_dtype(self.cells(column)):
             return pd.Series(False, self.frame.index)
-        return self.text(column).str.fullmatch(_MARKER)
+        return self.text(column).str.fullmatch(MARKER)
 
     def flags_or_numbers(self, column: str) -> np.ndarray:
         """1 and 0 for a column of true and false, or else its numbers. Markers are blank."""
@@ -182,7 +184,7 @@ class Table:
         if written:
             # One pass over all columns: they must agree on the decimal mark.
             text = pd.concat(written).dropna()
-            text = text[~text.str.fullmatch(_MARKER)] if markers_are_blank else text
+            text = text[~text.str.fullmatch(MARKER)] if markers_are_blank else text
             values[:, list(written)] = np.nan
             places, rows = (text.index.get_level_values(level) for level in (0, 1))
             values[rows, places] = self._parsed(text, columns)

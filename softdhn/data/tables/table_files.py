@@ -9,18 +9,23 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 import pandas as pd
-import pyarrow
+import pyarrow.parquet
 
 from softdhn.data.tables.csv_lines import csv_lines
+from softdhn.data.tables.headers import likeliest_header
 from softdhn.data.tables.table import Decimal, Table, column_key
+from softdhn.data.tables.workbooks import sheets
 from softdhn.errors import InputError
-from softdhn.files import numbered_lines, open_text, replacing
+from softdhn.files import numbered_lines, open_text, replacing, unpacked_size
 
 SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 SEPARATORS = (",", ";", "\t", "|")
 START_WITHIN = 50  # rows
 LONGEST_CELL = 1_000_000  # characters
 SPARE_COLUMNS = 4  # some programs end each row, but not the header, with separators
+# A small file must not become a huge table, through short rows or through compression.
+TEXT_ALLOWANCE, TEXT_PER_BYTE = 20_000_000, 3  # cells
+PARQUET_ALLOWANCE, PARQUET_PER_BYTE = 20_000_000, 1000
 
 _FORMULA = r"[=+\-@\t\r]"
 _PLAIN_NUMBER = r"[+-]\d+(?:\.\d+)?"
@@ -45,17 +50,17 @@ def read_table(
 ) -> Table:
     """The table whose header is the first row that names every `required` column."""
     if is_parquet(path):
-        try:
-            return Table.from_frame(str(path), pd.read_parquet(path), decimal)
-        except (pyarrow.ArrowException, OSError) as error:
-            raise InputError(f"cannot read {path} as Parquet: {error}") from error
+        return Table.from_frame(str(path), _read_parquet(path), decimal)
     wanted = set(map(column_key, required))
     grid = read_grid(path, lambda row: wanted <= set(map(column_key, row)), encoding)
     if grid is None:
-        rows = [[cell for cell in row if cell] for row in leading_rows(path, encoding)]
-        closest = max(
-            rows, key=lambda r: (len(wanted & set(map(column_key, r))), len(r)), default=[]
-        )
+        if _is_workbook(path):
+            rows = [("", row) for row in leading_rows(path, encoding)]
+        else:
+            rows = [
+                row for line in _leading_splits(path, encoding, SEPARATORS) for row in line.items()
+            ]
+        closest = likeliest_header(rows, required)
         missing = [name for name in required if column_key(name) not in map(column_key, closest)]
         seen = f"the likeliest header is: {', '.join(closest)[:600]}" if closest else "it is empty"
         raise InputError(f"{path} has no header row that names {', '.join(missing)}; {seen}")
@@ -67,7 +72,7 @@ def read_grid(
 ) -> Grid | None:
     """From the first row that passes `is_first`, in the first sheet that has one."""
     if _is_workbook(path):
-        for cells in _sheets(path):
+        for cells in sheets(path):
             for above, row in enumerate(_leading(cells)):
                 if is_first(row):
                     return Grid(_trimmed(path, cells.iloc[above:]), "")
@@ -86,7 +91,7 @@ def leading_rows(
 ) -> list[list[str]]:
     """The rows that a table could start at, for an error message."""
     if _is_workbook(path):
-        return [row for cells in _sheets(path) for row in _leading(cells)]
+        return [row for cells in sheets(path) for row in _leading(cells)]
     return [max(row.values(), key=len) for row in _leading_splits(path, encoding, separators)]
 
 
@@ -117,15 +122,18 @@ def _is_workbook(path: Path) -> bool:
     return path.suffix.lower() == ".xlsx"
 
 
-def _sheets(path: Path) -> Iterator[pd.DataFrame]:
+def _read_parquet(path: Path) -> pd.DataFrame:
     try:
-        with pd.ExcelFile(path, engine="openpyxl") as workbook:
-            for name in workbook.sheet_names:
-                cells = workbook.parse(name, header=None, dtype=str, na_filter=False)
-                # Blank cells are "" here, and only a spreadsheet's errors are missing.
-                yield cells.set_axis(cells.index + 1).astype(str).fillna("#ERROR")
-    except Exception as error:  # a damaged workbook fails in many ways
-        raise InputError(f"cannot read {path} as a workbook: {error}") from error
+        stored = pyarrow.parquet.read_metadata(path)
+        groups = map(stored.row_group, range(stored.num_row_groups))
+        values = sum(each.column(k).num_values for each in groups for k in range(each.num_columns))
+        if values > (limit := PARQUET_ALLOWANCE + PARQUET_PER_BYTE * path.stat().st_size):
+            raise InputError(f"it holds {values:,} values; the limit for its size is {limit:,}")
+        return pd.read_parquet(path)
+    except MemoryError:
+        raise
+    except Exception as error:  # a damaged file fails in many ways
+        raise InputError(f"cannot read {path} as Parquet: {error}") from error
 
 
 def _leading(cells: pd.DataFrame) -> list[list[str]]:
@@ -161,11 +169,13 @@ def _delimited(path: Path, text: TextIO, separator: str, above: int, width: int)
             f"Put quotation marks around a cell that holds {separator!r}"
         )
 
+    most_rows = (TEXT_ALLOWANCE + TEXT_PER_BYTE * unpacked_size(path)) // (width + SPARE_COLUMNS)
     try:
         cells = pd.read_csv(
             source,
             sep=r"\s+" if delimiter == " " else delimiter,
             names=range(width + SPARE_COLUMNS),
+            nrows=most_rows + 1,
             dtype=str,
             na_filter=False,
             skip_blank_lines=False,
@@ -179,6 +189,12 @@ def _delimited(path: Path, text: TextIO, separator: str, above: int, width: int)
             row = int(found[1]) + above + 1
             raise InputError(f"{path}, row {row}: a quotation mark is never closed") from error
         raise InputError(f"cannot read {path}: {error}") from error
+    if len(cells) > most_rows:
+        raise InputError(
+            f"{path} has over {most_rows:,} rows, most of them empty or far shorter than the first"
+        )
+    if not isinstance(cells.index, pd.RangeIndex):  # pandas took a long first row's start as one
+        raise too_wide(above + 1)
     cells = _trimmed(path, cells.set_axis(cells.index + above + 1))
     if (beyond := cells.iloc[:, width:].notna().any(axis=1)).any():
         raise too_wide(beyond.idxmax())

@@ -10,7 +10,7 @@ import pandas as pd
 
 from softdhn.data.assembly import Source, note
 from softdhn.data.dataset import Dataset
-from softdhn.data.folder import require_writable, write_folder
+from softdhn.data.folder import dataset_outputs, write_folder
 from softdhn.data.importers.bibliography.exports import exports_in
 from softdhn.data.importers.bibliography.fields import TOPIC_FIELDS
 from softdhn.data.importers.bibliography.merging import Paper, merge
@@ -60,7 +60,7 @@ def import_bibliography(
             raise InputError(f"{name} must be a whole number above 0; got {count!r}")
     folder = None if out is None else Path(out).expanduser()
     if folder:
-        require_writable(folder, overwrite)
+        dataset_outputs(folder, overwrite)
     encoding = encoding and text_encoding(encoding)
     source = read_bibliography(
         _paths(files), topic, top_topics, _paths(topics), format, min_hyperedges, encoding

@@ -14,7 +14,8 @@ from softdhn.data.importers.bibliography.exports import Export
 from softdhn.data.importers.bibliography.record import Damage, Row
 from softdhn.data.importers.identifiers import database_ids_in
 from softdhn.data.tables.table import column_key
-from softdhn.data.tables.table_files import SEPARATORS, START_WITHIN, _sheets
+from softdhn.data.tables.table_files import SEPARATORS, START_WITHIN
+from softdhn.data.tables.workbooks import sheets as xlsx_sheets
 from softdhn.errors import InputError
 from softdhn.files import LONGEST_LINE
 
@@ -113,7 +114,7 @@ def _is_old_workbook(export: Export) -> bool:
 
 def _workbook(export: Export) -> Iterator[list[list[str]]]:
     if not _is_old_workbook(export):
-        yield from (cells.to_numpy().tolist() for cells in _sheets(export.path))
+        yield from (cells.to_numpy().tolist() for cells in xlsx_sheets(export.path))
         return
     try:  # what Web of Science's "Excel" button gives
         sheets = pd.read_excel(

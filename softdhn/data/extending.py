@@ -1,0 +1,135 @@
+"""A dataset with more memberships, hyperedges and links, for a model that is asked about them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from softdhn.cache import DiskCache
+from softdhn.data.assembly import assemble, known_links
+from softdhn.data.attributes import Attributes, Cells, taken
+from softdhn.data.card import Card
+from softdhn.data.dataset import Dataset
+from softdhn.data.member_ratings import entry_numbers
+from softdhn.data.tables.table import Table, places_of
+from softdhn.data.topics import TopicShares, places_among
+from softdhn.errors import InputError
+from softdhn.hypergraph.structure import Hypergraph
+
+
+def extended(
+    dataset: Dataset,
+    members: pd.DataFrame,
+    hyperedges: pd.DataFrame | None = None,
+    links: pd.DataFrame | None = None,
+) -> Dataset:
+    """`dataset` with these rows of a dataset folder's tables added. It is itself left as it is.
+
+    Vertices and hyperedges may be new, and all are numbered anew. A filled cell of `hyperedges`
+    replaces what was known. Labels stay as they were, so a new vertex is unlabelled.
+    """
+    frames = {"members": members, "hyperedges": hyperedges}
+    tables = {
+        kind: Table.from_frame(kind, rows) for kind, rows in frames.items() if rows is not None
+    }
+    added = assemble(dataset.name, None, tables, Card(not_features=dataset.card.not_features), [])
+    _require_same_kinds(dataset.hyperedge_attributes, added, tables.get("hyperedges"))
+    vertices = _Merge(dataset.vertices, added.vertices)
+    groups = _Merge(dataset.hyperedges, added.hyperedges)
+
+    notes = list(dataset.notes)
+    old_pairs = _renumbered(dataset.hypergraph, vertices.old, groups.old)
+    new_pairs = _renumbered(added.hypergraph, vertices.new, groups.new)
+    old_links = groups.old[np.array(dataset.hypergraph.links.nonzero())]
+    link_table = None if links is None else Table.from_frame("links", links)
+    sources, targets = np.hstack([old_links, known_links(link_table, groups.ids, notes)])
+    member_vertices, member_hyperedges = np.hstack([old_pairs, new_pairs])
+    hypergraph = Hypergraph.from_pairs(
+        len(vertices.ids), len(groups.ids), (member_vertices, member_hyperedges), (sources, targets)
+    )
+    ratings = None
+    if dataset.ratings is not None:
+        ratings = np.full(hypergraph.incidence.nnz, -1, np.int16)
+        ratings[entry_numbers(hypergraph.incidence, *old_pairs)] = dataset.ratings
+
+    split, counts = dataset.given_split, dataset.counts
+    return replace(
+        dataset,
+        source=None,
+        vertices=vertices.ids,
+        hyperedges=groups.ids,
+        hypergraph=hypergraph,
+        labels=taken(dataset.labels, vertices.old_rows, blank=0),
+        counts=None if counts is None else taken(counts, vertices.old_rows, blank=0),
+        topic_shares=_topics(dataset.topic_shares, added.topic_shares, groups),
+        ratings=ratings,
+        given_split=None if split is None else vertices.cells(split),
+        vertex_attributes=vertices.attributes(dataset.vertex_attributes, added.vertex_attributes),
+        hyperedge_attributes=groups.attributes(
+            dataset.hyperedge_attributes, added.hyperedge_attributes
+        ),
+        vertex_details=vertices.cells(dataset.vertex_details),
+        hyperedge_details=groups.cells(dataset.hyperedge_details, added.hyperedge_details),
+        notes=notes,
+        cache=DiskCache(),
+    )
+
+
+class _Merge:
+    """Old and new ids as one sorted list, and their rows of values put in its order."""
+
+    def __init__(self, old: pd.Index, new: pd.Index) -> None:
+        self.ids = old.append(new[places_of(new, old) < 0]).sort_values()
+        self.old, self.new = places_of(old, self.ids), places_of(new, self.ids)
+        self.old_rows = places_of(self.ids, old)
+
+    def cells(self, old: Cells, new: Cells | None = None) -> Cells:
+        merged = old.reindex(self.old_rows).reset_index(drop=True)
+        if new is not None:
+            merged.update(new.set_axis(self.new))
+        return merged
+
+    def attributes(self, old: Attributes, new: Attributes) -> Attributes:
+        """Only the columns that `old` has, as no model reads the others."""
+        vectors = {name: taken(rows, self.old_rows) for name, rows in old.vectors.items()}
+        for name in vectors.keys() & new.vectors.keys():
+            filled = ~np.isnan(new.vectors[name]).all(1)
+            vectors[name][self.new[filled]] = new.vectors[name][filled]
+        text = None if old.text is None else self.cells(old.text, new.text)
+        return Attributes(
+            text, self.cells(old.numbers.astype(float), new.numbers), vectors, old.worded
+        )
+
+
+def _renumbered(hypergraph: Hypergraph, vertices: np.ndarray, hyperedges: np.ndarray) -> np.ndarray:
+    rows, columns = hypergraph.incidence.nonzero()
+    return np.array([vertices[rows], hyperedges[columns]])
+
+
+def _require_same_kinds(old: Attributes, added: Dataset, table: Table | None) -> None:
+    new = added.hyperedge_attributes
+    for name in [*old.numbers, *old.vectors]:
+        if table is None or name not in table or table.cells(name).isna().all():
+            continue
+        if name in old.numbers and name not in new.numbers:
+            raise InputError(f"the column {name!r} must hold numbers")
+        if name in old.vectors:
+            width = old.vectors[name].shape[1]
+            if name not in new.vectors or new.vectors[name].shape[1] != width:
+                raise InputError(f"the column {name!r} must hold lists of {width} numbers")
+
+
+def _topics(old: TopicShares | None, new: TopicShares | None, ids: _Merge) -> TopicShares | None:
+    if old is None:
+        return None
+    topics = old.listed()
+    topics.index = ids.old[topics.index]
+    if new and new.names:
+        places = places_among(new.names, old.names)
+        spelled = [
+            old.names[p] if p >= 0 else name for name, p in zip(new.names, places, strict=True)
+        ]
+        given = new._replace(names=spelled).listed()
+        given.index = ids.new[given.index]
+        topics = pd.concat([topics[~topics.index.isin(given.index)], given])
+    return TopicShares.of("hyperedges", topics, len(ids.ids))
