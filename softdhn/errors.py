@@ -21,4 +21,4 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, SoftdhnWarning, stacklevel=3)
+    warnings.warn(message, SoftdhnWarning, stacklevel=2)

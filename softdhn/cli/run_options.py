@@ -15,6 +15,7 @@ from softdhn.model.checkpoint import load_checkpoint
 from softdhn.shipped import shipped
 
 _CONFIG_FLAGS = ("--config", "-c")
+_MAY_BE_BLANK = ("method", "format", "trainer")
 # The parser takes minutes over a large matrix, and would import any class that these name.
 _UNPARSED = ("cost", "loss", "optimizer", "scheduler")
 
@@ -65,7 +66,7 @@ def _in_order(parser: Parser, arguments: list[str]) -> tuple[Config, list[Path]]
         else:
             layer = _config(flag, words, files)
             rest = {key: layer.pop(key) for key in list(layer) if key not in ("model", "data")}
-            rest = {key: y for key, y in rest.items() if y is not None or key == "seed_everything"}
+            rest = {key: y for key, y in rest.items() if y is not None or key not in _MAY_BE_BLANK}
             parsed = parser.parse_object(rest, parsed, defaults=False)
         ours = merged(ours, {name: group for name, group in layer.items() if group is not None})
     return plain(parser, parsed) | ours, files

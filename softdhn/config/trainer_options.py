@@ -16,6 +16,7 @@ from softdhn.errors import InputError
 Config = dict[str, Any]
 
 _COUNTS = ("check_val_every_n_epoch", "accumulate_grad_batches", "log_every_n_steps", "num_nodes")
+_NOISE = ("Errors:", "Does not validate", "Subtypes:")
 
 
 class Parser(LightningArgumentParser):
@@ -43,7 +44,10 @@ def instantiated(options: Config) -> Config:
     """The Trainer's arguments, with objects for any classes that they name."""
     if not any(isinstance(value, dict | list) for value in options.values()):
         return dict(options)
-    return dict(vars(_parser().instantiate(_parsed(options), instantiate_groups=False).trainer))
+    try:
+        return dict(vars(_parser().instantiate(_parsed(options), instantiate_groups=False).trainer))
+    except (ValueError, ImportError) as error:
+        raise InputError(f"trainer: {_one_line(str(error))}") from error
 
 
 def plain(parser: ArgumentParser, options: Namespace) -> Config:
@@ -69,5 +73,5 @@ def _one_line(message: str) -> str:
     if union:
         return f"{union[1]} cannot be {union[2]}; `softdhn fit --help` lists its types"
     lines = [line.strip(" -") for line in message.splitlines() if line.strip()]
-    text = " ".join(line for line in dict.fromkeys(lines) if not line.startswith("Errors:"))
+    text = " ".join(line for line in dict.fromkeys(lines) if not line.startswith(_NOISE))
     return re.sub(r'Parser key "([^"]+)":', r"\1:", text)[:400]

@@ -12,6 +12,8 @@ from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
 
+MOST_REPEATS = 10_000  # of layers, steps and the like
+
 
 class Sizes(NamedTuple):
     """The widths that the dataset fixes, and whether its bins lie on a line."""
@@ -118,3 +120,5 @@ def require_positive(**options: float) -> None:
     for name, value in options.items():
         if not value > 0:
             raise InputError(f"the network's {name} must be above 0; got {value}")
+        if name in ("layers", "steps", "rounds", "heads") and value > MOST_REPEATS:
+            raise InputError(f"the network's {name} must be at most {MOST_REPEATS:,}; got {value}")

@@ -8,6 +8,7 @@ import traceback
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ _NEED_NO_LOG = {"max_epochs", "max_steps", "accelerator", "devices", "gradient_c
 def new_trainer(options: dict[str, Any], objects: Mapping[str, Any], logged: bool) -> Trainer:
     under_slurm = SLURMEnvironment.detect()
     with quiet_lightning():
-        given = instantiated(options) | dict(objects)
+        given = instantiated(_with_our_store(options)) | dict(objects)
         callbacks = given["callbacks"] = _as_list(given.get("callbacks"))
         arguments = TRAINER_DEFAULTS | given
         for switch, kind in _SWITCHES.items():
@@ -85,6 +86,18 @@ def quiet_lightning() -> Iterator[None]:
     finally:
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)
+
+
+def _with_our_store(options: dict[str, Any]) -> dict[str, Any]:
+    """MLflow refuses the file store that Lightning's `MLFlowLogger` picks by default."""
+    options = deepcopy(options)
+    for logger in _as_list(options.get("logger")):
+        if isinstance(logger, dict) and logger["class_path"].endswith(".MLFlowLogger"):
+            from softdhn.tracking.store import open_store  # slow to import
+
+            arguments = logger.setdefault("init_args", {})
+            arguments["tracking_uri"] = arguments.get("tracking_uri") or open_store().tracking_uri
+    return options
 
 
 @contextmanager

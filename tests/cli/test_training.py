@@ -1,16 +1,21 @@
+import errno
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import jsonargparse
 import pandas as pd
 import pytest
 import torch
 import yaml
 
+import softdhn
+from softdhn.cli import main
 from tests.samples import COMMAND, small_frames, wait_until, with_label_table, write_folder
 
 ARTEFACTS = ["best.ckpt", "config.yaml", "metrics.json", "predictions.csv", "predictions.parquet"]
@@ -184,6 +189,13 @@ def test_bad_checkpoints_are_refused(fit, refused, tmp_path):
         ("fit --trainer.precision 64", "precision must be 32"),
         ("fit --trainer.val_check_interval 5", "val_check_interval"),
         ("fit --trainer.callbacks EarlyStopping --trainer.callbacks.monitor loss", "val/mse_x100"),
+        ("fit --trainer.check_val_every_n_epoch 0", "at least 1"),
+        ("fit --model.hidden 1000000000", "model.hidden"),
+        ("fit --model.hidden 65000 --model.options.layers 60", "Lower --model.hidden"),
+        ("fit --model.options.layers 1000000000", "at most"),
+        ("fit --model.loss sinkhorm", "Did you mean 'sinkhorn'"),
+        ("fit --config {model:3}", "model:3"),
+        ("fit --config", "needs a value"),
         ("fit --data.train_size 70%", "data.train_size cannot be 70%"),
         ("fit --out small/members.csv", "members.csv"),
         ("test", "--ckpt_path"),
@@ -195,6 +207,85 @@ def test_a_mistake_gets_one_line(refused, folder, store, arguments, message):
     command, *options = arguments.split()
     dataset = ["--data.dataset", folder] if command == "fit" else []
     assert message in refused(command, *dataset, *options)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("# für Müller\nmethod: prior".encode("cp1252"), "not utf-8"),
+        (b"model: 3", "model must hold"),
+        (b"trainer: 3", "trainer"),
+        (b"data: [a]", "data must hold"),
+        (b"method: [a]", "method"),
+        (b"colour: red", "colour"),
+    ],
+)
+def test_a_bad_config_gets_one_line(refused, content, message):
+    Path("mine.yaml").write_bytes(content)
+    assert message in refused("fit", "--config", "mine.yaml")
+
+
+def test_a_large_cost_matrix_never_meets_the_slow_parser(softdhn_cli, monkeypatch):
+    cost = softdhn.ordinal_cost(range(73)).tolist()
+    Path("mine.yaml").write_text(yaml.safe_dump({"model": {"cost": cost}}))
+    adapt, seen = jsonargparse._typehints.adapt_typehints, []
+    spy = lambda value, *rest, **named: seen.append(value) or adapt(value, *rest, **named)  # noqa: E731
+    monkeypatch.setattr(jsonargparse._typehints, "adapt_typehints", spy)
+    for given in (["--config", "mine.yaml"], ["--model.cost", json.dumps(cost)]):
+        printed = softdhn_cli("fit", *given, "--model.lr", 1, "--print_config")
+        assert yaml.safe_load(printed)["model"]["cost"] == cost
+    assert 0 < len(seen) < 73 * 73
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("fit --config config.yaml", "config.yaml"),
+        *(("fit", name) for name in ("report.html", "metrics.json", "best.ckpt")),
+        ("predict --ckpt_path a.ckpt", "predictions.csv"),
+        ("test --ckpt_path a.ckpt", "metrics.json"),
+        ("explain a0 --ckpt_path a.ckpt", "explanation.csv"),
+    ],
+)
+def test_a_file_of_the_users_is_never_replaced(refused, command, name):
+    Path(name).write_text(content := "[1]" if name.endswith("json") else "method: prior")
+    assert name in refused(*command.split(), "--out", ".")
+    assert [path.read_text() for path in Path().iterdir()] == [content]
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space")])
+def test_a_second_fit_that_fails_at_the_end_leaves_the_first(fit, monkeypatch, capsys, error):
+    def files():
+        return {name: Path("out", name).read_bytes() for name in ARTEFACTS}
+
+    def fail(*_):
+        raise error
+
+    fit()
+    before = files()
+    monkeypatch.setattr("softdhn.training.fitting.write_report", fail)
+    assert main(["fit", "--data.dataset", "small", "--method", "prior", "--out", "out"])
+    assert files() == before
+    assert re.search("interrupted|cannot write out/.*No space", capsys.readouterr().err)
+
+
+def test_a_test_on_other_data_leaves_the_fits_own_scores(fit, softdhn_cli):
+    fit()
+    before = metrics("out")
+    write_folder(Path("later"), small_frames(seed=1))
+    test = ["test", "--ckpt_path", "out/best.ckpt", "--data.dataset", "later", "--out"]
+    assert "later/split-0/" in softdhn_cli(*test, "out")
+    softdhn_cli(*test, "own")
+    assert metrics("out") == before | {f"later/split-0/{k}": y for k, y in metrics("own").items()}
+
+
+def test_labels_from_partly_known_topics_are_said_to_flatter(fit, softdhn_cli):
+    assert "flatter" not in fit() + Path("out/report.html").read_text()
+    frames = small_frames()
+    frames["hyperedges"].loc[50:, "topic"] = None
+    write_folder(Path("small"), frames)
+    for said in (fit(), Path("out/report.html").read_text()):
+        assert re.search("flatter.*--data.learn_from hyperedges", said)
 
 
 def test_data_list_and_info(softdhn_cli, folder):

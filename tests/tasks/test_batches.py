@@ -8,9 +8,11 @@ import pytest
 import torch
 
 from softdhn import InputError, dataset_from_frames
-from softdhn.learning import predictor
+from softdhn.errors import SoftdhnWarning
+from softdhn.learning import outcome, predictor
 from softdhn.learning.footprint import Footprint
 from softdhn.losses.smoothness import smoothness_penalty
+from softdhn.model.tables import write_tables
 from softdhn.tasks.histograms import module as histograms
 from softdhn.training.fit import Fit
 from tests.samples import METHODS, small_frames
@@ -56,15 +58,33 @@ def test_every_method_trains_every_weight_on_sampled_mini_batches(method):
     assert all(g.isfinite().all() for g in gradient(run, list(run.data.train_dataloader())))
 
 
-@pytest.mark.parametrize("method", ["soft-edhnn", "soft-hyper-sagnn"])
-def test_the_penalty_covers_every_vertex_of_networks_that_compute_only_their_targets(method):
+@pytest.mark.parametrize("method", ["soft-edhnn", "soft-hyper-sagnn", "mix-dhn"])
+def test_the_penalty_covers_every_real_membership(method):
     run = built(method=method, **{"model.smoothness": 2})
     module, whole, train = run.module.eval(), run.module.predictor.whole, run.problem.split.train
     logits = module(whole)
     expected = module.loss(logits[train], torch.from_numpy(DATASET.labels[train]))
-    expected += 2 * smoothness_penalty(module.loss, logits, *whole.memberships())
+    memberships = map(torch.from_numpy, np.int64(DATASET.hypergraph.incidence.nonzero()))
+    expected += 2 * smoothness_penalty(module.loss, logits, *memberships)
     (example,) = run.data.train_dataloader()
     torch.testing.assert_close(module.training_step(example, 0)["loss"], expected)
+
+
+def test_sampling_that_the_penalty_overrides_is_said():
+    with pytest.warns(SoftdhnWarning, match="neighbours has no effect"):
+        built(**{"model.smoothness": 1, "data.neighbours": 2}).train()
+
+
+def test_predictions_in_pieces_are_the_same_files(monkeypatch, tmp_path):
+    run, files = built(), []
+    for cells in (10**6, 40):
+        for module in (predictor, outcome):
+            monkeypatch.setattr(module, "SHARES_AT_ONCE", cells)
+        assert write_tables(run.outcome(), tmp_path) == 90
+        files.append((pd.read_csv("predictions.csv"), pd.read_parquet("predictions.parquet")))
+    assert len(list(run.outcome().predictions)) == 7
+    for whole, in_pieces in zip(*files, strict=True):
+        pd.testing.assert_frame_equal(whole, in_pieces, atol=1e-6)
 
 
 def test_each_epoch_has_other_batches_and_the_seed_repeats_them():
