@@ -1,6 +1,7 @@
 """From the tables of a dataset folder to a checked `Dataset`."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +75,7 @@ def assemble(
         note(notes, unused, "bins of bin_positions that no label has")
         labels = labels.reindex(columns=bins.names, fill_value=0)
         counts = None if counts is None else counts.reindex(columns=bins.names, fill_value=0)
-        if members.has_one("rating") and not holds_lists(members.cells("rating")):
+        with suppress(InputError):  # there is no one column of ratings
             ratings = read_ratings(members, pairs, hypergraph.incidence, bins, notes)
 
     _note_unused_columns(tables, ["rating"] * (ratings is not None), notes)

@@ -49,8 +49,9 @@ def read_details(
         return details
     for name in dict.fromkeys(["name", *map(column_key, not_features)]):
         is_feature = name == "name" and _is_a_feature(table, name, not_features)
-        if name in table and name != key and not is_feature and not holds_lists(table.cells(name)):
-            details[name] = aligned(table, key, ids, table.text(name))
+        if name in table and name != key and not is_feature:
+            with suppress(InputError):  # it holds lists or bytes
+                details[name] = aligned(table, key, ids, table.text(name))
     return details
 
 

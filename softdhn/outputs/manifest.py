@@ -39,6 +39,8 @@ class Manifest:
         name = file.relative_to(self._folder).as_posix()
         if name in self._checksums:
             return self._checksums[name] == _checksum(file)
+        if "dataset.yaml" in self._checksums:  # an import lists all of its files
+            return False
         return name == file.name and looks_like_ours(file)
 
 

@@ -5,6 +5,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from softdhn import InputError, dataset_from_frames
 from softdhn.data.encoders.features import Encoders, learn_features
+from softdhn.data.encoders.tokenisers import words_of_any_script
+from softdhn.data.encoders.words import WordEncoder
+from softdhn.errors import SoftdhnWarning
 from tests.samples import small_frames
 
 MEMBERS = pd.DataFrame({"hyperedge": ["p", "p", "q"], "vertex": ["a", "b", "b"]})
@@ -46,7 +49,8 @@ def test_a_constant_column_is_not_magnified_and_a_blank_one_is_the_mean():
 
     encoders = Encoders.from_state(Encoders.fit(with_fee(0.1), "shares").state())
     assert encoders.transform(with_fee(0.2)).vertices.dense()[0].item() == pytest.approx(0.1)
-    assert not encoders.transform(with_fee(None)).vertices.dense().any()
+    with pytest.warns(SoftdhnWarning, match="columns that are all blank: fee"):
+        assert not encoders.transform(with_fee(None)).vertices.dense().any()
 
 
 def test_structure_features_ignore_topics_and_refuse_another_structure():
@@ -59,3 +63,52 @@ def test_structure_features_ignore_topics_and_refuse_another_structure():
     assert first.vertices.dense().equal(second.vertices.dense())
     with pytest.raises(InputError, match="derived from the structure"):
         encoders.transform(dataset_from_frames(frames["members"]))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("图神经, GNN模型", ["图", "神", "经", "图神", "神经", "gnn", "模", "型", "模型"]),
+        ("हिन्दी भाषा।", ["हिन्दी", "भाषा"]),
+        ("E\u0301te\u0301 ﬁn de l’an\u00adnée", ["été", "fin", "de", "l", "année"]),
+        ("น้ำ", ["น้ํ", "า", "น้ํา"]),
+        ("한국어 x_1 ❤\ufe0f", ["한국어", "x_1"]),
+    ],
+)
+def test_words_of_any_script(text, words):
+    assert words_of_any_script(text) == words
+
+
+def test_a_recipe_of_the_first_release_keeps_its_tokeniser():
+    text = ["图神经网络 e\u0301te\u0301 te", "हिन्दी Te"]
+    old = TfidfVectorizer(token_pattern=r"(?u)\b\w+\b").fit(text)
+    words = {"words": old.get_feature_names_out().tolist(), "idf": old.idf_.tolist()}
+    encoders = Encoders.from_state(Encoders.from_state({"hyperedge": words}).state())
+    got = encoders.transform(with_text(*text)).hyperedges.dense().numpy()
+    assert got == pytest.approx(old.transform(text).toarray())
+
+
+def test_the_commonest_words_are_those_that_scikit_learn_keeps():
+    random = np.random.RandomState(0)
+    text = pd.Series([" ".join(f"w{k}" for k in random.zipf(1.3, 20)) for _ in range(50)])
+    expected = TfidfVectorizer(max_features=60, dtype=np.float32).fit(text).get_feature_names_out()
+    assert WordEncoder.fit(text, "shares", 60).words == expected.tolist()
+
+
+def test_text_with_no_known_word_is_reported():
+    encoders = Encoders.fit(with_text("red", "blue"), "shares")
+    with pytest.warns(SoftdhnWarning, match="2 of the 2 texts have no word that the model knows"):
+        encoders.transform(with_text("rot", "blau"))
+
+
+@pytest.mark.filterwarnings("ignore:.*holds")
+@pytest.mark.parametrize("huge", [3.4e39, -1e308, 1e9])
+def test_a_huge_number_in_new_data_is_blank_and_reported(huge):
+    def with_fees(*fees):
+        return dataset_from_frames(
+            MEMBERS, vertices=pd.DataFrame({"vertex": ["a", "b"], "fee": fees})
+        )
+
+    encoders = Encoders.fit(with_fees(1, 2), "shares")
+    with pytest.warns(SoftdhnWarning, match="1 values of 'fee' are far beyond those trained on"):
+        assert encoders.transform(with_fees(huge, 2)).vertices.dense().tolist() == [[0], [1]]

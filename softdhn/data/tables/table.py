@@ -91,9 +91,6 @@ class Table:
     def __contains__(self, column: str) -> bool:
         return column_key(column) in self._names
 
-    def has_one(self, column: str) -> bool:
-        return len(self._names.get(column_key(column), [])) == 1
-
     def only(self, rows: pd.Series) -> "Table":
         """The same table with only the rows that are marked true."""
         table = copy.copy(self)
@@ -131,7 +128,10 @@ class Table:
             raise InputError(
                 f"{self.origin}: the column {column!r} holds lists; give a row to each entry"
             )
-        text = cells.astype(str)
+        try:
+            text = cells.astype(str)
+        except UnicodeError as error:
+            raise InputError(f"{self.origin}: the column {column!r} is not text") from error
         if text.str[:1].str.isspace().any() or text.str[-1:].str.isspace().any():
             text = text.str.strip()  # only then, as a column of abstracts is costly to copy
         return text.mask(blank) if (blank := text == "").any() else text
@@ -152,9 +152,10 @@ class Table:
         cells = self.cells(column)
         if is_numeric_dtype(cells):
             return True
-        if holds_lists(cells):
+        try:
+            text = self.text(column).dropna()
+        except InputError:  # it holds lists or bytes
             return False
-        text = self.text(column).dropna()
         return text.empty or text.str.fullmatch(_ANY_NUMBER).mean() >= NUMERIC_SHARE
 
     def markers(self, column: str) -> pd.Series:
