@@ -17,6 +17,7 @@ from torch import Tensor
 from softdhn import SinkhornLoss, ordinal_cost, uniform_cost
 
 EPSILON, ITERATIONS, CHECKED_ROWS = 0.1, 100, 40
+RANDOM = torch.from_numpy(np.random.RandomState(0).rand(25, 25))
 CASES = [
     ("uniform", uniform_cost(7, 19), 140),
     ("uniform", uniform_cost(7, 19), 5000),
@@ -24,6 +25,8 @@ CASES = [
     ("ordinal", ordinal_cost(range(7)), 5000),
     ("squared ordinal", ordinal_cost(range(7)) ** 2, 140),
     ("squared ordinal", ordinal_cost(range(7)) ** 2, 5000),
+    ("random, 0 to 4", 4 * RANDOM, 2000),
+    ("random, 0 to 20", 20 * RANDOM, 2000),
 ]
 
 
@@ -68,7 +71,7 @@ def compare(name: str, cost: Tensor, rows: int) -> None:
         "GeomLoss": partial(geomloss_loss, cost.float()),
     }
     steps = {solver: partial(step, loss, logits, y) for solver, loss in losses.items()}
-    times = median_seconds(steps, rounds=15)
+    times = median_seconds(steps, rounds=9)
 
     z, y = logits.double().softmax(1), y.double() / y.double().sum(1, keepdim=True)
     exact = [converged(cost.numpy(), z[k].numpy(), y[k].numpy()) for k in range(CHECKED_ROWS)]

@@ -8,6 +8,8 @@ from torch import Tensor
 
 from softdhn.errors import InputError
 
+WIDEST_RATIO = 1e12
+
 
 def uniform_cost(bins: int, eta: float) -> Tensor:
     """The paper's cost for topics: 1 to stay in a bin, η to move to any other."""
@@ -40,6 +42,18 @@ def checked_cost(cost: Tensor | Sequence[Sequence[float]]) -> Tensor:
     return matrix
 
 
+def require_resolvable(cost: Tensor, epsilon: float) -> None:
+    """A potential as large as the largest cost must still hold the digits of the smaller ones."""
+    excess = cost - cost.min()
+    finest = max(epsilon, excess.where(excess > 0, math.inf).min().item())
+    if excess.max() > WIDEST_RATIO * finest:
+        row, column = divmod(int(cost.argmax()), len(cost))
+        raise InputError(
+            f"the cost {cost.max():g} at [{row}, {column}] is too large to be solved beside "
+            f"{finest:g}; to forbid a move, {1e6 * finest:g} is enough"
+        )
+
+
 def uniform_levels(cost: Tensor) -> tuple[float, float] | None:
     """The costs of staying and of moving, if each is the same for all bins."""
     stay, move = cost[0, 0].item(), cost[0, 1].item()
@@ -51,5 +65,6 @@ def ordinal_gaps(cost: Tensor) -> Tensor | None:
     """The distances between neighbouring bins, if the cost is that of bins in order on a line."""
     gaps = cost[0].diff()
     # The tolerance admits a matrix that was computed in float32.
-    on_a_line = torch.allclose(cost, ordinal_cost(cost[0]), rtol=0, atol=2e-7 * cost.max().item())
+    tolerance = (2e-7 * cost.max()).minimum(1e-3 * cost)
+    on_a_line = ((cost - ordinal_cost(cost[0])).abs() <= tolerance).all()
     return gaps if on_a_line and (gaps > 0).all() else None

@@ -1,8 +1,8 @@
 """Entropic transport under any cost: Sinkhorn's iteration, finished by Newton's method.
 
 All histograms share one kernel, so a Sinkhorn iteration is two small matrix products. It stalls
-when ε is small against the cost, so the histograms that it leaves go on to damped Newton steps in
-the log domain, with ε lowered in stages.
+when ε is small against the cost, so ε is lowered in stages, and the histograms that it leaves go on
+to Newton steps. Where the kernel would underflow, those take over the stages too.
 
 On the CPU, a histogram drops out when it has converged. Elsewhere, looking at the errors would
 stall the device, so every histogram takes every iteration, and the result is not checked.
@@ -11,98 +11,80 @@ stall the device, so every histogram takes every iteration, and the result is no
 import torch
 from torch import Tensor
 
+from softdhn.losses.convex import curvature, staircase
+from softdhn.losses.newton import SHARED_RANGE, TOLERANCE, Kernel, newton
 from softdhn.losses.potentials import Potentials, may_look_at
 
-TOLERANCE = 1e-8  # on the 1-norm of a marginal's error
-SHARED_KERNEL_RANGE = 40.0  # the largest cost range / ε given to the shared kernel
-STAGE_RATIO = 4.0
+FIRST_RANGE = 40.0  # cost range / ε in the first stage
+SINKHORN_RATIO, NEWTON_RATIO = 2.0, 4.0  # between one stage's ε and the next
 CHECK_EVERY = 10
-NEWTON_ENTRIES = 2**22  # plan entries held at once
+NEWTON_ENTRIES = 2**20  # plan entries held at once
+SHARP = 2.0  # curvature / ε, from which the staircase is the better start
+STEPS_FROM_STAIRCASE = 20
 
 
 def solve_general(
     z: Tensor, y: Tensor, cost: Tensor, epsilon: float, max_iterations: int
 ) -> Potentials:
-    stages = [max(epsilon, (cost.max() - cost.min()).item() / SHARED_KERNEL_RANGE)]
-    while stages[-1] > epsilon:
-        stages.append(max(epsilon, stages[-1] / STAGE_RATIO))
+    least = cost.min().item()
+    cost, z, y = cost - least, z.T.contiguous(), y.T.contiguous()
+    kernel = Kernel(cost, epsilon, z.device)
+    source, target, errors = torch.empty_like(z), torch.empty_like(y), z.new_ones(len(z))
+    rows = torch.arange(len(z), device=z.device)
+    size = max(1, NEWTON_ENTRIES // cost.numel())
 
-    cost = cost.to(z.device, non_blocking=True)
-    source, target, error = _sinkhorn(z, y, cost, stages[0], max_iterations)
-    unfinished = torch.arange(len(error), device=z.device)
-    if may_look_at(z) and len(stages) == 1:
-        unfinished = unfinished[error > TOLERANCE]
-    for columns in unfinished.split(max(1, NEWTON_ENTRIES // cost.numel())):
-        f, z_rows, y_rows = (values[:, columns].T.contiguous() for values in (source, z, y))
-        for stage in stages:
-            f, error[columns] = _newton(f / stage, z_rows, y_rows, -cost / stage, max_iterations)
-            f = f * stage
-        source[:, columns] = f.T
-        target[:, columns] = epsilon * _matching_target(f / epsilon, y_rows, -cost / epsilon).T
-    return Potentials(source, target, converged=not may_look_at(z) or _within(error))
+    left = rows
+    if may_look_at(z) and curvature(cost) >= SHARP * epsilon:
+        start, unbroken = staircase(z, y, cost, epsilon)
+        steps = min(max_iterations, STEPS_FROM_STAIRCASE)
+        for some in _groups(rows[unbroken], size):
+            source[some], errors[some] = newton(start[some], z[some], y[some], kernel, steps)
+        left = rows[errors > TOLERANCE]
+    for some in _groups(left, size):
+        source[some], errors[some] = _in_stages(z[some], y[some], cost, epsilon, max_iterations)
+    for some in _groups(rows, size):
+        target[some] = kernel.target_for(source[some], y[some].log())
+    converged = not (may_look_at(z) and (errors > TOLERANCE).any())
+    return Potentials(epsilon * source.T, epsilon * target.T + least, converged)
 
 
-def _within(errors: Tensor) -> bool:
-    return not (errors > TOLERANCE).any()
-
-
-def _sinkhorn(
+def _in_stages(
     z: Tensor, y: Tensor, cost: Tensor, epsilon: float, max_iterations: int
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Both potentials, and each histogram's marginal error."""
-    kernel = ((cost.min() - cost) / epsilon).exp()
-    reach = kernel @ y
-    for iteration in range(1, max_iterations + 1):
-        r = z / reach
-        c = y / (kernel.T @ r)
-        reach = kernel @ c
-        if (
-            iteration % CHECK_EVERY == 0
-            and may_look_at(z)
-            and _within((r * reach - z).abs().sum(0))
-        ):
-            break
-    return epsilon * r.log(), epsilon * c.log() + cost.min(), (r * reach - z).abs().sum(0)
-
-
-# From here on histograms are rows, as the batched linear solver wants, and ε is divided out.
-
-
-def _matching_target(f: Tensor, y: Tensor, log_kernel: Tensor) -> Tensor:
-    return y.log() - (f[:, :, None] + log_kernel).logsumexp(1)
-
-
-def _newton(
-    f: Tensor, z: Tensor, y: Tensor, log_kernel: Tensor, max_iterations: int
 ) -> tuple[Tensor, Tensor]:
-    """Maximise the semi-dual over f, dropping each histogram as it converges."""
-    solution, errors = f.clone(), f.new_zeros(len(f))
-    rows = torch.arange(len(f), device=f.device)
-    damping = torch.full_like(errors, 1e-2)[:, None]
-    g = _matching_target(f, y, log_kernel)
-    for _ in range(max_iterations):
-        # A Sinkhorn step first: it places the nearly empty bins, which the objective barely feels.
-        f = z.log() - (g[:, None, :] + log_kernel).logsumexp(2)
-        g = _matching_target(f, y, log_kernel)
-        plan = (f[:, :, None] + g[:, None, :] + log_kernel).exp()
-        marginal = plan.sum(2)
-        error = (marginal - z).abs().sum(1)
-        solution[rows], errors[rows] = f, error
-        if may_look_at(z):
-            if _within(error):
-                break
-            unfinished = error > TOLERANCE
-            rows, f, g, z, y, plan, marginal, damping, error = (
-                values[unfinished] for values in (rows, f, g, z, y, plan, marginal, damping, error)
-            )
+    """f / ε for histograms in rows, and each one's marginal error."""
+    first, last_shared = (max(epsilon, cost.max().item() / n) for n in (FIRST_RANGE, SHARED_RANGE))
+    # This is f / ε where z = y and no mass moves, whatever ε is. Only the rest grows as ε falls.
+    at_rest = z.log() / 2
+    excess = torch.zeros_like(z)
+    for stage in _stages(first, last_shared, SINKHORN_RATIO):
+        f = _sinkhorn(at_rest + excess / stage, z, y, Kernel(cost, stage, z.device), max_iterations)
+        excess = stage * (f - at_rest)
+    for stage in _stages(last_shared, epsilon, NEWTON_RATIO):
+        kernel = Kernel(cost, stage, z.device)
+        f, errors = newton(at_rest + excess / stage, z, y, kernel, max_iterations)
+        excess = stage * (f - at_rest)
+    return f, errors
 
-        scale = z + marginal
-        hessian = (marginal + damping * scale).diag_embed() - (plan / y[:, None, :]) @ plan.mT
-        step = torch.linalg.solve_ex(hessian / scale[:, :, None], (z - marginal) / scale).result
-        stepped_g = _matching_target(f + step, y, log_kernel)
-        gain = (step * z + (stepped_g - g) * y).sum(1, keepdim=True)
-        better = gain > -1e-15 * g.abs().amax(1, keepdim=True)
-        better &= error[:, None] > TOLERANCE
-        g = torch.where(better, stepped_g, g)
-        damping = torch.where(better, damping / 5, damping * 10).clamp(1e-13, 1e3)
-    return solution, errors
+
+def _groups(rows: Tensor, size: int) -> list[Tensor]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
+def _stages(first: float, last: float, ratio: float) -> list[float]:
+    stages = [first]
+    while stages[-1] > last:
+        stages.append(max(last, stages[-1] / ratio))
+    return stages
+
+
+def _sinkhorn(f: Tensor, z: Tensor, y: Tensor, kernel: Kernel, max_iterations: int) -> Tensor:
+    shared = kernel.shared
+    assert shared is not None
+    r = (f - f.amax(1, keepdim=True)).exp_()
+    for iteration in range(1, max_iterations + 1):
+        reach = (y / (r @ shared)) @ shared.T
+        is_checked = iteration % CHECK_EVERY == 0 and may_look_at(z)
+        if is_checked and not ((r * reach - z).abs_().sum(1) > TOLERANCE).any():
+            break
+        r = z / reach
+    return r.log()

@@ -10,7 +10,8 @@ from torch import Tensor
 
 from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.losses.base import HistogramLoss, Reduction
-from softdhn.losses.costs import checked_cost, ordinal_gaps, uniform_levels
+from softdhn.losses.costs import checked_cost, ordinal_gaps, require_resolvable, uniform_levels
+from softdhn.losses.dual import dual_objective
 from softdhn.losses.general import solve_general
 from softdhn.losses.ordinal import BLUNTEST, solve_ordinal
 from softdhn.losses.potentials import SMALLEST_MASS, Potentials, may_look_at
@@ -21,7 +22,7 @@ class SinkhornLoss(HistogramLoss):
     """min over plans π of ⟨π, Cᵖ⟩ + ε Σ π (log π − 1), between softmax(logits) and the target.
 
     The value can be negative. Gradients, to either argument, are the dual potentials: no iteration
-    is stored, and second derivatives are not available.
+    is stored, and asking for a second derivative raises `NotImplementedError`.
 
     Args:
         cost: F × F matrix; `cost[i, j]` moves predicted mass in bin i to the target's bin j.
@@ -86,7 +87,7 @@ class SinkhornLoss(HistogramLoss):
                 SoftdhnWarning,
                 stacklevel=2,
             )
-        return (potentials.source * z + potentials.target * y).sum(0) - self._epsilon
+        return dual_objective(z, y, potentials) - self._epsilon
 
 
 def _choose_solver(
@@ -102,6 +103,7 @@ def _choose_solver(
     gaps = ordinal_gaps(cost)
     if gaps is not None and gaps.min() >= BLUNTEST * epsilon:
         return partial(solve_ordinal, gaps=gaps.tolist(), epsilon=epsilon)
+    require_resolvable(cost, epsilon)
     return partial(solve_general, cost=cost, epsilon=epsilon, max_iterations=max_iterations)
 
 

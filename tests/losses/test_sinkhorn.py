@@ -9,6 +9,7 @@ import torch
 
 from softdhn import InputError, SinkhornLoss, ordinal_cost, uniform_cost
 from softdhn.errors import SoftdhnWarning
+from softdhn.losses.costs import ordinal_gaps
 from softdhn.losses.general import solve_general
 from softdhn.losses.ordinal import solve_ordinal
 from softdhn.losses.uniform import solve_uniform
@@ -118,6 +119,9 @@ def test_potentials_give_a_plan_with_the_right_marginals(bins, epsilon):
     ]
     if bins <= 7:
         solved.append((line, solve_general(z, y, line, epsilon, 100)))
+    if bins <= 7 or (bins == 25 and epsilon > 0.01):
+        arbitrary = torch.from_numpy(np.random.RandomState(bins).rand(bins, bins) * 20)
+        solved += [(c, solve_general(z, y, c, epsilon, 100)) for c in (line**2, arbitrary)]
     for cost, (f, g, _) in solved:
         plan = ((f[:, None] + g - cost[:, :, None]) / epsilon).exp()
         assert (plan.sum(1) - z).abs().max() < 1e-6
@@ -140,7 +144,7 @@ def test_debiased_is_zero_at_equality_and_never_negative(name, epsilon):
     y = histograms(12, empty=0.3)
     values, gradients = value_and_gradient(loss, y.log().clamp(min=-200), y)
     assert values.abs().max() < 1e-6
-    assert gradients.isfinite().all()
+    assert gradients.abs().max() < 0.01
     tied = y[:, [0, 2, 1, 4, 3]]
     for z in (tied, histograms(12, seed=1), y + 1e-4):
         values, gradients = value_and_gradient(loss, z.log().clamp(min=-200), y)
@@ -158,6 +162,45 @@ def test_rows_do_not_affect_each_other(cost):
     assert one_by_one.isnan().nonzero().tolist() == [[2]]
 
 
+@every_cost
+def test_a_second_derivative_raises_however_it_is_asked_for(cost):
+    logits, y = histograms(2).log().requires_grad_(), histograms(2, seed=1)
+
+    def loss(logits):
+        return SinkhornLoss(cost)(logits, y)
+
+    (gradient,) = torch.autograd.grad(loss(logits), logits, create_graph=True)
+    for first in (torch.func.grad, torch.func.jacrev, torch.func.jacfwd):
+        torch.testing.assert_close(first(loss)(logits), gradient)
+    for second in (
+        lambda: gradient.square().sum().backward(),
+        lambda: torch.autograd.functional.hessian(loss, logits),
+        lambda: torch.func.hessian(loss)(logits),
+    ):
+        with pytest.raises(NotImplementedError, match="no second derivative"):
+            second()
+
+
+@pytest.mark.parametrize("large", [1e4, 1e8, 1e11])
+def test_a_large_cost_forbids_a_move(large):
+    (z,), (y,), cost = histograms(1), histograms(1, seed=1), COSTS["asymmetric"].clone()
+    assert z[0] + y[4] < 1  # so a plan can do without the move
+    cost[0, 4] = 100
+    expected = converged_pot(z, y, cost, 0.1)
+    cost[0, 4] = large
+    for got, right in zip(
+        value_and_gradient(SinkhornLoss(cost), z.log(), y), expected, strict=True
+    ):
+        assert got.numpy() == pytest.approx(right, abs=1e-6)
+
+
+def test_one_far_bin_does_not_make_the_others_pass_for_a_line():
+    cost = ordinal_cost([0, 1, 2, 3, 1e8])
+    assert ordinal_gaps(cost) is not None
+    cost[1, 3] = 7
+    assert ordinal_gaps(cost) is None
+
+
 def test_power_raises_the_cost():
     logits, y = histograms(4).log(), histograms(4, seed=1)
     squared = SinkhornLoss(COSTS["ordinal"], 0.5, power=2)(logits, y)
@@ -173,7 +216,7 @@ def test_reductions_shapes_and_counts():
 
 
 def test_warns_once_when_the_solver_stops_early():
-    loss = SinkhornLoss(COSTS["squared"], 1e-3, max_iterations=1)
+    loss = SinkhornLoss(COSTS["asymmetric"], 1e-3, max_iterations=1)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         for _ in range(3):
@@ -187,6 +230,7 @@ def test_warns_once_when_the_solver_stops_early():
         (lambda: SinkhornLoss(torch.ones(2, 3)), r"\(2, 3\)"),
         (lambda: SinkhornLoss(torch.tensor([[0, np.nan], [1, 0]])), "nan at"),
         (lambda: SinkhornLoss(torch.tensor([[0, -2.0], [1, 0]])), "-2 at"),
+        (lambda: SinkhornLoss([[0, 1, 1e32], [2, 0, 1], [1, 1, 0]]), r"1e\+32 at \[0, 2\]"),
         (lambda: SinkhornLoss(COSTS["uniform"], 0), "epsilon.*got 0"),
         (lambda: SinkhornLoss(COSTS["uniform"], -0.5), "got -0.5"),
         (lambda: SinkhornLoss(COSTS["uniform"], np.nan), "got nan"),
@@ -229,6 +273,6 @@ def test_taking_every_iteration_as_a_gpu_does_gives_the_same(cost, epsilon, monk
         histograms(20, 1, empty=0.3),
     )
     stopping_early = value_and_gradient(*arguments)
-    for module in ("general", "ordinal"):
+    for module in ("general", "newton", "ordinal"):
         monkeypatch.setattr(f"softdhn.losses.{module}.may_look_at", lambda _: False)
     torch.testing.assert_close(value_and_gradient(*arguments), stopping_early, atol=1e-5, rtol=0)
