@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml
 from jsonargparse import Namespace
 
 from softdhn.cli import COMMANDS, ArgumentParser, say
-from softdhn.config.layers import Config, dump, merged, nested, resolve
+from softdhn.config.layers import Config, merged, nested, resolve
 from softdhn.config.settings import DEFAULT_METHOD, FORMAT, DataSettings, ModelSettings
 from softdhn.config.trainer_options import Parser, add_trainer_options, plain
 from softdhn.documents import parse_yaml, read_yaml
@@ -31,7 +32,8 @@ class RunOptions(NamedTuple):
 
     def print_config(self) -> None:
         saved = load_checkpoint(self.ckpt_path).description.config if self.ckpt_path else None
-        print(dump(resolve(self.given, saved).as_config()), end="")
+        # In ASCII, because redirected output on Windows is not UTF-8.
+        print(yaml.safe_dump(resolve(self.given, saved).as_config(), sort_keys=False), end="")
 
 
 def parse_run_options(command: str, arguments: list[str]) -> RunOptions:
