@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from filelock import FileLock
+
 from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.outputs.manifest import MANIFEST, Manifest
 
@@ -50,7 +52,8 @@ class Outputs:
             new.mkdir()
             old.mkdir()
             yield new
-            self._replace(new, old)
+            with _alone_in(self.folder):
+                self._replace(new, old)
         except InputError as error:
             raise InputError(str(error).replace(str(new), str(self.folder))) from error
         except (OSError, RuntimeError) as error:
@@ -95,6 +98,17 @@ class Outputs:
             return Path(str(error.filename).replace(str(new), str(self.folder)))
         last = max(new.rglob("*"), key=lambda path: path.stat().st_mtime_ns, default=new)
         return self.folder / last.relative_to(new)
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Processes that share a study may finish together, in one folder."""
+    with FileLock(lock := folder / ".softdhn-lock"):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes it only on release
+                lock.unlink()
 
 
 def _require_writable(folder: Path) -> None:
