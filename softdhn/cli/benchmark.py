@@ -16,7 +16,10 @@ from softdhn.experiments.comparison import compare
 from softdhn.experiments.plan import read_plan
 from softdhn.figures import save_figure
 from softdhn.files import write_text
+from softdhn.outputs import Outputs
 from softdhn.shipped import shipped
+
+FILES = ("results.csv", "results.md", "results.tex", "results.png", "summary.csv", "plan.yaml")
 
 
 def main(command: str, arguments: list[str]) -> int:
@@ -26,7 +29,9 @@ def main(command: str, arguments: list[str]) -> int:
     plan = read_plan(
         file, {key: value for key, value in fields.items() if value is not None}, options
     )
-    benchmark = Benchmark(plan, out or Path("results", Path(file or "benchmark").stem))
+    out = out.expanduser() if out else Path("results", Path(file or "benchmark").stem)
+    outputs = Outputs(out, FILES, [file, *plan.files])
+    benchmark = Benchmark(plan, out)
     if plan.description:
         print_line(plan.description)
     for name, dataset in benchmark.datasets.items():
@@ -44,7 +49,7 @@ def main(command: str, arguments: list[str]) -> int:
             benchmark.run(parent, workers)
         except KeyboardInterrupt:
             raise KeyboardInterrupt("the same command continues from here") from None
-        parent.log_files(_report(benchmark))
+        parent.log_files(_report(benchmark, outputs))
 
     failures = Counter((cell.label, cell.dataset, why) for cell, why in benchmark.failures)
     for (method, name, why), count in failures.items():
@@ -52,23 +57,25 @@ def main(command: str, arguments: list[str]) -> int:
     return 1 if failures else 0
 
 
-def _report(benchmark: Benchmark) -> list[Path]:
-    results, axes, out = benchmark.results(), list(benchmark.plan.axes), benchmark.out
+def _report(benchmark: Benchmark, outputs: Outputs) -> list[Path]:
+    results, axes = benchmark.results(), list(benchmark.plan.axes)
     if results.empty:
         return []
-    comparison = compare(results, axes, benchmark.metrics)
+    comparison = compare(results, axes)
     header, *rows = tables.grid(comparison, str, "{} *".format)
     print_table(header, rows, text_columns=len(header))
     print_line(f"{comparison.caption} *: the best.")
 
-    files = [out / f"results.{suffix}" for suffix in ("csv", "md", "tex", "png")]
-    write_csv(results, files[0])
-    write_text(files[1], tables.markdown(comparison))
-    write_text(files[2], tables.latex(comparison))
-    save_figure(plot_results(results, axes, benchmark.metrics, comparison), files[3])
-    write_text(plan := out / "plan.yaml", dump(benchmark.plan.model_dump()))
-    print_line(f"Wrote results.csv, .md, .tex and .png in {out}")
-    return [*files, plan]
+    figure = plot_results(results, axes, comparison)
+    with outputs.staged() as scratch:
+        write_csv(results, scratch / "results.csv")
+        write_csv(comparison.frame(), scratch / "summary.csv")
+        write_text(scratch / "results.md", tables.markdown(comparison))
+        write_text(scratch / "results.tex", tables.latex(comparison))
+        save_figure(figure, scratch / "results.png")
+        write_text(scratch / "plan.yaml", dump(benchmark.plan.model_dump()))
+    print_line(f"Wrote results.csv, .md, .tex and .png, and summary.csv, in {outputs.folder}")
+    return [outputs.folder / name for name in FILES]
 
 
 def _parser(command: str) -> argparse.ArgumentParser:

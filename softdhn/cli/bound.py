@@ -13,9 +13,11 @@ from softdhn.experiments.bound.filters import FilterName
 from softdhn.experiments.bound.one_layer import Update
 from softdhn.experiments.bound.study import BoundSettings, Findings, plot_gap, study
 from softdhn.figures import save_figure
+from softdhn.outputs import Outputs
 from softdhn.progress import working
 from softdhn.tracking.runs import start_run
 
+FILES = ("bound.csv", "bound.png")
 _COLUMNS = {
     "train_w1": "Train W₁",
     "test_w1": "Held-out W₁",
@@ -31,21 +33,22 @@ def main(command: str, arguments: list[str]) -> None:
     given = vars(_parser(command).parse_args(arguments))
     name, out = given.pop("dataset"), given.pop("out").expanduser()
     settings = validated(BoundSettings, "bound", given, 1)
+    outputs = Outputs(out, FILES)
     dataset = load_dataset(name)
     for note in dataset.notes:
         say(f"note: {note}")
-    with working("Training"):
-        findings = study(dataset, settings)
 
     title = f"{settings.filter} filter on {dataset.name}{' (generated)' * dataset.card.generated}"
-    _print(title, findings, settings)
-    out.mkdir(parents=True, exist_ok=True)
-    write_csv(findings.table, table := out / "bound.csv")
-    plot = save_figure(plot_gap(findings, title), out / "bound.png")
     with start_run(f"bound: {title}", {}) as tracked:
         tracked.log_hyperparams(settings.model_dump() | {"dataset": dataset.source})
+        with working("Training"):
+            findings = study(dataset, settings)
+        _print(title, findings, settings)
+        with outputs.staged() as scratch:
+            write_csv(findings.table, scratch / "bound.csv")
+            save_figure(plot_gap(findings, title), scratch / "bound.png")
         tracked.log_results({"norm": findings.norm, "g_lambda": findings.stability.largest_row})
-        tracked.log_files([table, plot])
+        tracked.log_files(out / name for name in FILES)
     print_line(f"Wrote bound.csv and bound.png in {out}")
 
 

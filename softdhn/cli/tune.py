@@ -1,6 +1,7 @@
 """`softdhn tune`."""
 
 import argparse
+import shlex
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -11,16 +12,22 @@ from softdhn.cli import command_parser, say
 from softdhn.cli.overrides import split_options
 from softdhn.cli.printing import print_line, print_table
 from softdhn.config.layers import dump, resolve
+from softdhn.data.tables.table_files import write_csv
 from softdhn.errors import InputError
 from softdhn.experiments.study_plots import plot_history, plot_importances
 from softdhn.experiments.sweep import read_sweep
+from softdhn.experiments.trials import STATE_NAMES, trial_table
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result
+from softdhn.figures import save_figure
 from softdhn.files import write_text
 from softdhn.learning.problems import dataset_of
 from softdhn.metrics import LABELS
+from softdhn.outputs import Outputs
 from softdhn.progress import progress_bar
 from softdhn.tracking.connection import sqlite_url
+
+FILES = ("best.yaml", "trials.csv", "history.png", "importances.png")
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -32,21 +39,28 @@ def main(command: str, arguments: list[str]) -> None:
     overrides = {name: values[0] for name, values in options.items()}
     budget = {name: n for name in ("trials", "redraws") if (n := getattr(given, name)) is not None}
     sweep, shared = read_sweep(given.file, overrides | budget)
-    out = given.out or Path("results", f"tune-{Path(given.file).stem}")
+    out = given.out.expanduser() if given.out else Path("results", f"tune-{Path(given.file).stem}")
+    outputs = Outputs(out, FILES, [given.file])
     storage = given.storage or sqlite_url(out / "optuna.db")
     tuning = Tuning(sweep, shared, dataset_of(resolve(shared)), storage)
     for note in tuning.dataset.notes:
         say(f"note: {note}")
 
     with tuning.begin() as tracked:
-        out.mkdir(parents=True, exist_ok=True)
         _run(tuning, tracked.id, given.workers)
-        write_text(best := out / "best.yaml", dump(tuning.conclude(tracked).as_config()))
-        metric = LABELS[tuning.metric]
-        history = plot_history(tuning.study, metric, out / "history.png")
-        tracked.log_files([best, history, plot_importances(tuning.study, out / "importances.png")])
-    _print_summary(tuning, metric)
-    print_line(f"Wrote best.yaml and two plots in {out}. Next: softdhn fit --config {best}")
+        best, metric = tuning.conclude(tracked), LABELS[tuning.metric]
+        trials = trial_table(tuning.finished(), tuning.metric)
+        history, importances = plot_history(tuning.study, metric), plot_importances(tuning.study)
+        with outputs.staged() as scratch:
+            write_text(scratch / "best.yaml", dump(best.as_config()))
+            write_csv(trials, scratch / "trials.csv")
+            save_figure(history, scratch / "history.png")
+            save_figure(importances, scratch / "importances.png")
+        tracked.log_files(out / name for name in FILES)
+    _print_counts(tuning)
+    _print_best(tuning, metric)
+    command = shlex.join(["softdhn", "fit", "--config", str(out / "best.yaml")])
+    print_line(f"Wrote best.yaml, trials.csv and two plots in {out}. Next: {command}")
 
 
 def _run(tuning: Tuning, parent: str, workers: int) -> None:
@@ -80,21 +94,32 @@ def _showing_progress(tuning: Tuning) -> Iterator[None]:
             stop.set()
 
 
-def _print_summary(tuning: Tuning, metric: str) -> None:
-    finished, best = tuning.finished(), tuning.study.best_trial
-    states = Counter(trial.state.name.lower().replace("fail", "failed") for trial in finished)
+def _print_counts(tuning: Tuning) -> None:
+    finished = tuning.finished()
+    states = Counter(STATE_NAMES[trial.state] for trial in finished)
     print_line(
         f"{len(finished)} trials: {', '.join(f'{n} {state}' for state, n in states.items())}"
     )
     for error, count in Counter(trial.user_attrs.get("error") for trial in finished).items():
         if error:
             say(f"warning: {count} of the trials failed: {error}")
-    rows = [
-        [name, f"{v:.3g}" if isinstance(v, float) else str(v)] for name, v in best.params.items()
-    ]
-    print_table(
-        [f"Best: trial {best.number}", ""], [*rows, [f"validation {metric}", f"{best.value:.4f}"]]
-    )
+
+
+def _print_best(tuning: Tuning, metric: str) -> None:
+    best, preset = tuning.study.best_trial, tuning.preset_trial()
+    shown = {"Best": best, "Preset": preset} if preset else {"Best": best}
+    rows = [[name, *(_brief(t.params[name]) for t in shown.values())] for name in best.params]
+    scores = ["failed" if t.value is None else f"{t.value:.4f}" for t in shown.values()]
+    header = [f"{title}: trial {trial.number}" for title, trial in shown.items()]
+    print_table(["", *header], [*rows, [f"validation {metric}", *scores]])
+    if not preset:
+        print_line("No trial had the preset's own settings; a space that holds them tries them.")
+    elif best.number != preset.number:
+        print_line("The best was picked by this score, so its lead will be smaller on test data.")
+
+
+def _brief(value: object) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
 def _parser(command: str) -> argparse.ArgumentParser:

@@ -1,6 +1,5 @@
 """Running a plan's fits, each at most once, whatever interrupts them."""
 
-import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,10 +14,10 @@ from softdhn.config.layers import dump, resolve
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.data.named.catalogue import load_dataset
-from softdhn.documents import require_format
 from softdhn.errors import InputError
 from softdhn.experiments.identity import identity, release
 from softdhn.experiments.plan import Cell, Plan
+from softdhn.experiments.records import FitRecord
 from softdhn.experiments.sweep import Sweep, read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result, require_one_process
@@ -31,10 +30,10 @@ from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.callbacks import Curves
 from softdhn.training.fit import Fit
 
-FORMAT = 1  # of the records in fits/
-
 
 class Job(NamedTuple):
+    """One fit to do, with the sweep that tunes it first and the key that names its record."""
+
     cell: Cell
     settings: Settings
     sweep: Sweep | None
@@ -42,6 +41,8 @@ class Job(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """What a worker sends back."""
+
     settings: Settings  # after any tuning
     metrics: dict[str, float]
     curves: Curves
@@ -77,19 +78,15 @@ class Benchmark:
     def __init__(self, plan: Plan, out: Path) -> None:
         self.plan, self.out = plan, out
         # Mistakes that would fail every fit are found before the first one.
-        cells = [(cell, resolve(cell.options)) for cell in plan.cells()]
-        if len({predicts_links(settings) for _, settings in cells}) > 1:
+        cells = list(plan.cells())
+        resolved = {cell.entry: resolve(cell.options) for cell in cells if not cell.split}
+        if len(set(map(predicts_links, resolved.values()))) > 1:
             raise InputError("methods that predict links cannot be compared with the others")
         self.datasets = {name: load_dataset(name) for name in dict.fromkeys(plan.datasets)}
-        self.jobs = [self._job(cell, settings) for cell, settings in cells]
+        self._sizes: dict[str, tuple[int, str]] = {}
+        self._main_metrics = self._checked([c for c in cells if not c.split], resolved)
+        self.jobs = [self._job(c, resolved[c.entry].with_data(split=c.split)) for c in cells]
         self.failures: list[tuple[Cell, Failure]] = []
-
-    @property
-    def metrics(self) -> dict[str, str]:
-        """The metric that ranks the methods on each dataset. A chosen `monitor` wins."""
-        jobs = sorted(self.jobs, key=lambda job: job.settings.model.monitor != "dataset")
-        chosen = {job.cell.dataset: job.settings for job in jobs}
-        return {name: pose(each, self.datasets[name]).monitor for name, each in chosen.items()}
 
     def finished(self) -> int:
         return sum(self._record(job).exists() for job in self.jobs)
@@ -107,7 +104,7 @@ class Benchmark:
             raise InputError(f"another benchmark is running in {self.out}") from error
         id_file = self.out / "fits/mlflow-run"
         with lock:
-            parent = reopen_run(id_file.read_text() if id_file.exists() else None)
+            parent = reopen_run(id_file.read_text("utf-8") if id_file.exists() else None)
             with parent or start_run(f"benchmark {self.out.resolve().name}", {}) as tracked:
                 write_text(id_file, tracked.id)
                 self._close_leftovers(tracked)
@@ -125,24 +122,46 @@ class Benchmark:
 
     def results(self) -> pd.DataFrame:
         """One row per finished fit of this plan."""
-        rows = []
-        for job in self.jobs:
-            if (path := self._record(job)).exists():
-                record = json.loads(path.read_text())
-                require_format(str(path), record["format"], FORMAT)
-                rows.append(_row(job.cell, record))
-        return pd.DataFrame(rows)
+        done = (job for job in self.jobs if self._record(job).exists())
+        return pd.DataFrame(map(self._row, done))
+
+    def _checked(
+        self, cells: list[Cell], resolved: dict[str, Settings]
+    ) -> dict[tuple[str, str], str]:
+        """The metric that ranks the methods on each dataset and task. A chosen `monitor` wins."""
+        main_metrics = {}
+        for cell in sorted(cells, key=lambda cell: resolved[cell.entry].model.monitor != "dataset"):
+            require_one_process(settings := resolved[cell.entry])
+            problem = pose(settings, self.datasets[cell.dataset])
+            if not problem.sizes["test"]:
+                raise InputError(f"these sizes leave {cell.dataset} no test {problem.unit}")
+            main_metrics[cell.dataset, settings.data.learn_from] = problem.monitor
+        return main_metrics
+
+    def _row(self, job: Job) -> dict[str, Any]:
+        cell, data = job.cell, job.settings.data
+        if (split := repr(data)) not in self._sizes:
+            problem = pose(job.settings, self.datasets[cell.dataset])
+            self._sizes[split] = problem.sizes["test"], problem.unit
+        return {
+            "dataset": cell.dataset,
+            "method": cell.label,
+            "split": cell.split,
+            **FitRecord.read(self._record(job)).columns(),
+            **{axis: str(value) for axis, value in cell.point.items()},
+            "learn_from": data.learn_from,
+            "main_metric": self._main_metrics[cell.dataset, data.learn_from],
+            **dict(zip(("test_size", "test_unit"), self._sizes[split], strict=True)),
+        }
 
     def _job(self, cell: Cell, settings: Settings) -> Job:
-        dataset = self.datasets[cell.dataset]
-        require_one_process(settings)
-        if not cell.split and not (problem := pose(settings, dataset)).sizes["test"]:
-            raise InputError(f"these sizes leave {cell.dataset} no test {problem.unit}")
         sweep = None
         if self.plan.trials and settings.method in shipped_sweeps():
             fixed = cell.fixed | {"trials": self.plan.trials}
             sweep, _ = read_sweep(str(shipped_sweeps()[settings.method]), fixed)
-        key = identity(settings, dataset, release(), sweep and sweep.model_dump())
+        key = identity(
+            settings, self.datasets[cell.dataset], release(), sweep and sweep.model_dump()
+        )
         return Job(cell, settings, sweep, key)
 
     def _record(self, job: Job) -> Path:
@@ -163,8 +182,8 @@ class Benchmark:
             tracked.log_curves(outcome.curves)
             tracked.log_results(outcome.metrics | {"seconds": outcome.seconds})
             tracked.log_text(dump(config), "config.yaml")
-            record = {"config": config, "metrics": outcome.metrics, "seconds": outcome.seconds}
-            write_text(self._record(job), json.dumps({"format": FORMAT, **record}))
+            record = FitRecord(config=config, metrics=outcome.metrics, seconds=outcome.seconds)
+            record.write(self._record(job))
 
     def _close_leftovers(self, parent: TrackedRun) -> None:
         """A kill leaves a child marked as running, with or without its record written."""
@@ -172,23 +191,3 @@ class Benchmark:
         parent.end_children(
             lambda tags: "FINISHED" if tags.get("softdhn.fit") in kept else "KILLED"
         )
-
-
-def _row(cell: Cell, record: dict[str, Any]) -> dict[str, Any]:
-    metrics = record["metrics"]
-    test = {key[5:].replace("/", "_"): y for key, y in metrics.items() if key.startswith("test/")}
-    if "top_bin_accuracy" in test:  # the first release's records lack its second name
-        test["accuracy"] = test["top_bin_accuracy"]
-    curves = [name for name in ("mse_x100", "w1", "accuracy", "auc") if name in test]
-    return {
-        "dataset": cell.dataset,
-        "method": cell.label,
-        "split": cell.split,
-        **{name: y for name, y in test.items() if not name.startswith("prior_")},
-        **{f"prior_{name}": test[f"prior_{name}"] for name in curves if f"prior_{name}" in test},
-        **{f"val_{name}": metrics.get(f"val/{name}") for name in curves},
-        **{key.split("/")[1]: y for key, y in metrics.items() if key.startswith("hyperedges/")},
-        "best_epoch": metrics["best_epoch"],
-        "seconds": record["seconds"],
-        **{axis: str(value) for axis, value in cell.point.items()},
-    }

@@ -1,8 +1,9 @@
-"""A benchmark's results as a table of mean ± deviation, with the winners marked."""
+"""A benchmark's results as a table of mean ± deviation, with each entry tested against the best."""
 
+import math
 import warnings
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
 import pandas as pd
 from scipy.stats import ttest_rel
@@ -10,62 +11,129 @@ from scipy.stats import ttest_rel
 from softdhn.metrics import HIGHER_IS_BETTER, LABELS
 
 SIGNIFICANCE = 0.05
+FEWEST_SPLITS_FOR_A_TIE = 5  # with fewer, the test misses even a large difference
+TASK_AXIS = "data.learn_from"
+# Errors of the vertices' histograms, where the test part is of something else.
+_OF_THE_HISTOGRAMS = ("true_mse_x100", "expected_mse_x100")
+
+Verdict = Literal["best", "worse", "tied", "undecided"]
 
 
 class Entry(NamedTuple):
+    """One contestant's scores over the splits, and a paired t-test of them against the best's."""
+
     mean: float
     deviation: float  # NaN for one split
     splits: int
-    best: bool
-    tied: bool  # a paired t-test over the splits cannot tell it from the best
+    p_value: float  # NaN for the best, and for one split
+    verdict: Verdict
+
+
+class Column(NamedTuple):
+    """Entries that compete."""
+
+    metric: str  # a column of results.csv
+    test_size: str
+    entries: dict[str, Entry]
+    expected: set[str]  # the rows that would be here had none of their fits failed
+
+
+class Contest(NamedTuple):
+    """The fits that can be compared by one metric: those of one dataset and one task."""
+
+    title: str
+    metric: str
+    results: pd.DataFrame
 
 
 class Comparison(NamedTuple):
-    """Entries compete within a column."""
+    """The whole table."""
 
     corner: str
     rows: list[str]
-    columns: dict[str, dict[str, Entry]]
-    column_metrics: dict[str, str]
+    columns: dict[str, Column]
     splits: int
 
     @property
     def caption(self) -> str:
-        metrics = dict.fromkeys(self.column_metrics.values())
-        names = " or ".join(LABELS[name] for name in metrics)
+        metrics = dict.fromkeys(column.metric for column in self.columns.values())
+        names = " or ".join(map(described, metrics))
+        names = names[0].upper() + names[1:]
         ways = dict.fromkeys("higher" if name in HIGHER_IS_BETTER else "lower" for name in metrics)
         better = f"{' or '.join(ways)} is better"
         if self.splits == 1:
-            return f"Test {names} on one split; {better}."
+            return f"{names} on one split; {better}."
+        verdicts = {e.verdict for column in self.columns.values() for e in column.entries.values()}
+        notes = {
+            "tied": f" †: tied with it (p ≥ {SIGNIFICANCE}).",
+            "undecided": f" ?: too few splits to tell; run at least {FEWEST_SPLITS_FOR_A_TIE}.",
+        }
         return (
-            f"Test {names}, mean ± standard deviation over {self.splits} splits; {better}. "
-            f"†: a paired t-test cannot tell it from the best (p ≥ {SIGNIFICANCE})."
+            f"{names}, mean ± standard deviation over {self.splits} splits; {better}."
+            + " p is from a paired t-test against the best." * (verdicts != {"best"})
+            + "".join(note for verdict, note in notes.items() if verdict in verdicts)
+        )
+
+    def frame(self) -> pd.DataFrame:
+        """A row per entry, as summary.csv holds it."""
+        return pd.DataFrame(
+            {"column": title, "row": row, "metric": column.metric} | entry._asdict()
+            for title, column in self.columns.items()
+            for row, entry in column.entries.items()
         )
 
 
-def compare(results: pd.DataFrame, axes: Sequence[str], metrics: Mapping[str, str]) -> Comparison:
-    """Methods compete at each point of the axes. With only one method, the points do."""
-    points = results[list(axes)].apply(_point_name, axis=1) if axes else ""
-    mixed = len(set(metrics.values())) > 1
-    columns = results["dataset"].map(lambda d: f"{d} ({LABELS[metrics[d]]})" if mixed else d)
-    rows, corner = results["method"], "method"
-    if axes and rows.nunique() == 1:
-        rows, corner = points, results["method"].iloc[0]
-    elif axes:
-        columns = columns + ", " + points if columns.nunique() > 1 else points
+def described(metric: str) -> str:
+    """A column of results.csv in words, such as "test W₁"."""
+    if metric in _OF_THE_HISTOGRAMS:
+        kind, _, name = metric.partition("_")
+        return f"{kind} {LABELS[name]}"
+    return f"test {LABELS[metric]}"
 
-    entries, column_metrics = {}, {}
-    for column, part in results.assign(row=rows).groupby(columns, sort=False):
-        column_metrics[column] = metric = metrics[part["dataset"].iloc[0]]
-        scores = part.pivot(index="split", columns="row", values=metric)
-        entries[column] = _entries(scores, metric in HIGHER_IS_BETTER)
-    return Comparison(
-        corner, list(rows.unique()), entries, column_metrics, results["split"].nunique()
-    )
+
+def contests(results: pd.DataFrame) -> Iterator[Contest]:
+    """A title says the task or the metric only where there are several."""
+    found = [
+        (dataset, task, metric, part)
+        for (dataset, task), part in results.groupby(["dataset", "learn_from"], sort=False)
+        for metric in (part["main_metric"].iloc[0], *_OF_THE_HISTOGRAMS)
+        if metric in part and part[metric].notna().any()
+    ]
+    has_metrics = len({metric for _, _, metric, _ in found}) > 1
+    for dataset, task, metric, part in found:
+        title = dataset + f" from {task}" * (results["learn_from"].nunique() > 1)
+        title += f" ({described(metric).removeprefix('test ')})" * has_metrics
+        yield Contest(title, metric, part.dropna(subset=metric))
+
+
+def compare(results: pd.DataFrame, axes: Sequence[str]) -> Comparison:
+    """Methods compete at each point of the axes. With only one method, the points do."""
+    axes = [axis for axis in axes if axis != TASK_AXIS]
+    points = results[axes].apply(_point_name, axis=1) if axes else ""
+    if axes and results["method"].nunique() == 1:
+        results, corner = results.assign(row=points, point=""), results["method"].iloc[0]
+    else:
+        results, corner = results.assign(row=results["method"], point=points), "method"
+
+    columns, everything = {}, list(contests(results))
+    for title, metric, fits in everything:
+        expected = set(results.loc[results["learn_from"] == fits["learn_from"].iloc[0], "row"])
+        for point, part in fits.groupby("point", sort=False):
+            name = point if point and len(everything) == 1 else title + f", {point}" * bool(point)
+            scores = part.pivot(index="split", columns="row", values=metric)
+            size = "" if metric in _OF_THE_HISTOGRAMS else _test_size(part)
+            entries = _entries(scores, metric in HIGHER_IS_BETTER)
+            columns[name] = Column(metric, size, entries, expected)
+    return Comparison(corner, list(results["row"].unique()), columns, results["split"].nunique())
 
 
 def _point_name(point: pd.Series) -> str:
     return ", ".join(f"{axis.rpartition('.')[2]} {value}" for axis, value in point.items())
+
+
+def _test_size(fits: pd.DataFrame) -> str:
+    ends = dict.fromkeys(f"{size:,}" for size in fits["test_size"].agg(["min", "max"]))
+    return f"{' to '.join(ends)} {fits['test_unit'].iloc[0]}"
 
 
 def _entries(scores: pd.DataFrame, higher_is_better: bool) -> dict[str, Entry]:
@@ -73,21 +141,21 @@ def _entries(scores: pd.DataFrame, higher_is_better: bool) -> dict[str, Entry]:
     counts = scores.count()
     means = scores.loc[:, counts == counts.max()].mean()
     best = means.idxmax() if higher_is_better else means.idxmin()
+    tests = {name: _tested(own, scores[best]) for name, own in scores.items()}
+    tests[best] = math.nan, "best"
     return {
-        name: Entry(
-            own.mean(),
-            own.std(),
-            counts[name],
-            name == best,
-            name != best and _tied(own, scores[best]),
-        )
+        name: Entry(own.mean(), own.std(), int(counts[name]), *tests[name])
         for name, own in scores.items()
     }
 
 
-def _tied(first: pd.Series, second: pd.Series) -> bool:
-    shared = first.notna() & second.notna()
+def _tested(own: pd.Series, best: pd.Series) -> tuple[float, Verdict]:
+    shared = own.notna() & best.notna()
     if shared.sum() < 2:
-        return False
-    with warnings.catch_warnings(action="ignore"):  # equal scores give no p, and are a tie
-        return not ttest_rel(first[shared], second[shared]).pvalue < SIGNIFICANCE
+        return math.nan, "undecided"
+    own, best = own[shared], best[shared]
+    with warnings.catch_warnings(action="ignore"):  # a constant difference divides by zero
+        p_value = 1.0 if own.equals(best) else float(ttest_rel(own, best).pvalue)
+    if p_value < SIGNIFICANCE:
+        return p_value, "worse"
+    return p_value, "tied" if len(own) >= FEWEST_SPLITS_FOR_A_TIE else "undecided"

@@ -30,6 +30,7 @@ def identity(settings: Settings, dataset: Dataset, *more: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
+@cache
 def release() -> str:
     return version("softdhn")
 

@@ -1,5 +1,6 @@
 """What a benchmark compares, as the files in configs/benchmarks/ give it."""
 
+import math
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -10,10 +11,13 @@ import pydantic
 from softdhn.config.layers import Config, dotted, merged, nested
 from softdhn.documents import read_yaml, validated
 from softdhn.errors import InputError
+from softdhn.experiments.sweep import MOST_TRIALS
 from softdhn.shipped import hypergraph_methods, own_or_shipped
 
 FORMAT = 1
+MOST_SPLITS, MOST_FITS = 1000, 100_000
 _SET_BY_THE_PLAN = {"method": "methods", "data.dataset": "datasets", "data.split": "splits"}
+_PART_OF_A_METHOD = ("text_weighting", "learn_from")
 
 
 class Cell(NamedTuple):
@@ -26,21 +30,31 @@ class Cell(NamedTuple):
     options: Config
     fixed: Config  # those of them that tuning must leave alone, with dotted keys
 
+    @property
+    def entry(self) -> str:
+        """What its splits have in common."""
+        return repr((self.dataset, self.label, self.point))
+
 
 class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
+    """Datasets × splits × points of the axes × methods."""
+
     format: int = FORMAT
     description: str = ""
     datasets: list[str] = pydantic.Field(["demo"], min_length=1)
     # Names, config files, or a label each with its own options.
     methods: list[str] | dict[str, dict[str, Any] | None] = pydantic.Field(["all"], min_length=1)
-    splits: pydantic.PositiveInt = 10
-    trials: pydantic.NonNegativeInt = 0  # of tuning before each fit
+    splits: int = pydantic.Field(10, gt=0, le=MOST_SPLITS)
+    trials: int = pydantic.Field(0, ge=0, le=MOST_TRIALS)  # of tuning before each fit
     options: dict[str, Any] = {}
     axes: dict[str, Annotated[list[Any], pydantic.Field(min_length=1)]] = {}
 
     def cells(self) -> Iterator[Cell]:
         """Split by split, so that an unfinished benchmark has already compared every method."""
         methods = self._labelled_methods()
+        counts = len(set(self.datasets)), self.splits, len(methods), *map(len, self.axes.values())
+        if (fits := math.prod(counts)) > MOST_FITS:
+            raise InputError(f"this is {fits:,} fits, and a benchmark may have {MOST_FITS:,}")
         points = [dict(zip(self.axes, at, strict=True)) for at in product(*self.axes.values())]
         datasets = dict.fromkeys(self.datasets)
         for dataset, split, point, label in product(datasets, range(self.splits), points, methods):
@@ -49,6 +63,11 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
             below, above = (methods[label], {}) if _is_file(label) else ({}, methods[label])
             fixed = merged(*map(nested, (self.options, above, point, place)))
             yield Cell(dataset, label, split, point, merged(below, fixed), dotted(fixed))
+
+    @property
+    def files(self) -> list[str]:
+        """The config files among the methods."""
+        return list(filter(_is_file, self.methods))
 
     def _labelled_methods(self) -> dict[str, Config]:
         if isinstance(self.methods, dict):
@@ -93,9 +112,10 @@ def _method_options(name: str) -> Config:
     if not _is_file(name):
         return {"method": name}
     config = nested(read_yaml(Path(name)))
-    weighting = config.pop("data", {}).get("text_weighting")
+    if not isinstance(data := config.pop("data", None) or {}, dict):
+        raise InputError(f"{name}: data must hold `name: value` lines")
     config.pop("out", None)
-    return config | {"data": {"text_weighting": weighting}}
+    return config | {"data": {key: data[key] for key in _PART_OF_A_METHOD if key in data}}
 
 
 def _is_file(method: str) -> bool:

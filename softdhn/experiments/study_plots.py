@@ -1,18 +1,18 @@
 """A study's history and its parameters' importances, as pictures."""
 
 import warnings
-from pathlib import Path
 
 import numpy as np
 import optuna
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
-from softdhn.figures import new_figure, save_figure
+from softdhn.figures import new_figure
 
 
-def plot_history(study: optuna.Study, metric: str, path: Path) -> Path:
+def plot_history(study: optuna.Study, metric: str) -> Figure:
     figure, (axes,) = new_figure()
     complete, pruned = (
         study.get_trials(states=[s]) for s in (TrialState.COMPLETE, TrialState.PRUNED)
@@ -27,10 +27,10 @@ def plot_history(study: optuna.Study, metric: str, path: Path) -> Path:
     axes.set(xlabel="trial", ylabel=f"validation {metric}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
-    return save_figure(figure, path)
+    return figure
 
 
-def plot_importances(study: optuna.Study, path: Path) -> Path:
+def plot_importances(study: optuna.Study) -> Figure:
     figure, (axes,) = new_figure()
     complete = len(study.get_trials(states=[TrialState.COMPLETE]))
     if complete > 1:
@@ -41,4 +41,4 @@ def plot_importances(study: optuna.Study, path: Path) -> Path:
     else:
         axes.text(0.5, 0.5, "Importances need two or more complete trials.", ha="center")
         axes.set_axis_off()
-    return save_figure(figure, path)
+    return figure

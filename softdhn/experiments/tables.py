@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Callable
 
-from softdhn.experiments.comparison import Comparison
+from softdhn.experiments.comparison import Column, Comparison, Entry
 
+_MARKS = {"tied": " †", "undecided": " ?"}
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -19,6 +20,7 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "±": r"$\pm$",
     "×": r"$\times$",
     "≥": r"$\geq$",
+    "≤": r"$\leq$",
     "†": r"$\dagger$",
     "₁": "$_1$",
 }
@@ -27,23 +29,29 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
 def grid(
     comparison: Comparison, escape: Callable[[str], str], emphasise: Callable[[str], str]
 ) -> list[list[str]]:
-    """The header, then the rows."""
+    """The header, the rows, and a last row of test sizes."""
 
-    def cell(row: str, column: str) -> str:
-        if (entry := comparison.columns[column].get(row)) is None:
-            return "failed"
-        digits = 2 if comparison.column_metrics[column] == "mse_x100" else 3
-        text = f"{entry.mean:.{digits}f}"
-        text += "" if math.isnan(entry.deviation) else f" ± {entry.deviation:.{digits}f}"
-        text += " †" if entry.tied else ""
-        text += (
-            f" ({entry.splits} of {comparison.splits})" if entry.splits < comparison.splits else ""
-        )
-        return emphasise(escape(text)) if entry.best else escape(text)
+    def cell(row: str, column: Column) -> str:
+        if (entry := column.entries.get(row)) is None:
+            return "failed" if row in column.expected else ""
+        text = escape(_entry_text(entry, column.metric, comparison.splits))
+        return emphasise(text) if entry.verdict == "best" else text
 
+    columns = comparison.columns.values()
     header = [escape(name) for name in (comparison.corner, *comparison.columns)]
-    rows = [[escape(row), *(cell(row, c) for c in comparison.columns)] for row in comparison.rows]
-    return [header, *rows]
+    rows = [[escape(row), *(cell(row, column) for column in columns)] for row in comparison.rows]
+    return [header, *rows, ["(test size)", *(escape(column.test_size) for column in columns)]]
+
+
+def _entry_text(entry: Entry, metric: str, splits: int) -> str:
+    digits = 2 if metric.endswith("mse_x100") else 3
+    text = f"{entry.mean:.{digits}f}"
+    text += "" if math.isnan(entry.deviation) else f" ± {entry.deviation:.{digits}f}"
+    notes = [f"{entry.splits} of {splits}"] * (entry.splits < splits)
+    if not math.isnan(entry.p_value):
+        text += _MARKS.get(entry.verdict, "")
+        notes.append("p ≤ 0.001" if entry.p_value <= 0.001 else f"p = {entry.p_value:.2g}")
+    return text + f" ({', '.join(notes)})" * bool(notes)
 
 
 def markdown(comparison: Comparison) -> str:
@@ -54,7 +62,7 @@ def markdown(comparison: Comparison) -> str:
 
 def latex(comparison: Comparison) -> str:
     cells = grid(comparison, _latex_text, r"\textbf{{{}}}".format)
-    header, *rows = (" & ".join(row) + r" \\" for row in cells)
+    header, *rows, sizes = (" & ".join(row) + r" \\" for row in cells)
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",
@@ -62,7 +70,7 @@ def latex(comparison: Comparison) -> str:
             r"\centering",
             rf"\caption{{{_latex_text(comparison.caption)} The best is in bold.}}",
             rf"\begin{{tabular}}{{l{'c' * len(comparison.columns)}}}",
-            *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+            *(r"\toprule", header, r"\midrule", *rows, r"\midrule", sizes, r"\bottomrule"),
             r"\end{tabular}",
             "\\end{table}\n",
         ]

@@ -1,5 +1,6 @@
 """An Optuna study of one method on one split, whose test vertices it never sees."""
 
+import math
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,14 @@ from softdhn.errors import InputError
 from softdhn.experiments.identity import identity
 from softdhn.experiments.study_storage import fail_killed_trials, one_at_a_time, open_study
 from softdhn.experiments.sweep import Sweep
+from softdhn.experiments.trials import (
+    PRESET_MARK,
+    TrialResult,
+    is_preset,
+    report,
+    run_trial,
+    used_budget,
+)
 from softdhn.experiments.workers import Failure, require_one_process
 from softdhn.learning.base import Problem
 from softdhn.learning.problems import pose
@@ -26,10 +35,6 @@ from softdhn.training.fit import Fit
 
 RANDOM_TRIALS = 5  # before TPE takes over
 POLL_SECONDS = 0.5
-
-
-class _TrialFailed(Exception):
-    pass
 
 
 @dataclass
@@ -75,8 +80,6 @@ class Tuning:
             )
         study = self.study
         with one_at_a_time(self.storage):
-            if not study.trials:
-                study.enqueue_trial(self._untuned())
             if not (tracked := reopen_run(study.user_attrs.get("mlflow_run"))):
                 name = f"tune {self.problem.title}"
                 tracked = start_run(name, {"softdhn.study": study.study_name}, parent)
@@ -91,16 +94,16 @@ class Tuning:
             if len(self.study.get_trials(deepcopy=False, states=[TrialState.RUNNING])) >= left:
                 time.sleep(POLL_SECONDS)
             elif len(self.finished()) < self.sweep.trials:
-                self.study.optimize(lambda trial: self._trial(trial, parent), 1, catch=_TrialFailed)
+                self._queue_preset()
+                run_trial(self.study, lambda trial: self._trial(trial, parent))
 
     def finished(self) -> list[FrozenTrial]:
-        """The trials that used up budget. One that was killed or interrupted did not."""
-        return [
-            trial
-            for trial in self.study.get_trials(deepcopy=False)
-            if trial.state in (TrialState.COMPLETE, TrialState.PRUNED)
-            or (trial.state == TrialState.FAIL and "error" in trial.user_attrs)
-        ]
+        return list(filter(used_budget, self.study.get_trials(deepcopy=False)))
+
+    def preset_trial(self) -> FrozenTrial | None:
+        """The finished trial of the method's own settings, if the space admits them all."""
+        is_whole = self._untuned().keys() == self.sweep.space.keys()
+        return next(filter(is_preset, self.finished()), None) if is_whole else None
 
     def conclude(self, tracked: TrackedRun) -> Settings:
         """The best trial's settings, on the split itself."""
@@ -116,36 +119,52 @@ class Tuning:
         return best.with_data(dataset=self.dataset.source)
 
     def _untuned(self) -> dict[str, Any]:
-        """The first trial: the method's own settings, where the space admits them."""
+        """The method's own settings, where the space admits them."""
         own, space = dotted(self.settings.as_config()), self.sweep.space.items()
         return {name: own[name] for name, values in space if name in own and own[name] in values}
 
-    def _trial(self, trial: optuna.Trial, parent: str) -> float:
+    def _queue_preset(self) -> None:
+        """It goes first, and again if it was interrupted or killed."""
+        with one_at_a_time(self.storage):
+            presets = filter(is_preset, self.study.get_trials(deepcopy=False))
+            if not any(used_budget(trial) or not trial.state.is_finished() for trial in presets):
+                self.study.enqueue_trial(self._untuned(), PRESET_MARK)
+
+    def _trial(self, trial: optuna.Trial, parent: str) -> TrialResult:
         # Seeded by the trial, so that workers never draw alike and a resumed study does not repeat.
         seed = int(np.random.SeedSequence([self.settings.seed, trial.number]).generate_state(1)[0])
         trial.study.sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
         settings = resolve(merged(self.options, self.sweep.suggest(trial)))
+        scores: list[float] = []
+        means: list[float] = []
         tags = {"softdhn.trial": str(trial.number)}
-        with start_run(f"trial {trial.number}", tags, parent) as tracked:
-            tracked.log_setup(settings, self.dataset)
-            scores: list[float] = []
-            for redraw in range(self.sweep.redraws):
-                if pruned := bool(scores) and trial.should_prune():
-                    tracked.set_tag("softdhn.pruned", "true")
-                    break
-                scores.append(self._score(trial, settings, redraw))
-                trial.report(mean(scores), redraw)
-            tracked.log_curves([{"redraw_score": score} for score in scores])
-            tracked.log_results({} if pruned else {"objective": mean(scores)})
-        if pruned:
-            raise optuna.TrialPruned
-        return mean(scores)
-
-    def _score(self, trial: optuna.Trial, settings: Settings, redraw: int) -> float:
         try:
-            fit = Fit(settings.with_data(redraw=redraw).as_config(), self.dataset)
+            with start_run(f"trial {trial.number}", tags, parent) as tracked:
+                tracked.log_setup(settings, self.dataset)
+                for redraw in range(self.sweep.redraws):
+                    if scores and not is_preset(trial) and trial.should_prune():
+                        tracked.set_tag("softdhn.pruned", "true")
+                        return TrialResult(TrialState.PRUNED, means)
+                    scores.append(self._score(settings.with_data(redraw=redraw)))
+                    means.append(mean(scores))
+                    report(trial, means)
+                    tracked.log_metrics({"redraw_score": scores[-1]}, redraw + 1)
+                tracked.log_results({"objective": means[-1]})
+        except _FitFailed as failure:
+            return TrialResult(TrialState.FAIL, means, str(failure))
+        return TrialResult(TrialState.COMPLETE, means)
+
+    def _score(self, settings: Settings) -> float:
+        try:
+            fit = Fit(settings.as_config(), self.dataset)
             fit.train()
-            return fit.evaluate("val")[f"val/{self.metric}"]
+            score = fit.evaluate("val")[f"val/{self.metric}"]
         except Exception as error:
-            trial.set_user_attr("error", str(Failure.of(error)))
-            raise _TrialFailed from error
+            raise _FitFailed(Failure.of(error)) from error
+        if not math.isfinite(score):
+            raise _FitFailed(f"its validation score is {score}")
+        return score
+
+
+class _FitFailed(Exception):
+    """It fails its trial, where a failure of the storage would stop the worker."""

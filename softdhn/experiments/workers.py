@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.reduction import ForkingPickler
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 from lightning import Trainer
@@ -21,8 +21,11 @@ from softdhn.config.settings import TRAINER_DEFAULTS, Settings
 from softdhn.data.dataset import Dataset
 from softdhn.data.named.catalogue import load_dataset
 from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.memory import require_memory
+from softdhn.tracking.connection import without_password
 from softdhn.training.trainer import quiet_lightning
 
+_WORKER_BYTES = 300 * 2**20  # its imports alone
 _HARDWARE = ("accelerator", "devices", "num_nodes")
 
 Task = TypeVar("Task")
@@ -35,7 +38,7 @@ class Failure(str):
     @classmethod
     def of(cls, error: Exception) -> "Failure":
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        return cls(kind + " ".join(str(error).split()))
+        return cls(kind + without_password(" ".join(str(error).split())))
 
 
 def each_result(
@@ -49,6 +52,8 @@ def each_result(
         return
 
     waiting, threads = deque(tasks), max(1, torch.get_num_threads() // workers)
+    count = min(workers, len(waiting))
+    require_memory(count * _WORKER_BYTES, f"starting {count:,} workers", "Lower --workers")
     processes: dict[Connection, Any] = {}
     busy: dict[Connection, Task] = {}
     try:
@@ -64,8 +69,8 @@ def each_result(
                         pipe.send(work)
                     pipe.send(busy[pipe])
             for ready in wait(list(busy)):
-                assert isinstance(ready, Connection)
-                yield busy.pop(ready), _received(ready, processes)
+                pipe = cast(Connection, ready)  # on Windows it is a PipeConnection
+                yield busy.pop(pipe), _received(pipe, processes)
     finally:
         for process in processes.values():
             process.kill()
@@ -131,6 +136,7 @@ def _received(pipe: Connection, processes: dict[Connection, Any]) -> Any:
 
 
 def _serve(pipe: Connection, threads: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows it is not inherited
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     torch.set_num_threads(threads)
     with suppress(EOFError, BrokenPipeError), warnings.catch_warnings(record=True) as caught:

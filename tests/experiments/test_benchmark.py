@@ -1,15 +1,21 @@
+import multiprocessing.connection
+import os
 import signal
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 import yaml
 
+from softdhn import InputError
 from softdhn.cli import main
 from softdhn.config.layers import resolve
+from softdhn.experiments import workers
 from softdhn.experiments.benchmark import Benchmark
 from softdhn.experiments.plan import read_plan
+from softdhn.experiments.records import FitRecord
 from softdhn.experiments.workers import Failure, each_result
 from softdhn.shipped import shipped
 from tests.samples import COMMAND, METHODS, small_frames, wait_until, write_folder
@@ -46,7 +52,10 @@ def test_a_benchmark_gives_what_fit_gives(softdhn_cli, store):
     prior = table.query("method == 'prior'")
     assert prior["mse_x100"].tolist() == pytest.approx(prior["prior_mse_x100"].tolist(), rel=1e-5)
     fit = ["--data.dataset", "small", "--data.split", 1, "--trainer.max_epochs", 4]
-    assert f"{own.iloc[1]:.4f}" in softdhn_cli("fit", *fit)
+    alone = softdhn_cli("fit", *fit)
+    assert f"{own.iloc[1]:.4f}" in alone
+    assert f"{table['test_size'][0]} test vertices" in alone
+    assert f"{table['test_size'][0]} vertices" in printed
 
 
 def test_only_what_changed_is_run_again(softdhn_cli, store, folder):
@@ -75,11 +84,11 @@ def test_a_failing_method_does_not_stop_the_rest(store, capsys):
     assert len(children(store, "FAILED")) == 2
 
 
-@pytest.mark.parametrize(("stop", "workers"), [(signal.SIGINT, "1"), (signal.SIGKILL, "2")])
-def test_it_continues_after_an_interruption(softdhn_cli, store, stop, workers):
+@pytest.mark.parametrize(("stop", "processes"), [(signal.SIGINT, "1"), (signal.SIGKILL, "2")])
+def test_it_continues_after_an_interruption(softdhn_cli, store, stop, processes):
     arguments = [*BASE, "--methods", "kl-mlp", "--splits", "16"]
     with subprocess.Popen(
-        [*COMMAND, *arguments, "--workers", workers], stderr=subprocess.PIPE
+        [*COMMAND, *arguments, "--workers", processes], stderr=subprocess.PIPE
     ) as p:
         try:
             wait_until(lambda: len(list(Path().glob("out/fits/[!.]*.json"))) >= 2, p)
@@ -100,6 +109,45 @@ def test_a_worker_that_dies_loses_only_its_own_task():
     assert "died" in outcomes[signal.SIGKILL]
 
 
+def test_a_pipe_need_not_be_a_connection(monkeypatch):
+    """On Windows it is a PipeConnection, which shares only Connection's base."""
+
+    class PipeConnection(multiprocessing.connection.Connection.__base__):
+        _send_bytes, _recv_bytes, _send, _recv, _close = (
+            getattr(multiprocessing.connection.Connection, name)
+            for name in ("_send_bytes", "_recv_bytes", "_send", "_recv", "_close")
+        )
+
+    ours, theirs = multiprocessing.Pipe()
+    theirs.send((4, []))
+    monkeypatch.setattr(
+        workers, "_start", lambda _: (PipeConnection(os.dup(ours.fileno())), Mock())
+    )
+    assert list(each_result(abs, [-4], 2)) == [(-4, 4)]
+
+
+def test_more_workers_than_the_memory_holds_are_refused():
+    with pytest.raises(InputError, match="Lower --workers"):
+        next(each_result(abs, range(10**5), 10**5))
+
+
+def test_a_plan_of_the_users_is_never_rewritten(refused):
+    Path("plan.yaml").write_text(text := "methods: [prior]\n")
+    assert "plan.yaml would be replaced" in refused("benchmark", "plan.yaml", "--out", ".")
+    assert (Path("plan.yaml").read_text(), Path("fits").exists()) == (text, False)
+
+
+def test_a_record_gives_every_group_of_metrics_its_columns():
+    names = "val/w1 val/kl val/prior/w1 test/rps test/kl test/prior/rps test/prior/kl true/w1"
+    metrics = dict.fromkeys([*names.split(), "true/prior/w1", "expected/mse_x100", "best_epoch"], 1)
+    assert " ".join(FitRecord(config={}, metrics=metrics, seconds=1).columns()) == (
+        "rps kl val_w1 prior_rps true_w1 true_prior_w1 expected_mse_x100 best_epoch seconds"
+    )
+    Path("cut.json").write_text('{"format": 1, "con')
+    with pytest.raises(InputError, match="damaged"):
+        FitRecord.read(Path("cut.json"))
+
+
 def test_fits_can_be_tuned_first_or_take_a_tuned_config(softdhn_cli):
     softdhn_cli(*BASE, "--methods", "kl-dhn", "prior", "--splits", 1, "--trials", 3)
     sweep = ["kl-dhn", "--data.dataset", "small", "--trainer.max_epochs", 4, "--trials", 3]
@@ -114,6 +162,8 @@ def test_fits_can_be_tuned_first_or_take_a_tuned_config(softdhn_cli):
     [
         ("--methods soft-dnh", "Did you mean"),
         ("--splits 0", "splits"),
+        ("--splits 100000", "less than or equal to 1000"),
+        ("--splits 1000 --model.hidden 1 2 3 4 5 6", "120,000 fits"),
         ("--workers 0", "workers"),
         ("--model.lr", "needs a value"),
         ("--model.lr 0.1 0.1", "repeats"),

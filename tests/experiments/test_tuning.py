@@ -1,10 +1,13 @@
 import os
+import re
+import signal
 import subprocess
 import uuid
 from pathlib import Path
 
 import numpy as np
 import optuna
+import pandas as pd
 import pytest
 import sqlalchemy
 import yaml
@@ -47,7 +50,7 @@ def tuned(dataset, storage, count=2, **options):
 def test_a_study_resumes_prunes_and_writes_a_config_that_fits(softdhn_cli, store):
     softdhn_cli(*BASE, "--trials", 2, "--data.split", 4)
     first = trials()
-    softdhn_cli(*BASE, "--trials", 8, "--data.split", 4)
+    printed = softdhn_cli(*BASE, "--trials", 8, "--data.split", 4)
     everything = trials()
     assert (everything[:2], len(everything)) == (first, 8)
     assert len({trial.params["model.lr"] for trial in everything}) == 8
@@ -57,6 +60,10 @@ def test_a_study_resumes_prunes_and_writes_a_config_that_fits(softdhn_cli, store
     config = yaml.safe_load(Path("out/best.yaml").read_text())
     assert nested(best.params)["model"].items() <= config["model"].items()
     assert {"history.png", "importances.png"} <= {path.name for path in Path("out").iterdir()}
+    assert re.search(rf"MSE +{best.value:.4f} +{first[0].value:.4f}", printed)  # and the preset's
+    table = pd.read_csv("out/trials.csv")
+    assert table["val_mse_x100"].tolist() == pytest.approx([t.value for t in everything])
+    assert table["model.hidden"].tolist() == [t.params["model.hidden"] for t in everything]
     parents = [run.data.tags.get("mlflow.parentRunId") for run in store.search_runs(["1"])]
     assert (len(parents), len(set(parents)), parents.count(None)) == (9, 2, 1)
     assert "small, split 4" in softdhn_cli("fit", "--config", "out/best.yaml")
@@ -69,7 +76,7 @@ def test_the_objective_is_the_mean_over_redraws_and_ignores_the_sanity_check():
     for redraw in range(3):
         run = Fit(QUICK | {"data.redraw": redraw}, dataset)
         run.train()
-        scores.append(run.history.best_score)
+        scores.append(min(epoch["val/mse_x100"] for epoch in run.history.curves))
     assert trial.intermediate_values == pytest.approx(
         {k: np.mean(scores[: k + 1]) for k in range(3)}
     )
@@ -110,12 +117,51 @@ def test_a_diverging_trial_fails_and_the_study_goes_on(softdhn_cli, refused):
         ("space: {model.hidden: {low: 8, high: 32}}", "integer: true"),
         ("space: {data.split: [0, 1]}", "cannot be tuned"),
         ("{space: {model.lr: [1]}, data.val_size: 0}", "needs validation"),
+        ("{space: {model.lr: [1]}, redraws: 1000000}", "redraws"),
+        ("space: {model.lr: [.nan]}", "model.lr"),
         ("{space: {model.lr: [1]}, format: 7}", "format 7"),
     ],
 )
 def test_a_bad_sweep_is_explained(refused, sweep, message):
     Path("bad.yaml").write_text(sweep)
     assert message in refused("tune", "bad.yaml", *BASE[2:])
+
+
+def test_ctrl_c_in_the_first_trial_does_not_lose_the_preset(monkeypatch):
+    dataset = dataset_from_frames(**small_frames())
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Tuning, "_score", lambda *_: signal.raise_signal(signal.SIGINT))
+        tuned(dataset, "a.db")
+    monkeypatch.setattr(Tuning, "_score", lambda _, settings: settings.model.lr)
+    tuning = tuned(dataset, "a.db")
+    assert [trial.state.name for trial in tuning.study.trials] == ["FAIL", "COMPLETE", "COMPLETE"]
+    assert tuning.preset_trial().value == tuning.settings.model.lr
+
+
+def test_a_live_trial_that_is_taken_for_killed_still_counts(monkeypatch):
+    def too_slow(tuning, settings):
+        for running in tuning.study.get_trials(states=[TrialState.RUNNING]):
+            tuning.study.tell(running.number, state=TrialState.FAIL)  # as another worker would
+        return settings.model.lr
+
+    monkeypatch.setattr(Tuning, "_score", too_slow)
+    tuning = tuned(dataset_from_frames(**small_frames()), "a.db")
+    assert [t.value for t in tuning.finished()] == [t.params["model.lr"] for t in tuning.finished()]
+    assert (len(tuning.finished()), tuning.preset_trial().number) == (2, 1)
+
+
+def test_a_preset_outside_the_space_is_not_claimed(softdhn_cli):
+    Path("wide.yaml").write_text("{redraws: 1, trials: 1, space: {model.hidden: [8]}}")
+    printed = softdhn_cli("tune", "wide.yaml", *BASE[2:])
+    assert "No trial had the preset's" in printed
+    assert "Preset:" not in printed
+
+
+def test_a_file_of_the_users_stops_the_study_before_it_starts(refused):
+    Path("out").mkdir()
+    Path("out/best.yaml").write_text("method: kl-dhn\n")
+    assert "best.yaml would be replaced" in refused(*BASE)
+    assert not Path("out/optuna.db").exists()
 
 
 def test_a_bad_storage_is_explained(refused):

@@ -21,6 +21,8 @@ COLUMNS_AT_ONCE = 64
 
 
 class Filter(NamedTuple):
+    """K as the product of `factors`, and the features that it has filtered."""
+
     factors: list[csr_array]
     filtered: Matrix  # K X
 

@@ -9,6 +9,8 @@ Update = Literal["gradient", "modified"]
 
 
 class Samples(NamedTuple):
+    """Labelled vertices as the one-layer model sees them."""
+
     rows: np.ndarray  # of K X
     labels: np.ndarray
     gaps: np.ndarray  # between neighbouring bins

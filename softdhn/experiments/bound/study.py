@@ -22,6 +22,8 @@ USUAL_LABELS = (10, 30, 100, 300, 1000)
 
 
 class BoundSettings(pydantic.BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
+    """The options of `softdhn bound`."""
+
     filter: FilterName = "dhn"
     labels: list[pydantic.PositiveInt] = []
     steps: Annotated[int, pydantic.Field(gt=0, le=10**6)] = 1000
@@ -33,6 +35,8 @@ class BoundSettings(pydantic.BaseModel, extra="forbid", frozen=True, allow_inf_n
 
 
 class Findings(NamedTuple):
+    """What was measured, and what the bound was computed from."""
+
     norm: float
     stability: Stability
     held_out: int
