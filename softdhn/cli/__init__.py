@@ -22,6 +22,7 @@ COMMANDS = {
     "test": ("training", "Score a checkpoint on the test vertices"),
     "predict": ("predict", "Write a checkpoint's histogram for every vertex"),
     "explain": ("explain", "Show which hyperedges make up a vertex's prediction"),
+    "export": ("export", "Write a checkpoint and its data as an MLflow model, and register it"),
     "benchmark": ("benchmark", "Compare methods over datasets and splits"),
     "tune": ("tune", "Search for a method's best settings with Optuna"),
     "bound": ("bound", "Set the paper's generalisation bound beside the measured gap"),

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import sqlalchemy
@@ -16,16 +16,21 @@ _PASSWORD = re.compile(r"(://[^/:\s]*:)\S*(?=@)|((?:password|pwd)(?:=|%3D))[^&;\
 
 
 @contextmanager
-def few_retries(timeout: int | None = TIMEOUT_SECONDS) -> Iterator[None]:
-    """By default MLflow tries a dead server for four minutes. Limits that the user set stay."""
-    limits = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": 1, "MLFLOW_HTTP_REQUEST_TIMEOUT": timeout}
-    added = {name: str(n) for name, n in limits.items() if n and name not in os.environ}
-    os.environ.update(added)  # MLflow takes them only from there
+def environment_defaults(values: Mapping[str, object]) -> Iterator[None]:
+    """MLflow takes some options only from there. Those that the user has set stay."""
+    added = {name: str(value) for name, value in values.items() if value and name not in os.environ}
+    os.environ.update(added)
     try:
         yield
     finally:
         for name in added:
             os.environ.pop(name, None)
+
+
+def few_retries(timeout: int | None = TIMEOUT_SECONDS) -> AbstractContextManager[None]:
+    """By default MLflow tries a dead server for four minutes."""
+    limits = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": 1, "MLFLOW_HTTP_REQUEST_TIMEOUT": timeout}
+    return environment_defaults(limits)
 
 
 def without_password(text: str) -> str:

@@ -23,6 +23,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.tracking.connection import (
+    TIMEOUT_SECONDS,
     few_retries,
     reason,
     require_database,
@@ -56,11 +57,13 @@ def is_server(uri: str) -> bool:
 
 
 @contextmanager
-def asking_store(failure: str = "cannot open the MLflow store") -> Iterator[None]:
+def asking_store(
+    failure: str = "cannot open the MLflow store", timeout: int | None = TIMEOUT_SECONDS
+) -> Iterator[None]:
     """For requests that the work cannot do without: a failure is one line, within seconds."""
     logging.getLogger("mlflow").setLevel(logging.ERROR)
     try:
-        with few_retries():
+        with few_retries(timeout):
             yield
     except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError, ImportError) as error:
         uri = tracking_uri()

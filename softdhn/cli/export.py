@@ -1,0 +1,57 @@
+"""`softdhn export`."""
+
+import argparse
+import shlex
+from pathlib import Path
+
+from softdhn.cli import command_parser, importing, say
+from softdhn.cli.printing import print_line
+from softdhn.errors import InputError
+
+
+def main(command: str, arguments: list[str]) -> None:
+    given = _parser(command).parse_args(arguments)
+    with importing():
+        from softdhn.data.named.catalogue import load_dataset
+        from softdhn.learning.links import predicts_links
+        from softdhn.learning.problems import dataset_of
+        from softdhn.model.loading import open_model
+        from softdhn.outputs import Outputs
+        from softdhn.tracking.exported import FILES, write_exported
+        from softdhn.tracking.registry import downloaded, register, require_registry
+
+    out = given.out.expanduser()
+    outputs = Outputs(out, FILES, [given.ckpt_path, given.dataset])
+    if given.register is not None:
+        require_registry(given.register)
+    checkpoint, carried = downloaded(given.ckpt_path)
+    model = open_model(checkpoint, {"model.network": given.network} if given.network else {})
+    if predicts_links(model.settings):
+        raise InputError(f"{model.settings.method} predicts links; only histograms can be served")
+    source = given.dataset or (carried and str(carried))
+    dataset = load_dataset(source) if source else dataset_of(model.settings)
+    for note in dataset.notes:
+        say(f"note: {note}")
+
+    model.applied_to(dataset)  # data that does not suit the model is refused before any writing
+    with outputs.staged() as scratch:
+        write_exported(model, dataset, checkpoint, scratch)
+    print_line(
+        f"Exported {model.settings.method} to {out}, with all of {dataset.name}: "
+        f"{len(dataset.vertices):,} vertices, their text and their labels"
+    )
+    if given.register is not None:
+        uri = register(given.register, [out / name for name in FILES], model.settings, dataset)
+        print_line(f"Registered it as {uri}")
+    serve = ["mlflow", "models", "serve", "-m", str(out), "--env-manager", "local"]
+    print_line(f"Serve it with: {shlex.join(serve)}")
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    parser = command_parser(command)
+    parser.add_argument("--ckpt_path", required=True, help="a fit's best.ckpt, or an MLflow URI")
+    parser.add_argument("--out", type=Path, required=True, help="the folder to write")
+    parser.add_argument("--register", metavar="NAME", help="also add it to MLflow's registry")
+    parser.add_argument("--data.dataset", dest="dataset", help="default: the one it was trained on")
+    parser.add_argument("--model.network", dest="network", help="your own network's class path")
+    return parser

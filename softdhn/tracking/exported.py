@@ -1,0 +1,69 @@
+"""The folder that `softdhn export` writes: an MLflow model that carries its data and its code."""
+
+import inspect
+import shutil
+import sys
+import tempfile
+from importlib import metadata
+from pathlib import Path
+
+import mlflow.pyfunc
+from packaging.requirements import Requirement
+
+from softdhn.data.dataset import Dataset
+from softdhn.data.folder import save_dataset
+from softdhn.documents import read_yaml, require_format
+from softdhn.errors import InputError
+from softdhn.model.model import Model
+from softdhn.networks.registry import is_class_path
+from softdhn.shipped import ROOT
+from softdhn.tracking.serving import CHECKPOINT, DATASET, FORMAT, signature
+
+SCRIPT = Path(__file__).with_name("softdhn_model.py")
+FILES = ("MLmodel", SCRIPT.name, "artifacts", "conda.yaml", "python_env.yaml", "requirements.txt")
+
+
+def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Path) -> None:
+    """`folder` must be empty."""
+    first_rows = next(iter(model.outcome(dataset).predictions))
+    network = model.settings.model.network
+    own_network = {"network": network} if is_class_path(network) else {}
+    with tempfile.TemporaryDirectory() as scratch:
+        carried = Path(scratch)
+        shutil.copyfile(checkpoint, carried / CHECKPOINT)
+        save_dataset(dataset, carried / DATASET)
+        _copy_code(carried / "code", network if own_network else None)
+        mlflow.pyfunc.save_model(
+            str(folder),
+            python_model=str(SCRIPT),
+            artifacts={path.name: path.as_uri() for path in carried.iterdir()},
+            signature=signature(dataset, first_rows),
+            pip_requirements=_requirements(),
+            metadata={"softdhn_format": FORMAT},
+            model_config={"format": FORMAT, **own_network},
+        )
+
+
+def checkpoint_and_dataset(folder: Path, origin: str) -> tuple[Path, Path]:
+    found = read_yaml(folder / "MLmodel").get("metadata")
+    if not (isinstance(found, dict) and "softdhn_format" in found):
+        raise InputError(f"{origin} is an MLflow model that softdhn did not export")
+    require_format(origin, found["softdhn_format"], FORMAT)
+    return folder / "artifacts" / CHECKPOINT, folder / "artifacts" / DATASET
+
+
+def _copy_code(folder: Path, network: str | None) -> None:
+    """For a machine without softdhn. It is laid out as in the wheel."""
+    package, caches = folder / "softdhn", shutil.ignore_patterns("__pycache__")
+    shutil.copytree(SCRIPT.parents[1], package, ignore=caches)
+    shutil.copytree(ROOT / "configs", package / "configs", dirs_exist_ok=True)
+    module = sys.modules.get(network.rpartition(".")[0]) if network else None
+    if module and not module.__package__ and (source := inspect.getsourcefile(module)):
+        shutil.copyfile(source, folder / f"{module.__name__}.py")
+
+
+def _requirements() -> list[str]:
+    """softdhn's own, at the versions installed. `+cpu` would name a build that PyPI lacks."""
+    required = map(Requirement, metadata.requires("softdhn") or [])
+    names = [each.name for each in required if not each.marker or each.marker.evaluate()]
+    return [f"{name}=={metadata.version(name).partition('+')[0]}" for name in names]

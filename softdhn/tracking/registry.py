@@ -1,0 +1,78 @@
+"""MLflow's model registry: putting an exported model in it, and fetching one."""
+
+import atexit
+import shutil
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import mlflow.artifacts
+from mlflow.exceptions import MlflowException
+
+from softdhn.config.settings import Settings
+from softdhn.data.dataset import Dataset
+from softdhn.errors import InputError
+from softdhn.tracking.connection import environment_defaults, sqlite_file, without_password
+from softdhn.tracking.exported import checkpoint_and_dataset
+from softdhn.tracking.store import asking_store, open_store, tracking_uri
+
+IN_THE_RUN = "model"  # the folder among a run's artefacts
+
+
+def require_registry(name: str) -> None:
+    """Before the work: the registry answers, and will take that name."""
+    if not name.strip() or set(name) & set("/:@"):
+        raise InputError(f"a model's name cannot be blank or hold / : @; got {name!r}")
+    with asking_store("cannot reach the model registry"):
+        open_store().search_registered_models(max_results=1)
+
+
+def register(name: str, files: Iterable[Path], settings: Settings, dataset: Dataset) -> str:
+    """Copies an exported model into a new run, and returns the URI of the name's new version."""
+    from softdhn.tracking.runs import start_run  # fetching a model needs no Lightning
+
+    failure = f"cannot register {name} in the MLflow store"
+    with start_run(f"export {name}", {}) as tracked, asking_store(failure, timeout=None):
+        tracked.log_setup(settings, dataset)
+        client = tracked.client
+        for path in files:
+            client.log_artifact(tracked.id, str(path), IN_THE_RUN)
+        try:
+            client.create_registered_model(name)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        source = f"{client.get_run(tracked.id).info.artifact_uri}/{IN_THE_RUN}"
+        return f"models:/{name}/{client.create_model_version(name, source, tracked.id).version}"
+
+
+def downloaded(uri: str) -> tuple[Path, Path | None]:
+    """The checkpoint that `uri` stands for, and the dataset folder if it carries one.
+
+    What is downloaded stays until the process ends.
+    """
+    path = Path(uri).expanduser()
+    if ":/" in uri[2:] and not path.exists():
+        path = _download(uri)
+    if not path.is_dir():
+        return path, None
+    for folder in (path, path / IN_THE_RUN):
+        if (folder / "MLmodel").is_file():
+            return checkpoint_and_dataset(folder, without_password(uri))
+    if (path / "best.ckpt").is_file():
+        return path / "best.ckpt", None
+    raise InputError(f"{without_password(uri)} holds neither a checkpoint nor an exported model")
+
+
+def _download(uri: str) -> Path:
+    store = tracking_uri()
+    if uri.startswith(("models:", "runs:")):
+        if (file := sqlite_file(store)) and not file.exists():
+            raise InputError(f"cannot find {uri}: there is no {file}. Set MLFLOW_TRACKING_URI")
+        open_store()
+    folder = tempfile.mkdtemp(prefix="softdhn-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    failure = f"cannot fetch {without_password(uri)} with the MLflow store"
+    # For models:/, MLflow ignores a store that is given as an argument.
+    with asking_store(failure), environment_defaults({"MLFLOW_TRACKING_URI": store}):
+        return Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder))

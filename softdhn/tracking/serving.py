@@ -1,0 +1,67 @@
+"""An exported model as MLflow runs it. Exported scripts name `ServedModel`, so it cannot move."""
+
+import threading
+from typing import Any
+
+import pandas as pd
+from mlflow.exceptions import MlflowException
+from mlflow.models import ModelSignature
+from mlflow.pyfunc.model import PythonModel, PythonModelContext
+from mlflow.types.schema import Array, ColSpec, DataType, Schema
+
+from softdhn.data.dataset import Dataset
+from softdhn.data.named.catalogue import load_dataset
+from softdhn.data.notes import some_names
+from softdhn.documents import require_format
+from softdhn.errors import InputError
+from softdhn.model.loading import load_model
+from softdhn.tracking.request import with_request
+
+FORMAT = 1
+CHECKPOINT, DATASET = "model.ckpt", "dataset"  # in artifacts/
+
+
+class ServedModel(PythonModel):
+    """Answers each row of a request with its vertex's row of predictions.csv."""
+
+    def load_context(self, context: PythonModelContext) -> None:
+        config = context.model_config
+        require_format("the exported model", config["format"], FORMAT)
+        self._model = load_model(context.artifacts[CHECKPOINT], network=config.get("network"))
+        self._dataset = load_dataset(context.artifacts[DATASET])
+        self._known = self._model.predict(self._dataset)
+        self._lock = threading.Lock()  # a server calls from several threads
+
+    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
+        # MLflow takes annotations here for a schema, and would enforce them.
+        try:
+            return self._answer(model_input)
+        except InputError as error:  # a server shows only its own kind of error without a trace
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+
+    def _answer(self, request: pd.DataFrame) -> pd.DataFrame:
+        dataset, vertices = with_request(self._dataset, request)
+        if len(unknown := vertices[dataset.vertices.get_indexer(vertices) < 0]):
+            raise InputError(
+                f"unknown vertex: {some_names(list(unknown.unique()))}. Ids are matched exactly; "
+                "for a new vertex, give its `hyperedge` too"
+            )
+        predictions = self._known
+        if dataset is not self._dataset:
+            with self._lock:
+                predictions = self._model.predict(dataset)
+        return predictions.iloc[dataset.vertices.get_indexer(vertices)].set_axis(request.index)
+
+
+def signature(dataset: Dataset, predictions: pd.DataFrame) -> ModelSignature:
+    """MLflow drops the columns that this does not name. Its strings let lists through as well."""
+    own = dataset.hyperedge_attributes
+    kinds: dict[str, Any] = dict.fromkeys(own.numbers, "double")
+    kinds |= dict.fromkeys(own.vectors, Array(DataType.double))
+    kinds |= dict.fromkeys(("hyperedge", "text", "links"), "string")
+    inputs = [ColSpec("string", "vertex")]
+    inputs += [ColSpec(kind, name, required=False) for name, kind in kinds.items()]
+    shares = "float" if predictions.dtypes.iloc[-1] == "float32" else "double"
+    outputs = [ColSpec("string", name) for name in predictions.columns[:2]]
+    outputs += [ColSpec(shares, name) for name in predictions.columns[2:]]
+    return ModelSignature(Schema(inputs), Schema(outputs))

@@ -1,0 +1,137 @@
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import mlflow.pyfunc
+import pandas as pd
+import pytest
+from mlflow.exceptions import MlflowException
+from mlflow.pyfunc.scoring_server import invocations
+
+import softdhn
+from softdhn.cli import main
+from tests.samples import small_frames, write_folder
+
+PAPER = {"hyperedge": "new", "text": "w8 w9 w10", "links": ["p2", "p5", "not ours"]}
+QUICK = {"max_epochs": 5, "logger": False}
+
+
+@pytest.fixture(autouse=True)
+def own_path(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))  # loading a model adds to it
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    """A folder with the export, its checkpoint and its predictions, and no dataset."""
+    home = tmp_path_factory.mktemp("exported")
+    data = write_folder(home / "small", small_frames())
+    fitted = softdhn.fit(data, "mix-dhn", trainer=QUICK, out=home / "fit")
+    assert main(["export", "--ckpt_path", str(fitted.checkpoint), "--out", str(home / "out")]) == 0
+    for name in ("best.ckpt", "predictions.csv"):
+        shutil.move(home / "fit" / name, home)
+    shutil.rmtree(data)
+    shutil.rmtree(home / "fit")
+    return home
+
+
+@pytest.fixture
+def served(exported):
+    return mlflow.pyfunc.load_model(str(exported / "out"))
+
+
+def with_paper(*authors):
+    """The dataset as its owner would rewrite it, with the new paper."""
+    frames = small_frames()
+    added = {
+        "members": {"hyperedge": "new", "vertex": authors},
+        "hyperedges": {"hyperedge": ["new"], "text": PAPER["text"]},
+        "links": {"source": "new", "target": ["p2", "p5"]},
+    }
+    return softdhn.dataset_from_frames(
+        **{kind: pd.concat([frames[kind], pd.DataFrame(added[kind])]) for kind in frames}
+    )
+
+
+def test_it_gives_the_rows_of_predictions_csv_with_the_data_and_the_fit_gone(exported, served):
+    expected = pd.read_csv(exported / "predictions.csv")
+    asked = expected.sample(frac=1.5, replace=True, random_state=0)
+    pd.testing.assert_frame_equal(served.predict(asked[["vertex"]]), asked, check_dtype=False)
+    loaded = softdhn.load_model(exported / "out").predict()
+    pd.testing.assert_frame_equal(loaded, expected, check_dtype=False)
+
+
+def test_a_new_paper_counts_for_that_call_alone(exported, served):
+    old = pd.DataFrame({"vertex": ["a0"]})
+    before = served.predict(old)
+    rows = [{"vertex": "newcomer", **PAPER}, {"vertex": "a0", "hyperedge": "new"}, {"vertex": "a1"}]
+    answer = served.predict(pd.DataFrame(rows)).set_index("vertex")[["x", "y", "z"]]
+    whole = softdhn.predict(exported / "best.ckpt", with_paper("newcomer", "a0"))
+    expected = whole.set_index("vertex").loc[["newcomer", "a0", "a1"], ["x", "y", "z"]]
+    pd.testing.assert_frame_equal(answer, expected, atol=1e-6)
+    assert answer.loc["a0", "z"] != before["z"][0]
+    pd.testing.assert_frame_equal(served.predict(old), before)
+
+
+def test_json_and_csv_requests_agree(served):
+    def asked(body, kind):
+        response = invocations(body, kind, served, served.metadata.get_input_schema())
+        return json.loads(response.response)["predictions"]
+
+    rows = [{"vertex": "007", **PAPER}, {"vertex": "a1"}]
+    as_json = asked(json.dumps({"dataframe_records": rows}), "application/json")
+    csv = "vertex,hyperedge,text,links\n007,new,w8 w9 w10,p2; p5\na1,,,\n"
+    assert asked(csv, "text/csv") == as_json
+    assert [row["vertex"] for row in as_json] == ["007", "a1"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([{"vertex": "a1"}, {"vertex": "A2"}], "unknown vertex: A2"),
+        ([{"vertex": "a1"}, {"vertex": None}], "row 2 of the request has no vertex"),
+        ([{"vertex": "a1", "text": "w1"}], "needs the `hyperedge`"),
+        ([{"vertex": "a1", **PAPER}, {"vertex": "a2", **PAPER, "text": "w1"}], "differ in `text`"),
+        ([{"vertex": ["a1"]}], "holds lists"),
+    ],
+)
+def test_a_bad_request_is_explained(served, rows, message):
+    with pytest.raises(MlflowException, match=message) as refusal:
+        served.predict(pd.DataFrame(rows))
+    assert refusal.value.get_http_status_code() == 400
+
+
+def test_versions_are_registered_and_load_by_uri(exported, store, softdhn_cli, refused):
+    export = ["export", "--ckpt_path", exported / "out", "--out", "again", "--register"]
+    assert "models:/authors/1" in softdhn_cli(*export, "authors")
+    assert "models:/authors/2" in softdhn_cli(*export, "authors")
+    assert "cannot be blank or hold" in refused(*export, "a/b")
+    shutil.rmtree("again")
+    store.set_registered_model_alias("authors", "live", "1")
+    run = store.get_model_version("authors", "2").run_id
+    expected = softdhn.load_model(exported / "out").predict()
+    for uri in ("models:/authors/2", "models:/authors@live", f"runs:/{run}/model"):
+        pd.testing.assert_frame_equal(softdhn.load_model(uri).predict(), expected)
+    assert not Path("mlflow.db").exists()  # MLflow's own default store
+    with pytest.raises(softdhn.InputError, match=r"cannot fetch models:/authors/3.*not found"):
+        softdhn.load_model("models:/authors/3")
+
+
+def test_a_fits_checkpoint_loads_by_its_run(folder, store):
+    fitted = softdhn.fit(folder, "prior")
+    loaded = softdhn.load_model(f"runs:/{fitted.run_id}/best.ckpt")
+    pd.testing.assert_frame_equal(loaded.predict(), fitted.predictions)
+
+
+def test_what_cannot_be_exported_is_one_line(exported, refused):
+    released = Path(__file__).parents[1] / "released"
+    export = ["export", "--out", "out", "--ckpt_path"]
+    assert "predicts links" in refused(*export, released / "2/vgae.ckpt")
+    assert "no checkpoint file" in refused(*export, "nowhere.ckpt")
+    assert "there is no" in refused(*export, "models:/authors/1")
+    assert "small" in refused(*export, exported / "best.ckpt")  # its dataset is gone
+    assert not list(Path().iterdir())
+    Path("out").mkdir()
+    Path("out/requirements.txt").write_text("mine")
+    assert "requirements.txt would be replaced" in refused(*export, exported / "out")
