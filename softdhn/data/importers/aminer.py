@@ -1,4 +1,4 @@
-"""AMiner's citation text, with the paper's recipes for DBLP and ACM."""
+"""AMiner's citation networks, with the paper's recipes for DBLP and ACM."""
 
 import re
 from collections import Counter
@@ -7,13 +7,23 @@ from pathlib import Path
 from typing import Literal
 
 import pandas as pd
+import pyarrow
 
 from softdhn.data.assembly import Source, note
-from softdhn.data.importers.groups import Paper, gather, most_common
+from softdhn.data.importers.aminer_json import json_papers
+from softdhn.data.importers.aminer_text import text_papers
+from softdhn.data.importers.groups import (
+    PAPER_NOUNS,
+    gather,
+    is_among,
+    most_common,
+    paper_tables,
+    text_frame,
+)
+from softdhn.data.importers.json_records import starts_as_json
 from softdhn.data.tables.table_files import read_table
 from softdhn.documents import read_yaml
 from softdhn.errors import InputError
-from softdhn.files import numbered_lines
 
 Recipe = Literal["all", "dblp", "acm"]
 
@@ -28,11 +38,6 @@ ACM_VENUES = (
     "IEEE Transactions on Computers",
 )
 
-# `#c` is the start of two other tags, so it is tried after them.
-_TAGGED = re.compile(r"#(index|year|conf|citation(?=[\s\d-]*$)|arnetid|[*@tc%!o])\s*(.*)")
-_SAME_AS = {"conf": "c", "year": "t"}
-_COMMA_BEFORE_A_NAME = re.compile(r",(?!\s*(?:Jr|Sr|II|III|IV)\.?\s*(?:,|$))")
-
 
 def import_aminer(
     sources: Sequence[Path],
@@ -45,16 +50,20 @@ def import_aminer(
     """With a map of venues, only their papers are kept. Otherwise the commonest are the topics."""
     categories, elsewhere = _categories(recipe, venues, encoding), 0
     notes: list[str] = []
+    names: dict[str, str] = {}
 
-    def chosen() -> Iterator[Paper]:
+    def chosen() -> Iterator[pyarrow.Table]:
         nonlocal elsewhere
-        for paper in (paper for path in sources for paper in read_papers(path, encoding)):
-            if categories is None:
-                yield paper
-            elif category := categories.get(_venue_key(paper.topic or "")):
-                yield paper._replace(topic=category)
-            else:
-                elsewhere += 1
+        for papers in (each for path in sources for each in read_papers(path, encoding, names)):
+            if categories is not None:
+                written = papers["topic"].to_pandas()
+                found = {
+                    name: categories.get(_venue_key(name)) for name in written.dropna().unique()
+                }
+                topics = pyarrow.array(written.map(found).astype(str), pyarrow.large_string())
+                elsewhere += topics.null_count
+                papers = papers.set_column(1, "topic", topics).filter(topics.is_valid())
+            yield papers
 
     groups = gather(chosen(), notes)
     note(notes, elsewhere, "papers of other venues, dropped")
@@ -68,48 +77,19 @@ def import_aminer(
     if recipe == "dblp":
         groups = groups.without_empty()
         groups.hyperedges["text"] = _frequent_words(groups.hyperedges["text"])
-    return groups.source(f"AMiner's {', '.join(path.name for path in sources)}, recipe {recipe}")
+    description = f"AMiner's {', '.join(path.name for path in sources)}, recipe {recipe}"
+    source = groups.source(description, PAPER_NOUNS, ["name"])
+    if names:
+        vertices = text_frame(list(names.items()), "vertex", "name")
+        source.frames["vertices"] = vertices[is_among(vertices["vertex"], groups.members["vertex"])]
+        note(notes, len(source.frames["vertices"]), "authors told apart by AMiner's id")
+    return source
 
 
-def read_papers(path: Path, encoding: str = "utf-8") -> Iterator[Paper]:
-    """Each record as a paper whose topic is its venue."""
-    fields: dict[str, list[str]] = {}
-    start, tag = 0, ""
-    for number, line in numbered_lines(path, encoding):
-        tagged = _TAGGED.fullmatch(line)
-        new_tag = _SAME_AS.get(tagged[1], tagged[1]) if tagged else None
-        # A record ends at a blank line, or where that is missing, when its first tag comes again.
-        if fields and (not line or new_tag == next(iter(fields))):
-            yield _paper(fields, f"{path}, line {start}")
-            fields = {}
-        if tagged and new_tag:
-            start, tag = start if fields else number, new_tag
-            if tag in fields and tag != "%":
-                raise InputError(f"{path}, line {number}: the record has #{tagged[1]} twice")
-            fields.setdefault(tag, []).append(tagged[2])
-        elif fields and tag in "*!" and not line.startswith("#"):
-            fields[tag].append(line)  # a wrapped title or abstract
-        elif start and line and not line.startswith("#") and not line.isdigit():
-            raise InputError(f"{path}, line {number}: expected a tag such as #*, got {line[:60]!r}")
-    if fields:
-        yield _paper(fields, f"{path}, line {start}")
-    elif not start:
-        raise InputError(f"{path} has no AMiner record: no line starts with a tag such as #*")
-
-
-def _paper(fields: dict[str, list[str]], where: str) -> Paper:
-    index, names, venue = (fields.get(tag, [""])[0] for tag in ("index", "@", "c"))
-    if not index:
-        raise InputError(f"{where}: the record has no #index")
-    by_semicolon = ";" in names or next(iter(fields)) == "index"
-    authors = names.split(";") if by_semicolon else _COMMA_BEFORE_A_NAME.split(names)
-    return Paper(
-        id=index,
-        topic=venue or None,
-        text=" ".join(fields.get("*", []) + fields.get("!", [])).strip(),
-        authors=list(filter(None, map(str.strip, authors))),
-        references=list(filter(None, fields.get("%", []))),
-    )
+def read_papers(path: Path, encoding: str, names: dict[str, str]) -> Iterator[pyarrow.Table]:
+    if starts_as_json(path, encoding):
+        return paper_tables(json_papers(path, encoding, names))
+    return text_papers(path, encoding)
 
 
 def _categories(recipe: Recipe, venues: Path | None, encoding: str) -> dict[str, str] | None:

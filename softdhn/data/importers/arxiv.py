@@ -9,11 +9,13 @@ import pandas as pd
 
 from softdhn.data.assembly import Source, note
 from softdhn.data.importers.groups import (
+    PAPER_NOUNS,
     Paper,
     chunks,
     gather,
     is_among,
     most_common,
+    paper_tables,
     text_frame,
 )
 from softdhn.data.tables.json_files import json_entries, json_lines
@@ -36,7 +38,8 @@ def import_arxiv(
     if not metadata:
         raise InputError("give the metadata file too, which has one JSON record per line")
     notes: list[str] = []
-    groups = gather((paper for path in metadata for paper in _papers(path, encoding)), notes)
+    papers = (paper for path in metadata for paper in _papers(path, encoding))
+    groups = gather(paper_tables(papers), notes)
     if groups.hyperedges.empty:
         raise InputError(f"{metadata[0]} is empty")
     ids, topics = groups.hyperedges["hyperedge"], groups.hyperedges["topic"]
@@ -59,7 +62,8 @@ def import_arxiv(
             links=links.set_axis(["source", "target"], axis=1).reset_index(drop=True),
         )
     groups = groups.counted().without_empty().with_regular_members(min_hyperedges)
-    return groups.source(f"arXiv papers from {', '.join(path.name for path in sources)}")
+    description = f"arXiv papers from {', '.join(path.name for path in sources)}"
+    return groups.source(description, PAPER_NOUNS, ["name"])
 
 
 def _is_keyed_by_id(path: Path, encoding: str) -> bool:
@@ -81,6 +85,7 @@ def _papers(path: Path, encoding: str) -> Iterator[Paper]:
         yield Paper(
             id=record["id"],
             topic=next(iter(categories.split()), None),
+            title=title,
             text=f"{title} {abstract}".strip(),
             authors=_names(parsed, where) if parsed else _names_in_text(authors),
             references=[],

@@ -1,10 +1,12 @@
 """What the importers of papers and other groups share."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
+import pyarrow.compute
 
 from softdhn.data.assembly import Source, note
 from softdhn.data.card import Card
@@ -15,6 +17,7 @@ from softdhn.errors import InputError
 T = TypeVar("T")
 
 ROWS_AT_ONCE = 50_000
+PAPERS_AT_ONCE = 2_000
 PAPER_NOUNS = ("author", "paper")
 
 
@@ -66,52 +69,67 @@ class Groups(NamedTuple):
 
 
 class Paper(NamedTuple):
+    """One record of AMiner or arXiv. `text` starts with the title."""
+
     id: str
     topic: str | None
+    title: str
     text: str
     authors: list[str]
     references: list[str]
 
 
-def gather(papers: Iterable[Paper], notes: list[str]) -> Groups:
-    """Of papers with the same id, the first counts."""
-    seen: set[str] = set()
-    repeats = 0
-
-    def distinct() -> Iterator[Paper]:
-        nonlocal repeats
-        for paper in papers:
-            repeats += paper.id in seen
-            if paper.id not in seen:
-                seen.add(paper.id)
-                yield paper
-
-    parts = [
-        (
-            text_frame([paper[:3] for paper in chunk], "hyperedge", "topic", "text"),
-            text_frame([(p.id, name) for p in chunk for name in p.authors], "hyperedge", "vertex"),
-            text_frame(
-                [(p.id, cited) for p in chunk for cited in p.references], "source", "target"
-            ),
-        )
-        for chunk in chunks(distinct())
-    ]
-    note(notes, repeats, "records whose id came before, dropped")
-    hyperedges, members, links = (pd.concat(f, ignore_index=True) for f in zip(*parts, strict=True))
-    return Groups(hyperedges, members, links, notes)
+def paper_tables(papers: Iterable[Paper]) -> Iterator[pyarrow.Table]:
+    """Some papers at a time, with a column for each field of `Paper`."""
+    text, listed = pyarrow.large_string(), pyarrow.list_(pyarrow.large_string())
+    for chunk in chunks(papers, PAPERS_AT_ONCE):
+        with _only_unicode():
+            columns = [
+                pyarrow.array([paper[place] for paper in chunk], kind)
+                for place, kind in enumerate([text] * 4 + [listed] * 2)
+            ]
+        yield pyarrow.table(columns, Paper._fields)
 
 
-def chunks(rows: Iterable[T]) -> Iterator[list[T]]:
+def gather(tables: Iterable[pyarrow.Table], notes: list[str]) -> Groups:
+    """From tables as `paper_tables` gives them. Of papers with the same id, the first counts."""
+    papers = pyarrow.concat_tables(tables)
+    if (repeated := papers["id"].to_pandas().duplicated().to_numpy()).any():
+        note(notes, repeated.sum(), "records whose id came before, dropped")
+        papers = papers.filter(~repeated)
+
+    def pairs(column: str, *names: str) -> pd.DataFrame:
+        ids = papers["id"].take(pyarrow.compute.list_parent_indices(papers[column]))
+        frame = pyarrow.table(
+            [ids, pyarrow.compute.list_flatten(papers[column])], names
+        ).to_pandas()
+        return frame[~blank] if (blank := frame[names[1]] == "").any() else frame
+
+    hyperedges = papers.select(range(4)).rename_columns(["hyperedge", "topic", "name", "text"])
+    members, links = (
+        pairs("authors", "hyperedge", "vertex"),
+        pairs("references", "source", "target"),
+    )
+    return Groups(hyperedges.to_pandas(), members, links, notes)
+
+
+def chunks(rows: Iterable[T], size: int = ROWS_AT_ONCE) -> Iterator[list[T]]:
     """At least one. As frames, rows take a fraction of the memory of Python's strings."""
     remaining = iter(rows)
-    yield list(islice(remaining, ROWS_AT_ONCE))
-    while chunk := list(islice(remaining, ROWS_AT_ONCE)):
+    yield list(islice(remaining, size))
+    while chunk := list(islice(remaining, size)):
         yield chunk
 
 
 def text_frame(rows: list[Any], *columns: str) -> pd.DataFrame:
-    try:
+    with _only_unicode():
         return pd.DataFrame(rows, columns=columns, dtype=str)
+
+
+@contextmanager
+def _only_unicode() -> Iterator[None]:
+    try:
+        yield
     except UnicodeError as error:  # JSON can spell half of a surrogate pair
         raise InputError(f"the source holds text that is not Unicode: {error}") from error
 

@@ -4,6 +4,7 @@ import html
 import re
 import string
 from functools import lru_cache
+from html.entities import html5
 from urllib.parse import unquote
 
 from anyascii import anyascii
@@ -71,8 +72,17 @@ def letters(text: str) -> bytes:
 
 def plain(text: str) -> str:
     """On one line, without the HTML tags and entities that publishers leave in."""
-    if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    if "<" in text:
-        text = _MARKUP.sub("", text)
-    return " ".join(text.split())
+    return " ".join(without_markup(unescaped(text)).split())
+
+
+def without_markup(text: str) -> str:
+    return _MARKUP.sub("", text) if "<" in text else text
+
+
+def unescaped(text: str) -> str:
+    """Only whole entities: `html.unescape` alone would also find "&not" in "R&notes;"."""
+    if "&" not in text:
+        return text
+    return _ENTITY.sub(
+        lambda m: html.unescape(m[0]) if m[0][1] == "#" else html5.get(m[0][1:], m[0]), text
+    )

@@ -1,5 +1,6 @@
 """Papers as JSON: one on each line, one long list, or the pages of an API's answer."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,7 @@ from softdhn.errors import InputError
 from softdhn.files import LONGEST_LINE, numbered_lines, open_text
 
 _START = 4096  # characters that show the layout
+_MONGO_NUMBER = re.compile(r"NumberInt\((-?\d+)\)")  # in AMiner's version 13
 
 
 def starts_as_json(path: Path, encoding: str) -> bool:
@@ -67,8 +69,12 @@ def _streamed(path: Path, encoding: str, list_key: str) -> Iterator[tuple[str, A
     prefix = "item" if start.startswith("[") else f"{list_key}.item" if is_page else ""
     count = 0
     with open_text(path, encoding) as text:
-        as_bytes = SimpleNamespace(read=lambda size: text.read(size).encode())
-        events = ijson.parse(as_bytes, multiple_values=True, use_float=True)
+
+        def read(size: int) -> bytes:
+            lines = text.read(size) + text.readline(size)
+            return _MONGO_NUMBER.sub(r"\1", lines).encode()
+
+        events = ijson.parse(SimpleNamespace(read=read), multiple_values=True, use_float=True)
         try:
             for count, value in enumerate(ijson.items(_within_depth(events, path), prefix), 1):
                 yield f"record {count}", value

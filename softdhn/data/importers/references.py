@@ -7,7 +7,13 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from softdhn.data.importers.identifiers import database_ids_in, dois_in, in_ascii, letters
+from softdhn.data.importers.identifiers import (
+    database_ids_in,
+    dois_in,
+    in_ascii,
+    letters,
+    without_markup,
+)
 
 MOST_NAMESAKES = 20  # papers of one title and year; more are not told apart
 SHORTEST_TITLE = 8  # letters
@@ -172,7 +178,7 @@ _FINDERS = {
 
 def _phrases(text: str) -> list[bytes]:
     """The letters between one punctuation mark and the next. A title is a run of whole phrases."""
-    return in_ascii(text).translate(_TO_PHRASES, _WITHIN_PHRASES).split(b",")
+    return in_ascii(without_markup(text)).translate(_TO_PHRASES, _WITHIN_PHRASES).split(b",")
 
 
 def _volumes_and_pages(reference: str) -> Iterator[tuple[str, str]]:
