@@ -51,7 +51,15 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
     option("--text", nargs="+", action="extend", metavar="COLUMN", help="its text")
     option("--features", nargs="+", action="extend", metavar="COLUMN", help="its numbers")
     option("--labels", type=Path, metavar="FILE", help="known histograms: vertex, then the bins")
-    option("--separator", type=_unescaped, help=r"of lists in a cell (default: ';'; '\n' works)")
+    option("--name", metavar="COLUMN", help="its name, for display (default: a column Title)")
+    option("--separator", type=_unescaped, help=r"of a cell's members (default: ';'; '\n' works)")
+    option(
+        "--topic-separator",
+        dest="topic_mark",
+        type=_unescaped,
+        metavar="MARK",
+        help="of a cell's topics, or '' if it is one topic (default: as the column shows)",
+    )
 
     option = add("ratings", _ratings, "User, item and rating: tables, Amazon's files or MovieLens")
     for role in ("user", "item", "rating"):
@@ -69,7 +77,7 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
     option("--max-links", **_count("links kept per user (default: 100)"))
     option("--max-raters", **_count("raters of an item compared with each other (default: 500)"))
 
-    option = add("aminer", _aminer, "AMiner's citation text")
+    option = add("aminer", _aminer, "AMiner's citation networks, as text or JSON")
     option("--recipe", choices=["all", "dblp", "acm"], help="the paper's, or all venues (default)")
     option("--venues", type=Path, metavar="FILE", help="a table of venue and category to keep")
     option("--top-venues", **_count("with no map, the venues that are topics (default: 10)"))
@@ -101,8 +109,8 @@ def _bibliography(options: Options) -> "Source":
 def _table(options: Options) -> "Source":
     from softdhn.data.importers.table import Columns, import_table
 
-    columns = Columns(**_given(options, "members hyperedge links topic text features"))
-    others = _given(options, "labels separator min_hyperedges encoding decimal")
+    columns = Columns(**_given(options, "members hyperedge links topic name text features"))
+    others = _given(options, "labels separator topic_mark top_topics min_hyperedges encoding decimal")
     return import_table(options.sources, columns, **others)
 
 

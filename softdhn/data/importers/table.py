@@ -1,36 +1,42 @@
-"""A table with one row per group, as Scopus, Web of Science or a spreadsheet gives it."""
+"""A table with one row per group, whose columns the user names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import accumulate
 from pathlib import Path
 
 import pandas as pd
 
 from softdhn.data.assembly import NEVER_FEATURES, Source, note
-from softdhn.data.bins import require_few_bins, require_usable_names
+from softdhn.data.importers.bibliography.recognition import database_of
 from softdhn.data.importers.groups import Groups, is_among
-from softdhn.data.labels import one_spelling, read_labels
+from softdhn.data.importers.table_clean_up import one_id_each, with_r_blanks, without_stray_rows
+from softdhn.data.importers.table_links import matched_targets
+from softdhn.data.importers.table_lists import PLACEHOLDER, listed, listed_links, topic_separator
+from softdhn.data.importers.topics import commonest, tidied, with_topics
+from softdhn.data.labels import read_labels
 from softdhn.data.tables.table import Decimal, Table, column_key, holds_lists
 from softdhn.data.tables.table_files import read_table
 from softdhn.errors import InputError
 
-# What Scopus and Web of Science write where they have nothing.
-_PLACEHOLDER = r"(?i)\[(?:no .{1,30} (?:available|found)|anonymous)\]"
-_DOI = r"(10\.\d{4,9}/[^\s,\]]+)"
+_TITLES = ("title", "paper title", "article title", "document title", "ti")
 
 
 @dataclass(frozen=True)
 class Columns:
+    """The column that plays each part."""
+
     members: str
     hyperedge: str | None = None
     links: str | None = None
     topic: str | None = None
+    name: str | None = None
     text: Sequence[str] = ()
     features: Sequence[str] = ()
 
     def named(self) -> list[str]:
-        single = (self.hyperedge, self.members, self.links, self.topic)
+        single = (self.hyperedge, self.members, self.links, self.topic, self.name)
         return [name for name in (*single, *self.text, *self.features) if name]
 
 
@@ -39,59 +45,62 @@ def import_table(
     columns: Columns,
     labels: Path | None = None,
     separator: str = ";",
+    topic_mark: str | None = None,
+    top_topics: int | None = None,
     min_hyperedges: int = 1,
     encoding: str = "utf-8",
     decimal: Decimal | None = None,
 ) -> Source:
-    """Rows with the same id are one hyperedge, with the members, links and topics of them all."""
-    _check(columns, separator)
+    """Rows with the same id are one hyperedge, with the members, links and topics of them all.
+
+    Args:
+        separator: Of the members in a cell.
+        topic_mark: What separates the topics in a cell, or "" for nothing. Default: as they show.
+    """
+    _check(columns, separator, top_topics)
     notes: list[str] = []
-    tables = [read_table(path, columns.named(), encoding, decimal) for path in sources]
-    ids = [_ids(table, columns.hyperedge, place, notes) for place, table in enumerate(tables, 1)]
+    tables = [_read(path, columns, encoding, decimal, notes) for path in sources]
+    ids = _ids(tables, columns.hyperedge, notes)
 
-    def listed(column: str | None, key: str, value: str) -> pd.DataFrame:
-        pairs = [_listed(*each, column, separator) for each in zip(tables, ids, strict=True)]
-        return pd.concat(pairs, ignore_index=True).set_axis([key, value], axis=1)
+    def pairs(read: Callable[..., pd.DataFrame], column: str | None, mark: str) -> pd.DataFrame:
+        if column is None:
+            return pd.DataFrame({"id": [], "entry": []}, dtype=str)
+        each = [read(table, own, column, mark) for table, own in zip(tables, ids, strict=True)]
+        return pd.concat(each, ignore_index=True)
 
-    rows = pd.concat([_attributes(*each, columns) for each in zip(tables, ids, strict=True)])
-    hyperedges = rows.groupby("hyperedge", as_index=False).first()
-    if columns.text and len(hyperedges) < len(rows):
-        texts = rows.dropna(subset="text").drop_duplicates(["hyperedge", "text"])
-        hyperedges["text"] = hyperedges["hyperedge"].map(
-            texts.groupby("hyperedge")["text"].agg(" ".join)
-        )
-    note(notes, len(rows) - len(hyperedges), "rows whose id came before, merged")
-    members = listed(columns.members, "hyperedge", "vertex")
+    hyperedges = _hyperedges(tables, ids, columns, notes)
+    members = pairs(listed, columns.members, separator).set_axis(["hyperedge", "vertex"], axis=1)
+    members["vertex"] = one_id_each(members["vertex"], "members", notes)
     if members.empty:
         raise InputError(f"the column {columns.members!r} names no member")
     if members["hyperedge"].is_unique:
         notes.append(
             f"no cell of {columns.members!r} lists two members by {separator!r}; see --separator"
         )
-    links = listed(columns.links, "source", "target")
-    links["target"] = _matched(links["target"], hyperedges["hyperedge"], notes)
+    links = pairs(listed_links, columns.links, separator).set_axis(["source", "target"], axis=1)
+    links["target"] = matched_targets(links["target"], tables, ids, notes)
+
+    if columns.topic:
+        if topic_mark is None:
+            topic_mark = topic_separator(tables, columns.topic, separator, notes)
+        topics = pairs(listed, columns.topic, topic_mark).set_axis(["hyperedge", "topic"], axis=1)
+        topics = commonest(tidied(topics, notes), top_topics, notes)
+        hyperedges = with_topics(hyperedges, topics, notes)
     groups = (
         Groups(hyperedges, members, links, notes).counted().with_regular_members(min_hyperedges)
     )
-    source = groups.source(f"Imported from {', '.join(path.name for path in sources)}")
-
-    topics = listed(columns.topic, "hyperedge", "topic")
-    topics = topics.assign(topic=one_spelling(topics["topic"])).drop_duplicates()
-    require_few_bins(f"the column {columns.topic!r}", topics["topic"].nunique())
+    description = f"Imported from {', '.join(path.name for path in sources)}"
+    is_named = "name" in hyperedges and "name" not in columns.features
+    source = groups.source(description, displayed=["name"] if is_named else [])
     if labels:
         known = read_labels(labels, pd.Index(members["vertex"].unique()), encoding, decimal)
         source.frames["labels"] = known[is_among(known["vertex"], groups.members["vertex"])]
-        note(notes, len(topics), "topics, not used because --labels is given")
-    elif topics["hyperedge"].duplicated().any():
-        several = topics["hyperedge"][topics["hyperedge"].duplicated()].nunique()
-        note(notes, several, "hyperedges with several topics, shared equally between them")
-        source.frames["labels"] = _shared_topics(groups.members, topics)
-    elif columns.topic:
-        source.frames["hyperedges"] = hyperedges.merge(topics, how="left", on="hyperedge")
     return source
 
 
-def _check(columns: Columns, separator: str) -> None:
+def _check(columns: Columns, separator: str, top_topics: int | None) -> None:
+    if top_topics and not columns.topic:
+        raise InputError("--top-topics needs --topic, the column of the topics")
     if not separator:
         raise InputError("the list separator is empty")
     if columns.links and not columns.hyperedge:
@@ -101,63 +110,70 @@ def _check(columns: Columns, separator: str) -> None:
     ):
         raise InputError(f"{columns.topic!r} is the topic, so as an input it gives the answer away")
     for name in columns.features:
-        if column_key(name) in ("hyperedge", *NEVER_FEATURES):
+        if column_key(name) in ("hyperedge", *NEVER_FEATURES, *["name"] * bool(columns.name)):
             raise InputError(f"a feature cannot be named {name!r}; rename that column")
 
 
-def _ids(table: Table, column: str | None, file_number: int, notes: list[str]) -> pd.Series:
-    numbered = pd.Series([f"row {file_number}.{k}" for k in range(1, len(table) + 1)], dtype=str)
-    numbered.index = table.frame.index
-    if column is None:
-        return numbered
-    ids = table.text(column)
-    note(notes, ids.isna().sum(), f"rows with no id, given a number, in {table.origin}")
-    return ids.fillna(numbered)
-
-
-def _listed(table: Table, ids: pd.Series, column: str | None, separator: str) -> pd.DataFrame:
-    """A row per entry of each cell's list, beside its hyperedge's id."""
-    if column is None:
-        return pd.DataFrame({"id": [], "entry": []}, dtype=str)
-    cells = table.cells(column)
-    if not holds_lists(cells):  # Parquet has real lists
-        cells = table.text(column).str.split(separator, regex=False)
-    entries = cells.explode().dropna().astype(str).str.strip()
-    entries = entries[(entries != "") & ~entries.str.fullmatch(_PLACEHOLDER)]
-    if (broken := entries.str.contains("\n", regex=False)).any():
-        raise table.error(
-            broken.idxmax(),
-            f"{entries[broken].iloc[0][:80]!r} spans lines; for a list, pass --separator '\\n'",
+def _read(
+    path: Path, columns: Columns, encoding: str, decimal: Decimal | None, notes: list[str]
+) -> Table:
+    hint = ""
+    if path.is_file() and (database := database_of(path, None if encoding == "utf-8" else encoding)):
+        hint = (
+            f"{path.name} looks like an export of {database}, which `softdhn data import "
+            "bibliography` reads better, with no column named"
         )
-    return pd.DataFrame({"id": ids.loc[entries.index].array, "entry": entries.array})
+        notes.append(hint)
+    try:
+        table = read_table(path, columns.named(), encoding, decimal)
+    except InputError as error:
+        raise InputError(f"{error}. {hint}" if hint else str(error)) from error
+    table = with_r_blanks(table, path, encoding, notes)
+    return without_stray_rows(table, columns.named(), notes)
 
 
-def _attributes(table: Table, ids: pd.Series, columns: Columns) -> pd.DataFrame:
-    frame = pd.DataFrame(table.numbers(columns.features), ids.index, list(columns.features))
+def _ids(tables: list[Table], column: str | None, notes: list[str]) -> list[pd.Series]:
+    """For each table, the id of each row."""
+    each = []
+    for number, table in enumerate(tables, 1):
+        numbered = [f"row {number}.{k}" for k in range(1, len(table) + 1)]
+        ids = pd.Series(numbered, table.frame.index, dtype=str)
+        if column:
+            blank = table.text(column).isna().sum()
+            note(notes, blank, f"rows with no id, given a number, in {table.origin}")
+            ids = table.text(column).fillna(ids)
+        each.append(ids)
+    joined = one_id_each(pd.concat(each, ignore_index=True), "ids", notes).array
+    ends = list(accumulate(map(len, each), initial=0))
+    return [pd.Series(joined[at : at + len(own)], own.index) for at, own in zip(ends, each, strict=False)]
+
+
+def _hyperedges(
+    tables: list[Table], ids: list[pd.Series], columns: Columns, notes: list[str]
+) -> pd.DataFrame:
+    rows = pd.concat([_attributes(*each, columns, notes) for each in zip(tables, ids, strict=True)])
+    hyperedges = rows.groupby("hyperedge", as_index=False).first()
+    if columns.text and len(hyperedges) < len(rows):
+        texts = rows.dropna(subset="text").drop_duplicates(["hyperedge", "text"])
+        hyperedges["text"] = hyperedges["hyperedge"].map(
+            texts.groupby("hyperedge")["text"].agg(" ".join)
+        )
+    note(notes, len(rows) - len(hyperedges), "rows whose id came before, merged")
+    return hyperedges
+
+
+def _attributes(table: Table, ids: pd.Series, columns: Columns, notes: list[str]) -> pd.DataFrame:
+    numbers = table.numbers(columns.features, markers_are_blank=True)
+    frame = pd.DataFrame(numbers, ids.index, list(columns.features))
+    markers = sum(table.markers(name).sum() for name in columns.features)
+    note(notes, markers, f"cells such as NaN, n/a or #DIV/0!, read as blank, in {table.origin}")
+    titles = (name for name in _TITLES if table.has_one(name) and not holds_lists(table.cells(name)))
+    if (name := columns.name or next(titles, None)) and "name" not in map(column_key, frame):
+        frame["name"] = table.text(name)
     if columns.text:
         texts = (
-            table.text(name).str.replace(_PLACEHOLDER, "", regex=True) for name in columns.text
+            table.text(name).str.replace(PLACEHOLDER, "", regex=True) for name in columns.text
         )
         joined = reduce(lambda a, b: a + " " + b, (text.fillna("") for text in texts)).str.strip()
         frame["text"] = joined.replace("", None)
     return frame.assign(hyperedge=ids)
-
-
-def _matched(targets: pd.Series, ids: pd.Series, notes: list[str]) -> pd.Series:
-    """A reference that holds the DOI of a hyperedge, in any letter case, stands for it."""
-
-    def doi(text: pd.Series) -> pd.Series:
-        return text.str.extract(_DOI, expand=False).str.lower().str.rstrip(".")
-
-    known = pd.Series(ids.array, doi(ids))
-    known = known[known.index.notna() & ~known.index.duplicated(keep=False)]
-    found = doi(targets[~is_among(targets, ids)]).map(known).dropna().astype(str)
-    note(notes, len(found), "links matched by the DOI in them")
-    return found.reindex(targets.index).fillna(targets)
-
-
-def _shared_topics(members: pd.DataFrame, topics: pd.DataFrame) -> pd.DataFrame:
-    shares = topics.assign(share=1 / topics.groupby("hyperedge")["topic"].transform("size"))
-    totals = members.merge(shares).groupby(["vertex", "topic"])["share"].sum().unstack(fill_value=0)
-    require_usable_names(totals.columns)
-    return totals.reset_index()

@@ -81,6 +81,11 @@ class Fields:
     def references(self, cells: dict[str, str]) -> str:
         return self._first(cells, "references")
 
+    def citing_columns(self) -> set[str]:
+        """Those that a reference may repeat."""
+        fields = ("ids", "pmid", "doi", "title", "authors", "year", "volume", "page")
+        return {column for field in fields for column in self._columns[field]}
+
     def _first(self, cells: dict[str, str], field: str) -> str:
         return next(_filled(cells, self._columns[field]), "")
 
