@@ -1,5 +1,9 @@
-"""How the time and memory of an import grow, on generated files of two sizes."""
+"""How the time and memory of an import grow, on generated files of two sizes.
 
+Name formats, such as `aminer bibliography`, to measure only those.
+"""
+
+import csv
 import sys
 import tempfile
 import time
@@ -8,8 +12,6 @@ from pathlib import Path
 
 import numpy as np
 from timing import peak_gibibytes
-
-SIZES = (100_000, 1_000_000)
 
 
 def popular(random: np.random.Generator, choices: int, size: int | tuple[int, int]) -> np.ndarray:
@@ -37,15 +39,61 @@ def write_aminer(path: Path, records: int) -> None:
             file.write(f"#index{paper}\n{cited}#!{' '.join(text[8:])}\n\n")
 
 
+def write_scopus(path: Path, records: int) -> None:
+    """Four authors, 150 words and 40 references a paper. None has a DOI; a tenth are in the set."""
+    random = np.random.default_rng(0)
+    spelled = str.maketrans("0123456789", "aeioulmnrs")
+    words = np.array([f"w{number}".translate(spelled) for number in range(30_000)], dtype=object)
+
+    def authors(paper: int) -> list[tuple[str, int]]:
+        people = [(paper * step) % (records // 2) for step in (1, 3, 7, 11)]
+        return [(f"Né{number}".translate(spelled), number) for number in people]
+
+    def title(paper: int) -> str:
+        return "A study of " + " ".join(words[[paper * k % (29_989 - k) for k in range(1, 8)]])
+
+    def reference(paper: int) -> str:
+        names = ", ".join(f"{surname} A.B." for surname, _ in authors(paper))
+        pages = f"pp. {paper % 997 + 1}-1000, " * (paper % 2)  # without them, only the title tells
+        return f"{names}, {title(paper)}, J. Gen. Data, {paper % 89 + 1}, {pages}({year(paper)})"
+
+    def year(paper: int) -> int:
+        return 2000 + paper % 25
+
+    header = "Authors,Author(s) ID,Title,Year,Source title,Volume,Page start,DOI,Abstract"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        (writer := csv.writer(file)).writerow([*header.split(","), "References", "EID"])
+        for paper in range(records):
+            cited = [*popular(random, records, 4), *random.integers(records, 20 * records, 36)]
+            writer.writerow(
+                [
+                    "; ".join(f"{surname} A.B." for surname, _ in authors(paper)),
+                    "; ".join(str(number) for _, number in authors(paper)),
+                    *(title(paper), year(paper), f"Venue {paper % 10}"),
+                    *(paper % 89 + 1, paper % 997 + 1, f"10.5555/{paper}"),
+                    " ".join(words[popular(random, len(words), 150)]),
+                    "; ".join(reference(int(other)) for other in cited),
+                    f"2-s2.0-{paper}",
+                ]
+            )
+
+
+FORMATS = {
+    "ratings": (write_ratings, (100_000, 1_000_000), []),
+    "aminer": (write_aminer, (100_000, 1_000_000), []),
+    "bibliography": (write_scopus, (10_000, 100_000), ["--topic", "venue"]),
+}
+
 if __name__ == "__main__":
     print("| Format | Records | File, MB | Seconds | Peak, GiB |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for kind, write in {"ratings": write_ratings, "aminer": write_aminer}.items():
-            for records in SIZES:
+        for kind in sys.argv[1:] or FORMATS:
+            write, sizes, options = FORMATS[kind]
+            for records in sizes:
                 write(source := Path("source.txt"), records)
                 command = ["data", "import", kind, source.name, "--out", "out", "--overwrite"]
                 start = time.perf_counter()
-                peak = peak_gibibytes([sys.executable, "-m", "softdhn", *command])
+                peak = peak_gibibytes([sys.executable, "-m", "softdhn", *command, *options])
                 print(
                     f"| {kind} | {records:,} | {source.stat().st_size / 1e6:.0f} "
                     f"| {time.perf_counter() - start:.1f} | {peak:.2f} |",

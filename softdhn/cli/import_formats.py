@@ -110,7 +110,9 @@ def _table(options: Options) -> "Source":
     from softdhn.data.importers.table import Columns, import_table
 
     columns = Columns(**_given(options, "members hyperedge links topic name text features"))
-    others = _given(options, "labels separator topic_mark top_topics min_hyperedges encoding decimal")
+    others = _given(
+        options, "labels separator topic_mark top_topics min_hyperedges encoding decimal"
+    )
     return import_table(options.sources, columns, **others)
 
 

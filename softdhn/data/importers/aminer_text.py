@@ -88,7 +88,8 @@ class _Lines:
         tagged = self._tagged[self._tagged < end]
         fields, records = self._fields[tagged], np.searchsorted(starts, tagged, "right") - 1
         lines = np.full((max(_FIELDS.values()) + 1, len(starts)), -1)
-        lines[fields[::-1], records[::-1]] = tagged[::-1]
+        firsts = np.unique(records * len(lines) + fields, return_index=True)[1]
+        lines[fields[firsts], records[firsts]] = tagged[firsts]
         if len(again := tagged[(lines[fields, records] != tagged) & (fields != CITED)]):
             raise self.error(again[0], f"the record has {[*_FIELDS][self._tags[again[0]]]} twice")
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from anyascii import anyascii
 
-_DOI = re.compile(r"10\.\d{4,9}/[^\s,|\"]+")
+_DOI = re.compile(r"10\.\d{4,9}/[^\s,|\"]{1,300}")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _MARKUP = re.compile(
     r"</?(?:i|b|u|em|strong|sub|sup|inf|scp|italic|bold|p|br|h\d|\w+:\w+)\b[^<>]*>"

@@ -9,7 +9,7 @@ from typing import Any
 
 import ijson
 
-from softdhn.data.tables.json_files import _within_depth, parse_json
+from softdhn.data.tables.json_files import parse_json, within_depth
 from softdhn.errors import InputError
 from softdhn.files import LONGEST_LINE, numbered_lines, open_text
 
@@ -76,7 +76,7 @@ def _streamed(path: Path, encoding: str, list_key: str) -> Iterator[tuple[str, A
 
         events = ijson.parse(SimpleNamespace(read=read), multiple_values=True, use_float=True)
         try:
-            for count, value in enumerate(ijson.items(_within_depth(events, path), prefix), 1):
+            for count, value in enumerate(ijson.items(within_depth(events, path), prefix), 1):
                 yield f"record {count}", value
         except ijson.JSONError as error:
             problem = str(error).splitlines()[0]

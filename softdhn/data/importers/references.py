@@ -4,7 +4,7 @@ import re
 import string
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import NamedTuple
 
 from softdhn.data.importers.identifiers import (
@@ -54,9 +54,7 @@ def split_references(cell: str) -> list[str]:
     """The references of one paper, from any database's way of listing them."""
     if "]|" in cell:  # Dimensions: [authors]|[their ids]|source|year|...;[authors]|...
         pieces = re.split(r";\s*(?=\[)", cell)
-    elif ";" in cell and ("\n" not in cell or cell.count(";") > cell.count("\n") / 2):
-        pieces = _SEMICOLON.split(cell)
-    else:
+    elif len(pieces := _SEMICOLON.split(cell)) - 1 <= cell.count("\n") / 2:
         pieces = re.split(r"[|\n]", cell)
     references, authors = [], ""
     for piece in filter(None, map(str.strip, pieces)):
@@ -80,6 +78,7 @@ class ReferenceIndex:
     def __init__(self, papers: Iterable[Citable]) -> None:
         self._by_id: dict[str, str | None] = {}  # None where several papers share it
         self._by_place: dict[_Place, str | None] = {}
+        self._pages: set[tuple[str, str]] = set()  # with their volumes; most references stop here
         self._by_title: dict[bytes, dict[str, list[Citable]]] = defaultdict(dict)  # then by year
         self._title_starts: set[bytes] = set()
         self.matched: Counter[str] = Counter()  # by what
@@ -92,6 +91,7 @@ class ReferenceIndex:
             self._by_id[name] = None if name in self._by_id else paper.hyperedge
         if paper.surname and paper.year and paper.volume and paper.page:
             place = _place(paper.surname, paper.year, paper.volume, paper.page)
+            self._pages.add(place[2:])
             self._by_place[place] = None if place in self._by_place else paper.hyperedge
         starts = list(accumulate(filter(None, _phrases(main_title(paper.title)))))
         if starts and len(starts[-1]) >= SHORTEST_TITLE:
@@ -133,8 +133,12 @@ class ReferenceIndex:
         if not self._by_place:
             return None
         for volume, page in _volumes_and_pages(reference):
-            surname = _INITIALS.sub("", reference[:80].partition(",")[0])
-            for year in _YEAR.findall(reference):
+            if (volume, _bare(page)) not in self._pages:
+                continue
+            author = reference[:80].partition(",")[0]
+            # In capitals, the end of "VAN LOON B" looks like initials.
+            surnames = _INITIALS.sub("", author), author.rpartition(" ")[0]
+            for surname, year in product(surnames, _YEAR.findall(reference)[:3]):
                 if found := self._by_place.get(_place(surname, year, volume, page)):
                     return found
         return None
@@ -145,9 +149,10 @@ class ReferenceIndex:
             return None
         years = {"", *_YEAR.findall(reference)}
         for title in sorted(self._titles_in(phrases), key=len, reverse=True):
-            papers = [paper for year in years for paper in self._by_title[title].get(year, ())]
-            if len(papers) > MOST_NAMESAKES:
+            of_years = [self._by_title[title].get(year, []) for year in years]
+            if sum(map(len, of_years)) > MOST_NAMESAKES:
                 return None
+            papers = [paper for each in of_years for paper in each]
             if len(title) < DISTINCT_TITLE or len(papers) > 1:
                 papers = [p for p in papers if p.surname and letters(p.surname) in phrases[0]]
             if len(papers) > 1:  # a conference paper, and its version in a journal
@@ -190,4 +195,8 @@ def _volumes_and_pages(reference: str) -> Iterator[tuple[str, str]]:
 
 def _place(surname: str, year: str, volume: str, page: str) -> _Place:
     # Only the surname's end, as databases differ on "van der" and on double names.
-    return letters(surname)[-4:], year, volume, page.lower().lstrip("0")
+    return letters(surname)[-4:], year, volume, _bare(page)
+
+
+def _bare(page: str) -> str:
+    return page.lower().lstrip("0")

@@ -118,7 +118,9 @@ def _read(
     path: Path, columns: Columns, encoding: str, decimal: Decimal | None, notes: list[str]
 ) -> Table:
     hint = ""
-    if path.is_file() and (database := database_of(path, None if encoding == "utf-8" else encoding)):
+    if path.is_file() and (
+        database := database_of(path, None if encoding == "utf-8" else encoding)
+    ):
         hint = (
             f"{path.name} looks like an export of {database}, which `softdhn data import "
             "bibliography` reads better, with no column named"
@@ -145,7 +147,10 @@ def _ids(tables: list[Table], column: str | None, notes: list[str]) -> list[pd.S
         each.append(ids)
     joined = one_id_each(pd.concat(each, ignore_index=True), "ids", notes).array
     ends = list(accumulate(map(len, each), initial=0))
-    return [pd.Series(joined[at : at + len(own)], own.index) for at, own in zip(ends, each, strict=False)]
+    return [
+        pd.Series(joined[at : at + len(own)], own.index)
+        for at, own in zip(ends, each, strict=False)
+    ]
 
 
 def _hyperedges(
@@ -167,13 +172,13 @@ def _attributes(table: Table, ids: pd.Series, columns: Columns, notes: list[str]
     frame = pd.DataFrame(numbers, ids.index, list(columns.features))
     markers = sum(table.markers(name).sum() for name in columns.features)
     note(notes, markers, f"cells such as NaN, n/a or #DIV/0!, read as blank, in {table.origin}")
-    titles = (name for name in _TITLES if table.has_one(name) and not holds_lists(table.cells(name)))
+    titles = (
+        name for name in _TITLES if table.has_one(name) and not holds_lists(table.cells(name))
+    )
     if (name := columns.name or next(titles, None)) and "name" not in map(column_key, frame):
         frame["name"] = table.text(name)
     if columns.text:
-        texts = (
-            table.text(name).str.replace(PLACEHOLDER, "", regex=True) for name in columns.text
-        )
+        texts = (table.text(name).str.replace(PLACEHOLDER, "", regex=True) for name in columns.text)
         joined = reduce(lambda a, b: a + " " + b, (text.fillna("") for text in texts)).str.strip()
         frame["text"] = joined.replace("", None)
     return frame.assign(hyperedge=ids)

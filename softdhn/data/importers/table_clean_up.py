@@ -22,7 +22,9 @@ _WHOLE_NUMBER = r"^(-?\d+)\.0$"
 
 def without_stray_rows(table: Table, named: Sequence[str], notes: list[str]) -> Table:
     """Without Markdown's fences, and a row of totals at the end."""
-    text = [name for name in table.frame if table.has_one(name) and not holds_lists(table.cells(name))]
+    text = [
+        name for name in table.frame if table.has_one(name) and not holds_lists(table.cells(name))
+    ]
     last = table.only(table.frame.index.isin(table.frame.index[-3:]))
     stray = []
     for row in last.frame.index:
@@ -72,6 +74,8 @@ def one_id_each(ids: pd.Series, what: str, notes: list[str]) -> pd.Series:
     keys = dois.fillna(spellings.str.replace(_WHOLE_NUMBER, r"\1", regex=True))
     if keys.is_unique:
         return ids
-    note(notes, keys.duplicated().sum(), f"{what} in another form (a DOI's case, 1.0 for 1), merged")
+    note(
+        notes, keys.duplicated().sum(), f"{what} in another form (a DOI's case, 1.0 for 1), merged"
+    )
     chosen = spellings.groupby(keys).transform("first").where(dois.notna(), keys)
     return ids.map(chosen.where(keys.duplicated(keep=False), spellings)).astype(str)

@@ -38,8 +38,12 @@ def _papers(table: Table, ids: pd.Series) -> Iterator[Citable]:
     dialect = next((each for each in TABLES.values() if each.fits(header, False)), PLAIN)
     fields = Fields(dialect, None, Counter())
     wanted = header & fields.citing_columns()
-    columns = {name: table.text(name).fillna("") for name in wanted if not holds_lists(table.cells(name))}
+    columns = {
+        name: table.text(name).fillna("") for name in wanted if not holds_lists(table.cells(name))
+    }
     for hyperedge, *cells in zip(ids, *columns.values(), strict=True):
         r = fields.record(dict(zip(columns, cells, strict=True)))
         names = [r.doi, *r.ids.values(), *dois_in(hyperedge), *database_ids_in(hyperedge).values()]
-        yield Citable(hyperedge, list(filter(None, names)), r.title, r.surname, r.year, r.volume, r.page)
+        yield Citable(
+            hyperedge, list(filter(None, names)), r.title, r.surname, r.year, r.volume, r.page
+        )

@@ -45,7 +45,9 @@ def listed_links(table: Table, ids: pd.Series, column: str, separator: str) -> p
         if separator.strip() in (";", ",", "") and not (known & set(pieces) and separator == ";"):
             pieces = [cell]
         return [
-            each for piece in pieces for each in ([piece] if piece in known else split_references(piece))
+            each
+            for piece in pieces
+            for each in ([piece] if piece in known else split_references(piece))
         ]
 
     cells = table.text(column).dropna()

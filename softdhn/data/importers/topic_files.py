@@ -1,6 +1,5 @@
 """Users' own topics, from tables that name each paper by its id, DOI or title."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from softdhn.data.importers.identifiers import database_ids_in, dois_in, letters
 from softdhn.data.importers.references import DISTINCT_TITLE, Citable, main_title
 from softdhn.data.tables.table import Table, column_key
 from softdhn.data.tables.table_files import read_grid, read_table
-from softdhn.errors import SoftdhnWarning
+from softdhn.errors import warn
 
 # In the order in which they are tried. Each may hold an id, a DOI or a title.
 NAMING_COLUMNS = ("hyperedge", "id", "eid", "ut", "pmid", "doi", "title", "name")
@@ -33,11 +32,9 @@ class GivenTopics(NamedTuple):
         notes.append(f"hyperedges with a topic from --topics: {count:,}")
         for file, rows in self.unmatched.drop_duplicates(["file", "row"]).groupby("file"):
             first = rows.iloc[0]
-            warnings.warn(
+            warn(
                 f"{file}: rows that fit no one hyperedge by id, DOI or title are ignored: "
-                f"{len(rows):,}, such as row {first['row']}, {first['hyperedge'][:80]!r}",
-                SoftdhnWarning,
-                stacklevel=2,
+                f"{len(rows):,}, such as row {first['row']}, {first['hyperedge'][:80]!r}"
             )
 
 

@@ -9,13 +9,16 @@ from softdhn.data.labels import commonest_first, one_spelling
 from softdhn.errors import InputError
 
 # What a hand or a chat adds around a topic: "Vision.", "**Vision**".
-_AROUND = r"^[\s*\"'`]+|[\s*\"'`.,:]+$"
+_ENCLOSED = r"^(?:\*\*|[\"`])(.+?)(?:\*\*|[\"`])$"
+_FINAL_STOP = r"[\s.,:;。]+$"
 
 
 def tidied(topics: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Topics that differ only in case, spacing or the punctuation at their ends become one."""
     written = topics["topic"]
-    bare = written.str.replace(_AROUND, "", regex=True)
+    bare = written.str.replace(_ENCLOSED, r"\1", regex=True).str.replace(
+        _FINAL_STOP, "", regex=True
+    )
     kinds = one_spelling(bare.where(bare != "", written))
     # A topic with one spelling keeps it, with the stop of an abbreviation.
     spelled = written.where(written.groupby(kinds).transform("nunique") == 1, kinds)

@@ -42,12 +42,12 @@ def json_entries(path: Path, encoding: str) -> Iterator[tuple[str, Any]]:
     with open_text(path, encoding) as text:
         as_bytes = SimpleNamespace(read=lambda size: text.read(size).encode())
         try:
-            yield from ijson.kvitems(_within_depth(ijson.parse(as_bytes), path), "")
+            yield from ijson.kvitems(within_depth(ijson.parse(as_bytes), path), "")
         except ijson.JSONError as error:
             raise InputError(f"{path} is not valid JSON: {str(error).splitlines()[0]}") from error
 
 
-def _within_depth(events: Iterator[tuple[str, str, Any]], path: Path) -> Iterator[Any]:
+def within_depth(events: Iterator[tuple[str, str, Any]], path: Path) -> Iterator[Any]:
     depth = 0
     for event in events:
         depth += event[1].startswith("start_") - event[1].startswith("end_")

@@ -1,13 +1,24 @@
 """The files here are written from the format's description; no real one was at hand."""
 
+import json
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-from softdhn.data.importers.aminer import ACM_VENUES, read_papers
-from softdhn.data.importers.groups import Paper
+from softdhn.data.importers import aminer_text
+from softdhn.data.importers.aminer import ACM_VENUES
 from tests.samples import labels_of, links_of, members_of
+
+
+class Paper(NamedTuple):
+    id: str
+    topic: str
+    text: str
+    authors: list[str]
+    references: list[str]
+
 
 PAPERS = [
     Paper("1", "ICALP (2)", "graph " * 60 + "rare", ["Ann Lee", "Bob Ray, Jr."], ["2", "3", "99"]),
@@ -41,7 +52,8 @@ def written(papers, variant="v1"):
 
 @pytest.mark.parametrize("variant", ["v1", "v5", "aminer-paper", "no blank lines"])
 @pytest.mark.parametrize("seed", range(3))
-def test_any_records_read_back(tmp_path, variant, seed):
+def test_any_records_read_back(tmp_path, monkeypatch, variant, seed):
+    monkeypatch.setattr(aminer_text, "BLOCK", [97, 301, 10_000][seed])
     random = np.random.RandomState(seed)
 
     def words():
@@ -54,7 +66,47 @@ def test_any_records_read_back(tmp_path, variant, seed):
     (path := tmp_path / "a.txt").write_text(
         written(papers, variant), newline=["\n", "\r\n"][seed % 2]
     )
-    assert list(read_papers(path)) == papers
+    rows = [row for part in aminer_text.text_papers(path, "utf-8") for row in part.to_pylist()]
+    for row in rows:
+        assert row.pop("title") == row["text"]
+        row |= {key: list(filter(None, row[key])) for key in ("authors", "references")}
+    assert [Paper(**row) for row in rows] == papers
+
+
+def test_entities_and_wrapped_lines(imported):
+    text = "#*Wax &amp;\nsmoke\n#@J&#x00f6;rg Li,Ren&eacute; Ost\n#cR&notes;\n#index1\n#!Of\nbees\n"
+    dataset = imported("aminer", {"a.txt": text})
+    assert members_of(dataset) == {"1": {"Jörg Li", "René Ost"}}
+    assert (dataset.hyperedge_names[0], dataset.bins.names) == ("Wax & smoke", ["R&notes;"])
+    assert dataset.hyperedge_attributes.text[0] == "Wax & smoke Of bees"
+
+
+@pytest.mark.parametrize("version", [10, 11, 12, 13])
+def test_the_json_versions(imported, version):
+    def record(paper):
+        number = int if version == 12 else str
+        key = "_id" if version == 13 else "id"
+        authors = [{"name": name, key: number(len(name))} for name in paper.authors]
+        words = {"InvertedIndex": {"bees": [1], "Of": [0]}}
+        return (
+            {key: number(paper.id), "title": paper.text, "year": 2001}
+            | (
+                {"authors": paper.authors, "venue": paper.topic, "abstract": "Of bees"}
+                if version == 10
+                else {"authors": authors, "venue": {"raw": paper.topic}, "indexed_abstract": words}
+            )
+            | ({"references": list(map(number, paper.references))} if paper.references else {})
+        )
+
+    lines = [json.dumps(record(paper), indent=2 if version == 13 else None) for paper in PAPERS]
+    text = "\n".join(lines) if version < 12 else "[\n" + "\n,".join(lines) + "\n]"
+    dataset = imported(
+        "aminer", {"a.txt": text.replace("2001", "NumberInt(2001)") if version == 13 else text}
+    )
+    assert sorted(dataset.vertex_names) == ["Ann Lee", "Bob Ray, Jr.", "Cy Ode"]
+    assert links_of(dataset) == {("1", "2"), ("1", "3"), ("3", "1"), ("4", "1")}
+    assert dataset.topics.tolist() == [paper.topic for paper in PAPERS]
+    assert dataset.hyperedge_attributes.text[3] == "Alone Of bees"
 
 
 def test_the_dblp_recipe(imported):
@@ -92,9 +144,10 @@ def test_with_no_map_every_paper_stays(imported):
         ("#*A\n#index1\n#index2\n", "line 3: the record has #index twice"),
         ("#*A\n#@Ann,\nBob\n#index1\n", "line 3: expected a tag"),
         ("#*" + "x" * 10_000_001, "line 1 is over 10,000,000"),
+        ('{"id": 1}\n{"title": "A"}', "line 2: expected an object with an id"),
         ("#*A\n#index1\n#cNature", "none of the 1 papers"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_file_is_explained(not_imported, text, message):
     assert message in not_imported("aminer", {"a.txt": text}, "--recipe", "dblp")

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from softdhn.data.importers.table import Columns, import_table
+from tests.data.importers.bibliography.written import EXPORTS
 from tests.samples import labels_of, links_of, members_of
 
 PAPERS = """\
@@ -135,6 +137,80 @@ def test_references_are_matched_by_their_doi(imported):
     assert links_of(dataset) == {("row 1.2", "10.1000/AB")}
 
 
+def test_written_references_are_matched_and_a_known_export_is_pointed_out(imported, not_imported):
+    files = {"a.csv": EXPORTS["2025.csv"][0]}
+    options = ["--hyperedge", "EID", "--members", "Author(s) ID", "--links", "References"]
+    dataset = imported("table", files, *options)
+    assert {(a[-1], b[-1]) for a, b in links_of(dataset)} == set(
+        map(tuple, ["21", "31", "32", "43"])
+    )
+    assert dataset.hyperedge_names[3] == "A ledger of swarms in an orchard"
+    assert "export of Scopus, which `softdhn data import bibliography`" in imported.printed
+    message = not_imported(
+        "table", {"a.ris": EXPORTS["a.ris"][0]}, "--members", "AU", "--overwrite"
+    )
+    assert "import bibliography" in message
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "topics"),
+    [
+        ("Who,Source title\na;b,Wax 1; Smoke 2\nc,Hive", [], ["Wax 1; Smoke 2", "Hive"]),
+        ("Who,T\na;b,Wax; Smoke\nc,Hive", [], ["Smoke; Wax", "Hive"]),
+        ("Who,T\na;b,Wax; Smoke\nc,Hive", ["--topic-separator", ""], ["Wax; Smoke", "Hive"]),
+        ('Who,T\n"a,b","Wax, Smoke"\nc,Hive', ["--separator", ","], ["Wax, Smoke", "Hive"]),
+        ('Who,T\n"a,b","y,x"\nc,x\nd,y', ["--separator", ","], ["x; y", "x", "y"]),
+        ("Who,T\na|b,y;x\nc,x\nd,y", ["--separator", "|"], ["x; y", "x", "y"]),
+        ("Who,T\na,x;y\nb,y\nc,z", ["--top-topics", 1], ["y", "y", ""]),
+        ("Who,T\na,Vision.\nb,**vision**\nc,Vision\nd,Biol.", [], [*["Vision"] * 3, "Biol."]),
+        ("Who,T\na,A*\nb,A", [], ["A*", "A"]),
+        ("```csv\nWho,T,N\na,x,1\nb,y,2\nTotal,,3\n```\n", [], ["x", "y"]),
+        ("Who,T\nShell,x\nTotal,y\n", [], ["x", "y"]),
+        ('"","Who","T"\n"1","a","NA"\n"2","b",NA\n"3","c","x"\n', [], ["NA", "", "x"]),
+        ('"Who","T"\na,NA\nb,x\n', [], ["NA", "x"]),
+    ],
+    ids=range(13),
+)
+@pytest.mark.filterwarnings("ignore:.*'NA' is read as a topic")
+def test_topics_are_read_as_they_were_meant(tmp_path, rows, options, topics):
+    (path := tmp_path / "a.csv").write_text(rows)
+    names = {
+        "--topic-separator": "topic_mark",
+        "--separator": "separator",
+        "--top-topics": "top_topics",
+    }
+    columns = Columns("Who", topic="Source title" if "Source" in rows else "T")
+    source = import_table([path], columns, **({names[options[0]]: options[1]} if options else {}))
+    assert source.assembled("a").topics.fillna("").tolist() == topics
+
+
+@pytest.mark.parametrize(
+    ("rows", "members", "links"),
+    [
+        (
+            "10.4321/AB,a,\n10.4321/ab,b,\n2,c,doi:10.4321/Ab",
+            {"10.4321/AB": "ab", "2": "c"},
+            {("2", "10.4321/AB")},
+        ),
+        ("1,7;8,2.0\n2,7.0,\n1.0,9,", {"1": "789", "2": "7"}, {("1", "2")}),
+        ("1.0,a,2\n2.0,b,", {"1.0": "a", "2.0": "b"}, {("1.0", "2.0")}),
+        ("p,a,P|q\nP,b,\nq,c,", {"p": "a", "P": "b", "q": "c"}, {("p", "P"), ("p", "q")}),
+    ],
+)
+def test_ids_in_two_forms_are_joined(imported, rows, members, links):
+    options = ["--hyperedge", "id", "--members", "who", "--links", "to"]
+    dataset = imported("table", {"a.csv": f"id,who,to\n{rows}"}, *options)
+    assert members_of(dataset) == {key: set(names) for key, names in members.items()}
+    assert links_of(dataset) == links
+
+
+def test_a_spreadsheets_errors_are_blank_features(imported):
+    files = {"a.csv": PAPERS.replace("1.5", "#DIV/0!")}
+    dataset = imported("table", files, *OPTIONS)
+    assert dataset.hyperedge_attributes.numbers["impact"].fillna(-1).tolist() == [-1, -1, 2]
+    assert "read as blank, in a.csv: 1" in imported.printed
+
+
 @pytest.mark.parametrize(
     ("files", "options", "message"),
     [
@@ -150,15 +226,6 @@ def test_references_are_matched_by_their_doi(imported):
         ({"a.tsv": 'A\tT\nx\t"Big\ny\tdata"\n'}, ["--members", "A"], "stray quotation mark"),
         ({"a.csv": "A,B\n"}, ["--members", "A"], "names no member"),
         ({"a.xlsx": "not a workbook"}, ["--members", "A"], "as a workbook"),
-        (
-            {
-                "a.xlsx": saved(
-                    lambda f: FRAME.assign(Impact="#DIV/0!").to_excel(f, engine="openpyxl")
-                )
-            },
-            ["--members", "ID", "--features", "Impact"],
-            "row 2: '#ERROR'",
-        ),
         ({"a.xls": ""}, ["--members", "A"], "save it as .xlsx"),
         ({"a.csv": PAPERS}, [*COLUMNS, "--encoding", "morse"], "morse"),
     ],

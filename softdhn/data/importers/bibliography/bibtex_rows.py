@@ -18,7 +18,7 @@ ENTRY_START = re.compile(r"\s*@[A-Za-z]+\s*[{(]")
 _VERBATIM = ("doi", "url", "references", "cited-references", "file")
 # A command with its arguments. Only these go to pylatexenc, which is slow, and which would take
 # the bare % and & of an abstract for LaTeX.
-_COMMAND = re.compile(r"""(?:\\(?:[a-zA-Z]+ ?|['"`^~=.])(?:\{[^{}]{0,40}\}|\\[ij]\b ?|\w)?)""")
+_COMMAND = re.compile(r"""(?:\\(?:[a-zA-Z]+ ?|['"`^~=.])(?:\{[^{}%]{0,40}\}|\\[ij]\b ?|\w)?)""")
 _ESCAPED = re.compile(r"\\([&%$#_{} ])")
 
 # Both libraries log the faults that we report ourselves.
@@ -69,7 +69,7 @@ def _cell(name: str, value: str) -> str:
         value = value[1:-1] if name != "author" else value  # Web of Science doubles the braces
     if name in _VERBATIM:
         return _ESCAPED.sub(r"\1", value).replace("{", "").replace("}", "")
-    value = " ".join(value.split())
+    value = _COMMAND.sub(lambda command: _spelled(command[0]), " ".join(value.split()))
     if name == "author":
         return "\n".join(map(_text, split_multiple_persons_names(value)))
     if name in ("keywords", "keyword") and ";" not in value:
@@ -78,7 +78,6 @@ def _cell(name: str, value: str) -> str:
 
 
 def _text(latex: str) -> str:
-    latex = _COMMAND.sub(lambda command: _spelled(command[0]), latex)
     latex = re.sub(r"(?<!\\)[{}$]", "", latex).replace("~", " ")
     return _ESCAPED.sub(r"\1", latex).replace("---", "—").replace("--", "–")
 

@@ -58,7 +58,7 @@ SCOPUS = Dialect(
 WEB_OF_SCIENCE = Dialect(
     "Web of Science",
     authors=("AF", "AU", "Author Full Names", "Authors"),
-    marks=("UT", "PT", "AU", "UT (Unique WOS ID)", "UT (Unique ID)", "WoS Categories"),
+    marks=("UT", "PT", "AU", "UT (Unique WOS ID)", "UT (Unique ID)", "Article Title"),
     group_authors=("CA", "Group Authors"),
     ids=("UT", "UT (Unique WOS ID)", "UT (Unique ID)"),
     pmid=("PM", "Pubmed Id"),

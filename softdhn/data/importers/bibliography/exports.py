@@ -10,11 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from softdhn.errors import InputError
-from softdhn.files import numbered_lines, open_text
-
-MOST_MEMBERS = 10_000
-MOST_UNZIPPED = 8 * 2**30  # bytes
-MOST_EXPANSION = 200  # exports shrink to between a third and a twentieth
+from softdhn.files import numbered_lines, open_text, require_modest_zip
 
 
 class Export(NamedTuple):
@@ -60,18 +56,13 @@ def exports_in(paths: Iterable[Path], encoding: str | None) -> Generator[Export,
 
 def _members(path: Path, encoding: str | None) -> Iterator[Export]:
     try:
+        require_modest_zip(path)
         with zipfile.ZipFile(path) as archive, TemporaryDirectory() as scratch:
             members = [
                 member
                 for member in sorted(archive.infolist(), key=lambda member: member.filename)
                 if not member.is_dir() and not _is_hidden(PurePath(member.filename))
             ]
-            allowed = min(MOST_UNZIPPED, max(2**24, MOST_EXPANSION * path.stat().st_size))
-            if len(members) > MOST_MEMBERS or sum(each.file_size for each in members) > allowed:
-                raise InputError(
-                    f"{path} holds over {MOST_MEMBERS:,} files or {allowed / 2**20:,.0f} MiB; "
-                    "if that is right, unzip it first"
-                )
             for member in members:
                 copy = Path(scratch, "member" + PurePath(member.filename).suffix[:10])
                 with archive.open(member) as packed, copy.open("wb") as unpacked:

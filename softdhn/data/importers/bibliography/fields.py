@@ -15,6 +15,7 @@ from softdhn.data.importers.bibliography.names import (
 from softdhn.data.importers.bibliography.record import Record
 from softdhn.data.importers.identifiers import database_ids_in, dois_in, plain
 from softdhn.data.tables.table import column_key
+from softdhn.errors import InputError
 
 TOPIC_FIELDS = ("subjects", "venue", "keywords")
 
@@ -43,6 +44,8 @@ class Fields:
         topic = column_key(topic or "")
         own = self._columns[topic] if topic in TOPIC_FIELDS else ()
         self.topic_columns = own if topic in own or not topic else (*own, topic)
+        if topic in self._columns["title"]:
+            raise InputError("a paper's title is a model's input, so it cannot be the topic")
         self._is_one_topic = topic in ("venue", *self._columns["venue"])
         hidden = set(self.topic_columns)
         if topic in ("keywords", *self._columns["keywords"]):
@@ -121,8 +124,11 @@ class Fields:
         groups = len(self._listed(self._first(cells, "group_authors")))
         if self._dialect.author_style == "pubmed":
             names, groups = split_pubmed_names(cell)
-        elif self._dialect.author_style != "plain":
+        elif self._dialect.author_style == "scopus":
             names = split_names(cell)
+        elif self._dialect.author_style == "mixed":
+            parts = [cell] if ";" in cell else re.split(r"\||,? (?:and|&) ", cell)
+            names = [name for part in parts for name in split_names(part)]
         elif ids:  # a blank name keeps its place beside its id
             names = cell.split(self._dialect.separator)
         else:

@@ -15,13 +15,13 @@ from softdhn.data.importers.bibliography.exports import exports_in
 from softdhn.data.importers.bibliography.fields import TOPIC_FIELDS
 from softdhn.data.importers.bibliography.merging import Paper, merge
 from softdhn.data.importers.bibliography.people import people_of
-from softdhn.data.importers.bibliography.reading import Records, warn
+from softdhn.data.importers.bibliography.reading import Records
 from softdhn.data.importers.groups import PAPER_NOUNS, Groups, chunks, is_among, text_frame
 from softdhn.data.importers.references import ReferenceIndex, split_references
 from softdhn.data.importers.topic_files import read_topics
 from softdhn.data.importers.topics import commonest, replaced, tidied, with_topics
 from softdhn.data.notes import some_names
-from softdhn.errors import InputError
+from softdhn.errors import InputError, warn
 from softdhn.files import text_encoding
 
 PathLike = str | os.PathLike[str]
@@ -60,7 +60,7 @@ def import_bibliography(
             raise InputError(f"{name} must be a whole number above 0; got {count!r}")
     folder = None if out is None else Path(out).expanduser()
     if folder:
-        dataset_outputs(folder, overwrite)
+        dataset_outputs(folder, overwrite, [*_paths(files), *_paths(topics)])
     encoding = encoding and text_encoding(encoding)
     source = read_bibliography(
         _paths(files), topic, top_topics, _paths(topics), format, min_hyperedges, encoding
@@ -150,9 +150,10 @@ def _topics(papers: list[Paper], topic: str | None, records: Records) -> pd.Data
     listed = (next((r.topics for r in paper.records if r.topics), ()) for paper in papers)
     rows = [(paper.id, name) for paper, names in zip(papers, listed, strict=True) for name in names]
     if topic and not rows:
+        columns = ", ".join(sorted(records.columns))
         raise InputError(
             f"no record has {topic!r}. --topic takes {', '.join(TOPIC_FIELDS)} or a column, and "
-            f"--topics a file of your own. The columns are: {', '.join(records.columns)[:900]}"
+            f"--topics a file of your own. The columns are: {columns[:900]}"
         )
     return text_frame(rows, "hyperedge", "topic")
 

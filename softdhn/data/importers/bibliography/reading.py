@@ -1,7 +1,6 @@
 """The records of all the files of an import, with an account of what was left out."""
 
 import pickle
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from typing import IO
@@ -12,7 +11,7 @@ from softdhn.data.importers.bibliography.fields import Fields
 from softdhn.data.importers.bibliography.recognition import WHAT_IS_READ, Reading, recognise
 from softdhn.data.importers.bibliography.record import Damage, Record
 from softdhn.data.notes import some_names
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import InputError, warn
 
 DAMAGE_SHOWN = 5  # records of a file
 
@@ -31,13 +30,7 @@ class Records:
 
     def read(self, export: Export) -> None:
         with export.named_in_errors():
-            try:
-                reading = recognise(export, self._format, self._topic)
-            except InputError:
-                if not export.is_optional or export.path.suffix.lower() in _TEXT_SUFFIXES:
-                    raise
-                reading = None
-            if reading:
+            if reading := recognise(export, self._format, self._topic):
                 self._add(export, reading)
             elif export.is_optional:
                 self._unread.append(export.name)
@@ -78,12 +71,13 @@ class Records:
                 pickle.dump((export.name, len(self.all), references), self._scratch)
                 self._citing += 1
             if self._topic:
-                self.columns |= dict.fromkeys(row.cells)
+                self.columns |= dict.fromkeys(filter(None, row.cells))
             self.all.append(record)
 
         added = self.all[start:]
+        counted = f"{len(added):,} record{'s' * (len(added) != 1)}"
         lacking = ", with no references" if self._citing == citing else ""
-        self.notes.append(f"{export.name} is {reading.kind}: {len(added):,} records{lacking}")
+        self.notes.append(f"{export.name} is {reading.kind}: {counted}{lacking}")
         note(self.notes, len(damaged), f"damaged records of {export.name}, dropped")
         shown = "; ".join(f"{where}: {problem}" for where, problem in damaged[:DAMAGE_SHOWN])
         if damaged and not added:
@@ -91,10 +85,3 @@ class Records:
         if damaged:
             more = f"; and {len(damaged) - DAMAGE_SHOWN:,} more" * (len(damaged) > DAMAGE_SHOWN)
             warn(f"damaged records are dropped: {export.name}, {shown}{more}")
-
-
-_TEXT_SUFFIXES = (".csv", ".tsv", ".ris", ".bib", ".nbib", ".ciw", ".json", ".jsonl", ".gz")
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, SoftdhnWarning, stacklevel=2)

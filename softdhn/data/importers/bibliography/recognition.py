@@ -1,7 +1,7 @@
 """What kind of export a file is, by its header or its tags."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -41,8 +41,22 @@ def recognise(
     export: Export, format: str | None = None, topic: str | None = None
 ) -> Reading | None:
     """With a `format`, only its forms are tried, and a table's header needs only its authors."""
-    if format not in (None, *FORMATS):
+    if (format := format and format.lower()) not in (None, *FORMATS):
         raise unknown_name("format", str(format), FORMATS)
+    try:
+        return _recognised(export, format, topic)
+    except InputError as error:
+        # Headers and tags are ASCII. Only of an export is it worth asking for the encoding.
+        if isinstance(error.__cause__, UnicodeError) and not _by_ascii(export, format):
+            return None
+        raise
+
+
+def _by_ascii(export: Export, format: str | None) -> Reading | None:
+    return _recognised(export._replace(stated_encoding="latin-1"), format, None)
+
+
+def _recognised(export: Export, format: str | None, topic: str | None) -> Reading | None:
     dialects = [dialect for name, dialect in TABLES.items() if format in (None, name)]
     if not is_workbook(export) and format in (None, "openalex") and _is_openalex(export, format):
         return Reading(OPENALEX, "JSON", openalex_rows(export, topic and topic.strip().lower()))
@@ -70,12 +84,12 @@ def is_bibliography(path: Path, encoding: str | None = None) -> bool:
 
 
 def _dialects(path: Path, encoding: str | None) -> Iterator[Dialect]:
-    with closing(exports_in([path], encoding)) as exports:
+    with suppress(InputError), closing(exports_in([path], encoding)) as exports:
         for export in exports:
             try:
-                reading = recognise(export)
-            except InputError:  # not text, for example
-                continue
+                reading = _recognised(export, None, None)
+            except InputError:
+                reading = _by_ascii(export, None)
             if reading:
                 yield reading.dialect
 

@@ -1,18 +1,19 @@
 """The rows of an export that is a table, with the faults that real exports have."""
 
 import csv
+import io
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-import pandas as pd
+import xlrd
 
 from softdhn.data.importers.bibliography.dialects import Dialect
 from softdhn.data.importers.bibliography.exports import Export
 from softdhn.data.importers.bibliography.record import Damage, Row
-from softdhn.data.importers.identifiers import database_ids_in
+from softdhn.data.importers.identifiers import database_ids_in, dois_in
 from softdhn.data.tables.table import column_key
 from softdhn.data.tables.table_files import SEPARATORS, START_WITHIN
 from softdhn.data.tables.workbooks import sheets as xlsx_sheets
@@ -60,9 +61,13 @@ class Sheet(NamedTuple):
         row = dict(reversed(list(zip(header, cells, strict=False))))
         if is_whole:
             return row
+        year = row.get(column_key(self.dialect.year[0]), "").strip()
+        doi = row.get(column_key(self.dialect.doi[0]), "").strip()
+        if (year and not year.isdigit()) or (doi and not dois_in(doi)):
+            return None  # the cells have shifted
         # Some programs leave out a row's last empty cells. An id in its place shows that it is so.
         ids = [name for name in map(column_key, self.dialect.ids[:1]) if name in header]
-        if ids and self.dialect.key == ():
+        if ids and not self.dialect.key:
             return row if database_ids_in(row.get(ids[0], "")) else None
         return row if not row.keys().isdisjoint(map(column_key, self.dialect.authors)) else None
 
@@ -75,10 +80,9 @@ def find_sheet(export: Export, dialects: list[Dialect], is_stated: bool) -> Shee
         return next((dialect for dialect in dialects if dialect.fits(header, is_stated)), None)
 
     if is_workbook(export):
-        for sheet in _workbook(export):
-            rows = enumerate(sheet, 1)
+        for rows in _workbook(export):
             for _, row in islice(rows, START_WITHIN):
-                if dialect := dialect_of(row):
+                if row and (dialect := dialect_of(row)):
                     return Sheet(dialect, "workbook", row, rows)
         return None
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))  # a list of 3,000 authors
@@ -92,9 +96,9 @@ def find_sheet(export: Export, dialects: list[Dialect], is_stated: bool) -> Shee
         if dialect := dialect_of(row):
             rest = (line for _, line in lines)
             if mark == "\t" and not dialect.quoted and '"' not in line:
-                cells = map(_unquoted, rest)
+                cells: Iterator[list[str] | None] = map(_unquoted, rest)
             else:
-                cells = _quoted(rest, mark)  # type: ignore[assignment]
+                cells = _quoted(rest, mark)
             form = "tab-separated text" if mark == "\t" else "CSV"
             return Sheet(dialect, form, row, enumerate(cells, number + 1))
     return None
@@ -112,17 +116,22 @@ def _is_old_workbook(export: Export) -> bool:
         return file.read(4) == b"\xd0\xcf\x11\xe0"
 
 
-def _workbook(export: Export) -> Iterator[list[list[str]]]:
+def _workbook(export: Export) -> Iterator[Cells]:
     if not _is_old_workbook(export):
-        yield from (cells.to_numpy().tolist() for cells in xlsx_sheets(export.path))
+        for cells in xlsx_sheets(export.path):
+            yield zip(cells.index, cells.to_numpy().tolist(), strict=True)
         return
     try:  # what Web of Science's "Excel" button gives
-        sheets = pd.read_excel(
-            export.path, None, header=None, dtype=str, na_filter=False, engine="xlrd"
-        )
+        book = xlrd.open_workbook(export.path, logfile=io.StringIO(), ragged_rows=True)
     except Exception as error:  # a damaged workbook fails in many ways
         raise InputError(f"cannot read {export.name} as a workbook: {error}") from error
-    yield from (cells.fillna("").to_numpy().tolist() for cells in sheets.values())
+    for sheet in book.sheets():
+        rows = ([*map(_text, row), *[""] * (sheet.ncols - len(row))] for row in sheet.get_rows())
+        yield enumerate(rows, 1)
+
+
+def _text(cell: xlrd.sheet.Cell) -> str:
+    return f"{cell.value:.15g}" if isinstance(cell.value, float) else str(cell.value)
 
 
 def _unquoted(line: str) -> list[str]:

@@ -76,8 +76,9 @@ class TaggedFormat:
 
     def _unwrapped(self, lines: list[str]) -> Iterator[str]:
         parts: list[str] = []
+        is_loose = self.parser is rispy.RisParser and not lines[0].startswith("TY  -")
         for line in lines:
-            if self.parser is rispy.RisParser:
+            if is_loose:
                 line = _LOOSE_RIS_TAG.sub(r"\1  - ", line, count=1)
             is_tagged = _TAGS[self.parser].match(line)
             if is_tagged and parts:
@@ -98,7 +99,7 @@ _TAGS = {
     rispy.WokParser: re.compile(r"[A-Z][A-Z0-9](?: |$)"),
     _MedlineParser: re.compile(r"[A-Z]{2,4} {0,2}-"),
 }
-_REFERENCES_NOTE = re.compile(r"(?:^|\n)References:(.*)", re.DOTALL)  # Scopus's last note
+_REFERENCES_NOTE = re.compile(r"(?:^|\n|; )References:(.*)", re.DOTALL)  # Scopus's last note
 _MESH_QUALIFIERS = re.compile(r"/.*|\*")
 
 # By the name that --format takes.
