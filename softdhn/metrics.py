@@ -28,6 +28,17 @@ def kl(predicted: Tensor, true: Tensor) -> Tensor:
     return (true.xlogy(true) - true * predicted.clamp(min=KL_FLOOR).log()).sum(1)
 
 
+def log_loss(predicted: Tensor, true: Tensor) -> Tensor:
+    """The mean of −log predicted[bin] over observations whose shares are `true`."""
+    return -(true * predicted.clamp(min=KL_FLOOR).log()).sum(1)
+
+
+def rps(gaps: Tensor, predicted: Tensor, true: Tensor) -> Tensor:
+    """The mean ranked probability score of those observations, on a scale of length 1."""
+    below, truly_below = predicted.cumsum(1)[:, :-1], true.cumsum(1)[:, :-1]
+    return (below.square() - 2 * below * truly_below + truly_below) @ (gaps / gaps.sum()).to(true)
+
+
 def chebyshev(predicted: Tensor, true: Tensor) -> Tensor:
     return (predicted - true).abs().amax(1)
 
@@ -77,6 +88,8 @@ def measures(cost: Tensor) -> dict[str, Measure]:
 
 # The headline metrics of histograms and of links, as people see them.
 LABELS = {
+    "log_loss": "Log loss",
+    "rps": "Ranked probability score",
     "mse_x100": "100 × MSE",
     "w1": "W₁",
     "kl": "KL",

@@ -31,3 +31,5 @@ def print_scores(problem: Problem, metrics: Mapping[str, float]) -> None:
             f"The {PERCENT}% error radius averages {metrics['test/radius']:.3f} in W₁, "
             f"and holds {metrics['test/coverage']:.1%} of the test vertices"
         )
+    for remark in problem.remarks(metrics):
+        print_line(remark)

@@ -73,7 +73,7 @@ class ModelSettings:
     lr: float = 0.01
     weight_decay: float = 5e-4
     shrinkage: float = 0.0
-    monitor: Literal["dataset", "mse_x100", "w1", "accuracy"] = "dataset"
+    monitor: Literal["dataset", "mse_x100", "w1", "accuracy", "log_loss", "rps"] = "dataset"
     optimizer: ClassSpec | None = None
     scheduler: ClassSpec | None = None
 

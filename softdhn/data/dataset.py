@@ -142,7 +142,8 @@ class Dataset:
             fits = (places >= 0).any()
         else:
             places = pd.Index(bins.names).get_indexer(own)
-            fits = (places >= 0).all() and (len(own) == len(bins.names) or bool(self.topic_shares))
+            may_lack_some = bool(self.topic_shares) or self.ratings is not None
+            fits = (places >= 0).all() and (len(own) == len(bins.names) or may_lack_some)
         if own and not fits:
             raise InputError(
                 f"the checkpoint predicts the bins {some_names(bins.names)}, "

@@ -1,6 +1,7 @@
 """The contract between what is known of a dataset, and the loop that learns from it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal
@@ -66,6 +67,14 @@ class Problem(ABC):
     def inputs(self, features: Features) -> Batch:
         """All that the network may see. Nothing that is held out is in it."""
 
+    @classmethod
+    def equipped(cls, network: Network) -> Network:
+        """With any weights that this kind of problem learns beside the network's own."""
+        return network
+
+    def predictor(self, network: Network, features: Features) -> Predictor:
+        return Predictor(network, self.inputs(features))
+
     @abstractmethod
     def new_record(self, network: Network) -> Record:
         """That of a model which is trained on this split."""
@@ -81,6 +90,10 @@ class Problem(ABC):
 
     def caveats(self) -> list[str]:
         """What a reader of this problem's scores must know."""
+        return []
+
+    def remarks(self, metrics: Mapping[str, float]) -> list[str]:
+        """Sentences that go below the scores, on the terminal and in the report."""
         return []
 
     def require_same_split(self, network: Network, action: str) -> None:
@@ -100,13 +113,14 @@ class Comparison:
     predicted: np.ndarray
     true: np.ndarray
     baseline: np.ndarray
+    telling: np.ndarray | None = None  # the places that may serve as examples, if not all
 
 
 class HistogramProblem(Problem):
     """A problem in which the network gives a histogram for each row of its hypergraph."""
 
     # The metrics that can pick an epoch. Between epochs, the others would take too long.
-    monitors: ClassVar[tuple[str, ...]] = ("mse_x100", "w1", "accuracy")
+    monitors: tuple[str, ...] = ("mse_x100", "w1", "accuracy")
 
     @property
     def bins(self) -> Bins:
@@ -115,7 +129,8 @@ class HistogramProblem(Problem):
 
     @property
     def monitor(self) -> str:
-        chosen = self.settings.model.monitor
+        if (chosen := self.settings.model.monitor) not in ("dataset", *self.monitors):
+            raise InputError(f"model.monitor must here be one of {', '.join(self.monitors)}")
         return self.main_error if chosen == "dataset" else chosen
 
     @property

@@ -1,6 +1,6 @@
 """A network on one hypergraph: its constant inputs, and the batches that give its answers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -12,7 +12,7 @@ from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.sampling import Sampling
 from softdhn.learning.footprint import Footprint, available_on
-from softdhn.learning.targets import Labels, Targets
+from softdhn.learning.targets import Targets
 from softdhn.networks.base import Network
 from softdhn.threads import threads_for
 
@@ -62,13 +62,13 @@ class Predictor:
             self._kept[targets] = self.batch(rows, targets.sampling)
         return self._kept[targets]
 
-    def scoring_batches(self, targets: Targets) -> Iterator[tuple[Labels, Batch]]:
+    def scoring_batches(self, targets: Targets) -> Iterator[tuple[Targets, Batch]]:
         """Exact, with no sampling."""
         if targets not in self._kept and len(chunks := self.chunks(targets.rows)) != 1:
-            return ((targets.labels.at(c), self.exact_batch(targets.rows[c])) for c in chunks)
+            return ((targets.at(c), self.exact_batch(targets.rows[c])) for c in chunks)
         if targets not in self._kept:
             self._kept[targets] = self.exact_batch(targets.rows)
-        return iter([(targets.labels, self._kept[targets])])
+        return iter([(targets, self._kept[targets])])
 
     def forget_batches(self) -> None:
         self._kept.clear()
@@ -97,20 +97,33 @@ class Predictor:
             )
         return logits
 
-    def target_shares(self, batch: Batch) -> Tensor:
-        return self.logits(batch)[batch.targets].softmax(1, dtype=torch.float64)
+    def training_logits(self, logits: Tensor, rows: np.ndarray) -> Tensor:
+        """What the loss is taken of, given the network's logits for those rows."""
+        return logits
+
+    def shares_from(self, logits: Tensor, rows: np.ndarray) -> Tensor:
+        """The predicted histograms, given the network's logits for those rows."""
+        return logits.softmax(1, dtype=torch.float64)
+
+    def target_shares(self, batch: Batch, rows: np.ndarray) -> Tensor:
+        return self.shares_from(self.logits(batch)[batch.targets], rows)
 
     def shares(self, rows: np.ndarray) -> Tensor:
         """The predicted histograms of `rows`, with no dropout and no sampling, on the CPU."""
+        return self.answers(rows, self.shares_from)
+
+    def answers(self, rows: np.ndarray, read: Callable[[Tensor, np.ndarray], Tensor]) -> Tensor:
+        """Like `shares`, with `read` in place of `shares_from`."""
         none = torch.zeros(0, self.whole.known_labels.shape[1], dtype=torch.float64)
-        return torch.cat([none, *self._each_chunk(rows)])
+        return torch.cat([none, *self._each_chunk(rows, read)])
 
     @torch.no_grad()
-    def _each_chunk(self, rows: np.ndarray) -> Iterator[Tensor]:
+    def _each_chunk(self, rows: np.ndarray, read: Callable[..., Tensor]) -> Iterator[Tensor]:
         was_training = self.network.training
         self.network.eval()
         for chunk in self.chunks(rows):
-            yield self.target_shares(self.exact_batch(rows[chunk]).to(self.device)).cpu()
+            batch = self.exact_batch(rows[chunk]).to(self.device)
+            yield read(self.logits(batch)[batch.targets], rows[chunk]).cpu()
         self.network.train(was_training)
 
     def _room(self) -> float:

@@ -5,17 +5,21 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.named.catalogue import load_dataset
 from softdhn.errors import InputError
 from softdhn.learning.base import Problem
+from softdhn.learning.counts.problem import CountProblem
 from softdhn.learning.links import LinkProblem, predicts_links
 from softdhn.learning.record import Record
 from softdhn.learning.vertices import VertexProblem
 
-_BY_WHAT_IS_KNOWN: dict[str, type[Problem]] = {"vertices": VertexProblem}
+_BY_WHAT_IS_KNOWN: dict[str, type[Problem]] = {"vertices": VertexProblem, "counts": CountProblem}
 
 
 def pose(settings: Settings, dataset: Dataset | None, record: Record | None = None) -> Problem:
     """`dataset` stands in for `data.dataset`."""
-    kind = LinkProblem if predicts_links(settings) else _BY_WHAT_IS_KNOWN[settings.data.learn_from]
-    return kind(dataset or dataset_of(settings), settings, record)
+    return kind_of(settings)(dataset or dataset_of(settings), settings, record)
+
+
+def kind_of(settings: Settings) -> type[Problem]:
+    return LinkProblem if predicts_links(settings) else _BY_WHAT_IS_KNOWN[settings.data.learn_from]
 
 
 def dataset_of(settings: Settings) -> Dataset:

@@ -43,5 +43,5 @@ class Targets:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def at(self, places: np.ndarray) -> "Targets":
+    def at(self, places: np.ndarray | slice) -> "Targets":
         return Targets(self.rows[places], self.labels.at(places))

@@ -21,7 +21,7 @@ from softdhn.learning.base import Problem
 from softdhn.learning.links import predicts_links
 from softdhn.learning.outcome import Outcome
 from softdhn.learning.predictor import Predictor
-from softdhn.learning.problems import pose
+from softdhn.learning.problems import kind_of, pose
 from softdhn.learning.record import Record
 from softdhn.model.building import NetworkSource, build_network
 from softdhn.model.checkpoint import Checkpoint, Description
@@ -48,11 +48,12 @@ class Model:
         encoders, features = learn_features(source, weighting)
         torch.manual_seed(settings.seed)
         network = build_network(settings.model, sizes := problem.network_sizes(features), given)
+        network = problem.equipped(network)
         network.saved_constants.clear()  # an object may have been used on other data
         learned = encoders, network.saved_constants, problem.new_record(network)
         model = cls(settings, Description(uuid.uuid4().hex, settings.as_config(), sizes, *learned))
         model.network = network
-        return model, Predictor(network, problem.inputs(features))
+        return model, problem.predictor(network, features)
 
     @classmethod
     def restored(
@@ -103,7 +104,7 @@ class Model:
         network = self.network or self._build(problem.network_sizes(features))
         buffers = {name: buffer.clone() for name, buffer in network.named_buffers()}
         with torch.random.fork_rng(devices=[]):
-            predictor = Predictor(network, problem.inputs(features))
+            predictor = problem.predictor(network, features)
         network.load_state_dict(buffers, strict=False)  # `precompute` fills some from its data
         return predictor
 
@@ -112,7 +113,7 @@ class Model:
         with torch.random.fork_rng(devices=[]):
             network = build_network(self.settings.model, sizes, given)
         try:
-            network.load_state_dict(weights)
+            kind_of(self.settings).equipped(network).load_state_dict(weights)
         except RuntimeError as error:
             cause = str(error).splitlines()[1].strip()
             raise InputError(

@@ -91,6 +91,8 @@ class Findings:
 
     def cases(self) -> dict[str, list[Case]]:
         order = self.per_vertex["error"].to_numpy().argsort(kind="stable")
+        if self.judged.telling is not None:
+            order = order[np.isin(order, self.judged.telling)]
         count = min(CASES, len(order) // 3)
         middle = (len(order) - count) // 2
         chosen = {"Best": order, "Typical": order[middle:], "Worst": order[::-1]}

@@ -69,6 +69,7 @@ class HistogramModule(NetworkModule):
             self._require_room_for(batch)
         logits = self(batch := batch.to(self.device))
         own = logits[targets.rows if smoothness else batch.targets[: len(targets)]]
+        own = self.predictor.training_logits(own, targets.rows)
         loss = (
             targets.weight * weighted_mean(self.loss, own, targets.labels)
             if len(own)
@@ -81,9 +82,9 @@ class HistogramModule(NetworkModule):
 
     def validation_step(self, targets: Targets, _: int = 0) -> None:
         measures = [self.problem.measures[name] for name in self._scored()]
-        for labels, batch in self.predictor.scoring_batches(targets):
-            predicted = self.predictor.target_shares(batch.to(self.device))
-            true, weights = (each.double() for each in labels.to(self.device))
+        for some, batch in self.predictor.scoring_batches(targets):
+            predicted = self.predictor.target_shares(batch.to(self.device), some.rows)
+            true, weights = (each.double() for each in some.labels.to(self.device))
             per_row = [measure(predicted, true) for measure in measures]
             self._totals.append(torch.stack([*per_row, torch.ones_like(weights)]) @ weights)
 

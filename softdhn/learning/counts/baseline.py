@@ -1,0 +1,50 @@
+"""The fair baseline: a vertex's own counts, smoothed toward the shares of all observations."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from softdhn.learning.counts.observations import Observations
+
+STRENGTHS = (0.02, 1e4)
+
+
+class Baseline(NamedTuple):
+    """`strength` is the number of observations that the `prior` counts for."""
+
+    prior: np.ndarray
+    strength: float
+
+    @classmethod
+    def fit(cls, observed: Observations) -> "Baseline":
+        cells, bin_count = observed.table.tocoo(), observed.shape[1]
+        totals = np.bincount(cells.col, cells.data, bin_count) + 0.5  # so that no bin is ruled out
+        prior, others = totals / totals.sum(), observed.per_vertex[cells.row] - 1
+        return cls(prior, best_strength(prior[cells.col], cells.data - 1, others, cells.data))
+
+    def predict(self, counts: np.ndarray) -> np.ndarray:
+        return smoothed(counts, self.prior, self.strength)
+
+
+def smoothed(counts: np.ndarray, centre: np.ndarray, strength: float) -> np.ndarray:
+    """Rows of counts, with `strength` more observations spread as in `centre`."""
+    return (counts + strength * centre) / (counts.sum(1, keepdims=True) + strength)
+
+
+def best_strength(
+    shares: np.ndarray, alike: np.ndarray, others: np.ndarray, weights: np.ndarray
+) -> float:
+    """The one at which `smoothed` predicts left-out observations best, by log loss."""
+
+    def loss(log_strength: float) -> float:
+        strength = np.exp(log_strength)
+        fit = weights @ np.log((alike + strength * shares) / (others + strength))
+        return doubt(log_strength) - fit
+
+    return float(np.exp(minimize_scalar(loss, bounds=np.log(STRENGTHS)).x))
+
+
+def doubt(log_strength: float) -> float:
+    """A weak pull toward a strength of about 7, which decides only if the data cannot."""
+    return (log_strength - 2) ** 2 / 8

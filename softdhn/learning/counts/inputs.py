@@ -1,0 +1,52 @@
+"""What a model may see of a dataset whose observations are split."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from softdhn.cache import DiskCache
+from softdhn.data.dataset import Attributes, Dataset
+from softdhn.hypergraph.matrix import Matrix
+from softdhn.hypergraph.structure import Hypergraph
+from softdhn.learning.counts.estimate import PREFIX
+from softdhn.learning.counts.observations import Observations
+from softdhn.networks.base import Constants
+from softdhn.networks.hypergraph.mix_dhn.description import reduced
+
+COMPONENTS = 32
+SIZE = "log members"
+
+
+def training_view(dataset: Dataset, held_out: Observations, is_trained: bool) -> Dataset:
+    """Without the memberships of held-out ratings, as nobody knows who will rate next.
+
+    A dataset with no attributes gets its hyperedges' sizes. Features from the structure would
+    tie the model to it, and every new rating changes it.
+    """
+    hypergraph, attributes = dataset.hypergraph, dataset.hyperedge_attributes
+    if held_out.raters is not None and len(held_out.raters):
+        shape, pairs = hypergraph.incidence.shape, hypergraph.incidence.tocoo().coords
+        hidden = np.ravel_multi_index((held_out.vertices, held_out.raters), shape)
+        kept = ~np.isin(np.ravel_multi_index(pairs, shape), hidden)
+        memberships = pairs[0][kept], pairs[1][kept]
+        hypergraph = Hypergraph.from_pairs(*shape, memberships, hypergraph.links.nonzero())
+    # A trained model takes only the columns that it knows.
+    if is_trained or not (_has_any(attributes) or _has_any(dataset.vertex_attributes)):
+        sizes = {SIZE: np.log1p(hypergraph.hyperedge_degrees.members)}
+        attributes = replace(attributes, numbers=attributes.numbers.assign(**sizes))
+    return replace(
+        dataset, hypergraph=hypergraph, hyperedge_attributes=attributes, cache=DiskCache()
+    )
+
+
+def few_features(dataset: Dataset, features: Matrix, constants: Constants) -> np.ndarray:
+    """The leading components of the vertices' own text and numbers, if the model has used any."""
+    is_fitted, name = f"{PREFIX}weights" in constants, f"{PREFIX}features"
+    if f"{name}_mean" in constants if is_fitted else _has_any(dataset.vertex_attributes):
+        return reduced(features, COMPONENTS, constants, name).rows(slice(None)).numpy()
+    return np.zeros((features.shape[0], 0), np.float32)
+
+
+def _has_any(attributes: Attributes) -> bool:
+    has_numbers = attributes.numbers.notna().to_numpy().any()
+    return attributes.text is not None or bool(has_numbers or attributes.vectors)

@@ -1,0 +1,162 @@
+"""The task in which a few observations of each vertex are known, such as its first ratings."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from softdhn.config.settings import LOSSES, Settings
+from softdhn.data.dataset import Dataset
+from softdhn.data.digest import digest
+from softdhn.data.encoders.features import Features
+from softdhn.data.splits import require_labels
+from softdhn.errors import InputError, warn
+from softdhn.hypergraph.batch import Batch
+from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart, whole_batch
+from softdhn.learning.counts.baseline import Baseline
+from softdhn.learning.counts.comparison import with_held_out, with_left_out
+from softdhn.learning.counts.estimate import Estimate
+from softdhn.learning.counts.inputs import few_features, training_view
+from softdhn.learning.counts.observations import Observations
+from softdhn.learning.counts.predictor import TRUST, CountPredictor, SmoothingPredictor, add_trust
+from softdhn.learning.counts.scores import count_measures, remarks_on
+from softdhn.learning.counts.splits import split_observations
+from softdhn.learning.counts.summaries import Summaries
+from softdhn.learning.counts.uncertainty import Scatter, expected_errors, measure_scatter
+from softdhn.learning.outcome import Outcome, Predictions
+from softdhn.learning.predictor import Predictor
+from softdhn.learning.record import Record
+from softdhn.learning.targets import Labels, Targets
+from softdhn.metrics import Measure
+from softdhn.networks.base import Network
+
+
+class CountProblem(HistogramProblem):
+    """The observations are split. On data that is new to a model, it uses all of them."""
+
+    unit = "observations"
+    baseline_name = "smoothed counts"
+    main_error = "log_loss"
+
+    def __init__(self, dataset: Dataset, settings: Settings, record: Record | None = None) -> None:
+        if settings.model.loss in LOSSES:
+            # Against single observations, a transport loss puts all the mass on the median.
+            settings = replace(settings, model=replace(settings.model, loss="kl"))
+        super().__init__(dataset, settings, record)
+        dataset, data = self.dataset, settings.data
+        if data.calibration_size:
+            warn("data.calibration_size has no effect: with counts, every fit gives a radius")
+        observed, self._fingerprint = Observations.of(dataset), dataset.fingerprint_for("counts")
+        if record is None:
+            require_labels(dataset)
+        elif record.fingerprint != self._fingerprint:
+            data = replace(data, all_labels=True)
+        counts = split_observations(observed, dataset, data)
+        self.parts = {part: observed.only(each) for part, each in counts.items()}
+        self.sizes = {part: int(each.sum()) for part, each in counts.items()}
+        self._unseen = observed.only(observed.counts - counts["train"])
+        self._seen = {part: [digest([counts[part].astype("<i8")])] for part in ("train", "val")}
+        self.monitors = tuple(self.measures)
+        self._estimate: Estimate | None = None  # made with the predictor, as it needs features
+
+    @cached_property
+    def measures(self) -> dict[str, Measure]:
+        return count_measures(self.bins)
+
+    @cached_property
+    def feature_source(self) -> Dataset:
+        return training_view(self.dataset, self._unseen, is_trained=self.record is not None)
+
+    @classmethod
+    def equipped(cls, network: Network) -> Network:
+        add_trust(network)
+        return network
+
+    def inputs(self, features: Features) -> Batch:
+        train = self.parts["train"]
+        known = train.table.astype(np.float32).toarray()
+        known /= train.per_vertex.clip(min=1)[:, None]
+        return whole_batch(self.feature_source.hypergraph, features, known)
+
+    def predictor(self, network: Network, features: Features) -> Predictor:
+        train, constants = self.parts["train"], network.saved_constants
+        if not hasattr(network, TRUST):
+            return SmoothingPredictor(network, self.inputs(features), train, *self._baseline)
+        few = few_features(self.dataset, features.vertices, constants)
+        summaries = Summaries(train, few, self._baseline.prior, self.bins.positions)
+        self._estimate = Estimate(summaries, constants)
+        return CountPredictor(network, self.inputs(features), self._estimate)
+
+    def targets(self, part: str) -> Targets:
+        """A vertex weighs by its observations; in training, by the unexplained part of them."""
+        vertices = np.flatnonzero(self.parts[part].per_vertex)
+        if part == "train" and self._estimate:
+            counts = self._estimate.residuals.seen[vertices]
+        else:
+            counts = self.parts[part].table[vertices].toarray()
+        return Targets(vertices, Labels.of(counts / counts.sum(1, keepdims=True), counts.sum(1)))
+
+    def baseline(self, targets: Targets, metric: str) -> Tensor:
+        known = self.parts["train"].table[targets.rows].toarray()
+        return torch.from_numpy(self._baseline.predict(known))
+
+    def new_record(self, network: Network) -> Record:
+        priors = {"mean": self._baseline.prior.tolist(), "strength": [self._baseline.strength]}
+        return Record("the model", self._fingerprint, self._seen, self.bins, priors=priors)
+
+    def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
+        if self.record and self.record.seen != self._seen:
+            warn(f"the checkpoint was fitted on another split, so the {part} scores are too good")
+        return super().further_scores(part, predictor)
+
+    def outcome(self, predictor: Predictor, record: Record) -> Outcome:
+        vertices, parts = self.dataset.vertices, np.full(len(self.dataset.vertices), "unlabelled")
+        parts[self.dataset.labelled] = "unused"
+        for part in ("test", "val", "train"):  # a vertex is named after the first part that has it
+            parts[self.parts[part].vertices] = part
+        predictions = Predictions(
+            vertices, parts, self.bins.names, lambda rows: predictor.shares(rows).numpy()
+        )
+        if not isinstance(predictor, CountPredictor):
+            return Outcome(predictions, record)
+        is_new_data = record.fingerprint != self._fingerprint
+        saved = record.calibration if is_new_data else None
+        if not (scatter := Scatter(**saved) if saved else measure_scatter(predictor)):
+            return Outcome(predictions, record)
+        metrics, radii = expected_errors(scatter, predictor, self.measures)
+        return Outcome(
+            predictions,
+            replace(record, calibration=scatter._asdict()),
+            pd.DataFrame({"vertex": vertices, "radius": radii}),
+            metrics=metrics | {"expected/radius": float(radii.mean())},
+        )
+
+    def comparison(self, part: str, predictor: Predictor, outcome: Outcome) -> Comparison:
+        assert isinstance(predictor, SmoothingPredictor)
+        if part == "train":
+            return with_left_out(predictor, self._baseline, self.dataset.vertex_names)
+        return with_held_out(self.parts[part], predictor, self._baseline, self.dataset.vertex_names)
+
+    def explanation(self, predictor: Predictor, vertex: str) -> pd.DataFrame:
+        raise InputError("a model that learned from counts has no histogram per hyperedge to show")
+
+    def remarks(self, metrics: Mapping[str, float]) -> list[str]:
+        return remarks_on(metrics)
+
+    def caveats(self) -> list[str]:
+        if not (self._unseen.is_guessed and len(self._unseen.counts)):
+            return []
+        return [
+            "the members table does not say who gave which rating, so the raters of held-out "
+            "ratings cannot be hidden, and the scores flatter a little. Add a rating column to it"
+        ]
+
+    @cached_property
+    def _baseline(self) -> Baseline:
+        if self.record is None:
+            return Baseline.fit(self.parts["train"])
+        return Baseline(np.array(self.record.priors["mean"]), *self.record.priors["strength"])
