@@ -3,7 +3,7 @@
 import numpy as np
 
 from softdhn.learning.counts.regression import Cases
-from softdhn.learning.counts.summaries import Summaries
+from softdhn.learning.counts.summaries import Summaries, openness
 
 THINNED = 0.7  # the share of cases that see only a few of their vertex's other observations
 FEW = 40
@@ -16,6 +16,17 @@ def left_out(summaries: Summaries, rows: np.ndarray) -> Cases:
     sums = summaries.totals[vertices] - summaries.terms(rows)
     alike = observed.table[vertices, bins] - 1
     return Cases(summaries.of(sums, vertices), bins, alike, observed.per_vertex[vertices] - 1)
+
+
+def in_hindsight(summaries: Summaries, rows: np.ndarray) -> Cases:
+    """Like `left_out`, with the number of observations and, if known, the rater of this one."""
+    cases = left_out(summaries, rows)
+    room = openness(cases.others)[:, None]
+    more = [room, room**2, np.log1p(cases.others)[:, None], room * cases.inputs[:, :1]]
+    if summaries.observed.raters is not None:
+        rater = summaries.rater_of(rows)
+        more += [rater, room * rater]
+    return cases._replace(inputs=np.hstack([cases.inputs, *more], dtype=np.float32))
 
 
 def thinned(summaries: Summaries, sample: np.ndarray, random: np.random.RandomState) -> Cases:

@@ -21,7 +21,7 @@ def with_held_out(
     totals, known = held_out.per_vertex[vertices], predictor.observed.table[vertices].toarray()
     return Comparison(
         names[vertices],
-        predictor.inputs.hypergraph.vertex_degrees[vertices],
+        predictor.observed.per_vertex[vertices].astype(int),
         predictor.shares(vertices).numpy(),
         held_out.table[vertices].toarray() / totals[:, None],
         baseline.predict(known),
@@ -43,5 +43,5 @@ def with_left_out(predictor: SmoothingPredictor, baseline: Baseline, names: pd.I
         inputs = left_out(predictor.estimate.summaries, rows).inputs
         centres = predictor.estimate.regression.logits(inputs).exp().numpy()
     predicted = smoothed(others, centres, predictor.strength)
-    degrees = predictor.inputs.hypergraph.vertex_degrees[vertices]
+    degrees = predictor.observed.per_vertex[vertices].astype(int)
     return Comparison(names[vertices], degrees, predicted, true, baseline.predict(others), rows[:0])
