@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from softdhn.learning.counts.observations import Observations
 
@@ -36,6 +35,7 @@ def best_strength(
     shares: np.ndarray, alike: np.ndarray, others: np.ndarray, weights: np.ndarray
 ) -> float:
     """The one at which `smoothed` predicts left-out observations best, by log loss."""
+    from scipy.optimize import minimize_scalar  # slow to import
 
     def loss(log_strength: float) -> float:
         strength = np.exp(log_strength)

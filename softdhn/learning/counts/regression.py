@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.optimize import minimize
 from torch import Tensor
 
 from softdhn.learning.counts.baseline import best_strength, doubt
 
 PENALTIES = (1000.0, 100.0, 10.0, 1.0)
+MARGIN = 1  # of log-likelihood, by which a lighter penalty must win
 STEPS = 25
 
 
@@ -51,7 +51,7 @@ class Regression:
             trying, judging = fitter.prepared(cases.at(~held)), fitter.prepared(cases.at(held))
             for each in PENALTIES:
                 found = fitter.solved(trying, each, start)
-                if (loss := fitter.loss(found, judging, 0)[0]) > best:
+                if (loss := fitter.loss(found, judging, 0)[0]) > best - MARGIN / held.sum():
                     break
                 best, penalty, start = loss, each, found
         return fitter.regression(fitter.solved(fitter.prepared(cases), penalty, start))
@@ -85,6 +85,8 @@ class _Fitter:
         return cases._replace(inputs=np.ascontiguousarray(whitened.T, np.float32))
 
     def solved(self, cases: Cases, penalty: float, start: np.ndarray) -> np.ndarray:
+        from scipy.optimize import minimize  # slow to import
+
         options = {"maxiter": STEPS, "ftol": 1e-6}
         return minimize(self.loss, start, (cases, penalty), "L-BFGS-B", True, options=options).x
 

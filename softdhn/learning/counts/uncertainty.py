@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.optimize import minimize
-from scipy.special import gammaln, logsumexp, softmax
 
 from softdhn.conformal import Radii
 from softdhn.learning.counts.baseline import smoothed
@@ -40,7 +38,7 @@ class Scatter(NamedTuple):
         pull = self.concentrations(predicted, counts, scores, random.randn(len(counts), 1))
         # In logs, as a gamma variable of small shape underflows.
         logs = np.log(random.gamma(pull + 1)) - random.exponential(size=pull.shape) / pull
-        return softmax(logs, axis=1)
+        return torch.from_numpy(logs).softmax(1).numpy()
 
     def concentrations(
         self, predicted: np.ndarray, counts: np.ndarray, scores: np.ndarray, tilt: np.ndarray
@@ -95,6 +93,9 @@ def expected_errors(
 def _likeliest(
     predicted: np.ndarray, counts: np.ndarray, hidden: np.ndarray, scores: np.ndarray
 ) -> Scatter:
+    from scipy.optimize import minimize  # slow to import
+    from scipy.special import gammaln, logsumexp
+
     tilts, weights = np.polynomial.hermite_e.hermegauss(11 if scores.any() else 1)
     rows, bins = hidden.nonzero()
     starts, totals = np.flatnonzero(np.diff(rows, prepend=-1)), hidden.sum(1)
