@@ -71,14 +71,12 @@ def test_packed_files_that_expand_too_far_are_refused(tmp_path):
 
 
 def test_a_wide_header_over_empty_rows_and_a_repetitive_parquet_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(table_files, "TEXT_ALLOWANCE", 0)
-    monkeypatch.setattr(table_files, "PARQUET_ALLOWANCE", 0)
-    monkeypatch.setattr(table_files, "PARQUET_PER_BYTE", 10)
+    monkeypatch.setattr(table_files, "ALLOWANCE", 0)
     (tmp_path / "a.csv").write_text("vertex" + ",x" * 100 + "\n" * 1000)
     with pytest.raises(InputError, match="most of them empty or far shorter"):
         read_table(tmp_path / "a.csv", ["vertex"])
     pd.DataFrame({"vertex": [1] * 100_000}).to_parquet(tmp_path / "a.parquet")
-    with pytest.raises(InputError, match="holds 100,000 values"):
+    with pytest.raises(InputError, match="unpacks to 100,000 values"):
         read_table(tmp_path / "a.parquet", ["vertex"])
 
 

@@ -24,8 +24,9 @@ START_WITHIN = 50  # rows
 LONGEST_CELL = 1_000_000  # characters
 SPARE_COLUMNS = 4  # some programs end each row, but not the header, with separators
 # A small file must not become a huge table, through short rows or through compression.
-TEXT_ALLOWANCE, TEXT_PER_BYTE = 20_000_000, 3  # cells
-PARQUET_ALLOWANCE, PARQUET_PER_BYTE = 20_000_000, 1000
+ALLOWANCE = 10_000_000  # cells or rows, whatever the file's size
+CELLS_PER_BYTE = 3  # of text
+VALUES_PER_BYTE, ROWS_PER_BYTE = 1000, 10  # of Parquet
 
 _FORMULA = r"[=+\-@\t\r]"
 _PLAIN_NUMBER = r"[+-]\d+(?:\.\d+)?"
@@ -127,8 +128,12 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         stored = pyarrow.parquet.read_metadata(path)
         groups = map(stored.row_group, range(stored.num_row_groups))
         values = sum(each.column(k).num_values for each in groups for k in range(each.num_columns))
-        if values > (limit := PARQUET_ALLOWANCE + PARQUET_PER_BYTE * path.stat().st_size):
-            raise InputError(f"it holds {values:,} values; the limit for its size is {limit:,}")
+        size = path.stat().st_size
+        if (
+            values > ALLOWANCE + VALUES_PER_BYTE * size
+            or stored.num_rows > ALLOWANCE + ROWS_PER_BYTE * size
+        ):
+            raise InputError(f"it unpacks to {values:,} values, too many for a file of its size")
         return pd.read_parquet(path)
     except MemoryError:
         raise
@@ -169,7 +174,7 @@ def _delimited(path: Path, text: TextIO, separator: str, above: int, width: int)
             f"Put quotation marks around a cell that holds {separator!r}"
         )
 
-    most_rows = (TEXT_ALLOWANCE + TEXT_PER_BYTE * unpacked_size(path)) // (width + SPARE_COLUMNS)
+    most_rows = (ALLOWANCE + CELLS_PER_BYTE * unpacked_size(path)) // (width + SPARE_COLUMNS)
     try:
         cells = pd.read_csv(
             source,
