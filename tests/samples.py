@@ -43,6 +43,42 @@ def small_frames(seed=0, vertices=90, hyperedges=150):
     }
 
 
+def frames_of_every_kind(seed):
+    """Every kind of column, with gaps."""
+    random = np.random.RandomState(seed)
+    papers, people = [f"p{k}" for k in range(12)], ["007", "7", "NA", *"abcdefg"]
+
+    def some(values, count):
+        return [
+            values[k] if k < len(values) else None
+            for k in random.randint(len(values) + 1, size=count)
+        ]
+
+    pairs = {"hyperedge": random.choice(papers, 40), "vertex": random.choice(people, 40)}
+    frames = {
+        "members": pd.DataFrame(pairs).drop_duplicates(),
+        "links": pd.DataFrame(random.choice(papers, (20, 2)), columns=["source", "target"]),
+        "hyperedges": pd.DataFrame(
+            {
+                "hyperedge": papers,
+                "topic": [["x"], ["y"], ["z"], *some([["x"], ["y", "z"]], 9)],
+                "text": ["a b", *some(["b c", "d"], 11)],
+                "name": ["One", *some(["Two"], 11)],
+                "size": [2.5, *some([1, 1234.5], 11)],
+                "open": ["true", *some(["FALSE"], 11)],
+                "rare": ["0.125", *["n/a"] * 11],
+                "v": [[0.0, 1.0], *some([[1.0, 2.0], [0.1, 0.0]], 11)],
+            }
+        ),
+        "vertices": pd.DataFrame({"vertex": people, "split": some(["train", "test"], 10)}),
+    }
+    if seed % 2:
+        counts = pd.DataFrame(random.randint(1, 9, (6, 3)), columns=list("zxy"))
+        frames["labels"] = counts.assign(vertex=people[:6])
+        frames["members"]["rating"] = some("xyz", len(frames["members"]))
+    return frames
+
+
 def with_label_table(frames):
     """The same dataset with labels.csv in place of topics."""
     joined = frames["members"].merge(frames["hyperedges"])

@@ -1,10 +1,9 @@
-"""The Hypergraph Interchange Format, both ways.
+"""Reading the Hypergraph Interchange Format.
 
 What HIF has no field for travels in `attrs`: a node's `histogram`, `split`, `text` and `features`,
 and an edge's `links`, `topic`, `text` and `features`. dataset.yaml goes in `metadata.softdhn`.
 """
 
-import json
 from pathlib import Path
 from typing import Annotated, Any, Literal, NotRequired
 
@@ -16,12 +15,14 @@ from typing_extensions import TypedDict
 from softdhn.data.assembly import NEVER_FEATURES, Source, note
 from softdhn.data.bins import require_few_bins
 from softdhn.data.card import make_card
-from softdhn.data.dataset import Attributes, Dataset, some_names
 from softdhn.data.importers.groups import text_frame
+from softdhn.data.notes import some_names
 from softdhn.data.tables.json_files import parse_json
-from softdhn.data.tables.table import column_key
+from softdhn.data.tables.table import column_key, is_number
 from softdhn.errors import InputError
-from softdhn.files import open_text, write_text
+from softdhn.files import open_text
+
+_NUMBERS = {int, float, bool}
 
 
 def _identifier(value: object) -> str | int:
@@ -36,19 +37,27 @@ _Id = Annotated[str | int, pydantic.PlainValidator(_identifier)]
 
 
 class _Item(TypedDict, total=False):
+    """What nodes, edges and incidences may all have."""
+
     weight: float
     attrs: dict[str, Any]
 
 
 class _Node(_Item):
+    """A vertex."""
+
     node: _Id
 
 
 class _Edge(_Item):
+    """A hyperedge."""
+
     edge: _Id
 
 
 class _Incidence(_Node, _Edge):
+    """A membership."""
+
     direction: NotRequired[Literal["head", "tail"]]
 
 
@@ -74,6 +83,7 @@ def import_hif(
     items = [*incidences, *document.get("nodes", []), *document.get("edges", [])]
     note(notes, sum("weight" in item for item in items), "weights, ignored")
     note(notes, sum("direction" in item for item in incidences), "head and tail marks, ignored")
+    ratings = [_taken(item.get("attrs", {}), "rating", str) or None for item in incidences]
     note(notes, sum(bool(item.get("attrs")) for item in incidences), "incidences' attrs, ignored")
     for name in {topic, text} - {"topic", "text"}:
         if not any(name in attrs for attrs in (*nodes.values(), *edges.values())):
@@ -87,45 +97,33 @@ def import_hif(
         (edge, str(to)) for edge, attrs in edges.items() for to in _taken(attrs, "links", list)
     ]
     pairs = [(str(item["edge"]), str(item["node"])) for item in incidences]
+    fields = {"description": f"Imported from {path.name}", "text_weighting": "tfidf"}
+    own = _taken(document.get("metadata", {}), "softdhn", dict)
+    card = make_card(f"{path}, metadata.softdhn", fields | own)
+    shown = {column_key(name): column_key(name) for name in card.not_features}
+    topic_lists = {edge: _taken(attrs, topic, list) for edge, attrs in edges.items()}
     frames = {
         "members": text_frame(pairs, "hyperedge", "vertex"),
         "links": text_frame(cited, "source", "target"),
-        "vertices": _table(nodes, "vertex", {"text": text, "split": "split"}, topic, notes),
-        "hyperedges": _table(edges, "hyperedge", {"text": text, "topic": topic}, topic, notes),
+        "vertices": _table(nodes, "vertex", {"text": text, "split": "split"} | shown, topic, notes),
+        "hyperedges": _table(
+            edges, "hyperedge", {"text": text, "topic": topic} | shown, topic, notes
+        ),
     }
+    if any(ratings):
+        frames["members"]["rating"] = text_frame([[each] for each in ratings], "rating")["rating"]
+    if listed := [(edge, each) for edge, topics in topic_lists.items() for each in topics]:
+        rows = frames["hyperedges"]
+        several = rows.drop(columns="topic", errors="ignore").merge(
+            text_frame(listed, "hyperedge", "topic")
+        )
+        others = rows[~rows["hyperedge"].isin(several["hyperedge"])]
+        frames["hyperedges"] = pd.concat([others, several], ignore_index=True)
     if known := {node: shares for node, shares in histograms.items() if shares}:
         require_few_bins(str(path), len({name for shares in known.values() for name in shares}))
         labels = pd.DataFrame(list(known.values()), pd.Index(known, name="vertex"))
         frames["labels"] = labels.reset_index(allow_duplicates=True)
-
-    fields = {"description": f"Imported from {path.name}", "text_weighting": "tfidf"}
-    own = _taken(document.get("metadata", {}), "softdhn", dict)
-    return Source(frames, make_card(f"{path}, metadata.softdhn", fields | own), notes)
-
-
-def export_hif(dataset: Dataset, path: Path) -> None:
-    vertices, hyperedges = dataset.vertices.tolist(), dataset.hyperedges.tolist()
-    nodes = _attrs(dataset.vertex_attributes, split=dataset.given_split)
-    edges = _attrs(dataset.hyperedge_attributes, topic=dataset.topics)
-    if dataset.bins and dataset.topics is None:
-        for vertex in dataset.labelled:
-            shares = dataset.labels[vertex].tolist()
-            nodes[vertex]["histogram"] = dict(zip(dataset.bins.names, shares, strict=True))
-    for source, target in zip(*dataset.hypergraph.links.nonzero(), strict=True):
-        edges[source].setdefault("links", []).append(hyperedges[target])
-
-    card = dataset.card.model_dump(exclude={"encoding", "decimal"}, exclude_none=True)
-    if dataset.bins and dataset.bins.positions:  # the bins are now in their order
-        card["bin_positions"] = dict(zip(dataset.bins.names, dataset.bins.positions, strict=True))
-    memberships = zip(*dataset.hypergraph.members.nonzero(), strict=True)
-    document = {
-        "network-type": "undirected",
-        "metadata": {"name": dataset.name, "softdhn": card},
-        "nodes": [{"node": v, "attrs": attrs} for v, attrs in zip(vertices, nodes, strict=True)],
-        "edges": [{"edge": e, "attrs": attrs} for e, attrs in zip(hyperedges, edges, strict=True)],
-        "incidences": [{"edge": hyperedges[e], "node": vertices[v]} for e, v in memberships],
-    }
-    write_text(path, json.dumps(document) + "\n")
+    return Source(frames, card, notes)
 
 
 def _read(path: Path, encoding: str) -> Any:
@@ -165,7 +163,9 @@ def _taken(attrs: dict[str, Any], name: str, kind: type) -> Any:
 def _table(
     items: dict[str, dict[str, Any]], key: str, texts: dict[str, str], topic: str, notes: list[str]
 ) -> pd.DataFrame:
-    rows = [_taken(attrs, "features", dict) | attrs for attrs in items.values()]
+    features = [_taken(attrs, "features", dict) for attrs in items.values()]
+    declared = {name for each in features for name in each}
+    rows = [own | attrs for own, attrs in zip(features, items.values(), strict=True)]
     frame = text_frame(list(items), key)
     ignored = []
     for name in dict.fromkeys(name for row in rows for name in row):
@@ -173,8 +173,18 @@ def _table(
         kinds = set(map(type, values)) - {type(None)}
         if columns := [column for column, attribute in texts.items() if attribute == name]:
             frame[columns[0]] = text_frame([[value] for value in values], name)[name]
-        elif kinds <= {int, float, bool} and column_key(name) not in (key, topic, *NEVER_FEATURES):
-            frame[name] = [np.nan if value is None else _number(value) for value in values]
+        elif (
+            name == "name"
+            and kinds == {str}
+            and not all(is_number(each) for each in values if each)
+        ):
+            frame[name] = text_frame([[value] for value in values], name)[name]
+        elif column_key(name) in (key, topic, *NEVER_FEATURES):
+            ignored.append(name)
+        elif kinds <= _NUMBERS:
+            frame[name] = list(map(_number, values))
+        elif name in declared and kinds == {list} and all(map(_is_vector, filter(None, values))):
+            frame[name] = [value and list(map(_number, value)) for value in values]
         else:
             ignored.append(name)
     if ignored:
@@ -182,16 +192,11 @@ def _table(
     return frame
 
 
-def _number(value: float) -> float:
+def _is_vector(entries: list[Any]) -> bool:
+    return all(entry is None or type(entry) in _NUMBERS for entry in entries)
+
+
+def _number(value: float | None) -> float:
+    if value is None:
+        return np.nan
     return float(value) if abs(value) < 1e308 else np.inf  # JSON's integers have no limit
-
-
-def _attrs(attributes: Attributes, **texts: pd.Series | None) -> list[dict[str, Any]]:
-    attrs: list[dict[str, Any]] = [{} for _ in attributes.numbers.index]
-    for name, column in {"text": attributes.text, **texts}.items():
-        for place, value in () if column is None else column.dropna().items():
-            attrs[place][name] = value
-    for name, column in attributes.numbers.items():
-        for place, value in column.dropna().items():
-            attrs[place].setdefault("features", {})[name] = value
-    return attrs

@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 import xgi
 
-from softdhn import load_dataset
+from softdhn import dataset_from_frames, load_dataset
+from softdhn.data.importers.hif_export import export_hif
 from tests.samples import (
+    frames_of_every_kind,
     labels_of,
     links_of,
     members_of,
@@ -43,6 +45,16 @@ def test_a_round_trip_keeps_everything_and_xgi_reads_it(imported, softdhn_cli, s
     assert after.hyperedge_attributes.numbers.equals(before.hyperedge_attributes.numbers)
     assert after.vertex_attributes.numbers.equals(before.vertex_attributes.numbers)
     assert xgi.read_hif("a.json").edges.members(dtype=dict) == members_of(before)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_counts_ratings_shared_topics_names_and_vectors_travel_too(imported, seed):
+    before = dataset_from_frames(**frames_of_every_kind(seed), not_features=["open", "rare"])
+    export_hif(before, Path("a.json"))
+    after = imported("hif", {"a.json": None})
+    for task in ("hyperedges", "counts"):
+        assert after.fingerprint_for(task) == before.fingerprint_for(task)
+    assert after.hyperedge_details.equals(before.hyperedge_details)
 
 
 def test_a_nodes_class_is_a_label_and_never_a_feature(imported):
