@@ -2,7 +2,6 @@
 
 import math
 import reprlib
-import warnings
 from collections import Counter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +9,7 @@ from typing import Any, TypeVar
 import pydantic
 import yaml
 
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import InputError, warn
 
 Document = TypeVar("Document", bound=pydantic.BaseModel)
 
@@ -71,7 +70,7 @@ def _warn_of_repeats(keys: list[yaml.Node], origin: str) -> None:
     names = Counter(key.value for key in keys if isinstance(key, yaml.ScalarNode))
     for name in (name for name, count in names.items() if count > 1 and name != "<<"):
         message = f"{origin} sets {name!r:.80} more than once, and the last one counts"
-        warnings.warn(message, SoftdhnWarning, stacklevel=2)
+        warn(message)
 
 
 def require_format(origin: str, found: object, newest: int) -> None:

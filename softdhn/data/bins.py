@@ -7,6 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from softdhn.data.card import Card
+from softdhn.data.tables.table import column_key
 from softdhn.errors import InputError
 from softdhn.losses.costs import checked_cost, ordinal_cost, uniform_cost
 
@@ -63,6 +64,10 @@ def describe_bins(names: list[str], card: Card) -> Bins:
         if len(given) != len(names):
             raise InputError(f"bin_positions has {len(given)} entries for {len(names)} bins")
         given = dict(zip(names, given, strict=True))
+    spellings = {column_key(name): name for name in names if name not in given}
+    given = {
+        key if key in names else spellings.get(column_key(key), key): given[key] for key in given
+    }
     if missing := [name for name in names if name not in given]:
         raise InputError(f"bin_positions has no entry for the bin {missing[0]!r}")
     if len(set(given.values())) < len(given):

@@ -35,7 +35,8 @@ class Card(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
 
 
 def make_card(origin: str, fields: dict[str, Any]) -> Card:
-    card = validated(Card, origin, fields, FORMAT)
+    filled = {key: value for key, value in fields.items() if value is not None}
+    card = validated(Card, origin, filled, FORMAT)
     if card.bin_positions is not None and card.cost is not None:
         raise InputError(f"{origin}: give bin_positions or cost, not both")
     return card

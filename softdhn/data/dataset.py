@@ -1,6 +1,5 @@
 """A dataset in memory."""
 
-import warnings
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 
@@ -15,7 +14,7 @@ from softdhn.data.card import Card
 from softdhn.data.digest import digest
 from softdhn.data.notes import some_names as some_names
 from softdhn.data.topics import TopicShares, places_among
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import InputError, warn
 from softdhn.hypergraph.structure import Hypergraph
 
 
@@ -55,7 +54,7 @@ class Dataset:
 
     def with_warnings_shown(self) -> "Dataset":
         for suspicion in self.suspicions:
-            warnings.warn(suspicion, SoftdhnWarning, stacklevel=3)
+            warn(suspicion)
         return self
 
     @cached_property

@@ -1,6 +1,5 @@
 """Known histograms from a labels table, and one spelling for each topic."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from softdhn.data.bins import require_few_bins
 from softdhn.data.clean_up import is_not_data, loose_key, not_bins, respelled
 from softdhn.data.tables.table import Decimal, Table, likeness, places_of
 from softdhn.data.tables.table_files import read_table
-from softdhn.errors import SoftdhnWarning
+from softdhn.errors import warn
 
 
 def counts_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
@@ -70,13 +69,15 @@ def read_labels(
     changes = [f"the row {name!r} is left out" for name in ids[strays]]
     if len(changed := ids[ids != written]):
         example = f"{written[changed.index[0]]!a} as {changed.iloc[0]!a}"
-        changes.append(f"{len(changed):,} ids are read as the members spell them ({example})")
+        changes.append(
+            f"ids are read as the members spell them ({example}; {len(changed):,} in all)"
+        )
     table.frame = table.frame.assign(**{str(written.name): ids})
     counts = counts_from_table(table.only(~strays), vertices)
     columns = not_bins(counts)
     changes += [f"the column {name!r} {why}, and is left out" for name, why in columns.items()]
     for change in changes:
-        warnings.warn(f"{path}: {change}", SoftdhnWarning, stacklevel=2)
+        warn(f"{path}: {change}")
     counts = counts.drop(columns=list(columns))
     return counts.set_axis(vertices.rename("vertex"))[counts.any(axis=1).array].reset_index()
 

@@ -65,7 +65,7 @@ def _near_misses(ids: pd.Series, known: pd.Series, where: str) -> str | None:
     if not len(near := np.flatnonzero(places >= 0)):
         return None
     example = f"{ids.iloc[near[0]]!a} for {known.iloc[places[near[0]]]!a}"
-    return f"{len(near):,} ids are spelled otherwise than in {where} ({example})"
+    return f"ids are spelled otherwise than in {where} ({example}; {len(near):,} in all)"
 
 
 def _rows_that_are_not_data(table: Table, key: str, ids: pd.Series) -> Iterator[str]:

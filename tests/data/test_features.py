@@ -110,5 +110,5 @@ def test_a_huge_number_in_new_data_is_blank_and_reported(huge):
         )
 
     encoders = Encoders.fit(with_fees(1, 2), "shares")
-    with pytest.warns(SoftdhnWarning, match="1 values of 'fee' are far beyond those trained on"):
+    with pytest.warns(SoftdhnWarning, match="'fee' far beyond those trained on, read as blank: 1"):
         assert encoders.transform(with_fees(huge, 2)).vertices.dense().tolist() == [[0], [1]]

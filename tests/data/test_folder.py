@@ -56,6 +56,7 @@ def test_counts_become_shares_and_a_blank_row_is_unlabelled(load):
         'vertex,x,y,z\na,"2,000","1,000.0",0\nb,"2,000,000",1000000,1 000 000\n',
         "vertex;x;y;z\na;2.000;1.000,0;0\nb;2\u00a0000;1000;1.000\n",
         ",vertex,x,y,z\n0,a,2,1,0\n1,b,2,1,1\n",
+        "vertex,x,y,z\na,２,１,−0\nb,０．５,２５％,.25\n",
         "x,y,z,vertex\n2,1,0,a\n2,1,1,b",
     ],
 )
@@ -203,6 +204,21 @@ def test_bins_on_a_line_are_put_in_order(load):
     dataset = load(dataset="bin_positions: {z: 1, y: 2, x: 4, unseen: 5}")
     assert (dataset.bins.names, dataset.bins.positions) == (["z", "y", "x", "unseen"], [1, 2, 4, 5])
     assert dataset.labels[1].tolist() == [0.25, 0.25, 0.5, 0]
+
+
+def test_bin_positions_ignore_letter_case_and_a_blank_key_has_its_default(load):
+    dataset = load(dataset="description:\nbin_positions: {Z: 1, Y: 2, X: 4}")
+    assert (dataset.bins.names, dataset.card.description) == (["z", "y", "x"], "")
+
+
+def test_a_folder_keeps_the_fingerprint_that_the_first_release_gave_it(load):
+    papers = "hyperedge,topic,name,open,rare,year\np1,x,One,true,1,2001\np2,w,Two,FALSE,NA,\n"
+    dataset = load(
+        members="hyperedge,vertex,rating\np1,a,x\np1,b,9\np2,b,\np2,c,y\n",
+        hyperedges=papers + "".join(f"q{k},,,,n/a,\n" for k in range(3)),
+    )
+    assert dataset.hyperedge_attributes.column_names == ["open", "rare", "year"]
+    assert dataset.fingerprint == "61acc473f32a5fea"
 
 
 def test_every_file_type_and_row_order_gives_the_same_dataset(tmp_path):

@@ -41,8 +41,8 @@ def test_honest_data_gets_no_warning():
 @pytest.mark.parametrize(
     ("frames", "message"),
     [
-        ({"hyperedges": PAPERS.assign(hyperedge=IDS + ".0")}, r"60 ids .*\('1.0' for '1'\)"),
-        ({"hyperedges": PAPERS.assign(hyperedge=IDS.str.zfill(2))}, r"9 ids .*'01' for '1'"),
+        ({"hyperedges": PAPERS.assign(hyperedge=IDS + ".0")}, r"'1.0' for '1'; 60 in all"),
+        ({"hyperedges": PAPERS.assign(hyperedge=IDS.str.zfill(2))}, "'01' for '1'; 9 in all"),
         ({"hyperedges": PAPERS.assign(hyperedge="W" + IDS)}, "no hyperedge in common"),
         ({"vertices": PEOPLE.replace("v7", "V7")}, "'V7' for 'v7'"),
         ({"links": pd.DataFrame({"source": ["1"], "target": ["2.0"]})}, "links are dropped"),

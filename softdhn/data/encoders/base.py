@@ -55,4 +55,4 @@ def standardised(
 
 
 def far_out(column: str, count: int) -> str:
-    return f"{count:,} values of {column!r} are far beyond those trained on, and are read as blank"
+    return f"values of {column!r} far beyond those trained on, read as blank: {count:,}"

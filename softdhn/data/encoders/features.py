@@ -1,6 +1,5 @@
 """A dataset's feature matrices, and the encoders that give new data the same ones."""
 
-import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from softdhn.data.encoders.numbers import NumberEncoder
 from softdhn.data.encoders.structure import StructureEncoder
 from softdhn.data.encoders.vectors import VectorEncoder
 from softdhn.data.encoders.words import WordEncoder
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import InputError, warn
 from softdhn.hypergraph.matrix import Matrix, side_by_side
 from softdhn.hypergraph.operators import mean_over_hyperedges, mean_over_members
 
@@ -52,7 +51,7 @@ class Encoders:
         cache = dataset.cache.under(self)
         features, doubts = cache.get(lambda: self._matrices(dataset))
         for doubt in doubts:
-            warnings.warn(f"{dataset.name}: {doubt}", SoftdhnWarning, stacklevel=2)
+            warn(f"{dataset.name}: {doubt}")
         for side, matrix in features._asdict().items():
             matrix.cache = cache.under(side)
         return features

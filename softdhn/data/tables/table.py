@@ -23,6 +23,7 @@ _NUMBER = {  # by its decimal mark
     for mark, other in (".,", ",.")
 }
 _ANY_NUMBER = "(?:{})".format("|".join(_NUMBER.values()))
+_TYPESET = str.maketrans("−０１２３４５６７８９．，％－＋", "-0123456789.,%-+")
 NUMERIC_SHARE = 0.25
 # What programs and people write where they have no number.
 MARKER = r"(?i:-?nan|n/?a|n\.a\.|<na>|null|none|\\n|[-–—?]|#[\w/]+[!?]|#n/?[av]|#error)"
@@ -54,6 +55,12 @@ def holds_lists(cells: pd.Series) -> bool:
     if isinstance(cells.dtype, pd.ArrowDtype):
         return pyarrow.types.is_nested(cells.dtype.pyarrow_dtype)
     return cells.dtype == object and any(map(is_list_like, cells))
+
+
+def _in_ascii(cells: pd.Series) -> pd.Series:
+    """Web pages have their own minus sign, and East Asian keyboards their own digits."""
+    typeset = cells.str.contains("[−０-９]")
+    return cells.mask(typeset, cells[typeset].str.translate(_TYPESET)) if typeset.any() else cells
 
 
 class Table:
@@ -166,7 +173,7 @@ class Table:
 
     def flags_or_numbers(self, column: str) -> np.ndarray:
         """1 and 0 for a column of true and false, or else its numbers. Markers are blank."""
-        text = self.text(column).mask(self.markers(column))
+        text = _in_ascii(self.text(column).mask(self.markers(column)))
         if not text.dropna().str.fullmatch(f"(?i:true|false)|{_ANY_NUMBER}").all():
             raise InputError(f"{self.origin}: the column {column!r} holds words")
         if text.dropna().str.fullmatch("(?i:true|false)").all():
@@ -201,6 +208,7 @@ class Table:
                 shown = f"{text[cell][:80]!r} in column {columns[place]!r}"
                 raise self.error(self.frame.index[row], f"{shown} {problem}")
 
+        text = _in_ascii(text)
         reads = {mark: text.str.fullmatch(pattern) for mark, pattern in _NUMBER.items()}
         refuse(~reads["."] & ~reads[","], "is not a number; leave it blank if it is unknown")
         # The cells that can be read in only one way settle the decimal mark.
