@@ -12,14 +12,14 @@ from softdhn.data.attributes import aligned, read_attributes, read_details
 from softdhn.data.bins import describe_bins
 from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
-from softdhn.data.labels import counts_from_table, one_spelling, shares_of
+from softdhn.data.labels import counts_from_table, shares_of
 from softdhn.data.member_ratings import read_ratings
 from softdhn.data.notes import note as note
 from softdhn.data.notes import some_names
 from softdhn.data.splits import PARTS
 from softdhn.data.suspicions import suspicions
 from softdhn.data.tables.table import Table, holds_lists, likeness, places_of
-from softdhn.data.topics import TopicShares, places_among, written_topics
+from softdhn.data.topics import read_topics, read_topics_beside_labels
 from softdhn.errors import InputError
 from softdhn.hypergraph.structure import Hypergraph
 
@@ -51,8 +51,8 @@ def assemble(
     notes, members = list(notes), tables["members"]
     for table in tables.values():
         note(notes, table.unnamed_columns, f"columns with no name, ignored, in {table.origin}")
-    vertex_table = one_row_each(tables.get("vertices"), "vertex")
-    hyperedge_table = one_row_each(tables.get("hyperedges"), "hyperedge", may_differ="topic")
+    vertex_table = _one_row_each(tables.get("vertices"), "vertex")
+    hyperedge_table = _one_row_each(tables.get("hyperedges"), "hyperedge", may_differ="topic")
     vertices, member_vertices = _numbered(members, vertex_table, "vertex")
     hyperedges, member_hyperedges = _numbered(members, hyperedge_table, "hyperedge")
     _note_look_alikes(vertices, notes)
@@ -63,8 +63,10 @@ def assemble(
     if "labels" in tables:
         counts = counts_from_table(tables["labels"], vertices)
         labels = shares_of(counts)
-        topics = _topics_beside_labels(tables.get("hyperedges"), hyperedges, labels.columns, notes)
-    elif topics := _topics(tables.get("hyperedges"), hyperedges, notes):
+        topics = read_topics_beside_labels(
+            tables.get("hyperedges"), hyperedges, labels.columns, notes
+        )
+    elif topics := read_topics(tables.get("hyperedges"), hyperedges, notes):
         unknown = (np.diff(topics.shares.indptr) == 0).sum()
         note(notes, unknown, "hyperedges with no topic, left out of the labels")
         labels = topics.histograms(hypergraph.incidence)
@@ -112,7 +114,7 @@ def assemble(
     return dataset
 
 
-def one_row_each(table: Table | None, key: str, may_differ: str = "") -> Table | None:
+def _one_row_each(table: Table | None, key: str, may_differ: str = "") -> Table | None:
     """The table with a repeated row counted once. Any other repeat of an id is an error."""
     if table is None or not table.ids(key).duplicated().any():
         return table
@@ -179,34 +181,6 @@ def known_links(
     known = (sources >= 0) & (targets >= 0)
     note(notes, (~known).sum(), "links to or from an unknown hyperedge, dropped")
     return sources[known], targets[known]
-
-
-def _topics(table: Table | None, hyperedges: pd.Index, notes: list[str]) -> TopicShares | None:
-    if table is None or "topic" not in table:
-        return None
-    written = written_topics(table, hyperedges)
-    topics = one_spelling(written)
-    merged = written.nunique() - topics.nunique()
-    shares = TopicShares.of(table.origin, topics, len(hyperedges))
-    note(notes, merged, "topics spelled in another case or spacing, merged")
-    return shares
-
-
-def _topics_beside_labels(
-    table: Table | None, hyperedges: pd.Index, bins: pd.Index, notes: list[str]
-) -> TopicShares | None:
-    """The paper's task does not need them, so a fault in them stops nothing."""
-    try:
-        topics = _topics(table, hyperedges, notes)
-    except InputError as error:
-        notes.append(f"the topics are ignored: {error}")
-        return None
-    if topics is None or not topics.names:
-        return None
-    unused = "with a labels table, topics are used only by --data.learn_from hyperedges"
-    others = np.array(topics.names)[places_among(topics.names, bins.tolist()) < 0].tolist()
-    notes.append(unused + f"; these are not its bins: {some_names(others)}" * bool(others))
-    return topics
 
 
 def _given_split(table: Table | None, vertices: pd.Index) -> pd.Series | None:

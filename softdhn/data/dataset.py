@@ -138,11 +138,11 @@ class Dataset:
         if self.labels_are_from_topics:
             # A later batch of the same source may lack some topics, have new ones, or respell them.
             places = places_among(own, bins.names)
-            fits = (places >= 0).any()
+            fits = bool((places >= 0).any())
         else:
             places = pd.Index(bins.names).get_indexer(own)
             may_lack_some = bool(self.topic_shares) or self.ratings is not None
-            fits = (places >= 0).all() and (len(own) == len(bins.names) or may_lack_some)
+            fits = bool((places >= 0).all()) and (len(own) == len(bins.names) or may_lack_some)
         if own and not fits:
             raise InputError(
                 f"the checkpoint predicts the bins {some_names(bins.names)}, "

@@ -21,6 +21,8 @@ class Pairs(NamedTuple):
 
 
 class LinkSplit(NamedTuple):
+    """The links to train on, and held-out links with as many absent ones."""
+
     train: np.ndarray
     val: Pairs
     test: Pairs

@@ -8,7 +8,8 @@ import pandas as pd
 from softdhn.data.clean_up import is_not_data, loose_key, not_bins
 from softdhn.data.dataset import Dataset
 from softdhn.data.doubtful_features import doubtful_features
-from softdhn.data.tables.table import MARKER, Table, places_of
+from softdhn.data.tables.number_text import MARKER
+from softdhn.data.tables.table import Table, places_of
 from softdhn.data.topics import places_among
 
 

@@ -8,7 +8,10 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from softdhn.data.bins import require_few_bins
+from softdhn.data.labels import one_spelling
+from softdhn.data.notes import note, some_names
 from softdhn.data.tables.table import Table, holds_lists, likeness, places_of
+from softdhn.errors import InputError
 
 
 class TopicShares(NamedTuple):
@@ -47,7 +50,7 @@ class TopicShares(NamedTuple):
         firsts = np.where(counts, np.append(self.shares.indices, -1)[starts], -1)
         text = pd.Series(pd.array(self.names, dtype=str).take(firsts, allow_fill=True))
         several = np.flatnonzero(counts > 1)
-        text.iloc[several] = ["; ".join(self.names_of(row)) for row in several]
+        text.iloc[several] = ["; ".join(self.names_of(row)) for row in several.tolist()]
         return text
 
     def listed(self) -> pd.Series:
@@ -60,7 +63,35 @@ class TopicShares(NamedTuple):
         return [self.names[place] for place in self.shares.indices[start:end]]
 
 
-def written_topics(table: Table, hyperedges: pd.Index) -> pd.Series:
+def read_topics(table: Table | None, hyperedges: pd.Index, notes: list[str]) -> TopicShares | None:
+    if table is None or "topic" not in table:
+        return None
+    written = _written_topics(table, hyperedges)
+    topics = one_spelling(written)
+    merged = written.nunique() - topics.nunique()
+    shares = TopicShares.of(table.origin, topics, len(hyperedges))
+    note(notes, merged, "topics spelled in another case or spacing, merged")
+    return shares
+
+
+def read_topics_beside_labels(
+    table: Table | None, hyperedges: pd.Index, bins: pd.Index, notes: list[str]
+) -> TopicShares | None:
+    """The paper's task does not need them, so a fault in them stops nothing."""
+    try:
+        topics = read_topics(table, hyperedges, notes)
+    except InputError as error:
+        notes.append(f"the topics are ignored: {error}")
+        return None
+    if topics is None or not topics.names:
+        return None
+    unused = "with a labels table, topics are used only by --data.learn_from hyperedges"
+    others = np.array(topics.names)[places_among(topics.names, bins.tolist()) < 0].tolist()
+    notes.append(unused + f"; these are not its bins: {some_names(others)}" * bool(others))
+    return topics
+
+
+def _written_topics(table: Table, hyperedges: pd.Index) -> pd.Series:
     """Each topic of each hyperedge once, from its rows or its list, by the hyperedge's number."""
     if holds_lists(table.cells("topic")):
         cells = pd.DataFrame({name: table.cells(name) for name in ("hyperedge", "topic")})

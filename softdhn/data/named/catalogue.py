@@ -29,6 +29,8 @@ Loader = Callable[[str, Card], Dataset]
 
 
 class Entry(NamedTuple):
+    """A named dataset: how it is loaded, and the sizes of its default split."""
+
     load: Loader
     description: str
     train_size: float = 0.05

@@ -4,39 +4,24 @@ import copy
 import re
 import unicodedata
 from collections.abc import Hashable, Sequence
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute
 from pandas.api.types import is_float_dtype, is_list_like, is_numeric_dtype
 
+from softdhn.data.tables.number_text import ANY_NUMBER, MARKER, in_ascii, parse_numbers
+from softdhn.data.tables.number_text import Decimal as Decimal
+from softdhn.data.tables.number_text import is_number as is_number
 from softdhn.errors import InputError
 
-Decimal = Literal[".", ","]
-
-_SPACES = " \u00a0\u202f"
-_WHOLE = "(?:[0-9]+|[1-9][0-9]{0,2}(?:[THOUSANDS][0-9]{3})+)"
-_SPELLED = f"[+-]?(?:{_WHOLE}(?:[MARK][0-9]*)?|[MARK][0-9]+)(?:[eE][+-]?[0-9]+)?(?:[{_SPACES}]?%)?"
-_NUMBER = {  # by its decimal mark
-    mark: _SPELLED.replace("MARK", mark).replace("THOUSANDS", other + _SPACES)
-    for mark, other in (".,", ",.")
-}
-_ANY_NUMBER = "(?:{})".format("|".join(_NUMBER.values()))
-_TYPESET = str.maketrans("−０１２３４５６７８９．，％－＋", "-0123456789.,%-+")
 NUMERIC_SHARE = 0.25
-# What programs and people write where they have no number.
-MARKER = r"(?i:-?nan|n/?a|n\.a\.|<na>|null|none|\\n|[-–—?]|#[\w/]+[!?]|#n/?[av]|#error)"
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 
 
 def column_key(name: Hashable) -> str:
     """Column names match whatever their letter case and surrounding space."""
     return str(name).strip().casefold()
-
-
-def is_number(text: str) -> bool:
-    return bool(re.fullmatch(_ANY_NUMBER, text))
 
 
 def likeness(names: pd.Index) -> pd.Index:
@@ -55,12 +40,6 @@ def holds_lists(cells: pd.Series) -> bool:
     if isinstance(cells.dtype, pd.ArrowDtype):
         return pyarrow.types.is_nested(cells.dtype.pyarrow_dtype)
     return cells.dtype == object and any(map(is_list_like, cells))
-
-
-def _in_ascii(cells: pd.Series) -> pd.Series:
-    """Web pages have their own minus sign, and East Asian keyboards their own digits."""
-    typeset = cells.str.contains("[−０-９]")
-    return cells.mask(typeset, cells[typeset].str.translate(_TYPESET)) if typeset.any() else cells
 
 
 class Table:
@@ -163,7 +142,7 @@ class Table:
             text = self.text(column).dropna()
         except InputError:  # it holds lists or bytes
             return False
-        return text.empty or text.str.fullmatch(_ANY_NUMBER).mean() >= NUMERIC_SHARE
+        return text.empty or text.str.fullmatch(ANY_NUMBER).mean() >= NUMERIC_SHARE
 
     def markers(self, column: str) -> pd.Series:
         """Which cells say that there is no number, as NaN, n/a and #DIV/0! do."""
@@ -173,8 +152,8 @@ class Table:
 
     def flags_or_numbers(self, column: str) -> np.ndarray:
         """1 and 0 for a column of true and false, or else its numbers. Markers are blank."""
-        text = _in_ascii(self.text(column).mask(self.markers(column)))
-        if not text.dropna().str.fullmatch(f"(?i:true|false)|{_ANY_NUMBER}").all():
+        text = in_ascii(self.text(column).mask(self.markers(column)))
+        if not text.dropna().str.fullmatch(f"(?i:true|false)|{ANY_NUMBER}").all():
             raise InputError(f"{self.origin}: the column {column!r} holds words")
         if text.dropna().str.fullmatch("(?i:true|false)").all():
             return text.str.lower().map({"true": 1, "false": 0}).to_numpy(float)
@@ -208,19 +187,4 @@ class Table:
                 shown = f"{text[cell][:80]!r} in column {columns[place]!r}"
                 raise self.error(self.frame.index[row], f"{shown} {problem}")
 
-        text = _in_ascii(text)
-        reads = {mark: text.str.fullmatch(pattern) for mark, pattern in _NUMBER.items()}
-        refuse(~reads["."] & ~reads[","], "is not a number; leave it blank if it is unknown")
-        # The cells that can be read in only one way settle the decimal mark.
-        certain = [mark for mark, other in (".,", ",.") if (reads[mark] & ~reads[other]).any()]
-        usual = "," if self._separator == ";" else "."
-        decimal = self._decimal or (certain[0] if certain else usual)
-        thousands = "." if decimal == "," else ","
-        refuse(~reads[decimal], f"does not use the decimal mark {decimal!r}")
-        if not (self._decimal or certain):
-            refuse(
-                text.str.contains(thousands, regex=False),
-                "may hold a decimal mark or a thousands separator; set the `decimal` option",
-            )
-        plain = text.str.replace(f"[{thousands}{_SPACES}%]", "", regex=True).str.replace(",", ".")
-        return plain.astype(float).to_numpy() / np.where(text.str.endswith("%"), 100, 1)
+        return parse_numbers(text, self._decimal, "," if self._separator == ";" else ".", refuse)

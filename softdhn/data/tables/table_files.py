@@ -1,32 +1,27 @@
 """Reading a table from CSV, TSV, xlsx or Parquet, and writing CSV that is safe in a spreadsheet."""
 
 import csv
-import io
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow.parquet
 
 from softdhn.data.tables.csv_lines import csv_lines
+from softdhn.data.tables.delimited import read_delimited, trimmed
 from softdhn.data.tables.headers import likeliest_header
 from softdhn.data.tables.table import Decimal, Table, column_key
 from softdhn.data.tables.workbooks import sheets
 from softdhn.errors import InputError
-from softdhn.files import numbered_lines, open_text, replacing, unpacked_size
+from softdhn.files import numbered_lines, open_text, replacing
 
 SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 SEPARATORS = (",", ";", "\t", "|")
 START_WITHIN = 50  # rows
-LONGEST_CELL = 1_000_000  # characters
-SPARE_COLUMNS = 4  # some programs end each row, but not the header, with separators
-# A small file must not become a huge table, through short rows or through compression.
-ALLOWANCE = 10_000_000  # cells or rows, whatever the file's size
-CELLS_PER_BYTE = 3  # of text
-VALUES_PER_BYTE, ROWS_PER_BYTE = 1000, 10  # of Parquet
+# A Parquet file may hold this many values, or rows, and this many more for each of its bytes.
+ALLOWANCE, VALUES_PER_BYTE, ROWS_PER_BYTE = 10_000_000, 1000, 10
 
 _FORMULA = r"[=+\-@\t\r]"
 _PLAIN_NUMBER = r"[+-]\d+(?:\.\d+)?"
@@ -76,13 +71,13 @@ def read_grid(
         for cells in sheets(path):
             for above, row in enumerate(_leading(cells)):
                 if is_first(row):
-                    return Grid(_trimmed(path, cells.iloc[above:]), "")
+                    return Grid(trimmed(path, cells.iloc[above:]), "")
         return None
     for above, splits in enumerate(_leading_splits(path, encoding, separators)):
         if fitting := [separator for separator, row in splits.items() if is_first(row)]:
             separator = max(fitting, key=lambda each: (each != " ", len(splits[each])))
             with open_text(path, encoding) as text:
-                cells = _delimited(path, text, separator, above, len(splits[separator]))
+                cells = read_delimited(path, text, separator, above, len(splits[separator]))
             return Grid(cells, separator)
     return None
 
@@ -158,68 +153,3 @@ def _leading_splits(
             for separator in separators
             for line in [whole.replace("\t", " ") if separator == " " else whole]
         }
-
-
-def _delimited(path: Path, text: TextIO, separator: str, above: int, width: int) -> pd.DataFrame:
-    for _ in range(above):
-        text.readline()
-    delimiter = separator if len(separator) == 1 else "\x1f"  # pandas' fast parser takes only one
-    source = (
-        text if delimiter == separator else io.StringIO(text.read().replace(separator, delimiter))
-    )
-
-    def too_wide(row: int) -> InputError:
-        return InputError(
-            f"{path}, row {row}: more cells than the {width} of the first row. "
-            f"Put quotation marks around a cell that holds {separator!r}"
-        )
-
-    most_rows = (ALLOWANCE + CELLS_PER_BYTE * unpacked_size(path)) // (width + SPARE_COLUMNS)
-    try:
-        cells = pd.read_csv(
-            source,
-            sep=r"\s+" if delimiter == " " else delimiter,
-            names=range(width + SPARE_COLUMNS),
-            nrows=most_rows + 1,
-            dtype=str,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-        )
-    except pd.errors.ParserError as error:
-        if found := re.search(r"fields in line (\d+)", str(error)):
-            raise too_wide(int(found[1]) + above) from error
-        if found := re.search(r"EOF inside string starting at row (\d+)", str(error)):
-            row = int(found[1]) + above + 1
-            raise InputError(f"{path}, row {row}: a quotation mark is never closed") from error
-        raise InputError(f"cannot read {path}: {error}") from error
-    if len(cells) > most_rows:
-        raise InputError(
-            f"{path} has over {most_rows:,} rows, most of them empty or far shorter than the first"
-        )
-    if not isinstance(cells.index, pd.RangeIndex):  # pandas took a long first row's start as one
-        raise too_wide(above + 1)
-    cells = _trimmed(path, cells.set_axis(cells.index + above + 1))
-    if (beyond := cells.iloc[:, width:].notna().any(axis=1)).any():
-        raise too_wide(beyond.idxmax())
-    # Tab-separated exports do not quote, so one quotation mark can swallow the rows below it.
-    for column in cells if separator == "\t" else ():
-        if (swallowing := cells[column].str.contains(r"\n.*\t")).any():
-            raise InputError(
-                f"{path}, row {swallowing.idxmax()}: a stray quotation mark joins rows"
-            )
-    return cells.iloc[:, :width]
-
-
-def _trimmed(path: Path, cells: pd.DataFrame) -> pd.DataFrame:
-    """Blank cells become missing."""
-
-    def trim(column: pd.Series) -> pd.Series:
-        if (lengths := column.str.len()).max() > LONGEST_CELL:
-            raise InputError(
-                f"{path}, row {lengths.idxmax()}: a cell is over {LONGEST_CELL:,} characters long"
-            )
-        return column.str.strip().replace("", None)
-
-    return cells.apply(trim)
