@@ -77,6 +77,9 @@ class Table:
     def __contains__(self, column: str) -> bool:
         return column_key(column) in self._names
 
+    def has_one(self, column: str) -> bool:
+        return len(self._names.get(column_key(column), [])) == 1
+
     def only(self, rows: pd.Series) -> "Table":
         """The same table with only the rows that are marked true."""
         table = copy.copy(self)
