@@ -7,6 +7,8 @@ from softdhn.conformal import PERCENT
 from softdhn.learning.base import Problem
 from softdhn.metrics import LABELS
 
+_PART_NAMES = {"test": "Test", "val": "Validation", "cross_validated": "Cross-validated"}
+
 
 def print_scores(problem: Problem, metrics: Mapping[str, float]) -> None:
     sizes = ", ".join(f"{size:,} {part}" for part, size in problem.sizes.items() if size)
@@ -16,7 +18,7 @@ def print_scores(problem: Problem, metrics: Mapping[str, float]) -> None:
     print_line(
         f"{dataset.name}{generated}, split {settings.data.split}: {sizes} {problem.unit}{kept}"
     )
-    if part := next((part for part in ("test", "val") if f"{part}/{monitor}" in metrics), None):
+    if part := next((part for part in _PART_NAMES if f"{part}/{monitor}" in metrics), None):
         labels = {monitor: LABELS[monitor]} | LABELS | {monitor: f"{LABELS[monitor]} (main metric)"}
         columns = {f"{part}/": settings.method, f"{part}/prior/": problem.baseline_name}
         columns = {prefix: name for prefix, name in columns.items() if prefix + monitor in metrics}
@@ -25,7 +27,7 @@ def print_scores(problem: Problem, metrics: Mapping[str, float]) -> None:
             for name, label in labels.items()
             if f"{part}/{name}" in metrics
         )
-        print_table(["Test" if part == "test" else "Validation", *columns.values()], rows)
+        print_table([_PART_NAMES[part], *columns.values()], rows)
     if "test/coverage" in metrics:
         print_line(
             f"The {PERCENT}% error radius averages {metrics['test/radius']:.3f} in W₁, "

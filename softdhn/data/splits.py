@@ -61,6 +61,18 @@ def draw_split(
             stacklevel=2,
         )
     train_size = dataset.card.train_size if train_size is None else train_size
+    return draw_among(labelled, seed, train_size, val_size, calibration_size, dataset.name)
+
+
+def draw_among(
+    labelled: np.ndarray,
+    seed: int,
+    train_size: float,
+    val_size: float,
+    calibration_size: float,
+    origin: str,
+    unit: str = "vertices",
+) -> Split:
     train = part_size("train_size", train_size, len(labelled))
     val = part_size("val_size", val_size, len(labelled))
     calibration = part_size("calibration_size", calibration_size, len(labelled))
@@ -71,8 +83,8 @@ def draw_split(
     if train + val + calibration > len(labelled):
         more = f", {calibration} calibration" if calibration else ""
         raise InputError(
-            f"{train} training{more} and {val} validation vertices were asked for, "
-            f"but {dataset.name} has {len(labelled)} labelled vertices"
+            f"{train} training{more} and {val} validation {unit} were asked for, "
+            f"but {origin} has {len(labelled)} labelled {unit}"
         )
     # In this order, a part stays the same when only the size of a later one changes.
     parts = np.split(_shuffled(labelled, [seed]), np.cumsum([val, train, calibration]))

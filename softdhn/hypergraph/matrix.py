@@ -40,6 +40,10 @@ class Matrix:
     def shape(self) -> tuple[int, int]:
         return self._factors[0].shape[0], self._factors[-1].shape[1]
 
+    @property
+    def is_sparse(self) -> bool:
+        return issparse(self._factors[-1])
+
     def __matmul__(self, right: Tensor) -> Tensor:
         for index in reversed(range(len(self._factors))):
             right = _ConstantProduct.apply(right, self, index)
@@ -90,6 +94,23 @@ class Matrix:
             else:
                 factors = [operator, *factors]
         return Matrix(*factors)
+
+    def after(self, operator: csr_array) -> "Matrix":
+        """operator · self, left as factors, which costs nothing until it is used."""
+        return Matrix(operator, *self._factors)
+
+    def dampened(self) -> "Matrix":
+        """The signed roots of the last factor's entries, in rows of length 1.
+
+        A word that a text repeats then no longer drowns its other words.
+        """
+        *leading, last = self._factors
+        last = csr_array(last)
+        lengths = np.sqrt(abs(last).sum(1)).clip(min=1e-12).repeat(np.diff(last.indptr))
+        roots = np.copysign(np.sqrt(abs(last.data)), last.data) / lengths
+        result = Matrix(*leading, csr_array((roots, last.indices, last.indptr), last.shape))
+        result.cache = self.cache.under("dampened")
+        return result
 
     def rows(self, index: np.ndarray) -> "Matrix":
         """Those rows, holding only what they need of each factor."""

@@ -68,6 +68,11 @@ class Problem(ABC):
         """All that the network may see. Nothing that is held out is in it."""
 
     @classmethod
+    def network_class(cls, named: type[Network]) -> type[Network]:
+        """The network that the settings name, or its variant for this kind of problem."""
+        return named
+
+    @classmethod
     def equipped(cls, network: Network) -> Network:
         """With any weights that this kind of problem learns beside the network's own."""
         return network
@@ -121,6 +126,9 @@ class HistogramProblem(Problem):
 
     # The metrics that can pick an epoch. Between epochs, the others would take too long.
     monitors: tuple[str, ...] = ("mse_x100", "w1", "accuracy")
+    # What a row of a `Comparison` is, and what its degree counts.
+    compared: ClassVar[tuple[str, str]] = "vertex", "hyperedges"
+    is_cross_validated = False  # whether even the training part is predicted without its labels
 
     @property
     def bins(self) -> Bins:

@@ -6,11 +6,16 @@ from softdhn.data.named.catalogue import load_dataset
 from softdhn.errors import InputError
 from softdhn.learning.base import Problem
 from softdhn.learning.counts.problem import CountProblem
+from softdhn.learning.hyperedges.problem import HyperedgeProblem
 from softdhn.learning.links import LinkProblem, predicts_links
 from softdhn.learning.record import Record
 from softdhn.learning.vertices import VertexProblem
 
-_BY_WHAT_IS_KNOWN: dict[str, type[Problem]] = {"vertices": VertexProblem, "counts": CountProblem}
+_BY_WHAT_IS_KNOWN: dict[str, type[Problem]] = {
+    "vertices": VertexProblem,
+    "hyperedges": HyperedgeProblem,
+    "counts": CountProblem,
+}
 
 
 def pose(settings: Settings, dataset: Dataset | None, record: Record | None = None) -> Problem:

@@ -6,8 +6,9 @@ from collections.abc import Callable
 import torch
 
 from softdhn.config.network_options import SHARED_NETWORK_SETTINGS
-from softdhn.config.settings import AN_OBJECT, ModelSettings
+from softdhn.config.settings import AN_OBJECT, Settings
 from softdhn.errors import InputError
+from softdhn.learning.problems import kind_of
 from softdhn.memory import require_memory
 from softdhn.networks.base import Network, Sizes
 from softdhn.networks.registry import find_network
@@ -19,7 +20,8 @@ WIDE = 2048  # a hidden layer whose weights may not fit in memory
 BYTES_PER_WEIGHT = 16  # with its gradient and Adam's two moments
 
 
-def build_network(settings: ModelSettings, sizes: Sizes, given: NetworkSource | None) -> Network:
+def build_network(run: Settings, sizes: Sizes, given: NetworkSource | None) -> Network:
+    settings = run.model
     if given is not None:
         network = given if isinstance(given, torch.nn.Module) else given(sizes)
         if not isinstance(network, Network):
@@ -27,7 +29,7 @@ def build_network(settings: ModelSettings, sizes: Sizes, given: NetworkSource | 
         return network
     if settings.network == AN_OBJECT:
         raise InputError("this model's network was given as an object; pass network= again")
-    kind: Callable[..., Network] = find_network(settings.network)
+    kind: Callable[..., Network] = kind_of(run).network_class(find_network(settings.network))
     takes = inspect.signature(kind).parameters
     options = {name: getattr(settings, name) for name in SHARED_NETWORK_SETTINGS if name in takes}
     options |= settings.options

@@ -47,7 +47,7 @@ class Model:
         weighting = settings.data.text_weighting or source.card.text_weighting
         encoders, features = learn_features(source, weighting)
         torch.manual_seed(settings.seed)
-        network = build_network(settings.model, sizes := problem.network_sizes(features), given)
+        network = build_network(settings, sizes := problem.network_sizes(features), given)
         network = problem.equipped(network)
         network.saved_constants.clear()  # an object may have been used on other data
         learned = encoders, network.saved_constants, problem.new_record(network)
@@ -111,7 +111,7 @@ class Model:
     def _build(self, sizes: Sizes) -> Network:
         given, weights = self._unbuilt
         with torch.random.fork_rng(devices=[]):
-            network = build_network(self.settings.model, sizes, given)
+            network = build_network(self.settings, sizes, given)
         try:
             kind_of(self.settings).equipped(network).load_state_dict(weights)
         except RuntimeError as error:

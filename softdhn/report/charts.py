@@ -51,7 +51,8 @@ def _curve(values: pd.Series, name: str) -> Any:
 
 def _by_degree(findings: Findings) -> Figure:
     table = findings.by_degree()
-    axes = _axes("hyperedges of the vertex (vertices in the group)", LABELS[findings.error])
+    row, counted = findings.problem.compared
+    axes = _axes(f"{counted} of the {row} (size of the group)", LABELS[findings.error])
     places = np.arange(len(table))
     axes.bar(places - 0.2, table["error"], 0.4, color=MODEL, label=findings.problem.settings.method)
     axes.bar(places + 0.2, table["prior"], 0.4, color=PRIOR, label=findings.problem.baseline_name)

@@ -16,11 +16,12 @@ _PART_NAMES = {"test": "test", "val": "validation", "train": "training"}
 
 
 def write_report(folder: Path, findings: Findings) -> Path:
-    prefix, means = f"{findings.part}/prior/", findings.per_vertex.mean()
+    scored = "cross_validated" if findings.part == "train" else findings.part
+    prefix, means = f"{scored}/prior/", findings.per_vertex.mean()
     scores = [
         (
             LABELS.get(name, name.replace("_", " ").capitalize()),
-            findings.metrics[f"{findings.part}/{name}"],
+            findings.metrics[f"{scored}/{name}"],
             prior,
         )
         for key, prior in findings.metrics.items()
@@ -32,7 +33,7 @@ def write_report(folder: Path, findings: Findings) -> Path:
         config=dump(findings.problem.settings.as_config()),
         part=_PART_NAMES[findings.part],
         metric=LABELS[findings.error],
-        error=findings.metrics.get(f"{findings.part}/{findings.error}", means["error"]),
+        error=findings.metrics.get(f"{scored}/{findings.error}", means["error"]),
         prior_error=findings.metrics.get(prefix + findings.error, means["prior"]),
         scores=scores,
         charts=charts(findings),

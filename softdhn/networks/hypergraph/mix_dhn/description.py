@@ -36,12 +36,14 @@ def reduced(features: Matrix, components: int, constants: Constants, name: str) 
     return Centred(x, constants.once(f"{name}_mean", lambda: x.mean(0)))
 
 
-def smoothed(whole: Batch, own: Centred, constants: Constants) -> Tensor:
+def smoothed(
+    whole: Batch, own: Centred, constants: Constants, restart: float = 0.1, link_share: float = 0.9
+) -> Tensor:
     """The hyperedges' `own` features, diffused and scaled to length 1. Every split shares them."""
 
     def computed() -> np.ndarray:
         x = torch.sub(own.values, own.mean, out=blank(*own.values.shape))
-        diffuse_(whole, x, steps=10, restart=0.1, link_share=0.9)
+        diffuse_(whole, x, steps=10, restart=restart, link_share=link_share)
         for rows in row_blocks(*x.shape):
             x[rows] = normalize(x[rows])
         return x.numpy()
@@ -49,7 +51,7 @@ def smoothed(whole: Batch, own: Centred, constants: Constants) -> Tensor:
     graph, basis = whole.hypergraph, constants.get("hyperedge_basis", torch.empty(0))
     structure = graph.incidence.indptr, graph.incidence.indices, graph.links.indptr
     depends_on = *structure, graph.links.indices, own.mean.numpy(), basis.numpy()
-    cache = whole.hyperedge_features.cache.under("smoothed", *depends_on)
+    cache = whole.hyperedge_features.cache.under("smoothed", restart, link_share, *depends_on)
     return torch.from_numpy(cache.get(computed))
 
 

@@ -1,0 +1,1 @@
+"""`learn_from: hyperedges`: the topics of some hyperedges are known."""

@@ -1,0 +1,227 @@
+"""The hyperedges with a topic are split, and the network infers the topics of the others."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from softdhn.config.settings import AN_OBJECT, Settings
+from softdhn.data.dataset import Dataset
+from softdhn.data.encoders.features import Features
+from softdhn.data.splits import Split
+from softdhn.errors import warn
+from softdhn.hypergraph.batch import Batch
+from softdhn.learning import mixtures
+from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart
+from softdhn.learning.hyperedges.calibration import MOST_SHARES, Calibration, loyalty
+from softdhn.learning.hyperedges.estimates import Mixing, agree_with_labels_
+from softdhn.learning.hyperedges.inference import Inference, vertex_remarks
+from softdhn.learning.hyperedges.inputs import stand_in_batch
+from softdhn.learning.hyperedges.split import (
+    FEWEST_TOPICS,
+    known_hyperedges,
+    split_hyperedges,
+    usable_labels,
+)
+from softdhn.learning.outcome import Outcome, Predictions, beside_bins
+from softdhn.learning.predictor import SHARES_AT_ONCE, Predictor
+from softdhn.learning.record import Record
+from softdhn.learning.targets import Labels, Targets
+from softdhn.metrics import Measure, log_loss, measures
+from softdhn.networks.base import Network
+from softdhn.networks.hypergraph.mix_dhn import MixDHN
+from softdhn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
+from softdhn.networks.registry import find_network
+
+SEEN_PARTS = ("train", "val", "calibration")
+ROUGH = 50  # with fewer hyperedges to calibrate on
+
+
+class HyperedgeProblem(HistogramProblem):
+    """The network predicts for a stand-in of each hyperedge, and sees only the training topics."""
+
+    unit = "hyperedges"
+    baseline_name = "topic prior"
+    compared = "hyperedge", "members"
+    monitors = "mse_x100", "log_loss", "w1", "accuracy"
+
+    def __init__(self, dataset: Dataset, settings: Settings, record: Record | None = None) -> None:
+        super().__init__(dataset if record else dataset.with_topics_as_bins(), settings, record)
+        name = settings.model.network
+        kind = None if name == AN_OBJECT else self.network_class(find_network(name))
+        self.is_cross_validated = kind is TopicMixture
+        self._reads_labels = bool(kind and kind.reads_labels)
+        self._fingerprint = self.dataset.fingerprint_for("hyperedges")
+        self._is_new_data = bool(record and record.fingerprint != self._fingerprint)
+        if self._is_new_data:
+            self.split = self._all_that_it_brings(kind)
+        else:
+            self.split = split_hyperedges(self.dataset, settings.data)
+        self.sizes, self._labelled = self.split.sizes(), usable_labels(self.dataset)
+
+    @classmethod
+    def network_class(cls, named: type[Network]) -> type[Network]:
+        return TopicMixture if named is MixDHN else named
+
+    @cached_property
+    def measures(self) -> dict[str, Measure]:
+        every = measures(self.bins.cost()) | {"log_loss": log_loss}
+        return {name: every[name] for name in self.monitors}
+
+    def inputs(self, features: Features) -> Batch:
+        return stand_in_batch(self.dataset, features, self.split.train, self._labelled)
+
+    def targets(self, part: str) -> Targets:
+        rows = getattr(self.split, part)
+        values = self.dataset.hyperedge_topics[rows].toarray()
+        if part == "train" and not self._reads_labels:  # it would learn to copy them
+            rows = np.concatenate([rows, len(self.dataset.hyperedges) + self._labelled])
+            values = np.concatenate([values, self.dataset.labels[self._labelled]])
+        return Targets(rows, Labels.of(values))
+
+    def baseline(self, targets: Targets, metric: str) -> Tensor:
+        return self._prior.expand(len(targets), -1)
+
+    def new_record(self, network: Network) -> Record:
+        ids, priors = self.dataset.hyperedges, {"mean": self._prior.tolist()}
+        seen = {part: ids[getattr(self.split, part)].tolist() for part in SEEN_PARTS}
+        return Record("the model", self._fingerprint, seen, self.bins, priors=priors)
+
+    def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
+        """They replace the network's own, as its shares are calibrated before they are used."""
+        rows = getattr(self.split, part)
+        if count := self._seen(rows, *(["train", "val"] if part == "test" else ["train"])).sum():
+            warn(
+                f"{count} of these {len(rows)} {part} hyperedges were used to fit the "
+                "checkpoint, so the scores are too good"
+            )
+        return self._scores(part, rows, self._shares(predictor, rows, self._calibration(predictor)))
+
+    def inference(self, predictor: Predictor) -> Inference:
+        dataset, train, calibration = self.dataset, self.split.train, self._calibration(predictor)
+        shares = self._shares(predictor, np.arange(len(dataset.hyperedges)), calibration)
+        with_prior = torch.cat([shares.float(), self._prior[None].float()]).numpy()
+        if len(self._labelled):
+            agree_with_labels_(with_prior, dataset, train, self._labelled)
+        mixing = Mixing.of(dataset, train, self._labelled)
+        return Inference(dataset, with_prior, train, mixing, calibration)
+
+    def outcome(self, predictor: Predictor, record: Record) -> Outcome:
+        dataset, names, train = self.dataset, self.bins.names, self.split.train
+        inferred = self.inference(predictor)
+        metrics = inferred.expected_scores() | inferred.true_scores()
+        if self.is_cross_validated and len(train):
+            blind = torch.from_numpy(inferred.shares[train]).double()
+            metrics |= self._scores("cross_validated", train, blind)
+        parts = np.full(len(dataset.hyperedges), "unlabelled", object)
+        for part, rows in reversed(self.split._asdict().items()):
+            parts[rows] = part
+        leading = {"hyperedge": dataset.hyperedges, "split": pd.array(parts, str)}
+        return Outcome(
+            Predictions(dataset.vertices, inferred.mixing.part_names(), names, inferred.histograms),
+            replace(record, calibration=asdict(inferred.calibration)),
+            pd.DataFrame({"vertex": dataset.vertices, "radius": inferred.radii}),
+            beside_bins(leading, inferred.used_shares(np.arange(len(parts))), names),
+            metrics,
+        )
+
+    def explanation(self, predictor: Predictor, vertex: str) -> pd.DataFrame:
+        place, inferred = mixtures.place_of(self.dataset, vertex), self.inference(predictor)
+        hyperedges = self.dataset.hypergraph.incidence[[place]].indices
+        if place in self._labelled or not len(hyperedges):
+            source = "(labels table)" if place in self._labelled else "(prior)"
+            leading = {"hyperedge": [source], "weight": [1.0]}
+            return beside_bins(leading, inferred.histograms(np.array([place])), self.bins.names)
+        shares = inferred.used_shares(hyperedges).astype(float)
+        return mixtures.explanation_table(self.dataset, hyperedges, shares)
+
+    def comparison(self, part: str, predictor: Predictor, outcome: Outcome) -> Comparison:
+        rows = self._thinned(getattr(self.split, part), SHARES_AT_ONCE)
+        return Comparison(
+            self.dataset.hyperedge_names[rows],
+            self.dataset.hypergraph.hyperedge_degrees.members[rows],
+            self._shares(predictor, rows, self._calibration(predictor)).numpy(),
+            self._topics(rows).numpy(),
+            self._prior.expand(len(rows), -1).numpy(),
+        )
+
+    def remarks(self, metrics: Mapping[str, float]) -> list[str]:
+        return vertex_remarks(metrics)
+
+    def caveats(self) -> list[str]:
+        if (count := len(self._blind)) < FEWEST_TOPICS:
+            return [
+                "too few topics are held out to calibrate on, so there is no expected error and "
+                "each radius is the worst case. Give --data.calibration_size, or use mix-dhn"
+            ]
+        if count < ROUGH:
+            return [f"the expected error and the radii rest on {count} topics, so they are rough"]
+        return []
+
+    @cached_property
+    def _prior(self) -> Tensor:
+        """With one more topic that is even, so that no bin is empty."""
+        if self.record and len(self.record.seen["train"]) >= self.sizes["train"]:
+            return torch.tensor(self.record.priors["mean"], dtype=torch.float64)
+        totals = self.dataset.hyperedge_topics[self.split.train].sum(0, dtype=float)
+        totals = torch.from_numpy(totals) + 1 / len(totals)
+        return totals / totals.sum()
+
+    @cached_property
+    def _blind(self) -> np.ndarray:
+        """Hyperedges to calibrate on. The network infers them without having seen their topics."""
+        split = self.split
+        if self.is_cross_validated:
+            return np.union1d(split.train, split.calibration)
+        rows = split.test if self._is_new_data else np.union1d(split.val, split.calibration)
+        return rows[~self._seen(rows, "train")]
+
+    def _calibration(self, predictor: Predictor) -> Calibration:
+        """On new data, the model's own stays unless there is more to go by."""
+        saved = Calibration(**self.record.calibration if self.record and self._is_new_data else {})
+        rows, train = self._thinned(self._blind, MOST_SHARES), self.split.train
+        if len(rows) < max(FEWEST_TOPICS, saved.count):
+            return saved
+        ties = self.dataset.hypergraph.incidence[:, train], self.dataset.hyperedge_topics[train]
+        shares = predictor.shares(rows)
+        return Calibration.fitted(shares, self._topics(rows), self._prior, loyalty(*ties))
+
+    def _shares(self, predictor: Predictor, rows: np.ndarray, calibration: Calibration) -> Tensor:
+        return calibration.applied(predictor.shares(rows), self._prior)
+
+    def _scores(self, prefix: str, rows: np.ndarray, shares: Tensor) -> dict[str, float]:
+        true = self._topics(rows)
+        guesses = {prefix: shares, f"{prefix}/prior": self._prior.expand_as(true)}
+        return {
+            f"{whose}/{name}": float(measure(guess, true).mean())
+            for whose, guess in guesses.items()
+            for name, measure in self.measures.items()
+        }
+
+    def _topics(self, rows: np.ndarray) -> Tensor:
+        return torch.from_numpy(self.dataset.hyperedge_topics[rows].toarray()).double()
+
+    def _thinned(self, rows: np.ndarray, shares: int) -> np.ndarray:
+        return rows[:: max(1, -(-len(rows) * len(self.bins.names) // shares))]
+
+    def _all_that_it_brings(self, kind: type[Network] | None) -> Split:
+        """Every topic is used. Those new to the model also test it, if it infers them blind."""
+        assert self.record is not None
+        known = known_hyperedges(self.dataset)
+        if len(known) < (before := len(self.record.seen["train"])) / 2:
+            warn(
+                f"{self.dataset.name} brings {len(known):,} topics, and the model was trained with "
+                f"{before:,}, so the errors may be larger than stated. Add the new data to the old"
+            )
+        is_blind = self.is_cross_validated or bool(kind and not kind.reads_labels)
+        test = known[~self._seen(known, *SEEN_PARTS)] if is_blind else known[:0]
+        return Split(known, known[:0], known[:0], test)
+
+    def _seen(self, rows: np.ndarray, *parts: str) -> np.ndarray:
+        """Whether each hyperedge was in one of those parts of the model's own split."""
+        used = [each for part in parts for each in self.record.seen[part]] if self.record else []
+        return self.dataset.hyperedges[rows].isin(used)

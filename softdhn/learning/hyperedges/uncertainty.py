@@ -1,0 +1,83 @@
+"""How wrong each vertex's histogram is likely to be, given calibrated shares of its hyperedges.
+
+The errors of one vertex's hyperedges go together: what misleads about one paper misleads about
+the author's next. They do so less, the more hyperedges the vertex has, and the more are known.
+"""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from softdhn.data.bins import Bins
+from softdhn.learning.hyperedges.calibration import Calibration
+from softdhn.learning.hyperedges.estimates import Mixing
+from softdhn.metrics import Measure, total_variation, wasserstein
+
+CORRELATION_PER_LOYALTY, FADING = 0.85, 0.4
+DRAWS = 100
+MOST_DRAWN = 16  # hyperedges of a vertex; past that, it is the correlation that counts
+ENTRIES_AT_ONCE = 2**19
+
+
+def correlations(mixing: Mixing, calibration: Calibration) -> np.ndarray:
+    unknown = np.diff(mixing.unknown.indptr).clip(min=2)
+    of_a_pair = CORRELATION_PER_LOYALTY * calibration.loyalty
+    return of_a_pair / (unknown / 2) ** FADING / (1 + mixing.known_counts)
+
+
+def squared_errors(mixing: Mixing, shares: np.ndarray, calibration: Calibration) -> np.ndarray:
+    """Each vertex's expected squared error, summed over the bins."""
+    variances = (shares * (1 - shares)).clip(0)
+    apart = mixing.unknown.power(2) @ variances.sum(1)
+    together = np.square(mixing.unknown @ np.sqrt(variances)).sum(1)
+    correlation = correlations(mixing, calibration)
+    return calibration.error_scale * ((1 - correlation) * apart + correlation * together)
+
+
+def radii(mixing: Mixing, shares: np.ndarray, calibration: Calibration, bins: Bins) -> np.ndarray:
+    """In W₁: a quantile of the error over draws of the vertex's unknown topics.
+
+    With no calibration, it is the largest error that those topics could cause.
+    """
+    unknown, farthest = mixing.unknown, float(bins.cost().max())
+    found = np.full(unknown.shape[0], farthest)
+    if calibration.count:
+        # Under a cost matrix, each exact W₁ is a linear program, so a bound stands in.
+        measure = wasserstein(bins.cost()) if bins.are_ordered else total_variation
+        draws = _Draws(measure, calibration.level)
+        counts, correlation = np.diff(unknown.indptr), correlations(mixing, calibration)
+        for count in range(1, MOST_DRAWN + 1):
+            alike = np.flatnonzero(counts.clip(max=MOST_DRAWN) == count)
+            size = max(1, ENTRIES_AT_ONCE // (DRAWS * max(count, shares.shape[1])))
+            for vertices in np.split(alike, range(size, len(alike), size)):
+                spaced = np.arange(count) * counts[vertices, None] // count
+                own = shares[unknown.indices[unknown.indptr[vertices, None] + spaced]]
+                found[vertices] = draws.radii(*map(torch.from_numpy, (own, correlation[vertices])))
+        found = (found * (1 if bins.are_ordered else farthest) + 1e-5).clip(max=farthest)
+    return found * unknown.sum(1, dtype=float).clip(max=1)
+
+
+class _Draws:
+    """The same evenly spread random numbers for every vertex, so that like cases get like radii."""
+
+    def __init__(self, measure: Measure, level: float) -> None:
+        self.measure, self.rank = measure, min(DRAWS, math.floor(level * DRAWS) + 1)
+        random = np.random.RandomState(0)
+        grids = [(random.permutation(DRAWS) + 0.5) / DRAWS for _ in range(2 * MOST_DRAWN)]
+        self.own, self.stubbornness = torch.tensor(np.array(grids)).float().chunk(2)
+
+    def radii(self, shares: Tensor, correlation: Tensor) -> np.ndarray:
+        """`shares` is vertices × hyperedges × bins."""
+        vertices, count, bins = shares.shape
+        # Two hyperedges go together when both follow the vertex's number instead of their own.
+        follows = self.stubbornness[:count] < correlation.sqrt()[:, None, None] * (count > 1)
+        numbers = torch.where(follows, self.own[-1].flip(0), self.own[:count])
+        topics = torch.searchsorted(shares.cumsum(2), numbers).clamp_(max=bins - 1)
+        drawn = shares.new_zeros(vertices, DRAWS, bins).scatter_(
+            2, topics.mT, 1 / count, reduce="add"
+        )
+        predicted = shares.mean(1).repeat_interleave(DRAWS, 0)
+        errors = self.measure(predicted, drawn.flatten(0, 1)).view(vertices, DRAWS)
+        return errors.kthvalue(self.rank, 1).values.numpy()

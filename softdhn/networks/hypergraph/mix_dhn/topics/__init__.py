@@ -1,0 +1,1 @@
+"""The Mixture DHN where some hyperedges' topics are known."""

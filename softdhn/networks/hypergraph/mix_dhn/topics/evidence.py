@@ -1,0 +1,123 @@
+"""What the training topics say about every hyperedge's topic.
+
+A piece of evidence is hyperedges × views × bins. Each bin's scores have mean 0 and variance 1 over
+the hyperedges, so that the same few weights suit rare and common topics, and few or many labels.
+"""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property, partial
+
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from softdhn.hypergraph.batch import Batch
+from softdhn.hypergraph.operators import degree_power, scaled
+from softdhn.hypergraph.structure import Hypergraph
+from softdhn.networks.diffusion import diffuse_
+from softdhn.networks.hypergraph.mix_dhn.topics.features import Descriptions
+from softdhn.networks.hypergraph.mix_dhn.topics.folds import Views
+from softdhn.networks.hypergraph.mix_dhn.topics.ridge import Block, regressed
+
+# Each piece, the ingredient that it belongs to, and its weight in the logits before any training.
+PIECES = {
+    "text": ("regression", 0.05),
+    "diffused text": ("regression", 0.1),
+    "smoothed text": ("regression", 0.2),
+    "text and members": ("regression", 0.3),
+    "diffused topics": ("diffusion", 0.2),
+    "links": ("inference", 0.25),
+    "members": ("inference", 0.1),
+    "components": ("centroids", 0.4),
+    "words": ("centroids", 0.2),
+}
+FIRST_GUESS = {
+    "diffused text": 0.6,
+    "smoothed text": 0.6,
+    "text and members": 0.8,
+    "diffused topics": 0.5,
+}
+VARIANCE_FLOOR = 0.01  # of the mean bin's, so that a topic with no example stays silent
+FAINT = 0.05  # of the usual mass of diffused topics
+
+far_ = partial(diffuse_, steps=12, restart=0.06, link_share=0.6)
+near_ = partial(diffuse_, steps=6, restart=0.15, link_share=0.7)
+nearest_ = partial(diffuse_, steps=2, restart=0.5, link_share=0.8)
+
+
+class Evidence:
+    """Iterating gives the name and the scores of each piece, one in memory at a time.
+
+    The first round works from the known topics alone. Its pieces make a guess at all the others,
+    and the second round learns from those too.
+    """
+
+    def __init__(
+        self, whole: Batch, described: Descriptions, views: Views, omit: Collection[str]
+    ) -> None:
+        self.whole, self.described, self.views, self.omit = whole, described, views, omit
+        self.priors = views.priors()
+
+    @cached_property
+    def reach(self) -> Tensor:
+        """Hyperedges × views × 1: how much of the known topics diffuses there; 1 is faint."""
+        mass = far_(self.whole, self.views.everywhere(self.views.weights))
+        return mass / (FAINT * mass.mean(0) + 1e-12)
+
+    def __iter__(self) -> Iterator[tuple[str, Tensor]]:
+        views = self.views
+        logits = self.priors.log().repeat(len(views.hidden), 1, 1)
+        for name, scores in self._standardised(self._first_round()):
+            logits.add_(scores, alpha=FIRST_GUESS.get(name, 0))
+            yield name, scores
+        guess = logits.softmax(2)
+        del logits
+        guess[views.rows] = guess[views.rows].lerp(views.topics, views.weights)
+        yield from self._standardised(self._second_round(guess.sub_(guess.mean(0)).flatten(1)))
+
+    def _first_round(self) -> Iterator[tuple[str, Tensor]]:
+        views, known = self.views, self.described
+        surprises = views.topics - self.priors
+
+        def ridge(*blocks: tuple[float, Block], penalty: float = 1) -> Tensor:
+            weights = views.weights.expand_as(surprises).flatten(1)
+            return regressed(blocks, views.rows, surprises.flatten(1), weights, penalty)
+
+        text = ridge((1, known.own), (0.2, known.components))
+        yield "diffused text", near_(self.whole, text.clone())
+        yield "text", text
+        del text
+        yield "smoothed text", ridge((1, known.smoothed), penalty=1.5)
+        everything = (1, known.own), (0.1, known.components), (0.7, known.smoothed)
+        yield "text and members", ridge(*everything, (0.4, known.members))
+        arrived = far_(self.whole, views.everywhere(views.weights * surprises))
+        yield "diffused topics", arrived.div_(self.reach + 2)
+
+    def _second_round(self, guess: Tensor) -> Iterator[tuple[str, Tensor]]:
+        whole, known = self.whole, self.described
+        yield "links", whole.operator(_mean_over_linked) @ guess
+        degrees = torch.from_numpy(degree_power(whole.hypergraph.vertex_degrees, -1))
+        own_share = whole.mean_over_members(degrees[:, None])
+        of_members = whole.mean_over_members(whole.mean_over_hyperedges(guess))
+        yield "members", of_members.addcmul_(own_share, guess, value=-1).div_(1.1 - own_share)
+        del of_members
+        yield "components", known.components.times(known.component_weights(guess))
+        yield "words", nearest_(whole, known.through_words(guess))
+
+    def _standardised(self, pieces: Iterator[tuple[str, Tensor]]) -> Iterator[tuple[str, Tensor]]:
+        """By the hyperedges that the view lacks: those that it has echo their own topics."""
+        hidden = self.views.hidden
+        count = hidden.sum(0).clamp(min=1)
+        for name, scores in pieces:
+            if PIECES[name][0] in self.omit:
+                continue
+            scores = scores.view(len(hidden), *self.priors.shape)
+            scores -= (scores * hidden).sum(0) / count
+            variance = scores.square().mul_(hidden).sum(0) / count
+            floor = VARIANCE_FLOOR * variance.mean(1, keepdim=True) + 1e-14
+            yield name, scores.div_((variance + floor).sqrt())
+
+
+def _mean_over_linked(hypergraph: Hypergraph) -> csr_array:
+    linked = hypergraph.hyperedge_degrees.linked
+    return scaled(hypergraph.undirected_links, degree_power(linked, -1))

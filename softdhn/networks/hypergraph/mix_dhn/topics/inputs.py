@@ -1,0 +1,96 @@
+"""One row of inputs per hyperedge, in which its own topic has no part."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from softdhn.hypergraph.batch import Batch
+from softdhn.hypergraph.stand_ins import without_stand_ins
+from softdhn.memory import require_memory
+from softdhn.networks.base import Constants
+from softdhn.networks.hypergraph.mix_dhn.description import SHAPE_WIDTH, shapes
+from softdhn.networks.hypergraph.mix_dhn.topics.evidence import PIECES, Evidence
+from softdhn.networks.hypergraph.mix_dhn.topics.features import Descriptions
+from softdhn.networks.hypergraph.mix_dhn.topics.folds import FOLDS, Views
+
+CONTEXT_WIDTH = 3
+SCORES_AT_ONCE = 2**25  # hyperedges × views × bins
+USUAL_WEIGHTS = torch.tensor([weight for _, weight in PIECES.values()])
+
+
+class Inputs(NamedTuple):
+    """The columns of the rows, by what they hold."""
+
+    evidence: Tensor  # hyperedges × pieces × bins
+    prior: Tensor  # hyperedges × bins
+    context: Tensor  # how far known topics reach there, its members and its links
+    shape: Tensor
+
+    @staticmethod
+    def widths(bins: int) -> list[int]:
+        return [len(PIECES) * bins, bins, CONTEXT_WIDTH, SHAPE_WIDTH]
+
+    @classmethod
+    def of(cls, rows: Tensor, bins: int) -> "Inputs":
+        evidence, *others = rows.split(cls.widths(bins), 1)
+        return cls(evidence.unflatten(1, (len(PIECES), bins)), *others)
+
+
+def hyperedge_inputs(
+    whole: Batch, components: int, constants: Constants, omit: Collection[str]
+) -> Tensor:
+    """`whole` has stand-ins, whose known labels are the training topics."""
+    count, bins = whole.hypergraph.hyperedge_count, whole.known_labels.shape[1]
+    width = sum(Inputs.widths(bins))
+    require_memory(4 * count * width, f"mix-dhn with {bins} bins", "Merge the rare topics")
+    topics, labels = whole.known_labels[:count], whole.known_labels[count:]
+    whole = replace(whole, hypergraph=without_stand_ins(whole.hypergraph))
+    described = Descriptions(whole, components, constants)
+    views = Views.dealt(whole.hypergraph, topics, labels)
+
+    inputs = Inputs.of(rows := torch.zeros(count, width), bins)
+    shares = views.hidden / views.hidden.sum(1, keepdim=True)
+    inputs.prior.copy_(shares[:, :, 0] @ views.priors())
+    step = max(1, SCORES_AT_ONCE // max(1, count * bins))
+    for some in (slice(start, start + step) for start in range(0, FOLDS, step)):
+        if len(views.rows):
+            _add(inputs, Evidence(whole, described, views.some(some), omit), shares[:, some])
+    _make_up_for_few_topics(inputs, described, int(topics.any(1).sum()), constants)
+
+    inputs.evidence.div_(2).asinh_().mul_(2)  # an outlier must not outvote every other piece
+    degrees = whole.hypergraph.hyperedge_degrees
+    inputs.context[:, 1:] = torch.from_numpy(np.log1p([degrees.members, degrees.linked]).T)
+    inputs.context.sub_(1)
+    if "shape" not in omit:
+        inputs.shape.copy_(shapes(whole, constants))
+    return rows
+
+
+def _add(inputs: Inputs, evidence: Evidence, shares: Tensor) -> None:
+    for name, scores in evidence:
+        for view in range(scores.shape[1]):
+            inputs.evidence[:, [*PIECES].index(name)].addcmul_(scores[:, view], shares[:, view])
+    inputs.context[:, 0] += (evidence.reach.log1p() * shares).sum((1, 2)) / 3
+
+
+def _make_up_for_few_topics(
+    inputs: Inputs, described: Descriptions, known: int, constants: Constants
+) -> None:
+    """New data may bring few topics, or none. What training made of the features then fills in."""
+
+    def summary() -> Tensor:
+        usual = torch.zeros_like(inputs.prior)
+        for piece, weight in zip(inputs.evidence.unbind(1), USUAL_WEIGHTS, strict=True):
+            usual += weight * piece
+        return described.component_weights(usual / USUAL_WEIGHTS.sum())
+
+    weights = constants.once("summary", summary)
+    prior = constants.once("prior", lambda: inputs.prior.mean(0))
+    lacking = 1 - known / float(constants.once("known", lambda: torch.tensor(max(known, 1))))
+    if lacking > 0:
+        inputs.evidence.lerp_(described.components.times(weights)[:, None], lacking**2)
+        inputs.prior.lerp_(prior, lacking**2)

@@ -1,0 +1,100 @@
+"""A few learned weights that turn the evidence into a topic for every hyperedge."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor, nn
+
+from softdhn.hypergraph.batch import Batch
+from softdhn.hypergraph.matrix import Matrix
+from softdhn.networks.base import Dropout, Network, Sizes, require_positive
+from softdhn.networks.hypergraph.mix_dhn.description import SHAPE_WIDTH
+from softdhn.networks.hypergraph.mix_dhn.topics.evidence import PIECES
+from softdhn.networks.hypergraph.mix_dhn.topics.inputs import (
+    CONTEXT_WIDTH,
+    USUAL_WEIGHTS,
+    Inputs,
+    hyperedge_inputs,
+)
+
+SHARED_HIDDEN = 16
+SCORES_AT_ONCE = 2**15  # hyperedges × bins; their activations stay in the processor's cache
+# The smaller the scale of a term, the harder weight decay holds it back.
+PRIOR_SCALE, SHARPNESS_SCALE, PIECE_SCALE, SHARED_SCALE, MLP_SCALE = 0.2, 0.3, 0.2, 0.4, 0.7
+MLP_INPUT_SCALES = 0.06, 0.5, 0.2  # of the evidence, the context and the shape
+
+
+class TopicMixture(Network):
+    """What `mix-dhn` is with `learn_from: hyperedges`. It takes a hypergraph with stand-ins.
+
+    q = softmax(a log prior + w · evidence + shared(evidence) + MLP(evidence, shape)), and z = R q.
+    Weight decay pulls a to 1 and w to weights that suit most bibliographies, so ten topics give a
+    sound result. `shared` and the MLP gain a say as the topics grow in number.
+
+    Args:
+        components: Wider features are reduced to twice this many.
+        omit: Ingredients to leave out, for an ablation.
+    """
+
+    reach = ("hyperedges",)
+    reads_labels = True
+    usual: Tensor
+
+    def __init__(
+        self,
+        sizes: Sizes,
+        hidden: int = 32,
+        dropout: float = 0.5,
+        components: int = 128,
+        omit: Sequence[str] = (),
+    ) -> None:
+        super().__init__()
+        require_positive(components=components)
+        self.bins, self.components, self.omit = sizes.bins, components, omit
+        self.register_buffer("usual", USUAL_WEIGHTS.clone())
+        self.trust_in_prior = nn.Parameter(torch.zeros(()))
+        self.sharpness = nn.Parameter(torch.zeros(()))
+        self.corrections = nn.Parameter(torch.zeros(len(PIECES)))
+        self.shared = None if "sharing" in omit else _Shared()
+        self.mlp = nn.Sequential(
+            nn.Linear(len(PIECES) * sizes.bins + CONTEXT_WIDTH + SHAPE_WIDTH, hidden),
+            nn.ReLU(),
+            Dropout(dropout),
+            nn.Linear(hidden, sizes.bins, bias=False),
+        )
+
+    def precompute(self, whole: Batch) -> Batch:
+        rows = hyperedge_inputs(whole, 2 * self.components, self.saved_constants, self.omit)
+        nothing = Matrix(torch.empty(whole.hypergraph.vertex_count, 0).numpy())
+        return replace(whole, vertex_features=nothing, hyperedge_features=Matrix(rows.numpy()))
+
+    def forward(self, batch: Batch) -> Tensor:
+        blocks = batch.hyperedge_features.blocks(-(-SCORES_AT_ONCE // self.bins), batch.device)
+        topics = torch.cat([self._logits(Inputs.of(rows, self.bins)).softmax(1) for rows in blocks])
+        return (batch.mean_over_hyperedges(topics) + 1e-12).log()
+
+    def _logits(self, inputs: Inputs) -> Tensor:
+        by_bin = inputs.evidence.mT.contiguous()
+        weights = self.usual * (SHARPNESS_SCALE * self.sharpness).exp()
+        logits = by_bin @ (weights + PIECE_SCALE * self.corrections)
+        logits = logits + (1 + PRIOR_SCALE * self.trust_in_prior) * inputs.prior.log()
+        if self.shared:
+            logits = logits + SHARED_SCALE * self.shared(SHARED_SCALE * by_bin, inputs.context)
+        read = inputs.evidence.flatten(1), inputs.context, inputs.shape
+        scaled = [scale * each for scale, each in zip(MLP_INPUT_SCALES, read, strict=True)]
+        return logits + MLP_SCALE * self.mlp(torch.cat(scaled, 1))
+
+
+class _Shared(nn.Module):
+    """One small network that scores each bin from its own evidence and the hyperedge's context."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.evidence = nn.Linear(len(PIECES), SHARED_HIDDEN, bias=False)
+        self.context = nn.Linear(CONTEXT_WIDTH, SHARED_HIDDEN)
+        self.score = nn.Linear(SHARED_HIDDEN, 1, bias=False)
+
+    def forward(self, by_bin: Tensor, context: Tensor) -> Tensor:
+        hidden = self.evidence(by_bin).add_(self.context(context)[:, None]).relu_()
+        return self.score(hidden)[:, :, 0]

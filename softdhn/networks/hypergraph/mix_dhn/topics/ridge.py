@@ -1,0 +1,74 @@
+"""Ridge regression on several kinds of features at once, in time linear in their entries."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from softdhn.hypergraph.matrix import Matrix
+
+ITERATIONS = 10
+
+
+class Block(NamedTuple):
+    """Features, less their mean, with each row scaled. Neither step fills in a sparse matrix."""
+
+    matrix: Matrix
+    mean: Tensor
+    scales: Tensor  # rows × 1
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> "Block":
+        return cls(matrix, torch.zeros(matrix.shape[1]), torch.ones(matrix.shape[0], 1))
+
+    def times(self, right: Tensor) -> Tensor:
+        return (self.matrix @ right).sub_(self.mean @ right).mul_(self.scales)
+
+    def transposed_times(self, right: Tensor) -> Tensor:
+        right = right * self.scales
+        return self.matrix.transposed_times(right).addr_(self.mean, right.sum(0), alpha=-1)
+
+    def rows(self, index: np.ndarray) -> "Block":
+        return Block(self.matrix.rows(index), self.mean, self.scales[index])
+
+
+def regressed(
+    blocks: Sequence[tuple[float, Block]],
+    rows: np.ndarray,
+    targets: Tensor,
+    weights: Tensor,
+    penalty: float,
+) -> Tensor:
+    """Fits `targets` at `rows`, and predicts for every row.
+
+    Each column of `targets` is a regression of its own, with its own column of `weights`. The
+    kernel is the weighted sum of the blocks' inner products. This is conjugate gradients on the
+    features' weights, written with one coefficient per known row so that no step holds those.
+    """
+    known, roots = [(share, block.rows(rows)) for share, block in blocks], weights.sqrt()
+
+    def from_known(to: Sequence[tuple[float, Block]], coefficients: Tensor) -> Tensor:
+        products = (
+            block.times(share * own.transposed_times(roots * coefficients))
+            for (share, own), (_, block) in zip(known, to, strict=True)
+        )
+        total = next(products)
+        for product in products:
+            total += product
+        return total
+
+    residual = roots * targets
+    solution, direction, moved = (torch.zeros_like(residual) for _ in range(3))
+    size = torch.ones(residual.shape[1])
+    for _ in range(ITERATIONS):
+        gradient = roots * from_known(known, residual)
+        last_size, size = size, (residual * gradient).sum(0).clamp(min=0)
+        turn = size / (last_size + 1e-12)
+        direction, moved = residual + turn * direction, gradient + turn * moved
+        change = moved + penalty * direction
+        step = size / ((moved * change).sum(0).clamp(min=0) + 1e-12)
+        solution += step * direction
+        residual = residual - step * change
+    return from_known(blocks, solution)
