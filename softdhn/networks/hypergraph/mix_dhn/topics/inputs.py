@@ -29,10 +29,11 @@ class Inputs(NamedTuple):
     prior: Tensor  # hyperedges × bins
     context: Tensor  # how far known topics reach there, its members and its links
     shape: Tensor
+    views: Tensor  # how much of each view is in the row: one alone, or all alike
 
     @staticmethod
     def widths(bins: int) -> list[int]:
-        return [len(PIECES) * bins, bins, CONTEXT_WIDTH, SHAPE_WIDTH]
+        return [len(PIECES) * bins, bins, CONTEXT_WIDTH, SHAPE_WIDTH, FOLDS]
 
     @classmethod
     def of(cls, rows: Tensor, bins: int) -> "Inputs":
@@ -54,7 +55,7 @@ def hyperedge_inputs(
 
     inputs = Inputs.of(rows := torch.zeros(count, width), bins)
     shares = views.hidden / views.hidden.sum(1, keepdim=True)
-    inputs.prior.copy_(shares[:, :, 0] @ views.priors())
+    inputs.prior.copy_(inputs.views.copy_(shares[:, :, 0]) @ views.priors())
     step = max(1, SCORES_AT_ONCE // max(1, count * bins))
     for some in (slice(start, start + step) for start in range(0, FOLDS, step)):
         if len(views.rows):

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import one_hot
 
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.networks.base import Dropout, Network, Sizes, require_positive
 from softdhn.networks.hypergraph.mix_dhn.description import SHAPE_WIDTH
 from softdhn.networks.hypergraph.mix_dhn.topics.evidence import PIECES
+from softdhn.networks.hypergraph.mix_dhn.topics.folds import FOLDS
 from softdhn.networks.hypergraph.mix_dhn.topics.inputs import (
     CONTEXT_WIDTH,
     USUAL_WEIGHTS,
@@ -22,14 +24,14 @@ SHARED_HIDDEN = 16
 SCORES_AT_ONCE = 2**15  # hyperedges × bins; their activations stay in the processor's cache
 # The smaller the scale of a term, the harder weight decay holds it back.
 PRIOR_SCALE, SHARPNESS_SCALE, PIECE_SCALE, SHARED_SCALE, MLP_SCALE = 0.2, 0.3, 0.2, 0.4, 0.7
-MLP_INPUT_SCALES = 0.06, 0.5, 0.2  # of the evidence, the context and the shape
+MLP_INPUT_SCALES = 0.1, 0.5, 0.2  # of the weighted evidence, the context and the shape
 
 
 class TopicMixture(Network):
     """What `mix-dhn` is with `learn_from: hyperedges`. It takes a hypergraph with stand-ins.
 
-    q = softmax(a log prior + w · evidence + shared(evidence) + MLP(evidence, shape)), and z = R q.
-    Weight decay pulls a to 1 and w to weights that suit most bibliographies, so ten topics give a
+    q = softmax(a log prior + w · evidence + shared(evidence) + MLP(w · evidence, shape)), z = R q.
+    Weight decay pulls a to 1, and w to weights that suit most bibliographies, so ten topics give a
     sound result. `shared` and the MLP gain a say as the topics grow in number.
 
     Args:
@@ -57,11 +59,8 @@ class TopicMixture(Network):
         self.sharpness = nn.Parameter(torch.zeros(()))
         self.corrections = nn.Parameter(torch.zeros(len(PIECES)))
         self.shared = None if "sharing" in omit else _Shared()
-        self.mlp = nn.Sequential(
-            nn.Linear(len(PIECES) * sizes.bins + CONTEXT_WIDTH + SHAPE_WIDTH, hidden),
-            nn.ReLU(),
-            Dropout(dropout),
-            nn.Linear(hidden, sizes.bins, bias=False),
+        self.mlps = _OnePerFold(
+            sizes.bins + CONTEXT_WIDTH + SHAPE_WIDTH, hidden, sizes.bins, dropout
         )
 
     def precompute(self, whole: Batch) -> Batch:
@@ -78,12 +77,12 @@ class TopicMixture(Network):
         by_bin = inputs.evidence.mT.contiguous()
         weights = self.usual * (SHARPNESS_SCALE * self.sharpness).exp()
         logits = by_bin @ (weights + PIECE_SCALE * self.corrections)
-        logits = logits + (1 + PRIOR_SCALE * self.trust_in_prior) * inputs.prior.log()
+        read = zip(MLP_INPUT_SCALES, (logits.detach(), inputs.context, inputs.shape), strict=True)
+        particular = self.mlps(torch.cat([scale * each for scale, each in read], 1), inputs.views)
         if self.shared:
             logits = logits + SHARED_SCALE * self.shared(SHARED_SCALE * by_bin, inputs.context)
-        read = inputs.evidence.flatten(1), inputs.context, inputs.shape
-        scaled = [scale * each for scale, each in zip(MLP_INPUT_SCALES, read, strict=True)]
-        return logits + MLP_SCALE * self.mlp(torch.cat(scaled, 1))
+        trust = 1 + PRIOR_SCALE * self.trust_in_prior
+        return logits + trust * inputs.prior.log() + MLP_SCALE * particular
 
 
 class _Shared(nn.Module):
@@ -98,3 +97,25 @@ class _Shared(nn.Module):
     def forward(self, by_bin: Tensor, context: Tensor) -> Tensor:
         hidden = self.evidence(by_bin).add_(self.context(context)[:, None]).relu_()
         return self.score(hidden)[:, :, 0]
+
+
+class _OnePerFold(nn.Module):
+    """MLPs, side by side, for what is particular to each bin. Each trains on the other folds.
+
+    They have enough weights to memorise topics. So a training hyperedge is inferred by the one
+    that never saw it, and its score stays honest. Any other hyperedge gets their mean.
+    """
+
+    def __init__(self, inputs: int, hidden: int, bins: int, dropout: float) -> None:
+        super().__init__()
+        self.first = nn.Sequential(nn.Linear(inputs, FOLDS * hidden), nn.ReLU(), Dropout(dropout))
+        self.last = nn.Linear(FOLDS * hidden, bins, bias=False)
+
+    def forward(self, x: Tensor, views: Tensor) -> Tensor:
+        says = views
+        if self.training:  # each row trains one of those that may see it
+            chosen = torch.rand_like(views).masked_fill_(views == 1, -1).argmax(1)
+            says = one_hot(chosen, FOLDS).to(views)
+        logits = self.last((self.first(x).unflatten(1, (FOLDS, -1)) * says[:, :, None]).flatten(1))
+        # The same values with a larger gradient, as each saw only that share of its rows.
+        return logits.detach().lerp(logits, FOLDS - 1) if self.training else logits
