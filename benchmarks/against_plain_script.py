@@ -5,14 +5,13 @@ softdhn reads the published files and creates its MLflow store; the script is ha
 
 import sys
 import tempfile
-import time
 from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
-from timing import run_quietly, seconds
+from timing import usage
 
 from softdhn import load_dataset
 from softdhn.data.encoders.features import learn_features
@@ -39,10 +38,11 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         save_cora("cora.pt")
         benchmark = ["benchmark", "--datasets", "cora", "--methods", "soft-dhn", "--out", "out"]
-        ours = seconds(lambda: run_quietly([sys.executable, "-m", "softdhn", *benchmark]))
+        ours = usage([sys.executable, "-m", "softdhn", *benchmark])
         our_error = pd.read_csv("out/results.csv")["mse_x100"].mean()
-        start = time.perf_counter()
-        their_error = float(run_quietly([sys.executable, str(script), "cora.pt"]))
-        theirs = time.perf_counter() - start
-    print(f"softdhn {ours:.0f} s, error {our_error:.2f}")
-    print(f"PyG and POT {theirs:.0f} s, error {their_error:.2f}: {theirs / ours:.1f} times as long")
+        theirs = usage([sys.executable, str(script), "cora.pt", "error.txt"])
+        their_error = float(Path("error.txt").read_text())
+    print("| | Seconds | CPU seconds | Test 100 × MSE |\n|---|--:|--:|--:|")
+    for name, used, error in [("softdhn", ours, our_error), ("PyG and POT", theirs, their_error)]:
+        print(f"| {name} | {used.seconds:.0f} | {used.cpu_seconds:.0f} | {error:.2f} |")
+    print(f"\nThe script takes {theirs.seconds / ours.seconds:.1f} times as long.")

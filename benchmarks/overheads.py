@@ -1,12 +1,10 @@
-"""What tracking and checkpointing add to a fit on Cora, and how fast `--help` answers."""
+"""What tracking and checkpointing add to a fit on Cora."""
 
-import sys
 import tempfile
 from contextlib import chdir
-from functools import partial
 from unittest.mock import patch
 
-from timing import median_seconds, run_quietly
+from timing import median_seconds
 
 from softdhn import load_dataset
 from softdhn.training.fit import Fit
@@ -32,13 +30,5 @@ def tracking() -> None:
         print(f"{name}: {taken:.2f} s, {taken / times['training loop'] - 1:+.0%}")
 
 
-def start_up() -> None:
-    commands = {"help": ["-m", "softdhn", "--help"], "lightning": ["-c", "import lightning"]}
-    runs = {name: partial(run_quietly, [sys.executable, *rest]) for name, rest in commands.items()}
-    ours, theirs = median_seconds(runs, rounds=3).values()
-    print(f"softdhn --help {ours:.2f} s, import lightning {theirs:.2f} s: {ours / theirs:.1%}")
-
-
 if __name__ == "__main__":
     tracking()
-    start_up()

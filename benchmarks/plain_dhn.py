@@ -1,9 +1,10 @@
 """Soft-DHN on ten splits of Cora, as one would write it with PyG's layers and POT's batch solver.
 
-It reads the tensors that `against_plain_script.py` saved, and prints the mean test 100 × MSE.
+It reads the tensors that `against_plain_script.py` saved, and writes the mean test 100 × MSE.
 """
 
 import sys
+from pathlib import Path
 
 import ot
 import torch
@@ -52,4 +53,5 @@ def test_error(data: dict[str, Tensor], train: Tensor, val: Tensor, test: Tensor
 if __name__ == "__main__":
     torch.manual_seed(0)
     saved = torch.load(sys.argv[1])
-    print(sum(test_error(saved, *split) for split in saved["splits"]) / len(saved["splits"]))
+    errors = [test_error(saved, *split) for split in saved["splits"]]
+    Path(sys.argv[2]).write_text(str(sum(errors) / len(errors)))

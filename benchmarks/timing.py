@@ -5,6 +5,18 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+
+class Usage(NamedTuple):
+    """What a process took."""
+
+    seconds: float
+    cpu_seconds: float
+    peak: float  # its largest resident size in GiB, as Linux counts it
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.0f} | {self.cpu_seconds:.0f} | {self.peak:.1f}"
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -23,10 +35,15 @@ def run_quietly(command: Sequence[str]) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def peak_gibibytes(command: Sequence[str]) -> float:
-    """The command's largest resident size, as Linux counts it."""
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
+def usage(command: Sequence[str], **environment: str) -> Usage:
+    """The peak is never less than the caller's own, so keep that small."""
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
+    process = subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | environment)
+    _, status, used = os.wait4(process.pid, 0)
     if status:
         raise subprocess.CalledProcessError(status, command)
-    return usage.ru_maxrss / 2**20
+    return Usage(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 2**20)
+
+
+def peak_gibibytes(command: Sequence[str]) -> float:
+    return usage(command).peak

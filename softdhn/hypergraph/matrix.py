@@ -46,7 +46,10 @@ class Matrix:
 
     def __matmul__(self, right: Tensor) -> Tensor:
         for index in reversed(range(len(self._factors))):
-            right = _ConstantProduct.apply(right, self, index)
+            if right.requires_grad and torch.is_grad_enabled():
+                right = _ConstantProduct.apply(right, self, index)
+            else:
+                right = self._tensor(index, False, right.device, right.dtype) @ right
         return right
 
     def rows_times(self, rows: slice, right: Tensor) -> Tensor:

@@ -55,7 +55,10 @@ def test_the_mean_gradient_of_uneven_shares_is_the_whole_one(method, labels, pro
 def test_every_method_trains_every_weight_on_sampled_mini_batches(method):
     run = built(method=method, **{"data.batch_size": 32, "data.neighbours": 1})
     # DDP stops on a weight that gets no gradient, and so does this.
-    assert all(g.isfinite().all() for g in gradient(run, list(run.data.train_dataloader())))
+    gradients = gradient(run, list(run.data.train_dataloader()))
+    named = zip(dict(run.module.network.named_parameters()), gradients, strict=True)
+    idle = [name for name, each in named if not (each.isfinite().all() and each.any())]
+    assert idle == (["vertex.shift"] if method == "mix-dhn" else [])  # it needs ordered bins
 
 
 @pytest.mark.parametrize("method", ["soft-edhnn", "soft-hyper-sagnn", "mix-dhn"])

@@ -1,6 +1,7 @@
 """A histogram for every hyperedge, and for a vertex the mean of its hyperedges'."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -72,6 +73,8 @@ class MixDHN(Network):
         self.register_buffer("prior", torch.zeros(sizes.bins))
 
     def precompute(self, whole: Batch) -> Batch:
+        # Operators are kept for as long as their hypergraph, and these are needed only here.
+        whole = replace(whole, hypergraph=replace(whole.hypergraph))
         folds, constants = Folds.dealt(whole), self.saved_constants
         copies = unfolded(whole.hypergraph, folds)
         hyperedges = HyperedgeInputs(whole, folds, copies, constants, self.components, self.omit)
