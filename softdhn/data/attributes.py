@@ -33,6 +33,14 @@ class Attributes:
     def column_names(self) -> list[str]:
         return [*["text"] * (self.text is not None), *self.numbers.columns, *self.vectors]
 
+    @property
+    def later_columns(self) -> list[str]:
+        """Those that release 0.1 did not take for features."""
+        return [*self.worded, *self.vectors]
+
+    def without_later_columns(self) -> "Attributes":
+        return Attributes(self.text, self.numbers.drop(columns=list(self.worded)))
+
 
 def aligned(table: Table, key: str, ids: pd.Index, values: Cells) -> Cells:
     """`values`, which follow the table's rows, in the order of `ids`."""

@@ -104,7 +104,7 @@ class Dataset:
         content: list[object] = [self.structure_fingerprint, settings]
         content += [self.bins and astuple(self.bins), self.labels, self.given_split]
         for side in (self.vertex_attributes, self.hyperedge_attributes):
-            numbers = side.numbers.drop(columns=list(side.worded))
+            numbers = side.without_later_columns().numbers
             content += [side.text, numbers.columns, numbers.to_numpy()]
         return digest(content)
 
@@ -121,6 +121,15 @@ class Dataset:
         if learn_from == "counts":
             more += [self.counts, self.ratings]
         return digest([self.fingerprint, *more]) if more else self.fingerprint
+
+    def without_later_columns(self) -> "Dataset":
+        """With the features that release 0.1 read."""
+        return replace(
+            self,
+            vertex_attributes=self.vertex_attributes.without_later_columns(),
+            hyperedge_attributes=self.hyperedge_attributes.without_later_columns(),
+            cache=DiskCache(),
+        )
 
     def with_topics_as_bins(self) -> "Dataset":
         """With a bin for each topic that the labels table lacks, unless the bins have a cost."""

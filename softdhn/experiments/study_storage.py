@@ -20,20 +20,20 @@ UNPRUNED_TRIALS = 3
 
 
 def open_study(name: str, url: str, maximise: bool) -> optuna.Study:
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    if path := sqlite_file(url):
-        path.parent.mkdir(parents=True, exist_ok=True)
-    require_database(url, "the study's storage")
-    try:
-        with one_at_a_time(url):
-            storage = _storage(url)
-    except (SQLAlchemyError, RuntimeError, ValueError) as error:
-        raise InputError(f"cannot open the study's storage: {reason(error)}") from None
+    storage = _opened(url)
     pruner = optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS)
     direction = StudyDirection.MAXIMIZE if maximise else StudyDirection.MINIMIZE
     return optuna.create_study(
         study_name=name, storage=storage, direction=direction, pruner=pruner, load_if_exists=True
     )
+
+
+def is_from_first_release(name: str, url: str) -> bool:
+    """Whether release 0.1 left a study of that name. Later ones note their release."""
+    try:
+        return "release" not in optuna.load_study(study_name=name, storage=_opened(url)).user_attrs
+    except KeyError:
+        return False
 
 
 def fail_killed_trials(study: optuna.Study) -> None:
@@ -53,6 +53,18 @@ def one_at_a_time(url: str) -> Iterator[None]:
         if engine.name == "postgresql":
             transaction.exec_driver_sql("select pg_advisory_xact_lock(hashtext('softdhn'))")
         yield
+
+
+def _opened(url: str) -> optuna.storages.RDBStorage:
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    if path := sqlite_file(url):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    require_database(url, "the study's storage")
+    try:
+        with one_at_a_time(url):
+            return _storage(url)
+    except (SQLAlchemyError, RuntimeError, ValueError) as error:
+        raise InputError(f"cannot open the study's storage: {reason(error)}") from None
 
 
 def _storage(url: str) -> optuna.storages.RDBStorage:

@@ -14,9 +14,15 @@ from optuna.trial import FrozenTrial, TrialState
 from softdhn.config.layers import Config, dotted, merged, nested, resolve
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
-from softdhn.errors import InputError
-from softdhn.experiments.identity import identity
-from softdhn.experiments.study_storage import fail_killed_trials, one_at_a_time, open_study
+from softdhn.data.notes import some_names
+from softdhn.errors import InputError, warn
+from softdhn.experiments.identity import identity, release
+from softdhn.experiments.study_storage import (
+    fail_killed_trials,
+    is_from_first_release,
+    one_at_a_time,
+    open_study,
+)
 from softdhn.experiments.sweep import Sweep
 from softdhn.experiments.trials import (
     PRESET_MARK,
@@ -46,15 +52,25 @@ class Tuning:
     dataset: Dataset
     storage: str
 
+    def __post_init__(self) -> None:
+        """A study goes on with the features that it began with."""
+        sides = self.dataset.vertex_attributes, self.dataset.hyperedge_attributes
+        if later := [name for side in sides for name in side.later_columns]:
+            earlier = self.dataset.without_later_columns()
+            if is_from_first_release(self._study_name(earlier), self.storage):
+                self.dataset = earlier
+                warn(
+                    f"this study began without the features {some_names(later)}, and goes on "
+                    "without them. Another --out or --storage starts one that has them"
+                )
+
     @cached_property
     def settings(self) -> Settings:
         return resolve(self.options)
 
     @cached_property
     def study(self) -> optuna.Study:
-        # The number of trials is left out, so that a study can be given more.
-        key = identity(self.settings, self.dataset, self.sweep.model_dump(exclude={"trials"}))
-        name = f"{self.settings.method}-split{self.settings.data.split}-{key}"
+        name = self._study_name(self.dataset)
         return open_study(name, self.storage, maximise=self.metric in HIGHER_IS_BETTER)
 
     @cached_property
@@ -80,6 +96,8 @@ class Tuning:
             )
         study = self.study
         with one_at_a_time(self.storage):
+            if not study.user_attrs:
+                study.set_user_attr("release", release())
             if not (tracked := reopen_run(study.user_attrs.get("mlflow_run"))):
                 name = f"tune {self.problem.title}"
                 tracked = start_run(name, {"softdhn.study": study.study_name}, parent)
@@ -117,6 +135,11 @@ class Tuning:
         tracked.log_results({"best_objective": self.study.best_value})
         best = resolve(merged(self.options, nested(self.study.best_params)))
         return best.with_data(dataset=self.dataset.source)
+
+    def _study_name(self, dataset: Dataset) -> str:
+        # The number of trials is left out, so that a study can be given more.
+        key = identity(self.settings, dataset, self.sweep.model_dump(exclude={"trials"}))
+        return f"{self.settings.method}-split{self.settings.data.split}-{key}"
 
     def _untuned(self) -> dict[str, Any]:
         """The method's own settings, where the space admits them."""

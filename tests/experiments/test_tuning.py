@@ -16,6 +16,7 @@ from optuna.trial import TrialState
 from softdhn import dataset_from_frames
 from softdhn.config.layers import nested
 from softdhn.data.splits import draw_split
+from softdhn.errors import SoftdhnWarning
 from softdhn.experiments.sweep import read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning
 from softdhn.shipped import ROOT
@@ -45,6 +46,22 @@ def tuned(dataset, storage, count=2, **options):
     with tuning.begin() as tracked:
         tuning.work(tracked.id)
     return tuning
+
+
+def test_only_a_study_of_the_first_release_goes_on_without_columns_that_it_ignored():
+    frames, (sweep, shared) = small_frames(), read_sweep("soft-dhn", QUICK)
+    plain = dataset_from_frames(**frames)
+    frames["hyperedges"]["open"] = ["true", "false"] * 75
+    flagged = dataset_from_frames(**frames)
+
+    old = Tuning(sweep, shared, plain, "sqlite:///old.db").study  # it notes no release
+    with pytest.warns(SoftdhnWarning, match="began without the features open"):
+        continued = Tuning(sweep, shared, flagged, "sqlite:///old.db")
+    assert continued.study.study_name == old.study_name
+    assert continued.dataset.hyperedge_attributes.column_names == ["text"]
+
+    with Tuning(sweep, shared, plain, "sqlite:///new.db").begin():
+        assert Tuning(sweep, shared, flagged, "sqlite:///new.db").study.study_name != old.study_name
 
 
 def test_a_study_resumes_prunes_and_writes_a_config_that_fits(softdhn_cli, store):

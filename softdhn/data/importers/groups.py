@@ -22,6 +22,8 @@ PAPER_NOUNS = ("author", "paper")
 
 
 class Groups(NamedTuple):
+    """Hyperedges with their members and links, on their way to a dataset folder."""
+
     hyperedges: pd.DataFrame
     members: pd.DataFrame
     links: pd.DataFrame
