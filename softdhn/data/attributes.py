@@ -45,6 +45,8 @@ class Attributes:
 def aligned(table: Table, key: str, ids: pd.Index, values: Cells) -> Cells:
     """`values`, which follow the table's rows, in the order of `ids`."""
     rows = places_of(ids, table.ids(key))
+    if np.array_equal(rows, np.arange(len(values))):  # a column of abstracts is costly to copy
+        return values.reset_index(drop=True)
     return values.reset_index(drop=True).reindex(rows).reset_index(drop=True)
 
 
@@ -91,10 +93,10 @@ def read_attributes(
         numbers = pd.concat([numbers, pd.DataFrame(worded)], axis=1)
         numbers = numbers[sorted(numbers.columns, key=str.casefold)]
     numbers.columns = [name.casefold() for name in numbers.columns]
-    has_text = "text" in table and "text" not in left_out and table.text("text").notna().any()
+    text = table.text("text") if "text" in table and "text" not in left_out else None
     places = places_of(ids, table.ids(key))
     return Attributes(
-        text=aligned(table, key, ids, table.text("text")) if has_text else None,
+        text=aligned(table, key, ids, text) if text is not None and text.notna().any() else None,
         numbers=aligned(table, key, ids, numbers),
         vectors={
             name.casefold(): taken(vectors[name], places)

@@ -12,7 +12,7 @@ from softdhn.data.importers.identifiers import unescaped
 from softdhn.errors import InputError
 from softdhn.files import LONGEST_LINE, open_text
 
-BLOCK = 2**22  # characters
+BLOCK = 2**21  # characters
 LONGEST_RECORD = 2 * LONGEST_LINE
 
 TITLE, ABSTRACT, AUTHORS, VENUE, INDEX, CITED = range(6)
@@ -55,16 +55,22 @@ class _Lines:
         if lengths.max() > LONGEST_LINE:
             line = number + lengths.argmax()
             raise InputError(f"{path}, line {line} is over {LONGEST_LINE:,} characters long")
-        self._fields = np.where(self._starting("#"), UNKNOWN_TAG, np.where(lengths, WORDS, BLANK))
-        self._tags = np.zeros(len(lengths), int)
+        # Most tags are told by a line's first two bytes.
+        starts = arrow.binary_slice(
+            self.text.cast(pyarrow.large_binary()), 0, 2
+        ).dictionary_encode()
+        kinds, heads = starts.indices.to_numpy(), starts.dictionary.to_pylist()
+        untagged = [UNKNOWN_TAG if head[:1] == b"#" else WORDS if head else BLANK for head in heads]
+        self._fields, self._tags = np.array(untagged)[kinds], np.zeros(len(kinds), int)
         for place, (tag, field) in enumerate(_FIELDS.items()):
-            found = self._starting(tag)
-            if tag == "#citation":  # a count, and not the venue "itation Studies"
-                counts = arrow.match_substring_regex(
-                    self.text.filter(found), r"^#citation[\s\d-]*$"
-                )
-                found[found] = counts.to_numpy(False)
-            self._fields[found], self._tags[found] = field, place
+            if (head := tag[:2].encode()) in heads:
+                found = np.flatnonzero(kinds == heads.index(head))
+                if len(tag) > 2:  # "#citation" is a count, and not the venue "itation Studies"
+                    pattern = f"^{tag}" + r"[\s\d-]*$" * (tag == "#citation")
+                    found = found[
+                        arrow.match_substring_regex(self.text.take(found), pattern).to_numpy(False)
+                    ]
+                self._fields[found], self._tags[found] = field, place
 
         # A record ends at a blank line, or where that is missing, when its first tag comes again.
         self._tagged = np.flatnonzero(self._fields >= 0)
@@ -109,9 +115,6 @@ class _Lines:
             pyarrow.ListArray.from_arrays(offsets, self._values(tagged[cited])),
         ]
         return pyarrow.table(columns, Paper._fields)
-
-    def _starting(self, tag: str) -> np.ndarray:
-        return arrow.starts_with(self.text, tag).to_numpy(False, writable=True)
 
     def _join_wrapped(self, end: int) -> None:
         """A line with no tag may only go on with a title or an abstract, or count the records."""

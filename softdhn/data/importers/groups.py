@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import pandas as pd
 import pyarrow.compute
 
@@ -18,6 +19,7 @@ T = TypeVar("T")
 
 ROWS_AT_ONCE = 50_000
 PAPERS_AT_ONCE = 2_000
+ID_RANGES = 16
 PAPER_NOUNS = ("author", "paper")
 
 
@@ -52,6 +54,8 @@ class Groups(NamedTuple):
     def with_regular_members(self, min_hyperedges: int) -> "Groups":
         members = self.members.drop_duplicates()
         note(self.notes, len(self.members) - len(members), "repeated members, counted once")
+        if min_hyperedges <= 1:
+            return self._replace(members=members)
         regular = members.groupby("vertex")["vertex"].transform("size") >= min_hyperedges
         rare = members["vertex"][~regular].nunique()
         note(self.notes, rare, f"vertices in fewer than {min_hyperedges} hyperedges, dropped")
@@ -95,10 +99,10 @@ def paper_tables(papers: Iterable[Paper]) -> Iterator[pyarrow.Table]:
 
 def gather(tables: Iterable[pyarrow.Table], notes: list[str]) -> Groups:
     """From tables as `paper_tables` gives them. Of papers with the same id, the first counts."""
-    papers = pyarrow.concat_tables(tables)
-    if (repeated := papers["id"].to_pandas().duplicated().to_numpy()).any():
-        note(notes, repeated.sum(), "records whose id came before, dropped")
-        papers = papers.filter(~repeated)
+    parts = list(tables)
+    count = sum(map(len, parts))
+    papers = _first_by_id(parts)
+    note(notes, count - len(papers), "records whose id came before, dropped")
 
     def pairs(column: str, *names: str) -> pd.DataFrame:
         ids = papers["id"].take(pyarrow.compute.list_parent_indices(papers[column]))
@@ -113,6 +117,24 @@ def gather(tables: Iterable[pyarrow.Table], notes: list[str]) -> Groups:
         pairs("references", "source", "target"),
     )
     return Groups(hyperedges.to_pandas(), members, links, notes)
+
+
+def _first_by_id(parts: list[pyarrow.Table]) -> pyarrow.Table:
+    """The first row of each id, in the order of a dataset, which then need not copy the text.
+
+    One sort would hold the text three times. So the rows move from `parts` to ranges of ids.
+    """
+    ids = pyarrow.concat_tables(part.select(["id"]) for part in parts)["id"].to_pandas()
+    places = pd.factorize(ids, sort=True)[0] * ID_RANGES // max(len(ids), 1)
+    places[ids.duplicated()] = -1
+    ranges: list[list[pyarrow.Table]] = [[] for _ in range(ID_RANGES)]
+    while parts:
+        own, places = np.split(places, [len(part := parts.pop(0))])
+        for place, pieces in enumerate(ranges):
+            pieces.append(part.take(np.flatnonzero(own == place)))
+    return pyarrow.concat_tables(
+        pyarrow.concat_tables(ranges.pop(0)).sort_by("id") for _ in range(ID_RANGES)
+    )
 
 
 def chunks(rows: Iterable[T], size: int = ROWS_AT_ONCE) -> Iterator[list[T]]:
