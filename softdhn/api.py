@@ -15,7 +15,7 @@ from softdhn.model.model import DatasetSource, dataset_option
 from softdhn.training.fit import Fit
 from softdhn.training.fitting import fit_and_record, fit_outputs
 
-_MAY_BE_OBJECTS = ("callbacks", "logger", "plugins", "profiler", "strategy", "max_time")
+_MAY_BE_OBJECTS = ("callbacks", "logger", "plugins", "profiler", "strategy")
 
 
 @dataclass(frozen=True)

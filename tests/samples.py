@@ -3,6 +3,7 @@
 import sys
 import time
 
+import lightning
 import numpy as np
 import pandas as pd
 import torch
@@ -145,6 +146,11 @@ def assert_pruning_is_exact(network, whole, targets):
 
     pruned, full = logits_and_gradients(part, part.targets), logits_and_gradients(whole, targets)
     torch.testing.assert_close(pruned, full, atol=1e-3, rtol=1e-3)
+
+
+def plain_trainer(epochs=3, **options):
+    quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
+    return lightning.Trainer(max_epochs=epochs, accelerator="cpu", **quiet | options)
 
 
 def wait_until(condition, process, seconds=180):

@@ -1,5 +1,7 @@
 """The command line of `fit`, `validate`, `test` and `predict`, in Lightning's own parser."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -7,18 +9,21 @@ import yaml
 from jsonargparse import Namespace
 
 from softdhn.cli import COMMANDS, ArgumentParser, say
-from softdhn.config.layers import Config, merged, nested, resolve
+from softdhn.config.files import read_config, with_exponents_read
+from softdhn.config.layers import Config, dotted, merged, nested, resolve
 from softdhn.config.settings import DEFAULT_METHOD, FORMAT, DataSettings, ModelSettings
 from softdhn.config.trainer_options import Parser, add_trainer_options, plain
-from softdhn.documents import parse_yaml, read_yaml
+from softdhn.documents import parse_yaml
 from softdhn.errors import InputError
 from softdhn.model.checkpoint import load_checkpoint
 from softdhn.shipped import shipped
 
-_CONFIG_FLAGS = ("--config", "-c")
-_MAY_BE_BLANK = ("method", "format", "trainer")
+_CONFIG_FLAG = re.compile(r"--co(?:n|nf|nfi|nfig)?(?:=(.*))?|-c=?(.*)", re.DOTALL)
 # The parser takes minutes over a large matrix, and would import any class that these name.
-_UNPARSED = ("cost", "loss", "optimizer", "scheduler")
+_UNPARSED_FLAG = re.compile(
+    r"--(model\.(?:cost|loss|optimizer|scheduler)(?:\.[\w.]+)?)(?:=(.*))?", re.DOTALL
+)
+_MAY_BE_BLANK = ("method", "format", "trainer")
 
 
 class RunOptions(NamedTuple):
@@ -60,46 +65,58 @@ def _in_order(parser: Parser, arguments: list[str]) -> tuple[Config, list[Path]]
     ours: Config = {}  # the model and data options, which `resolve` checks
     parsed = Namespace()
     files: list[Path] = []
-    for flag, words in _segments(arguments):
-        if flag is None:
-            parsed = parser.parse_args(words, parsed, defaults=False)
-            groups = {name: parsed.pop(name) for name in ("model", "data") if name in parsed}
-            layer = plain(parser, Namespace(**groups))
-        else:
-            layer = _config(flag, words, files)
-            rest = {key: layer.pop(key) for key in list(layer) if key not in ("model", "data")}
-            rest = {key: y for key, y in rest.items() if y is not None or key not in _MAY_BE_BLANK}
-            parsed = parser.parse_object(rest, parsed, defaults=False)
+    for config, words in _segments(arguments):
+        layer = read_config(config, files) if config else {}
+        rest = {key: layer.pop(key) for key in list(layer) if key not in ("model", "data")}
+        rest = {key: y for key, y in rest.items() if y is not None or key not in _MAY_BE_BLANK}
         ours = merged(ours, {name: group for name, group in layer.items() if group is not None})
+
+        others, unparsed = _without_unparsed(words)
+        parsed = parser.parse_args(
+            others, parser.parse_object(rest, parsed, defaults=False), defaults=False
+        )
+        groups = {name: parsed.pop(name) for name in ("model", "data") if name in parsed}
+        ours = merged(ours, plain(parser, Namespace(**groups)))
+        for name, value in unparsed:
+            ours = _with_option(ours, name, value)
     return plain(parser, parsed) | ours, files
 
 
 def _segments(arguments: list[str]) -> list[tuple[str | None, list[str]]]:
-    """Runs of other arguments, and each flag of `_CONFIG_FLAGS` or `_UNPARSED` with its value."""
-    own = (*_CONFIG_FLAGS, *(f"--model.{name}" for name in _UNPARSED))
+    """Each config, with the arguments between it and the next."""
     segments: list[tuple[str | None, list[str]]] = [(None, [])]
     words = iter(arguments)
     for word in words:
-        flag, equals, value = word.partition("=")
-        if not any(flag == each or flag.startswith(f"{each}.") for each in own):
-            segments[-1][1].append(word)
-        elif equals or (value := next(words, "")):
-            segments += [(flag, [value]), (None, [])]
+        if found := _CONFIG_FLAG.fullmatch(word):
+            segments.append((found[1] or found[2] or _value_after("--config", words), []))
         else:
-            raise InputError(f"{flag} needs a value")
+            segments[-1][1].append(word)
     return segments
 
 
-def _config(flag: str, words: list[str], files: list[Path]) -> Config:
-    """As in Lightning, a config may be given as text in place of a file."""
-    (text,) = words
-    if flag not in _CONFIG_FLAGS:
-        return nested({flag.removeprefix("--"): parse_yaml(text, flag)})
-    is_text = text.lstrip().startswith("{") or ": " in text
-    if is_text and isinstance(content := parse_yaml(text, flag), dict):
-        return nested(content)
-    files.append(path := Path(text).expanduser())
-    return nested(read_yaml(path))
+def _without_unparsed(arguments: list[str]) -> tuple[list[str], list[tuple[str, Any]]]:
+    others, unparsed, words = [], [], iter(arguments)
+    for word in words:
+        if found := _UNPARSED_FLAG.fullmatch(word):
+            text = found[2] or _value_after(word, words)
+            unparsed.append((found[1], with_exponents_read(parse_yaml(text, f"--{found[1]}"))))
+        else:
+            others.append(word)
+    return others, unparsed
+
+
+def _value_after(flag: str, words: Iterator[str]) -> str:
+    if not (value := next(words, "")):
+        raise InputError(f"{flag} needs a value")
+    return value
+
+
+def _with_option(options: Config, name: str, value: Any) -> Config:
+    """A class path that was given alone keeps its place when arguments follow it."""
+    _, setting, *inner = name.split(".")
+    if inner and isinstance(path := dotted(options).get(f"model.{setting}"), str):
+        options = merged(options, {"model": {setting: {"class_path": path}}})
+    return merged(options, nested({name: value}))
 
 
 def _parser(command: str) -> Parser:

@@ -3,8 +3,10 @@
 Later layers win: the defaults, the method's preset, a checkpoint's config, then what was given.
 """
 
+import math
 import os
 from collections.abc import Mapping
+from datetime import timedelta
 from functools import reduce
 from typing import Any
 
@@ -84,6 +86,8 @@ def plain_values(value: Any) -> Any:
         return {key: plain_values(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [plain_values(inner) for inner in value]
+    if isinstance(value, timedelta):
+        return {"seconds": math.ceil(value.total_seconds())}
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, str | int | float | None):
@@ -92,6 +96,10 @@ def plain_values(value: Any) -> Any:
         "options must be plain values, to be saved; "
         f"give {{'class_path': {type(value).__name__!r}, 'init_args': {{...}}}} for this object"
     )
+
+
+def given_only(options: Mapping[str, Any]) -> Config:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def dump(config: Mapping[str, Any]) -> str:
@@ -142,7 +150,7 @@ def _checked_trainer(options: Config) -> Config:
 
 def _has_its_own_end(given: Config, max_epochs: int | None) -> bool:
     """As in Lightning, `max_steps` or `max_time` alone is not cut short by the default epochs."""
-    outlasts = given.get("max_time") or 0 <= (max_epochs or -1) < given.get("max_steps", -1)
+    outlasts = given.get("max_time") or 0 <= (max_epochs or -1) < (given.get("max_steps") or -1)
     return bool(outlasts) and "max_epochs" not in given
 
 

@@ -68,6 +68,9 @@ class Model:
             model._build(description.sizes)
         return model
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_latest": None}
+
     @property
     def record(self) -> Record:
         return self.description.record

@@ -6,7 +6,7 @@ from typing import Any
 
 from lightning import LightningDataModule
 
-from softdhn.config.layers import plain_values, resolve
+from softdhn.config.layers import given_only, plain_values, resolve
 from softdhn.data.dataset import Dataset
 from softdhn.learning.base import Problem
 from softdhn.learning.problems import pose
@@ -16,8 +16,14 @@ from softdhn.model.model import DatasetSource, as_dataset, dataset_option
 class Loader:
     """Makes each item when it is due. If `constant`, each is made once and kept."""
 
-    def __init__(self, make: Callable[[int], Any], count: int, constant: bool = True) -> None:
-        self._make, self._count = cache(make) if constant else make, count
+    def __init__(
+        self,
+        source: "SplitDataModule",
+        make: Callable[[int], Any],
+        count: int,
+        constant: bool = True,
+    ) -> None:
+        self.source, self._make, self._count = source, cache(make) if constant else make, count
 
     def __iter__(self) -> Iterator[Any]:
         return map(self._make, range(self._count))
@@ -27,17 +33,11 @@ class Loader:
 
 
 class SplitDataModule(LightningDataModule):
-    """One split of one dataset.
-
-    Args:
-        dataset: A name, a folder, or what `load_dataset` or `dataset_from_frames` returned.
-            Default: the one that a trained module was trained on, and otherwise `demo`.
-        options: The `--data.*` options, such as `split=3`.
-    """
+    """One split of one dataset. A subclass has the loaders."""
 
     def __init__(self, dataset: DatasetSource | None = None, **options: Any) -> None:
         super().__init__()
-        self.options: dict[str, Any] = plain_values(options)
+        self.options: dict[str, Any] = plain_values(given_only(options))
         self.dataset = dataset if isinstance(dataset, Dataset) else None
         if dataset is not None:
             self.options["dataset"] = (
@@ -47,15 +47,26 @@ class SplitDataModule(LightningDataModule):
         self._problem: Problem | None = None
         self.save_hyperparameters(dict(self.options))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"trainer": None, "_problem": None}
+
     def setup(self, stage: str | None = None) -> None:
+        self.loaded()
+        # Callbacks are set up next, before the module, and some of them copy its weights.
+        module = self.trainer.lightning_module if self.trainer else None
+        if meet := getattr(module, "meet_trainers_data", None):
+            meet(stage)
+
+    def loaded(self) -> Dataset | None:
+        """None, if it was given no dataset."""
         self.dataset = self.dataset or as_dataset(self.options.get("dataset"))
+        return self.dataset
 
     @property
     def problem(self) -> Problem:
         """A module sets it, because its preset or its checkpoint lies under these options."""
         if self._problem is None:
-            self.setup()
-            self._problem = pose(self._own_settings, self.dataset)
+            self._problem = pose(self._own_settings, self.loaded())
         return self._problem
 
     @problem.setter

@@ -1,124 +1,84 @@
-"""What the LightningModules share: a model, how it meets its data, and how it is optimised."""
+"""What the LightningModules share: how a model meets its data, and how it is stepped."""
 
-import os
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, fields, replace
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import torch
-from lightning import LightningModule
-from torch.optim.lr_scheduler import ReduceLROnPlateau
 
-from softdhn.config.layers import merged, plain_values, resolve
-from softdhn.config.settings import AN_OBJECT, ModelSettings
+from softdhn.config.layers import merged, resolve
 from softdhn.errors import InputError
-from softdhn.learning.base import Problem
 from softdhn.learning.predictor import Predictor
 from softdhn.learning.problems import pose
-from softdhn.model.building import network_option
-from softdhn.model.checkpoint import KEY, Checkpoint, read_checkpoint
+from softdhn.model.checkpoint import Checkpoint
 from softdhn.model.model import Model, require_compatible
-from softdhn.networks.base import Network
 from softdhn.tasks.datamodule import SplitDataModule
 from softdhn.tasks.hardware import require_supported
-from softdhn.tasks.objects import made, maker
+from softdhn.tasks.optimising import optimizer_for, rates, schedule_for
+from softdhn.tasks.stored_module import StoredModule
 
-_MAY_BE_OBJECTS = ("loss", "optimizer", "scheduler")
+_GIVE_THE_DATA_MODULE = "give the Trainer a softdhn.HypergraphDataModule as its datamodule"
 
 
-class NetworkModule(LightningModule):
-    """Its network is built when it first meets data or a checkpoint, for those fix the widths."""
+class NetworkModule(StoredModule):
+    """A model under a Trainer. A subclass has the steps."""
 
-    network: Network
-    problem: Problem
     predictor: Predictor
 
     def __init__(self, method: str | None = None, *, seed: int | None = None, **model: Any) -> None:
-        super().__init__()
-        self._objects: dict[str, Any] = {}
-        if model.get("network") is not None:
-            model["network"], self._objects["network"] = network_option(model["network"])
-        for name in _MAY_BE_OBJECTS:
-            if callable(model.get(name)):
-                self._objects[name], model[name] = model[name], AN_OBJECT
-        if seed is None and "PL_GLOBAL_SEED" in os.environ:  # left by lightning.seed_everything
-            seed = int(os.environ["PL_GLOBAL_SEED"])
-        given = {"method": method, "seed_everything": seed, "model": model}
-        self.options = plain_values({key: y for key, y in given.items() if y is not None})
-        self.model: Model | None = None
+        super().__init__(method, seed=seed, **model)
         self.scores: dict[str, float] = {}  # of the latest validation or test, in full precision
         self._data: SplitDataModule | None = None
-        self._keep_hyperparameters()
+        self._has_default_optimizer = self._was_built_in_eval_mode = False
 
-    @classmethod
-    def load_from_checkpoint(  # type: ignore[override]
-        cls,
-        checkpoint_path: str | os.PathLike[str],
-        map_location: torch.device | str | None = None,
-        strict: bool | None = None,
-        weights_only: bool | None = None,
-        **options: Any,
-    ) -> Self:
-        """As Lightning's, for every format. It imports only the classes that `options` name."""
-        content = read_checkpoint(path := Path(checkpoint_path).expanduser())
-        checkpoint = Checkpoint.of(content, str(path))
-        saved = {field.name for field in fields(ModelSettings)} | {"seed"}
-        others = content.get(cls.CHECKPOINT_HYPER_PARAMS_KEY, {}).items()  # a subclass's own
-        module = cls(**{k: y for k, y in others if k not in saved and k[0] != "_"} | options)
-        module.restore(checkpoint)
-        if module.model and module.model.network:
-            module.load_state_dict(content["state_dict"], strict=False)
-        return module.to(map_location or "cpu")
-
-    def configure(self, options: dict[str, Any], checkpoint: Checkpoint | None) -> None:
-        """In place of the constructor's arguments: all the options that a config file holds."""
-        self.options = options
-        if checkpoint:
-            self.restore(checkpoint)
-        self._keep_hyperparameters()
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has the model, and prepares its inputs anew when it meets data."""
+        state = super().__getstate__()
+        return {k: y for k, y in state.items() if k not in ("problem", "predictor")} | {
+            "_data": None
+        }
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        self.model = Model.restored(checkpoint, self.options, self._objects.get("network"))
-        if self.model.network:
-            self.network = self.model.network
+        super().restore(checkpoint)
         self._data = None
-        self._keep_hyperparameters()
 
     def meet(self, data: SplitDataModule) -> None:
         """Builds the model if there is none yet, and prepares its inputs from `data`."""
         if data is not self._data:
-            data.setup()
             options = merged(self.options, {"data": data.options})
             if self.model is None:
-                self.problem = pose(resolve(options), data.dataset)
+                self.problem = pose(resolve(options), data.loaded())
                 self.model, self.predictor = Model.new(self.problem, self._objects.get("network"))
             else:
                 settings = resolve(options, self.model.description.config)
                 require_compatible(settings, self.model.description)
-                self.problem = pose(settings, data.dataset, self.model.record)
+                self.problem = pose(settings, data.loaded(), self.model.record)
                 self.predictor = self.model.predictor_for(self.problem)
             self.network, self._data = self.predictor.network, data
         data.problem = self.problem
 
-    def setup(self, stage: str) -> None:
+    def meet_trainers_data(self, stage: str) -> None:
         require_supported(self.trainer)
-        data = self._trainers_data()
         # With no model yet, a test waits to see whether its Trainer brings a checkpoint.
         if stage == "fit" or self.model:
-            self.meet(data)
-        if stage == "fit" and self.problem.record:
+            self.meet(self._trainers_data())
+
+    def setup(self, stage: str) -> None:
+        self.meet_trainers_data(stage)
+        if stage == "fit":
+            self.prepare_to_train()
+
+    def prepare_to_train(self) -> None:
+        if self.problem.record:
             self.problem.require_same_split(self.network, "continue")
             torch.manual_seed(self.problem.settings.seed)
 
     def teardown(self, stage: str) -> None:
         if self._data:
             self.predictor.forget_batches()  # the Trainer holds on to its loaders
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        assert self.model is not None
-        config = self.problem.settings.as_config()
-        checkpoint[KEY] = replace(self.model.description, config=config).state()
+        if self._was_built_in_eval_mode:
+            self.train()
+            self._was_built_in_eval_mode = False
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         read = Checkpoint.of(checkpoint, str(self.trainer.ckpt_path))
@@ -128,43 +88,42 @@ class NetworkModule(LightningModule):
             self.restore(read)
             self.meet(data)
             if self.trainer.state.fn == "fit":
-                self.problem.require_same_split(self.network, "continue")
+                self.prepare_to_train()
+
+    def on_train_start(self) -> None:
+        self._start(self.trainer.train_dataloader)
+        if self.trainer.ckpt_path and self._has_default_optimizer:
+            # A resumed optimiser brings its old values, and the options given now must win.
+            self.trainer.optimizers[0].param_groups[0].update(rates(self.problem))
 
     def on_validation_start(self) -> None:
-        if self.model is None:  # neither trained nor restored, which a baseline need not be
-            with torch.inference_mode(False):
-                self.meet(self._trainers_data())
-                self.to(self.device).eval()
+        self._start(self.trainer.val_dataloaders)
 
     def on_test_start(self) -> None:
-        self.on_validation_start()
+        self._start(self.trainer.test_dataloaders)
 
     def on_predict_start(self) -> None:
-        self.on_validation_start()
+        self._start(self.trainer.predict_dataloaders)
 
     def transfer_batch_to_device(self, batch: Any, *_: Any) -> Any:
         return batch  # it only names rows; the step moves what the network needs of them
 
     def configure_optimizers(self) -> Any:
-        if next(self.parameters(), None) is None:
+        if not (weights := list(self.parameters())):
             return None
-        if make_optimizer := self._maker("optimizer"):
-            optimizer = made("optimizer", make_optimizer, self.parameters(), **self._rates)
-        else:
-            optimizer = torch.optim.Adam(self.parameters(), fused=True, **self._rates)
-        if (make_scheduler := self._maker("scheduler")) is None:
+        settings = self.problem.settings
+        if (lr := self.hparams.get("lr")) not in (
+            None,
+            settings.model.lr,
+        ):  # as Lightning's Tuner leaves it
+            self.options = merged(self.options, {"model": {"lr": lr}})
+            self.problem.settings = replace(settings, model=replace(settings.model, lr=lr))
+        optimizer = optimizer_for(self.problem, weights, self._objects)
+        self._has_default_optimizer = not (settings.model.optimizer or settings.model.scheduler)
+        if settings.model.scheduler is None:
             return optimizer
-        schedule = {"scheduler": made("scheduler", make_scheduler, optimizer)}
-        if isinstance(schedule["scheduler"], ReduceLROnPlateau):
-            schedule["monitor"] = f"val/{self.problem.monitor}"
+        schedule = schedule_for(self.problem, optimizer, self._objects, self.trainer)
         return {"optimizer": optimizer, "lr_scheduler": schedule}
-
-    def on_train_start(self) -> None:
-        # A resumed optimiser brings its old values, and the options given now must win.
-        settings = self.problem.settings.model
-        if self.trainer.ckpt_path and not (settings.optimizer or settings.scheduler):
-            for optimizer in self.trainer.optimizers:
-                optimizer.param_groups[0].update(self._rates)
 
     def step_result(self, loss: torch.Tensor, step: int) -> dict[str, torch.Tensor]:
         """Lightning divides by accumulate_grad_batches even where an epoch has fewer left."""
@@ -177,23 +136,19 @@ class NetworkModule(LightningModule):
         if self._trainer and not self.trainer.barebones:
             self.log_dict(values, batch_size=1, sync_dist=self.trainer.world_size > 1, **when)
 
-    @property
-    def _rates(self) -> dict[str, Any]:
-        settings, labels = self.problem.settings.model, max(self.problem.sizes["train"], 1)
-        decay = settings.weight_decay + settings.shrinkage / labels
-        return {"lr": settings.lr, "weight_decay": decay}
+    def _start(self, loader: Any) -> None:
+        if self.model is None:  # neither trained nor restored, which a baseline need not be
+            with torch.inference_mode(False):
+                self.meet(self._trainers_data())
+                self.to(self.device).eval()
+            self._was_built_in_eval_mode = True
+        if getattr(loader, "source", self._data) is not self._data:
+            raise InputError(
+                f"this loader is of other data than the module has; {_GIVE_THE_DATA_MODULE}"
+            )
 
     def _trainers_data(self) -> SplitDataModule:
         data = self.trainer.datamodule or self._data  # type: ignore[attr-defined]
         if not isinstance(data, SplitDataModule):
-            raise InputError("give the Trainer a softdhn.HypergraphDataModule as its datamodule")
+            raise InputError(_GIVE_THE_DATA_MODULE)
         return data
-
-    def _maker(self, setting: str) -> Callable[..., Any] | None:
-        spec = getattr(self.problem.settings.model, setting)
-        return self._objects.get(setting) or (spec and maker(setting, spec))
-
-    def _keep_hyperparameters(self) -> None:
-        settings = self.model.settings if self.model else resolve(self.options)
-        own = {"method": settings.method, "seed": settings.seed_everything}
-        self.save_hyperparameters(own | asdict(settings.model))

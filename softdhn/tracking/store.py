@@ -61,7 +61,7 @@ def asking_store(
     failure: str = "cannot open the MLflow store", timeout: int | None = TIMEOUT_SECONDS
 ) -> Iterator[None]:
     """For requests that the work cannot do without: a failure is one line, within seconds."""
-    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # its errors are also raised
     try:
         with few_retries(timeout):
             yield

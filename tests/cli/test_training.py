@@ -1,4 +1,5 @@
 import errno
+import io
 import json
 import os
 import re
@@ -75,6 +76,34 @@ def test_flags_beat_the_config_which_beats_the_method(softdhn_cli):
     ]
     assert (model["loss"], model["lr"], model["hidden"]) == ("kl", 0.5, 8)
     assert (model["options"]["hops"], model["options"]["gnn"]) == (1, "sgc")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["--config", "-"],
+        ["--conf", "in/a: b.yaml"],
+        ["-cin/a: b.yaml"],
+        ["--config={model.lr: 5e-1}"],
+    ],
+)
+def test_a_config_comes_in_every_form_that_lightning_takes(softdhn_cli, monkeypatch, words):
+    Path("in").mkdir()
+    Path("in/a: b.yaml").write_text("model: part.yaml")
+    Path("in/part.yaml").write_text("lr: 5e-1")
+    monkeypatch.setattr("sys.stdin", io.StringIO("model: {lr: 0.5}"))
+    assert "lr: 0.5\n" in softdhn_cli("fit", *words, "--print_config")
+
+
+def test_a_class_and_its_arguments_may_stand_apart(softdhn_cli):
+    words = "--trainer.callbacks+=EarlyStopping --model.optimizer torch.optim.SGD"
+    words += " --trainer.callbacks.monitor=val/w1 --model.optimizer.init_args.momentum 9e-1"
+    config = yaml.safe_load(softdhn_cli("fit", *words.split(), "--print_config"))
+    assert config["trainer"]["callbacks"][0]["init_args"] == {"monitor": "val/w1"}
+    assert config["model"]["optimizer"] == {
+        "class_path": "torch.optim.SGD",
+        "init_args": {"momentum": 0.9},
+    }
 
 
 def test_a_run_is_never_named_for_a_method_that_its_config_overrides(fit, softdhn_cli):
@@ -212,7 +241,7 @@ def test_a_mistake_gets_one_line(refused, folder, store, arguments, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("# für Müller\nmethod: prior".encode("cp1252"), "not utf-8"),
+        ("# für Müller\nmethod: prior".encode("cp1252"), "not UTF-8"),
         (b"model: 3", "model must hold"),
         (b"trainer: 3", "trainer"),
         (b"data: [a]", "data must hold"),

@@ -17,7 +17,7 @@ import torch
 import softdhn
 from softdhn import HistogramModule, HypergraphDataModule, InputError
 from softdhn.training.fit import Fit
-from tests.samples import small_frames
+from tests.samples import plain_trainer, small_frames
 
 PAGE = (Path(__file__).parents[2] / "docs/lightning.md").read_text()
 EXAMPLE, OWN_PARTS = re.findall("```python\n(.*?)```", PAGE, re.S)
@@ -27,11 +27,6 @@ BINS = ["x", "y", "z"]
 
 def example(method):
     return EXAMPLE.replace('"demo"', '"small"').replace("soft-dhn", method).replace("200", "12")
-
-
-def plain_trainer(epochs=3, **options):
-    quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
-    return lightning.Trainer(max_epochs=epochs, accelerator="cpu", **quiet | options)
 
 
 def trained(module, **options):
@@ -174,11 +169,17 @@ def test_the_data_module_has_four_loaders_with_no_module_or_trainer():
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: HistogramModule(speed=3), "model.speed"),
-        (lambda: HypergraphDataModule(DATASET, spilt=1), "Did you mean 'data.split'"),
+        (lambda: HistogramModule(lr="fast"), "model.lr"),
+        (lambda: HypergraphDataModule(DATASET, split=-1), "data.split"),
         (lambda: trained(HistogramModule("gae")), "predicts links"),
         (lambda: trained(HistogramModule(), precision=64), "must be 32"),
         (lambda: trained(HistogramModule(optimizer="torch.optim.Nothing")), "cannot import"),
+        (
+            lambda: trained(HistogramModule()).test(
+                dataloaders=HypergraphDataModule().test_dataloader(), ckpt_path="a.ckpt"
+            ),
+            "other data",
+        ),
         (lambda: plain_trainer().fit(HistogramModule(), [1]), "datamodule"),
     ],
 )

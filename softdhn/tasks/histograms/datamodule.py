@@ -1,15 +1,17 @@
 """`softdhn.HypergraphDataModule`."""
 
 import math
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import lru_cache
 
 import numpy as np
 
+from softdhn.config.settings import DataSettings
 from softdhn.data.encoders.features import learn_features
 from softdhn.hypergraph.sampling import Sampling
 from softdhn.learning.base import HistogramProblem
 from softdhn.learning.targets import Targets
+from softdhn.model.model import DatasetSource
 from softdhn.networks.base import Sizes
 from softdhn.tasks.datamodule import Loader, SplitDataModule
 
@@ -18,15 +20,33 @@ class HypergraphDataModule(SplitDataModule):
     """One split of one dataset, for a `HistogramModule`.
 
     Its loaders yield targets with their labels. The module finds what its network can see from
-    them. Each process gets its own share, never padded, so no label counts twice.
+    them. Each process gets its own share, never padded, so no label counts twice. The keywords
+    are the `--data.*` options.
 
     Args:
         dataset: A name, a folder, or what `load_dataset` or `dataset_from_frames` returned.
             Default: the one that a trained module was trained on, and otherwise `demo`.
-        options: The `--data.*` options, such as `split=3`.
     """
 
     problem: HistogramProblem
+
+    def __init__(
+        self,
+        dataset: DatasetSource | None = None,
+        *,
+        learn_from: str | None = None,
+        split: int | None = None,
+        train_size: int | float | None = None,
+        val_size: int | float | None = None,
+        calibration_size: int | float | None = None,
+        all_labels: bool | None = None,
+        redraw: int | None = None,
+        text_weighting: str | None = None,
+        batch_size: int | None = None,
+        neighbours: int | None = None,
+    ) -> None:
+        arguments = locals()
+        super().__init__(**{field.name: arguments[field.name] for field in fields(DataSettings)})
 
     @property
     def sizes(self) -> Sizes:
@@ -38,7 +58,10 @@ class HypergraphDataModule(SplitDataModule):
     def train_dataloader(self) -> Loader:
         settings, train = self.problem.settings, self.problem.targets("train")
         neighbours = settings.data.neighbours
-        steps = math.ceil(len(train) / (settings.data.batch_size or len(train)))
+        size = (
+            self.hparams.get("batch_size") or settings.data.batch_size
+        )  # Lightning's Tuner sets it
+        steps = math.ceil(len(train) / (size or len(train)))
 
         @lru_cache(maxsize=1)
         def dealt(epoch: int) -> tuple[list[np.ndarray], int]:
@@ -54,17 +77,17 @@ class HypergraphDataModule(SplitDataModule):
             sampling = Sampling(neighbours, seed + step) if neighbours else None
             return replace(own, sampling=sampling, weight=float(share) * self._place[1])
 
-        return Loader(targets, steps, constant=steps == 1 and not neighbours)
+        return Loader(self, targets, steps, constant=steps == 1 and not neighbours)
 
     def scoring(self, part: str) -> Loader:
         targets = self.problem.targets(part)
         return Loader(
-            lambda _: targets.at(self._share(np.arange(len(targets)))), min(len(targets), 1)
+            self, lambda _: targets.at(self._share(np.arange(len(targets)))), min(len(targets), 1)
         )
 
     def predict_dataloader(self) -> Loader:
         """Every vertex, in the order of their sorted ids."""
-        return Loader(lambda _: self._share(np.arange(len(self.problem.dataset.vertices))), 1)
+        return Loader(self, lambda _: self._share(np.arange(len(self.problem.dataset.vertices))), 1)
 
     @property
     def _place(self) -> tuple[int, int]:

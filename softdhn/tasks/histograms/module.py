@@ -1,12 +1,13 @@
 """`softdhn.HistogramModule`."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from softdhn.config.settings import LOSSES
+from softdhn.config.settings import LOSSES, ClassSpec, ModelSettings
 from softdhn.errors import InputError, warn
 from softdhn.hypergraph.batch import Batch
 from softdhn.learning.base import HistogramProblem, ScoredPart
@@ -24,20 +25,49 @@ from softdhn.tasks.module import NetworkModule
 class HistogramModule(NetworkModule):
     """Any network of histograms with any loss, for a Trainer and a `HypergraphDataModule`.
 
+    `method` is a preset: by default a checkpoint's own, and otherwise soft-dhn. The keywords are
+    the `--model.*` options, and one that is not given comes from the preset or the checkpoint.
+
     Args:
-        method: A preset. Default: a checkpoint's own, and otherwise soft-dhn.
         seed: Seeds the weights. Default: that of `lightning.seed_everything`, or else the split.
-        model: The `--model.*` options, such as `lr=0.02`. Here `network` may also be a `Network`
-            or its class, `loss` any function of logits and targets, `optimizer` a function of the
-            parameters, and `scheduler` a function of the optimiser.
+        network: A short name, a class path, a subclass of `Network` or an instance of one.
+        loss: A short name, a class path, or any function of logits and true histograms.
+        optimizer: A class path, or a function of the parameters.
+        scheduler: A class path, or a function of the optimiser.
     """
 
     problem: HistogramProblem
     loss: Loss
 
-    def __init__(self, method: str | None = None, *, seed: int | None = None, **model: Any) -> None:
+    def __init__(
+        self,
+        method: str | None = None,
+        *,
+        seed: int | None = None,
+        network: Any = None,
+        options: dict[str, Any] | None = None,
+        hidden: int | None = None,
+        dropout: float | None = None,
+        loss: Any = None,
+        cost: Any = None,
+        eta: float | None = None,
+        epsilon: float | None = None,
+        power: float | None = None,
+        debiased: bool | None = None,
+        max_iterations: int | None = None,
+        smoothness: float | None = None,
+        lr: float | None = None,
+        weight_decay: float | None = None,
+        shrinkage: float | None = None,
+        monitor: str | None = None,
+        optimizer: Any = None,
+        scheduler: Any = None,
+    ) -> None:
+        arguments = locals()
+        model = {field.name: arguments[field.name] for field in fields(ModelSettings)}
         super().__init__(method, seed=seed, **model)
         self._totals: list[Tensor] = []
+        self._loss_built_from: ClassSpec | None = None
         if isinstance(given := self._objects.get("loss"), torch.nn.Module):
             self.loss = given  # so that any weights of its own are trained and restored
 
@@ -48,13 +78,15 @@ class HistogramModule(NetworkModule):
         if settings.model.loss in LOSSES:
             self.loss = build_loss(settings.model, self.problem.bins)
 
-    def setup(self, stage: str) -> None:
-        super().setup(stage)
-        if stage != "fit":
-            return
+    def prepare_to_train(self) -> None:
+        super().prepare_to_train()
         settings = self.problem.settings
-        if not hasattr(self, "loss"):  # the user's own, which scoring and predicting do without
+        if type(self).forward is not HistogramModule.forward:
+            warn("a subclass's forward is used in training only; subclass softdhn.Network instead")
+        # A loss of the user's own is built only now, as scoring and predicting do without it.
+        if settings.model.loss not in (*LOSSES, self._loss_built_from):
             self.loss = build_loss(settings.model, self.problem.bins, self._objects.get("loss"))
+            self._loss_built_from = settings.model.loss
         if settings.model.smoothness and settings.data.neighbours:
             warn("data.neighbours has no effect: the smoothness penalty takes every membership")
 

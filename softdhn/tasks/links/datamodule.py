@@ -12,8 +12,8 @@ class LinkDataModule(SplitDataModule):
     problem: LinkProblem
 
     def train_dataloader(self) -> Loader:
-        return Loader(lambda _: torch.from_numpy(self.problem.split.train), 1)
+        return Loader(self, lambda _: torch.from_numpy(self.problem.split.train), 1)
 
     def scoring(self, part: str) -> Loader:
         pairs, count = getattr(self.problem.split, part), min(self.problem.sizes[part], 1)
-        return Loader(lambda _: tuple(map(torch.from_numpy, pairs)), count)
+        return Loader(self, lambda _: tuple(map(torch.from_numpy, pairs)), count)

@@ -1,0 +1,109 @@
+"""A LightningModule's options and model, and how they pass through checkpoints and processes."""
+
+import inspect
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from lightning import LightningModule
+
+from softdhn.config.layers import given_only, plain_values, resolve
+from softdhn.config.settings import AN_OBJECT, ModelSettings
+from softdhn.learning.base import Problem
+from softdhn.model.building import network_option
+from softdhn.model.checkpoint import KEY, Checkpoint, read_checkpoint
+from softdhn.model.model import Model
+from softdhn.networks.base import Network
+
+_MAY_BE_OBJECTS = ("loss", "optimizer", "scheduler")
+_SETTINGS = {"method", "seed", *(field.name for field in fields(ModelSettings))}
+
+
+class StoredModule(LightningModule):
+    """It has a network once it has met data or a checkpoint, for those fix the widths."""
+
+    network: Network
+    problem: Problem
+
+    def __init__(self, method: str | None = None, *, seed: int | None = None, **model: Any) -> None:
+        super().__init__()
+        model = given_only(model)
+        self._objects: dict[str, Any] = {}
+        if "network" in model:
+            model["network"], self._objects["network"] = network_option(model["network"])
+        for name in _MAY_BE_OBJECTS:
+            if callable(model.get(name)):
+                self._objects[name], model[name] = model[name], AN_OBJECT
+        if seed is None and "PL_GLOBAL_SEED" in os.environ:  # left by lightning.seed_everything
+            seed = int(os.environ["PL_GLOBAL_SEED"])
+        given = {"method": method, "seed_everything": seed, "model": model}
+        self.options = plain_values(given_only(given))
+        self.model: Model | None = None
+        self._keep_hyperparameters()
+
+    @classmethod
+    def load_from_checkpoint(  # type: ignore[override]
+        cls,
+        checkpoint_path: str | os.PathLike[str],
+        map_location: torch.device | str | None = None,
+        hparams_file: None = None,
+        strict: bool | None = None,
+        weights_only: bool | None = None,
+        **options: Any,
+    ) -> Self:
+        """As Lightning's, for every format. It imports only the classes that `options` name."""
+        content = read_checkpoint(path := Path(checkpoint_path).expanduser())
+        checkpoint = Checkpoint.of(content, str(path))
+        # Our settings come from the checkpoint's config. A subclass may declare some, and its own.
+        declared = inspect.signature(cls).parameters.keys() - {"network", *_MAY_BE_OBJECTS}
+        saved = content.get(cls.CHECKPOINT_HYPER_PARAMS_KEY, {})
+        own = {
+            k: y for k, y in saved.items() if k in declared or (k not in _SETTINGS and k[0] != "_")
+        }
+        if "network" in options:
+            own.pop("options", None)
+        module = cls(**own | options)
+        module.restore(checkpoint)
+        if hasattr(module, "network"):
+            module.load_state_dict(content["state_dict"], strict=False)
+        return module.to(map_location or "cpu")
+
+    def configure(self, options: dict[str, Any], checkpoint: Checkpoint | None) -> None:
+        """In place of the constructor's arguments: all the options that a config file holds."""
+        self.options = options
+        if checkpoint:
+            self.restore(checkpoint)
+        self._keep_hyperparameters()
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.model = Model.restored(checkpoint, self.options, self._objects.get("network"))
+        if self.model.network:
+            self.network = self.model.network
+        self._keep_hyperparameters()
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        assert self.model is not None
+        config = self.problem.settings.as_config()
+        checkpoint[KEY] = replace(self.model.description, config=config).state()
+
+    def state_dict(self, *arguments: Any, **keywords: Any) -> Any:
+        """It is all that a spawned process hands back, so there it takes the whole model along."""
+        state, trainer = super().state_dict(*arguments, **keywords), self._trainer
+        is_spawned = getattr(trainer and trainer.strategy, "_start_method", "popen") != "popen"
+        if trainer and is_spawned and trainer.state.finished and torch.distributed.is_initialized():
+            self.on_save_checkpoint(state)
+        return state
+
+    def load_state_dict(self, state: Mapping[str, Any], *arguments: Any, **keywords: Any) -> Any:
+        weights = {name: value for name, value in state.items() if name != KEY}
+        if KEY in state:
+            self.restore(Checkpoint.of({"state_dict": weights, KEY: state[KEY]}, "the model"))
+        return super().load_state_dict(weights if KEY in state else state, *arguments, **keywords)
+
+    def _keep_hyperparameters(self) -> None:
+        settings = self.model.settings if self.model else resolve(self.options)
+        own = {"method": settings.method, "seed": settings.seed_everything}
+        self.save_hyperparameters(own | asdict(settings.model))
