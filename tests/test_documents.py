@@ -9,6 +9,8 @@ from softdhn.config.layers import resolve
 from softdhn.data.card import Card, make_card
 from softdhn.documents import parse_yaml, read_yaml
 from softdhn.errors import SoftdhnWarning
+from softdhn.experiments.plan import Plan, read_plan
+from softdhn.experiments.sweep import Sweep, read_sweep
 
 NESTED_ALIASES = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{k + 1}: &a{k + 1} [{', '.join([f'*a{k}'] * 9)}]\n" for k in range(9)
@@ -75,3 +77,17 @@ def test_any_config_is_read_or_gets_an_input_error(seed):
     text = generated(random.Random(seed), CONFIG_KEYS + OPTIONS)
     with suppress(InputError), warnings.catch_warnings(action="ignore"):
         assert resolve(parse_yaml(text, "config")).method
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_plan_or_sweep_is_read_or_gets_an_input_error(seed, tmp_path):
+    draw, path = random.Random(seed), tmp_path / "a.yaml"
+    plan = "datasets: [demo]\nmethods: [soft-dhn]\n"
+    sweep = "method: soft-dhn\nspace: {model.lr: [0.1, 0.2]}\n"
+    for _ in range(40):
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+            path.write_text(plan + generated(draw, [*Plan.model_fields, "1"]))
+            assert read_plan(str(path), {}, {}).datasets
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+            path.write_text(sweep + generated(draw, [*Sweep.model_fields, "1", *OPTIONS]))
+            assert read_sweep(str(path), {})[0].space
