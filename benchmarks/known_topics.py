@@ -22,6 +22,7 @@ from softdhn.data.encoders.features import learn_features
 from softdhn.data.topics import TopicShares
 from softdhn.errors import SoftdhnWarning
 from softdhn.hypergraph.operators import scaled
+from softdhn.learning.hyperedges import split
 from softdhn.learning.hyperedges.split import known_hyperedges
 from softdhn.training.fit import Fit
 
@@ -164,6 +165,7 @@ def main() -> None:
     parser.add_argument("--years", help="for oldest: vispubdata's own file")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", SoftdhnWarning)
+    split.HELD_BACK = 0  # the baselines train on every known topic, as `tuned` calibrates them
     measure: Callable[..., dict[str, float]] = errors if arguments.table == "errors" else trust
     if arguments.table == "oldest":
         years = pd.read_csv(arguments.years).groupby("Paper DOI")["Year"].first()

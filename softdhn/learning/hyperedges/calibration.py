@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -38,8 +38,9 @@ class Calibration:
     loyalty: float = USUAL_LOYALTY
 
     @classmethod
-    def fitted(cls, shares: Tensor, topics: Tensor, prior: Tensor, loyalty: float) -> "Calibration":
-        count, logs = len(topics), (shares + 1e-30).log()
+    def fitted(cls, shares: Tensor, topics: Tensor, prior: Tensor) -> "Calibration":
+        """The power and the doubt with the lowest log loss."""
+        logs = (shares + 1e-30).log()
 
         def loss(power: float, doubt: float) -> float:
             calibrated = (power * logs).softmax(1).lerp(prior, doubt)
@@ -50,8 +51,11 @@ class Calibration:
         for _ in range(2):
             power = math.exp(_lowest(lambda x, d=doubt: loss(math.exp(x), d), -4, 3))
             doubt = _lowest(lambda x, p=power: loss(p, x), 0, 1)
-        shares = cls(count, power, doubt).applied(shares, prior)
+        return cls(power=power, doubt=doubt)
 
+    def checked(self, shares: Tensor, topics: Tensor, loyalty: float) -> "Calibration":
+        """With what the errors of these calibrated shares say."""
+        count = len(topics)
         implied = float((1 - shares.square().sum(1)).mean()) + 1e-9
         found = float((shares - topics).square().sum(1).mean())
         scale = (count * found / implied + PRIOR_HYPEREDGES) / (count + PRIOR_HYPEREDGES)
@@ -59,7 +63,7 @@ class Calibration:
         nearer = shares > shares.minimum(topics).sum(1, keepdim=True) + 1e-9
         needed = torch.cat([(shares * nearer).sum(1).sort().values, shares.new_ones(1)])
         level = max(PERCENT / 100, float(needed[math.ceil((count + 1) * PERCENT / 100) - 1]))
-        return cls(count, power, doubt, scale, level, loyalty)
+        return replace(self, count=count, error_scale=scale, level=level, loyalty=loyalty)
 
     def applied(self, shares: Tensor, prior: Tensor) -> Tensor:
         sharpened = (shares + 1e-30).log_().mul_(self.power).softmax(1)

@@ -12,12 +12,12 @@ from softdhn.learning.base import whole_batch
 
 
 def stand_in_batch(
-    dataset: Dataset, features: Features, train: np.ndarray, labelled: np.ndarray
+    dataset: Dataset, features: Features, taught: np.ndarray, labelled: np.ndarray
 ) -> Batch:
-    """A stand-in for each hyperedge, then the vertices; with `train`'s topics and those labels."""
+    """A stand-in for each hyperedge, then the vertices; with those topics and labels."""
     hypergraph, count = with_stand_ins(dataset.hypergraph), len(dataset.hyperedges)
     known = np.zeros((hypergraph.vertex_count, dataset.labels.shape[1]), np.float32)
-    known[train] = dataset.hyperedge_topics[train].toarray()
+    known[taught] = dataset.hyperedge_topics[taught].toarray()
     known[count + labelled] = dataset.labels[labelled]
     own = dataset.vertex_attributes
     has_own = own.text is not None or len(own.numbers.columns) or own.vectors

@@ -12,7 +12,6 @@ from torch import Tensor
 from softdhn.config.settings import AN_OBJECT, Settings
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Features
-from softdhn.data.splits import Split
 from softdhn.errors import warn
 from softdhn.hypergraph.batch import Batch
 from softdhn.learning import mixtures
@@ -23,9 +22,10 @@ from softdhn.learning.hyperedges.inference import Inference, vertex_remarks
 from softdhn.learning.hyperedges.inputs import stand_in_batch
 from softdhn.learning.hyperedges.split import (
     FEWEST_TOPICS,
-    known_hyperedges,
-    split_hyperedges,
+    SEEN_PARTS,
+    Roles,
     usable_labels,
+    were_seen,
 )
 from softdhn.learning.outcome import Outcome, Predictions, beside_bins
 from softdhn.learning.predictor import SHARES_AT_ONCE, Predictor
@@ -37,8 +37,7 @@ from softdhn.networks.hypergraph.mix_dhn import MixDHN
 from softdhn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
 from softdhn.networks.registry import find_network
 
-SEEN_PARTS = ("train", "val", "calibration")
-ROUGH = 50  # with fewer hyperedges to calibrate on
+ROUGH = 50  # an error that is estimated from fewer topics
 
 
 class HyperedgeProblem(HistogramProblem):
@@ -57,11 +56,13 @@ class HyperedgeProblem(HistogramProblem):
         self._reads_labels = bool(kind and kind.reads_labels)
         self._fingerprint = self.dataset.fingerprint_for("hyperedges")
         self._is_new_data = bool(record and record.fingerprint != self._fingerprint)
-        if self._is_new_data:
-            self.split = self._all_that_it_brings(kind)
+        if record and self._is_new_data:
+            may_copy = (kind is None or kind.reads_labels) and not self.is_cross_validated
+            self.roles = Roles.on_new_data(self.dataset, record, self.is_cross_validated, may_copy)
         else:
-            self.split = split_hyperedges(self.dataset, settings.data)
-        self.sizes, self._labelled = self.split.sizes(), usable_labels(self.dataset)
+            self.roles = Roles.drawn(self.dataset, settings.data, self.is_cross_validated)
+        self.split, self._labelled = self.roles.split, usable_labels(self.dataset)
+        self.sizes = self.split.sizes()
 
     @classmethod
     def network_class(cls, named: type[Network]) -> type[Network]:
@@ -73,12 +74,12 @@ class HyperedgeProblem(HistogramProblem):
         return {name: every[name] for name in self.monitors}
 
     def inputs(self, features: Features) -> Batch:
-        return stand_in_batch(self.dataset, features, self.split.train, self._labelled)
+        return stand_in_batch(self.dataset, features, self.roles.taught, self._labelled)
 
     def targets(self, part: str) -> Targets:
-        rows = getattr(self.split, part)
+        rows = self.roles.taught if part == "train" else getattr(self.split, part)
         values = self.dataset.hyperedge_topics[rows].toarray()
-        if part == "train" and not self._reads_labels:  # it would learn to copy them
+        if part == "train" and not self._reads_labels:  # one that did would learn to copy them
             rows = np.concatenate([rows, len(self.dataset.hyperedges) + self._labelled])
             values = np.concatenate([values, self.dataset.labels[self._labelled]])
         return Targets(rows, Labels.of(values))
@@ -93,8 +94,8 @@ class HyperedgeProblem(HistogramProblem):
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
         """They replace the network's own, as its shares are calibrated before they are used."""
-        rows = getattr(self.split, part)
-        if count := self._seen(rows, *(["train", "val"] if part == "test" else ["train"])).sum():
+        rows, used = getattr(self.split, part), SEEN_PARTS if part == "test" else ["train"]
+        if count := self.record and were_seen(self.dataset, rows, self.record, *used).sum():
             warn(
                 f"{count} of these {len(rows)} {part} hyperedges were used to fit the "
                 "checkpoint, so the scores are too good"
@@ -117,9 +118,7 @@ class HyperedgeProblem(HistogramProblem):
         if self.is_cross_validated and len(train):
             blind = torch.from_numpy(inferred.shares[train]).double()
             metrics |= self._scores("cross_validated", train, blind)
-        parts = np.full(len(dataset.hyperedges), "unlabelled", object)
-        for part, rows in reversed(self.split._asdict().items()):
-            parts[rows] = part
+        parts = self.roles.part_names(len(dataset.hyperedges))
         leading = {"hyperedge": dataset.hyperedges, "split": pd.array(parts, str)}
         return Outcome(
             Predictions(dataset.vertices, inferred.mixing.part_names(), names, inferred.histograms),
@@ -153,10 +152,10 @@ class HyperedgeProblem(HistogramProblem):
         return vertex_remarks(metrics)
 
     def caveats(self) -> list[str]:
-        if (count := len(self._blind)) < FEWEST_TOPICS:
+        if (count := len(self._checking)) < FEWEST_TOPICS:
             return [
-                "too few topics are held out to calibrate on, so there is no expected error and "
-                "each radius is the worst case. Give --data.calibration_size, or use mix-dhn"
+                "too few topics are held out to estimate the error, so each radius is the worst "
+                "case. Try --method mix-dhn"
             ]
         if count < ROUGH:
             return [f"the expected error and the radii rest on {count} topics, so they are rough"]
@@ -171,24 +170,22 @@ class HyperedgeProblem(HistogramProblem):
         totals = torch.from_numpy(totals) + 1 / len(totals)
         return totals / totals.sum()
 
-    @cached_property
-    def _blind(self) -> np.ndarray:
-        """Hyperedges to calibrate on. The network infers them without having seen their topics."""
-        split = self.split
-        if self.is_cross_validated:
-            return np.union1d(split.train, split.calibration)
-        rows = split.test if self._is_new_data else np.union1d(split.val, split.calibration)
-        return rows[~self._seen(rows, "train")]
+    @property
+    def _checking(self) -> np.ndarray:
+        """The hyperedges whose errors give the expected error and the radii."""
+        return np.union1d(self.roles.calibrating, self.split.val)
 
     def _calibration(self, predictor: Predictor) -> Calibration:
         """On new data, the model's own stays unless there is more to go by."""
-        saved = Calibration(**self.record.calibration if self.record and self._is_new_data else {})
-        rows, train = self._thinned(self._blind, MOST_SHARES), self.split.train
-        if len(rows) < max(FEWEST_TOPICS, saved.count):
-            return saved
+        found = Calibration(**self.record.calibration if self.record and self._is_new_data else {})
+        if len(self._checking) < max(FEWEST_TOPICS, found.count):
+            return found
+        if len(rows := self._thinned(self.roles.calibrating, MOST_SHARES)) >= FEWEST_TOPICS:
+            found = Calibration.fitted(predictor.shares(rows), self._topics(rows), self._prior)
+        rows, train = self._thinned(self._checking, MOST_SHARES), self.split.train
         ties = self.dataset.hypergraph.incidence[:, train], self.dataset.hyperedge_topics[train]
-        shares = predictor.shares(rows)
-        return Calibration.fitted(shares, self._topics(rows), self._prior, loyalty(*ties))
+        shares = self._shares(predictor, rows, found)
+        return found.checked(shares, self._topics(rows), loyalty(*ties))
 
     def _shares(self, predictor: Predictor, rows: np.ndarray, calibration: Calibration) -> Tensor:
         return calibration.applied(predictor.shares(rows), self._prior)
@@ -207,21 +204,3 @@ class HyperedgeProblem(HistogramProblem):
 
     def _thinned(self, rows: np.ndarray, shares: int) -> np.ndarray:
         return rows[:: max(1, -(-len(rows) * len(self.bins.names) // shares))]
-
-    def _all_that_it_brings(self, kind: type[Network] | None) -> Split:
-        """Every topic is used. Those new to the model also test it, if it infers them blind."""
-        assert self.record is not None
-        known = known_hyperedges(self.dataset)
-        if len(known) < (before := len(self.record.seen["train"])) / 2:
-            warn(
-                f"{self.dataset.name} brings {len(known):,} topics, and the model was trained with "
-                f"{before:,}, so the errors may be larger than stated. Add the new data to the old"
-            )
-        is_blind = self.is_cross_validated or bool(kind and not kind.reads_labels)
-        test = known[~self._seen(known, *SEEN_PARTS)] if is_blind else known[:0]
-        return Split(known, known[:0], known[:0], test)
-
-    def _seen(self, rows: np.ndarray, *parts: str) -> np.ndarray:
-        """Whether each hyperedge was in one of those parts of the model's own split."""
-        used = [each for part in parts for each in self.record.seen[part]] if self.record else []
-        return self.dataset.hyperedges[rows].isin(used)

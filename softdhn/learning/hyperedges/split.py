@@ -1,17 +1,69 @@
 """Dividing the hyperedges whose topic is known."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from softdhn.config.settings import DataSettings
 from softdhn.data.dataset import Dataset
 from softdhn.data.splits import Split, draw_among, part_size
-from softdhn.errors import InputError
+from softdhn.errors import InputError, warn
+from softdhn.learning.record import Record
 
-FEWEST_TOPICS = 5
+SEEN_PARTS = ("train", "val", "calibration")
+FEWEST_TOPICS = 5  # to train on, or to calibrate on
+HELD_BACK = 0.2  # of the training topics
+
+
+class Roles(NamedTuple):
+    """What each known hyperedge is used for. Validation and test topics shape no prediction."""
+
+    split: Split
+    taught: np.ndarray  # the network gets their topics
+    calibrating: np.ndarray  # it infers them blind, which shows how to calibrate its shares
+
+    @classmethod
+    def drawn(cls, dataset: Dataset, data: DataSettings, is_cross_validated: bool) -> "Roles":
+        """They depend on which topics are known, and not on what those are."""
+        split = _split(dataset, data)
+        if is_cross_validated:
+            return cls(split, split.train, np.union1d(split.train, split.calibration))
+        count = int(HELD_BACK * len(split.train))
+        if len(split.calibration) or count < FEWEST_TOPICS:
+            return cls(split, split.train, split.calibration)
+        held = np.sort(np.random.RandomState(data.split).permutation(split.train)[:count])
+        return cls(split, np.setdiff1d(split.train, held), held)
+
+    @classmethod
+    def on_new_data(
+        cls, dataset: Dataset, record: Record, is_cross_validated: bool, may_copy: bool
+    ) -> "Roles":
+        """Every topic is used. Those new to the model also test it, unless it may copy them."""
+        known = known_hyperedges(dataset)
+        if len(known) < (before := len(record.seen["train"])) / 2:
+            warn(
+                f"{dataset.name} brings {len(known):,} topics, and the model was trained with "
+                f"{before:,}, so the errors may be larger than stated. Add the new data to the old"
+            )
+        none = known[:0]
+        test = none if may_copy else known[~were_seen(dataset, known, record, *SEEN_PARTS)]
+        return cls(Split(known, none, none, test), known, known if is_cross_validated else none)
+
+    def part_names(self, count: int) -> np.ndarray:
+        """For each hyperedge. On new data, one that both trains and tests is called train."""
+        names = np.full(count, "unlabelled", object)
+        for name, rows in reversed(self.split._asdict().items()):
+            names[rows] = name
+        return names
 
 
 def known_hyperedges(dataset: Dataset) -> np.ndarray:
     return np.flatnonzero(np.diff(dataset.hyperedge_topics.indptr))
+
+
+def were_seen(dataset: Dataset, rows: np.ndarray, record: Record, *parts: str) -> np.ndarray:
+    """Whether each hyperedge was in one of those parts of the model's own split."""
+    return dataset.hyperedges[rows].isin([each for part in parts for each in record.seen[part]])
 
 
 def usable_labels(dataset: Dataset) -> np.ndarray:
@@ -22,16 +74,17 @@ def usable_labels(dataset: Dataset) -> np.ndarray:
     return rows[dataset.given_split.fillna("train").to_numpy(object)[rows] == "train"]
 
 
-def split_hyperedges(dataset: Dataset, data: DataSettings) -> Split:
-    """It depends on which topics are known, and not on what they are."""
+def _split(dataset: Dataset, data: DataSettings) -> Split:
     known, calibration = known_hyperedges(dataset), data.calibration_size
     if not len(known):
         raise InputError(
             f"no hyperedge of {dataset.name} has a topic: --data.learn_from hyperedges needs some "
             "in a topic column of the hyperedges table"
         )
-    if dataset.bins and len(names := dataset.bins.names) < 2:
-        raise InputError(f"two or more topics are needed; {dataset.name} has only {names[0]!r}")
+    if len(topics := np.unique(dataset.hyperedge_topics.indices)) < 2:
+        assert dataset.bins is not None
+        only = dataset.bins.names[topics[0]]
+        raise InputError(f"two or more topics are needed; {dataset.name} has only {only!r}")
     train = dataset.card.train_size if data.train_size is None else data.train_size
     val = dataset.card.val_size if data.val_size is None else data.val_size
     if data.all_labels:

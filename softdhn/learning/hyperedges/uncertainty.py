@@ -4,8 +4,6 @@ The errors of one vertex's hyperedges go together: what misleads about one paper
 the author's next. They do so less, the more hyperedges the vertex has, and the more are known.
 """
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -63,7 +61,7 @@ class _Draws:
     """The same evenly spread random numbers for every vertex, so that like cases get like radii."""
 
     def __init__(self, measure: Measure, level: float) -> None:
-        self.measure, self.rank = measure, min(DRAWS, math.floor(level * DRAWS) + 1)
+        self.measure, self.rank = measure, min(DRAWS, round(level * DRAWS) + 1)
         random = np.random.RandomState(0)
         grids = [(random.permutation(DRAWS) + 0.5) / DRAWS for _ in range(2 * MOST_DRAWN)]
         self.own, self.stubbornness = torch.tensor(np.array(grids)).float().chunk(2)

@@ -24,13 +24,13 @@ SHARED_HIDDEN = 16
 SCORES_AT_ONCE = 2**15  # hyperedges × bins; their activations stay in the processor's cache
 # The smaller the scale of a term, the harder weight decay holds it back.
 PRIOR_SCALE, SHARPNESS_SCALE, PIECE_SCALE, SHARED_SCALE, MLP_SCALE = 0.2, 0.3, 0.2, 0.4, 0.7
-MLP_INPUT_SCALES = 0.1, 0.5, 0.2  # of the weighted evidence, the context and the shape
+MLP_INPUT_SCALES = 0.1, 0.5, 0.2  # of the evidence, the context and the shape
 
 
 class TopicMixture(Network):
     """What `mix-dhn` is with `learn_from: hyperedges`. It takes a hypergraph with stand-ins.
 
-    q = softmax(a log prior + w · evidence + shared(evidence) + MLP(w · evidence, shape)), z = R q.
+    q = softmax(a log prior + w · evidence + shared(evidence) + MLP(evidence, shape)), z = R q.
     Weight decay pulls a to 1, and w to weights that suit most bibliographies, so ten topics give a
     sound result. `shared` and the MLP gain a say as the topics grow in number.
 
@@ -59,9 +59,8 @@ class TopicMixture(Network):
         self.sharpness = nn.Parameter(torch.zeros(()))
         self.corrections = nn.Parameter(torch.zeros(len(PIECES)))
         self.shared = None if "sharing" in omit else _Shared()
-        self.mlps = _OnePerFold(
-            sizes.bins + CONTEXT_WIDTH + SHAPE_WIDTH, hidden, sizes.bins, dropout
-        )
+        width = len(PIECES) * sizes.bins + CONTEXT_WIDTH + SHAPE_WIDTH
+        self.mlps = _OnePerFold(width, hidden, sizes.bins, dropout)
 
     def precompute(self, whole: Batch) -> Batch:
         rows = hyperedge_inputs(whole, 2 * self.components, self.saved_constants, self.omit)
@@ -77,8 +76,9 @@ class TopicMixture(Network):
         by_bin = inputs.evidence.mT.contiguous()
         weights = self.usual * (SHARPNESS_SCALE * self.sharpness).exp()
         logits = by_bin @ (weights + PIECE_SCALE * self.corrections)
-        read = zip(MLP_INPUT_SCALES, (logits.detach(), inputs.context, inputs.shape), strict=True)
-        particular = self.mlps(torch.cat([scale * each for scale, each in read], 1), inputs.views)
+        read = inputs.evidence.flatten(1), inputs.context, inputs.shape
+        scaled = [scale * each for scale, each in zip(MLP_INPUT_SCALES, read, strict=True)]
+        particular = self.mlps(torch.cat(scaled, 1), inputs.views)
         if self.shared:
             logits = logits + SHARED_SCALE * self.shared(SHARED_SCALE * by_bin, inputs.context)
         trust = 1 + PRIOR_SCALE * self.trust_in_prior
