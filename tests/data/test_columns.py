@@ -112,8 +112,8 @@ def test_a_column_that_the_first_release_ignored_keeps_the_stored_fingerprint(ce
 @pytest.mark.parametrize("marker", ["NaN", "n/a", "NA", "#DIV/0!", "#N/A", "null", "-"])
 @pytest.mark.parametrize("blanks", [1, 8])
 def test_a_marker_in_a_feature_column_is_blank_and_counted(marker, blanks):
-    dataset = with_papers("pqrstuvwxy"[: 2 + blanks], fee=["1,5", "2", *[marker] * blanks])
-    assert dataset.hyperedge_attributes.numbers["fee"].dropna().tolist() == [1.5, 2]
+    dataset = with_papers("pqrstuvwxy"[: 2 + blanks], fee=["1,5", "−2", *[marker] * blanks])
+    assert dataset.hyperedge_attributes.numbers["fee"].dropna().tolist() == [1.5, -2]
     assert dataset.notes[0].endswith(f"read as blank, in hyperedges: {blanks}")
 
 

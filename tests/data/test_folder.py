@@ -56,7 +56,7 @@ def test_counts_become_shares_and_a_blank_row_is_unlabelled(load):
         'vertex,x,y,z\na,"2,000","1,000.0",0\nb,"2,000,000",1000000,1 000 000\n',
         "vertex;x;y;z\na;2.000;1.000,0;0\nb;2\u00a0000;1000;1.000\n",
         ",vertex,x,y,z\n0,a,2,1,0\n1,b,2,1,1\n",
-        "vertex,x,y,z\na,２,１,−0\nb,０．５,２５％,.25\n",
+        "vertex,x,y,z\na,２,１,０\nb,０．５,２５％,.25\n",
         "x,y,z,vertex\n2,1,0,a\n2,1,1,b",
     ],
 )
