@@ -37,8 +37,8 @@ def main(command: str, arguments: list[str]) -> None:
     with outputs.staged() as scratch:
         write_exported(model, dataset, checkpoint, scratch)
     print_line(
-        f"Exported {model.settings.method} to {out}, with all of {dataset.name}: "
-        f"{len(dataset.vertices):,} vertices, their text and their labels"
+        f"Exported {model.settings.method} to {out}, with a copy of {dataset.name} "
+        f"({len(dataset.vertices):,} vertices) that includes any text and labels"
     )
     if given.register is not None:
         uri = register(given.register, [out / name for name in FILES], model.settings, dataset)

@@ -12,7 +12,12 @@ from mlflow.exceptions import MlflowException
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
-from softdhn.tracking.connection import environment_defaults, sqlite_file, without_password
+from softdhn.tracking.connection import (
+    NO_PROGRESS_BAR,
+    environment_defaults,
+    sqlite_file,
+    without_password,
+)
 from softdhn.tracking.exported import checkpoint_and_dataset
 from softdhn.tracking.store import asking_store, open_store, tracking_uri
 
@@ -74,5 +79,8 @@ def _download(uri: str) -> Path:
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     failure = f"cannot fetch {without_password(uri)} with the MLflow store"
     # For models:/, MLflow ignores a store that is given as an argument.
-    with asking_store(failure), environment_defaults({"MLFLOW_TRACKING_URI": store}):
+    with (
+        asking_store(failure),
+        environment_defaults({"MLFLOW_TRACKING_URI": store} | NO_PROGRESS_BAR),
+    ):
         return Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder))

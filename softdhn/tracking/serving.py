@@ -32,8 +32,9 @@ class ServedModel(PythonModel):
         self._known = self._model.predict(self._dataset)
         self._lock = threading.Lock()  # a server calls from several threads
 
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
-        # MLflow takes annotations here for a schema, and would enforce them.
+    def predict(
+        self, context: PythonModelContext, model_input: pd.DataFrame, params: Any = None
+    ) -> pd.DataFrame:
         try:
             return self._answer(model_input)
         except InputError as error:  # a server shows only its own kind of error without a trace
