@@ -12,8 +12,8 @@ from softdhn.metrics import HIGHER_IS_BETTER, LABELS
 SIGNIFICANCE = 0.05
 FEWEST_SPLITS_FOR_A_TIE = 5  # with fewer, the test misses even a large difference
 TASK_AXIS = "data.learn_from"
-# Errors of the vertices' histograms, where the test part is of something else.
-_OF_THE_HISTOGRAMS = ("true_mse_x100", "expected_mse_x100")
+# How results.csv begins the errors of the vertices' histograms, where the test is of other things.
+_OF_THE_HISTOGRAMS = ("true_", "expected_")
 
 Verdict = Literal["best", "worse", "tied", "undecided"]
 
@@ -84,7 +84,7 @@ class Comparison(NamedTuple):
 
 def described(metric: str) -> str:
     """A column of results.csv in words, such as "test W₁"."""
-    if metric in _OF_THE_HISTOGRAMS:
+    if metric.startswith(_OF_THE_HISTOGRAMS):
         kind, _, name = metric.partition("_")
         return f"{kind} {LABELS[name]}"
     return f"test {LABELS[metric]}"
@@ -95,8 +95,7 @@ def contests(results: pd.DataFrame) -> Iterator[Contest]:
     found = [
         (dataset, task, metric, part)
         for (dataset, task), part in results.groupby(["dataset", "learn_from"], sort=False)
-        for metric in (part["main_metric"].iloc[0], *_OF_THE_HISTOGRAMS)
-        if metric in part and part[metric].notna().any()
+        for metric in _shown_metrics(part)
     ]
     has_metrics = len({metric for _, _, metric, _ in found}) > 1
     for dataset, task, metric, part in found:
@@ -120,10 +119,17 @@ def compare(results: pd.DataFrame, axes: Sequence[str]) -> Comparison:
         for point, part in fits.groupby("point", sort=False):
             name = point if point and len(everything) == 1 else title + f", {point}" * bool(point)
             scores = part.pivot(index="split", columns="row", values=metric)
-            size = "" if metric in _OF_THE_HISTOGRAMS else _test_size(part)
+            size = "" if metric.startswith(_OF_THE_HISTOGRAMS) else _test_size(part)
             entries = _entries(scores, metric in HIGHER_IS_BETTER)
             columns[name] = Column(metric, size, entries, expected)
     return Comparison(corner, list(results["row"].unique()), columns, results["split"].nunique())
+
+
+def _shown_metrics(fits: pd.DataFrame) -> list[str]:
+    measured = fits.dropna(axis=1, how="all").columns
+    error = "w1" if "expected_w1" in measured else "mse_x100"
+    wanted = [fits["main_metric"].iloc[0], *(kind + error for kind in _OF_THE_HISTOGRAMS)]
+    return [metric for metric in wanted if metric in measured]
 
 
 def _point_name(point: pd.Series) -> str:

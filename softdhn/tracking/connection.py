@@ -1,9 +1,10 @@
 """Reaching a database or a server: giving up in seconds, and never showing its password."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import sqlalchemy
@@ -12,7 +13,6 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from softdhn.errors import InputError
 
 TIMEOUT_SECONDS = 10
-NO_PROGRESS_BAR = {"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false"}  # it prints once per file
 _PASSWORD = re.compile(r"(://[^/:\s]*:)\S*(?=@)|((?:password|pwd)(?:=|%3D))[^&;\s]*", re.I)
 
 
@@ -28,10 +28,23 @@ def environment_defaults(values: Mapping[str, object]) -> Iterator[None]:
             os.environ.pop(name, None)
 
 
-def few_retries(timeout: int | None = TIMEOUT_SECONDS) -> AbstractContextManager[None]:
-    """By default MLflow tries a dead server for four minutes."""
-    limits = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": 1, "MLFLOW_HTTP_REQUEST_TIMEOUT": timeout}
-    return environment_defaults(limits)
+@contextmanager
+def brief_and_silent(timeout: int | None = TIMEOUT_SECONDS) -> Iterator[None]:
+    """MLflow would try a dead server for four minutes, log tracebacks, and print its whole URI."""
+    options = {
+        "MLFLOW_HTTP_REQUEST_MAX_RETRIES": 1,
+        "MLFLOW_HTTP_REQUEST_TIMEOUT": timeout,
+        "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+        "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    }
+    log = logging.getLogger("mlflow")
+    level = log.level
+    log.setLevel(logging.CRITICAL)
+    try:
+        with environment_defaults(options):
+            yield
+    finally:
+        log.setLevel(level)
 
 
 def without_password(text: str) -> str:
@@ -45,6 +58,8 @@ def reason(error: BaseException) -> str:
         if isinstance(cause, OSError) or isinstance(error, DBAPIError):
             shown = cause
         error = cause
+    if getattr(shown, "sqlite_errorname", "") == "SQLITE_READONLY_DBMOVED":
+        return "its file was moved or deleted"
     text = getattr(shown, "strerror", None) or str(shown).strip() or type(shown).__name__
     return without_password(text.splitlines()[0])[:300]
 

@@ -17,7 +17,7 @@ from softdhn.errors import InputError
 from softdhn.model.model import Model
 from softdhn.networks.registry import is_class_path
 from softdhn.shipped import ROOT
-from softdhn.tracking.connection import NO_PROGRESS_BAR, environment_defaults
+from softdhn.tracking.connection import brief_and_silent
 from softdhn.tracking.serving import CHECKPOINT, DATASET, FORMAT, signature
 
 SCRIPT = Path(__file__).with_name("softdhn_model.py")
@@ -29,7 +29,7 @@ def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Pat
     first_rows = next(iter(model.outcome(dataset).predictions))
     network = model.settings.model.network
     own_network = {"network": network} if is_class_path(network) else {}
-    with tempfile.TemporaryDirectory() as scratch, environment_defaults(NO_PROGRESS_BAR):
+    with tempfile.TemporaryDirectory() as scratch, brief_and_silent():
         carried = Path(scratch)
         shutil.copyfile(checkpoint, carried / CHECKPOINT)
         save_dataset(dataset, carried / DATASET)

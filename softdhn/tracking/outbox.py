@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from mlflow.exceptions import MlflowException
 
-from softdhn.tracking.connection import TIMEOUT_SECONDS, few_retries, reason
+from softdhn.tracking.connection import TIMEOUT_SECONDS, brief_and_silent, reason
 
 RETRY_AFTER_SECONDS = 60.0
 
@@ -35,7 +35,7 @@ class Outbox:
             what, write = self._waiting[0]
             try:
                 # A server may take long to answer an upload.
-                with few_retries(None if what == "files" else TIMEOUT_SECONDS):
+                with brief_and_silent(None if what == "files" else TIMEOUT_SECONDS):
                     write()
             except Exception as error:  # each kind of store fails in its own way
                 self.failure = reason(error)

@@ -13,7 +13,6 @@ from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
 from softdhn.tracking.connection import (
-    NO_PROGRESS_BAR,
     environment_defaults,
     sqlite_file,
     without_password,
@@ -81,6 +80,6 @@ def _download(uri: str) -> Path:
     # For models:/, MLflow ignores a store that is given as an argument.
     with (
         asking_store(failure),
-        environment_defaults({"MLFLOW_TRACKING_URI": store} | NO_PROGRESS_BAR),
+        environment_defaults({"MLFLOW_TRACKING_URI": store}),
     ):
         return Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder))

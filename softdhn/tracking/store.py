@@ -1,6 +1,5 @@
 """Opening MLflow's store: creating it safely, and migrating one with an older schema."""
 
-import logging
 import os
 import shutil
 import sqlite3
@@ -24,7 +23,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.tracking.connection import (
     TIMEOUT_SECONDS,
-    few_retries,
+    brief_and_silent,
     reason,
     require_database,
     sqlite_file,
@@ -61,9 +60,8 @@ def asking_store(
     failure: str = "cannot open the MLflow store", timeout: int | None = TIMEOUT_SECONDS
 ) -> Iterator[None]:
     """For requests that the work cannot do without: a failure is one line, within seconds."""
-    logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # its errors are also raised
     try:
-        with few_retries(timeout):
+        with brief_and_silent(timeout):
             yield
     except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError, ImportError) as error:
         uri = tracking_uri()

@@ -58,6 +58,16 @@ def test_a_benchmark_gives_what_fit_gives(softdhn_cli, store):
     assert f"{table['test_size'][0]} vertices" in printed
 
 
+def test_what_is_known_can_be_an_axis(softdhn_cli):
+    tasks = ["vertices", "hyperedges", "counts"]
+    printed = softdhn_cli(*BASE, "--methods", "mix-dhn", "--splits", 1, "--data.learn_from", *tasks)
+    table = results().set_index("learn_from")
+    for task, metric in zip(tasks, ["mse_x100", "true_mse_x100", "expected_w1"], strict=True):
+        assert f"{table.loc[task, metric]:.{3 if task == 'counts' else 2}f} *" in printed
+    assert table.loc["counts", ["log_loss", "rps", "prior_log_loss"]].notna().all()
+    assert table["test_unit"].nunique() == 3
+
+
 def test_only_what_changed_is_run_again(softdhn_cli, store, folder):
     def fits_after(*options):
         softdhn_cli(*BASE, "--methods", "kl-dhn", "--splits", 1, *options)

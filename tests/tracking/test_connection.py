@@ -2,7 +2,9 @@
 
 import shutil
 import socket
+import threading
 import traceback
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,7 @@ from softdhn.tracking.runs import TrackedRun, start_run
 from softdhn.tracking.store import open_store
 
 SECRET = "hunter2"
+BEGUN = Run(RunInfo("id", "1", "me", "RUNNING", 0, None, "active", "unused"), RunData())
 
 
 @pytest.fixture
@@ -70,8 +73,7 @@ def test_a_store_out_of_reach_is_one_line_without_the_password(
 
 def test_a_server_that_stops_gives_warnings_and_the_work_goes_on(dead_address, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:{SECRET}@{dead_address}")
-    begun = Run(RunInfo("id", "1", "me", "RUNNING", 0, None, "active", "s3://x"), RunData())
-    with pytest.warns(SoftdhnWarning) as caught, TrackedRun(open_store(), begun) as parent:
+    with pytest.warns(SoftdhnWarning) as caught, TrackedRun(open_store(), BEGUN) as parent:
         parent.log_results({"test/w1": 1.0})
         for _ in range(3):
             with start_run("a child", {}, parent.id) as child:
@@ -80,6 +82,29 @@ def test_a_server_that_stops_gives_warnings_and_the_work_goes_on(dead_address, m
     children, own = (str(each.message) for each in caught if each.category is SoftdhnWarning)
     assert own == "MLflow did not record the scores, status of run id: Connection refused"
     assert children.startswith("some fits go unrecorded") and SECRET not in children
+
+
+def test_a_server_that_answers_is_not_named_with_its_password(monkeypatch, capsys):
+    class Agreeable(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b'{"run": {"info": {"run_id": "id", "experiment_id": "1"}}}')
+
+        do_GET = do_POST
+
+    with HTTPServer(("127.0.0.1", 0), Agreeable) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            uri = f"http://me:{SECRET}@127.0.0.1:{server.server_port}"
+            monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+            with TrackedRun(open_store(), BEGUN) as tracked:
+                pass
+            assert tracked.is_recorded
+            assert SECRET not in "".join(capsys.readouterr())
+        finally:
+            server.shutdown()
 
 
 def test_an_experiment_is_chosen_by_its_id(store, monkeypatch):

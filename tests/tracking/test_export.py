@@ -1,9 +1,12 @@
+import importlib
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
 
 import mlflow.pyfunc
+import numpy as np
 import pandas as pd
 import pytest
 from mlflow.exceptions import MlflowException
@@ -11,7 +14,7 @@ from mlflow.pyfunc.scoring_server import invocations
 
 import softdhn
 from softdhn.cli import main
-from tests.samples import small_frames, write_folder
+from tests.samples import small_frames, with_label_table, write_folder
 
 PAPER = {"hyperedge": "new", "text": "w8 w9 w10", "links": ["p2", "p5", "not ours"]}
 QUICK = {"max_epochs": 5, "logger": False}
@@ -100,6 +103,46 @@ def test_a_bad_request_is_explained(served, rows, message):
     with pytest.raises(MlflowException, match=message) as refusal:
         served.predict(pd.DataFrame(rows))
     assert refusal.value.get_http_status_code() == 400
+
+
+def exported_and_loaded(dataset, method, *more, **options):
+    fitted = softdhn.fit(dataset, method, trainer=QUICK, out="fit", **options)
+    assert main(["export", "--ckpt_path", "fit/best.ckpt", "--out", "out", *more]) == 0
+    return fitted.predictions, mlflow.pyfunc.load_model("out")
+
+
+@pytest.mark.parametrize("learn_from", ["hyperedges", "counts"])
+def test_the_other_tasks_are_served_too(learn_from):
+    frames = with_label_table(small_frames()) if learn_from == "counts" else small_frames()
+    folder = write_folder(Path("small"), frames)
+    expected, served = exported_and_loaded(folder, "mix-dhn", data={"learn_from": learn_from})
+    pd.testing.assert_frame_equal(served.predict(expected[["vertex"]]), expected)
+    new = served.predict(pd.DataFrame([{"vertex": "0 newcomer", **PAPER}, {"vertex": "a0"}]))
+    assert new[["x", "y", "z"]].sum(axis=1).tolist() == pytest.approx([1, 1])
+    # The newcomer sorts first, so every other vertex has another number.
+    assert new.iloc[1, 2:].tolist() == pytest.approx(expected.iloc[0, 2:].tolist(), abs=0.02)
+
+
+def test_an_own_network_travels_and_a_request_brings_numbers_and_vectors(monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/own-network.md").read_text()
+    Path("carried_network.py").write_text(re.search("```python\n(.*?)```", page, re.S)[1])
+    frames = small_frames()
+    frames["hyperedges"] = frames["hyperedges"].assign(pages=np.arange(150) % 7)
+    frames["hyperedges"]["embedding"] = list(np.eye(3)[np.arange(150) % 3])
+    Path("small").mkdir()
+    for kind, frame in frames.items():
+        frame.to_parquet(f"small/{kind}.parquet", index=False)
+    network = "carried_network.TwoWay"
+    sys.path.insert(0, str(Path.cwd()))
+    exported_and_loaded("small", "kl-dhn", "--model.network", network, model={"network": network})
+    Path("carried_network.py").unlink()
+    monkeypatch.delitem(sys.modules, "carried_network")
+    importlib.invalidate_caches()
+
+    served = mlflow.pyfunc.load_model("out")
+    paper = {"vertex": "newcomer", **PAPER, "pages": 1.0, "embedding": [1.0, 0.0, 0.0]}
+    changes = [{}, {"pages": 6.0}, {"embedding": [0.0, 0.0, 1.0]}]
+    assert len({served.predict(pd.DataFrame([paper | c]))["x"][0] for c in changes}) == 3
 
 
 def test_versions_are_registered_and_load_by_uri(exported, store, softdhn_cli, refused):

@@ -52,7 +52,7 @@ def test_in_a_block_the_run_outlasts_the_trainer(store):
     assert (run.info.status, run.data.params) == ("KILLED", {"lr": "first"})
 
 
-def test_a_deleted_store_gives_one_warning_at_the_end(store):
+def test_a_deleted_store_gives_one_warning_at_the_end(store, capfd):
     with pytest.warns(SoftdhnWarning) as caught, start_run("a fit", {}) as logger:
         logger.log_hyperparams({"lr": 0.1})
         assert logger.is_recorded
@@ -61,7 +61,11 @@ def test_a_deleted_store_gives_one_warning_at_the_end(store):
         logger.log_results({"test/w1": 1.0})
         assert not logger.is_recorded
     [message] = [str(each.message) for each in caught if each.category is SoftdhnWarning]
-    assert f"did not record the curves, scores, status of run {logger.id}" in message
+    assert (
+        f"did not record the curves, scores, status of run {logger.id}: its file was moved"
+        in message
+    )
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_a_store_that_comes_back_gets_everything(store, monkeypatch, recwarn):
