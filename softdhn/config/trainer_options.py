@@ -33,7 +33,7 @@ def add_trainer_options(parser: LightningArgumentParser) -> None:
 
 def checked_options(options: Config) -> Config:
     """With every key and type checked, and no default filled in."""
-    options = plain(_parser(), _parsed(options))["trainer"]
+    options = plain(_parser(), _parsed(options)).get("trainer", {})
     for name in _COUNTS:
         if (count := options.get(name)) is not None and count < 1:
             raise InputError(f"trainer.{name} must be at least 1; got {count}")

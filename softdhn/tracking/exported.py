@@ -30,13 +30,13 @@ def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Pat
     network = model.settings.model.network
     own_network = {"network": network} if is_class_path(network) else {}
     with tempfile.TemporaryDirectory() as scratch, brief_and_silent():
-        carried = Path(scratch)
+        (carried := Path(scratch, "artifacts")).mkdir()
         shutil.copyfile(checkpoint, carried / CHECKPOINT)
         save_dataset(dataset, carried / DATASET)
         _copy_code(carried / "code", network if own_network else None)
         mlflow.pyfunc.save_model(
             str(folder),
-            python_model=str(SCRIPT),
+            python_model=shutil.copy(SCRIPT, scratch),  # MLflow would record our own path
             artifacts={path.name: path.as_uri() for path in carried.iterdir()},
             signature=signature(dataset, first_rows),
             pip_requirements=_requirements(),

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import mlflow.pyfunc
 import pandas as pd
 import pytest
 
@@ -12,6 +13,7 @@ from softdhn.documents import read_yaml
 from softdhn.experiments.identity import identity
 from softdhn.experiments.plan import read_plan
 from softdhn.experiments.sweep import read_sweep
+from softdhn.outputs import Outputs
 
 HERE = Path(__file__).parent
 
@@ -34,6 +36,15 @@ def samples(isolated, tmp_path):
 def test_a_checkpoint_predicts_what_it_did(name, dataset):
     predicted = softdhn.predict(f"{name}.ckpt", dataset)
     pd.testing.assert_frame_equal(predicted, pd.read_csv(f"{name}.csv"), atol=1e-3)
+
+
+def test_an_exported_model_answers_and_is_known_as_ours():
+    """The sample leaves out the copy of softdhn."""
+    expected = pd.read_csv("mix.csv")
+    answer = mlflow.pyfunc.load_model("exported").predict(expected[["vertex"]])
+    for predicted in (answer, softdhn.load_model("exported").predict()):
+        pd.testing.assert_frame_equal(predicted, expected, atol=1e-3, check_dtype=False)
+    Outputs(Path("exported"), ["MLmodel", "artifacts"])
 
 
 def test_a_checkpoint_keeps_its_radius(softdhn_cli):
