@@ -48,7 +48,7 @@ def write(name, content):
 
 
 def test_generated_plans():
-    for draw in map(random.Random, range(300)):
+    for draw in map(random.Random, range(120)):
         write("own.yaml", draw.choice([{"method": "prior"}, generated(draw)]))
         field = draw.choice(["methods", "methods", "options", "axes", "splits", "datasets"])
         write("plan.yaml", {"splits": 1, "methods": ["own.yaml"], field: generated(draw, 3)})

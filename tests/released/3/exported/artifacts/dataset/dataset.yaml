@@ -1,0 +1,3 @@
+format: 1
+generated: true
+text_weighting: tfidf

@@ -1,0 +1,34 @@
+channels:
+- conda-forge
+dependencies:
+- python=3.11.7
+- pip<=23.2.1
+- pip:
+  - filelock==4.7.0
+  - ijson==3.6.0
+  - jinja2==3.1.6
+  - joblib==1.6.0
+  - jsonargparse==4.54.0
+  - lightning==2.6.6
+  - matplotlib==3.11.2
+  - mlflow==3.18.2
+  - numpy==2.4.6
+  - openpyxl==3.1.5
+  - optuna==5.1.0
+  - pandas==3.1.2
+  - pooch==1.9.0
+  - pot==0.9.7.post1
+  - psutil==7.2.2
+  - pyarrow==26.0.1
+  - pydantic==2.14.4
+  - pyyaml==6.0.5
+  - requests==2.34.2
+  - rich==15.0.0
+  - scikit-learn==1.9.1
+  - scipy==1.17.1
+  - sqlalchemy==2.1.10
+  - torch-geometric==2.8.1
+  - torch==2.13.0
+  - torchmetrics==1.9.0
+  - typing-extensions==4.16.0
+name: mlflow-env

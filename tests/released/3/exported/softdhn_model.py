@@ -1,0 +1,13 @@
+"""The script that MLflow runs to load an exported model. Each export has a copy of it."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from mlflow.models import set_model
+
+# Last in the path, so that the carried copy is used only where softdhn is not installed.
+if (carried := Path(__file__).parent / "artifacts" / "code").is_dir():
+    sys.path.append(str(carried))
+
+set_model(import_module("softdhn.tracking.serving").ServedModel())
