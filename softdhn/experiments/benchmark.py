@@ -129,7 +129,7 @@ class Benchmark:
         self, cells: list[Cell], resolved: dict[str, Settings]
     ) -> dict[tuple[str, str], str]:
         """The metric that ranks the methods on each dataset and task. A chosen `monitor` wins."""
-        main_metrics = {}
+        main_metrics: dict[tuple[str, str], str] = {}
         for cell in sorted(cells, key=lambda cell: resolved[cell.entry].model.monitor != "dataset"):
             require_one_process(settings := resolved[cell.entry])
             problem = pose(settings, self.datasets[cell.dataset])

@@ -60,9 +60,9 @@ def signature(dataset: Dataset, predictions: pd.DataFrame) -> ModelSignature:
     kinds: dict[str, Any] = dict.fromkeys(own.numbers, "double")
     kinds |= dict.fromkeys(own.vectors, Array(DataType.double))
     kinds |= dict.fromkeys(("hyperedge", "text", "links"), "string")
-    inputs = [ColSpec("string", "vertex")]
+    inputs: list[Any] = [ColSpec("string", "vertex")]
     inputs += [ColSpec(kind, name, required=False) for name, kind in kinds.items()]
     shares = "float" if predictions.dtypes.iloc[-1] == "float32" else "double"
-    outputs = [ColSpec("string", name) for name in predictions.columns[:2]]
+    outputs: list[Any] = [ColSpec("string", name) for name in predictions.columns[:2]]
     outputs += [ColSpec(shares, name) for name in predictions.columns[2:]]
     return ModelSignature(Schema(inputs), Schema(outputs))
