@@ -100,7 +100,7 @@ def contests(results: pd.DataFrame) -> Iterator[Contest]:
     has_metrics = len({metric for _, _, metric, _ in found}) > 1
     for dataset, task, metric, part in found:
         title = dataset + f" from {task}" * (results["learn_from"].nunique() > 1)
-        title += f" ({described(metric).removeprefix('test ')})" * has_metrics
+        title += f" ({described(metric)})" * has_metrics
         yield Contest(title, metric, part.dropna(subset=metric))
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 
-from softdhn.experiments.comparison import Column, Comparison, Entry
+from softdhn.experiments.comparison import SIGNIFICANCE, Column, Comparison, Entry
 
 _MARKS = {"tied": " †", "undecided": " ?"}
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
@@ -50,8 +50,15 @@ def _entry_text(entry: Entry, metric: str, splits: int) -> str:
     notes = [f"{entry.splits} of {splits}"] * (entry.splits < splits)
     if not math.isnan(entry.p_value):
         text += _MARKS.get(entry.verdict, "")
-        notes.append("p ≤ 0.001" if entry.p_value <= 0.001 else f"p = {entry.p_value:.2g}")
+        notes.append(_p_text(entry.p_value))
     return text + f" ({', '.join(notes)})" * bool(notes)
+
+
+def _p_text(p_value: float) -> str:
+    if p_value <= 0.001:
+        return "p ≤ 0.001"
+    digits = 4 if round(p_value, 3) == SIGNIFICANCE else 2  # enough to show which side it is on
+    return f"p = {p_value:.{digits}g}"
 
 
 def markdown(comparison: Comparison) -> str:

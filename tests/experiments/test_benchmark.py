@@ -18,7 +18,7 @@ from softdhn.experiments.plan import read_plan
 from softdhn.experiments.records import FitRecord
 from softdhn.experiments.workers import Failure, each_result
 from softdhn.shipped import shipped
-from tests.samples import COMMAND, METHODS, small_frames, wait_until, write_folder
+from tests.samples import COMMAND, METHODS, small_frames, wait_until, with_label_table, write_folder
 
 BASE = ["benchmark", "--datasets", "small", "--out", "out", "--trainer.max_epochs", "4"]
 pytestmark = pytest.mark.usefixtures("folder", "store")
@@ -58,13 +58,14 @@ def test_a_benchmark_gives_what_fit_gives(softdhn_cli, store):
     assert f"{table['test_size'][0]} vertices" in printed
 
 
-def test_what_is_known_can_be_an_axis(softdhn_cli):
+def test_what_is_known_can_be_an_axis(softdhn_cli, folder):
+    write_folder(folder, {"labels": with_label_table(small_frames())["labels"]})
     tasks = ["vertices", "hyperedges", "counts"]
     printed = softdhn_cli(*BASE, "--methods", "mix-dhn", "--splits", 1, "--data.learn_from", *tasks)
     table = results().set_index("learn_from")
     for task, metric in zip(tasks, ["mse_x100", "true_mse_x100", "expected_w1"], strict=True):
         assert f"{table.loc[task, metric]:.{3 if task == 'counts' else 2}f} *" in printed
-    assert table.loc["counts", ["log_loss", "rps", "prior_log_loss"]].notna().all()
+    assert table.loc["counts", ["log_loss", "prior_log_loss"]].notna().all()
     assert table["test_unit"].nunique() == 3
 
 

@@ -57,7 +57,7 @@ def test_each_task_has_its_own_columns(tmp_path):
         ignore_index=True,
     ).assign(**{"data.learn_from": lambda frame: frame["learn_from"]})
     header, _, *rows = (line.split(" | ") for line in lines(table, ["data.learn_from"])[:5])
-    assert header[1:3] == ["d from vertices (100 × MSE)", "d from hyperedges (W₁)"]
+    assert header[1:3] == ["d from vertices (test 100 × MSE)", "d from hyperedges (test W₁)"]
     assert rows == [
         ["| a", "**2.00**", "**0.500**", "**4.00**", "**5.00** |"],
         ["| b", "3.00", "", "", " |"],
