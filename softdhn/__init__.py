@@ -23,11 +23,13 @@ if TYPE_CHECKING:
     from softdhn.model.loading import load_model as load_model
     from softdhn.model.loading import predict as predict
     from softdhn.networks.base import Network as Network
+    from softdhn.profiles.job import profile as profile
     from softdhn.tasks.histograms.datamodule import HypergraphDataModule as HypergraphDataModule
     from softdhn.tasks.histograms.module import HistogramModule as HistogramModule
 
 _HOMES = {
     "fit": "api",
+    "profile": "profiles.job",
     "predict": "model.loading",
     "explain": "model.loading",
     "load_model": "model.loading",

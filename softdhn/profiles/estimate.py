@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.profiles.words import Nouns
 
@@ -16,13 +17,21 @@ class Trust(NamedTuple):
     """How good a result is, in plain words.
 
     Attributes:
+        basis: What was known, and what was done with it.
         accuracies: The share of topics that the model gets right, and that the baseline does.
     """
 
+    basis: str
     headline: str
-    details: list[str]
+    details: tuple[str, ...] = ()
     is_poor: bool = False
     accuracies: tuple[float, float] | None = None
+
+    def no_better_than(self, baseline: str) -> "Trust":
+        headline = f"This is no better than {baseline}, as far as can be told."
+        return self._replace(
+            headline=headline, details=(self.headline, *self.details), is_poor=True
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +42,7 @@ class Estimate:
         radii: For 9 in 10 vertices, W₁ to the true histogram is at most this. NaN if unknown.
         hyperedge_shares: The known topics as they are, and the chances of each for the rest.
         held_out: For each known hyperedge in turn, the chances from a model that did not see it.
+        settings: Those of the final fit, if there was one.
     """
 
     dataset: Dataset
@@ -43,6 +53,7 @@ class Estimate:
     metrics: dict[str, float] = field(default_factory=dict)
     hyperedge_shares: np.ndarray | None = None
     held_out: np.ndarray | None = None
+    settings: Settings | None = None
 
     @property
     def bin_names(self) -> list[str]:

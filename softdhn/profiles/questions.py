@@ -7,12 +7,12 @@ import pandas as pd
 
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.suggestions import most_helpful, most_varied
-from softdhn.profiles.tables import known_topics, likeliest, member_names, titles
+from softdhn.profiles.tables import abstracts, known_topics, likeliest, member_names, titles
 
 MOST_DOUBTED = 10
 DOUBT = 0.5  # how much likelier another topic must be than the known one
 FEWEST_EXAMPLES = 5  # with fewer of a topic, the model cannot judge them
-LONGEST_TEXT = 600  # characters in a spreadsheet's cell
+LONGEST_TEXT = 1000  # characters in a spreadsheet's cell
 
 
 class Questions(NamedTuple):
@@ -57,7 +57,7 @@ def _most_doubted(given: np.ndarray, chances: np.ndarray) -> np.ndarray:
 
 def _form(estimate: Estimate, hyperedges: np.ndarray, chances: np.ndarray) -> pd.DataFrame:
     """A table to fill in. The blank `topic` is next to what one needs to decide it."""
-    dataset, text = estimate.dataset, estimate.dataset.hyperedge_attributes.text
+    dataset = estimate.dataset
     columns = {
         "hyperedge": dataset.hyperedges[hyperedges],
         "title": titles(dataset).array[hyperedges],
@@ -66,8 +66,6 @@ def _form(estimate: Estimate, hyperedges: np.ndarray, chances: np.ndarray) -> pd
         "confidence": chances.max(1).round(2) if chances.shape[1] else np.nan,
         "topic": pd.array([None] * len(hyperedges), dtype=str),
         "members": pd.array(member_names(dataset, hyperedges), dtype=str),
+        "text": pd.array(abstracts(dataset, hyperedges, LONGEST_TEXT), dtype=str),
     }
-    if text is not None:
-        start = text.iloc[hyperedges].str[:LONGEST_TEXT]
-        columns["text"] = start.str.replace(r"\s+", " ", regex=True).array
     return pd.DataFrame(columns)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 
@@ -18,11 +19,16 @@ class Profiles:
     Attributes:
         summary: What was known, what was done and how good the result is, in plain words.
         metrics: The figures of metrics.json.
+        notes: What was read, merged and dropped on import.
+        files: What was written, by its usual name: "to_label.csv" may lead to to_label-2.csv.
     """
 
     def __init__(self, estimate: Estimate, questions: Questions, summary: str) -> None:
         self._estimate, self._questions = estimate, questions
-        self.summary, self.metrics = summary, estimate.metrics
+        self.summary = summary
+        self.metrics = {key: float(value) for key, value in estimate.metrics.items()}
+        self.notes = list(estimate.dataset.notes)
+        self.files: dict[str, Path] = {}
 
     def __repr__(self) -> str:
         return self.summary

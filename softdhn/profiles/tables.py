@@ -51,7 +51,9 @@ def hyperedge_table(estimate: Estimate) -> pd.DataFrame | None:
 
 def likeliest(shares: np.ndarray, names: list[str]) -> pd.Series:
     """The name of each row's largest share; blank for a row of zeros."""
-    places = np.where(shares.any(1), shares.argmax(1), -1) if names else np.full(len(shares), -1)
+    places = (
+        np.where(shares.any(1), shares.argmax(1), -1) if shares.size else np.full(len(shares), -1)
+    )
     return pd.Series(pd.array(names, dtype=str).take(places, allow_fill=True))
 
 
@@ -71,6 +73,17 @@ def titles(dataset: Dataset) -> pd.Series:
         lambda cut: cut.str.replace(r"\s+\S*$", "", regex=True) + "…",
     )
     return names.mask((names == pd.Series(dataset.hyperedges)) & text.notna(), start)
+
+
+def abstracts(dataset: Dataset, hyperedges: np.ndarray, longest: int) -> list[str]:
+    """The start of each one's text, on one line and without its name."""
+    if (text := dataset.hyperedge_attributes.text) is None:
+        return [""] * len(hyperedges)
+    pairs = zip(text.iloc[hyperedges].fillna(""), dataset.hyperedge_names[hyperedges], strict=True)
+    return [
+        " ".join(own.removeprefix(f"{name} ").split())[:longest] if own != name else ""
+        for own, name in pairs
+    ]
 
 
 def member_names(dataset: Dataset, hyperedges: np.ndarray) -> list[str]:

@@ -36,3 +36,10 @@ class Nouns(NamedTuple):
         is_rated = dataset.bins is not None and dataset.bins.are_ordered
         vertex, hyperedge = dataset.card.nouns or ("member", "group")
         return cls(*map(Noun.of, (vertex, hyperedge, "rating" if is_rated else "topic")))
+
+
+def in_ten(share: float) -> str:
+    """Such as "8 in 10". Near the ends, tenths would round to all or none."""
+    if 0.1 <= share <= 0.92:
+        return f"{round(10 * share)} in 10"
+    return f"{min(max(round(100 * share), 1), 99)} in 100"

@@ -29,7 +29,9 @@ PAPERS = {
     "=p7": (["twin-2"], '=SUM(A1) and "spores", counted', [0.3, 0.3, 0.4]),
     "p8": (["7"], "What we call lichen", "name"),
 }
-TRUST = Trust("About 8 in 10 papers get the right topic.", ["A detail."], False, (0.8, 0.4))
+TRUST = Trust(
+    "Basis.", "About 8 in 10 papers get the right topic.", ("A detail.",), False, (0.8, 0.4)
+)
 
 
 def papers_dataset(with_topics=True):
@@ -78,7 +80,7 @@ def with_many_topics(count=130):
 
 def from_nothing():
     dataset = papers_dataset(with_topics=False)
-    trust = Trust("No topic is known yet.", [])
+    trust = Trust("Basis.", "No topic is known yet.")
     return Estimate(dataset, "nothing", np.empty((6, 0)), np.full(6, np.nan), trust)
 
 
@@ -91,7 +93,7 @@ def from_ratings():
         nouns=("item", "rater"),
     )
     shares = np.array([[0.1, 0.4, 0.5], [0.4, 0.0, 0.6], [0.7, 0.2, 0.1]])
-    return Estimate(dataset, "ratings", shares, np.full(3, 0.5), Trust("Good.", []))
+    return Estimate(dataset, "ratings", shares, np.full(3, 0.5), TRUST)
 
 
 def from_histograms():
@@ -100,7 +102,7 @@ def from_histograms():
         labels=pd.DataFrame({"vertex": ["a"], "red": [3], "blue": [1]}),
     )
     shares = np.array([[0.75, 0.25], [0.5, 0.5]])
-    return Estimate(dataset, "histograms", shares, np.array([0, 0.2]), Trust("Good.", []))
+    return Estimate(dataset, "histograms", shares, np.array([0, 0.2]), TRUST)
 
 
 def profiles_of(estimate, suggest=50):

@@ -13,7 +13,7 @@ from tests.profiles.samples import HOSTILE, profiles_of
 
 
 def written(estimate, path=Path("explorer.html")):
-    write_explorer(path, contents.contents(estimate, Questions.of(estimate, 50), "labels.csv"))
+    write_explorer(path, contents.contents(estimate, Questions.of(estimate, 50)))
     return path
 
 
@@ -111,7 +111,7 @@ def test_labelling_by_keyboard_survives_a_reload(visit):
     page.keyboard.type("Liverworts 2\n")
     page.keyboard.type("FERNS\n")
     expect(page.get_by_role("status")).to_have_text("4 of 4 labelled")
-    saved = downloaded(page, "Save labels.csv")
+    saved = downloaded(page, "Save")
     assert saved["topic"].tolist() == ["moss", asked["guess"][1], "Liverworts 2", "ferns"]
     assert saved["hyperedge"].str.removeprefix("'").tolist() == asked["hyperedge"].tolist()
 
@@ -180,7 +180,7 @@ def test_every_view_fits_a_phone(visit, sample):
 def test_past_a_limit_the_page_holds_the_most_active(monkeypatch, limit, value, held):
     monkeypatch.setattr(contents, f"MOST_{limit}", value)
     estimate = samples.from_topics()
-    people = contents.contents(estimate, Questions.of(estimate, 0), "")["people"]
+    people = contents.contents(estimate, Questions.of(estimate, 0))["people"]
     assert people["ids"] == ["007", "7", "NA", "a&b?c#d", "twin-1"][:held]
 
 

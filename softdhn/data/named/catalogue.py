@@ -37,6 +37,7 @@ class Entry(NamedTuple):
     val_size: float = 1000
     is_large: bool = False
     graphs_folder: str | None = None  # if PyTorch Geometric fetches it
+    nouns: tuple[str, str] | None = ("author", "paper")
 
 
 def _converted(convert: Callable[..., Source], **options: Any) -> Loader:
@@ -51,7 +52,8 @@ def _authors(description: str) -> Entry:
 
 
 def _graphs(load: Callable[..., Dataset], folder: str, description: str) -> Entry:
-    return Entry(partial(load, folder=folder), description, val_size=0.1, graphs_folder=folder)
+    read = partial(load, folder=folder)
+    return Entry(read, description, val_size=0.1, graphs_folder=folder, nouns=None)
 
 
 CATALOGUE = {
@@ -72,7 +74,10 @@ CATALOGUE = {
     "acm-100k": _authors("100,376 ACM papers"),
     "arxiv-64k": _authors("63,660 arXiv papers, with words"),
     "amazon-office": Entry(
-        _converted(published.amazon_office), "Star ratings of office products", is_large=True
+        _converted(published.amazon_office),
+        "Star ratings of office products",
+        is_large=True,
+        nouns=("item", "rater"),
     ),
     "planetoid-cora": _graphs(planetoid, "Cora", "An ordinary graph: papers and citations"),
     "planetoid-citeseer": _graphs(planetoid, "CiteSeer", "An ordinary graph: papers and citations"),
@@ -92,7 +97,10 @@ def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
     """
     if isinstance(name_or_path, str) and (entry := _entry(name := name_or_path.lower())):
         card = Card(
-            description=entry.description, train_size=entry.train_size, val_size=entry.val_size
+            description=entry.description,
+            train_size=entry.train_size,
+            val_size=entry.val_size,
+            nouns=entry.nouns,
         )
         cache = DiskCache.of(name, checksums(name)) if entry.is_large else DiskCache()
         return _cached(cache, partial(entry.load, name, card))

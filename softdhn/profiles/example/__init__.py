@@ -14,7 +14,8 @@ from softdhn.outputs import Outputs
 EXPORT, TOPICS = "generated-export.csv", "topics.csv"
 GROUP_SIZE = 12  # authors who often write together
 REFERENCES = 3
-ON_TOPIC = 0.5  # the chance that a phrase or a reference is of the paper's own topic
+# The chance that a phrase or a reference is held to the paper's own topic.
+IN_TITLE, IN_ABSTRACT, IN_REFERENCE = 0.8, 0.3, 0.3
 
 
 class Example(NamedTuple):
@@ -42,13 +43,18 @@ def generate(authors: int = 600, papers: int = 1200) -> Example:
     people = [_person(words, chance) for _ in range(authors)]
     teams, topics = _teams_and_topics(authors, papers, len(names))
     earlier: list[list[str]] = [[] for _ in names]  # as they are cited, by topic
-    rows = []
+    rows, taken = [], set()
     for number, (team, topic) in enumerate(zip(teams, topics, strict=True)):
-        title = _filled(chance.choice(words["titles"]), words, topic, 0.85, chance)
+        title = ""
+        while not title or title in taken:
+            title = _filled(chance.choice(words["titles"]), words, topic, IN_TITLE, chance)
+        taken.add(title)
         sentences = sorted(chance.sample(words["sentences"], 4), key=words["sentences"].index)
         year = 2010 + 15 * number // papers
         short = [f"{people[author][0]} {people[author][1][0]}." for author in team]
-        shelves = [earlier[_mostly(topic, len(names), ON_TOPIC, chance)] for _ in range(REFERENCES)]
+        shelves = [
+            earlier[_mostly(topic, len(names), IN_REFERENCE, chance)] for _ in range(REFERENCES)
+        ]
         rows.append(
             {
                 "Authors": "; ".join(short),
@@ -59,9 +65,11 @@ def generate(authors: int = 600, papers: int = 1200) -> Example:
                 "Source title": "Generated Ocean Letters",
                 "Volume": year - 2009,
                 "Page start": number + 1,
-                "Abstract": " ".join(_filled(s, words, topic, ON_TOPIC, chance) for s in sentences),
+                "Abstract": " ".join(
+                    _filled(s, words, topic, IN_ABSTRACT, chance) for s in sentences
+                ),
                 "References": "; ".join(chance.choice(shelf) for shelf in shelves if shelf),
-                "EID": f"generated-{number + 1:04}",
+                "EID": f"2-s2.0-{number + 1:04}",
             }
         )
         earlier[topic].append(

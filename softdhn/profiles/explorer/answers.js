@@ -1,6 +1,6 @@
 // The topics that the reader has given, kept in the browser until they are saved as a file.
 
-import { data, fold, topics } from "./data.js";
+import { data, fold } from "./data.js";
 import { downloadCsv } from "./dom.js";
 
 const STORAGE_KEY = `softdhn:${data.key}`;
@@ -23,7 +23,7 @@ load();
 /** The dataset's topics, and then the reader's new ones. */
 export function topicNames() {
   const given = data.questions.flatMap((question) => answers.get(question.id) ?? []);
-  return [...new Set([...topics.map((topic) => topic.name), ...given])];
+  return [...new Set([...data.topicNames, ...given])];
 }
 
 /** The topic that is spelled like `typed`, or else `typed` as a new one. @param {string} typed */

@@ -19,6 +19,8 @@ interface Contents {
   people: People;
   papers: Papers;
   questions: Question[];
+  /** Also where too few are known for any `topics`. */
+  topicNames: string[];
   /** The name under which the answers are saved. */
   answersFile: string;
 }

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from softdhn.data.dataset import Dataset
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.questions import Questions
-from softdhn.profiles.tables import known_topics, member_names, titles
+from softdhn.profiles.tables import abstracts, known_topics, member_names, titles
 
 WHOLE = 10_000
 MOST_VERTICES = 100_000
@@ -22,7 +22,7 @@ SECOND_GUESS = 0.25  # from which it is shown beside the first
 _DOI = r"10\.\d{4,9}/\S+"
 
 
-def contents(estimate: Estimate, questions: Questions, answers_file: str) -> dict[str, Any]:
+def contents(estimate: Estimate, questions: Questions) -> dict[str, Any]:
     dataset, trust = estimate.dataset, estimate.trust
     memberships = _listed_memberships(estimate)
     vertices = _vertices_that_fit(estimate, memberships)
@@ -37,7 +37,7 @@ def contents(estimate: Estimate, questions: Questions, answers_file: str) -> dic
         "totals": {"people": len(dataset.vertices), "papers": len(dataset.hyperedges)},
         "trust": {
             "headline": trust.headline,
-            "details": trust.details,
+            "details": [*trust.details, trust.basis],
             "isPoor": trust.is_poor,
             "accuracies": trust.accuracies,
         },
@@ -54,7 +54,8 @@ def contents(estimate: Estimate, questions: Questions, answers_file: str) -> dic
         },
         "papers": _papers(estimate, hyperedges),
         "questions": _questions(estimate, questions),
-        "answersFile": answers_file,
+        "topicNames": dataset.bins.names if dataset.bins else [],
+        "answersFile": f"topics-after-{estimate.is_known.sum()}.csv",
     }
 
 
@@ -113,16 +114,11 @@ def _dois(dataset: Dataset) -> pd.Series:
 def _questions(estimate: Estimate, questions: Questions) -> list[dict[str, Any]]:
     dataset, chances = estimate.dataset, questions.chances
     asked = np.concatenate([questions.suggested, questions.doubted])
-    headings, text = titles(dataset).iloc[asked], dataset.hyperedge_attributes.text
-    bodies = [""] * len(asked) if text is None else text.iloc[asked].fillna("")
     columns = {
         "id": dataset.hyperedges[asked],
-        "title": headings,
+        "title": titles(dataset).iloc[asked],
         "people": member_names(dataset, asked),
-        "text": [
-            body.removeprefix(title).lstrip(". \n")[:LONGEST_TEXT]
-            for title, body in zip(headings, bodies, strict=True)
-        ],
+        "text": abstracts(dataset, asked, LONGEST_TEXT),
         "guesses": [guesses[:GUESSES] for guesses in _largest(chances, chances > 0)],
         "given": known_topics(dataset).iloc[asked].fillna(""),
     }

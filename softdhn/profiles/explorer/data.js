@@ -1,7 +1,8 @@
 // The page's data, and the questions that the views ask of it.
 
 const packed = atob(document.getElementById("contents")?.textContent ?? "");
-const bytes = new Uint8Array(packed.length).map((_, place) => packed.charCodeAt(place));
+const bytes = new Uint8Array(packed.length);
+for (let place = 0; place < bytes.length; place++) bytes[place] = packed.charCodeAt(place);
 const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
 
 /** @type {Contents} */
@@ -94,6 +95,18 @@ export function ranking(chosen, leftOut) {
     .filter((person) => !leftOut?.has(person) && (!chosen.length || scores[person] > 0))
     .sort((a, b) => scores[b] - scores[a]);
   return { order, scores, shares };
+}
+
+/** The first three of a topic's ranking, without the time that sorting takes. @param {number} topic */
+export function leadersIn(topic) {
+  const work = (/** @type {number} */ person) => shareOf(person, topic) * people.counts[person];
+  /** @type {number[]} */
+  let leaders = [];
+  for (const person of everyone) {
+    if (work(person) <= (leaders.length < 3 ? 0 : work(leaders[2]))) continue;
+    leaders = [...leaders, person].sort((a, b) => work(b) - work(a)).slice(0, 3);
+  }
+  return leaders;
 }
 
 /** The others, most alike first, as lookup.py finds them. @param {number} person */

@@ -1,6 +1,6 @@
 // The overview of the topics, and the list of people that a search finds.
 
-import { data, everyone, find, people, ranking, sum, topics } from "./data.js";
+import { data, everyone, find, leadersIn, people, sum, topics } from "./data.js";
 import { address, longList, make } from "./dom.js";
 import {
   bar,
@@ -82,7 +82,7 @@ function topicsCard() {
   /** @param {number} topic */
   function row(topic) {
     const { name, expected, known } = topics[topic];
-    const leaders = data.positions ? [] : ranking([topic]).order.slice(0, 3);
+    const leaders = data.positions ? [] : leadersIn(topic);
     const amount = `${expected - known > 0.5 ? "about " : ""}${counted(Math.round(expected), unit)}`;
     return make(
       "li",

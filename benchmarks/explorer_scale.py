@@ -1,0 +1,93 @@
+"""The explorer's size and speed, on generated authors and papers with random shares.
+
+Usage: python benchmarks/explorer_scale.py [--people 50000] [--papers 100000] [--topics 5 130]
+It needs chromium on PATH.
+"""
+
+import argparse
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import sync_playwright
+
+import softdhn
+from softdhn.profiles.estimate import Estimate, Trust
+from softdhn.profiles.example import generate
+from softdhn.profiles.explorer import write_explorer
+from softdhn.profiles.explorer.contents import contents
+from softdhn.profiles.questions import Questions
+
+# Each returns the milliseconds until the page is laid out again.
+KEYSTROKE = """typed => {
+  const [box, start] = [document.getElementById("search"), performance.now()];
+  box.value = typed;
+  box.dispatchEvent(new Event("input"));
+  return document.body.offsetHeight && performance.now() - start;
+}"""
+VIEW = """view => new Promise(done => {
+  const start = performance.now();
+  const elapsed = () => document.body.offsetHeight && performance.now() - start;
+  addEventListener("hashchange", () => done(elapsed()));
+  location.hash = `/${view}`;
+})"""
+
+
+def estimate_of(export, topics):
+    random, count = np.random.default_rng(0), len(export)
+    # With 40 random letters and a DOI, a title is harder to compress than a real one.
+    noise = random.integers(97, 123, (count, 40), np.uint8).view("S40").ravel().astype(str)
+    dois = [f"10.5555/{number}" for number in random.choice(10**12, count, replace=False)]
+    people = export["Author full names"].set_axis(dois).str.split("; ").explode()
+    people = people.str.extract(r"(?P<name>.+) \((?P<vertex>\d+)\)")
+    known = pd.Series(np.arange(count) % topics).map("Topic {}".format)[: count // 10]
+    dataset = softdhn.dataset_from_frames(
+        people[["vertex"]].rename_axis("hyperedge"),
+        vertices=people.drop_duplicates(),
+        hyperedges=pd.DataFrame(
+            {"hyperedge": dois, "name": export["Title"] + " " + noise, "topic": known}
+        ),
+        nouns=("author", "paper"),
+    )
+    given = dataset.hyperedge_topics.toarray()
+    shares = np.where(given.any(1)[:, None], given, random.dirichlet([0.2] * topics, count))
+    degrees = dataset.hypergraph.vertex_degrees
+    histograms = dataset.hypergraph.incidence @ shares / degrees[:, None]
+    return Estimate(dataset, "topics", histograms, 0.5 / degrees**0.5, Trust("", ""), {}, shares)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--people", type=int, default=50_000)
+    parser.add_argument("--papers", type=int, default=100_000)
+    parser.add_argument("--topics", type=int, nargs="+", default=[5, 130])
+    options = parser.parse_args()
+    export = generate(options.people, options.papers).export
+    print(
+        "| Topics | People held | Page, MB | Opens, s | Keystroke, ms | Person, ms | Ranking, ms |"
+    )
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for topics in options.topics:
+            estimate, path = estimate_of(export, topics), Path(scratch, f"{topics}.html")
+            write_explorer(path, held := contents(estimate, Questions.of(estimate, 50)))
+            page, start = browser.new_page(), time.perf_counter()
+            page.goto(path.as_uri())
+            page.wait_for_selector("h1")
+            opening = time.perf_counter() - start
+            name, person = held["people"]["names"][0], held["people"]["ids"][0]
+            typing = max(page.evaluate(KEYSTROKE, name[:end]) for end in range(1, len(name)))
+            views = (f"person?id={person}", f"ranking?topic=Topic+1&topic=Topic+2&without={person}")
+            times = " | ".join(f"{page.evaluate(VIEW, view):.0f}" for view in views)
+            print(
+                f"| {topics} | {len(held['people']['ids']):,} | {path.stat().st_size / 1e6:.1f} | "
+                f"{opening:.1f} | {typing:.0f} | {times} |"
+            )
+            page.close()
+
+
+if __name__ == "__main__":
+    main()

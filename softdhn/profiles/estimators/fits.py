@@ -1,0 +1,23 @@
+"""The fits that profiles are made from."""
+
+from typing import Any
+
+import numpy as np
+
+from softdhn.data.dataset import Dataset
+from softdhn.learning.outcome import Outcome
+from softdhn.training.callbacks import EpochBar
+from softdhn.training.fit import Fit
+
+METHOD = "mix-dhn"  # the most accurate preset in docs/results.md
+
+
+def trained(dataset: Dataset, purpose: str, **data: Any) -> Fit:
+    """`purpose` is shown beside the progress bar, and `data` holds the `--data.*` options."""
+    fit = Fit({"method": METHOD, "data": data}, dataset)
+    fit.train([EpochBar(purpose)])
+    return fit
+
+
+def shares_of(outcome: Outcome) -> np.ndarray:
+    return outcome.frame().iloc[:, 2:].to_numpy(float)
