@@ -94,8 +94,9 @@ class Outputs:
 
     def _failed(self, error: OSError, new: Path) -> Path:
         """A full disk's error names no file, but that is the one written last."""
-        if error.filename:
-            return Path(str(error.filename).replace(str(new), str(self.folder)))
+        is_copy = error.filename2 and not Path(error.filename).is_relative_to(self.folder)
+        if name := error.filename2 if is_copy else error.filename:
+            return Path(str(name).replace(str(new), str(self.folder)))
         last = max(new.rglob("*"), key=lambda path: path.stat().st_mtime_ns, default=new)
         return self.folder / last.relative_to(new)
 

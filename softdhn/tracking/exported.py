@@ -8,6 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 import mlflow.pyfunc
+from mlflow.exceptions import MlflowException
 from packaging.requirements import Requirement
 
 from softdhn.data.dataset import Dataset
@@ -34,15 +35,18 @@ def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Pat
         shutil.copyfile(checkpoint, carried / CHECKPOINT)
         save_dataset(dataset, carried / DATASET)
         _copy_code(carried / "code", network if own_network else None)
-        mlflow.pyfunc.save_model(
-            str(folder),
-            python_model=shutil.copy(SCRIPT, scratch),  # MLflow would record our own path
-            artifacts={path.name: path.as_uri() for path in carried.iterdir()},
-            signature=signature(dataset, first_rows),
-            pip_requirements=_requirements(),
-            metadata={"softdhn_format": FORMAT},
-            model_config={"format": FORMAT, **own_network},
-        )
+        try:
+            mlflow.pyfunc.save_model(
+                str(folder),
+                python_model=shutil.copy(SCRIPT, scratch),  # MLflow would record our own path
+                artifacts={path.name: path.as_uri() for path in carried.iterdir()},
+                signature=signature(dataset, first_rows),
+                pip_requirements=_requirements(),
+                metadata={"softdhn_format": FORMAT},
+                model_config={"format": FORMAT, **own_network},
+            )
+        except MlflowException as error:  # it wraps a failure to copy, as on a full disk
+            raise InputError(f"cannot write the model in {folder}: {str(error)[-200:]}") from error
 
 
 def checkpoint_and_dataset(folder: Path, origin: str) -> tuple[Path, Path]:

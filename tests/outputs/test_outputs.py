@@ -100,6 +100,12 @@ def test_a_full_disk_names_the_file_and_leaves_the_old_result():
     assert contents() == {"a.csv": "1", "b.csv": "1"}
 
 
+def test_a_failed_copy_names_the_copy():
+    full = pytest.raises(InputError, match=r"cannot write out/a\.csv")
+    with full, Outputs(OUT, NAMES).staged() as scratch:
+        raise OSError(errno.ENOSPC, "", "source.csv", None, str(scratch / "a.csv"))
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_under_pytorch_is_one_line():
     full = pytest.raises(InputError, match="No space left")
