@@ -4,6 +4,7 @@ Name formats, such as `aminer bibliography`, to measure only those.
 """
 
 import csv
+import os
 import sys
 import tempfile
 import time
@@ -78,6 +79,10 @@ def write_scopus(path: Path, records: int) -> None:
             )
 
 
+def children_seconds() -> float:
+    return os.times().children_user + os.times().children_system
+
+
 FORMATS = {
     "ratings": (write_ratings, (100_000, 1_000_000), []),
     "aminer": (write_aminer, (100_000, 1_000_000), []),
@@ -85,17 +90,19 @@ FORMATS = {
 }
 
 if __name__ == "__main__":
-    print("| Format | Records | File, MB | Seconds | Peak, GiB |\n|---|--:|--:|--:|--:|")
+    print("| Format | Records | File, MB | Seconds | CPU seconds | Peak, GiB |")
+    print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for kind in sys.argv[1:] or FORMATS:
             write, sizes, options = FORMATS[kind]
             for records in sizes:
                 write(source := Path("source.txt"), records)
                 command = ["data", "import", kind, source.name, "--out", "out", "--overwrite"]
-                start = time.perf_counter()
+                start, used = time.perf_counter(), children_seconds()
                 peak = peak_gibibytes([sys.executable, "-m", "softdhn", *command, *options])
                 print(
                     f"| {kind} | {records:,} | {source.stat().st_size / 1e6:.0f} "
-                    f"| {time.perf_counter() - start:.1f} | {peak:.2f} |",
+                    f"| {time.perf_counter() - start:.1f} | {children_seconds() - used:.1f} "
+                    f"| {peak:.2f} |",
                     flush=True,
                 )

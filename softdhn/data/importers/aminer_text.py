@@ -119,10 +119,10 @@ class _Lines:
     def _join_wrapped(self, end: int) -> None:
         """A line with no tag may only go on with a title or an abstract, or count the records."""
         joined: dict[int, list[str]] = {}
-        for line in np.flatnonzero(self._fields[:end] == WORDS):
+        for line in np.flatnonzero(self._fields[:end] == WORDS).tolist():
             words, before = self.text[line].as_py(), np.searchsorted(self._tagged, line)
-            above = self._tagged[before - 1] if before else None
-            is_near = above is not None and self._paragraphs[above] == self._paragraphs[line]
+            above = self._tagged[before - 1] if before else 0
+            is_near = before and self._paragraphs[above] == self._paragraphs[line]
             if is_near and self._fields[above] in (TITLE, ABSTRACT):
                 joined.setdefault(int(above), [self.text[above].as_py()]).append(words)
             elif (before or self._follows_records) and not words.isdigit():

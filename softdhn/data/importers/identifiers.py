@@ -5,6 +5,7 @@ import re
 import string
 from functools import lru_cache
 from html.entities import html5
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from anyascii import anyascii
@@ -72,7 +73,7 @@ def letters(text: str) -> bytes:
 
 def plain(text: str) -> str:
     """On one line, without the HTML tags and entities that publishers leave in."""
-    return " ".join(without_markup(unescaped(text)).split())
+    return " ".join(normalize("NFC", without_markup(unescaped(text))).split())
 
 
 def without_markup(text: str) -> str:

@@ -14,7 +14,8 @@ from softdhn.errors import InputError
 from softdhn.files import LONGEST_LINE, numbered_lines, open_text
 
 _START = 4096  # characters that show the layout
-_MONGO_NUMBER = re.compile(r"NumberInt\((-?\d+)\)")  # in AMiner's version 13
+# Not JSON, but AMiner's version 13 has NumberInt(1), and Python writes NaN. Neither is needed.
+_NOT_JSON = re.compile(r'" ?: ?(?:NumberInt\(-?\d+\)|NaN|-?Infinity)')
 
 
 def starts_as_json(path: Path, encoding: str) -> bool:
@@ -41,7 +42,12 @@ def words_in_order(inverted: Any) -> str:
     if not isinstance(inverted, dict):
         return ""
     lists = ((word, places) for word, places in inverted.items() if isinstance(places, list))
-    placed = ((place, word) for word, places in lists for place in places if type(place) is int)
+    placed = (
+        (float(place), word)
+        for word, places in lists
+        for place in places
+        if isinstance(place, int | float) or str(place).isdecimal()
+    )
     return " ".join(word for _, word in sorted(placed)).encode(errors="replace").decode()
 
 
@@ -57,7 +63,10 @@ def _lines(path: Path, encoding: str, _: str) -> Iterator[tuple[str, Any]]:
     for number, line in numbered_lines(path, encoding):
         try:
             if line:
-                yield f"line {number}", parse_json(line, f"{path}, line {number}")
+                yield (
+                    f"line {number}",
+                    parse_json(_NOT_JSON.sub('":null', line), f"{path}, line {number}"),
+                )
         except InputError as error:
             yield f"line {number}", error
 
@@ -72,7 +81,7 @@ def _streamed(path: Path, encoding: str, list_key: str) -> Iterator[tuple[str, A
 
         def read(size: int) -> bytes:
             lines = text.read(size) + text.readline(size)
-            return _MONGO_NUMBER.sub(r"\1", lines).encode()
+            return _NOT_JSON.sub('":null', lines).encode()
 
         events = ijson.parse(SimpleNamespace(read=read), multiple_values=True, use_float=True)
         try:

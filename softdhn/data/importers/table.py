@@ -9,15 +9,13 @@ from pathlib import Path
 import pandas as pd
 
 from softdhn.data.assembly import NEVER_FEATURES, Source, note
-from softdhn.data.importers.bibliography.recognition import database_of
 from softdhn.data.importers.groups import Groups, is_among
-from softdhn.data.importers.table_clean_up import one_id_each, with_r_blanks, without_stray_rows
+from softdhn.data.importers.table_clean_up import one_id_each, read_clean_table
 from softdhn.data.importers.table_links import matched_targets
 from softdhn.data.importers.table_lists import PLACEHOLDER, listed, listed_links, topic_separator
 from softdhn.data.importers.topics import commonest, tidied, with_topics
 from softdhn.data.labels import read_labels
 from softdhn.data.tables.table import Decimal, Table, column_key, holds_lists
-from softdhn.data.tables.table_files import read_table
 from softdhn.errors import InputError
 
 _TITLES = ("title", "paper title", "article title", "document title", "ti")
@@ -59,7 +57,7 @@ def import_table(
     """
     _check(columns, separator, top_topics)
     notes: list[str] = []
-    tables = [_read(path, columns, encoding, decimal, notes) for path in sources]
+    tables = [read_clean_table(path, columns.named(), encoding, decimal, notes) for path in sources]
     ids = _ids(tables, columns.hyperedge, notes)
 
     def pairs(read: Callable[..., pd.DataFrame], column: str | None, mark: str) -> pd.DataFrame:
@@ -112,26 +110,6 @@ def _check(columns: Columns, separator: str, top_topics: int | None) -> None:
     for name in columns.features:
         if column_key(name) in ("hyperedge", *NEVER_FEATURES, *["name"] * bool(columns.name)):
             raise InputError(f"a feature cannot be named {name!r}; rename that column")
-
-
-def _read(
-    path: Path, columns: Columns, encoding: str, decimal: Decimal | None, notes: list[str]
-) -> Table:
-    hint = ""
-    if path.is_file() and (
-        database := database_of(path, None if encoding == "utf-8" else encoding)
-    ):
-        hint = (
-            f"{path.name} looks like an export of {database}, which `softdhn data import "
-            "bibliography` reads better, with no column named"
-        )
-        notes.append(hint)
-    try:
-        table = read_table(path, columns.named(), encoding, decimal)
-    except InputError as error:
-        raise InputError(f"{error}. {hint}" if hint else str(error)) from error
-    table = with_r_blanks(table, path, encoding, notes)
-    return without_stray_rows(table, columns.named(), notes)
 
 
 def _ids(tables: list[Table], column: str | None, notes: list[str]) -> list[pd.Series]:

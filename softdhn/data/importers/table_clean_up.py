@@ -10,17 +10,65 @@ import pandas as pd
 
 from softdhn.data.assembly import note
 from softdhn.data.clean_up import is_not_data
+from softdhn.data.importers.bibliography.dialects import PLAIN, SCOPUS, WEB_OF_SCIENCE, dialect_of
+from softdhn.data.importers.bibliography.exports import Export
+from softdhn.data.importers.bibliography.recognition import database_of
+from softdhn.data.importers.bibliography.record import Damage, Row
+from softdhn.data.importers.bibliography.table_rows import find_sheet, is_workbook
 from softdhn.data.labels import commonest_first
-from softdhn.data.tables.table import Table, holds_lists, is_number
+from softdhn.data.tables.table import Decimal, Table, column_key, holds_lists, is_number
+from softdhn.data.tables.table_files import read_table
+from softdhn.errors import InputError
 from softdhn.files import open_text
 
 _QUOTED = r'"(?:[^"]|"")*+"'
 _BARE_NA = re.compile(rf"({_QUOTED})|(?<![^,;\t\n])NA(?![^,;\t\n])")
 _DOI = r"(?i)^(?:https?://(?:dx\.)?doi\.org/|doi:? ?)?(10\.\d{4,9}/\S+)$"
+_FRACTION = r"-?\d+\.(?:[1-9]|\d\d+)"
 _WHOLE_NUMBER = r"^(-?\d+)\.0$"
 
 
-def without_stray_rows(table: Table, named: Sequence[str], notes: list[str]) -> Table:
+def read_clean_table(
+    path: Path, named: Sequence[str], encoding: str, decimal: Decimal | None, notes: list[str]
+) -> Table:
+    """The table that has the `named` columns. A known export is pointed out, also in an error."""
+    is_text = path.is_file() and path.suffix.lower() not in (".xlsx", ".parquet")
+    database = database_of(path, encoding) if is_text else None
+    try:
+        table = _irregular_export(path, encoding, decimal) if database else None
+        if table is None or not all(name in table for name in named):
+            table = read_table(path, named, encoding, decimal)
+    except InputError as error:
+        raise InputError(f"{error}. {_hint(path, database)}" if database else str(error)) from error
+    dialect = dialect_of(table.frame.columns) or PLAIN
+    if database := database or (dialect.name if dialect != PLAIN else None):
+        notes.append(_hint(path, database))
+    table = _with_r_blanks(table, path, encoding, notes) if is_text else table
+    return _without_stray_rows(table, named, notes)
+
+
+def _hint(path: Path, database: str) -> str:
+    return (
+        f"{path.name} looks like an export of {database}, which `softdhn data import "
+        "bibliography` reads better, with no column named"
+    )
+
+
+def _irregular_export(path: Path, encoding: str, decimal: Decimal | None) -> Table | None:
+    """Web of Science does not quote, and Scopus writes rows that are wider than their header."""
+    export = Export(str(path), path, encoding)
+    sheet = None if is_workbook(export) else find_sheet(export, None)
+    rows = list(sheet.rows()) if sheet and sheet.dialect in (WEB_OF_SCIENCE, SCOPUS) else []
+    if not sheet or not rows or any(isinstance(row, Damage) for row in rows):
+        return None
+    cells = {int(row.where.split()[-1]): row.cells for row in rows if isinstance(row, Row)}
+    names = {column_key(name): name for name in sheet.header if name.strip()}
+    frame = pd.DataFrame(list(cells.values()), list(cells), list(names), dtype=str)
+    frame = frame.apply(lambda column: column.str.strip()).replace("", None)
+    return Table(str(path), frame.rename(columns=names), decimal, sheet.separator)
+
+
+def _without_stray_rows(table: Table, named: Sequence[str], notes: list[str]) -> Table:
     """Without Markdown's fences, and a row of totals at the end."""
     text = [
         name for name in table.frame if table.has_one(name) and not holds_lists(table.cells(name))
@@ -45,10 +93,10 @@ def _is_like_the_others(table: Table, named: Sequence[str], words: pd.Series) ->
     return any((column.iloc[:-3] == words.iloc[0]).any() for column in cells)
 
 
-def with_r_blanks(table: Table, path: Path, encoding: str, notes: list[str]) -> Table:
+def _with_r_blanks(table: Table, path: Path, encoding: str, notes: list[str]) -> Table:
     """R quotes all text, and writes a blank as a bare NA. In any other file, NA is text."""
     text_cells = table.frame.select_dtypes("str")
-    if path.suffix.lower() in (".xlsx", ".parquet") or not (text_cells == "NA").any(axis=None):
+    if not (text_cells == "NA").any(axis=None):
         return table
     with open_text(path, encoding) as file:
         text = file.read()
@@ -68,14 +116,16 @@ def with_r_blanks(table: Table, path: Path, encoding: str, notes: list[str]) -> 
 
 
 def one_id_each(ids: pd.Series, what: str, notes: list[str]) -> pd.Series:
-    """A DOI in any case or form is one id, and so are `1` and pandas' `1.0`. Others stay apart."""
+    """A DOI in any case or form is one id, and pandas' `1.0` is `1`. Others stay apart."""
     spellings = commonest_first(ids).to_series()
     dois = spellings.str.extract(_DOI, expand=False).str.lower()
     keys = dois.fillna(spellings.str.replace(_WHOLE_NUMBER, r"\1", regex=True))
-    if keys.is_unique:
+    # Beside 1.1 and 1.2, 1.0 is a number of its own.
+    is_renamed = dois.isna() & (keys != spellings) & (not spellings.str.fullmatch(_FRACTION).any())
+    changed = keys.duplicated(keep=False) | is_renamed
+    if not changed.any():
         return ids
-    note(
-        notes, keys.duplicated().sum(), f"{what} in another form (a DOI's case, 1.0 for 1), merged"
-    )
     chosen = spellings.groupby(keys).transform("first").where(dois.notna(), keys)
-    return ids.map(chosen.where(keys.duplicated(keep=False), spellings)).astype(str)
+    chosen = chosen.where(changed, spellings)
+    note(notes, (chosen != spellings).sum(), f"{what} respelled (a DOI's case, or 1 for 1.0)")
+    return ids.map(chosen).astype(str)

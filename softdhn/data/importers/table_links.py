@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from softdhn.data.clean_up import respelled
-from softdhn.data.importers.bibliography.dialects import PLAIN, TABLES
+from softdhn.data.importers.bibliography.dialects import PLAIN, dialect_of
 from softdhn.data.importers.bibliography.fields import Fields
 from softdhn.data.importers.groups import is_among
 from softdhn.data.importers.identifiers import database_ids_in, dois_in
@@ -35,8 +35,7 @@ def matched_targets(
 def _papers(table: Table, ids: pd.Series) -> Iterator[Citable]:
     """From the columns that have a usual name, such as DOI, Title and Year."""
     header = {column_key(name) for name in table.frame if table.has_one(name)}
-    dialect = next((each for each in TABLES.values() if each.fits(header, False)), PLAIN)
-    fields = Fields(dialect, None, Counter())
+    fields = Fields(dialect_of(header) or PLAIN, None, Counter())
     wanted = header & fields.citing_columns()
     columns = {
         name: table.text(name).fillna("") for name in wanted if not holds_lists(table.cells(name))

@@ -17,6 +17,8 @@ from softdhn.errors import warn
 # In the order in which they are tried. Each may hold an id, a DOI or a title.
 NAMING_COLUMNS = ("hyperedge", "id", "eid", "ut", "pmid", "doi", "title", "name")
 
+_Given = tuple[str, str, str, int]
+
 
 class GivenTopics(NamedTuple):
     """Both have the columns `hyperedge`, `topic`, `file` and `row`, and a row for each topic.
@@ -54,12 +56,12 @@ def read_topics(
 ) -> GivenTopics:
     """Rows with a blank topic are skipped. A cell may list several topics, by semicolons."""
     finder = _Finder(papers)
-    matched: dict[str, list[tuple[str, str, str, int]]] = {}
+    matched: dict[str, list[_Given]] = {}
     unmatched = []
     for path in files:
         table = _read(path, encoding)
         columns = [table.text(name).fillna("") for name in NAMING_COLUMNS if name in table]
-        found = defaultdict(list)
+        found: dict[str, list[_Given]] = defaultdict(list)
         for row, cell, *names in zip(
             table.frame.index, table.text("topic").fillna(""), *columns, strict=True
         ):
@@ -126,6 +128,6 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
 
 
-def _frame(rows: list[tuple[str, str, str, int]]) -> pd.DataFrame:
+def _frame(rows: list[_Given]) -> pd.DataFrame:
     frame = pd.DataFrame(rows, columns=["hyperedge", "topic", "file", "row"])
     return frame.astype({"hyperedge": str, "topic": str, "file": str, "row": int})

@@ -193,7 +193,8 @@ def test_topics_are_read_as_they_were_meant(tmp_path, rows, options, topics):
             {("2", "10.4321/AB")},
         ),
         ("1,7;8,2.0\n2,7.0,\n1.0,9,", {"1": "789", "2": "7"}, {("1", "2")}),
-        ("1.0,a,2\n2.0,b,", {"1.0": "a", "2.0": "b"}, {("1.0", "2.0")}),
+        ("1.0,a,2\n2.0,b,", {"1": "a", "2": "b"}, {("1", "2")}),
+        ("1.0,a,1.1\n1.1,b,", {"1.0": "a", "1.1": "b"}, {("1.0", "1.1")}),
         ("p,a,P|q\nP,b,\nq,c,", {"p": "a", "P": "b", "q": "c"}, {("p", "P"), ("p", "q")}),
     ],
 )
@@ -202,6 +203,24 @@ def test_ids_in_two_forms_are_joined(imported, rows, members, links):
     dataset = imported("table", {"a.csv": f"id,who,to\n{rows}"}, *options)
     assert members_of(dataset) == {key: set(names) for key, names in members.items()}
     assert links_of(dataset) == links
+
+
+def test_the_irregular_rows_of_a_known_export_do_not_shift(imported):
+    rows = 'AU\tFU\tFP\tWC\na\t"A fund\t"A fund\tBees\nb\t\t\tWax\n'
+    dataset = imported("table", {"a.txt": rows}, "--members", "AU", "--topic", "WC")
+    assert labels_of(dataset) == {"a": {"Bees": 1}, "b": {"Wax": 1}}
+    rows = "Authors,Funding Text 1,Source,EID\na,One,Two,Bees,2-s2.0-1\nb,,Wax,2-s2.0-2\n"
+    dataset = imported("table", {"a.csv": rows}, "--members", "Authors", "--topic", "Source")
+    assert labels_of(dataset) == {"a": {"Bees": 1}, "b": {"Wax": 1}}
+
+
+def test_labels_join_members_that_pandas_wrote(imported):
+    Path("known.csv").write_text("vertex,p,q\n1.0,1,0\n2,0,1\n")
+    files = {"a.csv": "id,who\na,1.0\na,2.0\n"}
+    dataset = imported(
+        "table", files, "--hyperedge", "id", "--members", "who", "--labels", "known.csv"
+    )
+    assert labels_of(dataset) == {"1": {"p": 1}, "2": {"q": 1}}
 
 
 def test_a_spreadsheets_errors_are_blank_features(imported):

@@ -13,8 +13,12 @@ from pylatexenc.latex2text import LatexNodes2Text
 from softdhn.data.importers.bibliography.exports import Export
 from softdhn.data.importers.bibliography.record import Damage, Row
 
-ENTRY_START = re.compile(r"\s*@[A-Za-z]+\s*[{(]")
+FIRST_ENTRY = re.compile(
+    r"(?i)\s*@(?:article|book|conference|dataset|in[bcp]|manual|misc|online|proceedings|report"
+    r"|software|string|techreport|unpublished|\w*thesis)\w*\s*[{(]"
+)
 
+_ENTRY_START = re.compile(r"\s*@[A-Za-z]+\s*[{(]")
 _VERBATIM = ("doi", "url", "references", "cited-references", "file")
 # A command with its arguments. Only these go to pylatexenc, which is slow, and which would take
 # the bare % and & of an abstract for LaTeX.
@@ -35,6 +39,7 @@ def bibtex_rows(export: Export) -> Iterator[Row | Damage]:
             if isinstance(block, ParsingFailedBlock):
                 if block.ignore_error_block is None:
                     yield Damage(where, "the entry's braces or commas are wrong")
+                    continue
                 block = block.ignore_error_block  # a repeated field or key does no harm
             if isinstance(block, String):
                 strings[block.key.lower()] = _value(block.value, strings)
@@ -47,7 +52,7 @@ def bibtex_rows(export: Export) -> Iterator[Row | Damage]:
 def _chunks(export: Export) -> Iterator[tuple[int, str]]:
     first, lines = 1, list[str]()
     for number, line in export.lines():
-        if ENTRY_START.match(line):
+        if _ENTRY_START.match(line):
             yield first, "\n".join(lines)
             first, lines = number, []
         if not line.lstrip().startswith("%") or "}" in line[-2:]:

@@ -1,6 +1,7 @@
 """What each database calls the fields of a record. A new table format is one more `Dialect`."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal
 
 from softdhn.data.tables.table import column_key
@@ -35,16 +36,11 @@ class Dialect:
     quoted: bool = True  # if not, a quotation mark in a tab-separated file is text
     overflow: str = ""  # a row's surplus cells follow the last column whose name starts so
 
-    def fits(self, header: set[str], is_stated: bool) -> bool:
-        """A dialect that the user has stated needs no mark."""
-        needed = [self.authors] if is_stated else [self.authors, self.marks]
-        return all(header & set(map(column_key, names)) for names in needed)
-
 
 SCOPUS = Dialect(
     "Scopus",
     authors=("Author full names", "Authors"),
-    marks=("EID", "Author(s) ID", "Author Ids", "Author full names", "Art. No.", "Page start"),
+    marks=("EID", "Author(s) ID", "Author Ids", "Author full names", "Page start", "Source title"),
     author_ids=("Author(s) ID", "Author Ids"),
     author_style="scopus",
     ids=("EID", "Link"),
@@ -150,7 +146,6 @@ ZOTERO = Dialect(
     venue=("Publication Title", "Conference Name"),
     page=("Pages",),
 )
-# Also a Scopus export with so few fields that nothing marks it.
 PLAIN = Dialect(
     "a table of papers",
     authors=("Authors", "Author", "Author Names"),
@@ -159,7 +154,7 @@ PLAIN = Dialect(
     key=("ID", "Key"),
     keywords=("Keywords", "Author Keywords", "Index Keywords"),
     subjects=("Subjects",),
-    venue=("Source title", "Journal", "Venue", "Publication", "Source"),
+    venue=("Journal", "Venue", "Publication", "Source"),
     page=("Pages",),
     references=("References",),
 )
@@ -167,57 +162,24 @@ PLAIN = Dialect(
 TABLES = {
     "wos": WEB_OF_SCIENCE,
     "openalex": OPENALEX,
-    "scopus": SCOPUS,
     "pubmed": PUBMED,
     "dimensions": DIMENSIONS,
     "lens": LENS,
     "ieee": IEEE,
     "zotero": ZOTERO,
+    "scopus": SCOPUS,
     "plain": PLAIN,
 }
 
-MEDLINE = Dialect(
-    "PubMed",
-    authors=("FAU", "AU"),
-    group_authors=("CN",),
-    doi=("DOI", "AID", "LID"),
-    title=("TI", "BTI"),
-    abstract=("AB",),
-    keywords=("OT", "MH"),
-    subjects=("MH",),
-    venue=("JT", "TA"),
-    year=("DP",),
-    volume=("VI",),
-    page=("PG",),
-)
-RIS = Dialect(
-    "RIS",
-    authors=("AU", "A1"),
-    ids=("AN", "UR", "C2"),
-    key=("ID",),
-    doi=("DO", "DI", "M3", "L3", "UR"),
-    title=("TI", "T1", "CT"),
-    abstract=("AB", "N2"),
-    keywords=("KW",),
-    venue=("T2", "JF", "JO", "C3", "BT", "JA", "J2"),
-    year=("PY", "Y1", "DA"),
-    volume=("VL",),
-    page=("SP", "C7"),
-    references=("References", "CR"),
-)
-BIBTEX = replace(
-    PLAIN,
-    name="BibTeX",
-    authors=("author",),
-    author_style="plain",
-    ids=("unique-id", "url", "note"),
-    pmid=("pmid", "pubmed_id"),
-    key=("citation key",),
-    doi=("doi", "url"),
-    keywords=("author_keywords", "keywords", "keyword", "keywords-plus"),
-    subjects=("web-of-science-categories", "research-areas", "primaryclass"),
-    venue=("journal", "journaltitle", "booktitle"),
-    year=("year", "date"),
-    page=("pages", "art_number", "article-number"),
-    references=("references", "cited-references"),
-)
+
+def dialect_of(header: Iterable[str], format: str | None = None) -> Dialect | None:
+    """The first whose authors and one of whose marks are there. A stated `format` needs no mark."""
+    columns = set(map(column_key, header))
+
+    def has(names: Names) -> bool:
+        return not columns.isdisjoint(map(column_key, names))
+
+    for name, dialect in TABLES.items():
+        if has(dialect.authors) and (name == format if format else has(dialect.marks)):
+            return dialect
+    return None

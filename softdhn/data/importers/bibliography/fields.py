@@ -56,7 +56,7 @@ class Fields:
         ]
 
     def record(self, cells: dict[str, str]) -> Record:
-        ids = {}
+        ids: dict[str, str] = {}
         for cell in _filled(cells, self._columns["ids"]):
             ids = database_ids_in(cell) | ids
         if pmid := self._first(cells, "pmid").removesuffix(".0"):

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -160,4 +160,6 @@ def _topics(papers: list[Paper], topic: str | None, records: Records) -> pd.Data
 
 def _paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
     listed = [given] if isinstance(given, str | os.PathLike) else given
+    if not isinstance(listed, Iterable) or isinstance(listed, pd.DataFrame):
+        raise InputError(f"expected a path or a list of paths; got a {type(given).__name__}")
     return [Path(path).expanduser() for path in listed]

@@ -36,7 +36,7 @@ class Author(NamedTuple):
 @lru_cache(maxsize=2**16)
 def author(written: str) -> Author | None:
     """None for what stands in for a name, such as "[Anonymous]"."""
-    name = unicodedata.normalize("NFC", plain(written)).strip(" ,;").removeprefix("and ")
+    name = plain(written).strip(" ,;").removeprefix("and ")
     if _PLACEHOLDER.fullmatch(name):
         return None
     # Other scripts stay as they are: many Chinese names have the same Latin spelling.

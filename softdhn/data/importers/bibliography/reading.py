@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import IO
 
+import pandas as pd
+
 from softdhn.data.assembly import note
+from softdhn.data.clean_up import is_not_data
 from softdhn.data.importers.bibliography.exports import Export
 from softdhn.data.importers.bibliography.fields import Fields
 from softdhn.data.importers.bibliography.recognition import WHAT_IS_READ, Reading, recognise
@@ -67,6 +70,9 @@ class Records:
             if not (record.authors or record.title or record.doi):
                 damaged.append(Damage(row.where, "it has no author, title or DOI"))
                 continue
+            if not (record.title or record.doi or record.ids) and _is_a_total(record):
+                damaged.append(Damage(row.where, "it is a row of totals"))
+                continue
             if references := fields.references(row.cells):
                 pickle.dump((export.name, len(self.all), references), self._scratch)
                 self._citing += 1
@@ -85,3 +91,7 @@ class Records:
         if damaged:
             more = f"; and {len(damaged) - DAMAGE_SHOWN:,} more" * (len(damaged) > DAMAGE_SHOWN)
             warn(f"damaged records are dropped: {export.name}, {shown}{more}")
+
+
+def _is_a_total(record: Record) -> bool:
+    return len(record.authors) == 1 and is_not_data(pd.Series([record.authors[0].name])).all()

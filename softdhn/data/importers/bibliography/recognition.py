@@ -6,12 +6,13 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from softdhn.data.importers.bibliography.bibtex_rows import ENTRY_START, bibtex_rows
-from softdhn.data.importers.bibliography.dialects import BIBTEX, OPENALEX, PLAIN, TABLES, Dialect
+from softdhn.data.importers.bibliography.bibtex_rows import FIRST_ENTRY, bibtex_rows
+from softdhn.data.importers.bibliography.dialects import OPENALEX, PLAIN, TABLES, Dialect
 from softdhn.data.importers.bibliography.exports import Export, exports_in
 from softdhn.data.importers.bibliography.openalex_rows import openalex_rows
 from softdhn.data.importers.bibliography.record import Damage, Row
 from softdhn.data.importers.bibliography.table_rows import find_sheet, is_workbook
+from softdhn.data.importers.bibliography.tag_dialects import BIBTEX
 from softdhn.data.importers.bibliography.tagged_rows import TAGGED
 from softdhn.data.importers.json_records import starts_as_json
 from softdhn.errors import InputError, unknown_name
@@ -57,10 +58,9 @@ def _by_ascii(export: Export, format: str | None) -> Reading | None:
 
 
 def _recognised(export: Export, format: str | None, topic: str | None) -> Reading | None:
-    dialects = [dialect for name, dialect in TABLES.items() if format in (None, name)]
     if not is_workbook(export) and format in (None, "openalex") and _is_openalex(export, format):
         return Reading(OPENALEX, "JSON", openalex_rows(export, topic and topic.strip().lower()))
-    if sheet := find_sheet(export, dialects, is_stated=format is not None):
+    if sheet := find_sheet(export, format):
         return Reading(sheet.dialect, sheet.form, sheet.rows())
     if is_workbook(export):
         return None
@@ -68,7 +68,7 @@ def _recognised(export: Export, format: str | None, topic: str | None) -> Readin
         for name, tagged in TAGGED.items():
             if format in (None, name) and tagged.start.match(line):
                 return Reading(tagged.dialect, tagged.form, tagged.rows(export))
-        if format in (None, "bibtex") and ENTRY_START.match(line):
+        if format in (None, "bibtex") and FIRST_ENTRY.match(line):
             return Reading(BIBTEX, "", bibtex_rows(export))
     return None
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import xlrd
 
-from softdhn.data.importers.bibliography.dialects import Dialect
+from softdhn.data.importers.bibliography.dialects import Dialect, dialect_of
 from softdhn.data.importers.bibliography.exports import Export
 from softdhn.data.importers.bibliography.record import Damage, Row
 from softdhn.data.importers.identifiers import database_ids_in, dois_in
@@ -31,24 +31,34 @@ class Sheet(NamedTuple):
     """A table whose header is of a known dialect."""
 
     dialect: Dialect
-    form: str
+    separator: str  # "" in a workbook
     header: list[str]
     cells: Cells
 
+    @property
+    def form(self) -> str:
+        return {"": "workbook", "\t": "tab-separated text"}.get(self.separator, "CSV")
+
     def rows(self) -> Iterator[Row | Damage]:
         header = _without_blank_end(list(map(column_key, self.header)))
+        follows_damage = False  # a line break within a cell leaves the row's rest on its own
         for number, cells in self.cells:
-            where = f"row {number}"
-            if cells is None:
-                yield Damage(where, "a quotation mark is out of place")
-            elif not any(map(str.strip, cells)) or _is_again(header, cells):
+            if cells is not None and (not any(map(str.strip, cells)) or _is_again(header, cells)):
                 continue
-            elif fitted := self._fitted(header, cells):
-                yield Row(where, fitted)
+            fitted = cells and self._fitted(header, cells, follows_damage)
+            follows_damage = not fitted
+            if fitted:
+                yield Row(f"row {number}", fitted)
+            elif cells is None:
+                yield Damage(f"row {number}", "a quotation mark is out of place")
             else:
-                yield Damage(where, f"it has {len(cells)} cells, and the header {len(header)}")
+                yield Damage(
+                    f"row {number}", f"its {len(cells)} cells do not fit the header's {len(header)}"
+                )
 
-    def _fitted(self, header: list[str], cells: list[str]) -> dict[str, str] | None:
+    def _fitted(
+        self, header: list[str], cells: list[str], is_suspect: bool
+    ) -> dict[str, str] | None:
         filled = _without_blank_end(cells)
         surplus, is_whole = len(filled) - len(header), len(filled) <= len(header) <= len(cells)
         if surplus > 0:
@@ -59,11 +69,13 @@ class Sheet(NamedTuple):
                 return None
             cells = filled[: ends[-1]] + filled[ends[-1] + surplus :]
         row = dict(reversed(list(zip(header, cells, strict=False))))
-        if is_whole:
+        if is_whole and not is_suspect:
             return row
         year = row.get(column_key(self.dialect.year[0]), "").strip()
         doi = row.get(column_key(self.dialect.doi[0]), "").strip()
-        if (year and not year.isdigit()) or (doi and not dois_in(doi)):
+        if not (year in ("", "NA") or year[:4].isdigit()) or not (
+            doi in ("", "NA") or dois_in(doi)
+        ):
             return None  # the cells have shifted
         # Some programs leave out a row's last empty cells. An id in its place shows that it is so.
         ids = [name for name in map(column_key, self.dialect.ids[:1]) if name in header]
@@ -72,18 +84,13 @@ class Sheet(NamedTuple):
         return row if not row.keys().isdisjoint(map(column_key, self.dialect.authors)) else None
 
 
-def find_sheet(export: Export, dialects: list[Dialect], is_stated: bool) -> Sheet | None:
-    """From the first row that is the header of one of the dialects."""
-
-    def dialect_of(row: list[str]) -> Dialect | None:
-        header = set(map(column_key, row))
-        return next((dialect for dialect in dialects if dialect.fits(header, is_stated)), None)
-
+def find_sheet(export: Export, format: str | None) -> Sheet | None:
+    """From the first row that is the header of a dialect."""
     if is_workbook(export):
         for rows in _workbook(export):
             for _, row in islice(rows, START_WITHIN):
-                if row and (dialect := dialect_of(row)):
-                    return Sheet(dialect, "workbook", row, rows)
+                if row and (dialect := dialect_of(row, format)):
+                    return Sheet(dialect, "", row, rows)
         return None
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))  # a list of 3,000 authors
     lines = export.lines()
@@ -93,14 +100,13 @@ def find_sheet(export: Export, dialects: list[Dialect], is_stated: bool) -> Shee
             for mark in SEPARATORS
         }
         mark, row = max(splits.items(), key=lambda split: len(split[1]))
-        if dialect := dialect_of(row):
+        if dialect := dialect_of(row, format):
             rest = (line for _, line in lines)
             if mark == "\t" and not dialect.quoted and '"' not in line:
                 cells: Iterator[list[str] | None] = map(_unquoted, rest)
             else:
                 cells = _quoted(rest, mark)
-            form = "tab-separated text" if mark == "\t" else "CSV"
-            return Sheet(dialect, form, row, enumerate(cells, number + 1))
+            return Sheet(dialect, mark, row, enumerate(cells, number + 1))
     return None
 
 

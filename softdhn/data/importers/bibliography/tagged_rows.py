@@ -7,9 +7,10 @@ from functools import cached_property
 
 import rispy
 
-from softdhn.data.importers.bibliography import dialects
+from softdhn.data.importers.bibliography.dialects import WEB_OF_SCIENCE, Dialect
 from softdhn.data.importers.bibliography.exports import Export
 from softdhn.data.importers.bibliography.record import Damage, Row
+from softdhn.data.importers.bibliography.tag_dialects import MEDLINE, RIS
 
 
 class _MedlineParser(rispy.RisParser):
@@ -26,7 +27,7 @@ class _MedlineParser(rispy.RisParser):
 class TaggedFormat:
     """A record runs from the line `start` to the line "ER", or to the next if it has no `end`."""
 
-    dialect: dialects.Dialect
+    dialect: Dialect
     form: str
     parser: type[rispy.RisParser]
     start: re.Pattern[str]
@@ -105,16 +106,16 @@ _MESH_QUALIFIERS = re.compile(r"/.*|\*")
 # By the name that --format takes.
 TAGGED = {
     "ris": TaggedFormat(
-        dialects.RIS, "", rispy.RisParser, re.compile(r"\s*TY\s{1,3}-"), True, ("N1", "KW", "CR")
+        RIS, "", rispy.RisParser, re.compile(r"\s*TY\s{1,3}-"), True, ("N1", "KW", "CR")
     ),
     "wos": TaggedFormat(
-        dialects.WEB_OF_SCIENCE,
+        WEB_OF_SCIENCE,
         "tagged text",
         rispy.WokParser,
         re.compile(r"PT \w[\w ]*$"),
         line_lists=("AU", "AF", "CA", "CR"),
     ),
     "pubmed": TaggedFormat(
-        dialects.MEDLINE, "MEDLINE", _MedlineParser, re.compile(r"PMID ?- ?\d"), has_end=False
+        MEDLINE, "MEDLINE", _MedlineParser, re.compile(r"PMID ?- ?\d"), has_end=False
     ),
 }

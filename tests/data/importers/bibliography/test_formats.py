@@ -135,6 +135,14 @@ def test_a_damaged_record_is_named_and_counted(read, name, text, place):
     assert f"damaged records of {name}, dropped: 1" in dataset.notes
 
 
+def test_the_rest_of_a_broken_row_and_a_total_are_no_papers(read):
+    text = written.wos_tabs(written.wos_rows()).replace("Küster, A; ", "Küster,\nA; ")
+    with pytest.warns(SoftdhnWarning, match="row 2: .*; row 3: "):
+        assert len(read({"a.txt": text}).hyperedges) == 3
+    with pytest.warns(SoftdhnWarning, match="row 6: it is a row of totals"):
+        assert len(read({"a.csv": SCOPUS + "Total" + "," * 13}).hyperedges) == 4
+
+
 @pytest.mark.parametrize(
     "content",
     ["user,item,rating\n1,2,3\n", "", '{"a": 1}', b"%PDF-1.4\n\xe2\xe3\xcf\xd3"],

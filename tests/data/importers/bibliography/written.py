@@ -179,6 +179,7 @@ def openalex_works():
             "abstract_inverted_index": inverted(p.abstract),
             "referenced_works": [f"https://openalex.org/W{n}" for n in [*p.cites, 99]],
             "keywords": None,
+            "fwci": float("nan"),
         }
         for p in PAPERS
     ]
