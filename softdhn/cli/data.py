@@ -71,7 +71,9 @@ def _import(options: argparse.Namespace) -> None:
     _describe(dataset)
     folder = shlex.quote(f"./{options.out}" if is_named(str(options.out)) else str(options.out))
     if len(dataset.labelled):
-        print_line(f"Wrote {folder}. Next: softdhn fit --data.dataset {folder} --out results/fit")
+        how = "" if dataset.ratings is None else " --method mix-dhn --data.learn_from counts"
+        command = f"softdhn fit --data.dataset {folder}{how} --out results/fit"
+        print_line(f"Wrote {folder}. Next: {command}")
     else:
         print_line(
             f"Wrote {folder}. It has no labels, so it serves `predict`, or a `fit` of links."

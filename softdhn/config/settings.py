@@ -52,7 +52,7 @@ class ModelSettings:
         lr: The optimiser's learning rate.
         weight_decay: The optimiser's weight decay.
         shrinkage: More weight decay: this, divided by the number of training labels.
-        monitor: What picks the epoch and the trial. `dataset` is mse_x100 for topics, and else w1.
+        monitor: What picks the epoch and the trial. `dataset` is the task's main metric.
         optimizer: A class path such as torch.optim.SGD, or `class_path` and `init_args`.
             Default: Adam.
         scheduler: Likewise, a scheduler of the learning rate that steps once an epoch.

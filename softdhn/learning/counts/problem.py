@@ -41,6 +41,7 @@ class CountProblem(HistogramProblem):
     unit = "observations"
     baseline_name = "smoothed counts"
     main_error = "log_loss"
+    compared = "vertex", "training observations"
 
     def __init__(self, dataset: Dataset, settings: Settings, record: Record | None = None) -> None:
         if settings.model.loss in LOSSES:

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from softdhn.learning.counts.baseline import best_strength, doubt
 
-PENALTIES = (1000.0, 100.0, 10.0, 1.0)
-MARGIN = 1  # of log-likelihood, by which a lighter penalty must win
+PENALTIES = (3000.0, 300.0, 30.0, 3.0)
+MARGIN = 3  # of log-likelihood, by which a lighter penalty must win, as it may by chance
 STEPS = 25
 
 

@@ -16,7 +16,7 @@ FEWEST = 30  # vertices with two or more training observations
 ENOUGH_JUDGES = 300
 MOST_CELLS = 200_000
 MOST_SHOWN, MOST_HIDDEN = 30, 20  # observations of one vertex
-DRAWS = 40_000
+DRAWS = 20_000
 EXPECTED = ("mse_x100", "w1")
 
 
