@@ -17,20 +17,21 @@ COMPONENTS = 32
 SIZE = "log members"
 
 
-def training_view(dataset: Dataset, held_out: Observations, is_trained: bool) -> Dataset:
+def training_view(
+    dataset: Dataset, held_out: Observations, hides_raters: bool, is_trained: bool
+) -> Dataset:
     """Without the memberships of held-out ratings, as nobody knows who will rate next.
 
     A dataset with no attributes gets its hyperedges' sizes. Features from the structure would
     tie the model to it, and every new rating changes it.
     """
     hypergraph, attributes = dataset.hypergraph, dataset.hyperedge_attributes
+    shape, pairs = hypergraph.incidence.shape, hypergraph.incidence.tocoo().coords
+    kept = np.full(hypergraph.incidence.nnz, not hides_raters)
     if held_out.raters is not None:
-        shape, pairs = hypergraph.incidence.shape, hypergraph.incidence.tocoo().coords
         hidden = np.ravel_multi_index((held_out.vertices, held_out.raters), shape)
-        kept = ~np.isin(np.ravel_multi_index(pairs, shape), hidden)
-        # If it is not known who gave which rating, a network would learn the habits of the
-        # raters so far, and be rewarded for that on held-out ratings too. So it is shown none.
-        kept &= not (held_out.is_guessed and dataset.bins and dataset.bins.are_ordered)
+        kept &= ~np.isin(np.ravel_multi_index(pairs, shape), hidden)
+    if not kept.all():
         memberships = pairs[0][kept], pairs[1][kept]
         hypergraph = Hypergraph.from_pairs(*shape, memberships, hypergraph.links.nonzero())
     # A trained model takes only the columns that it knows.

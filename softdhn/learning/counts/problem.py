@@ -70,7 +70,7 @@ class CountProblem(HistogramProblem):
 
     @cached_property
     def feature_source(self) -> Dataset:
-        return training_view(self.dataset, self._unseen, is_trained=self.record is not None)
+        return training_view(self.dataset, self._unseen, self._hides_raters, bool(self.record))
 
     @classmethod
     def equipped(cls, network: Network) -> Network:
@@ -107,7 +107,8 @@ class CountProblem(HistogramProblem):
 
     def new_record(self, network: Network) -> Record:
         priors = {"mean": self._baseline.prior.tolist(), "strength": [self._baseline.strength]}
-        return Record("the model", self._fingerprint, self._seen, self.bins, priors=priors)
+        record = Record("the model", self._fingerprint, self._seen, self.bins, priors=priors)
+        return replace(record, calibration={"hides_raters": self._hides_raters})
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
         if self.record and self.record.seen != self._seen:
@@ -125,13 +126,13 @@ class CountProblem(HistogramProblem):
         if not isinstance(predictor, CountPredictor):
             return Outcome(predictions, record)
         is_new_data = record.fingerprint != self._fingerprint
-        saved = record.calibration if is_new_data else None
+        saved = record.calibration.get("scatter") if is_new_data else None
         if not (scatter := Scatter(**saved) if saved else measure_scatter(predictor)):
             return Outcome(predictions, record)
         metrics, radii = expected_errors(scatter, predictor, self.measures)
         return Outcome(
             predictions,
-            replace(record, calibration=scatter._asdict()),
+            replace(record, calibration=record.calibration | {"scatter": scatter._asdict()}),
             pd.DataFrame({"vertex": vertices, "radius": radii}),
             metrics=metrics | {"expected/radius": float(radii.mean())},
         )
@@ -155,6 +156,13 @@ class CountProblem(HistogramProblem):
             "the members table does not say who gave which rating, so the raters of held-out "
             "ratings cannot be hidden, and the scores flatter a little. Add a rating column to it"
         ]
+
+    @property
+    def _hides_raters(self) -> bool:
+        """A network would learn their habits, and held-out ratings would reward it for that."""
+        if self.record:
+            return self.record.calibration["hides_raters"]
+        return self._unseen.is_guessed and self.bins.are_ordered
 
     @cached_property
     def _baseline(self) -> Baseline:

@@ -10,6 +10,7 @@ from scipy.stats import wasserstein_distance
 from sklearn.metrics import log_loss
 
 import softdhn
+from softdhn.data.extending import extended
 from softdhn.errors import InputError
 from tests.learning.counts.samples import (
     STARS,
@@ -131,6 +132,20 @@ def test_the_command_reports_and_predicts_from_new_ratings(softdhn_cli, store):
     bad, good = pd.read_csv("p/predictions.csv").iloc[:, 2:].to_numpy() @ STARS
     assert bad < 3 < 3.6 < good
     assert len(pd.read_csv("p/radii.csv")) == 2
+
+
+@pytest.mark.parametrize("has_ratings", [True, False])
+def test_a_model_predicts_for_a_vertex_with_no_rating(has_ratings):
+    members = MEMBERS if has_ratings else MEMBERS.drop(columns="rating")
+    tables = {"labels": labels_table(MEMBERS), "bin_positions": STARS.tolist()}
+    fit = fitted(dataset := softdhn.dataset_from_frames(members, **tables), all_labels=True)
+    assert bool(fit.module.predictor.inputs.hypergraph.incidence.nnz) == has_ratings
+    new = pd.DataFrame({"hyperedge": ["0", "1"], "vertex": "new"})
+    overall = MEMBERS["rating"].value_counts(normalize=True).sort_index()
+    for later in (extended(dataset, new), softdhn.dataset_from_frames(new)):
+        last = fit.module.model.predict(later).iloc[-1]
+        assert last[:2].tolist() == ["new", "unlabelled"]
+        np.testing.assert_allclose(last[2:].astype(float), overall, atol=0.1)
 
 
 def test_a_plain_trainer_and_its_checkpoint():
