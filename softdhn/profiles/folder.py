@@ -40,7 +40,7 @@ class ResultFolder:
     """
 
     def __init__(self, path: Path, inputs: Sequence[Path]) -> None:
-        self.path = path
+        self.path, self._inputs = path, {file.resolve() for file in inputs}
         manifest = Manifest(path) if path.is_dir() else None
         found = {stem: _numbered_files(path, stem) for stem in NUMBERED}
         every = [file for files in found.values() for file in files.values()]
@@ -71,12 +71,15 @@ class ResultFolder:
         return read_topics([self.remembered], citable_hyperedges(dataset))
 
     def warn_of_unused_answers(self, dataset: Dataset, given: pd.DataFrame) -> None:
+        """Of a form that was filled in or corrected since the last run, and is not given now."""
+        last_run = self.remembered.stat().st_mtime_ns if self.remembered else 0
         for file in self._theirs:
-            if file.name.startswith("to_"):
+            is_new = file.stat().st_mtime_ns > last_run and file.resolve() not in self._inputs
+            if file.name.startswith("to_") and is_new:
                 with suppress(InputError):  # it was not asked for, so it must not stop the run
                     answers = read_topics([file], citable_hyperedges(dataset)).matched
-                    if not answers["hyperedge"].isin(given["hyperedge"]).all():
-                        warn(f"{file} is filled in, but not used. Add --topics {file}")
+                    if not _pairs(answers) <= _pairs(given):
+                        warn(f"{file} has new topics, which are not used. Add --topics {file}")
 
     def write(
         self, profiles: Profiles, estimate: Estimate, questions: Questions, given: pd.DataFrame
@@ -94,7 +97,7 @@ class ResultFolder:
             tables["hyperedge_topics.csv"] = profiles.hyperedges
             sheets[f"Topics of {nouns.hyperedge.many}"] = profiles.hyperedges
         sheets["About"] = pd.DataFrame({"summary": profiles.summary.splitlines()})
-        page = contents(estimate, questions)
+        page = contents(estimate, questions, str(self.path.resolve()))
         with self._outputs.staged() as scratch:
             for name, table in tables.items():
                 if len(table):
@@ -123,3 +126,7 @@ def _with_titles(dataset: Dataset, given: pd.DataFrame) -> pd.DataFrame:
     places = places_of(given["hyperedge"], dataset.hyperedges)
     own = titles(dataset).array.take(places, allow_fill=True)
     return pd.DataFrame({"hyperedge": given["hyperedge"], "title": own, "topic": given["topic"]})
+
+
+def _pairs(rows: pd.DataFrame) -> set[tuple[str, str]]:
+    return set(zip(rows["hyperedge"], rows["topic"], strict=True))

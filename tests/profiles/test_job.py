@@ -31,9 +31,9 @@ def table(path):
     return pd.read_csv(path, dtype={"vertex": str, "hyperedge": str, "topic": str})
 
 
-def fill_in(path, truth):
-    form = table(path)
-    assert form["topic"].isna().all()
+def fill_in(path, truth, was_blank=True):
+    form = pd.read_csv(path, sep="," if was_blank else ";")
+    assert form["topic"].isna().all() == was_blank
     form.assign(topic=truth[form["hyperedge"]].array).to_csv(path, index=False, sep=";")
     return set(form["hyperedge"])
 
@@ -169,9 +169,12 @@ def test_a_form_that_is_blank_or_forgotten_is_pointed_out(truth):
             softdhn.profile("export.csv", form, out="out", suggest=3).files["to_label.csv"] == form
         )
     fill_in(form, truth)
-    with pytest.warns(UserWarning, match="filled in, but not used"):
+    with pytest.warns(UserWarning, match="new topics, which are not used"):
         softdhn.profile("export.csv", out="out")
     softdhn.profile("export.csv", form, out="out")
+    fill_in(form, truth + " corrected", was_blank=False)
+    with pytest.warns(UserWarning, match="to_label.csv has new topics"):
+        softdhn.profile("export.csv", out="out")
     with pytest.raises(softdhn.InputError, match="topics for other data"):
         softdhn.profile(papers_dataset(), out="out")
 

@@ -57,9 +57,9 @@ def from_topics(dataset: Dataset) -> Estimate:
     )
     is_rough = len(known) < ROUGH_BELOW
     trust = Trust(
-        f"{nouns.hyperedge.counted(len(known))} {'has' if len(known) == 1 else 'have'} one of "
-        f"{len(prior):,} known topics, and {METHOD} inferred those of the other {len(unknown):,}.",
-        f"About {in_ten(accuracies[0])} of the other {nouns.hyperedge.many} get the right topic.",
+        f"{nouns.hyperedge.counted(len(known))} are labelled, with {len(prior):,} topics. "
+        f"From them, {METHOD} inferred the topic of the other {len(unknown):,}.",
+        f"About {in_ten(accuracies[0])} unlabelled {nouns.hyperedge.many} get the right topic.",
         (measured + (", and with so few they are rough." if is_rough else "."),),
         accuracies=accuracies,
     )

@@ -10,7 +10,18 @@ from typing import Any
 import jinja2
 
 # Each comes after those that it imports. Joined, they share one scope.
-SCRIPTS = ("data", "dom", "parts", "overview", "person", "ranking", "answers", "label", "main")
+SCRIPTS = (
+    "data",
+    "dom",
+    "parts",
+    "overview",
+    "person",
+    "ranking",
+    "answers",
+    "label_parts",
+    "label",
+    "main",
+)
 STYLES = ("page", "views")
 _IMPORT = re.compile(r"^import [^;]+;\n", re.MULTILINE)
 

@@ -5,24 +5,30 @@ import { downloadCsv } from "./dom.js";
 
 const STORAGE_KEY = `softdhn:${data.key}`;
 
-/** By the paper's id. @type {Map<string, string>} */
-export const answers = new Map();
+/** @type {Map<string, string>} */
+const answers = new Map();
 export const storage = { works: true };
 
 function load() {
   try {
     const kept = new Map(JSON.parse(localStorage.getItem(STORAGE_KEY) ?? "[]"));
     answers.clear();
-    for (const [id, topic] of kept) answers.set(id, topic);
+    for (const [key, topic] of kept) answers.set(key, topic);
   } catch {
     storage.works = false;
   }
 }
 load();
 
+/** A doubted paper is a new question, though it was answered before. @param {Question} question */
+const keyOf = ({ id, given }) => JSON.stringify([id, given]);
+
+/** @param {Question} question */
+export const answerTo = (question) => answers.get(keyOf(question));
+
 /** The dataset's topics, and then the reader's new ones. */
 export function topicNames() {
-  const given = data.questions.flatMap((question) => answers.get(question.id) ?? []);
+  const given = data.questions.flatMap((question) => answerTo(question) ?? []);
   return [...new Set([...data.topicNames, ...given])];
 }
 
@@ -36,11 +42,11 @@ export function spelledAsBefore(typed) {
 export const topicsLike = (typed) =>
   topicNames().filter((name) => fold(name).includes(fold(typed)));
 
-/** An empty `topic` takes the answer back. @param {string} id @param {string} topic */
-export function answer(id, topic) {
+/** An empty `topic` takes the answer back. @param {Question} question @param {string} topic */
+export function answer(question, topic) {
   if (storage.works) load(); // another tab may have added some
-  if (topic) answers.set(id, topic);
-  else answers.delete(id);
+  if (topic) answers.set(keyOf(question), topic);
+  else answers.delete(keyOf(question));
   try {
     localStorage.setItem(STORAGE_KEY, JSON.stringify([...answers]));
   } catch {
@@ -49,9 +55,9 @@ export function answer(id, topic) {
 }
 
 export function saveAnswers() {
-  const rows = data.questions.flatMap(({ id, title }) => {
-    const topic = answers.get(id);
-    return topic ? [[id, title, topic]] : [];
+  const rows = data.questions.flatMap((question) => {
+    const topic = answerTo(question);
+    return topic ? [[question.id, question.title, topic]] : [];
   });
   downloadCsv(data.answersFile, [["hyperedge", "title", "topic"], ...rows]);
 }

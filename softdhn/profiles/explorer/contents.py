@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from softdhn.data.dataset import Dataset
+from softdhn.data.digest import digest
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.questions import Questions
 from softdhn.profiles.tables import abstracts, known_topics, member_names, titles
@@ -22,7 +23,8 @@ SECOND_GUESS = 0.25  # from which it is shown beside the first
 _DOI = r"10\.\d{4,9}/\S+"
 
 
-def contents(estimate: Estimate, questions: Questions) -> dict[str, Any]:
+def contents(estimate: Estimate, questions: Questions, folder: str = "") -> dict[str, Any]:
+    """The browser keeps labels apart by dataset and result `folder`."""
     dataset, trust = estimate.dataset, estimate.trust
     memberships = _listed_memberships(estimate)
     vertices = _vertices_that_fit(estimate, memberships)
@@ -31,7 +33,7 @@ def contents(estimate: Estimate, questions: Questions) -> dict[str, Any]:
     radii = estimate.radii[vertices].astype(float).round(4)
     return {
         "title": dataset.name + " (generated)" * dataset.card.generated,
-        "key": dataset.structure_fingerprint,
+        "key": digest([dataset.structure_fingerprint, folder]),
         "known": estimate.known,
         "nouns": dict(zip(("person", "paper", "topic"), estimate.nouns, strict=True)),
         "totals": {"people": len(dataset.vertices), "papers": len(dataset.hyperedges)},

@@ -7,7 +7,7 @@ const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream(
 
 /** @type {Contents} */
 export const data = await new Response(unpacked).json();
-export const { people, papers, topics } = data;
+export const { people, papers, topics, questions } = data;
 export const WHOLE = 10000;
 export const everyone = people.ids.map((_, person) => person);
 export const allTopics = topics.map((_, topic) => topic);

@@ -35,13 +35,11 @@ export function overviewView() {
     ),
     make("a", { className: "onward", href: address("people") }, `All ${nouns.person[1]}`),
   );
-  return [
-    heading(data.title, sizes.join(" · ")),
-    partialNotice(),
-    topics.length
-      ? twoColumns([topicsCard()], [trustCard(), active])
-      : twoColumns([trustCard()], [active]),
-  ];
+  let cards = twoColumns([trustCard()], [active]);
+  if (topics.length > 6) cards = twoColumns([topicsCard()], [trustCard(), active]);
+  else if (topics.length)
+    cards = make("div", "split tall-second", topicsCard(), trustCard(), active);
+  return [heading(data.title, sizes.join(" · ")), partialNotice(), cards];
 }
 
 /** @param {URLSearchParams} query */
