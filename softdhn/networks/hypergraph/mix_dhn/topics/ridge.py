@@ -1,6 +1,7 @@
 """Ridge regression on several kinds of features at once, in time linear in their entries."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from torch import Tensor
 from softdhn.hypergraph.matrix import Matrix
 
 ITERATIONS = 10
+MOST_IN_KERNEL = 2000  # known rows for which it may pay to write the kernel out
 
 
 class Block(NamedTuple):
@@ -51,7 +53,7 @@ def regressed(
 
     def from_known(to: Sequence[tuple[float, Block]], coefficients: Tensor) -> Tensor:
         products = (
-            block.times(share * own.transposed_times(roots * coefficients))
+            block.times(share * own.transposed_times(coefficients))
             for (share, own), (_, block) in zip(known, to, strict=True)
         )
         total = next(products)
@@ -59,11 +61,17 @@ def regressed(
             total += product
         return total
 
+    kernel, columns = None, targets.shape[1]
+    if 0 < len(rows) <= min(MOST_IN_KERNEL, ITERATIONS * columns):  # as with many bins
+        units = torch.eye(len(rows)).split(columns, 1)
+        kernel = torch.cat([from_known(known, some.contiguous()) for some in units], 1)
+    times_kernel = partial(from_known, known) if kernel is None else kernel.mm
+
     residual = roots * targets
     solution, direction, moved = (torch.zeros_like(residual) for _ in range(3))
-    size = torch.ones(residual.shape[1])
+    size = torch.ones(columns)
     for _ in range(ITERATIONS):
-        gradient = roots * from_known(known, residual)
+        gradient = roots * times_kernel(roots * residual)
         last_size, size = size, (residual * gradient).sum(0).clamp(min=0)
         turn = size / (last_size + 1e-12)
         direction, moved = residual + turn * direction, gradient + turn * moved
@@ -71,4 +79,4 @@ def regressed(
         step = size / ((moved * change).sum(0).clamp(min=0) + 1e-12)
         solution += step * direction
         residual = residual - step * change
-    return from_known(blocks, solution)
+    return from_known(blocks, roots * solution)
