@@ -37,14 +37,14 @@ def squared_errors(mixing: Mixing, shares: np.ndarray, calibration: Calibration)
 def radii(mixing: Mixing, shares: np.ndarray, calibration: Calibration, bins: Bins) -> np.ndarray:
     """In W₁: a quantile of the error over draws of the vertex's unknown topics.
 
-    With no calibration, it is the largest error that those topics could cause.
+    Where the calibration vouches for no quantile, it is the largest error that they could cause.
     """
     unknown, farthest = mixing.unknown, float(bins.cost().max())
     found = np.full(unknown.shape[0], farthest)
-    if calibration.count:
+    if (rank := round(calibration.level * DRAWS) + 1) <= DRAWS:
         # Under a cost matrix, each exact W₁ is a linear program, so a bound stands in.
         measure = wasserstein(bins.cost()) if bins.are_ordered else total_variation
-        draws = _Draws(measure, calibration.level)
+        draws = _Draws(measure, rank)
         counts, correlation = np.diff(unknown.indptr), correlations(mixing, calibration)
         for count in range(1, MOST_DRAWN + 1):
             alike = np.flatnonzero(counts.clip(max=MOST_DRAWN) == count)
@@ -60,8 +60,8 @@ def radii(mixing: Mixing, shares: np.ndarray, calibration: Calibration, bins: Bi
 class _Draws:
     """The same evenly spread random numbers for every vertex, so that like cases get like radii."""
 
-    def __init__(self, measure: Measure, level: float) -> None:
-        self.measure, self.rank = measure, min(DRAWS, round(level * DRAWS) + 1)
+    def __init__(self, measure: Measure, rank: int) -> None:
+        self.measure, self.rank = measure, rank
         random = np.random.RandomState(0)
         grids = [(random.permutation(DRAWS) + 0.5) / DRAWS for _ in range(2 * MOST_DRAWN)]
         self.own, self.stubbornness = torch.tensor(np.array(grids)).float().chunk(2)
