@@ -35,7 +35,7 @@ Method = Callable[[Dataset], np.ndarray]  # gives every hyperedge's shares
 def keeping(dataset: Dataset, kept: np.ndarray) -> Dataset:
     assert dataset.topic_shares is not None
     names, shares = dataset.topic_shares
-    left = scaled(shares, rows=np.isin(np.arange(shares.shape[0]), kept))
+    left = scaled(shares, rows=np.isin(np.arange(shares.shape[0]), kept)).copy()
     left.eliminate_zeros()
     topics = TopicShares(names, left)
     labels = topics.histograms(dataset.hypergraph.incidence).to_numpy(np.float32)
