@@ -23,7 +23,7 @@ Ingredient = Literal[
 
 SHARED_HIDDEN = 16
 ROWS_AT_ONCE = 2**12
-SCORES_AT_ONCE = 2**15  # hyperedges × bins; their activations stay in the processor's cache
+SCORES_AT_ONCE = 2**16  # hyperedges × bins; their activations stay in the processor's cache
 MANY_BINS = 32  # from here on, one product per hyperedge is quicker than transposing the evidence
 # The smaller an input, the harder weight decay holds it back.
 VERTEX_SCALE, SHIFT_SCALE = 0.3, 1.5
