@@ -5,6 +5,7 @@ quotes every piece of text.
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,9 @@ def csv_lines(frame: pd.DataFrame) -> Iterator[str]:
     """The lines of many rows at a time, with no header."""
     size = max(1, CELLS_AT_ONCE // frame.shape[1])
     for start in range(0, len(frame), size):
-        columns = [_cells(column) for _, column in frame.iloc[start : start + size].items()]
+        some = [column for _, column in frame.iloc[start : start + size].items()]
+        with ThreadPoolExecutor(pyarrow.cpu_count()) as threads:  # Arrow releases the GIL
+            columns = [*threads.map(_cells, some)]
         lines = compute.binary_join_element_wise(*columns, ",", null_handling="replace")
         # A lone empty cell is quoted, or its row would be skipped as a blank line.
         yield "".join((line or '""') + "\n" for line in lines.to_pylist())
