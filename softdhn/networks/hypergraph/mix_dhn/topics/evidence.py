@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterator
 from functools import cached_property, partial
 
 import torch
-from scipy.sparse import csr_array
 from torch import Tensor
 
 from softdhn.hypergraph.batch import Batch
-from softdhn.hypergraph.operators import degree_power, scaled
-from softdhn.hypergraph.structure import Hypergraph
+from softdhn.hypergraph.matrix import Matrix
+from softdhn.hypergraph.operators import degree_power
+from softdhn.hypergraph.products import row_blocks
 from softdhn.networks.diffusion import diffuse_
 from softdhn.networks.hypergraph.mix_dhn.topics.features import Descriptions
 from softdhn.networks.hypergraph.mix_dhn.topics.folds import Views
@@ -70,6 +70,7 @@ class Evidence:
         for name, scores in self._standardised(self._first_round()):
             logits.add_(scores, alpha=FIRST_GUESS.get(name, 0))
             yield name, scores
+            del scores
         guess = logits.softmax(2)
         del logits
         guess[views.rows] = guess[views.rows].lerp(views.topics, views.weights)
@@ -95,7 +96,8 @@ class Evidence:
 
     def _second_round(self, guess: Tensor) -> Iterator[tuple[str, Tensor]]:
         whole, known = self.whole, self.described
-        yield "links", whole.operator(_mean_over_linked) @ guess
+        linked = torch.from_numpy(degree_power(whole.hypergraph.hyperedge_degrees.linked, -1))
+        yield "links", (Matrix(whole.hypergraph.undirected_links) @ guess).mul_(linked[:, None])
         degrees = torch.from_numpy(degree_power(whole.hypergraph.vertex_degrees, -1))
         own_share = whole.mean_over_members(degrees[:, None])
         of_members = whole.mean_over_members(whole.mean_over_hyperedges(guess))
@@ -112,12 +114,9 @@ class Evidence:
             if PIECES[name][0] in self.omit:
                 continue
             scores = scores.view(len(hidden), *self.priors.shape)
-            scores -= (scores * hidden).sum(0) / count
-            variance = scores.square().mul_(hidden).sum(0) / count
+            blocks = list(row_blocks(len(hidden), self.priors.numel()))
+            scores -= sum((scores[rows] * hidden[rows]).sum(0) for rows in blocks) / count
+            variance = sum((scores[rows] ** 2 * hidden[rows]).sum(0) for rows in blocks) / count
             floor = VARIANCE_FLOOR * variance.mean(1, keepdim=True) + 1e-14
             yield name, scores.div_((variance + floor).sqrt())
-
-
-def _mean_over_linked(hypergraph: Hypergraph) -> csr_array:
-    linked = hypergraph.hyperedge_degrees.linked
-    return scaled(hypergraph.undirected_links, degree_power(linked, -1))
+            del scores

@@ -75,6 +75,7 @@ def _add(inputs: Inputs, evidence: Evidence, shares: Tensor) -> None:
     for name, scores in evidence:
         for view in range(scores.shape[1]):
             inputs.evidence[:, [*PIECES].index(name)].addcmul_(scores[:, view], shares[:, view])
+        del scores  # before the next piece is computed
     inputs.context[:, 0] += (evidence.reach.log1p() * shares).sum((1, 2)) / 3
 
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from softdhn.hypergraph.matrix import Matrix
+from softdhn.hypergraph.products import blank
 
 ITERATIONS = 10
 MOST_IN_KERNEL = 2000  # known rows for which it may pay to write the kernel out
@@ -52,13 +53,9 @@ def regressed(
     known, roots = [(share, block.rows(rows)) for share, block in blocks], weights.sqrt()
 
     def from_known(to: Sequence[tuple[float, Block]], coefficients: Tensor) -> Tensor:
-        products = (
-            block.times(share * own.transposed_times(coefficients))
-            for (share, own), (_, block) in zip(known, to, strict=True)
-        )
-        total = next(products)
-        for product in products:
-            total += product
+        total = blank(len(to[0][1].scales), coefficients.shape[1]).zero_()
+        for (share, own), (_, block) in zip(known, to, strict=True):
+            total += block.times(share * own.transposed_times(coefficients))
         return total
 
     kernel, columns = None, targets.shape[1]
