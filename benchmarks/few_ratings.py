@@ -21,7 +21,7 @@ from softdhn.learning.outcome import Outcome
 from softdhn.training.fit import Fit
 
 FILMS, FEWEST = 300, 30
-SHRINKAGES, TUNING_DRAWS = (1, 2, 3, 4, 6, 8, 12), (100, 101, 102)
+SHRINKAGES, TUNING_DRAWS = (0.25, 0.5, 1, 2, 3, 4, 6, 8, 12), (100, 101, 102)
 STARS = np.arange(1, 11) / 2
 
 Draw = tuple[pd.DataFrame, pd.DataFrame]  # the known ratings, and each film's hidden counts

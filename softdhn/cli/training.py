@@ -36,7 +36,7 @@ def _fit(options: RunOptions) -> None:
     shown = ("predictions.csv", "radii.csv", "hyperedge_predictions.csv", "report.html")
     names = ", ".join(name for name in shown if (result.folder / name).exists())
     print_line(f"{names} and best.ckpt are in {short_path(result.folder)}")
-    if result.run_id:
+    if result.is_in_mlflow:
         print_line(f"MLflow run {result.run_id}; see it with `softdhn ui`")
 
 

@@ -60,7 +60,7 @@ class _NoDerivative(torch.autograd.Function):
         pass
 
     @staticmethod
-    def backward(*_: Any) -> NoReturn:
+    def backward(ctx: Any, *_: Any) -> NoReturn:
         raise NotImplementedError("SinkhornLoss has no second derivative")
 
     jvp = backward

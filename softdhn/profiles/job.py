@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ from softdhn.tracking.runs import start_run
 MOST_SUGGESTED = 10_000
 
 PathLike = str | os.PathLike[str]
-Topics = PathLike | pd.DataFrame
+Topics: TypeAlias = PathLike | pd.DataFrame
 
 
 def profile(

@@ -18,7 +18,8 @@ ENOUGH_TO_COMPARE = 3  # hyperedges; with fewer, a histogram says little
 def ranking(estimate: Estimate, topics: Sequence[str], without: Sequence[str]) -> pd.DataFrame:
     places = places_among(list(topics), estimate.bin_names)
     if (places < 0).any():
-        raise unknown_name(estimate.nouns.bin.one, topics[places.argmin()], estimate.bin_names)
+        unknown = topics[int(places.argmin())]
+        raise unknown_name(estimate.nouns.bin.one, unknown, estimate.bin_names)
     shares = (
         estimate.shares[:, np.unique(places)].sum(1) if topics else np.ones(len(estimate.shares))
     )

@@ -122,8 +122,8 @@ def _warn_of_typos(dataset: Dataset, given: pd.DataFrame) -> None:
         commoner = counts.index[counts >= 2 * counts[row.topic]]
         if meant := next((name for name in commoner if _are_alike(row.topic, name)), None):
             warn(
-                f"{row.file}, row {row.row}: is {row.topic!r} a typo of {meant!r}? If so, correct it "
-                "and give that file again with --topics. Until then, it is a topic of its own",
+                f"{row.file}, row {row.row}: is {row.topic!r} a typo of {meant!r}? If so, correct "
+                "it and give that file again with --topics. Until then, it is a topic of its own",
             )
 
 

@@ -97,11 +97,14 @@ class StoredModule(LightningModule):
             self.on_save_checkpoint(state)
         return state
 
-    def load_state_dict(self, state: Mapping[str, Any], *arguments: Any, **keywords: Any) -> Any:
-        weights = {name: value for name, value in state.items() if name != KEY}
-        if KEY in state:
-            self.restore(Checkpoint.of({"state_dict": weights, KEY: state[KEY]}, "the model"))
-        return super().load_state_dict(weights if KEY in state else state, *arguments, **keywords)
+    def load_state_dict(
+        self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False
+    ) -> Any:
+        if KEY in state_dict:
+            weights = {name: value for name, value in state_dict.items() if name != KEY}
+            self.restore(Checkpoint.of({"state_dict": weights, KEY: state_dict[KEY]}, "the model"))
+            state_dict = weights
+        return super().load_state_dict(state_dict, strict, assign)
 
     def _keep_hyperparameters(self) -> None:
         settings = self.model.settings if self.model else resolve(self.options)

@@ -37,6 +37,7 @@ class Recorded(NamedTuple):
     outcome: Outcome
     folder: Path
     run_id: str | None  # MLflow's; there is none with `trainer.logger: false`
+    is_in_mlflow: bool = False  # all of it; the store may have been lost on the way
 
 
 def fit_outputs(out: Path | None, inputs: Iterable[Path | str | None] = ()) -> Outputs | None:
@@ -76,7 +77,9 @@ def _fit_recorded(fit: Fit, outputs: Outputs | None) -> Recorded:
         if tracked:
             tracked.log_files(folder / name for name in FILES if (folder / name).exists())
             tracked.log_results(metrics)
-    return Recorded(metrics, outcome, folder, tracked.id if tracked else None)
+    if tracked:
+        return Recorded(metrics, outcome, folder, tracked.id, tracked.is_recorded)
+    return Recorded(metrics, outcome, folder, None)
 
 
 def _own_folder(tracked: TrackedRun | None) -> Path:

@@ -41,7 +41,7 @@ def test_a_new_vertex_is_the_mean_of_the_written_hyperedges_whose_topics_are_fou
     assert result.metrics["hyperedges/topic_accuracy"] == accuracy > 0.8
 
 
-def test_the_command_keeps_text_as_text_and_names_what_is_wrong(softdhn_cli, refused):
+def test_the_command_keeps_text_as_text(softdhn_cli):
     frames = with_label_table(small_frames())
     frames["labels"] = frames["labels"].rename(columns={"x": "hyperedge", "y": "weight"})
     frames["members"].loc[len(frames["members"]) + 99] = ["=[b]1", "a0"]
@@ -50,6 +50,10 @@ def test_the_command_keeps_text_as_text_and_names_what_is_wrong(softdhn_cli, ref
     assert "=[b]1" in softdhn_cli(*explain, "a0", "--out", "why")
     assert "\n'=[b]1," in Path("why/explanation.csv").read_text()
     assert "in no hyperedge" in softdhn_cli(*explain, "alone")
+
+
+def test_the_command_names_what_is_wrong(refused):
+    explain = ["explain", "--ckpt_path", fitted(small_frames()).checkpoint]
     assert "no vertex 'A0'" in refused(*explain, "A0")
 
     changed = ["--ckpt_path", "out/best.ckpt", "--model.options.components", 2]

@@ -108,6 +108,11 @@ def test_a_fit_outlives_its_deleted_store(store, out):
     pd.testing.assert_frame_equal(softdhn.predict(result.checkpoint, DATASET), result.predictions)
 
 
+def test_the_command_does_not_point_to_a_run_that_was_lost(store, softdhn_cli, monkeypatch):
+    monkeypatch.setattr(Fit, "train", lambda *_: shutil.rmtree("mlruns"))
+    assert "softdhn ui" not in softdhn_cli("fit", "--method", "prior", "--out", "out")
+
+
 def test_slurm_neither_blocks_one_process_nor_brings_a_leftover_checkpoint(monkeypatch):
     expected = trained(**{"trainer.max_epochs": 5}).evaluate("test")
     leftover = trained(**{"trainer.max_epochs": 1, "seed_everything": 9})

@@ -122,7 +122,8 @@ def _table(path: Path, layout: Layout) -> Table:
             return Table(str(path), grid.cells.set_axis(["item", "title", "genres"], axis=1))
     elif grid := read_grid(path, lambda row: _is_header(row, layout), layout.encoding):
         return grid.with_header(str(path), layout.decimal)
-    raise _unnamed(path, max(leading_rows(path, layout.encoding), key=len, default=[]))
+    widest = max(leading_rows(path, layout.encoding), key=len, default=[])
+    raise _unnamed(path, widest)
 
 
 def _is_header(row: list[str], layout: Layout) -> bool:

@@ -42,7 +42,7 @@ class GivenTopics(NamedTuple):
 
 def citable_hyperedges(dataset: Dataset) -> list[Citable]:
     """For `read_topics`: by id, by name, and by the other ids that an import kept."""
-    details = dataset.hyperedge_details.reindex(columns=["name", "ids"]).fillna("")
+    details = dataset.hyperedge_details.reindex(columns=["name", "ids"]).astype(str).fillna("")
     return [
         Citable(hyperedge, ids.split(), name)
         for hyperedge, name, ids in zip(

@@ -33,7 +33,9 @@ def training_view(
         kept &= ~np.isin(np.ravel_multi_index(pairs, shape), hidden)
     if not kept.all():
         memberships = pairs[0][kept], pairs[1][kept]
-        hypergraph = Hypergraph.from_pairs(*shape, memberships, hypergraph.links.nonzero())
+        hypergraph = Hypergraph.from_pairs(
+            shape[0], shape[1], memberships, hypergraph.links.nonzero()
+        )
     # A trained model takes only the columns that it knows.
     if is_trained or not (_has_any(attributes) or _has_any(dataset.vertex_attributes)):
         sizes = {SIZE: np.log1p(hypergraph.hyperedge_degrees.members)}

@@ -69,8 +69,8 @@ class Observations:
         """With so many of each row."""
         kept = counts > 0
         raters = None if self.raters is None else self.raters[kept]
-        rows = {"vertices": self.vertices[kept], "bins": self.bins[kept], "counts": counts[kept]}
-        return replace(self, raters=raters, **rows)
+        vertices, bins = self.vertices[kept], self.bins[kept]
+        return replace(self, vertices=vertices, bins=bins, counts=counts[kept], raters=raters)
 
 
 def _whole_counts(dataset: Dataset) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -42,16 +43,16 @@ class Calibration:
         """The power and the doubt with the lowest log loss."""
         logs = (shares + 1e-30).log()
 
-        def loss(power: float, doubt: float) -> float:
-            calibrated = (power * logs).softmax(1).lerp(prior, doubt)
+        def loss(log_power: float, doubt: float) -> float:
+            calibrated = (math.exp(log_power) * logs).softmax(1).lerp(prior, doubt)
             surprise = -float(topics.xlogy(calibrated + 1e-30).sum())
-            return surprise + math.log(power) ** 2 + PRIOR_HYPEREDGES * doubt
+            return surprise + log_power**2 + PRIOR_HYPEREDGES * doubt
 
-        power, doubt = 1.0, 0.01
+        doubt = 0.01
         for _ in range(2):
-            power = math.exp(_lowest(lambda x, d=doubt: loss(math.exp(x), d), -4, 3))
-            doubt = _lowest(lambda x, p=power: loss(p, x), 0, 1)
-        return cls(power=power, doubt=doubt)
+            log_power = _lowest(partial(loss, doubt=doubt), -4, 3)
+            doubt = _lowest(partial(loss, log_power), 0, 1)
+        return cls(power=math.exp(log_power), doubt=doubt)
 
     def checked(self, shares: Tensor, topics: Tensor, loyalty: float) -> "Calibration":
         """With what the errors of these calibrated shares say."""

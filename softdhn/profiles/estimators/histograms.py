@@ -21,7 +21,7 @@ CLEARLY_BETTER = 0.95  # of the baseline's error
 
 
 def from_histograms(dataset: Dataset) -> Estimate:
-    nouns, is_given = Nouns.of(dataset), dataset.labels.any(1)
+    nouns, is_given = Nouns.of(dataset), dataset.labels.sum(1) > 0
     if is_given.all():
         trust = Trust("Every profile is known.", "Nothing is inferred: these are the given shares.")
         exact, metrics = np.zeros(len(is_given)), {"expected/mse_x100": 0.0}
@@ -62,8 +62,9 @@ def from_histograms(dataset: Dataset) -> Estimate:
 def _held_out_errors(dataset: Dataset) -> pd.DataFrame:
     """The model's and the baseline's, by the number of the vertex."""
     assert dataset.bins is not None
-    measure, found = measures(dataset.bins.cost()), []
-    while len(found) < MOST_SPLITS and sum(map(len, found)) < ENOUGH_HELD_OUT:
+    measure = measures(dataset.bins.cost())
+    found: list[pd.DataFrame] = []
+    while len(found) < MOST_SPLITS and sum(len(each) for each in found) < ENOUGH_HELD_OUT:
         sizes = {"train_size": 1 - HELD_OUT, "val_size": 0}
         outcome = trained(dataset, "Measuring the error", split=len(found), **sizes).outcome()
         parts = outcome.frame()["split"].to_numpy()
