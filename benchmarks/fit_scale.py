@@ -22,6 +22,7 @@ FITS = [
     ("demo-arxiv", "later", ""),
     ("demo-arxiv", "first", "--method mix-dhn"),
     ("demo-arxiv", "later", "--method mix-dhn"),
+    ("demo-arxiv", "later", "--data.learn_from hyperedges"),
     ("demo-arxiv", "later", "--method mix-dhn --data.learn_from hyperedges"),
     ("demo-arxiv-x5", "first", MINI_BATCHES),
 ]

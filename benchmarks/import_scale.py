@@ -3,16 +3,15 @@
 Name formats, such as `aminer bibliography`, to measure only those.
 """
 
+import argparse
 import csv
-import os
 import sys
 import tempfile
-import time
 from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
-from timing import peak_gibibytes
+from timing import usage
 
 
 def popular(random: np.random.Generator, choices: int, size: int | tuple[int, int]) -> np.ndarray:
@@ -79,10 +78,6 @@ def write_scopus(path: Path, records: int) -> None:
             )
 
 
-def children_seconds() -> float:
-    return os.times().children_user + os.times().children_system
-
-
 FORMATS = {
     "ratings": (write_ratings, (100_000, 1_000_000), []),
     "aminer": (write_aminer, (100_000, 1_000_000), []),
@@ -90,19 +85,23 @@ FORMATS = {
 }
 
 if __name__ == "__main__":
-    print("| Format | Records | File, MB | Seconds | CPU seconds | Peak, GiB |")
-    print("|---|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for kind in sys.argv[1:] or FORMATS:
-            write, sizes, options = FORMATS[kind]
-            for records in sizes:
-                write(source := Path("source.txt"), records)
-                command = ["data", "import", kind, source.name, "--out", "out", "--overwrite"]
-                start, used = time.perf_counter(), children_seconds()
-                peak = peak_gibibytes([sys.executable, "-m", "softdhn", *command, *options])
-                print(
-                    f"| {kind} | {records:,} | {source.stat().st_size / 1e6:.0f} "
-                    f"| {time.perf_counter() - start:.1f} | {children_seconds() - used:.1f} "
-                    f"| {peak:.2f} |",
-                    flush=True,
-                )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("formats", nargs="*", help=f"default: {', '.join(FORMATS)}")
+    parser.add_argument("--against", type=Path, help="another checkout, to run beside this one")
+    given = parser.parse_args()
+    sources = [Path(__file__).resolve().parents[1], *filter(None, [given.against])]
+    sources = [source.resolve() for source in sources]
+    print("| Code | Format | Records | File, MB | Seconds | CPU seconds | Peak, GiB |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for kind in given.formats or FORMATS:
+        write, sizes, options = FORMATS[kind]
+        for records in sizes:
+            with tempfile.TemporaryDirectory() as folder, chdir(folder):
+                write(file := Path("source.txt"), records)
+                command = [sys.executable, "-m", "softdhn", "data", "import", kind, file.name]
+                for number, source in enumerate(sources):
+                    used = usage([*command, *options, f"--out={number}"], PYTHONPATH=str(source))
+                    about = (
+                        f"{source.name} | {kind} | {records:,} | {file.stat().st_size / 1e6:.0f}"
+                    )
+                    print(f"| {about} | {used} |", flush=True)

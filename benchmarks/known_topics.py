@@ -26,7 +26,7 @@ from softdhn.learning.hyperedges import split
 from softdhn.learning.hyperedges.split import known_hyperedges
 from softdhn.training.fit import Fit
 
-SHARES, DRAWS, TUNING_DRAW = (0.01, 0.05, 0.15, 0.5), (0, 1, 2), 100
+SHARES, TUNING_DRAW = (0.01, 0.05, 0.15, 0.5), 100
 POWERS = (0.25, 0.35, 0.5, 0.7, 1, 1.4, 2, 3)
 
 Method = Callable[[Dataset], np.ndarray]  # gives every hyperedge's shares
@@ -101,7 +101,7 @@ def tuned(dataset: Dataset, share: float, candidates: list[Method]) -> Method:
     return lambda known: candidates[best](known).astype(float) ** POWERS[power]
 
 
-def errors(dataset: Dataset, share: float) -> dict[str, float]:
+def errors(dataset: Dataset, share: float, seeds: range) -> dict[str, float]:
     baselines: dict[str, list[Method]] = {
         "logistic regression": [
             partial(regression, dataset=dataset, strength=strength, roots=roots)
@@ -115,7 +115,7 @@ def errors(dataset: Dataset, share: float) -> dict[str, float]:
     }
     methods = {name: tuned(dataset, share, candidates) for name, candidates in baselines.items()}
     methods = {"prior": prior, **methods, "mix-dhn": partial(network, method="mix-dhn")}
-    draws = [drawn(dataset, share, seed) for seed in DRAWS]
+    draws = [drawn(dataset, share, seed) for seed in seeds]
     return {"known": len(known_hyperedges(draws[0]))} | {
         name: float(np.mean([error(dataset, known, method(known)) for known in draws]))
         for name, method in methods.items()
@@ -144,8 +144,8 @@ def claims(dataset: Dataset, known: Dataset, all_labels: bool) -> dict[str, floa
     }
 
 
-def trust(dataset: Dataset, share: float) -> dict[str, float]:
-    draws = [claims(dataset, drawn(dataset, share, seed), all_labels=False) for seed in DRAWS]
+def trust(dataset: Dataset, share: float, seeds: range) -> dict[str, float]:
+    draws = [claims(dataset, drawn(dataset, share, seed), all_labels=False) for seed in seeds]
     return pd.DataFrame(draws).mean().to_dict()  # type: ignore[return-value]
 
 
@@ -162,11 +162,13 @@ def main() -> None:
     parser.add_argument("table", choices=["errors", "trust", "oldest"])
     parser.add_argument("datasets", nargs="+")
     parser.add_argument("--shares", nargs="+", type=float, default=SHARES)
+    parser.add_argument("--draws", type=int, default=10)
     parser.add_argument("--years", help="for oldest: vispubdata's own file")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", SoftdhnWarning)
     split.HELD_BACK = 0  # the baselines train on every known topic, as `tuned` calibrates them
-    measure: Callable[..., dict[str, float]] = errors if arguments.table == "errors" else trust
+    table = errors if arguments.table == "errors" else trust
+    measure: Callable[..., dict[str, float]] = partial(table, seeds=range(arguments.draws))
     if arguments.table == "oldest":
         years = pd.read_csv(arguments.years).groupby("Paper DOI")["Year"].first()
         measure = partial(oldest, years=years)

@@ -54,6 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         try:
             parser = _parser()
             command = parser.parse_args(arguments[:1] or ["--help"]).command
+            if command in ("benchmark", "tune"):
+                _prepare_workers(arguments)
             with importing():
                 module = import_module(f"softdhn.cli.{COMMANDS[command][0]}")
             return module.main(command, arguments[1:]) or 0
@@ -66,6 +68,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except KeyboardInterrupt as interrupt:
             say("; ".join(["interrupted", *interrupt.args]))
             return 130
+
+
+def _prepare_workers(arguments: list[str]) -> None:
+    """Their libraries are then imported on another core while this process imports its own."""
+    from softdhn.experiments.launching import worker_context
+
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--workers", nargs="?")
+    if parser.parse_known_args(arguments)[0].workers not in (None, "1"):
+        worker_context()
 
 
 @contextmanager

@@ -21,6 +21,7 @@ from softdhn.config.settings import TRAINER_DEFAULTS, Settings
 from softdhn.data.dataset import Dataset
 from softdhn.data.named.catalogue import load_dataset
 from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.experiments.launching import ignoring_interrupts, take_environment, worker_context
 from softdhn.memory import require_memory
 from softdhn.tracking.connection import without_password
 from softdhn.training.trainer import quiet_lightning
@@ -110,16 +111,11 @@ def _attempt(work: Callable[[Task], Result], task: Task) -> Result | Failure:
 
 
 def _start(threads: int) -> tuple[Connection, Any]:
-    # Not forked: neither PyTorch's threads nor a database connection survive that.
-    context = multiprocessing.get_context("spawn")
+    context = worker_context()
     ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, threads), daemon=True)
-    # The child inherits this, so Ctrl-C is the parent's alone even while the child imports.
-    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
+    process = context.Process(target=_serve, args=(theirs, threads, dict(os.environ)), daemon=True)
+    with ignoring_interrupts():
         process.start()
-    finally:
-        signal.signal(signal.SIGINT, on_interrupt)
     theirs.close()
     return ours, process
 
@@ -135,9 +131,10 @@ def _received(pipe: Connection, processes: dict[Connection, Any]) -> Any:
     return result
 
 
-def _serve(pipe: Connection, threads: int) -> None:
+def _serve(pipe: Connection, threads: int, environment: dict[str, str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows it is not inherited
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    take_environment(environment)  # it may have changed since the server started
     torch.set_num_threads(threads)
     with suppress(EOFError, BrokenPipeError), warnings.catch_warnings(record=True) as caught:
         work = pipe.recv()

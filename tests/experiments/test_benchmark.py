@@ -120,6 +120,15 @@ def test_a_worker_that_dies_loses_only_its_own_task():
     assert "died" in outcomes[signal.SIGKILL]
 
 
+def test_a_later_worker_has_the_present_environment_and_folder(monkeypatch, tmp_path):
+    assert list(each_result(os.getenv, ["LATER"], 2)) == [("LATER", None)]
+    monkeypatch.setenv("LATER", "set")
+    (tmp_path / "inner").mkdir()
+    monkeypatch.chdir(tmp_path / "inner")
+    assert list(each_result(os.getenv, ["LATER"], 2)) == [("LATER", "set")]
+    assert list(each_result(os.path.abspath, ["."], 2)) == [(".", str(tmp_path / "inner"))]
+
+
 def test_a_pipe_need_not_be_a_connection(monkeypatch):
     """On Windows it is a PipeConnection, which shares only Connection's base."""
 

@@ -1,0 +1,53 @@
+"""Starting worker processes quickly. This file imports nothing heavy, so it can act first.
+
+A worker is never forked from the command: neither PyTorch's threads nor a database connection
+survive that. On Linux it is forked from a server that has only imported the libraries, once.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+
+def worker_context() -> Any:
+    """Starts the server if need be, and does not wait for its imports."""
+    if sys.platform == "linux":
+        from multiprocessing import forkserver
+
+        forkserver.set_forkserver_preload(["softdhn.experiments.preloaded"])
+        # It fails where the temporary folder's path is too long for a socket.
+        with suppress(OSError), ignoring_interrupts(), _passing_on_the_import_path():
+            forkserver.ensure_running()
+            return multiprocessing.get_context("forkserver")
+    return multiprocessing.get_context("spawn")
+
+
+@contextmanager
+def ignoring_interrupts() -> Iterator[None]:
+    """A child inherits this, so Ctrl-C is the parent's alone even while the child imports."""
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, on_interrupt)
+
+
+@contextmanager
+def _passing_on_the_import_path() -> Iterator[None]:
+    """The server would otherwise look in the current folder first."""
+    before = dict(os.environ)
+    os.environ.update(PYTHONPATH=os.pathsep.join(sys.path), PYTHONSAFEPATH="1")
+    try:
+        yield
+    finally:
+        take_environment(before)
+
+
+def take_environment(variables: dict[str, str]) -> None:
+    for name in os.environ.keys() - variables.keys():
+        del os.environ[name]
+    os.environ.update(variables)
