@@ -7,15 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from softdhn.data.attributes import NEVER_FEATURES as NEVER_FEATURES
 from softdhn.data.attributes import aligned, read_attributes, read_details
 from softdhn.data.bins import describe_bins
 from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
 from softdhn.data.labels import counts_from_table, shares_of
 from softdhn.data.member_ratings import read_ratings
-from softdhn.data.notes import note as note
-from softdhn.data.notes import some_names
+from softdhn.data.notes import note, some_names
 from softdhn.data.splits import PARTS
 from softdhn.data.suspicions import suspicions
 from softdhn.data.tables.table import Table, holds_lists, likeness, places_of

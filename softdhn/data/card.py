@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from softdhn.data.tables.table import Decimal
+from softdhn.data.tables.number_text import Decimal
 from softdhn.documents import validated
 from softdhn.errors import InputError
 from softdhn.files import text_encoding

@@ -7,7 +7,8 @@ import pandas as pd
 
 from softdhn.data.bins import require_few_bins
 from softdhn.data.clean_up import is_not_data, loose_key, not_bins, respelled
-from softdhn.data.tables.table import Decimal, Table, likeness, places_of
+from softdhn.data.tables.number_text import Decimal
+from softdhn.data.tables.table import Table, likeness, places_of
 from softdhn.data.tables.table_files import read_table
 from softdhn.errors import warn
 

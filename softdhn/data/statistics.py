@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from softdhn.data.dataset import Attributes, Dataset, some_names
+from softdhn.data.attributes import Attributes
+from softdhn.data.dataset import Dataset
+from softdhn.data.notes import some_names
 
 
 def statistics(dataset: Dataset) -> dict[str, str]:

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from softdhn.data.dataset import some_names
+from softdhn.data.notes import some_names
 from softdhn.data.tables.table import likeness
 from softdhn.data.topics import places_among
 from softdhn.errors import InputError, unknown_name

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from softdhn.data.attributes import Attributes
 from softdhn.data.card import TextWeighting
-from softdhn.data.dataset import Attributes, Dataset
+from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.base import ColumnEncoder
 from softdhn.data.encoders.numbers import NumberEncoder
 from softdhn.data.encoders.structure import StructureEncoder

@@ -9,7 +9,7 @@ from typing import Literal
 import pandas as pd
 import pyarrow
 
-from softdhn.data.assembly import Source, note
+from softdhn.data.assembly import Source
 from softdhn.data.importers.aminer_json import json_papers
 from softdhn.data.importers.aminer_text import text_papers
 from softdhn.data.importers.groups import (
@@ -21,6 +21,7 @@ from softdhn.data.importers.groups import (
     text_frame,
 )
 from softdhn.data.importers.json_records import starts_as_json
+from softdhn.data.notes import note
 from softdhn.data.tables.table_files import read_table
 from softdhn.documents import read_yaml
 from softdhn.errors import InputError

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from softdhn.data.assembly import Source, note
+from softdhn.data.assembly import Source
 from softdhn.data.importers.groups import (
     PAPER_NOUNS,
     Paper,
@@ -18,6 +18,7 @@ from softdhn.data.importers.groups import (
     paper_tables,
     text_frame,
 )
+from softdhn.data.notes import note
 from softdhn.data.tables.json_files import json_entries, json_lines
 from softdhn.errors import InputError
 from softdhn.files import open_text

@@ -5,11 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from softdhn.data.assembly import NEVER_FEATURES, Source, note
+from softdhn.data.assembly import Source
+from softdhn.data.attributes import NEVER_FEATURES
 from softdhn.data.card import Card
 from softdhn.data.labels import read_labels
 from softdhn.data.named.graphs import graph_frames
-from softdhn.data.tables.table import Decimal, Table, column_key
+from softdhn.data.notes import note
+from softdhn.data.tables.number_text import Decimal
+from softdhn.data.tables.table import Table, column_key
 from softdhn.data.tables.table_files import SEPARATORS, is_parquet, read_grid, read_table
 from softdhn.errors import InputError
 

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute
 
-from softdhn.data.assembly import Source, note
+from softdhn.data.assembly import Source
 from softdhn.data.card import Card
 from softdhn.data.labels import commonest_first
+from softdhn.data.notes import note
 from softdhn.data.tables.table import places_of
 from softdhn.errors import InputError
 

@@ -12,13 +12,15 @@ import pandas as pd
 import pydantic
 from typing_extensions import TypedDict
 
-from softdhn.data.assembly import NEVER_FEATURES, Source, note
+from softdhn.data.assembly import Source
+from softdhn.data.attributes import NEVER_FEATURES
 from softdhn.data.bins import require_few_bins
 from softdhn.data.card import make_card
 from softdhn.data.importers.groups import text_frame
-from softdhn.data.notes import some_names
+from softdhn.data.notes import note, some_names
 from softdhn.data.tables.json_files import parse_json
-from softdhn.data.tables.table import column_key, is_number
+from softdhn.data.tables.number_text import is_number
+from softdhn.data.tables.table import column_key
 from softdhn.errors import InputError
 from softdhn.files import open_text
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_list_like, is_numeric_dtype
 
-from softdhn.data.assembly import NEVER_FEATURES, note
+from softdhn.data.attributes import NEVER_FEATURES
 from softdhn.data.importers.groups import is_among, text_frame
 from softdhn.data.importers.rating_files import (
     USUAL_NAMES,
@@ -18,8 +18,10 @@ from softdhn.data.importers.rating_files import (
     is_json_lines,
     simplified,
 )
+from softdhn.data.notes import note
 from softdhn.data.tables.json_files import json_lines
-from softdhn.data.tables.table import Table, holds_lists, is_number
+from softdhn.data.tables.number_text import is_number
+from softdhn.data.tables.table import Table, holds_lists
 from softdhn.data.tables.table_files import is_parquet, leading_rows, read_grid, read_table
 from softdhn.errors import InputError
 

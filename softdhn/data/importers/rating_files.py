@@ -9,10 +9,11 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet
 
-from softdhn.data.assembly import note
 from softdhn.data.importers.groups import chunks, text_frame
+from softdhn.data.notes import note
 from softdhn.data.tables.json_files import json_lines
-from softdhn.data.tables.table import Decimal, Table, is_number
+from softdhn.data.tables.number_text import Decimal, is_number
+from softdhn.data.tables.table import Table
 from softdhn.data.tables.table_files import (
     SEPARATORS,
     is_parquet,

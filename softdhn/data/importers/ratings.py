@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from softdhn.data.assembly import Source, note
+from softdhn.data.assembly import Source
 from softdhn.data.bins import require_few_bins
 from softdhn.data.card import Card
 from softdhn.data.importers.item_files import items_beside, read_items
 from softdhn.data.importers.rating_files import Layout, read_ratings
+from softdhn.data.notes import note
 from softdhn.errors import InputError
 
 MAX_LINKS = 100  # per user

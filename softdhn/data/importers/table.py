@@ -8,14 +8,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from softdhn.data.assembly import NEVER_FEATURES, Source, note
+from softdhn.data.assembly import Source
+from softdhn.data.attributes import NEVER_FEATURES
 from softdhn.data.importers.groups import Groups, is_among
 from softdhn.data.importers.table_clean_up import one_id_each, read_clean_table
 from softdhn.data.importers.table_links import matched_targets
 from softdhn.data.importers.table_lists import PLACEHOLDER, listed, listed_links, topic_separator
 from softdhn.data.importers.topics import commonest, tidied, with_topics
 from softdhn.data.labels import read_labels
-from softdhn.data.tables.table import Decimal, Table, column_key, holds_lists
+from softdhn.data.notes import note
+from softdhn.data.tables.number_text import Decimal
+from softdhn.data.tables.table import Table, column_key, holds_lists
 from softdhn.errors import InputError
 
 _TITLES = ("title", "paper title", "article title", "document title", "ti")

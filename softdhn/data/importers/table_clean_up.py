@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from softdhn.data.assembly import note
 from softdhn.data.clean_up import is_not_data
 from softdhn.data.importers.bibliography.dialects import PLAIN, SCOPUS, WEB_OF_SCIENCE, dialect_of
 from softdhn.data.importers.bibliography.exports import Export
@@ -16,7 +15,9 @@ from softdhn.data.importers.bibliography.recognition import database_of
 from softdhn.data.importers.bibliography.record import Damage, Row
 from softdhn.data.importers.bibliography.table_rows import find_sheet, is_workbook
 from softdhn.data.labels import commonest_first
-from softdhn.data.tables.table import Decimal, Table, column_key, holds_lists, is_number
+from softdhn.data.notes import note
+from softdhn.data.tables.number_text import Decimal, is_number
+from softdhn.data.tables.table import Table, column_key, holds_lists
 from softdhn.data.tables.table_files import read_table
 from softdhn.errors import InputError
 from softdhn.files import open_text

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from softdhn.data.assembly import note
 from softdhn.data.bins import MOST_BINS
 from softdhn.data.importers.groups import is_among
 from softdhn.data.labels import commonest_first, one_spelling
+from softdhn.data.notes import note
 from softdhn.errors import InputError
 
 # What a hand or a chat adds around a topic: "Vision.", "**Vision**".

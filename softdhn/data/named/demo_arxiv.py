@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from softdhn.data.attributes import Attributes
 from softdhn.data.bins import Bins
 from softdhn.data.card import Card
-from softdhn.data.dataset import Attributes, Dataset
+from softdhn.data.dataset import Dataset
 from softdhn.data.topics import TopicShares
 from softdhn.errors import InputError
 from softdhn.hypergraph.structure import Hypergraph

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from softdhn.data.tables.table import column_key, is_number
+from softdhn.data.tables.number_text import is_number
+from softdhn.data.tables.table import column_key
 
 
 def likeliest_header(rows: Iterable[tuple[str, list[str]]], required: Sequence[str]) -> list[str]:

@@ -10,9 +10,13 @@ import pandas as pd
 import pyarrow.compute
 from pandas.api.types import is_float_dtype, is_list_like, is_numeric_dtype
 
-from softdhn.data.tables.number_text import ANY_NUMBER, MARKER, in_ascii, parse_numbers
-from softdhn.data.tables.number_text import Decimal as Decimal
-from softdhn.data.tables.number_text import is_number as is_number
+from softdhn.data.tables.number_text import (
+    ANY_NUMBER,
+    MARKER,
+    Decimal,
+    in_ascii,
+    parse_numbers,
+)
 from softdhn.errors import InputError
 
 NUMERIC_SHARE = 0.25

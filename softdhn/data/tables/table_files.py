@@ -12,7 +12,8 @@ import pyarrow.parquet
 from softdhn.data.tables.csv_lines import csv_lines
 from softdhn.data.tables.delimited import read_delimited, trimmed
 from softdhn.data.tables.headers import likeliest_header
-from softdhn.data.tables.table import Decimal, Table, column_key
+from softdhn.data.tables.number_text import Decimal
+from softdhn.data.tables.table import Table, column_key
 from softdhn.data.tables.workbooks import sheets
 from softdhn.errors import InputError
 from softdhn.files import numbered_lines, open_text, replacing

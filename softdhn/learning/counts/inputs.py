@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from softdhn.cache import DiskCache
-from softdhn.data.dataset import Attributes, Dataset
+from softdhn.data.attributes import Attributes
+from softdhn.data.dataset import Dataset
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.structure import Hypergraph
 from softdhn.learning.counts.estimate import PREFIX

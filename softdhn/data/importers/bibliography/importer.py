@@ -8,7 +8,7 @@ from tempfile import TemporaryFile
 
 import pandas as pd
 
-from softdhn.data.assembly import Source, note
+from softdhn.data.assembly import Source
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import dataset_outputs, write_folder
 from softdhn.data.importers.bibliography.exports import exports_in
@@ -20,7 +20,7 @@ from softdhn.data.importers.groups import PAPER_NOUNS, Groups, chunks, is_among,
 from softdhn.data.importers.references import ReferenceIndex, split_references
 from softdhn.data.importers.topic_files import read_topics
 from softdhn.data.importers.topics import commonest, replaced, tidied, with_topics
-from softdhn.data.notes import some_names
+from softdhn.data.notes import note, some_names
 from softdhn.errors import InputError, warn
 from softdhn.files import text_encoding
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from softdhn.data.assembly import note
 from softdhn.data.importers.bibliography.merging import Paper
 from softdhn.data.importers.bibliography.names import Author
 from softdhn.data.importers.groups import text_frame
+from softdhn.data.notes import note
 
 
 def people_of(papers: Sequence[Paper], notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:

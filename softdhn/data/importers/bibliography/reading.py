@@ -7,13 +7,12 @@ from typing import IO
 
 import pandas as pd
 
-from softdhn.data.assembly import note
 from softdhn.data.clean_up import is_not_data
 from softdhn.data.importers.bibliography.exports import Export
 from softdhn.data.importers.bibliography.fields import Fields
 from softdhn.data.importers.bibliography.recognition import WHAT_IS_READ, Reading, recognise
 from softdhn.data.importers.bibliography.record import Damage, Record
-from softdhn.data.notes import some_names
+from softdhn.data.notes import note, some_names
 from softdhn.errors import InputError, warn
 
 DAMAGE_SHOWN = 5  # records of a file
