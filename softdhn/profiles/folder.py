@@ -70,6 +70,17 @@ class ResultFolder:
                 )
         return read_topics([self.remembered], citable_hyperedges(dataset))
 
+    def skipped(self) -> set[str]:
+        """The ids that the user left blank in a form, above a row that they did fill in."""
+        found: set[str] = set()
+        for file in self._theirs:
+            if file.name.startswith("to_label"):
+                with suppress(InputError):
+                    table = read_table(file, ["hyperedge", "topic"])
+                    topics = table.text("topic")
+                    found.update(table.text("hyperedge")[topics.isna() & topics.bfill().notna()])
+        return found
+
     def warn_of_unused_answers(self, dataset: Dataset, given: pd.DataFrame) -> None:
         """Of a form that was filled in or corrected since the last run, and is not given now."""
         last_run = self.remembered.stat().st_mtime_ns if self.remembered else 0

@@ -74,7 +74,7 @@ def profile(
 
     with start_run(f"profiles of {dataset.name}", {"softdhn.command": "profile"}) as tracked:
         estimate = estimate_profiles(own.dataset)
-        questions = Questions.of(estimate, suggest)
+        questions = Questions.of(estimate, suggest, folder.skipped() if folder else ())
         profiles = Profiles(estimate, questions, "\n".join(_summary(estimate, own.remarks)))
         if estimate.settings:
             tracked.log_setup(estimate.settings, estimate.dataset)

@@ -12,7 +12,7 @@ from softdhn.data.topics import places_among
 from softdhn.errors import InputError, unknown_name
 from softdhn.profiles.estimate import Estimate
 
-ENOUGH_TO_COMPARE = 3  # hyperedges; with fewer, a histogram says little
+ENOUGH_TO_COMPARE = 3  # hyperedges or ratings; with fewer, a histogram says little
 
 
 def ranking(estimate: Estimate, topics: Sequence[str], without: Sequence[str]) -> pd.DataFrame:
@@ -33,6 +33,8 @@ def ranking(estimate: Estimate, topics: Sequence[str], without: Sequence[str]) -
     incidence = estimate.dataset.hypergraph.incidence
     kept[circle] = kept[incidence @ incidence[circle].sum(0) > 0] = False
     order = _best_first(estimate, scores, kept)
+    if estimate.positions is not None:
+        order = order[np.argsort(estimate.activity[order] < ENOUGH_TO_COMPARE, kind="stable")]
     table = _about(estimate, order).assign(expected=scores[order], share=shares[order])
     table.insert(0, "rank", np.arange(1, len(order) + 1))
     return table

@@ -1,5 +1,6 @@
 """Which hyperedges to label next, and which known topics to check."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -23,14 +24,16 @@ class Questions(NamedTuple):
     chances: np.ndarray
 
     @classmethod
-    def of(cls, estimate: Estimate, count: int) -> "Questions":
+    def of(cls, estimate: Estimate, count: int, skipped: Collection[str] = ()) -> "Questions":
+        """`skipped` has the ids of those that the user could not place."""
         none, shares = np.empty(0, int), estimate.hyperedge_shares
+        is_open = ~estimate.is_known & ~estimate.dataset.hyperedges.isin(skipped)
         if estimate.known == "nothing":
-            varied = most_varied(estimate.dataset, ~estimate.is_known, count)
+            varied = most_varied(estimate.dataset, is_open, count)
             return cls(varied, none, np.empty((len(varied), 0)))
         if estimate.known != "topics" or shares is None:
             return cls(none, none, np.empty((0, 0)))
-        suggested = most_helpful(estimate.dataset, shares, ~estimate.is_known, count)
+        suggested = most_helpful(estimate.dataset, shares, is_open, count)
         if estimate.held_out is None:
             return cls(suggested, none, shares[suggested])
         known = np.flatnonzero(estimate.is_known)

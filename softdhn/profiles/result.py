@@ -58,7 +58,8 @@ class Profiles:
     ) -> pd.DataFrame:
         """Who has the most work in a topic or a mix of topics, by expected number of hyperedges.
 
-        Rated items go by their share of those ratings, or with none named by their mean rating.
+        Rated items go by their share of those ratings, or with none named by their mean rating,
+        and those with fewer than three ratings come last.
 
         Args:
             without: Ids or names. They are left out, with all who share a hyperedge with them.

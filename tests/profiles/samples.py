@@ -84,8 +84,9 @@ def from_nothing():
     return Estimate(dataset, "nothing", np.empty((6, 0)), np.full(6, np.nan), trust)
 
 
-def from_ratings():
+def from_ratings(fives_of_good=2):
     counts = {"vertex": ["good", "mixed", "poor"], "1": [0, 2, 3], "3": [1, 0, 1], "5": [2, 3, 0]}
+    counts["5"][0] = fives_of_good
     dataset = softdhn.dataset_from_frames(
         pd.DataFrame({"hyperedge": "u", "vertex": counts["vertex"]}),
         labels=pd.DataFrame(counts),

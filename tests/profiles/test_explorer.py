@@ -149,6 +149,13 @@ def test_ratings_are_ranked_by_their_mean_or_by_chosen_ratings(visit):
     expect(card(page, "Expected ratings").locator("b")).to_have_text(["10%", "40%", "50%"])
 
 
+def test_an_item_with_very_few_ratings_is_ranked_last(visit):
+    estimate = samples.from_ratings(fives_of_good=1)
+    expected = ["mixed", "poor", "good"]
+    expect(visit(written(estimate), "ranking").locator(".ranked a")).to_have_text(expected)
+    assert samples.profiles_of(estimate).rank()["vertex"].tolist() == expected
+
+
 @pytest.mark.parametrize(
     "sample",
     ["from_topics", "with_many_topics", "from_nothing", "from_ratings", "from_histograms"],

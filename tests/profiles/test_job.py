@@ -162,6 +162,14 @@ def test_the_folder_remembers_topics_until_they_are_edited_away():
     assert set(table(files["known_topics.csv"])["topic"]) == {"lichen", "'-x"}
 
 
+def test_a_paper_that_was_passed_over_is_not_suggested_again(truth):
+    form = softdhn.profile("export.csv", out="out", suggest=4).to_label
+    form.loc[1, "topic"] = "moss"
+    form.to_csv("out/to_label.csv", index=False)
+    again = softdhn.profile("export.csv", "out/to_label.csv", out="out", suggest=300).to_label
+    assert form["hyperedge"].isin(again["hyperedge"]).tolist() == [False, False, True, True]
+
+
 def test_a_form_that_is_blank_or_forgotten_is_pointed_out(truth):
     form = softdhn.profile("export.csv", out="out", suggest=3).files["to_label.csv"]
     with pytest.warns(UserWarning, match="`topic` column of .* is blank"):

@@ -9,6 +9,7 @@ const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream(
 export const data = await new Response(unpacked).json();
 export const { people, papers, topics, questions } = data;
 export const WHOLE = 10000;
+export const ENOUGH_TO_COMPARE = 3;
 export const everyone = people.ids.map((_, person) => person);
 export const allTopics = topics.map((_, topic) => topic);
 
@@ -91,9 +92,11 @@ export function ranking(chosen, leftOut) {
     if (data.positions) return chosen.length ? share : meanRating(person);
     return (chosen.length ? share : 1) * people.counts[person];
   });
+  const isThin = (/** @type {number} */ person) =>
+    Number(Boolean(data.positions) && people.counts[person] < ENOUGH_TO_COMPARE);
   const order = everyone
     .filter((person) => !leftOut?.has(person) && (!chosen.length || scores[person] > 0))
-    .sort((a, b) => scores[b] - scores[a]);
+    .sort((a, b) => isThin(a) - isThin(b) || scores[b] - scores[a]);
   return { order, scores, shares };
 }
 
@@ -122,7 +125,7 @@ export function similarTo(person) {
     }
     return Math.round(100 * (1 - apart));
   });
-  const enough = Math.min(people.counts[person], 3);
+  const enough = Math.min(people.counts[person], ENOUGH_TO_COMPARE);
   const order = everyone
     .filter((other) => other !== person && people.counts[other] >= enough)
     .sort((a, b) => percents[b] - percents[a]);

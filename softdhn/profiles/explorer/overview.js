@@ -35,10 +35,9 @@ export function overviewView() {
     ),
     make("a", { className: "onward", href: address("people") }, `All ${nouns.person[1]}`),
   );
-  let cards = twoColumns([trustCard()], [active]);
-  if (topics.length > 6) cards = twoColumns([topicsCard()], [trustCard(), active]);
-  else if (topics.length)
-    cards = make("div", "split tall-second", topicsCard(), trustCard(), active);
+  const cards = topics.length
+    ? twoColumns([topicsCard()], [trustCard(), active])
+    : twoColumns([trustCard()], [active]);
   return [heading(data.title, sizes.join(" · ")), partialNotice(), cards];
 }
 

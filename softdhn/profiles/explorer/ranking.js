@@ -3,6 +3,7 @@
 import {
   allTopics,
   data,
+  ENOUGH_TO_COMPARE,
   find,
   fold,
   knownPapers,
@@ -62,7 +63,8 @@ export function rankingView(query) {
     data.positions
       ? heading(
           "Ranking",
-          `By expected ${nouns.topic[0]}, or by the share of the ${nouns.topic[1]} that you choose`,
+          `By expected ${nouns.topic[0]}, or by the share of the ${nouns.topic[1]} that you choose. ` +
+            `Those with fewer than ${ENOUGH_TO_COMPARE} come last.`,
         )
       : heading(
           "Who has the most work in it",
@@ -80,13 +82,13 @@ function rankingList(chosen, circle) {
   const mix = chosen.length ? chosen : allTopics;
   const isMean = Boolean(data.positions) && !chosen.length;
   const floor = isMean ? (data.positions?.[0] ?? 0) : 0;
+  const scale = order.reduce((top, person) => Math.max(top, scores[person] - floor), 0) || 1;
   const colour = chosen.length === 1 ? tint(chosen[0]) : "tint-0";
   /** @param {number} person @param {number} place */
   function row(person, place) {
     const [score, known] = [scores[person], knownPapers(person)];
     const isSolid = data.positions || people.radii[person] === 0;
     const solid = isSolid ? score : sum(mix.map((topic) => known[topic]));
-    const scale = scores[order[0]] - floor || 1;
     const shown = data.positions && !isMean ? percent(score) : figure(score, isMean ? 2 : 1);
     const context =
       chosen.length && !data.positions
