@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.types import is_list_like, is_numeric_dtype
 
 from softdhn.data.attributes import NEVER_FEATURES
+from softdhn.data.clean_up import respelled
 from softdhn.data.importers.groups import is_among, text_frame
 from softdhn.data.importers.rating_files import (
     USUAL_NAMES,
@@ -20,7 +21,7 @@ from softdhn.data.importers.rating_files import (
 )
 from softdhn.data.notes import note
 from softdhn.data.tables.json_files import json_lines
-from softdhn.data.tables.number_text import is_number
+from softdhn.data.tables.number_text import in_ascii, is_number
 from softdhn.data.tables.table import Table, holds_lists
 from softdhn.data.tables.table_files import is_parquet, leading_rows, read_grid, read_table
 from softdhn.errors import InputError
@@ -47,7 +48,7 @@ def read_items(path: Path, rated: pd.Series, layout: Layout, notes: list[str]) -
     table = _from_json_lines(path, rated, layout) if is_json_lines(path) else _table(path, layout)
     if not (key := _id_column(table.frame.columns, layout)):
         raise _unnamed(path, table.frame.columns)
-    ids = table.text(key)
+    ids = respelled(table.text(key), rated)
     wanted = is_among(ids, rated)
     if not wanted.any():
         raise InputError(
@@ -95,7 +96,7 @@ def _uses(table: Table, columns: list[str]) -> dict[str, list[str]]:
 
 def _numbers(table: Table, column: str, notes: list[str]) -> pd.Series:
     """Catalogues write "unknown" or "from 9.99" here and there, which is no reason to stop."""
-    odd = ~table.text(column).map(is_number, na_action="ignore").fillna(True).astype(bool)
+    odd = ~in_ascii(table.text(column)).map(is_number, na_action="ignore").fillna(True).astype(bool)
     if odd.any() and not is_numeric_dtype(table.cells(column)):
         note(notes, odd.sum(), f"cells of {column!r} that are not numbers, read as blank")
         table.frame = table.frame.assign(**{column: table.cells(column).mask(odd)})

@@ -117,16 +117,22 @@ def _with_r_blanks(table: Table, path: Path, encoding: str, notes: list[str]) ->
 
 
 def one_id_each(ids: pd.Series, what: str, notes: list[str]) -> pd.Series:
-    """A DOI in any case or form is one id, and pandas' `1.0` is `1`. Others stay apart."""
+    """A DOI in any case or form is one id, and so are pandas' `1.0` and `1`, and ids that look the
+    same on a screen. Others stay apart."""
     spellings = commonest_first(ids).to_series()
     dois = spellings.str.extract(_DOI, expand=False).str.lower()
     keys = dois.fillna(spellings.str.replace(_WHOLE_NUMBER, r"\1", regex=True))
     # Beside 1.1 and 1.2, 1.0 is a number of its own.
     is_renamed = dois.isna() & (keys != spellings) & (not spellings.str.fullmatch(_FRACTION).any())
+    keys = keys.str.normalize("NFC").str.replace("\xa0", " ")
     changed = keys.duplicated(keep=False) | is_renamed
     if not changed.any():
         return ids
     chosen = spellings.groupby(keys).transform("first").where(dois.notna(), keys)
     chosen = chosen.where(changed, spellings)
-    note(notes, (chosen != spellings).sum(), f"{what} respelled (a DOI's case, or 1 for 1.0)")
+    note(
+        notes,
+        (chosen != spellings).sum(),
+        f"{what} respelled, such as 1 for 1.0",
+    )
     return ids.map(chosen).astype(str)

@@ -62,3 +62,8 @@ def test_a_catalogue_gives_no_rating_away(imported):
 def test_items_that_cannot_be_matched_are_explained(not_imported, softdhn_cli, text, message):
     Path("items.csv").write_text(text)
     assert message in not_imported("ratings", RATINGS, "--items", "items.csv")
+
+
+def test_ids_as_pandas_writes_them_and_wide_digits(imported):
+    items = imported_items(imported, "i.csv", "id,price\n1.0,１２．５\n2.0,3\n3.0,4\n")
+    assert items["price"].to_dict() == {"1": 12.5, "2": 3, "3": 4}

@@ -288,3 +288,9 @@ def test_vispubdata(imported, real_data):
     dataset = imported("table", {real_data / "samples/vispubdata-1990-2015.csv.gz": None}, *columns)
     assert "4,888 vertices and 10,021 links" in imported.printed
     assert len(dataset.vertices) == 4888
+
+
+def test_members_that_look_the_same_are_one(imported):
+    text = "Authors\nDa\u0301sk R.;Orlo\xa0T.\nD\xe1sk R.;Orlo T.\n"
+    dataset = imported("table", {"p.csv": text}, "--members", "Authors")
+    assert list(dataset.vertices) == ["D\xe1sk R.", "Orlo T."]

@@ -39,6 +39,7 @@ class TaggedFormat:
         record: list[str] = []
         first, is_astray = 0, False
         for number, line in export.lines():
+            line = _PASTED_TAG.sub(lambda tag: tag[1].replace("\xa0", " ") + "- ", line)
             if self.start.match(line):
                 if record:
                     yield self._unended(first, record)
@@ -92,6 +93,8 @@ class TaggedFormat:
         return ("\n" if parts[0][:2] in self.line_lists else " ").join(parts)
 
 
+# A web page or a word processor leaves no-break spaces and long dashes.
+_PASTED_TAG = re.compile(r"^([A-Z][A-Z0-9][A-Z \xa0]{2})[-–][ \xa0]")
 _END = re.compile(r"\s*ER\s*-?\s*")
 _AUTHOR_OR_TITLE = re.compile(r"(?:AU|A1|TI|T1) ")
 _LOOSE_RIS_TAG = re.compile(r"^\s*([A-Z][A-Z0-9])[ \t\xa0]{1,3}-(?:\s+|$)")

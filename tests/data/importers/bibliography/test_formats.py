@@ -190,3 +190,10 @@ def test_any_damage_gives_a_dataset_or_one_line(read, name):
                 assert len(read({name: text}).vertices) > 0
         except InputError as error:
             assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize("mark", ["\xa0\xa0-\xa0", "  – "])
+@pytest.mark.parametrize("record", ["TY  - JOUR\n{}ER  - \n", "PMID- 1\n{}"])
+def test_tags_that_were_pasted_from_a_page(read, record, mark):
+    dataset = read({"a.txt": record.format(f"AU  - Orlo, T.\nTI{mark}Moss on slate\n")})
+    assert [*dataset.vertex_names, *dataset.hyperedge_names] == ["Orlo, T.", "Moss on slate"]
