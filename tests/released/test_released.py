@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import lightning
 import mlflow.pyfunc
 import pandas as pd
 import pytest
@@ -30,7 +31,8 @@ def samples(isolated, tmp_path):
     [
         ("best", "words"),
         ("structure", "bare"),
-        *((name, "words") for name in ("mix", "gat", "vgae")),
+        *((name, "words") for name in ("mix", "gat", "vgae", "vertices", "hyperedges")),
+        ("counts", "stars"),
     ],
 )
 def test_a_checkpoint_predicts_what_it_did(name, dataset):
@@ -56,6 +58,19 @@ def test_an_unfinished_run_continues_and_a_config_runs(softdhn_cli, store):
     printed = softdhn_cli("fit", "--ckpt_path", "last.ckpt", "--data.dataset", "words")
     assert "split 2: 63 train" in printed
     assert "split 2: 63 train" in softdhn_cli("fit", "--config", "config.yaml")
+
+
+def test_a_checkpoint_of_a_plain_trainer_continues_under_one():
+    trainer = lightning.Trainer(max_epochs=5, logger=False, enable_checkpointing=False)
+    module = softdhn.HistogramModule.load_from_checkpoint("trainer.ckpt")
+    trainer.fit(module, softdhn.HypergraphDataModule("words"), ckpt_path="trainer.ckpt")
+    assert trainer.fit_loop.epoch_progress.total.completed == trainer.global_step == 5
+
+
+def test_a_folder_of_profiles_remembers_its_topics_and_is_known_as_ours(store):
+    """The sample leaves out the page and the workbook."""
+    profiles = softdhn.profile("words", out="profiles")
+    assert (profiles.hyperedges["main_topic"] == "own").sum() == 6
 
 
 def test_a_plan_and_a_sweep_are_read_and_a_study_keeps_its_key():
