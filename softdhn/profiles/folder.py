@@ -36,6 +36,7 @@ class ResultFolder:
 
     Attributes:
         names: The file that each of the `NUMBERED` tables goes to in this run.
+        has_forms: Whether an earlier run suggested what to label.
         remembered: The table of the topics that earlier runs here were given, if there is one.
     """
 
@@ -50,6 +51,7 @@ class ResultFolder:
             last = max(files, default=1)
             number = last + (files.get(last) in self._theirs)
             self.names[stem] = f"{stem}-{number}.csv" if number > 1 else f"{stem}.csv"
+        self.has_forms = bool(found["to_label"])
         self.remembered = next(reversed(found["known_topics"].values()), None)
         # An unedited table of ours may be both read and replaced: it holds nothing new.
         ours = {file.resolve() for file in every if file not in self._theirs}

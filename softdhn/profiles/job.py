@@ -11,6 +11,7 @@ import pandas as pd
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
 from softdhn.files import text_encoding
+from softdhn.profiles.caution import with_caution
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.estimators import estimate_profiles
 from softdhn.profiles.folder import ResultFolder
@@ -73,7 +74,8 @@ def profile(
     own = OwnTopics.read(dataset, tables, folder, encoding or "utf-8")
 
     with start_run(f"profiles of {dataset.name}", {"softdhn.command": "profile"}) as tracked:
-        estimate = estimate_profiles(own.dataset)
+        is_later_round = bool(folder and folder.has_forms and len(own.rows))
+        estimate = with_caution(estimate_profiles(own.dataset), bool(top_topics), is_later_round)
         questions = Questions.of(estimate, suggest, folder.skipped() if folder else ())
         profiles = Profiles(estimate, questions, "\n".join(_summary(estimate, own.remarks)))
         if estimate.settings:

@@ -10,6 +10,7 @@ import pytest
 
 import softdhn
 from softdhn.profiles.example import generate
+from softdhn.profiles.own_topics import with_topics
 from tests.profiles.samples import papers_dataset
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -100,6 +101,19 @@ def test_with_every_topic_known_it_counts(example, truth):
 def test_random_topics_are_no_better_than_guessing(truth):
     shuffled = truth[:80].to_frame().assign(topic=truth[:80].sample(frac=1, random_state=0).array)
     assert "no better than guessing" in softdhn.profile("export.csv", shuffled).summary
+
+
+def test_labels_that_are_unlike_the_other_papers_get_a_caution(example, truth):
+    two_fields = truth[truth.isin(truth.unique()[:2])]
+    assert "keep together" in softdhn.profile("export.csv", two_fields.to_frame()).summary
+    assert "keep together" not in softdhn.profile("export.csv", truth[::3].to_frame()).summary
+    dataset = softdhn.import_bibliography("export.csv")
+    dataset = with_topics(dataset, two_fields.reset_index())
+    with pytest.warns(UserWarning, match="no random sample"):
+        softdhn.fit(dataset, "prior", data={"learn_from": "hyperedges", "val_size": 0.3})
+
+    example.export.assign(Field=example.topics).to_csv("fields.csv", index=False)
+    assert "too rare" in softdhn.profile("fields.csv", topic="Field", top_topics=3).summary
 
 
 def test_a_typo_is_named_and_a_wrong_topic_doubted(truth):

@@ -18,12 +18,14 @@ from softdhn.learning import mixtures
 from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart
 from softdhn.learning.hyperedges.calibration import MOST_SHARES, Calibration, loyalty
 from softdhn.learning.hyperedges.estimates import Mixing, agree_with_labels_
+from softdhn.learning.hyperedges.huddling import are_huddled
 from softdhn.learning.hyperedges.inference import Inference, vertex_remarks
 from softdhn.learning.hyperedges.inputs import stand_in_batch
 from softdhn.learning.hyperedges.split import (
     FEWEST_TOPICS,
     SEEN_PARTS,
     Roles,
+    known_hyperedges,
     usable_labels,
     were_seen,
 )
@@ -157,9 +159,15 @@ class HyperedgeProblem(HistogramProblem):
                 "too few topics are held out to estimate the error, so each radius is the worst "
                 "case. Try --method mix-dhn"
             ]
+        found = []
         if count < ROUGH:
-            return [f"the expected error and the radii rest on {count} topics, so they are rough"]
-        return []
+            found += [f"the expected error and the radii rest on {count} topics, so they are rough"]
+        if are_huddled(self.dataset.hypergraph, known_hyperedges(self.dataset)):
+            found += [
+                "the hyperedges with a topic keep together, so they are no random sample, and the "
+                "others' error may be far from the stated one. Label some of the others"
+            ]
+        return found
 
     @cached_property
     def _prior(self) -> Tensor:

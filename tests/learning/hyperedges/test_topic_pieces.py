@@ -14,6 +14,7 @@ from softdhn.hypergraph.stand_ins import with_stand_ins, without_stand_ins
 from softdhn.hypergraph.structure import Hypergraph
 from softdhn.learning.hyperedges.calibration import Calibration, loyalty
 from softdhn.learning.hyperedges.estimates import Mixing
+from softdhn.learning.hyperedges.huddling import are_huddled
 from softdhn.learning.hyperedges.uncertainty import radii, squared_errors
 from softdhn.networks.hypergraph.mix_dhn.topics.ridge import Block, regressed
 from tests.samples import random_batch
@@ -120,3 +121,14 @@ def test_errors_and_radii_of_independent_topics_against_every_outcome(positions)
 def test_an_uncalibrated_radius_is_the_worst_case():
     bins, shares = Bins(["a", "b"], [1, 5]), np.full((3, 2), 0.5, np.float32)
     assert radii(all_unknown([2]), shares, Calibration(), bins) == pytest.approx([4])
+
+
+@pytest.mark.parametrize("count", [1, 60, 300, 590])
+def test_only_known_hyperedges_that_keep_together_are_huddled(count):
+    """Neighbours in number share members, as papers of the same years do."""
+    random = np.random.default_rng(count)
+    papers = np.arange(600).repeat(3)
+    people = papers // 2 + random.integers(8, size=len(papers))
+    hypergraph = Hypergraph.from_pairs(310, 600, (people, papers), (papers[:0], papers[:0]))
+    assert not any(are_huddled(hypergraph, random.permutation(600)[:count]) for _ in range(50))
+    assert are_huddled(hypergraph, np.arange(count)) == (count > 1)
