@@ -122,10 +122,12 @@ def errors(dataset: Dataset, share: float, seeds: range) -> dict[str, float]:
     }
 
 
-def claims(dataset: Dataset, known: Dataset, all_labels: bool) -> dict[str, float]:
-    """What mix-dhn says of its error, beside the truth."""
+def claims(
+    dataset: Dataset, known: Dataset, all_labels: bool, method: str = "mix-dhn"
+) -> dict[str, float]:
+    """What a method says of its error, beside the truth."""
     (metrics, outcome), (vertices, true) = (
-        trained(known, "mix-dhn", all_labels).results(),
+        trained(known, method, all_labels).results(),
         truth(dataset),
     )
     assert outcome.radii is not None and outcome.hyperedges is not None
@@ -139,13 +141,13 @@ def claims(dataset: Dataset, known: Dataset, all_labels: bool) -> dict[str, floa
         "true": 100 * np.square(gaps).mean(),
         "radius": radii[is_open].mean(),
         "coverage": (np.abs(gaps).sum(1) / 2 <= radii + 1e-6)[is_open].mean(),
-        "stated accuracy": metrics["cross_validated/accuracy"],
+        "stated accuracy": metrics.get("cross_validated/accuracy", np.nan),
         "true accuracy": (dataset.hyperedge_topics[hidden, chosen] > 0).mean(),
     }
 
 
-def trust(dataset: Dataset, share: float, seeds: range) -> dict[str, float]:
-    draws = [claims(dataset, drawn(dataset, share, seed), all_labels=False) for seed in seeds]
+def trust(dataset: Dataset, share: float, seeds: range, method: str) -> dict[str, float]:
+    draws = [claims(dataset, drawn(dataset, share, seed), False, method) for seed in seeds]
     return pd.DataFrame(draws).mean().to_dict()  # type: ignore[return-value]
 
 
@@ -163,11 +165,12 @@ def main() -> None:
     parser.add_argument("datasets", nargs="+")
     parser.add_argument("--shares", nargs="+", type=float, default=SHARES)
     parser.add_argument("--draws", type=int, default=10)
+    parser.add_argument("--method", default="mix-dhn", help="for trust")
     parser.add_argument("--years", help="for oldest: vispubdata's own file")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", SoftdhnWarning)
     split.HELD_BACK = 0  # the baselines train on every known topic, as `tuned` calibrates them
-    table = errors if arguments.table == "errors" else trust
+    table = errors if arguments.table == "errors" else partial(trust, method=arguments.method)
     measure: Callable[..., dict[str, float]] = partial(table, seeds=range(arguments.draws))
     if arguments.table == "oldest":
         years = pd.read_csv(arguments.years).groupby("Paper DOI")["Year"].first()

@@ -70,14 +70,15 @@ def _import(options: argparse.Namespace) -> None:
         dataset = write_folder(options.read(options), options.out, options.overwrite)
     _describe(dataset)
     folder = shlex.quote(f"./{options.out}" if is_named(str(options.out)) else str(options.out))
-    if len(dataset.labelled):
-        how = "" if dataset.ratings is None else " --method mix-dhn --data.learn_from counts"
-        command = f"softdhn fit --data.dataset {folder}{how} --out results/fit"
-        print_line(f"Wrote {folder}. Next: {command}")
-    else:
-        print_line(
-            f"Wrote {folder}. It has no labels, so it serves `predict`, or a `fit` of links."
-        )
+    print_line(f"Wrote {folder}. Next: softdhn {_next_command(dataset, folder)}")
+
+
+def _next_command(dataset: "Dataset", folder: str) -> str:
+    """A plain `fit` needs labels, and its score flatters if they come from only some topics."""
+    if not len(dataset.labelled) or (dataset.topics is not None and dataset.topics.hasnans):
+        return f"profile {folder} --out results/profiles"
+    how = "" if dataset.ratings is None else " --method mix-dhn --data.learn_from counts"
+    return f"fit --data.dataset {folder}{how} --out results/fit"
 
 
 def _export(options: argparse.Namespace) -> None:

@@ -44,7 +44,7 @@ def _score(options: RunOptions, part: ScoredPart) -> None:
     outputs = options.out and Outputs(options.out, ["metrics.json"], options.inputs)
     problem = (fit := _built(options, logged=False)).problem
     if not (metrics := fit.evaluate(part)):
-        raise InputError(f"{problem.dataset.name} has no labelled {part} {problem.unit} to score")
+        raise InputError(problem.why_unscored(part))
     if not fit.trainer.is_global_zero:
         return
     print_scores(problem, metrics)

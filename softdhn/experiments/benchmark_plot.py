@@ -21,7 +21,7 @@ def plot_results(results: pd.DataFrame, axes: Sequence[str], comparison: Compari
 def _curves(results: pd.DataFrame, axis: str) -> Figure:
     everything = list(contests(results))
     figure, panels = new_figure(len(everything))
-    for panel, (title, metric, part) in zip(panels, everything, strict=True):
+    for panel, (title, metric, part, _) in zip(panels, everything, strict=True):
         for method, own in part.groupby("method", sort=False):
             scores = own.groupby("x")[metric].agg(["mean", "std"]).fillna(0)
             panel.errorbar(

@@ -15,7 +15,7 @@ TASK_AXIS = "data.learn_from"
 # How results.csv begins the errors of the vertices' histograms, where the test is of other things.
 _OF_THE_HISTOGRAMS = ("true_", "expected_")
 
-Verdict = Literal["best", "worse", "tied", "undecided"]
+Verdict = Literal["best", "worse", "tied", "undecided", "unranked"]
 
 
 class Entry(NamedTuple):
@@ -43,6 +43,7 @@ class Contest(NamedTuple):
     title: str
     metric: str
     results: pd.DataFrame
+    unmeasured: set[str]  # the methods that ran, but do not give this metric
 
 
 class Comparison(NamedTuple):
@@ -69,7 +70,7 @@ class Comparison(NamedTuple):
         }
         return (
             f"{names}, mean ± standard deviation over {self.splits} splits; {better}."
-            + " p is from a paired t-test against the best." * (verdicts != {"best"})
+            + " p is from a paired t-test against the best." * bool(verdicts - {"best", "unranked"})
             + "".join(note for verdict, note in notes.items() if verdict in verdicts)
         )
 
@@ -101,7 +102,8 @@ def contests(results: pd.DataFrame) -> Iterator[Contest]:
     for dataset, task, metric, part in found:
         title = dataset + f" from {task}" * (results["learn_from"].nunique() > 1)
         title += f" ({described(metric)})" * has_metrics
-        yield Contest(title, metric, part.dropna(subset=metric))
+        measured = part.dropna(subset=metric)
+        yield Contest(title, metric, measured, set(part["method"]) - set(measured["method"]))
 
 
 def compare(results: pd.DataFrame, axes: Sequence[str]) -> Comparison:
@@ -114,14 +116,19 @@ def compare(results: pd.DataFrame, axes: Sequence[str]) -> Comparison:
         results, corner = results.assign(row=results["method"], point=points), "method"
 
     columns, everything = {}, list(contests(results))
-    for title, metric, fits in everything:
+    for title, metric, fits, unmeasured in everything:
         expected = set(results.loc[results["learn_from"] == fits["learn_from"].iloc[0], "row"])
         for point, part in fits.groupby("point", sort=False):
             name = point if point and len(everything) == 1 else title + f", {point}" * bool(point)
             scores = part.pivot(index="split", columns="row", values=metric)
             size = "" if metric.startswith(_OF_THE_HISTOGRAMS) else _test_size(part)
             entries = _entries(scores, metric in HIGHER_IS_BETTER)
-            columns[name] = Column(metric, size, entries, expected)
+            if metric.startswith("expected_"):  # each method's word on itself cannot pick a winner
+                entries = {
+                    row: entry._replace(p_value=math.nan, verdict="unranked")
+                    for row, entry in entries.items()
+                }
+            columns[name] = Column(metric, size, entries, expected - unmeasured)
     return Comparison(corner, list(results["row"].unique()), columns, results["split"].nunique())
 
 

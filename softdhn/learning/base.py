@@ -93,6 +93,9 @@ class Problem(ABC):
             f"{self.settings.method} has no histogram per hyperedge; fit with --method mix-dhn"
         )
 
+    def why_unscored(self, part: str) -> str:
+        return f"{self.dataset.name} has no labelled {part} {self.unit} to score"
+
     def caveats(self) -> list[str]:
         """What a reader of this problem's scores must know."""
         return []

@@ -1,5 +1,6 @@
 """Saying when the labelled papers are unlike the others, so that the stated accuracy flatters."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -7,20 +8,24 @@ import numpy as np
 from softdhn.learning.hyperedges.huddling import are_huddled
 from softdhn.profiles.estimate import Estimate
 
+ENOUGH_SUGGESTED = 0.25  # of the known topics, to have reached what the others missed
 
-def with_caution(estimate: Estimate, has_top_topics: bool, follows_suggestions: bool) -> Estimate:
+
+def with_caution(estimate: Estimate, has_top_topics: bool, suggested: Collection[str]) -> Estimate:
     """Suggested papers may keep together too, but they are the hard ones, which does no harm."""
     trust, papers = estimate.trust, estimate.nouns.hyperedge.many
     if trust.is_poor or not trust.accuracies:
         return estimate
+    known = np.flatnonzero(estimate.is_known)
+    follows_suggestions = (
+        estimate.dataset.hyperedges[known].isin(suggested).mean() >= ENOUGH_SUGGESTED
+    )
     if has_top_topics:
         caution = (
             f"That holds only for {papers} that belong to one of these topics. Those whose own "
             "topic was dropped as too rare are given the nearest one."
         )
-    elif not follows_suggestions and are_huddled(
-        estimate.dataset.hypergraph, np.flatnonzero(estimate.is_known)
-    ):
+    elif not follows_suggestions and are_huddled(estimate.dataset.hypergraph, known):
         caution = (
             f"It may be far fewer: the labelled {papers} keep together, as when only the older "
             "ones are labelled. Label the suggested ones to be surer."

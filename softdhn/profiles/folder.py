@@ -7,14 +7,16 @@ number: to_label.csv, to_label-2.csv and so on.
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.importers.topic_files import GivenTopics, citable_hyperedges, read_topics
-from softdhn.data.tables.table import places_of
-from softdhn.data.tables.table_files import read_table, write_csv
+from softdhn.data.tables.table import Table, places_of
+from softdhn.data.tables.table_files import SUFFIXES, read_table, write_csv
 from softdhn.errors import InputError, warn
 from softdhn.files import write_json
 from softdhn.outputs import Outputs
@@ -36,7 +38,6 @@ class ResultFolder:
 
     Attributes:
         names: The file that each of the `NUMBERED` tables goes to in this run.
-        has_forms: Whether an earlier run suggested what to label.
         remembered: The table of the topics that earlier runs here were given, if there is one.
     """
 
@@ -51,7 +52,6 @@ class ResultFolder:
             last = max(files, default=1)
             number = last + (files.get(last) in self._theirs)
             self.names[stem] = f"{stem}-{number}.csv" if number > 1 else f"{stem}.csv"
-        self.has_forms = bool(found["to_label"])
         self.remembered = next(reversed(found["known_topics"].values()), None)
         # An unedited table of ours may be both read and replaced: it holds nothing new.
         ours = {file.resolve() for file in every if file not in self._theirs}
@@ -75,24 +75,32 @@ class ResultFolder:
     def skipped(self) -> set[str]:
         """The ids that the user left blank in a form, above a row that they did fill in."""
         found: set[str] = set()
-        for file in self._theirs:
-            if file.name.startswith("to_label"):
-                with suppress(InputError):
-                    table = read_table(file, ["hyperedge", "topic"])
-                    topics = table.text("topic")
-                    found.update(table.text("hyperedge")[topics.isna() & topics.bfill().notna()])
+        for form in self._forms:
+            topics = form.text("topic")
+            found.update(form.text("hyperedge")[topics.isna() & topics.bfill().notna()])
+        return found
+
+    @cached_property
+    def suggested(self) -> set[str]:
+        """The ids that earlier runs here asked about."""
+        found = {each for form in self._forms for each in form.text("hyperedge")}
+        if self.remembered and "suggested" in (table := read_table(self.remembered, ["hyperedge"])):
+            found.update(table.text("hyperedge")[table.text("suggested") == "yes"])
         return found
 
     def warn_of_unused_answers(self, dataset: Dataset, given: pd.DataFrame) -> None:
         """Of a form that was filled in or corrected since the last run, and is not given now."""
-        last_run = self.remembered.stat().st_mtime_ns if self.remembered else 0
         for file in self._theirs:
-            is_new = file.stat().st_mtime_ns > last_run and file.resolve() not in self._inputs
-            if file.name.startswith("to_") and is_new:
+            if file.name.startswith("to_") and self._is_edited_since_last_run(file):
                 with suppress(InputError):  # it was not asked for, so it must not stop the run
                     answers = read_topics([file], citable_hyperedges(dataset)).matched
                     if not _pairs(answers) <= _pairs(given):
                         warn(f"{file} has new topics, which are not used. Add --topics {file}")
+
+    def warn_of_outdated_edits(self) -> None:
+        for file in self._theirs:
+            if file.name.startswith("known_topics") and self._is_edited_since_last_run(file):
+                warn(f"your changes to {file} are not used: {self.remembered} has replaced it")
 
     def write(
         self, profiles: Profiles, estimate: Estimate, questions: Questions, given: pd.DataFrame
@@ -102,7 +110,7 @@ class ResultFolder:
             "profiles.csv": profiles.vertices if estimate.bin_names else pd.DataFrame(),
             self.names["to_label"]: profiles.to_label,
             self.names["to_check"]: profiles.to_check,
-            self.names["known_topics"]: _with_titles(estimate.dataset, given),
+            self.names["known_topics"]: self._to_remember(estimate.dataset, given),
         }
         nouns = estimate.nouns
         sheets = {nouns.vertex.many.capitalize(): profiles.vertices}
@@ -114,7 +122,7 @@ class ResultFolder:
         with self._outputs.staged() as scratch:
             for name, table in tables.items():
                 if len(table):
-                    write_csv(table, scratch / name)
+                    write_csv(table, scratch / name, "utf-8-sig")  # or Excel garbles accents
             if estimate.bin_names:
                 write_workbook(scratch / "profiles.xlsx", sheets)
             write_json(scratch / "metrics.json", profiles.metrics)
@@ -128,17 +136,32 @@ class ResultFolder:
                 if (scratch / name).exists()
             }
 
+    def _is_edited_since_last_run(self, file: Path) -> bool:
+        last_run = self.remembered.stat().st_mtime_ns if self.remembered else 0
+        return file.stat().st_mtime_ns > last_run and file.resolve() not in self._inputs
+
+    @cached_property
+    def _forms(self) -> list[Table]:
+        """Each to_label table, also one that was saved as a workbook or somewhere else."""
+        forms = []
+        for file in {*self.path.glob("to_label*"), *self._inputs}:
+            if file.name.startswith("to_label") and file.name.lower().endswith(SUFFIXES):
+                with suppress(InputError):
+                    forms.append(read_table(file, ["hyperedge", "topic"]))
+        return forms
+
+    def _to_remember(self, dataset: Dataset, given: pd.DataFrame) -> pd.DataFrame:
+        ids = given["hyperedge"]
+        own = titles(dataset).array.take(places_of(ids, dataset.hyperedges), allow_fill=True)
+        suggested = np.where(ids.isin(self.suggested), "yes", "no")
+        columns = {"hyperedge": ids, "title": own, "topic": given["topic"], "suggested": suggested}
+        return pd.DataFrame(columns)
+
 
 def _numbered_files(folder: Path, stem: str) -> dict[int, Path]:
     files = folder.glob(f"{stem}*.csv") if folder.is_dir() else []
     matches = ((re.fullmatch(rf"{stem}(?:-([1-9]\d*))?\.csv", file.name), file) for file in files)
     return dict(sorted((int(match[1] or 1), file) for match, file in matches if match))
-
-
-def _with_titles(dataset: Dataset, given: pd.DataFrame) -> pd.DataFrame:
-    places = places_of(given["hyperedge"], dataset.hyperedges)
-    own = titles(dataset).array.take(places, allow_fill=True)
-    return pd.DataFrame({"hyperedge": given["hyperedge"], "title": own, "topic": given["topic"]})
 
 
 def _pairs(rows: pd.DataFrame) -> set[tuple[str, str]]:

@@ -74,8 +74,8 @@ def profile(
     own = OwnTopics.read(dataset, tables, folder, encoding or "utf-8")
 
     with start_run(f"profiles of {dataset.name}", {"softdhn.command": "profile"}) as tracked:
-        is_later_round = bool(folder and folder.has_forms and len(own.rows))
-        estimate = with_caution(estimate_profiles(own.dataset), bool(top_topics), is_later_round)
+        suggested = folder.suggested if folder else ()
+        estimate = with_caution(estimate_profiles(own.dataset), bool(top_topics), suggested)
         questions = Questions.of(estimate, suggest, folder.skipped() if folder else ())
         profiles = Profiles(estimate, questions, "\n".join(_summary(estimate, own.remarks)))
         if estimate.settings:

@@ -1,8 +1,10 @@
 """The user's own topics: those given now, on top of those of earlier rounds."""
 
+import codecs
 import re
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -49,6 +51,7 @@ class OwnTopics(NamedTuple):
             rows = pd.concat([rows[~rows["hyperedge"].isin(each["hyperedge"])], each])
         if folder:
             folder.warn_of_unused_answers(dataset, rows)
+            folder.warn_of_outdated_edits()
         dataset = with_topics(dataset, rows)
         _warn_of_typos(dataset, rows.iloc[::-1])
 
@@ -57,6 +60,11 @@ class OwnTopics(NamedTuple):
             remarks.append(
                 f"The topics of {nouns.hyperedge.counted(kept)} were kept from earlier runs in "
                 "this folder."
+            )
+        if folder and (edited := folder.remembered) and edited.name != folder.names["known_topics"]:
+            remarks.append(
+                f"You edited {edited.name}, so the topics are now kept in "
+                f"{folder.names['known_topics']}."
             )
         now = pd.Index(topic_rows(dataset)["topic"].unique())
         if len(old_topics) and len(
@@ -74,6 +82,8 @@ def _matched(dataset: Dataset, table: Path | pd.DataFrame, encoding: str) -> pd.
         if isinstance(table, pd.DataFrame):
             frame, table, encoding = table, Path(scratch, "topics.csv"), "utf-8"
             frame.to_csv(table, index=frame.index.name is not None)
+        elif _is_marked_as_utf8(table):
+            encoding = "utf-8"
         found = read_topics([table], citable_hyperedges(dataset), encoding)
     given = GivenTopics(*(rows.assign(file=origin) for rows in found))
     if given.matched.empty and len(given.unmatched):
@@ -85,6 +95,13 @@ def _matched(dataset: Dataset, table: Path | pd.DataFrame, encoding: str) -> pd.
         warn(f"the `topic` column of {origin} is blank. Fill it in, and save the file")
     given.tell([])
     return given.matched
+
+
+def _is_marked_as_utf8(path: Path) -> bool:
+    """As our forms are, whatever the encoding of the export."""
+    with suppress(OSError), path.open("rb") as content:
+        return content.read(3) == codecs.BOM_UTF8
+    return False
 
 
 def with_topics(dataset: Dataset, given: pd.DataFrame) -> Dataset:

@@ -59,12 +59,19 @@ def test_each_task_has_its_own_columns(tmp_path):
     header, _, *rows = (line.split(" | ") for line in lines(table, ["data.learn_from"])[:5])
     assert header[1:3] == ["d from vertices (test 100 × MSE)", "d from hyperedges (test W₁)"]
     assert rows == [
-        ["| a", "**2.00**", "**0.500**", "**4.00**", "**5.00** |"],
+        ["| a", "**2.00**", "**0.500**", "**4.00**", "5.00 |"],
         ["| b", "3.00", "", "", " |"],
         ["| (test size)", "1,200 vertices", "90 hyperedges", "", " |"],
     ]
     figure = plot_results(table, ["data.learn_from"], compare(table, ["data.learn_from"]))
     assert figure.axes[2].get_xlabel() == "true 100 × MSE"
+
+
+def test_a_method_with_no_estimate_of_its_own_error_has_not_failed():
+    scores = {"a": [1, 2], "b": [3, 4], "c": [5, 6]}
+    table = results(scores, metric="w1", expected_w1=[0.2, 0.2, 0.1, 0.1, None, None])
+    cells = [line.split("|")[3].strip() for line in lines(table)[2:5]]
+    assert cells == ["0.200 ± 0.000", "0.100 ± 0.000", ""]
 
 
 def test_names_stay_text(tmp_path):

@@ -1,5 +1,6 @@
 """`softdhn profile`, from files to files."""
 
+import codecs
 import json
 import shlex
 from pathlib import Path
@@ -9,9 +10,11 @@ import pandas as pd
 import pytest
 
 import softdhn
+from softdhn.profiles.estimators import ratings
 from softdhn.profiles.example import generate
 from softdhn.profiles.own_topics import with_topics
-from tests.profiles.samples import papers_dataset
+from softdhn.profiles.words import Nouns
+from tests.profiles.samples import from_ratings, papers_dataset
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -116,6 +119,16 @@ def test_labels_that_are_unlike_the_other_papers_get_a_caution(example, truth):
     assert "too rare" in softdhn.profile("fields.csv", topic="Field", top_topics=3).summary
 
 
+def test_only_labels_that_were_suggested_lift_the_caution(truth):
+    two_fields = truth[truth.isin(truth.unique()[:2])].to_frame()
+    softdhn.profile("export.csv", out="own", suggest=5)
+    assert "keep together" in softdhn.profile("export.csv", two_fields, out="own").summary
+
+    softdhn.profile("export.csv", out="asked", suggest=300)
+    softdhn.profile("export.csv", two_fields, out="asked")
+    assert "keep together" not in softdhn.profile("export.csv", out="asked").summary
+
+
 def test_a_typo_is_named_and_a_wrong_topic_doubted(truth):
     given = truth[:150].copy()
     commonest, *_, rarest = given.value_counts().index
@@ -159,6 +172,13 @@ def test_ratings_from_a_file(softdhn_cli, refused):
     assert "no --topics" in refused("profile", "stars.csv", "--topics", "own.csv", "--out", "out")
 
 
+def test_a_gain_too_small_to_print_is_no_gain():
+    metrics = {"test/rps": 0.09999, "test/prior/rps": 0.1}
+    trust = ratings._trust(Nouns.of(from_ratings().dataset), metrics, "")
+    assert "no better than" in trust.headline
+    assert trust.details == ("Too few items have several ratings to tell how far out this is.",)
+
+
 def few_topics(**topics):
     return pd.DataFrame({"hyperedge": list(topics), "topic": list(topics.values())})
 
@@ -171,16 +191,32 @@ def test_the_folder_remembers_topics_until_they_are_edited_away():
     assert set(table(kept)["topic"]) == {"moss", "lichen", "'-x"}
 
     kept.write_text(edited := kept.read_text().replace(",moss", ","))
-    files = softdhn.profile(dataset, out="out").files
+    profiles = softdhn.profile(dataset, out="out")
     assert kept.read_text() == edited
-    assert set(table(files["known_topics.csv"])["topic"]) == {"lichen", "'-x"}
+    assert set(table(profiles.files["known_topics.csv"])["topic"]) == {"lichen", "'-x"}
+    assert "now kept in known_topics-2.csv" in profiles.summary
+
+    kept.write_text(edited.replace(",lichen", ","))
+    with pytest.warns(UserWarning, match="known_topics.csv are not used: .*known_topics-2.csv"):
+        softdhn.profile(dataset, out="out")
 
 
-def test_a_paper_that_was_passed_over_is_not_suggested_again(truth):
+def test_a_form_keeps_its_accents_whatever_the_exports_encoding(example):
+    example.export.to_csv("export.csv", index=False, encoding="utf-16")
+    options = {"out": "out", "suggest": 2, "encoding": "utf-16"}
+    form = softdhn.profile("export.csv", **options).files["to_label.csv"]
+    assert form.read_bytes().startswith(codecs.BOM_UTF8)  # by which Excel knows UTF-8
+    table(form).assign(topic="Écologie").to_csv(form, index=False, encoding="utf-8-sig")
+    kept = softdhn.profile("export.csv", form, **options).files["known_topics.csv"]
+    assert table(kept)["topic"].tolist() == ["Écologie"] * 2
+
+
+@pytest.mark.parametrize("saved", ["out/to_label.csv", "out/to_label.xlsx", "to_label (1).csv"])
+def test_a_paper_that_was_passed_over_is_not_suggested_again(truth, saved):
     form = softdhn.profile("export.csv", out="out", suggest=4).to_label
     form.loc[1, "topic"] = "moss"
-    form.to_csv("out/to_label.csv", index=False)
-    again = softdhn.profile("export.csv", "out/to_label.csv", out="out", suggest=300).to_label
+    (form.to_excel if saved.endswith("xlsx") else form.to_csv)(saved, index=False)
+    again = softdhn.profile("export.csv", saved, out="out", suggest=300).to_label
     assert form["hyperedge"].isin(again["hyperedge"]).tolist() == [False, False, True, True]
 
 

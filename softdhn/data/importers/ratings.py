@@ -34,6 +34,7 @@ def import_ratings(
     notes: list[str] = []
     layout = layout or Layout()
     ratings = pd.concat([read_ratings(path, layout, notes) for path in sources], ignore_index=True)
+    ratings["rating"] = ratings["rating"].round(9)  # 2.22 and 2.2199999999999998 are one bin
     ratings = _without_unrated(ratings, unrated, notes)
     source = ratings_source(ratings, min_ratings, max_links, max_raters, min_items)
     frames, notes = dict(source.frames), notes + source.notes
@@ -97,7 +98,8 @@ def _without_unrated(
     if len(scale) > 2 and scale[0] in (0, -1) and scale[1] > 0 and unrated is None:
         notes.append(
             f"{(values == scale[0]).sum():,} ratings are {scale[0]:g}, which is read as the "
-            f'lowest. If it means "not rated", pass --unrated {scale[0]:g}'
+            'lowest. If it means "not rated", '
+            f"use `softdhn data import ratings --unrated {scale[0]:g}`"
         )
     return ratings
 

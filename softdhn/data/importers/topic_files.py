@@ -15,7 +15,7 @@ from softdhn.data.tables.table_files import read_grid, read_table
 from softdhn.errors import warn
 
 # In the order in which they are tried. Each may hold an id, a DOI or a title.
-NAMING_COLUMNS = ("hyperedge", "id", "eid", "ut", "pmid", "doi", "title", "name")
+NAMING_COLUMNS = ("hyperedge", "eid", "ut", "pmid", "doi", "id", "title", "name")
 
 _Given = tuple[str, str, str, int]
 
@@ -60,7 +60,7 @@ def read_topics(
     unmatched = []
     for path in files:
         table = _read(path, encoding)
-        columns = [table.text(name).fillna("") for name in NAMING_COLUMNS if name in table]
+        columns = _naming_columns(table, finder)
         found: dict[str, list[_Given]] = defaultdict(list)
         for row, cell, *names in zip(
             table.frame.index, table.text("topic").fillna(""), *columns, strict=True
@@ -109,6 +109,17 @@ class _Finder:
         # Two versions of a paper have one topic, but two editorials need not.
         found = self._by_title.get(title := letters(cell), set())
         return sorted(found) if len(found) == 1 or len(title) >= DISTINCT_TITLE else []
+
+
+def _naming_columns(table: Table, finder: _Finder) -> list[pd.Series]:
+    """An `id` that another column contradicts is the user's own numbering, and names nothing."""
+    columns = {name: table.text(name).fillna("") for name in NAMING_COLUMNS if name in table}
+    if "id" in columns and len(columns) > 1:
+        for own, *others in zip(columns["id"], *columns.values(), strict=True):
+            meant = (set(finder.find(cell)) for cell in others if cell)
+            if (found := finder.find(own)) and any(each and found[0] not in each for each in meant):
+                return [column for name, column in columns.items() if name != "id"]
+    return list(columns.values())
 
 
 def _read(path: Path, encoding: str) -> Table:

@@ -96,9 +96,11 @@ def is_parquet(path: Path) -> bool:
     return path.suffix.lower() == ".parquet"
 
 
-def write_csv(pieces: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None:
+def write_csv(
+    pieces: pd.DataFrame | Iterable[pd.DataFrame], path: Path, encoding: str = "utf-8"
+) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as text:
+    with replacing(path) as scratch, scratch.open("w", encoding=encoding, newline="") as text:
         for number, frame in enumerate([pieces] if isinstance(pieces, pd.DataFrame) else pieces):
             if not number:
                 header = _guarded(pd.Series(frame.columns, dtype=str))

@@ -149,6 +149,14 @@ class CountProblem(HistogramProblem):
     def remarks(self, metrics: Mapping[str, float]) -> list[str]:
         return remarks_on(metrics)
 
+    def why_unscored(self, part: str) -> str:
+        if not self.record or self.record.fingerprint == self._fingerprint:
+            return super().why_unscored(part)
+        return (
+            f"{self.dataset.name} is new to the model, which then predicts from all its "
+            "observations and holds none out. To measure the error there, run `fit` on it"
+        )
+
     def caveats(self) -> list[str]:
         if not (self._unseen.is_guessed and len(self._unseen.counts)):
             return []

@@ -151,7 +151,10 @@ class HyperedgeProblem(HistogramProblem):
         )
 
     def remarks(self, metrics: Mapping[str, float]) -> list[str]:
-        return vertex_remarks(metrics)
+        remarks = vertex_remarks(metrics)
+        if not self.is_cross_validated and "expected/mse_x100" in metrics:
+            remarks.append("Weaker methods than mix-dhn tend to expect too low an error.")
+        return remarks
 
     def caveats(self) -> list[str]:
         if (count := len(self._checking)) < FEWEST_TOPICS:

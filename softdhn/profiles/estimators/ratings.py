@@ -8,6 +8,7 @@ from softdhn.profiles.estimators.fits import METHOD, shares_of, trained
 from softdhn.profiles.words import Nouns
 
 FEWEST = 20  # ratings, to hold some out
+LEAST_GAIN = 0.005  # over the baseline, that is worth a mention
 
 
 def from_ratings(dataset: Dataset) -> Estimate:
@@ -39,11 +40,12 @@ def _trust(nouns: Nouns, metrics: dict[str, float], basis: str) -> Trust:
         error = f"{metrics['expected/w1']:.2f}"
         trust = Trust(basis, f"The estimated ratings are out by about {error} on average.")
     else:
-        trust = Trust(basis, "There are too few ratings to tell how good this is.", is_poor=True)
+        headline = f"Too few {nouns.vertex.many} have several ratings to tell how far out this is."
+        trust = Trust(basis, headline, is_poor=True)
     if "test/rps" not in metrics:
         return trust
     baseline = f"each {nouns.vertex.one}'s own ratings, pulled toward the average"
-    if metrics["test/rps"] >= metrics["test/prior/rps"]:
+    if metrics["test/rps"] >= (1 - LEAST_GAIN) * metrics["test/prior/rps"]:
         return trust.no_better_than(baseline)
     gain = 1 - metrics["test/rps"] / metrics["test/prior/rps"]
     detail = f"On ratings hidden from it, the model had {gain:.1%} less error than {baseline}."

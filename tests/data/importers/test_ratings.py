@@ -102,6 +102,11 @@ def test_a_zero_may_mean_not_rated(imported):
     assert "--unrated" not in imported.printed
 
 
+def test_ratings_that_differ_by_rounding_share_a_bin(imported):
+    files = {"a.csv": "1,a,0.3\n1,b,0.30000000000000004\n2,a,2.5\n2,b,0.3\n"}
+    assert imported("ratings", files).bins.positions == [0.3, 2.5]
+
+
 def test_rare_items_can_go(imported):
     assert list(members_of(imported("ratings", {"a.csv": lines()}, "--min-ratings", 2))) == [
         ANN,

@@ -109,7 +109,7 @@ def test_huge_counts_are_believed():
     assert outcome.radii["radius"].max() < 1e-4
 
 
-def test_the_command_reports_and_predicts_from_new_ratings(softdhn_cli, store):
+def test_the_command_reports_and_predicts_from_new_ratings(softdhn_cli, refused, store):
     card = "bin_positions: [1, 2, 3, 4, 5]\n"
     write_folder(Path("old"), {"members": MEMBERS, "labels": labels_table(MEMBERS)})
     Path("old/dataset.yaml").write_text(card)
@@ -132,6 +132,9 @@ def test_the_command_reports_and_predicts_from_new_ratings(softdhn_cli, store):
     bad, good = pd.read_csv("p/predictions.csv").iloc[:, 2:].to_numpy() @ STARS
     assert bad < 3 < 3.6 < good
     assert len(pd.read_csv("p/radii.csv")) == 2
+    assert "run `fit` on it" in refused(
+        "test", "--ckpt_path", "fit/best.ckpt", "--data.dataset", "new"
+    )
 
 
 @pytest.mark.parametrize("has_ratings", [True, False])

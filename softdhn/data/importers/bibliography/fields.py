@@ -8,6 +8,7 @@ from softdhn.data.importers.bibliography.dialects import Dialect, Names
 from softdhn.data.importers.bibliography.names import (
     Author,
     author,
+    is_endnote_group,
     is_person,
     split_names,
     split_pubmed_names,
@@ -47,6 +48,7 @@ class Fields:
         if topic in self._columns["title"]:
             raise InputError("a paper's title is a model's input, so it cannot be the topic")
         self._is_one_topic = topic in ("venue", *self._columns["venue"])
+        self._is_subjects = topic == "subjects"
         hidden = set(self.topic_columns)
         if topic in ("keywords", *self._columns["keywords"]):
             hidden |= set(self._columns["keywords"])  # an index repeats the authors' keywords
@@ -78,7 +80,7 @@ class Fields:
             year=_found(_YEAR, self._first(cells, "year")),
             volume=_found(_NUMBER, self._first(cells, "volume")),
             page=_found(_NUMBER, self._first(cells, "page")),
-            topics=self._topics(next(_filled(cells, self.topic_columns), "")),
+            topics=self._topics(cells),
         )
 
     def references(self, cells: dict[str, str]) -> str:
@@ -96,7 +98,10 @@ class Fields:
         entries = (plain(line).split(self._dialect.separator) for line in cell.split("\n"))
         return list(filter(None, (entry.strip() for line in entries for entry in line)))
 
-    def _topics(self, cell: str) -> tuple[str, ...]:
+    def _topics(self, cells: dict[str, str]) -> tuple[str, ...]:
+        columns = [column for column in self.topic_columns if column in cells]
+        # Each column of subjects is a classification of its own, and cannot fill another's gaps.
+        cell = next(_filled(cells, columns[:1] if self._is_subjects else columns), "")
         return tuple(filter(None, [plain(cell)] if self._is_one_topic else self._listed(cell)))
 
     def _authors(self, cells: dict[str, str]) -> list[Author]:
@@ -132,7 +137,9 @@ class Fields:
         elif ids:  # a blank name keeps its place beside its id
             names = cell.split(self._dialect.separator)
         else:
-            names = self._listed(cell)
+            listed = self._listed(cell)
+            names = [name for name in listed if not is_endnote_group(name)]
+            groups += len(listed) - len(names)
 
         if self._dialect.author_style != "scopus":
             numbers = [_found(_OPENALEX_AUTHOR, each.strip()) for each in ids.split("|") if ids]

@@ -123,6 +123,11 @@ def is_person(name: str) -> bool:
     return "," in name or _ends_in_initials(name)
 
 
+def is_endnote_group(name: str) -> bool:
+    """EndNote keeps a group's name in one piece by a comma at its end."""
+    return name.endswith(",") and " " in name and not is_person(name[:-1])
+
+
 def _only_initials(piece: str) -> bool:
     return (
         all(map(_is_initials, piece.split()))

@@ -20,7 +20,7 @@ def people_of(papers: Sequence[Paper], notes: list[str]) -> tuple[pd.DataFrame, 
     for paper in papers:
         for author in paper.records[0].authors:
             vertex = own = _label(author)
-            for _ in range(3):  # initials, to a full name, to one database's id, to another's
+            for _ in range(4):  # initials, to a full name, to another split, to one id, to another
                 vertex = aliases.get(vertex, vertex)
             members.append((paper.id, vertex))
             spellings[vertex, author.name] += 1
@@ -61,7 +61,20 @@ def _aliases(papers: Sequence[Paper]) -> dict[str, str]:
             for author, match in _pairs(record.authors, fullest.authors):
                 if _rank(author) < _rank(match):
                     better[_label(author)].add(_label(match))
-    return {label: min(found) for label, found in better.items() if len(found) == 1}
+    aliases = {label: min(found) for label, found in better.items() if len(found) == 1}
+    for keys in _split_differently(papers):
+        best = min(keys, key=lambda key: (key not in better, key))
+        aliases |= {key: best for key in keys if key not in better and key != best}
+    return aliases
+
+
+def _split_differently(papers: Sequence[Paper]) -> Iterator[set[str]]:
+    """Keys of the same words: "Xiao Bin Li" does not say where its surname starts."""
+    found = defaultdict(set)
+    for key in {author.key for paper in papers for author in paper.records[0].authors}:
+        surname, _, given = key.partition(", ")
+        found[f"{given} {surname}"].add(key)
+    return (keys for keys in found.values() if len(keys) > 1)
 
 
 def _rank(author: Author) -> tuple[str, int]:

@@ -92,3 +92,20 @@ def test_references_that_all_miss_are_warned_of(read):
     with pytest.warns(SoftdhnWarning, match="none of the references in a.csv"):
         dataset = read({"a.csv": table(written.scopus_rows(2025, PAPERS[2:3]))})
     assert "0 of 2 references are to papers in the set" in " ".join(dataset.notes)
+
+
+def test_a_name_is_one_person_wherever_its_surname_starts(read):
+    names = [
+        "Xiao Bin Li; Thi Le Nguyen; Ana Ruiz Soto; Li, Wei",
+        "Li, Xiao Bin; Nguyen, Thi Le; Ruiz Soto, Ana; Wei, Li",
+    ]
+    rows = [{"Authors": each, "Title": f"Part {k}"} for k, each in enumerate(names)]
+    first, second = members_of(read({"a.csv": table(rows)})).values()
+    assert (len(first & second), len(first | second)) == (3, 5)
+
+
+def test_endnotes_group_authors_are_no_people(read):
+    authors = "".join(f"AU  - {name}\n" for name in ("World Bee Council,", "Suto,", "Orlo T.,"))
+    dataset = read({"a.ris": f"TY  - JOUR\n{authors}TI  - {TITLE}\nER  - \n"})
+    assert sorted(dataset.vertex_names) == ["Orlo T.", "Suto"]
+    assert "group authors, such as consortia, dropped: 1" in dataset.notes

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 from softdhn import InputError, import_bibliography, load_dataset
 from softdhn.data.importers.topic_files import citable_hyperedges, read_topics
 from softdhn.errors import SoftdhnWarning
-from tests.data.importers.bibliography.written import EXPORTS, PAPERS
+from tests.data.importers.bibliography.written import EXPORTS, PAPERS, openalex_works
 
 
 def export(name):
@@ -91,3 +92,35 @@ def test_too_many_topics_point_to_the_option(read):
     text = "Authors,Title,Keywords\nLi Y.,Wax," + ";".join(f"k{n}" for n in range(1001))
     with pytest.raises(InputError, match=r"1,001 topics.*--top-topics"):
         read({"a.csv": text}, topic="keywords")
+
+
+@pytest.mark.parametrize("other", ["doi", "title"])
+def test_the_users_own_numbering_names_no_paper(read, other):
+    rows = [
+        {"ID": k + 1, "Authors": "Marsh C.", "Title": p.title, "DOI": p.doi}
+        for k, p in enumerate(PAPERS)
+    ]
+    pd.DataFrame(rows).rename(columns={"ID": "PMID"}).to_csv("papers.csv", index=False)
+    named = [getattr(PAPERS[3], other), "10.4321/not.in.the.export"]
+    pd.DataFrame({"id": [1, 2], other: named, "topic": ["Wax", "Lost"]}).to_csv("own.csv")
+    with pytest.warns(SoftdhnWarning, match="fit no one hyperedge"):
+        dataset = import_bibliography("papers.csv", topics="own.csv")
+    assert topics_of(dataset) == ["", "", "", "Wax"]
+
+
+def test_subjects_come_from_one_classification(read):
+    works = [work | {"concepts": [{"display_name": "Biology"}]} for work in openalex_works()]
+    works[0]["primary_topic"] = None
+    assert topics_of(read({"a.json": json.dumps(works)}, topic="subjects"))[:2] == ["", "Wax"]
+    for work in works:
+        del work["primary_topic"]
+    assert read({"a.json": json.dumps(works)}, topic="subjects").bins.names == ["Biology"]
+
+
+@pytest.mark.parametrize(
+    ("options", "command"),
+    [("", "profile"), ("--topic subjects --top-topics 1", "profile"), ("--topic subjects", "fit")],
+)
+def test_the_next_command_suits_what_is_known(imported, options, command):
+    imported("bibliography", export("tabs.txt"), *options.split())
+    assert f"Next: softdhn {command} " in imported.printed
