@@ -51,7 +51,9 @@ def benchmarked(cora: Path, source: Path | None, workers: int = 1) -> tuple[Usag
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", type=Path, help="another checkout, to run beside this one")
-    sources = [HERE.parent, *filter(None, [parser.parse_args().against])]
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    sources = [HERE.parent, *filter(None, [options.against])]
     runs = {"PyG and POT": (None, 1)} | {
         f"{source.name}, --workers {workers}": (source.resolve(), workers)
         for source in sources
@@ -59,7 +61,10 @@ if __name__ == "__main__":
     }
     with tempfile.TemporaryDirectory() as folder:
         save_cora(cora := Path(folder, "cora.pt"))
-        rounds = [{name: benchmarked(cora, *run) for name, run in runs.items()} for _ in range(3)]
+        rounds = [
+            {name: benchmarked(cora, *run) for name, run in runs.items()}
+            for _ in range(options.rounds)
+        ]
     seconds = {name: statistics.median(each[name][0].seconds for each in rounds) for name in runs}
     print("| | Seconds | Times as fast as the script | Test 100 × MSE |\n|---|--:|--:|--:|")
     for name, taken in seconds.items():

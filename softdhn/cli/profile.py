@@ -57,8 +57,9 @@ def _say_what_next(profiles: "Profiles", options: argparse.Namespace) -> None:
     if doubted := files.get("to_check.csv"):
         print_line(f"Known topics that the model doubts: {len(profiles.to_check)}, in {doubted}.")
     if form := files.get("to_label.csv"):
+        count = len(profiles.to_label)
         print_line(
-            f"Next, fill in the topic column of {form} ({len(profiles.to_label):,} rows), "
+            f"Next, fill in the topic column of {form} ({count:,} row{'s' * (count != 1)}), "
             f"or use the Label tab of {files['explorer.html']}. Then run:"
         )
         again = ["softdhn", "profile", *options.sources]
