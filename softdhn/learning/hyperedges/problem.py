@@ -153,7 +153,7 @@ class HyperedgeProblem(HistogramProblem):
     def remarks(self, metrics: Mapping[str, float]) -> list[str]:
         remarks = vertex_remarks(metrics)
         if not self.is_cross_validated and "expected/mse_x100" in metrics:
-            remarks.append("Weaker methods than mix-dhn tend to expect too low an error.")
+            remarks.append("Weaker methods than mix-dhn tend to understate their error and radius.")
         return remarks
 
     def caveats(self) -> list[str]:
