@@ -64,7 +64,8 @@ def test_what_is_known_can_be_an_axis(softdhn_cli, folder):
     printed = softdhn_cli(*BASE, "--methods", "mix-dhn", "--splits", 1, "--data.learn_from", *tasks)
     table = results().set_index("learn_from")
     for task, metric in zip(tasks, ["mse_x100", "true_mse_x100", "expected_w1"], strict=True):
-        assert f"{table.loc[task, metric]:.{3 if task == 'counts' else 2}f} *" in printed
+        shown = "{:.3f}  " if metric.startswith("expected") else "{:.2f} *"  # only a score can win
+        assert shown.format(table.loc[task, metric]) in printed
     assert table.loc["counts", ["log_loss", "prior_log_loss"]].notna().all()
     assert table["test_unit"].nunique() == 3
 
