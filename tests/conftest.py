@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -13,6 +14,11 @@ torch.set_num_threads(1)
 os.environ["OMP_NUM_THREADS"] = "1"
 # A background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """The libraries are loaded by now and stay, so the garbage collector need not visit them."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
