@@ -7,6 +7,7 @@ run: .venv/installed
 	$(BIN)/softdhn fit
 
 test: .venv/installed
+	$(BIN)/python -m compileall -q softdhn # once, for the many processes that the tests start
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed node_modules/.package-lock.json

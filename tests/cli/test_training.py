@@ -322,12 +322,6 @@ def test_data_list_and_info(softdhn_cli, folder):
     assert "3 topics: x, y, z" in softdhn_cli("data", "info", folder)
 
 
-def test_a_hypergraph_fit_never_imports_pyg():
-    script = "import softdhn.training.fitting, softdhn.cli.training as cli, sys; cli.Fit({})"
-    check = "; sys.exit(bool({'torch_geometric', 'fastnode2vec'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", script + check], check=False).returncode == 0
-
-
 def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "softdhn", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)

@@ -98,7 +98,7 @@ def test_a_failing_method_does_not_stop_the_rest(store, capsys):
 
 @pytest.mark.parametrize(("stop", "processes"), [(signal.SIGINT, "1"), (signal.SIGKILL, "2")])
 def test_it_continues_after_an_interruption(softdhn_cli, store, stop, processes):
-    arguments = [*BASE, "--methods", "kl-mlp", "--splits", "16"]
+    arguments = [*BASE, "--methods", "kl-mlp", "--splits", "10"]
     with subprocess.Popen(
         [*COMMAND, *arguments, "--workers", processes], stderr=subprocess.PIPE
     ) as p:
@@ -109,9 +109,9 @@ def test_it_continues_after_an_interruption(softdhn_cli, store, stop, processes)
         # The pipe closes only when the workers have gone too.
         assert b"Traceback" not in p.communicate(timeout=60)[1]
     kept = {path: path.stat().st_mtime_ns for path in Path().glob("out/fits/[!.]*.json")}
-    assert f"{len(kept)} of 16 fits are done" in softdhn_cli(*arguments)
+    assert f"{len(kept)} of 10 fits are done" in softdhn_cli(*arguments)
     assert {path: path.stat().st_mtime_ns for path in kept} == kept
-    assert (len(results()), len(children(store))) == (16, 16)
+    assert (len(results()), len(children(store))) == (10, 10)
 
 
 def test_a_worker_that_dies_loses_only_its_own_task():

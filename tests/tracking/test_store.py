@@ -1,5 +1,6 @@
 import sqlite3
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,6 @@ from mlflow.store.tracking.dbmodels.initial_models import Base
 from softdhn import InputError
 from softdhn.errors import SoftdhnWarning
 from softdhn.tracking.store import open_store
-from tests.samples import COMMAND
 
 
 @pytest.fixture
@@ -21,7 +21,10 @@ def database(tmp_path):
 
 
 def test_two_fits_at_once_on_a_new_store(folder, tmp_path):
-    fit = [*COMMAND, "fit", "--data.dataset", folder, "--trainer.max_epochs", "3"]
+    """A process takes long to start, so these also show that such a fit never imports PyG."""
+    script = "import sys, softdhn.cli; status = softdhn.cli.main(sys.argv[1:]); "
+    script += "sys.exit(status or bool({'torch_geometric', 'fastnode2vec'} & set(sys.modules)))"
+    fit = [sys.executable, "-c", script, "fit", "--data.dataset", folder, "--trainer.max_epochs=3"]
     processes = [
         subprocess.Popen(fit, stdout=subprocess.PIPE, stderr=subprocess.PIPE) for _ in "ab"
     ]
