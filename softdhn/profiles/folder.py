@@ -15,7 +15,7 @@ import pandas as pd
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.importers.topic_files import GivenTopics, citable_hyperedges, read_topics
-from softdhn.data.tables.table import Table, places_of
+from softdhn.data.tables.table import places_of
 from softdhn.data.tables.table_files import SUFFIXES, read_table, write_csv
 from softdhn.errors import InputError, warn
 from softdhn.files import write_json
@@ -76,14 +76,13 @@ class ResultFolder:
         """The ids that the user left blank in a form, above a row that they did fill in."""
         found: set[str] = set()
         for form in self._forms:
-            topics = form.text("topic")
-            found.update(form.text("hyperedge")[topics.isna() & topics.bfill().notna()])
+            found.update(form.index[form.isna() & form.bfill().notna()])
         return found
 
     @cached_property
     def suggested(self) -> set[str]:
         """The ids that earlier runs here asked about."""
-        found = {each for form in self._forms for each in form.text("hyperedge")}
+        found = {each for form in self._forms for each in form.index}
         if self.remembered and "suggested" in (table := read_table(self.remembered, ["hyperedge"])):
             found.update(table.text("hyperedge")[table.text("suggested") == "yes"])
         return found
@@ -141,13 +140,14 @@ class ResultFolder:
         return file.stat().st_mtime_ns > last_run and file.resolve() not in self._inputs
 
     @cached_property
-    def _forms(self) -> list[Table]:
-        """Each to_label table, also one that was saved as a workbook or somewhere else."""
+    def _forms(self) -> list[pd.Series]:
+        """The topics by id in each to_label table, also one saved as a workbook or elsewhere."""
         forms = []
         for file in {*self.path.glob("to_label*"), *self._inputs}:
             if file.name.startswith("to_label") and file.name.lower().endswith(SUFFIXES):
-                with suppress(InputError):
-                    forms.append(read_table(file, ["hyperedge", "topic"]))
+                with suppress(InputError):  # a spoiled form must not stop the run
+                    table = read_table(file, ["hyperedge", "topic"])
+                    forms.append(table.text("topic").set_axis(table.text("hyperedge")))
         return forms
 
     def _to_remember(self, dataset: Dataset, given: pd.DataFrame) -> pd.DataFrame:

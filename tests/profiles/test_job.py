@@ -220,6 +220,12 @@ def test_a_paper_that_was_passed_over_is_not_suggested_again(truth, saved):
     assert form["hyperedge"].isin(again["hyperedge"]).tolist() == [False, False, True, True]
 
 
+def test_a_spoiled_form_that_is_not_given_stops_nothing(truth):
+    form = softdhn.profile("export.csv", out="out", suggest=3).files["to_label.csv"]
+    form.write_text("hyperedge,topic,topic\np1,moss,ferns\n")
+    assert len(softdhn.profile("export.csv", out="out", suggest=3).to_label) == 3
+
+
 def test_a_form_that_is_blank_or_forgotten_is_pointed_out(truth):
     form = softdhn.profile("export.csv", out="out", suggest=3).files["to_label.csv"]
     with pytest.warns(UserWarning, match="`topic` column of .* is blank"):
