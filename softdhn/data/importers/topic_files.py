@@ -114,11 +114,12 @@ class _Finder:
 def _naming_columns(table: Table, finder: _Finder) -> list[pd.Series]:
     """An `id` that another column contradicts is the user's own numbering, and names nothing."""
     columns = {name: table.text(name).fillna("") for name in NAMING_COLUMNS if name in table}
-    if "id" in columns and len(columns) > 1:
-        for own, *others in zip(columns["id"], *columns.values(), strict=True):
-            meant = (set(finder.find(cell)) for cell in others if cell)
+    others = [column for name, column in columns.items() if name != "id"]
+    if "id" in columns and others:
+        for own, *cells in zip(columns["id"], *others, strict=True):
+            meant = (finder.find(cell) for cell in cells if cell)
             if (found := finder.find(own)) and any(each and found[0] not in each for each in meant):
-                return [column for name, column in columns.items() if name != "id"]
+                return others
     return list(columns.values())
 
 
