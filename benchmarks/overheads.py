@@ -8,7 +8,7 @@ from timing import median_seconds
 
 from softdhn import load_dataset
 from softdhn.training.fit import Fit
-from softdhn.training.fitting import fit_and_record
+from softdhn.training.recording import fit_and_record
 
 
 def tracking() -> None:
@@ -16,7 +16,9 @@ def tracking() -> None:
     cora = load_dataset("cora")
 
     def without_report() -> None:
-        with patch("softdhn.training.fitting.write_report", lambda folder, _: folder / "best.ckpt"):
+        with patch(
+            "softdhn.training.recording.write_report", lambda folder, _: folder / "best.ckpt"
+        ):
             fit_and_record(Fit({}, cora, logged=True))
 
     fits = {

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from softdhn.api import fit as fit
-    from softdhn.data.importers.bibliography.importer import (
+    from softdhn.datasets.catalogue import dataset_from_frames as dataset_from_frames
+    from softdhn.datasets.catalogue import load_dataset as load_dataset
+    from softdhn.errors import InputError as InputError
+    from softdhn.importers.bibliography.importer import (
         import_bibliography as import_bibliography,
     )
-    from softdhn.data.named.catalogue import dataset_from_frames as dataset_from_frames
-    from softdhn.data.named.catalogue import load_dataset as load_dataset
-    from softdhn.errors import InputError as InputError
     from softdhn.losses.costs import ordinal_cost as ordinal_cost
     from softdhn.losses.costs import uniform_cost as uniform_cost
     from softdhn.losses.sinkhorn import SinkhornLoss as SinkhornLoss
@@ -35,9 +35,9 @@ _HOMES = {
     "load_model": "model.loading",
     "HistogramModule": "tasks.histograms.module",
     "HypergraphDataModule": "tasks.histograms.datamodule",
-    "dataset_from_frames": "data.named.catalogue",
-    "import_bibliography": "data.importers.bibliography.importer",
-    "load_dataset": "data.named.catalogue",
+    "dataset_from_frames": "datasets.catalogue",
+    "import_bibliography": "importers.bibliography.importer",
+    "load_dataset": "datasets.catalogue",
     "InputError": "errors",
     "ordinal_cost": "losses.costs",
     "uniform_cost": "losses.costs",

@@ -13,7 +13,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
 from softdhn.model.model import DatasetSource, dataset_option
 from softdhn.training.fit import Fit
-from softdhn.training.fitting import fit_and_record, fit_outputs
+from softdhn.training.recording import fit_and_record, fit_outputs
 
 _MAY_BE_OBJECTS = ("callbacks", "logger", "plugins", "profiler", "strategy")
 

@@ -10,7 +10,7 @@ import softdhn
 from softdhn import cache
 from softdhn.cache import DiskCache
 from softdhn.data.encoders import features
-from softdhn.data.named import catalogue
+from softdhn.datasets import catalogue
 from softdhn.experiments.workers import each_result
 from softdhn.training.fit import Fit
 

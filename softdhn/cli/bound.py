@@ -6,12 +6,12 @@ from typing import Any, get_args
 
 from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line, print_table
-from softdhn.data.named.catalogue import load_dataset
 from softdhn.data.tables.table_files import write_csv
+from softdhn.datasets.catalogue import load_dataset
 from softdhn.documents import validated
 from softdhn.experiments.bound.filters import FilterName
 from softdhn.experiments.bound.one_layer import Update
-from softdhn.experiments.bound.study import BoundSettings, Findings, plot_gap, study
+from softdhn.experiments.bound.study import BoundSettings, BoundStudy, plot_gap, study
 from softdhn.figures import save_figure
 from softdhn.outputs import Outputs
 from softdhn.progress import working
@@ -52,7 +52,7 @@ def main(command: str, arguments: list[str]) -> None:
     print_line(f"Wrote bound.csv and bound.png in {out}")
 
 
-def _print(title: str, findings: Findings, settings: BoundSettings) -> None:
+def _print(title: str, findings: BoundStudy, settings: BoundSettings) -> None:
     stability, table = findings.stability, findings.table
     print_line(
         f"{title}: ‖K‖ = {findings.norm:.4g}, g_λ = {stability.largest_row:.4g}, "

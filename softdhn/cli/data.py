@@ -41,7 +41,7 @@ def main(command: str, arguments: list[str]) -> None:
 
 def _list(_: argparse.Namespace) -> None:
     from softdhn.cache import cache_folder
-    from softdhn.data.named.catalogue import CATALOGUE, is_on_disk
+    from softdhn.datasets.catalogue import CATALOGUE, is_on_disk
 
     rows = [
         [name, entry.description, "ready" if is_on_disk(name) else "downloads on first use"]
@@ -52,14 +52,14 @@ def _list(_: argparse.Namespace) -> None:
 
 
 def _info(options: argparse.Namespace) -> None:
-    from softdhn.data.named.catalogue import load_dataset
+    from softdhn.datasets.catalogue import load_dataset
 
     _describe(load_dataset(options.dataset))
 
 
 def _import(options: argparse.Namespace) -> None:
     from softdhn.data.folder import dataset_outputs, write_folder
-    from softdhn.data.named.catalogue import is_named
+    from softdhn.datasets.catalogue import is_named
 
     given = [value for name, value in vars(options).items() if name != "out"]
     listed = [each for value in given for each in (value if isinstance(value, list) else [value])]
@@ -82,8 +82,8 @@ def _next_command(dataset: "Dataset", folder: str) -> str:
 
 
 def _export(options: argparse.Namespace) -> None:
-    from softdhn.data.importers.hif_export import export_hif
-    from softdhn.data.named.catalogue import load_dataset
+    from softdhn.datasets.catalogue import load_dataset
+    from softdhn.importers.hif_export import export_hif
 
     _require_free_for_export(options.out, Path(options.dataset))
     dataset = load_dataset(options.dataset)

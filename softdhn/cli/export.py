@@ -12,7 +12,7 @@ from softdhn.errors import InputError
 def main(command: str, arguments: list[str]) -> None:
     given = _parser(command).parse_args(arguments)
     with importing():
-        from softdhn.data.named.catalogue import load_dataset
+        from softdhn.datasets.catalogue import load_dataset
         from softdhn.learning.links import predicts_links
         from softdhn.learning.problems import dataset_of
         from softdhn.model.loading import open_model

@@ -26,7 +26,7 @@ def main(command: str, arguments: list[str]) -> None:
 
 def _fit(options: RunOptions) -> None:
     with importing():  # only a fit needs MLflow
-        from softdhn.training.fitting import fit_and_record, fit_outputs
+        from softdhn.training.recording import fit_and_record, fit_outputs
 
     outputs = fit_outputs(options.out, options.inputs)
     result = fit_and_record(fit := _built(options, logged=True), outputs)

@@ -1,1 +1,1 @@
-"""Datasets: the folder format, features, splits and the named sets. No Lightning here."""
+"""The dataset: its folder format, features and splits. No Lightning here."""

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from softdhn.config.layers import dump, resolve
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
-from softdhn.data.named.catalogue import load_dataset
+from softdhn.datasets.catalogue import load_dataset
 from softdhn.errors import InputError
 from softdhn.experiments.identity import identity, release
 from softdhn.experiments.plan import Cell, Plan
@@ -23,7 +23,7 @@ from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result, require_one_process
 from softdhn.files import write_text
 from softdhn.learning.links import predicts_links
-from softdhn.learning.problems import pose
+from softdhn.learning.problems import build_problem
 from softdhn.progress import progress_bar
 from softdhn.tracking.connection import sqlite_url
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
@@ -40,7 +40,7 @@ class Job(NamedTuple):
     key: str
 
 
-class Outcome(NamedTuple):
+class JobResult(NamedTuple):
     """What a worker sends back."""
 
     settings: Settings  # after any tuning
@@ -57,7 +57,7 @@ class Fitter:
     storage: str
     parent: str
 
-    def __call__(self, job: Job) -> Outcome:
+    def __call__(self, job: Job) -> JobResult:
         dataset, settings = self.datasets[job.cell.dataset], job.settings
         if job.sweep:
             tuning = Tuning(job.sweep, job.cell.options, dataset, self.storage)
@@ -69,7 +69,7 @@ class Fitter:
         fit.train()
         metrics, _ = fit.results()
         seconds = time.perf_counter() - start
-        return Outcome(fit.problem.settings, metrics, fit.history.curves, seconds)
+        return JobResult(fit.problem.settings, metrics, fit.history.curves, seconds)
 
 
 class Benchmark:
@@ -132,7 +132,7 @@ class Benchmark:
         main_metrics: dict[tuple[str, str], str] = {}
         for cell in sorted(cells, key=lambda cell: resolved[cell.entry].model.monitor != "dataset"):
             require_one_process(settings := resolved[cell.entry])
-            problem = pose(settings, self.datasets[cell.dataset])
+            problem = build_problem(settings, self.datasets[cell.dataset])
             if not problem.sizes["test"]:
                 raise InputError(f"these sizes leave {cell.dataset} no test {problem.unit}")
             main_metrics[cell.dataset, settings.data.learn_from] = problem.monitor
@@ -141,7 +141,7 @@ class Benchmark:
     def _row(self, job: Job) -> dict[str, Any]:
         cell, data = job.cell, job.settings.data
         if (split := repr(data)) not in self._sizes:
-            problem = pose(job.settings, self.datasets[cell.dataset])
+            problem = build_problem(job.settings, self.datasets[cell.dataset])
             self._sizes[split] = problem.sizes["test"], problem.unit
         return {
             "dataset": cell.dataset,
@@ -167,7 +167,7 @@ class Benchmark:
     def _record(self, job: Job) -> Path:
         return self.out / "fits" / f"{job.key}.json"
 
-    def _keep(self, job: Job, outcome: Outcome | Failure, parent: TrackedRun) -> None:
+    def _keep(self, job: Job, outcome: JobResult | Failure, parent: TrackedRun) -> None:
         cell, dataset = job.cell, self.datasets[job.cell.dataset]
         name = f"{cell.label} on {dataset.name}, split {cell.split}"
         tracked = start_run(name, {"softdhn.fit": job.key}, parent.id)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.figure import Figure
 
-from softdhn.experiments.comparison import TASK_AXIS, Comparison, contests, described
+from softdhn.experiments.comparison import TASK_AXIS, ResultsTable, contests, described
 from softdhn.figures import literal, new_figure
 
 LOG_SCALE_ABOVE = 20  # largest / smallest value of the axis
 
 
-def plot_results(results: pd.DataFrame, axes: Sequence[str], comparison: Comparison) -> Figure:
+def plot_results(results: pd.DataFrame, axes: Sequence[str], comparison: ResultsTable) -> Figure:
     axes = [axis for axis in axes if axis != TASK_AXIS]
     if len(axes) == 1 and (x := pd.to_numeric(results[axes[0]], errors="coerce")).notna().all():
         return _curves(results.assign(x=x), axes[0])
@@ -38,7 +38,7 @@ def _curves(results: pd.DataFrame, axis: str) -> Figure:
     return figure
 
 
-def _dots(comparison: Comparison) -> Figure:
+def _dots(comparison: ResultsTable) -> Figure:
     rows, count = comparison.rows, len(comparison.columns)
     figure, panels = new_figure(count, 2.6 + 3.4 / count, 1.2 + 0.28 * len(rows))
     for panel, (title, column) in zip(panels, comparison.columns.items(), strict=True):

@@ -18,7 +18,7 @@ _OF_THE_HISTOGRAMS = ("true_", "expected_")
 Verdict = Literal["best", "worse", "tied", "undecided", "unranked"]
 
 
-class Entry(NamedTuple):
+class Standing(NamedTuple):
     """One contestant's scores over the splits, and a paired t-test of them against the best's."""
 
     mean: float
@@ -33,7 +33,7 @@ class Column(NamedTuple):
 
     metric: str  # a column of results.csv
     test_size: str
-    entries: dict[str, Entry]
+    entries: dict[str, Standing]
     expected: set[str]  # the rows that would be here had none of their fits failed
 
 
@@ -46,7 +46,7 @@ class Contest(NamedTuple):
     unmeasured: set[str]  # the methods that ran, but do not give this metric
 
 
-class Comparison(NamedTuple):
+class ResultsTable(NamedTuple):
     """The whole table."""
 
     corner: str
@@ -106,7 +106,7 @@ def contests(results: pd.DataFrame) -> Iterator[Contest]:
         yield Contest(title, metric, measured, set(part["method"]) - set(measured["method"]))
 
 
-def compare(results: pd.DataFrame, axes: Sequence[str]) -> Comparison:
+def compare(results: pd.DataFrame, axes: Sequence[str]) -> ResultsTable:
     """Methods compete at each point of the axes. With only one method, the points do."""
     axes = [axis for axis in axes if axis != TASK_AXIS]
     points = results[axes].apply(_point_name, axis=1) if axes else ""
@@ -129,7 +129,7 @@ def compare(results: pd.DataFrame, axes: Sequence[str]) -> Comparison:
                     for row, entry in entries.items()
                 }
             columns[name] = Column(metric, size, entries, expected - unmeasured)
-    return Comparison(corner, list(results["row"].unique()), columns, results["split"].nunique())
+    return ResultsTable(corner, list(results["row"].unique()), columns, results["split"].nunique())
 
 
 def _shown_metrics(fits: pd.DataFrame) -> list[str]:
@@ -148,7 +148,7 @@ def _test_size(fits: pd.DataFrame) -> str:
     return f"{' to '.join(ends)} {fits['test_unit'].iloc[0]}"
 
 
-def _entries(scores: pd.DataFrame, higher_is_better: bool) -> dict[str, Entry]:
+def _entries(scores: pd.DataFrame, higher_is_better: bool) -> dict[str, Standing]:
     """`scores` is splits × contestants. One that failed on some splits cannot be the best."""
     counts = scores.count()
     means = scores.loc[:, counts == counts.max()].mean()
@@ -156,7 +156,7 @@ def _entries(scores: pd.DataFrame, higher_is_better: bool) -> dict[str, Entry]:
     tests = {name: _tested(own, scores[best]) for name, own in scores.items()}
     tests[best] = math.nan, "best"
     return {
-        name: Entry(own.mean(), own.std(), int(counts[name]), *tests[name])
+        name: Standing(own.mean(), own.std(), int(counts[name]), *tests[name])
         for name, own in scores.items()
     }
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 
-from softdhn.experiments.comparison import SIGNIFICANCE, Column, Comparison, Entry
+from softdhn.experiments.comparison import SIGNIFICANCE, Column, ResultsTable, Standing
 
 _MARKS = {"tied": " †", "undecided": " ?"}
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
@@ -27,7 +27,7 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
 
 
 def grid(
-    comparison: Comparison, escape: Callable[[str], str], emphasise: Callable[[str], str]
+    comparison: ResultsTable, escape: Callable[[str], str], emphasise: Callable[[str], str]
 ) -> list[list[str]]:
     """The header, the rows, and a last row of test sizes."""
 
@@ -43,7 +43,7 @@ def grid(
     return [header, *rows, ["(test size)", *(escape(column.test_size) for column in columns)]]
 
 
-def _entry_text(entry: Entry, metric: str, splits: int) -> str:
+def _entry_text(entry: Standing, metric: str, splits: int) -> str:
     digits = 2 if metric.endswith("mse_x100") else 3
     text = f"{entry.mean:.{digits}f}"
     text += "" if math.isnan(entry.deviation) else f" ± {entry.deviation:.{digits}f}"
@@ -61,13 +61,13 @@ def _p_text(p_value: float) -> str:
     return f"p = {p_value:.{digits}g}"
 
 
-def markdown(comparison: Comparison) -> str:
+def markdown(comparison: ResultsTable) -> str:
     header, *rows = grid(comparison, _markdown_text, "**{}**".format)
     lines = [f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows)]
     return "\n".join([*lines, "", f"{comparison.caption} The best is in bold.", ""])
 
 
-def latex(comparison: Comparison) -> str:
+def latex(comparison: ResultsTable) -> str:
     cells = grid(comparison, _latex_text, r"\textbf{{{}}}".format)
     header, *rows, sizes = (" & ".join(row) + r" \\" for row in cells)
     return "\n".join(

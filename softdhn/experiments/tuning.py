@@ -34,7 +34,7 @@ from softdhn.experiments.trials import (
 )
 from softdhn.experiments.workers import Failure, require_one_process
 from softdhn.learning.base import Problem
-from softdhn.learning.problems import pose
+from softdhn.learning.problems import build_problem
 from softdhn.metrics import HIGHER_IS_BETTER
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.fit import Fit
@@ -75,7 +75,7 @@ class Tuning:
 
     @cached_property
     def problem(self) -> Problem:
-        return pose(self.settings, self.dataset)
+        return build_problem(self.settings, self.dataset)
 
     @property
     def metric(self) -> str:

@@ -19,7 +19,7 @@ from lightning import Trainer
 
 from softdhn.config.settings import TRAINER_DEFAULTS, Settings
 from softdhn.data.dataset import Dataset
-from softdhn.data.named.catalogue import load_dataset
+from softdhn.datasets.catalogue import load_dataset
 from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.experiments.launching import ignoring_interrupts, take_environment, worker_context
 from softdhn.memory import require_memory

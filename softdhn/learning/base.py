@@ -20,7 +20,7 @@ from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.structure import Hypergraph
 from softdhn.learning.outcome import Outcome
 from softdhn.learning.predictor import Predictor
-from softdhn.learning.record import Record
+from softdhn.learning.record import TrainingRecord
 from softdhn.learning.targets import Targets
 from softdhn.metrics import Measure, measures
 from softdhn.networks.base import Network, Sizes
@@ -42,7 +42,9 @@ class Problem(ABC):
     baseline_name: ClassVar[str] = "class prior"
     sizes: dict[str, int]  # of each part of the split
 
-    def __init__(self, dataset: Dataset, settings: Settings, record: Record | None = None) -> None:
+    def __init__(
+        self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
+    ) -> None:
         self.dataset = dataset.with_bins(record.bins) if record and record.bins else dataset
         self.settings, self.record = settings.with_data(dataset=dataset.source), record
 
@@ -81,11 +83,11 @@ class Problem(ABC):
         return Predictor(network, self.inputs(features))
 
     @abstractmethod
-    def new_record(self, network: Network) -> Record:
+    def new_record(self, network: Network) -> TrainingRecord:
         """That of a model which is trained on this split."""
 
     @abstractmethod
-    def outcome(self, predictor: Predictor, record: Record) -> Outcome: ...
+    def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome: ...
 
     def explanation(self, predictor: Predictor, vertex: str) -> pd.DataFrame:
         """One row per hyperedge of `vertex`. Σ weight × histogram is its prediction."""

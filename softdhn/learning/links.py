@@ -19,7 +19,7 @@ from softdhn.hypergraph.structure import Hypergraph
 from softdhn.learning.base import Problem, whole_batch
 from softdhn.learning.outcome import Outcome
 from softdhn.learning.predictor import Predictor
-from softdhn.learning.record import Record
+from softdhn.learning.record import TrainingRecord
 from softdhn.networks.base import Network, Sizes
 from softdhn.networks.graph.autoencoder import Autoencoder
 
@@ -39,7 +39,9 @@ class LinkProblem(Problem):
     predicted = "suggested links"
     monitor = "auc"
 
-    def __init__(self, dataset: Dataset, settings: Settings, record: Record | None = None) -> None:
+    def __init__(
+        self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
+    ) -> None:
         super().__init__(dataset, settings, record)
         data, method = settings.data, settings.method
         if data.batch_size or data.neighbours or data.calibration_size:
@@ -72,12 +74,12 @@ class LinkProblem(Problem):
         no_labels = np.zeros((len(self.dataset.vertices), 0), np.float32)
         return whole_batch(self.feature_source.hypergraph, features, no_labels)
 
-    def new_record(self, network: Network) -> Record:
+    def new_record(self, network: Network) -> TrainingRecord:
         checksum = f"{zlib.crc32(self.split.train.astype('<i8').tobytes()):08x}"
-        return Record("the model", self.dataset.fingerprint, {"links": [checksum]})
+        return TrainingRecord("the model", self.dataset.fingerprint, {"links": [checksum]})
 
     @torch.no_grad()
-    def outcome(self, predictor: Predictor, record: Record) -> Outcome:
+    def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
         """For each hyperedge, the likeliest links that it lacks, given all those that it has."""
         whole = replace(predictor.whole, hypergraph=self.dataset.hypergraph)
         codes = predictor.network.eval()(whole.to(predictor.device)).cpu().double()

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from softdhn.learning.predictor import SHARES_AT_ONCE
-from softdhn.learning.record import Record
+from softdhn.learning.record import TrainingRecord
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Outcome:
     """
 
     predictions: Iterable[pd.DataFrame]
-    record: Record
+    record: TrainingRecord
     radii: pd.DataFrame | None = None
     hyperedges: pd.DataFrame | None = None
     metrics: dict[str, float] = field(default_factory=dict)

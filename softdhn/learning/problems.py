@@ -1,14 +1,14 @@
-"""Which kind of problem a run's settings pose."""
+"""Which kind of problem a run's settings ask for."""
 
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
-from softdhn.data.named.catalogue import load_dataset
+from softdhn.datasets.catalogue import load_dataset
 from softdhn.errors import InputError
 from softdhn.learning.base import Problem
 from softdhn.learning.counts.problem import CountProblem
 from softdhn.learning.hyperedges.problem import HyperedgeProblem
 from softdhn.learning.links import LinkProblem, predicts_links
-from softdhn.learning.record import Record
+from softdhn.learning.record import TrainingRecord
 from softdhn.learning.vertices import VertexProblem
 
 _BY_WHAT_IS_KNOWN: dict[str, type[Problem]] = {
@@ -18,7 +18,9 @@ _BY_WHAT_IS_KNOWN: dict[str, type[Problem]] = {
 }
 
 
-def pose(settings: Settings, dataset: Dataset | None, record: Record | None = None) -> Problem:
+def build_problem(
+    settings: Settings, dataset: Dataset | None, record: TrainingRecord | None = None
+) -> Problem:
     """`dataset` stands in for `data.dataset`."""
     return kind_of(settings)(dataset or dataset_of(settings), settings, record)
 

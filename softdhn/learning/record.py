@@ -8,9 +8,11 @@ from torch import Tensor
 from softdhn.conformal import Radii
 from softdhn.data.bins import Bins
 
+SEEN_PARTS = ("train", "val", "calibration")  # the parts of a split that shape a model
+
 
 @dataclass(frozen=True)
-class Record:
+class TrainingRecord:
     """With it, a model can predict on other data, and is never scored on what it has seen.
 
     Attributes:

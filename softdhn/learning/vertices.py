@@ -20,11 +20,9 @@ from softdhn.learning import mixtures
 from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart, whole_batch
 from softdhn.learning.outcome import Outcome, Predictions
 from softdhn.learning.predictor import SHARES_AT_ONCE, Predictor
-from softdhn.learning.record import Record
+from softdhn.learning.record import SEEN_PARTS, TrainingRecord
 from softdhn.learning.targets import Labels, Targets
 from softdhn.networks.base import Network
-
-SEEN_PARTS = ("train", "val", "calibration")
 
 
 class VertexProblem(HistogramProblem):
@@ -32,7 +30,9 @@ class VertexProblem(HistogramProblem):
 
     unit = "vertices"
 
-    def __init__(self, dataset: Dataset, settings: Settings, record: Record | None = None) -> None:
+    def __init__(
+        self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
+    ) -> None:
         super().__init__(dataset, settings, record)
         self._is_new_data = bool(record and record.fingerprint != self.dataset.fingerprint)
         self.split = self._carried_split(record) if record and self._is_new_data else self._drawn()
@@ -62,13 +62,15 @@ class VertexProblem(HistogramProblem):
         prior = self._priors.get(metric, self._priors["mean"])
         return torch.tensor(prior, dtype=torch.float64).expand(len(targets), -1)
 
-    def new_record(self, network: Network) -> Record:
+    def new_record(self, network: Network) -> TrainingRecord:
         dataset, ids = self.dataset, self.dataset.vertices
         seen = {part: ids[getattr(self.split, part)].tolist() for part in SEEN_PARTS}
         labels = (
             torch.from_numpy(dataset.labels[self.split.train]) if network.reads_labels else None
         )
-        return Record("the model", dataset.fingerprint, seen, self.bins, labels, self._priors)
+        return TrainingRecord(
+            "the model", dataset.fingerprint, seen, self.bins, labels, self._priors
+        )
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
         scores, vertices = super().further_scores(part, predictor), self._labelled(part)
@@ -86,7 +88,7 @@ class VertexProblem(HistogramProblem):
             scores["test/coverage"] = float(np.mean(self._distances(predictor, vertices) <= own))
         return scores
 
-    def outcome(self, predictor: Predictor, record: Record) -> Outcome:
+    def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
         dataset, radii = self.dataset, self._radii(predictor)
         degrees, names = dataset.hypergraph.vertex_degrees, self.bins.names
         predictions = Predictions(
@@ -152,7 +154,7 @@ class VertexProblem(HistogramProblem):
         sizes = data.train_size, data.val_size, data.calibration_size
         return draw_split(self.dataset, data.split, *sizes).redrawn(data.redraw)
 
-    def _carried_split(self, record: Record) -> Split:
+    def _carried_split(self, record: TrainingRecord) -> Split:
         """On other data than a model was trained on, every labelled vertex new to it is test."""
         dataset = self.dataset
         found = (dataset.vertices.get_indexer(record.seen[part]) for part in SEEN_PARTS)

@@ -14,7 +14,7 @@ from softdhn.data.bins import Bins
 from softdhn.data.encoders.features import Encoders
 from softdhn.documents import require_format
 from softdhn.errors import InputError
-from softdhn.learning.record import Record
+from softdhn.learning.record import TrainingRecord
 from softdhn.networks.base import Sizes
 
 FORMAT = 3
@@ -35,7 +35,7 @@ class Description:
     sizes: Sizes | None
     encoders: Encoders
     constants: dict[str, Tensor]
-    record: Record
+    record: TrainingRecord
 
     def state(self) -> dict[str, Any]:
         record = self.record
@@ -61,7 +61,7 @@ class Description:
         optional = {
             key: state[key] for key in ("train_labels", "priors", "calibration") if key in state
         }
-        record = Record(
+        record = TrainingRecord(
             origin,
             state["fingerprint"],
             state["seen"],

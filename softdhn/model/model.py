@@ -15,14 +15,14 @@ from softdhn.config.layers import resolve
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Features, learn_features
-from softdhn.data.named.catalogue import load_dataset
+from softdhn.datasets.catalogue import load_dataset
 from softdhn.errors import InputError
 from softdhn.learning.base import Problem
 from softdhn.learning.links import predicts_links
 from softdhn.learning.outcome import Outcome
 from softdhn.learning.predictor import Predictor
-from softdhn.learning.problems import kind_of, pose
-from softdhn.learning.record import Record
+from softdhn.learning.problems import build_problem, kind_of
+from softdhn.learning.record import TrainingRecord
 from softdhn.model.building import NetworkSource, build_network
 from softdhn.model.checkpoint import Checkpoint, Description
 from softdhn.networks.base import Network, Sizes
@@ -72,7 +72,7 @@ class Model:
         return vars(self) | {"_latest": None}
 
     @property
-    def record(self) -> Record:
+    def record(self) -> TrainingRecord:
         return self.description.record
 
     def predict(self, dataset: DatasetSource | None = None) -> pd.DataFrame:
@@ -95,7 +95,7 @@ class Model:
         """The latest is kept, so that many questions about one dataset prepare it once."""
         loaded = as_dataset(self.dataset if dataset is None else dataset)
         if self._latest is None or self._latest[0] is not loaded:
-            problem = pose(self.settings, loaded, self.record)
+            problem = build_problem(self.settings, loaded, self.record)
             self._latest = loaded or problem.dataset, problem, self.predictor_for(problem)
         if dataset is None:
             self.dataset = self._latest[0]

@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.importers.topic_files import GivenTopics, citable_hyperedges, read_topics
 from softdhn.data.tables.table import places_of
 from softdhn.data.tables.table_files import SUFFIXES, read_table, write_csv
 from softdhn.errors import InputError, warn
 from softdhn.files import write_json
+from softdhn.importers.topic_files import GivenTopics, citable_hyperedges, read_topics
 from softdhn.outputs import Outputs
 from softdhn.outputs.manifest import Manifest
 from softdhn.profiles.estimate import Estimate

@@ -16,12 +16,12 @@ import pandas as pd
 from softdhn.data.bins import describe_bins
 from softdhn.data.clean_up import loose_key
 from softdhn.data.dataset import Dataset
-from softdhn.data.importers.topic_files import GivenTopics, citable_hyperedges, read_topics
-from softdhn.data.importers.topics import replaced, tidied
 from softdhn.data.notes import some_names
 from softdhn.data.tables.table import places_of
 from softdhn.data.topics import TopicShares
 from softdhn.errors import InputError, warn
+from softdhn.importers.topic_files import GivenTopics, citable_hyperedges, read_topics
+from softdhn.importers.topics import replaced, tidied
 from softdhn.profiles.folder import ResultFolder
 from softdhn.profiles.words import Nouns
 

@@ -9,7 +9,7 @@ from lightning import LightningDataModule
 from softdhn.config.layers import given_only, plain_values, resolve
 from softdhn.data.dataset import Dataset
 from softdhn.learning.base import Problem
-from softdhn.learning.problems import pose
+from softdhn.learning.problems import build_problem
 from softdhn.model.model import DatasetSource, as_dataset, dataset_option
 
 
@@ -54,8 +54,8 @@ class SplitDataModule(LightningDataModule):
         self.loaded()
         # Callbacks are set up next, before the module, and some of them copy its weights.
         module = self.trainer.lightning_module if self.trainer else None
-        if meet := getattr(module, "meet_trainers_data", None):
-            meet(stage)
+        if bind := getattr(module, "bind_trainers_data", None):
+            bind(stage)
 
     def loaded(self) -> Dataset | None:
         """None, if it was given no dataset."""
@@ -66,7 +66,7 @@ class SplitDataModule(LightningDataModule):
     def problem(self) -> Problem:
         """A module sets it, because its preset or its checkpoint lies under these options."""
         if self._problem is None:
-            self._problem = pose(self._own_settings, self.loaded())
+            self._problem = build_problem(self._own_settings, self.loaded())
         return self._problem
 
     @problem.setter

@@ -9,7 +9,7 @@ import torch
 from softdhn.config.layers import merged, resolve
 from softdhn.errors import InputError
 from softdhn.learning.predictor import Predictor
-from softdhn.learning.problems import pose
+from softdhn.learning.problems import build_problem
 from softdhn.model.checkpoint import Checkpoint
 from softdhn.model.model import Model, require_compatible
 from softdhn.tasks.datamodule import SplitDataModule
@@ -42,29 +42,29 @@ class NetworkModule(StoredModule):
         super().restore(checkpoint)
         self._data = None
 
-    def meet(self, data: SplitDataModule) -> None:
+    def bind_data(self, data: SplitDataModule) -> None:
         """Builds the model if there is none yet, and prepares its inputs from `data`."""
         if data is not self._data:
             options = merged(self.options, {"data": data.options})
             if self.model is None:
-                self.problem = pose(resolve(options), data.loaded())
+                self.problem = build_problem(resolve(options), data.loaded())
                 self.model, self.predictor = Model.new(self.problem, self._objects.get("network"))
             else:
                 settings = resolve(options, self.model.description.config)
                 require_compatible(settings, self.model.description)
-                self.problem = pose(settings, data.loaded(), self.model.record)
+                self.problem = build_problem(settings, data.loaded(), self.model.record)
                 self.predictor = self.model.predictor_for(self.problem)
             self.network, self._data = self.predictor.network, data
         data.problem = self.problem
 
-    def meet_trainers_data(self, stage: str) -> None:
+    def bind_trainers_data(self, stage: str) -> None:
         require_supported(self.trainer)
         # With no model yet, a test waits to see whether its Trainer brings a checkpoint.
         if stage == "fit" or self.model:
-            self.meet(self._trainers_data())
+            self.bind_data(self._trainers_data())
 
     def setup(self, stage: str) -> None:
-        self.meet_trainers_data(stage)
+        self.bind_trainers_data(stage)
         if stage == "fit":
             self.prepare_to_train()
 
@@ -86,7 +86,7 @@ class NetworkModule(StoredModule):
         if in_hand is None or in_hand != read.description.id:
             data = self._trainers_data()
             self.restore(read)
-            self.meet(data)
+            self.bind_data(data)
             if self.trainer.state.fn == "fit":
                 self.prepare_to_train()
 
@@ -139,7 +139,7 @@ class NetworkModule(StoredModule):
     def _start(self, loader: Any) -> None:
         if self.model is None:  # neither trained nor restored, which a baseline need not be
             with torch.inference_mode(False):
-                self.meet(self._trainers_data())
+                self.bind_data(self._trainers_data())
                 self.to(self.device).eval()
             self._was_built_in_eval_mode = True
         if getattr(loader, "source", self._data) is not self._data:

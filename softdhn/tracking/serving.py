@@ -10,8 +10,8 @@ from mlflow.pyfunc.model import PythonModel, PythonModelContext
 from mlflow.types.schema import Array, ColSpec, DataType, Schema
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.named.catalogue import load_dataset
 from softdhn.data.notes import some_names
+from softdhn.datasets.catalogue import load_dataset
 from softdhn.documents import require_format
 from softdhn.errors import InputError
 from softdhn.model.loading import load_model

@@ -49,7 +49,7 @@ class Fit:
         self.module = (LinkModule if is_links else HistogramModule)()
         self.data = (LinkDataModule if is_links else HypergraphDataModule)(dataset)
         self.module.configure(nested(given), checkpoint)
-        self.module.meet(self.data)
+        self.module.bind_data(self.data)
         self.problem, self.history = self.module.problem, History()
         self.ckpt_path, self._resumes = ckpt_path, bool(checkpoint and checkpoint.resumable)
 

@@ -292,7 +292,7 @@ def test_a_second_fit_that_fails_at_the_end_leaves_the_first(fit, monkeypatch, c
 
     fit()
     before = files()
-    monkeypatch.setattr("softdhn.training.fitting.write_report", fail)
+    monkeypatch.setattr("softdhn.training.recording.write_report", fail)
     assert main(["fit", "--data.dataset", "small", "--method", "prior", "--out", "out"])
     assert files() == before
     assert re.search("interrupted|cannot write out/.*No space", capsys.readouterr().err)

@@ -7,7 +7,7 @@ import pytest
 from softdhn import InputError, dataset_from_frames, load_dataset
 from softdhn.data.clean_up import respelled
 from softdhn.data.labels import read_labels
-from softdhn.data.named import catalogue
+from softdhn.datasets import catalogue
 from softdhn.errors import SoftdhnWarning
 from tests.samples import write_folder
 

@@ -34,7 +34,7 @@ class BoundSettings(pydantic.BaseModel, extra="forbid", frozen=True, allow_inf_n
     split: Annotated[int, pydantic.Field(ge=0, lt=2**32)] = 0
 
 
-class Findings(NamedTuple):
+class BoundStudy(NamedTuple):
     """What was measured, and what the bound was computed from."""
 
     norm: float
@@ -44,7 +44,7 @@ class Findings(NamedTuple):
     table: pd.DataFrame  # a row per number of labels
 
 
-def study(dataset: Dataset, settings: BoundSettings) -> Findings:
+def study(dataset: Dataset, settings: BoundSettings) -> BoundStudy:
     """A third of the labelled vertices is held out, and the training sets come from the rest."""
     order = np.random.RandomState([settings.split]).permutation(require_labels(dataset))
     assert dataset.bins is not None
@@ -73,7 +73,7 @@ def study(dataset: Dataset, settings: BoundSettings) -> Findings:
     table["log10_bound"] = [stability.log_bound(m, settings.delta) / math.log(10) for m in counts]
     table["vacuous"] = table["log10_bound"] >= math.log10(stability.diameter)
     untrained = samples.losses(samples.start(), np.arange(held_out))
-    return Findings(chosen.norm(), stability, held_out, untrained.mean(), table)
+    return BoundStudy(chosen.norm(), stability, held_out, untrained.mean(), table)
 
 
 def _measured(
@@ -101,7 +101,7 @@ def _measured(
     }
 
 
-def plot_gap(findings: Findings, title: str) -> Figure:
+def plot_gap(findings: BoundStudy, title: str) -> Figure:
     table, (figure, (gap, bound)) = findings.table, new_figure(2, width=4.8)
     gap.errorbar(table["labels"], table["gap"], table["gap_deviation"], marker="o", label="gap")
     gap.plot(table["labels"], table["measured_beta"], marker="s", label="β: one sample replaced")

@@ -27,7 +27,7 @@ class Residuals(NamedTuple):
     seen: np.ndarray  # the part of each observation that the vertex's other ones do not explain
 
 
-class Estimate:
+class FittedRegression:
     """The regression is fitted on `summaries`, unless `constants` hold one; they then keep it."""
 
     def __init__(self, summaries: Summaries, constants: Constants) -> None:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from softdhn.hypergraph.batch import Batch
-from softdhn.learning.counts.estimate import Estimate, set_aside
+from softdhn.learning.counts.estimate import FittedRegression, set_aside
 from softdhn.learning.counts.observations import Observations
 from softdhn.learning.counts.summaries import openness
 from softdhn.learning.predictor import Predictor
@@ -56,7 +56,7 @@ class CountPredictor(SmoothingPredictor):
     network that only memorises is given no say, even with no validation data.
     """
 
-    def __init__(self, network: Network, inputs: Batch, estimate: Estimate) -> None:
+    def __init__(self, network: Network, inputs: Batch, estimate: FittedRegression) -> None:
         summaries, strength = estimate.summaries, estimate.regression.strength
         super().__init__(network, inputs, summaries.observed, summaries.prior, strength)
         self.estimate, self.judges = estimate, set_aside(summaries.observed.shape[0])

@@ -19,7 +19,7 @@ from softdhn.hypergraph.batch import Batch
 from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart, whole_batch
 from softdhn.learning.counts.baseline import Baseline
 from softdhn.learning.counts.comparison import with_held_out, with_left_out
-from softdhn.learning.counts.estimate import Estimate
+from softdhn.learning.counts.estimate import FittedRegression
 from softdhn.learning.counts.inputs import few_features, training_view
 from softdhn.learning.counts.observations import Observations
 from softdhn.learning.counts.predictor import TRUST, CountPredictor, SmoothingPredictor, add_trust
@@ -29,7 +29,7 @@ from softdhn.learning.counts.summaries import Summaries
 from softdhn.learning.counts.uncertainty import Scatter, expected_errors, measure_scatter
 from softdhn.learning.outcome import Outcome, Predictions
 from softdhn.learning.predictor import Predictor
-from softdhn.learning.record import Record
+from softdhn.learning.record import TrainingRecord
 from softdhn.learning.targets import Labels, Targets
 from softdhn.metrics import Measure
 from softdhn.networks.base import Network
@@ -43,7 +43,9 @@ class CountProblem(HistogramProblem):
     main_error = "log_loss"
     compared = "vertex", "training observations"
 
-    def __init__(self, dataset: Dataset, settings: Settings, record: Record | None = None) -> None:
+    def __init__(
+        self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
+    ) -> None:
         if settings.model.loss in LOSSES:
             # Against single observations, a transport loss puts all the mass on the median.
             settings = replace(settings, model=replace(settings.model, loss="kl"))
@@ -62,7 +64,9 @@ class CountProblem(HistogramProblem):
         self._unseen = observed.only(observed.counts - counts["train"])
         self._seen = {part: [digest([counts[part].astype("<i8")])] for part in ("train", "val")}
         self.monitors = tuple(self.measures)
-        self._estimate: Estimate | None = None  # made with the predictor, as it needs features
+        self._estimate: FittedRegression | None = (
+            None  # made with the predictor, as it needs features
+        )
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
@@ -89,7 +93,7 @@ class CountProblem(HistogramProblem):
             return SmoothingPredictor(network, self.inputs(features), train, *self._baseline)
         few = few_features(self.dataset, features.vertices, constants)
         summaries = Summaries(train, few, self._baseline.prior, self.bins.positions)
-        self._estimate = Estimate(summaries, constants)
+        self._estimate = FittedRegression(summaries, constants)
         return CountPredictor(network, self.inputs(features), self._estimate)
 
     def targets(self, part: str) -> Targets:
@@ -105,9 +109,11 @@ class CountProblem(HistogramProblem):
         known = self.parts["train"].table[targets.rows].toarray()
         return torch.from_numpy(self._baseline.predict(known))
 
-    def new_record(self, network: Network) -> Record:
+    def new_record(self, network: Network) -> TrainingRecord:
         priors = {"mean": self._baseline.prior.tolist(), "strength": [self._baseline.strength]}
-        record = Record("the model", self._fingerprint, self._seen, self.bins, priors=priors)
+        record = TrainingRecord(
+            "the model", self._fingerprint, self._seen, self.bins, priors=priors
+        )
         return replace(record, calibration={"hides_raters": self._hides_raters})
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
@@ -115,7 +121,7 @@ class CountProblem(HistogramProblem):
             warn(f"the checkpoint was fitted on another split, so the {part} scores are too good")
         return super().further_scores(part, predictor)
 
-    def outcome(self, predictor: Predictor, record: Record) -> Outcome:
+    def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
         vertices, parts = self.dataset.vertices, np.full(len(self.dataset.vertices), "unlabelled")
         parts[self.dataset.labelled] = "unused"
         for part in ("test", "val", "train"):  # a vertex is named after the first part that has it

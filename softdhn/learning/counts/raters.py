@@ -13,7 +13,7 @@ ROUNDS = 4  # of estimating the raters' leniency and the vertices' quality from 
 QUALITY, LENIENCY, NOISE, SLOPE, HABITS = 4, 3, 10, 4, 5
 
 
-class Reading(NamedTuple):
+class RaterModel(NamedTuple):
     """How to take each rating: score ≈ leniency + slope × quality, give or take √noise."""
 
     leniency: np.ndarray
@@ -35,7 +35,7 @@ class Raters:
         self._vertices, self._raters, self._bins, self._surplus = vertices, raters, bins, surplus
         self._others = (np.bincount(raters)[raters] - 1).astype(np.float32)
 
-    def reading(self, scores: np.ndarray) -> Reading:
+    def reading(self, scores: np.ndarray) -> RaterModel:
         vertices, quality = self._vertices, np.zeros_like(scores)
         for _ in range(ROUNDS):
             leniency = self._mean(scores - quality, LENIENCY)
@@ -45,7 +45,7 @@ class Raters:
         lead = quality - taste
         spread = _others(self._raters, lead**2) + SLOPE * noise
         slope = 1 + _others(self._raters, lead * errors) / spread
-        return Reading(leniency, slope, noise, _centred(taste))
+        return RaterModel(leniency, slope, noise, _centred(taste))
 
     @cached_property
     def activity(self) -> np.ndarray:

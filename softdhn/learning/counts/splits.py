@@ -5,8 +5,8 @@ import numpy as np
 from softdhn.config.settings import DataSettings
 from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
-from softdhn.data.named.catalogue import is_named
 from softdhn.data.splits import part_size
+from softdhn.datasets.catalogue import is_named
 from softdhn.errors import InputError, warn
 from softdhn.learning.counts.observations import Observations
 

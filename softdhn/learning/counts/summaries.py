@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from softdhn.learning.counts.observations import Observations
-from softdhn.learning.counts.raters import Raters, Reading
+from softdhn.learning.counts.raters import RaterModel, Raters
 
 WIDEST = 12  # only so many of the commonest bins have columns of their own
 CELLS_AT_ONCE = 2**20
@@ -101,7 +101,7 @@ class Summaries:
         return Raters(observed.vertices, observed.raters, observed.bins, self._surplus)
 
     @cached_property
-    def _reading(self) -> Reading:
+    def _reading(self) -> RaterModel:
         assert self._raters is not None
         return self._raters.reading(self.scores.astype(np.float32)[self.observed.bins])
 

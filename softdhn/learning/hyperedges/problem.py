@@ -23,7 +23,6 @@ from softdhn.learning.hyperedges.inference import Inference, vertex_remarks
 from softdhn.learning.hyperedges.inputs import stand_in_batch
 from softdhn.learning.hyperedges.split import (
     FEWEST_TOPICS,
-    SEEN_PARTS,
     Roles,
     known_hyperedges,
     usable_labels,
@@ -31,7 +30,7 @@ from softdhn.learning.hyperedges.split import (
 )
 from softdhn.learning.outcome import Outcome, Predictions, beside_bins
 from softdhn.learning.predictor import SHARES_AT_ONCE, Predictor
-from softdhn.learning.record import Record
+from softdhn.learning.record import SEEN_PARTS, TrainingRecord
 from softdhn.learning.targets import Labels, Targets
 from softdhn.metrics import Measure, log_loss, measures
 from softdhn.networks.base import Network
@@ -50,7 +49,9 @@ class HyperedgeProblem(HistogramProblem):
     compared = "hyperedge", "members"
     monitors = "mse_x100", "log_loss", "w1", "accuracy"
 
-    def __init__(self, dataset: Dataset, settings: Settings, record: Record | None = None) -> None:
+    def __init__(
+        self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
+    ) -> None:
         super().__init__(dataset if record else dataset.with_topics_as_bins(), settings, record)
         name = settings.model.network
         kind = None if name == AN_OBJECT else self.network_class(find_network(name))
@@ -89,10 +90,10 @@ class HyperedgeProblem(HistogramProblem):
     def baseline(self, targets: Targets, metric: str) -> Tensor:
         return self._prior.expand(len(targets), -1)
 
-    def new_record(self, network: Network) -> Record:
+    def new_record(self, network: Network) -> TrainingRecord:
         ids, priors = self.dataset.hyperedges, {"mean": self._prior.tolist()}
         seen = {part: ids[getattr(self.split, part)].tolist() for part in SEEN_PARTS}
-        return Record("the model", self._fingerprint, seen, self.bins, priors=priors)
+        return TrainingRecord("the model", self._fingerprint, seen, self.bins, priors=priors)
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
         """They replace the network's own, as its shares are calibrated before they are used."""
@@ -113,7 +114,7 @@ class HyperedgeProblem(HistogramProblem):
         mixing = Mixing.of(dataset, train, self._labelled)
         return Inference(dataset, with_prior, train, mixing, calibration)
 
-    def outcome(self, predictor: Predictor, record: Record) -> Outcome:
+    def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
         dataset, names, train = self.dataset, self.bins.names, self.split.train
         inferred = self.inference(predictor)
         metrics = inferred.expected_scores() | inferred.true_scores()

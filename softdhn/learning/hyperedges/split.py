@@ -8,9 +8,8 @@ from softdhn.config.settings import DataSettings
 from softdhn.data.dataset import Dataset
 from softdhn.data.splits import Split, draw_among, part_size
 from softdhn.errors import InputError, warn
-from softdhn.learning.record import Record
+from softdhn.learning.record import SEEN_PARTS, TrainingRecord
 
-SEEN_PARTS = ("train", "val", "calibration")
 FEWEST_TOPICS = 5  # to train on, or to calibrate on
 HELD_BACK = 0.2  # of the training topics
 
@@ -36,7 +35,7 @@ class Roles(NamedTuple):
 
     @classmethod
     def on_new_data(
-        cls, dataset: Dataset, record: Record, is_cross_validated: bool, may_copy: bool
+        cls, dataset: Dataset, record: TrainingRecord, is_cross_validated: bool, may_copy: bool
     ) -> "Roles":
         """Every topic is used. Those new to the model also test it, unless it may copy them."""
         known = known_hyperedges(dataset)
@@ -61,7 +60,9 @@ def known_hyperedges(dataset: Dataset) -> np.ndarray:
     return np.flatnonzero(np.diff(dataset.hyperedge_topics.indptr))
 
 
-def were_seen(dataset: Dataset, rows: np.ndarray, record: Record, *parts: str) -> np.ndarray:
+def were_seen(
+    dataset: Dataset, rows: np.ndarray, record: TrainingRecord, *parts: str
+) -> np.ndarray:
     """Whether each hyperedge was in one of those parts of the model's own split."""
     return dataset.hyperedges[rows].isin([each for part in parts for each in record.seen[part]])
 

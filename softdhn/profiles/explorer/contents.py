@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.digest import digest
+from softdhn.importers.identifiers import DOI
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.questions import Questions
 from softdhn.profiles.tables import abstracts, known_topics, member_names, titles
@@ -20,7 +21,6 @@ MOST_SHARES = 7_000_000  # vertices × bins
 LONGEST_TEXT = 2000  # characters shown of a hyperedge that is to be labelled
 GUESSES = 9
 SECOND_GUESS = 0.25  # from which it is shown beside the first
-_DOI = r"10\.\d{4,9}/\S+"
 
 
 def contents(estimate: Estimate, questions: Questions, folder: str = "") -> dict[str, Any]:
@@ -110,7 +110,7 @@ def _papers(estimate: Estimate, hyperedges: np.ndarray) -> dict[str, list[Any]]:
 
 def _dois(dataset: Dataset) -> pd.Series:
     dois = dataset.hyperedge_details.get("doi", pd.Series(dataset.hyperedges))
-    return dois.where(dois.str.fullmatch(_DOI), "")
+    return dois.where(dois.str.fullmatch(DOI.pattern), "")
 
 
 def _questions(estimate: Estimate, questions: Questions) -> list[dict[str, Any]]:

@@ -71,8 +71,8 @@ class HistogramModule(NetworkModule):
         if isinstance(given := self._objects.get("loss"), torch.nn.Module):
             self.loss = given  # so that any weights of its own are trained and restored
 
-    def meet(self, data: SplitDataModule) -> None:
-        super().meet(data)
+    def bind_data(self, data: SplitDataModule) -> None:
+        super().bind_data(data)
         if predicts_links(settings := self.problem.settings):
             raise InputError(f"{settings.method} predicts links, and not histograms")
         if settings.model.loss in LOSSES:

@@ -1,0 +1,168 @@
+"""From a row of any dialect to a record."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from softdhn.data.tables.table import column_key
+from softdhn.errors import InputError
+from softdhn.importers.bibliography.dialects import Dialect, Names
+from softdhn.importers.bibliography.names import (
+    Author,
+    author,
+    is_endnote_group,
+    is_person,
+    split_names,
+    split_pubmed_names,
+)
+from softdhn.importers.bibliography.record import Record
+from softdhn.importers.identifiers import YEAR, database_ids_in, dois_in, plain
+
+TOPIC_FIELDS = ("subjects", "venue", "keywords")
+
+# What databases, R and pandas write where they have nothing.
+_BLANK = re.compile(r"NA|N/A|None|nan|NaN|null|(?i:\[no .{1,30} (?:available|found)\])")
+# It gives away the publisher and the year.
+_COPYRIGHT = re.compile(r"(?:Copyright:? )?(?:©|\([Cc]\) (?=\d{4})).{0,250}$")
+_NAME_AND_ID = re.compile(r"(.*) \((\d+)\)\s*")
+_OPENALEX_AUTHOR = re.compile(r"A(?!9999999999|5317838346)\d+$")  # those two stand for nobody
+_NUMBER = re.compile(r"[A-Za-z]{0,3}\d\w*")
+
+
+class Fields:
+    """Reads the rows of one file, and counts in `dropped` what it leaves out of them.
+
+    Args:
+        topic: One of `TOPIC_FIELDS`, or a column. It is kept out of the text.
+    """
+
+    def __init__(self, dialect: Dialect, topic: str | None, dropped: Counter[str]) -> None:
+        self._dialect, self._dropped = dialect, dropped
+        self._columns = {
+            field: _keys(names) for field, names in vars(dialect).items() if type(names) is tuple
+        }
+        topic = column_key(topic or "")
+        own = self._columns[topic] if topic in TOPIC_FIELDS else ()
+        self.topic_columns = own if topic in own or not topic else (*own, topic)
+        if topic in self._columns["title"]:
+            raise InputError("a paper's title is a model's input, so it cannot be the topic")
+        self._is_one_topic = topic in ("venue", *self._columns["venue"])
+        self._is_subjects = topic == "subjects"
+        hidden = set(self.topic_columns)
+        if topic in ("keywords", *self._columns["keywords"]):
+            hidden |= set(self._columns["keywords"])  # an index repeats the authors' keywords
+        self._text_columns = [
+            [column for column in self._columns[field] if column not in hidden]
+            for field in ("abstract", "keywords")
+        ]
+
+    def record(self, cells: dict[str, str]) -> Record:
+        ids: dict[str, str] = {}
+        for cell in _filled(cells, self._columns["ids"]):
+            ids = database_ids_in(cell) | ids
+        if pmid := self._first(cells, "pmid").removesuffix(".0"):
+            ids = database_ids_in(f"PMID:{pmid}" if pmid.isdigit() else pmid) | ids
+        dois = (doi for cell in _filled(cells, self._columns["doi"]) for doi in dois_in(cell))
+        abstract, keywords = (list(_filled(cells, columns)) for columns in self._text_columns)
+        summary = plain(abstract[0]) if abstract else ""
+        if notice := _COPYRIGHT.search(summary, max(len(summary) - 270, len(summary) // 2)):
+            summary = summary[: notice.start()]
+        keywords = [word for cell in keywords for word in self._listed(cell)]
+        return Record(
+            doi=next(dois, ""),
+            ids=ids,
+            keys=(key,) if (key := self._first(cells, "key")) else (),
+            title=plain(self._first(cells, "title")),
+            text=" ".join([summary.strip(), "; ".join(keywords)]).strip(),
+            authors=self._authors(cells),
+            venue=plain(self._first(cells, "venue")),
+            year=_found(YEAR, self._first(cells, "year")),
+            volume=_found(_NUMBER, self._first(cells, "volume")),
+            page=_found(_NUMBER, self._first(cells, "page")),
+            topics=self._topics(cells),
+        )
+
+    def references(self, cells: dict[str, str]) -> str:
+        return self._first(cells, "references")
+
+    def citing_columns(self) -> set[str]:
+        """Those that a reference may repeat."""
+        fields = ("ids", "pmid", "doi", "title", "authors", "year", "volume", "page")
+        return {column for field in fields for column in self._columns[field]}
+
+    def _first(self, cells: dict[str, str], field: str) -> str:
+        return next(_filled(cells, self._columns[field]), "")
+
+    def _listed(self, cell: str) -> list[str]:
+        entries = (plain(line).split(self._dialect.separator) for line in cell.split("\n"))
+        return list(filter(None, (entry.strip() for line in entries for entry in line)))
+
+    def _topics(self, cells: dict[str, str]) -> tuple[str, ...]:
+        columns = [column for column in self.topic_columns if column in cells]
+        # Each column of subjects is a classification of its own, and cannot fill another's gaps.
+        cell = next(_filled(cells, columns[:1] if self._is_subjects else columns), "")
+        return tuple(filter(None, [plain(cell)] if self._is_one_topic else self._listed(cell)))
+
+    def _authors(self, cells: dict[str, str]) -> list[Author]:
+        names, ids = self._names_and_ids(cells)
+        if not ids:
+            ids = [""] * len(names)
+        elif len(ids) != len(names):
+            self._dropped["author lists that differ in length from their ids, read by id"] += 1
+            return [Author("", "", each) for each in ids if each]
+        authors = []
+        for name, identifier in zip(names, ids, strict=True):
+            if named := author(name):
+                authors.append(named._replace(id=identifier))
+            elif identifier:
+                authors.append(Author("", "", identifier))
+            else:
+                self._dropped["placeholders such as [Anonymous] or et al., dropped"] += 1
+        return authors
+
+    def _names_and_ids(self, cells: dict[str, str]) -> tuple[list[str], list[str]]:
+        # Not `_filled`, for a placeholder in place of the authors is counted.
+        written = (cells.get(column, "").strip() for column in self._columns["authors"])
+        cell, ids = next(filter(None, written), ""), self._first(cells, "author_ids")
+        cell = "\n".join(map(plain, cell.split("\n"))) if cell != "NA" else ""
+        groups = len(self._listed(self._first(cells, "group_authors")))
+        if self._dialect.author_style == "pubmed":
+            names, groups = split_pubmed_names(cell)
+        elif self._dialect.author_style == "scopus":
+            names = split_names(cell)
+        elif self._dialect.author_style == "mixed":
+            parts = [cell] if ";" in cell else re.split(r"\||,? (?:and|&) ", cell)
+            names = [name for part in parts for name in split_names(part)]
+        elif ids:  # a blank name keeps its place beside its id
+            names = cell.split(self._dialect.separator)
+        else:
+            listed = self._listed(cell)
+            names = [name for name in listed if not is_endnote_group(name)]
+            groups += len(listed) - len(names)
+
+        if self._dialect.author_style != "scopus":
+            numbers = [_found(_OPENALEX_AUTHOR, each.strip()) for each in ids.split("|") if ids]
+        elif pairs := list(filter(None, map(_NAME_AND_ID.fullmatch, cell.split(";")))):
+            groups, names = max(len(names) - len(pairs), 0), [pair[1] for pair in pairs]
+            numbers = [f"scopus:{pair[2]}" for pair in pairs]
+        else:
+            listed = re.split(r"[;,\s]+", ids) if "E+" not in ids else []  # a spreadsheet's work
+            numbers = [f"scopus:{number}" for number in listed if number.isdigit()]
+            if len(names) > len(numbers) == len(people := list(filter(is_person, names))) > 0:
+                groups, names = len(names) - len(people), people
+        self._dropped["group authors, such as consortia, dropped"] += groups
+        return names, numbers if any(numbers) else []
+
+
+def _keys(names: Names) -> Names:
+    return tuple(map(column_key, names))
+
+
+def _filled(cells: dict[str, str], columns: Names | list[str]) -> Iterator[str]:
+    for column in columns:
+        if (cell := cells.get(column, "").strip()) and not _BLANK.fullmatch(cell):
+            yield cell
+
+
+def _found(pattern: re.Pattern[str], text: str) -> str:
+    return match[0] if (match := pattern.search(text)) else ""

@@ -1,0 +1,165 @@
+"""From export files to a dataset: read, merge, link, and give topics."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import pandas as pd
+
+from softdhn.data.assembly import Source
+from softdhn.data.dataset import Dataset
+from softdhn.data.folder import dataset_outputs, write_folder
+from softdhn.data.notes import note, some_names
+from softdhn.errors import InputError, warn
+from softdhn.files import text_encoding
+from softdhn.importers.bibliography.exports import exports_in
+from softdhn.importers.bibliography.fields import TOPIC_FIELDS
+from softdhn.importers.bibliography.merging import MergedPaper, merge
+from softdhn.importers.bibliography.people import people_of
+from softdhn.importers.bibliography.reading import Records
+from softdhn.importers.groups import PAPER_NOUNS, Groups, chunks, is_among, text_frame
+from softdhn.importers.references import ReferenceIndex, split_references
+from softdhn.importers.topic_files import read_topics
+from softdhn.importers.topics import commonest, replaced, tidied, with_topics
+
+PathLike = str | os.PathLike[str]
+
+# As a feature, a venue would often give the topic away, and a year would tell only when the
+# papers that happen to be labelled were written.
+DISPLAYED = ["name", "year", "venue", "ids"]
+
+
+def import_bibliography(
+    files: PathLike | Sequence[PathLike],
+    out: PathLike | None = None,
+    *,
+    topic: str | None = None,
+    top_topics: int | None = None,
+    topics: PathLike | Sequence[PathLike] = (),
+    format: str | None = None,
+    min_hyperedges: int = 1,
+    encoding: str | None = None,
+    overwrite: bool = False,
+) -> Dataset:
+    """Read exports of literature databases, as `softdhn data import bibliography` does.
+
+    Args:
+        files: Exports, or folders or zip archives of them.
+        out: The dataset folder to write, if any.
+        topic: "subjects", "venue", "keywords" or a column, which gives each paper its topic.
+        top_topics: Only so many of the commonest of these are kept.
+        topics: Tables of your own topics, with the columns `hyperedge` and `topic`.
+
+    Returns:
+        A dataset for `softdhn.fit`. Its `notes` say what was read, merged and dropped.
+    """
+    for name, count in {"top_topics": top_topics, "min_hyperedges": min_hyperedges}.items():
+        if count is not None and (not isinstance(count, int) or count < 1):
+            raise InputError(f"{name} must be a whole number above 0; got {count!r}")
+    folder = None if out is None else Path(out).expanduser()
+    if folder:
+        dataset_outputs(folder, overwrite, [*_paths(files), *_paths(topics)])
+    encoding = encoding and text_encoding(encoding)
+    source = read_bibliography(
+        _paths(files), topic, top_topics, _paths(topics), format, min_hyperedges, encoding
+    )
+    return write_folder(source, folder, overwrite) if folder else source.assembled("bibliography")
+
+
+def read_bibliography(
+    sources: Sequence[Path],
+    topic: str | None = None,
+    top_topics: int | None = None,
+    topics: Sequence[Path] = (),
+    format: str | None = None,
+    min_hyperedges: int = 1,
+    encoding: str | None = None,
+) -> Source:
+    if top_topics and not topic:
+        raise InputError("--top-topics needs --topic: subjects, venue, keywords or a column")
+    if not sources:
+        raise InputError("give at least one export file")
+    with TemporaryFile() as scratch:
+        records = Records(scratch, format, topic)
+        for export in exports_in(sources, encoding):
+            records.read(export)
+        if not records.notes:
+            raise records.unknown(f"what is in {sources[0]}")
+        records.finish()
+        notes = records.notes
+        papers, owners = merge(records.all)
+        note(notes, len(owners) - len(papers), "records of a paper that another has too, merged")
+        members, vertices = people_of(papers, notes)
+        if members.empty:
+            raise InputError(f"no record names an author: {notes[0]}")
+        links = _links(records, papers, owners)
+
+    note(
+        notes, sum(not paper.records[0].authors for paper in papers), "papers with no author, kept"
+    )
+    hyperedges = pd.concat(map(_hyperedges, chunks(papers)), ignore_index=True)
+    known = commonest(tidied(_topics(papers, topic, records), notes), top_topics, notes)
+    if topics:
+        given = read_topics(topics, map(MergedPaper.citable, papers), encoding or "utf-8")
+        given.tell(notes)
+        known = tidied(replaced(known, given.matched), notes)
+    if len(known):
+        hyperedges = with_topics(hyperedges, known, notes)
+
+    groups = Groups(hyperedges, members, links, notes).with_regular_members(min_hyperedges)
+    names = some_names([path.name for path in sources])
+    source = groups.source(f"Imported from {names}", PAPER_NOUNS, DISPLAYED)
+    source.frames["vertices"] = vertices[is_among(vertices["vertex"], groups.members["vertex"])]
+    return source
+
+
+def _links(records: Records, papers: list[MergedPaper], owners: list[str]) -> pd.DataFrame:
+    index = ReferenceIndex(map(MergedPaper.citable, papers))
+    matched: Counter[str] = Counter()
+
+    def pairs() -> Iterator[tuple[str, str]]:
+        for file, place, cell in records.references():
+            cited = set(filter(None, map(index.find, split_references(cell))))
+            matched[file] += len(cited)
+            yield from ((owners[place], target) for target in cited)
+
+    links = pd.concat(text_frame(chunk, "source", "target") for chunk in chunks(pairs()))
+    if matched:
+        records.notes.append(index.summary())
+    if unlinked := [file for file, count in matched.items() if not count]:
+        warn(f"none of the references in {some_names(unlinked)} is to a paper in the set")
+    links = links.drop_duplicates().sort_values(["source", "target"], ignore_index=True)
+    loops = links["source"] == links["target"]
+    note(records.notes, loops.sum(), "references of a paper to itself, dropped")
+    return links[~loops]
+
+
+def _hyperedges(papers: list[MergedPaper]) -> pd.DataFrame:
+    rows = []
+    for paper in papers:
+        title, text = paper.first("title"), max((record.text for record in paper.records), key=len)
+        ids = " ".join(sorted(set(paper.citable().ids) - {paper.id}))
+        shown = (title, paper.first("year"), paper.first("venue"), ids)
+        rows.append((paper.id, *shown, f"{title} {text}".strip()))
+    return text_frame(rows, "hyperedge", *DISPLAYED, "text").replace("", None)
+
+
+def _topics(papers: list[MergedPaper], topic: str | None, records: Records) -> pd.DataFrame:
+    listed = (next((r.topics for r in paper.records if r.topics), ()) for paper in papers)
+    rows = [(paper.id, name) for paper, names in zip(papers, listed, strict=True) for name in names]
+    if topic and not rows:
+        columns = ", ".join(sorted(records.columns))
+        raise InputError(
+            f"no record has {topic!r}. --topic takes {', '.join(TOPIC_FIELDS)} or a column, and "
+            f"--topics a file of your own. The columns are: {columns[:900]}"
+        )
+    return text_frame(rows, "hyperedge", "topic")
+
+
+def _paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
+    listed = [given] if isinstance(given, str | os.PathLike) else given
+    if not isinstance(listed, Iterable) or isinstance(listed, pd.DataFrame):
+        raise InputError(f"expected a path or a list of paths; got a {type(given).__name__}")
+    return [Path(path).expanduser() for path in listed]

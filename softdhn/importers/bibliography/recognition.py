@@ -1,0 +1,104 @@
+"""What kind of export a file is, by its header or its tags."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from softdhn.errors import InputError, unknown_name
+from softdhn.files import open_text
+from softdhn.importers.bibliography.bibtex_rows import FIRST_ENTRY, bibtex_rows
+from softdhn.importers.bibliography.dialects import OPENALEX, PLAIN, TABLES, Dialect
+from softdhn.importers.bibliography.exports import Export, exports_in
+from softdhn.importers.bibliography.openalex_rows import openalex_rows
+from softdhn.importers.bibliography.record import Damage, Row
+from softdhn.importers.bibliography.table_rows import find_sheet, is_workbook
+from softdhn.importers.bibliography.tag_dialects import BIBTEX
+from softdhn.importers.bibliography.tagged_rows import TAGGED
+from softdhn.importers.json_records import starts_as_json
+
+FORMATS = (*TABLES, "ris", "bibtex")
+FIRST_RECORD_WITHIN = 500  # lines
+WHAT_IS_READ = (
+    "Scopus CSV; Web of Science as tabs, tagged text or workbook; OpenAlex CSV or JSON; PubMed CSV "
+    "or MEDLINE; Dimensions, Lens, IEEE Xplore and Zotero CSV; RIS; BibTeX"
+)
+
+
+class RecognisedExport(NamedTuple):
+    """A recognised export, whose rows are read as they are asked for."""
+
+    dialect: Dialect
+    form: str
+    rows: Iterator[Row | Damage]
+
+    @property
+    def kind(self) -> str:
+        return f"{self.dialect.name}, {self.form}" if self.form else self.dialect.name
+
+
+def recognise(
+    export: Export, format: str | None = None, topic: str | None = None
+) -> RecognisedExport | None:
+    """With a `format`, only its forms are tried, and a table's header needs only its authors."""
+    if (format := format and format.lower()) not in (None, *FORMATS):
+        raise unknown_name("format", str(format), FORMATS)
+    try:
+        return _recognised(export, format, topic)
+    except InputError as error:
+        # Headers and tags are ASCII. Only of an export is it worth asking for the encoding.
+        if isinstance(error.__cause__, UnicodeError) and not _by_ascii(export, format):
+            return None
+        raise
+
+
+def _by_ascii(export: Export, format: str | None) -> RecognisedExport | None:
+    return _recognised(export._replace(stated_encoding="latin-1"), format, None)
+
+
+def _recognised(export: Export, format: str | None, topic: str | None) -> RecognisedExport | None:
+    if not is_workbook(export) and format in (None, "openalex") and _is_openalex(export, format):
+        return RecognisedExport(
+            OPENALEX, "JSON", openalex_rows(export, topic and topic.strip().lower())
+        )
+    if sheet := find_sheet(export, format):
+        return RecognisedExport(sheet.dialect, sheet.form, sheet.rows())
+    if is_workbook(export):
+        return None
+    for _, line in islice(export.lines(), FIRST_RECORD_WITHIN):
+        for name, tagged in TAGGED.items():
+            if format in (None, name) and tagged.start.match(line):
+                return RecognisedExport(tagged.dialect, tagged.form, tagged.rows(export))
+        if format in (None, "bibtex") and FIRST_ENTRY.match(line):
+            return RecognisedExport(BIBTEX, "", bibtex_rows(export))
+    return None
+
+
+def database_of(path: Path, encoding: str | None = None) -> str | None:
+    """The name of the database or format that a file is an export of. Only its start is read."""
+    return next((dialect.name for dialect in _dialects(path, encoding) if dialect != PLAIN), None)
+
+
+def is_bibliography(path: Path, encoding: str | None = None) -> bool:
+    """Whether the file, or any file in the folder or archive, is one that we can import."""
+    return any(_dialects(path, encoding))
+
+
+def _dialects(path: Path, encoding: str | None) -> Iterator[Dialect]:
+    with suppress(InputError), closing(exports_in([path], encoding)) as exports:
+        for export in exports:
+            try:
+                reading = _recognised(export, None, None)
+            except InputError:
+                reading = _by_ascii(export, None)
+            if reading:
+                yield reading.dialect
+
+
+def _is_openalex(export: Export, format: str | None) -> bool:
+    if not starts_as_json(export.path, export.encoding):
+        return False
+    with open_text(export.path, export.encoding) as text:
+        start = text.read(2**18)
+    return format is not None or '"authorships"' in start or "openalex.org/W" in start

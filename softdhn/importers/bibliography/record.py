@@ -1,0 +1,41 @@
+"""One paper, as every format is read into."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from softdhn.importers.bibliography.names import Author
+
+
+class Row(NamedTuple):
+    """A record as its file has it. The entries of a repeated tag are on lines of their own."""
+
+    where: str  # "row 7" or "line 120"
+    cells: dict[str, str]  # by `column_key`
+
+
+class Damage(NamedTuple):
+    """A record that cannot be read."""
+
+    where: str
+    problem: str
+
+
+@dataclass(slots=True)
+class Record:
+    """Blank where the export has nothing. References are kept apart, as they are so many."""
+
+    doi: str
+    ids: dict[str, str]  # by database
+    keys: tuple[str, ...]  # names that hold only within a file, such as BibTeX's keys
+    title: str
+    text: str  # what a model may read besides the title
+    authors: list[Author]
+    venue: str
+    year: str
+    volume: str
+    page: str
+    topics: tuple[str, ...]
+
+    @property
+    def surname(self) -> str:
+        return self.authors[0].surname if self.authors else ""

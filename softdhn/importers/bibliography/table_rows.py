@@ -1,0 +1,190 @@
+"""The rows of an export that is a table, with the faults that real exports have."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import xlrd
+
+from softdhn.data.tables.table import column_key
+from softdhn.data.tables.table_files import SEPARATORS, START_WITHIN
+from softdhn.data.tables.workbooks import sheets as xlsx_sheets
+from softdhn.errors import InputError
+from softdhn.files import LONGEST_LINE
+from softdhn.importers.bibliography.dialects import Dialect, dialect_of
+from softdhn.importers.bibliography.exports import Export
+from softdhn.importers.bibliography.record import Damage, Row
+from softdhn.importers.identifiers import database_ids_in, dois_in
+
+MOST_SURPLUS = 50  # cells, in a row that is wider than the header
+
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+
+Cells = Iterator[tuple[int, list[str] | None]]  # by row number; None if they cannot be told apart
+
+
+class Sheet(NamedTuple):
+    """A table whose header is of a known dialect."""
+
+    dialect: Dialect
+    separator: str  # "" in a workbook
+    header: list[str]
+    cells: Cells
+
+    @property
+    def form(self) -> str:
+        return {"": "workbook", "\t": "tab-separated text"}.get(self.separator, "CSV")
+
+    def rows(self) -> Iterator[Row | Damage]:
+        header = _without_blank_end(list(map(column_key, self.header)))
+        follows_damage = False  # a line break within a cell leaves the row's rest on its own
+        for number, cells in self.cells:
+            if cells is not None and (not any(map(str.strip, cells)) or _is_again(header, cells)):
+                continue
+            fitted = cells and self._fitted(header, cells, follows_damage)
+            follows_damage = not fitted
+            if fitted:
+                yield Row(f"row {number}", fitted)
+            elif cells is None:
+                yield Damage(f"row {number}", "a quotation mark is out of place")
+            else:
+                yield Damage(
+                    f"row {number}", f"its {len(cells)} cells do not fit the header's {len(header)}"
+                )
+
+    def _fitted(
+        self, header: list[str], cells: list[str], is_suspect: bool
+    ) -> dict[str, str] | None:
+        filled = _without_blank_end(cells)
+        surplus, is_whole = len(filled) - len(header), len(filled) <= len(header) <= len(cells)
+        if surplus > 0:
+            # Scopus writes a cell for each paragraph on funding, but names too few of them.
+            spot = self.dialect.overflow
+            ends = [k + 1 for k, name in enumerate(header) if spot and name.startswith(spot)]
+            if not ends or surplus > MOST_SURPLUS:
+                return None
+            cells = filled[: ends[-1]] + filled[ends[-1] + surplus :]
+        row = dict(reversed(list(zip(header, cells, strict=False))))
+        if is_whole and not is_suspect:
+            return row
+        year = row.get(column_key(self.dialect.year[0]), "").strip()
+        doi = row.get(column_key(self.dialect.doi[0]), "").strip()
+        if not (year in ("", "NA") or year[:4].isdigit()) or not (
+            doi in ("", "NA") or dois_in(doi)
+        ):
+            return None  # the cells have shifted
+        # Some programs leave out a row's last empty cells. An id in its place shows that it is so.
+        ids = [name for name in map(column_key, self.dialect.ids[:1]) if name in header]
+        if ids and not self.dialect.key:
+            return row if database_ids_in(row.get(ids[0], "")) else None
+        return row if not row.keys().isdisjoint(map(column_key, self.dialect.authors)) else None
+
+
+def find_sheet(export: Export, format: str | None) -> Sheet | None:
+    """From the first row that is the header of a dialect."""
+    if is_workbook(export):
+        for rows in _workbook(export):
+            for _, row in islice(rows, START_WITHIN):
+                if row and (dialect := dialect_of(row, format)):
+                    return Sheet(dialect, "", row, rows)
+        return None
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))  # a list of 3,000 authors
+    lines = export.lines()
+    for number, line in islice(lines, START_WITHIN):
+        splits = {
+            mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])
+            for mark in SEPARATORS
+        }
+        mark, row = max(splits.items(), key=lambda split: len(split[1]))
+        if dialect := dialect_of(row, format):
+            rest = (line for _, line in lines)
+            if mark == "\t" and not dialect.quoted and '"' not in line:
+                cells: Iterator[list[str] | None] = map(_unquoted, rest)
+            else:
+                cells = _quoted(rest, mark)
+            return Sheet(dialect, mark, row, enumerate(cells, number + 1))
+    return None
+
+
+def is_workbook(export: Export) -> bool:
+    return export.path.suffix.lower() == ".xlsx" or _is_old_workbook(export)
+
+
+def _is_old_workbook(export: Export) -> bool:
+    """Other programs give the name .xls to tab-separated text."""
+    if export.path.suffix.lower() != ".xls":
+        return False
+    with export.path.open("rb") as file:
+        return file.read(4) == b"\xd0\xcf\x11\xe0"
+
+
+def _workbook(export: Export) -> Iterator[Cells]:
+    if not _is_old_workbook(export):
+        for cells in xlsx_sheets(export.path):
+            yield zip(cells.index, cells.to_numpy().tolist(), strict=True)
+        return
+    try:  # what Web of Science's "Excel" button gives
+        book = xlrd.open_workbook(export.path, logfile=io.StringIO(), ragged_rows=True)
+    except Exception as error:  # a damaged workbook fails in many ways
+        raise InputError(f"cannot read {export.name} as a workbook: {error}") from error
+    for sheet in book.sheets():
+        rows = ([*map(_text, row), *[""] * (sheet.ncols - len(row))] for row in sheet.get_rows())
+        yield enumerate(rows, 1)
+
+
+def _text(cell: xlrd.sheet.Cell) -> str:
+    return f"{cell.value:.15g}" if isinstance(cell.value, float) else str(cell.value)
+
+
+def _unquoted(line: str) -> list[str]:
+    """A lone quotation mark is text. A spreadsheet that saved the file quoted whole cells."""
+    return [
+        whole[1].replace('""', '"') if (whole := _QUOTED.fullmatch(cell)) else cell
+        for cell in line.split("\t")
+    ]
+
+
+def _quoted(lines: Iterator[str], mark: str) -> Iterator[list[str] | None]:
+    """A fault in the quoting costs its own line, and not those that it would swallow."""
+    again: deque[str] = deque()
+    taken: list[str] = []
+    # Older Scopus files do not double a quotation mark within a cell.
+    inner_quote = re.compile('(?<=[^{0}])"(?=[^{0}])'.format(re.escape(mark)))
+
+    def feed() -> Iterator[str]:
+        while (line := again.popleft() if again else next(lines, None)) is not None:
+            taken.append(line)
+            yield line + "\n"
+
+    def parse(text: Iterable[str]) -> Iterator[list[str]]:
+        return csv.reader(text, delimiter=mark, skipinitialspace=True, strict=True)
+
+    while True:
+        try:
+            for cells in parse(feed()):
+                taken.clear()
+                yield cells
+            return
+        except csv.Error:
+            again.extendleft(reversed(taken[1:]))
+            try:
+                yield next(parse([inner_quote.sub('""', taken[0].strip())]))
+            except csv.Error:
+                yield None
+            taken.clear()
+
+
+def _without_blank_end(cells: list[str]) -> list[str]:
+    end = len(cells)
+    while end and not cells[end - 1].strip():
+        end -= 1
+    return cells[:end]
+
+
+def _is_again(header: list[str], cells: list[str]) -> bool:
+    """Files that were joined repeat their header."""
+    return header[:4] == list(map(column_key, cells[:4]))

@@ -1,0 +1,47 @@
+"""What the tagged formats call the fields of a record. Web of Science's are as in its tables."""
+
+from softdhn.importers.bibliography.dialects import Dialect
+
+MEDLINE = Dialect(
+    "PubMed",
+    authors=("FAU", "AU"),
+    group_authors=("CN",),
+    doi=("DOI", "AID", "LID"),
+    title=("TI", "BTI"),
+    abstract=("AB",),
+    keywords=("OT", "MH"),
+    subjects=("MH",),
+    venue=("JT", "TA"),
+    year=("DP",),
+    volume=("VI",),
+    page=("PG",),
+)
+RIS = Dialect(
+    "RIS",
+    authors=("AU", "A1"),
+    ids=("AN", "UR", "C2"),
+    key=("ID",),
+    doi=("DO", "DI", "M3", "L3", "UR"),
+    title=("TI", "T1", "CT"),
+    abstract=("AB", "N2"),
+    keywords=("KW",),
+    venue=("T2", "JF", "JO", "C3", "BT", "JA", "J2"),
+    year=("PY", "Y1", "DA"),
+    volume=("VL",),
+    page=("SP", "C7"),
+    references=("References", "CR"),
+)
+BIBTEX = Dialect(
+    "BibTeX",
+    authors=("author",),
+    ids=("unique-id", "url", "note"),
+    pmid=("pmid", "pubmed_id"),
+    key=("citation key",),
+    doi=("doi", "url"),
+    keywords=("author_keywords", "keywords", "keyword", "keywords-plus"),
+    subjects=("web-of-science-categories", "research-areas", "primaryclass"),
+    venue=("journal", "journaltitle", "booktitle"),
+    year=("year", "date"),
+    page=("pages", "art_number", "article-number"),
+    references=("references", "cited-references"),
+)

@@ -1,0 +1,92 @@
+"""The forms in which papers are compared: DOIs, databases' ids, years, and plain letters."""
+
+import html
+import re
+import string
+from functools import lru_cache
+from html.entities import html5
+from unicodedata import normalize
+from urllib.parse import unquote
+
+from anyascii import anyascii
+
+# A comma, a bar or a quotation mark ends a DOI, as exports set their lists apart with those.
+DOI = re.compile(r"10\.\d{4,9}/[^\s,|\"]{1,300}")
+YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
+
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_MARKUP = re.compile(
+    r"</?(?:i|b|u|em|strong|sub|sup|inf|scp|italic|bold|p|br|h\d|\w+:\w+)\b[^<>]*>"
+)
+_ENTITY = re.compile(r"&#?\w+;")
+_NOT_LETTERS = (string.punctuation + string.whitespace).encode()
+_OPENING = {")": "(", "]": "[", "}": "{", ">": "<"}
+
+# Each database's ids, wherever they stand, and how we write them. A spreadsheet takes none of
+# these for a number or a date.
+_ID_FORMS = {
+    "scopus": (r"\b2-s2\.0-(?P<scopus>\d+)", "2-s2.0-{}"),
+    "wos": (r"\b(?:WOS|ISI):(?P<wos>\w+)", "WOS:{}"),
+    "openalex": (r"(?:openalex\.org/(?:works/)?|^)W(?P<openalex>\d+)\b", "W{}"),
+    "dimensions": (r"\bpub\.(?P<dimensions>\d+)", "pub.{}"),
+    "lens": (r"\b(?P<lens>\d{3}(?:-\d{3}){3}-\d\d[\dX])\b", "{}"),
+    "pubmed": (r"(?:\bPMID:? ?|\bMEDLINE:|/pubmed/|nlm\.nih\.gov/)(?P<pubmed>\d+)", "PMID:{}"),
+    "ieee": (r"(?:\barnumber=|\bIEEE:|ieee\.org/document/)(?P<ieee>\d+)", "IEEE:{}"),
+}
+_ANY_ID = re.compile("|".join(pattern for pattern, _ in _ID_FORMS.values()), re.IGNORECASE)
+
+
+def dois_in(text: str) -> list[str]:
+    """In lower case, without the link, label or sentence around them."""
+    if "10." not in text:
+        return []
+    if "%2" in text:
+        text = unquote(text)
+    return [_without_tail(doi) for doi in DOI.findall(text.lower())]
+
+
+def _without_tail(doi: str) -> str:
+    doi = doi.rstrip(".;")
+    while doi[-1] in _OPENING and doi.count(doi[-1]) > doi.count(_OPENING[doi[-1]]):
+        doi = doi[:-1].rstrip(".;")
+    return doi
+
+
+def database_ids_in(text: str) -> dict[str, str]:
+    """By database, the first of its ids in the text."""
+    found: dict[str, str] = {}
+    for match in _ANY_ID.finditer(text):
+        database = str(match.lastgroup)
+        found.setdefault(database, _ID_FORMS[database][1].format(match[database].upper()))
+    return found
+
+
+def in_ascii(text: str) -> bytes:
+    """Without accents, and with other scripts spelled in Latin letters."""
+    return (text if text.isascii() else _NOT_ASCII.sub(lambda m: _spelled(m[0]), text)).encode()
+
+
+_spelled = lru_cache(maxsize=4096)(anyascii)
+
+
+def letters(text: str) -> bytes:
+    """Only the letters and digits, in lower case."""
+    return in_ascii(text).translate(None, _NOT_LETTERS).lower()
+
+
+def plain(text: str) -> str:
+    """On one line, without the HTML tags and entities that publishers leave in."""
+    return " ".join(normalize("NFC", without_markup(unescaped(text))).split())
+
+
+def without_markup(text: str) -> str:
+    return _MARKUP.sub("", text) if "<" in text else text
+
+
+def unescaped(text: str) -> str:
+    """Only whole entities: `html.unescape` alone would also find "&not" in "R&notes;"."""
+    if "&" not in text:
+        return text
+    return _ENTITY.sub(
+        lambda m: html.unescape(m[0]) if m[0][1] == "#" else html5.get(m[0][1:], m[0]), text
+    )

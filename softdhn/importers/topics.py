@@ -1,0 +1,57 @@
+"""The topics of imported hyperedges, as a table with a row for each hyperedge and topic."""
+
+import pandas as pd
+
+from softdhn.data.bins import MOST_BINS
+from softdhn.data.labels import commonest_first, one_spelling
+from softdhn.data.notes import note
+from softdhn.errors import InputError
+from softdhn.importers.groups import is_among
+
+# What a hand or a chat adds around a topic: "Vision.", "**Vision**".
+_ENCLOSED = r"^(?:\*\*|[\"`])(.+?)(?:\*\*|[\"`])$"
+_FINAL_STOP = r"[\s.,:;。]+$"
+
+
+def tidied(topics: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Topics that differ only in case, spacing or the punctuation at their ends become one."""
+    written = topics["topic"]
+    bare = written.str.replace(_ENCLOSED, r"\1", regex=True).str.replace(
+        _FINAL_STOP, "", regex=True
+    )
+    kinds = one_spelling(bare.where(bare != "", written))
+    # A topic with one spelling keeps it, with the stop of an abbreviation.
+    spelled = written.where(written.groupby(kinds).transform("nunique") == 1, kinds)
+    if (changed := written != spelled).any():
+        example = f"{written[changed].iloc[0]!r} as {spelled[changed].iloc[0]!r}"
+        merged = written.nunique() - spelled.nunique()
+        note(notes, merged, f"topics with another spelling ({example}), merged")
+    return topics.assign(topic=spelled).drop_duplicates(ignore_index=True)
+
+
+def commonest(topics: pd.DataFrame, count: int | None, notes: list[str]) -> pd.DataFrame:
+    """The rows of the `count` commonest topics. A hyperedge with none of them becomes unknown."""
+    names = commonest_first(topics["topic"])
+    if len(names[:count]) > MOST_BINS:
+        raise InputError(
+            f"there are {len(names):,} topics, and at most {MOST_BINS:,} bins are supported; "
+            "keep the commonest with --top-topics N"
+        )
+    note(notes, len(names) - len(names[:count]), f"topics beyond the {count} commonest, dropped")
+    return topics[topics["topic"].isin(names[:count])]
+
+
+def replaced(topics: pd.DataFrame, given: pd.DataFrame) -> pd.DataFrame:
+    """The hyperedges of `given` have its topics, in place of those that they had."""
+    kept = topics[~is_among(topics["hyperedge"], given["hyperedge"])]
+    return pd.concat([kept, given[["hyperedge", "topic"]]], ignore_index=True)
+
+
+def with_topics(hyperedges: pd.DataFrame, topics: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """The table with a `topic` column, which holds lists if any hyperedge has several."""
+    several = topics["hyperedge"][topics["hyperedge"].duplicated()].nunique()
+    note(notes, several, "hyperedges with several topics, shared equally between them")
+    by_hyperedge = topics.sort_values("topic").set_index("hyperedge")["topic"]
+    if several:
+        by_hyperedge = by_hyperedge.astype(object).groupby(level=0).agg(list)
+    return hyperedges.assign(topic=by_hyperedge.reindex(hyperedges["hyperedge"]).array)
