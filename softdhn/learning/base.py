@@ -70,11 +70,6 @@ class Problem(ABC):
         """All that the network may see. Nothing that is held out is in it."""
 
     @classmethod
-    def network_class(cls, named: type[Network]) -> type[Network]:
-        """The network that the settings name, or its variant for this kind of problem."""
-        return named
-
-    @classmethod
     def equipped(cls, network: Network) -> Network:
         """With any weights that this kind of problem learns beside the network's own."""
         return network

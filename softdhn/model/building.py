@@ -8,10 +8,9 @@ import torch
 from softdhn.config.network_options import SHARED_NETWORK_SETTINGS
 from softdhn.config.settings import AN_OBJECT, Settings
 from softdhn.errors import InputError
-from softdhn.learning.problems import kind_of
 from softdhn.memory import require_memory
 from softdhn.networks.base import Network, Sizes
-from softdhn.networks.registry import find_network
+from softdhn.networks.registry import network_for
 
 # A network itself, or what makes one from `Sizes`.
 NetworkSource = Network | Callable[[Sizes], Network]
@@ -29,7 +28,7 @@ def build_network(run: Settings, sizes: Sizes, given: NetworkSource | None) -> N
         return network
     if settings.network == AN_OBJECT:
         raise InputError("this model's network was given as an object; pass network= again")
-    kind: Callable[..., Network] = kind_of(run).network_class(find_network(settings.network))
+    kind: Callable[..., Network] = network_for(settings.network, run.data.learn_from)
     takes = inspect.signature(kind).parameters
     options = {name: getattr(settings, name) for name in SHARED_NETWORK_SETTINGS if name in takes}
     options |= settings.options

@@ -1,6 +1,6 @@
 """The contract between a network and the rest of softdhn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import ClassVar, NamedTuple
 
@@ -44,11 +44,15 @@ class Network(nn.Module):
             everything its logits depend on, after `precompute`. Batches then hold only that. None
             gives the whole hypergraph.
         reads_labels: Whether it uses `batch.known_labels`. Its checkpoints then keep them.
+        cross_validates: Whether it predicts each training row without that row's own label.
+        variants: The class that takes its place, by `data.learn_from`. Subclasses inherit none.
     """
 
     name: ClassVar[str]
     reach: Sequence[str] | None = None
     reads_labels: ClassVar[bool] = False
+    cross_validates: ClassVar[bool] = False
+    variants: ClassVar[Mapping[str, type["Network"]]] = {}
 
     def __init__(self) -> None:
         super().__init__()

@@ -24,6 +24,11 @@ def is_class_path(name: str) -> bool:
     return "." in name or ":" in name
 
 
+def network_for(name: str, learn_from: str) -> type[Network]:
+    named = find_network(name)
+    return vars(named).get("variants", {}).get(learn_from, named)
+
+
 def find_network(name: str) -> type[Network]:
     if not is_class_path(name):
         if name not in shipped_networks():

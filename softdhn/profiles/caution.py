@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from softdhn.learning.hyperedges.huddling import are_huddled
+from softdhn.learning.hyperedges.selection_bias import are_clustered
 from softdhn.profiles.estimate import Estimate
 
 ENOUGH_SUGGESTED = 0.25  # of the known topics, to have reached what the others missed
@@ -25,7 +25,7 @@ def with_caution(estimate: Estimate, has_top_topics: bool, suggested: Collection
             f"That holds only for {papers} that belong to one of these topics. Those whose own "
             "topic was dropped as too rare are given the nearest one."
         )
-    elif not follows_suggestions and are_huddled(estimate.dataset.hypergraph, known):
+    elif not follows_suggestions and are_clustered(estimate.dataset.hypergraph, known):
         caution = (
             f"It may be far fewer: the labelled {papers} keep together, as when only the older "
             "ones are labelled. Label the suggested ones to be surer."

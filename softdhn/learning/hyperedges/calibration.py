@@ -1,9 +1,10 @@
-"""Making inferred shares mean what they say, with topics that the network inferred blind."""
+"""Making inferred shares mean what they say, with topics that were held out from the network."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,9 +15,10 @@ from torch import Tensor
 from softdhn.conformal import PERCENT
 
 # With few hyperedges to go by, each estimate leans to its usual value, as if this many more agreed.
-PRIOR_HYPEREDGES = 10
-USUAL_LOYALTY = 0.6
+# Both were set by hand, on Cora, vispubdata and dblp-52k.
+PRIOR_HYPEREDGES, USUAL_HOMOPHILY = 10, 0.6
 MOST_SHARES = 2**20  # that are used; more would add only time
+STORED_AS = "count", "power", "doubt", "error_scale", "level", "loyalty"  # in checkpoints
 
 
 @dataclass(frozen=True)
@@ -24,37 +26,44 @@ class Calibration:
     """What `count` hyperedges showed. The defaults change nothing.
 
     Attributes:
-        power: Shares are raised to it, and scaled to sum to 1.
-        doubt: Then this much of them is given to the prior.
+        inverse_temperature: Multiplies the log shares: temperature scaling (Guo et al. 2017).
+        smoothing: Then this much of them is given to the prior (Jelinek and Mercer 1980).
         error_scale: The squared error found, against the one that the shares themselves imply.
         level: The chance, by the shares, that a radius must hold to be right 90% of the time.
-        loyalty: How far above chance two hyperedges of one vertex agree in topic: Cohen's κ.
+        homophily: How far above chance two hyperedges of one vertex agree in topic: Cohen's κ.
     """
 
     count: int = 0
-    power: float = 1
-    doubt: float = 0
+    inverse_temperature: float = 1
+    smoothing: float = 0
     error_scale: float = 1
     level: float = 1
-    loyalty: float = USUAL_LOYALTY
+    homophily: float = USUAL_HOMOPHILY
+
+    def state(self) -> dict[str, Any]:
+        return dict(zip(STORED_AS, astuple(self), strict=True))
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Calibration":
+        return cls(*(state[key] for key in STORED_AS if state))
 
     @classmethod
     def fitted(cls, shares: Tensor, topics: Tensor, prior: Tensor) -> "Calibration":
-        """The power and the doubt with the lowest log loss."""
+        """The temperature and the smoothing with the lowest log loss."""
         logs = (shares + 1e-30).log()
 
-        def loss(log_power: float, doubt: float) -> float:
-            calibrated = (math.exp(log_power) * logs).softmax(1).lerp(prior, doubt)
-            surprise = -float(topics.xlogy(calibrated + 1e-30).sum())
-            return surprise + log_power**2 + PRIOR_HYPEREDGES * doubt
+        def loss(log_scale: float, smoothing: float) -> float:
+            calibrated = (math.exp(log_scale) * logs).softmax(1).lerp(prior, smoothing)
+            log_loss = -float(topics.xlogy(calibrated + 1e-30).sum())
+            return log_loss + log_scale**2 + PRIOR_HYPEREDGES * smoothing
 
-        doubt = 0.01
+        smoothing = 0.01
         for _ in range(2):
-            log_power = _lowest(partial(loss, doubt=doubt), -4, 3)
-            doubt = _lowest(partial(loss, log_power), 0, 1)
-        return cls(power=math.exp(log_power), doubt=doubt)
+            log_scale = _lowest(partial(loss, smoothing=smoothing), -4, 3)
+            smoothing = _lowest(partial(loss, log_scale), 0, 1)
+        return cls(inverse_temperature=math.exp(log_scale), smoothing=smoothing)
 
-    def checked(self, shares: Tensor, topics: Tensor, loyalty: float) -> "Calibration":
+    def checked(self, shares: Tensor, topics: Tensor, homophily: float) -> "Calibration":
         """With what the errors of these calibrated shares say."""
         count = len(topics)
         implied = float((1 - shares.square().sum(1)).mean()) + 1e-9
@@ -64,21 +73,21 @@ class Calibration:
         nearer = shares > shares.minimum(topics).sum(1, keepdim=True) + 1e-9
         needed = torch.cat([(shares * nearer).sum(1).sort().values, shares.new_ones(1)])
         level = max(PERCENT / 100, float(needed[math.ceil((count + 1) * PERCENT / 100) - 1]))
-        return replace(self, count=count, error_scale=scale, level=level, loyalty=loyalty)
+        return replace(self, count=count, error_scale=scale, level=level, homophily=homophily)
 
     def applied(self, shares: Tensor, prior: Tensor) -> Tensor:
-        sharpened = (shares + 1e-30).log_().mul_(self.power).softmax(1)
-        return sharpened.lerp_(prior.to(shares), self.doubt)
+        sharpened = (shares + 1e-30).log_().mul_(self.inverse_temperature).softmax(1)
+        return sharpened.lerp_(prior.to(shares), self.smoothing)
 
 
-def loyalty(incidence: csr_array, topics: csr_array) -> float:
+def homophily(incidence: csr_array, topics: csr_array) -> float:
     """From some hyperedges' members and topics. A vertex with two or more of them counts once."""
     incidence = incidence[(counts := np.diff(incidence.indptr)) > 1]
     counts, own = counts[counts > 1].astype(float), topics.power(2).sum(1)
     agreeing = ((incidence @ topics).power(2).sum(1) - incidence @ own) / (counts * (counts - 1))
     chance = np.square(topics.mean(0)).sum()
     above = (agreeing - chance).sum() / max(1 - chance, 1e-6)
-    mean = (above + PRIOR_HYPEREDGES * USUAL_LOYALTY) / (len(counts) + PRIOR_HYPEREDGES)
+    mean = (above + PRIOR_HYPEREDGES * USUAL_HOMOPHILY) / (len(counts) + PRIOR_HYPEREDGES)
     return float(np.clip(mean, 0, 1))
 
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, hstack
 from softdhn.data.dataset import Dataset
 from softdhn.hypergraph.operators import mean_over_hyperedges, scaled
 
-FITTING_STEPS = 20
+FITTING_STEPS = 20  # of iterative proportional fitting (Deming and Stephan 1940)
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Mixing:
     @classmethod
     def of(cls, dataset: Dataset, train: np.ndarray, labelled: np.ndarray) -> "Mixing":
         degrees = dataset.hypergraph.vertex_degrees
-        is_known = _marked(train, len(dataset.hyperedges))
-        is_open = 1 - _marked(labelled, len(degrees))
+        is_known = np.bincount(train, minlength=len(dataset.hyperedges)).astype(np.float32)
+        is_open = 1 - np.bincount(labelled, minlength=len(degrees)).astype(np.float32)
         means = scaled(mean_over_hyperedges(dataset.hypergraph), rows=is_open)
         alone = csr_array((is_open * (degrees == 0))[:, None])
         unknown = hstack([scaled(means, columns=1 - is_known), alone], format="csr")
@@ -55,7 +55,7 @@ class Mixing:
 def agree_with_labels_(
     shares: np.ndarray, dataset: Dataset, train: np.ndarray, labelled: np.ndarray
 ) -> None:
-    """Proportional fitting: rescales unknown hyperedges to the labels of their members."""
+    """Rescales unknown hyperedges to the labels of their members."""
     means = mean_over_hyperedges(dataset.hypergraph)[labelled]
     left = (dataset.labels[labelled] - means[:, train] @ dataset.hyperedge_topics[train]).clip(0)
     touched = np.setdiff1d(means.indices, train)
@@ -66,7 +66,3 @@ def agree_with_labels_(
         wanted = np.log((left + 1e-3) / (means @ shares[touched] + 1e-3))
         rescaled = shares[touched] * np.exp(members @ wanted)
         shares[touched] = rescaled / rescaled.sum(1, keepdims=True)
-
-
-def _marked(places: np.ndarray, count: int) -> np.ndarray:
-    return np.bincount(places, minlength=count).astype(np.float32)

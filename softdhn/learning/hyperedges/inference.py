@@ -70,20 +70,17 @@ class Inference:
 
     def true_scores(self) -> dict[str, float]:
         """Against the histograms of all the topics, if nearly all are known."""
-        dataset, hypergraph = self.dataset, self.dataset.hypergraph
+        dataset, incidence = self.dataset, self.dataset.hypergraph.incidence
         assert dataset.bins is not None
-        is_blank = hypergraph.hyperedge_degrees.members > 0
+        is_blank = dataset.hypergraph.hyperedge_degrees.members > 0
         needed, is_blank[known_hyperedges(dataset)] = is_blank.sum(), False
-        judged = np.flatnonzero(
-            (hypergraph.incidence @ is_blank == 0) & (hypergraph.vertex_degrees > 0)
-        )
+        judged = np.flatnonzero((incidence @ is_blank == 0) & (np.diff(incidence.indptr) > 0))
         if is_blank.sum() > (1 - NEARLY_ALL) * needed or not len(judged):
             return {}
         w1, pieces = wasserstein(dataset.bins.cost()), []
         for rows in row_blocks(len(judged), self.with_prior.shape[1]):
-            true = (
-                hypergraph.incidence[vertices := judged[rows]] @ dataset.hyperedge_topics
-            ).toarray()
+            vertices = judged[rows]
+            true = (incidence[vertices] @ dataset.hyperedge_topics).toarray()
             true = true.astype(float) / true.sum(1, keepdims=True, dtype=float)
             predicted = self.histograms(vertices)
             baseline = self.mixing.baseline(self.with_prior[-1], vertices)

@@ -1,7 +1,7 @@
 """The hyperedges with a topic are split, and the network infers the topics of the others."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -16,11 +16,11 @@ from softdhn.errors import warn
 from softdhn.hypergraph.batch import Batch
 from softdhn.learning import mixtures
 from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart
-from softdhn.learning.hyperedges.calibration import MOST_SHARES, Calibration, loyalty
+from softdhn.learning.hyperedges.calibration import MOST_SHARES, Calibration, homophily
 from softdhn.learning.hyperedges.estimates import Mixing, agree_with_labels_
-from softdhn.learning.hyperedges.huddling import are_huddled
 from softdhn.learning.hyperedges.inference import Inference, vertex_remarks
 from softdhn.learning.hyperedges.inputs import stand_in_batch
+from softdhn.learning.hyperedges.selection_bias import are_clustered
 from softdhn.learning.hyperedges.split import (
     FEWEST_TOPICS,
     Roles,
@@ -34,11 +34,10 @@ from softdhn.learning.record import SEEN_PARTS, TrainingRecord
 from softdhn.learning.targets import Labels, Targets
 from softdhn.metrics import Measure, log_loss, measures
 from softdhn.networks.base import Network
-from softdhn.networks.hypergraph.mix_dhn import MixDHN
-from softdhn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
-from softdhn.networks.registry import find_network
+from softdhn.networks.hypergraph.mix_dhn.folds import smoothed_prior
+from softdhn.networks.registry import network_for
 
-ROUGH = 50  # an error that is estimated from fewer topics
+ROUGH = 50  # topics; with fewer, the stated error was too low in docs/known-topics.md
 
 
 class HyperedgeProblem(HistogramProblem):
@@ -54,8 +53,8 @@ class HyperedgeProblem(HistogramProblem):
     ) -> None:
         super().__init__(dataset if record else dataset.with_topics_as_bins(), settings, record)
         name = settings.model.network
-        kind = None if name == AN_OBJECT else self.network_class(find_network(name))
-        self.is_cross_validated = kind is TopicMixture
+        kind = None if name == AN_OBJECT else network_for(name, "hyperedges")
+        self.is_cross_validated = bool(kind and kind.cross_validates)
         self._reads_labels = bool(kind and kind.reads_labels)
         self._fingerprint = self.dataset.fingerprint_for("hyperedges")
         self._is_new_data = bool(record and record.fingerprint != self._fingerprint)
@@ -66,10 +65,6 @@ class HyperedgeProblem(HistogramProblem):
             self.roles = Roles.drawn(self.dataset, settings.data, self.is_cross_validated)
         self.split, self._labelled = self.roles.split, usable_labels(self.dataset)
         self.sizes = self.split.sizes()
-
-    @classmethod
-    def network_class(cls, named: type[Network]) -> type[Network]:
-        return TopicMixture if named is MixDHN else named
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
@@ -119,13 +114,13 @@ class HyperedgeProblem(HistogramProblem):
         inferred = self.inference(predictor)
         metrics = inferred.expected_scores() | inferred.true_scores()
         if self.is_cross_validated and len(train):
-            blind = torch.from_numpy(inferred.shares[train]).double()
-            metrics |= self._scores("cross_validated", train, blind)
+            out_of_fold = torch.from_numpy(inferred.shares[train]).double()
+            metrics |= self._scores("cross_validated", train, out_of_fold)
         parts = self.roles.part_names(len(dataset.hyperedges))
         leading = {"hyperedge": dataset.hyperedges, "split": pd.array(parts, str)}
         return Outcome(
             Predictions(dataset.vertices, inferred.mixing.part_names(), names, inferred.histograms),
-            replace(record, calibration=asdict(inferred.calibration)),
+            replace(record, calibration=inferred.calibration.state()),
             pd.DataFrame({"vertex": dataset.vertices, "radius": inferred.radii}),
             beside_bins(leading, inferred.used_shares(np.arange(len(parts))), names),
             metrics,
@@ -142,7 +137,7 @@ class HyperedgeProblem(HistogramProblem):
         return mixtures.explanation_table(self.dataset, hyperedges, shares)
 
     def comparison(self, part: str, predictor: Predictor, outcome: Outcome) -> Comparison:
-        rows = self._thinned(getattr(self.split, part), SHARES_AT_ONCE)
+        rows = self._subsampled(getattr(self.split, part), SHARES_AT_ONCE)
         return Comparison(
             self.dataset.hyperedge_names[rows],
             self.dataset.hypergraph.hyperedge_degrees.members[rows],
@@ -166,7 +161,7 @@ class HyperedgeProblem(HistogramProblem):
         found = []
         if count < ROUGH:
             found += [f"the expected error and the radii rest on {count} topics, so they are rough"]
-        if are_huddled(self.dataset.hypergraph, known_hyperedges(self.dataset)):
+        if are_clustered(self.dataset.hypergraph, known_hyperedges(self.dataset)):
             found += [
                 "the hyperedges with a topic keep together, so they are no random sample, and the "
                 "others' error may be far from the stated one. Label some of the others"
@@ -175,12 +170,10 @@ class HyperedgeProblem(HistogramProblem):
 
     @cached_property
     def _prior(self) -> Tensor:
-        """With one more topic that is even, so that no bin is empty."""
         if self.record and len(self.record.seen["train"]) >= self.sizes["train"]:
             return torch.tensor(self.record.priors["mean"], dtype=torch.float64)
         totals = self.dataset.hyperedge_topics[self.split.train].sum(0, dtype=float)
-        totals = torch.from_numpy(totals) + 1 / len(totals)
-        return totals / totals.sum()
+        return smoothed_prior(torch.from_numpy(totals))
 
     @property
     def _checking(self) -> np.ndarray:
@@ -189,15 +182,16 @@ class HyperedgeProblem(HistogramProblem):
 
     def _calibration(self, predictor: Predictor) -> Calibration:
         """On new data, the model's own stays unless there is more to go by."""
-        found = Calibration(**self.record.calibration if self.record and self._is_new_data else {})
+        saved = self.record.calibration if self.record and self._is_new_data else {}
+        found = Calibration.from_state(saved)
         if len(self._checking) < max(FEWEST_TOPICS, found.count):
             return found
-        if len(rows := self._thinned(self.roles.calibrating, MOST_SHARES)) >= FEWEST_TOPICS:
+        if len(rows := self._subsampled(self.roles.calibrating, MOST_SHARES)) >= FEWEST_TOPICS:
             found = Calibration.fitted(predictor.shares(rows), self._topics(rows), self._prior)
-        rows, train = self._thinned(self._checking, MOST_SHARES), self.split.train
+        rows, train = self._subsampled(self._checking, MOST_SHARES), self.split.train
         ties = self.dataset.hypergraph.incidence[:, train], self.dataset.hyperedge_topics[train]
         shares = self._shares(predictor, rows, found)
-        return found.checked(shares, self._topics(rows), loyalty(*ties))
+        return found.checked(shares, self._topics(rows), homophily(*ties))
 
     def _shares(self, predictor: Predictor, rows: np.ndarray, calibration: Calibration) -> Tensor:
         return calibration.applied(predictor.shares(rows), self._prior)
@@ -214,5 +208,5 @@ class HyperedgeProblem(HistogramProblem):
     def _topics(self, rows: np.ndarray) -> Tensor:
         return torch.from_numpy(self.dataset.hyperedge_topics[rows].toarray()).double()
 
-    def _thinned(self, rows: np.ndarray, shares: int) -> np.ndarray:
+    def _subsampled(self, rows: np.ndarray, shares: int) -> np.ndarray:
         return rows[:: max(1, -(-len(rows) * len(self.bins.names) // shares))]

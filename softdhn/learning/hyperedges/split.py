@@ -19,7 +19,7 @@ class Roles(NamedTuple):
 
     split: Split
     taught: np.ndarray  # the network gets their topics
-    calibrating: np.ndarray  # it infers them blind, which shows how to calibrate its shares
+    calibrating: np.ndarray  # it infers them without their topics, to calibrate its shares
 
     @classmethod
     def drawn(cls, dataset: Dataset, data: DataSettings, is_cross_validated: bool) -> "Roles":

@@ -13,7 +13,8 @@ from softdhn.learning.hyperedges.calibration import Calibration
 from softdhn.learning.hyperedges.estimates import Mixing
 from softdhn.metrics import Measure, total_variation, wasserstein
 
-CORRELATION_PER_LOYALTY, FADING = 0.85, 0.4
+# Set by hand to match the true errors on Cora, vispubdata and dblp-52k.
+CORRELATION_PER_HOMOPHILY, DEGREE_EXPONENT = 0.85, 0.4
 DRAWS = 100
 MOST_DRAWN = 16  # hyperedges of a vertex; past that, it is the correlation that counts
 ENTRIES_AT_ONCE = 2**19
@@ -21,8 +22,8 @@ ENTRIES_AT_ONCE = 2**19
 
 def correlations(mixing: Mixing, calibration: Calibration) -> np.ndarray:
     unknown = np.diff(mixing.unknown.indptr).clip(min=2)
-    of_a_pair = CORRELATION_PER_LOYALTY * calibration.loyalty
-    return of_a_pair / (unknown / 2) ** FADING / (1 + mixing.known_counts)
+    of_a_pair = CORRELATION_PER_HOMOPHILY * calibration.homophily
+    return of_a_pair / (unknown / 2) ** DEGREE_EXPONENT / (1 + mixing.known_counts)
 
 
 def squared_errors(mixing: Mixing, shares: np.ndarray, calibration: Calibration) -> np.ndarray:
@@ -64,13 +65,14 @@ class _Draws:
         self.measure, self.rank = measure, rank
         random = np.random.RandomState(0)
         grids = [(random.permutation(DRAWS) + 0.5) / DRAWS for _ in range(2 * MOST_DRAWN)]
-        self.own, self.stubbornness = torch.tensor(np.array(grids)).float().chunk(2)
+        self.own, self.coupling = torch.tensor(np.array(grids)).float().chunk(2)
 
     def radii(self, shares: Tensor, correlation: Tensor) -> np.ndarray:
         """`shares` is vertices × hyperedges × bins."""
         vertices, count, bins = shares.shape
-        # Two hyperedges go together when both follow the vertex's number instead of their own.
-        follows = self.stubbornness[:count] < correlation.sqrt()[:, None, None] * (count > 1)
+        # A mixture of the comonotone and the independence copula: each hyperedge follows either the
+        # vertex's number or its own.
+        follows = self.coupling[:count] < correlation.sqrt()[:, None, None] * (count > 1)
         numbers = torch.where(follows, self.own[-1].flip(0), self.own[:count])
         topics = torch.searchsorted(shares.cumsum(2), numbers).clamp_(max=bins - 1)
         drawn = shares.new_zeros(vertices, DRAWS, bins).scatter_(

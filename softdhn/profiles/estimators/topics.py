@@ -46,7 +46,7 @@ def from_topics(dataset: Dataset) -> Estimate:
     fit = trained(dataset, "Learning the topics", learn_from="hyperedges", all_labels=True)
     assert isinstance(fit.problem, HyperedgeProblem)
     inferred, metrics = fit.problem.inference(fit.module.predictor), fit.outcome().metrics
-    true, blind = dataset.hyperedge_topics[known].toarray(), inferred.shares[known]
+    true, held_out = dataset.hyperedge_topics[known].toarray(), inferred.shares[known]
     prior, unknown = inferred.with_prior[-1], np.delete(inferred.shares, known, axis=0)
 
     accuracies = float(unknown.max(1).mean()), float(unknown[:, prior.argmax()].mean())
@@ -63,7 +63,7 @@ def from_topics(dataset: Dataset) -> Estimate:
         (measured + (", and with so few they are rough." if is_rough else "."),),
         accuracies=accuracies,
     )
-    gains = (true * np.log(blind.clip(1e-9) / prior)).sum(1)
+    gains = (true * np.log(held_out.clip(1e-9) / prior)).sum(1)
     least_gain = gains.mean() - CONVINCING * gains.std(ddof=1) / math.sqrt(len(gains))
     if least_gain <= WORTHWHILE * metrics["cross_validated/prior/log_loss"]:
         trust = trust.no_better_than("guessing")
@@ -76,7 +76,7 @@ def from_topics(dataset: Dataset) -> Estimate:
         # With a few topics blank, the "true" error is that of the vertices which are exact.
         {key: value for key, value in metrics.items() if not key.startswith("true/")},
         inferred.used_shares(np.arange(len(dataset.hyperedges))),
-        blind,
+        held_out,
         fit.problem.settings,
     )
 

@@ -12,9 +12,9 @@ from softdhn.data.bins import Bins
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.stand_ins import with_stand_ins, without_stand_ins
 from softdhn.hypergraph.structure import Hypergraph
-from softdhn.learning.hyperedges.calibration import Calibration, loyalty
+from softdhn.learning.hyperedges.calibration import Calibration, homophily
 from softdhn.learning.hyperedges.estimates import Mixing
-from softdhn.learning.hyperedges.huddling import are_huddled
+from softdhn.learning.hyperedges.selection_bias import are_clustered
 from softdhn.learning.hyperedges.uncertainty import radii, squared_errors
 from softdhn.networks.hypergraph.mix_dhn.topics.ridge import Block, regressed
 from tests.samples import random_batch
@@ -66,15 +66,22 @@ def test_stand_ins_are_ordinary_vertices_and_come_off_again():
 
 
 @pytest.mark.parametrize("distortion", [0.5, 1, 4])
-def test_calibration_undoes_a_power(distortion):
+def test_calibration_undoes_a_temperature(distortion):
     random = np.random.RandomState(0)
     right = random.dirichlet([0.5] * 4, 4000)
     topics, prior = torch.tensor(draws_from(right, random)), torch.full((4,), 0.25).double()
     distorted = torch.tensor(distortion * np.log(right)).softmax(1)
     calibration = Calibration.fitted(distorted, topics, prior)
-    assert calibration.power == pytest.approx(1 / distortion, rel=0.08)
+    assert calibration.inverse_temperature == pytest.approx(1 / distortion, rel=0.08)
     checked = calibration.checked(calibration.applied(distorted, prior), topics, 0)
     assert (checked.error_scale, checked.level) == pytest.approx((1, 0.9), abs=0.04)
+
+
+def test_a_calibration_is_stored_under_the_keys_of_the_releases():
+    state = {"count": 9, "power": 2, "doubt": 0.1, "error_scale": 3, "level": 0.95, "loyalty": 0.4}
+    restored = Calibration.from_state(state)
+    assert (restored.inverse_temperature, restored.smoothing, restored.homophily) == (2, 0.1, 0.4)
+    assert restored.state() == state and Calibration.from_state({}) == Calibration()
 
 
 def test_overconfident_shares_get_a_larger_error_and_wider_radii():
@@ -87,19 +94,19 @@ def test_overconfident_shares_get_a_larger_error_and_wider_radii():
 
 
 @pytest.mark.parametrize("kappa", [0, 0.5, 1])
-def test_loyalty_is_the_agreement_above_chance(kappa):
+def test_homophily_is_the_agreement_above_chance(kappa):
     random = np.random.RandomState(0)
     usual = random.randint(3, size=2000).repeat(3)
     topics = np.where(random.rand(6000) < kappa**0.5, usual, random.randint(3, size=6000))
     incidence = (all_unknown([3] * 2000).unknown[:, :-1] > 0).astype(float)
-    assert loyalty(incidence, csr_array(np.eye(3)[topics])) == pytest.approx(kappa, abs=0.04)
+    assert homophily(incidence, csr_array(np.eye(3)[topics])) == pytest.approx(kappa, abs=0.04)
 
 
 @pytest.mark.parametrize("positions", [None, [0, 1, 4]])
 def test_errors_and_radii_of_independent_topics_against_every_outcome(positions):
     degrees = [1, 2, 3, 4] * 8
     shares = np.random.RandomState(0).dirichlet([1] * 3, sum(degrees) + 1).astype(np.float32)
-    mixing, calibration = all_unknown(degrees), Calibration(count=99, level=0.9, loyalty=0)
+    mixing, calibration = all_unknown(degrees), Calibration(count=99, level=0.9, homophily=0)
     found = radii(mixing, shares, calibration, Bins(list("abc"), positions))
     outcomes = []
     for vertex, own in enumerate(np.split(shares, np.cumsum(degrees))[:-1]):
@@ -124,11 +131,11 @@ def test_an_uncalibrated_radius_is_the_worst_case():
 
 
 @pytest.mark.parametrize("count", [1, 60, 300, 590])
-def test_only_known_hyperedges_that_keep_together_are_huddled(count):
+def test_only_known_hyperedges_that_keep_together_are_clustered(count):
     """Neighbours in number share members, as papers of the same years do."""
     random = np.random.default_rng(count)
     papers = np.arange(600).repeat(3)
     people = papers // 2 + random.integers(8, size=len(papers))
     hypergraph = Hypergraph.from_pairs(310, 600, (people, papers), (papers[:0], papers[:0]))
-    assert not any(are_huddled(hypergraph, random.permutation(600)[:count]) for _ in range(50))
-    assert are_huddled(hypergraph, np.arange(count)) == (count > 1)
+    assert not any(are_clustered(hypergraph, random.permutation(600)[:count]) for _ in range(50))
+    assert are_clustered(hypergraph, np.arange(count)) == (count > 1)

@@ -8,6 +8,7 @@ from sklearn.metrics import accuracy_score, log_loss
 
 import softdhn
 from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.networks.base import Linear
 from softdhn.training.fit import Fit
 from tests.samples import METHODS, small_frames, with_label_table, write_folder
 
@@ -80,6 +81,34 @@ def test_a_vertex_is_the_mean_of_known_and_inferred_topics(method, model, data):
     }
     assert {key: metrics[key] for key in expected} == pytest.approx(expected, rel=2e-3)
     assert metrics["true/mse_x100"] < 0.7 * metrics["true/prior/mse_x100"]
+
+
+class OnHyperedges(softdhn.Network):
+    def __init__(self, sizes):
+        super().__init__()
+        self.layer = Linear(sizes.hyperedge_features, sizes.bins)
+
+    def forward(self, batch):
+        return batch.mean_over_hyperedges(self.layer(batch.hyperedge_features))
+
+
+class Declaring(OnHyperedges):
+    variants = {"hyperedges": OnHyperedges}  # noqa: RUF012
+
+
+class Inheriting(Declaring):
+    pass
+
+
+def test_a_users_network_says_what_it_becomes():
+    for named, learn_from, built in (
+        (Declaring, "hyperedges", OnHyperedges),
+        (Declaring, "vertices", Declaring),
+        (Inheriting, "hyperedges", Inheriting),
+    ):
+        model = {"network": f"{__name__}.{named.__name__}"}
+        fit = fitted(with_topics(TOPICS), epochs=1, model=model, learn_from=learn_from)
+        assert type(fit.module.model.network) is built
 
 
 def test_the_expected_error_is_the_true_one():

@@ -6,6 +6,7 @@ guess at the histogram, and its total says how much lies behind that guess.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import torch
@@ -22,8 +23,9 @@ from softdhn.networks.hypergraph.mix_dhn.folds import VIEWS, Folds
 
 PIECES = {"members": 1, "diffusion": 1, "regression": 1, "inference": 4, "centroids": 2}
 
-FITTING_STEPS = 5
-RIDGE = 15.0
+# These and the diffusions were set by hand, while mix-dhn was designed on the named topic datasets.
+FITTING_STEPS, RIDGE_PENALTY = 5, 15.0
+LEAST_SHARE = 0.05  # of an even share, so that no piece rules a bin out
 UNSEEN_WEIGHT = 0.1  # of a hyperedge with no known member, against one that has some
 
 far_ = partial(diffuse_, steps=30, restart=0.02, link_share=0.5)
@@ -34,26 +36,20 @@ def piece_count(omit: Collection[str]) -> int:
     return sum(count for ingredient, count in PIECES.items() if ingredient not in omit)
 
 
+@dataclass
 class Evidence:
-    """The `PIECES` of the ingredients that are not omitted.
+    """The `PIECES` of the ingredients that are not omitted."""
 
-    Args:
-        own: The hyperedges' own features.
-        smoothed: Those features, diffused.
-    """
+    whole: Batch
+    folds: Folds
+    own: Centred  # the hyperedges' own features
+    smoothed: Tensor  # those, diffused
+    constants: Constants
+    omit: Collection[str]
 
-    def __init__(
-        self,
-        whole: Batch,
-        folds: Folds,
-        own: Centred,
-        smoothed: Tensor,
-        constants: Constants,
-        omit: Collection[str],
-    ) -> None:
-        self.whole, self.folds, self.own, self.smoothed = whole, folds, own, smoothed
-        self.constants, self.omit = constants, omit
-        self.priors = constants.once("priors", folds.priors)
+    def __post_init__(self) -> None:
+        whole, folds = self.whole, self.folds
+        self.priors = self.constants.once("priors", folds.priors)
         self._learned: dict[str, list[Tensor]] = defaultdict(list)
 
         # Only the hyperedges with a training member are constrained, and they may be few.
@@ -114,12 +110,12 @@ class Evidence:
         def weights_of(view: int) -> Tensor:
             rows = seen[:, view]
             x, y = self.smoothed[self.touched[rows]], members[rows, view] - priors[view]
-            return torch.linalg.solve(x.T @ x + RIDGE * torch.eye(x.shape[1]), x.T @ y)
+            return torch.linalg.solve(x.T @ x + RIDGE_PENALTY * torch.eye(x.shape[1]), x.T @ y)
 
         each = range(len(priors))
         weights = self._once("ridge", views, lambda: torch.stack([*map(weights_of, each)], 1))
         torch.mm(self.smoothed, weights.flatten(1), out=out.flatten(1))
-        shares = out.add_(priors).clamp_(min=0.05 / out.shape[2])
+        shares = out.add_(priors).clamp_(min=LEAST_SHARE / out.shape[2])
         return shares.div_(shares.sum(2, keepdim=True))
 
     def _resembled(self, inferred: Tensor, views: slice, out: Tensor) -> Tensor:

@@ -18,6 +18,12 @@ FOLDS = 5
 VIEWS = FOLDS + 1
 
 
+def smoothed_prior(totals: Tensor) -> Tensor:
+    """The mean label, with one more that is even, so that no bin is empty."""
+    totals = totals + 1 / totals.shape[-1]
+    return totals / totals.sum(-1, keepdim=True)
+
+
 class Folds(NamedTuple):
     """The training vertices, their labels, and the views that may see each label."""
 
@@ -34,9 +40,7 @@ class Folds(NamedTuple):
         return cls(vertices, folds, whole.known_labels[vertices, None], visible.float())
 
     def priors(self) -> Tensor:
-        """Views × bins: the mean label, with one more that is even, so that no bin is empty."""
-        totals = (self.visible * self.labels).sum(0) + 1 / self.labels.shape[2]
-        return totals / totals.sum(1, keepdim=True)
+        return smoothed_prior((self.visible * self.labels).sum(0))
 
 
 class Unfolded(NamedTuple):

@@ -19,9 +19,10 @@ from softdhn.networks.hypergraph.mix_dhn.description import (
     shapes,
     smoothed,
 )
-from softdhn.networks.hypergraph.mix_dhn.evidence import Evidence, piece_count
+from softdhn.networks.hypergraph.mix_dhn.evidence import LEAST_SHARE, Evidence, piece_count
 from softdhn.networks.hypergraph.mix_dhn.folds import FOLDS, VIEWS, Folds, Unfolded
 
+# Tuned as in evidence.py.
 FAINT = 0.02  # evidence with this share of its usual mass counts as much as the prior
 SHAPE_SCALE = 0.2  # the smaller an input, the harder weight decay holds it back
 COLUMNS_TOGETHER = 64  # views are computed together while their bins add up to no more
@@ -34,9 +35,8 @@ class VertexInputs(NamedTuple):
     log_degrees: Tensor
 
     def rows(self, index: Tensor) -> Tensor:
-        return torch.cat(
-            [normalize(self.features.rows(index)), self.log_degrees[index] / 4 - 0.5], 1
-        )
+        direction = normalize(self.features.rows(index))
+        return torch.cat([direction, self.log_degrees[index] / 4 - 0.5], 1)
 
 
 class HyperedgeInputs:
@@ -83,7 +83,7 @@ class HyperedgeInputs:
     def rows(self, index: Tensor) -> Tensor:
         originals, priors = self._originals[index], self.priors[self._views[index], None]
         mass = self._masses.index_select(0, index).div_(self._faint)
-        total, floor = mass.sum(2, keepdim=True) + 1, 0.05 / mass.shape[2]
+        total, floor = mass.sum(2, keepdim=True) + 1, LEAST_SHARE / mass.shape[2]
         shares = mass.add_(priors).div_(total)
         blocks = [
             (shares + floor).div_(priors + floor).log_().flatten(1),
@@ -104,9 +104,7 @@ def _gathered(
     together = max(1, COLUMNS_TOGETHER // bins)
     for first in range(0, VIEWS, together):
         views = slice(first, min(first + together, VIEWS))
-        held_out = ((copies.views >= first) & (copies.views < min(views.stop, FOLDS))).nonzero()[
-            :, 0
-        ]
+        (held_out,) = torch.where((copies.views >= first) & (copies.views < min(views.stop, FOLDS)))
         places = copies.originals[held_out], copies.views[held_out] - first
         for number, piece in enumerate(evidence.pieces(views)):
             usual[number] += piece.sum() / (len(piece) * VIEWS)

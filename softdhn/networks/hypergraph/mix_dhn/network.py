@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import torch
@@ -16,16 +16,17 @@ from softdhn.networks.hypergraph.mix_dhn.description import SHAPE_WIDTH, log_deg
 from softdhn.networks.hypergraph.mix_dhn.evidence import piece_count
 from softdhn.networks.hypergraph.mix_dhn.folds import Folds, unfolded
 from softdhn.networks.hypergraph.mix_dhn.inputs import HyperedgeInputs, VertexInputs
+from softdhn.networks.hypergraph.mix_dhn.shared import SharedScorer
+from softdhn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
 
 Ingredient = Literal[
     "diffusion", "regression", "inference", "centroids", "shape", "sharing", "vertex"
 ]
 
-SHARED_HIDDEN = 16
 ROWS_AT_ONCE = 2**12
 SCORES_AT_ONCE = 2**16  # hyperedges × bins; their activations stay in the processor's cache
 MANY_BINS = 32  # from here on, one product per hyperedge is quicker than transposing the evidence
-# The smaller an input, the harder weight decay holds it back.
+# The smaller an input, the harder weight decay holds it back. Tuned as in evidence.py.
 VERTEX_SCALE, SHIFT_SCALE = 0.3, 1.5
 
 
@@ -43,6 +44,7 @@ class MixDHN(Network):
     name = "mix-dhn"
     reach = ("hyperedges",)
     reads_labels = True
+    variants: ClassVar = {"hyperedges": TopicMixture}
     prior: Tensor
 
     def __init__(
@@ -121,29 +123,23 @@ class MixDHN(Network):
         return torch.cat([*map(self.histograms, inputs.blocks(rows, device))])
 
 
-class _Shared(nn.Module):
-    """One small network that scores each bin from its own evidence and the hyperedge's context."""
+class _Shared(SharedScorer):
+    """With a linear term beside it, and for evidence that is hyperedges × inputs × bins."""
 
     def __init__(self, evidence: int, context: int) -> None:
-        super().__init__()
+        super().__init__(evidence, context)
         self.direct = nn.Parameter(torch.zeros(evidence))
-        self.evidence = nn.Linear(evidence, SHARED_HIDDEN, bias=False)
-        self.context = nn.Linear(context, SHARED_HIDDEN)
-        self.score = nn.Linear(SHARED_HIDDEN, 1, bias=False)
 
     def forward(self, evidence: Tensor, context: Tensor) -> Tensor:
-        """`evidence` is hyperedges × inputs × bins, and the scores are hyperedges × bins."""
         rows, _, bins = evidence.shape
-        offsets = self.context(context)
         if bins < MANY_BINS:
             by_bin = evidence.mT.contiguous()
-            hidden = self.evidence(by_bin).add_(offsets[:, None]).relu_()
-            return by_bin @ self.direct + self.score(hidden)[:, :, 0]
+            return by_bin @ self.direct + super().forward(by_bin, context)
         first, direct, score = (
             weight.expand(rows, -1, -1)
             for weight in (self.evidence.weight, self.direct[None], self.score.weight)
         )
-        hidden = first.bmm(evidence).add_(offsets[:, :, None]).relu_()
+        hidden = first.bmm(evidence).add_(self.context(context)[:, :, None]).relu_()
         return direct.bmm(evidence).baddbmm_(score, hidden)[:, 0]
 
 

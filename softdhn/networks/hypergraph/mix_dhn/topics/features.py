@@ -13,6 +13,8 @@ from softdhn.networks.base import Constants
 from softdhn.networks.hypergraph.mix_dhn.description import reduced, smoothed
 from softdhn.networks.hypergraph.mix_dhn.topics.ridge import Block
 
+# Tuned as in evidence.py.
+RESTART, LINK_SHARE = 0.06, 0.8
 COMPONENT_PENALTY = 0.3  # times the mean squared length of a column
 
 
@@ -46,7 +48,7 @@ class Descriptions:
         self.own = Block(features, mean, ones if are_words else ones / lengths.mean())
         self.components = Block(Matrix(leading.values.numpy()), leading.mean, 1 / lengths)
         whole = replace(whole, hyperedge_features=features)
-        spread = smoothed(whole, leading, constants, restart=0.06, link_share=0.8)
+        spread = smoothed(whole, leading, constants, RESTART, LINK_SHARE)
         self.smoothed = Block.of(Matrix(spread.numpy()))
         sizes = whole.hypergraph.hyperedge_degrees.members
         self.members = Block.of(Matrix(scaled(whole.hypergraph.members, degree_power(sizes, -0.5))))

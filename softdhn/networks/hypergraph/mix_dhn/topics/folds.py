@@ -13,8 +13,7 @@ from torch import Tensor
 
 from softdhn.hypergraph.operators import degree_power
 from softdhn.hypergraph.structure import Hypergraph
-
-FOLDS = 5
+from softdhn.networks.hypergraph.mix_dhn.folds import FOLDS, smoothed_prior
 
 
 class Views(NamedTuple):
@@ -48,9 +47,7 @@ class Views(NamedTuple):
         return Views(self.rows, *(each[:, views] for each in self[1:]))
 
     def priors(self) -> Tensor:
-        """Views × bins: the mean topic, with one more that is even, so that no bin is empty."""
-        totals = (self.weights * self.topics).sum(0) + 1 / self.topics.shape[2]
-        return totals / totals.sum(1, keepdim=True)
+        return smoothed_prior((self.weights * self.topics).sum(0))
 
     def everywhere(self, of_rows: Tensor) -> Tensor:
         blank = of_rows.new_zeros(len(self.hidden), *of_rows.shape[1:])

@@ -13,13 +13,14 @@ from softdhn.hypergraph.stand_ins import without_stand_ins
 from softdhn.memory import require_memory
 from softdhn.networks.base import Constants
 from softdhn.networks.hypergraph.mix_dhn.description import SHAPE_WIDTH, shapes
+from softdhn.networks.hypergraph.mix_dhn.folds import FOLDS
 from softdhn.networks.hypergraph.mix_dhn.topics.evidence import PIECES, Evidence
 from softdhn.networks.hypergraph.mix_dhn.topics.features import Descriptions
-from softdhn.networks.hypergraph.mix_dhn.topics.folds import FOLDS, Views
+from softdhn.networks.hypergraph.mix_dhn.topics.folds import Views
 
 CONTEXT_WIDTH = 3
 SCORES_AT_ONCE = 2**25  # hyperedges × views × bins
-USUAL_WEIGHTS = torch.tensor([weight for _, weight in PIECES.values()])
+USUAL_WEIGHTS = torch.tensor([weight for _, weight, _ in PIECES.values()])
 
 
 class Inputs(NamedTuple):

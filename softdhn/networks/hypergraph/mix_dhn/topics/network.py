@@ -11,8 +11,9 @@ from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.networks.base import Dropout, Network, Sizes, require_positive
 from softdhn.networks.hypergraph.mix_dhn.description import SHAPE_WIDTH
+from softdhn.networks.hypergraph.mix_dhn.folds import FOLDS
+from softdhn.networks.hypergraph.mix_dhn.shared import SharedScorer
 from softdhn.networks.hypergraph.mix_dhn.topics.evidence import PIECES
-from softdhn.networks.hypergraph.mix_dhn.topics.folds import FOLDS
 from softdhn.networks.hypergraph.mix_dhn.topics.inputs import (
     CONTEXT_WIDTH,
     USUAL_WEIGHTS,
@@ -20,9 +21,8 @@ from softdhn.networks.hypergraph.mix_dhn.topics.inputs import (
     hyperedge_inputs,
 )
 
-SHARED_HIDDEN = 16
 SCORES_AT_ONCE = 2**15  # hyperedges × bins; their activations stay in the processor's cache
-# The smaller the scale of a term, the harder weight decay holds it back.
+# The smaller the scale of a term, the harder weight decay holds it back. Tuned as in evidence.py.
 PRIOR_SCALE, SHARPNESS_SCALE, PIECE_SCALE, SHARED_SCALE, MLP_SCALE = 0.2, 0.3, 0.2, 0.4, 0.7
 MLP_INPUT_SCALES = 0.1, 0.5, 0.2  # of the evidence, the context and the shape
 
@@ -40,7 +40,7 @@ class TopicMixture(Network):
     """
 
     reach = ("hyperedges",)
-    reads_labels = True
+    reads_labels = cross_validates = True
     usual: Tensor
 
     def __init__(
@@ -58,7 +58,7 @@ class TopicMixture(Network):
         self.trust_in_prior = nn.Parameter(torch.zeros(()))
         self.sharpness = nn.Parameter(torch.zeros(()))
         self.corrections = nn.Parameter(torch.zeros(len(PIECES)))
-        self.shared = None if "sharing" in omit else _Shared()
+        self.shared = None if "sharing" in omit else SharedScorer(len(PIECES), CONTEXT_WIDTH)
         width = len(PIECES) * sizes.bins + CONTEXT_WIDTH + SHAPE_WIDTH
         self.mlps = _OnePerFold(width, hidden, sizes.bins, dropout)
 
@@ -81,22 +81,8 @@ class TopicMixture(Network):
         particular = self.mlps(torch.cat(scaled, 1), inputs.views)
         if self.shared:
             logits = logits + SHARED_SCALE * self.shared(SHARED_SCALE * by_bin, inputs.context)
-        trust = 1 + PRIOR_SCALE * self.trust_in_prior
-        return logits + trust * inputs.prior.log() + MLP_SCALE * particular
-
-
-class _Shared(nn.Module):
-    """One small network that scores each bin from its own evidence and the hyperedge's context."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.evidence = nn.Linear(len(PIECES), SHARED_HIDDEN, bias=False)
-        self.context = nn.Linear(CONTEXT_WIDTH, SHARED_HIDDEN)
-        self.score = nn.Linear(SHARED_HIDDEN, 1, bias=False)
-
-    def forward(self, by_bin: Tensor, context: Tensor) -> Tensor:
-        hidden = self.evidence(by_bin).add_(self.context(context)[:, None]).relu_()
-        return self.score(hidden)[:, :, 0]
+        exponent = 1 + PRIOR_SCALE * self.trust_in_prior
+        return logits + exponent * inputs.prior.log() + MLP_SCALE * particular
 
 
 class _OnePerFold(nn.Module):

@@ -1,17 +1,19 @@
 """Noticing that the known topics are no random sample, such as those of the oldest papers only.
 
-In a random sample, a known hyperedge has no more known neighbours than an unknown one has.
+In a random sample, a known hyperedge has no more known neighbours than an unknown one has: being
+known is not assortative (Newman 2003).
 """
 
 import numpy as np
 
 from softdhn.hypergraph.structure import Hypergraph
 
+# Set so that the oldest papers of vispubdata are noticed, and random samples are not.
 MARKED = 0.15  # how much larger the share of known neighbours must be
 CONVINCING = 5  # standard errors; neighbours count each other, so these are too small
 
 
-def are_huddled(hypergraph: Hypergraph, known: np.ndarray) -> bool:
+def are_clustered(hypergraph: Hypergraph, known: np.ndarray) -> bool:
     """Whether the `known` hyperedges keep together, by links and shared members."""
     is_known = np.bincount(known, minlength=hypergraph.hyperedge_count) > 0
     weights = 1 / (hypergraph.vertex_degrees - 1).clip(min=1)  # each member counts once
