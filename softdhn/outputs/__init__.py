@@ -3,7 +3,6 @@
 import os
 import shutil
 import tempfile
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import InputError, warn
 from softdhn.outputs.manifest import MANIFEST, Manifest
 
 # A command that reads one of these writes what it held again, so nothing is lost.
@@ -35,7 +34,7 @@ class Outputs:
             path = folder / name
             if name not in _CARRIED_OVER and any(_holds(path, source) for source in sources):
                 raise InputError(f"{path} is an input and would be replaced; choose another --out")
-            if foreign := manifest.foreign(name):
+            if (foreign := manifest.foreign(name)) and not manifest.predates(name):
                 raise InputError(
                     f"{foreign} would be replaced, and softdhn did not write it or it was changed "
                     "since. Move it, or choose another --out"
@@ -73,6 +72,7 @@ class Outputs:
         written = sorted(path.name for path in new.iterdir())
         names = list(dict.fromkeys([*self.names, *written]))
         manifest = Manifest(self.folder)
+        _keep_earlier(self.folder, list(filter(manifest.predates, names)))
         for name in filter(manifest.foreign, names):
             _set_aside(self.folder / name)
         manifest.write_updated(names, new)
@@ -130,12 +130,17 @@ def _holds(path: Path, source: Path) -> bool:
     return any(each.exists() and each.samefile(path) for each in (source, *source.parents))
 
 
+def _keep_earlier(folder: Path, names: list[str]) -> None:
+    """With no checksums, there is no telling whether the user has edited them."""
+    if names:
+        kept = Path(tempfile.mkdtemp(prefix=".earlier-", dir=folder))
+        for name in names:
+            (folder / name).rename(kept / name)
+        warn(f"the earlier result in {folder} has no checksums, so it is kept in {kept}")
+
+
 def _set_aside(path: Path) -> None:
     """For a file that appeared or was edited during the work. Refusing now would lose the work."""
     spares = (path.with_stem(f"{path.stem}.yours-{number}") for number in count(1))
     kept = path.rename(next(spare for spare in spares if not os.path.lexists(spare)))
-    warnings.warn(
-        f"{path} was changed while softdhn ran, so it is kept as {kept.name}",
-        SoftdhnWarning,
-        stacklevel=2,
-    )
+    warn(f"{path} was changed while softdhn ran, so it is kept as {kept.name}")

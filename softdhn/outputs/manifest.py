@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from softdhn.errors import InputError
-from softdhn.outputs.recognition import looks_like_ours
+from softdhn.outputs.recognition import is_checkpoint, is_unlisted_result
 
 MANIFEST = ".softdhn-files.json"
 FORMAT = 1
@@ -26,6 +26,11 @@ class Manifest:
         """A file at or under `name` that is not softdhn's, if there is one."""
         return next((file for file in _files(self._folder / name) if not self._owns(file)), None)
 
+    def predates(self, name: str) -> bool:
+        """Whether `name` seems part of a result from before the manifest."""
+        path = self._folder / name
+        return path.is_file() and is_unlisted_result(path, self._checksums)
+
     def write_updated(self, names: Collection[str], new: Path) -> None:
         """Writes in `new` the manifest for when the files there have replaced `names`."""
         kept = {file: own for file, own in self._checksums.items() if _top(file) not in names}
@@ -39,9 +44,7 @@ class Manifest:
         name = file.relative_to(self._folder).as_posix()
         if name in self._checksums:
             return self._checksums[name] == _checksum(file)
-        if "dataset.yaml" in self._checksums:  # an import lists all of its files
-            return False
-        return name == file.name and looks_like_ours(file)
+        return name == "last.ckpt" and is_checkpoint(file)
 
 
 def _read(path: Path) -> dict[str, str]:

@@ -1,173 +1,64 @@
-"""Telling softdhn's files by their content, where no manifest lists them.
+"""Results that no manifest lists: release 0.1 wrote none, and last.ckpt changes too often.
 
-Release 0.1 wrote no manifest, and last.ckpt is rewritten too often to be in one.
+Content cannot show that nobody edited a file, so only last.ckpt is ever written over on this
+evidence. The other files are kept aside.
 """
 
-import csv
-import html
-import json
-import pickletools
 import re
 import zipfile
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Container
+from contextlib import suppress
 from pathlib import Path
 
-import yaml
-
-ROWS_CHECKED = 1000
-_CONFIG_KEYS = "format method seed_everything model data trainer"
-_PLAN_KEYS = "format description datasets methods splits trials options axes"
-_PREDICTION_COLUMNS = ("vertex,split", "source,target")
-_METRIC = re.compile(r"(val|test|hyperedges)/[\w/]+|best_epoch")
-_OUR_METRIC = re.compile(r"(val|test)/(mse_x100|auc)|best_epoch")
-_REPORT_END = re.compile(r"<summary>config\.yaml</summary><pre>(format: .*)</pre>", re.DOTALL)
-_AT_130_DPI = b"pHYs" + (5118).to_bytes(4) * 2  # in dots per metre
-_IMPORTED = re.compile(r"Imported from |Ratings from |The graph of |AMiner's |arXiv papers from ")
-_DATASET_TABLES = ("members", "links", "hyperedges", "vertices", "labels")
-_HIF_START = re.compile(
-    rb'{"network-type": "undirected", "metadata": {"name": "(\\.|[^"\\])*", "softdhn": {"format": '
-)
-_COPYING_TIME = 60  # seconds by which a copied folder's files may differ in age
-
-
-def looks_like_ours(path: Path) -> bool:
-    try:
-        return path.name in _TESTS and _TESTS[path.name](path)
-    except Exception:  # a file of another kind fails to be read in many ways
-        return False
-
-
-def is_hif_export(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as content:
-        return bool(_HIF_START.match(content.read(4096)))
+# By the file that marks a command's result: how it begins, and the files that come with it.
+_RESULTS = {
+    "report.html": (
+        r"(?s).*<summary>config\.yaml</summary><pre>format: 1\n",
+        "best.ckpt config.yaml metrics.json",
+    ),
+    "predictions.csv": (
+        "vertex,split,|source,target,score",
+        "predictions.parquet radii.csv hyperedge_predictions.csv",
+    ),
+    "explanation.csv": ("hyperedge,weight,", ""),
+    "results.csv": ("dataset,method,split,", "results.md results.tex results.png"),
+    "plan.yaml": (r"(?s)format: 1\ndescription: .*\ntrials: .*\noptions:.*\naxes:", ""),
+    "best.yaml": (r"format: 1\nmethod: .*\nseed_everything: ", "history.png importances.png"),
+    "bound.csv": ("labels,train_w1,test_w1,gap,", "bound.png"),
+    "dataset.yaml": (
+        r"(?s)format: 1\n.*(description: .?(Imported|Ratings|The graph|AMiner|arXiv)|generated:)",
+        "members.parquet links.parquet hyperedges.parquet vertices.parquet labels.parquet",
+    ),
+}
+_LONGEST_BEGINNING = 2**23  # bytes; a report's config comes after its charts
+_WRITING_SECONDS = 60  # a file that is younger than its marker by more was put there later
 
 
-def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8")
-
-
-def _pickled_names(path: Path) -> set[str]:
-    """The strings in a checkpoint, read without unpickling it."""
-    with zipfile.ZipFile(path) as archive:
-        pickled = next(name for name in archive.namelist() if name.endswith("/data.pkl"))
-        operations = pickletools.genops(archive.read(pickled))
-        return {argument for _, argument, _ in operations if isinstance(argument, str)}
-
-
-def _is_best_checkpoint(path: Path) -> bool:
-    names = _pickled_names(path)
-    return {"softdhn", "fingerprint"} <= names and "pytorch-lightning_version" not in names
-
-
-def _is_dumped(path: Path, keys: str) -> bool:
-    """Whether it is spelt exactly as softdhn would. A comment or another order is a person's."""
-    content = yaml.safe_load(text := _text(path))
-    dumped = yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
-    return list(content) == keys.split() and text == dumped
-
-
-def _config_in_report(path: Path) -> str | None:
-    found = _REPORT_END.search(_text(path))
-    return html.unescape(found[1]) if found else None
-
-
-def _is_config(path: Path) -> bool:
-    """`--print_config` gives the same text, so it counts only beside its fit."""
-    if looks_like_ours(report := path.with_name("report.html")):
-        return _text(path) == _config_in_report(report)
-    return _is_dumped(path, _CONFIG_KEYS) and looks_like_ours(path.with_name("best.ckpt"))
-
-
-def _is_metrics(path: Path) -> bool:
-    metrics = json.loads(text := _text(path))
-    return (
-        text == json.dumps(metrics, indent=2) + "\n"
-        and all(map(_METRIC.fullmatch, metrics.keys()))
-        and any(map(_OUR_METRIC.fullmatch, metrics))
+def is_unlisted_result(path: Path, listed: Container[str]) -> bool:
+    """Whether it belongs to a result in its folder that has none of the `listed` files."""
+    return any(
+        path.name in (name, *others.split())
+        and not (name in listed or path.name in listed)
+        and _begins_with(marker := path.with_name(name), beginning)
+        and path.stat().st_mtime <= marker.stat().st_mtime + _WRITING_SECONDS
+        for name, (beginning, others) in _RESULTS.items()
     )
 
 
-def _is_table(path: Path, *text_columns: str) -> bool:
-    """Whether it has one of those sets of columns, and then only numbers."""
-    with path.open(encoding="utf-8", newline="") as text:
-        header, *rows = islice(csv.reader(text), ROWS_CHECKED)
-    for leading in (columns.split(",") for columns in text_columns):
-        if header[: len(leading)] == leading:
-            return all([float(cell) for cell in row[len(leading) :]] for row in rows)
+def is_checkpoint(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        pickles = (name for name in archive.namelist() if name.endswith("/data.pkl"))
+        return any(b"softdhn" in archive.read(name) for name in pickles)
     return False
 
 
-def _is_parquet_predictions(path: Path) -> bool:
-    import pyarrow.parquet
-
-    return ",".join(pyarrow.parquet.read_schema(path).names[:2]) in _PREDICTION_COLUMNS
-
-
-def _header_is(path: Path, pattern: str) -> bool:
-    with path.open(encoding="utf-8") as text:
-        return bool(re.fullmatch(pattern + "\n", text.readline()))
+def is_hif_export(path: Path) -> bool:
+    name = r'"name": "(\\.|[^"\\])*"'
+    return _begins_with(path, f'{{"network-type": "undirected", "metadata": {{{name}, "softdhn": ')
 
 
-def _is_figure(path: Path, beside: str) -> bool:
-    with path.open("rb") as picture:
-        start = picture.read(200)
-    return b"Matplotlib" in start and _AT_130_DPI in start and path.with_name(beside).exists()
-
-
-def _is_imported_card(path: Path) -> bool:
-    """An import describes its source, but one of HIF may bring a description of its own."""
-    card = yaml.safe_load(_text(path))
-    tables = {name for name in _DATASET_TABLES if path.with_name(f"{name}.parquet").exists()}
-    described = _IMPORTED.match(card.get("description", "")) or card.get("generated")
-    from_hif = len(card) > 1 and tables >= {"hyperedges", "vertices"}
-    is_dumped = _is_dumped(path, " ".join(dict.fromkeys(["format", *card])))
-    return is_dumped and tables >= {"members", "links"} and bool(described or from_hif)
-
-
-def _is_imported_table(path: Path) -> bool:
-    """An import writes dataset.yaml last, so a younger table was put there afterwards."""
-    import pyarrow.parquet
-
-    card = path.with_name("dataset.yaml")
-    return (
-        _is_imported_card(card)
-        and path.stat().st_mtime <= card.stat().st_mtime + _COPYING_TIME
-        and pyarrow.parquet.read_schema(path).pandas_metadata["index_columns"] == []
-    )
-
-
-_TESTS: dict[str, Callable[[Path], bool]] = {
-    "dataset.yaml": _is_imported_card,
-    **{f"{name}.parquet": _is_imported_table for name in _DATASET_TABLES},
-    "last.ckpt": lambda path: "softdhn" in _pickled_names(path),
-    "best.ckpt": _is_best_checkpoint,
-    "config.yaml": _is_config,
-    "metrics.json": _is_metrics,
-    "report.html": lambda path: _config_in_report(path) is not None,
-    "predictions.parquet": _is_parquet_predictions,
-    "predictions.csv": lambda path: _is_table(path, *_PREDICTION_COLUMNS),
-    "radii.csv": lambda path: _header_is(path, "vertex,radius") and _is_table(path, "vertex"),
-    "hyperedge_predictions.csv": lambda path: (
-        _is_table(path, "hyperedge") and looks_like_ours(path.with_name("predictions.parquet"))
-    ),
-    "explanation.csv": lambda path: (
-        _header_is(path, "hyperedge,weight,.+") and _is_table(path, "hyperedge")
-    ),
-    "results.csv": lambda path: _header_is(path, "dataset,method,split,.+,best_epoch,seconds.*"),
-    "results.md": lambda path: _text(path).endswith(" The best is in bold.\n"),
-    "results.tex": lambda path: bool(
-        re.fullmatch(r"(?s)% Needs .+ The best is in bold\.}.+\\end{table}\n", _text(path))
-    ),
-    "results.png": lambda path: _is_figure(path, "fits"),
-    "plan.yaml": lambda path: _is_dumped(path, _PLAN_KEYS) and path.with_name("fits").is_dir(),
-    "best.yaml": lambda path: (
-        _is_dumped(path, _CONFIG_KEYS) and looks_like_ours(path.with_name("history.png"))
-    ),
-    "history.png": lambda path: _is_figure(path, "importances.png"),
-    "importances.png": lambda path: _is_figure(path, "history.png"),
-    "bound.csv": lambda path: _header_is(path, "labels,train_w1,test_w1,gap,.+,vacuous"),
-    "bound.png": lambda path: _is_figure(path, "bound.csv"),
-}
+def _begins_with(path: Path, pattern: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open(encoding="utf-8", errors="replace") as text:
+        return bool(re.match(pattern, text.read(_LONGEST_BEGINNING)))

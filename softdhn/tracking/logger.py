@@ -2,7 +2,6 @@
 
 import json
 import time
-import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -19,7 +18,7 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from softdhn.config.layers import dotted
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
-from softdhn.errors import SoftdhnWarning
+from softdhn.errors import warn
 from softdhn.tracking.outbox import Outbox
 
 FLUSH_EVERY_SECONDS = 5.0
@@ -137,13 +136,8 @@ class TrackedRun(Logger):
         self.flush()
         self._send("status", "set_terminated", status)
         self._outbox.flush()
-        if unsent := self._outbox.unsent:
-            warnings.warn(
-                f"MLflow did not record the {', '.join(unsent)} of run {self.id}: "
-                f"{self._outbox.failure}",
-                SoftdhnWarning,
-                stacklevel=2,
-            )
+        if unsent := ", ".join(self._outbox.unsent):
+            warn(f"MLflow did not record the {unsent} of run {self.id}: {self._outbox.failure}")
 
     def _send(self, what: str, method: str, *arguments: Any, **keywords: Any) -> None:
         write = partial(getattr(self.client, method), self.id, *arguments, **keywords)

@@ -1,14 +1,17 @@
-"""Keeping an SQLite store's runs with their artefacts, which MLflow records by absolute path."""
+"""Keeping an SQLite store's runs with their artefacts, which MLflow records by absolute path.
+
+MLflow's API cannot change those paths, so this writes its tables, in schemas that were tested.
+"""
 
 import sqlite3
-import warnings
 from contextlib import closing
 from pathlib import Path
 
 from mlflow.utils.file_utils import local_file_uri_to_path
 
-from softdhn.errors import SoftdhnWarning
+from softdhn.errors import warn
 
+TESTED_SCHEMAS = ("f4a9b2c7d1e6",)  # Alembic's revisions: MLflow 3.18
 _LOCATIONS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -20,52 +23,38 @@ _LOCATIONS = (
 
 def follow_artefacts(database: Path) -> None:
     """If the store was moved or copied with its artefacts, points it at those beside it."""
-    with closing(sqlite3.connect(database, timeout=60)) as store:
+    with closing(sqlite3.connect(database, timeout=60)) as store, store:
+        if store.execute("select * from alembic_version").fetchone()[0] not in TESTED_SCHEMAS:
+            return
         query = "select cast(experiment_id as text), artifact_location from experiments"
-        for experiment, recorded in store.execute(query).fetchall():
-            folder = _folder_now(store, database.parent, experiment, recorded or "")
-            if folder and (location := _location(folder)) != recorded:
-                _rewrite(store, recorded, location)
+        for experiment, old in store.execute(query).fetchall():
+            folder = _folder_now(store, database.parent, experiment, old or "")
+            if not folder or (new := _location(folder)) == old:
+                continue
+            for table, column in _LOCATIONS:
+                changed = store.execute(
+                    f"update {table} set {column} = :new || substr({column}, length(:old) + 1) "
+                    f"where substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
+                    {"old": old, "new": new},
+                )
+                if table == "runs" and changed.rowcount and old != str(folder):
+                    warn(f"the MLflow store was moved, so its runs in {old} now point to {folder}")
 
 
-def _folder_now(
-    store: sqlite3.Connection, home: Path, experiment: str, recorded: str
-) -> Path | None:
-    is_local = recorded.startswith("file:") or Path(recorded).is_absolute()
-    if not (is_local and Path(recorded).name == experiment):
+def _folder_now(store: sqlite3.Connection, home: Path, experiment: str, old: str) -> Path | None:
+    if not (old.startswith("file:") or Path(old).is_absolute()) or Path(old).name != experiment:
         return None  # somebody chose this place
-    folders = [home / experiment, home / "mlruns" / experiment]
-    for folder in folders:
-        if recorded in (str(folder), _location(folder)):
-            return folder
     query = "select run_uuid from runs where experiment_id = ?"
-    for folder in filter(Path.is_dir, folders):
-        if any((folder / run).is_dir() for (run,) in store.execute(query, [experiment])):
+    for folder in (home / experiment, home / "mlruns" / experiment):
+        runs = store.execute(query, [experiment])
+        if old in (str(folder), _location(folder)) or any((folder / r).is_dir() for (r,) in runs):
             return folder
-    old = Path(local_file_uri_to_path(recorded))
-    is_unused = home.name == old.parent.name == "mlruns" and not old.exists()
-    return folders[0] if is_unused else None
+    before = Path(local_file_uri_to_path(old))
+    is_unused = home.name == before.parent.name == "mlruns" and not before.exists()
+    return home / experiment if is_unused else None
 
 
 def _location(folder: Path) -> str:
     """MLflow reads even a plain path as a URI, so that 50%25 would become 50%."""
     is_plain = folder.as_posix().startswith("/") and not set("%?#;") & set(str(folder))
     return str(folder) if is_plain else folder.as_uri()
-
-
-def _rewrite(store: sqlite3.Connection, old: str, new: str) -> None:
-    with store:
-        changed = {
-            table: store.execute(
-                f"update {table} set {column} = :new || substr({column}, length(:old) + 1) "
-                f"where substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
-                {"old": old, "new": new},
-            ).rowcount
-            for table, column in _LOCATIONS
-        }
-    if changed["runs"] and local_file_uri_to_path(old) != (now := local_file_uri_to_path(new)):
-        warnings.warn(
-            f"the MLflow store was moved, so its runs in {old} now point to {now}",
-            SoftdhnWarning,
-            stacklevel=2,
-        )

@@ -1,7 +1,6 @@
 """Starting an MLflow run in the right experiment, or taking one up again."""
 
 import time
-import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -9,7 +8,7 @@ from mlflow import MlflowClient
 from mlflow.entities import LifecycleStage
 from mlflow.exceptions import MlflowException
 
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import InputError, warn
 from softdhn.tracking.logger import TrackedRun, UnrecordedRun
 from softdhn.tracking.outbox import RETRY_AFTER_SECONDS
 from softdhn.tracking.store import (
@@ -34,7 +33,7 @@ def start_run(name: str, tags: Mapping[str, str], parent: str | None = None) -> 
             return _created(name, {**tags, "mlflow.parentRunId": parent} if parent else tags)
         except InputError as error:
             _retry_at[uri] = time.monotonic() + RETRY_AFTER_SECONDS
-            warnings.warn(f"some fits go unrecorded: {error}", SoftdhnWarning, stacklevel=2)
+            warn(f"some fits go unrecorded: {error}")
     return UnrecordedRun()
 
 

@@ -6,7 +6,6 @@ import sqlite3
 import subprocess
 import sys
 import time
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,7 +19,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.db.db_types import DATABASE_ENGINES
 from sqlalchemy.exc import SQLAlchemyError
 
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import InputError, warn
 from softdhn.tracking.connection import (
     TIMEOUT_SECONDS,
     brief_and_silent,
@@ -144,8 +143,4 @@ def _migrate(uri: str, path: Path) -> None:
             f"{path} has a schema that this MLflow cannot migrate, perhaps a newer one. "
             "It is unchanged; upgrade mlflow"
         )
-    warnings.warn(
-        f"migrated {path} to MLflow's current schema; the old file is {backup}",
-        SoftdhnWarning,
-        stacklevel=2,
-    )
+    warn(f"migrated {path} to MLflow's current schema; the old file is {backup}")

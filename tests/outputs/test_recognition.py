@@ -1,13 +1,14 @@
 """Result folders of release 0.1, which wrote no manifest."""
 
-import json
+import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 import torch
 
-from softdhn import InputError
+from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.outputs import Outputs
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -16,34 +17,32 @@ FILES = [path for path in RELEASED.glob("2/results/*/*.*") if path.suffix != ".d
 
 @pytest.fixture(autouse=True)
 def samples(isolated, tmp_path):
-    shutil.copytree(RELEASED / "2/results", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(RELEASED / "2/results", tmp_path, dirs_exist_ok=True, copy_function=shutil.copy)
 
 
-def test_each_file_is_known_by_its_content_and_not_by_its_name():
-    assert len(FILES) == 19
-    for sample in FILES:
-        path = Path(sample.parent.name, sample.name)
-        Outputs(path.parent, [path.name])
-        path.write_text("name,value\nmine,1\n")
-        with pytest.raises(InputError, match="did not write it"):
+@pytest.mark.parametrize("command", ["fit", "benchmark", "tune", "bound"])
+def test_an_earlier_result_is_kept_aside_whole(command):
+    before = {path.name: path.read_bytes() for path in FILES if path.parent.name == command}
+    with pytest.warns(SoftdhnWarning, match="kept in"), Outputs(Path(command), before).staged():
+        pass
+    assert {path.name: path.read_bytes() for path in Path(command).glob(".earlier-*/*")} == before
+
+
+@pytest.mark.parametrize("sample", FILES, ids=lambda path: path.name)
+def test_a_file_that_only_has_the_name_is_the_users(sample):
+    Path(sample.name).write_text("name,value\nmine,1\n")
+    with pytest.raises(InputError, match="did not write it"):
+        Outputs(Path(), [sample.name])
+
+
+def test_a_file_that_was_edited_later_or_lies_beside_a_listed_result_is_the_users():
+    os.utime("fit/config.yaml", (later := time.time() + 3600, later))
+    with Outputs(Path("new"), ["predictions.csv"]).staged() as new:
+        shutil.copy("fit/predictions.csv", new)
+    shutil.copy("fit/radii.csv", "new")
+    for path in map(Path, ["fit/config.yaml", "new/radii.csv"]):
+        with pytest.raises(InputError, match="would be replaced"):
             Outputs(path.parent, [path.name])
-        shutil.copy(sample, path)
-
-
-@pytest.mark.parametrize(
-    ("name", "edit"),
-    [
-        ("fit/config.yaml", lambda text: text.replace("max_epochs: 2", "max_epochs: 3")),
-        ("benchmark/plan.yaml", lambda text: "# for the paper\n" + text),
-        ("fit/predictions.csv", lambda text: text.replace("\n", ",checked\n")),
-        ("fit/metrics.json", lambda _: json.dumps({"test/acc": 0.9}, indent=2) + "\n"),
-        ("fit/metrics.json", lambda _: "[]"),
-    ],
-)
-def test_an_edited_or_similar_file_is_the_users(name, edit):
-    (path := Path(name)).write_text(edit(path.read_text("utf-8")), "utf-8")
-    with pytest.raises(InputError, match="would be replaced"):
-        Outputs(path.parent, [path.name])
 
 
 def test_checkpoints_and_printed_configs():

@@ -2,8 +2,10 @@
 
 import shutil
 import socket
+import sqlite3
 import threading
 import traceback
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from softdhn import InputError
 from softdhn.errors import SoftdhnWarning
 from softdhn.experiments.study_storage import open_study
 from softdhn.tracking.connection import sqlite_url
+from softdhn.tracking.relocation import TESTED_SCHEMAS, follow_artefacts
 from softdhn.tracking.runs import TrackedRun, start_run
 from softdhn.tracking.store import open_store
 
@@ -151,6 +154,17 @@ def test_a_moved_or_copied_store_uses_the_artefacts_beside_it(carry, store, tmp_
         folder = Path(open_store().get_run(tracked.id).info.artifact_uri)
         assert folder.is_relative_to(tmp_path / "new")
         assert (folder / "note.txt").exists()
+
+
+def test_the_installed_schema_is_a_tested_one_and_no_other_is_written(store):
+    log_a_file()
+    database = Path(shutil.move("mlruns", "moved"), "mlflow.db").absolute()
+    with closing(sqlite3.connect(database)) as tables, tables:
+        assert tables.execute("select * from alembic_version").fetchone()[0] in TESTED_SCHEMAS
+        tables.execute("update alembic_version set version_num = 'later'")
+    before = database.read_bytes()
+    follow_artefacts(database)
+    assert database.read_bytes() == before
 
 
 def test_artefacts_that_were_put_elsewhere_stay_there(store, tmp_path):
