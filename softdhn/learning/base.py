@@ -48,6 +48,15 @@ class Problem(ABC):
         self.dataset = dataset.with_bins(record.bins) if record and record.bins else dataset
         self.settings, self.record = settings.with_data(dataset=dataset.source), record
 
+    @cached_property
+    def fingerprint(self) -> str:
+        dataset, task = self.dataset, self.settings.data.learn_from
+        return dataset.fingerprint if task == "vertices" else dataset.fingerprint_for(task)
+
+    @property
+    def is_new_data(self) -> bool:
+        return bool(self.record and self.record.fingerprint != self.fingerprint)
+
     @property
     def title(self) -> str:
         return f"{self.settings.method} on {self.dataset.name}, split {self.settings.data.split}"

@@ -34,8 +34,7 @@ class VertexProblem(HistogramProblem):
         self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
     ) -> None:
         super().__init__(dataset, settings, record)
-        self._is_new_data = bool(record and record.fingerprint != self.dataset.fingerprint)
-        self.split = self._carried_split(record) if record and self._is_new_data else self._drawn()
+        self.split = self._carried_split(record) if record and self.is_new_data else self._drawn()
         self.sizes = self.split.sizes()
 
     def inputs(self, features: Features) -> Batch:
@@ -169,7 +168,7 @@ class VertexProblem(HistogramProblem):
     def _radii(self, predictor: Predictor) -> Radii | None:
         """From the calibration vertices, or on new data the model's own."""
         vertices, saved = self._labelled("calibration"), self.record.radii if self.record else None
-        if self._is_new_data:
+        if self.is_new_data:
             return saved
         if (used := self._seen(vertices, "train", "val")).any():
             warn(

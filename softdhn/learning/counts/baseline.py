@@ -6,7 +6,9 @@ import numpy as np
 
 from softdhn.learning.counts.observations import Observations
 
-STRENGTHS = (0.02, 1e4)
+STRENGTHS = (0.02, 1e4)  # the range that is searched
+# A weak log-normal prior on any Dirichlet strength, about 7, for data that cannot decide it.
+LOG_STRENGTH_MEAN, LOG_STRENGTH_VARIANCE = 2, 4
 
 
 class Baseline(NamedTuple):
@@ -40,11 +42,12 @@ def best_strength(
     def loss(log_strength: float) -> float:
         strength = np.exp(log_strength)
         fit = weights @ np.log((alike + strength * shares) / (others + strength))
-        return doubt(log_strength) - fit
+        return strength_penalty(log_strength)[0] - fit
 
     return float(np.exp(minimize_scalar(loss, bounds=np.log(STRENGTHS)).x))
 
 
-def doubt(log_strength: float) -> float:
-    """A weak pull toward a strength of about 7, which decides only if the data cannot."""
-    return (log_strength - 2) ** 2 / 8
+def strength_penalty(log_strength: float) -> tuple[float, float]:
+    """The negative log prior, and its slope."""
+    slope = (log_strength - LOG_STRENGTH_MEAN) / LOG_STRENGTH_VARIANCE
+    return slope * (log_strength - LOG_STRENGTH_MEAN) / 2, slope

@@ -3,10 +3,10 @@
 import numpy as np
 
 from softdhn.learning.counts.regression import Cases
-from softdhn.learning.counts.summaries import Summaries, openness
+from softdhn.learning.counts.summaries import Summaries, shrinkage
 
-THINNED = 0.7  # the share of cases that see only a few of their vertex's other observations
-FEW = 40
+# Tuned: this share of the cases sees fewer than FEW of their vertex's other observations.
+SUBSAMPLED, FEW = 0.7, 40
 
 
 def left_out(summaries: Summaries, rows: np.ndarray) -> Cases:
@@ -18,18 +18,18 @@ def left_out(summaries: Summaries, rows: np.ndarray) -> Cases:
     return Cases(summaries.of(sums, vertices), bins, alike, observed.per_vertex[vertices] - 1)
 
 
-def in_hindsight(summaries: Summaries, rows: np.ndarray) -> Cases:
+def with_rater(summaries: Summaries, rows: np.ndarray) -> Cases:
     """Like `left_out`, with the number of observations and, if known, the rater of this one."""
     cases = left_out(summaries, rows)
-    room = openness(cases.others)[:, None]
-    more = [room, room**2, np.log1p(cases.others)[:, None], room * cases.inputs[:, :1]]
+    shrunk = shrinkage(cases.others)[:, None]
+    more = [shrunk, shrunk**2, np.log1p(cases.others)[:, None], shrunk * cases.inputs[:, :1]]
     if summaries.observed.raters is not None:
         rater = summaries.rater_of(rows)
-        more += [rater, room * rater]
+        more += [rater, shrunk * rater]
     return cases._replace(inputs=np.hstack([cases.inputs, *more], dtype=np.float32))
 
 
-def thinned(summaries: Summaries, sample: np.ndarray, random: np.random.RandomState) -> Cases:
+def subsampled(summaries: Summaries, sample: np.ndarray, random: np.random.RandomState) -> Cases:
     """Like `left_out`, but most see only the few observations that precede them in the sample.
 
     Much-rated vertices then teach what their first ratings would have said. Otherwise all that is
@@ -38,7 +38,7 @@ def thinned(summaries: Summaries, sample: np.ndarray, random: np.random.RandomSt
     cases, vertices = left_out(summaries, sample), summaries.observed.vertices[sample]
     starts, ends = (np.searchsorted(vertices, vertices, side) for side in ("left", "right"))
     sizes = (FEW ** random.rand(len(sample))).astype(int)
-    chosen = np.flatnonzero((random.rand(len(sample)) < THINNED) & (sizes < ends - starts - 1))
+    chosen = np.flatnonzero((random.rand(len(sizes)) < SUBSAMPLED) & (sizes < ends - starts - 1))
     starts, ends, sizes = starts[chosen], ends[chosen], sizes[chosen]
 
     # A window that starts before its vertex's first observation wraps round to the last ones.

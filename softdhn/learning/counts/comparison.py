@@ -40,8 +40,8 @@ def with_left_out(predictor: SmoothingPredictor, baseline: Baseline, names: pd.I
     vertices, true = observed.vertices[rows], np.eye(observed.shape[1])[observed.bins[rows]]
     others, centres = observed.table[vertices].toarray() - true, baseline.prior
     if isinstance(predictor, CountPredictor):
-        inputs = left_out(predictor.estimate.summaries, rows).inputs
-        centres = predictor.estimate.regression.logits(inputs).exp().numpy()
+        inputs = left_out(predictor.fitted.summaries, rows).inputs
+        centres = predictor.fitted.regression.logits(inputs).exp().numpy()
     predicted = smoothed(others, centres, predictor.strength)
     degrees = predictor.observed.per_vertex[vertices].astype(int)
     return Comparison(names[vertices], degrees, predicted, true, baseline.predict(others), rows[:0])

@@ -9,12 +9,12 @@ from softdhn.data.attributes import Attributes
 from softdhn.data.dataset import Dataset
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.structure import Hypergraph
-from softdhn.learning.counts.estimate import PREFIX
+from softdhn.learning.counts.fitted_regression import PREFIX
 from softdhn.learning.counts.observations import Observations
 from softdhn.networks.base import Constants
 from softdhn.networks.hypergraph.mix_dhn.description import reduced
 
-COMPONENTS = 32
+COMPONENTS = 32  # tuned
 SIZE = "log members"
 
 

@@ -7,20 +7,22 @@ import torch
 from torch import Tensor, nn
 
 from softdhn.hypergraph.batch import Batch
-from softdhn.learning.counts.estimate import FittedRegression, set_aside
+from softdhn.learning.counts.fitted_regression import FittedRegression, held_out_vertices
 from softdhn.learning.counts.observations import Observations
-from softdhn.learning.counts.summaries import openness
+from softdhn.learning.counts.summaries import shrinkage
 from softdhn.learning.predictor import Predictor
 from softdhn.networks.base import Network
 from softdhn.networks.baselines.prior import Prior
 
-TRUST = "trust_in_counts"  # the parameter that a network gains
+GATE = "trust_in_counts"  # the parameter that a network gains, by its name in checkpoints
+# The gate starts near 0, and Adam can open it within the epochs of any preset.
+GATE_SCALE, GATE_OFFSET = 10, -3
 
 
-def add_trust(network: Network) -> None:
+def add_gate(network: Network) -> None:
     """A network with no weights is a baseline, and stays one."""
     if next(network.parameters(), None) is not None:
-        network.register_parameter(TRUST, nn.Parameter(torch.zeros(())))
+        network.register_parameter(GATE, nn.Parameter(torch.zeros(())))
 
 
 class SmoothingPredictor(Predictor):
@@ -50,39 +52,38 @@ class SmoothingPredictor(Predictor):
 
 
 class CountPredictor(SmoothingPredictor):
-    """q = softmax(the regression's logits + trust × openness × the network's logits).
+    """q = softmax(the regression's logits + gate × shrinkage × the network's logits).
 
-    The network learns from three quarters of the vertices, and `trust` from the others. So a
+    The network learns from three quarters of the vertices, and its gate from the others. So a
     network that only memorises is given no say, even with no validation data.
     """
 
-    def __init__(self, network: Network, inputs: Batch, estimate: FittedRegression) -> None:
-        summaries, strength = estimate.summaries, estimate.regression.strength
+    def __init__(self, network: Network, inputs: Batch, fitted: FittedRegression) -> None:
+        summaries, strength = fitted.summaries, fitted.regression.strength
         super().__init__(network, inputs, summaries.observed, summaries.prior, strength)
-        self.estimate, self.judges = estimate, set_aside(summaries.observed.shape[0])
+        self.fitted, self.held_out = fitted, held_out_vertices(summaries.observed.shape[0])
 
     @property
-    def trust(self) -> Tensor:
-        """From 0 to 1. It starts near 0, and moves within the epochs of any preset."""
-        return (10 * self.network.get_parameter(TRUST) - 3).sigmoid()
+    def gate(self) -> Tensor:
+        return (GATE_SCALE * self.network.get_parameter(GATE) + GATE_OFFSET).sigmoid()
 
     def training_logits(self, logits: Tensor, rows: np.ndarray) -> Tensor:
-        own = self.lift(logits, self.observed.per_vertex[rows] - 1)
-        judges = torch.from_numpy(self.judges[rows, None]).to(own.device)
-        known = torch.from_numpy(self.estimate.residuals.logits[rows]).to(own.device)
-        return known + torch.where(judges, self.trust * own.detach(), own)
+        own = self.correction(logits, self.observed.per_vertex[rows] - 1)
+        held_out = torch.from_numpy(self.held_out[rows, None]).to(own.device)
+        known = torch.from_numpy(self.fitted.residuals.logits[rows]).to(own.device)
+        return known + torch.where(held_out, self.gate * own.detach(), own)
 
     def centres(self, logits: Tensor, rows: np.ndarray) -> Tensor:
-        own = self.trust * self.lift(logits, self.observed.per_vertex[rows])
+        own = self.gate * self.correction(logits, self.observed.per_vertex[rows])
         return (self._estimated[rows].to(own.device) + own).softmax(1, dtype=torch.float64)
 
-    def lift(self, logits: Tensor, counts: np.ndarray) -> Tensor:
+    def correction(self, logits: Tensor, counts: np.ndarray) -> Tensor:
         """What the network would add for vertices with so many observations."""
         if self.network.reads_labels:  # it starts from the prior, which the regression has already
             logits = logits - self.prior.log().to(logits)
-        return logits * torch.from_numpy(openness(counts)[:, None]).to(logits)
+        return logits * torch.from_numpy(shrinkage(counts)[:, None]).to(logits)
 
     @cached_property
     def _estimated(self) -> Tensor:
-        pieces = self.estimate.summaries.pieces(self.observed.shape[0])
-        return torch.cat([self.estimate.logits(vertices) for vertices in pieces])
+        pieces = self.fitted.summaries.pieces(self.observed.shape[0])
+        return torch.cat([self.fitted.logits(vertices) for vertices in pieces])

@@ -19,14 +19,14 @@ from softdhn.hypergraph.batch import Batch
 from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart, whole_batch
 from softdhn.learning.counts.baseline import Baseline
 from softdhn.learning.counts.comparison import with_held_out, with_left_out
-from softdhn.learning.counts.estimate import FittedRegression
+from softdhn.learning.counts.fitted_regression import FittedRegression
 from softdhn.learning.counts.inputs import few_features, training_view
 from softdhn.learning.counts.observations import Observations
-from softdhn.learning.counts.predictor import TRUST, CountPredictor, SmoothingPredictor, add_trust
+from softdhn.learning.counts.predictor import GATE, CountPredictor, SmoothingPredictor, add_gate
 from softdhn.learning.counts.scores import count_measures, remarks_on
 from softdhn.learning.counts.splits import split_observations
 from softdhn.learning.counts.summaries import Summaries
-from softdhn.learning.counts.uncertainty import Scatter, expected_errors, measure_scatter
+from softdhn.learning.counts.uncertainty import Dispersion, expected_errors, measure_dispersion
 from softdhn.learning.outcome import Outcome, Predictions
 from softdhn.learning.predictor import Predictor
 from softdhn.learning.record import TrainingRecord
@@ -53,10 +53,10 @@ class CountProblem(HistogramProblem):
         dataset, data = self.dataset, settings.data
         if data.calibration_size:
             warn("data.calibration_size has no effect: with counts, every fit gives a radius")
-        observed, self._fingerprint = Observations.of(dataset), dataset.fingerprint_for("counts")
+        observed = Observations.of(dataset)
         if record is None:
             require_labels(dataset)
-        elif record.fingerprint != self._fingerprint:
+        elif self.is_new_data:
             data = replace(data, all_labels=True)
         counts = split_observations(observed, dataset, data)
         self.parts = {part: observed.only(each) for part, each in counts.items()}
@@ -64,9 +64,7 @@ class CountProblem(HistogramProblem):
         self._unseen = observed.only(observed.counts - counts["train"])
         self._seen = {part: [digest([counts[part].astype("<i8")])] for part in ("train", "val")}
         self.monitors = tuple(self.measures)
-        self._estimate: FittedRegression | None = (
-            None  # made with the predictor, as it needs features
-        )
+        self._fitted: FittedRegression | None = None  # it waits for the features
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
@@ -78,7 +76,7 @@ class CountProblem(HistogramProblem):
 
     @classmethod
     def equipped(cls, network: Network) -> Network:
-        add_trust(network)
+        add_gate(network)
         return network
 
     def inputs(self, features: Features) -> Batch:
@@ -89,18 +87,18 @@ class CountProblem(HistogramProblem):
 
     def predictor(self, network: Network, features: Features) -> Predictor:
         train, constants = self.parts["train"], network.saved_constants
-        if not hasattr(network, TRUST):
+        if not hasattr(network, GATE):
             return SmoothingPredictor(network, self.inputs(features), train, *self._baseline)
         few = few_features(self.dataset, features.vertices, constants)
         summaries = Summaries(train, few, self._baseline.prior, self.bins.positions)
-        self._estimate = FittedRegression(summaries, constants)
-        return CountPredictor(network, self.inputs(features), self._estimate)
+        self._fitted = FittedRegression(summaries, constants)
+        return CountPredictor(network, self.inputs(features), self._fitted)
 
     def targets(self, part: str) -> Targets:
         """A vertex weighs by its observations; in training, by the unexplained part of them."""
         vertices = np.flatnonzero(self.parts[part].per_vertex)
-        if part == "train" and self._estimate:
-            counts = self._estimate.residuals.seen[vertices]
+        if part == "train" and self._fitted:
+            counts = self._fitted.residuals.seen[vertices]
         else:
             counts = self.parts[part].table[vertices].toarray()
         return Targets(vertices, Labels.of(counts / counts.sum(1, keepdims=True), counts.sum(1)))
@@ -111,9 +109,7 @@ class CountProblem(HistogramProblem):
 
     def new_record(self, network: Network) -> TrainingRecord:
         priors = {"mean": self._baseline.prior.tolist(), "strength": [self._baseline.strength]}
-        record = TrainingRecord(
-            "the model", self._fingerprint, self._seen, self.bins, priors=priors
-        )
+        record = TrainingRecord("the model", self.fingerprint, self._seen, self.bins, priors=priors)
         return replace(record, calibration={"hides_raters": self._hides_raters})
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
@@ -131,14 +127,13 @@ class CountProblem(HistogramProblem):
         )
         if not isinstance(predictor, CountPredictor):
             return Outcome(predictions, record)
-        is_new_data = record.fingerprint != self._fingerprint
-        saved = record.calibration.get("scatter") if is_new_data else None
-        if not (scatter := Scatter(**saved) if saved else measure_scatter(predictor)):
+        saved = record.calibration.get("scatter") if self.is_new_data else None
+        if not (dispersion := Dispersion(**saved) if saved else measure_dispersion(predictor)):
             return Outcome(predictions, record)
-        metrics, radii = expected_errors(scatter, predictor, self.measures)
+        metrics, radii = expected_errors(dispersion, predictor, self.measures)
         return Outcome(
             predictions,
-            replace(record, calibration=record.calibration | {"scatter": scatter._asdict()}),
+            replace(record, calibration=record.calibration | {"scatter": dispersion._asdict()}),
             pd.DataFrame({"vertex": vertices, "radius": radii}),
             metrics=metrics | {"expected/radius": float(radii.mean())},
         )
@@ -156,7 +151,7 @@ class CountProblem(HistogramProblem):
         return remarks_on(metrics)
 
     def why_unscored(self, part: str) -> str:
-        if not self.record or self.record.fingerprint == self._fingerprint:
+        if not self.is_new_data:
             return super().why_unscored(part)
         return (
             f"{self.dataset.name} is new to the model, which then predicts from all its "

@@ -1,6 +1,7 @@
 """What each rater's other ratings say about them.
 
 Every figure leaves out the vertex that it is for, so no rating helps to predict itself.
+Leniency and quality are the user and item biases of Koren (KDD 2008).
 """
 
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 ROUNDS = 4  # of estimating the raters' leniency and the vertices' quality from each other
-# How many ratings it takes for each estimate to move halfway from the average.
+# Tuned pseudo-counts: so many ratings move each estimate halfway from the average.
 QUALITY, LENIENCY, NOISE, SLOPE, HABITS = 4, 3, 10, 4, 5
 
 
@@ -35,7 +36,7 @@ class Raters:
         self._vertices, self._raters, self._bins, self._surplus = vertices, raters, bins, surplus
         self._others = (np.bincount(raters)[raters] - 1).astype(np.float32)
 
-    def reading(self, scores: np.ndarray) -> RaterModel:
+    def model(self, scores: np.ndarray) -> RaterModel:
         vertices, quality = self._vertices, np.zeros_like(scores)
         for _ in range(ROUNDS):
             leniency = self._mean(scores - quality, LENIENCY)

@@ -7,11 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from softdhn.learning.counts.baseline import best_strength, doubt
+from softdhn.learning.counts.baseline import best_strength, strength_penalty
 
-PENALTIES = (3000.0, 300.0, 30.0, 3.0)
+PENALTIES = (3000.0, 300.0, 30.0, 3.0)  # ridge weights, tried in turn
 MARGIN = 3  # of log-likelihood, by which a lighter penalty must win, as it may by chance
-STEPS = 25
+STEPS = 25  # of L-BFGS
+SHIFT_VARIANCE = 10  # tuned: of the weights that shift the whole scale, against one bin's
+# Preconditioning, which changes how fast L-BFGS converges and not where to.
+STRENGTH_STEP, LEAST_VARIANCE, PSEUDO_CASES = 10, 0.02, 30
 
 
 class Cases(NamedTuple):
@@ -72,13 +75,13 @@ class _Fitter:
         self._prior, self._count = prior, len(inputs)
         standard = self._standard(cases.inputs)
         values, vectors = np.linalg.eigh(standard.T @ standard / len(standard))
-        self._whitening = vectors / np.sqrt(values + 0.02 + 30 / len(standard))
+        self._whitening = vectors / np.sqrt(values + LEAST_VARIANCE + PSEUDO_CASES / len(standard))
         # Shifting or widening the whole scale is penalised less than moving a single bin.
-        kernel = np.eye(len(prior)) + 10 * np.outer(scores, scores) + np.outer(scores**2, scores**2)
-        self._precision = np.linalg.inv(kernel)
-        self._per_bin = (prior + 30 / len(standard)) ** -0.5
+        shift, width = np.outer(scores, scores), np.outer(scores**2, scores**2)
+        self._precision = np.linalg.inv(np.eye(len(prior)) + SHIFT_VARIANCE * shift + width)
+        self._per_bin = (prior + PSEUDO_CASES / len(standard)) ** -0.5
         strength = best_strength(prior[cases.bins], cases.alike, cases.others, np.ones(len(inputs)))
-        self.start = np.append(np.zeros(len(values) * len(prior)), np.log(strength) / 10)
+        self.start = np.append(np.zeros(len(values) * len(prior)), np.log(strength) / STRENGTH_STEP)
 
     def prepared(self, cases: Cases) -> Cases:
         whitened = self._standard(cases.inputs) @ self._whitening
@@ -105,9 +108,10 @@ class _Fitter:
         weights = self._whitening @ whitened
         pull = penalty * weights @ self._precision
         slopes = (cases.inputs @ shares.T + self._whitening.T @ pull) * self._per_bin
-        slope = np.sum(strength / (cases.others + strength) - part) + (log_strength - 2) / 4
-        loss += np.sum(pull * weights) / 2 + doubt(log_strength)
-        return loss / len(part), np.append(slopes, 10 * slope) / len(part)
+        prior_loss, slope = strength_penalty(log_strength)
+        slope += np.sum(strength / (cases.others + strength) - part)
+        loss += np.sum(pull * weights) / 2 + prior_loss
+        return loss / len(part), np.append(slopes, STRENGTH_STEP * slope) / len(part)
 
     def regression(self, point: np.ndarray) -> Regression:
         whitened, log_strength = self._unpacked(point)
@@ -118,7 +122,7 @@ class _Fitter:
         return Regression(prior, slopes, bias, bounds, float(np.exp(log_strength)))
 
     def _unpacked(self, point: np.ndarray) -> tuple[np.ndarray, float]:
-        log_strength = float(np.clip(10 * point[-1], -30, 30))
+        log_strength = float(np.clip(STRENGTH_STEP * point[-1], -30, 30))
         return point[:-1].reshape(-1, len(self._prior)) * self._per_bin, log_strength
 
     def _standard(self, inputs: np.ndarray) -> np.ndarray:

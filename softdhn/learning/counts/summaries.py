@@ -15,7 +15,7 @@ from softdhn.learning.counts.raters import RaterModel, Raters
 WIDEST = 12  # only so many of the commonest bins have columns of their own
 CELLS_AT_ONCE = 2**20
 PER_VERTEX = 100  # observations in a sample
-# How many observations it takes for each mean to move halfway from the average.
+# Tuned pseudo-counts: so many observations move each mean halfway from the average.
 SCORE, SPREAD, SHARES, TRAITS, HABITS = 4, 20, 40, 2, 5
 
 
@@ -55,7 +55,7 @@ class Summaries:
         if self._raters is None:
             own, unknown = [ones, ones, scores, scores, scores**2 - 1], np.zeros((len(rows), 3))
             return np.column_stack([*own, unknown, 0 * self._surplus[bins], self._surplus[bins]])
-        leniency, slope, noise, taste = (each[rows] for each in self._reading)
+        leniency, slope, noise, taste = (each[rows] for each in self._rater_model)
         fair = scores - leniency
         own = [ones, slope**2 / noise, fair * slope / noise, scores, fair**2 / noise - self._spread]
         traits = taste, self._raters.popularity[rows], self._raters.activity[rows]
@@ -64,17 +64,17 @@ class Summaries:
     def of(self, sums: np.ndarray, vertices: np.ndarray) -> np.ndarray:
         """The summary of each row of `sums`, which belongs to that vertex."""
         edges = [1, 2, 3, 4, 5, 8, 8 + self._surplus.shape[1]]
-        count, trust, fair, plain, spread, traits, habits, shares = np.split(sums, edges, axis=1)
-        level = fair / (trust + SCORE)
+        count, weight, fair, plain, spread, traits, habits, shares = np.split(sums, edges, axis=1)
+        level = fair / (weight + SCORE)
         own = [level, level**2, level**3, plain / (count + SCORE), spread / (count + SPREAD)]
         raters = traits / (count + TRAITS), habits / (count + HABITS)
-        features = self._features[vertices] * np.sqrt(openness(count))
+        features = self._features[vertices] * np.sqrt(shrinkage(count))
         return np.hstack([*own, shares / (count + SHARES), *raters, features], dtype=np.float32)
 
     def rater_of(self, rows: np.ndarray) -> np.ndarray:
         """What is known of who gave each observation."""
         assert self._raters is not None
-        return np.column_stack([self._reading.leniency[rows], self._raters.habits(rows)])
+        return np.column_stack([self._rater_model.leniency[rows], self._raters.habits(rows)])
 
     def sample(
         self, size: int, random: np.random.RandomState, among: np.ndarray | bool = True
@@ -101,18 +101,18 @@ class Summaries:
         return Raters(observed.vertices, observed.raters, observed.bins, self._surplus)
 
     @cached_property
-    def _reading(self) -> RaterModel:
+    def _rater_model(self) -> RaterModel:
         assert self._raters is not None
-        return self._raters.reading(self.scores.astype(np.float32)[self.observed.bins])
+        return self._raters.model(self.scores.astype(np.float32)[self.observed.bins])
 
     @cached_property
     def _spread(self) -> float:
-        fair = self.scores[self.observed.bins] - self._reading.leniency
-        return float(np.mean(fair**2 / self._reading.noise))
+        fair = self.scores[self.observed.bins] - self._rater_model.leniency
+        return float(np.mean(fair**2 / self._rater_model.noise))
 
 
-def openness(counts: np.ndarray) -> np.ndarray:
-    """How much room so many observations leave for other evidence, from 1 down to 0."""
+def shrinkage(counts: np.ndarray) -> np.ndarray:
+    """The weight that so many observations leave to other evidence, from 1 down to 0."""
     return SCORE / (counts + SCORE)
 
 

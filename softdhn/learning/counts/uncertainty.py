@@ -7,20 +7,20 @@ import numpy as np
 import torch
 
 from softdhn.conformal import Radii
-from softdhn.learning.counts.baseline import smoothed
+from softdhn.learning.counts.baseline import smoothed, strength_penalty
 from softdhn.learning.counts.predictor import CountPredictor
 from softdhn.learning.counts.summaries import add_by
 from softdhn.metrics import Measure
 
 FEWEST = 30  # vertices with two or more training observations
-ENOUGH_JUDGES = 300
+ENOUGH_HELD_OUT = 300  # vertices; with fewer, all are used and the network is left out
 MOST_CELLS = 200_000
 MOST_SHOWN, MOST_HIDDEN = 30, 20  # observations of one vertex
 DRAWS = 20_000
 EXPECTED = ("mse_x100", "w1")
 
 
-class Scatter(NamedTuple):
+class Dispersion(NamedTuple):
     """Given n observations, the truth is Dirichlet((n + shape) × z tilted along the scale).
 
     The tilt is normal, with variance 1 / (n + level) − 1 / (n + shape). So a prediction knows the
@@ -49,13 +49,13 @@ class Scatter(NamedTuple):
         return (counts + self.shape) * tilted / tilted.sum(-1, keepdims=True) + 1e-12
 
 
-def measure_scatter(predictor: CountPredictor) -> Scatter | None:
+def measure_dispersion(predictor: CountPredictor) -> Dispersion | None:
     """Predicts some of each vertex's training observations from a few of the others."""
-    summaries, observed = predictor.estimate.summaries, predictor.observed
+    summaries, observed = predictor.fitted.summaries, predictor.observed
     random, among = np.random.RandomState(2), observed.per_vertex >= 2
     # The network can count only where it has not seen the observations.
-    if judged := (among & predictor.judges).sum() >= ENOUGH_JUDGES:
-        among &= predictor.judges
+    if uses_network := (among & predictor.held_out).sum() >= ENOUGH_HELD_OUT:
+        among &= predictor.held_out
     sample = summaries.sample(MOST_CELLS // observed.shape[1] * 2 + 3000, random, among)
     vertices, starts, places, sizes = np.unique(observed.vertices[sample], True, True, True)
     if len(vertices) < FEWEST:
@@ -68,23 +68,23 @@ def measure_scatter(predictor: CountPredictor) -> Scatter | None:
 
     sums = np.zeros((len(vertices), summaries.totals.shape[1]))
     add_by(sums, places, summaries.terms(sample) * (ranks < 0)[:, None])
-    logits = predictor.estimate.regression.logits(summaries.of(sums, vertices))
-    if judged:
-        own = predictor.lift(predictor.answers(vertices, lambda logits, _: logits), counts)
-        logits = logits + predictor.trust.item() * own
+    logits = predictor.fitted.regression.logits(summaries.of(sums, vertices))
+    if uses_network:
+        own = predictor.correction(predictor.answers(vertices, lambda logits, _: logits), counts)
+        logits = logits + predictor.gate.item() * own
     predicted = smoothed(shown, logits.softmax(1).numpy(), predictor.strength)
     return _likeliest(predicted, counts, hidden, summaries.scores)
 
 
 def expected_errors(
-    scatter: Scatter, predictor: CountPredictor, measures: Mapping[str, Measure]
+    dispersion: Dispersion, predictor: CountPredictor, measures: Mapping[str, Measure]
 ) -> tuple[dict[str, float], np.ndarray]:
     """The mean errors over all vertices, and each one's radius, from truths drawn for them."""
     counts, random = predictor.observed.per_vertex, np.random.RandomState(3)
     draws = max(2000, min(DRAWS, 5 * MOST_CELLS // predictor.observed.shape[1]))
     vertices, places = np.unique(np.resize(random.permutation(len(counts)), draws), False, True)
     predicted, drawn = predictor.shares(vertices)[places], counts[vertices][places]
-    truths = scatter.truths(predicted.numpy(), drawn, predictor.estimate.summaries.scores)
+    truths = dispersion.truths(predicted.numpy(), drawn, predictor.fitted.summaries.scores)
     errors = {name: measures[name](predicted, torch.from_numpy(truths)) for name in EXPECTED}
     means = {f"expected/{name}": float(each.mean()) for name, each in errors.items()}
     return means, Radii.calibrated(errors["w1"].numpy(), drawn).of(counts)
@@ -92,7 +92,7 @@ def expected_errors(
 
 def _likeliest(
     predicted: np.ndarray, counts: np.ndarray, hidden: np.ndarray, scores: np.ndarray
-) -> Scatter:
+) -> Dispersion:
     from scipy.optimize import minimize  # slow to import
     from scipy.special import gammaln, logsumexp
 
@@ -100,17 +100,16 @@ def _likeliest(
     rows, bins = hidden.nonzero()
     starts, totals = np.flatnonzero(np.diff(rows, prepend=-1)), hidden.sum(1)
 
-    def scatter(point: np.ndarray) -> Scatter:
+    def dispersion(point: np.ndarray) -> Dispersion:
         shape = float(np.exp(point[0]))
-        return Scatter(shape, shape * float(np.exp(-point[1])) if scores.any() else shape)
+        return Dispersion(shape, shape * float(np.exp(-point[1])) if scores.any() else shape)
 
     def loss(point: np.ndarray) -> float:
-        tried = scatter(point)
+        tried = dispersion(point)
         pull = tried.concentrations(predicted, counts, scores, tilts[:, None, None])[:, rows, bins]
         fits = np.add.reduceat(gammaln(pull + hidden[rows, bins]) - gammaln(pull), starts, axis=1)
         whole = gammaln(counts + tried.shape) - gammaln(counts + tried.shape + totals)
-        doubt = (point[0] - 2) ** 2 / 8  # so that few observations never claim great precision
-        return doubt - (logsumexp(fits, 0, weights[:, None]) + whole).sum()
+        return strength_penalty(point[0])[0] - (logsumexp(fits, 0, weights[:, None]) + whole).sum()
 
     bounds = [(-4, 10), (0.01, 8)]
-    return scatter(minimize(loss, np.array([3.0, 1.0]), bounds=bounds, tol=1e-6).x)
+    return dispersion(minimize(loss, np.array([3.0, 1.0]), bounds=bounds, tol=1e-6).x)

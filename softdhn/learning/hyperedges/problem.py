@@ -56,9 +56,7 @@ class HyperedgeProblem(HistogramProblem):
         kind = None if name == AN_OBJECT else network_for(name, "hyperedges")
         self.is_cross_validated = bool(kind and kind.cross_validates)
         self._reads_labels = bool(kind and kind.reads_labels)
-        self._fingerprint = self.dataset.fingerprint_for("hyperedges")
-        self._is_new_data = bool(record and record.fingerprint != self._fingerprint)
-        if record and self._is_new_data:
+        if record and self.is_new_data:
             may_copy = (kind is None or kind.reads_labels) and not self.is_cross_validated
             self.roles = Roles.on_new_data(self.dataset, record, self.is_cross_validated, may_copy)
         else:
@@ -88,7 +86,7 @@ class HyperedgeProblem(HistogramProblem):
     def new_record(self, network: Network) -> TrainingRecord:
         ids, priors = self.dataset.hyperedges, {"mean": self._prior.tolist()}
         seen = {part: ids[getattr(self.split, part)].tolist() for part in SEEN_PARTS}
-        return TrainingRecord("the model", self._fingerprint, seen, self.bins, priors=priors)
+        return TrainingRecord("the model", self.fingerprint, seen, self.bins, priors=priors)
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
         """They replace the network's own, as its shares are calibrated before they are used."""
@@ -182,7 +180,7 @@ class HyperedgeProblem(HistogramProblem):
 
     def _calibration(self, predictor: Predictor) -> Calibration:
         """On new data, the model's own stays unless there is more to go by."""
-        saved = self.record.calibration if self.record and self._is_new_data else {}
+        saved = self.record.calibration if self.record and self.is_new_data else {}
         found = Calibration.from_state(saved)
         if len(self._checking) < max(FEWEST_TOPICS, found.count):
             return found

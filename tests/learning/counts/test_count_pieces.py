@@ -4,7 +4,7 @@ from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_hypergeom
 
 from softdhn.learning.counts.baseline import Baseline
-from softdhn.learning.counts.cases import left_out, thinned
+from softdhn.learning.counts.cases import left_out, subsampled
 from softdhn.learning.counts.observations import Observations
 from softdhn.learning.counts.regression import _Fitter
 from softdhn.learning.counts.splits import sampled
@@ -39,10 +39,10 @@ def test_a_rating_does_not_help_to_predict_itself():
     assert moved[row] < 0.02 * moved[fellows].min()
 
 
-def test_thinned_cases_see_the_observations_just_before_them():
+def test_subsampled_cases_see_the_observations_just_before_them():
     summaries = summaries_of(generated_ratings(most=50)[0])
     sample = summaries.sample(10_000, random := np.random.RandomState(0))
-    cases, vertices = thinned(summaries, sample, random), summaries.observed.vertices[sample]
+    cases, vertices = subsampled(summaries, sample, random), summaries.observed.vertices[sample]
     assert 0.1 < np.mean(cases.others < summaries.observed.per_vertex[vertices] - 1) < 0.7
     for place in range(0, len(sample), 7):
         own = np.flatnonzero(vertices == vertices[place])

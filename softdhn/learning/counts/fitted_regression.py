@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from softdhn.learning.counts.cases import in_hindsight, thinned
+from softdhn.learning.counts.cases import subsampled, with_rater
 from softdhn.learning.counts.regression import Cases, Regression
 from softdhn.learning.counts.summaries import Summaries, add_by
 from softdhn.networks.base import Constants
@@ -33,7 +33,7 @@ class FittedRegression:
     def __init__(self, summaries: Summaries, constants: Constants) -> None:
         self.summaries = summaries
         if f"{PREFIX}weights" not in constants:
-            fitted = vars(self._fitted(partial(thinned, summaries)))
+            fitted = vars(self._fit(partial(subsampled, summaries)))
             constants.update({PREFIX + name: torch.as_tensor(y) for name, y in fitted.items()})
         prior, weights, bias, bounds, strength = (
             constants[PREFIX + name].cpu() for name in Regression.__dataclass_fields__
@@ -52,10 +52,10 @@ class FittedRegression:
         raters so far, and to take few ratings for a bad sign. Neither holds of ratings to come.
         """
         summaries, observed = self.summaries, self.summaries.observed
-        informed = self._fitted(lambda sample, _: in_hindsight(summaries, sample))
+        informed = self._fit(lambda sample, _: with_rater(summaries, sample))
         expected, seen = np.zeros((2, *observed.shape), np.float32)
         for rows in summaries.pieces(len(observed.counts)):
-            cases, vertices = in_hindsight(summaries, rows), observed.vertices[rows]
+            cases, vertices = with_rater(summaries, rows), observed.vertices[rows]
             shares = informed.logits(cases.inputs).exp().numpy()
             borrowed = informed.strength * shares[np.arange(len(rows)), cases.bins] + 1e-12
             parts = observed.counts[rows] * borrowed / (cases.alike + borrowed)
@@ -63,13 +63,13 @@ class FittedRegression:
             np.add.at(seen, (vertices, cases.bins), parts)
         return Residuals(np.log(expected + 1e-20), seen)
 
-    def _fitted(self, make: Callable[[np.ndarray, np.random.RandomState], Cases]) -> Regression:
+    def _fit(self, make: Callable[[np.ndarray, np.random.RandomState], Cases]) -> Regression:
         summaries, random = self.summaries, np.random.RandomState(0)
         sample = summaries.sample(min(MOST_CASES, MOST_CELLS // len(summaries.prior)), random)
-        held = set_aside(summaries.observed.shape[0])[summaries.observed.vertices[sample]]
+        held = held_out_vertices(summaries.observed.shape[0])[summaries.observed.vertices[sample]]
         return Regression.fit(make(sample, random), held, summaries.prior, summaries.scores)
 
 
-def set_aside(vertex_count: int) -> np.ndarray:
+def held_out_vertices(vertex_count: int) -> np.ndarray:
     """A quarter of the vertices, whose observations judge what is learned from the others'."""
     return np.random.RandomState(0).permutation(vertex_count) % 4 == 0
