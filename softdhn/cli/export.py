@@ -3,10 +3,14 @@
 import argparse
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from softdhn.cli import command_parser, importing, say
 from softdhn.cli.printing import print_line
 from softdhn.errors import InputError
+
+if TYPE_CHECKING:
+    from softdhn.data.dataset import Dataset
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -25,7 +29,8 @@ def main(command: str, arguments: list[str]) -> None:
     if given.register is not None:
         require_registry(given.register)
     checkpoint, carried = downloaded(given.ckpt_path)
-    model = open_model(checkpoint, {"model.network": given.network} if given.network else {})
+    options = {"model.network": given.network} if given.network else {}
+    model = open_model(checkpoint, options)
     if predicts_links(model.settings):
         raise InputError(f"{model.settings.method} predicts links; only histograms can be served")
     source = given.dataset or (carried and str(carried))
@@ -41,10 +46,24 @@ def main(command: str, arguments: list[str]) -> None:
         f"({len(dataset.vertices):,} vertices) that includes any text and labels"
     )
     if given.register is not None:
-        uri = register(given.register, [out / name for name in FILES], model.settings, dataset)
+        scores = _scores(checkpoint, options, dataset)
+        uri = register(given.register, [out / name for name in FILES], model, dataset, scores)
         print_line(f"Registered it as {uri}")
     serve = ["mlflow", "models", "serve", "-m", str(out), "--env-manager", "local"]
     print_line(f"Serve it with: {shlex.join(serve)}")
+
+
+def _scores(checkpoint: Path, options: dict[str, str], dataset: "Dataset") -> dict[str, float]:
+    """Measured anew, since a user's own Trainer may never have tested these weights."""
+    from softdhn.training.fit import Fit
+
+    here = {"trainer": {"accelerator": "cpu", "devices": 1, "num_nodes": 1, "strategy": "auto"}}
+    try:
+        scores, _ = Fit(options | here, dataset, checkpoint).results()
+    except InputError as error:
+        say(f"note: it is registered with no scores: {error}")
+        return {}
+    return {name: score for name, score in scores.items() if name != "best_epoch"}
 
 
 def _parser(command: str) -> argparse.ArgumentParser:

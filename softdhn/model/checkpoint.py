@@ -28,6 +28,7 @@ class Description:
     Attributes:
         id: Tells one training from another. Formats 1 and 2 have none, and no `sizes`.
         constants: What the network's `precompute` learned.
+        run_id: The MLflow run that trained it, if one did.
     """
 
     id: str | None
@@ -36,12 +37,14 @@ class Description:
     encoders: Encoders
     constants: dict[str, Tensor]
     record: TrainingRecord
+    run_id: str | None = None
 
     def state(self) -> dict[str, Any]:
         record = self.record
         return {
             "format": FORMAT,
             "id": self.id,
+            "run_id": self.run_id,
             "config": self.config,
             "sizes": self.sizes and self.sizes._asdict(),
             "encoders": self.encoders.state(),
@@ -76,6 +79,7 @@ class Description:
             Encoders.from_state(state["encoders"] if "encoders" in state else state["recipe"]),
             state.get("constants", {}),
             record,
+            state.get("run_id"),
         )
 
 

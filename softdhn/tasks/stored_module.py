@@ -27,6 +27,7 @@ class StoredModule(LightningModule):
 
     network: Network
     problem: Problem
+    run_id: str | None = None  # MLflow's, where the run is not among the Trainer's loggers
 
     def __init__(self, method: str | None = None, *, seed: int | None = None, **model: Any) -> None:
         super().__init__()
@@ -87,7 +88,11 @@ class StoredModule(LightningModule):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         assert self.model is not None
         config = self.problem.settings.as_config()
-        checkpoint[KEY] = replace(self.model.description, config=config).state()
+        if (self.trainer.max_epochs or 0) > 0:  # the Trainer may be the user's own
+            config["trainer"]["max_epochs"] = self.trainer.max_epochs
+        runs = [self.run_id, *(getattr(logger, "run_id", None) for logger in self.loggers)]
+        run_id = next(filter(None, runs), None)
+        checkpoint[KEY] = replace(self.model.description, config=config, run_id=run_id).state()
 
     def state_dict(self, *arguments: Any, **keywords: Any) -> Any:
         """It is all that a spawned process hands back, so there it takes the whole model along."""

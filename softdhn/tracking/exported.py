@@ -40,7 +40,7 @@ def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Pat
                 str(folder),
                 python_model=shutil.copy(SCRIPT, scratch),  # MLflow would record our own path
                 artifacts={path.name: path.as_uri() for path in carried.iterdir()},
-                signature=signature(dataset, first_rows),
+                signature=signature(first_rows),
                 pip_requirements=_requirements(),
                 metadata={"softdhn_format": FORMAT},
                 model_config={"format": FORMAT, **own_network},

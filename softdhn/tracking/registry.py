@@ -3,20 +3,17 @@
 import atexit
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import mlflow.artifacts
 from mlflow.exceptions import MlflowException
 
-from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
-from softdhn.tracking.connection import (
-    environment_defaults,
-    sqlite_file,
-    without_password,
-)
+from softdhn.model.model import Model
+from softdhn.tracking.connection import environment_defaults, sqlite_file, without_password
 from softdhn.tracking.exported import checkpoint_and_dataset
 from softdhn.tracking.store import asking_store, open_store, tracking_uri
 
@@ -31,13 +28,24 @@ def require_registry(name: str) -> None:
         open_store().search_registered_models(max_results=1)
 
 
-def register(name: str, files: Iterable[Path], settings: Settings, dataset: Dataset) -> str:
-    """Copies an exported model into a new run, and returns the URI of the name's new version."""
+def register(
+    name: str, files: Iterable[Path], model: Model, dataset: Dataset, scores: Mapping[str, float]
+) -> str:
+    """Copies an exported model into a new run, and returns the URI of the name's new version.
+
+    The fit's own run could not hold two exports, so the new one goes under it.
+    """
     from softdhn.tracking.runs import start_run  # fetching a model needs no Lightning
 
-    failure = f"cannot register {name} in the MLflow store"
+    failure, fit_run = f"cannot register {name} in the MLflow store", model.description.run_id
+    tags = {key: f"{y:.4g}" for key, y in scores.items() if key.startswith(("test/", "expected/"))}
+    tags |= {"softdhn.fit_run": fit_run} if fit_run else {}
     with start_run(f"export {name}", {}) as tracked, asking_store(failure, timeout=None):
-        tracked.log_setup(settings, dataset)
+        tracked.log_setup(model.settings, dataset)
+        tracked.log_results(scores)
+        if fit_run:
+            with suppress(MlflowException):  # it is in another store
+                tracked.set_tag("mlflow.parentRunId", tracked.client.get_run(fit_run).info.run_id)
         client = tracked.client
         for path in files:
             client.log_artifact(tracked.id, str(path), IN_THE_RUN)
@@ -47,7 +55,8 @@ def register(name: str, files: Iterable[Path], settings: Settings, dataset: Data
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
         source = f"{client.get_run(tracked.id).info.artifact_uri}/{IN_THE_RUN}"
-        return f"models:/{name}/{client.create_model_version(name, source, tracked.id).version}"
+        version = client.create_model_version(name, source, tracked.id, tags).version
+        return f"models:/{name}/{version}"
 
 
 def downloaded(uri: str) -> tuple[Path, Path | None]:

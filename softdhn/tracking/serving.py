@@ -7,15 +7,14 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
-from mlflow.types.schema import Array, ColSpec, DataType, Schema
+from mlflow.types.schema import ColSpec, Schema
 
-from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
 from softdhn.datasets.catalogue import load_dataset
 from softdhn.documents import require_format
 from softdhn.errors import InputError
 from softdhn.model.loading import load_model
-from softdhn.tracking.request import with_request
+from softdhn.tracking.request import as_frame, with_request
 
 FORMAT = 1
 CHECKPOINT, DATASET = "model.ckpt", "dataset"  # in artifacts/
@@ -36,7 +35,7 @@ class ServedModel(PythonModel):
         self, context: PythonModelContext, model_input: pd.DataFrame, params: Any = None
     ) -> pd.DataFrame:
         try:
-            return self._answer(model_input)
+            return self._answer(as_frame(model_input))
         except InputError as error:  # a server shows only its own kind of error without a trace
             raise MlflowException.invalid_parameter_value(str(error)) from None
 
@@ -54,15 +53,9 @@ class ServedModel(PythonModel):
         return predictions.iloc[dataset.vertices.get_indexer(vertices)].set_axis(request.index)
 
 
-def signature(dataset: Dataset, predictions: pd.DataFrame) -> ModelSignature:
-    """MLflow drops the columns that this does not name. Its strings let lists through as well."""
-    own = dataset.hyperedge_attributes
-    kinds: dict[str, Any] = dict.fromkeys(own.numbers, "double")
-    kinds |= dict.fromkeys(own.vectors, Array(DataType.double))
-    kinds |= dict.fromkeys(("hyperedge", "text", "links"), "string")
-    inputs: list[Any] = [ColSpec("string", "vertex")]
-    inputs += [ColSpec(kind, name, required=False) for name, kind in kinds.items()]
+def signature(predictions: pd.DataFrame) -> ModelSignature:
+    """It names no inputs: MLflow would refuse integer ids and blank columns, and drop `Year`."""
     shares = "float" if predictions.dtypes.iloc[-1] == "float32" else "double"
     outputs: list[Any] = [ColSpec("string", name) for name in predictions.columns[:2]]
     outputs += [ColSpec(shares, name) for name in predictions.columns[2:]]
-    return ModelSignature(Schema(inputs), Schema(outputs))
+    return ModelSignature(outputs=Schema(outputs))

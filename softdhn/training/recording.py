@@ -98,6 +98,7 @@ def _logging_to(tracked: TrackedRun | None, fit: Fit, folder: Path) -> Iterator[
             if isinstance(keeper, ModelCheckpoint) and keeper.dirpath is None:
                 keeper.dirpath = str(folder / "checkpoints")
     if tracked:
+        fit.module.run_id = tracked.id
         tracked.log_setup(fit.problem.settings, fit.problem.dataset)
         trainer.loggers = [*theirs, tracked]
         trainer.enable_autolog_hparams &= bool(theirs)  # ours has them all already

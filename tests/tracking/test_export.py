@@ -1,4 +1,5 @@
 import importlib
+import io
 import json
 import re
 import shutil
@@ -9,6 +10,8 @@ import mlflow.pyfunc
 import numpy as np
 import pandas as pd
 import pytest
+from lightning import Trainer
+from lightning.pytorch.loggers import MLFlowLogger
 from mlflow.exceptions import MlflowException
 from mlflow.pyfunc.scoring_server import invocations
 
@@ -89,6 +92,46 @@ def test_json_and_csv_requests_agree(served):
     assert [row["vertex"] for row in as_json] == ["007", "a1"]
 
 
+def test_a_request_may_be_one_row_or_columns(served):
+    row = {"vertex": "newcomer", **PAPER}
+    expected = served.predict(pd.DataFrame([row]))
+    for request in (row, [row], {name: [cell] for name, cell in row.items()}):
+        pd.testing.assert_frame_equal(served.predict(request), expected)
+        answer = invocations(json.dumps({"inputs": request}), "application/json", served, None)
+        assert json.loads(answer.response)["predictions"][0]["x"] == expected["x"][0]
+
+
+def test_columns_may_have_the_types_and_spellings_of_the_users_table():
+    frames = small_frames()
+    frames["members"]["vertex"] = frames["members"]["vertex"].str[1:].replace({"1": "001"})
+    frames["members"].loc[0, "vertex"] = "002"
+    frames["hyperedges"]["Year"] = 2000 + np.arange(150) % 20
+    expected, served = exported_and_loaded(write_folder(Path("small"), frames), "kl-dhn")
+    expected = expected.set_index("vertex").loc[["3", "001"]].reset_index()
+    blanks = pd.read_csv(io.StringIO("vertex,hyperedge,text,links,year\n3,,,,\n001,,,,\n"))
+    for request in (blanks, blanks[["vertex"]], expected[["vertex"]].astype("category")):
+        pd.testing.assert_frame_equal(served.predict(request), expected)
+    with pytest.raises(MlflowException, match="as numbers, the ids 002, 2 are alike"):
+        served.predict(pd.DataFrame({"vertex": [2]}))
+
+    plain = pd.DataFrame([{"vertex": "900", "hyperedge": "5", "text": "w8 w9", "year": 2019.0}])
+    own = plain.astype({"vertex": int, "hyperedge": int, "text": "category", "year": int})
+    answer = served.predict(plain)
+    pd.testing.assert_frame_equal(served.predict(own.rename(columns=str.title)), answer)
+    assert not served.predict(plain.drop(columns="year")).equals(answer)
+    with pytest.warns(UserWarning, match="ignored: topic"):
+        pd.testing.assert_frame_equal(served.predict(plain.assign(topic="x")), answer)
+
+
+def test_an_embedding_of_the_links_refuses_a_new_hyperedge_as_the_docs_say(folder):
+    expected, served = exported_and_loaded(folder, "laplacian")
+    pd.testing.assert_frame_equal(served.predict(expected[["vertex"]]), expected)
+    assert len(served.predict(pd.DataFrame([{"vertex": "newcomer", "hyperedge": "p2"}]))) == 1
+    with pytest.raises(MlflowException, match="embeds only the hyperedges"):
+        served.predict(pd.DataFrame([{"vertex": "newcomer", **PAPER}]))
+    assert "`laplacian`" in (Path(__file__).parents[2] / "docs/serving.md").read_text()
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
@@ -159,6 +202,30 @@ def test_versions_are_registered_and_load_by_uri(exported, store, softdhn_cli, r
     assert not Path("mlflow.db").exists()  # MLflow's own default store
     with pytest.raises(softdhn.InputError, match=r"cannot fetch models:/authors/3.*not found"):
         softdhn.load_model("models:/authors/3")
+
+
+@pytest.mark.parametrize("own_trainer", [False, True])
+def test_a_version_shows_its_scores_and_links_to_its_fit(
+    own_trainer, folder, store, softdhn_cli, monkeypatch
+):
+    if own_trainer:
+        monkeypatch.setattr(mlflow, "set_tracking_uri", lambda _: None)  # it would outlast the test
+        logger = MLFlowLogger(tracking_uri=store.tracking_uri)
+        trainer = Trainer(max_epochs=3, logger=logger, enable_checkpointing=False)
+        module, data = softdhn.HistogramModule("kl-dhn"), softdhn.HypergraphDataModule(folder)
+        trainer.fit(module, data)
+        trainer.save_checkpoint(checkpoint := "own.ckpt")
+        (scores,), fit_run = trainer.test(module, data), logger.run_id
+    else:
+        fitted = softdhn.fit(folder, "kl-dhn", trainer={"max_epochs": 3})
+        checkpoint, scores, fit_run = fitted.checkpoint, fitted.metrics, fitted.run_id
+    softdhn_cli("export", "--ckpt_path", checkpoint, "--out", "out", "--register", "authors")
+    version = store.get_model_version("authors", "1")
+    run, error = store.get_run(version.run_id).data, scores["test/mse_x100"]
+    assert run.metrics["test/mse_x100"] == pytest.approx(error)
+    assert float(version.tags["test/mse_x100"]) == pytest.approx(error, rel=1e-3)
+    assert version.tags["softdhn.fit_run"] == run.tags["mlflow.parentRunId"] == fit_run
+    assert run.params["trainer.max_epochs"] == "3"
 
 
 def test_a_fits_checkpoint_loads_by_its_run(folder, store):

@@ -58,7 +58,9 @@ class NodeEmbedding(Network):
         pattern = np.concatenate([links.indptr, links.indices]).astype("<i8")
         checksum = torch.tensor(zlib.crc32(pattern.data))
         if constants.once("links", lambda: checksum) != checksum:
-            raise InputError("this checkpoint embeds the links that it was trained on; fit again")
+            raise InputError(
+                "this model embeds only the hyperedges and links that it was trained on; fit again"
+            )
         rows = constants.once("embedding", lambda: self.embed(whole.hypergraph, *self.recipe))
         means = whole.mean_over_hyperedges(normalize(rows))
         return replace(whole, vertex_features=Matrix(means.numpy()))
