@@ -135,7 +135,10 @@ class Benchmark:
             problem = build_problem(settings, self.datasets[cell.dataset])
             if not problem.sizes["test"]:
                 raise InputError(f"these sizes leave {cell.dataset} no test {problem.unit}")
-            main_metrics[cell.dataset, settings.data.learn_from] = problem.monitor
+            # Cross-validated classifiers are ranked by accuracy, whatever picks their epoch.
+            is_classified = problem.dataset.card.folds and (problem.dataset.labels % 1 == 0).all()
+            metric = "accuracy" if is_classified and problem.bins else problem.monitor
+            main_metrics[cell.dataset, settings.data.learn_from] = metric
         return main_metrics
 
     def _row(self, job: Job) -> dict[str, Any]:

@@ -166,12 +166,10 @@ def _tested(own: pd.Series, best: pd.Series) -> tuple[float, Verdict]:
     if shared.sum() < 2:
         return math.nan, "undecided"
     own, best = own[shared], best[shared]
-    if own.equals(best):
-        return 1.0, "tied" if len(own) >= FEWEST_SPLITS_FOR_A_TIE else "undecided"
     from scipy.stats import ttest_rel  # slow to import
 
     with warnings.catch_warnings(action="ignore"):  # a constant difference divides by zero
-        p_value = float(ttest_rel(own, best).pvalue)
+        p_value = 1.0 if own.equals(best) else float(ttest_rel(own, best).pvalue)
     if p_value < SIGNIFICANCE:
         return p_value, "worse"
     return p_value, "tied" if len(own) >= FEWEST_SPLITS_FOR_A_TIE else "undecided"

@@ -85,9 +85,7 @@ def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[
     """A file's plan with `fields` in place of its own. An option with several values is an axis."""
     path = own_or_shipped(name, "configs/benchmarks") if name else None
     origin, content = str(path or "benchmark"), read_yaml(path) if path else {}
-    content |= {
-        key: {} for key in ("options", "axes") if content.get(key, {}) is None
-    }  # left blank
+    content |= {key: {} for key in ("options", "axes") if content.get(key) is None}  # left blank
     own = validated(Plan, origin, content, FORMAT)
     if isinstance(own.methods, dict):  # the file's options for them stay, unless they are given now
         kept = {

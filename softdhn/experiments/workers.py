@@ -20,7 +20,7 @@ from lightning import Trainer
 from softdhn.config.settings import TRAINER_DEFAULTS, Settings
 from softdhn.data.dataset import Dataset
 from softdhn.datasets.catalogue import load_dataset
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import InputError, SoftdhnWarning, warn
 from softdhn.experiments.launching import ignoring_interrupts, take_environment, worker_context
 from softdhn.memory import require_memory
 from softdhn.tracking.connection import without_password
@@ -127,7 +127,7 @@ def _received(pipe: Connection, processes: dict[Connection, Any]) -> Any:
         processes.pop(pipe).join()
         return Failure("its worker process died, perhaps for lack of memory")
     for message in caught:
-        warnings.warn(message, SoftdhnWarning, stacklevel=2)
+        warn(message)
     return result
 
 

@@ -1,14 +1,13 @@
 """The entropic transport loss that every soft method shares."""
 
 import math
-import warnings
 from collections.abc import Callable
 from functools import partial
 
 import torch
 from torch import Tensor
 
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import InputError, warn
 from softdhn.losses.base import HistogramLoss, Reduction
 from softdhn.losses.costs import checked_cost, ordinal_gaps, require_resolvable, uniform_levels
 from softdhn.losses.dual import dual_objective
@@ -81,11 +80,9 @@ class SinkhornLoss(HistogramLoss):
         potentials = self._solve(*(mass.detach().clamp(min=SMALLEST_MASS) for mass in (z, y)))
         if not potentials.converged and not self._warned:
             self._warned = True
-            warnings.warn(
+            warn(
                 f"the transport solver reached its iteration limit at epsilon={self._epsilon:g}, "
-                "so some gradients are approximate; raise max_iterations or epsilon",
-                SoftdhnWarning,
-                stacklevel=2,
+                "so some gradients are approximate; raise max_iterations or epsilon"
             )
         return dual_objective(z, y, potentials) - self._epsilon
 

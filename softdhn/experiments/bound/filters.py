@@ -29,10 +29,8 @@ class Filter(NamedTuple):
     @classmethod
     def of(cls, name: FilterName, dataset: Dataset) -> "Filter":
         """For GCN, R Â, which on an ordinary graph is Â. For DHN, the appendix's I Â²."""
-        hypergraph, features = (
-            dataset.hypergraph,
-            learn_features(dataset, dataset.card.text_weighting)[1],
-        )
+        hypergraph = dataset.hypergraph
+        _, features = learn_features(dataset, dataset.card.text_weighting)
         if name == "hgnn":
             factors, x = smoothing(hypergraph), features.vertices
         elif name == "gcn":
