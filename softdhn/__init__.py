@@ -8,6 +8,8 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from softdhn.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from softdhn.api import fit as fit
     from softdhn.datasets.catalogue import dataset_from_frames as dataset_from_frames
@@ -16,12 +18,13 @@ if TYPE_CHECKING:
     from softdhn.importers.bibliography.importer import (
         import_bibliography as import_bibliography,
     )
+    from softdhn.loading import explain as explain
+    from softdhn.loading import load_model as load_model
+    from softdhn.loading import predict as predict
     from softdhn.losses.costs import ordinal_cost as ordinal_cost
     from softdhn.losses.costs import uniform_cost as uniform_cost
     from softdhn.losses.sinkhorn import SinkhornLoss as SinkhornLoss
-    from softdhn.model.loading import explain as explain
-    from softdhn.model.loading import load_model as load_model
-    from softdhn.model.loading import predict as predict
+    from softdhn.metrics import histogram_metrics as histogram_metrics
     from softdhn.networks.base import Network as Network
     from softdhn.profiles.job import profile as profile
     from softdhn.tasks.histograms.datamodule import HypergraphDataModule as HypergraphDataModule
@@ -30,9 +33,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "fit": "api",
     "profile": "profiles.job",
-    "predict": "model.loading",
-    "explain": "model.loading",
-    "load_model": "model.loading",
+    "predict": "loading",
+    "explain": "loading",
+    "load_model": "loading",
     "HistogramModule": "tasks.histograms.module",
     "HypergraphDataModule": "tasks.histograms.datamodule",
     "dataset_from_frames": "datasets.catalogue",
@@ -42,6 +45,7 @@ _HOMES = {
     "ordinal_cost": "losses.costs",
     "uniform_cost": "losses.costs",
     "SinkhornLoss": "losses.sinkhorn",
+    "histogram_metrics": "metrics",
     "Network": "networks.base",
 }
 __all__ = list(_HOMES)

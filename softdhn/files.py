@@ -115,3 +115,8 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, content: object) -> None:
     write_text(path, json.dumps(content, indent=2) + "\n")
+
+
+def is_uri(source: str | os.PathLike[str]) -> bool:
+    """As models:/authors/1 is, and neither C:/models nor a file with such a name."""
+    return ":/" in (text := os.fspath(source))[2:] and not Path(text).expanduser().exists()

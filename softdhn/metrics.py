@@ -1,120 +1,124 @@
-"""How far predicted histograms are from the true ones.
+"""The measures as torchmetrics' `Metric`s, each with its label and its better direction.
 
-Each measure is a function from two (vertices × bins) tensors to one value per vertex.
+torchmetrics' own MSE, KL, cosine and accuracy take no weight per row, which counts need, and its
+accuracy knows no ties. Links are scored by its AUROC and average precision.
 """
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
+from torchmetrics import Metric, MetricCollection
+from torchmetrics.classification import BinaryAUROC, BinaryAveragePrecision
 
-from softdhn.losses.costs import ordinal_gaps, uniform_levels
+from softdhn import measures
+from softdhn.losses.costs import checked_cost
+from softdhn.measures import Measure
 
-Measure = Callable[[Tensor, Tensor], Tensor]
-
-KL_FLOOR = 1e-12  # keeps one predicted zero from making the mean infinite
-
-
-def mse_x100(predicted: Tensor, true: Tensor) -> Tensor:
-    return 100 * (predicted - true).square().mean(1)
+_BY_NAME: dict[str, Any] = {}
 
 
-def total_variation(predicted: Tensor, true: Tensor) -> Tensor:
-    return (predicted - true).abs().sum(1) / 2
+class _Named:
+    """A metric that results know by `name`, and that people read as `label`."""
+
+    label: ClassVar[str]
+
+    def __init_subclass__(cls, name: str = "", label: str = "") -> None:
+        if name:
+            _BY_NAME[name], cls.label = cls, label
 
 
-def kl(predicted: Tensor, true: Tensor) -> Tensor:
-    return (true.xlogy(true) - true * predicted.clamp(min=KL_FLOOR).log()).sum(1)
+class HistogramMetric(_Named, Metric):
+    """The weighted mean of a measure over all rows seen, exact however processes share them."""
+
+    higher_is_better = False
+    is_differentiable = full_state_update = False
+    sums: Tensor  # of the weighted measure, and of the weights
+
+    def __init__(self, measure: Measure, **options: Any) -> None:
+        super().__init__(**options)
+        self.measure = measure
+        self.add_state("sums", torch.zeros(2, dtype=torch.float64), dist_reduce_fx="sum")
+
+    def update(self, predicted: Tensor, true: Tensor, weights: Tensor | None = None) -> None:
+        """`predicted` and `true` are rows × bins, with shares and not logits."""
+        if predicted.ndim != 2 or predicted.shape != true.shape:
+            shapes = f"{tuple(predicted.shape)} and {tuple(true.shape)}"
+            raise ValueError(f"expected two tensors of rows × bins; got {shapes}")
+        per_row = self.measure(predicted.double(), true.double())
+        weights = torch.ones_like(per_row) if weights is None else weights.double()
+        self.sums = self.sums + torch.stack([per_row @ weights, weights.sum()])
+
+    def compute(self) -> Tensor:
+        return self.sums[0] / self.sums[1]
 
 
-def log_loss(predicted: Tensor, true: Tensor) -> Tensor:
-    """The mean of −log predicted[bin] over observations whose shares are `true`."""
-    return -(true * predicted.clamp(min=KL_FLOOR).log()).sum(1)
+class MeanSquaredError(HistogramMetric, name="mse_x100", label="100 × MSE"): ...
 
 
-def rps(gaps: Tensor, predicted: Tensor, true: Tensor) -> Tensor:
-    """The mean ranked probability score of those observations, on a scale of length 1."""
-    below, truly_below = predicted.cumsum(1)[:, :-1], true.cumsum(1)[:, :-1]
-    return (below.square() - 2 * below * truly_below + truly_below) @ (gaps / gaps.sum()).to(true)
+class Wasserstein(HistogramMetric, name="w1", label="W₁"): ...
 
 
-def chebyshev(predicted: Tensor, true: Tensor) -> Tensor:
-    return (predicted - true).abs().amax(1)
+class TotalVariation(HistogramMetric, name="total_variation", label="Total variation"): ...
 
 
-def clark(predicted: Tensor, true: Tensor) -> Tensor:
-    return _relative_gaps(predicted, true).norm(dim=1)
+class KLDivergence(HistogramMetric, name="kl", label="KL"): ...
 
 
-def canberra(predicted: Tensor, true: Tensor) -> Tensor:
-    return _relative_gaps(predicted, true).sum(1)
+class LogLoss(HistogramMetric, name="log_loss", label="Log loss"): ...
 
 
-def cosine(predicted: Tensor, true: Tensor) -> Tensor:
-    return torch.cosine_similarity(predicted, true)
+class RankedProbability(HistogramMetric, name="rps", label="Ranked probability score"): ...
 
 
-def intersection(predicted: Tensor, true: Tensor) -> Tensor:
-    return predicted.minimum(true).sum(1)
+class Chebyshev(HistogramMetric, name="chebyshev", label="Chebyshev"): ...
 
 
-def top_bin_accuracy(predicted: Tensor, true: Tensor) -> Tensor:
-    """1 where the largest predicted bin is one of the label's largest."""
-    chosen = true.gather(1, predicted.argmax(1, keepdim=True))[:, 0]
-    return (chosen == true.amax(1)).to(true.dtype)
+class Clark(HistogramMetric, name="clark", label="Clark"): ...
 
 
-def wasserstein(cost: Tensor) -> Measure:
-    """Exact W₁ under `cost`, in closed form where there is one."""
-    levels = uniform_levels(cost)
-    if levels and levels[0] <= levels[1]:
-        return partial(_uniform_w1, *levels)
-    if (gaps := ordinal_gaps(cost)) is not None:
-        return partial(_ordinal_w1, gaps)
-    return partial(_linear_program_w1, cost)
+class Canberra(HistogramMetric, name="canberra", label="Canberra"): ...
 
 
-def measures(cost: Tensor) -> dict[str, Measure]:
-    """Every measure by its public name. `cost` is the dataset's own, never the training cost."""
-    others = [total_variation, kl, chebyshev, clark, canberra, cosine, intersection]
-    return {
-        "mse_x100": mse_x100,
-        "w1": wasserstein(cost),
-        **{measure.__name__: measure for measure in [*others, top_bin_accuracy]},
-        "accuracy": top_bin_accuracy,  # its name where labels are classes
-    }
+class Cosine(HistogramMetric, name="cosine", label="Cosine"):
+    higher_is_better = True
 
 
-# The headline metrics of histograms and of links, as people see them.
-LABELS = {
-    "log_loss": "Log loss",
-    "rps": "Ranked probability score",
-    "mse_x100": "100 × MSE",
-    "w1": "W₁",
-    "kl": "KL",
-    "accuracy": "Top-bin accuracy",
-    "auc": "AUC",
-    "average_precision": "Average precision",
-}
-HIGHER_IS_BETTER = ("accuracy", "auc")  # of those that can pick an epoch
+class Intersection(HistogramMetric, name="intersection", label="Intersection"):
+    higher_is_better = True
 
 
-def _relative_gaps(predicted: Tensor, true: Tensor) -> Tensor:
-    total = predicted + true
-    return (predicted - true).abs() / total.where(total > 0, 1)
+class TopBinAccuracy(HistogramMetric, name="accuracy", label="Top-bin accuracy"):
+    higher_is_better = True
 
 
-def _uniform_w1(stay: float, move: float, predicted: Tensor, true: Tensor) -> Tensor:
-    return stay + (move - stay) * total_variation(predicted, true)
+class AUC(_Named, BinaryAUROC, name="auc", label="AUC"): ...
 
 
-def _ordinal_w1(gaps: Tensor, predicted: Tensor, true: Tensor) -> Tensor:
-    return (predicted - true).cumsum(1)[:, :-1].abs() @ gaps.to(true)
+class AveragePrecision(
+    _Named, BinaryAveragePrecision, name="average_precision", label="Average precision"
+): ...
 
 
-def _linear_program_w1(cost: Tensor, predicted: Tensor, true: Tensor) -> Tensor:
-    import ot  # slow to import, and only a user's own cost matrix needs it
+def histogram_metrics(cost: Tensor, prefix: str | None = None) -> MetricCollection:
+    """Every metric that `softdhn fit` reports of histograms, to log in a model of your own.
 
-    pairs = zip(predicted.cpu().numpy(), true.cpu().numpy(), strict=True)
-    return true.new_tensor([ot.emd2(z, y, cost.numpy(), check_marginals=False) for z, y in pairs])
+    Args:
+        cost: The F × F cost of W₁: `1 - torch.eye(F)` for topics, or an `ordinal_cost`.
+        prefix: Goes before each name, as "val/" does.
+    """
+    return collection(measures.measures(checked_cost(cost)), prefix)
+
+
+def collection(named: Mapping[str, Measure], prefix: str | None = None) -> MetricCollection:
+    # In compute groups, metrics whose first values happen to be equal would share one state.
+    metrics = MetricCollection({}, prefix=prefix, compute_groups=False)
+    for name, measure in named.items():  # one by one, as a dict would be sorted
+        metrics.add_metrics({name: metric_class(name)(measure)})
+    return metrics
+
+
+def metric_class(name: str) -> type[Any]:
+    """For a name in metrics.json, with or without its prefix."""
+    return _BY_NAME[name.rpartition("/")[2].removeprefix("top_bin_")]

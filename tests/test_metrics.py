@@ -2,12 +2,15 @@ import numpy as np
 import ot
 import pytest
 import torch
+import torchmetrics
 from scipy.spatial import distance
 from scipy.stats import entropy
 
+import softdhn
 from softdhn import ordinal_cost, uniform_cost
 from softdhn.data.bins import class_prior
-from softdhn.metrics import measures, top_bin_accuracy, wasserstein
+from softdhn.measures import measures, top_bin_accuracy, wasserstein
+from softdhn.training.fit import Fit
 
 RANDOM = np.random.RandomState(0)
 PREDICTED = RANDOM.dirichlet([1] * 4, 20)
@@ -40,6 +43,36 @@ def test_w1_is_exact_transport(cost):
     expected = [ot.emd2(z, y, cost.numpy()) for z, y in zip(PREDICTED, TRUE, strict=True)]
     got = wasserstein(cost)(torch.tensor(PREDICTED), torch.tensor(TRUE))
     assert got.tolist() == pytest.approx(expected)
+
+
+def test_a_collection_gives_the_weighted_mean_however_the_rows_are_batched():
+    metrics, weights = softdhn.histogram_metrics(1 - torch.eye(4), "val/"), RANDOM.rand(20)
+    for rows in np.array_split(np.arange(20), [1, 1, 13]):
+        metrics.update(*(torch.tensor(each[rows]) for each in (PREDICTED, TRUE, weights)))
+    expected = {
+        f"val/{name}": np.average(list(map(oracle, PREDICTED, TRUE)), weights=weights)
+        for name, oracle in ORACLES.items()
+    }
+    assert {name: float(y) for name, y in metrics.compute().items()} == pytest.approx(expected)
+
+
+def test_each_metric_knows_its_label_and_which_way_is_better():
+    perfect, guessed = (softdhn.histogram_metrics(1 - torch.eye(4)) for _ in range(2))
+    best, worse = perfect(*[torch.tensor(TRUE)] * 2), guessed(*map(torch.tensor, (PREDICTED, TRUE)))
+    for name, metric in perfect.items():
+        assert isinstance(metric, torchmetrics.Metric)
+        assert metric.higher_is_better == (best[name] > worse[name])
+    assert perfect["w1"].label == "W₁"
+    with pytest.raises(ValueError, match=r"got \(4,\) and \(4,\)"):
+        perfect.update(torch.ones(4), torch.ones(4))
+
+
+@pytest.mark.parametrize(("method", "main"), [("kl-dhn", "mse_x100"), ("gae", "auc")])
+def test_the_modules_score_through_torchmetrics(folder, monkeypatch, method, main):
+    fit = Fit({"method": method, "data.dataset": str(folder)})
+    assert isinstance(fit.module.metrics, torchmetrics.MetricCollection)
+    monkeypatch.setattr(fit.module.metrics[main], "compute", lambda: torch.tensor(0.125))
+    assert fit.evaluate("test")[f"test/{main}"] == 0.125
 
 
 def test_bins_empty_on_either_side_are_finite():

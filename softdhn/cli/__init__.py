@@ -1,17 +1,17 @@
 """The `softdhn` command. Nothing heavy is imported until a subcommand is chosen."""
 
 import argparse
-import gc
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
 from softdhn.cli.terminal import tolerate_any_encoding, visible
 from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.importing import importing
+from softdhn.version import __version__
 
 LONGEST_MESSAGE = 4000  # characters
 
@@ -31,6 +31,7 @@ COMMANDS = {
     "data": ("data", "List, describe, import or export datasets"),
     "ui": ("ui", "Browse the runs in MLflow"),
 }
+_NEED_LIGHTNING = ("fit", "validate", "test", "benchmark", "tune")
 
 
 class ArgumentParser(argparse.ArgumentParser):
@@ -56,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             command = parser.parse_args(arguments[:1] or ["--help"]).command
             if command in ("benchmark", "tune"):
                 _prepare_workers(arguments)
-            with importing():
+            with importing(lightning=command in _NEED_LIGHTNING):
                 module = import_module(f"softdhn.cli.{COMMANDS[command][0]}")
             return module.main(command, arguments[1:]) or 0
         except BrokenPipeError:  # as in `softdhn data list | head -1`
@@ -78,17 +79,6 @@ def _prepare_workers(arguments: list[str]) -> None:
     parser.add_argument("--workers", nargs="?")
     if parser.parse_known_args(arguments)[0].workers not in (None, "1"):
         worker_context()
-
-
-@contextmanager
-def importing() -> Iterator[None]:
-    """The garbage collector would spend seconds on the objects of libraries that stay loaded."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def say(message: str) -> None:
@@ -119,23 +109,13 @@ def show_only_our_warnings() -> None:
     warnings.showwarning = show
 
 
-class _Version(argparse.Action):
-    """Looks the version up only when it is asked for, as that is slow."""
-
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        print(f"softdhn {version('softdhn')}")
-        parser.exit()
-
-
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="softdhn",
         description="Predict a histogram for every vertex of a directed hypergraph.",
         epilog="Start with `softdhn fit`. Each command has its own --help.",
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"softdhn {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, (_, summary) in COMMANDS.items():
         commands.add_parser(name, help=summary)

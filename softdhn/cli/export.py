@@ -5,9 +5,10 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from softdhn.cli import command_parser, importing, say
+from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line
 from softdhn.errors import InputError
+from softdhn.importing import importing
 
 if TYPE_CHECKING:
     from softdhn.data.dataset import Dataset
@@ -19,7 +20,7 @@ def main(command: str, arguments: list[str]) -> None:
         from softdhn.datasets.catalogue import load_dataset
         from softdhn.learning.links import predicts_links
         from softdhn.learning.problems import dataset_of
-        from softdhn.model.loading import open_model
+        from softdhn.loading import open_model
         from softdhn.outputs import Outputs
         from softdhn.tracking.exported import FILES, write_exported
         from softdhn.tracking.registry import downloaded, register, require_registry

@@ -5,8 +5,9 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from softdhn.cli import command_parser, importing, say
+from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line
+from softdhn.importing import importing
 
 if TYPE_CHECKING:
     from softdhn.profiles.result import Profiles
@@ -38,7 +39,7 @@ def main(command: str, arguments: list[str]) -> None:
     option("--encoding", help="of the sources and topics (default: utf-8)")
     options = parser.parse_args(arguments)
 
-    with importing():
+    with importing(lightning=True):
         from softdhn.profiles.job import profile
 
     chosen = {name: getattr(options, name) for name in ("out", "suggest", "topic", "top_topics")}

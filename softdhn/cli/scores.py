@@ -1,13 +1,18 @@
-"""A model's scores beside its baseline's, for the terminal."""
+"""A model's scores beside its baseline's, for the terminal and for metrics.json."""
 
 from collections.abc import Mapping
 
+from softdhn.cli import say
 from softdhn.cli.printing import print_line, print_table
 from softdhn.conformal import PERCENT
+from softdhn.data.tables.json_files import parse_json
+from softdhn.files import write_json
 from softdhn.learning.base import Problem
-from softdhn.metrics import LABELS
+from softdhn.metrics import metric_class
+from softdhn.outputs import Outputs
 
 _PART_NAMES = {"test": "Test", "val": "Validation", "cross_validated": "Cross-validated"}
+_PRINTED = ("log_loss", "rps", "mse_x100", "w1", "kl", "accuracy", "auc", "average_precision")
 
 
 def print_scores(problem: Problem, metrics: Mapping[str, float]) -> None:
@@ -19,7 +24,8 @@ def print_scores(problem: Problem, metrics: Mapping[str, float]) -> None:
         f"{dataset.name}{generated}, split {settings.data.split}: {sizes} {problem.unit}{kept}"
     )
     if part := next((part for part in _PART_NAMES if f"{part}/{monitor}" in metrics), None):
-        labels = {monitor: LABELS[monitor]} | LABELS | {monitor: f"{LABELS[monitor]} (main metric)"}
+        labels = {name: metric_class(name).label for name in (monitor, *_PRINTED)}
+        labels[monitor] += " (main metric)"
         columns = {f"{part}/": settings.method, f"{part}/prior/": problem.baseline_name}
         columns = {prefix: name for prefix, name in columns.items() if prefix + monitor in metrics}
         rows = (
@@ -35,3 +41,19 @@ def print_scores(problem: Problem, metrics: Mapping[str, float]) -> None:
         )
     for remark in problem.remarks(metrics):
         print_line(remark)
+
+
+def save_scores(problem: Problem, metrics: dict[str, float], outputs: Outputs) -> None:
+    """Adds them to metrics.json, where a fit's own scores stay as they are."""
+    path = outputs.folder / "metrics.json"
+    earlier = parse_json(path.read_text(encoding="utf-8"), str(path)) if path.exists() else {}
+    if "best_epoch" not in earlier:
+        metrics = earlier | metrics
+    elif all(abs(earlier.get(key, y) - y) < 1e-5 for key, y in metrics.items()):
+        metrics = metrics | earlier
+    else:
+        prefix = f"{problem.dataset.name}/split-{problem.settings.data.split}/"
+        say(f"note: {path} holds a fit's own scores, so these are added under {prefix}")
+        metrics = earlier | {prefix + key: y for key, y in metrics.items()}
+    with outputs.staged() as scratch:
+        write_json(scratch / "metrics.json", metrics)

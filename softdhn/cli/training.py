@@ -1,73 +1,144 @@
-"""`softdhn fit`, `validate` and `test`."""
+"""`softdhn fit`, `validate` and `test`: a LightningCLI."""
 
 from pathlib import Path
+from typing import Any
 
-from softdhn.cli import importing, say
+import yaml
+from jsonargparse import Namespace
+from lightning.pytorch.cli import LightningCLI
+
+from softdhn.cli import COMMANDS, say
+from softdhn.cli.predict import write_predictions
 from softdhn.cli.printing import print_line, short_path
-from softdhn.cli.run_options import RunOptions, parse_run_options
-from softdhn.cli.scores import print_scores
-from softdhn.data.tables.json_files import parse_json
+from softdhn.cli.run_options import GROUPS, add_run_options, add_settings, usual_help
+from softdhn.cli.scores import print_scores, save_scores
+from softdhn.config.layers import resolve
+from softdhn.config.trainer_options import Parser, add_trainer_options, plain
 from softdhn.errors import InputError
-from softdhn.files import write_json
+from softdhn.importing import importing
 from softdhn.learning.base import ScoredPart
+from softdhn.model.checkpoint import load_checkpoint
 from softdhn.outputs import Outputs
+from softdhn.tasks.histograms.datamodule import HypergraphDataModule
+from softdhn.tasks.histograms.module import HistogramModule
 from softdhn.training.fit import Fit
+from softdhn.training.trainer import new_trainer
+
+_SET_BY_US = {"model", "datamodule", "ckpt_path", "weights_only", "verbose"}
+_LOADERS = {"train_dataloaders", "val_dataloaders", "dataloaders", "return_predictions"}
 
 
 def main(command: str, arguments: list[str]) -> None:
-    options = parse_run_options(command, arguments)
-    if options.prints_config:
-        options.print_config()
-    elif command == "fit":
-        _fit(options)
-    else:
-        _score(options, "val" if command == "validate" else "test")
+    if {"-h", "--help"} & set(arguments):
+        print(usual_help(command, f"{COMMANDS[command][1]}."), end="")
+        raise SystemExit(0)
+    SoftdhnCLI(command, arguments)
 
 
-def _fit(options: RunOptions) -> None:
-    with importing():  # only a fit needs MLflow
-        from softdhn.training.recording import fit_and_record, fit_outputs
+class SoftdhnCLI(LightningCLI):
+    """It parses with no defaults, so that a preset or a checkpoint can lie under what was given.
 
-    outputs = fit_outputs(options.out, options.inputs)
-    result = fit_and_record(fit := _built(options, logged=True), outputs)
-    if not fit.trainer.is_global_zero:
-        return
-    print_scores(fit.problem, result.metrics)
-    shown = ("predictions.csv", "radii.csv", "hyperedge_predictions.csv", "report.html")
-    names = ", ".join(name for name in shown if (result.folder / name).exists())
-    print_line(f"{names} and best.ckpt are in {short_path(result.folder)}")
-    if result.is_in_mlflow:
-        print_line(f"MLflow run {result.run_id}; see it with `softdhn ui`")
+    Lightning's own would put a checkpoint's settings on top, and import the classes they name.
+    """
 
+    def __init__(self, command: str, arguments: list[str]) -> None:
+        self.command, self.arguments = command, arguments
+        super().__init__(
+            HistogramModule,
+            HypergraphDataModule,
+            save_config_callback=None,  # a fit writes config.yaml among its artefacts
+            args=[command, *arguments],
+            auto_configure_optimizers=False,
+            load_from_checkpoint_support=False,
+        )
 
-def _score(options: RunOptions, part: ScoredPart) -> None:
-    outputs = options.out and Outputs(options.out, ["metrics.json"], options.inputs)
-    problem = (fit := _built(options, logged=False)).problem
-    if not (metrics := fit.evaluate(part)):
-        raise InputError(problem.why_unscored(part))
-    if not fit.trainer.is_global_zero:
-        return
-    print_scores(problem, metrics)
-    if outputs:
-        prefix = f"{problem.dataset.name}/split-{problem.settings.data.split}/"
-        metrics = _beside_earlier(outputs.folder / "metrics.json", metrics, prefix)
-        with outputs.staged() as scratch:
-            write_json(scratch / "metrics.json", metrics)
+    def subcommands(self) -> dict[str, set[str]]:  # type: ignore[override]
+        """Only the chosen one, as each takes a moment to set up."""
+        return {self.command: _SET_BY_US | _LOADERS}
 
+    def init_parser(self, **kwargs: Any) -> Parser:
+        return Parser(prog="softdhn", print_config=None, **kwargs)
 
-def _beside_earlier(path: Path, metrics: dict[str, float], prefix: str) -> dict[str, float]:
-    """A fit's own scores stay as they are."""
-    earlier = parse_json(path.read_text(encoding="utf-8"), str(path)) if path.exists() else {}
-    if "best_epoch" not in earlier:
-        return earlier | metrics
-    if all(abs(earlier.get(key, y) - y) < 1e-5 for key, y in metrics.items()):
-        return metrics | earlier
-    say(f"note: {path} holds a fit's own scores, so these are added under {prefix}")
-    return earlier | {prefix + key: y for key, y in metrics.items()}
+    def add_default_arguments_to_parser(self, parser: Any) -> None:
+        add_run_options(parser, self.command)
 
+    def add_core_arguments_to_parser(self, parser: Any) -> None:
+        add_settings(parser, self.arguments)
+        add_trainer_options(parser)
 
-def _built(options: RunOptions, logged: bool) -> Fit:
-    fit = Fit(options.given, ckpt_path=options.ckpt_path, logged=logged)
-    for note in fit.problem.dataset.notes if fit.trainer.is_global_zero else []:
-        say(f"note: {note}")
-    return fit
+    def parse_arguments(self, parser: Any, args: Any) -> None:
+        parsed = parser.parse_args(args, defaults=False).get(self.command) or Namespace()
+        read, flag = parsed.pop("config", {}), parsed.pop("method", None)
+        if flag and read.get("method") not in (None, flag):
+            say(f"warning: the config's method, {read['method']}, overrides --method {flag}")
+        self.checkpoint, out = parsed.pop("ckpt_path", None), parsed.pop("out", None)
+        self.ckpt_path = Path(self.checkpoint).expanduser() if self.checkpoint else None
+        self.out = Path(out).expanduser() if out else None
+        self.inputs = [*read.get("files", []), self.ckpt_path]
+        self.prints_config = parsed.pop("print_config", False)
+        self.given = {name: parsed.pop(name).as_dict() for name in GROUPS if name in parsed}
+        self.given |= plain(self._parser(self.command), parsed)
+        self.given["method"] = read.get("method") or flag
+        # The model is seeded when it is built, as it is in `benchmark` and from Python.
+        self.config = Namespace({"subcommand": self.command})
+        self.config[f"{self.command}.seed_everything"] = False
+
+    def before_instantiate_classes(self) -> None:
+        """A folder that could not be used is refused before any work."""
+        if self.prints_config:
+            return
+        if self.command == "fit":
+            with importing():  # only a fit needs MLflow
+                from softdhn.training.recording import fit_outputs
+            self.outputs = fit_outputs(self.out, self.inputs)
+        elif not self.ckpt_path:
+            raise InputError(f"{self.command} needs --ckpt_path, such as a fit's best.ckpt")
+        elif self.command != "predict":
+            self.outputs = self.out and Outputs(self.out, ["metrics.json"], self.inputs)
+
+    def instantiate_classes(self) -> None:
+        self.config_init, self.model, self.datamodule = self.config, None, None
+        if self.prints_config:
+            saved = load_checkpoint(self.ckpt_path).description.config if self.ckpt_path else None
+            # In ASCII, because redirected output on Windows is not UTF-8.
+            print(yaml.safe_dump(resolve(self.given, saved).as_config(), sort_keys=False), end="")
+            self.subcommand = None
+        elif self.command == "predict":
+            self.trainer = new_trainer(self.given.get("trainer", {}), {}, logged=False)
+        else:
+            self.run = run = Fit(self.given, ckpt_path=self.ckpt_path, logged=self.command == "fit")
+            self.model, self.datamodule, self.trainer = run.module, run.data, run.trainer
+            for note in run.problem.dataset.notes if run.trainer.is_global_zero else []:
+                say(f"note: {note}")
+
+    def fit(self, **_: Any) -> None:
+        from softdhn.training.recording import fit_and_record
+
+        result = fit_and_record(self.run, self.outputs)
+        if not self.trainer.is_global_zero:
+            return
+        print_scores(self.run.problem, result.metrics)
+        shown = ("predictions.csv", "radii.csv", "hyperedge_predictions.csv", "report.html")
+        names = ", ".join(name for name in shown if (result.folder / name).exists())
+        print_line(f"{names} and best.ckpt are in {short_path(result.folder)}")
+        if result.is_in_mlflow:
+            print_line(f"MLflow run {result.run_id}; see it with `softdhn ui`")
+
+    def validate(self, **_: Any) -> None:
+        self._score("val")
+
+    def test(self, **_: Any) -> None:
+        self._score("test")
+
+    def predict(self, **_: Any) -> None:
+        if self.trainer.is_global_zero:
+            device = self.trainer.strategy.root_device
+            write_predictions(self.checkpoint, self.given, self.out, self.inputs, device)
+
+    def _score(self, part: ScoredPart) -> None:
+        if not (metrics := self.run.evaluate(part)):
+            raise InputError(self.run.problem.why_unscored(part))
+        if self.trainer.is_global_zero:
+            print_scores(self.run.problem, metrics)
+            if self.outputs:
+                save_scores(self.run.problem, metrics, self.outputs)

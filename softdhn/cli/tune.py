@@ -22,7 +22,7 @@ from softdhn.experiments.workers import Failure, each_result
 from softdhn.figures import save_figure
 from softdhn.files import write_text
 from softdhn.learning.problems import dataset_of
-from softdhn.metrics import LABELS
+from softdhn.metrics import metric_class
 from softdhn.outputs import Outputs
 from softdhn.progress import progress_bar
 from softdhn.tracking.connection import sqlite_url
@@ -48,7 +48,7 @@ def main(command: str, arguments: list[str]) -> None:
 
     with tuning.begin() as tracked:
         _run(tuning, tracked.id, given.workers)
-        best, metric = tuning.conclude(tracked), LABELS[tuning.metric]
+        best, metric = tuning.conclude(tracked), metric_class(tuning.metric).label
         trials = trial_table(tuning.finished(), tuning.metric)
         history, importances = plot_history(tuning.study, metric), plot_importances(tuning.study)
         with outputs.staged() as scratch:

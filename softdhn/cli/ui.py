@@ -3,8 +3,9 @@
 import os
 import socket
 
-from softdhn.cli import command_parser, importing
+from softdhn.cli import command_parser
 from softdhn.errors import InputError
+from softdhn.importing import importing
 
 HOST = "127.0.0.1"
 _SERVER_DEFAULTS = {

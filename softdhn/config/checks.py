@@ -32,6 +32,11 @@ def checked_layer(layer: Config) -> Config:
     return _checked_group("", others) | groups | checked
 
 
+def types_help(name: str) -> str:
+    group = name.rpartition(".")[0]
+    return f"`softdhn fit --{group + '.' if group else ''}help` lists its types"
+
+
 def _checked_group(group: str, options: Config) -> Config:
     checked, types, prefix = {}, _TYPES[group], f"{group}." if group else ""
     for key, value in options.items():
@@ -48,7 +53,7 @@ def _checked_value(name: str, kind: Any, value: Any) -> Any:
     for reading in (lambda given: given, _from_text):
         with suppress(ValueError, yaml.YAMLError):
             return _adapter(kind).validate_python(reading(value), strict=True)
-    raise InputError(f"{name} cannot be {value!s:.100}; `softdhn fit --help` lists its types")
+    raise InputError(f"{name} cannot be {value!s:.100}; {types_help(name)}")
 
 
 def _from_text(value: Any) -> Any:

@@ -10,6 +10,7 @@ from jsonargparse import ArgumentParser, Namespace
 from lightning import Trainer
 from lightning.pytorch.cli import LightningArgumentParser
 
+from softdhn.config.checks import types_help
 from softdhn.config.settings import TRAINER_DEFAULTS
 from softdhn.errors import InputError
 
@@ -71,7 +72,7 @@ def _one_line(message: str) -> str:
         r'(?s)Parser key "((?:model|data)\.\w+)":\s+Does not.*value: ([^\n]*)', message
     )
     if union:
-        return f"{union[1]} cannot be {union[2]}; `softdhn fit --help` lists its types"
+        return f"{union[1]} cannot be {union[2]}; {types_help(union[1])}"
     lines = [line.strip(" -") for line in message.splitlines() if line.strip()]
     text = " ".join(line for line in dict.fromkeys(lines) if not line.startswith(_NOISE))
     return re.sub(r'Parser key "([^"]+)":', r"\1:", text)[:400]

@@ -12,6 +12,7 @@ from rich.progress import DownloadColumn
 
 from softdhn.cache import cache_folder
 from softdhn.errors import InputError
+from softdhn.files import is_uri
 from softdhn.progress import progress_bar
 
 UPSTREAM = "https://raw.githubusercontent.com"
@@ -44,7 +45,7 @@ def fetch(dataset: str, checksums: Mapping[str, str]) -> dict[str, Path]:
 
 
 def _download(url: str, destination: str, _: Any) -> None:
-    if "://" not in url:
+    if not is_uri(url):
         shutil.copyfile(Path(url).expanduser(), destination)
         return
     with (

@@ -15,7 +15,7 @@ from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.datasets.catalogue import load_dataset
 from softdhn.errors import InputError
-from softdhn.experiments.identity import identity, release
+from softdhn.experiments.identity import identity
 from softdhn.experiments.plan import Cell, Plan
 from softdhn.experiments.records import FitRecord
 from softdhn.experiments.sweep import Sweep, read_sweep, shipped_sweeps
@@ -29,6 +29,7 @@ from softdhn.tracking.connection import sqlite_url
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.callbacks import Curves
 from softdhn.training.fit import Fit
+from softdhn.version import __version__
 
 
 class Job(NamedTuple):
@@ -163,7 +164,7 @@ class Benchmark:
             fixed = cell.fixed | {"trials": self.plan.trials}
             sweep, _ = read_sweep(str(shipped_sweeps()[settings.method]), fixed)
         key = identity(
-            settings, self.datasets[cell.dataset], release(), sweep and sweep.model_dump()
+            settings, self.datasets[cell.dataset], __version__, sweep and sweep.model_dump()
         )
         return Job(cell, settings, sweep, key)
 

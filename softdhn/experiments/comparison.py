@@ -3,11 +3,11 @@
 import math
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from softdhn.metrics import HIGHER_IS_BETTER, LABELS
+from softdhn.metrics import metric_class
 
 SIGNIFICANCE = 0.05
 FEWEST_SPLITS_FOR_A_TIE = 5  # with fewer, the test misses even a large difference
@@ -59,7 +59,7 @@ class ResultsTable(NamedTuple):
         metrics = dict.fromkeys(column.metric for column in self.columns.values())
         names = " or ".join(map(described, metrics))
         names = names[0].upper() + names[1:]
-        ways = dict.fromkeys("higher" if name in HIGHER_IS_BETTER else "lower" for name in metrics)
+        ways = dict.fromkeys("higher" if _metric(y).higher_is_better else "lower" for y in metrics)
         better = f"{' or '.join(ways)} is better"
         if self.splits == 1:
             return f"{names} on one split; {better}."
@@ -85,10 +85,13 @@ class ResultsTable(NamedTuple):
 
 def described(metric: str) -> str:
     """A column of results.csv in words, such as "test W₁"."""
-    if metric.startswith(_OF_THE_HISTOGRAMS):
-        kind, _, name = metric.partition("_")
-        return f"{kind} {LABELS[name]}"
-    return f"test {LABELS[metric]}"
+    kind = metric.partition("_")[0] if metric.startswith(_OF_THE_HISTOGRAMS) else "test"
+    return f"{kind} {_metric(metric).label}"
+
+
+def _metric(column: str) -> type[Any]:
+    is_prefixed = column.startswith(_OF_THE_HISTOGRAMS)
+    return metric_class(column.partition("_")[2] if is_prefixed else column)
 
 
 def contests(results: pd.DataFrame) -> Iterator[Contest]:
@@ -122,7 +125,7 @@ def compare(results: pd.DataFrame, axes: Sequence[str]) -> ResultsTable:
             name = point if point and len(everything) == 1 else title + f", {point}" * bool(point)
             scores = part.pivot(index="split", columns="row", values=metric)
             size = "" if metric.startswith(_OF_THE_HISTOGRAMS) else _test_size(part)
-            entries = _entries(scores, metric in HIGHER_IS_BETTER)
+            entries = _entries(scores, _metric(metric).higher_is_better)
             if metric.startswith("expected_"):  # each method's word on itself cannot pick a winner
                 entries = {
                     row: entry._replace(p_value=math.nan, verdict="unranked")

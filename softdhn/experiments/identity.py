@@ -5,7 +5,6 @@ import inspect
 import json
 from dataclasses import asdict
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +27,6 @@ def identity(settings: Settings, dataset: Dataset, *more: object) -> str:
         config[group] = _telling(config[group], asdict(kind()), keyed[group])
     parts = [config, _own_code(settings.model.network), *more]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
-
-
-@cache
-def release() -> str:
-    return version("softdhn")
 
 
 @cache

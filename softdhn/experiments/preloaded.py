@@ -1,9 +1,6 @@
-"""What the workers' server imports. The garbage collector would spend seconds on it."""
+"""What the workers' server imports."""
 
-import gc
-from importlib import import_module
+from softdhn.importing import importing
 
-gc.disable()
-import_module("softdhn.experiments.benchmark")
-gc.freeze()
-gc.enable()
+with importing(lightning=True):
+    import softdhn.experiments.benchmark  # noqa: F401

@@ -16,7 +16,7 @@ from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
 from softdhn.errors import InputError, warn
-from softdhn.experiments.identity import identity, release
+from softdhn.experiments.identity import identity
 from softdhn.experiments.study_storage import (
     fail_killed_trials,
     is_from_first_release,
@@ -35,9 +35,10 @@ from softdhn.experiments.trials import (
 from softdhn.experiments.workers import Failure, require_one_process
 from softdhn.learning.base import Problem
 from softdhn.learning.problems import build_problem
-from softdhn.metrics import HIGHER_IS_BETTER
+from softdhn.metrics import metric_class
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.fit import Fit
+from softdhn.version import __version__
 
 RANDOM_TRIALS = 5  # before TPE takes over
 POLL_SECONDS = 0.5
@@ -71,7 +72,7 @@ class Tuning:
     @cached_property
     def study(self) -> optuna.Study:
         name = self._study_name(self.dataset)
-        return open_study(name, self.storage, maximise=self.metric in HIGHER_IS_BETTER)
+        return open_study(name, self.storage, maximise=metric_class(self.metric).higher_is_better)
 
     @cached_property
     def problem(self) -> Problem:
@@ -97,7 +98,7 @@ class Tuning:
         study = self.study
         with one_at_a_time(self.storage):
             if not study.user_attrs:
-                study.set_user_attr("release", release())
+                study.set_user_attr("release", __version__)
             if not (tracked := reopen_run(study.user_attrs.get("mlflow_run"))):
                 name = f"tune {self.problem.title}"
                 tracked = start_run(name, {"softdhn.study": study.study_name}, parent)

@@ -22,7 +22,7 @@ from softdhn.learning.outcome import Outcome
 from softdhn.learning.predictor import Predictor
 from softdhn.learning.record import TrainingRecord
 from softdhn.learning.targets import Targets
-from softdhn.metrics import Measure, measures
+from softdhn.measures import Measure, measures
 from softdhn.networks.base import Network, Sizes
 
 ScoredPart = Literal["val", "test"]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from softdhn.metrics import LABELS
+from softdhn.metrics import metric_class
 from softdhn.report.findings import Findings
 
 MODEL, PRIOR = "#2563a8", "#9aa3ad"
@@ -22,7 +22,7 @@ def charts(findings: Findings) -> dict[str, str]:
     if "train/loss" in curves:
         drawn["loss"] = _curve(curves["train/loss"], "training loss").figure
     if (validation := f"val/{findings.problem.monitor}") in curves:
-        axes = _curve(curves[validation].dropna(), f"validation {LABELS[findings.problem.monitor]}")
+        axes = _curve(curves[validation].dropna(), f"validation {metric_class(validation).label}")
         axes.axhline(
             findings.metrics[f"val/prior/{findings.problem.monitor}"],
             color=PRIOR,
@@ -52,7 +52,7 @@ def _curve(values: pd.Series, name: str) -> Any:
 def _by_degree(findings: Findings) -> Figure:
     table = findings.by_degree()
     row, counted = findings.problem.compared
-    axes = _axes(f"{counted} of the {row} (size of the group)", LABELS[findings.error])
+    axes = _axes(f"{counted} of the {row} (size of the group)", metric_class(findings.error).label)
     places = np.arange(len(table))
     axes.bar(places - 0.2, table["error"], 0.4, color=MODEL, label=findings.problem.settings.method)
     axes.bar(places + 0.2, table["prior"], 0.4, color=PRIOR, label=findings.problem.baseline_name)

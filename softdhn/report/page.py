@@ -8,7 +8,7 @@ import jinja2
 from softdhn.config.layers import dump
 from softdhn.data.statistics import statistics
 from softdhn.files import write_text
-from softdhn.metrics import LABELS
+from softdhn.metrics import metric_class
 from softdhn.report.charts import charts
 from softdhn.report.findings import Findings
 
@@ -19,11 +19,7 @@ def write_report(folder: Path, findings: Findings) -> Path:
     scored = "cross_validated" if findings.part == "train" else findings.part
     prefix, means = f"{scored}/prior/", findings.per_vertex.mean()
     scores = [
-        (
-            LABELS.get(name, name.replace("_", " ").capitalize()),
-            findings.metrics[f"{scored}/{name}"],
-            prior,
-        )
+        (metric_class(name).label, findings.metrics[f"{scored}/{name}"], prior)
         for key, prior in findings.metrics.items()
         if (name := key.removeprefix(prefix)) not in (key, "top_bin_accuracy")
     ]
@@ -32,7 +28,7 @@ def write_report(folder: Path, findings: Findings) -> Path:
         problem=findings.problem,
         config=dump(findings.problem.settings.as_config()),
         part=_PART_NAMES[findings.part],
-        metric=LABELS[findings.error],
+        metric=metric_class(findings.error).label,
         error=findings.metrics.get(f"{scored}/{findings.error}", means["error"]),
         prior_error=findings.metrics.get(prefix + findings.error, means["prior"]),
         scores=scores,

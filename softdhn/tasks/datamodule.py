@@ -73,6 +73,9 @@ class SplitDataModule(LightningDataModule):
     def problem(self, problem: Problem) -> None:
         self._problem = problem
 
+    def transfer_batch_to_device(self, batch: Any, *_: Any) -> Any:
+        return batch  # it only names rows; the step moves what the network needs of them
+
     def val_dataloader(self) -> Loader:
         return self.scoring("val")
 

@@ -1,10 +1,11 @@
-"""What the LightningModules share: how a model meets its data, and how it is stepped."""
+"""What the LightningModules share: how a model is bound to its data, and how it is stepped."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import torch
+from torchmetrics import MetricCollection
 
 from softdhn.config.layers import merged, resolve
 from softdhn.errors import InputError
@@ -32,7 +33,7 @@ class NetworkModule(StoredModule):
         self._has_default_optimizer = self._was_built_in_eval_mode = False
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy has the model, and prepares its inputs anew when it meets data."""
+        """A copy has the model, and prepares its inputs anew when it is given data."""
         state = super().__getstate__()
         return {k: y for k, y in state.items() if k not in ("problem", "predictor")} | {
             "_data": None
@@ -105,17 +106,11 @@ class NetworkModule(StoredModule):
     def on_predict_start(self) -> None:
         self._start(self.trainer.predict_dataloaders)
 
-    def transfer_batch_to_device(self, batch: Any, *_: Any) -> Any:
-        return batch  # it only names rows; the step moves what the network needs of them
-
     def configure_optimizers(self) -> Any:
         if not (weights := list(self.parameters())):
             return None
         settings = self.problem.settings
-        if (lr := self.hparams.get("lr")) not in (
-            None,
-            settings.model.lr,
-        ):  # as Lightning's Tuner leaves it
+        if (lr := self.hparams.get("lr")) not in (None, settings.model.lr):  # set by a Tuner
             self.options = merged(self.options, {"model": {"lr": lr}})
             self.problem.settings = replace(settings, model=replace(settings.model, lr=lr))
         optimizer = optimizer_for(self.problem, weights, self._objects)
@@ -131,6 +126,10 @@ class NetworkModule(StoredModule):
         size = self.trainer.accumulate_grad_batches if self._trainer else 1
         left = self.trainer.num_training_batches - step // size * size if size > 1 else 1
         return {"loss": loss if left >= size else loss * size / left, "unscaled": loss.detach()}
+
+    def conclude(self, part: str, metrics: MetricCollection) -> None:
+        self.scores = {f"{part}/{name}": float(y) for name, y in metrics.compute().items()}
+        metrics.reset()
 
     def report(self, values: Mapping[str, torch.Tensor | float], **when: Any) -> None:
         if self._trainer and not self.trainer.barebones:

@@ -8,7 +8,7 @@ from lightning import Trainer
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from softdhn.learning.base import Problem
-from softdhn.metrics import HIGHER_IS_BETTER
+from softdhn.metrics import metric_class
 from softdhn.tasks.objects import made, maker
 
 
@@ -34,7 +34,7 @@ def schedule_for(
     make = objects.get("scheduler") or maker("scheduler", problem.settings.model.scheduler)
     if not isinstance(scheduler := made("scheduler", make, optimizer), ReduceLROnPlateau):
         return {"scheduler": scheduler}
-    if problem.monitor in HIGHER_IS_BETTER and scheduler.mode == "min":
+    if metric_class(problem.monitor).higher_is_better and scheduler.mode == "min":
         scheduler = made("scheduler", make, optimizer, mode="max")
     every = trainer.check_val_every_n_epoch or 1
     return {"scheduler": scheduler, "monitor": f"val/{problem.monitor}", "frequency": every}

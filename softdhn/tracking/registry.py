@@ -12,6 +12,7 @@ from mlflow.exceptions import MlflowException
 
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError
+from softdhn.files import is_uri
 from softdhn.model.model import Model
 from softdhn.tracking.connection import environment_defaults, sqlite_file, without_password
 from softdhn.tracking.exported import checkpoint_and_dataset
@@ -65,7 +66,7 @@ def downloaded(uri: str) -> tuple[Path, Path | None]:
     What is downloaded stays until the process ends.
     """
     path = Path(uri).expanduser()
-    if ":/" in uri[2:] and not path.exists():
+    if is_uri(uri):
         path = _download(uri)
     if not path.is_dir():
         return path, None

@@ -1,6 +1,7 @@
 """An exported model as MLflow runs it. Exported scripts name `ServedModel`, so it cannot move."""
 
 import threading
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,7 +14,8 @@ from softdhn.data.notes import some_names
 from softdhn.datasets.catalogue import load_dataset
 from softdhn.documents import require_format
 from softdhn.errors import InputError
-from softdhn.model.loading import load_model
+from softdhn.model.checkpoint import load_checkpoint
+from softdhn.model.model import Model
 from softdhn.tracking.request import as_frame, with_request
 
 FORMAT = 1
@@ -26,7 +28,8 @@ class ServedModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
         config = context.model_config
         require_format("the exported model", config["format"], FORMAT)
-        self._model = load_model(context.artifacts[CHECKPOINT], network=config.get("network"))
+        own = {"model.network": config["network"]} if "network" in config else {}
+        self._model = Model.restored(load_checkpoint(Path(context.artifacts[CHECKPOINT])), own)
         self._dataset = load_dataset(context.artifacts[DATASET])
         self._known = self._model.predict(self._dataset)
         self._lock = threading.Lock()  # a server calls from several threads

@@ -1,7 +1,6 @@
 """The script that MLflow runs to load an exported model. Each export has a copy of it."""
 
 import sys
-from importlib import import_module
 from pathlib import Path
 
 from mlflow.models import set_model
@@ -10,4 +9,6 @@ from mlflow.models import set_model
 if (carried := Path(__file__).parent / "artifacts" / "code").is_dir():
     sys.path.append(str(carried))
 
-set_model(import_module("softdhn.tracking.serving").ServedModel())
+from softdhn.tracking.serving import ServedModel
+
+set_model(ServedModel())

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from softdhn.errors import InputError
 from softdhn.files import replacing
-from softdhn.metrics import HIGHER_IS_BETTER
+from softdhn.metrics import metric_class
 from softdhn.progress import progress_bar
 
 Curves = list[dict[str, float]]  # one entry per epoch
@@ -91,7 +91,7 @@ class History(Callback):
 
     def _consider(self, scores: dict[str, float], epoch: int, weights: Callable[[], Any]) -> None:
         for key, score in scores.items():
-            if key.removeprefix("val/") in HIGHER_IS_BETTER:  # and often tied
+            if metric_class(key).higher_is_better:  # and often tied
                 score = TIE_BREAK * scores.get("val/mse_x100", 0) - score
             if score < self._best.get(key, {}).get("score", math.inf):
                 self._best[key] = {"score": score, "epoch": epoch, "weights": weights()}

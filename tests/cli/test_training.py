@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 import torch
 import yaml
+from lightning.pytorch.cli import LightningCLI
 
 import softdhn
 from softdhn.cli import main
@@ -224,7 +225,7 @@ def test_bad_checkpoints_are_refused(fit, refused, tmp_path):
         ("fit --model.options.layers 1000000000", "at most"),
         ("fit --model.loss sinkhorm", "Did you mean 'sinkhorn'"),
         ("fit --config {model:3}", "model:3"),
-        ("fit --config", "needs a value"),
+        ("fit --config", "expected one argument"),
         ("fit --data.train_size 70%", "data.train_size cannot be 70%"),
         ("fit --out small/members.csv", "members.csv"),
         ("test", "--ckpt_path"),
@@ -320,6 +321,42 @@ def test_labels_from_partly_known_topics_are_said_to_flatter(fit, softdhn_cli):
 def test_data_list_and_info(softdhn_cli, folder):
     assert "amazon-office" in softdhn_cli("data", "list")
     assert "3 topics: x, y, z" in softdhn_cli("data", "info", folder)
+
+
+def test_the_commands_are_a_lightning_cli_that_builds_all_three(fit, softdhn_cli, monkeypatch):
+    built, run = [], LightningCLI.__init__
+    monkeypatch.setattr(
+        LightningCLI, "__init__", lambda *a, **k: built.append(a[0]) or run(*a, **k)
+    )
+    fit()
+    for command in ("validate", "test"):
+        softdhn_cli(command, "--ckpt_path", "out/best.ckpt")
+    assert [cli.subcommand for cli in built] == ["fit", "validate", "test"]
+    for cli in built:
+        assert isinstance(cli.model, softdhn.HistogramModule)
+        assert (cli.trainer.lightning_module, cli.trainer.datamodule) == (cli.model, cli.datamodule)
+
+
+def test_help_shows_the_usual_options_and_each_group_on_request(capsys):
+    shown = {}
+    for flag in ("--help", "--trainer.help", "--model.help"):
+        with pytest.raises(SystemExit, match="0"):
+            main(["fit", flag])
+        shown[flag] = capsys.readouterr().out
+    assert shown["--help"].count("\n") < 80
+    assert re.search("(?s)Example: softdhn fit.*--method.*--data.dataset", shown["--help"])
+    assert "--trainer.accelerator" in set(shown["--trainer.help"].split()) - {
+        *shown["--help"].split()
+    }
+    assert "--model.optimizer" in shown["--model.help"]
+
+
+def test_configs_and_flags_merge_nested_options_in_order(softdhn_cli):
+    first, second = "{model.options: {hops: 0, gnn: sgc}}", "{model: {options: {hops: 1}, lr: }}"
+    words = ["--model.lr", 0.3, "-c", first, "--model.options.layers=2", "-c", second]
+    model = yaml.safe_load(softdhn_cli("fit", *words, "--print_config"))["model"]
+    assert model["options"].items() >= {"hops": 1, "gnn": "sgc", "layers": 2}.items()
+    assert model["lr"] == 0.3
 
 
 def test_help_imports_nothing_heavy():

@@ -6,6 +6,7 @@ import re
 import socket
 import subprocess
 import sys
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import lightning
 import pandas as pd
 import pytest
 import torch
+from lightning.pytorch.trainer.connectors.data_connector import warning_cache
 
 import softdhn
 from softdhn import HistogramModule, HypergraphDataModule, InputError
@@ -37,7 +39,10 @@ def trained(module, **options):
 
 @pytest.mark.parametrize("method", ["soft-dhn", "mix-dhn"])
 def test_the_documented_example_gives_what_fit_gives(folder, method):
-    exec(example(method), names := {})
+    warning_cache.clear()  # Lightning gives some warnings once in a process
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        exec(example(method), names := {})
+    assert [str(each.message) for each in caught if issubclass(each.category, UserWarning)] == []
     fit = Fit({"method": method, "model.lr": 0.02, "trainer.max_epochs": 12}, DATASET)
     fit.train()
     assert names["scores"] == pytest.approx(fit.evaluate("test"), abs=1e-5)

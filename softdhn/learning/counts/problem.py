@@ -31,7 +31,7 @@ from softdhn.learning.outcome import Outcome, Predictions
 from softdhn.learning.predictor import Predictor
 from softdhn.learning.record import TrainingRecord
 from softdhn.learning.targets import Labels, Targets
-from softdhn.metrics import Measure
+from softdhn.measures import Measure
 from softdhn.networks.base import Network
 
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from softdhn.conformal import PERCENT
 from softdhn.data.bins import Bins
-from softdhn.metrics import Measure, log_loss, mse_x100, rps, wasserstein
+from softdhn.measures import Measure, log_loss, mse_x100, rps, wasserstein
 
 
 def count_measures(bins: Bins) -> dict[str, Measure]:

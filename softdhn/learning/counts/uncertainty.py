@@ -10,7 +10,7 @@ from softdhn.conformal import Radii
 from softdhn.learning.counts.baseline import smoothed, strength_penalty
 from softdhn.learning.counts.predictor import CountPredictor
 from softdhn.learning.counts.summaries import add_by
-from softdhn.metrics import Measure
+from softdhn.measures import Measure
 
 FEWEST = 30  # vertices with two or more training observations
 ENOUGH_HELD_OUT = 300  # vertices; with fewer, all are used and the network is left out

@@ -15,7 +15,7 @@ from softdhn.learning.hyperedges import uncertainty
 from softdhn.learning.hyperedges.calibration import Calibration
 from softdhn.learning.hyperedges.estimates import Mixing
 from softdhn.learning.hyperedges.split import known_hyperedges
-from softdhn.metrics import wasserstein
+from softdhn.measures import wasserstein
 
 NEARLY_ALL = 0.99  # of the topics: enough to call the error on the vertices that they cover true
 

@@ -32,7 +32,7 @@ from softdhn.learning.outcome import Outcome, Predictions, beside_bins
 from softdhn.learning.predictor import SHARES_AT_ONCE, Predictor
 from softdhn.learning.record import SEEN_PARTS, TrainingRecord
 from softdhn.learning.targets import Labels, Targets
-from softdhn.metrics import Measure, log_loss, measures
+from softdhn.measures import Measure, log_loss, measures
 from softdhn.networks.base import Network
 from softdhn.networks.hypergraph.mix_dhn.folds import smoothed_prior
 from softdhn.networks.registry import network_for

@@ -11,7 +11,7 @@ from torch import Tensor
 from softdhn.data.bins import Bins
 from softdhn.learning.hyperedges.calibration import Calibration
 from softdhn.learning.hyperedges.estimates import Mixing
-from softdhn.metrics import Measure, total_variation, wasserstein
+from softdhn.measures import Measure, total_variation, wasserstein
 
 # Set by hand to match the true errors on Cora, vispubdata and dblp-52k.
 CORRELATION_PER_HOMOPHILY, DEGREE_EXPONENT = 0.85, 0.4

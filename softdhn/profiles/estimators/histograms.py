@@ -9,7 +9,7 @@ import torch
 from softdhn.conformal import FEWEST, Radii
 from softdhn.data.bins import class_prior
 from softdhn.data.dataset import Dataset
-from softdhn.metrics import measures
+from softdhn.measures import measures
 from softdhn.profiles.estimate import Estimate, Trust
 from softdhn.profiles.estimators.fits import METHOD, shares_of, trained
 from softdhn.profiles.words import Nouns

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torchmetrics import MetricCollection
 
 from softdhn.config.settings import LOSSES, ClassSpec, ModelSettings
 from softdhn.errors import InputError, warn
@@ -17,6 +18,7 @@ from softdhn.learning.outcome import Predictions
 from softdhn.learning.targets import Targets
 from softdhn.losses.smoothness import smoothness_penalty
 from softdhn.memory import require_memory
+from softdhn.metrics import collection
 from softdhn.tasks.datamodule import SplitDataModule
 from softdhn.tasks.histograms.loss import Loss, build_loss, weighted_mean
 from softdhn.tasks.module import NetworkModule
@@ -66,17 +68,21 @@ class HistogramModule(NetworkModule):
         arguments = locals()
         model = {field.name: arguments[field.name] for field in fields(ModelSettings)}
         super().__init__(method, seed=seed, **model)
-        self._totals: list[Tensor] = []
         self._loss_built_from: ClassSpec | None = None
         if isinstance(given := self._objects.get("loss"), torch.nn.Module):
             self.loss = given  # so that any weights of its own are trained and restored
 
     def bind_data(self, data: SplitDataModule) -> None:
+        is_new = data is not self._data
         super().bind_data(data)
         if predicts_links(settings := self.problem.settings):
             raise InputError(f"{settings.method} predicts links, and not histograms")
         if settings.model.loss in LOSSES:
             self.loss = build_loss(settings.model, self.problem.bins)
+        if is_new:
+            measures = self.problem.measures
+            self.metrics = collection(measures)
+            self.monitored = collection({name: measures[name] for name in self.problem.monitors})
 
     def prepare_to_train(self) -> None:
         super().prepare_to_train()
@@ -113,12 +119,11 @@ class HistogramModule(NetworkModule):
         return self.step_result(loss, step) if loss.requires_grad else None  # a baseline has none
 
     def validation_step(self, targets: Targets, _: int = 0) -> None:
-        measures = [self.problem.measures[name] for name in self._scored()]
+        if not len(targets):  # a process with no share still takes part in the mean
+            self._due.update(*[targets.labels.values.to(self.device)] * 2)
         for some, batch in self.predictor.scoring_batches(targets):
             predicted = self.predictor.target_shares(batch.to(self.device), some.rows)
-            true, weights = (each.double() for each in some.labels.to(self.device))
-            per_row = [measure(predicted, true) for measure in measures]
-            self._totals.append(torch.stack([*per_row, torch.ones_like(weights)]) @ weights)
+            self._due.update(predicted, *some.labels.to(self.device))
 
     test_step = validation_step
 
@@ -135,17 +140,13 @@ class HistogramModule(NetworkModule):
         assert isinstance(predictions, Predictions)
         return torch.from_numpy(predictions.shares(vertices))
 
-    def _scored(self) -> list[str]:
-        is_between_epochs = self.trainer.state.fn == "fit"
-        return list(self.problem.monitors if is_between_epochs else self.problem.measures)
+    @property
+    def _due(self) -> MetricCollection:
+        """Between epochs, only the metrics that can pick one."""
+        return self.monitored if self.trainer.state.fn == "fit" else self.metrics
 
     def _conclude(self, part: ScoredPart) -> None:
-        """Sums over all processes, so that the means are exact however uneven the shares are."""
-        names = self._scored()
-        none = torch.zeros(len(names) + 1, dtype=torch.float64, device=self.device)
-        totals = self.trainer.strategy.reduce(sum(self._totals, none), reduce_op="sum")
-        means, self._totals = (totals[:-1] / totals[-1]).tolist(), []
-        self.scores = {f"{part}/{name}": mean for name, mean in zip(names, means, strict=True)}
+        self.conclude(part, self._due)
         if self.trainer.state.fn != "fit":
             self.scores |= self.problem.further_scores(part, self.predictor)
         self.report(self.scores)

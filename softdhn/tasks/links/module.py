@@ -2,8 +2,10 @@
 
 import torch
 from torch import Tensor
+from torchmetrics import MetricCollection
 
 from softdhn.errors import InputError
+from softdhn.metrics import AUC, AveragePrecision
 from softdhn.networks.graph.autoencoder import Autoencoder
 from softdhn.tasks.module import NetworkModule
 
@@ -12,6 +14,10 @@ class LinkModule(NetworkModule):
     """An autoencoder, scored by how well it ranks held-out links above unlinked pairs."""
 
     network: Autoencoder
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.metrics = MetricCollection({"auc": AUC(), "average_precision": AveragePrecision()})
 
     def setup(self, stage: str) -> None:
         if self.trainer.world_size > 1:
@@ -35,11 +41,10 @@ class LinkModule(NetworkModule):
         self._score("test", *pairs)
 
     def _score(self, part: str, present: Tensor, absent: Tensor) -> None:
-        from sklearn.metrics import average_precision_score, roc_auc_score  # slow to import
-
-        codes = self.network(self.predictor.whole.to(self.device)).cpu()
-        logits = codes[torch.cat([present, absent], 1)].prod(0).sum(1).nan_to_num().numpy()
-        is_link = (torch.arange(len(logits)) < present.shape[1]).numpy()
-        measures = {"auc": roc_auc_score, "average_precision": average_precision_score}
-        self.scores = {f"{part}/{name}": float(f(is_link, logits)) for name, f in measures.items()}
+        codes = self.network(self.predictor.whole.to(self.device))
+        logits = codes[torch.cat([present, absent], 1)].prod(0).sum(1).nan_to_num().double()
+        is_link = torch.arange(len(logits), device=self.device) < present.shape[1]
+        # Only their order counts, and the sigmoid that torchmetrics applies would tie large ones.
+        self.metrics.update((1 + torch.nn.functional.softsign(logits)) / 2, is_link)
+        self.conclude(part, self.metrics)
         self.report(self.scores)

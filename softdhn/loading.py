@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from softdhn.config.layers import nested
+from softdhn.files import is_uri
 from softdhn.model.building import NetworkSource, network_option
 from softdhn.model.checkpoint import load_checkpoint
 from softdhn.model.model import DatasetSource, Model
@@ -49,8 +49,10 @@ def open_model(
     source: PathLike, options: Mapping[str, Any], network: NetworkSource | None = None
 ) -> Model:
     path, carried = Path(source).expanduser(), None
-    if not path.is_file() and (":/" in str(source)[2:] or (path / "MLmodel").is_file()):
-        path, carried = import_module("softdhn.tracking.registry").downloaded(os.fspath(source))
+    if is_uri(source) or (path / "MLmodel").is_file():
+        from softdhn.tracking.registry import downloaded  # it imports MLflow
+
+        path, carried = downloaded(os.fspath(source))
     model = Model.restored(load_checkpoint(path), options, network)
     if not nested(options).get("data", {}).get("dataset"):
         model.dataset = carried
