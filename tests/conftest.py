@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from softdhn.cli import main
+from tests.browsing import browser, visit  # noqa: F401
 from tests.samples import small_frames, write_folder
 
 # The tensors are tiny, and busy threads starve the other processes.

@@ -1,7 +1,8 @@
 // The topics that the reader has given, kept in the browser until they are saved as a file.
 
-import { data, fold } from "./data.js";
-import { downloadCsv } from "./dom.js";
+import { downloadCsv } from "../shared/dom.js";
+import { fold } from "../shared/words.js";
+import { data } from "./data.js";
 
 const STORAGE_KEY = `softdhn:${data.key}`;
 

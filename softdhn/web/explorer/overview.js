@@ -1,23 +1,18 @@
 // The overview of the topics, and the list of people that a search finds.
 
+import { address, longList, make } from "../shared/dom.js";
+import { card, heading, twoColumns } from "../shared/layout.js";
+import { capital, counted, figure, percent } from "../shared/words.js";
 import { data, everyone, find, leadersIn, people, sum, topics } from "./data.js";
-import { address, longList, make } from "./dom.js";
 import {
   bar,
-  capital,
-  card,
-  counted,
-  figure,
-  heading,
   legend,
   nouns,
-  percent,
   personLink,
   personRow,
   tint,
   topicAddress,
   topicOrder,
-  twoColumns,
 } from "./parts.js";
 
 export function overviewView() {

@@ -1,7 +1,8 @@
 // Words, bars and rows that several views share.
 
+import { address, make } from "../shared/dom.js";
+import { counted, figure, percent } from "../shared/words.js";
 import { allTopics, data, meanRating, people, shareOf, topics, topicsByShare } from "./data.js";
-import { address, make } from "./dom.js";
 
 const COLOURS = 8;
 const bySize = allTopics.toSorted((a, b) => topics[b].expected - topics[a].expected);
@@ -9,20 +10,6 @@ const bySize = allTopics.toSorted((a, b) => topics[b].expected - topics[a].expec
 /** Ratings stay in their order; topics go by size. */
 export const topicOrder = data.positions ? allTopics : bySize;
 export const nouns = data.nouns;
-
-/** @param {number} value @param {number} [digits] */
-export const figure = (value, digits = 0) =>
-  value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
-
-/** @param {number} share */
-export const percent = (share) =>
-  share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
-
-/** @param {number} count @param {[string, string]} noun */
-export const counted = (count, noun) => `${figure(count)} ${noun[count === 1 ? 0 : 1]}`;
-
-/** @param {string} text */
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** What a person has: papers, or for an item its ratings. @param {number} person */
 export const activity = (person) =>
@@ -107,15 +94,3 @@ export const personRow = (person, remark) =>
     ),
     make("div", "aside", topics.length > 0 && sketch(person), remark && make("small", "", remark)),
   );
-
-/** @param {string} title @param {string} subtitle */
-export const heading = (title, subtitle) =>
-  make("hgroup", "", make("h1", { tabIndex: -1 }, title), make("p", "", subtitle));
-
-/** @param {string} title @param {...(import("./dom.js").Child | import("./dom.js").Child[])} children */
-export const card = (title, ...children) =>
-  make("section", "card", make("h2", "", title), ...children);
-
-/** The main column, and the one beside it. @param {import("./dom.js").Child[]} wide @param {import("./dom.js").Child[]} narrow */
-export const twoColumns = (wide, narrow) =>
-  make("div", "split", make("div", "stack", wide), make("div", "stack", narrow));

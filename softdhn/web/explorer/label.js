@@ -1,10 +1,11 @@
 // Labelling the suggested papers, one at a time, by keyboard or by touch.
 
+import { address, button, fill, make } from "../shared/dom.js";
+import { card, heading, twoColumns } from "../shared/layout.js";
 import { answer, answerTo } from "./answers.js";
 import { questions, topics } from "./data.js";
-import { address, button, fill, make } from "./dom.js";
 import { choiceButtons, describe, keysCard, progressOf } from "./label_parts.js";
-import { card, heading, nouns, twoColumns } from "./parts.js";
+import { nouns } from "./parts.js";
 
 /** @param {URLSearchParams} query */
 export function labelView(query) {

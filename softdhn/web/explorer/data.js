@@ -1,12 +1,10 @@
 // The page's data, and the questions that the views ask of it.
 
-const packed = atob(document.getElementById("contents")?.textContent ?? "");
-const bytes = new Uint8Array(packed.length);
-for (let place = 0; place < bytes.length; place++) bytes[place] = packed.charCodeAt(place);
-const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+import { embedded } from "../shared/contents.js";
+import { fold } from "../shared/words.js";
 
 /** @type {Contents} */
-export const data = await new Response(unpacked).json();
+export const data = await embedded();
 export const { people, papers, topics, questions } = data;
 export const WHOLE = 10000;
 export const ENOUGH_TO_COMPARE = 3;
@@ -26,31 +24,6 @@ export const topicsByShare = (person) =>
 /** @param {number} person */
 export const meanRating = (person) =>
   sum((data.positions ?? []).map((value, topic) => value * shareOf(person, topic)));
-
-// Letters that Unicode does not take apart into a plain letter and an accent.
-/** @type {Record<string, string>} */
-const PLAIN = {
-  ß: "ss",
-  æ: "ae",
-  œ: "oe",
-  ø: "o",
-  ł: "l",
-  đ: "d",
-  ð: "d",
-  þ: "th",
-  ı: "i",
-  ς: "σ",
-};
-
-/** Without case, accents or punctuation. @param {string} text */
-export const fold = (text) =>
-  text
-    .normalize("NFKD")
-    .toLowerCase()
-    .replace(/[\p{M}'’]/gu, "")
-    .replace(/[ßæœøłđðþıς]/g, (letter) => PLAIN[letter])
-    .replace(/[^\p{L}\p{N}]+/gu, " ")
-    .trim();
 
 const foldedNames = people.names.map((name) => ` ${fold(name)} `);
 

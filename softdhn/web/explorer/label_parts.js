@@ -1,5 +1,8 @@
 // What the labelling view shows: the paper, the topics to choose from, and the progress.
 
+import { button, make } from "../shared/dom.js";
+import { card } from "../shared/layout.js";
+import { figure, percent } from "../shared/words.js";
 import {
   answerTo,
   saveAnswers,
@@ -9,8 +12,7 @@ import {
   topicsLike,
 } from "./answers.js";
 import { data, questions, topics, WHOLE } from "./data.js";
-import { button, make } from "./dom.js";
-import { bar, card, figure, nouns, percent } from "./parts.js";
+import { bar, nouns } from "./parts.js";
 
 const KEYS = 9;
 

@@ -1,3 +1,5 @@
+"""One browser for all the tests of pages."""
+
 import shutil
 
 import pytest
@@ -5,7 +7,7 @@ import pytest
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")

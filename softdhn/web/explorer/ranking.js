@@ -1,11 +1,13 @@
 // Who has the most work in a topic or a mix of topics, less some people's co-authors.
 
+import { address, button, downloadCsv, fill, longList, make } from "../shared/dom.js";
+import { card, heading } from "../shared/layout.js";
+import { capital, counted, figure, fold, percent } from "../shared/words.js";
 import {
   allTopics,
   data,
   ENOUGH_TO_COMPARE,
   find,
-  fold,
   knownPapers,
   people,
   ranking,
@@ -13,23 +15,8 @@ import {
   topics,
   withColleagues,
 } from "./data.js";
-import { address, button, downloadCsv, fill, longList, make } from "./dom.js";
 import { partialNotice } from "./overview.js";
-import {
-  activity,
-  bar,
-  capital,
-  card,
-  counted,
-  figure,
-  heading,
-  nouns,
-  percent,
-  personLink,
-  tint,
-  topicOrder,
-  legend,
-} from "./parts.js";
+import { activity, bar, legend, nouns, personLink, tint, topicOrder } from "./parts.js";
 
 /** @param {URLSearchParams} query */
 export function rankingView(query) {

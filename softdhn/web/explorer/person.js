@@ -1,5 +1,8 @@
 // One person: their histogram, how sure it is, their papers and similar people.
 
+import { address, longList, make } from "../shared/dom.js";
+import { card, heading, twoColumns } from "../shared/layout.js";
+import { capital, figure, percent } from "../shared/words.js";
 import {
   allTopics,
   data,
@@ -12,23 +15,16 @@ import {
   topicsByShare,
   WHOLE,
 } from "./data.js";
-import { address, longList, make } from "./dom.js";
 import {
   activity,
   bar,
-  capital,
-  card,
-  figure,
   gist,
-  heading,
   legend,
   nouns,
-  percent,
   personRow,
   stretch,
   tint,
   topicAddress,
-  twoColumns,
 } from "./parts.js";
 
 /** @param {URLSearchParams} query */

@@ -1,14 +1,15 @@
 // The header, and which view an address shows.
 
+import { address, fill, make } from "../shared/dom.js";
+import { capital } from "../shared/words.js";
 import { data, topics } from "./data.js";
-import { address, fill, make } from "./dom.js";
 import { labelView } from "./label.js";
 import { overviewView, peopleView } from "./overview.js";
-import { capital, nouns } from "./parts.js";
+import { nouns } from "./parts.js";
 import { personView } from "./person.js";
 import { rankingView } from "./ranking.js";
 
-/** @type {Map<string, (query: URLSearchParams) => import("./dom.js").Child[]>} */
+/** @type {Map<string, (query: URLSearchParams) => import("../shared/dom.js").Child[]>} */
 const VIEWS = new Map(
   Object.entries({
     people: peopleView,

@@ -1,0 +1,1 @@
+"""The pages, each written as one file, and in `server` the live explorer."""

@@ -1,0 +1,40 @@
+// Numbers and names as the pages write them, and text as they compare it.
+
+/** @param {number} value @param {number} [digits] */
+export const figure = (value, digits = 0) =>
+  value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+
+/** @param {number} share */
+export const percent = (share) =>
+  share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
+
+/** @param {number} count @param {[string, string]} noun */
+export const counted = (count, noun) => `${figure(count)} ${noun[count === 1 ? 0 : 1]}`;
+
+/** @param {string} text */
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+// Letters that Unicode does not take apart into a plain letter and an accent.
+/** @type {Record<string, string>} */
+const PLAIN = {
+  ß: "ss",
+  æ: "ae",
+  œ: "oe",
+  ø: "o",
+  ł: "l",
+  đ: "d",
+  ð: "d",
+  þ: "th",
+  ı: "i",
+  ς: "σ",
+};
+
+/** Without case, accents or punctuation. @param {string} text */
+export const fold = (text) =>
+  text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\p{M}'’]/gu, "")
+    .replace(/[ßæœøłđðþıς]/g, (letter) => PLAIN[letter])
+    .replace(/[^\p{L}\p{N}]+/gu, " ")
+    .trim();
