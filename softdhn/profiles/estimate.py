@@ -12,6 +12,8 @@ from softdhn.profiles.words import Nouns
 
 Known = Literal["topics", "histograms", "ratings", "nothing"]
 
+VAGUE_RADIUS = 0.5  # from here on, an even share may be anything from none to all
+
 
 class Trust(NamedTuple):
     """How good a result is, in plain words.
@@ -19,6 +21,7 @@ class Trust(NamedTuple):
     Attributes:
         basis: What was known, and what was done with it.
         accuracies: The share of topics that the model gets right, and that the baseline does.
+        accuracy_range: Where the first of those lies, nine times in ten. None if not yet known.
     """
 
     basis: str
@@ -26,6 +29,7 @@ class Trust(NamedTuple):
     details: tuple[str, ...] = ()
     is_poor: bool = False
     accuracies: tuple[float, float] | None = None
+    accuracy_range: tuple[float, float] | None = None
 
     def no_better_than(self, baseline: str) -> "Trust":
         headline = f"This is no better than {baseline}, as far as can be told."
@@ -43,6 +47,8 @@ class Estimate:
         hyperedge_shares: The known topics as they are, and the chances of each for the rest.
         held_out: For each known hyperedge in turn, the chances from a model that did not see it.
         settings: Those of the final fit, if there was one.
+        precision: For each topic, among the unknown hyperedges; NaN if none is given that topic.
+        recall: Likewise.
     """
 
     dataset: Dataset
@@ -54,6 +60,8 @@ class Estimate:
     hyperedge_shares: np.ndarray | None = None
     held_out: np.ndarray | None = None
     settings: Settings | None = None
+    precision: np.ndarray | None = None
+    recall: np.ndarray | None = None
 
     @property
     def bin_names(self) -> list[str]:
@@ -87,6 +95,11 @@ class Estimate:
         if self.known == "histograms":
             return self.activity * self.dataset.labels.any(1)
         return (self.dataset.hypergraph.incidence @ self.is_known.astype(np.float32)).astype(int)
+
+    @cached_property
+    def is_vague(self) -> np.ndarray:
+        """For each vertex, whether it has too few hyperedges, or known ones, to tell its shares."""
+        return (self.radii >= VAGUE_RADIUS) & (self.positions is None)
 
     @cached_property
     def most_active_first(self) -> np.ndarray:
