@@ -95,7 +95,7 @@ def _key(*parts: object) -> str:
 def _code() -> str:
     """All that decides how a dataset is read, and how what is kept of it unpickles."""
     package = Path(__file__).parent
-    folders = "data", "hypergraph", "networks"
+    folders = "data", "datasets", "hypergraph", "importers", "networks"
     sources = sorted(path for folder in folders for path in (package / folder).rglob("*.py"))
     libraries = [version(name) for name in ("numpy", "pandas", "scipy", "scikit-learn")]
     return _key(sys.version, libraries, [path.read_bytes() for path in [Path(__file__), *sources]])
