@@ -15,7 +15,7 @@ from rich.progress import (
 )
 
 
-def progress_bar(amount: ProgressColumn | None = None) -> Progress:
+def progress_bar(amount: ProgressColumn | None = None, shown: bool = True) -> Progress:
     console = Console(stderr=True)
     return Progress(
         TextColumn("{task.description}", markup=False),
@@ -24,7 +24,7 @@ def progress_bar(amount: ProgressColumn | None = None) -> Progress:
         TimeRemainingColumn(),
         console=console,
         transient=True,
-        disable=not (console.is_terminal or console.is_jupyter),
+        disable=not (shown and (console.is_terminal or console.is_jupyter)),
         refresh_per_second=4,
         speed_estimate_period=300,
     )

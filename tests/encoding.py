@@ -1,0 +1,41 @@
+"""Encoders for tests, which need no download."""
+
+import re
+import zlib
+
+import numpy as np
+
+
+class WordHasher:
+    """Stands in for a `SentenceEncoder`: texts that share words get like vectors."""
+
+    name = "word-hasher"
+
+    def __init__(self, width=64):
+        self.width, self.cached = width, []
+
+    def encode(self, texts, cache=True):
+        texts = [text if isinstance(text, str) else "" for text in texts]
+        self.cached += texts if cache else []
+        rows = np.zeros((len(texts), self.width), np.float32)
+        for row, text in zip(rows, texts, strict=True):
+            for word in re.findall(r"\w+", text.lower()):
+                row += np.random.default_rng(zlib.crc32(word.encode())).normal(size=self.width)
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)
+
+
+def write_encoder(folder, texts, width=64):
+    """A real sentence-transformers folder: the mean of a random vector for each word of `texts`."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+    words = ["[UNK]", *sorted({w for text in texts for w in re.findall(r"\w+", text.lower())})]
+    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "[UNK]"))
+    tokenizer.normalizer = normalizers.Lowercase()
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    weights = WordHasher(width).encode(words)
+    weights[0] = 0
+    model = SentenceTransformer(modules=[StaticEmbedding(tokenizer, weights)], device="cpu")
+    model.save(str(folder), create_model_card=False)
+    return folder
