@@ -27,6 +27,20 @@ export function fill(element, ...children) {
 export const button = (label, onclick, className = "") =>
   make("button", { type: "button", className, onclick }, label);
 
+/** A box to type in. @param {string} hint @param {Partial<HTMLInputElement>} [more] */
+export const textBox = (hint, more = {}) =>
+  make("input", { type: "text", placeholder: hint, ariaLabel: hint, autocomplete: "off", ...more });
+
+/** A form that stays on the page. @param {string} className @param {() => void} submit @param {...(Child | Child[])} children */
+export function form(className, submit, ...children) {
+  const element = make("form", className, ...children);
+  element.onsubmit = (event) => {
+    event.preventDefault();
+    submit();
+  };
+  return element;
+}
+
 /** A view's address. @param {string} view @param {string[][]} [pairs] */
 export const address = (view, pairs = []) =>
   `#/${view}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`;
@@ -50,7 +64,7 @@ export function longList(items, row, step) {
     return rows;
   }
   extend();
-  return make("div", "", list, more);
+  return make("div", "long", list, more);
 }
 
 /** Text that a spreadsheet would run as a formula gets an apostrophe. @param {string | number} value */
@@ -64,7 +78,22 @@ function csvCell(value) {
 export function downloadCsv(name, rows) {
   // The byte order mark tells Excel that this is UTF-8.
   const text = `\ufeff${rows.map((row) => row.map(csvCell).join(",")).join("\r\n")}\r\n`;
-  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
+  download(name, new Blob([text], { type: "text/csv" }));
+}
+
+/** @param {string} name @param {Blob} content */
+export function download(name, content) {
+  const href = URL.createObjectURL(content);
   make("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+/** A menu. @param {string} label @param {string[][]} options each a value and its text @param {string} value @param {(value: string) => void} choose */
+export function menu(label, options, value, choose) {
+  const element = make(
+    "select",
+    { ariaLabel: label },
+    options.map(([each, text]) => make("option", { value: each }, text)),
+  );
+  return Object.assign(element, { value, onchange: () => choose(element.value) });
 }

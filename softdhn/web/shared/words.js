@@ -8,6 +8,14 @@ export const figure = (value, digits = 0) =>
 export const percent = (share) =>
   share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
 
+/** A range of shares, in words where its ends would read oddly. @param {number} low @param {number} high */
+export function percentRange(low, high) {
+  const [from, to] = [low, high].map((share) => Math.round(100 * share));
+  if (to === 0) return "under 1%";
+  if (from === 100) return "over 99%";
+  return from === to ? `about ${to}%` : `${from} to ${to}%`;
+}
+
 /** @param {number} count @param {[string, string]} noun */
 export const counted = (count, noun) => `${figure(count)} ${noun[count === 1 ? 0 : 1]}`;
 

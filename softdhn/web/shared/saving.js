@@ -1,0 +1,99 @@
+// Saving a chart as SVG or PNG, and its numbers as CSV.
+
+import { caption, drawing, LETTER_WIDTH, shape } from "./charts.js";
+import { button, download, downloadCsv, make } from "./dom.js";
+import { fold } from "./words.js";
+
+/**
+ * @typedef {object} Figure
+ * @property {string} title
+ * @property {string[]} notes lines under the title, so that the figure stands alone
+ * @property {(width: number) => SVGElement} draw
+ * @property {() => (string | number)[][]} table
+ * @property {{name: string, colour: string}[]} [colours] what each of them means
+ * @property {string} [file] its name without an ending, if not from the title
+ */
+
+const FIGURE_WIDTH = 760;
+const FIGURE_MARGIN = 20;
+const PIXELS_PER_POINT = 2.5; // about 300 dpi across a page
+const LONGEST_LINE = 100; // letters
+
+/** The buttons under a chart. @param {Figure} shown */
+export function saveButtons(shown) {
+  const name = shown.file ?? fold(shown.title).replaceAll(" ", "-").slice(0, 80);
+  const ways = {
+    SVG: () => download(`${name}.svg`, asSvg(shown)),
+    PNG: async () => download(`${name}.png`, await asPng(asSvg(shown))),
+    CSV: () => downloadCsv(`${name}.csv`, shown.table()),
+  };
+  const buttons = Object.entries(ways).map(([format, save]) =>
+    Object.assign(button(format, save, "plain"), {
+      ariaLabel: `Download ${format}: ${shown.title}`,
+    }),
+  );
+  return make("p", "saving", "Download", buttons);
+}
+
+/** Dark on white, whatever the page's colours. @param {Figure} shown */
+function asSvg({ title, notes, draw, colours = [] }) {
+  const chart = draw(FIGURE_WIDTH);
+  const wrapped = new RegExp(`\\S.{0,${LONGEST_LINE}}(?=\\s|$)|\\S+`, "g");
+  const lines = notes.flatMap((note) => note.match(wrapped) ?? []);
+  let [x, y] = [0, 50 + 17 * lines.length + 6];
+  const swatches = colours.flatMap(({ name, colour }) => {
+    const room = 30 + LETTER_WIDTH * name.length;
+    if (x && x + room > FIGURE_WIDTH) [x, y] = [0, y + 18];
+    const left = FIGURE_MARGIN + (x += room) - room;
+    return [
+      shape("rect", { x: left, y: y - 10, width: 11, height: 11, fill: colour }),
+      caption(left + 16, y, name),
+    ];
+  });
+  const start = y + (colours.length ? 14 : -6);
+  const [width, height] = [
+    FIGURE_WIDTH + 2 * FIGURE_MARGIN,
+    start + Number(chart.getAttribute("height")) + FIGURE_MARGIN,
+  ];
+  const whole = drawing(
+    width,
+    height,
+    title,
+    shape("rect", { width, height, fill: "#fff" }),
+    shape(
+      "text",
+      {
+        x: FIGURE_MARGIN,
+        y: 30,
+        "font-size": Math.min(17, 1300 / title.length),
+        "font-weight": 600,
+      },
+      title,
+    ),
+    shape(
+      "g",
+      { fill: "#5a6472" },
+      lines.map((line, place) => caption(FIGURE_MARGIN, 50 + 17 * place, line)),
+    ),
+    swatches,
+    shape("g", { transform: `translate(${FIGURE_MARGIN} ${start})` }, chart),
+  );
+  whole.setAttribute("color", "#1d2530");
+  whole.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  // XML cannot hold control characters.
+  const text = new XMLSerializer().serializeToString(whole).replace(/\p{Cc}/gu, " ");
+  return new Blob([text], { type: "image/svg+xml" });
+}
+
+/** @param {Blob} svg */
+async function asPng(svg) {
+  const image = make("img", { src: URL.createObjectURL(svg) });
+  await image.decode();
+  const canvas = new OffscreenCanvas(
+    PIXELS_PER_POINT * image.width,
+    PIXELS_PER_POINT * image.height,
+  );
+  canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
+  URL.revokeObjectURL(image.src);
+  return canvas.convertToBlob();
+}
