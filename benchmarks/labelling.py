@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 
 import softdhn
 from softdhn.profiles.estimators import estimate_profiles
+from softdhn.profiles.labelled import topic_rows, with_topics
 from softdhn.profiles.lookup import ranking
-from softdhn.profiles.own_topics import topic_rows, with_topics
 from softdhn.profiles.questions import Questions
 
 PERCENTS = (5, 10, 15, 20)

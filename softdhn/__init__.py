@@ -27,12 +27,14 @@ if TYPE_CHECKING:
     from softdhn.metrics import histogram_metrics as histogram_metrics
     from softdhn.networks.base import Network as Network
     from softdhn.profiles.job import profile as profile
+    from softdhn.profiles.project import Project as Project
     from softdhn.tasks.histograms.datamodule import HypergraphDataModule as HypergraphDataModule
     from softdhn.tasks.histograms.module import HistogramModule as HistogramModule
 
 _HOMES = {
     "fit": "api",
     "profile": "profiles.job",
+    "Project": "profiles.project",
     "predict": "loading",
     "explain": "loading",
     "load_model": "loading",

@@ -1,6 +1,5 @@
 """`softdhn profile`."""
 
-import argparse
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,36 +34,42 @@ def main(command: str, arguments: list[str]) -> None:
         "--suggest", type=int, default=50, metavar="N", help="papers to label next (default: 50)"
     )
     option("--topic", metavar="FIELD", help="an export's subjects, venue, keywords or a column")
-    option("--top-topics", type=int, metavar="N", help="keep only the N commonest of that field")
+    option("--top-topics", type=int, metavar="N", help="keep its N commonest; the rest are Other")
     option("--encoding", help="of the sources and topics (default: utf-8)")
-    options = parser.parse_args(arguments)
+    option("--topics-encoding", metavar="ENCODING", help="of your own tables, if that is another")
+    option(
+        "--track",
+        choices=("scores", "files", "none"),
+        default="scores",
+        help="what goes into MLflow; the files hold names and titles (default: scores)",
+    )
+    options = vars(parser.parse_args(arguments))
 
-    with importing(lightning=True):
+    with importing():
         from softdhn.profiles.job import profile
 
-    chosen = {name: getattr(options, name) for name in ("out", "suggest", "topic", "top_topics")}
-    profiles = profile(options.sources, options.topics, encoding=options.encoding, **chosen)
+    profiles = profile(options.pop("sources"), **options)
     for note in profiles.notes:
         say(f"note: {note}")
+    print_result(profiles, options["out"])
+
+
+def print_result(profiles: "Profiles", folder: Path) -> None:
+    """The summary, and what to do next."""
     print_line(profiles.summary)
     print_line("")
-    _say_what_next(profiles, options)
-
-
-def _say_what_next(profiles: "Profiles", options: argparse.Namespace) -> None:
     files = profiles.files
     if "profiles.csv" in files:
         print_line(f"Open {files['explorer.html']} in a browser, or {files['profiles.xlsx']}.")
     if doubted := files.get("to_check.csv"):
         print_line(f"Known topics that the model doubts: {len(profiles.to_check)}, in {doubted}.")
     if form := files.get("to_label.csv"):
-        count = len(profiles.to_label)
+        count, live = len(profiles.to_label), shlex.join(["softdhn", "label", str(folder)])
+        print_line(f"Next, label in the browser with `{live}`.")
         print_line(
-            f"Next, fill in the topic column of {form} ({count:,} row{'s' * (count != 1)}), "
-            f"or use the Label tab of {files['explorer.html']}. Then run:"
+            f"Or fill in the topic column of {form} ({count:,} row{'s' * (count != 1)}), or use "
+            f"the Label tab of {files['explorer.html']} and save its file in {folder}. Then run:"
         )
-        again = ["softdhn", "profile", *options.sources]
-        for name in ("topic", "top_topics", "encoding"):
-            if value := getattr(options, name):
-                again += [f"--{name.replace('_', '-')}", str(value)]
-        print_line(f"  {shlex.join([*again, '--topics', str(form), '--out', str(options.out)])}")
+        print_line(
+            f"  {profiles._command or shlex.join(['softdhn', 'project', str(folder), 'write'])}"
+        )

@@ -24,7 +24,7 @@ class TopicShares(NamedTuple):
     def of(cls, origin: str, topics: pd.Series, hyperedge_count: int) -> "TopicShares":
         """`topics` is indexed by the number of the hyperedge."""
         require_few_bins(f"the topic column of {origin}", topics.nunique())
-        names = sorted(topics.unique(), key=_natural_order)
+        names = sorted(topics.unique(), key=natural_order)
         places = topics.index.to_numpy(np.int32), places_of(topics, pd.Index(names, dtype=str))
         shares = csr_array((np.ones(len(topics)), places), (hyperedge_count, len(names)))
         counts = np.diff(shares.indptr)
@@ -108,6 +108,6 @@ def places_among(names: list[str], bins: list[str]) -> np.ndarray:
     return np.where(exact >= 0, exact, places_of(likeness(wanted), likeness(known)))
 
 
-def _natural_order(name: str) -> tuple[list[str], str]:
+def natural_order(name: str) -> tuple[list[str], str]:
     pieces = re.split(r"(\d+)", name.casefold())
     return [piece.zfill(20) if piece.isdigit() else piece for piece in pieces], name

@@ -1,5 +1,9 @@
 """The topics of imported hyperedges, as a table with a row for each hyperedge and topic."""
 
+import re
+import unicodedata
+from functools import lru_cache
+
 import pandas as pd
 
 from softdhn.data.bins import MOST_BINS
@@ -8,9 +12,18 @@ from softdhn.data.notes import note
 from softdhn.errors import InputError
 from softdhn.importers.groups import is_among
 
+OTHER = "Other"  # the topic that means "none of mine"
+
 # What a hand or a chat adds around a topic: "Vision.", "**Vision**".
 _ENCLOSED = r"^(?:\*\*|[\"`])(.+?)(?:\*\*|[\"`])$"
 _FINAL_STOP = r"[\s.,:;。]+$"
+
+
+@lru_cache(maxsize=4096)
+def topic_key(topic: str) -> str:
+    """Equal for the topics that `tidied` makes one."""
+    bare = re.sub(_FINAL_STOP, "", re.sub(_ENCLOSED, r"\1", topic)) or topic
+    return " ".join(unicodedata.normalize("NFKC", bare).casefold().split())
 
 
 def tidied(topics: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -29,8 +42,13 @@ def tidied(topics: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return topics.assign(topic=spelled).drop_duplicates(ignore_index=True)
 
 
-def commonest(topics: pd.DataFrame, count: int | None, notes: list[str]) -> pd.DataFrame:
-    """The rows of the `count` commonest topics. A hyperedge with none of them becomes unknown."""
+def commonest(
+    topics: pd.DataFrame, count: int | None, notes: list[str], other: bool = False
+) -> pd.DataFrame:
+    """The rows of the `count` commonest topics.
+
+    A hyperedge with none of them becomes unknown, or with `other` gets the topic `Other`.
+    """
     names = commonest_first(topics["topic"])
     if len(names[:count]) > MOST_BINS:
         raise InputError(
@@ -38,7 +56,12 @@ def commonest(topics: pd.DataFrame, count: int | None, notes: list[str]) -> pd.D
             "keep the commonest with --top-topics N"
         )
     note(notes, len(names) - len(names[:count]), f"topics beyond the {count} commonest, dropped")
-    return topics[topics["topic"].isin(names[:count])]
+    kept = topics[topics["topic"].isin(names[:count])]
+    if not other:
+        return kept
+    rest = topics[~is_among(topics["hyperedge"], kept["hyperedge"])].drop_duplicates("hyperedge")
+    note(notes, len(rest), f"hyperedges with none of the kept topics, given {OTHER!r}")
+    return pd.concat([kept, rest.assign(topic=OTHER)], ignore_index=True)
 
 
 def replaced(topics: pd.DataFrame, given: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from softdhn.profiles.estimate import Estimate
 ENOUGH_SUGGESTED = 0.25  # of the known topics, to have reached what the others missed
 
 
-def with_caution(estimate: Estimate, has_top_topics: bool, suggested: Collection[str]) -> Estimate:
+def with_caution(estimate: Estimate, suggested: Collection[str]) -> Estimate:
     """Suggested papers may keep together too, but they are the hard ones, which does no harm."""
     trust, papers = estimate.trust, estimate.nouns.hyperedge.many
     if trust.is_poor or not trust.accuracies:
@@ -20,16 +20,10 @@ def with_caution(estimate: Estimate, has_top_topics: bool, suggested: Collection
     follows_suggestions = (
         estimate.dataset.hyperedges[known].isin(suggested).mean() >= ENOUGH_SUGGESTED
     )
-    if has_top_topics:
-        caution = (
-            f"That holds only for {papers} that belong to one of these topics. Those whose own "
-            "topic was dropped as too rare are given the nearest one."
-        )
-    elif not follows_suggestions and are_clustered(estimate.dataset.hypergraph, known):
-        caution = (
-            f"It may be far fewer: the labelled {papers} keep together, as when only the older "
-            "ones are labelled. Label the suggested ones to be surer."
-        )
-    else:
+    if follows_suggestions or not are_clustered(estimate.dataset.hypergraph, known):
         return estimate
+    caution = (
+        f"It may be far fewer: the labelled {papers} keep together, as when only the older "
+        "ones are labelled. Label the suggested ones to be surer."
+    )
     return replace(estimate, trust=trust._replace(details=(caution, *trust.details)))

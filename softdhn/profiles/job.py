@@ -1,6 +1,7 @@
 """`softdhn.profile`."""
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from numbers import Integral
 from pathlib import Path
@@ -9,18 +10,16 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from softdhn.data.dataset import Dataset
-from softdhn.errors import InputError
+from softdhn.errors import InputError, unknown_name
 from softdhn.files import text_encoding
-from softdhn.profiles.caution import with_caution
-from softdhn.profiles.estimate import Estimate
-from softdhn.profiles.estimators import estimate_profiles
-from softdhn.profiles.folder import ResultFolder
-from softdhn.profiles.own_topics import OwnTopics
-from softdhn.profiles.questions import Questions
+from softdhn.profiles.decisions.given import GivenTable
+from softdhn.profiles.project import SUGGEST
+from softdhn.profiles.recording import TRACKED, record
 from softdhn.profiles.result import Profiles
+from softdhn.profiles.run import Run
 from softdhn.profiles.sources import read_sources, require_no_export_options
+from softdhn.profiles.storage import Storage
 from softdhn.progress import working
-from softdhn.tracking.runs import start_run
 
 MOST_SUGGESTED = 10_000
 
@@ -33,20 +32,24 @@ def profile(
     topics: Topics | Sequence[Topics] | None = None,
     *,
     out: PathLike | None = None,
-    suggest: int = 50,
+    suggest: int = SUGGEST,
     topic: str | None = None,
     top_topics: int | None = None,
     encoding: str | None = None,
+    topics_encoding: str | None = None,
+    track: str = "scores",
 ) -> Profiles:
     """Give every vertex a histogram from whatever is known, as `softdhn profile` does.
 
     Args:
         source: Exports of literature databases, a ratings file, or a dataset or its folder or name.
         topics: Files or data frames with `hyperedge` and `topic`. The last one counts.
-        out: The folder for the tables and the explorer. It remembers the topics that it is given.
+        out: The project's folder. It remembers all that it is given; see `Project`.
         suggest: How many hyperedges to suggest for labelling.
         topic: "subjects", "venue", "keywords" or a column, from which an export takes its topics.
-        top_topics: Only so many of the commonest of these are kept.
+        top_topics: Only so many of the commonest of these are kept. The others become `Other`.
+        topics_encoding: That of the user's own tables, if it is not that of the sources.
+        track: What goes into MLflow: "scores", "files" (with names and titles) or "none".
     """
     for name, count, least in (
         ("suggest", suggest, 0),
@@ -56,14 +59,23 @@ def profile(
             raise InputError(
                 f"{name} must be a whole number from {least} to {MOST_SUGGESTED:,}; got {count!r}"
             )
+    if track not in TRACKED:
+        raise unknown_name("value of track", str(track), TRACKED)
     encoding = encoding and text_encoding(encoding)
+    topics_encoding = topics_encoding and text_encoding(topics_encoding)
     sources = [] if isinstance(source, Dataset) else [_named(each) for each in _listed(source)]
     tables = [
         each if isinstance(each, pd.DataFrame) else Path(_named(each)).expanduser()
         for each in _listed(topics)
     ]
     files = [Path(each).expanduser() for each in sources + tables if isinstance(each, str | Path)]
-    folder = None if out is None else ResultFolder(Path(out).expanduser(), files)
+    storage = None if out is None else Storage(Path(out).expanduser())
+    if storage:
+        storage.require_room(files)
+    given = [
+        GivenTable.read(table, storage and storage.folder, topics_encoding or encoding or "utf-8")
+        for table in tables
+    ]
 
     if isinstance(source, Dataset):
         require_no_export_options(topic, top_topics)
@@ -71,35 +83,27 @@ def profile(
     else:
         with working("Reading"):
             dataset = read_sources(sources, topic, top_topics, encoding)
-    own = OwnTopics.read(dataset, tables, folder, encoding or "utf-8")
-
-    with start_run(f"profiles of {dataset.name}", {"softdhn.command": "profile"}) as tracked:
-        suggested = folder.suggested if folder else ()
-        estimate = with_caution(estimate_profiles(own.dataset), bool(top_topics), suggested)
-        questions = Questions.of(estimate, suggest, folder.skipped() if folder else ())
-        profiles = Profiles(estimate, questions, "\n".join(_summary(estimate, own.remarks)))
-        if estimate.settings:
-            tracked.log_setup(estimate.settings, estimate.dataset)
-        tracked.log_hyperparams({"known": estimate.known, "suggest": suggest})
-        tracked.log_results(estimate.metrics)
-        tracked.log_text(profiles.summary, "summary.txt")
-        if folder:
-            with working("Writing"):
-                profiles.files = folder.write(profiles, estimate, questions, own.rows)
-            tracked.log_files(profiles.files.values())
+    again = {"topic": topic, "top-topics": top_topics, "encoding": encoding}
+    again |= {"topics-encoding": topics_encoding, "track": None if track == "scores" else track}
+    again |= {"suggest": None if suggest == SUGGEST else suggest, "out": out}
+    run = Run(dataset, storage, given, files, topics_encoding or encoding or "utf-8", suggest)
+    run.command = _command(sources, again)
+    profiles = run.profiles()
+    record(profiles, suggest, track)
     return profiles
 
 
-def _summary(estimate: Estimate, remarks: list[str]) -> list[str]:
-    dataset, nouns = estimate.dataset, estimate.nouns
-    sizes = (
-        nouns.vertex.counted(len(dataset.vertices)),
-        nouns.hyperedge.counted(len(dataset.hyperedges)),
-    )
-    generated = " (generated)" * dataset.card.generated
-    opening = f"{dataset.name}{generated} has {' and '.join(sizes)}."
-    trust = estimate.trust
-    return [opening, *remarks, trust.basis, trust.headline, *trust.details]
+def _command(sources: Sequence[str | Path], options: dict[str, Any]) -> str:
+    """The same run again. It names no file of topics, as the project finds those by itself."""
+    if not sources:
+        return ""
+    flags = [
+        word
+        for name, value in options.items()
+        if value is not None
+        for word in (f"--{name}", value)
+    ]
+    return shlex.join(map(str, ["softdhn", "profile", *sources, *flags]))
 
 
 def _listed(given: Any) -> list[Any]:

@@ -1,6 +1,7 @@
 """What `softdhn.profile` returns."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -8,9 +9,34 @@ import pandas as pd
 
 from softdhn.errors import InputError
 from softdhn.profiles import lookup
+from softdhn.profiles.decisions.state import State
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.questions import Questions
 from softdhn.profiles.tables import hyperedge_table, vertex_table
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """An estimate, the decisions that it follows from, and how many questions to ask next."""
+
+    estimate: Estimate
+    state: State
+    suggest: int
+
+    @property
+    def revision(self) -> int:
+        return self.state.revision
+
+    @cached_property
+    def questions(self) -> Questions:
+        """Found only when needed, as that may take longer than the refit."""
+        return Questions.of(self.estimate, self.suggest, self.state.skipped)
+
+    @property
+    def asked(self) -> pd.Index:
+        """The suggested hyperedges, if anyone has looked at them."""
+        suggested = self.questions.suggested if "questions" in vars(self) else []
+        return self.estimate.dataset.hyperedges[suggested]
 
 
 class Profiles:
@@ -23,9 +49,9 @@ class Profiles:
         files: What was written, by its usual name: "to_label.csv" may lead to to_label-2.csv.
     """
 
-    def __init__(self, estimate: Estimate, questions: Questions, summary: str) -> None:
-        self._estimate, self._questions = estimate, questions
-        self.summary = summary
+    def __init__(self, fitted: Fitted, summary: str, command: str = "") -> None:
+        self._fitted, self._estimate = fitted, (estimate := fitted.estimate)
+        self.summary, self._command = summary, command
         self.metrics = {key: float(value) for key, value in estimate.metrics.items()}
         self.notes = list(estimate.dataset.notes)
         self.files: dict[str, Path] = {}
@@ -46,12 +72,12 @@ class Profiles:
     @cached_property
     def to_label(self) -> pd.DataFrame:
         """The table of to_label.csv. With its `topic` filled in, it can be given as `topics`."""
-        return self._questions.to_label(self._estimate)
+        return self._fitted.questions.to_label(self._estimate)
 
     @cached_property
     def to_check(self) -> pd.DataFrame:
         """The table of to_check.csv: the known topics that the model most doubts."""
-        return self._questions.to_check(self._estimate)
+        return self._fitted.questions.to_check(self._estimate)
 
     def rank(
         self, topics: str | Iterable[str] = (), *, without: str | Iterable[str] = ()

@@ -40,7 +40,8 @@ def read_sources(
     if rated:
         raise InputError(f"{rated[0]} holds ratings, and not every other source does")
     try:
-        return read_bibliography(paths, topic, top_topics, encoding=encoding).assembled(name)
+        source = read_bibliography(paths, topic, top_topics, encoding=encoding, other=True)
+        return source.assembled(name)
     except InputError as error:
         if WHAT_IS_READ not in str(error):
             raise

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 import softdhn
+from softdhn.profiles.decisions.state import State
 from softdhn.profiles.estimate import Estimate, Trust
-from softdhn.profiles.questions import Questions
-from softdhn.profiles.result import Profiles
+from softdhn.profiles.result import Fitted, Profiles
 
 HOSTILE = '=1+1</script><img src=x onerror="document.title=0">'
 NAMES = {
@@ -107,4 +107,4 @@ def from_histograms():
 
 
 def profiles_of(estimate, suggest=50):
-    return Profiles(estimate, Questions.of(estimate, suggest), "")
+    return Profiles(Fitted(estimate, State(0, set()), suggest), "")

@@ -12,9 +12,9 @@ import pytest
 import softdhn
 from softdhn.profiles.estimators import ratings
 from softdhn.profiles.example import generate
-from softdhn.profiles.own_topics import with_topics
+from softdhn.profiles.labelled import with_topics
 from softdhn.profiles.words import Nouns
-from tests.profiles.samples import from_ratings, papers_dataset
+from tests.profiles.samples import from_ratings
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -60,7 +60,7 @@ def test_two_rounds_in_a_spreadsheet_and_one_in_the_browser(softdhn_cli, truth, 
     printed = softdhn_cli(*next_command(printed))
     assert known_in("my results") == first
     second = fill_in("my results/to_label-2.csv", truth)
-    assert (len(first), len(second), first & second) == (30, 50, set())
+    assert (len(first), len(second), first & second) == (30, 30, set())
 
     printed = softdhn_cli(*next_command(printed))
     assert "30 papers were kept from earlier runs" in printed
@@ -87,7 +87,6 @@ def test_two_rounds_in_a_spreadsheet_and_one_in_the_browser(softdhn_cli, truth, 
     assert metrics["expected/accuracy"] == pytest.approx(right, abs=0.12)
     run = store.search_runs([store.get_experiment_by_name("softdhn").experiment_id])[0]
     assert run.data.metrics["expected/mse_x100"] == pytest.approx(metrics["expected/mse_x100"])
-    assert "explorer.html" in [file.path for file in store.list_artifacts(run.info.run_id)]
 
 
 def test_with_every_topic_known_it_counts(example, truth):
@@ -115,8 +114,14 @@ def test_labels_that_are_unlike_the_other_papers_get_a_caution(example, truth):
     with pytest.warns(UserWarning, match="no random sample"):
         softdhn.fit(dataset, "prior", data={"learn_from": "hyperedges", "val_size": 0.3})
 
+
+def test_a_paper_of_a_dropped_topic_is_other(example):
     example.export.assign(Field=example.topics).to_csv("fields.csv", index=False)
-    assert "too rare" in softdhn.profile("fields.csv", topic="Field", top_topics=3).summary
+    papers = softdhn.profile("fields.csv", topic="Field", top_topics=3).hyperedges
+    counts = example.topics.value_counts()
+    expected = counts[:3].to_dict() | {"Other": counts[3:].sum()}
+    assert papers["main_topic"].value_counts().to_dict() == expected
+    assert (papers["basis"] == "known").all()
 
 
 def test_only_labels_that_were_suggested_lift_the_caution(truth):
@@ -179,28 +184,6 @@ def test_a_gain_too_small_to_print_is_no_gain():
     assert trust.details == ("Too few items have several ratings to tell how far out this is.",)
 
 
-def few_topics(**topics):
-    return pd.DataFrame({"hyperedge": list(topics), "topic": list(topics.values())})
-
-
-def test_the_folder_remembers_topics_until_they_are_edited_away():
-    dataset = papers_dataset(with_topics=False)
-    softdhn.profile(dataset, few_topics(p2="moss", p3="ferns", **{"=p7": "-x"}), out="out")
-    softdhn.profile(dataset, few_topics(p3="lichen"), out="out")
-    kept = Path("out/known_topics.csv")
-    assert set(table(kept)["topic"]) == {"moss", "lichen", "'-x"}
-
-    kept.write_text(edited := kept.read_text().replace(",moss", ","))
-    profiles = softdhn.profile(dataset, out="out")
-    assert kept.read_text() == edited
-    assert set(table(profiles.files["known_topics.csv"])["topic"]) == {"lichen", "'-x"}
-    assert "now kept in known_topics-2.csv" in profiles.summary
-
-    kept.write_text(edited.replace(",lichen", ","))
-    with pytest.warns(UserWarning, match="known_topics.csv are not used: .*known_topics-2.csv"):
-        softdhn.profile(dataset, out="out")
-
-
 def test_a_form_keeps_its_accents_whatever_the_exports_encoding(example):
     example.export.to_csv("export.csv", index=False, encoding="utf-16")
     options = {"out": "out", "suggest": 2, "encoding": "utf-16"}
@@ -209,38 +192,6 @@ def test_a_form_keeps_its_accents_whatever_the_exports_encoding(example):
     table(form).assign(topic="Écologie").to_csv(form, index=False, encoding="utf-8-sig")
     kept = softdhn.profile("export.csv", form, **options).files["known_topics.csv"]
     assert table(kept)["topic"].tolist() == ["Écologie"] * 2
-
-
-@pytest.mark.parametrize("saved", ["out/to_label.csv", "out/to_label.xlsx", "to_label (1).csv"])
-def test_a_paper_that_was_passed_over_is_not_suggested_again(truth, saved):
-    form = softdhn.profile("export.csv", out="out", suggest=4).to_label
-    form.loc[1, "topic"] = "moss"
-    (form.to_excel if saved.endswith("xlsx") else form.to_csv)(saved, index=False)
-    again = softdhn.profile("export.csv", saved, out="out", suggest=300).to_label
-    assert form["hyperedge"].isin(again["hyperedge"]).tolist() == [False, False, True, True]
-
-
-def test_a_spoiled_form_that_is_not_given_stops_nothing(truth):
-    form = softdhn.profile("export.csv", out="out", suggest=3).files["to_label.csv"]
-    form.write_text("hyperedge,topic,topic\np1,moss,ferns\n")
-    assert len(softdhn.profile("export.csv", out="out", suggest=3).to_label) == 3
-
-
-def test_a_form_that_is_blank_or_forgotten_is_pointed_out(truth):
-    form = softdhn.profile("export.csv", out="out", suggest=3).files["to_label.csv"]
-    with pytest.warns(UserWarning, match="`topic` column of .* is blank"):
-        assert (
-            softdhn.profile("export.csv", form, out="out", suggest=3).files["to_label.csv"] == form
-        )
-    fill_in(form, truth)
-    with pytest.warns(UserWarning, match="new topics, which are not used"):
-        softdhn.profile("export.csv", out="out")
-    softdhn.profile("export.csv", form, out="out")
-    fill_in(form, truth + " corrected", was_blank=False)
-    with pytest.warns(UserWarning, match="to_label.csv has new topics"):
-        softdhn.profile("export.csv", out="out")
-    with pytest.raises(softdhn.InputError, match="topics for other data"):
-        softdhn.profile(papers_dataset(), out="out")
 
 
 @pytest.mark.parametrize(

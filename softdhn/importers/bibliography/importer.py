@@ -76,7 +76,10 @@ def read_bibliography(
     format: str | None = None,
     min_hyperedges: int = 1,
     encoding: str | None = None,
+    *,
+    other: bool = False,
 ) -> Source:
+    """With `other`, a paper whose topics are all beyond `top_topics` gets `Other`."""
     if top_topics and not topic:
         raise InputError("--top-topics needs --topic: subjects, venue, keywords or a column")
     if not sources:
@@ -100,7 +103,7 @@ def read_bibliography(
         notes, sum(not paper.records[0].authors for paper in papers), "papers with no author, kept"
     )
     hyperedges = pd.concat(map(_hyperedges, chunks(papers)), ignore_index=True)
-    known = commonest(tidied(_topics(papers, topic, records), notes), top_topics, notes)
+    known = commonest(tidied(_topics(papers, topic, records), notes), top_topics, notes, other)
     if topics:
         given = read_topics(topics, map(MergedPaper.citable, papers), encoding or "utf-8")
         given.tell(notes)

@@ -1,0 +1,82 @@
+"""`softdhn project`."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from softdhn.cli import command_parser, importing
+from softdhn.cli.printing import print_line, print_table
+from softdhn.cli.profile import print_result
+
+if TYPE_CHECKING:
+    from softdhn.profiles.project import Project
+
+SOURCE = "command line"
+LONGEST_TITLE = 60  # characters in the history's table
+
+# Each action is the method of `Project` with its name, and these arguments.
+_PAPER = ("paper", {"help": "its id, DOI or title"})
+_ACTIONS: dict[str, tuple[str, list[tuple[str, dict]]]] = {
+    "label": ("Give a paper a topic, or several", [_PAPER, ("topic", {"nargs": "+"})]),
+    "take-back": ("Remove a paper's label", [_PAPER]),
+    "skip": ("Do not suggest a paper again", [_PAPER]),
+    "rename": ("Give a topic another name", [("old", {}), ("new", {})]),
+    "merge": (
+        "Give all the papers of some topics one topic",
+        [("topics", {"nargs": "+"}), ("--into", {"required": True, "metavar": "TOPIC"})],
+    ),
+    "undo": (
+        "Undo a decision, or else the last action",
+        [("number", {"nargs": "?", "type": int, "help": "from the history"})],
+    ),
+    "history": (
+        "List the decisions",
+        [("--last", {"type": int, "default": 0, "metavar": "N", "help": "only so many"})],
+    ),
+    "write": ("Take in the edited forms, refit, and write the files again", []),
+}
+
+
+def main(command: str, arguments: list[str]) -> None:
+    options = vars(_parser(command).parse_args(arguments))
+    folder, action = options.pop("folder"), options.pop("action")
+    with importing():
+        from softdhn.profiles.decisions.history import in_words
+        from softdhn.profiles.project import Project
+
+    project = Project.open(folder)
+    if action == "history":
+        return _print_history(project, options["last"])
+    if action != "write":
+        made = getattr(project, action.replace("-", "_"))(**options, source=SOURCE)
+        about = f" ({made.paper.title or made.paper.id})" if made.paper else ""
+        print_line(f"Stored as decision {made.number}: {in_words(made)}{about}.")
+    return print_result(project.write(), folder)
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    parser = command_parser(command)
+    parser.add_argument("folder", type=Path, metavar="DIR", help="what `profile` wrote")
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    for name, (summary, own) in _ACTIONS.items():
+        action = actions.add_parser(name, help=summary, description=f"{summary}.")
+        for argument, settings in own:
+            action.add_argument(argument, **settings)
+    return parser
+
+
+def _print_history(project: "Project", last: int) -> None:
+    history = project.history()
+    shown = history.tail(last) if last > 0 else history
+    columns = (
+        shown["number"].astype(str),
+        shown["time"].str[:16].str.replace("T", " "),
+        shown["source"],
+        shown["title"]
+        .where(shown["title"] != "", shown["hyperedge"])
+        .fillna("")
+        .str[:LONGEST_TITLE],
+        shown["what"].mask(shown["undone"], shown["what"] + " (undone)"),
+    )
+    header = ["Number", "Time (UTC)", "Source", "Paper", "Decision"]
+    print_table(header, zip(*columns, strict=True), text_columns=len(header))

@@ -1,0 +1,147 @@
+"""From the user's tables of topics to decisions, and what to tell them about it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from softdhn.data.notes import some_names
+from softdhn.errors import InputError, warn
+from softdhn.importers.topic_files import TopicRow, topic_rows
+from softdhn.importers.topics import OTHER, tidied, topic_key
+from softdhn.profiles.decisions.answers import Answer, answers_in
+from softdhn.profiles.decisions.edited_view import edits_of_view
+from softdhn.profiles.decisions.given import GivenTable
+from softdhn.profiles.decisions.ledger import Ledger
+from softdhn.profiles.decisions.once import Said, new_answers, said_by_source
+
+MANY_BLANK, BLANK_SHARE = 10, 1 / 3  # more than a few hard papers would explain
+BLANK_ADVICE = (
+    f"Answer {OTHER} for those that are in none of your topics. Until then each is forced into "
+    "one, and the stated accuracy is too high."
+)
+
+
+class Intake:
+    """Takes in the tables of one run.
+
+    Attributes:
+        remarks: For the summary.
+        origins: The file and row in which each topic was last written.
+    """
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._log = ledger, ledger._log
+        self.remarks: list[str] = []
+        self.origins: dict[str, str] = {}
+
+    def take(self, given: GivenTable, is_asked_for: bool = True) -> None:
+        with self._log.writing():
+            state, index = self._ledger.state(), self._ledger._index
+            said = said_by_source(self._log.decisions(), state)
+            rows = topic_rows(given.table, index.finder)
+            if view := edits_of_view(given, rows, self._log, state, index, said):
+                source, new = view
+            else:
+                source, new = given.source, self._new_answers(given, rows, said, is_asked_for)
+            self._warn_of_unmatched(given, [each for each in new if each.place is None])
+            self._apply(given, [each for each in new if each.place], source)
+            self._log.record("read", [given.source, given.checksum])
+
+    def _new_answers(
+        self, given: GivenTable, rows: list[TopicRow], said: dict[str, Said], is_asked_for: bool
+    ) -> list[Answer]:
+        origin, state = given.table.origin, self._ledger.state()
+        own = said.get(given.source, Said())
+        every = answers_in(given, ((row, row.hyperedges) for row in rows))
+        answers = [each for each in every if each.kind != "blank"]
+        answers += self._meant_by_blanks(given, every, own)
+        if not answers and is_asked_for:
+            warn(f"the `topic` column of {origin} is blank. Fill it in, and save the file")
+        new = new_answers(answers, given.source, said)
+        # A row that was matched once still leads to its paper, while that is out of the export.
+        new = [
+            each._replace(place=own.last_by_name[each.name].place)
+            if each.place is None and each.name in own.last_by_name
+            else each
+            for each in new
+        ]
+        if is_asked_for and new and len(new) == len(answers) and not any(e.place for e in new):
+            raise InputError(
+                f"no row of {origin} fits anything in {self._ledger._index.dataset.name} by id, "
+                f"DOI or title; its first names {_shown(new[0])}"
+            )
+        if outdated := sum(
+            _keys(map(state.meant, each.topics)) != _keys(state.topics_of(each.place))
+            for each in set(answers) - set(new)
+            if each.place and each.topics
+        ):
+            self.remarks.append(
+                f"Rows of {origin} that were applied before and changed since: {outdated:,}. "
+                "The later decisions stand."
+            )
+        blank = sum(each.kind == "blank" for each in every)
+        if any(each.topics for each in new) and blank >= max(MANY_BLANK, BLANK_SHARE * len(every)):
+            self.remarks.append(f"{blank:,} rows of {origin} are blank. {BLANK_ADVICE}")
+        return new
+
+    def _meant_by_blanks(self, given: GivenTable, every: list[Answer], own: Said) -> list[Answer]:
+        """In a form, a cleared answer is taken back, and a row is skipped if a later one is
+        answered. Later means as the form was written, however it has been sorted since."""
+        names = {each.name.partition("\n")[0]: each for each in every}
+        is_form = "guess" in given.table and "known_as" not in given.table
+        is_form = is_form or Path(given.source).name.startswith("to_label")
+        forms = reversed(self._log.records("form").values()) if is_form else []
+        order = next((form for form in forms if names.keys() <= set(form)), [])
+        listed, state = [names[name] for name in order if name in names], self._ledger.state()
+        last = max((place for place, each in enumerate(listed) if each.topics), default=0)
+        meant = []
+        for place, each in enumerate(listed):
+            if each.kind == "blank" and isinstance(each.place, str):
+                label, before = state.labels.get(each.place), own.last.get(each.place)
+                if label and label.source == given.source:
+                    meant.append(each._replace(kind="take back"))
+                elif place < last and not (label or before):
+                    meant.append(each._replace(kind="skip"))
+        return meant
+
+    def _apply(self, given: GivenTable, answers: list[Answer], source: str) -> None:
+        state, index = self._ledger.state(), self._ledger._index
+        spelled = _commonest_spelling(topic for each in answers for topic in each.topics)
+        drafts = [
+            each._replace(topics=tuple(map(spelled, each.topics))).draft(state, index)
+            for each in answers
+        ]
+        self._ledger._append(drafts, source)
+        changes: Counter[str] = Counter()
+        for answer, (kind, details, _) in zip(answers, drafts, strict=True):
+            row = f"{given.table.origin}, row {answer.row}"
+            self.origins |= dict.fromkeys(map(topic_key, details["topics"]), row)
+            if kind != "skip" and _keys(details["topics"]) != _keys(details["replaced"]):
+                verb = "changed" if details["topics"] else "taken back"
+                changes[verb if details["replaced"] else "new"] += 1
+        if changes:
+            listed = some_names([f"{count:,} {what}" for what, count in changes.items()])
+            self.remarks.append(f"Labels from {given.table.origin}: {listed}.")
+
+    def _warn_of_unmatched(self, given: GivenTable, answers: list[Answer]) -> None:
+        if answers:
+            warn(
+                f"{given.table.origin}: rows that fit no one hyperedge by id, DOI or title are "
+                f"ignored: {len(answers):,}, such as row {answers[0].row}, {_shown(answers[0])}"
+            )
+
+
+def _commonest_spelling(topics: Iterable[str]) -> Callable[[str], str]:
+    written = pd.DataFrame({"topic": list(topics)}, dtype=str).reset_index()
+    kept = tidied(written, [])["topic"] if len(written) else []
+    return dict(zip(written["topic"], kept, strict=True)).__getitem__
+
+
+def _keys(topics: Iterable[str]) -> set[str]:
+    return set(map(topic_key, topics))
+
+
+def _shown(answer: Answer) -> str:
+    return repr(answer.name.partition("\n")[0][:80])

@@ -1,0 +1,215 @@
+"""Making decisions: each is checked against what stands, and is on disk when its call returns."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+import pandas as pd
+
+from softdhn.errors import InputError, unknown_name
+from softdhn.importers.topics import OTHER, topic_key
+from softdhn.profiles.decisions.following import PaperIndex
+from softdhn.profiles.decisions.history import history_table, undoing
+from softdhn.profiles.decisions.log import Decision, Draft, Log
+from softdhn.profiles.decisions.state import State, replay
+from softdhn.profiles.labelled import require_usable_topics
+
+LONGEST_TOPIC = 500  # characters
+PYTHON = "Python"
+
+
+class Ledger:
+    """The half of a `Project` that takes decisions.
+
+    Each method that takes one returns it. Its `source` is shown in the history. A call with the
+    `key` of an earlier one appends nothing, so a write that got no reply can be sent again.
+    """
+
+    def __init__(self, log: Log, index: PaperIndex) -> None:
+        self._log, self._index = log, index
+        self._replayed: tuple[list[Decision], PaperIndex, State] | None = None
+
+    @property
+    def revision(self) -> int:
+        """The number of the last decision, from whichever process."""
+        return len(self._log.decisions())
+
+    def decisions(self, after: int = 0) -> list[Decision]:
+        return self._log.decisions()[after:]
+
+    def state(self) -> State:
+        """What the decisions add up to now."""
+        with self._log.lock:
+            decisions, index, last = self._log.decisions(), self._index, self._replayed
+            if not (last and last[0] is decisions and last[1] is index):
+                self._replayed = last = decisions, index, replay(decisions, index)
+            return last[2]
+
+    def history(self) -> pd.DataFrame:
+        """Every decision, oldest first. `undo` takes its `number`."""
+        with self._log.lock:
+            state = self.state()
+            return history_table(self.decisions()[: state.revision], state, self._index)
+
+    def label(
+        self,
+        paper: str,
+        topic: str | Iterable[str],
+        *,
+        title: str | None = None,
+        source: str = PYTHON,
+        key: str | None = None,
+    ) -> Decision:
+        """Give a paper, named by its id, DOI or title, one topic or several.
+
+        With its `title` beside its id, it is found even if the rows were numbered anew.
+        """
+        topics = _topics(topic)
+        return self._about(paper, title, "label", topics, source, key)
+
+    def take_back(
+        self, paper: str, *, title: str | None = None, source: str = PYTHON, key: str | None = None
+    ) -> Decision:
+        """Remove a paper's label. If the export gave it a topic, it has that again."""
+        return self._about(paper, title, "take back", [], source, key)
+
+    def skip(
+        self, paper: str, *, title: str | None = None, source: str = PYTHON, key: str | None = None
+    ) -> Decision:
+        """Do not suggest this paper again."""
+        return self._about(paper, title, "skip", [], source, key)
+
+    def rename(
+        self, old: str, new: str, *, source: str = PYTHON, key: str | None = None
+    ) -> Decision:
+        def draft(state: State) -> Draft:
+            name, topic = topic_name(new), self._own_topic(state, old)
+            if state.has(name) and topic_key(name) != topic_key(topic):
+                raise InputError(f"there is a topic {state.spelled(name)!r}; merge the two instead")
+            return Draft("rename", {"topics": [topic], "into": name})
+
+        return self._decide(draft, source, key)
+
+    def merge(
+        self,
+        topics: str | Iterable[str],
+        into: str,
+        *,
+        source: str = PYTHON,
+        key: str | None = None,
+    ) -> Decision:
+        """All the papers of `topics` get the topic `into`, which may be new, or `Other`."""
+
+        def draft(state: State) -> Draft:
+            name = state.spelled(topic_name(into))
+            own = [self._own_topic(state, each) for each in _topics(topics)]
+            if not (merged := [each for each in own if each != name]):
+                raise InputError(f"{name!r} cannot be merged into itself")
+            return Draft("merge", {"topics": merged, "into": name})
+
+        return self._decide(draft, source, key)
+
+    def describe(
+        self, topic: str, description: str = "", *, source: str = PYTHON, key: str | None = None
+    ) -> Decision:
+        """Name one more topic, or describe one anew."""
+        details = {"names": _names({topic: description})}
+        return self._decide(lambda _: Draft("describe", details), source, key)
+
+    def set_names(
+        self,
+        names: Mapping[str, str] | Iterable[str],
+        *,
+        source: str = PYTHON,
+        key: str | None = None,
+    ) -> Decision:
+        """Replace the named topics and their descriptions. No label changes."""
+        details = {"names": _names(names)}
+        return self._decide(lambda _: Draft("names", details), source, key)
+
+    def undo(
+        self, number: int | None = None, *, source: str = PYTHON, key: str | None = None
+    ) -> Decision:
+        """Undo that decision, or the last action that stands. Undoing an undo redoes."""
+        return self._decide(lambda state: undoing(self.decisions(), state, number), source, key)
+
+    def _decide(self, draft: Callable[[State], Draft], source: str, key: str | None) -> Decision:
+        self._follow_the_export()
+        with self._log.writing():
+            if key and (made := [each for each in self.decisions() if each.key == key]):
+                return made[0]
+            self._append([draft(self.state())], source, key)
+            return self.decisions()[-1]
+
+    def _append(self, drafts: Iterable[Draft], source: str, key: str | None = None) -> None:
+        with self._log.writing():
+            self._log.append(drafts, source, key)
+            require_usable_topics(self._index.dataset, self.state())
+
+    def _about(
+        self,
+        name: str,
+        title: str | None,
+        kind: str,
+        topics: list[str],
+        source: str,
+        key: str | None,
+    ) -> Decision:
+        def draft(state: State) -> Draft:
+            found = self._index.finder.find_titled([str(name)], title or "")
+            waiting = [each.paper for each in state.waiting if name == each.paper.id]
+            if len(found) > 1:
+                raise InputError(f"{len(found)} papers have that title; give an id: {found[0]}")
+            if not found and not (waiting and kind == "take back"):
+                raise InputError(f"no one paper has the id, DOI or title {str(name)[:200]!r}")
+            place = found[0] if found else waiting[0]
+            details = {
+                "topics": list(map(state.spelled, topics)),
+                "replaced": state.topics_of(place),
+            }
+            if self._is_suggested(place):
+                details["suggested"] = True
+            return Draft(kind, details, state.paper_at(place, self._index))
+
+        return self._decide(draft, source, key)
+
+    def _follow_the_export(self) -> None:
+        """Another process may have brought a new one."""
+
+    def _is_suggested(self, hyperedge: object) -> bool:
+        return False
+
+    def _own_topic(self, state: State, topic: str) -> str:
+        dataset, topic = self._index.dataset, state.spelled(str(topic))
+        if topic == OTHER:
+            raise InputError(f"{OTHER!r} means none of your topics, so it keeps its name")
+        if dataset.counts is not None and dataset.bins and topic in dataset.bins.names:
+            raise InputError(f"{topic!r} is a column of the dataset's labels; rename it there")
+        if topic not in state.topics:
+            raise unknown_name("topic", topic, state.topics)
+        return topic
+
+
+def topic_name(given: object) -> str:
+    name = " ".join(_text(given).split())
+    if not name or ";" in name or len(name) > LONGEST_TOPIC:
+        raise InputError(
+            f"a topic's name has from 1 to {LONGEST_TOPIC} characters and no semicolon; "
+            f"got {name[:80]!r}"
+        )
+    return name
+
+
+def _text(given: object) -> str:
+    if not isinstance(given, str):
+        raise InputError(f"a topic and its description are text; got {given!r}")
+    return given.encode(errors="replace").decode()  # half a character could never be written out
+
+
+def _topics(given: str | Iterable[str]) -> list[str]:
+    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    parts = [part for each in listed for part in _text(each).split(";") if part.strip()]
+    return list(map(topic_name, parts or [""]))
+
+
+def _names(given: Mapping[str, str] | Iterable[str]) -> dict[str, str]:
+    named = given if isinstance(given, Mapping) else dict.fromkeys(_topics(given), "")
+    return {topic_name(topic): _text(text or "").strip() for topic, text in named.items()}

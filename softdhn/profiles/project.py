@@ -1,0 +1,146 @@
+"""`softdhn.Project`."""
+
+import os
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from softdhn.data.dataset import Dataset
+from softdhn.errors import InputError
+from softdhn.profiles.caution import with_caution
+from softdhn.profiles.decisions.edited_view import known_topics_view
+from softdhn.profiles.decisions.exports import export_of
+from softdhn.profiles.decisions.following import PaperIndex
+from softdhn.profiles.decisions.forms import unread_tables
+from softdhn.profiles.decisions.intake import Intake
+from softdhn.profiles.decisions.ledger import Ledger
+from softdhn.profiles.decisions.log import Log
+from softdhn.profiles.decisions.state import State
+from softdhn.profiles.estimators import Learner
+from softdhn.profiles.folder import ResultFolder
+from softdhn.profiles.labelled import labelled
+from softdhn.profiles.result import Fitted, Profiles
+from softdhn.profiles.storage import Storage
+from softdhn.profiles.summary import summary
+from softdhn.profiles.views import writers
+
+SUGGEST = 50
+
+
+class Project(Ledger):
+    """The folder that `softdhn.profile` writes: a dataset, a model, and a log of decisions.
+
+    Threads may share one, and processes its folder. A decision never waits for a refit.
+
+    Attributes:
+        latest: The result of the last `refit`, if there was one.
+    """
+
+    def __init__(self, log: Log, index: PaperIndex, storage: Storage | None) -> None:
+        super().__init__(log, index)
+        self._storage, self._fitting = storage, threading.RLock()
+        self._learner: Learner | None = None
+        self.latest: Fitted | None = None
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> "Project":
+        storage = Storage(Path(path).expanduser().absolute())
+        log = Log(storage.log) if storage.log.is_file() else None
+        if not (log and export_of(log.decisions())):
+            is_older = (storage.folder / "metrics.json").exists()
+            raise InputError(
+                f"{path} is not a project{' yet' * is_older}. Run `softdhn profile` on your export "
+                f"with --out {path}" + "; its labels will be kept" * is_older
+            )
+        return cls(log, storage.load(log), storage)
+
+    def __repr__(self) -> str:
+        return f"<Project of {self.dataset.name}: {len(self.state().labels):,} labels>"
+
+    @property
+    def path(self) -> Path:
+        assert self._storage, "it is kept in memory only"
+        return self._storage.folder
+
+    @property
+    def id(self) -> str:
+        return self._log.id
+
+    @property
+    def dataset(self) -> Dataset:
+        """Without the user's topics."""
+        return self._index.dataset
+
+    @property
+    def command(self) -> str:
+        """The command line of the last run, to run it again."""
+        return self._last_run().get("command", "")
+
+    def refit(self) -> Profiles:
+        """The profiles that follow from every decision so far. No file is written."""
+        return self._profiles()[0]
+
+    def write(self) -> Profiles:
+        """Takes in the tables that were edited in the folder, refits, and writes all its files."""
+        assert self._storage
+        with self._storage.alone():
+            self._follow_the_export()
+            intake = Intake(self)
+            for table in unread_tables(ResultFolder(self.path), self._log, "utf-8"):
+                intake.take(table, is_asked_for=False)
+            return self._written(intake.remarks)
+
+    def _profiles(self, remarks: Sequence[str] = ()) -> tuple[Profiles, Fitted]:
+        with self._fitting:
+            self._follow_the_export()
+            state = self.state()
+            if not (self.latest and self.latest.revision == state.revision):
+                self.latest = self._fitted(state)
+            fitted = self.latest
+        return Profiles(fitted, summary(fitted.estimate, state, remarks), self.command), fitted
+
+    def _fitted(self, state: State) -> Fitted:
+        dataset = self.dataset
+        if not (self._learner and self._learner.dataset is dataset):
+            data = self._storage and self._storage.data
+            self._learner = Learner.load(data, dataset) if data else Learner(dataset)
+        estimate = self._learner.estimate(labelled(dataset, state), state.names or None)
+        estimate = with_caution(estimate, self._suggested(state))
+        return Fitted(estimate, state, self._last_run().get("suggest", SUGGEST))
+
+    def _written(self, remarks: Sequence[str], inputs: Sequence[Path] = ()) -> Profiles:
+        """Only while this process is alone in the folder."""
+        assert self._storage
+        profiles, fitted = self._profiles(remarks)
+        folder, state = ResultFolder(self.path, inputs), fitted.state
+        if form := profiles.to_label["hyperedge"].tolist():
+            self._log.record("form", form)
+        name = folder.names["known_topics.csv"]
+        more = {
+            "known_topics.csv": known_topics_view(name, self._log, state, self._suggested(state))
+        }
+        profiles.files = folder.write(writers(profiles, fitted, more, self.id, self.command))
+        with self._fitting:
+            assert self._learner
+            self._learner.save(self._storage.data)
+        return profiles
+
+    def _follow_the_export(self) -> None:
+        export = export_of(self.decisions())
+        if self._storage and export and export["version"] != self._index.export:
+            self._index = self._storage.load(self._log)
+
+    def _last_run(self) -> dict:
+        return next(reversed(self._log.records("run").values()), {})
+
+    def _is_suggested(self, hyperedge: object) -> bool:
+        return self.latest is not None and hyperedge in self.latest.asked
+
+    def _suggested(self, state: State) -> set[str]:
+        """The hyperedges that were on a form, or were asked about when they got their label."""
+        lists = [*self._log.records("form").values(), *self._log.records("suggested").values()]
+        flagged = (
+            each for each in self.decisions()[: state.revision] if "suggested" in each.details
+        )
+        places = [state.places[each.number] for each in flagged]
+        return {each for own in (*lists, places) for each in own if isinstance(each, str)}

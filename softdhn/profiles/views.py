@@ -1,0 +1,38 @@
+"""What each of a project's files holds."""
+
+from functools import partial
+
+import pandas as pd
+
+from softdhn.data.tables.table_files import write_csv
+from softdhn.files import write_json
+from softdhn.profiles.explorer import write_explorer
+from softdhn.profiles.explorer.contents import contents
+from softdhn.profiles.folder import Writer
+from softdhn.profiles.result import Fitted, Profiles
+from softdhn.profiles.workbook import write_workbook
+
+
+def writers(
+    profiles: Profiles, fitted: Fitted, more: dict[str, pd.DataFrame], project: str, command: str
+) -> dict[str, Writer]:
+    """By file. `more` holds further tables, `project` is its id, and `command` runs it again."""
+    estimate, nouns = fitted.estimate, fitted.estimate.nouns
+    page = contents(estimate, fitted.questions, project)
+    found: dict[str, Writer] = {
+        "explorer.html": lambda path: write_explorer(path, page),
+        "metrics.json": partial(write_json, content=profiles.metrics),
+    }
+    tables = {"to_label.csv": profiles.to_label, "to_check.csv": profiles.to_check, **more}
+    if estimate.bin_names:
+        tables["profiles.csv"] = profiles.vertices
+        sheets = {nouns.vertex.many.capitalize(): profiles.vertices}
+        if profiles.hyperedges is not None:
+            tables["hyperedge_topics.csv"] = profiles.hyperedges
+            sheets[f"Topics of {nouns.hyperedge.many}"] = profiles.hyperedges
+        sheets["About"] = pd.DataFrame({"summary": profiles.summary.splitlines()})
+        found["profiles.xlsx"] = partial(write_workbook, sheets=sheets)
+    for name, table in tables.items():
+        if len(table):  # with a byte order mark, or Excel garbles accents
+            found[name] = partial(write_csv, table, encoding="utf-8-sig")
+    return found
