@@ -9,9 +9,9 @@ import regex
 
 _LETTERS = re.compile(r"\w+")
 # The scripts that put no space between words. ー lengthens a vowel in Japanese.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_SPACED_LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]]"
-_UNSPACED_LETTER = rf"[[\p{{L}}\p{{N}}]&&[{_UNSPACED}]]\p{{M}}*"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_SPACED_LETTER = rf"[[\p{{L}}\p{{N}}_]--[{UNSPACED}]]"
+_UNSPACED_LETTER = rf"[[\p{{L}}\p{{N}}]&&[{UNSPACED}]]\p{{M}}*"
 _RUN = regex.compile(
     rf"(?V1)({_SPACED_LETTER}[{_SPACED_LETTER}\p{{M}}]*)|((?:{_UNSPACED_LETTER})+)"
 )

@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import chi2_contingency
+from sklearn.feature_extraction.text import CountVectorizer
+
+import softdhn
+from softdhn.profiles.phrases import Phrases
+from softdhn.profiles.telling_words import _g_statistic, telling_words
+from tests.profiles.samples import averaged, from_histograms, from_nothing
+
+
+def estimate_of(texts, chances=None):
+    """Each topic's texts, twelve times over."""
+    rows = [(topic, text) for topic, own in texts.items() for text in own * 12]
+    papers = pd.DataFrame(rows, columns=["topic", "text"])
+    papers["hyperedge"] = [f"p{number:03}" for number in papers.index]
+    dataset = softdhn.dataset_from_frames(
+        papers[["hyperedge"]].assign(vertex="a"), hyperedges=papers
+    )
+    known = dataset.hyperedge_topics.toarray()
+    return averaged(dataset, chances(known) if chances else known)
+
+
+def counted(*texts):
+    phrases = Phrases.of(pd.Series(texts, dtype=str))
+    return dict(zip(phrases.spellings, phrases.counts.sum(0), strict=True))
+
+
+POLAR = {
+    "ice": ["A study of the sea ice in winter", "The sea ice and the floes in winter"],
+    "moss": ["A study of the mosses in winter", "The mosses and their spores in winter"],
+}
+
+
+def test_a_phrase_stands_for_its_words_and_shared_words_tell_nothing():
+    words = telling_words(estimate_of(POLAR))
+    assert words == {"ice": ["sea ice", "floes"], "moss": ["mosses", "spores"]}
+    assert telling_words(estimate_of(POLAR), 1) == {"ice": ["sea ice"], "moss": ["mosses"]}
+
+
+def test_nearly_even_chances_still_give_words():
+    flat = estimate_of(POLAR, lambda known: np.array([0.6, 0.3]) + 0.1 * known)
+    assert telling_words(flat)["moss"][0] == "mosses"
+
+
+@pytest.mark.parametrize("estimate", [from_nothing, from_histograms])
+def test_no_topic_or_no_text_gives_no_words(estimate):
+    assert telling_words(estimate()) == {}
+
+
+def test_text_with_no_words_gives_none():
+    assert telling_words(estimate_of({"a": ["1 2"], "b": ["the of"]})) == {"a": [], "b": []}
+
+
+def test_counts_are_scikit_learns():
+    random = np.random.default_rng(0)
+    texts = [" ".join(random.choice(["ice", "moss", "fern", "roof", "the"], 9)) for _ in range(30)]
+    theirs = CountVectorizer(ngram_range=(1, 3), min_df=2)
+    totals = theirs.fit_transform(texts).toarray().sum(0)
+    expected = dict(zip(theirs.get_feature_names_out(), totals, strict=True))
+    assert counted(*texts) == {key: n for key, n in expected.items() if "the" not in key.split()}
+
+
+def test_case_plurals_and_publishers_notices_make_no_difference():
+    notice = " is in the sea. © 2020 Elsevier Ltd. All rights reserved."
+    found = counted("The ferry" + notice, "The ferry" + notice, "The Ferries" + notice, None)
+    assert found == {"ferry": 3, "sea": 3}
+
+
+def test_a_phrase_may_hold_of_but_no_stop():
+    found = counted(*["The Internet of Things. Sensors are in it"] * 2)
+    assert set(found) == {"Internet", "Things", "Internet of Things", "Sensors"}
+
+
+def test_other_languages():
+    texts = {
+        "Eis": ["Das Meereis und die Schollen", "Über das Meereis"],
+        "苔": ["苔藓", "苔藓。孢子"],
+    }
+    words = telling_words(estimate_of(texts))
+    assert words["Eis"][0] == "Meereis" and not {"das", "Das", "und"} & set(words["Eis"])
+    assert words["苔"] == ["苔藓", "孢子"]
+
+
+def test_the_g_statistic_is_scipys():
+    expected = chi2_contingency([[9, 11], [5, 75]], correction=False, lambda_="log-likelihood")
+    assert _g_statistic(np.array([9]), 20, np.array([5]), 80) == pytest.approx(expected.statistic)
