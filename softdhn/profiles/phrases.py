@@ -21,12 +21,15 @@ FEWEST_TEXTS = 2  # that a phrase must be in
 ENGLISH_SHARE = 0.1
 # In another language, a word this short and this common is taken for a function word.
 SHORT, COMMON = 4, 0.003
+PROSE = 3.5  # words to each sign; a list of keywords has fewer, and no function word at all
 # scikit-learn lists these as stop words, though they are the subjects of some fields.
 _SUBJECTS = {"bill", "fire", "interest", "mill", "mine", "system", "thin"}
 # What abstracts say whatever they are about.
 _FILLERS = """al approach article based conclusion conclusions demonstrate does et existing
 extensive new novel paper present propose proposed proposes provide result results shown shows
 state-of-the-art studies study use used useful uses using"""
+# An ending, and the singular's. It counts only if the texts hold that singular too.
+_PLURALS = (("(s|x|ch|sh)es$", r"\1"), ("ies$", "y"), ("s$", ""))
 
 _LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+"
 # A word with its hyphens; a pair of characters of an unspaced script; or a sign that ends a phrase.
@@ -108,14 +111,18 @@ class _Vocabulary(NamedTuple):
         is_word = np.array([bool(_IS_WORD.match(each)) for each in lower])
         is_unspaced = np.array([bool(_IS_UNSPACED.match(each)) for each in lower])
         skipped, joints = (ENGLISH_STOP_WORDS - _SUBJECTS).union(_FILLERS.split()), {"of"}
-        if uses[lower.isin(skipped)].sum() < ENGLISH_SHARE * uses[is_word].sum():
+        total = uses[is_word].sum()
+        is_prose = total >= PROSE * uses[~is_word].sum()
+        if is_prose and uses[lower.isin(skipped)].sum() < ENGLISH_SHARE * total:
             is_short = is_word & ~is_unspaced & (lower.str.len() <= SHORT) & lower.str.isalpha()
             short = pd.Series(uses).groupby(lower[is_short]).sum()
-            joints.update(short[short >= COMMON * uses[is_word].sum()].index)
+            joints.update(short[short >= COMMON * total].index)
         is_word &= ~lower.isin(skipped | joints).to_numpy()
-        singular = lower.str.replace(r"ies$", "y", regex=True).str.removesuffix("s")
-        numbers, _ = pd.factorize(singular.where(singular.isin(lower[is_word]), lower))
-        return cls(numbers, is_word, lower.isin(joints).to_numpy(), is_unspaced)
+        stems = lower
+        for ending, instead in _PLURALS:
+            singular = lower.str.replace(ending, instead, regex=True)
+            stems = stems.mask(singular.isin(lower[is_word]) & (singular != lower), singular)
+        return cls(pd.factorize(stems)[0], is_word, lower.isin(joints).to_numpy(), is_unspaced)
 
 
 def _runs(

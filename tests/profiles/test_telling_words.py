@@ -73,6 +73,10 @@ def test_a_phrase_may_hold_of_but_no_stop():
     assert set(found) == {"Internet", "Things", "Internet of Things", "Sensors"}
 
 
+def test_short_keywords_are_no_function_words():
+    assert counted(*["sea ice; moss"] * 2) == {"sea": 2, "ice": 2, "moss": 2, "sea ice": 2}
+
+
 def test_other_languages():
     texts = {
         "Eis": ["Das Meereis und die Schollen", "Über das Meereis"],
