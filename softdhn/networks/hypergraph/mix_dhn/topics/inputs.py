@@ -46,14 +46,25 @@ def hyperedge_inputs(
     whole: Batch, components: int, constants: Constants, omit: Collection[str]
 ) -> Tensor:
     """`whole` has stand-ins, whose known labels are the training topics."""
-    count, bins = whole.hypergraph.hyperedge_count, whole.known_labels.shape[1]
-    width = sum(Inputs.widths(bins))
-    require_memory(4 * count * width, f"mix-dhn with {bins} bins", "Merge the rare topics")
-    topics, labels = whole.known_labels[:count], whole.known_labels[count:]
+    topics, labels = whole.known_labels.tensor_split([whole.hypergraph.hyperedge_count])
     whole = replace(whole, hypergraph=without_stand_ins(whole.hypergraph))
     described = Descriptions(whole, components, constants)
-    views = Views.dealt(whole.hypergraph, topics, labels)
+    rows = evidence_rows(whole, described, Views.dealt(whole.hypergraph, topics, labels), omit)
+    inputs = Inputs.of(rows, topics.shape[1])
+    _make_up_for_few_topics(inputs, described, int(topics.any(1).sum()), constants)
+    squash_(inputs.evidence)
+    if "shape" not in omit:
+        inputs.shape.copy_(shapes(whole, constants))
+    return rows
 
+
+def evidence_rows(
+    whole: Batch, described: Descriptions, views: Views, omit: Collection[str] = ()
+) -> Tensor:
+    """The `Inputs` but for the shape, on a hypergraph with no stand-ins."""
+    count, bins = len(views.hidden), views.topics.shape[2]
+    width = sum(Inputs.widths(bins))
+    require_memory(4 * count * width, f"mix-dhn with {bins} bins", "Merge the rare topics")
     inputs = Inputs.of(rows := torch.zeros(count, width), bins)
     shares = views.hidden / views.hidden.sum(1, keepdim=True)
     inputs.prior.copy_(inputs.views.copy_(shares[:, :, 0]) @ views.priors())
@@ -61,15 +72,15 @@ def hyperedge_inputs(
     for some in (slice(start, start + step) for start in range(0, FOLDS, step)):
         if len(views.rows):
             _add(inputs, Evidence(whole, described, views.some(some), omit), shares[:, some])
-    _make_up_for_few_topics(inputs, described, int(topics.any(1).sum()), constants)
-
-    inputs.evidence.div_(2).asinh_().mul_(2)  # an outlier must not outvote every other piece
     degrees = whole.hypergraph.hyperedge_degrees
     inputs.context[:, 1:] = torch.from_numpy(np.log1p([degrees.members, degrees.linked]).T)
     inputs.context.sub_(1)
-    if "shape" not in omit:
-        inputs.shape.copy_(shapes(whole, constants))
     return rows
+
+
+def squash_(scores: Tensor) -> Tensor:
+    """An outlier must not outvote every other piece."""
+    return scores.div_(2).asinh_().mul_(2)
 
 
 def _add(inputs: Inputs, evidence: Evidence, shares: Tensor) -> None:
