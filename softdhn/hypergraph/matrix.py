@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array, hstack, issparse
+from scipy.sparse import block_diag, csr_array, eye_array, hstack, issparse, vstack
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
@@ -101,6 +101,13 @@ class Matrix:
     def after(self, operator: csr_array) -> "Matrix":
         """operator · self, left as factors, which costs nothing until it is used."""
         return Matrix(operator, *self._factors)
+
+    def above(self, rows: csr_array) -> "Matrix":
+        """This matrix, with those rows under it."""
+        *leading, last = self._factors
+        through = eye_array(rows.shape[0], dtype=np.float32)
+        last = vstack([last, rows], "csr") if issparse(last) else np.vstack([last, rows.toarray()])
+        return Matrix(*(block_diag([factor, through], "csr") for factor in leading), last)
 
     def dampened(self) -> "Matrix":
         """The signed roots of the last factor's entries, in rows of length 1.

@@ -1,19 +1,23 @@
 """The fits that profiles are made from."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from softdhn.data.dataset import Dataset
 from softdhn.learning.outcome import Outcome
-from softdhn.training.callbacks import EpochBar
-from softdhn.training.fit import Fit
+
+if TYPE_CHECKING:
+    from softdhn.training.fit import Fit
 
 METHOD = "mix-dhn"  # the most accurate preset in docs/results.md
 
 
-def trained(dataset: Dataset, purpose: str, **data: Any) -> Fit:
+def trained(dataset: Dataset, purpose: str, **data: Any) -> "Fit":
     """`purpose` is shown beside the progress bar, and `data` holds the `--data.*` options."""
+    from softdhn.training.callbacks import EpochBar  # these import Lightning, which is slow
+    from softdhn.training.fit import Fit
+
     fit = Fit({"method": METHOD, "data": data}, dataset)
     fit.train([EpochBar(purpose)])
     return fit

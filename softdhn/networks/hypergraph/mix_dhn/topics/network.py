@@ -21,6 +21,7 @@ from softdhn.networks.hypergraph.mix_dhn.topics.inputs import (
     hyperedge_inputs,
 )
 
+COMPONENTS = 128
 SCORES_AT_ONCE = 2**15  # hyperedges × bins; their activations stay in the processor's cache
 # The smaller the scale of a term, the harder weight decay holds it back. Tuned as in evidence.py.
 PRIOR_SCALE, SHARPNESS_SCALE, PIECE_SCALE, SHARED_SCALE, MLP_SCALE = 0.2, 0.3, 0.2, 0.4, 0.7
@@ -48,7 +49,7 @@ class TopicMixture(Network):
         sizes: Sizes,
         hidden: int = 32,
         dropout: float = 0.5,
-        components: int = 128,
+        components: int = COMPONENTS,
         omit: Sequence[str] = (),
     ) -> None:
         super().__init__()
@@ -69,10 +70,10 @@ class TopicMixture(Network):
 
     def forward(self, batch: Batch) -> Tensor:
         blocks = batch.hyperedge_features.blocks(-(-SCORES_AT_ONCE // self.bins), batch.device)
-        topics = torch.cat([self._logits(Inputs.of(rows, self.bins)).softmax(1) for rows in blocks])
+        topics = torch.cat([self.logits(Inputs.of(rows, self.bins)).softmax(1) for rows in blocks])
         return (batch.mean_over_hyperedges(topics) + 1e-12).log()
 
-    def _logits(self, inputs: Inputs) -> Tensor:
+    def logits(self, inputs: Inputs) -> Tensor:
         by_bin = inputs.evidence.mT.contiguous()
         weights = self.usual * (SHARPNESS_SCALE * self.sharpness).exp()
         logits = by_bin @ (weights + PIECE_SCALE * self.corrections)

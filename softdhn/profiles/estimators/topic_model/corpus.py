@@ -1,0 +1,125 @@
+"""All that the model knows of the papers before any label. It is computed once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.sparse import csr_array, hstack
+from torch import Tensor
+
+from softdhn.data.attributes import Attributes
+from softdhn.data.dataset import Dataset
+from softdhn.data.encoders.features import learn_features
+from softdhn.data.encoders.words import WordEncoder
+from softdhn.hypergraph.batch import Batch
+from softdhn.hypergraph.matrix import Matrix
+from softdhn.hypergraph.structure import Hypergraph
+from softdhn.networks.base import Constants
+from softdhn.networks.hypergraph.mix_dhn.description import shapes
+from softdhn.networks.hypergraph.mix_dhn.topics.features import Descriptions
+from softdhn.networks.hypergraph.mix_dhn.topics.network import COMPONENTS
+
+
+class TextEncoder(Protocol):
+    """Such as a `SentenceEncoder`."""
+
+    def encode(self, texts: Sequence[str], cache: bool = True) -> np.ndarray: ...
+
+
+class NewPapers(NamedTuple):
+    """Each one's text, and its authors and references by their numbers; -1 for an unknown one."""
+
+    texts: Sequence[str]
+    authors: Sequence[Sequence[int]]
+    references: Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """The papers' features, and their diffusions.
+
+    Attributes:
+        words: It gives the first columns of the features, if the papers have a text.
+        embeddings: A row for each paper, of length 1, or 0 if it has no text.
+        own_count: How many of the papers are the dataset's. New ones follow them.
+    """
+
+    whole: Batch
+    constants: Constants
+    words: WordEncoder | None
+    encoder: TextEncoder | None
+    embeddings: Tensor | None
+    own_count: int
+
+    @classmethod
+    def of(cls, dataset: Dataset, encoder: TextEncoder | None, constants: Constants) -> "Corpus":
+        encoders, features = learn_features(dataset, "tfidf")
+        words = next((each for each in encoders.hyperedge if isinstance(each, WordEncoder)), None)
+        text, embeddings = dataset.hyperedge_attributes.text, None
+        if encoder and text is not None:
+            embeddings = _embedded(encoder, text.fillna("").tolist(), cache=True)
+        whole = _batch(dataset.hypergraph, features.hyperedges)
+        return cls(whole, constants, words, encoder, embeddings, len(dataset.hyperedges))
+
+    def __len__(self) -> int:
+        return self.whole.hypergraph.hyperedge_count
+
+    @cached_property
+    def described(self) -> Descriptions:
+        return Descriptions(self.whole, 2 * COMPONENTS, self.constants)
+
+    @cached_property
+    def shape(self) -> Tensor:
+        """A new paper gets the mean: that nothing cites it yet says nothing of its topic."""
+        values = shapes(self.whole, self.constants)
+        values[self.own_count :] = 0
+        return values
+
+    def features_of(self, texts: Sequence[str]) -> csr_array:
+        """Zero, which is the mean of a standardised number, in the columns that are not words."""
+        words = csr_array((len(texts), 0), dtype=np.float32)
+        if self.words:
+            words = self.words.transform(Attributes(pd.Series(texts, dtype=str), pd.DataFrame()), [])
+        others = len(texts), self.whole.hyperedge_features.shape[1] - words.shape[1]
+        return hstack([words, csr_array(others, dtype=np.float32)], format="csr")
+
+    def with_new(self, papers: NewPapers) -> "Corpus":
+        """Another corpus, of which nothing is cached."""
+        embeddings = self.embeddings
+        if self.encoder and embeddings is not None:
+            embeddings = torch.cat([embeddings, _embedded(self.encoder, papers.texts, cache=False)])
+        features = self.whole.hyperedge_features.above(self.features_of(papers.texts))
+        whole = _batch(_joined(self.whole.hypergraph, papers), features)
+        return Corpus(whole, self.constants, self.words, self.encoder, embeddings, self.own_count)
+
+
+def _embedded(encoder: TextEncoder, texts: Sequence[str], cache: bool) -> Tensor:
+    has_text = torch.tensor([bool(text.strip()) for text in texts])
+    return torch.tensor(encoder.encode(list(texts), cache=cache)).float() * has_text[:, None]
+
+
+def _batch(hypergraph: Hypergraph, features: Matrix) -> Batch:
+    nothing = torch.empty(hypergraph.vertex_count, 0)
+    return Batch(hypergraph, Matrix(nothing.numpy()), features, nothing, torch.arange(0))
+
+
+def _joined(old: Hypergraph, papers: NewPapers) -> Hypergraph:
+    def pairs(lists: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
+        owners = np.arange(len(lists)).repeat([len(each) for each in lists])
+        return old.hyperedge_count + owners, np.array([n for each in lists for n in each], int)
+
+    (written, authors), (citing, cited) = pairs(papers.authors), pairs(papers.references)
+    strangers = np.flatnonzero(authors < 0)
+    authors[strangers] = old.vertex_count + np.arange(len(strangers))
+    vertices, hyperedges = old.incidence.nonzero()
+    sources, targets = old.links.nonzero()
+    return Hypergraph.from_pairs(
+        old.vertex_count + len(strangers),
+        old.hyperedge_count + len(papers.texts),
+        (np.r_[vertices, authors], np.r_[hyperedges, written]),
+        (np.r_[sources, citing[cited >= 0]], np.r_[targets, cited[cited >= 0]]),
+    )
