@@ -8,11 +8,13 @@ import numpy as np
 
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
+from softdhn.importers.topics import OTHER
 from softdhn.profiles.words import Nouns
 
 Known = Literal["topics", "histograms", "ratings", "nothing"]
 
 VAGUE_RADIUS = 0.5  # from here on, an even share may be anything from none to all
+LEAST_MAIN_SHARE = 0.25  # of a vertex's work, for a topic to come before `Other`
 
 
 class Trust(NamedTuple):
@@ -70,6 +72,25 @@ class Estimate:
     @property
     def positions(self) -> list[float] | None:
         return self.dataset.bins.positions if self.dataset.bins and self.bin_names else None
+
+    @property
+    def other(self) -> int | None:
+        """The number of the bin that means "none of mine"."""
+        return self.bin_names.index(OTHER) if OTHER in self.bin_names else None
+
+    @cached_property
+    def main_topics(self) -> np.ndarray:
+        """Each vertex's bin, or -1. `Other` pools many topics, so its size alone does not win."""
+        shares = self.shares
+        if not shares.size:
+            return np.full(len(shares), -1)
+        largest = np.where(shares.any(1), shares.argmax(1), -1)
+        if self.other is None:
+            return largest
+        own = shares * (np.arange(shares.shape[1]) != self.other)
+        best = own.max(1) + 1e-6
+        is_real = (best >= LEAST_MAIN_SHARE) & (best * self.activity >= 1)
+        return np.where(is_real, own.argmax(1), largest)
 
     @cached_property
     def nouns(self) -> Nouns:

@@ -26,7 +26,7 @@ def vertex_table(estimate: Estimate) -> pd.DataFrame:
     if estimate.positions:
         about["mean"] = estimate.shares @ np.array(estimate.positions)
     else:
-        about["main_topic"] = likeliest(estimate.shares, estimate.bin_names)
+        about["main_topic"] = _named(estimate.main_topics, estimate.bin_names)
     table = _beside_shares(about, estimate.shares, estimate.bin_names)
     return table.iloc[estimate.most_active_first].reset_index(drop=True)
 
@@ -54,6 +54,10 @@ def likeliest(shares: np.ndarray, names: list[str]) -> pd.Series:
     places = (
         np.where(shares.any(1), shares.argmax(1), -1) if shares.size else np.full(len(shares), -1)
     )
+    return _named(places, names)
+
+
+def _named(places: np.ndarray, names: list[str]) -> pd.Series:
     return pd.Series(pd.array(names, dtype=str).take(places, allow_fill=True))
 
 

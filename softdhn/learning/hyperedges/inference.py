@@ -7,16 +7,19 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
 from softdhn.conformal import PERCENT
+from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
 from softdhn.hypergraph.products import row_blocks
 from softdhn.learning.hyperedges import uncertainty
 from softdhn.learning.hyperedges.calibration import Calibration
 from softdhn.learning.hyperedges.estimates import Mixing
 from softdhn.learning.hyperedges.split import known_hyperedges
-from softdhn.measures import wasserstein
+from softdhn.measures import Measure, log_loss, measures, wasserstein
 
+SCORES = "mse_x100", "log_loss", "w1", "accuracy"
 NEARLY_ALL = 0.99  # of the topics: enough to call the error on the vertices that they cover true
 
 
@@ -95,6 +98,23 @@ class Inference:
         if len(open_ := table["true/w1"][self.radii[judged] > 0]):
             scores["true/coverage"] = _mean(open_.to_numpy() <= self.radii[open_.index] + 1e-6)
         return scores
+
+
+def topic_measures(bins: Bins) -> dict[str, Measure]:
+    every = measures(bins.cost()) | {"log_loss": log_loss}
+    return {name: every[name] for name in SCORES}
+
+
+def topic_scores(
+    prefix: str, bins: Bins, shares: Tensor, true: Tensor, prior: Tensor
+) -> dict[str, float]:
+    """Of some hyperedges' shares, and of the prior in their place."""
+    guesses = {prefix: shares, f"{prefix}/prior": prior.expand_as(true)}
+    return {
+        f"{whose}/{name}": float(measure(guess, true).mean())
+        for whose, guess in guesses.items()
+        for name, measure in topic_measures(bins).items()
+    }
 
 
 def vertex_remarks(metrics: Mapping[str, float]) -> list[str]:

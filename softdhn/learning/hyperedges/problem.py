@@ -18,7 +18,13 @@ from softdhn.learning import mixtures
 from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart
 from softdhn.learning.hyperedges.calibration import MOST_SHARES, Calibration, homophily
 from softdhn.learning.hyperedges.estimates import Mixing, agree_with_labels_
-from softdhn.learning.hyperedges.inference import Inference, vertex_remarks
+from softdhn.learning.hyperedges.inference import (
+    SCORES,
+    Inference,
+    topic_measures,
+    topic_scores,
+    vertex_remarks,
+)
 from softdhn.learning.hyperedges.inputs import stand_in_batch
 from softdhn.learning.hyperedges.selection_bias import are_clustered
 from softdhn.learning.hyperedges.split import (
@@ -32,7 +38,7 @@ from softdhn.learning.outcome import Outcome, Predictions, beside_bins
 from softdhn.learning.predictor import SHARES_AT_ONCE, Predictor
 from softdhn.learning.record import SEEN_PARTS, TrainingRecord
 from softdhn.learning.targets import Labels, Targets
-from softdhn.measures import Measure, log_loss, measures
+from softdhn.measures import Measure
 from softdhn.networks.base import Network
 from softdhn.networks.hypergraph.mix_dhn.folds import smoothed_prior
 from softdhn.networks.registry import network_for
@@ -46,7 +52,7 @@ class HyperedgeProblem(HistogramProblem):
     unit = "hyperedges"
     baseline_name = "topic prior"
     compared = "hyperedge", "members"
-    monitors = "mse_x100", "log_loss", "w1", "accuracy"
+    monitors = SCORES
 
     def __init__(
         self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
@@ -66,8 +72,7 @@ class HyperedgeProblem(HistogramProblem):
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
-        every = measures(self.bins.cost()) | {"log_loss": log_loss}
-        return {name: every[name] for name in self.monitors}
+        return topic_measures(self.bins)
 
     def inputs(self, features: Features) -> Batch:
         return stand_in_batch(self.dataset, features, self.roles.taught, self._labelled)
@@ -195,13 +200,7 @@ class HyperedgeProblem(HistogramProblem):
         return calibration.applied(predictor.shares(rows), self._prior)
 
     def _scores(self, prefix: str, rows: np.ndarray, shares: Tensor) -> dict[str, float]:
-        true = self._topics(rows)
-        guesses = {prefix: shares, f"{prefix}/prior": self._prior.expand_as(true)}
-        return {
-            f"{whose}/{name}": float(measure(guess, true).mean())
-            for whose, guess in guesses.items()
-            for name, measure in self.measures.items()
-        }
+        return topic_scores(prefix, self.bins, shares, self._topics(rows), self._prior)
 
     def _topics(self, rows: np.ndarray) -> Tensor:
         return torch.from_numpy(self.dataset.hyperedge_topics[rows].toarray()).double()

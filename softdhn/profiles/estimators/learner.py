@@ -1,41 +1,140 @@
 """The model of one project, fitted again after each label."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from softdhn.data.dataset import Dataset
+from softdhn.data.digest import digest
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.estimators.histograms import from_histograms
 from softdhn.profiles.estimators.ratings import from_ratings
-from softdhn.profiles.estimators.topics import from_nothing, from_topics, has_enough_topics
+from softdhn.profiles.estimators.topic_model.corpus import Corpus, NewPapers, TextEncoder
+from softdhn.profiles.estimators.topic_model.curve import Curve, Point, Stage, milestones
+from softdhn.profiles.estimators.topic_model.labels import Labels
+from softdhn.profiles.estimators.topic_model.model import TopicModel
+from softdhn.profiles.estimators.topic_model.saved import Kept
+from softdhn.profiles.estimators.topics import from_counting, from_nothing, from_topics
+
+Numbers = Sequence[Sequence[int]]
 
 
 class Learner:
-    """Sees what is known of a dataset, and learns from it in the way that fits."""
+    """Sees what is known of a dataset, and learns from it in the way that fits.
 
-    def __init__(self, dataset: Dataset, encoder: Any = None) -> None:
+    It keeps all that the labels do not change. A result depends on the labels and names alone, and
+    not on the fits before it. Threads may share one.
+    """
+
+    def __init__(self, dataset: Dataset, encoder: TextEncoder | None = None) -> None:
         self.dataset, self.encoder = dataset, encoder
+        self._kept, self._lock = Kept(), threading.RLock()
+        self._labels_of: WeakKeyDictionary[Dataset, Labels] = WeakKeyDictionary()
 
-    def estimate(self, dataset: Dataset, names: Mapping[str, str] | None = None) -> Estimate:
-        """`dataset` is the learner's own, with the topics that are known now."""
-        if _holds_ratings(dataset):
-            return from_ratings(dataset)
-        if has_enough_topics(with_topics := dataset.with_topics_as_bins()):
-            return from_topics(with_topics)
-        if dataset.counts is not None and len(dataset.labelled):
-            return from_histograms(dataset)
-        return from_nothing(dataset)
+    @classmethod
+    def load(cls, folder: Path, dataset: Dataset, encoder: TextEncoder | None = None) -> "Learner":
+        learner = cls(dataset, encoder)
+        learner._kept = Kept.read(folder, learner._made_for)
+        return learner
 
     def save(self, folder: Path) -> list[Path]:
         """The files that were written."""
-        return []
+        with self._lock:
+            return [self._kept.write(folder, self._made_for)] if self._kept.constants else []
 
-    @classmethod
-    def load(cls, folder: Path, dataset: Dataset, encoder: Any = None) -> "Learner":
-        return cls(dataset, encoder)
+    def estimate(self, dataset: Dataset, names: Mapping[str, str] | None = None) -> Estimate:
+        """`dataset` is the learner's own, with the topics that are known now.
+
+        Args:
+            names: The description, or "", of each bin whose name says what it is about.
+        """
+        if _holds_ratings(dataset):
+            return from_ratings(dataset)
+        with_topics = dataset.with_topics_as_bins()
+        labels = Labels.of(with_topics, names or {})
+        if len(labels.rows) == len(dataset.hyperedges):
+            estimate = from_counting(with_topics)
+        elif not labels.are_enough and dataset.counts is not None and len(dataset.labelled):
+            return from_histograms(dataset)
+        elif labels.can_be_learned:
+            estimate = from_topics(with_topics, self._fitted(labels))
+        else:
+            return from_nothing(dataset)
+        self._labels_of[estimate.dataset] = labels
+        return estimate
+
+    def classify(
+        self,
+        estimate: Estimate,
+        texts: Sequence[str],
+        authors: Numbers | None = None,
+        references: Numbers | None = None,
+    ) -> np.ndarray:
+        """New papers × the bins of one of this learner's estimates. Nothing of them is kept.
+
+        Args:
+            authors: For each paper, the numbers of its vertices; -1 for one that the dataset lacks.
+            references: Likewise, of the hyperedges that it cites.
+        """
+        labels, none = self._labels_of.get(estimate.dataset), [[]] * len(texts)
+        if labels is None:
+            return np.empty((len(texts), 0), np.float32)
+        if not (labels.can_be_learned and len(texts)):
+            return np.tile(labels.prior.float().numpy(), (len(texts), 1))
+        with self._lock:
+            network = self._kept.network(labels) or self._fitted(labels).network
+            joined = self._corpus.with_new(NewPapers(texts, authors or none, references or none))
+            return TopicModel.fit(joined, labels, network).chances[len(self._corpus) :]
+
+    def curve(self, estimate: Estimate, order: Sequence[str]) -> Curve:
+        """The accuracy as the labels came. `order` has their hyperedges' ids, the oldest first.
+
+        The topics that came with the dataset count as older, in a random order.
+        """
+        labels, trust = self._labels_of.get(estimate.dataset), estimate.trust
+        if not (labels and trust.accuracies and trust.accuracy_range):
+            return Curve.of([], ~estimate.is_known)
+        own = estimate.dataset.hyperedges.get_indexer(list(dict.fromkeys(order)))
+        own = own[np.isin(own, labels.rows)]
+        rows = np.r_[np.random.default_rng(0).permutation(np.setdiff1d(labels.rows, own)), own]
+        with self._lock:
+            stages = self._stages([labels.only(rows[:count]) for count in milestones(len(rows))])
+        assert estimate.hyperedge_shares is not None
+        now = Point(len(rows), trust.accuracies[0], *trust.accuracy_range)
+        return Curve.of(
+            [*stages, Stage(now, estimate.hyperedge_shares.argmax(1))], ~estimate.is_known
+        )
+
+    def _stages(self, earlier: list[tuple[Labels, np.ndarray]]) -> list[Stage]:
+        kept, stages = {}, []
+        for labels, bins in earlier:
+            if labels.are_enough:
+                key = digest([labels.checksum, labels.names])
+                kept[key] = self._kept.stages.get(key) or Stage.of(
+                    TopicModel.fit(self._corpus, labels)
+                )
+                stages.append(Stage(kept[key].point, bins[kept[key].guesses]))
+        self._kept.stages = kept
+        return stages
+
+    def _fitted(self, labels: Labels) -> TopicModel:
+        with self._lock:
+            model = TopicModel.fit(self._corpus, labels, self._kept.network(labels))
+            self._kept.keep(model)
+            return model
+
+    @cached_property
+    def _corpus(self) -> Corpus:
+        return Corpus.of(self.dataset, self.encoder, self._kept.constants)
+
+    @cached_property
+    def _made_for(self) -> dict[str, str | None]:
+        encoder = self.encoder.name if self.encoder else None
+        return {"dataset": self.dataset.fingerprint_for("vertices"), "encoder": encoder}
 
 
 def _holds_ratings(dataset: Dataset) -> bool:

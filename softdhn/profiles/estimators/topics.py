@@ -1,26 +1,23 @@
 """Profiles when the topics of all, some or none of the hyperedges are known."""
 
-import math
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
+import torch
 
+from softdhn.config.layers import resolve
+from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
-from softdhn.learning.hyperedges.problem import HyperedgeProblem
+from softdhn.learning.hyperedges.estimates import Mixing, agree_with_labels_
+from softdhn.learning.hyperedges.inference import Inference, topic_scores
 from softdhn.learning.hyperedges.split import FEWEST_TOPICS, known_hyperedges
 from softdhn.profiles.estimate import Estimate, Trust
-from softdhn.profiles.estimators.fits import METHOD, trained
-from softdhn.profiles.words import Nouns, in_ten
-
-CONVINCING = 1.645  # standard errors, for 95% on one side
-WORTHWHILE = 0.05  # of the baseline's log loss; even shuffled topics can gain a little
-ROUGH_BELOW = 100  # known topics
-
-
-def has_enough_topics(dataset: Dataset) -> bool:
-    """To count them, or to learn from them."""
-    known = len(known_hyperedges(dataset))
-    has_choice = dataset.bins is not None and len(dataset.bins.names) > 1
-    return known == len(dataset.hyperedges) or (known >= FEWEST_TOPICS and has_choice)
+from softdhn.profiles.estimators.fits import METHOD
+from softdhn.profiles.estimators.topic_model.accuracy import Accuracy
+from softdhn.profiles.estimators.topic_model.model import TopicModel
+from softdhn.profiles.estimators.topic_trust import topic_trust
+from softdhn.profiles.words import Nouns
 
 
 def from_nothing(dataset: Dataset) -> Estimate:
@@ -39,49 +36,63 @@ def from_nothing(dataset: Dataset) -> Estimate:
     return Estimate(dataset, "nothing", np.empty((count, 0)), np.full(count, np.nan), trust)
 
 
-def from_topics(dataset: Dataset) -> Estimate:
-    nouns, known = Nouns.of(dataset), known_hyperedges(dataset)
-    if len(known) == len(dataset.hyperedges):
-        return _counted(dataset)
-    fit = trained(dataset, "Learning the topics", learn_from="hyperedges", all_labels=True)
-    assert isinstance(fit.problem, HyperedgeProblem)
-    inferred, metrics = fit.problem.inference(fit.module.predictor), fit.outcome().metrics
-    true, held_out = dataset.hyperedge_topics[known].toarray(), inferred.shares[known]
-    prior, unknown = inferred.with_prior[-1], np.delete(inferred.shares, known, axis=0)
-
-    accuracies = float(unknown.max(1).mean()), float(unknown[:, prior.argmax()].mean())
-    metrics |= {"expected/accuracy": accuracies[0], "expected/prior/accuracy": accuracies[1]}
-    measured = (
-        f"Always guessing the commonest topic would get {in_ten(accuracies[1])}. Both are "
-        f"estimated by hiding known topics from the model"
-    )
-    is_rough = len(known) < ROUGH_BELOW
-    trust = Trust(
-        f"{nouns.hyperedge.counted(len(known))} are labelled, with {len(prior):,} topics. "
-        f"From them, {METHOD} inferred the topic of the other {len(unknown):,}.",
-        f"About {in_ten(accuracies[0])} unlabelled {nouns.hyperedge.many} get the right topic.",
-        (measured + (", and with so few they are rough." if is_rough else "."),),
-        accuracies=accuracies,
-    )
-    gains = (true * np.log(held_out.clip(1e-9) / prior)).sum(1)
-    least_gain = gains.mean() - CONVINCING * gains.std(ddof=1) / math.sqrt(len(gains))
-    if least_gain <= WORTHWHILE * metrics["cross_validated/prior/log_loss"]:
-        trust = trust.no_better_than("guessing")
-    return Estimate(
+def from_topics(dataset: Dataset, model: TopicModel) -> Estimate:
+    labels, accuracy = model.labels, model.accuracy()
+    with_prior = np.vstack([model.chances, labels.prior.float().numpy()])
+    if len(labels.vertices):
+        agree_with_labels_(with_prior, dataset, labels.rows, labels.vertices)
+    mixing = Mixing.of(dataset, labels.rows, labels.vertices)
+    inferred = Inference(dataset, with_prior, labels.rows, mixing, model.calibration)
+    estimate = Estimate(
         dataset,
         "topics",
         inferred.histograms(np.arange(len(dataset.vertices))),
-        inferred.radii,
-        trust,
-        # With a few topics blank, the "true" error is that of the vertices which are exact.
-        {key: value for key, value in metrics.items() if not key.startswith("true/")},
-        inferred.used_shares(np.arange(len(dataset.hyperedges))),
-        held_out,
-        fit.problem.settings,
+        np.where(np.diff(mixing.unknown.indptr), np.nan, 0),
+        topic_trust(dataset, model, accuracy),
+        hyperedge_shares=inferred.used_shares(np.arange(len(dataset.hyperedges))),
+        held_out=model.held_out,
+        settings=_settings(),
+    )
+    if accuracy is None:
+        return estimate
+    metrics = inferred.expected_scores() | _accuracies(estimate, accuracy)
+    return replace(
+        estimate,
+        radii=inferred.radii,
+        metrics=metrics | _cross_validated(dataset, model),
+        precision=accuracy.precision,
+        recall=accuracy.recall,
     )
 
 
-def _counted(dataset: Dataset) -> Estimate:
+def _accuracies(estimate: Estimate, accuracy: Accuracy) -> dict[str, float]:
+    assert estimate.trust.accuracies
+    by_topic = {
+        f"expected/{name}/{topic}": float(value)
+        for name in ("precision", "recall")
+        for topic, value in zip(estimate.bin_names, getattr(accuracy, name), strict=True)
+        if np.isfinite(value)
+    }
+    return {
+        "expected/accuracy": accuracy.mean,
+        "expected/accuracy_low": accuracy.low,
+        "expected/accuracy_high": accuracy.high,
+        "expected/prior/accuracy": estimate.trust.accuracies[1],
+    } | by_topic
+
+
+def _cross_validated(dataset: Dataset, model: TopicModel) -> dict[str, float]:
+    assert dataset.bins is not None
+    held_out, true = torch.from_numpy(model.held_out).double(), model.labels.topics.double()
+    return topic_scores("cross_validated", dataset.bins, held_out, true, model.labels.prior)
+
+
+@cache
+def _settings() -> Settings:
+    return resolve({"method": METHOD, "data": {"learn_from": "hyperedges", "all_labels": True}})
+
+
+def from_counting(dataset: Dataset) -> Estimate:
     """A vertex in no hyperedge has nothing to count, and gets the shares of the whole."""
     topics, degrees = dataset.hyperedge_topics.toarray(), dataset.hypergraph.vertex_degrees
     shares = dataset.hypergraph.incidence @ topics / degrees.clip(min=1)[:, None]

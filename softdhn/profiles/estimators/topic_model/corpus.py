@@ -27,6 +27,8 @@ from softdhn.networks.hypergraph.mix_dhn.topics.network import COMPONENTS
 class TextEncoder(Protocol):
     """Such as a `SentenceEncoder`."""
 
+    name: str
+
     def encode(self, texts: Sequence[str], cache: bool = True) -> np.ndarray: ...
 
 
@@ -61,7 +63,8 @@ class Corpus:
         words = next((each for each in encoders.hyperedge if isinstance(each, WordEncoder)), None)
         text, embeddings = dataset.hyperedge_attributes.text, None
         if encoder and text is not None:
-            embeddings = _embedded(encoder, text.fillna("").tolist(), cache=True)
+            texts = text.fillna("").tolist()
+            embeddings = constants.once("embeddings", lambda: _embedded(encoder, texts))
         whole = _batch(dataset.hypergraph, features.hyperedges)
         return cls(whole, constants, words, encoder, embeddings, len(dataset.hyperedges))
 
@@ -83,7 +86,9 @@ class Corpus:
         """Zero, which is the mean of a standardised number, in the columns that are not words."""
         words = csr_array((len(texts), 0), dtype=np.float32)
         if self.words:
-            words = self.words.transform(Attributes(pd.Series(texts, dtype=str), pd.DataFrame()), [])
+            words = self.words.transform(
+                Attributes(pd.Series(texts, dtype=str), pd.DataFrame()), []
+            )
         others = len(texts), self.whole.hyperedge_features.shape[1] - words.shape[1]
         return hstack([words, csr_array(others, dtype=np.float32)], format="csr")
 
@@ -97,9 +102,8 @@ class Corpus:
         return Corpus(whole, self.constants, self.words, self.encoder, embeddings, self.own_count)
 
 
-def _embedded(encoder: TextEncoder, texts: Sequence[str], cache: bool) -> Tensor:
-    has_text = torch.tensor([bool(text.strip()) for text in texts])
-    return torch.tensor(encoder.encode(list(texts), cache=cache)).float() * has_text[:, None]
+def _embedded(encoder: TextEncoder, texts: Sequence[str], cache: bool = True) -> Tensor:
+    return torch.from_numpy(encoder.encode(texts, cache=cache)).float()
 
 
 def _batch(hypergraph: Hypergraph, features: Matrix) -> Batch:

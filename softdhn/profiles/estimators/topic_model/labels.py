@@ -1,0 +1,80 @@
+"""What the user has said of the topics."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from softdhn.data.dataset import Dataset
+from softdhn.data.digest import digest
+from softdhn.importers.topics import OTHER, topic_key
+from softdhn.learning.hyperedges.split import FEWEST_TOPICS, known_hyperedges, usable_labels
+from softdhn.networks.hypergraph.mix_dhn.folds import smoothed_prior
+
+
+class Labels(NamedTuple):
+    """The known papers with their topics, and the vertices with a row in the labels table.
+
+    Attributes:
+        names: For each bin, its name and description as one text; "" if the user gave none.
+    """
+
+    rows: np.ndarray
+    topics: Tensor
+    vertices: np.ndarray
+    histograms: Tensor
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, dataset: Dataset, names: Mapping[str, str]) -> "Labels":
+        """`Other` has no meaning of its own, and with no text to match, no name has."""
+        texts = {
+            topic_key(name): f"{name}. {more}" if more else name for name, more in names.items()
+        }
+        texts.pop(topic_key(OTHER), None)
+        if dataset.hyperedge_attributes.text is None:
+            texts = {}
+        bins = dataset.bins.names if dataset.bins else []
+        rows, vertices = known_hyperedges(dataset), usable_labels(dataset)
+        topics = torch.from_numpy(dataset.hyperedge_topics[rows].toarray())
+        histograms = torch.from_numpy(dataset.labels[vertices]).float()
+        return cls(
+            rows,
+            topics,
+            vertices,
+            histograms,
+            tuple(texts.get(topic_key(name), "") for name in bins),
+        )
+
+    @property
+    def bins(self) -> int:
+        return self.topics.shape[1]
+
+    @property
+    def prior(self) -> Tensor:
+        return smoothed_prior(self.topics.double().sum(0))
+
+    @property
+    def are_enough(self) -> bool:
+        """To learn from with no names, and to test a model."""
+        return len(self.rows) >= FEWEST_TOPICS and self.bins > 1
+
+    @property
+    def can_be_learned(self) -> bool:
+        return self.are_enough
+
+    @property
+    def checksum(self) -> str:
+        """Of all but the names."""
+        shares = self.topics.numpy(), self.histograms.numpy()
+        return digest([self.rows, self.vertices, *shares])
+
+    def only(self, rows: np.ndarray) -> tuple["Labels", np.ndarray]:
+        """As they were when no other paper was known, and the bins that they had then."""
+        kept = np.isin(self.rows, rows)
+        is_met = (self.topics[kept].any(0) | self.histograms.any(0)).numpy()
+        bins = np.flatnonzero(is_met | np.array([bool(name) for name in self.names]))
+        topics, names = self.topics[kept][:, bins], tuple(self.names[each] for each in bins)
+        return Labels(self.rows[kept], topics, self.vertices, self.histograms[:, bins], names), bins
