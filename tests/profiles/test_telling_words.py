@@ -78,13 +78,10 @@ def test_short_keywords_are_no_function_words():
 
 
 def test_other_languages():
-    texts = {
-        "Eis": ["Das Meereis und die Schollen", "Über das Meereis"],
-        "苔": ["苔藓", "苔藓。孢子"],
-    }
-    words = telling_words(estimate_of(texts))
-    assert words["Eis"][0] == "Meereis" and not {"das", "Das", "und"} & set(words["Eis"])
-    assert words["苔"] == ["苔藓", "孢子"]
+    german = {"Eis": ["Das Meereis und die Schollen"], "Moos": ["Die Moose auf dem Schiefer"]}
+    assert telling_words(estimate_of(german))["Eis"] == ["Meereis", "Schollen"]
+    chinese = {"冰": ["海冰"], "苔": ["苔藓", "苔藓。孢子"]}
+    assert telling_words(estimate_of(chinese))["苔"] == ["苔藓", "孢子"]
 
 
 def test_the_g_statistic_is_scipys():
