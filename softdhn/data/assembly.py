@@ -11,8 +11,9 @@ from softdhn.data.attributes import aligned, read_attributes, read_details
 from softdhn.data.bins import describe_bins
 from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
+from softdhn.data.details import member_detail_names, read_member_details
 from softdhn.data.labels import counts_from_table, shares_of
-from softdhn.data.member_ratings import read_ratings
+from softdhn.data.member_ratings import entry_numbers, read_ratings
 from softdhn.data.notes import note, some_names
 from softdhn.data.splits import PARTS
 from softdhn.data.suspicions import suspicions
@@ -37,6 +38,8 @@ class Source(NamedTuple):
     frames: dict[str, pd.DataFrame]
     card: Card
     notes: list[str]
+    doubtful_people: pd.DataFrame | None = None  # for the user to read; no part of the dataset
+    summary: tuple[str, ...] = ()  # what was understood, in plain lines
 
     def assembled(self, name: str, source: str | None = None) -> Dataset:
         tables = {kind: Table.from_frame(kind, frame) for kind, frame in self.frames.items()}
@@ -78,7 +81,11 @@ def assemble(
         with suppress(InputError):  # there is no one column of ratings
             ratings = read_ratings(members, pairs, hypergraph.incidence, bins, notes)
 
-    _note_unused_columns(tables, ["rating"] * (ratings is not None), notes)
+    member_details = pd.DataFrame()
+    if member_detail_names(members, card.not_features):
+        entries = entry_numbers(hypergraph.incidence, *pairs)
+        member_details = read_member_details(members, entries, card.not_features)
+    _note_unused_columns(tables, [*["rating"] * (ratings is not None), *member_details], notes)
     vertex_details = read_details(vertex_table, "vertex", vertices, card.not_features)
     hyperedge_details = read_details(hyperedge_table, "hyperedge", hyperedges, card.not_features)
     dataset = Dataset(
@@ -106,6 +113,7 @@ def assemble(
         ),
         vertex_details=vertex_details,
         hyperedge_details=hyperedge_details,
+        member_details=member_details,
         notes=notes,
     )
     dataset.suspicions.extend(suspicions(dataset, tables))

@@ -44,6 +44,7 @@ class Dataset:
     # Text for display: the `name` column and the card's `not_features`.
     vertex_details: pd.DataFrame = field(default_factory=pd.DataFrame)
     hyperedge_details: pd.DataFrame = field(default_factory=pd.DataFrame)
+    member_details: pd.DataFrame = field(default_factory=pd.DataFrame)  # as `ratings` are laid out
     cache: DiskCache = field(default_factory=DiskCache)
 
     def __repr__(self) -> str:
@@ -68,6 +69,12 @@ class Dataset:
     @cached_property
     def hyperedge_names(self) -> pd.Index:
         return _names(self.hyperedge_details, self.hyperedges)
+
+    @cached_property
+    def memberships(self) -> pd.DataFrame:
+        """Each entry of the incidence: the numbers of its `vertex` and `hyperedge`, and details."""
+        vertices, hyperedges = self.hypergraph.incidence.nonzero()
+        return pd.DataFrame({"vertex": vertices, "hyperedge": hyperedges, **self.member_details})
 
     @property
     def labels_are_from_topics(self) -> bool:

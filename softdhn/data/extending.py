@@ -47,10 +47,13 @@ def extended(
     hypergraph = Hypergraph.from_pairs(
         len(vertices.ids), len(groups.ids), (member_vertices, member_hyperedges), (sources, targets)
     )
-    ratings = None
+    ratings, member_details = None, dataset.member_details
     if dataset.ratings is not None:
         ratings = np.full(hypergraph.incidence.nnz, -1, np.int16)
         ratings[entry_numbers(hypergraph.incidence, *old_pairs)] = dataset.ratings
+    if len(member_details.columns):
+        member_details = member_details.set_axis(entry_numbers(hypergraph.incidence, *old_pairs))
+        member_details = member_details.reindex(range(hypergraph.incidence.nnz))
 
     split, counts = dataset.given_split, dataset.counts
     return replace(
@@ -70,6 +73,7 @@ def extended(
         ),
         vertex_details=vertices.cells(dataset.vertex_details),
         hyperedge_details=groups.cells(dataset.hyperedge_details, added.hyperedge_details),
+        member_details=member_details,
         notes=notes,
         cache=DiskCache(),
     )

@@ -9,13 +9,14 @@ from softdhn.data.assembly import REQUIRED_COLUMNS, Source, assemble
 from softdhn.data.card import FORMAT, Card, make_card
 from softdhn.data.dataset import Dataset
 from softdhn.data.frames import as_source
-from softdhn.data.tables.table_files import SUFFIXES, read_table
+from softdhn.data.tables.table_files import SUFFIXES, read_table, write_csv
 from softdhn.documents import read_yaml
 from softdhn.errors import InputError
 from softdhn.files import write_text
 from softdhn.outputs import Outputs
 
-_FILE_NAMES = ["dataset.yaml", *(f"{kind}.parquet" for kind in REQUIRED_COLUMNS)]
+DOUBTFUL_PEOPLE = "doubtful_people.csv"
+_FILE_NAMES = ["dataset.yaml", DOUBTFUL_PEOPLE, *(f"{kind}.parquet" for kind in REQUIRED_COLUMNS)]
 
 
 def read_folder(folder: Path) -> Dataset:
@@ -34,7 +35,8 @@ def read_folder(folder: Path) -> Dataset:
     unread = [
         path.name
         for path in files
-        if path.name.lower().endswith((*SUFFIXES, ".txt", ".xls")) and path not in paths.values()
+        if path.name.lower().endswith((*SUFFIXES, ".txt", ".xls"))
+        and path not in (*paths.values(), folder / DOUBTFUL_PEOPLE)
     ]
     notes = (
         [f"files that are not part of a dataset, ignored: {', '.join(unread)}"] if unread else []
@@ -73,6 +75,8 @@ def _write(source: Source, outputs: Outputs) -> None:
     with outputs.staged() as new:
         for kind, frame in source.frames.items():
             frame.to_parquet(new / f"{kind}.parquet", index=False, row_group_size=2**16)
+        if source.doubtful_people is not None and len(source.doubtful_people):
+            write_csv(source.doubtful_people, new / DOUBTFUL_PEOPLE, "utf-8-sig")
         write_text(new / "dataset.yaml", yaml.safe_dump(card, sort_keys=False, allow_unicode=True))
 
 

@@ -39,6 +39,9 @@ def as_source(dataset: Dataset) -> Source:
     if bins and dataset.ratings is not None:
         names = pd.array(bins.names, dtype=str)
         frames["members"]["rating"] = names.take(dataset.ratings, allow_fill=True)
+    frames["members"] = frames["members"].assign(**dataset.member_details)
+    if "position" in dataset.member_details:
+        frames["members"] = frames["members"].sort_values(["hyperedge", "position"])
     return Source(frames, card, [])
 
 

@@ -1,0 +1,46 @@
+import pandas as pd
+
+from softdhn import load_dataset
+from softdhn.data.assembly import Source
+from softdhn.data.card import Card
+from softdhn.data.details import as_cells, listed
+from softdhn.data.extending import extended
+from softdhn.data.folder import save_dataset
+
+MEMBERS = pd.DataFrame(
+    {
+        "hyperedge": ["q", "q", "p", "q"],
+        "vertex": ["z", "a", "z", "z"],
+        "position": [1, 2, 1, 3],
+        "spelling": ["Zed", None, "Z.", "again"],
+    }
+)
+
+
+def rows(dataset):
+    return {
+        (dataset.hyperedges[m.hyperedge], dataset.vertices[m.vertex], m.position, m.spelling)
+        for m in dataset.memberships.fillna({"position": 0, "spelling": ""}).itertuples()
+    }
+
+
+def test_a_memberships_details_follow_it_and_leave_the_fingerprint_alone(tmp_path):
+    card = Card(not_features=["position", "spelling"])
+    dataset = Source({"members": MEMBERS}, card, []).assembled("a")
+    expected = {("q", "z", 1, "Zed"), ("q", "a", 2, ""), ("p", "z", 1, "Z.")}
+    assert rows(dataset) == expected
+    bare = Source({"members": MEMBERS[["hyperedge", "vertex"]]}, Card(), []).assembled("a")
+    assert dataset.fingerprint == bare.fingerprint
+
+    save_dataset(dataset, tmp_path / "saved")
+    assert rows(load_dataset(tmp_path / "saved")) == expected
+    assert pd.read_parquet(tmp_path / "saved/members.parquet")["vertex"].tolist() == ["z", "z", "a"]
+    more = extended(dataset, pd.DataFrame({"hyperedge": ["p"], "vertex": ["b"]}))
+    assert rows(more) == expected | {("p", "b", 0, "")}
+
+
+def test_cells_that_list_things():
+    entries = listed(pd.Series(["a; b;a", None, "c; "], dtype=str))
+    assert list(entries.items()) == [(0, "a"), (0, "b"), (0, "a"), (2, "c")]
+    assert as_cells(entries, 4).fillna("").tolist() == ["a; b", "", "c", ""]
+    assert listed(None).empty and as_cells(listed(None), 1).isna().all()
