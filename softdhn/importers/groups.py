@@ -53,7 +53,7 @@ class Groups(NamedTuple):
         return self.keeping(has_members, "hyperedges with no members")
 
     def with_regular_members(self, min_hyperedges: int) -> "Groups":
-        members = self.members.drop_duplicates()
+        members = self.members.drop_duplicates(["hyperedge", "vertex"])
         note(self.notes, len(self.members) - len(members), "repeated members, counted once")
         if min_hyperedges <= 1:
             return self._replace(members=members)

@@ -14,6 +14,7 @@ from anyascii import anyascii
 DOI = re.compile(r"10\.\d{4,9}/[^\s,|\"]{1,300}")
 YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 
+_ORCID = re.compile(r"\b(000\d)[- ]?(\d{4})[- ]?(\d{4})[- ]?(\d{3}[\dXx])\b")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _MARKUP = re.compile(
     r"</?(?:i|b|u|em|strong|sub|sup|inf|scp|italic|bold|p|br|h\d|\w+:\w+)\b[^<>]*>"
@@ -59,6 +60,12 @@ def database_ids_in(text: str) -> dict[str, str]:
         database = str(match.lastgroup)
         found.setdefault(database, _ID_FORMS[database][1].format(match[database].upper()))
     return found
+
+
+def orcid_in(text: str) -> str:
+    """As "orcid:0000-0002-1825-0097", or blank."""
+    found = _ORCID.search(text)
+    return f"orcid:{'-'.join(found.groups()).upper()}" if found else ""
 
 
 def in_ascii(text: str) -> bytes:

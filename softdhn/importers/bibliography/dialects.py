@@ -32,6 +32,15 @@ class Dialect:
     volume: Names = ("Volume",)
     page: Names = ()
     references: Names = ()
+    citations: Names = ()
+    named_ids: Names = ()  # all are lists of "Orlo, T./0000-0002-1825-0097"
+    orcids: Names = ()  # one for each author
+    addresses: Names = ()  # the paper's. Each may begin with its authors' names.
+    author_addresses: Names = ()  # an entry for each author
+    author_institutions: Names = ()  # the same, as the database unified them
+    institutions: Names = ()  # the paper's, unified
+    institution_ids: Names = ()
+    countries: Names = ()
     separator: str = ";"  # of lists
     quoted: bool = True  # if not, a quotation mark in a tab-separated file is text
     overflow: str = ""  # a row's surplus cells follow the last column whose name starts so
@@ -48,6 +57,9 @@ SCOPUS = Dialect(
     venue=("Source title", "Abbreviated Source Title"),
     page=("Page start", "Art. No."),
     references=("References",),
+    citations=("Cited by",),
+    addresses=("Affiliations",),
+    author_addresses=("Authors with affiliations",),
     overflow="funding",
 )
 # Text files have the two-letter tags, and workbooks the words.
@@ -68,6 +80,10 @@ WEB_OF_SCIENCE = Dialect(
     volume=("VL", "Volume"),
     page=("BP", "Start Page", "AR", "Article Number"),
     references=("CR", "Cited References"),
+    citations=("TC", "Times Cited, WoS Core", "Z9", "Times Cited, All Databases"),
+    named_ids=("OI", "ORCIDs", "RI", "Researcher Ids"),
+    addresses=("C1", "Addresses", "RP", "Reprint Addresses"),
+    institutions=("C3", "Affiliations"),
     quoted=False,
 )
 # The API's dotted names, those of 2023 with underscores, and the website's plain words.
@@ -111,6 +127,18 @@ DIMENSIONS = Dialect(
     year=("PubYear", "Publication date"),
     page=("Pagination",),
     references=("Cited references",),
+    citations=("Times cited",),
+    author_addresses=("Authors (Raw Affiliation)", "Authors Affiliations"),
+    author_institutions=("Authors Affiliations",),
+    institutions=(
+        "Research Organizations - standardized",
+        "Authors Affiliations - Name of Research organization",
+    ),
+    institution_ids=("GRID IDs",),
+    countries=(
+        *("Country of standardized research organization", "Country of Research organization"),
+        "Authors Affiliations - Country of Research organization",
+    ),
 )
 LENS = Dialect(
     "Lens",
@@ -122,6 +150,7 @@ LENS = Dialect(
     venue=("Source Title",),
     page=("Start Page",),
     references=("References",),
+    citations=("Citing Works Count",),
 )
 IEEE = Dialect(
     "IEEE Xplore",
@@ -134,6 +163,8 @@ IEEE = Dialect(
     venue=("Publication Title",),
     year=("Publication Year", "Publication_Year", "Year"),
     page=("Start Page",),
+    citations=("Article Citation Count",),
+    author_addresses=("Author Affiliations",),
 )
 ZOTERO = Dialect(
     "Zotero",

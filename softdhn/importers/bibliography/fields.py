@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from softdhn.data.details import LIST_MARK
 from softdhn.data.tables.table import column_key
 from softdhn.errors import InputError
+from softdhn.importers.bibliography.addresses import author_lists, kept, named_ids, tied_addresses
 from softdhn.importers.bibliography.dialects import Dialect, Names
 from softdhn.importers.bibliography.names import (
     Author,
@@ -15,7 +17,7 @@ from softdhn.importers.bibliography.names import (
     split_names,
     split_pubmed_names,
 )
-from softdhn.importers.bibliography.record import Record
+from softdhn.importers.bibliography.record import AuthorEntry, Record
 from softdhn.importers.identifiers import YEAR, database_ids_in, dois_in, plain
 
 TOPIC_FIELDS = ("subjects", "venue", "keywords")
@@ -26,6 +28,7 @@ _BLANK = re.compile(r"NA|N/A|None|nan|NaN|null|(?i:\[no .{1,30} (?:available|fou
 _COPYRIGHT = re.compile(r"(?:Copyright:? )?(?:©|\([Cc]\) (?=\d{4})).{0,250}$")
 _NAME_AND_ID = re.compile(r"(.*) \((\d+)\)\s*")
 _OPENALEX_AUTHOR = re.compile(r"A(?!9999999999|5317838346)\d+$")  # those two stand for nobody
+_COUNT = re.compile(r"^\d{1,9}")
 _NUMBER = re.compile(r"[A-Za-z]{0,3}\d\w*")
 
 
@@ -51,12 +54,13 @@ class Fields:
         hidden = set(self.topic_columns)
         if topic in ("keywords", *self._columns["keywords"]):
             hidden |= set(self._columns["keywords"])  # an index repeats the authors' keywords
+        self._hides_keywords = not hidden.isdisjoint(self._columns["keywords"])
         self._text_columns = [
             [column for column in self._columns[field] if column not in hidden]
             for field in ("abstract", "keywords")
         ]
 
-    def record(self, cells: dict[str, str]) -> Record:
+    def record(self, cells: dict[str, str], entries: list[AuthorEntry] | None = None) -> Record:
         ids: dict[str, str] = {}
         for cell in _filled(cells, self._columns["ids"]):
             ids = database_ids_in(cell) | ids
@@ -68,18 +72,27 @@ class Fields:
         if notice := _COPYRIGHT.search(summary, max(len(summary) - 270, len(summary) // 2)):
             summary = summary[: notice.start()]
         keywords = [word for cell in keywords for word in self._listed(cell)]
+        shown = keywords
+        if self._hides_keywords:
+            shown = [w for c in _filled(cells, self._columns["keywords"]) for w in self._listed(c)]
+        authors, addresses = self._placed(self._authors(cells), cells)
         return Record(
             doi=next(dois, ""),
             ids=ids,
             keys=(key,) if (key := self._first(cells, "key")) else (),
             title=plain(self._first(cells, "title")),
             text=" ".join([summary.strip(), "; ".join(keywords)]).strip(),
-            authors=self._authors(cells),
+            authors=authors,
             venue=plain(self._first(cells, "venue")),
             year=_found(YEAR, self._first(cells, "year")),
             volume=_found(_NUMBER, self._first(cells, "volume")),
             page=_found(_NUMBER, self._first(cells, "page")),
             topics=self._topics(cells),
+            keywords=LIST_MARK.join(dict.fromkeys(word.replace(";", ",") for word in shown)),
+            citations=_found(_COUNT, self._first(cells, "citations")),
+            addresses=addresses,
+            institutions=self._institutions(cells),
+            countries=kept(self._entries(cells, "countries")),
         )
 
     def references(self, cells: dict[str, str]) -> str:
@@ -102,6 +115,39 @@ class Fields:
         # Each column of subjects is a classification of its own, and cannot fill another's gaps.
         cell = next(_filled(cells, columns[:1] if self._is_subjects else columns), "")
         return tuple(filter(None, [plain(cell)] if self._is_one_topic else self._listed(cell)))
+
+    def _placed(
+        self, authors: list[Author], cells: dict[str, str]
+    ) -> tuple[list[Author], tuple[str, ...]]:
+        """The authors with their addresses and further ids, and the other addresses."""
+        ids: list[list[str]] = [[] for _ in authors]
+        for cell in _filled(cells, self._columns["named_ids"]):
+            for place, id in named_ids(authors, cell):
+                ids[place].append(id)
+        of_paper, by_author, unified = (
+            self._first(cells, field)
+            for field in ("addresses", "author_addresses", "author_institutions")
+        )
+        if not (of_paper or by_author or any(ids)):
+            return authors, ()
+        separator = self._dialect.separator
+        own, others = tied_addresses(authors, of_paper, by_author, separator)
+        institutions = unified and author_lists(authors, unified, separator)
+        return [
+            Author(*each[:4], tuple(more), kept(addresses), kept(names))
+            for each, more, addresses, names in zip(
+                authors, ids, own, institutions or [()] * len(own), strict=True
+            )
+        ], kept(others)
+
+    def _institutions(self, cells: dict[str, str]) -> tuple[str, ...]:
+        names, ids = (self._entries(cells, field) for field in ("institutions", "institution_ids"))
+        if len(names) == len(ids):
+            names = [f"{name} [{id}]" for name, id in zip(names, ids, strict=True)]
+        return kept(names)
+
+    def _entries(self, cells: dict[str, str], field: str) -> list[str]:
+        return self._listed(cell) if (cell := self._first(cells, field)) else []
 
     def _authors(self, cells: dict[str, str]) -> list[Author]:
         names, ids = self._names_and_ids(cells)

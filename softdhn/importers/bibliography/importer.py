@@ -10,6 +10,7 @@ import pandas as pd
 
 from softdhn.data.assembly import Source
 from softdhn.data.dataset import Dataset
+from softdhn.data.details import LIST_MARK
 from softdhn.data.folder import dataset_outputs, write_folder
 from softdhn.data.notes import note, some_names
 from softdhn.errors import InputError, warn
@@ -17,7 +18,9 @@ from softdhn.files import text_encoding
 from softdhn.importers.bibliography.exports import exports_in
 from softdhn.importers.bibliography.fields import TOPIC_FIELDS
 from softdhn.importers.bibliography.merging import MergedPaper, merge
-from softdhn.importers.bibliography.people import people_of
+from softdhn.importers.bibliography.people.by_name import ids_by_name
+from softdhn.importers.bibliography.people.mentions import authors_of, members_table
+from softdhn.importers.bibliography.people.persons import vertices_table
 from softdhn.importers.bibliography.reading import Records
 from softdhn.importers.groups import PAPER_NOUNS, Groups, chunks, is_among, text_frame
 from softdhn.importers.references import ReferenceIndex, split_references
@@ -26,9 +29,9 @@ from softdhn.importers.topics import commonest, replaced, tidied, with_topics
 
 PathLike = str | os.PathLike[str]
 
-# As a feature, a venue would often give the topic away, and a year would tell only when the
-# papers that happen to be labelled were written.
-DISPLAYED = ["name", "year", "venue", "ids"]
+# All other columns are for display. As a feature, a venue would often give the topic away, and a
+# year would tell only when the papers that happen to be labelled were written.
+_NOT_DETAILS = ("hyperedge", "vertex", "text")
 
 
 def import_bibliography(
@@ -94,15 +97,17 @@ def read_bibliography(
         notes = records.notes
         papers, owners = merge(records.all)
         note(notes, len(owners) - len(papers), "records of a paper that another has too, merged")
-        members, vertices = people_of(papers, notes)
-        if members.empty:
+        if not any(paper.records[0].authors for paper in papers):
             raise InputError(f"no record names an author: {notes[0]}")
         links = _links(records, papers, owners)
 
     note(
         notes, sum(not paper.records[0].authors for paper in papers), "papers with no author, kept"
     )
-    hyperedges = pd.concat(map(_hyperedges, chunks(papers)), ignore_index=True)
+    members, hyperedges = _tables(papers, notes)
+    vertices = vertices_table(members)
+    displayed = [*hyperedges, *members, *vertices]
+    displayed = [name for name in dict.fromkeys(displayed) if name not in _NOT_DETAILS]
     known = commonest(tidied(_topics(papers, topic, records), notes), top_topics, notes, other)
     if topics:
         given = read_topics(topics, map(MergedPaper.citable, papers), encoding or "utf-8")
@@ -113,7 +118,7 @@ def read_bibliography(
 
     groups = Groups(hyperedges, members, links, notes).with_regular_members(min_hyperedges)
     names = some_names([path.name for path in sources])
-    source = groups.source(f"Imported from {names}", PAPER_NOUNS, DISPLAYED)
+    source = groups.source(f"Imported from {names}", PAPER_NOUNS, displayed)
     source.frames["vertices"] = vertices[is_among(vertices["vertex"], groups.members["vertex"])]
     return source
 
@@ -139,14 +144,33 @@ def _links(records: Records, papers: list[MergedPaper], owners: list[str]) -> pd
     return links[~loops]
 
 
+def _tables(papers: list[MergedPaper], notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The members and the hyperedges."""
+    authors = list(map(authors_of, papers))
+    members = members_table(papers, authors, ids_by_name(papers))
+    hyperedges = pd.concat(map(_hyperedges, chunks(papers)), ignore_index=True)
+    # The call of places.with_places goes here.
+    return members, hyperedges
+
+
 def _hyperedges(papers: list[MergedPaper]) -> pd.DataFrame:
     rows = []
     for paper in papers:
         title, text = paper.first("title"), max((record.text for record in paper.records), key=len)
-        ids = " ".join(sorted(set(paper.citable().ids) - {paper.id}))
-        shown = (title, paper.first("year"), paper.first("venue"), ids)
-        rows.append((paper.id, *shown, f"{title} {text}".strip()))
-    return text_frame(rows, "hyperedge", *DISPLAYED, "text").replace("", None)
+        ids = " ".join(sorted(set(paper.ids()) - {paper.id}))
+        counts = [int(record.citations) for record in paper.records if record.citations]
+        placed = paper.best_placed()
+        rows.append(
+            (
+                *(paper.id, title, paper.first("year"), paper.first("venue"), ids),
+                *(paper.first("keywords"), str(max(counts, default=""))),
+                *map(LIST_MARK.join, (placed.addresses, placed.institutions, placed.countries)),
+                f"{title} {text}".strip(),
+            )
+        )
+    columns = "name year venue ids keywords citations addresses export_institutions"
+    frame = text_frame(rows, "hyperedge", *columns.split(), "export_countries", "text")
+    return frame.replace("", None)
 
 
 def _topics(papers: list[MergedPaper], topic: str | None, records: Records) -> pd.DataFrame:

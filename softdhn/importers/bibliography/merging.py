@@ -23,11 +23,23 @@ class MergedPaper(NamedTuple):
     def first(self, field: str) -> str:
         return next(filter(None, (getattr(record, field) for record in self.records)), "")
 
+    def ids(self) -> list[str]:
+        if len(self.records) == 1 and not (self.records[0].doi or self.records[0].ids):
+            return [self.id, *self.records[0].keys]  # its digest is costly, and is its id
+        return [self.id, *(name for r in self.records for name in (*_names(r), *r.keys))]
+
     def citable(self) -> Citable:
-        ids = [self.id, *(name for r in self.records for name in (*_names(r), *r.keys))]
-        return Citable(
-            self.id, ids, *map(self.first, ("title", "surname", "year", "volume", "page"))
-        )
+        facts = map(self.first, ("title", "surname", "year", "volume", "page"))
+        return Citable(self.id, self.ids(), *facts)
+
+    def best_placed(self) -> Record:
+        """The record whose addresses count. Two databases would spell each institution twice."""
+        return self.records[0] if len(self.records) == 1 else max(self.records, key=_placing)
+
+
+def _placing(record: Record) -> tuple[bool, bool]:
+    tied = any(author.affiliations or author.institutions for author in record.authors)
+    return tied, bool(record.addresses or record.institutions)
 
 
 def merge(records: Sequence[Record]) -> tuple[list[MergedPaper], list[str]]:

@@ -16,7 +16,7 @@ _PLACEHOLDER = re.compile(
 )
 _SUFFIX = re.compile(r"(?:Jr|Sr|JR)\.?|II|III|IV|2nd|3rd|[4-9]th")
 _LATIN = re.compile(r"[\u00a0-\u036f\u1e00-\u1eff\u2010-\u201f]+")
-_PARTICLES = frozenset(
+PARTICLES = frozenset(
     ("al", "bin", "da", "de", "del", "della", "den", "der", "di", "do", "dos", "du", "el", "la")
 ) | {"le", "ten", "ter", "van", "von"}
 
@@ -27,6 +27,11 @@ class Author(NamedTuple):
     name: str
     key: str
     id: str = ""  # the database's, as "scopus:123"
+    parts: tuple[str, str, str] = ("", "", "")  # surname, given names and suffix, without accents
+    other_ids: tuple[str, ...] = ()  # as "orcid:0000-…", and from other records of the paper
+    affiliations: tuple[str, ...] = ()
+    institutions: tuple[str, ...] = ()  # as the database unified them
+    countries: tuple[str, ...] = ()
 
     @property
     def surname(self) -> str:
@@ -41,11 +46,10 @@ def author(written: str) -> Author | None:
         return None
     # Other scripts stay as they are: many Chinese names have the same Latin spelling.
     surname, given, suffix = _parts(_LATIN.sub(lambda accented: anyascii(accented[0]), name))
-    spelled = "".join(
-        _folded(word) if _is_initials(word) else f" {_folded(word)} " for word in given
-    )
-    parts = (" ".join(map(_folded, surname)), spelled, _folded(suffix))
-    return Author(name, ", ".join(filter(None, (" ".join(part.split()) for part in parts))))
+    spelled = "".join(folded(word) if is_initials(word) else f" {folded(word)} " for word in given)
+    parts = (" ".join(map(folded, surname)), spelled, folded(suffix))
+    key = ", ".join(filter(None, (" ".join(part.split()) for part in parts)))
+    return Author(name, key, "", (" ".join(surname), " ".join(given), parts[2]))
 
 
 def _parts(name: str) -> tuple[list[str], list[str], str]:
@@ -56,28 +60,30 @@ def _parts(name: str) -> tuple[list[str], list[str], str]:
         # Alone after a surname, "JR" and "IV" are initials.
         if side and _SUFFIX.fullmatch(side[-1].rstrip(".")) and sum(map(len, sides)) > 2:
             before = [word for each in sides for word in each][-2]
-            if not side[-1].isupper() or len(sides) > 2 or _is_initials(before):
+            if not side[-1].isupper() or len(sides) > 2 or is_initials(before):
                 suffix = side.pop()
     words, *others = [side for side in sides if side] or [[]]
     if others:
         return words, [word for side in others for word in side], suffix
     end = len(words)
-    while end > 1 and _is_initials(words[end - 1]) and not _is_initials(words[0], dotted=True):
+    while end > 1 and is_initials(words[end - 1]) and not is_initials(words[0], dotted=True):
         end -= 1
         if not ("." in words[end - 1] or len(words[end - 1]) == 1):
             break
     if end < len(words):  # Orlo TB
         return words[:end], words[end:], suffix
-    start = next((k for k, word in enumerate(words) if k and word.lower() in _PARTICLES), end - 1)
+    start = next((k for k, word in enumerate(words) if k and word.lower() in PARTICLES), end - 1)
     return words[start:], words[:start], suffix  # Tamsin van Orlo
 
 
-def _is_initials(word: str, dotted: bool = False) -> bool:
+@lru_cache(maxsize=2**16)
+def is_initials(word: str, dotted: bool = False) -> bool:
     bare = re.sub(r"(?<=\w)[a-z](?=\.)|[.-]", "", word)  # "Yu." is an initial, in Russian
     return len(bare) <= 4 and bare.isupper() and ("." in word or not dotted)
 
 
-def _folded(word: str) -> str:
+@lru_cache(maxsize=2**16)
+def folded(word: str) -> str:
     kept = (sign for sign in word.casefold() if unicodedata.category(sign)[0] in "LMN")
     return "".join(kept)
 
@@ -91,7 +97,7 @@ def split_names(cell: str) -> list[str]:
     names: list[str] = []
     awaited = False  # the given names of a bare surname
     for piece in pieces:
-        whole = _ends_in_initials(piece) or _is_initials(piece.split()[0], dotted=True)
+        whole = _ends_in_initials(piece) or is_initials(piece.split()[0], dotted=True)
         given = awaited and (
             surnames_stand_alone
             or (not whole and (" " not in piece or " " not in names[-1]))
@@ -130,7 +136,7 @@ def is_endnote_group(name: str) -> bool:
 
 def _only_initials(piece: str) -> bool:
     return (
-        all(map(_is_initials, piece.split()))
+        all(map(is_initials, piece.split()))
         and not _SUFFIX.fullmatch(piece)
         and ("." in piece or " " not in piece)
     )
@@ -138,4 +144,4 @@ def _only_initials(piece: str) -> bool:
 
 def _ends_in_initials(piece: str) -> bool:
     words = [word for k, word in enumerate(piece.split()) if k < 2 or not _SUFFIX.fullmatch(word)]
-    return len(words) > 1 and _is_initials(words[-1]) and not _SUFFIX.fullmatch(words[-1].title())
+    return len(words) > 1 and is_initials(words[-1]) and not _SUFFIX.fullmatch(words[-1].title())

@@ -1,9 +1,22 @@
 """One paper, as every format is read into."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from softdhn.importers.bibliography.names import Author
+
+
+class AuthorEntry(NamedTuple):
+    """An author as JSON, XML and MEDLINE have them: with their own ids and addresses."""
+
+    name: str
+    id: str = ""
+    orcid: str = ""
+    affiliations: Sequence[str] = ()
+    institutions: Sequence[str] = ()
+    countries: Sequence[str] = ()
+    is_group: bool = False
 
 
 class Row(NamedTuple):
@@ -11,6 +24,7 @@ class Row(NamedTuple):
 
     where: str  # "row 7" or "line 120"
     cells: dict[str, str]  # by `column_key`
+    authors: list[AuthorEntry] | None = None  # in place of the cells, where each has an entry
 
 
 class Damage(NamedTuple):
@@ -35,6 +49,11 @@ class Record:
     volume: str
     page: str
     topics: tuple[str, ...]
+    keywords: str = ""
+    citations: str = ""
+    addresses: tuple[str, ...] = ()  # those that are tied to no author
+    institutions: tuple[str, ...] = ()  # as the database unified them
+    countries: tuple[str, ...] = ()
 
     @property
     def surname(self) -> str:

@@ -30,6 +30,8 @@ RIS = Dialect(
     volume=("VL",),
     page=("SP", "C7"),
     references=("References", "CR"),
+    citations=("Cited by",),
+    addresses=("AD",),
 )
 BIBTEX = Dialect(
     "BibTeX",
@@ -44,4 +46,7 @@ BIBTEX = Dialect(
     year=("year", "date"),
     page=("pages", "art_number", "article-number"),
     references=("references", "cited-references"),
+    citations=("times-cited",),
+    named_ids=("orcid-numbers", "researcherid-numbers"),
+    addresses=("affiliation", "affiliations"),
 )

@@ -116,7 +116,7 @@ TAGGED = {
         "tagged text",
         rispy.WokParser,
         re.compile(r"PT \w[\w ]*$"),
-        line_lists=("AU", "AF", "CA", "CR"),
+        line_lists=("AU", "AF", "CA", "CR", "C1"),
     ),
     "pubmed": TaggedFormat(
         MEDLINE, "MEDLINE", _MedlineParser, re.compile(r"PMID ?- ?\d"), has_end=False

@@ -1,48 +1,26 @@
-"""Which authors are the same person."""
+"""People by their ids, and otherwise by the spelling of their names alone.
 
-from collections import Counter, defaultdict
+It is the rule of `--people-by name`, and gives the former ids that stored links and files hold.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-import pandas as pd
-
-from softdhn.data.notes import note
 from softdhn.importers.bibliography.merging import MergedPaper
 from softdhn.importers.bibliography.names import Author
-from softdhn.importers.groups import text_frame
 
 
-def people_of(papers: Sequence[MergedPaper], notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tables of members and of vertices."""
+def ids_by_name(papers: Sequence[MergedPaper]) -> list[str]:
+    """The vertex of each author of each paper."""
     aliases = _aliases(papers)
-    members = []
-    spellings: Counter[tuple[str, str]] = Counter()
-    identified, joined = set(), set()
+    vertices = []
     for paper in papers:
         for author in paper.records[0].authors:
-            vertex = own = _label(author)
+            vertex = _label(author)
             for _ in range(4):  # initials, to a full name, to another split, to one id, to another
                 vertex = aliases.get(vertex, vertex)
-            members.append((paper.id, vertex))
-            spellings[vertex, author.name] += 1
-            if author.id:
-                identified.add(vertex)
-            if vertex != own:
-                joined.add(own)
-
-    names: dict[str, str] = {}
-    for vertex, name in sorted(spellings, key=lambda k: (not k[1], -spellings[k], -len(k[1]), k)):
-        names.setdefault(vertex, name or vertex)
-    note(notes, len(identified), "authors told apart by the database's id")
-    note(
-        notes,
-        len(names) - len(identified),
-        "authors told apart by name alone, so that namesakes are merged",
-    )
-    note(notes, len(joined), "names or ids joined to the same author's in other records")
-    return (
-        text_frame(members, "hyperedge", "vertex"),
-        text_frame(sorted(names.items()), "vertex", "name"),
-    )
+            vertices.append(vertex)
+    return vertices
 
 
 def _label(author: Author) -> str:
@@ -58,7 +36,7 @@ def _aliases(papers: Sequence[MergedPaper]) -> dict[str, str]:
             if author.id and author.key:
                 better[author.key].add(author.id)
         for record in others:
-            for author, match in _pairs(record.authors, fullest.authors):
+            for author, match in paired(record.authors, fullest.authors):
                 if _rank(author) < _rank(match):
                     better[_label(author)].add(_label(match))
     aliases = {label: min(found) for label, found in better.items() if len(found) == 1}
@@ -82,7 +60,7 @@ def _rank(author: Author) -> tuple[str, int]:
     return (author.id[:1], 0) if author.id else ("", len(author.key))
 
 
-def _pairs(authors: list[Author], others: list[Author]) -> Iterator[tuple[Author, Author]]:
+def paired(authors: list[Author], others: list[Author]) -> Iterator[tuple[Author, Author]]:
     """The authors of two records of a paper, paired by surname and first initial."""
     ours, theirs = _by_short_name(authors), _by_short_name(others)
     for short in ours.keys() & theirs.keys():

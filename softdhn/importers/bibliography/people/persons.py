@@ -1,0 +1,48 @@
+"""What is shown of a person, gathered from their mentions."""
+
+import numpy as np
+import pandas as pd
+
+from softdhn.data.details import as_cells, listed
+
+
+def vertices_table(members: pd.DataFrame) -> pd.DataFrame:
+    """A row for each vertex of `members`: its fullest name, other spellings, ids and address."""
+    numbers, ids = pd.factorize(members["vertex"], sort=True)
+    members = members.set_axis(numbers)
+    count = len(ids)
+
+    spellings = _by_frequency(members["spelling"].dropna())
+    letters = spellings.str.count(r"\pL") if len(spellings) else spellings
+    # "Orlo, Tamsin" before "ORLO, TAMSIN", and "Küster" before "Kuster" and "Kuester".
+    is_plain = spellings.str.fullmatch(r"[ -~]*")
+    letters = letters + ~is_plain * 1.5 - (spellings == spellings.str.upper()) * 0.25
+    spellings = spellings.iloc[np.argsort(-letters.to_numpy(float), kind="stable")]
+    is_other = spellings.index.duplicated()
+
+    author_ids = listed(members.get("author_ids"))
+    orcids = author_ids[author_ids.str.startswith("orcid:")].str.removeprefix("orcid:")
+    former = members["former_id"][(members["former_id"] != members["vertex"]).to_numpy()]
+    table = {
+        "vertex": pd.Series(ids),
+        "name": spellings[~is_other].reindex(range(count)).fillna(pd.Series(ids)),
+        "spellings": as_cells(spellings[is_other], count),
+        "orcid": _commonest(orcids, count),
+        "affiliation": _commonest(listed(members.get("affiliations")), count),
+        "former_ids": as_cells(_by_frequency(former.dropna()), count),
+    }
+    return pd.DataFrame(table)
+
+
+def _by_frequency(entries: pd.Series) -> pd.Series:
+    """Each entry of each person once, the commonest first, and equals in alphabetical order."""
+    codes, values = pd.factorize(entries, sort=True)
+    size = max(len(values), 1)
+    pairs, counts = np.unique(entries.index.to_numpy(int) * size + codes, return_counts=True)
+    people, codes = np.divmod(pairs[np.argsort(-counts, kind="stable")], size)
+    return pd.Series(values.array.take(codes), people, dtype=str)
+
+
+def _commonest(entries: pd.Series, count: int) -> pd.Series:
+    ordered = _by_frequency(entries)
+    return ordered[~ordered.index.duplicated()].reindex(range(count))

@@ -1,0 +1,217 @@
+"""Whether two spellings can be one person's name, and how much of it they share."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum
+from functools import lru_cache
+from typing import NamedTuple
+
+from softdhn.importers.bibliography.names import PARTICLES, Author, folded, is_initials
+from softdhn.importers.bibliography.people.known_names import SHORT_FORMS
+
+# A syllable of Chinese in pinyin. Such given names are written together, apart or as two initials,
+# and one that begins like another is no short form of it.
+_SYLLABLE = (
+    r"(?:[zcs]h|[bpmfdtnlgkhjqxrzcswy])"
+    r"(?:[iu]?ang|[iu]?an|i?ong|eng|ing|u?ai|i?ao|[eu]i|[oi]u|[eiu]n|[iu][ae]|uo|[aeiouv])"
+)
+_PINYIN = re.compile(rf"({_SYLLABLE}|an|ai|ao|en)({_SYLLABLE}|an|er|en|ao)?")
+# German and Nordic vowels, as in Mueller and Kjaer, but not the Chinese Xue and Yue.
+_DIGRAPH = re.compile(r"(?:(?<=[ao])e|(?<=u)(?<![xy]u)e|(?<=a)a)(?=[^aeiou])")
+_LIKE_SOUNDS = [("ks", "x"), ("ph", "f"), ("kh", "h"), ("w", "v"), ("y", "i"), ("j", "i")]
+_DOUBLED = re.compile(r"(.)\1")
+_BREAK = re.compile(r"[ .-]+")
+
+
+class Difference(Enum):
+    """How two spellings of one name may differ, besides initials for given names."""
+
+    MIDDLE_NAME = "one lacks a middle name"
+    SPELLING = "another transliteration"
+    SHORT_FORM = "a short form of the given name"
+    SURNAME = "one lacks part of the surname"
+    FIRST_NAME = "one lacks the first given name"
+
+
+class Name(NamedTuple):
+    """Words in lower case. A given name of one letter is an initial."""
+
+    surname: tuple[str, ...]
+    given: tuple[str, ...]
+    suffix: str = ""
+
+    @property
+    def fullness(self) -> tuple[bool, int, int]:
+        spelled = any(len(word) > 1 for word in self.given[:1])
+        return spelled, len("".join(self.given + self.surname)), len(self.suffix)
+
+
+class Agreement(NamedTuple):
+    """The given names that both spellings have, at the length of the shorter, and what differs."""
+
+    given: tuple[str, ...]
+    differences: tuple[Difference, ...] = ()
+
+
+@lru_cache(maxsize=2**16)
+def name_of(parts: tuple[str, str, str]) -> Name:
+    """From an `Author`'s parts."""
+    surname, given, suffix = parts
+    words, particles = _given_names(given, surname.isupper() and len(surname) > 1)
+    return Name(particles + _words(surname), words, suffix)
+
+
+@lru_cache(maxsize=2**16)
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(folded, _BREAK.split(text))))
+
+
+@lru_cache(maxsize=2**16)
+def _given_names(text: str, in_capitals: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The given names, and the particles that follow them in "Loon, Bo van"."""
+    written, particles = text.split(), []
+    while len(written) > 1 and written[-1] in PARTICLES:
+        particles.insert(0, written.pop())
+    words: list[str] = []
+    for word in written:
+        is_a_name = in_capitals and re.fullmatch("[^AEIOU.][AEIOU][A-Z]{1,2}", word)  # LI, WEI
+        if is_initials(word) and not is_a_name:
+            words += [letter.casefold() for letter in word if letter.isupper()]
+        else:
+            words += _words(word)
+    return tuple(words), tuple(particles)
+
+
+@lru_cache(maxsize=2**16)
+def surname_keys(surname: tuple[str, ...]) -> tuple[str, ...]:
+    """Two surnames that may be one have a key in common. The first key is its last word."""
+    words = [word for word in surname if word not in PARTICLES] or surname
+    forms = [*words[::-1], "".join(words), "".join(surname)]
+    return tuple(dict.fromkeys(map(_plain_vowels, forms)))
+
+
+def name_keys(name: Name) -> list[str]:
+    """Two names that may be one have a key in common."""
+    initials = dict.fromkeys(word[0] for word in _first_names(name.given)) or [""]
+    return [f"{key} {initial}" for initial in initials for key in surname_keys(name.surname)]
+
+
+def _first_names(given: tuple[str, ...]) -> tuple[str, ...]:
+    """What the person may be called: Robert for Bob, and Tamsin for "J. Tamsin"."""
+    if len(given) > 1 and len(given[0]) == 1 < len(given[1]):
+        return given[:2]
+    return (given[0], SHORT_FORMS.get(given[0], given[0])) if given else ()
+
+
+def agreement(one: Name, other: Name) -> Agreement | None:
+    """None if they are two people's names."""
+    if one.suffix and other.suffix and one.suffix != other.suffix:
+        return None
+    if one.surname == other.surname:
+        return _given_agreement(one.given, other.given)
+    if len(one.surname) > len(other.surname):
+        one, other = other, one
+    short, long = ("".join(name.surname) for name in (one, other))
+    given, differences = one.given, ()
+    if short != long:
+        # "Ana Ruiz Soto" does not say where its surname starts.
+        if moved := [k for k in range(1, len(given)) if "".join(given[k:]) + short == long]:
+            given = given[: moved[0]]
+        elif _plain_vowels(short) == _plain_vowels(long):
+            differences = (Difference.SPELLING,)
+        elif surname_keys(one.surname)[0] in surname_keys(other.surname) and all(
+            word in other.surname or word in PARTICLES for word in one.surname
+        ):
+            lacking = set(other.surname) ^ set(one.surname)
+            differences = (Difference.SPELLING if lacking <= PARTICLES else Difference.SURNAME,)
+        else:
+            return None
+    found = _given_agreement(given, other.given)
+    return found and Agreement(found.given, found.differences + differences)
+
+
+def namesakes_of(named: Author, authors: Sequence[Author]) -> list[int]:
+    """The places of the authors who are spelled so or, if none is, who could be."""
+    if same := [place for place, each in enumerate(authors) if each.key == named.key]:
+        return same
+    name = name_of(named.parts)
+    keys = set(surname_keys(name.surname))
+    others = ((place, name_of(each.parts)) for place, each in enumerate(authors))
+    return [
+        place
+        for place, other in others
+        if not keys.isdisjoint(surname_keys(other.surname)) and agreement(name, other)
+    ]
+
+
+@lru_cache(maxsize=2**17)
+def _given_agreement(one: tuple[str, ...], other: tuple[str, ...]) -> Agreement | None:
+    if "".join(one) == "".join(other):
+        return Agreement(min(one, other, key=lambda words: (-len(words), words)))
+    if not one or not other:
+        return None
+    first, second = syllables(one), syllables(other)
+    if first and second:
+        return None
+    if first or second:
+        parts, others = (first, other) if first else (second, one)
+        if len(parts) == 2 and others == (parts[0][0], parts[1][0]):
+            return Agreement(others)
+    if found := _aligned(one, other):
+        return found
+    for longer, shorter in ((one, other), (other, one)):
+        goes_by_second = len(longer) > 1 and len(longer[0]) == 1 < len(longer[1])
+        if goes_by_second and (found := _aligned(longer[1:], shorter)):
+            return Agreement(found.given, (*found.differences, Difference.FIRST_NAME))
+    return None
+
+
+@lru_cache(maxsize=2**16)
+def syllables(given: tuple[str, ...]) -> tuple[str, ...]:
+    """Those of a given name that reads as pinyin, and otherwise none."""
+    if any(len(word) == 1 for word in given) or not (match := _PINYIN.fullmatch("".join(given))):
+        return ()
+    return given if len(given) == 2 else tuple(filter(None, match.groups()))
+
+
+def _aligned(one: tuple[str, ...], other: tuple[str, ...]) -> Agreement | None:
+    """The first names fit, and the shorter's other names are among the longer's, in order."""
+    shorter, longer = sorted((one, other), key=len)
+    if len(longer) > len(shorter) and longer[0] + longer[1] == shorter[0]:  # Jean Luc and Jeanluc
+        return _aligned(shorter, (shorter[0], *longer[2:]))
+    if not (first := _word_agreement(shorter[0], longer[0])):
+        return None
+    given, differences, remaining = first.given, first.differences, iter(longer[1:])
+    for word in shorter[1:]:
+        fits = (_word_agreement(word, each) for each in remaining)
+        if not (found := next(filter(None, fits), None)):
+            return None
+        given, differences = given + found.given, differences + found.differences
+    return Agreement(given, differences + (Difference.MIDDLE_NAME,) * (len(longer) > len(shorter)))
+
+
+def _word_agreement(one: str, other: str) -> Agreement | None:
+    short, long = sorted((one, other), key=lambda word: (len(word), word))
+    if short == long or (len(short) == 1 and long.startswith(short)):
+        return Agreement((short,))
+    if len(short) <= 1 or (syllables((short,)) and syllables((long,))):
+        return None
+    if len(short) > 3 and short[0] == long[0] and _sound(short) == _sound(long):
+        return Agreement((short,), (Difference.SPELLING,))
+    full, other_full = (SHORT_FORMS.get(word, word) for word in (short, long))
+    if _sound(full) == _sound(other_full) or (len(short) > 2 and long.startswith(short)):
+        return Agreement((short,), (Difference.SHORT_FORM,))
+    return None
+
+
+def _plain_vowels(word: str) -> str:
+    return _DIGRAPH.sub("", word) if len(word) > 4 else word
+
+
+@lru_cache(maxsize=2**16)
+def _sound(word: str) -> str:
+    """The same for Sergey and Sergei, Aleksandr and Alexander, Joerg and Jorg."""
+    word = _plain_vowels(word)
+    for one, other in _LIKE_SOUNDS:
+        word = word.replace(one, other)
+    return _DOUBLED.sub(r"\1", word).replace("der", "dr")
