@@ -15,7 +15,7 @@ from softdhn.errors import InputError
 from softdhn.files import write_text
 from softdhn.outputs import Outputs
 
-DOUBTFUL_PEOPLE = "doubtful_people.csv"
+DOUBTFUL_PEOPLE = "people_to_check.csv"
 _FILE_NAMES = ["dataset.yaml", DOUBTFUL_PEOPLE, *(f"{kind}.parquet" for kind in REQUIRED_COLUMNS)]
 
 

@@ -3,6 +3,7 @@
 import html
 import re
 import string
+from collections.abc import Iterable
 from functools import lru_cache
 from html.entities import html5
 from unicodedata import normalize
@@ -66,6 +67,19 @@ def orcid_in(text: str) -> str:
     """As "orcid:0000-0002-1825-0097", or blank."""
     found = _ORCID.search(text)
     return f"orcid:{'-'.join(found.groups()).upper()}" if found else ""
+
+
+def registry_of(author_id: str) -> str:
+    """Who gave it, if they give a person only one. People often have several ResearcherIDs."""
+    registry = author_id.partition(":")[0] if ":" in author_id else "openalex"
+    return "" if registry == "researcherid" else registry
+
+
+def are_two_people(ids: Iterable[str], other_ids: Iterable[str]) -> bool:
+    """Whether both have an id of one registry, and they have no id in common."""
+    ones, others = set(ids), set(other_ids)
+    shared = set(map(registry_of, ones)) & set(map(registry_of, others))
+    return ones.isdisjoint(others) and any(shared)
 
 
 def in_ascii(text: str) -> bytes:

@@ -1,7 +1,7 @@
 """What each database calls the fields of a record. A new table format is one more `Dialect`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from softdhn.data.tables.table import column_key
@@ -188,6 +188,17 @@ PLAIN = Dialect(
     venue=("Journal", "Venue", "Publication", "Source"),
     page=("Pages",),
     references=("References",),
+)
+# New papers, as EasyChair, CMT, HotCRP and OpenReview list them. They need no authors.
+SUBMISSIONS = replace(
+    PLAIN,
+    key=(
+        *("ID", "hyperedge", "Paper ID", "paper_id", "Submission ID", "submission_id", "#"),
+        *("Number", "Key", "Paper", "Submission"),
+    ),
+    title=("Title", "Paper Title", "Submission Title", "Article Title", "Document Title"),
+    abstract=("Abstract", "Text", "Summary"),
+    author_addresses=("Affiliations", "Author Affiliations", "Affiliation", "Institutions"),
 )
 # By the name that --format takes, in the order in which a header is tried.
 TABLES = {

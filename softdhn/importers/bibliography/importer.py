@@ -156,16 +156,15 @@ def _tables(papers: list[MergedPaper], notes: list[str]) -> tuple[pd.DataFrame, 
 def _hyperedges(papers: list[MergedPaper]) -> pd.DataFrame:
     rows = []
     for paper in papers:
-        title, text = paper.first("title"), max((record.text for record in paper.records), key=len)
         ids = " ".join(sorted(set(paper.ids()) - {paper.id}))
         counts = [int(record.citations) for record in paper.records if record.citations]
         placed = paper.best_placed()
         rows.append(
             (
-                *(paper.id, title, paper.first("year"), paper.first("venue"), ids),
+                *(paper.id, paper.first("title"), paper.first("year"), paper.first("venue"), ids),
                 *(paper.first("keywords"), str(max(counts, default=""))),
                 *map(LIST_MARK.join, (placed.addresses, placed.institutions, placed.countries)),
-                f"{title} {text}".strip(),
+                paper.text(),
             )
         )
     columns = "name year venue ids keywords citations addresses export_institutions"

@@ -23,6 +23,9 @@ class MergedPaper(NamedTuple):
     def first(self, field: str) -> str:
         return next(filter(None, (getattr(record, field) for record in self.records)), "")
 
+    def text(self) -> str:
+        return f"{self.first('title')} {max((each.text for each in self.records), key=len)}".strip()
+
     def ids(self) -> list[str]:
         if len(self.records) == 1 and not (self.records[0].doi or self.records[0].ids):
             return [self.id, *self.records[0].keys]  # its digest is costly, and is its id

@@ -37,6 +37,10 @@ class Author(NamedTuple):
     def surname(self) -> str:
         return self.key.partition(",")[0]
 
+    @property
+    def ids(self) -> list[str]:
+        return [self.id, *self.other_ids] if self.id else list(self.other_ids)
+
 
 @lru_cache(maxsize=2**16)
 def author(written: str) -> Author | None:

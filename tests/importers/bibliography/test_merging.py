@@ -56,8 +56,6 @@ def test_ids_tell_namesakes_apart_and_join_spellings(read):
         {"li, y"},
         set(),
     ]
-    assert "authors told apart by the database's id: 3" in dataset.notes
-    assert "authors told apart by name alone, so that namesakes are merged: 1" in dataset.notes
 
 
 @pytest.mark.parametrize(

@@ -53,11 +53,7 @@ def members_table(
     join = LIST_MARK.join
     rows = (
         (
-            *(
-                paper.id,
-                a.name.replace(";", ""),
-                join((a.id, *a.other_ids) if a.id else a.other_ids),
-            ),
+            *(paper.id, a.name.replace(";", ""), join(a.ids)),
             *(join(a.affiliations), join(a.institutions), join(a.countries)),
         )
         for paper, listed in zip(papers, authors, strict=True)

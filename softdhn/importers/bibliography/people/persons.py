@@ -1,9 +1,16 @@
 """What is shown of a person, gathered from their mentions."""
 
+import hashlib
+
 import numpy as np
 import pandas as pd
 
 from softdhn.data.details import as_cells, listed
+
+
+def marked(id: str, paper: str) -> str:
+    """An id for one of several namesakes. It comes from a paper of theirs, and so it lasts."""
+    return f"{id.partition(' #')[0]} #{hashlib.sha256(paper.encode()).hexdigest()[:4]}"
 
 
 def vertices_table(members: pd.DataFrame) -> pd.DataFrame:

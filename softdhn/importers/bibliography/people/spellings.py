@@ -6,7 +6,7 @@ from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
-from softdhn.importers.bibliography.names import PARTICLES, Author, folded, is_initials
+from softdhn.importers.bibliography.names import PARTICLES, Author, author, folded, is_initials
 from softdhn.importers.bibliography.people.known_names import SHORT_FORMS
 
 # A syllable of Chinese in pinyin. Such given names are written together, apart or as two initials,
@@ -33,6 +33,10 @@ class Difference(Enum):
     FIRST_NAME = "one lacks the first given name"
 
 
+# Those that leave little doubt, if nobody else fits.
+SLIGHT = frozenset({Difference.MIDDLE_NAME, Difference.SPELLING})
+
+
 class Name(NamedTuple):
     """Words in lower case. A given name of one letter is an initial."""
 
@@ -41,9 +45,13 @@ class Name(NamedTuple):
     suffix: str = ""
 
     @property
+    def is_spelled(self) -> bool:
+        """Whether it has a given name, and not only initials."""
+        return any(len(word) > 1 for word in self.given)
+
+    @property
     def fullness(self) -> tuple[bool, int, int]:
-        spelled = any(len(word) > 1 for word in self.given[:1])
-        return spelled, len("".join(self.given + self.surname)), len(self.suffix)
+        return self.is_spelled, len("".join(self.given + self.surname)), len(self.suffix)
 
 
 class Agreement(NamedTuple):
@@ -59,6 +67,12 @@ def name_of(parts: tuple[str, str, str]) -> Name:
     surname, given, suffix = parts
     words, particles = _given_names(given, surname.isupper() and len(surname) > 1)
     return Name(particles + _words(surname), words, suffix)
+
+
+def reversed_name(named: Author) -> Author | None:
+    """Surname first with no comma, as in "Zhang Wei" and in many lists of staff."""
+    surname, _, given = named.name.partition(" ")
+    return author(f"{surname}, {given}") if given else None
 
 
 @lru_cache(maxsize=2**16)

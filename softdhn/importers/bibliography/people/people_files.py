@@ -1,0 +1,133 @@
+"""The file of `--people`, in which a user says who is the same person and who is not."""
+
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from softdhn.data.dataset import Dataset
+from softdhn.data.notes import some_names
+from softdhn.data.tables.table import Table, column_key
+from softdhn.data.tables.table_files import is_parquet, read_grid, read_table
+from softdhn.errors import InputError
+from softdhn.importers.bibliography.names import author
+from softdhn.importers.bibliography.people.corrections import Correction
+from softdhn.importers.bibliography.people.index import PeopleIndex
+from softdhn.importers.paper_finder import Finder, unguarded
+from softdhn.importers.topic_files import citable_hyperedges
+
+# The columns that name the two people. The last are those of VOSviewer's thesaurus files.
+_PAIRS = (("person", "other"), ("name", "same as"), ("label", "replace by"))
+_ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "1.0", "x", "same"), True)
+_ANSWERS |= dict.fromkeys(("no", "n", "false", "0", "0.0", "different"), False)
+
+
+class PeopleRow(NamedTuple):
+    """With `papers`, it is about `person` on those alone; with no `other`, about their rest."""
+
+    is_same: bool
+    person: str
+    other: str = ""
+    papers: str = ""
+    where: str = ""  # "people.csv, row 3"
+
+
+def read_people(path: Path, encoding: str = "utf-8") -> list[PeopleRow]:
+    """A row whose `same` is blank is not yet decided. With no such column, each row is a join."""
+    table = _table(path, encoding)
+    person, other = next((pair for pair in _PAIRS if all(c in table for c in pair)), _PAIRS[0])
+    papers = "papers" if "papers" in table else "paper"
+    columns = [
+        table.text(name).fillna("").map(unguarded) if name in table else [absent] * len(table)
+        for name, absent in (("same", "yes"), (person, ""), (other, ""), (papers, ""))
+    ]
+    rows = []
+    for number, answer, *cells in zip(table.frame.index, *columns, strict=True):
+        if not answer:
+            continue
+        if (is_same := _ANSWERS.get(answer.casefold().rstrip("."))) is None:
+            raise table.error(number, f"`same` is yes, no or blank; got {answer[:80]!r}")
+        if not cells[0] or not any(cells[1:]):
+            raise table.error(number, f"give `{person}`, and `{other}` or `papers`")
+        rows.append(PeopleRow(is_same, *cells, f"{path}, row {number}"))
+    return rows
+
+
+def _table(path: Path, encoding: str) -> Table:
+    def is_header(row: list[str]) -> bool:
+        names = set(map(column_key, row))
+        return any(map(names.issuperset, (*_PAIRS, ("person", "same"))))
+
+    grid = None if is_parquet(path) else read_grid(path, is_header, encoding)
+    return grid.with_header(str(path), None) if grid else read_table(path, _PAIRS[0], encoding)
+
+
+def correction_of(row: PeopleRow, dataset: Dataset) -> Correction:
+    """An `InputError` says which cell fits nobody, or several people."""
+    if dataset not in _MENTIONS:
+        _MENTIONS[dataset] = PeopleIndex(dataset), Finder(citable_hyperedges(dataset))
+    try:
+        return _correction(row, dataset, *_MENTIONS[dataset])
+    except InputError as error:
+        raise InputError(f"{row.where}: {error}" if row.where else str(error)) from error
+
+
+_MENTIONS: WeakKeyDictionary[Dataset, tuple[PeopleIndex, Finder]] = WeakKeyDictionary()
+
+
+def _correction(row: PeopleRow, dataset: Dataset, index: PeopleIndex, finder: Finder) -> Correction:
+    members = dataset.memberships
+    vertices, papers = (members[column].to_numpy() for column in ("vertex", "hyperedge"))
+    named = _rows(row.person, dataset, index)
+    if row.papers:
+        meant = _papers(row.papers, dataset, finder)
+        if missing := set(meant) - set(papers[named]):
+            title = dataset.hyperedge_names[min(missing)]
+            raise InputError(f"{row.person!r} is no author of {title[:80]!r}")
+        named = named[np.isin(papers[named], meant)]
+    if row.other:
+        others = _rows(row.other, dataset, index)
+    else:
+        others = np.flatnonzero(np.isin(vertices, vertices[named]))
+    if row.is_same:
+        rows = np.flatnonzero(np.isin(vertices, vertices[np.append(named, others)]))
+        shared, counts = np.unique(papers[rows], return_counts=True)
+        if counts.max() > 1:
+            title = dataset.hyperedge_names[shared[counts.argmax()]]
+            raise InputError(f"two authors of {title[:80]!r} cannot be one person")
+    elif not row.papers and np.isin(others, named).all():
+        named, others = others, named  # a person, and one of their spellings
+    others = np.setdiff1d(others, named)
+    if not row.is_same and not len(others) and row.other and not row.papers:
+        raise InputError(f"both names mean the same papers; list those to part from {row.person!r}")
+    return Correction(row.is_same, others.tolist(), named.tolist())
+
+
+def _rows(text: str, dataset: Dataset, index: PeopleIndex) -> np.ndarray:
+    """An id means all of a person's papers, and a name those on which it is spelled so."""
+    members, match = dataset.memberships, index.find(text)
+    rows = np.flatnonzero(members["vertex"].isin(match.possible))
+    if text not in dataset.vertices and "spelling" in members and (named := author(text)):
+        spellings = members["spelling"].iloc[rows].fillna("").map(author)
+        is_spelled = [each is not None and each.key == named.key for each in spellings]
+        if any(is_spelled):
+            return rows[is_spelled]
+    if match.sure is not None:
+        return np.flatnonzero(members["vertex"] == match.sure)
+    if not match.possible:
+        raise InputError(f"nobody has the id or name {text[:80]!r}")
+    ids = some_names(list(map(repr, dataset.vertices[match.possible])))
+    raise InputError(f"{text[:80]!r} fits several people; give one of their ids: {ids}")
+
+
+def _papers(cell: str, dataset: Dataset, finder: Finder) -> list[int]:
+    """A title or a DOI may hold a semicolon, so it is only a second choice of separator."""
+    found = []
+    for entry in filter(None, map(str.strip, cell.split("|"))):
+        pieces = [finder.find(piece.strip()) for piece in entry.split(";") if piece.strip()]
+        if not (ids := list(chain(*pieces)) if all(pieces) else finder.find(entry)):
+            raise InputError(f"no paper has the id, DOI or title {entry[:80]!r}")
+        found += map(dataset.hyperedges.get_loc, ids)
+    return found
