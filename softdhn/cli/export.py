@@ -46,6 +46,8 @@ def main(command: str, arguments: list[str]) -> None:
         f"Exported {model.settings.method} to {out}, with a copy of {dataset.name} "
         f"({len(dataset.vertices):,} vertices) that includes any text and labels"
     )
+    if encoder := model.description.encoders.model:
+        print_line(f"It needs the text encoder {encoder}, which is not in the copy")
     if given.register is not None:
         scores = _scores(checkpoint, options, dataset)
         uri = register(given.register, [out / name for name in FILES], model, dataset, scores)
@@ -56,7 +58,8 @@ def main(command: str, arguments: list[str]) -> None:
 
 def _scores(checkpoint: Path, options: dict[str, str], dataset: "Dataset") -> dict[str, float]:
     """Measured anew, since a user's own Trainer may never have tested these weights."""
-    from softdhn.training.fit import Fit
+    with importing(lightning=True):
+        from softdhn.training.fit import Fit
 
     here = {"trainer": {"accelerator": "cpu", "devices": 1, "num_nodes": 1, "strategy": "auto"}}
     try:

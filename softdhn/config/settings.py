@@ -108,6 +108,8 @@ class DataSettings:
         all_labels: Train on the validation and test vertices too, for a final fit with no score.
         redraw: Above 0, deals the training and validation vertices anew between the two.
         text_weighting: How text becomes features. Default: the dataset's own.
+        encoder: A sentence-transformers model, from the hub or a folder. Each text's embedding
+            joins its words as features. Default: none.
         batch_size: Training vertices per step, over all processes. Default: all of them.
         neighbours: In training, follow only about this many memberships or links from each place.
     """
@@ -123,6 +125,7 @@ class DataSettings:
     text_weighting: TextWeighting | None = None
     batch_size: int | None = None
     neighbours: int | None = None
+    encoder: str | None = None
 
     def __post_init__(self) -> None:
         _require("data.split", self.split, below=2**32)

@@ -17,7 +17,7 @@ from softdhn.shipped import hypergraph_methods, own_or_shipped
 FORMAT = 1
 MOST_SPLITS, MOST_FITS = 1000, 100_000
 _SET_BY_THE_PLAN = {"method": "methods", "data.dataset": "datasets", "data.split": "splits"}
-_PART_OF_A_METHOD = ("text_weighting", "learn_from")
+_PART_OF_A_METHOD = ("text_weighting", "encoder", "learn_from")
 
 
 class Cell(NamedTuple):

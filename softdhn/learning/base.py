@@ -14,7 +14,7 @@ from torch import Tensor
 from softdhn.config.settings import Settings
 from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
-from softdhn.data.encoders.features import Features
+from softdhn.data.encoders.features import Encoders, Features, learn_features
 from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.structure import Hypergraph
@@ -65,6 +65,12 @@ class Problem(ABC):
     def feature_source(self) -> Dataset:
         """The data that features may be made from."""
         return self.dataset
+
+    def learned_features(self) -> tuple[Encoders, Features]:
+        source, data = self.feature_source, self.settings.data
+        return learn_features(
+            source, data.text_weighting or source.card.text_weighting, data.encoder
+        )
 
     @property
     @abstractmethod

@@ -14,7 +14,7 @@ from torch import Tensor
 from softdhn.config.layers import resolve
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
-from softdhn.data.encoders.features import Features, learn_features
+from softdhn.data.encoders.features import Features
 from softdhn.datasets.catalogue import load_dataset
 from softdhn.errors import InputError
 from softdhn.learning.base import Problem
@@ -43,9 +43,8 @@ class Model:
     @classmethod
     def new(cls, problem: Problem, given: NetworkSource | None = None) -> tuple["Model", Predictor]:
         """An untrained one. It seeds PyTorch, for the weights and for the training after."""
-        settings, source = problem.settings, problem.feature_source
-        weighting = settings.data.text_weighting or source.card.text_weighting
-        encoders, features = learn_features(source, weighting)
+        settings = problem.settings
+        encoders, features = problem.learned_features()
         torch.manual_seed(settings.seed)
         network = build_network(settings, sizes := problem.network_sizes(features), given)
         network = problem.equipped(network)
@@ -134,7 +133,11 @@ def require_compatible(settings: Settings, description: Description) -> None:
     saved, origin = description.config, description.record.origin
     if predicts_links(settings) != (description.record.bins is None):
         raise InputError(f"{origin} was not made by the network {settings.model.network}")
-    for name, default in {"text_weighting": None, "learn_from": "vertices"}.items():
+    for name, default in {
+        "text_weighting": None,
+        "encoder": None,
+        "learn_from": "vertices",
+    }.items():
         if getattr(settings.data, name) != saved["data"].get(name, default):
             raise InputError(f"data.{name} cannot change: the checkpoint fixes it")
     changed = [

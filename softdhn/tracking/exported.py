@@ -4,6 +4,7 @@ import inspect
 import shutil
 import sys
 import tempfile
+from collections.abc import Collection
 from importlib import metadata
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from softdhn.tracking.serving import CHECKPOINT, DATASET, FORMAT, signature
 
 SCRIPT = Path(__file__).with_name("softdhn_model.py")
 FILES = ("MLmodel", SCRIPT.name, "artifacts", "conda.yaml", "python_env.yaml", "requirements.txt")
+ENCODER_PACKAGES = "huggingface-hub", "sentence-transformers", "transformers"
 
 
 def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Path) -> None:
@@ -30,6 +32,7 @@ def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Pat
     first_rows = next(iter(model.outcome(dataset).predictions))
     network = model.settings.model.network
     own_network = {"network": network} if is_class_path(network) else {}
+    encoder = model.description.encoders.model
     with tempfile.TemporaryDirectory() as scratch, brief_and_silent():
         (carried := Path(scratch, "artifacts")).mkdir()
         shutil.copyfile(checkpoint, carried / CHECKPOINT)
@@ -41,8 +44,8 @@ def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Pat
                 python_model=shutil.copy(SCRIPT, scratch),  # MLflow would record our own path
                 artifacts={path.name: path.as_uri() for path in carried.iterdir()},
                 signature=signature(first_rows),
-                pip_requirements=_requirements(),
-                metadata={"softdhn_format": FORMAT},
+                pip_requirements=_requirements(() if encoder else ENCODER_PACKAGES),
+                metadata={"softdhn_format": FORMAT, **({"encoder": encoder} if encoder else {})},
                 model_config={"format": FORMAT, **own_network},
             )
         except MlflowException as error:  # it wraps a failure to copy, as on a full disk
@@ -67,8 +70,9 @@ def _copy_code(folder: Path, network: str | None) -> None:
         shutil.copyfile(source, folder / f"{module.__name__}.py")
 
 
-def _requirements() -> list[str]:
+def _requirements(but: Collection[str]) -> list[str]:
     """softdhn's own, at the versions installed. `+cpu` would name a build that PyPI lacks."""
     required = map(Requirement, metadata.requires("softdhn") or [])
     names = [each.name for each in required if not each.marker or each.marker.evaluate()]
+    names = [name for name in names if name not in but]
     return [f"{name}=={metadata.version(name).partition('+')[0]}" for name in names]

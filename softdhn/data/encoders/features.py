@@ -8,7 +8,9 @@ from softdhn.data.attributes import Attributes
 from softdhn.data.card import TextWeighting
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.base import ColumnEncoder
+from softdhn.data.encoders.embeddings import EmbeddingEncoder
 from softdhn.data.encoders.numbers import NumberEncoder
+from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.data.encoders.structure import StructureEncoder
 from softdhn.data.encoders.vectors import VectorEncoder
 from softdhn.data.encoders.words import WordEncoder
@@ -17,7 +19,8 @@ from softdhn.hypergraph.matrix import Matrix, side_by_side
 from softdhn.hypergraph.operators import mean_over_hyperedges, mean_over_members
 
 _KINDS: dict[str, type[ColumnEncoder]] = {
-    encoder.kind: encoder for encoder in (WordEncoder, NumberEncoder, VectorEncoder)
+    encoder.kind: encoder
+    for encoder in (WordEncoder, NumberEncoder, VectorEncoder, EmbeddingEncoder)
 }
 
 
@@ -40,13 +43,22 @@ class Encoders:
     structure: StructureEncoder | None = None
 
     @classmethod
-    def fit(cls, dataset: Dataset, weighting: TextWeighting) -> "Encoders":
+    def fit(
+        cls, dataset: Dataset, weighting: TextWeighting, model: str | None = None
+    ) -> "Encoders":
+        """`model` names a sentence encoder."""
         vertex, hyperedge = (
-            _fitted(attributes, weighting, dataset.card.max_words)
+            _fitted(attributes, weighting, dataset.card.max_words, model)
             for attributes in (dataset.vertex_attributes, dataset.hyperedge_attributes)
         )
         structure = None if vertex or hyperedge else StructureEncoder.fit(dataset)
         return cls(vertex, hyperedge, structure)
+
+    @property
+    def model(self) -> str | None:
+        """The sentence encoder that `transform` needs, if any."""
+        columns = *self.vertex, *self.hyperedge
+        return next((each.model for each in columns if isinstance(each, EmbeddingEncoder)), None)
 
     def transform(self, dataset: Dataset) -> Features:
         cache = dataset.cache.under(self)
@@ -88,26 +100,34 @@ class Encoders:
 
 
 @lru_cache(maxsize=2)  # every split and method of a benchmark shares them
-def learn_features(dataset: Dataset, weighting: TextWeighting) -> tuple[Encoders, Features]:
-    encoders = _cached_fit(dataset, weighting)
+def learn_features(
+    dataset: Dataset, weighting: TextWeighting, encoder: str | None = None
+) -> tuple[Encoders, Features]:
+    sentences = SentenceEncoder.named(encoder)
+    encoders = _cached_fit(dataset, weighting, sentences.name if sentences else None)
+    if sentences and not encoders.model:
+        raise InputError(f"data.encoder needs a text column, and {dataset.name} has none")
     return encoders, encoders.transform(dataset)
 
 
-def _cached_fit(dataset: Dataset, weighting: TextWeighting) -> Encoders:
+def _cached_fit(dataset: Dataset, weighting: TextWeighting, model: str | None) -> Encoders:
     fitted: list[Encoders] = []  # unlike a restored one, it has its words counted already
 
     def state() -> dict[str, Any]:
-        fitted.append(Encoders.fit(dataset, weighting))
+        fitted.append(Encoders.fit(dataset, weighting, model))
         return fitted[0].state()
 
-    saved = dataset.cache.under(weighting).get(state)
+    saved = dataset.cache.under(weighting, model).get(state)
     return fitted[0] if fitted else Encoders.from_state(saved)
 
 
-def _fitted(attributes: Attributes, weighting: TextWeighting, words: int) -> list[ColumnEncoder]:
+def _fitted(
+    attributes: Attributes, weighting: TextWeighting, words: int, model: str | None
+) -> list[ColumnEncoder]:
     text = attributes.text
     encoders = [
         None if text is None else WordEncoder.fit(text, weighting, words),
+        EmbeddingEncoder.fit(text, model) if model and text is not None else None,
         NumberEncoder.fit(attributes.numbers),
         *(VectorEncoder.fit(*column) for column in attributes.vectors.items()),
     ]

@@ -65,4 +65,4 @@ def _downloaded(repository: str) -> Path:
     # The weights come last, so a download that was cut short is not taken for a whole one.
     with disable_progress_bars():
         snapshot_download(repository, allow_patterns=small)
-    return Path(snapshot_download(repository, allow_patterns=weights))
+        return Path(snapshot_download(repository, allow_patterns=weights))

@@ -7,7 +7,6 @@ from functools import lru_cache
 import numpy as np
 
 from softdhn.config.settings import DataSettings
-from softdhn.data.encoders.features import learn_features
 from softdhn.hypergraph.sampling import Sampling
 from softdhn.learning.base import HistogramProblem
 from softdhn.learning.targets import Targets
@@ -44,6 +43,7 @@ class HypergraphDataModule(SplitDataModule):
         text_weighting: str | None = None,
         batch_size: int | None = None,
         neighbours: int | None = None,
+        encoder: str | None = None,
     ) -> None:
         arguments = locals()
         super().__init__(**{field.name: arguments[field.name] for field in fields(DataSettings)})
@@ -51,9 +51,7 @@ class HypergraphDataModule(SplitDataModule):
     @property
     def sizes(self) -> Sizes:
         """What a network's constructor takes first."""
-        source = self.problem.feature_source
-        weighting = self.problem.settings.data.text_weighting or source.card.text_weighting
-        return self.problem.network_sizes(learn_features(source, weighting)[1])
+        return self.problem.network_sizes(self.problem.learned_features()[1])
 
     def train_dataloader(self) -> Loader:
         settings, train = self.problem.settings, self.problem.targets("train")
