@@ -119,7 +119,7 @@ class Project(Ledger):
         more = {
             "known_topics.csv": known_topics_view(name, self._log, state, self._suggested(state))
         }
-        profiles.files = folder.write(writers(profiles, fitted, more, self.id, self.command))
+        profiles.files = folder.write(writers(profiles, fitted, more, self._log))
         with self._fitting:
             assert self._learner
             self._learner.save(self._storage.data)

@@ -6,21 +6,20 @@ import pandas as pd
 
 from softdhn.data.tables.table_files import write_csv
 from softdhn.files import write_json
+from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.explorer import write_explorer
-from softdhn.profiles.explorer.contents import contents
 from softdhn.profiles.folder import Writer
 from softdhn.profiles.result import Fitted, Profiles
 from softdhn.profiles.workbook import write_workbook
 
 
 def writers(
-    profiles: Profiles, fitted: Fitted, more: dict[str, pd.DataFrame], project: str, command: str
+    profiles: Profiles, fitted: Fitted, more: dict[str, pd.DataFrame], log: Log
 ) -> dict[str, Writer]:
-    """By file. `more` holds further tables, `project` is its id, and `command` runs it again."""
+    """By file. `more` holds further tables."""
     estimate, nouns = fitted.estimate, fitted.estimate.nouns
-    page = contents(estimate, fitted.questions, project)
     found: dict[str, Writer] = {
-        "explorer.html": lambda path: write_explorer(path, page),
+        "explorer.html": lambda path: write_explorer(path, fitted, log.id, log.decisions()),
         "metrics.json": partial(write_json, content=profiles.metrics),
     }
     tables = {"to_label.csv": profiles.to_label, "to_check.csv": profiles.to_check, **more}

@@ -13,7 +13,7 @@ import jinja2
 
 FOLDER = Path(__file__).parent
 EXPLORER_SCRIPTS = ("explorer/main",)
-EXPLORER_STYLES = ("shared/page", "explorer/views")
+EXPLORER_STYLES = ("shared/page", "explorer/views", "explorer/label")
 _IMPORT = re.compile(r'^import [^;]*"([^"]+)";\n', re.MULTILINE)
 
 

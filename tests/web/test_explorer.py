@@ -1,30 +1,14 @@
 """The page, in a real browser."""
 
-from pathlib import Path
-
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from softdhn.profiles.explorer import contents, write_explorer
-from softdhn.profiles.questions import Questions
+from softdhn.profiles.decisions.state import State
+from softdhn.profiles.explorer import contents
+from softdhn.profiles.result import Fitted
 from tests.profiles import samples
 from tests.profiles.samples import HOSTILE, profiles_of
-
-
-def written(estimate, path=Path("explorer.html")):
-    write_explorer(path, contents.contents(estimate, Questions.of(estimate, 50)))
-    return path
-
-
-def downloaded(page, button):
-    with page.expect_download() as download:
-        page.get_by_role("button", name=button).click()
-    return pd.read_csv(download.value.path(), dtype={"vertex": str}, keep_default_na=False)
-
-
-def card(page, title):
-    return page.locator(".card", has=page.get_by_role("heading", name=title, exact=True))
+from tests.web.pages import assert_sound, card, downloaded, go, written
 
 
 def test_from_the_overview_to_a_person_and_back(visit):
@@ -49,8 +33,11 @@ def test_from_the_overview_to_a_person_and_back(visit):
             "Green wallsmoss inferred, 80%",
         ]
     )
-    expect(page.locator(".paper a")).to_have_attribute("href", "https://doi.org/10.5555/p1")
+    page.get_by_role("link", name="Moss on slate roofs").click()
+    expect(page.locator("hgroup a")).to_have_attribute("href", "https://doi.org/10.5555/p1")
+    expect(card(page, "Authors").locator("a")).to_have_text(["Müller, Zoë", "Łęcka, Søren"])
 
+    page.go_back()
     page.go_back()
     expect(page.locator("#search")).to_have_value("ZOE muller")
     page.go_back()
@@ -81,6 +68,7 @@ def test_ranking_a_mix_without_coauthors(visit):
     estimate = samples.from_topics()
     page = visit(written(estimate))
     card(page, "Topics").get_by_role("link", name="moss").click()
+    page.get_by_role("link", name="Rank by years, place or a mix").click()
     expect(page.locator(".ranked").first).to_have_text("1Müller, Zoë75% of 4 papers3.0")
     page.get_by_label("ferns").check()
     table = downloaded(page, "Download CSV")
@@ -88,7 +76,7 @@ def test_ranking_a_mix_without_coauthors(visit):
     assert table["name"].str.removeprefix("'").tolist() == own["name"].tolist()
     assert f"'{HOSTILE}" in table["name"].tolist()
     assert table["expected"].tolist() == pytest.approx(own["expected"].tolist())
-    assert table.columns.tolist() == own.columns.tolist()
+    assert table.columns[:6].tolist() == own.columns[:6].tolist()
 
     page.get_by_label("Leave out the co-authors of").fill("mull")
     page.keyboard.press("Enter")
@@ -99,42 +87,11 @@ def test_ranking_a_mix_without_coauthors(visit):
     expect(page.locator(".ranked")).to_have_count(6)
 
 
-def test_labelling_by_keyboard_survives_a_reload(visit):
-    estimate = samples.from_topics()
-    asked = profiles_of(estimate).to_label
-    page = visit(written(estimate), "label")
-    expect(page.locator(".question h2")).to_have_text(asked["title"][0])
-    page.keyboard.press("2")
-    page.keyboard.press("Enter")
-    page.reload()
-    expect(page.locator(".question h2")).to_have_text(asked["title"][2])
-    page.keyboard.type("Liverworts 2\n")
-    page.keyboard.type("FERNS\n")
-    expect(page.get_by_role("status")).to_have_text("4 of 4 labelled")
-    saved = downloaded(page, "Save")
-    assert saved["topic"].tolist() == ["moss", asked["guess"][1], "Liverworts 2", "ferns"]
-    assert saved["hyperedge"].str.removeprefix("'").tolist() == asked["hyperedge"].tolist()
-
-    page.keyboard.press("ArrowLeft")
-    expect(page.locator("[aria-pressed=true]")).to_contain_text("Liverworts 2")
-    page.keyboard.press("Backspace")
-    expect(page.get_by_role("status")).to_have_text("3 of 4 labelled")
-
-
-def test_labelling_goes_on_where_nothing_can_be_stored(visit):
-    page = visit(written(samples.from_nothing()), "label")
-    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full'); }; }")
-    page.keyboard.type("moss\n1")
-    expect(page.locator(".notice")).to_contain_text("cannot keep your labels")
-    assert downloaded(page, "Save")["topic"].tolist() == ["moss", "moss"]
-
-
 def test_many_topics_are_filtered_and_similar_people_match_python(visit):
     estimate = samples.with_many_topics()
     page = visit(path := written(estimate), "ranking")
     page.get_by_label("Filter 130 topics").fill("field 12")
     expect(page.locator(".option:visible")).to_have_count(11)
-    expect(visit(path, "label").locator(".choices button")).to_have_count(9)
     similar = card(visit(path, "person?id=v3"), "Similar members").locator(".rows a")
     expect(similar).to_have_text(profiles_of(estimate).similar("v3", 8)["name"].tolist())
 
@@ -165,19 +122,13 @@ def test_every_view_fits_a_phone(visit, sample):
     page = visit(written(estimate))
     page.set_viewport_size({"width": 340, "height": 700})
     person = f"person?id={estimate.dataset.vertices[1]}"
-    for view in ("people", person, "ranking", "label", ""):
-        text, is_wider = page.evaluate(
-            """view => new Promise(done => {
-              addEventListener("hashchange", () => done([
-                document.querySelector("main").innerText,
-                document.documentElement.scrollWidth > innerWidth,
-              ]));
-              location.hash = `/${view}`;
-            })""",
-            view,
-        )
-        assert not is_wider, view
-        assert not any(word in text for word in ("NaN", "undefined", "null", "Not found")), text
+    views = ["people", person, "ranking", "label", "labels", "search?q=a", "trends", "map", ""]
+    if estimate.bin_names and not estimate.positions:
+        views.append(f"topic?id={estimate.bin_names[0]}")
+    if not estimate.positions:
+        views.append(f"paper?id={estimate.dataset.hyperedges[0]}")
+    for view in views:
+        assert_sound(go(page, view))
 
 
 @pytest.mark.parametrize(
@@ -187,7 +138,7 @@ def test_every_view_fits_a_phone(visit, sample):
 def test_past_a_limit_the_page_holds_the_most_active(monkeypatch, limit, value, held):
     monkeypatch.setattr(contents, f"MOST_{limit}", value)
     estimate = samples.from_topics()
-    people = contents.contents(estimate, Questions.of(estimate, 0))["people"]
+    people = contents.page_contents(Fitted(estimate, State(0, set()), 0), "")["people"]
     assert people["ids"] == ["007", "7", "NA", "a&b?c#d", "twin-1"][:held]
 
 

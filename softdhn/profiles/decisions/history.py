@@ -46,6 +46,10 @@ def in_words(decision: Decision) -> str:
     return details["sentence"]
 
 
+def can_undo(decision: Decision, state: State) -> bool:
+    return decision.number not in state.undone and decision.kind not in _BY_A_RUN
+
+
 def undoing(decisions: Sequence[Decision], state: State, number: int | None) -> Draft:
     standing = [each for each in decisions if each.number not in state.undone]
     if number is None:

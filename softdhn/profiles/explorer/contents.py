@@ -1,85 +1,77 @@
 """The data that the page holds. contents.d.ts describes it."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.digest import digest
 from softdhn.importers.identifiers import DOI
 from softdhn.profiles.estimate import Estimate
-from softdhn.profiles.questions import Questions
-from softdhn.profiles.tables import abstracts, known_topics, member_names, titles
+from softdhn.profiles.explorer.encoding import largest_shares, nullable, trust_of, whole_numbers
+from softdhn.profiles.result import Fitted
+from softdhn.profiles.tables import titles
+from softdhn.profiles.telling_words import telling_words
 
-WHOLE = 10_000
 MOST_VERTICES = 100_000
 MOST_HYPEREDGES = 200_000
 MOST_MEMBERSHIPS = 2_000_000
 MOST_SHARES = 7_000_000  # vertices × bins
-LONGEST_TEXT = 2000  # characters shown of a hyperedge that is to be labelled
-GUESSES = 9
-SECOND_GUESS = 0.25  # from which it is shown beside the first
+MOST_GUESSES = 1_000_000  # hyperedges × the topics that are kept of each
+TELLING_WORDS = 14
 
 
-def contents(estimate: Estimate, questions: Questions, folder: str = "") -> dict[str, Any]:
-    """The browser keeps labels apart by dataset and result `folder`."""
-    dataset, trust = estimate.dataset, estimate.trust
-    memberships = _listed_memberships(estimate)
-    vertices = _vertices_that_fit(estimate, memberships)
-    memberships = memberships[vertices]
-    hyperedges, places = np.unique(memberships.indices, return_inverse=True)
-    radii = estimate.radii[vertices].astype(float).round(4)
+def page_contents(fitted: Fitted, key: str) -> dict[str, Any]:
+    """All but its `labelling`. By `key`, the browser keeps a project's answers apart."""
+    estimate, dataset = fitted.estimate, fitted.estimate.dataset
+    vertices = _vertices_that_fit(estimate)
+    memberships = _listed_memberships(estimate, vertices)
+    hyperedges = memberships["hyperedge"].unique()
+    parts = dict.fromkeys(["institutions", "countries", "trend", "roster", "map"])
+    parts["changes"] = [None] * len(vertices)
     return {
         "title": dataset.name + " (generated)" * dataset.card.generated,
-        "key": digest([dataset.structure_fingerprint, folder]),
+        "key": key,
+        "revision": fitted.revision,
         "known": estimate.known,
         "nouns": dict(zip(("person", "paper", "topic"), estimate.nouns, strict=True)),
         "totals": {"people": len(dataset.vertices), "papers": len(dataset.hyperedges)},
-        "trust": {
-            "headline": trust.headline,
-            "details": [*trust.details, trust.basis],
-            "isPoor": trust.is_poor,
-            "accuracies": trust.accuracies,
-        },
-        "topics": _topic_totals(estimate),
+        "trust": trust_of(estimate),
+        "topics": _topics(estimate, fitted.state.names),
         "positions": estimate.positions,
-        "people": {
-            "ids": dataset.vertices[vertices].tolist(),
-            "names": dataset.vertex_names[vertices].tolist(),
-            "counts": estimate.activity[vertices].tolist(),
-            "known": estimate.known_counts[vertices].tolist(),
-            "radii": np.where(np.isnan(radii), np.array(None), radii).tolist(),
-            "papers": [row.tolist() for row in np.split(places, memberships.indptr[1:-1])],
-            "shares": _whole_numbers(estimate.shares[vertices]).ravel().tolist(),
-        },
-        "papers": _papers(estimate, hyperedges),
-        "questions": _questions(estimate, questions),
-        "topicNames": dataset.bins.names if dataset.bins else [],
-        "answersFile": f"topics-after-{estimate.is_known.sum()}.csv",
+        "people": _people(estimate, vertices) | {"changes": parts.pop("changes")},
+        "papers": _papers(estimate, hyperedges, memberships),
+        "doubts": [],
+        **parts,
     }
 
 
-def _listed_memberships(estimate: Estimate) -> csr_array:
-    """An item's page does not list who rated it."""
-    incidence = estimate.dataset.hypergraph.incidence
-    return csr_array(incidence.shape) if estimate.positions else incidence
-
-
-def _vertices_that_fit(estimate: Estimate, memberships: csr_array) -> np.ndarray:
+def _vertices_that_fit(estimate: Estimate) -> np.ndarray:
     """The most active, as far as the page's limits allow."""
     most = min(MOST_VERTICES, MOST_SHARES // max(len(estimate.bin_names), 1))
-    rows = memberships[order := estimate.most_active_first[:most]]
+    order = estimate.most_active_first[:most]
+    if estimate.positions:
+        return order
+    rows = estimate.dataset.hypergraph.incidence[order]
     first_seen = np.sort(np.unique(rows.indices, return_index=True)[1])
     ends = rows.indptr[1:]
     fits = (ends <= MOST_MEMBERSHIPS) & (np.searchsorted(first_seen, ends) <= MOST_HYPEREDGES)
     return order[: max(fits.sum(), 1)]
 
 
-def _topic_totals(estimate: Estimate) -> list[dict[str, Any]]:
-    dataset = estimate.dataset
-    if estimate.known == "nothing":
+def _listed_memberships(estimate: Estimate, vertices: np.ndarray) -> pd.DataFrame:
+    """Paper after paper, each with its `person` in the page. An item does not list its raters."""
+    rows = estimate.dataset.memberships.filter(["vertex", "hyperedge", "position"])
+    rows = rows[:0] if estimate.positions else rows
+    rows = rows.assign(person=pd.Index(vertices).get_indexer(rows["vertex"]))
+    order = [name for name in ("hyperedge", "position", "person") if name in rows]
+    return rows[rows["person"] >= 0].sort_values(order)
+
+
+def _topics(estimate: Estimate, descriptions: dict[str, str]) -> list[dict[str, Any]]:
+    dataset, names = estimate.dataset, estimate.bin_names
+    if not names:
         return []
     if estimate.known == "topics" and estimate.hyperedge_shares is not None:
         expected, known = estimate.hyperedge_shares.sum(0), dataset.hyperedge_topics.sum(0)
@@ -87,54 +79,68 @@ def _topic_totals(estimate: Estimate) -> list[dict[str, Any]]:
         expected = known = dataset.counts.sum(0)
     else:
         expected, known = estimate.shares.sum(0), dataset.labels.sum(0)
-    return [
-        {"name": name, "expected": round(float(total), 2), "known": round(float(given), 2)}
-        for name, total, given in zip(estimate.bin_names, expected, known, strict=True)
-    ]
-
-
-def _papers(estimate: Estimate, hyperedges: np.ndarray) -> dict[str, list[Any]]:
-    is_known = estimate.is_known[hyperedges]
-    topics: list[list[list[int]]] = [[] for _ in hyperedges]
-    if estimate.hyperedge_shares is not None:
-        shares = estimate.hyperedge_shares[hyperedges]
-        least = np.where(is_known, 1e-6, np.minimum(shares.max(1), SECOND_GUESS))
-        topics = _largest(shares, shares >= least[:, None])
-    return {
-        "titles": titles(estimate.dataset).iloc[hyperedges].tolist(),
-        "dois": _dois(estimate.dataset).iloc[hyperedges].tolist(),
-        "known": is_known.tolist(),
-        "topics": topics,
+    words, unknown = telling_words(estimate, TELLING_WORDS), np.full(len(names), np.nan)
+    columns = {
+        "name": names,
+        "description": [descriptions.get(name, "") for name in names],
+        "expected": nullable(expected),
+        "known": nullable(known),
+        "words": [words.get(name, []) for name in names],
+        "precision": nullable(unknown if estimate.precision is None else estimate.precision),
+        "recall": nullable(unknown if estimate.recall is None else estimate.recall),
     }
+    return pd.DataFrame(columns, dtype=object).to_dict("records")
+
+
+def _people(estimate: Estimate, vertices: np.ndarray) -> dict[str, list[Any]]:
+    dataset = estimate.dataset
+    details, shares = dataset.vertex_details, estimate.shares[vertices]
+    ratings = dataset.counts if estimate.known == "ratings" else None
+    return {
+        "ids": dataset.vertices[vertices].tolist(),
+        "names": dataset.vertex_names[vertices].tolist(),
+        "spellings": _texts(details, "spellings", vertices),
+        "formerIds": _texts(details, "former_ids", vertices),
+        "orcids": _texts(details, "orcid", vertices),
+        "counts": estimate.activity[vertices].tolist(),
+        "known": estimate.known_counts[vertices].tolist(),
+        "radii": nullable(estimate.radii[vertices]),
+        "areVague": estimate.is_vague[vertices].tolist(),
+        "mainTopics": estimate.main_topics[vertices].tolist(),
+        "shares": whole_numbers(shares).ravel().tolist(),
+        "ratings": [] if ratings is None else ratings[vertices].astype(int).ravel().tolist(),
+    }
+
+
+def _papers(
+    estimate: Estimate, hyperedges: np.ndarray, memberships: pd.DataFrame
+) -> dict[str, list[Any]]:
+    dataset, details = estimate.dataset, estimate.dataset.hyperedge_details
+    shares = estimate.hyperedge_shares
+    shares = np.empty((len(hyperedges), 0)) if shares is None else shares[hyperedges]
+    people = memberships["person"].tolist()
+    starts = np.searchsorted(memberships["hyperedge"], hyperedges).tolist()
+    years = pd.to_numeric(pd.Series(_texts(details, "year", hyperedges)), errors="coerce")
+    return {
+        "ids": dataset.hyperedges[hyperedges].tolist(),
+        "titles": titles(dataset).iloc[hyperedges].tolist(),
+        "dois": _dois(dataset).iloc[hyperedges].tolist(),
+        "years": years.where(years.between(1000, 9999), 0).astype(int).tolist(),
+        "venues": _texts(details, "venue", hyperedges),
+        "known": estimate.is_known[hyperedges].tolist(),
+        "topics": largest_shares(shares, MOST_GUESSES // max(len(hyperedges), 1)),
+        "people": [people[start:end] for start, end in pairwise([*starts, len(people)])],
+    }
+
+
+def _texts(details: pd.DataFrame, column: str, rows: np.ndarray) -> list[str]:
+    if column not in details:
+        return [""] * len(rows)
+    return details[column].iloc[rows].astype(str).fillna("").tolist()
 
 
 def _dois(dataset: Dataset) -> pd.Series:
-    dois = dataset.hyperedge_details.get("doi", pd.Series(dataset.hyperedges))
-    return dois.where(dois.str.fullmatch(DOI.pattern), "")
-
-
-def _questions(estimate: Estimate, questions: Questions) -> list[dict[str, Any]]:
-    dataset, chances = estimate.dataset, questions.chances
-    asked = np.concatenate([questions.suggested, questions.doubted])
-    columns = {
-        "id": dataset.hyperedges[asked],
-        "title": titles(dataset).iloc[asked],
-        "people": member_names(dataset, asked),
-        "text": abstracts(dataset, asked, LONGEST_TEXT),
-        "guesses": [guesses[:GUESSES] for guesses in _largest(chances, chances > 0)],
-        "given": known_topics(dataset).iloc[asked].fillna(""),
-    }
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _largest(shares: np.ndarray, shown: np.ndarray) -> list[list[list[int]]]:
-    """For each row, the place and size of each share that is `shown`, largest first."""
-    rows, places = np.nonzero(shown)
-    sizes = _whole_numbers(shares[rows, places])
-    pairs = np.stack([places, sizes], 1)[np.lexsort((-sizes, rows))].tolist()
-    ends = np.cumsum(counts := shown.sum(1))
-    return [pairs[start:end] for start, end in zip(ends - counts, ends, strict=True)]
-
-
-def _whole_numbers(shares: np.ndarray) -> np.ndarray:
-    return np.rint(shares * WHOLE).astype(np.int32)
+    """Blank where it is the id, to keep the page small."""
+    ids = pd.Series(dataset.hyperedges)
+    dois = dataset.hyperedge_details.get("doi", ids)
+    return dois.where(dois.str.fullmatch(DOI.pattern) & (dois != ids), "")

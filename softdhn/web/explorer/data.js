@@ -1,15 +1,86 @@
-// The page's data, and the questions that the views ask of it.
+// The page's data. In the live page it is replaced whenever the model has learned more.
 
 import { embedded } from "../shared/contents.js";
-import { fold } from "../shared/words.js";
+
+/** @type {Contents | null} */
+export const embeddedContents = await embedded();
+export const isLive = !embeddedContents;
+export const WHOLE = 10000;
+export const OTHER = "Other";
 
 /** @type {Contents} */
-export const data = await embedded();
-export const { people, papers, topics, questions } = data;
-export const WHOLE = 10000;
-export const ENOUGH_TO_COMPARE = 3;
-export const everyone = people.ids.map((_, person) => person);
-export const allTopics = topics.map((_, topic) => topic);
+export let data;
+/** @type {People} */
+export let people;
+/** @type {Papers} */
+export let papers;
+/** @type {Topic[]} */
+export let topics;
+/** @type {Contents["nouns"]} */
+export let nouns;
+/** @type {number[]} */
+export let everyone;
+/** @type {number[]} */
+export let allTopics;
+
+/** @param {Contents} contents */
+export function setContents(contents) {
+  data = contents;
+  ({ people, papers, topics, nouns } = contents);
+  everyone = [...people.ids.keys()];
+  allTopics = [...topics.keys()];
+}
+
+/**
+ * What `compute` gives, worked out when it is first needed and again for new data.
+ * @template Value
+ * @param {() => Value} compute
+ */
+export function derived(compute) {
+  /** @type {{from: Contents, value: Value} | undefined} */
+  let kept;
+  return () => (kept?.from === data ? kept : (kept = { from: data, value: compute() })).value;
+}
+
+/** The person and the paper of each membership, and each person's memberships. */
+export const memberships = derived(() => {
+  const [person, paper] = [
+    papers.people.flat(),
+    papers.people.flatMap((own, each) => own.map(() => each)),
+  ];
+  const ofPerson = everyone.map(() => /** @type {number[]} */ ([]));
+  person.forEach((each, membership) => ofPerson[each].push(membership));
+  return { person, paper, ofPerson };
+});
+
+/** @param {number} person */
+export const papersOf = (person) =>
+  memberships().ofPerson[person].map((each) => memberships().paper[each]);
+
+/** @param {string} cell */
+export const entriesOf = (cell) => (cell ? cell.split("; ") : []);
+
+/** The commonest first. @param {number[]} things @returns {[thing: number, count: number][]} */
+export function tallied(things) {
+  const counts = new Map();
+  for (const thing of things) counts.set(thing, (counts.get(thing) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1] || a[0] - b[0]);
+}
+
+/** The places that a person has given as theirs, the commonest first. @param {Places | null} places @param {number} person */
+export const placesOf = (places, person) =>
+  places
+    ? tallied(memberships().ofPerson[person].flatMap((each) => places.ofMemberships[each])).map(
+        ([place]) => place,
+      )
+    : [];
+
+/** The name of the commonest, or "". @param {Places | null} places @param {number} person */
+export const homeOf = (places, person) => places?.names[placesOf(places, person)[0]] ?? "";
+
+/** One subject's shares from a table of them. @param {number[]} table @param {number} row */
+export const sharesIn = (table, row) =>
+  allTopics.map((topic) => table[row * topics.length + topic] / WHOLE);
 
 /** @param {number[]} values */
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -17,99 +88,37 @@ export const sum = (values) => values.reduce((total, value) => total + value, 0)
 /** @param {number} person @param {number} topic */
 export const shareOf = (person, topic) => people.shares[person * topics.length + topic] / WHOLE;
 
-/** @param {number} person */
-export const topicsByShare = (person) =>
-  allTopics.toSorted((a, b) => shareOf(person, b) - shareOf(person, a));
+/** @param {number} topic */
+export const isOther = (topic) => topics[topic].name === OTHER;
+
+/** The user's own topics, by `size`, and then Other. @param {(topic: number) => number} size */
+export const topicsBy = (size) =>
+  allTopics.toSorted((a, b) => Number(isOther(a)) - Number(isOther(b)) || size(b) - size(a));
+
+/** Ratings stay in their order; topics go by size. */
+export const topicOrder = derived(() =>
+  data.positions ? allTopics : topicsBy((topic) => topics[topic].expected),
+);
+
+/** @param {string} name */
+export const topicNamed = (name) => topics.findIndex((topic) => topic.name === name);
+
+/** How many of each rating an item was given. @param {number} person */
+export const ratingsOf = (person) =>
+  people.ratings.slice(person * topics.length, (person + 1) * topics.length);
 
 /** @param {number} person */
 export const meanRating = (person) =>
   sum((data.positions ?? []).map((value, topic) => value * shareOf(person, topic)));
 
-const foldedNames = people.names.map((name) => ` ${fold(name)} `);
-
-/**
- * Those whose name has every word of `query`: whole words first, then beginnings of words.
- * @param {string} query
- */
-export function find(query) {
-  const words = fold(query).split(" ");
-  const withId = people.ids.indexOf(query.trim());
-  /** @type {number[][]} */
-  const [whole, begun, inside] = [withId < 0 ? [] : [withId], [], []];
-  foldedNames.forEach((name, person) => {
-    if (person === withId || !words.every((word) => name.includes(word))) return;
-    if (words.every((word) => name.includes(` ${word} `))) whole.push(person);
-    else if (words.every((word) => name.includes(` ${word}`))) begun.push(person);
-    else inside.push(person);
-  });
-  return whole.concat(begun, inside);
-}
-
-/** These people, and everyone who shares a paper with one of them. @param {number[]} circle */
-export function withColleagues(circle) {
-  const theirs = new Set(circle.flatMap((person) => people.papers[person]));
-  const near = theirs.size
-    ? everyone.filter((person) => people.papers[person].some((paper) => theirs.has(paper)))
-    : [];
-  return new Set(circle.concat(near));
-}
-
-/**
- * By expected papers in the `chosen` topics; ratings by their share, or with none by the mean.
- * lookup.py ranks in the same way.
- * @param {number[]} chosen @param {Set<number>} [leftOut]
- */
-export function ranking(chosen, leftOut) {
-  const shares = everyone.map((person) => sum(chosen.map((topic) => shareOf(person, topic))));
-  const scores = shares.map((share, person) => {
-    if (data.positions) return chosen.length ? share : meanRating(person);
-    return (chosen.length ? share : 1) * people.counts[person];
-  });
-  const isThin = (/** @type {number} */ person) =>
-    Number(Boolean(data.positions) && people.counts[person] < ENOUGH_TO_COMPARE);
-  const order = everyone
-    .filter((person) => !leftOut?.has(person) && (!chosen.length || scores[person] > 0))
-    .sort((a, b) => isThin(a) - isThin(b) || scores[b] - scores[a]);
-  return { order, scores, shares };
-}
-
-/** The first three of a topic's ranking, without the time that sorting takes. @param {number} topic */
-export function leadersIn(topic) {
-  const work = (/** @type {number} */ person) => shareOf(person, topic) * people.counts[person];
-  /** @type {number[]} */
-  let leaders = [];
-  for (const person of everyone) {
-    if (work(person) <= (leaders.length < 3 ? 0 : work(leaders[2]))) continue;
-    leaders = [...leaders, person].sort((a, b) => work(b) - work(a)).slice(0, 3);
-  }
-  return leaders;
-}
-
-/** The others, most alike first, as lookup.py finds them. @param {number} person */
-export function similarTo(person) {
-  const percents = everyone.map((other) => {
-    let [apart, running] = [0, 0];
-    for (let topic = 0; topic < topics.length; topic++) {
-      const gap = shareOf(person, topic) - shareOf(other, topic);
-      running += gap;
-      apart += data.positions
-        ? Math.abs(running) / Math.max(topics.length - 1, 1)
-        : Math.abs(gap) / 2;
+/** How many of these papers are known to be in each topic, and how many are expected to be. @param {number[]} some */
+export function topicCounts(some) {
+  const [known, expected] = [topics.map(() => 0), topics.map(() => 0)];
+  for (const paper of some) {
+    for (const [topic, share] of papers.topics[paper]) {
+      expected[topic] += share / WHOLE;
+      if (papers.known[paper]) known[topic] += share / WHOLE;
     }
-    return Math.round(100 * (1 - apart));
-  });
-  const enough = Math.min(people.counts[person], ENOUGH_TO_COMPARE);
-  const order = everyone
-    .filter((other) => other !== person && people.counts[other] >= enough)
-    .sort((a, b) => percents[b] - percents[a]);
-  return { order, percents };
-}
-
-/** How many of a person's papers are known to be in each topic. @param {number} person */
-export function knownPapers(person) {
-  const counts = topics.map(() => 0);
-  for (const paper of people.papers[person].filter((each) => papers.known[each])) {
-    for (const [topic, share] of papers.topics[paper]) counts[topic] += share / WHOLE;
   }
-  return counts;
+  return { known, expected };
 }

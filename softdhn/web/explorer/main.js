@@ -1,78 +1,193 @@
 // The header, and which view an address shows.
 
 import { address, fill, make } from "../shared/dom.js";
-import { capital } from "../shared/words.js";
-import { data, topics } from "./data.js";
-import { labelView } from "./label.js";
-import { overviewView, peopleView } from "./overview.js";
-import { nouns } from "./parts.js";
-import { personView } from "./person.js";
-import { rankingView } from "./ranking.js";
+import { notice } from "../shared/layout.js";
+import { capital, counted, figure } from "../shared/words.js";
+import { data, isLive, nouns, papers, people, topics } from "./data.js";
+import { historyView } from "./label/history.js";
+import { labelsView } from "./label/list.js";
+import { namesView } from "./label/names.js";
+import { serverNotices } from "./label/notices.js";
+import { labelView } from "./label/question.js";
+import { canLabel, forgetDecision, lastDecision } from "./label/state.js";
+import { followServer, openContents } from "./live.js";
+import { mapView } from "./map/view.js";
+import { PLACE_KINDS } from "./parts.js";
+import {
+  changeEntry,
+  currentView,
+  endView,
+  main,
+  pushAddress,
+  redrawn,
+  replaceAddress,
+  restore,
+} from "./router.js";
+import { papersIndex, peopleIndex } from "./search.js";
+import { takeToken } from "./server.js";
+import { peopleView, searchView } from "./views/found.js";
+import { doubtsView } from "./views/identity.js";
+import { newPaperView } from "./views/new_paper.js";
+import { overviewView } from "./views/overview.js";
+import { paperView } from "./views/paper.js";
+import { personView } from "./views/person.js";
+import { placesView, placeView } from "./views/places.js";
+import { rankingView } from "./views/ranking.js";
+import { rosterView } from "./views/roster.js";
+import { topicView } from "./views/topic.js";
+import { trendsView } from "./views/trends.js";
 
-/** @type {Map<string, (query: URLSearchParams) => import("../shared/dom.js").Child[]>} */
-const VIEWS = new Map(
-  Object.entries({
-    people: peopleView,
-    person: personView,
-    ranking: rankingView,
-    label: labelView,
-  }),
-);
-const TABS = [
-  ["", "Overview"],
-  ["people", capital(nouns.person[1])],
-  ...(topics.length ? [["ranking", "Ranking"]] : []),
-  ...(data.questions.length ? [["label", "Label"]] : []),
-];
-const [main, nav, searchForm] = ["main", "nav", "header form"].map(
-  (selector) => /** @type {HTMLElement} */ (document.querySelector(selector)),
-);
+/** @typedef {(query: URLSearchParams) => import("../shared/dom.js").Child[]} View */
+
+await openContents();
+
+/** These follow the labels by themselves, and are never drawn anew under the reader's hands. @type {Record<string, View>} */
+const LABEL_VIEWS = canLabel()
+  ? {
+      label: labelView,
+      labels: labelsView,
+      ...(isLive && { names: namesView, history: historyView }),
+    }
+  : {};
+/** @type {Record<string, View>} */
+const VIEWS = {
+  people: peopleView,
+  search: searchView,
+  person: personView,
+  doubts: doubtsView,
+  paper: paperView,
+  topic: topicView,
+  ranking: rankingView,
+  institutions: (query) => placesView("institutions", query),
+  countries: (query) => placesView("countries", query),
+  institution: (query) => placeView("institutions", query),
+  country: (query) => placeView("countries", query),
+  trends: trendsView,
+  map: mapView,
+  roster: rosterView,
+  ...(isLive && { new: newPaperView }),
+  ...LABEL_VIEWS,
+};
+const [brand, nav, searchForm, footer] = [
+  ".brand > :last-child",
+  "nav",
+  "header form",
+  "footer",
+].map((selector) => /** @type {HTMLElement} */ (document.querySelector(selector)));
 const searchBox = /** @type {HTMLInputElement} */ (document.getElementById("search"));
+const liveNotices = make("div", { className: "notices", role: "alert" });
 
-function currentView() {
-  const [view, ...rest] = location.hash.replace(/^#\/?/, "").split("?");
-  return { view: VIEWS.has(view) ? view : "", query: new URLSearchParams(rest.join("?")) };
+/** Each has its label and its views, of which the first is where it leads. @returns {[string, string[]][]} */
+function tabs() {
+  const placeKinds = PLACE_KINDS.filter((kind) => data[kind]);
+  /** @type {[unknown, string, string[]][]} */
+  const all = [
+    [true, "Overview", ["", "topic"]],
+    [true, capital(nouns.person[1]), ["people", "person", "doubts"]],
+    [topics.length, "Ranking", ["ranking"]],
+    [placeKinds.length, "Places", [...placeKinds, "institution", "country"]],
+    [data.trend?.topics.length, "Trends", ["trends"]],
+    [data.map, "Map", ["map"]],
+    [data.roster, "Roster", ["roster"]],
+    [isLive && papers.ids.length, `New ${nouns.paper[0]}`, ["new"]],
+    [canLabel(), "Label", Object.keys(LABEL_VIEWS)],
+  ];
+  return all.filter(([isThere]) => isThere).map(([, label, views]) => [label, views]);
 }
 
+const shownView = () => (Object.hasOwn(VIEWS, currentView().view) ? currentView().view : "");
+
 function show() {
-  const { view, query } = currentView();
-  document.onkeydown = null; // a view may set its own keys
-  fill(main, (VIEWS.get(view) ?? overviewView)(query));
-  const tab = view === "person" ? "people" : view;
+  const view = shownView();
+  endView();
+  const [title, ...rest] = (VIEWS[view] ?? overviewView)(currentView().query);
+  const hasFigures = !Object.hasOwn(LABEL_VIEWS, view);
+  const caution =
+    hasFigures &&
+    view &&
+    data.trust.needsCaution &&
+    notice(data.trust.headline, " ", make("a", { href: address("") }, "How far to trust this"));
+  const partial =
+    hasFigures &&
+    people.ids.length < data.totals.people &&
+    notice(
+      `This page holds the ${figure(people.ids.length)} most active of ${counted(data.totals.people, nouns.person)}. All of them are in profiles.csv.`,
+    );
+  fill(main, liveNotices, title, caution, partial, rest);
   fill(
     nav,
-    TABS.map(([name, label]) =>
-      make("a", { href: address(name), ariaCurrent: name === tab ? "page" : null }, label),
+    tabs().map(([label, views]) =>
+      make(
+        "a",
+        { href: address(views[0]), ariaCurrent: views.includes(view) ? "page" : null },
+        label,
+      ),
     ),
   );
+  const current = /** @type {HTMLElement | null} */ (nav.querySelector("[aria-current]"));
+  if (current) nav.scrollLeft = current.offsetLeft - (nav.clientWidth - current.offsetWidth) / 2;
   document.title = view ? `${main.querySelector("h1")?.textContent} · ${data.title}` : data.title;
 }
 
+function drawNotices() {
+  const notices = isLive ? serverNotices().filter(Boolean) : [];
+  // Drawn again, they would be read out again.
+  const drawn = make("div", "", notices);
+  if (drawn.textContent !== liveNotices.textContent) fill(liveNotices, [...drawn.children]);
+}
+
 function arrive() {
+  takeToken();
+  const before = changeEntry();
   searchBox.value = currentView().query.get("q") ?? "";
+  forgetDecision();
+  drawNotices();
   show();
-  main.querySelector("h1")?.focus({ preventScroll: true });
-  scrollTo(0, 0);
+  restore(before);
 }
 
 searchBox.oninput = () => {
   // A search is one step of the history, however many letters it has.
-  const record = currentView().view === "people" ? "replaceState" : "pushState";
-  history[record](null, "", address("people", searchBox.value ? [["q", searchBox.value]] : []));
+  (shownView() === "search" ? replaceAddress : pushAddress)(
+    address("search", [["q", searchBox.value]]),
+  );
   show();
+  scrollTo(0, 0);
 };
+// The first search would otherwise wait for these at its first letter.
+searchBox.onfocus = () => void setTimeout(() => [peopleIndex(), papersIndex()]);
 searchForm.onsubmit = (event) => {
   event.preventDefault();
-  if (currentView().view === "people")
+  if (searchBox.value.trim())
     /** @type {HTMLElement | null} */ (main.querySelector(".rows a"))?.click();
 };
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
+  if (
+    event.key !== "/" ||
+    event.defaultPrevented ||
+    /** @type {Element} */ (event.target).matches("input, textarea")
+  )
+    return;
   event.preventDefault();
   searchBox.focus();
 });
 addEventListener("hashchange", arrive);
+addEventListener("labels", drawNotices);
 
-const invitation = `Search ${nouns.person[1]}`;
+const invitation = papers.ids.length ? "Search" : `Search ${nouns.person[1]}`;
 Object.assign(searchBox, { disabled: false, placeholder: invitation, ariaLabel: invitation });
 arrive();
+
+if (isLive) {
+  brand.textContent = data.title;
+  footer.textContent =
+    "Made with softdhn. This page speaks only to “softdhn label” on this computer.";
+  const isBusy = () =>
+    main.querySelector(
+      "input:not([type=checkbox]):focus, textarea:focus, details[open] :checked, canvas:active",
+    );
+  followServer(
+    () => !Object.hasOwn(LABEL_VIEWS, shownView()) && (lastDecision !== null || !isBusy()),
+    () => redrawn(show),
+  );
+}

@@ -1,26 +1,24 @@
-// Words, bars and rows that several views share.
+// Colours, bars and links that several views share.
 
+import { barChart, colourOf } from "../shared/charts.js";
 import { address, make } from "../shared/dom.js";
-import { counted, figure, percent } from "../shared/words.js";
-import { allTopics, data, meanRating, people, shareOf, topics, topicsByShare } from "./data.js";
+import { heading, onward } from "../shared/layout.js";
+import { saveButtons } from "../shared/saving.js";
+import { figure } from "../shared/words.js";
+import { data, isOther, papers, people, topicOrder, topics } from "./data.js";
 
-const COLOURS = 8;
-const bySize = allTopics.toSorted((a, b) => topics[b].expected - topics[a].expected);
-
-/** Ratings stay in their order; topics go by size. */
-export const topicOrder = data.positions ? allTopics : bySize;
-export const nouns = data.nouns;
-
-/** What a person has: papers, or for an item its ratings. @param {number} person */
-export const activity = (person) =>
-  counted(people.counts[person], data.known === "ratings" ? nouns.topic : nouns.paper);
+const COLOURS = 12;
 
 /** The class that colours a topic. Colour never says anything that the text does not. @param {number} topic */
 export function tint(topic) {
   if (data.positions) return "tint-0";
-  const place = topics.length > COLOURS ? bySize.indexOf(topic) : topic;
-  return place >= 0 && place < COLOURS ? `tint-${place}` : "tint-other";
+  if (topic < 0 || isOther(topic)) return "tint-other";
+  const place = topics.length > COLOURS ? topicOrder().indexOf(topic) : topic;
+  return place < COLOURS ? `tint-${place}` : "tint-other";
 }
+
+/** The same for a drawing. @param {number} topic */
+export const topicColour = (topic) => colourOf(tint(topic));
 
 /** A stretch of a bar, as shares of its length. @param {string} kind @param {number} from @param {number} to */
 export function stretch(kind, from, to) {
@@ -38,59 +36,107 @@ export const bar = (colour, known, total) =>
     stretch("known", 0, Math.min(known, total)),
   );
 
-/** @param {...[kind: string, meaning: string]} entries */
+/** @param {...([kind: string, meaning: string] | false)} entries */
 export const legend = (...entries) =>
   make(
     "p",
     "legend",
-    entries.map(([kind, meaning]) =>
-      make("span", "", make("span", "bar", stretch(kind, 0, 1)), meaning),
+    entries.map(
+      (entry) => entry && make("span", "", make("span", "bar", stretch(entry[0], 0, 1)), entry[1]),
     ),
   );
 
-/** @param {number} topic */
-export const topicAddress = (topic) => address("ranking", [["topic", topics[topic].name]]);
-
-/** @param {number} person */
-export const personLink = (person) =>
-  make("a", { href: address("person", [["id", people.ids[person]]]) }, people.names[person]);
-
-/** A person's histogram at the size of a word. @param {number} person */
-function sketch(person) {
-  const shown = data.positions ? allTopics : topicsByShare(person).slice(0, 6);
-  const tallest = Math.max(...shown.map((topic) => shareOf(person, topic)));
-  const parts = shown.map((topic) => {
-    const [part, share] = [make("i", tint(topic)), shareOf(person, topic)];
-    if (data.positions) part.style.height = `${(100 * share) / tallest}%`;
-    else Object.assign(part, { hidden: share < 0.02 }).style.width = `${100 * share}%`;
-    return part;
-  });
-  return make(
-    "span",
-    { className: data.positions ? "columns" : "strip", ariaHidden: "true" },
-    parts,
-  );
-}
-
-/** The same in words. @param {number} person */
-export function gist(person) {
-  if (data.positions) return `expected ${nouns.topic[0]} ${figure(meanRating(person), 2)}`;
-  return topicsByShare(person)
-    .filter((topic, place) => place === 0 || (place === 1 && shareOf(person, topic) >= 0.1))
-    .map((topic) => `${topics[topic].name}\u00a0${percent(shareOf(person, topic))}`)
-    .join(", ");
-}
-
-/** @param {number} person @param {string} [remark] */
-export const personRow = (person, remark) =>
+/** A row with a bar under it. @param {Node | string} name @param {string} context @param {string} amount @param {...(Node | false)} below */
+export const measure = (name, context, amount, ...below) =>
   make(
     "li",
-    "person",
-    make(
-      "div",
-      "",
-      personLink(person),
-      make("small", "", [activity(person), gist(person)].filter(Boolean).join(" · ")),
-    ),
-    make("div", "aside", topics.length > 0 && sketch(person), remark && make("small", "", remark)),
+    "measure",
+    make("span", "name", name),
+    make("span", "amount", make("small", "", context), make("b", "", amount)),
+    below,
   );
+
+/** The same with its place in a ranking, from 0. @param {number} rank @param {Node} name @param {string} context @param {string} amount @param {Node} drawn */
+export const rankedRow = (rank, name, context, amount, drawn) =>
+  make(
+    "li",
+    "ranked",
+    make("span", "place", figure(rank + 1)),
+    make("span", "name", name),
+    make("small", "", context),
+    make("b", "", amount),
+    drawn,
+  );
+
+/** @param {string} view @param {string} id @param {string} label */
+const linkTo = (view, id, label) => make("a", { href: address(view, [["id", id]]) }, label);
+
+/** A rating has no page but its ranking. @param {number} topic */
+export const topicLink = (topic) =>
+  data.positions
+    ? make("a", { href: address("ranking", [["topic", topics[topic].name]]) }, topics[topic].name)
+    : linkTo("topic", topics[topic].name, topics[topic].name);
+
+/** @param {number} topic @param {string} [remark] @param {boolean} [isSure] */
+export const topicTag = (topic, remark = "", isSure = true) =>
+  make(
+    "span",
+    `tag ${tint(topic)} ${isSure ? "sure" : ""}`,
+    topicLink(topic),
+    remark && ` ${remark}`,
+  );
+
+/** @param {number} person */
+export const personLink = (person) => linkTo("person", people.ids[person], people.names[person]);
+
+/** @param {number} paper */
+export const paperLink = (paper) => linkTo("paper", papers.ids[paper], papers.titles[paper]);
+
+/** @typedef {"institutions" | "countries"} PlaceKind */
+/** @type {Record<PlaceKind, [string, string]>} */
+export const PLACE_NOUNS = {
+  institutions: ["institution", "institutions"],
+  countries: ["country", "countries"],
+};
+export const PLACE_KINDS = /** @type {PlaceKind[]} */ (Object.keys(PLACE_NOUNS));
+
+/** @param {PlaceKind} kind @param {number} place */
+export const placeLink = (kind, place) =>
+  linkTo(PLACE_NOUNS[kind][0], data[kind]?.ids[place] ?? "", data[kind]?.names[place] ?? "");
+
+/** What a link that leads nowhere shows. @param {string} noun @param {string} id */
+export const notFound = (noun, id) => [
+  heading("Not found", `This page has no ${noun} “${id}”.`),
+  onward(address("search", [["q", id]]), "Search for it"),
+];
+
+/**
+ * The buttons that save a chart. Saved, it says what it is from and how far to trust it.
+ * @param {import("../shared/saving.js").Figure} shown
+ */
+export const saving = (shown) =>
+  saveButtons({ ...shown, notes: [...shown.notes, `From ${data.title}. ${data.trust.headline}`] });
+
+const BARS_SAVED = 25; // the CSV has them all
+
+/**
+ * The same for a list of bars.
+ * @template Item
+ * @param {{title: string, notes: string[], file?: string, table: () => (string | number)[][]}} about
+ * @param {Item[]} items @param {(item: Item) => import("../shared/charts.js").Bar} barOf
+ */
+export function savingBars(about, items, barOf) {
+  const notes = [
+    ...about.notes,
+    ...(items.length > BARS_SAVED ? [`The first ${BARS_SAVED} of ${figure(items.length)}.`] : []),
+  ];
+  const isInferred =
+    data.known === "topics" && topics.some(({ expected, known }) => expected - known > 0.5);
+  if (isInferred)
+    notes.push("A bar is solid as far as it is known, and pale where it is inferred.");
+  return saving({
+    ...about,
+    notes: [notes.join(" ")],
+    draw: (width) => barChart(about.title, items.slice(0, BARS_SAVED).map(barOf), width),
+  });
+}

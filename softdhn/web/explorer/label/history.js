@@ -1,0 +1,53 @@
+// Every decision in the project's log, each of which can be undone.
+
+import { button, fill, longList, make } from "../../shared/dom.js";
+import { card, quiet, separated } from "../../shared/layout.js";
+import { figure } from "../../shared/words.js";
+import { ask } from "../server.js";
+import { onLabels } from "./list.js";
+import { announceLabels, decide, labelling } from "./state.js";
+import { labelHeading } from "./status.js";
+
+export function historyView() {
+  const [list, failure] = [make("div"), make("div", { role: "alert" })];
+  let shownRevision = -1;
+  /** @param {Decision} decision */
+  function row({ number, time, source, what, title, isUndone, canUndo }) {
+    const when = new Date(time).toLocaleString("en-GB", {
+      dateStyle: "medium",
+      timeStyle: "short",
+    });
+    const undo = button("Undo", () => decide("undo", { number }, failure), "plain");
+    return make(
+      "li",
+      "entry",
+      make("span", "place", figure(number)),
+      make(
+        "div",
+        "",
+        make(isUndone ? "s" : "span", "", separated([make("b", "", what), title])),
+        make("small", "", separated([when, source, isUndone && "undone"])),
+      ),
+      canUndo && Object.assign(undo, { ariaLabel: `Undo decision ${number}` }),
+    );
+  }
+  /** @type {Decision[] | null} */
+  let decisions = null;
+  onLabels(() => {
+    if (decisions)
+      fill(
+        list,
+        decisions.length ? longList(decisions, row, 50) : quiet("Nothing has been decided yet."),
+      );
+    if (shownRevision === labelling.revision) return;
+    shownRevision = labelling.revision;
+    ask("history").then(
+      (answered) => {
+        decisions = answered;
+        announceLabels();
+      },
+      () => (shownRevision = -1), // the top of the page says why
+    );
+  });
+  return [labelHeading("history"), card("Decisions, the newest first", failure, list)];
+}

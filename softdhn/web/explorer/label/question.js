@@ -1,0 +1,197 @@
+// Labelling one paper after another, by keyboard or by touch.
+
+import { address, button, fill, form, make, textBox } from "../../shared/dom.js";
+import { notice, onward, quiet } from "../../shared/layout.js";
+import { isLive, nouns } from "../data.js";
+import { goBack, replaceAddress, untilLeft } from "../router.js";
+import { answer, isSkipped, labelOf, lastAnswer, undoAnswer } from "./answers.js";
+import { choiceButtons, isRepeatedClick, shortlist } from "./choices.js";
+import { keysCard, listenToKeys } from "./keyboard.js";
+import { earlierAnswersNotice } from "./notices.js";
+import { spelledAsBefore } from "./numbers.js";
+import { heldAnswer } from "./outbox.js";
+import {
+  addToTrail,
+  fetchQuestion,
+  nextPaper,
+  paperAfter,
+  paperBefore,
+  questionOn,
+} from "./queue.js";
+import { labelling, storedLabels } from "./state.js";
+import { answerStatus, labelHeading, progressCard } from "./status.js";
+
+/** @param {URLSearchParams} query */
+export function labelView(query) {
+  // Opened from a list or from a paper's page, it goes back there after one answer.
+  const isErrand = query.has("once");
+  /** @type {Question | undefined} */
+  let question;
+  /** @type {string[] | null} */
+  let listed = null;
+  let isBusy = false;
+  const about = make("div", { className: "about", tabIndex: 0, ariaLive: "polite" });
+  const [choices, status, aside] = [
+    make("div", "choices"),
+    answerStatus(undo),
+    make("div", "stack"),
+  ];
+  const box = textBox(`Type a ${nouns.topic[0]}, old or new`, {
+    maxLength: 200,
+    enterKeyHint: "done",
+  });
+  const steps = {
+    back: () => void (paperBefore(question?.id) && !isBusy && showPaper(paperBefore(question?.id))),
+    clear: () => void (question && labelOf(question.id) && give("take back")),
+    forward: () =>
+      void (
+        question &&
+        !isBusy &&
+        (labelOf(question.id) ? showPaper(paperAfter(question.id)) : give("skip"))
+      ),
+    undo,
+    cancel,
+  };
+  const [back, clear, forward] = [steps.back, steps.clear, steps.forward].map((step, place) =>
+    make("button", {
+      type: "button",
+      onclick: (event) => void (place === 2 && isRepeatedClick(event) ? 0 : step()),
+    }),
+  );
+  [back.textContent, clear.textContent] = ["← Back", "Clear"];
+  const typing = form("typing", () => choose(spelledAsBefore(box.value)), box);
+  const panel = make(
+    "section",
+    { className: "card question", tabIndex: -1 },
+    about,
+    choices,
+    make("div", "steps", typing, back, clear, forward),
+    status,
+  );
+
+  /** With no `id`, it says that all is done. @param {string | undefined} id */
+  function showPaper(id) {
+    addToTrail(id);
+    question = id === undefined ? undefined : questionOn(id);
+    listed = question ? shortlist(question) : null;
+    if (!isErrand)
+      replaceAddress(
+        address("label", question && labelOf(question.id) ? [["id", question.id]] : []),
+      );
+    drawPaper();
+    if (!box.value) panel.focus({ preventScroll: true });
+    if (id) fetchQuestion(id).then((hasNews) => hasNews && question?.id === id && drawPaper());
+  }
+  function drawPaper() {
+    question &&= questionOn(question.id);
+    fill(about, question ? describe(question) : allDone(showPaper));
+    about.scrollTop = 0;
+    drawChoices();
+  }
+  function drawChoices() {
+    const focused =
+      choices.contains(document.activeElement) &&
+      /** @type {HTMLButtonElement} */ (document.activeElement).value;
+    const buttons = question ? choiceButtons(question, listed, box.value.trim(), choose) : [];
+    fill(choices, buttons);
+    if (focused) buttons.find((choice) => choice.value === focused)?.focus();
+    choices.classList.toggle("few", buttons.length <= 4 || Boolean(box.value));
+    const isLabelled = Boolean(question && labelOf(question.id));
+    forward.textContent = isLabelled ? "Next →" : "Skip →";
+    [back.disabled, clear.disabled, forward.disabled, box.disabled] = [
+      !paperBefore(question?.id),
+      !isLabelled,
+      !question,
+      !question,
+    ];
+  }
+  function cancel() {
+    box.value = "";
+    panel.focus({ preventScroll: true });
+    drawChoices();
+  }
+  /** @param {string} topic */
+  function choose(topic) {
+    if (topic) give("label", topic);
+  }
+  /** @param {"label" | "take back" | "skip"} action @param {string} [topic] */
+  async function give(action, topic) {
+    if (!question || isBusy) return;
+    const { id } = question;
+    isBusy = true;
+    box.value = "";
+    panel.focus({ preventScroll: true });
+    const isTaken = await answer(action, question, topic);
+    isBusy = false;
+    if (!panel.isConnected) return;
+    if (isTaken && isErrand) goBack(address("labels"));
+    else showPaper(isTaken && action !== "take back" ? nextPaper(id) : id);
+  }
+  async function undo() {
+    const id = isBusy ? undefined : await undoAnswer();
+    if (id && panel.isConnected) showPaper(id);
+  }
+  /** The paper stays while the model and other tabs move on. */
+  function follow() {
+    fill(aside, progressCard(), keysCard());
+    if (isBusy) return;
+    if (!question) return nextPaper() ? showPaper(nextPaper()) : drawPaper();
+    question = questionOn(question.id) ?? question;
+    about.querySelector(".standing")?.replaceWith(standingOf(question));
+    // Buttons that are replaced under a finger or a mouse lose its click.
+    if (!choices.querySelector(":active, .pending")) drawChoices();
+  }
+
+  box.oninput = drawChoices;
+  listenToKeys({ box, choices, isReady: () => Boolean(question) && !isBusy, choose, steps });
+  addEventListener("labels", follow, untilLeft());
+  const asked = query.get("id");
+  const isMissing = asked !== null && !questionOn(asked);
+  showPaper(asked === null || isMissing ? nextPaper() : asked);
+  fill(aside, progressCard(), keysCard());
+  return [
+    labelHeading("label"),
+    earlierAnswersNotice(),
+    isMissing && notice(`This page has no ${nouns.paper[0]} with the id “${asked}”.`),
+    make("div", "split labelling", panel, aside),
+  ];
+}
+
+/** @param {Question} question */
+const describe = (question) => [
+  standingOf(question),
+  make("h2", "", question.title),
+  quiet(question.about),
+  question.text && make("p", "abstract", question.text),
+];
+
+/** What the paper is labelled as, also if another tab has just done that. @param {Question} question */
+function standingOf({ id, given, isDoubted }) {
+  const label = labelOf(id);
+  const isFromExport =
+    !label &&
+    given &&
+    !storedLabels.has(id) &&
+    !heldAnswer("label", id) &&
+    lastAnswer?.given.id !== id;
+  const doubt = isDoubted && (label || given) === given ? ", which the model doubts" : "";
+  const said = label
+    ? `Labelled “${label}”${doubt}.`
+    : isFromExport && `The export says “${given}”${doubt}.`;
+  return make("p", { className: "standing notice", hidden: !said }, said);
+}
+
+/** @param {(id: string) => void} showPaper */
+function allDone(showPaper) {
+  const skipped = labelling.questions.find(({ id }) => isSkipped(id) && !labelOf(id));
+  const isWaiting = labelling.live?.isLearning && labelling.questions.length > 0;
+  const next = isLive
+    ? `No other ${nouns.paper[0]} is suggested.`
+    : `Those were all the suggestions. Save your labels, and run softdhn profile for more.`;
+  return [
+    make("h2", "", isWaiting ? `Choosing more ${nouns.paper[1]}…` : "Done"),
+    !isWaiting && quiet(next),
+    skipped && button("Go to one that was skipped", () => showPaper(skipped.id)),
+    onward(address("labels"), `Find any ${nouns.paper[0]} to label or correct`),
+  ];
+}

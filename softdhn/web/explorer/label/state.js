@@ -1,0 +1,57 @@
+// What the project knows of the labels. Whatever changes them sends the event "labels".
+
+import { fill } from "../../shared/dom.js";
+import { notice } from "../../shared/layout.js";
+import { data, papers } from "../data.js";
+import { uniqueId } from "../router.js";
+import { ask } from "../server.js";
+
+/** @type {Labelling} */
+export let labelling;
+/** @type {Map<string, Label>} */
+export let storedLabels = new Map();
+
+/** The last decision of this view that was no answer, such as a renaming. @type {Decision | null} */
+export let lastDecision = null;
+
+export const forgetDecision = () => void (lastDecision = null);
+
+/** Ratings take no labels, nor does a page with no papers. */
+export const canLabel = () =>
+  Boolean(labelling) && data.known !== "ratings" && !data.positions && papers.ids.length > 0;
+
+export const announceLabels = () => void dispatchEvent(new Event("labels"));
+
+/** @param {Labelling | null} next */
+export function setLabelling(next) {
+  // Answers to two requests may overtake each other.
+  const [known, sent] = [labelling?.live, next?.live];
+  if (!next || (known && sent && known.start === sent.start && known.serial > sent.serial)) return;
+  labelling = next;
+  storedLabels = new Map(next.labels.map((label) => [label.id, label]));
+  announceLabels();
+}
+
+export async function refreshLabelling() {
+  const seen = labelling?.live ? `${labelling.live.start}-${labelling.live.serial}` : "";
+  setLabelling(await ask(`labelling?seen=${seen}`));
+}
+
+/**
+ * Has the server store a decision. If it cannot, `failure` shows why.
+ * @param {string} kind @param {object} details @param {HTMLElement} failure
+ */
+export async function decide(kind, details, failure) {
+  try {
+    fill(failure);
+    const stored = await ask(`decisions/${kind}`, { ...details, key: uniqueId() });
+    lastDecision = stored.decision;
+    setLabelling(stored.labelling);
+    announceLabels();
+    dispatchEvent(new Event("decided"));
+    return true;
+  } catch (error) {
+    fill(failure, notice(`Not stored: ${/** @type {Error} */ (error).message}`));
+    return false;
+  }
+}

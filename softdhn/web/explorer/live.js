@@ -1,0 +1,69 @@
+// Keeping the live page up with the server, and the static one with its other tabs.
+
+import { fill } from "../shared/dom.js";
+import { heading } from "../shared/layout.js";
+import { data, embeddedContents, isLive, setContents } from "./data.js";
+import { heldLabels, releaseUsed, sendAnswers } from "./label/answers.js";
+import { browserKeeps, readOutbox } from "./label/outbox.js";
+import { announceLabels, labelling, refreshLabelling, setLabelling } from "./label/state.js";
+import { main } from "./router.js";
+import { ask, keepToProject, takeToken, trouble } from "./server.js";
+
+const PAUSES = { learning: 250, idle: 1000 }; // milliseconds between two looks at the server
+
+/** @type {(value?: unknown) => void} */
+let wake = () => {};
+
+/** Resolves when there is something to show. */
+export async function openContents() {
+  takeToken();
+  while (!data) {
+    try {
+      const contents = embeddedContents ?? (await ask("contents"));
+      keepToProject(contents.key);
+      if (isLive) await refreshLabelling();
+      else setLabelling(contents.labelling);
+      setContents(contents);
+    } catch (error) {
+      if (!isLive) throw error;
+      fill(main, heading("Not connected", trouble));
+      await new Promise((done) => setTimeout(done, PAUSES.idle));
+    }
+  }
+  if (!labelling) return;
+  readOutbox();
+  if (!isLive) releaseUsed();
+  addEventListener("storage", () => {
+    readOutbox();
+    announceLabels();
+    wake();
+  });
+  addEventListener("beforeunload", (event) => {
+    if (!browserKeeps && heldLabels().some(({ saved }) => !saved)) event.preventDefault();
+  });
+}
+
+/** @param {() => boolean} canRedraw @param {() => void} redraw */
+export async function followServer(canRedraw, redraw) {
+  for (const type of ["hashchange", "visibilitychange", "decided"])
+    addEventListener(type, () => wake());
+  for (;;) {
+    try {
+      await sendAnswers();
+      await refreshLabelling();
+      if (labelling.live?.learned !== data.revision && !document.hidden && canRedraw()) {
+        const contents = await ask("contents");
+        if (canRedraw()) {
+          setContents(contents);
+          redraw();
+        }
+      }
+    } catch (error) {
+      if (!trouble) reportError(error);
+    }
+    await new Promise((done) => {
+      wake = done;
+      setTimeout(done, labelling.live?.isLearning && !trouble ? PAUSES.learning : PAUSES.idle);
+    });
+  }
+}

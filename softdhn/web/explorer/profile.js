@@ -1,0 +1,185 @@
+// The cards that a person, a place and the roster have in common: their topics, and their change.
+
+import { columnChart, fittedChart } from "../shared/charts.js";
+import { longList, make } from "../shared/dom.js";
+import { card, quiet } from "../shared/layout.js";
+import { capital, percent, percentRange } from "../shared/words.js";
+import { data, isOther, nouns, papers, sum, topicCounts, topics, topicsBy, WHOLE } from "./data.js";
+import {
+  bar,
+  legend,
+  measure,
+  saving,
+  savingBars,
+  stretch,
+  tint,
+  topicColour,
+  topicLink,
+  topicTag,
+} from "./parts.js";
+import { activity } from "./rows.js";
+
+const LAYERS = 6; // topics with a colour of their own in the chart of years
+
+/**
+ * @typedef {object} Profile each list has a share for each topic
+ * @property {string} name
+ * @property {number[]} shares
+ * @property {number[]} known
+ * @property {number[]} [lows] with `highs`, the likely range
+ * @property {number[]} [highs]
+ * @property {number[]} [field] to compare with
+ * @property {string[]} [remarks]
+ */
+
+/** Each topic's share of everything. */
+export function fieldShares() {
+  const total = sum(topics.map((topic) => topic.expected));
+  return topics.map((topic) => topic.expected / total);
+}
+
+/** The shares that are known of some papers. @param {number[]} some @param {number} count */
+export const knownShares = (some, count) =>
+  topicCounts(some).known.map((amount) => amount / (count || 1));
+
+/** @param {Profile} profile @param {string} explanation */
+export function profileCard({ name, shares, known, lows, highs, field, remarks }, explanation) {
+  const shown = topicsBy((topic) => shares[topic]).filter((topic) => field || shares[topic] > 0);
+  const isInferred = shown.some((topic) => shares[topic] - known[topic] > 0.005);
+  const hasRanges = Boolean(lows && highs && isInferred);
+  const longest = field ? Math.max(...shares, ...field, ...(highs ?? [])) : 1;
+  /** @param {number} topic */
+  function rangeOf(topic) {
+    if (!(lows && highs && hasRanges)) return "";
+    return highs[topic] - lows[topic] > 0.99
+      ? `too few ${nouns.paper[1]} to tell`
+      : percentRange(lows[topic], highs[topic]);
+  }
+  /** @param {number} topic */
+  function row(topic) {
+    const drawn = bar(tint(topic), known[topic] / longest, shares[topic] / longest);
+    if (lows && highs && hasRanges)
+      drawn.append(stretch("range", lows[topic] / longest, highs[topic] / longest));
+    if (field) drawn.append(stretch("field", field[topic] / longest, 0));
+    const title = make(
+      "span",
+      "",
+      topicLink(topic),
+      remarks?.[topic] && make("span", "badge", remarks[topic]),
+    );
+    return measure(title, rangeOf(topic), percent(shares[topic]), drawn);
+  }
+  const table = () => [
+    [nouns.topic[0], "share", "known", "low", "high", "whole field"],
+    ...shown.map((topic) => [
+      topics[topic].name,
+      shares[topic],
+      known[topic],
+      lows?.[topic] ?? "",
+      highs?.[topic] ?? "",
+      (field ?? fieldShares())[topic],
+    ]),
+  ];
+  const barOf = (/** @type {number} */ topic) => ({
+    name: topics[topic].name,
+    colour: topicColour(topic),
+    solid: known[topic],
+    total: shares[topic],
+    text: [
+      percent(shares[topic]),
+      rangeOf(topic) && `(${rangeOf(topic)})`,
+      field && `· field ${percent(field[topic])}`,
+      remarks?.[topic] && `· ${remarks[topic]}`,
+    ]
+      .filter(Boolean)
+      .join(" "),
+  });
+  return card(
+    capital(nouns.topic[1]),
+    legend(
+      isInferred && ["known", "known"],
+      isInferred && ["inferred", "inferred"],
+      hasRanges && ["range", "likely range"],
+      Boolean(field) && ["field", "the whole field"],
+    ),
+    longList(shown, row, field ? 13 : 6),
+    quiet(explanation),
+    savingBars(
+      { title: `${capital(nouns.topic[1])} of ${name}`, notes: [explanation], table },
+      shown,
+      barOf,
+    ),
+  );
+}
+
+/** @param {Change | null} change */
+function changeInWords(change) {
+  if (!change)
+    return `There are too few ${nouns.paper[1]} or years to tell a change of ${nouns.topic[1]}.`;
+  const [split, topic, before, after, verdict] = change;
+  const moved = `from ${percent(before / WHOLE)} before ${split} to ${percent(after / WHOLE)} since`;
+  return verdict === "cannot tell"
+    ? `No clear change. ${topics[topic].name} moved most, ${moved}, which may be chance.`
+    : `${topics[topic].name} is ${verdict}: ${moved}.`;
+}
+
+/** Papers by year and topic. @param {string} name @param {number[]} some @param {Change | null} [change] */
+export function changeCard(name, some, change) {
+  const dated = some.filter((paper) => papers.years[paper]);
+  const byYear = Map.groupBy(dated, (paper) => papers.years[paper]);
+  const steps = [...byYear.keys()].sort((a, b) => a - b);
+  if (steps.length < 2) return false;
+  const ofYears = steps.map((year) => byYear.get(year) ?? []);
+  const [counts, whole] = [
+    ofYears.map((own) => topicCounts(own).expected),
+    topicCounts(dated).expected,
+  ];
+  const largest = topicsBy((topic) => whole[topic])
+    .filter((topic) => !isOther(topic) && whole[topic] >= 0.03 * dated.length)
+    .slice(0, LAYERS);
+  const layers = largest.map((topic) => ({
+    name: topics[topic].name,
+    colour: topicColour(topic),
+    values: counts.map((own) => own[topic]),
+  }));
+  const rest = ofYears.map((own, step) =>
+    Math.max(own.length - sum(layers.map(({ values }) => values[step])), 0),
+  );
+  const hasRest = !layers.length || sum(rest) > 0.005 * dated.length;
+  if (hasRest)
+    layers.push({
+      name: layers.length ? "The rest" : capital(nouns.paper[1]),
+      colour: "#b9c0c9",
+      values: rest,
+    });
+  const title = `${capital(nouns.paper[1])} of ${name}, by year`;
+  const notes = [
+    change !== undefined && topics.length > 0 && changeInWords(change),
+    data.trend?.isLastOpen &&
+      steps.at(-1) === data.trend.years.at(-1) &&
+      `${steps.at(-1)} is unfinished.`,
+    dated.length < some.length &&
+      `${activity(some.length - dated.length)} with no year ${some.length - dated.length > 1 ? "are" : "is"} left out.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+  const draw = (/** @type {number} */ width, height = 300) =>
+    columnChart({ label: title, steps, layers }, width, height);
+  const table = () => [
+    ["year", nouns.paper[1], ...topics.map((topic) => topic.name)],
+    ...steps.map((year, step) => [year, ofYears[step].length, ...counts[step]]),
+  ];
+  return card(
+    "Over the years",
+    quiet(notes),
+    fittedChart(draw, 170),
+    largest.length > 0 &&
+      make(
+        "div",
+        "tags",
+        largest.map((topic) => topicTag(topic)),
+        hasRest && make("span", "tag sure rest", "the rest"),
+      ),
+    saving({ title, notes: [notes], draw, table, colours: layers }),
+  );
+}

@@ -1,0 +1,124 @@
+// A person, a paper or a place as one row of a list.
+
+import { longList, make } from "../shared/dom.js";
+import { card, separated } from "../shared/layout.js";
+import { capital, counted, figure, percent } from "../shared/words.js";
+import {
+  allTopics,
+  data,
+  homeOf,
+  meanRating,
+  nouns,
+  papers,
+  papersOf,
+  people,
+  sharesIn,
+  topics,
+  topicsBy,
+  WHOLE,
+} from "./data.js";
+import { paperLink, personLink, placeLink, tint, topicTag } from "./parts.js";
+
+const SECOND_GUESS = 0.25; // from which it is shown beside the first
+
+/** What a person has: papers, or for an item its ratings. @param {number} count */
+export const activity = (count) =>
+  counted(count, data.known === "ratings" ? nouns.topic : nouns.paper);
+
+/** A histogram at the size of a word. @param {number[]} shares */
+function sketch(shares) {
+  const shown = data.positions
+    ? allTopics
+    : topicsBy((topic) => shares[topic]).filter((topic) => shares[topic] >= 0.02);
+  const parts = shown.map((topic) => {
+    const part = make("i", tint(topic));
+    if (data.positions) part.style.height = `${(100 * shares[topic]) / Math.max(...shares)}%`;
+    else part.style.width = `${100 * shares[topic]}%`;
+    return part;
+  });
+  return make(
+    "span",
+    { className: data.positions ? "columns" : "strip", ariaHidden: "true" },
+    parts,
+  );
+}
+
+/** The same in words. The user's own topics come before Other. @param {number[]} shares */
+function inWords(shares) {
+  const notable = topicsBy((topic) => shares[topic]).filter((topic) => shares[topic] >= 0.1);
+  const named = notable.length
+    ? notable.slice(0, 2)
+    : topicsBy((topic) => shares[topic]).slice(0, 1);
+  return named.map((topic) => `${topics[topic].name}\u00a0${percent(shares[topic])}`).join(", ");
+}
+
+/** @param {number} person */
+export const gist = (person) =>
+  data.positions
+    ? `expected ${nouns.topic[0]} ${figure(meanRating(person), 2)}`
+    : inWords(sharesIn(people.shares, person));
+
+/** @param {Node} link @param {(string | false)[]} facts @param {number[]} shares @param {string} [remark] */
+const profileRow = (link, facts, shares, remark) =>
+  make(
+    "li",
+    "person",
+    make("div", "", link, make("small", "", separated(facts))),
+    make("div", "aside", topics.length > 0 && sketch(shares), remark && make("small", "", remark)),
+  );
+
+/** @param {number} person @param {string} [remark] */
+export const personRow = (person, remark) =>
+  profileRow(
+    personLink(person),
+    [activity(people.counts[person]), homeOf(data.institutions, person), gist(person)],
+    sharesIn(people.shares, person),
+    remark,
+  );
+
+/** @param {import("./parts.js").PlaceKind} kind @param {number} place */
+export function placeRow(kind, place) {
+  const places = /** @type {Places} */ (data[kind]);
+  const shares = sharesIn(places.shares, place);
+  return profileRow(
+    placeLink(kind, place),
+    [activity(places.counts[place]), places.countries[place], inWords(shares)],
+    shares,
+  );
+}
+
+/** Enough to tell namesakes apart. @param {number} person */
+export function particulars(person) {
+  const own = papersOf(person).sort((a, b) => papers.years[b] - papers.years[a]);
+  const latest = own.length > 0 && `${own.length > 1 ? "such as " : ""}“${papers.titles[own[0]]}”`;
+  return [activity(people.counts[person]), homeOf(data.institutions, person), latest]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** @param {number} paper */
+export function paperRow(paper) {
+  const isKnown = papers.known[paper];
+  const tags = papers.topics[paper]
+    .filter(([, share], place) => isKnown || !place || share / WHOLE >= SECOND_GUESS)
+    .map(([topic, share]) =>
+      topicTag(topic, isKnown ? "known" : `inferred, ${percent(share / WHOLE)}`, isKnown),
+    );
+  const year = papers.years[paper] > 0 && make("span", "year", String(papers.years[paper]));
+  return make("li", "paper", paperLink(paper), make("div", "tags", year, tags));
+}
+
+/** The newest first. @param {number[]} some @param {number} step */
+export const papersCard = (some, step) =>
+  some.length > 0 &&
+  card(
+    capital(nouns.paper[1]),
+    longList(
+      some.toSorted(
+        (a, b) =>
+          papers.years[b] - papers.years[a] || Number(papers.known[b]) - Number(papers.known[a]),
+      ),
+      paperRow,
+      step,
+    ),
+  );

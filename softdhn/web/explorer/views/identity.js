@@ -1,0 +1,162 @@
+// Who is who: the doubtful cases, and in the live page joining and parting people and institutions.
+
+import { button, fill, longList, make } from "../../shared/dom.js";
+import { card, heading, notice, quiet, separated } from "../../shared/layout.js";
+import { data, entriesOf, isLive, nouns, papers, papersOf, people } from "../data.js";
+import { decide } from "../label/state.js";
+import { personLink } from "../parts.js";
+import { institutionPicker, personPicker } from "../picker.js";
+import { particulars } from "../rows.js";
+
+/** @param {Doubt} doubt */
+function doubtRow({ people: some, question, evidence }) {
+  const failure = make("div", { role: "alert" });
+  const who = some.map((person) =>
+    make("p", "", personLink(person), make("small", "", particulars(person))),
+  );
+  const ids = some.map((person) => people.ids[person]);
+  const actions =
+    isLive &&
+    some.length > 1 &&
+    make(
+      "div",
+      "buttons",
+      button("They are one", () => decide("join", { people: ids }, failure)),
+      button("They are two", () => decide("apart", { people: ids }, failure)),
+    );
+  return make("li", "doubt", make("h3", "", question), who, quiet(evidence), actions, failure);
+}
+
+export const doubtsView = () => [
+  heading("Who is who", [
+    "The cases that the export leaves in doubt, the most consequential first. ",
+    isLive
+      ? "Your word on them is kept, also through a new export."
+      : "Settle them with softdhn label, or with --people.",
+  ]),
+  make(
+    "section",
+    "card",
+    data.doubts.length ? longList(data.doubts, doubtRow, 20) : quiet("There are none."),
+  ),
+];
+
+/** @param {number} person */
+export function identityCard(person) {
+  const doubts = data.doubts.filter((doubt) => doubt.people.includes(person));
+  const canCorrect = isLive && papersOf(person).length > 0;
+  return (
+    (canCorrect || doubts.length > 0) &&
+    card(
+      "Who is who",
+      make("ul", "rows", doubts.map(doubtRow)),
+      canCorrect && [joining(person), papersOf(person).length > 1 && parting(person)],
+    )
+  );
+}
+
+/** @param {string} summary @param {...(Node | Node[])} children */
+const folded = (summary, ...children) =>
+  make("details", "", make("summary", "", summary), make("div", "editor", ...children));
+
+/** Asks before it joins. @param {HTMLElement} place @param {string} question @param {() => void} join */
+function confirmJoining(place, question, join) {
+  fill(
+    place,
+    make("p", "", question),
+    make(
+      "div",
+      "buttons",
+      button("Join them", join, "primary"),
+      button("Cancel", () => fill(place)),
+    ),
+  );
+  place.querySelector("button")?.focus();
+}
+
+/** @param {number} person */
+function joining(person) {
+  const [asking, failure] = [make("div", "editor"), make("div", { role: "alert" })];
+  /** @param {number} other */
+  const choose = (other) =>
+    confirmJoining(
+      asking,
+      `Is ${people.names[other]} (${particulars(other)}) the same person?`,
+      () => decide("join", { people: [people.ids[person], people.ids[other]] }, failure),
+    );
+  return folded(
+    `Join with another ${nouns.person[0]}`,
+    personPicker("The same person as", (other) => other !== person, choose),
+    asking,
+    failure,
+  );
+}
+
+/** @param {number} person */
+function parting(person) {
+  const [own, failure] = [papersOf(person), make("div", { role: "alert" })];
+  const boxes = own.map(() => make("input", { type: "checkbox" }));
+  const options = own.map((paper, place) =>
+    make(
+      "label",
+      "option",
+      boxes[place],
+      separated([papers.titles[paper], String(papers.years[paper] || "")]),
+    ),
+  );
+  function part() {
+    const chosen = own.filter((_, place) => boxes[place].checked).map((paper) => papers.ids[paper]);
+    if (chosen.length && chosen.length < own.length)
+      decide("part", { person: people.ids[person], papers: chosen }, failure);
+    else fill(failure, notice(`Tick some of the ${nouns.paper[1]}, but not all.`));
+  }
+  return folded(
+    `Some ${nouns.paper[1]} are a namesake’s`,
+    make("div", "options", options),
+    make("div", "buttons", button(`Part the ticked ${nouns.paper[1]}`, part, "primary")),
+    failure,
+  );
+}
+
+/** @param {number} place */
+export function spellingsCard(place) {
+  const { ids, names, spellings } = /** @type {Places} */ (data.institutions);
+  const [others, asking, failure] = [
+    entriesOf(spellings[place]),
+    make("div", "editor"),
+    make("div", { role: "alert" }),
+  ];
+  /** @param {string} spelling */
+  function row(spelling) {
+    const part = button(
+      "Not the same",
+      () => decide("part-institution", { spelling }, failure),
+      "plain",
+    );
+    return make(
+      "li",
+      "entry",
+      make("div", "", spelling),
+      isLive && Object.assign(part, { ariaLabel: `Not the same: ${spelling}` }),
+    );
+  }
+  /** @param {number} other */
+  const choose = (other) =>
+    confirmJoining(asking, `Count ${names[other]} as ${names[place]}?`, () =>
+      decide("join-institutions", { institution: ids[other], into: ids[place] }, failure),
+    );
+  return (
+    (isLive || others.length > 0) &&
+    card(
+      "Other spellings",
+      others.length ? longList(others, row, 6) : quiet("None has been joined to it."),
+      isLive &&
+        folded(
+          "Join another institution to this one",
+          institutionPicker("The same institution as", (other) => other !== place, choose),
+          asking,
+        ),
+      failure,
+    )
+  );
+}

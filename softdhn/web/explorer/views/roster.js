@@ -1,0 +1,147 @@
+// The roster as one profile beside the whole field: what it lacks, and who outside would fill that.
+
+import { address, button, downloadCsv, longList, make } from "../../shared/dom.js";
+import { card, heading, quiet, separated, twoColumns } from "../../shared/layout.js";
+import { counted, figure, percent } from "../../shared/words.js";
+import { data, homeOf, nouns, people, sharesIn, topics, WHOLE } from "../data.js";
+import { personLink, topicLink } from "../parts.js";
+import { changeCard, knownShares, profileCard } from "../profile.js";
+import { activity, personRow } from "../rows.js";
+
+export function rosterView() {
+  const { roster } = data;
+  if (!roster)
+    return [heading("Roster", "There is none. Give one to softdhn profile with --roster.")];
+  const { verdicts, problems } = roster;
+  const [shares, lows, highs, field] = [roster.shares, roster.lows, roster.highs, roster.field].map(
+    (table) => sharesIn(table, 0),
+  );
+  const [own, name] = [roster.papers, "the roster"];
+  const remarks = verdicts.map((verdict) =>
+    ["lacking", "strong"].includes(verdict) ? verdict : "",
+  );
+  const explanation = `Over the ${activity(own.length)} of its ${counted(roster.people.length, nouns.person)}, each counted once.`;
+  return [
+    heading(
+      "Roster",
+      separated([
+        counted(roster.people.length, nouns.person),
+        activity(own.length),
+        problems.length > 0 && `${counted(problems.length, ["name", "names"])} not matched`,
+      ]),
+    ),
+    twoColumns(
+      [
+        shares.length > 0 &&
+          profileCard(
+            { name, shares, lows, highs, field, remarks, known: knownShares(own, own.length) },
+            explanation,
+          ),
+        shares.length > 0 && gapsCard(roster),
+        changeCard(name, own),
+      ],
+      [
+        problems.length > 0 && problemsCard(problems),
+        card(
+          "Members",
+          longList(roster.people, (person) => personRow(person), 12),
+        ),
+      ],
+    ),
+  ];
+}
+
+/** @param {Roster} roster */
+function gapsCard({ gaps, shares, field }) {
+  const table = () => [
+    [
+      nouns.topic[0],
+      "vertex",
+      "name",
+      "institution",
+      `expected ${nouns.paper[1]}`,
+      `${nouns.paper[1]} with the roster`,
+    ],
+    ...gaps.flatMap(({ topic, outsiders }) =>
+      outsiders.map(({ person, expected, joint }) => [
+        topics[topic].name,
+        people.ids[person],
+        people.names[person],
+        homeOf(data.institutions, person),
+        expected,
+        joint,
+      ]),
+    ),
+  ];
+  const sections = gaps.flatMap(({ topic, outsiders }) => [
+    make(
+      "h3",
+      "",
+      topicLink(topic),
+      make(
+        "small",
+        "",
+        ` ${percent(shares[topic] / WHOLE)} of its work, and ${percent(field[topic] / WHOLE)} of the field’s`,
+      ),
+    ),
+    longList(
+      outsiders,
+      ({ person, expected, joint }) =>
+        make(
+          "li",
+          "entry",
+          make(
+            "div",
+            "",
+            personLink(person),
+            make(
+              "small",
+              "",
+              separated([
+                homeOf(data.institutions, person),
+                joint > 0 && `${activity(joint)} with the roster`,
+              ]),
+            ),
+          ),
+          make("small", "whole", `${figure(expected, 1)} ${nouns.paper[1]}`),
+        ),
+      4,
+    ),
+  ]);
+  return card(
+    "What it lacks, and who outside would fill that",
+    gaps.length
+      ? [
+          ...sections,
+          make(
+            "p",
+            "saving",
+            "Download",
+            button("CSV", () => downloadCsv("roster-gaps.csv", table()), "plain"),
+          ),
+        ]
+      : quiet(`It is not clearly thinner than the field in any ${nouns.topic[0]}.`),
+  );
+}
+
+/** @param {Roster["problems"]} problems */
+const problemsCard = (problems) =>
+  card(
+    "Not matched",
+    quiet("These are left out, not guessed. Give each by its id or ORCID."),
+    longList(
+      problems,
+      ({ entry, problem, candidates }) =>
+        make(
+          "li",
+          "entry",
+          make(
+            "div",
+            "",
+            make("a", { href: address("search", [["q", entry]]) }, entry),
+            make("small", "", separated([problem, candidates], ": ")),
+          ),
+        ),
+      6,
+    ),
+  );

@@ -1,0 +1,1 @@
+"""The server of `softdhn label`."""
