@@ -17,6 +17,7 @@ from softdhn.profiles.decisions.ledger import Ledger
 from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.estimators import Learner
+from softdhn.profiles.estimators.topic_model.curve import Curve
 from softdhn.profiles.folder import ResultFolder
 from softdhn.profiles.labelled import labelled
 from softdhn.profiles.result import Fitted, Profiles
@@ -107,6 +108,13 @@ class Project(Ledger):
         estimate = self._learner.estimate(labelled(dataset, state), state.names or None)
         estimate = with_caution(estimate, self._suggested(state))
         return Fitted(estimate, state, self._last_run().get("suggest", SUGGEST))
+
+    def _curve(self, fitted: Fitted) -> Curve:
+        """The accuracy as the labels came."""
+        assert self._learner
+        labels = fitted.state.labels
+        order = sorted(labels, key=lambda paper: labels[paper].decision)
+        return self._learner.curve(fitted.estimate, order)
 
     def _written(self, remarks: Sequence[str], inputs: Sequence[Path] = ()) -> Profiles:
         """Only while this process is alone in the folder."""

@@ -75,15 +75,20 @@ class Follower:
         return Labelling(project.latest, project.id)
 
     def _follow(self) -> None:
+        charted = None
         while not self._is_stopped:
             self._news.clear()
-            revision = self._tried
+            revision, fitted = self._tried, self.labelling.fitted
             try:
                 if (revision := self.project.revision) > self._tried:
                     self.labelling, self._fault = self._refitted(self.project), ""
+                elif charted is not fitted:  # only in a pause, as it may take a few refits
+                    points, verdict = self.project._curve(charted := fitted)
+                    self._curve = {"points": [own._asdict() for own in points], "verdict": verdict}
             except Exception as error:  # the labels must go on being stored
                 if not isinstance(error, InputError | OSError):
                     traceback.print_exc()
                 self._fault = f"{str(error).rstrip('.') or type(error).__name__}."
             self._tried = max(revision, self.labelling.fitted.revision)
-            self._news.wait(LOOK_EVERY)
+            if self.labelling.fitted is fitted:
+                self._news.wait(LOOK_EVERY)
