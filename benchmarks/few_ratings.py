@@ -20,7 +20,7 @@ from softdhn.importers.ratings import MAX_LINKS, MAX_RATERS, ratings_source
 from softdhn.learning.outcome import Outcome
 from softdhn.training.fit import Fit
 
-FILMS, FEWEST = 300, 30
+FILMS, FEWEST, MANY = 300, 30, 100
 SHRINKAGES, TUNING_DRAWS = (0.25, 0.5, 1, 2, 3, 4, 6, 8, 12), (100, 101, 102)
 STARS = np.arange(1, 11) / 2
 
@@ -120,6 +120,17 @@ def results(draw: Draw, movies: Path, baseline: Callable, methods: list[str]) ->
         yield row
 
 
+def agreement(ratings: pd.DataFrame, movies: Path) -> Iterator[dict]:
+    """With every rating known: the estimated means of much-rated films, against their own."""
+    counts = counted(ratings).loc[lambda each: each.sum(axis=1) >= MANY]
+    own = counts @ STARS / counts.sum(axis=1)
+    for form, dataset in datasets(ratings, movies).items():
+        outcome = fitted(dataset, "mix-dhn")
+        means = outcome.frame().set_index("vertex").loc[own.index].iloc[:, 1:].to_numpy() @ STARS
+        slope, gap = np.polyfit(own, means, 1)[0], (means - own).abs().max()
+        yield {"method": f"`mix-dhn`{form}", "films": len(own), "slope": slope, "largest gap": gap}
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -128,6 +139,8 @@ if __name__ == "__main__":
     parser.add_argument("--earliest", action="store_true", help="keep each film's first ratings")
     options = parser.parse_args()
     ratings = read_ratings(options.folder, Layout(), [])
+    slopes = pd.DataFrame(agreement(ratings, options.folder / "movies.csv"))
+    print(slopes.round(3).to_string(index=False), flush=True)
     for kept in (2, 10):
         draw = partial(first_ratings if options.earliest else drawn, ratings, kept)
         setup = options.folder / "movies.csv", tuned_regression(draw), options.methods

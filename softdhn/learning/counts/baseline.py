@@ -25,18 +25,14 @@ class Baseline(NamedTuple):
         return cls(prior, best_strength(prior[cells.col], cells.data - 1, others, cells.data))
 
     def predict(self, counts: np.ndarray) -> np.ndarray:
-        return smoothed(counts, self.prior, self.strength)
-
-
-def smoothed(counts: np.ndarray, centre: np.ndarray, strength: float) -> np.ndarray:
-    """Rows of counts, with `strength` more observations spread as in `centre`."""
-    return (counts + strength * centre) / (counts.sum(1, keepdims=True) + strength)
+        totals = counts.sum(1, keepdims=True)
+        return (counts + self.strength * self.prior) / (totals + self.strength)
 
 
 def best_strength(
     shares: np.ndarray, alike: np.ndarray, others: np.ndarray, weights: np.ndarray
 ) -> float:
-    """The one at which `smoothed` predicts left-out observations best, by log loss."""
+    """The one at which smoothed counts predict left-out observations best, by log loss."""
     from scipy.optimize import minimize_scalar  # slow to import
 
     def loss(log_strength: float) -> float:

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import torch
 
 from softdhn.learning.base import Comparison
-from softdhn.learning.counts.baseline import Baseline, smoothed
+from softdhn.learning.counts.baseline import Baseline
 from softdhn.learning.counts.cases import left_out
 from softdhn.learning.counts.observations import Observations
 from softdhn.learning.counts.predictor import CountPredictor, SmoothingPredictor
@@ -32,16 +33,14 @@ def with_held_out(
 def with_left_out(predictor: SmoothingPredictor, baseline: Baseline, names: pd.Index) -> Comparison:
     """With nothing held out: training observations, each predicted from its vertex's others."""
     observed, random = predictor.observed, np.random.RandomState(0)
-    size, chances = (
-        MOST_CELLS // max(50, observed.shape[1]),
-        observed.counts / observed.counts.sum(),
-    )
+    size = MOST_CELLS // max(50, observed.shape[1])
+    chances = observed.counts / observed.counts.sum()
     rows = np.sort(random.choice(len(chances), size, p=chances))
     vertices, true = observed.vertices[rows], np.eye(observed.shape[1])[observed.bins[rows]]
-    others, centres = observed.table[vertices].toarray() - true, baseline.prior
+    others, centres = observed.table[vertices].toarray() - true, predictor.prior
     if isinstance(predictor, CountPredictor):
         inputs = left_out(predictor.fitted.summaries, rows).inputs
-        centres = predictor.fitted.regression.logits(inputs).exp().numpy()
-    predicted = smoothed(others, centres, predictor.strength)
+        centres = predictor.fitted.regression.logits(inputs).exp()
+    predicted = predictor.posterior(torch.from_numpy(others), centres).numpy()
     degrees = predictor.observed.per_vertex[vertices].astype(int)
     return Comparison(names[vertices], degrees, predicted, true, baseline.predict(others), rows[:0])

@@ -34,7 +34,10 @@ class FittedRegression:
         self.summaries = summaries
         if f"{PREFIX}weights" not in constants:
             fitted = vars(self._fit(partial(subsampled, summaries)))
+            fitted = fitted | {"gives_way": True}
             constants.update({PREFIX + name: torch.as_tensor(y) for name, y in fitted.items()})
+        # A model from release 0.1 goes on predicting what its error radii were measured for.
+        self.gives_way = f"{PREFIX}gives_way" in constants
         prior, weights, bias, bounds, strength = (
             constants[PREFIX + name].cpu() for name in Regression.__dataclass_fields__
         )

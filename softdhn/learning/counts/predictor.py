@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from softdhn.hypergraph.batch import Batch
+from softdhn.learning.counts.evidence import given_way
 from softdhn.learning.counts.fitted_regression import FittedRegression, held_out_vertices
 from softdhn.learning.counts.observations import Observations
 from softdhn.learning.counts.summaries import shrinkage
@@ -41,8 +42,10 @@ class SmoothingPredictor(Predictor):
 
     def shares_from(self, logits: Tensor, rows: np.ndarray) -> Tensor:
         counts = torch.from_numpy(self.observed.table[rows].toarray()).to(logits.device)
-        total = counts.sum(1, keepdim=True) + self.strength
-        return counts.add_(self.centres(logits, rows), alpha=self.strength).div_(total)
+        return self.posterior(counts, self.centres(logits, rows))
+
+    def posterior(self, counts: Tensor, centres: Tensor) -> Tensor:
+        return (counts + self.strength * centres) / (counts.sum(1, keepdim=True) + self.strength)
 
     def centres(self, logits: Tensor, rows: np.ndarray) -> Tensor:
         prior = self.prior.to(logits.device)
@@ -66,6 +69,12 @@ class CountPredictor(SmoothingPredictor):
     @property
     def gate(self) -> Tensor:
         return (GATE_SCALE * self.network.get_parameter(GATE) + GATE_OFFSET).sigmoid()
+
+    def posterior(self, counts: Tensor, centres: Tensor) -> Tensor:
+        if not self.fitted.gives_way:
+            return super().posterior(counts, centres)
+        scores = torch.from_numpy(self.fitted.summaries.scores).to(counts)
+        return given_way(counts, centres.to(counts), self.strength, scores)
 
     def training_logits(self, logits: Tensor, rows: np.ndarray) -> Tensor:
         own = self.correction(logits, self.observed.per_vertex[rows] - 1)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from softdhn.conformal import Radii
-from softdhn.learning.counts.baseline import smoothed, strength_penalty
+from softdhn.learning.counts.baseline import strength_penalty
 from softdhn.learning.counts.predictor import CountPredictor
 from softdhn.learning.counts.summaries import add_by
 from softdhn.measures import Measure
@@ -72,7 +72,7 @@ def measure_dispersion(predictor: CountPredictor) -> Dispersion | None:
     if uses_network:
         own = predictor.correction(predictor.answers(vertices, lambda logits, _: logits), counts)
         logits = logits + predictor.gate.item() * own
-    predicted = smoothed(shown, logits.softmax(1).numpy(), predictor.strength)
+    predicted = predictor.posterior(torch.from_numpy(shown), logits.softmax(1)).numpy()
     return _likeliest(predicted, counts, hidden, summaries.scores)
 
 
