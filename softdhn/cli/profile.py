@@ -30,6 +30,13 @@ def main(command: str, arguments: list[str]) -> None:
         metavar="FILE",
         help="your own topics: the columns hyperedge (an id, DOI or title) and topic",
     )
+    option("--names", metavar="FILE", help="your topics: one a line, or topic and description")
+    option(
+        "--encoder",
+        metavar="NAME_OR_PATH",
+        help="a sentence-transformers model, or none for words alone (default: none, but with "
+        "--names or --discover a small English one, which is downloaded)",
+    )
     option(
         "--suggest", type=int, default=50, metavar="N", help="papers to label next (default: 50)"
     )

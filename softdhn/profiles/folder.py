@@ -15,6 +15,7 @@ from softdhn.outputs.manifest import MANIFEST, Manifest
 
 FIXED = ("profiles.csv", "profiles.xlsx", "hyperedge_topics.csv", "metrics.json", "explorer.html")
 NUMBERED = ("to_label.csv", "to_check.csv", "known_topics.csv")
+PROPOSED = "proposed_topics.csv"  # numbered too, and stays when a run has no new one
 
 Writer = Callable[[Path], object]
 
@@ -30,11 +31,11 @@ class ResultFolder:
         self.path = path
         _finish_interrupted_runs(path)
         self._manifest = Manifest(path)
-        self.names = {usual: self._next_name(usual) for usual in NUMBERED}
+        self.names = {usual: self._next_name(usual) for usual in (*NUMBERED, PROPOSED)}
         # An unedited table of ours may be both read and replaced: it holds nothing new.
         ours = {(path / name).resolve() for name in self.names.values()}
         inputs = [file for file in inputs if file.resolve() not in ours]
-        self._outputs = Outputs(path, [*FIXED, *self.names.values()], inputs)
+        self._outputs = Outputs(path, [*FIXED, *map(self.names.__getitem__, NUMBERED)], inputs)
 
     def numbered(self, usual: str) -> dict[int, Path]:
         stem = usual.removesuffix(".csv")

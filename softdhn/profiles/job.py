@@ -5,14 +5,17 @@ import shlex
 from collections.abc import Iterator, Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import pandas as pd
 
 from softdhn.data.dataset import Dataset
+from softdhn.data.encoders.sentences import NO_ENCODER, SentenceEncoder
 from softdhn.errors import InputError, unknown_name
 from softdhn.files import text_encoding
-from softdhn.profiles.decisions.given import GivenTable
+from softdhn.profiles.decisions.given import GivenTable, read_own
+from softdhn.profiles.decisions.names import Names, described_names, read_names
+from softdhn.profiles.decisions.options import Options
 from softdhn.profiles.project import SUGGEST
 from softdhn.profiles.recording import TRACKED, record
 from softdhn.profiles.result import Profiles
@@ -22,6 +25,7 @@ from softdhn.profiles.storage import Storage
 from softdhn.progress import working
 
 MOST_SUGGESTED = 10_000
+NONE = "none"
 
 PathLike = str | os.PathLike[str]
 Topics: TypeAlias = PathLike | pd.DataFrame
@@ -33,6 +37,8 @@ def profile(
     *,
     out: PathLike | None = None,
     suggest: int = SUGGEST,
+    names: PathLike | Names | None = None,
+    encoder: PathLike | None = None,
     topic: str | None = None,
     top_topics: int | None = None,
     encoding: str | None = None,
@@ -46,6 +52,8 @@ def profile(
         topics: Files or data frames with `hyperedge` and `topic`. The last one counts.
         out: The project's folder. It remembers all that it is given; see `Project`.
         suggest: How many hyperedges to suggest for labelling.
+        names: Your topics: a file, a list, or each one's description. They give profiles at once.
+        encoder: A sentence-transformers model or its folder, or "none" for words alone.
         topic: "subjects", "venue", "keywords" or a column, from which an export takes its topics.
         top_topics: Only so many of the commonest of these are kept. The others become `Other`.
         topics_encoding: That of the user's own tables, if it is not that of the sources.
@@ -69,13 +77,13 @@ def profile(
         for each in _listed(topics)
     ]
     files = [Path(each).expanduser() for each in sources + tables if isinstance(each, str | Path)]
+    files += [Path(each).expanduser() for each in (names,) if _is_file(each)]
     storage = None if out is None else Storage(Path(out).expanduser())
     if storage:
         storage.require_room(files)
-    given = [
-        GivenTable.read(table, storage and storage.folder, topics_encoding or encoding or "utf-8")
-        for table in tables
-    ]
+    own_encoding = topics_encoding or encoding or "utf-8"
+    given = [GivenTable.read(table, storage and storage.folder, own_encoding) for table in tables]
+    options = Options(_names(names, own_encoding), _encoder(encoder))
 
     if isinstance(source, Dataset):
         require_no_export_options(topic, top_topics)
@@ -86,15 +94,36 @@ def profile(
     again = {"topic": topic, "top-topics": top_topics, "encoding": encoding}
     again |= {"topics-encoding": topics_encoding, "track": None if track == "scores" else track}
     again |= {"suggest": None if suggest == SUGGEST else suggest, "out": out}
-    run = Run(dataset, storage, given, files, topics_encoding or encoding or "utf-8", suggest)
-    run.command = _command(sources, again)
+    command = _command(sources, again)
+    run = Run(dataset, storage, given, files, own_encoding, suggest, command, options)
     profiles = run.profiles()
     record(profiles, suggest, track)
     return profiles
 
 
+def _is_file(given: object) -> TypeGuard[PathLike]:
+    """The word "none" ends what the project remembers."""
+    return isinstance(given, str | os.PathLike) and given != NONE
+
+
+def _names(given: PathLike | Names | None, encoding: str) -> dict[str, str] | None:
+    if _is_file(given):
+        return read_own(read_names, Path(given).expanduser(), encoding)
+    return None if given is None else {} if isinstance(given, str) else described_names(given)
+
+
+def _encoder(given: PathLike | None) -> str | None:
+    """It is tried before it is remembered, or a mistyped one would stop each later run."""
+    if given is None:
+        return None
+    if not (encoder := SentenceEncoder.named(_named(given))):
+        return NO_ENCODER
+    encoder.encode(["softdhn"])
+    return encoder.name
+
+
 def _command(sources: Sequence[str | Path], options: dict[str, Any]) -> str:
-    """The same run again. It names no file of topics, as the project finds those by itself."""
+    """The same run again. The project remembers or finds the user's own files."""
     if not sources:
         return ""
     flags = [

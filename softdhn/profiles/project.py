@@ -3,9 +3,11 @@
 import os
 import threading
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from softdhn.data.dataset import Dataset
+from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.errors import InputError
 from softdhn.profiles.caution import with_caution
 from softdhn.profiles.decisions.edited_view import known_topics_view
@@ -15,6 +17,7 @@ from softdhn.profiles.decisions.forms import unread_tables
 from softdhn.profiles.decisions.intake import Intake
 from softdhn.profiles.decisions.ledger import Ledger
 from softdhn.profiles.decisions.log import Log
+from softdhn.profiles.decisions.options import encoder_name
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.estimators import Learner
 from softdhn.profiles.estimators.topic_model.curve import Curve
@@ -41,6 +44,7 @@ class Project(Ledger):
         super().__init__(log, index)
         self._storage, self._fitting = storage, threading.RLock()
         self._learner: Learner | None = None
+        self._encoders: dict[str, SentenceEncoder | None] = {}
         self.latest: Fitted | None = None
 
     @classmethod
@@ -73,6 +77,14 @@ class Project(Ledger):
         return self._index.dataset
 
     @property
+    def encoder(self) -> SentenceEncoder | None:
+        """The one that reads the texts, or None for words alone."""
+        name = encoder_name(self.decisions(), self.state())
+        if name not in self._encoders:
+            self._encoders[name] = SentenceEncoder.named(name)
+        return self._encoders[name]
+
+    @property
     def command(self) -> str:
         """The command line of the last run, to run it again."""
         return self._last_run().get("command", "")
@@ -87,7 +99,8 @@ class Project(Ledger):
         with self._storage.alone():
             self._follow_the_export()
             intake = Intake(self)
-            for table in unread_tables(ResultFolder(self.path), self._log, "utf-8"):
+            encoding = self._last_run().get("encoding", "utf-8")
+            for table in unread_tables(ResultFolder(self.path), self._log, encoding):
                 intake.take(table, is_asked_for=False)
             return self._written(intake.remarks)
 
@@ -101,10 +114,11 @@ class Project(Ledger):
         return Profiles(fitted, summary(fitted.estimate, state, remarks), self.command), fitted
 
     def _fitted(self, state: State) -> Fitted:
-        dataset = self.dataset
-        if not (self._learner and self._learner.dataset is dataset):
-            data = self._storage and self._storage.data
-            self._learner = Learner.load(data, dataset) if data else Learner(dataset)
+        dataset, encoder, last = self.dataset, self.encoder, self._learner
+        if not (last and last.dataset is dataset and last.encoder is encoder):
+            load = partial(Learner.load, self._storage.data) if self._storage else Learner
+            self._learner = load(dataset, encoder)
+        assert self._learner
         estimate = self._learner.estimate(labelled(dataset, state), state.names or None)
         estimate = with_caution(estimate, self._suggested(state))
         return Fitted(estimate, state, self._last_run().get("suggest", SUGGEST))

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from softdhn.profiles.decisions.intake import Intake
 from softdhn.profiles.decisions.ledger import Ledger
 from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.decisions.migration import migrate
+from softdhn.profiles.decisions.names import naming
+from softdhn.profiles.decisions.options import Options
 from softdhn.profiles.folder import ResultFolder
 from softdhn.profiles.labelled import labelled
 from softdhn.profiles.project import SUGGEST, Project
@@ -40,13 +42,15 @@ class Run:
     encoding: str = "utf-8"
     suggest: int = SUGGEST
     command: str = ""
+    options: Options = field(default_factory=Options)
     remarks: list[str] = field(default_factory=list)
 
     def profiles(self) -> Profiles:
-        with self.storage.alone() if self._is_worth_a_folder() else nullcontext():
+        if not self.storage:
+            return self.recorded()._profiles(self.remarks)[0]
+        self._try_in_memory()
+        with self.storage.alone():
             project = self.recorded()
-            if not self.storage:
-                return project._profiles(self.remarks)[0]
             project._profiles()
             with working("Writing"):
                 return project._written(self.remarks, self.inputs)
@@ -59,12 +63,11 @@ class Run:
         storage.drop_datasets(but=version)
         return project
 
-    def _is_worth_a_folder(self) -> bool:
-        """A first run is tried in memory, so that a mistake leaves nothing behind."""
+    def _try_in_memory(self) -> None:
+        """So that a mistake in a first run leaves nothing behind."""
         if self.storage and not self.storage.data.exists():
             with warnings.catch_warnings(action="ignore"):
                 self._decided(Log(None), "memory")
-        return self.storage is not None
 
     def _decided(self, log: Log, version: str) -> Project:
         index = PaperIndex(self.dataset, version)
@@ -82,12 +85,16 @@ class Run:
                 self._require_the_same_field(project, export)
 
             before, intake = project.state(), Intake(project)
+            log.append(self.options.drafts(before), "profile")
+            if self.options.names is not None:
+                project._append(naming(self.options.names, log.decisions(), before), "--names")
             given = [table.source for table in self.tables]
             for table in unread_tables(folder, log, self.encoding, given) if folder else ():
                 intake.take(table, is_asked_for=False)
             for table in self.tables:
                 intake.take(table)
-            log.record("run", {"suggest": int(self.suggest), "command": self.command})
+            run = {"suggest": int(self.suggest), "command": self.command, "encoding": self.encoding}
+            log.record("run", run)
 
         state = project.state()
         warn_of_typos(labelled(self.dataset, state), intake.origins)

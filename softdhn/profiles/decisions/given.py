@@ -3,15 +3,18 @@
 import codecs
 import hashlib
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
 from softdhn.data.tables.table import Table
 from softdhn.errors import InputError
 from softdhn.importers.topic_files import read_topic_table
+
+Content = TypeVar("Content")
 
 
 class GivenTable(NamedTuple):
@@ -32,20 +35,25 @@ class GivenTable(NamedTuple):
                 _, table, checksum = cls.read(path, None, "utf-8")
             table.origin = "the data frame of topics"
             return cls(f"data frame {checksum[:8]}", table, checksum)
-        try:
-            table = read_topic_table(given, "utf-8" if _is_marked_as_utf8(given) else encoding)
-        except InputError as error:
-            if not isinstance(error.__cause__, UnicodeError):
-                raise
-            raise InputError(
-                f'{given} is not {encoding} text. Save it as "CSV UTF-8" or as .xlsx, or add '
-                "--topics-encoding cp1252 (Excel's plain CSV in Western Europe and the Americas)"
-            ) from error
+        table = read_own(read_topic_table, given, encoding)
         return cls(source_of(given, folder), table, checksum_of(given))
 
     def cells(self, column: str) -> dict[int, str]:
         """By row, those that are filled in. The column may be absent."""
         return self.table.text(column).dropna().to_dict() if self.table.has_one(column) else {}
+
+
+def read_own(reader: Callable[[Path, str], Content], file: Path, encoding: str) -> Content:
+    """A file of the user's own, whose encoding need not be the export's."""
+    try:
+        return reader(file, "utf-8" if _is_marked_as_utf8(file) else encoding)
+    except InputError as error:
+        if not isinstance(error.__cause__, UnicodeError):
+            raise
+        raise InputError(
+            f'{file} is not {encoding} text. Save it as "CSV UTF-8" or as .xlsx, or add '
+            "--topics-encoding cp1252 (Excel's plain CSV in Western Europe and the Americas)"
+        ) from error
 
 
 def source_of(file: Path, folder: Path | None) -> str:

@@ -1,6 +1,6 @@
 """Making decisions: each is checked against what stands, and is on disk when its call returns."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
@@ -9,10 +9,10 @@ from softdhn.importers.topics import OTHER, topic_key
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.history import history_table, undoing
 from softdhn.profiles.decisions.log import Decision, Draft, Log
+from softdhn.profiles.decisions.names import Names, described_names, topic_name, topic_names
 from softdhn.profiles.decisions.state import State, replay
 from softdhn.profiles.labelled import require_usable_topics
 
-LONGEST_TOPIC = 500  # characters
 PYTHON = "Python"
 
 
@@ -62,7 +62,7 @@ class Ledger:
 
         With its `title` beside its id, it is found even if the rows were numbered anew.
         """
-        topics = _topics(topic)
+        topics = topic_names(topic)
         return self._about(paper, title, "label", topics, source, key)
 
     def take_back(
@@ -100,7 +100,7 @@ class Ledger:
 
         def draft(state: State) -> Draft:
             name = state.spelled(topic_name(into))
-            own = [self._own_topic(state, each) for each in _topics(topics)]
+            own = [self._own_topic(state, each) for each in topic_names(topics)]
             if not (merged := [each for each in own if each != name]):
                 raise InputError(f"{name!r} cannot be merged into itself")
             return Draft("merge", {"topics": merged, "into": name})
@@ -111,18 +111,18 @@ class Ledger:
         self, topic: str, description: str = "", *, source: str = PYTHON, key: str | None = None
     ) -> Decision:
         """Name one more topic, or describe one anew."""
-        details = {"names": _names({topic: description})}
+        details = {"names": described_names({topic: description})}
         return self._decide(lambda _: Draft("describe", details), source, key)
 
     def set_names(
         self,
-        names: Mapping[str, str] | Iterable[str],
+        names: Names,
         *,
         source: str = PYTHON,
         key: str | None = None,
     ) -> Decision:
         """Replace the named topics and their descriptions. No label changes."""
-        details = {"names": _names(names)}
+        details = {"names": described_names(names)}
         return self._decide(lambda _: Draft("names", details), source, key)
 
     def undo(
@@ -186,30 +186,3 @@ class Ledger:
         if topic not in state.topics:
             raise unknown_name("topic", topic, state.topics)
         return topic
-
-
-def topic_name(given: object) -> str:
-    name = " ".join(_text(given).split())
-    if not name or ";" in name or len(name) > LONGEST_TOPIC:
-        raise InputError(
-            f"a topic's name has from 1 to {LONGEST_TOPIC} characters and no semicolon; "
-            f"got {name[:80]!r}"
-        )
-    return name
-
-
-def _text(given: object) -> str:
-    if not isinstance(given, str):
-        raise InputError(f"a topic and its description are text; got {given!r}")
-    return given.encode(errors="replace").decode()  # half a character could never be written out
-
-
-def _topics(given: str | Iterable[str]) -> list[str]:
-    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    parts = [part for each in listed for part in _text(each).split(";") if part.strip()]
-    return list(map(topic_name, parts or [""]))
-
-
-def _names(given: Mapping[str, str] | Iterable[str]) -> dict[str, str]:
-    named = given if isinstance(given, Mapping) else dict.fromkeys(_topics(given), "")
-    return {topic_name(topic): _text(text or "").strip() for topic, text in named.items()}

@@ -43,6 +43,7 @@ class State:
         names: The topics that the user has named, each with its description.
         renamed: The name that each renamed or merged topic has now, by `topic_key`.
         papers: By the number of a decision, all that is known by now of its paper.
+        options: What `profile` was last given as `encoder`, `discover` and `roster`, if it was.
         corrections: The decisions about people and institutions that stand.
     """
 

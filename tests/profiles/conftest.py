@@ -1,0 +1,1 @@
+from tests.profiles.labelling import unfitted  # noqa: F401

@@ -1,0 +1,69 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import softdhn
+from softdhn.data.encoders.sentences import DEFAULT_ENCODER
+from softdhn.profiles.decisions.names import read_names
+from tests.profiles.labelling import IDS, labels, run
+
+PLAIN = {"Sea ice": "", "Planning, routing": "", "+ve results": ""}
+DESCRIBED = {"Sea ice": "Floes; leads", "Reefs": ""}
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Sea ice\nPlanning, routing\n+ve results", PLAIN),
+        ('\ufeff\r\nSea ice,,\r\n"Planning, routing",,\r\n,,\r\n\'+ve results\r\nSEA ICE', PLAIN),
+        ("1. Sea ice\n2) Planning, routing\n- +ve results\n", PLAIN),
+        ("Topics\nSea ice\nPlanning, routing\n+ve results\n", PLAIN),
+        ("Sea ice\tFloes; leads\nReefs\n", DESCRIBED),
+        ('My topics\n\nPapers;Topic;Description\n3;Sea ice;"Floes; leads"\n1;Reefs;\n', DESCRIBED),
+    ],
+)
+def test_a_list_as_users_type_it(content, expected):
+    Path("names.txt").write_text(content, newline="")
+    assert read_names(Path("names.txt"), "utf-8") == expected
+
+
+@pytest.mark.parametrize("header", [False, True])
+def test_a_workbook(header):
+    rows = pd.DataFrame(DESCRIBED.items(), columns=["topic", "description"])
+    rows.to_excel("names.xlsx", index=False, header=header)
+    assert read_names(Path("names.xlsx"), "utf-8") == DESCRIBED
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("\n", "names no topic"), ("A\nSea ice;frozen", "row 2: .* header topic, description")],
+)
+def test_a_mistake_is_named(content, message):
+    Path("names.txt").write_text(content)
+    with pytest.raises(softdhn.InputError, match=message):
+        read_names(Path("names.txt"), "utf-8")
+
+
+def test_names_are_remembered_and_only_their_changes_count(unfitted):
+    run(names=["Ice", "Reefs"], encoder="none")
+    project = softdhn.Project.open("out")
+    project.label(IDS[0], "ice")
+    project.rename("Ice", "Sea ice")
+    project.describe("Kelp", "Forests")
+    for names in (None, ["Ice", "Reefs"]):
+        run(names=names)
+        assert project.state().names == {"Sea ice": "", "Reefs": "", "Kelp": "Forests"}
+    run(names={"Ice": "Floes", "Tides": ""})
+    assert project.state().names == {"Sea ice": "Floes", "Kelp": "Forests", "Tides": ""}
+    run(names="none")
+    assert (project.state().names, labels(), project.encoder) == ({}, {0: "Sea ice"}, None)
+
+
+def test_only_a_list_of_names_asks_for_the_default_encoder(unfitted):
+    run()
+    project = softdhn.Project.open("out")
+    project.describe("Kelp")
+    assert project.encoder is None
+    project.set_names(["Kelp", "Ice"])
+    assert project.encoder.name == DEFAULT_ENCODER

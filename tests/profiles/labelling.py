@@ -1,0 +1,82 @@
+"""Small exports, and a quick way to put them through a project's folder."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import softdhn
+from softdhn.profiles import project, questions
+from softdhn.profiles.estimate import Estimate, Trust
+from softdhn.profiles.example import generate
+
+PAPERS = generate(authors=24, papers=40).export.drop(columns=["References", "Abstract"])
+IDS, TITLES = PAPERS["EID"].tolist(), PAPERS["Title"].tolist()
+
+
+class NoLearner:
+    """For tests of what is stored, which need no fit."""
+
+    def __init__(self, dataset, encoder=None):
+        self.dataset, self.encoder = dataset, encoder
+
+    def estimate(self, dataset, names=None):
+        count = len(dataset.vertices)
+        trust = Trust("Basis.", "Not fitted.")
+        return Estimate(dataset, "nothing", np.empty((count, 0)), np.full(count, np.nan), trust)
+
+    def save(self, folder):
+        return []
+
+    @classmethod
+    def load(cls, folder, dataset, encoder=None):
+        return cls(dataset, encoder)
+
+
+def leave_out_the_fit(patch):
+    """The first open papers are then the ones suggested, and the page is an empty file."""
+    patch.setattr(project, "Learner", NoLearner)
+    patch.setattr(
+        questions, "most_varied", lambda _, is_open, count: np.flatnonzero(is_open)[:count]
+    )
+    patch.setattr("softdhn.profiles.views.contents", lambda *_, **__: {})
+    patch.setattr("softdhn.profiles.views.write_explorer", lambda path, _: path.write_text(""))
+    patch.setattr("softdhn.profiles.job.record", lambda *_: None)
+
+
+@pytest.fixture
+def unfitted(monkeypatch):
+    leave_out_the_fit(monkeypatch)
+    PAPERS.to_csv("export.csv", index=False)
+
+
+def run(topics=None, source="export.csv", out="out", **options):
+    """`source` may be the rows of a new export."""
+    if isinstance(source, pd.DataFrame):
+        source.to_csv("export.csv", index=False)
+        source = "export.csv"
+    return softdhn.profile(source, topics, out=out, **options)
+
+
+def topics_file(name, topics, column="hyperedge"):
+    """`topics` are by a paper's place in `PAPERS`."""
+    names = TITLES if column == "title" else IDS
+    rows = {column: [names[place] for place in topics], "topic": list(topics.values())}
+    pd.DataFrame(rows).to_csv(name, index=False)
+    return Path(name)
+
+
+def labels(out="out"):
+    """By a paper's place in `PAPERS`, as a new process would find them."""
+    opened = softdhn.Project.open(out)
+    titles = dict(zip(opened.dataset.hyperedges, opened.dataset.hyperedge_names, strict=True))
+    places = {title.lower(): place for place, title in enumerate(TITLES)}
+    return {
+        places.get(titles[paper].lower(), paper): "; ".join(label.topics)
+        for paper, label in opened.state().labels.items()
+    }
+
+
+def read(path):
+    return pd.read_csv(path, dtype=str)
