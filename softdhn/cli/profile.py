@@ -31,6 +31,7 @@ def main(command: str, arguments: list[str]) -> None:
         help="your own topics: the columns hyperedge (an id, DOI or title) and topic",
     )
     option("--names", metavar="FILE", help="your topics: one a line, or topic and description")
+    option("--discover", type=int, metavar="N", help="propose N topics, as a file for --names")
     option(
         "--encoder",
         metavar="NAME_OR_PATH",
@@ -70,13 +71,16 @@ def print_result(profiles: "Profiles", folder: Path) -> None:
         print_line(f"Open {files['explorer.html']} in a browser, or {files['profiles.xlsx']}.")
     if doubted := files.get("to_check.csv"):
         print_line(f"Known topics that the model doubts: {len(profiles.to_check)}, in {doubted}.")
-    if form := files.get("to_label.csv"):
+    again = profiles._command or shlex.join(["softdhn", "project", str(folder), "write"])
+    if (proposed := files.get("proposed_topics.csv")) and profiles.proposed_topics is not None:
+        print_line(f"Proposed topics: {'; '.join(profiles.proposed_topics['topic'])}.")
+        print_line(f"Rename, delete or add rows in {proposed}, and then run:")
+        print_line(f"  {again} --names {shlex.quote(str(proposed))}")
+    elif form := files.get("to_label.csv"):
         count, live = len(profiles.to_label), shlex.join(["softdhn", "label", str(folder)])
         print_line(f"Next, label in the browser with `{live}`.")
         print_line(
             f"Or fill in the topic column of {form} ({count:,} row{'s' * (count != 1)}), or use "
             f"the Label tab of {files['explorer.html']} and save its file in {folder}. Then run:"
         )
-        print_line(
-            f"  {profiles._command or shlex.join(['softdhn', 'project', str(folder), 'write'])}"
-        )
+        print_line(f"  {again}")

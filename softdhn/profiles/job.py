@@ -38,6 +38,7 @@ def profile(
     out: PathLike | None = None,
     suggest: int = SUGGEST,
     names: PathLike | Names | None = None,
+    discover: int | None = None,
     encoder: PathLike | None = None,
     topic: str | None = None,
     top_topics: int | None = None,
@@ -53,6 +54,7 @@ def profile(
         out: The project's folder. It remembers all that it is given; see `Project`.
         suggest: How many hyperedges to suggest for labelling.
         names: Your topics: a file, a list, or each one's description. They give profiles at once.
+        discover: How many topics to propose, for you to edit and give as `names`.
         encoder: A sentence-transformers model or its folder, or "none" for words alone.
         topic: "subjects", "venue", "keywords" or a column, from which an export takes its topics.
         top_topics: Only so many of the commonest of these are kept. The others become `Other`.
@@ -61,6 +63,7 @@ def profile(
     """
     for name, count, least in (
         ("suggest", suggest, 0),
+        ("discover", discover or 0, 0),
         ("top_topics", 1 if top_topics is None else top_topics, 1),
     ):
         if not isinstance(count, Integral) or not least <= int(count) <= MOST_SUGGESTED:
@@ -83,7 +86,7 @@ def profile(
         storage.require_room(files)
     own_encoding = topics_encoding or encoding or "utf-8"
     given = [GivenTable.read(table, storage and storage.folder, own_encoding) for table in tables]
-    options = Options(_names(names, own_encoding), _encoder(encoder))
+    options = Options(_names(names, own_encoding), _encoder(encoder), discover and int(discover))
 
     if isinstance(source, Dataset):
         require_no_export_options(topic, top_topics)

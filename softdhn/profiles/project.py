@@ -91,7 +91,7 @@ class Project(Ledger):
 
     def refit(self) -> Profiles:
         """The profiles that follow from every decision so far. No file is written."""
-        return self._profiles()[0]
+        return self._profiles()
 
     def write(self) -> Profiles:
         """Takes in the tables that were edited in the folder, refits, and writes all its files."""
@@ -102,16 +102,16 @@ class Project(Ledger):
             encoding = self._last_run().get("encoding", "utf-8")
             for table in unread_tables(ResultFolder(self.path), self._log, encoding):
                 intake.take(table, is_asked_for=False)
-            return self._written(intake.remarks)
+            return self._written(self._profiles(intake.remarks))
 
-    def _profiles(self, remarks: Sequence[str] = ()) -> tuple[Profiles, Fitted]:
+    def _profiles(self, remarks: Sequence[str] = ()) -> Profiles:
         with self._fitting:
             self._follow_the_export()
             state = self.state()
             if not (self.latest and self.latest.revision == state.revision):
                 self.latest = self._fitted(state)
             fitted = self.latest
-        return Profiles(fitted, summary(fitted.estimate, state, remarks), self.command), fitted
+        return Profiles(fitted, summary(fitted.estimate, state, remarks), self.command)
 
     def _fitted(self, state: State) -> Fitted:
         dataset, encoder, last = self.dataset, self.encoder, self._learner
@@ -130,18 +130,17 @@ class Project(Ledger):
         order = sorted(labels, key=lambda paper: labels[paper].decision)
         return self._learner.curve(fitted.estimate, order)
 
-    def _written(self, remarks: Sequence[str], inputs: Sequence[Path] = ()) -> Profiles:
+    def _written(self, profiles: Profiles, inputs: Sequence[Path] = ()) -> Profiles:
         """Only while this process is alone in the folder."""
         assert self._storage
-        profiles, fitted = self._profiles(remarks)
-        folder, state = ResultFolder(self.path, inputs), fitted.state
+        folder, state = ResultFolder(self.path, inputs), profiles._fitted.state
         if form := profiles.to_label["hyperedge"].tolist():
             self._log.record("form", form)
         name = folder.names["known_topics.csv"]
         more = {
             "known_topics.csv": known_topics_view(name, self._log, state, self._suggested(state))
         }
-        profiles.files = folder.write(writers(profiles, fitted, more, self._log))
+        profiles.files = folder.write(writers(profiles, more, self._log))
         with self._fitting:
             assert self._learner
             self._learner.save(self._storage.data)

@@ -12,7 +12,7 @@ from softdhn.profiles import lookup
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.questions import Questions
-from softdhn.profiles.tables import hyperedge_table, vertex_table
+from softdhn.profiles.tables import hyperedge_table, topic_table, vertex_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,7 @@ class Profiles:
         summary: What was known, what was done and how good the result is, in plain words.
         metrics: The figures of metrics.json.
         notes: What was read, merged and dropped on import.
+        proposed_topics: The table of proposed_topics.csv, if this run discovered some.
         files: What was written, by its usual name: "to_label.csv" may lead to to_label-2.csv.
     """
 
@@ -54,6 +55,7 @@ class Profiles:
         self.summary, self._command = summary, command
         self.metrics = {key: float(value) for key, value in estimate.metrics.items()}
         self.notes = list(estimate.dataset.notes)
+        self.proposed_topics: pd.DataFrame | None = None
         self.files: dict[str, Path] = {}
 
     def __repr__(self) -> str:
@@ -68,6 +70,11 @@ class Profiles:
     def hyperedges(self) -> pd.DataFrame | None:
         """The table of hyperedge_topics.csv, if the hyperedges have topics."""
         return hyperedge_table(self._estimate)
+
+    @cached_property
+    def topics(self) -> pd.DataFrame | None:
+        """Each topic's size, how well it is recognised, and the words that it is taken to mean."""
+        return topic_table(self._estimate, self._fitted.state.names)
 
     @cached_property
     def to_label(self) -> pd.DataFrame:

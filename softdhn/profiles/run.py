@@ -8,7 +8,7 @@ from pathlib import Path
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
-from softdhn.errors import InputError
+from softdhn.errors import InputError, warn
 from softdhn.profiles.decisions.exports import adopting, described, export_of, overlap
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.forms import unread_tables
@@ -19,6 +19,7 @@ from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.decisions.migration import migrate
 from softdhn.profiles.decisions.names import naming
 from softdhn.profiles.decisions.options import Options
+from softdhn.profiles.discovery import discover
 from softdhn.profiles.folder import ResultFolder
 from softdhn.profiles.labelled import labelled
 from softdhn.profiles.project import SUGGEST, Project
@@ -43,17 +44,17 @@ class Run:
     suggest: int = SUGGEST
     command: str = ""
     options: Options = field(default_factory=Options)
-    remarks: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list, init=False)
+    _is_new_export: bool = field(default=False, init=False)
 
     def profiles(self) -> Profiles:
         if not self.storage:
-            return self.recorded()._profiles(self.remarks)[0]
+            return self._result(self.recorded())
         self._try_in_memory()
         with self.storage.alone():
-            project = self.recorded()
-            project._profiles()
+            profiles = self._result(project := self.recorded())
             with working("Writing"):
-                return project._written(self.remarks, self.inputs)
+                return project._written(profiles, self.inputs)
 
     def recorded(self) -> Project:
         """The project with all of it on disk, before any fit. Only while alone in its folder."""
@@ -62,6 +63,20 @@ class Run:
         project = self._decided(Log(storage.log), version := storage.store(self.dataset))
         storage.drop_datasets(but=version)
         return project
+
+    def _result(self, project: Project) -> Profiles:
+        """Topics are proposed when asked for, and again for a new export until there are names."""
+        profiles = project._profiles(self.remarks)
+        state = profiles._fitted.state
+        is_due = self.options.discover or (self._is_new_export and not state.names)
+        if is_due and (count := state.options.get("discover")):
+            try:
+                profiles.proposed_topics = discover(self.dataset, count, project.encoder)
+            except InputError as error:
+                if self.options.discover:
+                    raise
+                warn(f"no topics are proposed for this export: {error}")
+        return profiles
 
     def _try_in_memory(self) -> None:
         """So that a mistake in a first run leaves nothing behind."""
@@ -81,7 +96,8 @@ class Run:
                 log.append([adopting(index, project.state())], "profile")
             if folder and not export:
                 remarks = self._migrate(project, folder)
-            if export is None or export["version"] != version:
+            self._is_new_export = export is None or export["version"] != version
+            if self._is_new_export:
                 self._require_the_same_field(project, export)
 
             before, intake = project.state(), Intake(project)

@@ -1,4 +1,4 @@
-"""The tables of vertices and of hyperedges."""
+"""The tables of vertices, of hyperedges and of topics."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +8,7 @@ import pandas as pd
 
 from softdhn.data.dataset import Dataset
 from softdhn.profiles.estimate import Estimate
+from softdhn.profiles.telling_words import telling_words
 
 LONGEST_TITLE = 200  # characters, where a title has to be made from the text
 MEMBERS_NAMED = 6
@@ -47,6 +48,23 @@ def hyperedge_table(estimate: Estimate) -> pd.DataFrame | None:
             "confidence": np.where(is_known, 1, shares.max(1)),
         }
     )
+
+
+def topic_table(estimate: Estimate, descriptions: Mapping[str, str]) -> pd.DataFrame | None:
+    """A hyperedge with several topics, or chances, is shared between them."""
+    if (shares := estimate.hyperedge_shares) is None:
+        return None
+    names, words = estimate.bin_names, telling_words(estimate)
+    columns = {
+        "topic": names,
+        "description": [descriptions.get(name, "") for name in names],
+        "hyperedges": shares.sum(0),
+        "known": shares[estimate.is_known].sum(0),
+        "precision": np.nan if estimate.precision is None else estimate.precision,
+        "recall": np.nan if estimate.recall is None else estimate.recall,
+        "telling_words": [", ".join(words.get(name, ())) for name in names],
+    }
+    return pd.DataFrame(columns)
 
 
 def likeliest(shares: np.ndarray, names: list[str]) -> pd.Series:

@@ -8,27 +8,30 @@ from softdhn.data.tables.table_files import write_csv
 from softdhn.files import write_json
 from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.explorer import write_explorer
-from softdhn.profiles.folder import Writer
-from softdhn.profiles.result import Fitted, Profiles
+from softdhn.profiles.folder import PROPOSED, Writer
+from softdhn.profiles.result import Profiles
 from softdhn.profiles.workbook import write_workbook
 
 
-def writers(
-    profiles: Profiles, fitted: Fitted, more: dict[str, pd.DataFrame], log: Log
-) -> dict[str, Writer]:
+def writers(profiles: Profiles, more: dict[str, pd.DataFrame], log: Log) -> dict[str, Writer]:
     """By file. `more` holds further tables."""
+    fitted = profiles._fitted
     estimate, nouns = fitted.estimate, fitted.estimate.nouns
     found: dict[str, Writer] = {
         "explorer.html": lambda path: write_explorer(path, fitted, log.id, log.decisions()),
         "metrics.json": partial(write_json, content=profiles.metrics),
     }
     tables = {"to_label.csv": profiles.to_label, "to_check.csv": profiles.to_check, **more}
+    if profiles.proposed_topics is not None:
+        tables[PROPOSED] = profiles.proposed_topics
     if estimate.bin_names:
         tables["profiles.csv"] = profiles.vertices
         sheets = {nouns.vertex.many.capitalize(): profiles.vertices}
         if profiles.hyperedges is not None:
             tables["hyperedge_topics.csv"] = profiles.hyperedges
             sheets[f"Topics of {nouns.hyperedge.many}"] = profiles.hyperedges
+        if profiles.topics is not None:
+            sheets["Topics"] = profiles.topics
         sheets["About"] = pd.DataFrame({"summary": profiles.summary.splitlines()})
         found["profiles.xlsx"] = partial(write_workbook, sheets=sheets)
     for name, table in tables.items():

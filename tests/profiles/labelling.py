@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.profiles import project, questions
+from softdhn.profiles import job, project, questions, storage
 from softdhn.profiles.estimate import Estimate, Trust
 from softdhn.profiles.example import generate
 
 PAPERS = generate(authors=24, papers=40).export.drop(columns=["References", "Abstract"])
 IDS, TITLES = PAPERS["EID"].tolist(), PAPERS["Title"].tolist()
+_DATASETS = {}
 
 
 class NoLearner:
@@ -40,14 +41,35 @@ def leave_out_the_fit(patch):
     patch.setattr(
         questions, "most_varied", lambda _, is_open, count: np.flatnonzero(is_open)[:count]
     )
-    patch.setattr("softdhn.profiles.views.contents", lambda *_, **__: {})
-    patch.setattr("softdhn.profiles.views.write_explorer", lambda path, _: path.write_text(""))
+    patch.setattr("softdhn.profiles.views.write_explorer", lambda path, *_: path.write_text(""))
     patch.setattr("softdhn.profiles.job.record", lambda *_: None)
+
+
+def read_each_dataset_once(patch):
+    """Assembling one takes half of a small run. A stored one's folder is named by its checksum."""
+
+    def once(read, key):
+        def remembering(*arguments):
+            if (own := key(*arguments)) is None:
+                return read(*arguments)
+            if own not in _DATASETS:
+                _DATASETS[own] = read(*arguments)
+            return _DATASETS[own]
+
+        return remembering
+
+    def content(sources, *options):
+        is_export = sources == ["export.csv"]
+        return (Path("export.csv").read_bytes(), *options) if is_export else None
+
+    patch.setattr(job, "read_sources", once(job.read_sources, content))
+    patch.setattr(storage, "read_folder", once(storage.read_folder, lambda folder: folder.name))
 
 
 @pytest.fixture
 def unfitted(monkeypatch):
     leave_out_the_fit(monkeypatch)
+    read_each_dataset_once(monkeypatch)
     PAPERS.to_csv("export.csv", index=False)
 
 

@@ -54,19 +54,14 @@ class Intake:
     ) -> list[Answer]:
         origin, state = given.table.origin, self._ledger.state()
         own = said.get(given.source, Said())
-        every = answers_in(given, ((row, row.hyperedges) for row in rows))
+        every = [
+            own.led_back(each) for each in answers_in(given, ((r, r.hyperedges) for r in rows))
+        ]
         answers = [each for each in every if each.kind != "blank"]
         answers += self._meant_by_blanks(given, every, own)
         if not answers and is_asked_for:
             warn(f"the `topic` column of {origin} is blank. Fill it in, and save the file")
         new = new_answers(answers, given.source, said)
-        # A row that was matched once still leads to its paper, while that is out of the export.
-        new = [
-            each._replace(place=own.last_by_name[each.name].place)
-            if each.place is None and each.name in own.last_by_name
-            else each
-            for each in new
-        ]
         if is_asked_for and new and len(new) == len(answers) and not any(e.place for e in new):
             raise InputError(
                 f"no row of {origin} fits anything in {self._ledger._index.dataset.name} by id, "

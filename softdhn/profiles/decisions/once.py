@@ -25,6 +25,14 @@ class Said:
         self.last[answer.place] = self.last_by_name[answer.name] = answer
         self._ever |= {(answer.place, answer.content), ((answer.name,), answer.content)}
 
+    def led_back(self, answer: Answer) -> Answer:
+        """A row that was matched once keeps its paper, also while that is out of the export or has
+        another number. With no title beside it, a number may be meant for the new export."""
+        earlier = self.last_by_name.get(answer.name)
+        if earlier and (answer.place is None or "\n" in answer.name):
+            return answer._replace(place=earlier.place)
+        return answer
+
     def has_said(self, answer: Answer) -> bool:
         return not self._ever.isdisjoint(
             [(answer.place, answer.content), ((answer.name,), answer.content)]

@@ -32,6 +32,7 @@ class Options(NamedTuple):
 
 def encoder_name(decisions: Sequence[Decision], state: State) -> str:
     """Only a list of names, or a wish for proposals, asks for the default and so for a download."""
-    is_listed = state.names and any(each.kind == "names" for each in decisions)
+    lists = {each.number for each in decisions if each.kind == "names"}
+    is_listed = state.names and lists - state.undone
     default = DEFAULT_ENCODER if is_listed or state.options.get("discover") else NO_ENCODER
     return state.options.get("encoder", default)
