@@ -1,8 +1,10 @@
 """Matplotlib figures in one style, made without pyplot's global state or a screen."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from softdhn.files import replacing
@@ -26,6 +28,10 @@ def literal(text: object) -> str:
 
 
 def save_figure(figure: Figure, path: Path) -> Path:
-    with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=130)
+    """An SVG keeps its text as text, in any script, and has the same bytes for the same figure."""
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "softdhn"}
+    with replacing(path) as scratch, rc_context(settings), warnings.catch_warnings():
+        if path.suffix == ".svg":  # the reader's own fonts will draw it
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(scratch, dpi=130, metadata={"Date": None} if path.suffix == ".svg" else None)
     return path

@@ -10,34 +10,62 @@ from softdhn.data.notes import some_names
 from softdhn.data.tables.table import likeness
 from softdhn.data.topics import places_among
 from softdhn.errors import InputError, unknown_name
+from softdhn.importers.bibliography.people import PeopleIndex
 from softdhn.profiles.estimate import Estimate
+from softdhn.profiles.landscape import Landscape
+from softdhn.profiles.landscape.leaders import leading_places
+from softdhn.profiles.landscape.scope import Scope
 
 ENOUGH_TO_COMPARE = 3  # hyperedges or ratings; with fewer, a histogram says little
 
 
-def ranking(estimate: Estimate, topics: Sequence[str], without: Sequence[str]) -> pd.DataFrame:
-    places = places_among(list(topics), estimate.bin_names)
-    if (places < 0).any():
-        unknown = topics[int(places.argmin())]
-        raise unknown_name(estimate.nouns.bin.one, unknown, estimate.bin_names)
-    shares = (
-        estimate.shares[:, np.unique(places)].sum(1) if topics else np.ones(len(estimate.shares))
-    )
+def ranking(
+    estimate: Estimate, topics: Sequence[str], without: Sequence[str], scope: Scope | None = None
+) -> pd.DataFrame:
+    mix = _mix(estimate, topics)
+    counts, is_all = estimate.activity, len(mix) == len(estimate.bin_names)
+    shares = np.ones(len(counts)) if is_all else estimate.shares[:, mix].sum(1)
+    if scope:
+        vertices, papers = (
+            estimate.dataset.memberships[["vertex", "hyperedge"]].to_numpy()[scope.memberships].T
+        )
+        counts = np.bincount(vertices, minlength=len(counts))
+        if estimate.hyperedge_shares is not None and not is_all:
+            work = estimate.hyperedge_shares[:, mix].sum(1)[papers]
+            shares = np.bincount(vertices, work, len(counts)) / counts.clip(min=1)
     if estimate.positions is None:
-        scores = shares * estimate.activity
+        scores = shares * counts
     else:
         scores = shares if topics else estimate.shares @ np.array(estimate.positions)
 
-    kept = scores > 0 if topics else np.ones(len(scores), bool)
+    kept = scores > 0 if topics or not is_all else np.ones(len(scores), bool)
+    if scope:
+        kept &= counts > 0
     circle = [find_vertex(estimate, each) for each in without]
     incidence = estimate.dataset.hypergraph.incidence
     kept[circle] = kept[incidence @ incidence[circle].sum(0) > 0] = False
     order = _best_first(estimate, scores, kept)
     if estimate.positions is not None:
         order = order[np.argsort(estimate.activity[order] < ENOUGH_TO_COMPARE, kind="stable")]
-    table = _about(estimate, order).assign(expected=scores[order], share=shares[order])
+    columns = {"hyperedges": counts, "expected": scores, "share": shares}
+    table = _about(estimate, order).assign(**{name: own[order] for name, own in columns.items()})
     table.insert(0, "rank", np.arange(1, len(order) + 1))
     return table
+
+
+def ranking_of_places(
+    landscape: Landscape, kind: str, topics: Sequence[str], scope: Scope | None = None
+) -> pd.DataFrame:
+    estimate = landscape.estimate
+    if not len(landscape.places[kind]):
+        raise InputError(f"{estimate.dataset.name} holds no {kind}")
+    if topics and not landscape.counter.topics:
+        raise InputError(f"{kind} have no topics, as the {estimate.nouns.hyperedge.many} have none")
+    mix = _mix(estimate, topics) if topics else []
+    table = leading_places(landscape, kind, mix, scope and scope.papers)
+    if kind == "institutions" and scope and scope.country:  # and not their partners abroad
+        table = table[table["country"] == scope.country].reset_index(drop=True)
+    return table.assign(rank=table.index + 1)
 
 
 def similar(estimate: Estimate, vertex: str) -> pd.DataFrame:
@@ -57,11 +85,14 @@ def similar(estimate: Estimate, vertex: str) -> pd.DataFrame:
 
 
 def find_vertex(estimate: Estimate, wanted: str) -> int:
-    """By its id, or else by its name in any letter case."""
+    """By its id, or else by its name in any letter case, or else as an author is found."""
     dataset, noun = estimate.dataset, estimate.nouns.vertex
     if wanted in dataset.vertices:
         return dataset.vertices.get_loc(wanted)
     named = np.flatnonzero(likeness(dataset.vertex_names) == likeness(pd.Index([wanted]))[0])
+    if not len(named) and "spelling" in dataset.member_details:
+        sure, possible = PeopleIndex(dataset).find(wanted)
+        named = np.array([sure] if sure is not None else possible if len(possible) > 1 else [], int)
     if len(named) > 1:
         ids = some_names(dataset.vertices[named].tolist())
         raise InputError(f"{noun.counted(len(named))} are named {wanted!r}; give an id: {ids}")
@@ -70,6 +101,16 @@ def find_vertex(estimate: Estimate, wanted: str) -> int:
         hint = f". Did you mean {closest[0]!r}?" if closest else ""
         raise InputError(f"no {noun.one} has the id or name {wanted!r}{hint}")
     return int(named[0])
+
+
+def _mix(estimate: Estimate, topics: Sequence[str]) -> list[int]:
+    """The numbers of the topics. With none chosen, those of all the user's own."""
+    places = places_among(list(topics), estimate.bin_names)
+    if (places < 0).any():
+        unknown = topics[int(places.argmin())]
+        raise unknown_name(estimate.nouns.bin.one, unknown, estimate.bin_names)
+    own = [topic for topic in range(len(estimate.bin_names)) if topic != estimate.other]
+    return np.unique(places).tolist() or own
 
 
 def _best_first(estimate: Estimate, scores: np.ndarray, kept: np.ndarray) -> np.ndarray:

@@ -4,14 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
-from softdhn.errors import InputError
+from softdhn.errors import InputError, unknown_name
 from softdhn.profiles import lookup
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.estimate import Estimate
+from softdhn.profiles.landscape import Landscape
+from softdhn.profiles.landscape.scope import Scope, Span
 from softdhn.profiles.questions import Questions
+from softdhn.profiles.roster import Roster
 from softdhn.profiles.tables import hyperedge_table, topic_table, vertex_table
 
 
@@ -22,6 +26,7 @@ class Fitted:
     estimate: Estimate
     state: State
     suggest: int
+    roster: Roster | None = None
 
     @property
     def revision(self) -> int:
@@ -31,6 +36,10 @@ class Fitted:
     def questions(self) -> Questions:
         """Found only when needed, as that may take longer than the refit."""
         return Questions.of(self.estimate, self.suggest, self.state.skipped)
+
+    @cached_property
+    def landscape(self) -> Landscape:
+        return Landscape(self.estimate, self.roster)
 
     @property
     def asked(self) -> pd.Index:
@@ -86,8 +95,45 @@ class Profiles:
         """The table of to_check.csv: the known topics that the model most doubts."""
         return self._fitted.questions.to_check(self._estimate)
 
+    @property
+    def institutions(self) -> pd.DataFrame:
+        """The table of institutions.csv. Like those below, it is empty if the data lack it."""
+        return self._fitted.landscape.institutions
+
+    @property
+    def countries(self) -> pd.DataFrame:
+        return self._fitted.landscape.countries
+
+    @property
+    def years(self) -> pd.DataFrame:
+        return self._fitted.landscape.years
+
+    @property
+    def trends(self) -> pd.DataFrame:
+        """Each topic's papers and share in each year, with their bands and the topic's verdict."""
+        return self._fitted.landscape.trends
+
+    @property
+    def roster_profile(self) -> pd.DataFrame:
+        return self._fitted.landscape.roster_profile
+
+    @property
+    def roster_gaps(self) -> pd.DataFrame:
+        return self._fitted.landscape.roster_gaps
+
+    @property
+    def roster_names(self) -> pd.DataFrame:
+        return self._fitted.landscape.roster_names
+
     def rank(
-        self, topics: str | Iterable[str] = (), *, without: str | Iterable[str] = ()
+        self,
+        topics: str | Iterable[str] = (),
+        *,
+        without: str | Iterable[str] = (),
+        of: Literal["people", "institutions", "countries"] = "people",
+        years: Span | None = None,
+        country: str | None = None,
+        institution: str | None = None,
     ) -> pd.DataFrame:
         """Who has the most work in a topic or a mix of topics, by expected number of hyperedges.
 
@@ -96,8 +142,18 @@ class Profiles:
 
         Args:
             without: Ids or names. They are left out, with all who share a hyperedge with them.
+            years: Only the papers of one year count, or of (first, last); an end may be None.
+            country: A name or a code. Only the papers that a person wrote from there count.
+            institution: Likewise.
         """
-        return lookup.ranking(self._with_bins(), _listed(topics), _listed(without))
+        if of not in (kinds := ("people", "institutions", "countries")):
+            raise unknown_name("ranking", str(of), kinds)
+        scope = Scope.of(landscape := self._fitted.landscape, years, country, institution)
+        if of == "people":
+            return lookup.ranking(self._with_bins(), _listed(topics), _listed(without), scope)
+        if _listed(without):
+            raise InputError(f"`without` leaves out people, and this ranks {of}")
+        return lookup.ranking_of_places(landscape, of, _listed(topics), scope)
 
     def similar(self, vertex: str, count: int = 10) -> pd.DataFrame:
         """The vertices whose histograms are closest to that of `vertex`, an id or a name."""

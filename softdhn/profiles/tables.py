@@ -28,7 +28,7 @@ def vertex_table(estimate: Estimate) -> pd.DataFrame:
         about["mean"] = estimate.shares @ np.array(estimate.positions)
     else:
         about["main_topic"] = _named(estimate.main_topics, estimate.bin_names)
-    table = _beside_shares(about, estimate.shares, estimate.bin_names)
+    table = beside_shares(about, estimate.shares, estimate.bin_names)
     return table.iloc[estimate.most_active_first].reset_index(drop=True)
 
 
@@ -118,6 +118,6 @@ def member_names(dataset: Dataset, hyperedges: np.ndarray) -> list[str]:
     return listed
 
 
-def _beside_shares(about: Mapping[str, Any], shares: np.ndarray, names: list[str]) -> pd.DataFrame:
+def beside_shares(about: Mapping[str, Any], shares: np.ndarray, names: list[str]) -> pd.DataFrame:
     columns = [f"{name} (bin)" if name in about else name for name in names]
     return pd.concat([pd.DataFrame(dict(about)), pd.DataFrame(shares, columns=columns)], axis=1)

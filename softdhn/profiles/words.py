@@ -38,6 +38,11 @@ class Nouns(NamedTuple):
         return cls(*map(Noun.of, (vertex, hyperedge, "rating" if is_rated else "topic")))
 
 
+def percent(share: float) -> str:
+    """Whole, but for a small share that would round to none."""
+    return f"{share:.1%}" if 0.0005 <= share < 0.0095 else f"{share:.0%}"
+
+
 def in_ten(share: float) -> str:
     """Such as "8 in 10". Near the ends, tenths would round to all or none."""
     if 0.1 <= share <= 0.92:

@@ -21,6 +21,7 @@ from softdhn.importers.bibliography.merging import MergedPaper, merge
 from softdhn.importers.bibliography.people.by_name import ids_by_name
 from softdhn.importers.bibliography.people.mentions import authors_of, members_table
 from softdhn.importers.bibliography.people.persons import vertices_table
+from softdhn.importers.bibliography.places import with_places
 from softdhn.importers.bibliography.reading import Records
 from softdhn.importers.groups import PAPER_NOUNS, Groups, chunks, is_among, text_frame
 from softdhn.importers.references import ReferenceIndex, split_references
@@ -149,8 +150,7 @@ def _tables(papers: list[MergedPaper], notes: list[str]) -> tuple[pd.DataFrame, 
     authors = list(map(authors_of, papers))
     members = members_table(papers, authors, ids_by_name(papers))
     hyperedges = pd.concat(map(_hyperedges, chunks(papers)), ignore_index=True)
-    # The call of places.with_places goes here.
-    return members, hyperedges
+    return with_places(members, hyperedges, notes)
 
 
 def _hyperedges(papers: list[MergedPaper]) -> pd.DataFrame:

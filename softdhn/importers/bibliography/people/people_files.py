@@ -18,8 +18,8 @@ from softdhn.importers.bibliography.people.index import PeopleIndex
 from softdhn.importers.paper_finder import Finder, unguarded
 from softdhn.importers.topic_files import citable_hyperedges
 
-# The columns that name the two people. The last are those of VOSviewer's thesaurus files.
-_PAIRS = (("person", "other"), ("name", "same as"), ("label", "replace by"))
+# Other columns that may name the two. The last are those of VOSviewer's thesaurus files.
+_PAIRS = (("name", "same as"), ("label", "replace by"))
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "1.0", "x", "same"), True)
 _ANSWERS |= dict.fromkeys(("no", "n", "false", "0", "0.0", "different"), False)
 
@@ -34,10 +34,11 @@ class PeopleRow(NamedTuple):
     where: str = ""  # "people.csv, row 3"
 
 
-def read_people(path: Path, encoding: str = "utf-8") -> list[PeopleRow]:
+def read_people(path: Path, encoding: str = "utf-8", first: str = "person") -> list[PeopleRow]:
     """A row whose `same` is blank is not yet decided. With no such column, each row is a join."""
-    table = _table(path, encoding)
-    person, other = next((pair for pair in _PAIRS if all(c in table for c in pair)), _PAIRS[0])
+    pairs = [(first, "other"), *_PAIRS]
+    table = _table(path, encoding, pairs)
+    person, other = next((pair for pair in pairs if all(c in table for c in pair)), pairs[0])
     papers = "papers" if "papers" in table else "paper"
     columns = [
         table.text(name).fillna("").map(unguarded) if name in table else [absent] * len(table)
@@ -55,13 +56,13 @@ def read_people(path: Path, encoding: str = "utf-8") -> list[PeopleRow]:
     return rows
 
 
-def _table(path: Path, encoding: str) -> Table:
+def _table(path: Path, encoding: str, pairs: list[tuple[str, str]]) -> Table:
     def is_header(row: list[str]) -> bool:
         names = set(map(column_key, row))
-        return any(map(names.issuperset, (*_PAIRS, ("person", "same"))))
+        return any(map(names.issuperset, (*pairs, (pairs[0][0], "same"))))
 
     grid = None if is_parquet(path) else read_grid(path, is_header, encoding)
-    return grid.with_header(str(path), None) if grid else read_table(path, _PAIRS[0], encoding)
+    return grid.with_header(str(path), None) if grid else read_table(path, pairs[0], encoding)
 
 
 def correction_of(row: PeopleRow, dataset: Dataset) -> Correction:

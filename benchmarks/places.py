@@ -1,0 +1,97 @@
+"""Papers by country, institution and year, beside a plain count from the raw export.
+
+    python benchmarks/places.py EXPORT...
+
+The files are one export of Web of Science (tagged or with tabs) or of Scopus (CSV), perhaps
+gzipped. The plain count shares no code with the importer. It takes a country from the end of each
+address, and institutions from Web of Science's unified names or else from each address's first
+part. For Scopus it searches the addresses for each of `--search NAME=PATTERN`.
+"""
+
+import argparse
+import csv
+import gzip
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pycountry
+
+from softdhn.importers.bibliography.importer import import_bibliography
+from softdhn.profiles.estimators.topics import from_nothing
+from softdhn.profiles.landscape import Landscape
+
+HABITS = {"Peoples R China": "CN", "South Korea": "KR", "Russia": "RU", "Turkey": "TR"}
+HABITS |= dict.fromkeys(["England", "Scotland", "Wales", "North Ireland"], "GB")
+
+
+def records(path):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        text = file.read()
+    if text.startswith("FN "):
+        field = re.compile(r"^(\w\w) (.*(?:\n   .*)*)", re.MULTILINE)
+        return [
+            {tag: re.sub("\n +", "; " if tag == "C1" else " ", v) for tag, v in field.findall(each)}
+            for each in text.split("\nER")[:-1]
+        ]
+    tabs = {"delimiter": "\t", "quoting": csv.QUOTE_NONE} if text.startswith("PT\t") else {}
+    return list(csv.DictReader(text.splitlines(keepends=True), **tabs))
+
+
+def country(address):
+    last = address.rstrip(".").rpartition(", ")[2]
+    try:
+        return (
+            "US"
+            if last.endswith("USA")
+            else HABITS.get(last) or pycountry.countries.lookup(last).alpha_2
+        )
+    except LookupError:
+        return None
+
+
+def plain_counts(papers, patterns):
+    counts = {kind: Counter() for kind in ("countries", "institutions", "years")}
+    for paper in papers:
+        cell = re.sub(r"\[.*?\] ", "", paper.get("C1") or paper.get("Affiliations") or "")
+        addresses = list(filter(None, cell.split("; ")))
+        counts["countries"].update(set(map(country, addresses)) - {None})
+        if patterns:
+            names = {name for name, pattern in patterns if re.search(pattern, cell)}
+        elif "C3" in paper:
+            names = set(paper["C3"].split("; ")) - {""}
+        else:
+            names = {address.split(",")[0] for address in addresses}
+        counts["institutions"].update(names)
+        year = paper.get("PY") or paper.get("EA") or paper.get("Year")
+        counts["years"].update([int(year[-4:])] if year else [])
+    return counts
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--search", nargs="+", default=[], metavar="NAME=PATTERN")
+    options = parser.parse_args()
+    every = [record for path in options.files for record in records(path)]
+    papers = {(e.get("DI") or e.get("DOI") or "").lower() or id(e): e for e in every}.values()
+    plain = plain_counts(papers, [each.split("=", 1) for each in options.search])
+    landscape = Landscape(from_nothing(import_bibliography(options.files)))
+    for kind, counts in plain.items():
+        table = getattr(landscape, kind)
+        ours = dict(zip(table.iloc[:, 0], table["papers"], strict=True))
+        if kind == "institutions":  # a joined spelling is compared with its institution
+            for cell, count in zip(table["spellings"].fillna(""), table["papers"], strict=True):
+                ours = dict.fromkeys(cell.split("; "), count) | ours
+        asked = counts.most_common(None if kind == "years" else 10)
+        errors = np.array([ours.get(name, 0) / count - 1 for name, count in asked])
+        equal, close = (errors == 0).sum(), (abs(errors) <= 0.03).sum()
+        print(f"{kind}: {equal} of {len(asked)} equal, {close} within 3%")
+        for (name, count), error in zip(asked, errors, strict=True):
+            if error:
+                print(f"  {name}: {ours.get(name, 0)} against {count} ({error:+.1%})")
+
+
+if __name__ == "__main__":
+    main()

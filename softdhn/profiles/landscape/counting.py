@@ -1,0 +1,105 @@
+"""How many papers of each topic a set of papers has, where most topics are only inferred.
+
+A set's count is the sum of its papers' chances. It errs in three ways, which the bands add up:
+each paper may have another topic than expected; the few labels may make a topic seem commoner or
+rarer everywhere; and the model pulls every set towards the whole, as it does not know the sets.
+The last is a shift of the prior in log odds (Saerens et al. 2002), taken as a random effect.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from softdhn.profiles.estimate import Estimate
+
+Z = 1.645  # standard deviations on either side of a 90% band
+# In log odds. The least that sets are taken to differ by, and the most that a bias is taken to be.
+LEAST_SHIFT, LARGEST_BIAS = 0.3, 1.5
+PRIOR_PAPERS = 10  # with few held-out papers, the chances are mostly taken at their word
+
+
+class Counts(NamedTuple):
+    """Sets × topics, in papers. Nine times in ten, the true count is from `low` to `high`."""
+
+    sizes: np.ndarray
+    known: np.ndarray  # of each topic
+    expected: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    def shares(self, papers: np.ndarray) -> np.ndarray:
+        return papers / self.sizes.clip(min=1)[:, None]
+
+    @property
+    def margins(self) -> np.ndarray:
+        """For each set, the farthest that a topic's band reaches from its share."""
+        reach = np.maximum(self.high - self.expected, self.expected - self.low)
+        return self.shares(reach).max(1, initial=0)
+
+
+class TopicCounter:
+    """Counts by an estimate's chances. With none, there are no topics to count.
+
+    Args:
+        mix: Numbers of topics that are counted together, as the only one.
+    """
+
+    def __init__(self, estimate: Estimate, mix: Sequence[int] = ()) -> None:
+        self.is_known, self._held_out = estimate.is_known, estimate.held_out
+        chances = estimate.hyperedge_shares
+        self.topics = [] if chances is None else estimate.bin_names
+        self.chances = np.zeros((len(self.is_known), 0)) if chances is None else chances
+        if mix:
+            self.topics = ["; ".join(self.topics[topic] for topic in mix)]
+            self.chances = self.chances[:, mix].sum(1, keepdims=True)
+            if self._held_out is not None:
+                self._held_out = self._held_out[:, mix].sum(1, keepdims=True)
+
+    def count(self, sets: csr_array) -> Counts:
+        """`sets` is sets × papers, of ones. Those of one call should be of one kind."""
+        sizes, unknown = np.diff(sets.indptr), sets @ (~self.is_known).astype(float)
+        expected = (sets @ self.chances).astype(float)
+        known = (sets[:, self.is_known] @ self.chances[self.is_known]).astype(float)
+        if not (unknown.any() and self.topics):
+            return Counts(sizes, known, expected, expected, expected)
+
+        doubt = sets @ self._variances  # also how far a shift in log odds moves the count
+        shift, shift_variance = self._shifts(sizes, expected)
+        variance = self._dispersion * doubt + doubt**2 * (self._bias_variance + shift_variance)
+        centre, reach = expected + doubt * shift, Z * np.sqrt(variance)
+        low, high = centre - reach, centre + reach
+        if np.isin(self.chances[self.is_known], (0, 1)).all():  # then true counts are whole
+            low, high = low.round(), high.round()
+        low = np.minimum(np.maximum(low, known), expected)
+        high = np.maximum(np.minimum(high, known + unknown[:, None]), expected)
+        return Counts(sizes, known, expected, low, high)
+
+    @cached_property
+    def _variances(self) -> np.ndarray:
+        return (self.chances * (1 - self.chances)).clip(0) * ~self.is_known[:, None]
+
+    @cached_property
+    def _dispersion(self) -> float:
+        """The squared error on held-out papers, against what their chances imply."""
+        if (held_out := self._held_out) is None or not len(held_out):
+            return 1
+        found = np.square(self.chances[self.is_known] - held_out).sum()
+        ratio = found / ((held_out * (1 - held_out)).sum() + 1e-9)
+        return float(np.average([min(ratio, 4), 1], weights=[len(held_out), PRIOR_PAPERS]))
+
+    @cached_property
+    def _bias_variance(self) -> np.ndarray:
+        """Of each topic's log odds: that of an intercept fitted to the labels."""
+        information = self._variances[~self.is_known].mean(0) * self.is_known.sum()
+        return 1 / (information / self._dispersion + LARGEST_BIAS**-2)
+
+    def _shifts(self, sizes: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The posterior mean and variance of each set's shift, by the method of moments."""
+        excess = expected - sizes[:, None] * self.chances.mean(0)
+        information = sizes[:, None] * self.chances.var(0)
+        spread = (excess**2 - information).sum() / ((information**2).sum() + 1e-9)
+        variance = 1 / (information + 1 / np.clip(spread, LEAST_SHIFT**2, LARGEST_BIAS**2))
+        return excess * variance, variance

@@ -1,0 +1,181 @@
+"""The people of interest, such as a department or a committee, and who they are in a dataset."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from softdhn.data.dataset import Dataset
+from softdhn.data.notes import some_names
+from softdhn.data.tables.table import Table
+from softdhn.data.tables.table_files import START_WITHIN, is_parquet, read_grid, read_table
+from softdhn.errors import InputError
+from softdhn.files import numbered_lines
+from softdhn.importers.bibliography.people import Match, PeopleIndex
+from softdhn.importers.identifiers import orcid_in
+
+Entry = dict[str, Any]  # `name`, `ids` and `load`, as plain values that a project can store
+
+# Headers, with all but their letters taken out.
+_HEADERS = {
+    "id": r"vertex|orcid\w*|(scopus|openalex)?(researcher|author|reviewer|person)?id",
+    "name": r"(full|author|reviewer|member|display|staff)?names?"
+    r"|(author|reviewer|(staff|pc)?member|researcher|person)s?",
+    "given": r"(first|given|fore)names?|first",
+    "surname": r"(last|family|sur)name|last",
+    "load": r"(max(imum)?)?load|max(imum)?(papers|reviews)?|capacity|quota",
+}
+_TITLES = re.compile(r"^(?:(?:Prof(?:essor)?|Dr|Mr|Mrs|Ms)\b\.?\s+)+|,? Ph\.?D\.?$")
+_ASIDES = re.compile(r"<?\S+@\S+|\(?(?:https?://\S+|(?:\d{4}-){3}\d{3}[\dXx])\)?")
+_NUMBERING = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
+_LOAD = re.compile(r"(.+?)\s*[,;\t]\s*(\d{1,3})")
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """Nobody is guessed: an entry that fits no one, or several, is left out and reported.
+
+    Attributes:
+        vertices: The numbers of the people, each once, in the order of the entries.
+        loads: For each, the most papers that they take; NaN if the roster does not say.
+        table: For each `entry`, its `vertex`, `name` and `papers`, or a `problem` and `candidates`.
+    """
+
+    entries: list[Entry]
+    vertices: np.ndarray
+    loads: np.ndarray
+    table: pd.DataFrame
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], dataset: Dataset) -> "Roster":
+        index, degrees = PeopleIndex(dataset), dataset.hypergraph.vertex_degrees.astype(int)
+        rows: list[tuple[Any, ...]] = []
+        loads: dict[int, float] = {}
+        for entry in entries:
+            written = entry["name"] or " ".join(entry["ids"])
+            sure, possible = _who(entry, index)
+            if sure is None:
+                described = (
+                    f"{dataset.vertex_names[k]} ({dataset.vertices[k]})" for k in possible[:8]
+                )
+                problem = ("matches nobody", "only resembles", "fits several")[
+                    min(len(possible), 2)
+                ]
+                rows.append((written, None, None, 0, problem, "; ".join(described) or None))
+                continue
+            load = np.nan if entry["load"] is None else entry["load"]
+            loads[sure] = np.fmin(loads.get(sure, np.nan), load)
+            found = dataset.vertices[sure], dataset.vertex_names[sure], degrees[sure]
+            rows.append((written, *found, None, None))
+        types = dict.fromkeys(["entry", "vertex", "name", "papers", "problem", "candidates"], str)
+        table = pd.DataFrame(rows, columns=list(types)).astype(types | {"papers": int})
+        return cls(list(entries), np.array(list(loads), int), np.array(list(loads.values())), table)
+
+    @property
+    def problems(self) -> pd.DataFrame:
+        table = self.table.loc[self.table["problem"].notna(), ["entry", "problem", "candidates"]]
+        return table.reset_index(drop=True)
+
+    @property
+    def notes(self) -> list[str]:
+        sentences = {
+            "matches nobody": "matching nobody",
+            "only resembles": "only resembling someone (give their id)",
+            "fits several": "fitting several people (give an id or an ORCID)",
+        }
+        return [
+            f"Left out of the roster for {sentences[str(problem)]}: "
+            f"{some_names([repr(entry) for entry in rows['entry']])}."
+            for problem, rows in self.problems.groupby("problem")
+        ]
+
+
+def read_roster(file: Path, dataset: Dataset, encoding: str = "utf-8") -> Roster:
+    return Roster.of(roster_entries(file, encoding), dataset)
+
+
+def roster_entries(file: Path, encoding: str = "utf-8") -> list[Entry]:
+    """From a table with a header, or from a list with an id, an ORCID or a name on each line."""
+    if is_parquet(file):
+        entries = _from_table(read_table(file, []))
+    elif grid := read_grid(file, _is_header, encoding):
+        entries = _from_table(grid.with_header(str(file), None))
+    else:
+        entries = _from_lines(_lines(file, encoding))
+    if not (found := [entry for entry in entries if entry["name"] or entry["ids"]]):
+        raise InputError(f"{file} names nobody; give an id, an ORCID or a name on each line")
+    return found
+
+
+def _who(entry: Entry, index: PeopleIndex) -> Match:
+    """A name is tried as it is written, as it may be an id, and then without its trimmings."""
+    name, ids = entry["name"], entry["ids"]
+    found = index.find(name, ids)
+    bare = _TITLES.sub("", _ASIDES.sub("", name).strip(" ,;"))
+    bare = bare.title() if bare.isupper() else bare  # or a short surname reads as initials
+    if not found.possible and bare != name:
+        return index.find(bare, [*ids, orcid_in(name)])
+    if found.sure is not None and name and any(map(str.isdigit, ids)):
+        # A number may be the user's own, which is someone else's id by chance.
+        named = index.find(name).possible
+        if named and found.sure not in named:
+            return Match(None, [found.sure, *named])
+    return found
+
+
+def _kind(header: object) -> str:
+    letters = re.sub("[^a-z]", "", str(header).lower())
+    return next((kind for kind, names in _HEADERS.items() if re.fullmatch(names, letters)), "")
+
+
+def _is_header(row: list[str]) -> bool:
+    """One of a single column is not, as the names below it may hold commas and no quotes."""
+    has_number = any(cell.strip().isdigit() for cell in row)
+    return sum(map(bool, row)) > 1 and not has_number and any(map(_is_a_heading, row))
+
+
+def _from_table(table: Table) -> Iterator[Entry]:
+    columns: dict[str, list[pd.Series]] = {kind: [] for kind in _HEADERS}
+    loads = np.full(len(table), np.nan)
+    for name in table.columns_besides():
+        if (kind := _kind(name)) == "load":
+            loads = table.numbers([name], markers_are_blank=True)[:, 0]
+            if (wrong := (loads < 0) | (loads % 1 > 0)).any():
+                problem = f"the {name} must be a whole number, 0 or more; got {loads[wrong][0]:g}"
+                raise table.error(table.frame.index[wrong][0], problem)
+        elif kind:
+            columns[kind].append(table.text(name).fillna(""))
+    for row, load in zip(table.frame.index, loads, strict=True):
+        cells = {kind: [each[row] for each in own if each[row]] for kind, own in columns.items()}
+        # Beside a surname, "Name" is the given one.
+        given = cells["given"] or [n for n in cells["name"] if " ".join(cells["surname"]) not in n]
+        name = ", ".join(cells["surname"][:1] + given[:1]) if given and cells["surname"] else ""
+        name = name or next(iter(cells["name"] + cells["surname"] + cells["given"]), "")
+        yield {"name": name, "ids": cells["id"], "load": None if np.isnan(load) else int(load)}
+
+
+def _lines(file: Path, encoding: str) -> list[str]:
+    if file.suffix.lower() != ".xlsx":
+        return [line for _, line in numbered_lines(file, encoding)]
+    grid = read_grid(file, any, encoding)
+    return ["\t".join(row.dropna()) for _, row in grid.cells.iterrows()] if grid else []
+
+
+def _from_lines(lines: list[str]) -> Iterator[Entry]:
+    headers = (k for k, line in enumerate(lines[:START_WITHIN], 1) if _is_a_heading(line))
+    for line in lines[next(headers, 0) :]:
+        line, load = _NUMBERING.sub("", line).strip(",; \t"), None
+        if match := _LOAD.fullmatch(line):
+            line, load = match[1], int(match[2])
+        if line[:1] == line[-1:] == '"':
+            line = line[1:-1].replace('""', '"')
+        if not line.startswith("#"):
+            yield {"name": " ".join(line.split()), "ids": [], "load": load}
+
+
+def _is_a_heading(line: str) -> bool:
+    return _kind(line) in ("id", "name", "surname") and not re.search(r"\d", line)
