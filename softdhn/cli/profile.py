@@ -38,6 +38,9 @@ def main(command: str, arguments: list[str]) -> None:
         help="a sentence-transformers model, or none for words alone (default: none, but with "
         "--names or --discover a small English one, which is downloaded)",
     )
+    option("--people", metavar="FILE", help="who is the same person: person, other and same")
+    option("--institutions", metavar="FILE", help="likewise: institution, other and same")
+    option("--roster", metavar="FILE", help="a department or committee: ids, ORCIDs or names")
     option(
         "--suggest", type=int, default=50, metavar="N", help="papers to label next (default: 50)"
     )

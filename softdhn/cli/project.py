@@ -16,6 +16,7 @@ LONGEST_TITLE = 60  # characters in the history's table
 
 # Each action is the method of `Project` with its name, and these arguments.
 _PAPER = ("paper", {"help": "its id, DOI or title"})
+_PERSON = ("person", {"help": "their id, ORCID or name"})
 _ACTIONS: dict[str, tuple[str, list[tuple[str, dict]]]] = {
     "label": ("Give a paper a topic, or several", [_PAPER, ("topic", {"nargs": "+"})]),
     "take-back": ("Remove a paper's label", [_PAPER]),
@@ -25,6 +26,11 @@ _ACTIONS: dict[str, tuple[str, list[tuple[str, dict]]]] = {
         "Give all the papers of some topics one topic",
         [("topics", {"nargs": "+"}), ("--into", {"required": True, "metavar": "TOPIC"})],
     ),
+    "join": ("Make two people one", [_PERSON, ("other", {})]),
+    "keep-apart": ("Say that two people, or spellings, are not one", [_PERSON, ("other", {})]),
+    "part": ("Give some of a person's papers to a namesake", [_PERSON, ("papers", {"nargs": "+"})]),
+    "join-institutions": ("Count institutions as the last one", [("names", {"nargs": "+"})]),
+    "part-institutions": ("Take a spelling from its institution", [("names", {"nargs": "+"})]),
     "undo": (
         "Undo a decision, or else the last action",
         [("number", {"nargs": "?", "type": int, "help": "from the history"})],

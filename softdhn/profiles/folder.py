@@ -7,15 +7,19 @@ number: to_label.csv, to_label-2.csv and so on.
 import re
 import shutil
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain, count
 from pathlib import Path
 
 from softdhn.data.tables.table_files import SUFFIXES
 from softdhn.outputs import Outputs
 from softdhn.outputs.manifest import MANIFEST, Manifest
+from softdhn.profiles.landscape import FILES
 
 FIXED = ("profiles.csv", "profiles.xlsx", "hyperedge_topics.csv", "metrics.json", "explorer.html")
-NUMBERED = ("to_label.csv", "to_check.csv", "known_topics.csv")
-PROPOSED = "proposed_topics.csv"  # numbered too, and stays when a run has no new one
+NUMBERED = ("to_label.csv", "to_check.csv", "known_topics.csv", "people_to_check.csv")
+# The user may well have a years.csv or a figures/ of their own, so these take the first free name.
+REPORTS = tuple(dict.fromkeys(Path(name).parts[0] for name in FILES))
+PROPOSED = "proposed_topics.csv"  # likewise, and it stays when a run has no new one
 
 Writer = Callable[[Path], object]
 
@@ -24,18 +28,20 @@ class ResultFolder:
     """Checked at once, so that no work is wasted. Only for a process that is alone in it.
 
     Attributes:
-        names: By its usual name, the file that each of the `NUMBERED` tables goes to next.
+        names: By its usual name, the file that each of those which are not `FIXED` goes to next.
     """
 
     def __init__(self, path: Path, inputs: Sequence[Path] = ()) -> None:
         self.path = path
         _finish_interrupted_runs(path)
         self._manifest = Manifest(path)
-        self.names = {usual: self._next_name(usual) for usual in (*NUMBERED, PROPOSED)}
+        self.names = {usual: self._next_name(usual) for usual in NUMBERED}
+        self.names |= {usual: self._free_name(usual) for usual in (*REPORTS, PROPOSED)}
         # An unedited table of ours may be both read and replaced: it holds nothing new.
         ours = {(path / name).resolve() for name in self.names.values()}
         inputs = [file for file in inputs if file.resolve() not in ours]
-        self._outputs = Outputs(path, [*FIXED, *map(self.names.__getitem__, NUMBERED)], inputs)
+        replaced = [name for usual, name in self.names.items() if usual != PROPOSED]
+        self._outputs = Outputs(path, [*FIXED, *replaced], inputs)
 
     def numbered(self, usual: str) -> dict[int, Path]:
         stem = usual.removesuffix(".csv")
@@ -60,10 +66,17 @@ class ResultFolder:
 
     def write(self, writers: Mapping[str, Writer]) -> dict[str, Path]:
         """Both are by the file's usual name. An earlier file that has no writer now is removed."""
+        parts = {usual: Path(usual).parts for usual in writers}
+        names = {key: Path(self.names.get(top, top), *rest) for key, (top, *rest) in parts.items()}
         with self._outputs.staged() as scratch:
             for usual, writer in writers.items():
-                writer(scratch / self.names.get(usual, usual))
-        return {usual: self.path / self.names.get(usual, usual) for usual in writers}
+                (scratch / names[usual]).parent.mkdir(exist_ok=True)
+                writer(scratch / names[usual])
+        return {usual: self.path / name for usual, name in names.items()}
+
+    def _free_name(self, usual: str) -> str:
+        later = (Path(usual).with_stem(f"{Path(usual).stem}-{n}").name for n in count(2))
+        return next(name for name in chain([usual], later) if not self._manifest.foreign(name))
 
     def _next_name(self, usual: str) -> str:
         files = self.numbered(usual)

@@ -13,12 +13,15 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.sentences import NO_ENCODER, SentenceEncoder
 from softdhn.errors import InputError, unknown_name
 from softdhn.files import text_encoding
+from softdhn.profiles.decisions.correcting import GivenCorrections
+from softdhn.profiles.decisions.forms import Given
 from softdhn.profiles.decisions.given import GivenTable, read_own
 from softdhn.profiles.decisions.names import Names, described_names, read_names
 from softdhn.profiles.decisions.options import Options
 from softdhn.profiles.project import SUGGEST
 from softdhn.profiles.recording import TRACKED, record
 from softdhn.profiles.result import Profiles
+from softdhn.profiles.roster import Entry, roster_entries
 from softdhn.profiles.run import Run
 from softdhn.profiles.sources import read_sources, require_no_export_options
 from softdhn.profiles.storage import Storage
@@ -40,6 +43,9 @@ def profile(
     names: PathLike | Names | None = None,
     discover: int | None = None,
     encoder: PathLike | None = None,
+    people: PathLike | None = None,
+    institutions: PathLike | None = None,
+    roster: PathLike | None = None,
     topic: str | None = None,
     top_topics: int | None = None,
     encoding: str | None = None,
@@ -56,6 +62,9 @@ def profile(
         names: Your topics: a file, a list, or each one's description. They give profiles at once.
         discover: How many topics to propose, for you to edit and give as `names`.
         encoder: A sentence-transformers model or its folder, or "none" for words alone.
+        people: A file that says who is the same person, and who is not.
+        institutions: The same for institutions.
+        roster: A file of the people of interest, such as a department or a committee.
         topic: "subjects", "venue", "keywords" or a column, from which an export takes its topics.
         top_topics: Only so many of the commonest of these are kept. The others become `Other`.
         topics_encoding: That of the user's own tables, if it is not that of the sources.
@@ -80,13 +89,24 @@ def profile(
         for each in _listed(topics)
     ]
     files = [Path(each).expanduser() for each in sources + tables if isinstance(each, str | Path)]
-    files += [Path(each).expanduser() for each in (names,) if _is_file(each)]
+    own_files = (names, people, institutions, roster)
+    files += [Path(each).expanduser() for each in own_files if _is_file(each)]
     storage = None if out is None else Storage(Path(out).expanduser())
     if storage:
         storage.require_room(files)
-    own_encoding = topics_encoding or encoding or "utf-8"
-    given = [GivenTable.read(table, storage and storage.folder, own_encoding) for table in tables]
-    options = Options(_names(names, own_encoding), _encoder(encoder), discover and int(discover))
+    folder, own_encoding = storage and storage.folder, topics_encoding or encoding or "utf-8"
+    given: list[Given] = [GivenTable.read(table, folder, own_encoding) for table in tables]
+    given += [
+        GivenCorrections.read(kind, Path(_named(file)).expanduser(), folder, own_encoding)
+        for kind, file in (("people", people), ("institutions", institutions))
+        if file is not None
+    ]
+    options = Options(
+        names=_names(names, own_encoding),
+        roster=_roster(roster, own_encoding),
+        discover=discover and int(discover),
+        encoder=_encoder(encoder),
+    )
 
     if isinstance(source, Dataset):
         require_no_export_options(topic, top_topics)
@@ -113,6 +133,12 @@ def _names(given: PathLike | Names | None, encoding: str) -> dict[str, str] | No
     if _is_file(given):
         return read_own(read_names, Path(given).expanduser(), encoding)
     return None if given is None else {} if isinstance(given, str) else described_names(given)
+
+
+def _roster(given: PathLike | None, encoding: str) -> list[Entry] | None:
+    if given is None or not _is_file(file := _named(given)):
+        return None if given is None else []
+    return read_own(roster_entries, Path(file).expanduser(), encoding)
 
 
 def _encoder(given: PathLike | None) -> str | None:

@@ -10,12 +10,12 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.errors import InputError
 from softdhn.profiles.caution import with_caution
+from softdhn.profiles.decisions.correcting import Correcting
 from softdhn.profiles.decisions.edited_view import known_topics_view
 from softdhn.profiles.decisions.exports import export_of
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.forms import unread_tables
 from softdhn.profiles.decisions.intake import Intake
-from softdhn.profiles.decisions.ledger import Ledger
 from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.decisions.options import encoder_name
 from softdhn.profiles.decisions.state import State
@@ -24,14 +24,14 @@ from softdhn.profiles.estimators.topic_model.curve import Curve
 from softdhn.profiles.folder import ResultFolder
 from softdhn.profiles.labelled import labelled
 from softdhn.profiles.result import Fitted, Profiles
+from softdhn.profiles.roster import Roster
 from softdhn.profiles.storage import Storage
-from softdhn.profiles.summary import summary
 from softdhn.profiles.views import writers
 
 SUGGEST = 50
 
 
-class Project(Ledger):
+class Project(Correcting):
     """The folder that `softdhn.profile` writes: a dataset, a model, and a log of decisions.
 
     Threads may share one, and processes its folder. A decision never waits for a refit.
@@ -45,6 +45,7 @@ class Project(Ledger):
         self._storage, self._fitting = storage, threading.RLock()
         self._learner: Learner | None = None
         self._encoders: dict[str, SentenceEncoder | None] = {}
+        self._found_roster: tuple[Dataset, Roster] | None = None
         self.latest: Fitted | None = None
 
     @classmethod
@@ -72,9 +73,9 @@ class Project(Ledger):
         return self._log.id
 
     @property
-    def dataset(self) -> Dataset:
-        """Without the user's topics."""
-        return self._index.dataset
+    def roster(self) -> Roster | None:
+        """The people that `--roster` named, as they are found in this export."""
+        return self._roster_of(state := self.state(), self._as_corrected(state).people.dataset)
 
     @property
     def encoder(self) -> SentenceEncoder | None:
@@ -111,17 +112,27 @@ class Project(Ledger):
             if not (self.latest and self.latest.revision == state.revision):
                 self.latest = self._fitted(state)
             fitted = self.latest
-        return Profiles(fitted, summary(fitted.estimate, state, remarks), self.command)
+        return Profiles(fitted, remarks, self.command)
 
     def _fitted(self, state: State) -> Fitted:
-        dataset, encoder, last = self.dataset, self.encoder, self._learner
+        corrected, encoder, last = self._as_corrected(state), self.encoder, self._learner
+        dataset = corrected.people.dataset  # a model sees no institutions
         if not (last and last.dataset is dataset and last.encoder is encoder):
             load = partial(Learner.load, self._storage.data) if self._storage else Learner
             self._learner = load(dataset, encoder)
         assert self._learner
-        estimate = self._learner.estimate(labelled(dataset, state), state.names or None)
+        estimate = self._learner.estimate(labelled(corrected.dataset, state), state.names or None)
         estimate = with_caution(estimate, self._suggested(state))
-        return Fitted(estimate, state, self._last_run().get("suggest", SUGGEST))
+        suggest, roster = self._last_run().get("suggest", SUGGEST), self._roster_of(state, dataset)
+        return Fitted(estimate, state, suggest, roster)
+
+    def _roster_of(self, state: State, dataset: Dataset) -> Roster | None:
+        if not (entries := state.options.get("roster")):
+            return None
+        last = self._found_roster
+        if not (last and last[0] is dataset and last[1].entries == entries):
+            self._found_roster = last = dataset, Roster.of(entries, dataset)
+        return last[1]
 
     def _curve(self, fitted: Fitted) -> Curve:
         """The accuracy as the labels came."""

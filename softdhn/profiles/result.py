@@ -1,6 +1,6 @@
 """What `softdhn.profile` returns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from softdhn.profiles.landscape import Landscape
 from softdhn.profiles.landscape.scope import Scope, Span
 from softdhn.profiles.questions import Questions
 from softdhn.profiles.roster import Roster
+from softdhn.profiles.summary import summary
 from softdhn.profiles.tables import hyperedge_table, topic_table, vertex_table
 
 
@@ -52,16 +53,15 @@ class Profiles:
     """A histogram for every vertex, how far to trust it, and what to label next.
 
     Attributes:
-        summary: What was known, what was done and how good the result is, in plain words.
         metrics: The figures of metrics.json.
         notes: What was read, merged and dropped on import.
         proposed_topics: The table of proposed_topics.csv, if this run discovered some.
         files: What was written, by its usual name: "to_label.csv" may lead to to_label-2.csv.
     """
 
-    def __init__(self, fitted: Fitted, summary: str, command: str = "") -> None:
+    def __init__(self, fitted: Fitted, remarks: Sequence[str] = (), command: str = "") -> None:
         self._fitted, self._estimate = fitted, (estimate := fitted.estimate)
-        self.summary, self._command = summary, command
+        self._remarks, self._command = remarks, command
         self.metrics = {key: float(value) for key, value in estimate.metrics.items()}
         self.notes = list(estimate.dataset.notes)
         self.proposed_topics: pd.DataFrame | None = None
@@ -69,6 +69,12 @@ class Profiles:
 
     def __repr__(self) -> str:
         return self.summary
+
+    @cached_property
+    def summary(self) -> str:
+        """What was known, what was done and how good the result is, in plain words."""
+        opening = summary(self._estimate, self._fitted.state, self._remarks)
+        return "\n".join([opening, *self._fitted.landscape.summary()])
 
     @cached_property
     def vertices(self) -> pd.DataFrame:

@@ -9,12 +9,12 @@ from pathlib import Path
 from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
 from softdhn.errors import InputError, warn
+from softdhn.profiles.decisions.correcting import Correcting
 from softdhn.profiles.decisions.exports import adopting, described, export_of, overlap
 from softdhn.profiles.decisions.following import PaperIndex
-from softdhn.profiles.decisions.forms import unread_tables
+from softdhn.profiles.decisions.forms import Given, unread_tables
 from softdhn.profiles.decisions.given import GivenTable, checksum_of
 from softdhn.profiles.decisions.intake import Intake
-from softdhn.profiles.decisions.ledger import Ledger
 from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.decisions.migration import migrate
 from softdhn.profiles.decisions.names import naming
@@ -38,7 +38,7 @@ class Run:
 
     dataset: Dataset
     storage: Storage | None
-    tables: Sequence[GivenTable] = ()
+    tables: Sequence[Given] = ()
     inputs: Sequence[Path] = ()
     encoding: str = "utf-8"
     suggest: int = SUGGEST
@@ -71,7 +71,7 @@ class Run:
         is_due = self.options.discover or (self._is_new_export and not state.names)
         if is_due and (count := state.options.get("discover")):
             try:
-                profiles.proposed_topics = discover(self.dataset, count, project.encoder)
+                profiles.proposed_topics = discover(project.dataset, count, project.encoder)
             except InputError as error:
                 if self.options.discover:
                     raise
@@ -128,7 +128,7 @@ class Run:
             tables = list(unread_tables(folder, log, self.encoding))
         if not (tables and (earlier := self._earlier(log))):
             return []
-        intake = Intake(Ledger(log, earlier))
+        intake = Intake(Correcting(log, earlier))
         for table in tables:
             intake.take(table, is_asked_for=False)
         return intake.remarks
@@ -147,7 +147,8 @@ class Run:
             log.record("read", [file.name, checksum_of(file)])
         with warnings.catch_warnings(action="ignore"):
             given = [table.source for table in self.tables]
-            forms = list(unread_tables(folder, log, self.encoding, given))
+            tables = unread_tables(folder, log, self.encoding, given)
+            forms = [each for each in tables if isinstance(each, GivenTable)]
         migrate(project, known[-1], forms, bool(edited), self.encoding)
         if not log.path:
             return []

@@ -22,6 +22,8 @@ def writers(profiles: Profiles, more: dict[str, pd.DataFrame], log: Log) -> dict
         "metrics.json": partial(write_json, content=profiles.metrics),
     }
     tables = {"to_label.csv": profiles.to_label, "to_check.csv": profiles.to_check, **more}
+    tables |= fitted.landscape.tables()
+    found |= fitted.landscape.figures()
     if profiles.proposed_topics is not None:
         tables[PROPOSED] = profiles.proposed_topics
     if estimate.bin_names:
@@ -32,6 +34,7 @@ def writers(profiles: Profiles, more: dict[str, pd.DataFrame], log: Log) -> dict
             sheets[f"Topics of {nouns.hyperedge.many}"] = profiles.hyperedges
         if profiles.topics is not None:
             sheets["Topics"] = profiles.topics
+        sheets |= fitted.landscape.sheets()
         sheets["About"] = pd.DataFrame({"summary": profiles.summary.splitlines()})
         found["profiles.xlsx"] = partial(write_workbook, sheets=sheets)
     for name, table in tables.items():

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from softdhn.profiles.landscape import Landscape
 
 import softdhn
 from softdhn.profiles import job, project, questions, storage
@@ -36,12 +37,14 @@ class NoLearner:
 
 
 def leave_out_the_fit(patch):
-    """The first open papers are then the ones suggested, and the page is an empty file."""
+    """The first open papers are then suggested. The page is empty, and there is no report."""
     patch.setattr(project, "Learner", NoLearner)
     patch.setattr(
         questions, "most_varied", lambda _, is_open, count: np.flatnonzero(is_open)[:count]
     )
     patch.setattr("softdhn.profiles.views.write_explorer", lambda path, *_: path.write_text(""))
+    for part, nothing in (("tables", dict), ("figures", dict), ("summary", list)):
+        patch.setattr(Landscape, part, staticmethod(nothing))
     patch.setattr("softdhn.profiles.job.record", lambda *_: None)
 
 

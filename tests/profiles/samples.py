@@ -107,4 +107,4 @@ def from_histograms():
 
 
 def profiles_of(estimate, suggest=50):
-    return Profiles(Fitted(estimate, State(0, set()), suggest), "")
+    return Profiles(Fitted(estimate, State(0, set()), suggest))

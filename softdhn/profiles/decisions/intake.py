@@ -11,9 +11,10 @@ from softdhn.errors import InputError, warn
 from softdhn.importers.topic_files import TopicRow, topic_rows
 from softdhn.importers.topics import OTHER, tidied, topic_key
 from softdhn.profiles.decisions.answers import Answer, answers_in
+from softdhn.profiles.decisions.correcting import Correcting, GivenCorrections
 from softdhn.profiles.decisions.edited_view import edits_of_view
+from softdhn.profiles.decisions.forms import Given
 from softdhn.profiles.decisions.given import GivenTable
-from softdhn.profiles.decisions.ledger import Ledger
 from softdhn.profiles.decisions.once import Said, new_answers, said_by_source
 
 MANY_BLANK, BLANK_SHARE = 10, 1 / 3  # more than a few hard papers would explain
@@ -31,12 +32,15 @@ class Intake:
         origins: The file and row in which each topic was last written.
     """
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Correcting) -> None:
         self._ledger, self._log = ledger, ledger._log
         self.remarks: list[str] = []
         self.origins: dict[str, str] = {}
 
-    def take(self, given: GivenTable, is_asked_for: bool = True) -> None:
+    def take(self, given: Given, is_asked_for: bool = True) -> None:
+        if isinstance(given, GivenCorrections):
+            self.remarks += self._ledger._take_corrections(given, is_asked_for)
+            return
         with self._log.writing():
             state, index = self._ledger.state(), self._ledger._index
             said = said_by_source(self._log.decisions(), state)

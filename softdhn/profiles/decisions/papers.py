@@ -83,13 +83,13 @@ class Paper(NamedTuple):
     def shares_an_author(self, other: "Paper", if_unknown: bool = False) -> bool:
         if not (self.authors and other.authors):
             return if_unknown
-        return not _words(*self.authors).isdisjoint(_words(*other.authors))
+        return not name_words(*self.authors).isdisjoint(name_words(*other.authors))
 
     def _has_authors_of(self, other: "Paper") -> bool:
         counts = {min(len(paper.authors), MOST_AUTHORS) for paper in (self, other)}
-        theirs = _words(*other.authors)
+        theirs = name_words(*other.authors)
         return len(counts - {0}) == len(counts) == 1 and all(
-            _words(name) & theirs for name in self.authors
+            name_words(name) & theirs for name in self.authors
         )
 
     def _has_year_of(self, other: "Paper") -> bool:
@@ -105,7 +105,7 @@ class Paper(NamedTuple):
         return is_close and _numbering(self.title) == _numbering(other.title)
 
 
-def _words(*names: str) -> set[bytes]:
+def name_words(*names: str) -> set[bytes]:
     """Without initials, so that "Marsh, Cy" and "C. Marsh" have one in common."""
     return set(re.findall(rb"[a-z]{2,}|\w*\d\w*", in_ascii(" ".join(names)).lower())) or {
         name.encode() for name in names
