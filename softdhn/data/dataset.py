@@ -144,6 +144,8 @@ class Dataset:
             return self
         names = self.topic_shares.names
         lacking = np.array(names)[places_among(names, self.bins.names) < 0].tolist()
+        if not lacking:
+            return self
         return self.with_bins(describe_bins(self.bins.names + lacking, self.card))
 
     def with_bins(self, bins: Bins) -> "Dataset":

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from softdhn.profiles.landscape import Landscape
 
 import softdhn
 from softdhn.profiles import job, project, questions, storage
 from softdhn.profiles.estimate import Estimate, Trust
 from softdhn.profiles.example import generate
+from softdhn.profiles.landscape import Landscape
 
 PAPERS = generate(authors=24, papers=40).export.drop(columns=["References", "Abstract"])
 IDS, TITLES = PAPERS["EID"].tolist(), PAPERS["Title"].tolist()

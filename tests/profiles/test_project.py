@@ -67,12 +67,12 @@ def test_a_refit_is_a_whole_run_and_the_files_follow_it():
     assert sheets["Topics"].set_index("topic").loc["+ve results", "telling_words"]
 
 
-@pytest.mark.parametrize("known", [25, 100])
-def test_the_stated_accuracy_follows_a_hidden_truth(known):
+@pytest.mark.parametrize("noisy", [0, 0.5])
+def test_the_stated_accuracy_follows_a_hidden_truth(noisy):
     """Half of the topics are noise in one case, so no one constant passes both."""
-    noise = np.random.default_rng(0).random(len(TRUTH)) < (0.5 if known == 100 else 0)
+    noise = np.random.default_rng(0).random(len(TRUTH)) < noisy
     truth = TRUTH.mask(noise, TRUTH.sample(frac=1, random_state=0).array)
-    profiles = softdhn.profile("export.csv", truth[:known].to_frame(), track="none")
+    profiles = softdhn.profile("export.csv", truth[:100].to_frame(), track="none")
     guessed = profiles.hyperedges.query("basis == 'inferred'")
     right = np.mean(guessed["main_topic"].array == truth[guessed["hyperedge"]].array)
     assert profiles.metrics["expected/accuracy"] == pytest.approx(right, abs=0.12)

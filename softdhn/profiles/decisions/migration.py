@@ -31,6 +31,9 @@ def migrate(
     last = GivenTable.read(known, folder, encoding)
     truth = {each.place: each for each in _answers(last, index) if each.topics}
 
+    used = _last_used(folder / "hyperedge_topics.csv", index) if is_edited else []
+    once_used = {(each.place, each.content) for each in [*used, *truth.values()]}
+
     def apply(answers: Sequence[Answer], source: str) -> None:
         state = ledger.state()
         ledger._append([each.draft(state, index) for each in answers], source)
@@ -38,19 +41,20 @@ def migrate(
     for form in forms:
         every = _answers(form, index)
         log.record("form", [each.name.partition("\n")[0] for each in every])
-        answers = [each for each in every if each.topics and isinstance(each.place, str)]
+        answers = [each for each in every if each.topics]
         agreed = [e for e in answers if e.place in truth and truth[e.place].content == e.content]
         # With none in common it was never given, and is taken in as any other form.
-        if agreed and (old := [each for each in answers if is_edited or each.place in truth]):
+        if any((each.place, each.content) in once_used for each in answers):
+            old = [each for each in answers if is_edited or each.place in truth]
             apply(old, form.source)
             if overruled := len(old) - len(agreed):
                 warn(
                     f"answers in {form.table.origin} that {known.name} has changed or left out "
                     f"are not used: {overruled:,}. `softdhn project {folder} history` lists them"
                 )
-    if is_edited:
-        apply(_last_used(folder / "hyperedge_topics.csv", index), "hyperedge_topics.csv")
-    gone = [Answer(place, "", "take back") for place in ledger.state().labels if place not in truth]
+    apply(used, "hyperedge_topics.csv")
+    standing = (place for place, label in ledger.state().last.items() if label.topics)
+    gone = [Answer(place, "", "take back") for place in standing if place not in truth]
     apply([*truth.values(), *gone], last.source)
 
     state = ledger.state()

@@ -43,9 +43,10 @@ def test_its_labels_and_files_are_kept():
     assert "The old files are in" in run(source=PAPERS[1:]).summary
     kept = Path("out/project-data/before-the-log").iterdir()
     assert {file.name: file.read_bytes() for file in kept} == before
-    assert read(run(source=PAPERS).files["known_topics.csv"])["suggested"].eq("yes").sum() >= 1
+    view = read(run(source=PAPERS).files["known_topics.csv"]).set_index("hyperedge")
+    assert view["suggested"][IDS[:4]].tolist() == ["yes", "yes", "no", "no"]
     assert labels() == MIGRATED
-    assert softdhn.Project.open("out").state().skipped <= {IDS[9]}
+    assert softdhn.Project.open("out").state().skipped == {IDS[9]}
 
 
 def test_its_edited_tables_count_and_an_old_command_undoes_none_of_that():
