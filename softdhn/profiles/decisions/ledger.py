@@ -108,10 +108,16 @@ class Ledger:
         return self._decide(draft, source, key)
 
     def describe(
-        self, topic: str, description: str = "", *, source: str = PYTHON, key: str | None = None
+        self,
+        topic: str | dict[str, str],
+        description: str = "",
+        *,
+        source: str = PYTHON,
+        key: str | None = None,
     ) -> Decision:
-        """Name one more topic, or describe one anew."""
-        details = {"names": described_names({topic: description})}
+        """Name one more topic, or describe one anew. A dict has several, with descriptions."""
+        names = topic if isinstance(topic, dict) else {topic: description}
+        details = {"names": described_names(names)}
         return self._decide(lambda _: Draft("describe", details), source, key)
 
     def set_names(

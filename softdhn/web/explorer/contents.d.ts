@@ -178,8 +178,8 @@ interface Live {
     points: { labels: number; accuracy: number; low: number; high: number }[];
     verdict: string;
   };
-  /** What naming a topic would download. */
-  download: string;
+  /** What an encoder would cost, if the project has none and the user has not refused one. */
+  encoderOffer: string;
 }
 
 interface Label {

@@ -52,12 +52,15 @@ class Merge(Rename):
 
 
 class Describe(Sent):
+    """A whole list of names, as from `--names`, asks for the default encoder."""
+
     topics: dict[str, str] = Field(min_length=1)
+    with_encoder: bool = Field(False, alias="withEncoder")
 
     def make(self, project: Project) -> Decision:
-        if len(self.topics) == 1:
-            return project.describe(*self.topics.popitem(), **self._signed)
-        return project.set_names(project.state().names | self.topics, **self._signed)
+        if self.with_encoder:
+            return project.set_names(project.state().names | self.topics, **self._signed)
+        return project.describe(self.topics, **self._signed)
 
 
 class Undo(Sent):

@@ -5,13 +5,19 @@ import threading
 import traceback
 from typing import Any
 
+from softdhn.data.encoders.sentences import DEFAULT_ENCODER
 from softdhn.errors import InputError
+from softdhn.profiles.decisions.state import State
 from softdhn.profiles.explorer.contents import page_contents
 from softdhn.profiles.explorer.labelling import Labelling
 from softdhn.profiles.project import Project
 from softdhn.web.page import packed
 
 LOOK_EVERY = 1  # seconds, for the decisions of other processes
+_ENCODER_OFFER = (
+    f"Read them with a text encoder, which is more accurate. It downloads {DEFAULT_ENCODER} "
+    "(about 90 MB) once, and takes a few minutes. Your papers stay on this computer."
+)
 
 
 class Follower:
@@ -48,7 +54,7 @@ class Follower:
                 "isLearning": state.revision > tried,
                 "fault": self._fault,
                 "curve": self._curve,
-                "download": "",
+                "encoderOffer": _ENCODER_OFFER * self._may_offer_encoder(state),
             }
             if self._described != (state.revision, live):
                 self._serial, self._described = self._serial + 1, (state.revision, live)
@@ -67,6 +73,10 @@ class Follower:
                     packed(page_contents(labelling.fitted, self.project.id), 1),
                 )
             return self._packed[1]
+
+    def _may_offer_encoder(self, state: State) -> bool:
+        has_text = self.project.dataset.hyperedge_attributes.text is not None
+        return has_text and "encoder" not in state.options and self.project.encoder is None
 
     @staticmethod
     def _refitted(project: Project) -> Labelling:

@@ -4,6 +4,7 @@ import { address, button, fill, form, make, textBox } from "../../shared/dom.js"
 import { card, quiet, separated } from "../../shared/layout.js";
 import { counted } from "../../shared/words.js";
 import { nouns, OTHER } from "../data.js";
+import { untilLeft } from "../router.js";
 import { allLabels } from "./answers.js";
 import { onLabels } from "./list.js";
 import { descriptionOf, offeredTopics, spelledAsBefore, topicsIn } from "./numbers.js";
@@ -112,6 +113,11 @@ function addingCard() {
     ariaLabel: `New ${nouns.topic[1]}, one a line`,
     placeholder: "Sea ice: its extent, thickness and drift\nCoral reefs",
   });
+  const withEncoder = make("input", { type: "checkbox" });
+  const offer = make("label", "option quiet", withEncoder, labelling.live?.encoderOffer);
+  const drawOffer = () => (offer.hidden = !labelling.live?.encoderOffer);
+  withEncoder.checked = !drawOffer();
+  addEventListener("labels", drawOffer, untilLeft());
   async function add() {
     const named = lines.value
       .split("\n")
@@ -120,14 +126,27 @@ function addingCard() {
         const [name, ...rest] = line.split(/: |\t/);
         return [name.trim(), rest.join(": ").trim() || descriptionOf(spelledAsBefore(name))];
       });
-    if (await decide("describe", { topics: Object.fromEntries(named) }, failure)) lines.value = "";
+    if (
+      await decide(
+        "describe",
+        { topics: Object.fromEntries(named), withEncoder: withEncoder.checked && !offer.hidden },
+        failure,
+      )
+    )
+      lines.value = "";
   }
   return card(
     `Name ${nouns.topic[1]}`,
     quiet(
-      "One a line, with a description after a colon if you like. The model reads them, and gives profiles before the first label. ",
-      labelling.live?.download,
+      "One a line, with a description after a colon if you like. The model reads them, and gives profiles before the first label.",
     ),
-    form("editor", add, lines, make("div", "buttons", make("button", "primary", "Add")), failure),
+    form(
+      "editor",
+      add,
+      lines,
+      offer,
+      make("div", "buttons", make("button", "primary", "Add")),
+      failure,
+    ),
   );
 }

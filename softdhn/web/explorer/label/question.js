@@ -2,6 +2,7 @@
 
 import { address, button, fill, form, make, textBox } from "../../shared/dom.js";
 import { notice, onward, quiet } from "../../shared/layout.js";
+import { capital } from "../../shared/words.js";
 import { isLive, nouns } from "../data.js";
 import { goBack, replaceAddress, untilLeft } from "../router.js";
 import { answer, isSkipped, labelOf, lastAnswer, undoAnswer } from "./answers.js";
@@ -36,10 +37,13 @@ export function labelView(query) {
     answerStatus(undo),
     make("div", "stack"),
   ];
-  const box = textBox(`Type a ${nouns.topic[0]}, old or new`, {
-    maxLength: 200,
-    enterKeyHint: "done",
-  });
+  const box = textBox(
+    innerWidth > 600 ? `Type a ${nouns.topic[0]}, old or new` : `${capital(nouns.topic[0])}…`,
+    {
+      maxLength: 200,
+      enterKeyHint: "done",
+    },
+  );
   const steps = {
     back: () => void (paperBefore(question?.id) && !isBusy && showPaper(paperBefore(question?.id))),
     clear: () => void (question && labelOf(question.id) && give("take back")),

@@ -2,13 +2,14 @@
 
 import { colourOf, fittedChart, lineChart } from "../../shared/charts.js";
 import { address, button, fill, make } from "../../shared/dom.js";
-import { card, notice, quiet, tabLinks } from "../../shared/layout.js";
+import { card, notice, onward, quiet, tabLinks } from "../../shared/layout.js";
 import { saveButtons } from "../../shared/saving.js";
-import { capital, counted, figure, percent } from "../../shared/words.js";
+import { capital, counted, figure, percent, percentRange } from "../../shared/words.js";
 import { data, isLive, nouns } from "../data.js";
-import { untilLeft } from "../router.js";
+import { currentView, untilLeft } from "../router.js";
 import { ask } from "../server.js";
 import { allLabels, heldLabels, lastAnswer, saveAnswers } from "./answers.js";
+import { offeredTopics } from "./numbers.js";
 import { browserKeeps, heldAnswer, heldAnswers } from "./outbox.js";
 import { openQuestions } from "./queue.js";
 import { labelling } from "./state.js";
@@ -76,7 +77,14 @@ export function progressCard() {
     ),
     live?.fault && notice(`The model could not follow: ${live.fault} Your labels are stored.`),
     isLive ? make("p", "", trust.headline) : savingAdvice(),
-    isLive && !trust.accuracies && quiet(trust.details[0]),
+    isLive &&
+      quiet(
+        trust.accuracyRange ? `Likely ${percentRange(...trust.accuracyRange)}.` : trust.details[0],
+      ),
+    isLive &&
+      offeredTopics().length === 1 &&
+      currentView().view !== "names" &&
+      onward(address("names"), `Name your ${nouns.topic[1]} first`),
     learningCurve(),
     isLive && (updating ??= filesButton()),
   );
