@@ -13,6 +13,19 @@ from softdhn.profiles.result import Fitted
 LAPTOP = {"width": 1366, "height": 650}  # what a browser leaves of 768 rows
 PHONE = {"width": 360, "height": 640}
 EXAMPLE = generate(60, 120)
+HOMES = [
+    "University of Ennor, Bergen, Norway",
+    "Varn Institute of Technology, Tromso, Norway",
+    "Sella University, Lisbon, Portugal",
+]
+EXAMPLE.export["Authors with affiliations"] = [
+    "; ".join(
+        f"{name}, {HOMES[int(number) % 3]}"
+        for name, number in zip(names.split("; "), numbers.split("; "), strict=True)
+    )
+    for names, numbers in EXAMPLE.export[["Authors", "Author(s) ID"]].to_numpy()
+]
+ROSTER = ["1", "2", "3", "Nobody, Known"]
 TRUTH = dict(zip(EXAMPLE.export["Title"], EXAMPLE.topics, strict=True))
 
 
@@ -22,10 +35,11 @@ def written(estimate, path=Path("explorer.html"), suggest=50, topics=None):
     return path
 
 
-def make_project(folder, labels=15):
+def make_project(folder):
     EXAMPLE.export.to_csv(export := folder.with_suffix(".csv"), index=False)
     known = pd.DataFrame({"hyperedge": EXAMPLE.export["EID"], "topic": EXAMPLE.topics})
-    softdhn.profile(export, known[:labels] if labels else None, out=folder, track="none")
+    (roster := folder.with_suffix(".txt")).write_text("\n".join(ROSTER))
+    softdhn.profile(export, known[:15], roster=roster, out=folder, track="none")
     return folder
 
 

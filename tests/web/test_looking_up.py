@@ -32,6 +32,8 @@ def crowd(tmp_path_factory):
     known = dataset.hyperedge_topics.toarray()
     estimate = samples.averaged(dataset, np.where(known.any(1)[:, None], known, [0.001, 0.999]))
     radii = np.where(dataset.vertices == "v5", 0.9, estimate.radii / 200)
+    dataset.vertex_details["spellings"] = pd.Series({0: "Missenberg, A.B."})
+    dataset.vertex_details["former_ids"] = pd.Series({0: "old; older", 1: "wang y", 2: "wang y"})
     estimate = replace(estimate, radii=radii, trust=samples.TRUST.no_better_than("guessing"))
     return written(estimate, tmp_path_factory.mktemp("crowd") / "explorer.html")
 
@@ -75,6 +77,14 @@ def test_a_link_brings_the_caution_or_says_what_it_cannot_find(visit, crowd):
     for query, said in [("topic=kelp", "topic “kelp”"), ("without=nobody", "author “nobody”")]:
         expect(go(page, f"ranking?{query}").locator("hgroup")).to_contain_text(said)
         expect(page.locator(".ranked")).to_have_count(0)
+
+
+def test_an_old_link_leads_to_the_person_or_to_a_choice(visit, crowd):
+    page = visit(crowd, "person?id=older")
+    expect(page.locator("h1")).to_have_text(NAMES[0])
+    expect(page.locator("hgroup")).to_contain_text("Also written Missenberg, A.B.")
+    expect(go(page, "person?id=wang+y").locator(".entry")).to_contain_text(["p1", "p10"])
+    expect(go(page, "ranking?without=wang+y").get_by_role("status")).to_contain_text("2 left out")
 
 
 def test_back_returns_to_the_same_place_in_a_long_list(visit, crowd):

@@ -10,6 +10,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.importers.identifiers import DOI
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.explorer.encoding import largest_shares, nullable, trust_of, whole_numbers
+from softdhn.profiles.landscape.page import page_parts
 from softdhn.profiles.result import Fitted
 from softdhn.profiles.tables import titles
 from softdhn.profiles.telling_words import telling_words
@@ -28,8 +29,7 @@ def page_contents(fitted: Fitted, key: str) -> dict[str, Any]:
     vertices = _vertices_that_fit(estimate)
     memberships = _listed_memberships(estimate, vertices)
     hyperedges = memberships["hyperedge"].unique()
-    parts = dict.fromkeys(["institutions", "countries", "trend", "roster", "map"])
-    parts["changes"] = [None] * len(vertices)
+    parts = page_parts(fitted.landscape, vertices, hyperedges, memberships.index.to_numpy())
     return {
         "title": dataset.name + " (generated)" * dataset.card.generated,
         "key": key,

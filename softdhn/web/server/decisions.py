@@ -70,12 +70,52 @@ class Undo(Sent):
         return project.undo(self.number, **self._signed)
 
 
+class Join(Sent):
+    people: tuple[str, str]
+
+    def make(self, project: Project) -> Decision:
+        return project.join(*self.people, **self._signed)
+
+
+class KeepApart(Join):
+    def make(self, project: Project) -> Decision:
+        return project.keep_apart(*self.people, **self._signed)
+
+
+class Part(Sent):
+    person: str
+    papers: list[str]
+
+    def make(self, project: Project) -> Decision:
+        return project.part(self.person, self.papers, **self._signed)
+
+
+class JoinInstitutions(Sent):
+    institution: str
+    into: str
+
+    def make(self, project: Project) -> Decision:
+        return project.join_institutions([self.institution, self.into], **self._signed)
+
+
+class PartInstitution(Sent):
+    spelling: str
+
+    def make(self, project: Project) -> Decision:
+        return project.part_institutions(self.spelling, **self._signed)
+
+
 KINDS: dict[str, type[Sent]] = {
     "answer": Answer,
     "rename": Rename,
     "merge": Merge,
     "describe": Describe,
     "undo": Undo,
+    "join": Join,
+    "apart": KeepApart,
+    "part": Part,
+    "join-institutions": JoinInstitutions,
+    "part-institution": PartInstitution,
 }
 
 
