@@ -11,6 +11,12 @@ COMMON_SURNAMES = frozenset(
     lopez silva santos oliveira""".split()  # noqa: SIM905
 )
 
+COMMON_GIVEN_NAMES = frozenset(
+    """john david michael james robert paul peter thomas daniel richard mark andrew william
+    christopher maria anna sarah laura jose juan carlos mohammad mohammed muhammad mohamed ahmed
+    ali""".split()  # noqa: SIM905
+)
+
 # English short forms that do not begin the full name, as Chris begins Christopher.
 SHORT_FORMS = {
     short: full

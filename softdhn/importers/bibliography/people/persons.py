@@ -53,3 +53,31 @@ def _by_frequency(entries: pd.Series) -> pd.Series:
 def _commonest(entries: pd.Series, count: int) -> pd.Series:
     ordered = _by_frequency(entries)
     return ordered[~ordered.index.duplicated()].reindex(range(count))
+
+
+def person_ids(members: pd.DataFrame, people: np.ndarray, years: np.ndarray) -> pd.Series:
+    """The vertex of each mention: the best of its person's former ids.
+
+    That is a database's id, or else the fullest name. If others now hold some of its papers, it
+    is `marked` by the person's earliest, so that the bare id names nobody and leads to a choice.
+    """
+    codes, former = pd.factorize(members["former_id"], sort=True)
+    rows = pd.DataFrame({"person": people, "code": codes, "year": years})
+    pairs = rows.groupby(["person", "code"]).size().rename("count").reset_index()
+    pairs["is_shared"] = pairs["code"].duplicated(keep=False)
+    pairs["is_id"] = former.str.fullmatch(r"[a-z0-9]+:.*|A\d+")[pairs["code"]]
+    pairs["length"] = np.where(pairs["is_id"], 0, former.str.len()[pairs["code"]])
+    best = pairs.sort_values(["is_id", "length", "count"], ascending=False, kind="stable")
+    best = best.drop_duplicates("person").set_index("person").sort_index()
+    ids = pd.Series(former[best["code"]], best.index)
+
+    rows = rows[best["is_shared"].reindex(people).to_numpy()]
+    earliest = rows.sort_values("year", kind="stable").drop_duplicates("person")
+    papers = members["hyperedge"].iloc[earliest.index]
+    taken: dict[str, int] = {}
+    for person, id, paper in zip(earliest["person"], ids[earliest["person"]], papers, strict=True):
+        id = marked(id, paper)
+        while taken.setdefault(id, person) != person:
+            id = marked(id, f"{id} {len(taken)}")
+    ids.loc[list(taken.values())] = list(taken)
+    return ids.reindex(people).set_axis(members.index)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from softdhn.importers.bibliography.names import PARTICLES, Author, author, folded, is_initials
-from softdhn.importers.bibliography.people.known_names import SHORT_FORMS
+from softdhn.importers.bibliography.people.known_names import COMMON_SURNAMES, SHORT_FORMS
 
 # A syllable of Chinese in pinyin. Such given names are written together, apart or as two initials,
 # and one that begins like another is no short form of it.
@@ -106,15 +106,30 @@ def surname_keys(surname: tuple[str, ...]) -> tuple[str, ...]:
 
 def name_keys(name: Name) -> list[str]:
     """Two names that may be one have a key in common."""
-    initials = dict.fromkeys(word[0] for word in _first_names(name.given)) or [""]
+    initials = dict.fromkeys(word[0] for word in _first_names(name)) or [""]
     return [f"{key} {initial}" for initial in initials for key in surname_keys(name.surname)]
 
 
-def _first_names(given: tuple[str, ...]) -> tuple[str, ...]:
+def _first_names(name: Name) -> tuple[str, ...]:
     """What the person may be called: Robert for Bob, and Tamsin for "J. Tamsin"."""
-    if len(given) > 1 and len(given[0]) == 1 < len(given[1]):
+    given = name.given
+    if _may_go_by_second(given, name.surname[-1:]):
         return given[:2]
     return (given[0], SHORT_FORMS.get(given[0], given[0])) if given else ()
+
+
+def _may_go_by_second(given: tuple[str, ...], surname: tuple[str, ...]) -> bool:
+    """Two initials before a common surname are mostly one Chinese or Korean given name."""
+    if len(given) < 2 or len(given[0]) > 1:
+        return False
+    return len(given[1]) > 1 or COMMON_SURNAMES.isdisjoint(surname)
+
+
+def first_sound(name: Name) -> str:
+    """Two names cannot be one if both have this and it differs. It is far quicker to compare."""
+    if len(name.given[:1] and name.given[0]) <= 1:
+        return ""
+    return _sound(SHORT_FORMS.get(name.given[0], name.given[0])).replace("h", "")[:2]
 
 
 def agreement(one: Name, other: Name) -> Agreement | None:
@@ -122,11 +137,11 @@ def agreement(one: Name, other: Name) -> Agreement | None:
     if one.suffix and other.suffix and one.suffix != other.suffix:
         return None
     if one.surname == other.surname:
-        return _given_agreement(one.given, other.given)
+        return _given_or_second(one.given, other.given, one.surname)
     if len(one.surname) > len(other.surname):
         one, other = other, one
     short, long = ("".join(name.surname) for name in (one, other))
-    given, differences = one.given, ()
+    given, differences = one.given, tuple[Difference, ...]()
     if short != long:
         # "Ana Ruiz Soto" does not say where its surname starts.
         if moved := [k for k in range(1, len(given)) if "".join(given[k:]) + short == long]:
@@ -137,10 +152,10 @@ def agreement(one: Name, other: Name) -> Agreement | None:
             word in other.surname or word in PARTICLES for word in one.surname
         ):
             lacking = set(other.surname) ^ set(one.surname)
-            differences = (Difference.SPELLING if lacking <= PARTICLES else Difference.SURNAME,)
+            differences = () if lacking <= PARTICLES else (Difference.SURNAME,)
         else:
             return None
-    found = _given_agreement(given, other.given)
+    found = _given_or_second(given, other.given, one.surname)
     return found and Agreement(found.given, found.differences + differences)
 
 
@@ -171,13 +186,18 @@ def _given_agreement(one: tuple[str, ...], other: tuple[str, ...]) -> Agreement 
         parts, others = (first, other) if first else (second, one)
         if len(parts) == 2 and others == (parts[0][0], parts[1][0]):
             return Agreement(others)
-    if found := _aligned(one, other):
+    return _aligned(one, other)
+
+
+def _given_or_second(
+    one: tuple[str, ...], other: tuple[str, ...], surname: tuple[str, ...]
+) -> Agreement | None:
+    if found := _given_agreement(one, other):
         return found
-    for longer, shorter in ((one, other), (other, one)):
-        goes_by_second = len(longer) > 1 and len(longer[0]) == 1 < len(longer[1])
-        if goes_by_second and (found := _aligned(longer[1:], shorter)):
-            return Agreement(found.given, (*found.differences, Difference.FIRST_NAME))
-    return None
+    shorter, longer = sorted((one, other), key=len)
+    if len(shorter) < len(longer) and _may_go_by_second(longer, surname):
+        found = _given_agreement(longer[1:], shorter)
+    return found and Agreement(found.given, (*found.differences, Difference.FIRST_NAME))
 
 
 @lru_cache(maxsize=2**16)
