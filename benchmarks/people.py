@@ -61,7 +61,6 @@ EXPECTED = {
     "words alike": 3,
     "same venues": 0.5,
     "cites the other": 2,
-    "years apart": -0.5,
 }
 
 MISLABELLED = 0.01  # of pairs: the truths too give some people two ids
@@ -81,7 +80,9 @@ class Corpus(NamedTuple):
 
     def people_of(self, members: pd.DataFrame) -> np.ndarray:
         """A number for each row's true person, or -1."""
-        places = pd.MultiIndex.from_frame(members[["hyperedge", "position"]].astype({"position": int}))
+        places = pd.MultiIndex.from_frame(
+            members[["hyperedge", "position"]].astype({"position": int})
+        )
         return pd.factorize(self.truth.reindex(places))[0]
 
 
@@ -105,7 +106,10 @@ def corpora(data: Path) -> Iterator[Corpus]:
         C1=("C1", lambda cells: "; ".join(cells.dropna())),
         person=("person", list),
     )
-    yield Corpus("conferences", papers.iloc[:, :4], by_position(papers["UT"], papers["person"]))
+    truth, papers = by_position(papers["UT"], papers["person"]), papers.drop(columns="person")
+    yield Corpus("conferences", papers, truth)
+    yield Corpus("conferences, first half", papers[: len(papers) // 2], truth)
+    yield Corpus("conferences, second half", papers[len(papers) // 2 :], truth)
 
     rows = read(data / "exports/scopus.csv.gz")
     rows["DOI"] = rows["DOI"].where(rows["DOI"].duplicated(keep=False), "")
@@ -141,7 +145,8 @@ def corpora(data: Path) -> Iterator[Corpus]:
 def scores(found: np.ndarray, truth: np.ndarray) -> str:
     table = pd.DataFrame({"found": found, "truth": truth})[truth >= 0]
     both, ours, theirs = (
-        table.groupby(by)["truth"].transform("size") for by in (["found", "truth"], "found", "truth")
+        table.groupby(by)["truth"].transform("size")
+        for by in (["found", "truth"], "found", "truth")
     )
     precision, recall = (both / ours).mean(), (both / theirs).mean()
     is_exact = ((both == ours) & (both == theirs)).groupby(table["truth"]).all()
@@ -170,6 +175,9 @@ class Labelled(NamedTuple):
             people = counts.set_index("group")["person"]
             ones, others = (people.reindex(side).to_numpy() for side in pairs)
             is_known = ~np.isnan(ones + others)
+            if not self.evidence.addresses.matrix.nnz:
+                # vispubdata's truth has "Huamin Qu" and "Qu, H." as two people, and the like.
+                is_known &= groups.names[pairs.ones] == groups.names[pairs.others]
             measures.append(groups.measures(pairs.only(is_known)))
             answers.append((ones == others)[is_known])
             return log_odds(groups, pairs)
@@ -177,9 +185,6 @@ class Labelled(NamedTuple):
         with patch.object(Groups, "log_odds", recorded):
             grouped(self.evidence)
         rows = np.unique(np.column_stack([np.vstack(measures), np.concatenate(answers)]), axis=0)
-        if not self.evidence.addresses.matrix.nnz:
-            # vispubdata's truth has "Huamin Qu" and "Qu, H." as two people, and the like.
-            rows = rows[rows[:, MEASURES.index("same spelling")] > 0]
         return rows[:, :-1], rows[:, -1]
 
 
@@ -205,14 +210,16 @@ def refit(examples: list[tuple[np.ndarray, np.ndarray]]) -> None:
 
 
 def fit(labelled: dict[str, Labelled]) -> None:
+    # Two mentions that both have an ORCID are one person more often than any two.
+    fitted_on = [name for name in labelled if not name.startswith("wos") and "half" not in name]
     for _ in range(REFITS):
-        # Two mentions that both have an ORCID are one person more often than any two.
-        examples = {n: each.examples() for n, each in labelled.items() if not n.startswith("wos")}
-        refit(list(examples.values()))
+        examples = {name: each.examples() for name, each in labelled.items() if "wos" not in name}
+        refit([examples[name] for name in fitted_on])
     print(f"WEIGHTS = {WEIGHTS}\n\n| Fitted without | F | Precision | Recall | Top 50 |")
     for name, (evidence, truth) in labelled.items():
-        source = name.partition(",")[0]
-        refit([each for other, each in examples.items() if not other.startswith(source)])
+        others = [each for each in fitted_on if not each.startswith(name.partition(",")[0])]
+        others += [each for each in examples if "half" in each and "half" in name and each != name]
+        refit([examples[each] for each in others])
         print(f"| {name} | {scores(grouped(evidence).people, truth)} |", flush=True)
 
 

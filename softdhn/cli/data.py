@@ -67,8 +67,11 @@ def _import(options: argparse.Namespace) -> None:
         options.out, options.overwrite, [each for each in listed if isinstance(each, Path)]
     )
     with working("Importing"):
-        dataset = write_folder(options.read(options), options.out, options.overwrite)
+        source = options.read(options)
+        dataset = write_folder(source, options.out, options.overwrite)
     _describe(dataset)
+    for line in source.summary:
+        print_line(line)
     folder = shlex.quote(f"./{options.out}" if is_named(str(options.out)) else str(options.out))
     print_line(f"Wrote {folder}. Next: softdhn {_next_command(dataset, folder)}")
 

@@ -42,6 +42,12 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="your own topics: the columns hyperedge (an id, DOI or title) and topic",
     )
+    option("--people", type=Path, metavar="FILE", help="who is one person: person, other, same")
+    option(
+        "--people-by",
+        choices=["evidence", "name"],
+        help="name: by ids and spellings alone (default: also by co-authors, addresses and so on)",
+    )
 
     option = add("table", _table, "One row per group: CSV, TSV, gzip, Parquet or xlsx")
     option("--members", required=True, metavar="COLUMN", help="the group's members, as a list")
@@ -102,7 +108,9 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
 def _bibliography(options: Options) -> "Source":
     from softdhn.importers.bibliography.importer import read_bibliography
 
-    given = _given(options, "topic top_topics topics format min_hyperedges encoding")
+    given = _given(
+        options, "topic top_topics topics format min_hyperedges encoding people people_by"
+    )
     return read_bibliography(options.sources, **given)
 
 

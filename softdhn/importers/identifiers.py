@@ -14,6 +14,7 @@ from anyascii import anyascii
 # A comma, a bar or a quotation mark ends a DOI, as exports set their lists apart with those.
 DOI = re.compile(r"10\.\d{4,9}/[^\s,|\"]{1,300}")
 YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
+AUTHOR_ID = r"[a-z0-9]+:.+|A\d+"  # as we write one; OpenAlex's have no prefix
 
 _ORCID = re.compile(r"\b(000\d)[- ]?(\d{4})[- ]?(\d{4})[- ]?(\d{3}[\dXx])\b")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")

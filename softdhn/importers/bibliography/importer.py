@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -13,19 +14,21 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.details import LIST_MARK
 from softdhn.data.folder import dataset_outputs, write_folder
 from softdhn.data.notes import note, some_names
-from softdhn.errors import InputError, warn
+from softdhn.errors import InputError, unknown_name, warn
 from softdhn.files import text_encoding
 from softdhn.importers.bibliography.exports import exports_in
 from softdhn.importers.bibliography.fields import TOPIC_FIELDS
 from softdhn.importers.bibliography.merging import MergedPaper, merge
 from softdhn.importers.bibliography.people.by_name import ids_by_name
 from softdhn.importers.bibliography.people.mentions import authors_of, members_table
-from softdhn.importers.bibliography.people.persons import vertices_table
+from softdhn.importers.bibliography.people.people_files import read_people
+from softdhn.importers.bibliography.people.telling import RULES, people_of
 from softdhn.importers.bibliography.places import with_places
 from softdhn.importers.bibliography.reading import Records
+from softdhn.importers.bibliography.summary import summary
 from softdhn.importers.groups import PAPER_NOUNS, Groups, chunks, is_among, text_frame
 from softdhn.importers.references import ReferenceIndex, split_references
-from softdhn.importers.topic_files import read_topics
+from softdhn.importers.topic_files import GivenTopics, read_topics
 from softdhn.importers.topics import commonest, replaced, tidied, with_topics
 
 PathLike = str | os.PathLike[str]
@@ -46,6 +49,8 @@ def import_bibliography(
     min_hyperedges: int = 1,
     encoding: str | None = None,
     overwrite: bool = False,
+    people: PathLike | None = None,
+    people_by: str = "evidence",
 ) -> Dataset:
     """Read exports of literature databases, as `softdhn data import bibliography` does.
 
@@ -55,6 +60,8 @@ def import_bibliography(
         topic: "subjects", "venue", "keywords" or a column, which gives each paper its topic.
         top_topics: Only so many of the commonest of these are kept.
         topics: Tables of your own topics, with the columns `hyperedge` and `topic`.
+        people: A table that says who is the same person, and who is not.
+        people_by: "evidence", or "name" for ids and spellings alone.
 
     Returns:
         A dataset for `softdhn.fit`. Its `notes` say what was read, merged and dropped.
@@ -63,11 +70,14 @@ def import_bibliography(
         if count is not None and (not isinstance(count, int) or count < 1):
             raise InputError(f"{name} must be a whole number above 0; got {count!r}")
     folder = None if out is None else Path(out).expanduser()
+    told = _paths(people or ())
     if folder:
-        dataset_outputs(folder, overwrite, [*_paths(files), *_paths(topics)])
+        dataset_outputs(folder, overwrite, [*_paths(files), *_paths(topics), *told])
     encoding = encoding and text_encoding(encoding)
     source = read_bibliography(
-        _paths(files), topic, top_topics, _paths(topics), format, min_hyperedges, encoding
+        *(_paths(files), topic, top_topics, _paths(topics), format, min_hyperedges, encoding),
+        people=told[0] if told else None,
+        people_by=people_by,
     )
     return write_folder(source, folder, overwrite) if folder else source.assembled("bibliography")
 
@@ -82,12 +92,50 @@ def read_bibliography(
     encoding: str | None = None,
     *,
     other: bool = False,
+    people: Path | None = None,
+    people_by: str = "evidence",
 ) -> Source:
     """With `other`, a paper whose topics are all beyond `top_topics` gets `Other`."""
     if top_topics and not topic:
         raise InputError("--top-topics needs --topic: subjects, venue, keywords or a column")
     if not sources:
         raise InputError("give at least one export file")
+    if people_by not in RULES:
+        raise unknown_name("rule of --people-by", people_by, RULES)
+    rows = read_people(people, encoding or "utf-8") if people else []
+    groups, known, parts = _read(sources, topic, topics, format, encoding)
+    notes = groups.notes
+    members, vertices, doubts = people_of(groups, parts, people_by, rows)
+    hyperedges = groups.hyperedges
+    displayed = [*hyperedges, *members, *vertices]
+    displayed = [name for name in dict.fromkeys(displayed) if name not in _NOT_DETAILS]
+    matched = commonest(tidied(known.exported, notes), top_topics, notes, other)
+    if known.given:
+        known.given.tell(notes)
+        matched = tidied(replaced(matched, known.given.matched), notes)
+    if len(matched):
+        hyperedges = with_topics(hyperedges, matched, notes)
+
+    groups = Groups(hyperedges, members, groups.links, notes).with_regular_members(min_hyperedges)
+    names = some_names([path.name for path in sources])
+    source = groups.source(f"Imported from {names}", PAPER_NOUNS, displayed)
+    source.frames["vertices"] = vertices[is_among(vertices["vertex"], groups.members["vertex"])]
+    return source._replace(doubtful_people=doubts, summary=summary(source.frames, doubts))
+
+
+class _Topics(NamedTuple):
+    exported: pd.DataFrame
+    given: GivenTopics | None
+
+
+def _read(
+    sources: Sequence[Path],
+    topic: str | None,
+    topics: Sequence[Path],
+    format: str | None,
+    encoding: str | None,
+) -> tuple[Groups, _Topics, dict[str, tuple[str, str, str]]]:
+    """Tables, so that the records' memory is free again, and the parts of each spelling."""
     with TemporaryFile() as scratch:
         records = Records(scratch, format, topic)
         for export in exports_in(sources, encoding):
@@ -106,22 +154,11 @@ def read_bibliography(
         notes, sum(not paper.records[0].authors for paper in papers), "papers with no author, kept"
     )
     members, hyperedges = _tables(papers, notes)
-    vertices = vertices_table(members)
-    displayed = [*hyperedges, *members, *vertices]
-    displayed = [name for name in dict.fromkeys(displayed) if name not in _NOT_DETAILS]
-    known = commonest(tidied(_topics(papers, topic, records), notes), top_topics, notes, other)
-    if topics:
-        given = read_topics(topics, map(MergedPaper.citable, papers), encoding or "utf-8")
-        given.tell(notes)
-        known = tidied(replaced(known, given.matched), notes)
-    if len(known):
-        hyperedges = with_topics(hyperedges, known, notes)
-
-    groups = Groups(hyperedges, members, links, notes).with_regular_members(min_hyperedges)
-    names = some_names([path.name for path in sources])
-    source = groups.source(f"Imported from {names}", PAPER_NOUNS, displayed)
-    source.frames["vertices"] = vertices[is_among(vertices["vertex"], groups.members["vertex"])]
-    return source
+    citable = map(MergedPaper.citable, papers)
+    given = read_topics(topics, citable, encoding or "utf-8") if topics else None
+    parts = {each.name: each.parts for record in records.all for each in record.authors}
+    known = _Topics(_topics(papers, topic, records), given)
+    return Groups(hyperedges, members, links, notes), known, parts
 
 
 def _links(records: Records, papers: list[MergedPaper], owners: list[str]) -> pd.DataFrame:

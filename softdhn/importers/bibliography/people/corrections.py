@@ -37,12 +37,18 @@ class Holders:
         self.numbers = members["vertex"].to_numpy().copy()
         self.ids: list[str] = dataset.vertices.tolist()
         self.former: dict[int, list[str]] = defaultdict(list)  # the ids that a join took away
-        for each in corrections:
-            ones, others = (np.array(rows, int) for rows in (each.ones, each.others))
-            if each.is_same:
-                self._join(np.append(ones, others))
-            else:
-                self._part(ones, others)
+        for correction in corrections:
+            self.apply(correction)
+
+    def apply(self, correction: Correction) -> None:
+        ones, others = (np.array(rows, int) for rows in correction[1:])
+        if correction.is_same:
+            self._join(np.append(ones, others))
+        else:
+            self._part(ones, others)
+
+    def rows_of(self, people: Iterable[int]) -> np.ndarray:
+        return np.flatnonzero(np.isin(self.numbers, list(people)))
 
     def _join(self, rows: np.ndarray) -> None:
         """The most active keeps their id. Two authors of one paper stay two people."""

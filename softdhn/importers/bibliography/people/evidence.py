@@ -16,13 +16,13 @@ from softdhn.importers.bibliography.people.name_pairs import NAME_MEASURES, Name
 from softdhn.importers.identifiers import registry_of
 
 NEAREST_COAUTHORS = 8  # on either side in a list of authors, which may hold thousands
+MOST_SURNAMES = 4  # first letters of those that one author id may have
 UNSEEN_PAPERS = 1000  # a small export is drawn from a large field
 
 MEASURES = (
     *NAME_MEASURES,
     *("fewer papers", "more papers", "co-authors beyond chance", "rare co-authors"),
     *("both have addresses", "addresses alike", "words alike", "same venues", "cites the other"),
-    "years apart",
 )
 
 
@@ -82,12 +82,21 @@ class Evidence:
         self.own = Traits(self.papers, sparse.eye_array(count, dtype=np.float32, format="csr"))
         self.years = pd.to_numeric(details["year"], errors="coerce").to_numpy(float)[self.papers]
 
-        self.ids = listed(members.get("author_ids", pd.Series()).reset_index(drop=True))
+        self.ids = self._trusted(listed(members["author_ids"].reset_index(drop=True)))
         codes, ids = pd.factorize(self.ids)
         kinds, _ = pd.factorize(np.array([registry_of(id) or None for id in ids], object))
         has = kinds[codes] >= 0
         shape = len(members), kinds.max(initial=0) + 1
         self.registries = Traits(mentions, _ones(self.ids.index[has], kinds[codes][has], shape))
+
+    def _trusted(self, ids: pd.Series) -> pd.Series:
+        """Not one that many unlike names bear, nor one that an earlier author of the paper has."""
+        letters = np.array(["".join(name.surname)[:1] for name in self.names.all])
+        names, codes = self.names.of[ids.index], pd.factorize(ids)[0]
+        table = pd.DataFrame({"id": codes, "paper": self.papers[ids.index], "name": names})
+        surnames = pd.Series(letters[names]).groupby(codes).transform("nunique")
+        is_first = table["name"] == table.groupby(["id", "paper"])["name"].transform("first")
+        return ids[(is_first & (surnames <= MOST_SURNAMES)).to_numpy()]
 
     def _coauthors(self) -> sparse.csr_array:
         """By surname and initial, and again by the whole name where it is spelled out."""
@@ -116,7 +125,9 @@ class Evidence:
         weights[len(names.all) + 1 :, 1] = 1 - weights[names.block, 1]
         return weights
 
-    def conflict(self, groups: sparse.csr_array, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    def conflict(
+        self, groups: sparse.csr_array, ones: np.ndarray, others: np.ndarray
+    ) -> np.ndarray:
         """Whether two groups are on one paper, or have different ids of one registry."""
         shared = (
             _products(traits.summed(groups), ones, others).sum(1)
@@ -145,9 +156,6 @@ class Evidence:
         cited, own = self.cited.summed(groups), self.own.summed(groups)
         citing = (cited[ones].multiply(own[others]) + own[ones].multiply(cited[others])).sum(1)
 
-        years = self.years[groups.indices]
-        first, last = (end.reduceat(years, groups.indptr[:-1]) for end in (np.fmin, np.fmax))
-        gap = np.fmax(np.fmax(first[ones] - last[others], first[others] - last[ones]), 0)
         return np.column_stack(
             [
                 np.log(np.minimum(sizes[ones], sizes[others])),
@@ -159,7 +167,6 @@ class Evidence:
                 np.sqrt(_products(words, ones, others).sum(1)),
                 np.log((same_venue + with_venue + 1e-9) / (2 * with_venue + 1e-9)),
                 citing > 0,
-                np.log1p(gap),
             ]
         )
 
@@ -184,5 +191,5 @@ def _tf_idf(texts: pd.Series, uses: np.ndarray | None = None) -> sparse.csr_arra
     is_word = (vocabulary.str.len() > 1)[words]
     matrix = _ones(rows[is_word], words[is_word], (len(texts), max(len(vocabulary), 1)))
     uses = np.ones(len(texts)) if uses is None else uses
-    matrix.data *= np.log1p(uses.sum() / (uses @ matrix)[matrix.indices])
+    matrix.data *= np.log((uses.sum() + 1) / (uses @ matrix)[matrix.indices])
     return normalize(matrix)

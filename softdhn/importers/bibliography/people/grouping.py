@@ -139,7 +139,9 @@ def _candidates(groups: Groups, is_first: bool) -> Iterator[Pairs]:
     by_name = sparse.csr_array((np.ones(len(owners), np.float32), (owners, blocks)))
     by_name.resize(len(names.all), by_name.shape[1])
     labels = np.flatnonzero(groups.sizes)
-    yield _sharing(groups, labels, groups.names[labels], 0 if is_first else LARGEST_COMPARED["name"])
+    yield _sharing(
+        groups, labels, groups.names[labels], 0 if is_first else LARGEST_COMPARED["name"]
+    )
     if is_first:
         holders, keys = np.arange(len(names.of)), names.of
     else:
@@ -164,7 +166,9 @@ def _sharing(groups: Groups, labels: np.ndarray, keys: np.ndarray, largest: int)
     by_size = np.argsort(-groups.sizes, kind="stable")
     ranks = np.empty_like(by_size)
     ranks[by_size] = np.arange(len(by_size))
-    keys, ranks = np.divmod(np.unique(pd.factorize(keys)[0] * len(ranks) + ranks[labels]), len(ranks))
+    keys, ranks = np.divmod(
+        np.unique(pd.factorize(keys)[0] * len(ranks) + ranks[labels]), len(ranks)
+    )
     labels, places = by_size[ranks], np.arange(len(keys))
     starts = np.maximum.accumulate(np.where(np.diff(keys, prepend=-1) > 0, places, 0))
     later = places[places > starts]

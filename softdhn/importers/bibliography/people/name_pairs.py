@@ -19,8 +19,8 @@ from softdhn.importers.bibliography.people.spellings import (
 )
 
 NAME_MEASURES = (
-    *("surname's bearers", "given name's share", "initials only", "further given names"),
-    *("recurrence", "pinyin", "same spelling", *(difference.value for difference in Difference)),
+    *("surname's bearers", "given name's share", "further given names", "recurrence"),
+    *(difference.value for difference in Difference),
 )
 _NOBODY = Name((), ())
 
@@ -87,15 +87,11 @@ class Names:
     def _measured(self, one: Name, other: Name) -> tuple[float, ...] | None:
         if not one.surname or not (found := agreement(one, other)):
             return None
-        is_pinyin = bool(syllables(found.given))
         return (
             log(max(self.rarity.other_bearers(one), self.rarity.other_bearers(other))),
             log(self.rarity.share(found.given)),
-            all(len(word) == 1 for word in found.given[:1]),
-            len(found.given) > 1 and not is_pinyin,
+            len(found.given) > 1 and not syllables(found.given),
             log(self.rarity.recurrence),
-            is_pinyin,
-            one == other,
             *[difference in found.differences for difference in _DIFFERENCES],
         )
 

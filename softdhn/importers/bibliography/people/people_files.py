@@ -1,9 +1,10 @@
 """The file of `--people`, in which a user says who is the same person and who is not."""
 
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
 from softdhn.data.tables.table import Table, column_key
 from softdhn.data.tables.table_files import is_parquet, read_grid, read_table
-from softdhn.errors import InputError
+from softdhn.errors import InputError, warn
 from softdhn.importers.bibliography.names import author
-from softdhn.importers.bibliography.people.corrections import Correction
+from softdhn.importers.bibliography.people.corrections import Correction, Holders
 from softdhn.importers.bibliography.people.index import PeopleIndex
 from softdhn.importers.paper_finder import Finder, unguarded
 from softdhn.importers.topic_files import citable_hyperedges
@@ -67,33 +68,53 @@ def _table(path: Path, encoding: str, pairs: list[tuple[str, str]]) -> Table:
 
 def correction_of(row: PeopleRow, dataset: Dataset) -> Correction:
     """An `InputError` says which cell fits nobody, or several people."""
-    if dataset not in _MENTIONS:
-        _MENTIONS[dataset] = PeopleIndex(dataset), Finder(citable_hyperedges(dataset))
+    return _located(row, dataset, Holders(dataset))
+
+
+def corrections_of(rows: Iterable[PeopleRow], dataset: Dataset) -> list[Correction]:
+    """Each row sees what those before it did. A file may serve several exports, so a row about
+    a person or paper that this one lacks gets only a warning."""
+    holders, corrections, absent = Holders(dataset), [], []
+    for row in rows:
+        try:
+            corrections.append(_located(row, dataset, holders))
+        except _AbsentError as error:
+            absent.append(error)
+        else:
+            holders.apply(corrections[-1])
+    if absent:
+        warn(f"rows of --people that do not fit are ignored: {len(absent):,}, such as {absent[0]}")
+    return corrections
+
+
+class _AbsentError(InputError):
+    """The export lacks what a row names."""
+
+
+_INDICES: WeakKeyDictionary[Dataset, tuple[PeopleIndex, Finder]] = WeakKeyDictionary()
+
+
+def _located(row: PeopleRow, dataset: Dataset, holders: Holders) -> Correction:
+    if dataset not in _INDICES:
+        _INDICES[dataset] = PeopleIndex(proxy(dataset)), Finder(citable_hyperedges(dataset))
     try:
-        return _correction(row, dataset, *_MENTIONS[dataset])
+        return _correction(row, dataset, holders)
     except InputError as error:
-        raise InputError(f"{row.where}: {error}" if row.where else str(error)) from error
+        raise type(error)(f"{row.where}: {error}" if row.where else str(error)) from error
 
 
-_MENTIONS: WeakKeyDictionary[Dataset, tuple[PeopleIndex, Finder]] = WeakKeyDictionary()
-
-
-def _correction(row: PeopleRow, dataset: Dataset, index: PeopleIndex, finder: Finder) -> Correction:
-    members = dataset.memberships
-    vertices, papers = (members[column].to_numpy() for column in ("vertex", "hyperedge"))
-    named = _rows(row.person, dataset, index)
+def _correction(row: PeopleRow, dataset: Dataset, holders: Holders) -> Correction:
+    vertices, papers = holders.numbers, dataset.memberships["hyperedge"].to_numpy()
+    named = _rows(row.person, dataset, holders)
     if row.papers:
-        meant = _papers(row.papers, dataset, finder)
+        meant = _papers(row.papers, dataset)
         if missing := set(meant) - set(papers[named]):
             title = dataset.hyperedge_names[min(missing)]
             raise InputError(f"{row.person!r} is no author of {title[:80]!r}")
         named = named[np.isin(papers[named], meant)]
-    if row.other:
-        others = _rows(row.other, dataset, index)
-    else:
-        others = np.flatnonzero(np.isin(vertices, vertices[named]))
+    others = _rows(row.other, dataset, holders) if row.other else holders.rows_of(vertices[named])
     if row.is_same:
-        rows = np.flatnonzero(np.isin(vertices, vertices[np.append(named, others)]))
+        rows = holders.rows_of(vertices[np.append(named, others)])
         shared, counts = np.unique(papers[rows], return_counts=True)
         if counts.max() > 1:
             title = dataset.hyperedge_names[shared[counts.argmax()]]
@@ -106,9 +127,11 @@ def _correction(row: PeopleRow, dataset: Dataset, index: PeopleIndex, finder: Fi
     return Correction(row.is_same, others.tolist(), named.tolist())
 
 
-def _rows(text: str, dataset: Dataset, index: PeopleIndex) -> np.ndarray:
+def _rows(text: str, dataset: Dataset, holders: Holders) -> np.ndarray:
     """An id means all of a person's papers, and a name those on which it is spelled so."""
-    members, match = dataset.memberships, index.find(text)
+    if text in holders.ids and len(rows := holders.rows_of([holders.ids.index(text)])):
+        return rows
+    members, match = dataset.memberships, _INDICES[dataset][0].find(text)
     rows = np.flatnonzero(members["vertex"].isin(match.possible))
     if text not in dataset.vertices and "spelling" in members and (named := author(text)):
         spellings = members["spelling"].iloc[rows].fillna("").map(author)
@@ -118,17 +141,17 @@ def _rows(text: str, dataset: Dataset, index: PeopleIndex) -> np.ndarray:
     if match.sure is not None:
         return np.flatnonzero(members["vertex"] == match.sure)
     if not match.possible:
-        raise InputError(f"nobody has the id or name {text[:80]!r}")
+        raise _AbsentError(f"nobody has the id or name {text[:80]!r}")
     ids = some_names(list(map(repr, dataset.vertices[match.possible])))
     raise InputError(f"{text[:80]!r} fits several people; give one of their ids: {ids}")
 
 
-def _papers(cell: str, dataset: Dataset, finder: Finder) -> list[int]:
+def _papers(cell: str, dataset: Dataset) -> list[int]:
     """A title or a DOI may hold a semicolon, so it is only a second choice of separator."""
-    found = []
+    found, finder = list[int](), _INDICES[dataset][1]
     for entry in filter(None, map(str.strip, cell.split("|"))):
         pieces = [finder.find(piece.strip()) for piece in entry.split(";") if piece.strip()]
         if not (ids := list(chain(*pieces)) if all(pieces) else finder.find(entry)):
-            raise InputError(f"no paper has the id, DOI or title {entry[:80]!r}")
+            raise _AbsentError(f"no paper has the id, DOI or title {entry[:80]!r}")
         found += map(dataset.hyperedges.get_loc, ids)
     return found

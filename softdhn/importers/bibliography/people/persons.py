@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 
 from softdhn.data.details import as_cells, listed
+from softdhn.importers.bibliography.names import author
+from softdhn.importers.bibliography.people.evidence import Evidence
+from softdhn.importers.identifiers import AUTHOR_ID
 
 
 def marked(id: str, paper: str) -> str:
@@ -55,17 +58,25 @@ def _commonest(entries: pd.Series, count: int) -> pd.Series:
     return ordered[~ordered.index.duplicated()].reindex(range(count))
 
 
-def person_ids(members: pd.DataFrame, people: np.ndarray, years: np.ndarray) -> pd.Series:
+def person_ids(members: pd.DataFrame, people: np.ndarray, evidence: Evidence) -> pd.Series:
     """The vertex of each mention: the best of its person's former ids.
 
     That is a database's id, or else the fullest name. If others now hold some of its papers, it
     is `marked` by the person's earliest, so that the bare id names nobody and leads to a choice.
     """
-    codes, former = pd.factorize(members["former_id"], sort=True)
-    rows = pd.DataFrame({"person": people, "code": codes, "year": years})
+    # The rule by name lends an id to namesakes of its bearer.
+    former = members["former_id"].reset_index(drop=True)
+    has_id = former.str.fullmatch(AUTHOR_ID)
+    borne = pd.MultiIndex.from_arrays([people[evidence.ids.index], evidence.ids])
+    is_lent = ~pd.MultiIndex.from_arrays([people[has_id], former[has_id]]).isin(borne)
+    spellings = members["spelling"].set_axis(former.index)[has_id][is_lent].dropna()
+    former.update(spellings.map(lambda spelling: (named := author(spelling)) and named.key))
+
+    codes, former = pd.factorize(former, sort=True)
+    rows = pd.DataFrame({"person": people, "code": codes, "year": evidence.years})
     pairs = rows.groupby(["person", "code"]).size().rename("count").reset_index()
     pairs["is_shared"] = pairs["code"].duplicated(keep=False)
-    pairs["is_id"] = former.str.fullmatch(r"[a-z0-9]+:.*|A\d+")[pairs["code"]]
+    pairs["is_id"] = former.str.fullmatch(AUTHOR_ID)[pairs["code"]]
     pairs["length"] = np.where(pairs["is_id"], 0, former.str.len()[pairs["code"]])
     best = pairs.sort_values(["is_id", "length", "count"], ascending=False, kind="stable")
     best = best.drop_duplicates("person").set_index("person").sort_index()

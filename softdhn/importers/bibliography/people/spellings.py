@@ -215,6 +215,10 @@ def _aligned(one: tuple[str, ...], other: tuple[str, ...]) -> Agreement | None:
         return _aligned(shorter, (shorter[0], *longer[2:]))
     if not (first := _word_agreement(shorter[0], longer[0])):
         return None
+    # "Seung Cheol" is one given name, and no short form of Seungjun.
+    is_cut = len(longer[0]) < len(shorter[0]) and len(longer[1:2] and longer[1]) > 1
+    if is_cut and len(longer) > len(shorter) and Difference.SHORT_FORM in first.differences:
+        return None
     given, differences, remaining = first.given, first.differences, iter(longer[1:])
     for word in shorter[1:]:
         fits = (_word_agreement(word, each) for each in remaining)
