@@ -14,10 +14,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from softdhn.profiles.estimate import Estimate
+from softdhn.profiles.landscape.shifts import shifted
 
 Z = 1.645  # standard deviations on either side of a 90% band
-# In log odds. The least that sets are taken to differ by, and the most that a bias is taken to be.
-LEAST_SHIFT, LARGEST_BIAS = 0.3, 1.5
+LARGEST_BIAS = 1.5  # in log odds; the deviation of a topic's bias with no labels at all
 PRIOR_PAPERS = 10  # with few held-out papers, the chances are mostly taken at their word
 
 
@@ -29,6 +29,8 @@ class Counts(NamedTuple):
     expected: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    centre: np.ndarray
+    variance: np.ndarray
 
     def shares(self, papers: np.ndarray) -> np.ndarray:
         return papers / self.sizes.clip(min=1)[:, None]
@@ -64,22 +66,18 @@ class TopicCounter:
         expected = (sets @ self.chances).astype(float)
         known = (sets[:, self.is_known] @ self.chances[self.is_known]).astype(float)
         if not (unknown.any() and self.topics):
-            return Counts(sizes, known, expected, expected, expected)
+            return Counts(sizes, known, expected, expected, expected, expected, 0 * expected)
 
-        doubt = sets @ self._variances  # also how far a shift in log odds moves the count
-        shift, shift_variance = self._shifts(sizes, expected)
-        variance = self._dispersion * doubt + doubt**2 * (self._bias_variance + shift_variance)
-        centre, reach = expected + doubt * shift, Z * np.sqrt(variance)
+        by_topic = [shifted(sets, column, self.is_known) for column in self.chances.T]
+        gain, variance, doubt = np.transpose(by_topic, (1, 2, 0))
+        centre, variance = expected + gain, variance + self._dispersion * doubt
+        reach = Z * np.sqrt(variance + doubt**2 * self._bias_variance)
         low, high = centre - reach, centre + reach
         if np.isin(self.chances[self.is_known], (0, 1)).all():  # then true counts are whole
             low, high = low.round(), high.round()
         low = np.minimum(np.maximum(low, known), expected)
         high = np.maximum(np.minimum(high, known + unknown[:, None]), expected)
-        return Counts(sizes, known, expected, low, high)
-
-    @cached_property
-    def _variances(self) -> np.ndarray:
-        return (self.chances * (1 - self.chances)).clip(0) * ~self.is_known[:, None]
+        return Counts(sizes, known, expected, low, high, centre, variance)
 
     @cached_property
     def _dispersion(self) -> float:
@@ -93,13 +91,6 @@ class TopicCounter:
     @cached_property
     def _bias_variance(self) -> np.ndarray:
         """Of each topic's log odds: that of an intercept fitted to the labels."""
-        information = self._variances[~self.is_known].mean(0) * self.is_known.sum()
+        inferred = self.chances[~self.is_known]
+        information = (inferred * (1 - inferred)).mean(0) * self.is_known.sum()
         return 1 / (information / self._dispersion + LARGEST_BIAS**-2)
-
-    def _shifts(self, sizes: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The posterior mean and variance of each set's shift, by the method of moments."""
-        excess = expected - sizes[:, None] * self.chances.mean(0)
-        information = sizes[:, None] * self.chances.var(0)
-        spread = (excess**2 - information).sum() / ((information**2).sum() + 1e-9)
-        variance = 1 / (information + 1 / np.clip(spread, LEAST_SHIFT**2, LARGEST_BIAS**2))
-        return excess * variance, variance
