@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from softdhn.metrics import histogram_metrics as histogram_metrics
     from softdhn.networks.base import Network as Network
     from softdhn.profiles.job import profile as profile
+    from softdhn.profiles.matching.job import match as match
     from softdhn.profiles.project import Project as Project
     from softdhn.tasks.histograms.datamodule import HypergraphDataModule as HypergraphDataModule
     from softdhn.tasks.histograms.module import HistogramModule as HistogramModule
@@ -35,6 +36,7 @@ _HOMES = {
     "fit": "api",
     "profile": "profiles.job",
     "Project": "profiles.project",
+    "match": "profiles.matching.job",
     "predict": "loading",
     "explain": "loading",
     "load_model": "loading",

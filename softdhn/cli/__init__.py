@@ -20,6 +20,7 @@ COMMANDS = {
     "profile": ("profile", "From an export to searchable profiles, and what to label next"),
     "project": ("project", "List, undo or add to the decisions in a folder of profiles"),
     "label": ("label", "Label papers in the browser, with the model following each answer"),
+    "match": ("match", "Find topics and reviewers for new papers"),
     "fit": ("training", "Train a method, test it, and predict every vertex"),
     "validate": ("training", "Score a checkpoint on the validation vertices"),
     "test": ("training", "Score a checkpoint on the test vertices"),

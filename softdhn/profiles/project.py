@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.errors import InputError
@@ -19,6 +22,7 @@ from softdhn.profiles.decisions.intake import Intake
 from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.decisions.options import encoder_name
 from softdhn.profiles.decisions.state import State
+from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.estimators import Learner
 from softdhn.profiles.estimators.topic_model.curve import Curve
 from softdhn.profiles.folder import ResultFolder
@@ -26,6 +30,7 @@ from softdhn.profiles.labelled import labelled
 from softdhn.profiles.result import Fitted, Profiles
 from softdhn.profiles.roster import Roster
 from softdhn.profiles.storage import Storage
+from softdhn.profiles.submissions import Papers, Submissions
 from softdhn.profiles.views import writers
 
 SUGGEST = 50
@@ -104,6 +109,23 @@ class Project(Correcting):
             for table in unread_tables(ResultFolder(self.path), self._log, encoding):
                 intake.take(table, is_asked_for=False)
             return self._written(self._profiles(intake.remarks))
+
+    def classify(self, new_papers: Papers, *, encoding: str | None = None) -> pd.DataFrame:
+        """The topics of papers that are not in the project. Nothing of them is kept.
+
+        Args:
+            new_papers: Exports, or a table with `title`, `abstract` and perhaps `id` and `authors`.
+        """
+        estimate, chances = self._chances(new := Submissions(new_papers, self.dataset, encoding))
+        if not chances.shape[1]:
+            raise InputError("the project has no topics yet; give it --names, or label some papers")
+        return new.topic_table(chances, estimate.bin_names)
+
+    def _chances(self, new: Submissions) -> tuple[Estimate, np.ndarray]:
+        with self._fitting:
+            estimate = self._profiles()._fitted.estimate
+            assert self._learner
+            return estimate, new.chances(self._learner, estimate)
 
     def _profiles(self, remarks: Sequence[str] = ()) -> Profiles:
         with self._fitting:

@@ -70,12 +70,12 @@ def import_bibliography(
         if count is not None and (not isinstance(count, int) or count < 1):
             raise InputError(f"{name} must be a whole number above 0; got {count!r}")
     folder = None if out is None else Path(out).expanduser()
-    told = _paths(people or ())
+    told = paths_of(people or ())
     if folder:
-        dataset_outputs(folder, overwrite, [*_paths(files), *_paths(topics), *told])
+        dataset_outputs(folder, overwrite, [*paths_of(files), *paths_of(topics), *told])
     encoding = encoding and text_encoding(encoding)
     source = read_bibliography(
-        *(_paths(files), topic, top_topics, _paths(topics), format, min_hyperedges, encoding),
+        *(paths_of(files), topic, top_topics, paths_of(topics), format, min_hyperedges, encoding),
         people=told[0] if told else None,
         people_by=people_by,
     )
@@ -221,7 +221,7 @@ def _topics(papers: list[MergedPaper], topic: str | None, records: Records) -> p
     return text_frame(rows, "hyperedge", "topic")
 
 
-def _paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
+def paths_of(given: PathLike | Sequence[PathLike]) -> list[Path]:
     listed = [given] if isinstance(given, str | os.PathLike) else given
     if not isinstance(listed, Iterable) or isinstance(listed, pd.DataFrame):
         raise InputError(f"expected a path or a list of paths; got a {type(given).__name__}")

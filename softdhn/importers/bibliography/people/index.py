@@ -52,6 +52,11 @@ class PeopleIndex:
         named = author(text)
         return self._by_name(named, ids) if named and not orcid_in(text) else Match(None, [])
 
+    def namesakes(self, vertex: int) -> list[int]:
+        """The others whom neither name nor id tells apart from this one."""
+        found = self._by_name(self._shown[vertex], self._ids.get(vertex, []))
+        return [other for other in found.possible if other != vertex]
+
     def _holders(self, id: str) -> list[int]:
         vertices = self._dataset.vertices
         return [vertices.get_loc(id)] if id in vertices else self._by_id.get(id, [])

@@ -1,0 +1,71 @@
+"""`softdhn match`."""
+
+from pathlib import Path
+
+from softdhn.cli import command_parser, say
+from softdhn.cli.printing import print_line
+from softdhn.importing import importing
+
+
+def main(command: str, arguments: list[str]) -> None:
+    parser = command_parser(command)
+    parser.epilog = "Nothing of the new papers is stored anywhere but in OUT."
+    option = parser.add_argument
+    option(
+        "project",
+        type=Path,
+        metavar="DIR",
+        help="what `softdhn profile` wrote, from the reviewers' own papers",
+    )
+    option(
+        "papers",
+        type=Path,
+        nargs="+",
+        metavar="NEW",
+        help="exports, or a table with id, title, abstract and perhaps authors",
+    )
+    option("--out", type=Path, required=True, help="the folder for the results")
+    option(
+        "--roster",
+        type=Path,
+        metavar="FILE",
+        help="the reviewers, by id, ORCID or name, with any load of their own (default: the project's roster, or everyone in it)",
+    )
+    option("--per-paper", type=int, metavar="N", help="reviewers for each paper (default: 3)")
+    option(
+        "--load",
+        type=int,
+        metavar="N",
+        help="the most papers for one reviewer (default: one more than an even share)",
+    )
+    option(
+        "--coauthor-years",
+        type=int,
+        metavar="N",
+        help="how long a joint paper or a shared institution is a conflict (default: 4)",
+    )
+    option(
+        "--conflicts",
+        type=Path,
+        metavar="FILE",
+        help="pairs to forbid: the columns paper and reviewer",
+    )
+    option("--fix", type=Path, metavar="FILE", help="pairs to assign, in the same form")
+    option(
+        "--encoder",
+        metavar="NAME_OR_PATH",
+        help="a sentence-transformers model, or none for words alone (default: the project's, or a small one that is downloaded once)",
+    )
+    option("--encoding", help="of the files (default: utf-8)")
+    options = vars(parser.parse_args(arguments))
+
+    with importing():
+        from softdhn.profiles.matching.job import match
+
+    result = match(**{name: value for name, value in options.items() if value is not None})
+    for note in result.notes:
+        say(f"note: {note}")
+    print_line(result.summary)
+    print_line(
+        f"\nOpen {result.files['match.html']} in a browser, or {result.files['match.xlsx']}."
+    )

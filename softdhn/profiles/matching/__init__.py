@@ -1,0 +1,1 @@
+"""Reviewers for new papers. Nothing of those papers is cached, logged or put in the project."""

@@ -1,0 +1,119 @@
+"""`softdhn.match`."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from softdhn.data.encoders.sentences import DEFAULT_ENCODER, SentenceEncoder
+from softdhn.errors import InputError, warn
+from softdhn.files import text_encoding
+from softdhn.importers.bibliography.importer import PathLike, paths_of
+from softdhn.outputs import Outputs
+from softdhn.profiles.matching.assignment import Assignment
+from softdhn.profiles.matching.conflicts import COAUTHOR_YEARS, find_conflicts
+from softdhn.profiles.matching.expertise import expertise_of
+from softdhn.profiles.matching.limits import Demand
+from softdhn.profiles.matching.matcher import Matcher
+from softdhn.profiles.matching.pairs import Pairs, fixed_pairs, forbidden_pairs
+from softdhn.profiles.matching.result import FILES, Matching
+from softdhn.profiles.matching.summary import cautions, summary
+from softdhn.profiles.project import Project
+from softdhn.profiles.roster import Roster, read_roster
+from softdhn.profiles.submissions import Papers, Submissions
+from softdhn.progress import working
+
+
+def match(
+    project: Project | PathLike,
+    papers: Papers,
+    *,
+    out: PathLike | None = None,
+    roster: PathLike | None = None,
+    per_paper: int = 3,
+    load: int | None = None,
+    coauthor_years: int = COAUTHOR_YEARS,
+    conflicts: Pairs | None = None,
+    fix: Pairs | None = None,
+    encoder: PathLike | None = None,
+    encoding: str | None = None,
+) -> Matching:
+    """Topics and reviewers for new papers, as `softdhn match` gives them.
+
+    Nothing of the papers is stored anywhere but in `out`.
+
+    Args:
+        project: The folder that `softdhn.profile` wrote, with the reviewers' own papers.
+        papers: Exports, or a table with `id`, `title`, `abstract` and perhaps `authors`.
+        roster: The reviewers. Default: the project's roster, or else everyone in it.
+        load: The most papers for one reviewer. Default: one more than an even share.
+        conflicts: A table of `paper` and `reviewer`: pairs to forbid. Those of `fix` are assigned.
+        encoder: A sentence-transformers model, or "none". Default: the project's, or else ours.
+    """
+    least = {"per_paper": (per_paper, 1), "load": (load, 1), "coauthor_years": (coauthor_years, 0)}
+    for name, (count, low) in least.items():
+        is_whole = isinstance(count, int | np.integer) and not isinstance(count, bool)
+        if not ((is_whole and count >= low) or (name == "load" and count is None)):
+            option = f"--{name.replace('_', '-')}"
+            raise InputError(f"{option} must be a whole number, {low} or more; got {count!r}")
+    project = project if isinstance(project, Project) else Project.open(project)
+    given = [each for each in (papers, roster, conflicts, fix) if each is not None]
+    inputs = [
+        path for each in given if not isinstance(each, pd.DataFrame) for path in paths_of(each)
+    ]
+    outputs = None if out is None else _outputs(Path(out).expanduser(), project, inputs)
+
+    # All the user's files are read before the long wait for the encoder.
+    new, of_tables = (
+        Submissions(papers, project.dataset, encoding),
+        text_encoding(encoding or "utf-8"),
+    )
+    committee = (
+        project.roster
+        if roster is None
+        else read_roster(Path(roster).expanduser(), new.dataset, of_tables)
+    )
+    reviewers, own_limits = _reviewers(committee, new)
+    none = np.zeros((0, 2), int)
+    forbidden = none if conflicts is None else forbidden_pairs(conflicts, new, of_tables)
+    fixed = none if fix is None else fixed_pairs(fix, new, reviewers, of_tables)
+    found = find_conflicts(new, coauthor_years, forbidden)
+    for caution in (doubts := cautions(new, found, committee, reviewers)):
+        warn(caution)
+    demand = Demand.of(new, reviewers, found, per_paper, own_limits, fixed)
+    load = demand.settled(load)
+
+    chosen = project.state().options.get("encoder", DEFAULT_ENCODER) if encoder is None else encoder
+    expertise, vectors, topics = expertise_of(project, new, SentenceEncoder.named(chosen))
+    matcher = Matcher(new, expertise, vectors, reviewers, found)
+    with working("Assigning"):
+        pairs = matcher.in_order(demand.best(matcher.scores, load))
+    assignment = Assignment(matcher, demand, load, pairs, committee is not None)
+    is_remembered = roster is None and committee is not None
+    result = Matching(
+        assignment, topics, summary(assignment, coauthor_years, is_remembered), doubts
+    )
+    if outputs:
+        with working("Writing"):
+            result._write(outputs)
+    return result
+
+
+def _outputs(folder: Path, project: Project, inputs: list[Path]) -> Outputs:
+    if folder.resolve().is_relative_to(project.path.resolve()):
+        raise InputError(
+            f"new papers are confidential, and a project is often shared: choose an --out outside {project.path}"
+        )
+    return Outputs(folder, FILES, inputs)
+
+
+def _reviewers(roster: Roster | None, new: Submissions) -> tuple[np.ndarray, np.ndarray]:
+    """Their vertices, and their own limits."""
+    if roster is None:
+        everyone = np.flatnonzero(new.dataset.hypergraph.vertex_degrees)
+        return everyone, np.full(len(everyone), np.nan)
+    if not len(roster.vertices):
+        raise InputError(
+            f"nobody on the roster has a paper in the project. {' '.join(roster.notes)}"
+        )
+    return roster.vertices, roster.loads

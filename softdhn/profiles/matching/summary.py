@@ -1,0 +1,67 @@
+"""A match in plain words."""
+
+import numpy as np
+
+from softdhn.data.notes import some_names
+from softdhn.profiles.matching.assignment import Assignment
+from softdhn.profiles.matching.conflicts import Conflicts
+from softdhn.profiles.roster import Roster
+from softdhn.profiles.submissions import Submissions
+from softdhn.profiles.words import Noun
+
+PAPER, REVIEWER, PAIR = map(Noun.of, ("paper", "reviewer", "pair"))
+
+
+def cautions(
+    new: Submissions, conflicts: Conflicts, roster: Roster | None, reviewers: np.ndarray
+) -> list[str]:
+    """What was left out, or could not be checked."""
+    found, dataset = [], new.dataset
+    if roster and roster.notes:
+        found += [f"A reviewer needs papers in the project. {' '.join(roster.notes)}"]
+    if roster and (texts := dataset.hyperedge_attributes.text) is not None:
+        readable = dataset.hypergraph.incidence[reviewers] @ texts.notna().to_numpy(np.float32)
+        if blank := dataset.vertex_names[reviewers[readable == 0]].tolist():
+            found.append(
+                f"No paper of theirs has text, so their affinity is a guess: {some_names(blank)}."
+            )
+    if len(unchecked := conflicts.unchecked):
+        which = (
+            "" if len(unchecked) == len(new) else f" ({some_names(new.ids[unchecked].tolist())})"
+        )
+        found.append(
+            f"Conflicts were not checked for {PAPER.counted(len(unchecked))} with no authors{which}. "
+            "Give an authors column, or list them with --conflicts."
+        )
+    if len(unchecked) < len(new) and not conflicts.has_institutions:
+        found.append("Shared institutions were not checked, as the project holds no affiliations.")
+    return found
+
+
+def summary(assignment: Assignment, years: int, is_remembered: bool) -> str:
+    matcher, loads = assignment.matcher, assignment.loads
+    count, used = len(matcher.reviewers), loads[loads > 0]
+    pool = (
+        f"the {count:,} on {'the project’s' if is_remembered else 'the'} roster"
+        if assignment.has_roster
+        else f"all {count:,} people in the project"
+    )
+    span = f"{used.min():,} to " * bool(used.min() < used.max()) + PAPER.counted(used.max())
+    has_own = not np.isnan(assignment.demand.own_limits).all()
+    causes = assignment.conflicts["cause"].value_counts(sort=False)
+    counted = ", ".join(f"{cause} {number:,}" for cause, number in causes[causes > 0].items())
+    lines = [
+        f"{PAPER.counted(len(matcher.new))}, with {REVIEWER.counted(assignment.demand.per_paper)} each, from {pool}.",
+        f"{REVIEWER.counted(len(used))} got {span}; the limit is {assignment.load:,}"
+        + (", or their own." if has_own else "."),
+        f"Affinity is by {matcher.expertise.basis}. It averages {matcher.scores[*assignment.pairs.T].mean():.2f}, "
+        f"against {matcher.scores.mean():.2f} for a random choice.",
+        f"Conflicts rule out {PAIR.counted(causes.sum())}"
+        + f" ({counted})" * bool(counted)
+        + f". Co-authors and institutions count for {Noun.of('year').counted(years)}.",
+    ]
+    if len(weak := assignment.weak):
+        lines.append(
+            f"No reviewer is close to {PAPER.counted(len(weak))}: {some_names(matcher.new.ids[weak].tolist())}."
+        )
+    return "\n".join(lines)

@@ -1,0 +1,78 @@
+// Shows the view that the address names.
+
+import { address, fill, make } from "../shared/dom.js";
+import { heading } from "../shared/layout.js";
+import { papers, people } from "./data.js";
+import {
+  overview,
+  papersView,
+  paperView,
+  reviewersView,
+  reviewerView,
+  searchView,
+} from "./views.js";
+
+const [main, nav] = /** @type {HTMLElement[]} */ (
+  ["main", "nav"].map((tag) => document.querySelector(tag))
+);
+const searchBox = /** @type {HTMLInputElement} */ (document.getElementById("search"));
+const TABS = { "": "Overview", papers: "Papers", reviewers: "Reviewers" };
+
+/** @param {string} view @param {URLSearchParams} query */
+function drawn(view, query) {
+  const [id, order] = [query.get("id"), query.get("by") ?? ""];
+  const place = (view === "paper" ? papers : people).findIndex((each) => each.id === id);
+  if (view === "") return overview();
+  if (view === "papers") return papersView(order);
+  if (view === "reviewers") return reviewersView(order);
+  if (view === "search") return searchView(query.get("q") ?? "");
+  if (view === "paper" && place >= 0) return paperView(place);
+  if (view === "reviewer" && place >= 0) return reviewerView(place);
+  return [heading("Not found", "This match has no such paper or reviewer.")];
+}
+
+function show() {
+  const [view, ...rest] = location.hash.replace(/^#\/?/, "").split("?");
+  const query = new URLSearchParams(rest.join("?"));
+  fill(main, drawn(view, query));
+  fill(
+    nav,
+    Object.entries(TABS).map(([tab, label]) =>
+      make(
+        "a",
+        { href: address(tab), ariaCurrent: [view, `${view}s`].includes(tab) ? "page" : null },
+        label,
+      ),
+    ),
+  );
+  if (view === "search" && document.activeElement === searchBox) return;
+  searchBox.value = query.get("q") ?? "";
+  main.querySelector("h1")?.focus({ preventScroll: true });
+}
+
+addEventListener("hashchange", () => {
+  show();
+  scrollTo(0, 0);
+});
+addEventListener("keydown", ({ key, target, altKey, ctrlKey, metaKey }) => {
+  const rel = { ArrowLeft: "prev", ArrowRight: "next" }[key];
+  if (!rel || target === searchBox || altKey || ctrlKey || metaKey) return;
+  /** @type {HTMLElement | null} */ (main.querySelector(`a[rel=${rel}]`))?.click();
+});
+Object.assign(searchBox, {
+  disabled: false,
+  placeholder: "Search",
+  ariaLabel: "Search papers and reviewers",
+});
+searchBox.oninput = () => {
+  const href = searchBox.value.trim() ? address("search", [["q", searchBox.value]]) : address("");
+  if (location.hash.startsWith("#/search")) history.replaceState(null, "", href);
+  else history.pushState(null, "", href);
+  show();
+  searchBox.focus();
+};
+searchBox.form?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  /** @type {HTMLElement | null} */ (main.querySelector(".entry a"))?.click();
+});
+show();

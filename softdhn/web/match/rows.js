@@ -1,0 +1,95 @@
+// Papers and people as rows of a list.
+
+import { address, make } from "../shared/dom.js";
+import { separated } from "../shared/layout.js";
+import { counted, figure } from "../shared/words.js";
+import { assignedTo, highestScore, papers, people, weakPapers, works } from "./data.js";
+
+/** @type {[string, string]} */
+export const PAPERS = ["paper", "papers"];
+
+/** @param {number} paper */
+export const paperAddress = (paper) => address("paper", [["id", papers[paper].id]]);
+/** @param {number} person */
+export const reviewerAddress = (person) => address("reviewer", [["id", people[person].id]]);
+/** @param {number} paper */
+export const paperLink = (paper) => make("a", { href: paperAddress(paper) }, papers[paper].title);
+/** @param {number} person */
+export const reviewerLink = (person) =>
+  make("a", { href: reviewerAddress(person) }, people[person].name);
+
+/** @param {string} text @param {string} [kind] */
+const badge = (text, kind = "") => make("span", `badge ${kind}`, text);
+
+/** A number over a bar. @param {string} text @param {number} share @param {string} title */
+function gauge(text, share, title) {
+  const filled = make("i");
+  filled.style.width = `${100 * Math.min(Math.max(share, 0), 1)}%`;
+  return make("div", { className: "gauge", title }, text, make("span", "", filled));
+}
+
+/** @param {number} score */
+export const affinity = (score) => gauge(figure(score, 2), score / highestScore, "Affinity");
+
+/** @param {number} person */
+export function load(person) {
+  const [count, { limit }] = [assignedTo[person].length, people[person]];
+  return limit ? `${count} of ${counted(limit, PAPERS)}` : counted(count, PAPERS);
+}
+
+/** @param {import("../shared/dom.js").Child[]} head @param {import("../shared/dom.js").Child[]} facts @param {Node} aside @param {Node} [below] */
+export const entry = (head, facts, aside, below) =>
+  make(
+    "li",
+    "entry",
+    make("div", "", make("b", "", head), make("small", "", separated(facts))),
+    aside,
+    below,
+  );
+
+/** The reason for a name. @param {number[]} nearest */
+const nearestWorks = (nearest) =>
+  make(
+    "ul",
+    { className: "works", ariaLabel: "Their nearest papers" },
+    nearest.map((work) =>
+      make("li", "", works[work].title, works[work].year && ` (${works[work].year})`),
+    ),
+  );
+
+/** @param {Candidate} candidate @param {number} shown how many of their papers */
+export function candidateRow([person, score, nearest, isFixed], shown) {
+  const { home, limit } = people[person];
+  const isFull = shown === 1 && limit > 0 && assignedTo[person].length >= limit;
+  const head = [reviewerLink(person), isFixed && badge("fixed"), isFull && badge("full")];
+  return entry(
+    head,
+    [home, limit > 0 && load(person)],
+    affinity(score),
+    nearestWorks(nearest.slice(0, shown)),
+  );
+}
+
+/** One of a reviewer's papers. @param {{paper: number, candidate: Candidate}} task @param {number} shown */
+export function taskRow({ paper, candidate: [, score, nearest, isFixed] }, shown) {
+  const head = [paperLink(paper), isFixed && badge("fixed")];
+  return entry(head, [papers[paper].id], affinity(score), nearestWorks(nearest.slice(0, shown)));
+}
+
+/** @param {number} paper */
+export function paperRow(paper) {
+  const { id, assigned } = papers[paper];
+  const head = [paperLink(paper), weakPapers.has(paper) && badge("weak", "warning")];
+  return entry(
+    head,
+    [id, ...assigned.map(([person]) => reviewerLink(person))],
+    affinity(assigned[0][1]),
+  );
+}
+
+/** @param {number} person */
+export function reviewerRow(person) {
+  const { home, limit, papers: own } = people[person];
+  const amount = gauge(load(person), assignedTo[person].length / (limit || 1), "Load");
+  return entry([reviewerLink(person)], [home, `${figure(own)} of their own`], amount);
+}

@@ -1,0 +1,245 @@
+// The overview, the lists, and the views of one paper and one reviewer.
+
+import { address, longList, make } from "../shared/dom.js";
+import { card, heading, notice, quiet, separated, tabLinks, twoColumns } from "../shared/layout.js";
+import { counted, figure, fold, percent } from "../shared/words.js";
+import {
+  allPapers,
+  assignedTo,
+  cautions,
+  papers,
+  people,
+  reviewers,
+  runnerUpFor,
+  summary,
+  unchecked,
+  weak,
+  weakBelow,
+  weakPapers,
+} from "./data.js";
+import {
+  affinity,
+  candidateRow,
+  entry,
+  load,
+  paperAddress,
+  paperLink,
+  paperRow,
+  PAPERS,
+  reviewerAddress,
+  reviewerLink,
+  reviewerRow,
+  taskRow,
+} from "./rows.js";
+
+const STEP = 50;
+const WEAK = `No reviewer's affinity is above ${figure(weakBelow, 2)}, which three in four people reach with a paper of their own.`;
+
+export function overview() {
+  const loads = Map.groupBy(reviewers, (person) => assignedTo[person].length);
+  const most = Math.max(...[...loads.values()].map((some) => some.length));
+  const rows = [...loads]
+    .sort(([a], [b]) => a - b)
+    .map(([count, some]) => {
+      const filled = make("i");
+      filled.style.width = `${(100 * some.length) / most}%`;
+      return make(
+        "li",
+        "load",
+        counted(count, PAPERS),
+        make("span", "", filled),
+        figure(some.length),
+      );
+    });
+  return [
+    heading(
+      "Reviewers for new papers",
+      "Confidential: this file holds the papers' titles, abstracts and authors.",
+    ),
+    ...cautions.map((caution) => notice(caution)),
+    twoColumns(
+      [
+        card(
+          "The match",
+          make("p", "verdict", summary[0]),
+          summary.slice(1).map((line) => make("p", "", line)),
+          make("a", { className: "onward", href: paperAddress(0) }, "Go through the papers"),
+        ),
+        weak.length > 0 && card("Weak matches", quiet(WEAK), longList(weak, paperRow, 10)),
+      ],
+      [card("Reviewers by load", make("ul", "rows", rows))],
+    ),
+  ];
+}
+
+/** @param {string} view @param {string[]} orders the first is the default @param {string} order */
+const orderTabs = (view, orders, order) => {
+  const href = (/** @type {string} */ each) => address(view, [["by", each]]);
+  return tabLinks(
+    orders.map((each) => [href(each), `By ${each}`]),
+    href(orders.includes(order) ? order : orders[0]),
+  );
+};
+
+/** @param {string} order */
+export function papersView(order) {
+  const best = (/** @type {number} */ paper) => papers[paper].assigned[0][1];
+  const shown = order === "affinity" ? allPapers.toSorted((a, b) => best(a) - best(b)) : allPapers;
+  return [
+    heading(
+      "Papers",
+      `${counted(papers.length, PAPERS)}, with their reviewers and the best one's affinity`,
+    ),
+    make(
+      "section",
+      "card",
+      orderTabs("papers", ["order", "affinity"], order),
+      longList(shown, paperRow, STEP),
+    ),
+  ];
+}
+
+/** @param {string} order */
+export function reviewersView(order) {
+  const shown =
+    order === "load"
+      ? reviewers.toSorted((a, b) => assignedTo[b].length - assignedTo[a].length)
+      : reviewers;
+  return [
+    heading("Reviewers", `${counted(reviewers.length, ["person", "people"])}, with their loads`),
+    make(
+      "section",
+      "card",
+      orderTabs("reviewers", ["name", "load"], order),
+      longList(shown, reviewerRow, STEP),
+    ),
+  ];
+}
+
+/** Links to the one before and the one after. @param {number[]} all @param {number} own @param {(one: number) => string} href */
+function steps(all, own, href) {
+  const place = all.indexOf(own);
+  const step = (
+    /** @type {number} */ to,
+    /** @type {string} */ rel,
+    /** @type {string} */ label,
+  ) => (to in all ? make("a", { href: href(all[to]), rel }, label) : make("span"));
+  return (
+    place >= 0 &&
+    make(
+      "div",
+      "steps",
+      step(place - 1, "prev", "← Previous"),
+      make("small", "", `${figure(place + 1)} of ${figure(all.length)}`),
+      step(place + 1, "next", "Next →"),
+    )
+  );
+}
+
+/** @template Item @param {string} title @param {string} hint @param {Item[]} items @param {(item: Item) => HTMLElement} row */
+const listCard = (title, hint, items, row) =>
+  items.length > 0 && card(title, hint && quiet(hint), longList(items, row, 8));
+
+/** @param {number} paper */
+export function paperView(paper) {
+  const {
+    id,
+    title,
+    authors,
+    abstract,
+    topics,
+    assigned,
+    runnersUp,
+    outsiders,
+    conflicts,
+    conflictCount,
+  } = papers[paper];
+  const more =
+    conflictCount > conflicts.length
+      ? `The closest of ${figure(conflictCount)}; conflicts.csv has them all.`
+      : "";
+  return [
+    steps(allPapers, paper, paperAddress),
+    heading(title, separated([id, authors.join("; ")])),
+    weakPapers.has(paper) && notice(`A weak match. ${WEAK}`),
+    unchecked.includes(paper) && notice("It names no authors, so conflicts were not checked."),
+    twoColumns(
+      [
+        listCard(
+          "Reviewers",
+          "Each with their own papers that are nearest to this one.",
+          assigned,
+          (one) => candidateRow(one, 3),
+        ),
+        listCard("Outsiders who would fit", "They are not on the roster.", outsiders, (one) =>
+          candidateRow(one, 2),
+        ),
+        listCard("Runners-up", "", runnersUp, (one) => candidateRow(one, 1)),
+      ],
+      [
+        (abstract || topics.length > 0) &&
+          card(
+            "About",
+            quiet(separated(topics.map(([name, chance]) => `${name}\u00a0${percent(chance)}`))),
+            make("p", "abstract", abstract),
+          ),
+        listCard("Conflicts", more, conflicts, ([person, score, reason]) =>
+          entry([reviewerLink(person)], [reason], affinity(score)),
+        ),
+      ],
+    ),
+  ];
+}
+
+/** @param {number} person */
+export function reviewerView(person) {
+  const { name, home, papers: own } = people[person];
+  const conflicts = allPapers.flatMap((paper) =>
+    papers[paper].conflicts
+      .filter(([one]) => one === person)
+      .map(([, score, reason]) => ({ paper, score, reason })),
+  );
+  return [
+    steps(reviewers, person, reviewerAddress),
+    heading(name, separated([home, `${load(person)} to review`, `${figure(own)} of their own`])),
+    twoColumns(
+      [
+        listCard(
+          "To review",
+          "Each with their own papers that are nearest to it.",
+          assignedTo[person],
+          (task) => taskRow(task, 3),
+        ) || card("To review", quiet("Nothing.")),
+      ],
+      [
+        listCard("Runner-up for", "", runnerUpFor[person], (task) => taskRow(task, 1)),
+        listCard("Conflicts", "", conflicts, ({ paper, score, reason }) =>
+          entry([paperLink(paper)], [reason], affinity(score)),
+        ),
+      ],
+    ),
+  ];
+}
+
+/** @type {string[][]} */
+let searched;
+
+/** @param {string} query */
+export function searchView(query) {
+  searched ??= [
+    papers.map(({ id, title, authors }) => fold(`${id} ${title} ${authors}`)),
+    people.map(({ id, name }) => fold(`${id} ${name}`)),
+  ];
+  const words = fold(query).split(" ");
+  const [somePapers, somePeople] = searched.map((texts) =>
+    [...texts.keys()].filter((place) => words.every((word) => texts[place].includes(word))),
+  );
+  return [
+    heading(
+      "Search",
+      somePapers.length + somePeople.length ? `For “${query}”` : `Nothing matches “${query}”.`,
+    ),
+    listCard("Reviewers", "", somePeople, reviewerRow),
+    listCard("Papers", "", somePapers, paperRow),
+  ];
+}
