@@ -18,7 +18,8 @@ from softdhn.conformal import PERCENT
 # Both were set by hand, on Cora, vispubdata and dblp-52k.
 PRIOR_HYPEREDGES, USUAL_HOMOPHILY = 10, 0.6
 MOST_SHARES = 2**20  # that are used; more would add only time
-STORED_AS = "count", "power", "doubt", "error_scale", "level", "loyalty"  # in checkpoints
+# The fields' keys in checkpoints. The older ones lack the last.
+STORED_AS = "count", "power", "doubt", "error_scale", "level", "loyalty", "novelty"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Calibration:
         error_scale: The squared error found, against the one that the shares themselves imply.
         level: The chance, by the shares, that a radius must hold to be right 90% of the time.
         homophily: How far above chance two hyperedges of one vertex agree in topic: Cohen's κ.
+        novelty: The chance that an unknown hyperedge's topic is none of those met so far.
     """
 
     count: int = 0
@@ -39,13 +41,14 @@ class Calibration:
     error_scale: float = 1
     level: float = 1
     homophily: float = USUAL_HOMOPHILY
+    novelty: float = 0
 
     def state(self) -> dict[str, Any]:
         return dict(zip(STORED_AS, astuple(self), strict=True))
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Calibration":
-        return cls(*(state[key] for key in STORED_AS if state))
+        return cls(*(state[key] for key in STORED_AS if key in state))
 
     @classmethod
     def fitted(cls, shares: Tensor, topics: Tensor, prior: Tensor) -> "Calibration":
@@ -63,7 +66,9 @@ class Calibration:
             smoothing = _lowest(partial(loss, log_scale), 0, 1)
         return cls(inverse_temperature=math.exp(log_scale), smoothing=smoothing)
 
-    def checked(self, shares: Tensor, topics: Tensor, homophily: float) -> "Calibration":
+    def checked(
+        self, shares: Tensor, topics: Tensor, homophily: float, novelty: float = 0
+    ) -> "Calibration":
         """With what the errors of these calibrated shares say."""
         count = len(topics)
         implied = float((1 - shares.square().sum(1)).mean()) + 1e-9
@@ -73,7 +78,9 @@ class Calibration:
         nearer = shares > shares.minimum(topics).sum(1, keepdim=True) + 1e-9
         needed = torch.cat([(shares * nearer).sum(1).sort().values, shares.new_ones(1)])
         level = max(PERCENT / 100, float(needed[math.ceil((count + 1) * PERCENT / 100) - 1]))
-        return replace(self, count=count, error_scale=scale, level=level, homophily=homophily)
+        return replace(
+            self, count=count, error_scale=scale, level=level, homophily=homophily, novelty=novelty
+        )
 
     def applied(self, shares: Tensor, prior: Tensor) -> Tensor:
         sharpened = (shares + 1e-30).log_().mul_(self.inverse_temperature).softmax(1)
@@ -89,6 +96,15 @@ def homophily(incidence: csr_array, topics: csr_array) -> float:
     above = (agreeing - chance).sum() / max(1 - chance, 1e-6)
     mean = (above + PRIOR_HYPEREDGES * USUAL_HOMOPHILY) / (len(counts) + PRIOR_HYPEREDGES)
     return float(np.clip(mean, 0, 1))
+
+
+def novelty(topics: csr_array, is_foreseen: np.ndarray | bool = False) -> float:
+    """Good and Turing's estimate: the share of the topics that were met once, and half a one more.
+
+    A topic that `is_foreseen` had a bin before it was met, so it was no surprise.
+    """
+    is_new = ((topics > 0).sum(0) == 1) & ~np.asarray(is_foreseen)
+    return float(topics.sum(0) @ is_new + 0.5) / (topics.shape[0] + 1)
 
 
 def _lowest(function: Callable[[float], float], low: float, high: float) -> float:

@@ -16,7 +16,7 @@ from softdhn.errors import warn
 from softdhn.hypergraph.batch import Batch
 from softdhn.learning import mixtures
 from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart
-from softdhn.learning.hyperedges.calibration import MOST_SHARES, Calibration, homophily
+from softdhn.learning.hyperedges.calibration import MOST_SHARES, Calibration, homophily, novelty
 from softdhn.learning.hyperedges.estimates import Mixing, agree_with_labels_
 from softdhn.learning.hyperedges.inference import (
     SCORES,
@@ -194,7 +194,7 @@ class HyperedgeProblem(HistogramProblem):
         rows, train = self._subsampled(self._checking, MOST_SHARES), self.split.train
         ties = self.dataset.hypergraph.incidence[:, train], self.dataset.hyperedge_topics[train]
         shares = self._shares(predictor, rows, found)
-        return found.checked(shares, self._topics(rows), homophily(*ties))
+        return found.checked(shares, self._topics(rows), homophily(*ties), novelty(ties[1]))
 
     def _shares(self, predictor: Predictor, rows: np.ndarray, calibration: Calibration) -> Tensor:
         return calibration.applied(predictor.shares(rows), self._prior)

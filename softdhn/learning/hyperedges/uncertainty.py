@@ -15,6 +15,10 @@ from softdhn.measures import Measure, total_variation, wasserstein
 
 # Set by hand to match the true errors on Cora, vispubdata and dblp-52k.
 CORRELATION_PER_HOMOPHILY, DEGREE_EXPONENT = 0.85, 0.4
+# Some authors keep to one topic, and a radius must hold for them too, so it assumes more than the
+# mean correlation. Set on the corpora of benchmarks/topic_corpora.py, for authors of five papers.
+RADIUS_DEGREE_EXPONENT, RADIUS_RELIEF_PER_KNOWN = 0.15, 0.2
+DOUBTED_TOPICS = 2  # of those that calibrate: how far the whole model may be wrong
 DRAWS = 100
 MOST_DRAWN = 16  # hyperedges of a vertex; past that, it is the correlation that counts
 ENTRIES_AT_ONCE = 2**19
@@ -24,6 +28,12 @@ def correlations(mixing: Mixing, calibration: Calibration) -> np.ndarray:
     unknown = np.diff(mixing.unknown.indptr).clip(min=2)
     of_a_pair = CORRELATION_PER_HOMOPHILY * calibration.homophily
     return of_a_pair / (unknown / 2) ** DEGREE_EXPONENT / (1 + mixing.known_counts)
+
+
+def _cautious_correlations(mixing: Mixing, homophily: float, doubt: float) -> np.ndarray:
+    pairs = np.diff(mixing.unknown.indptr).clip(min=2) / 2
+    relief = pairs**RADIUS_DEGREE_EXPONENT * (1 + RADIUS_RELIEF_PER_KNOWN * mixing.known_counts)
+    return doubt + (1 - doubt) * homophily / relief
 
 
 def squared_errors(mixing: Mixing, shares: np.ndarray, calibration: Calibration) -> np.ndarray:
@@ -45,8 +55,11 @@ def radii(mixing: Mixing, shares: np.ndarray, calibration: Calibration, bins: Bi
     if (rank := round(calibration.level * DRAWS) + 1) <= DRAWS:
         # Under a cost matrix, each exact W₁ is a linear program, so a bound stands in.
         measure = wasserstein(bins.cost()) if bins.are_ordered else total_variation
-        draws = _Draws(measure, rank)
-        counts, correlation = np.diff(unknown.indptr), correlations(mixing, calibration)
+        doubt = DOUBTED_TOPICS / (DOUBTED_TOPICS + calibration.count)
+        novelty = calibration.novelty if bins.are_topics else 0
+        draws = _Draws(measure, rank, torch.from_numpy(shares[-1]), doubt, novelty)
+        counts = np.diff(unknown.indptr)
+        correlation = _cautious_correlations(mixing, calibration.homophily, doubt)
         for count in range(1, MOST_DRAWN + 1):
             alike = np.flatnonzero(counts.clip(max=MOST_DRAWN) == count)
             size = max(1, ENTRIES_AT_ONCE // (DRAWS * max(count, shares.shape[1])))
@@ -59,10 +72,16 @@ def radii(mixing: Mixing, shares: np.ndarray, calibration: Calibration, bins: Bi
 
 
 class _Draws:
-    """The same evenly spread random numbers for every vertex, so that like cases get like radii."""
+    """The same evenly spread random numbers for every vertex, so that like cases get like radii.
 
-    def __init__(self, measure: Measure, rank: int) -> None:
+    With the chance `novelty` a topic is none of the bins, and with `doubt` it follows the prior.
+    """
+
+    def __init__(
+        self, measure: Measure, rank: int, prior: Tensor, doubt: float, novelty: float
+    ) -> None:
         self.measure, self.rank = measure, rank
+        self.prior, self.doubt, self.novelty = prior, doubt, novelty
         random = np.random.RandomState(0)
         grids = [(random.permutation(DRAWS) + 0.5) / DRAWS for _ in range(2 * MOST_DRAWN)]
         self.own, self.coupling = torch.tensor(np.array(grids)).float().chunk(2)
@@ -74,10 +93,9 @@ class _Draws:
         # vertex's number or its own.
         follows = self.coupling[:count] < correlation.sqrt()[:, None, None] * (count > 1)
         numbers = torch.where(follows, self.own[-1].flip(0), self.own[:count])
-        topics = torch.searchsorted(shares.cumsum(2), numbers).clamp_(max=bins - 1)
-        drawn = shares.new_zeros(vertices, DRAWS, bins).scatter_(
-            2, topics.mT, 1 / count, reduce="add"
-        )
-        predicted = shares.mean(1).repeat_interleave(DRAWS, 0)
-        errors = self.measure(predicted, drawn.flatten(0, 1)).view(vertices, DRAWS)
-        return errors.kthvalue(self.rank, 1).values.numpy()
+        bounds = shares.lerp(self.prior, self.doubt).cumsum(2).mul_(1 - self.novelty)
+        drawn = shares.new_zeros(vertices, DRAWS, bins + 1)
+        drawn.scatter_(2, torch.searchsorted(bounds, numbers).mT, 1 / count, reduce="add")
+        predicted, drawn = shares.mean(1).repeat_interleave(DRAWS, 0), drawn.flatten(0, 1)
+        errors = self.measure(predicted, drawn[:, :bins]) + drawn[:, bins] / 2
+        return errors.view(vertices, DRAWS).kthvalue(self.rank, 1).values.numpy()

@@ -25,8 +25,8 @@ def topic_trust(dataset: Dataset, model: TopicModel, accuracy: Accuracy | None) 
     papers, basis = nouns.hyperedge.many, _basis(nouns, model)
     if accuracy is None:
         advice = (
-            f"With {FEWEST_TOPICS} labelled {papers} there is a first range. About 25 tell the "
-            "accuracy to within 20 points either way, and 100 to within 10."
+            f"With {FEWEST_TOPICS} labelled {papers} there is a first range. About 30 tell the "
+            "accuracy to within 20 points either way, and 150 to within 10."
         )
         return Trust(basis, "The accuracy is not yet known.", (advice,))
 

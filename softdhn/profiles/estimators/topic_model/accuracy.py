@@ -12,7 +12,10 @@ from scipy.special import expit, log_expit, logit, ndtri, softmax
 
 # The priors' standard deviations. The ranges that they give are checked in docs/known-topics.md.
 OFFSET_SPREAD, SLOPE_SPREAD = 1.0, 0.3
-TAIL = 0.025  # on each side; the guesses at the labels are not independent, so 5% is too much
+# Each label also trains the guesses at the others, so their errors go together and tell less than
+# independent ones would (Bates, Hastie and Tibshirani 2021).
+LABEL_WEIGHT = 0.55
+TAIL = 0.025  # on each side
 GROUPS = 100  # of papers of like confidence
 
 _STEPS = np.linspace(-3, 3, 241), np.linspace(-3, 3, 25)
@@ -45,7 +48,7 @@ class Accuracy(NamedTuple):
             return confidences + OFFSET_SPREAD * _OFFSETS + tilts
 
         fit = log_expit(odds(tested)) @ rights + log_expit(-odds(tested)) @ (sizes - rights)
-        posterior = softmax(fit - (_OFFSETS**2 + _SLOPES**2)[:, 0] / 2)
+        posterior = softmax(LABEL_WEIGHT * fit - (_OFFSETS**2 + _SLOPES**2)[:, 0] / 2)
 
         asked, sizes, groups = _grouped(chances)
         right = expit(odds(asked))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,18 +10,26 @@ import pandas as pd
 import torch
 from scipy.sparse import csr_array, hstack
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from softdhn.data.attributes import Attributes
 from softdhn.data.dataset import Dataset
+from softdhn.data.digest import digest
 from softdhn.data.encoders.features import learn_features
 from softdhn.data.encoders.words import WordEncoder
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.structure import Hypergraph
 from softdhn.networks.base import Constants
+from softdhn.networks.diffusion import diffuse_
 from softdhn.networks.hypergraph.mix_dhn.description import shapes
 from softdhn.networks.hypergraph.mix_dhn.topics.features import Descriptions
 from softdhn.networks.hypergraph.mix_dhn.topics.network import COMPONENTS
+
+NEIGHBOURS = 20  # or one paper in so many, if that is fewer
+MOST_CANDIDATES = 4000  # papers among which neighbours are sought, so that the time is linear
+
+spread_ = partial(diffuse_, steps=6, restart=0.3, link_share=0.4)  # set as in names.py
 
 
 class TextEncoder(Protocol):
@@ -82,6 +90,46 @@ class Corpus:
         values[self.own_count :] = 0
         return values
 
+    @cached_property
+    def meanings(self) -> Tensor:
+        """The embeddings less their mean, with a mean squared length of 1; 0 with no text."""
+        return self._centred / self.embedding_spread
+
+    @cached_property
+    def embedding_spread(self) -> float:
+        """Some encoders put all texts close together."""
+        own = self._centred[: self.own_count]
+        return max(float(own.square().sum(1).mean().sqrt()), 1e-6)
+
+    @cached_property
+    def usual_likeness(self) -> float:
+        """The root mean square of the inner product of two papers' `meanings`."""
+        own = self.meanings[: self.own_count]
+        return float((own.T @ own).norm()) / len(own)
+
+    @cached_property
+    def features(self) -> Tensor:
+        """Rows of length 1, diffused: the meanings, or with no encoder the words' components."""
+        if self.embeddings is None:
+            return self.described.smoothed.matrix.dense()
+        return normalize(spread_(self.whole, self.meanings.clone()))
+
+    @cached_property
+    def neighbours(self) -> Tensor:
+        """For each paper, the numbers of itself and of those most like it in meaning and words."""
+        own = self.constants.once("neighbours", lambda: self._nearest(0, self.own_count))
+        return torch.cat([own, self._nearest(self.own_count, len(self))])
+
+    def embedded(self, texts: Sequence[str]) -> Tensor:
+        """Of a few short texts. They are kept, so that a saved model needs no encoder for them."""
+        assert self.encoder
+        keys = [f"text {digest([text])}" for text in texts]
+        if new := {
+            key: text for key, text in zip(keys, texts, strict=True) if key not in self.constants
+        }:
+            self.constants.update(zip(new, _embedded(self.encoder, [*new.values()]), strict=True))
+        return torch.stack([self.constants[key] for key in keys])
+
     def features_of(self, texts: Sequence[str]) -> csr_array:
         """Zero, which is the mean of a standardised number, in the columns that are not words."""
         words = csr_array((len(texts), 0), dtype=np.float32)
@@ -100,6 +148,36 @@ class Corpus:
         features = self.whole.hyperedge_features.above(self.features_of(papers.texts))
         whole = _batch(_joined(self.whole.hypergraph, papers), features)
         return Corpus(whole, self.constants, self.words, self.encoder, embeddings, self.own_count)
+
+    @property
+    def _centred(self) -> Tensor:
+        assert self.embeddings is not None
+        has_text = self.embeddings.any(1, keepdim=True)
+        mean = self.embeddings[: self.own_count].sum(0) / has_text[: self.own_count].sum().clamp(
+            min=1
+        )
+        return (self.embeddings - mean) * has_text
+
+    def _nearest(self, start: int, end: int) -> Tensor:
+        candidates = np.random.default_rng(0).permutation(self.own_count)[:MOST_CANDIDATES]
+        count, components = (
+            min(NEIGHBOURS, len(candidates) // NEIGHBOURS),
+            self.described.components,
+        )
+        if start == end:
+            return torch.empty(0, 1 + count, dtype=torch.long)
+        words = (components.matrix.dense() - components.mean) * components.scales
+        points = torch.cat([normalize(self.meanings), words], 1)
+        among, found = points[candidates].T, []
+        for own in torch.arange(start, end).split(1024):
+            likeness = (points[own] @ among).masked_fill_(
+                own[:, None] == torch.from_numpy(candidates), -9
+            )
+            nearest = torch.from_numpy(candidates)[likeness.topk(count).indices]
+            # A paper with no text is like no other.
+            nearest = nearest.where(self.meanings[own].any(1, keepdim=True), own[:, None])
+            found.append(torch.cat([own[:, None], nearest], 1))
+        return torch.cat(found)
 
 
 def _embedded(encoder: TextEncoder, texts: Sequence[str], cache: bool = True) -> Tensor:

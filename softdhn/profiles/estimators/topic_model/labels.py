@@ -53,6 +53,10 @@ class Labels(NamedTuple):
         return self.topics.shape[1]
 
     @property
+    def is_named(self) -> np.ndarray:
+        return np.array([bool(name) for name in self.names], bool)
+
+    @property
     def prior(self) -> Tensor:
         return smoothed_prior(self.topics.double().sum(0))
 
@@ -63,7 +67,7 @@ class Labels(NamedTuple):
 
     @property
     def can_be_learned(self) -> bool:
-        return self.are_enough
+        return self.are_enough or (any(self.names) and self.bins > 1)
 
     @property
     def checksum(self) -> str:
@@ -75,6 +79,6 @@ class Labels(NamedTuple):
         """As they were when no other paper was known, and the bins that they had then."""
         kept = np.isin(self.rows, rows)
         is_met = (self.topics[kept].any(0) | self.histograms.any(0)).numpy()
-        bins = np.flatnonzero(is_met | np.array([bool(name) for name in self.names]))
+        bins = np.flatnonzero(is_met | self.is_named)
         topics, names = self.topics[kept][:, bins], tuple(self.names[each] for each in bins)
         return Labels(self.rows[kept], topics, self.vertices, self.histograms[:, bins], names), bins
