@@ -51,10 +51,8 @@ def fit(
         out: A folder that also gets the run's artefacts.
     """
     outputs = fit_outputs(None if out is None else Path(out).expanduser())
-    objects = {
-        k: y for k, y in (trainer or {}).items() if k in _MAY_BE_OBJECTS and not _is_plain(y)
-    }
-    trainer = {key: value for key, value in (trainer or {}).items() if key not in objects}
+    trainer = dict(trainer or {})
+    objects = {key: trainer.pop(key) for key in _MAY_BE_OBJECTS if not _is_plain(trainer.get(key))}
     loaded = dataset if isinstance(dataset, Dataset) else None
     if dataset is not None and loaded is None:
         data = (data or {}) | {"dataset": dataset_option(dataset)}
@@ -62,10 +60,8 @@ def fit(
     given = plain_values({"method": method, "seed_everything": seed, **groups})
     with torch.random.fork_rng(devices=[]):
         done = fit_and_record(Fit(given, loaded, trainer_objects=objects, logged=True), outputs)
-    outcome, checkpoint = done.outcome, done.folder / "best.ckpt"
-    return FitResult(
-        done.metrics, outcome.frame(), checkpoint, done.run_id, outcome.radii, outcome.hyperedges
-    )
+    further, checkpoint = (done.outcome.radii, done.outcome.hyperedges), done.folder / "best.ckpt"
+    return FitResult(done.metrics, done.outcome.frame(), checkpoint, done.run_id, *further)
 
 
 def _is_plain(value: Any) -> bool:

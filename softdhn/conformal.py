@@ -39,8 +39,6 @@ class Radii:
         return np.array(self.radii)[self.group_of(degrees)]
 
     def group_names(self) -> list[str]:
-        bounded = [
-            f"{low}–{high - 1}" if high > low + 1 else str(low)
-            for low, high in pairwise(self.lowest_degrees)
-        ]
-        return [*bounded, f"{self.lowest_degrees[-1]} or more"]
+        lows = self.lowest_degrees
+        bounded = (f"{a}–{b - 1}" if b > a + 1 else str(a) for a, b in pairwise(lows))
+        return [*bounded, f"{lows[-1]} or more"]

@@ -69,8 +69,7 @@ def _expanded_size(node: yaml.Node, sizes: dict[int, float], origin: str) -> flo
 def _warn_of_repeats(keys: list[yaml.Node], origin: str) -> None:
     names = Counter(key.value for key in keys if isinstance(key, yaml.ScalarNode))
     for name in (name for name, count in names.items() if count > 1 and name != "<<"):
-        message = f"{origin} sets {name!r:.80} more than once, and the last one counts"
-        warn(message)
+        warn(f"{origin} sets {name!r:.80} more than once, and the last one counts")
 
 
 def require_format(origin: str, found: object, newest: int) -> None:
@@ -87,18 +86,14 @@ def validated(kind: type[Document], origin: str, fields: dict[str, Any], newest:
         return kind.model_validate(fields)
     except pydantic.ValidationError as error:
         # Of a union's failures, the one that got furthest is about what the user meant.
-        worst = max(
-            error.errors(), key=lambda each: (len(each["loc"]), each["type"] != "list_type")
-        )
+        worst = max(error.errors(), key=lambda e: (len(e["loc"]), e["type"] != "list_type"))
         if worst["type"] == "invalid_key" or not worst["loc"]:
             raise InputError(f"{origin}: {worst['msg']}; got {worst['input']!r:.80}") from error
         name = worst["loc"][0]
         if name not in fields:
             raise InputError(f"{origin}: {name} is missing") from error
-        if name not in kind.model_fields:
-            raise InputError(
-                f"{origin}: {name} is not one of {', '.join(kind.model_fields)}"
-            ) from error
+        if name not in (known := kind.model_fields):
+            raise InputError(f"{origin}: {name} is not one of {', '.join(known)}") from error
         place = ", ".join(str(part) for part in worst["loc"] if "[" not in str(part))
         got = reprlib.repr(worst["input"])
         raise InputError(f"{origin}: {place}: {worst['msg']}; got {got}") from error

@@ -3,25 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rich import progress
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    ProgressColumn,
-    TextColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
+from rich.progress import Progress, ProgressColumn
 
 
 def progress_bar(amount: ProgressColumn | None = None, shown: bool = True) -> Progress:
     console = Console(stderr=True)
     return Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        amount or MofNCompleteColumn(),
-        TimeRemainingColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        amount or progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
         console=console,
         transient=True,
         disable=not (shown and (console.is_terminal or console.is_jupyter)),
@@ -33,6 +26,6 @@ def progress_bar(amount: ProgressColumn | None = None, shown: bool = True) -> Pr
 @contextmanager
 def working(description: str) -> Iterator[None]:
     """A bar with no end, for work of unknown length."""
-    with progress_bar(TimeElapsedColumn()) as bar:
+    with progress_bar(progress.TimeElapsedColumn()) as bar:
         bar.add_task(description, total=None)
         yield

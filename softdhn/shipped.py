@@ -17,9 +17,7 @@ def shipped(folder: str) -> dict[str, Path]:
 
 def hypergraph_methods() -> list[str]:
     """The presets outside graphs/."""
-    return [
-        name for name, path in shipped("configs/methods").items() if path.parent.name != "graphs"
-    ]
+    return [path.stem for path in sorted(ROOT.glob("configs/methods/*.yaml"))]
 
 
 def own_or_shipped(name: str, folder: str) -> Path:

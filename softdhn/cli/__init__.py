@@ -45,9 +45,8 @@ class ArgumentParser(argparse.ArgumentParser):
 
 
 def command_parser(command: str) -> ArgumentParser:
-    return ArgumentParser(
-        prog=f"softdhn {command}", description=f"{COMMANDS[command][1]}.", allow_abbrev=False
-    )
+    about = f"{COMMANDS[command][1]}."
+    return ArgumentParser(prog=f"softdhn {command}", description=about, allow_abbrev=False)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -87,10 +86,8 @@ def _prepare_workers(arguments: list[str]) -> None:
 def say(message: str) -> None:
     """One line on standard error."""
     line = visible(" ".join(message.splitlines()))
-    print(
-        f"softdhn: {line[:LONGEST_MESSAGE]}{' ...' * (len(line) > LONGEST_MESSAGE)}",
-        file=sys.stderr,
-    )
+    cut = " ..." * (len(line) > LONGEST_MESSAGE)
+    print(f"softdhn: {line[:LONGEST_MESSAGE]}{cut}", file=sys.stderr)
 
 
 def _described(error: Exception) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from softdhn.cli import command_parser, say
 from softdhn.cli.overrides import split_options
 from softdhn.cli.printing import print_line, print_table
-from softdhn.config.layers import dump
+from softdhn.config.layers import dump, given_only
 from softdhn.data.tables.table_files import write_csv
 from softdhn.experiments import tables
 from softdhn.experiments.benchmark import Benchmark
@@ -26,9 +26,7 @@ def main(command: str, arguments: list[str]) -> int:
     arguments, options = split_options(arguments)
     fields = vars(_parser(command).parse_args(arguments))
     file, out, workers = (fields.pop(name) for name in ("file", "out", "workers"))
-    plan = read_plan(
-        file, {key: value for key, value in fields.items() if value is not None}, options
-    )
+    plan = read_plan(file, given_only(fields), options)
     out = out.expanduser() if out else Path("results", Path(file or "benchmark").stem)
     outputs = Outputs(out, FILES, [file, *plan.files])
     benchmark = Benchmark(plan, out)
@@ -38,9 +36,7 @@ def main(command: str, arguments: list[str]) -> int:
         for note in [*dataset.notes, *["its data is generated"] * dataset.card.generated]:
             say(f"note: {name}: {note}")
         if dataset.given_split is not None:
-            say(
-                f"note: {name}: unless train_size is set, splits share its split column's test part"
-            )
+            say(f"note: {name}: with no train_size, splits share its split column's test part")
 
     with benchmark.session() as parent:
         if done := benchmark.finished():

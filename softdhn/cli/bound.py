@@ -58,11 +58,8 @@ def _print(title: str, findings: BoundStudy, settings: BoundSettings) -> None:
         f"{title}: ‖K‖ = {findings.norm:.4g}, g_λ = {stability.largest_row:.4g}, "
         f"D = {stability.diameter:g}, {settings.steps:,} steps at {settings.lr:g}"
     )
-    rows = (
-        [f"{row['labels']:,}", *(f"{row[name]:.3f}" for name in _COLUMNS)]
-        for row in table.to_dict("records")
-    )
-    print_table(["Labels", *_COLUMNS.values()], rows, text_columns=0)
+    rows = table.set_index("labels")[list(_COLUMNS)].map("{:.3f}".format).rename("{:,}".format)
+    print_table(["Labels", *_COLUMNS.values()], rows.itertuples(), text_columns=0)
     if vacuous := ", ".join(map(str, table.loc[table["vacuous"], "labels"])):
         print_line(
             f"The paper's bound is vacuous at {vacuous} labels: it exceeds {stability.diameter:g}, "

@@ -27,14 +27,12 @@ def main(command: str, arguments: list[str]) -> None:
     model = open_model(options.ckpt_path, given)
     table, dataset = model.explain(options.vertex), model.applied_to()[0].dataset
     vertex = dataset.vertex_names[place_of(dataset, options.vertex)]
-    weights, shares = table["weight"], table.iloc[:, 2:].to_numpy()
+    weights, shares, bins = table["weight"], table.iloc[:, 2:].to_numpy(), table.columns[2:]
     names = dataset.hyperedge_names[dataset.hyperedges.get_indexer(table["hyperedge"])]
 
     def largest(histogram: np.ndarray) -> str:
         top = np.argsort(-histogram, kind="stable")[:BINS_SHOWN]
-        return ", ".join(
-            f"{table.columns[2 + k]}: {histogram[k]:.0%}" for k in top if histogram[k] >= 0.005
-        )
+        return ", ".join(f"{bins[k]}: {histogram[k]:.0%}" for k in top if histogram[k] >= 0.005)
 
     if table.empty:
         print_line(f"{vertex} is in no hyperedge, so its prediction rests on the prior.")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
@@ -21,11 +21,8 @@ def print_table(
     """The columns after the first `text_columns` are set flush right."""
     table = Table(box=box.SIMPLE_HEAD, show_header=any(header))
     for place, name in enumerate(header):
-        table.add_column(
-            Text(visible(name)),
-            justify="left" if place < text_columns else "right",
-            overflow="fold",
-        )
+        side: JustifyMethod = "left" if place < text_columns else "right"
+        table.add_column(Text(visible(name)), justify=side, overflow="fold")
     for row in rows:
         table.add_row(*(Text(visible(cell)) for cell in row))
     _console().print(table)

@@ -16,10 +16,7 @@ from softdhn.documents import parse_yaml
 from softdhn.shipped import shipped
 
 GROUPS = {"data": DataSettings, "model": ModelSettings}
-USUAL = (
-    *("dataset", "learn_from", "split", "train_size", "val_size"),
-    *("eta", "epsilon", "smoothness", "lr"),
-)
+USUAL = "dataset learn_from split train_size val_size eta epsilon smoothness lr"
 # jsonargparse would take minutes over a large matrix, and import any class that these name.
 NESTED = ("options", "cost", "loss", "optimizer", "scheduler")
 _MAY_BE_BLANK = ("format", "trainer")
@@ -51,13 +48,11 @@ def add_settings(parser: Parser, arguments: Collection[str]) -> None:
 
 
 def usual_help(command: str, description: str) -> str:
-    example = (
-        "--data.dataset cora --trainer.max_epochs 100" if command == "fit" else "--ckpt_path FILE"
-    )
+    example = "--method mix-dhn --data.dataset cora" if command == "fit" else "--ckpt_path FILE"
     parser = _help_parser(command, f"{description} Example: softdhn {command} {example} --out DIR")
     add_run_options(parser, command)
     for group, settings in GROUPS.items():
-        others = {field.name for field in fields(settings)} - set(USUAL)
+        others = {field.name for field in fields(settings)} - set(USUAL.split())
         parser.add_class_arguments(settings, group, skip=others)
     return parser.format_help()
 

@@ -18,11 +18,9 @@ _PRINTED = ("log_loss", "rps", "mse_x100", "w1", "kl", "accuracy", "auc", "avera
 def print_scores(problem: Problem, metrics: Mapping[str, float]) -> None:
     sizes = ", ".join(f"{size:,} {part}" for part, size in problem.sizes.items() if size)
     dataset, settings, monitor = problem.dataset, problem.settings, problem.monitor
-    generated = " (generated)" if dataset.card.generated else ""
+    name = dataset.name + " (generated)" * dataset.card.generated
     kept = f"; kept epoch {metrics['best_epoch']}" if metrics.get("best_epoch") else ""
-    print_line(
-        f"{dataset.name}{generated}, split {settings.data.split}: {sizes} {problem.unit}{kept}"
-    )
+    print_line(f"{name}, split {settings.data.split}: {sizes} {problem.unit}{kept}")
     if part := next((part for part in _PART_NAMES if f"{part}/{monitor}" in metrics), None):
         labels = {name: metric_class(name).label for name in (monitor, *_PRINTED)}
         labels[monitor] += " (main metric)"

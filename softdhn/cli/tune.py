@@ -97,9 +97,7 @@ def _showing_progress(tuning: Tuning) -> Iterator[None]:
 def _print_counts(tuning: Tuning) -> None:
     finished = tuning.finished()
     states = Counter(STATE_NAMES[trial.state] for trial in finished)
-    print_line(
-        f"{len(finished)} trials: {', '.join(f'{n} {state}' for state, n in states.items())}"
-    )
+    print_line(f"{len(finished)} trials: " + ", ".join(f"{n} {k}" for k, n in states.items()))
     for error, count in Counter(trial.user_attrs.get("error") for trial in finished).items():
         if error:
             say(f"warning: {count} of the trials failed: {error}")

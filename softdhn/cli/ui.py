@@ -22,16 +22,10 @@ def main(command: str, arguments: list[str]) -> None:
     port = parser.parse_args(arguments).port
 
     with importing():
+        from softdhn.tracking import store
         from softdhn.tracking.connection import sqlite_file, without_password
-        from softdhn.tracking.store import (
-            asking_store,
-            find_experiment,
-            is_server,
-            open_store,
-            tracking_uri,
-        )
 
-    if is_server(uri := tracking_uri()):
+    if store.is_server(uri := store.tracking_uri()):
         print(f"The runs are on a tracking server. Open {without_password(uri)}")
         return
     if (path := sqlite_file(uri)) and not path.exists():
@@ -40,8 +34,8 @@ def main(command: str, arguments: list[str]) -> None:
         socket.create_server((HOST, port)).close()
     except (OSError, OverflowError) as error:
         raise InputError(f"port {port} is not free; choose another with --port") from error
-    with asking_store():
-        experiment = find_experiment(open_store())
+    with store.asking_store():
+        experiment = store.find_experiment(store.open_store())
     page = f"experiments/{experiment.experiment_id}/runs" if experiment else "experiments"
 
     # Without the last part, MLflow opens its view for language models.

@@ -19,6 +19,7 @@ _TYPES: dict[str, dict[str, Any]] = {
     "data": get_type_hints(DataSettings),
 }
 _GROUPS = ("model", "data", "trainer")
+_adapter = cache(TypeAdapter)
 
 
 def checked_layer(layer: Config) -> Config:
@@ -63,8 +64,3 @@ def _from_text(value: Any) -> Any:
     if isinstance(value, str) and isinstance(value := yaml.safe_load(value), str):
         return float(value)
     return value
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

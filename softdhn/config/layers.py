@@ -7,7 +7,6 @@ import math
 import os
 from collections.abc import Mapping
 from datetime import timedelta
-from functools import reduce
 from typing import Any
 
 import yaml
@@ -62,13 +61,8 @@ def resolve(given: Mapping[str, Any], saved: Config | None = None) -> Settings:
     model = config["model"]
     if (network := model.get("network", ModelSettings.network)) != AN_OBJECT:
         model["options"] = complete_options(find_network(network), model.get("options", {}))
-    return Settings(
-        method=config["method"],
-        seed_everything=config.get("seed_everything"),
-        model=ModelSettings(**model),
-        data=DataSettings(**config["data"]),
-        trainer=config["trainer"],
-    )
+    groups = ModelSettings(**model), DataSettings(**config["data"]), config["trainer"]
+    return Settings(config["method"], config.get("seed_everything"), *groups)
 
 
 def preset(method: str) -> Config:
@@ -119,16 +113,13 @@ def merged(*layers: Mapping[str, Any]) -> Config:
 
 def nested(config: Mapping[str, Any]) -> Config:
     """{"model.lr": 0.1} as {"model": {"lr": 0.1}}."""
-    return merged(
-        *(
-            reduce(
-                lambda inner, name: {name: inner},
-                reversed(str(key).split(".")),
-                nested(value) if isinstance(value, Mapping) else value,
-            )
-            for key, value in config.items()
-        )
-    )
+    layers = []
+    for key, value in config.items():
+        value = nested(value) if isinstance(value, Mapping) else value
+        for name in reversed(str(key).split(".")):
+            value = {name: value}
+        layers.append(value)
+    return merged(*layers)
 
 
 def dotted(config: Mapping[str, Any], prefix: str = "") -> Config:

@@ -25,18 +25,13 @@ def own_defaults(network: type[Network]) -> Config:
 
 def complete_options(network: type[Network], options: Config) -> Config:
     """All of the network's options, so that a saved config does not depend on later defaults."""
-    parameters = list(inspect.signature(network).parameters.values())[1:]
-    own = [
-        parameter
-        for parameter in parameters
-        if parameter.name not in SHARED_NETWORK_SETTINGS
-        and parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
-    ]
-    names = [parameter.name for parameter in own]
-    if unknown := [name for name in options if name not in names]:
-        known = f"its options are {', '.join(names)}" if names else "it has none"
+    _sizes, *parameters = inspect.signature(network).parameters.values()
+    named = (p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL))
+    own = {each.name: each for each in named if each.name not in SHARED_NETWORK_SETTINGS}
+    if unknown := [name for name in options if name not in own]:
+        known = f"its options are {', '.join(own)}" if own else "it has none"
         raise InputError(f"{network.__name__} has no option {unknown[0]!r}; {known}")
-    return {parameter.name: _option(network, parameter, options) for parameter in own}
+    return {name: _option(network, parameter, options) for name, parameter in own.items()}
 
 
 def _option(network: type[Network], parameter: inspect.Parameter, options: Config) -> Any:

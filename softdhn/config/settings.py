@@ -81,16 +81,12 @@ class ModelSettings:
         _require("model.hidden", self.hidden, inclusive=False, below=WIDEST + 1)
         for name, floor in {"lr": 0, "epsilon": 0, "eta": 1}.items():
             _require(f"model.{name}", getattr(self, name), floor, inclusive=False)
-        _require("model.smoothness", self.smoothness)
-        _require("model.weight_decay", self.weight_decay)
-        _require("model.shrinkage", self.shrinkage)
+        for name in ("smoothness", "weight_decay", "shrinkage"):
+            _require(f"model.{name}", getattr(self, name))
         _require("model.dropout", self.dropout, below=1)
-        if (
-            isinstance(self.loss, str)
-            and self.loss not in (*LOSSES, AN_OBJECT)
-            and "." not in self.loss
-        ):
-            raise unknown_name("model.loss", self.loss, LOSSES)
+        is_named = isinstance(self.loss, str) and "." not in self.loss
+        if is_named and self.loss not in (*LOSSES, AN_OBJECT):
+            raise unknown_name("model.loss", str(self.loss), LOSSES)
 
 
 @dataclass(frozen=True)

@@ -65,9 +65,7 @@ def describe_bins(names: list[str], card: Card) -> Bins:
             raise InputError(f"bin_positions has {len(given)} entries for {len(names)} bins")
         given = dict(zip(names, given, strict=True))
     spellings = {column_key(name): name for name in names if name not in given}
-    given = {
-        key if key in names else spellings.get(column_key(key), key): given[key] for key in given
-    }
+    given = {k if k in names else spellings.get(column_key(k), k): y for k, y in given.items()}
     if missing := [name for name in names if name not in given]:
         raise InputError(f"bin_positions has no entry for the bin {missing[0]!r}")
     if len(set(given.values())) < len(given):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import triu
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.splits import part_size
+from softdhn.data.splits import part_sizes
 from softdhn.errors import InputError
 
 TRAIN_SIZE, VAL_SIZE = 0.85, 0.05
@@ -43,13 +43,9 @@ def draw_link_split(
             f"{dataset.name} has {len(linked):,} linked pairs among {count:,} hyperedges. "
             f"Predicting links needs some, and at most {DENSEST:.0%} of all pairs"
         )
-    train = part_size("train_size", TRAIN_SIZE if train_size is None else train_size, len(linked))
-    val = part_size("val_size", VAL_SIZE if val_size is None else val_size, len(linked))
-    if not train or train + val > len(linked):
-        raise InputError(
-            f"{train} training and {val} validation links were asked for, "
-            f"but {dataset.name} has {len(linked)} linked pairs"
-        )
+    train_size = TRAIN_SIZE if train_size is None else train_size
+    val_size = VAL_SIZE if val_size is None else val_size
+    train, val, _ = part_sizes(len(linked), dataset.name, "links", train_size, val_size)
     random = np.random.RandomState([seed])
     present = random.permutation(linked)
     if redraw:

@@ -1,12 +1,11 @@
 """Dividing the labelled vertices into parts, the same way for every method."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 
 from softdhn.data.dataset import Dataset
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import InputError, warn
 
 
 class Split(NamedTuple):
@@ -55,11 +54,7 @@ def draw_split(
         split = _carved(split, "val", val_size, [seed])
         return _carved(split, "calibration", calibration_size, [seed, 2])
     if dataset.given_split is not None:
-        warnings.warn(
-            f"train_size is set, so the split column of {dataset.name} is not used",
-            SoftdhnWarning,
-            stacklevel=2,
-        )
+        warn(f"train_size is set, so the split column of {dataset.name} is not used")
     train_size = dataset.card.train_size if train_size is None else train_size
     return draw_among(labelled, seed, train_size, val_size, calibration_size, dataset.name)
 
@@ -73,19 +68,8 @@ def draw_among(
     origin: str,
     unit: str = "vertices",
 ) -> Split:
-    train = part_size("train_size", train_size, len(labelled))
-    val = part_size("val_size", val_size, len(labelled))
-    calibration = part_size("calibration_size", calibration_size, len(labelled))
-    if train_size + val_size + calibration_size <= 1 and not isinstance(val_size, int):
-        val = max(0, min(val, len(labelled) - train - calibration))  # all may have been rounded up
-    if not train:
-        raise InputError("train_size must be above 0")
-    if train + val + calibration > len(labelled):
-        more = f", {calibration} calibration" if calibration else ""
-        raise InputError(
-            f"{train} training{more} and {val} validation {unit} were asked for, "
-            f"but {origin} has {len(labelled)} labelled {unit}"
-        )
+    sizes = train_size, val_size, calibration_size
+    train, val, calibration = part_sizes(len(labelled), origin, unit, *sizes)
     # In this order, a part stays the same when only the size of a later one changes.
     parts = np.split(_shuffled(labelled, [seed]), np.cumsum([val, train, calibration]))
     val_part, train_part, *others = map(np.sort, parts)
@@ -145,6 +129,24 @@ def _carved(split: Split, part: str, size: float, seed: list[int]) -> Split:
     count = min(count, available - 1)
     taken, train = map(np.sort, np.split(_shuffled(split.train, seed), [count]))
     return split._replace(train=train, **{part: taken})
+
+
+def part_sizes(
+    available: int, origin: str, unit: str, train: float, val: float, calibration: float = 0
+) -> tuple[int, int, int]:
+    """Counts, from counts or fractions of the `available` things that `origin` has."""
+    may_shrink = train + val + calibration <= 1 and not isinstance(val, int)
+    train, val = part_size("train_size", train, available), part_size("val_size", val, available)
+    calibration = part_size("calibration_size", calibration, available)
+    if may_shrink:  # all may have been rounded up
+        val = max(0, min(val, available - train - calibration))
+    if not train:
+        raise InputError("train_size must be above 0")
+    if train + val + calibration > available:
+        asked = f"{train} training{f', {calibration} calibration' * bool(calibration)} and {val}"
+        have = f"{origin} has {available} to split"
+        raise InputError(f"{asked} validation {unit} were asked for, but {have}")
+    return train, val, calibration
 
 
 def part_size(option: str, size: float, available: int) -> int:

@@ -38,9 +38,7 @@ def _spread(degrees: np.ndarray) -> str:
 def _bins(dataset: Dataset) -> str:
     if (bins := dataset.bins) is None:
         return "none"
-    kind = (
-        "topics" if bins.are_topics else "on a line" if bins.are_ordered else "with a cost matrix"
-    )
+    kind = "on a line" if bins.are_ordered else "with a cost matrix" if bins.matrix else "topics"
     return f"{len(bins.names)} {kind}: {some_names(bins.names)}"
 
 

@@ -47,10 +47,8 @@ def _converted(convert: Callable[..., Source], **options: Any) -> Loader:
     return load
 
 
-def _authors(description: str) -> NamedDataset:
-    return NamedDataset(
-        _converted(published.coauthorship), f"Authors of {description}", is_large=True
-    )
+def _authors(papers: str) -> NamedDataset:
+    return NamedDataset(_converted(published.coauthorship), f"Authors of {papers}", is_large=True)
 
 
 def _graphs(load: Callable[..., Dataset], folder: str, description: str) -> NamedDataset:
@@ -98,12 +96,7 @@ def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
     A name wins over a folder of that name; write `./cora` or pass a `Path` for the folder.
     """
     if isinstance(name_or_path, str) and (entry := _entry(name := name_or_path.lower())):
-        card = Card(
-            description=entry.description,
-            train_size=entry.train_size,
-            val_size=entry.val_size,
-            nouns=entry.nouns,
-        )
+        card = Card(**{key: y for key, y in entry._asdict().items() if key in Card.model_fields})
         cache = DiskCache.of(name, checksums(name)) if entry.is_large else DiskCache()
         return _cached(cache, partial(entry.load, name, card))
     path = Path(name_or_path).expanduser()

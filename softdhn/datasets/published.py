@@ -19,9 +19,7 @@ Files = Mapping[str, Path]
 def cora(files: Files, card: Card) -> Source:
     rows = [line.split("\t") for line in files["cora.content"].read_text("ascii").splitlines()]
     papers = np.array([row[0] for row in rows])
-    words = [
-        np.flatnonzero(np.frombuffer("".join(row[1:-1]).encode(), "S1") == b"1") for row in rows
-    ]
+    words = [np.flatnonzero(np.frombuffer("".join(r[1:-1]).encode(), "S1") == b"1") for r in rows]
     members = _pairs(_unpickle(files["depth1.pickle"]), "vertex", "hyperedge")
     frames = {
         "members": members.assign(hyperedge=papers[members["hyperedge"]]),

@@ -31,6 +31,8 @@ from softdhn.training.callbacks import Curves
 from softdhn.training.fit import Fit
 from softdhn.version import __version__
 
+_KEY = "softdhn.fit"  # the tag of a fit's run
+
 
 class Job(NamedTuple):
     """One fit to do, with the sweep that tunes it first and the key that names its record."""
@@ -126,9 +128,7 @@ class Benchmark:
         done = (job for job in self.jobs if self._record(job).exists())
         return pd.DataFrame(map(self._row, done))
 
-    def _checked(
-        self, cells: list[Cell], resolved: dict[str, Settings]
-    ) -> dict[tuple[str, str], str]:
+    def _checked(self, cells: list[Cell], resolved: dict[str, Settings]) -> dict[Any, str]:
         """The metric that ranks the methods on each dataset and task. A chosen `monitor` wins."""
         main_metrics: dict[tuple[str, str], str] = {}
         for cell in sorted(cells, key=lambda cell: resolved[cell.entry].model.monitor != "dataset"):
@@ -163,10 +163,8 @@ class Benchmark:
         if self.plan.trials and settings.method in shipped_sweeps():
             fixed = cell.fixed | {"trials": self.plan.trials}
             sweep, _ = read_sweep(str(shipped_sweeps()[settings.method]), fixed)
-        key = identity(
-            settings, self.datasets[cell.dataset], __version__, sweep and sweep.model_dump()
-        )
-        return Job(cell, settings, sweep, key)
+        more = __version__, sweep and sweep.model_dump()
+        return Job(cell, settings, sweep, identity(settings, self.datasets[cell.dataset], *more))
 
     def _record(self, job: Job) -> Path:
         return self.out / "fits" / f"{job.key}.json"
@@ -174,7 +172,7 @@ class Benchmark:
     def _keep(self, job: Job, outcome: JobResult | Failure, parent: TrackedRun) -> None:
         cell, dataset = job.cell, self.datasets[job.cell.dataset]
         name = f"{cell.label} on {dataset.name}, split {cell.split}"
-        tracked = start_run(name, {"softdhn.fit": job.key}, parent.id)
+        tracked = start_run(name, {_KEY: job.key}, parent.id)
         if isinstance(outcome, Failure):
             self.failures.append((cell, outcome))
             tracked.set_tag("softdhn.error", outcome)
@@ -192,6 +190,4 @@ class Benchmark:
     def _close_leftovers(self, parent: TrackedRun) -> None:
         """A kill leaves a child marked as running, with or without its record written."""
         kept = {path.stem for path in self.out.glob("fits/*.json")}
-        parent.end_children(
-            lambda tags: "FINISHED" if tags.get("softdhn.fit") in kept else "KILLED"
-        )
+        parent.end_children(lambda tags: "FINISHED" if tags.get(_KEY) in kept else "KILLED")

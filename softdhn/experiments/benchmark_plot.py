@@ -23,10 +23,8 @@ def _curves(results: pd.DataFrame, axis: str) -> Figure:
     figure, panels = new_figure(len(everything))
     for panel, (title, metric, part, _) in zip(panels, everything, strict=True):
         for method, own in part.groupby("method", sort=False):
-            scores = own.groupby("x")[metric].agg(["mean", "std"]).fillna(0)
-            panel.errorbar(
-                scores.index, scores["mean"], scores["std"], marker="o", label=literal(method)
-            )
+            scores = own.groupby("x")[metric].agg(["mean", "std"]).fillna(0).reset_index()
+            panel.errorbar("x", "mean", "std", data=scores, marker="o", label=literal(method))
         values = sorted(part["x"].unique())
         if values[0] > 0 and values[-1] / values[0] > LOG_SCALE_ABOVE:
             panel.set_xscale("log")

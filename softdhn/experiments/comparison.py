@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
+import scipy  # it imports a subpackage, which is slow, only on first use
 
 from softdhn.metrics import metric_class
 
@@ -125,12 +126,7 @@ def compare(results: pd.DataFrame, axes: Sequence[str]) -> ResultsTable:
             name = point if point and len(everything) == 1 else title + f", {point}" * bool(point)
             scores = part.pivot(index="split", columns="row", values=metric)
             size = "" if metric.startswith(_OF_THE_HISTOGRAMS) else _test_size(part)
-            entries = _entries(scores, _metric(metric).higher_is_better)
-            if metric.startswith("expected_"):  # each method's word on itself cannot pick a winner
-                entries = {
-                    row: entry._replace(p_value=math.nan, verdict="unranked")
-                    for row, entry in entries.items()
-                }
+            entries = _entries(scores, metric)
             columns[name] = Column(metric, size, entries, expected - unmeasured)
     return ResultsTable(corner, list(results["row"].unique()), columns, results["split"].nunique())
 
@@ -151,17 +147,16 @@ def _test_size(fits: pd.DataFrame) -> str:
     return f"{' to '.join(ends)} {fits['test_unit'].iloc[0]}"
 
 
-def _entries(scores: pd.DataFrame, higher_is_better: bool) -> dict[str, Standing]:
+def _entries(scores: pd.DataFrame, metric: str) -> dict[str, Standing]:
     """`scores` is splits × contestants. One that failed on some splits cannot be the best."""
     counts = scores.count()
     means = scores.loc[:, counts == counts.max()].mean()
-    best = means.idxmax() if higher_is_better else means.idxmin()
+    best = means.idxmax() if _metric(metric).higher_is_better else means.idxmin()
     tests = {name: _tested(own, scores[best]) for name, own in scores.items()}
     tests[best] = math.nan, "best"
-    return {
-        name: Standing(own.mean(), own.std(), int(counts[name]), *tests[name])
-        for name, own in scores.items()
-    }
+    if metric.startswith("expected_"):  # each method's word on itself cannot pick a winner
+        tests = dict.fromkeys(tests, (math.nan, "unranked"))
+    return {k: Standing(y.mean(), y.std(), int(counts[k]), *tests[k]) for k, y in scores.items()}
 
 
 def _tested(own: pd.Series, best: pd.Series) -> tuple[float, Verdict]:
@@ -169,10 +164,8 @@ def _tested(own: pd.Series, best: pd.Series) -> tuple[float, Verdict]:
     if shared.sum() < 2:
         return math.nan, "undecided"
     own, best = own[shared], best[shared]
-    from scipy.stats import ttest_rel  # slow to import
-
     with warnings.catch_warnings(action="ignore"):  # a constant difference divides by zero
-        p_value = 1.0 if own.equals(best) else float(ttest_rel(own, best).pvalue)
+        p_value = 1.0 if own.equals(best) else float(scipy.stats.ttest_rel(own, best).pvalue)
     if p_value < SIGNIFICANCE:
         return p_value, "worse"
     return p_value, "tied" if len(own) >= FEWEST_SPLITS_FOR_A_TIE else "undecided"

@@ -4,7 +4,6 @@ import hashlib
 import inspect
 import json
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,27 +13,26 @@ from softdhn.data.dataset import Dataset
 from softdhn.documents import read_yaml
 from softdhn.networks.registry import find_network, is_class_path
 
+_ALWAYS_KEYED = read_yaml(Path(__file__).with_name("always_keyed.yaml"))
+
 
 def identity(settings: Settings, dataset: Dataset, *more: object) -> str:
     """The dataset counts by its content, so it may lie in another folder or on another machine."""
     config = settings.as_config()
     config["data"]["dataset"] = dataset.fingerprint_for(settings.data.learn_from)
-    keyed, model, network = _always_keyed(), config["model"], settings.model.network
+    keyed, model, network = _ALWAYS_KEYED, config["model"], settings.model.network
     if network in keyed["options"]:
         defaults = complete_options(find_network(network), {})
-        model["options"] = _telling(model["options"], defaults, keyed["options"][network])
+        model["options"] = _keyed_part(model["options"], defaults, keyed["options"][network])
     for group, kind in {"model": ModelSettings, "data": DataSettings}.items():
-        config[group] = _telling(config[group], asdict(kind()), keyed[group])
+        config[group] = _keyed_part(config[group], asdict(kind()), keyed[group])
     parts = [config, _own_code(settings.model.network), *more]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
-@cache
-def _always_keyed() -> dict[str, Any]:
-    return read_yaml(Path(__file__).with_name("always_keyed.yaml"))
-
-
-def _telling(values: dict[str, Any], defaults: dict[str, Any], keyed: list[str]) -> dict[str, Any]:
+def _keyed_part(
+    values: dict[str, Any], defaults: dict[str, Any], keyed: list[str]
+) -> dict[str, Any]:
     return {name: y for name, y in values.items() if name in keyed or y != defaults[name]}
 
 

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from softdhn.environment import environment
+
 
 def worker_context() -> Any:
     """Starts the server if need be, and does not wait for its imports."""
@@ -19,8 +21,10 @@ def worker_context() -> Any:
         from multiprocessing import forkserver
 
         forkserver.set_forkserver_preload(["softdhn.experiments.preloaded"])
+        # The server would otherwise look in the current folder first.
+        path = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": 1}
         # It fails where the temporary folder's path is too long for a socket.
-        with suppress(OSError), ignoring_interrupts(), _passing_on_the_import_path():
+        with suppress(OSError), ignoring_interrupts(), environment(path, overrides=True):
             forkserver.ensure_running()
             return multiprocessing.get_context("forkserver")
     return multiprocessing.get_context("spawn")
@@ -34,20 +38,3 @@ def ignoring_interrupts() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, on_interrupt)
-
-
-@contextmanager
-def _passing_on_the_import_path() -> Iterator[None]:
-    """The server would otherwise look in the current folder first."""
-    before = dict(os.environ)
-    os.environ.update(PYTHONPATH=os.pathsep.join(sys.path), PYTHONSAFEPATH="1")
-    try:
-        yield
-    finally:
-        take_environment(before)
-
-
-def take_environment(variables: dict[str, str]) -> None:
-    for name in os.environ.keys() - variables.keys():
-        del os.environ[name]
-    os.environ.update(variables)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -70,15 +70,10 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
         return list(filter(_is_file, self.methods))
 
     def _labelled_methods(self) -> dict[str, Config]:
-        if isinstance(self.methods, dict):
-            return {
-                label: _method_options(label) | (own or {}) for label, own in self.methods.items()
-            }
-        everything = hypergraph_methods()
-        names = [
-            each for name in self.methods for each in (everything if name == "all" else [name])
-        ]
-        return {name: _method_options(name) for name in names}
+        if isinstance(own := self.methods, dict):
+            return {label: _method_options(label) | (own[label] or {}) for label in own}
+        lists = (hypergraph_methods() if name == "all" else [name] for name in own)
+        return {name: _method_options(name) for name in chain.from_iterable(lists)}
 
 
 def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[Any]]) -> Plan:
@@ -88,16 +83,11 @@ def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[
     content |= {key: {} for key in ("options", "axes") if content.get(key) is None}  # left blank
     own = validated(Plan, origin, content, FORMAT)
     if isinstance(own.methods, dict):  # the file's options for them stay, unless they are given now
-        kept = {
-            m: dotted(nested(own.methods.get(m) or {})) for m in fields.get("methods", own.methods)
-        }
-        methods = {
-            m: {k: v for k, v in each.items() if k not in options} for m, each in kept.items()
-        }
-        fields = fields | {"methods": methods}
+        labels = fields.get("methods", own.methods)
+        fields = fields | {"methods": {m: _without(own.methods.get(m), options) for m in labels}}
     for key in dotted(nested(own.options)).keys() & own.axes.keys():
         raise InputError(f"{origin}: {key} is both an option and an axis")
-    fixed = {key: value for key, value in dotted(nested(own.options)).items() if key not in options}
+    fixed = _without(own.options, options)
     fixed |= {key: values[0] for key, values in options.items() if len(values) == 1}
     axes = {key: values for key, values in (own.axes | options).items() if key not in fixed}
     for key in _SET_BY_THE_PLAN.keys() & {*fixed, *axes}:
@@ -106,6 +96,10 @@ def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[
         if len(set(map(str, values))) < len(values):
             raise InputError(f"the axis {key} repeats a value: {values}")
     return validated(Plan, origin, content | fields | {"options": fixed, "axes": axes}, FORMAT)
+
+
+def _without(options: Config | None, given: Config) -> Config:
+    return {key: y for key, y in dotted(nested(options or {})).items() if key not in given}
 
 
 def _method_options(name: str) -> Config:

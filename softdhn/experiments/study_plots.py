@@ -14,14 +14,12 @@ from softdhn.figures import new_figure
 
 def plot_history(study: optuna.Study, metric: str) -> Figure:
     figure, (axes,) = new_figure()
-    complete, pruned = (
-        study.get_trials(states=[s]) for s in (TrialState.COMPLETE, TrialState.PRUNED)
-    )
+    complete = study.get_trials(states=[TrialState.COMPLETE])
     numbers, values = [trial.number for trial in complete], np.array([t.value for t in complete])
     better = np.maximum if study.direction == StudyDirection.MAXIMIZE else np.minimum
     axes.step(numbers, better.accumulate(values), where="post", label="best so far")
     axes.plot(numbers, values, "o", color="C0", label="complete")
-    if pruned:
+    if pruned := study.get_trials(states=[TrialState.PRUNED]):
         points = [trial.number for trial in pruned], [trial.value for trial in pruned]
         axes.plot(*points, "x", color="grey", label="pruned, on fewer redraws")
     axes.set(xlabel="trial", ylabel=f"validation {metric}")

@@ -8,21 +8,21 @@ import optuna
 import sqlalchemy
 from filelock import FileLock
 from optuna.exceptions import ExperimentalWarning
-from optuna.study import StudyDirection
+from optuna.storages import RDBStorage
 from sqlalchemy.exc import SQLAlchemyError
 
 from softdhn.errors import InputError
 from softdhn.tracking.connection import reason, require_database, sqlite_file
 
 # A trial whose process has been silent for the grace period counts as killed.
-HEARTBEAT_SECONDS, GRACE_SECONDS = 2, 15
+HEARTBEAT, GRACE = 2, 15  # seconds
 UNPRUNED_TRIALS = 3
 
 
 def open_study(name: str, url: str, maximise: bool) -> optuna.Study:
     storage = _opened(url)
     pruner = optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS)
-    direction = StudyDirection.MAXIMIZE if maximise else StudyDirection.MINIMIZE
+    direction = "maximize" if maximise else "minimize"
     return optuna.create_study(
         study_name=name, storage=storage, direction=direction, pruner=pruner, load_if_exists=True
     )
@@ -55,22 +55,15 @@ def one_at_a_time(url: str) -> Iterator[None]:
         yield
 
 
-def _opened(url: str) -> optuna.storages.RDBStorage:
+def _opened(url: str) -> RDBStorage:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     if path := sqlite_file(url):
         path.parent.mkdir(parents=True, exist_ok=True)
     require_database(url, "the study's storage")
+    is_impatient = path and "timeout" not in sqlalchemy.make_url(url).query
+    patience = {"connect_args": {"timeout": 60}} if is_impatient else {}
     try:
-        with one_at_a_time(url):
-            return _storage(url)
+        with one_at_a_time(url), warnings.catch_warnings(action="ignore"):  # "experimental"
+            return RDBStorage(url, patience, heartbeat_interval=HEARTBEAT, grace_period=GRACE)
     except (SQLAlchemyError, RuntimeError, ValueError) as error:
         raise InputError(f"cannot open the study's storage: {reason(error)}") from None
-
-
-def _storage(url: str) -> optuna.storages.RDBStorage:
-    is_impatient = sqlite_file(url) and "timeout" not in sqlalchemy.make_url(url).query
-    patience = {"connect_args": {"timeout": 60}} if is_impatient else {}
-    with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
-        return optuna.storages.RDBStorage(
-            url, patience, heartbeat_interval=HEARTBEAT_SECONDS, grace_period=GRACE_SECONDS
-        )

@@ -58,9 +58,7 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
                 raise InputError(f"{name} cannot be tuned: trials would not be comparable")
             if isinstance(values, Range):
                 if not values.integer and type(own.get(name)) is int:
-                    raise InputError(
-                        f"{name} is a whole number, so its range needs `integer: true`"
-                    )
+                    raise InputError(f"{name} is a whole number: its range needs `integer: true`")
                 values = [int(end) if values.integer else end for end in (values.low, values.high)]
             for value in values:
                 resolve(merged(options, nested({name: value})))

@@ -4,26 +4,13 @@ import math
 import re
 from collections.abc import Callable
 
+from pylatexenc.latexencode import unicode_to_latex
+
 from softdhn.experiments.comparison import SIGNIFICANCE, Column, ResultsTable, Standing
 
 _MARKS = {"tied": " †", "undecided": " ?"}
-_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "\n": " ",
-    "±": r"$\pm$",
-    "×": r"$\times$",
-    "≥": r"$\geq$",
-    "≤": r"$\leq$",
-    "†": r"$\dagger$",
-    "₁": "$_1$",
-}
+# After the \\ that ends a row, LaTeX would take [ and * for its arguments.
+_LATEX = {"[": "{[}", "*": "{*}", "|": r"\textbar{}", "\n": " ", "₁": "$_1$", "†": r"$\dagger$"}
 
 
 def grid(
@@ -90,4 +77,4 @@ def _markdown_text(text: str) -> str:
 
 
 def _latex_text(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in text)
+    return "".join(_LATEX.get(c) or unicode_to_latex(c, unknown_char_warning=False) for c in text)

@@ -10,11 +10,7 @@ from optuna.exceptions import UpdateFinishedTrialError
 from optuna.trial import FrozenTrial, TrialState
 
 PRESET_MARK = {"preset": True}  # in the user attributes of a trial with the method's own settings
-STATE_NAMES = {
-    TrialState.COMPLETE: "complete",
-    TrialState.PRUNED: "pruned",
-    TrialState.FAIL: "failed",
-}
+STATE_NAMES = {state: state.name.lower() for state in TrialState} | {TrialState.FAIL: "failed"}
 
 
 class TrialResult(NamedTuple):

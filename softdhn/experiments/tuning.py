@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from statistics import mean
 from typing import Any
@@ -16,22 +16,11 @@ from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
 from softdhn.errors import InputError, warn
+from softdhn.experiments import study_storage, trials
 from softdhn.experiments.identity import identity
-from softdhn.experiments.study_storage import (
-    fail_killed_trials,
-    is_from_first_release,
-    one_at_a_time,
-    open_study,
-)
+from softdhn.experiments.study_storage import one_at_a_time, open_study
 from softdhn.experiments.sweep import Sweep
-from softdhn.experiments.trials import (
-    PRESET_MARK,
-    TrialResult,
-    is_preset,
-    report,
-    run_trial,
-    used_budget,
-)
+from softdhn.experiments.trials import PRESET_MARK, TrialResult, is_preset, used_budget
 from softdhn.experiments.workers import Failure, require_one_process
 from softdhn.learning.base import Problem
 from softdhn.learning.problems import build_problem
@@ -58,7 +47,7 @@ class Tuning:
         sides = self.dataset.vertex_attributes, self.dataset.hyperedge_attributes
         if later := [name for side in sides for name in side.later_columns]:
             earlier = self.dataset.without_later_columns()
-            if is_from_first_release(self._study_name(earlier), self.storage):
+            if study_storage.is_from_first_release(self._study_name(earlier), self.storage):
                 self.dataset = earlier
                 warn(
                     f"this study began without the features {some_names(later)}, and goes on "
@@ -83,19 +72,15 @@ class Tuning:
         return self.problem.monitor
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in vars(self).items() if name not in ("study", "problem")
-        }
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def begin(self, parent: str | None = None) -> TrackedRun:
         """Checks what can be checked, and opens the MLflow run that the trials go under."""
         self.sweep.check(self.options)
         require_one_process(self.settings)
         if not self.problem.sizes["val"]:
-            raise InputError(
-                f"tuning needs validation {self.problem.unit}, and this split has none"
-            )
-        study = self.study
+            raise InputError(f"tuning needs validation {self.problem.unit}; this split has none")
+        study = self.study  # opening it takes the same lock
         with one_at_a_time(self.storage):
             if not study.user_attrs:
                 study.set_user_attr("release", __version__)
@@ -109,12 +94,12 @@ class Tuning:
     def work(self, parent: str) -> None:
         """Runs trials until the study has enough. It waits on others', in case they are killed."""
         while (left := self.sweep.trials - len(self.finished())) > 0:
-            fail_killed_trials(self.study)
+            study_storage.fail_killed_trials(self.study)
             if len(self.study.get_trials(deepcopy=False, states=[TrialState.RUNNING])) >= left:
                 time.sleep(POLL_SECONDS)
             elif len(self.finished()) < self.sweep.trials:
                 self._queue_preset()
-                run_trial(self.study, lambda trial: self._trial(trial, parent))
+                trials.run_trial(self.study, lambda trial: self._trial(trial, parent))
 
     def finished(self) -> list[FrozenTrial]:
         return list(filter(used_budget, self.study.get_trials(deepcopy=False)))
@@ -126,11 +111,9 @@ class Tuning:
 
     def conclude(self, tracked: TrackedRun) -> Settings:
         """The best trial's settings, on the split itself."""
-        finished = self.finished()
-        if not any(trial.state == TrialState.COMPLETE for trial in finished):
-            raise InputError(
-                f"every trial failed, the last with: {finished[-1].user_attrs['error']}"
-            )
+        if not self.study.get_trials(False, [TrialState.COMPLETE]):
+            error = self.finished()[-1].user_attrs["error"]
+            raise InputError(f"every trial failed, the last with: {error}")
         failed = {str(trial.number) for trial in self.study.get_trials(False, [TrialState.FAIL])}
         tracked.end_children(lambda tags: "KILLED" if tags.get("softdhn.trial") in failed else None)
         tracked.log_results({"best_objective": self.study.best_value})
@@ -171,7 +154,7 @@ class Tuning:
                         return TrialResult(TrialState.PRUNED, means)
                     scores.append(self._score(settings.with_data(redraw=redraw)))
                     means.append(mean(scores))
-                    report(trial, means)
+                    trials.report(trial, means)
                     tracked.log_metrics({"redraw_score": scores[-1]}, redraw + 1)
                 tracked.log_results({"objective": means[-1]})
         except _FitFailed as failure:

@@ -21,7 +21,7 @@ from softdhn.config.settings import TRAINER_DEFAULTS, Settings
 from softdhn.data.dataset import Dataset
 from softdhn.datasets.catalogue import load_dataset
 from softdhn.errors import InputError, SoftdhnWarning, warn
-from softdhn.experiments.launching import ignoring_interrupts, take_environment, worker_context
+from softdhn.experiments.launching import ignoring_interrupts, worker_context
 from softdhn.memory import require_memory
 from softdhn.tracking.connection import without_password
 from softdhn.training.trainer import quiet_lightning
@@ -134,7 +134,8 @@ def _received(pipe: Connection, processes: dict[Connection, Any]) -> Any:
 def _serve(pipe: Connection, threads: int, environment: dict[str, str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows it is not inherited
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    take_environment(environment)  # it may have changed since the server started
+    os.environ.clear()  # it may have changed since the server started
+    os.environ.update(environment)
     torch.set_num_threads(threads)
     with suppress(EOFError, BrokenPipeError), warnings.catch_warnings(record=True) as caught:
         work = pipe.recv()

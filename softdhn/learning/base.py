@@ -68,9 +68,8 @@ class Problem(ABC):
 
     def learned_features(self) -> tuple[Encoders, Features]:
         source, data = self.feature_source, self.settings.data
-        return learn_features(
-            source, data.text_weighting or source.card.text_weighting, data.encoder
-        )
+        weighting = data.text_weighting or source.card.text_weighting
+        return learn_features(source, weighting, data.encoder)
 
     @property
     @abstractmethod

@@ -50,9 +50,7 @@ class LinkProblem(Problem):
         if model.smoothness or model.monitor != "dataset" or data.learn_from != "vertices":
             raise InputError(f"{method} takes no smoothness, monitor or learn_from")
         if (count := len(dataset.hyperedges)) > MOST_HYPEREDGES:
-            raise InputError(
-                f"{method} takes at most {MOST_HYPEREDGES:,} hyperedges; got {count:,}"
-            )
+            raise InputError(f"{method} takes up to {MOST_HYPEREDGES:,} hyperedges; got {count:,}")
         sizes = (1.0, 0) if data.all_labels else (data.train_size, data.val_size)
         self.split = draw_link_split(dataset, data.split, data.redraw, *sizes)
         self.sizes = self.split.sizes()
@@ -60,11 +58,9 @@ class LinkProblem(Problem):
     @cached_property
     def feature_source(self) -> Dataset:
         """Features that come from the structure must not see the held-out links either."""
-        incidence, (sources, targets) = self.dataset.hypergraph.incidence, self.split.train
+        incidence, links = self.dataset.hypergraph.incidence, tuple(self.split.train)
         vertices, hyperedges = incidence.shape
-        training = Hypergraph.from_pairs(
-            vertices, hyperedges, incidence.nonzero(), (sources, targets)
-        )
+        training = Hypergraph.from_pairs(vertices, hyperedges, incidence.nonzero(), links)
         return replace(self.dataset, hypergraph=training, cache=DiskCache())
 
     def network_sizes(self, features: Features) -> Sizes:
@@ -88,9 +84,7 @@ class LinkProblem(Problem):
         for rows in torch.arange(len(codes)).split(max(1, SCORES_AT_ONCE // len(codes))):
             scores = codes[rows] @ codes.T
             scores[links[rows.numpy()].nonzero()] = scores[range(len(rows)), rows] = -torch.inf
-            best, targets = (
-                each.ravel().numpy() for each in scores.topk(min(SUGGESTIONS, len(ids)))
-            )
+            best, targets = (top.ravel().numpy() for top in scores.topk(min(SUGGESTIONS, len(ids))))
             sources = rows.numpy().repeat(len(best) // len(rows))
             frames.append(pd.DataFrame({"source": sources, "target": targets, "score": best}))
         found = pd.concat(frames).query("score > -inf").reset_index(drop=True)

@@ -17,16 +17,17 @@ class Predictions:
     """The rows of predictions.csv, in pieces, so that many bins are never all in memory.
 
     Attributes:
-        compute: From sorted vertex numbers to their histograms.
+        compute: From sorted vertex numbers to their histograms, as an array or a tensor.
     """
 
     vertices: pd.Index
     part_names: np.ndarray
     bin_names: list[str]
-    compute: Callable[[np.ndarray], np.ndarray]
+    compute: Callable[[np.ndarray], Any]
 
     def shares(self, vertices: np.ndarray) -> np.ndarray:
-        return self._everyone[vertices] if self._piece_count == 1 else self.compute(vertices)
+        is_whole = self._piece_count == 1
+        return self._everyone[vertices] if is_whole else np.asarray(self.compute(vertices))
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         for rows in np.array_split(np.arange(len(self.vertices)), self._piece_count):
@@ -39,7 +40,7 @@ class Predictions:
 
     @cached_property
     def _everyone(self) -> np.ndarray:
-        return self.compute(np.arange(len(self.vertices)))
+        return np.asarray(self.compute(np.arange(len(self.vertices))))
 
 
 @dataclass(frozen=True)

@@ -112,19 +112,17 @@ class Predictor:
         """The predicted histograms of `rows`, with no dropout and no sampling, on the CPU."""
         return self.answers(rows, self.shares_from)
 
+    @torch.no_grad()
     def answers(self, rows: np.ndarray, read: Callable[[Tensor, np.ndarray], Tensor]) -> Tensor:
         """Like `shares`, with `read` in place of `shares_from`."""
-        none = torch.zeros(0, self.whole.known_labels.shape[1], dtype=torch.float64)
-        return torch.cat([none, *self._each_chunk(rows, read)])
-
-    @torch.no_grad()
-    def _each_chunk(self, rows: np.ndarray, read: Callable[..., Tensor]) -> Iterator[Tensor]:
+        pieces = [torch.zeros(0, self.whole.known_labels.shape[1], dtype=torch.float64)]
         was_training = self.network.training
         self.network.eval()
         for chunk in self.chunks(rows):
             batch = self.exact_batch(rows[chunk]).to(self.device)
-            yield read(self.logits(batch)[batch.targets], rows[chunk]).cpu()
+            pieces.append(read(self.logits(batch)[batch.targets], rows[chunk]).cpu())
         self.network.train(was_training)
+        return torch.cat(pieces)
 
     def _room(self) -> float:
         return available_on(self.device) / HEADROOM if any(self.footprint.rates) else 0

@@ -64,18 +64,13 @@ class VertexProblem(HistogramProblem):
     def new_record(self, network: Network) -> TrainingRecord:
         dataset, ids = self.dataset, self.dataset.vertices
         seen = {part: ids[getattr(self.split, part)].tolist() for part in SEEN_PARTS}
-        labels = (
-            torch.from_numpy(dataset.labels[self.split.train]) if network.reads_labels else None
-        )
-        return TrainingRecord(
-            "the model", dataset.fingerprint, seen, self.bins, labels, self._priors
-        )
+        labels = torch.from_numpy(dataset.labels[self.split.train])
+        kept = labels if network.reads_labels else None
+        return TrainingRecord("the model", dataset.fingerprint, seen, self.bins, kept, self._priors)
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
         scores, vertices = super().further_scores(part, predictor), self._labelled(part)
-        if count := self._seen(
-            vertices, *(["train", "val"] if part == "test" else ["train"])
-        ).sum():
+        if count := self._seen(vertices, "train", *["val"] * (part == "test")).sum():
             warn(
                 f"{count} of these {len(vertices)} {part} vertices were used to fit the "
                 "checkpoint, so the scores are too good"
@@ -90,15 +85,10 @@ class VertexProblem(HistogramProblem):
     def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
         dataset, radii = self.dataset, self._radii(predictor)
         degrees, names = dataset.hypergraph.vertex_degrees, self.bins.names
-        predictions = Predictions(
-            dataset.vertices,
-            self.split.part_names(dataset),
-            names,
-            lambda vertices: predictor.shares(vertices).numpy(),
-        )
+        parts = self.split.part_names(dataset)
         hyperedges = mixtures.hyperedge_table(predictor, dataset)
         return Outcome(
-            predictions,
+            Predictions(dataset.vertices, parts, names, predictor.shares),
             replace(record, radii=radii),
             radii and pd.DataFrame({"vertex": dataset.vertices, "radius": radii.of(degrees)}),
             hyperedges,

@@ -60,10 +60,8 @@ class SinkhornLoss(HistogramLoss):
 
     def per_row(self, logits: Tensor, target: Tensor) -> Tensor:
         if logits.shape[1] != self._bins:
-            raise InputError(
-                f"the cost is {self._bins} × {self._bins}, "
-                f"but the histograms have {logits.shape[1]} bins"
-            )
+            cost = f"{self._bins} × {self._bins}"
+            raise InputError(f"the cost is {cost}, but the histograms have {logits.shape[1]} bins")
         z = logits.T.contiguous().softmax(0, dtype=torch.float64)
         y = target.T.contiguous().double()
         total = y.sum(0)

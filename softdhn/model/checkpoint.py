@@ -61,9 +61,7 @@ class Description:
     @classmethod
     def from_state(cls, state: dict[str, Any], origin: str) -> "Description":
         bins = state["bins"] and Bins(**state["bins"])
-        optional = {
-            key: state[key] for key in ("train_labels", "priors", "calibration") if key in state
-        }
+        optional = {k: state[k] for k in ("train_labels", "priors", "calibration") if k in state}
         record = TrainingRecord(
             origin,
             state["fingerprint"],

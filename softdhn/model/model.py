@@ -12,9 +12,8 @@ import torch
 from torch import Tensor
 
 from softdhn.config.layers import resolve
-from softdhn.config.settings import Settings
+from softdhn.config.settings import DataSettings, Settings
 from softdhn.data.dataset import Dataset
-from softdhn.data.encoders.features import Features
 from softdhn.datasets.catalogue import load_dataset
 from softdhn.errors import InputError
 from softdhn.learning.base import Problem
@@ -102,7 +101,7 @@ class Model:
 
     def predictor_for(self, problem: Problem) -> Predictor:
         """The trained network on that problem's data. PyTorch's random state is left alone."""
-        features: Features = self.description.encoders.transform(problem.feature_source)
+        features = self.description.encoders.transform(problem.feature_source)
         network = self.network or self._build(problem.network_sizes(features))
         buffers = {name: buffer.clone() for name, buffer in network.named_buffers()}
         with torch.random.fork_rng(devices=[]):
@@ -133,17 +132,11 @@ def require_compatible(settings: Settings, description: Description) -> None:
     saved, origin = description.config, description.record.origin
     if predicts_links(settings) != (description.record.bins is None):
         raise InputError(f"{origin} was not made by the network {settings.model.network}")
-    for name, default in {
-        "text_weighting": None,
-        "encoder": None,
-        "learn_from": "vertices",
-    }.items():
-        if getattr(settings.data, name) != saved["data"].get(name, default):
+    for name in ("text_weighting", "encoder", "learn_from"):
+        if getattr(settings.data, name) != saved["data"].get(name, getattr(DataSettings, name)):
             raise InputError(f"data.{name} cannot change: the checkpoint fixes it")
-    changed = [
-        k for k, v in saved["model"]["options"].items() if settings.model.options.get(k) != v
-    ]
-    if description.constants and changed:
+    options = saved["model"]["options"].items()
+    if description.constants and any(settings.model.options.get(k) != y for k, y in options):
         raise InputError("model.options cannot change: the checkpoint's inputs depend on them")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow
-from pyarrow.parquet import ParquetWriter
+from pyarrow.parquet import ParquetWriter, read_metadata
 
 from softdhn.data.tables.table_files import write_csv
 from softdhn.learning.outcome import Outcome
@@ -16,24 +16,21 @@ TABLES = ("predictions.csv", "predictions.parquet", "radii.csv", "hyperedge_pred
 
 def write_tables(outcome: Outcome, folder: Path) -> int:
     """Returns the number of predictions. Each piece of them is computed once, for both files."""
-    count = 0
 
     def also_to_parquet(files: ExitStack) -> Iterator[pd.DataFrame]:
-        nonlocal count
         writer = None
         for piece in outcome.predictions:
             table = pyarrow.Table.from_pandas(piece, preserve_index=False)
-            path = folder / "predictions.parquet"
-            writer = writer or files.enter_context(ParquetWriter(path, table.schema))
+            writer = writer or files.enter_context(ParquetWriter(parquet, table.schema))
             writer.write_table(table)
-            count += len(piece)
             yield piece
 
+    parquet = folder / "predictions.parquet"
     with ExitStack() as files:
         write_csv(also_to_parquet(files), folder / "predictions.csv")
     for name, table in further_tables(outcome).items():
         write_csv(table, folder / name)
-    return count
+    return read_metadata(parquet).num_rows
 
 
 def further_tables(outcome: Outcome) -> dict[str, pd.DataFrame]:

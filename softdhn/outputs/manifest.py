@@ -33,7 +33,7 @@ class Manifest:
 
     def write_updated(self, names: Collection[str], new: Path) -> None:
         """Writes in `new` the manifest for when the files there have replaced `names`."""
-        kept = {file: own for file, own in self._checksums.items() if _top(file) not in names}
+        kept = {k: own for k, own in self._checksums.items() if k.partition("/")[0] not in names}
         added = {file.relative_to(new).as_posix(): _checksum(file) for file in _files(new)}
         text = json.dumps({"format": FORMAT, "sha256": kept | added}, indent=2)
         (new / MANIFEST).write_text(text + "\n", encoding="utf-8")
@@ -62,10 +62,6 @@ def _files(path: Path) -> list[Path]:
         return [path] if os.path.lexists(path) else []
     inside = (each for each in sorted(path.iterdir()) if each.name not in _LITTER)
     return [file for each in inside for file in _files(each)]
-
-
-def _top(file: str) -> str:
-    return file.partition("/")[0]
 
 
 def _checksum(file: Path) -> str:

@@ -23,11 +23,8 @@ def charts(findings: Findings) -> dict[str, str]:
         drawn["loss"] = _curve(curves["train/loss"], "training loss").figure
     if (validation := f"val/{findings.problem.monitor}") in curves:
         axes = _curve(curves[validation].dropna(), f"validation {metric_class(validation).label}")
-        axes.axhline(
-            findings.metrics[f"val/prior/{findings.problem.monitor}"],
-            color=PRIOR,
-            label=findings.problem.baseline_name,
-        )
+        prior = findings.metrics[f"val/prior/{findings.problem.monitor}"]
+        axes.axhline(prior, color=PRIOR, label=findings.problem.baseline_name)
         kept = findings.metrics["best_epoch"], findings.metrics[validation]
         axes.plot(*kept, "o", color=MODEL, label="epoch kept")
         axes.legend(frameon=False)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import torch
 
-from softdhn.conformal import Radii
 from softdhn.learning.base import Comparison, HistogramProblem
 from softdhn.learning.outcome import Outcome
 from softdhn.learning.predictor import Predictor
@@ -32,24 +31,18 @@ class Findings:
     """A trained model, judged on the most honest part of the split that it has."""
 
     problem: HistogramProblem
-    part: str
-    judged: Comparison
+    predictor: Predictor
+    outcome: Outcome
     metrics: dict[str, float]
     curves: list[dict[str, float]]
-    radii: Radii | None
 
-    @classmethod
-    def of(
-        cls,
-        problem: HistogramProblem,
-        predictor: Predictor,
-        outcome: Outcome,
-        metrics: dict[str, float],
-        curves: list[dict[str, float]],
-    ) -> "Findings":
-        part = next(part for part in ("test", "val", "train") if problem.sizes[part])
-        judged = problem.comparison(part, predictor, outcome)
-        return cls(problem, part, judged, metrics, curves, outcome.record.radii)
+    @property
+    def part(self) -> str:
+        return next(part for part in ("test", "val", "train") if self.problem.sizes[part])
+
+    @cached_property
+    def judged(self) -> Comparison:
+        return self.problem.comparison(self.part, self.predictor, self.outcome)
 
     @property
     def error(self) -> str:
@@ -70,16 +63,14 @@ class Findings:
 
     def calibration(self) -> pd.DataFrame:
         """Over all bins of all vertices: the mean true share where the prediction is in a range."""
-        shares = pd.DataFrame(
-            {"predicted": self.judged.predicted.ravel(), "true": self.judged.true.ravel()}
-        )
+        shares = pd.DataFrame({k: getattr(self.judged, k).ravel() for k in ("predicted", "true")})
         steps = (shares["predicted"] * CALIBRATION_STEPS).astype(int)
         groups = shares.groupby(steps.clip(upper=CALIBRATION_STEPS - 1))
         return groups.mean().assign(count=groups.size())
 
     def radius_groups(self) -> list[tuple[str, int, float, float | None]]:
         """Each group's degrees, calibration vertices, radius, and coverage of the test vertices."""
-        if not (radii := self.radii):
+        if not (radii := self.outcome.record.radii):
             return []
         coverage = {}
         if self.part == "test":
@@ -102,15 +93,8 @@ class Findings:
         return self.problem.measures[metric](*map(torch.tensor, (shares, self.judged.true))).numpy()
 
     def _case(self, row: int) -> Case:
-        names, predicted, true = (
-            self.problem.bins.names,
-            self.judged.predicted[row],
-            self.judged.true[row],
-        )
+        predicted, true = self.judged.predicted[row], self.judged.true[row]
         shown = np.sort(np.argsort(-np.maximum(predicted, true), kind="stable")[:BINS_SHOWN])
-        return Case(
-            self.judged.names[row],
-            self.per_vertex["degree"][row],
-            self.per_vertex["error"][row],
-            [(names[k], predicted[k], true[k]) for k in shown],
-        )
+        bins = [(self.problem.bins.names[k], predicted[k], true[k]) for k in shown]
+        degree, error = self.judged.degrees[row], self.per_vertex["error"][row]
+        return Case(self.judged.names[row], degree, error, bins)

@@ -1,6 +1,5 @@
 """Writing report.html, which needs no other file and no network."""
 
-from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -13,9 +12,11 @@ from softdhn.report.charts import charts
 from softdhn.report.findings import Findings
 
 _PART_NAMES = {"test": "test", "val": "validation", "train": "training"}
+_LOADER = jinja2.FileSystemLoader(Path(__file__).parent)
+_PAGES = jinja2.Environment(loader=_LOADER, autoescape=True, undefined=jinja2.StrictUndefined)
 
 
-def write_report(folder: Path, findings: Findings) -> Path:
+def write_report(folder: Path, findings: Findings) -> None:
     scored = "cross_validated" if findings.part == "train" else findings.part
     prefix, means = f"{scored}/prior/", findings.per_vertex.mean()
     scores = [
@@ -23,7 +24,7 @@ def write_report(folder: Path, findings: Findings) -> Path:
         for key, prior in findings.metrics.items()
         if (name := key.removeprefix(prefix)) not in (key, "top_bin_accuracy")
     ]
-    page = _template().render(
+    page = _PAGES.get_template("page.html").render(
         findings=findings,
         problem=findings.problem,
         config=dump(findings.problem.settings.as_config()),
@@ -35,11 +36,4 @@ def write_report(folder: Path, findings: Findings) -> Path:
         charts=charts(findings),
         statistics=statistics(findings.problem.dataset),
     )
-    write_text(path := folder / "report.html", page)
-    return path
-
-
-@cache
-def _template() -> jinja2.Template:
-    source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
-    return jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
+    write_text(folder / "report.html", page)

@@ -17,11 +17,7 @@ class Loader:
     """Makes each item when it is due. If `constant`, each is made once and kept."""
 
     def __init__(
-        self,
-        source: "SplitDataModule",
-        make: Callable[[int], Any],
-        count: int,
-        constant: bool = True,
+        self, source: object, make: Callable[[int], Any], count: int, constant: bool = True
     ) -> None:
         self.source, self._make, self._count = source, cache(make) if constant else make, count
 
@@ -40,9 +36,8 @@ class SplitDataModule(LightningDataModule):
         self.options: dict[str, Any] = plain_values(given_only(options))
         self.dataset = dataset if isinstance(dataset, Dataset) else None
         if dataset is not None:
-            self.options["dataset"] = (
-                self.dataset.source if self.dataset else dataset_option(dataset)
-            )
+            named = self.dataset.source if self.dataset else dataset_option(dataset)
+            self.options["dataset"] = named
         self._own_settings = resolve({"data": self.options})
         self._problem: Problem | None = None
         self.save_hyperparameters(dict(self.options))

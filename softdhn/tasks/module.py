@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import torch
+from lightning import Trainer
 from torchmetrics import MetricCollection
 
 from softdhn.config.layers import merged, resolve
@@ -14,11 +15,18 @@ from softdhn.learning.problems import build_problem
 from softdhn.model.checkpoint import Checkpoint
 from softdhn.model.model import Model, require_compatible
 from softdhn.tasks.datamodule import SplitDataModule
-from softdhn.tasks.hardware import require_supported
 from softdhn.tasks.optimising import optimizer_for, rates, schedule_for
 from softdhn.tasks.stored_module import StoredModule
 
-_GIVE_THE_DATA_MODULE = "give the Trainer a softdhn.HypergraphDataModule as its datamodule"
+_ADVICE = "give the Trainer a softdhn.HypergraphDataModule as its datamodule"
+
+
+def require_supported(trainer: Trainer) -> None:
+    if (precision := trainer.precision) != "32-true":
+        raise InputError(f"trainer.precision must be 32, as sparse products need; got {precision}")
+    if trainer.strategy.root_device.type == "mps":
+        lacking = "a Mac's GPU has neither float64 nor sparse products"
+        raise InputError(f"{lacking}; set trainer.accelerator to cpu")
 
 
 class NetworkModule(StoredModule):
@@ -34,10 +42,8 @@ class NetworkModule(StoredModule):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy has the model, and prepares its inputs anew when it is given data."""
-        state = super().__getstate__()
-        return {k: y for k, y in state.items() if k not in ("problem", "predictor")} | {
-            "_data": None
-        }
+        state = super().__getstate__() | {"_data": None}
+        return {name: y for name, y in state.items() if name not in ("problem", "predictor")}
 
     def restore(self, checkpoint: Checkpoint) -> None:
         super().restore(checkpoint)
@@ -142,12 +148,10 @@ class NetworkModule(StoredModule):
                 self.to(self.device).eval()
             self._was_built_in_eval_mode = True
         if getattr(loader, "source", self._data) is not self._data:
-            raise InputError(
-                f"this loader is of other data than the module has; {_GIVE_THE_DATA_MODULE}"
-            )
+            raise InputError(f"this loader is of other data than the module has; {_ADVICE}")
 
     def _trainers_data(self) -> SplitDataModule:
         data = self.trainer.datamodule or self._data  # type: ignore[attr-defined]
         if not isinstance(data, SplitDataModule):
-            raise InputError(_GIVE_THE_DATA_MODULE)
+            raise InputError(_ADVICE)
         return data

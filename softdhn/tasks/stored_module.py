@@ -61,9 +61,7 @@ class StoredModule(LightningModule):
         # Our settings come from the checkpoint's config. A subclass may declare some, and its own.
         declared = inspect.signature(cls).parameters.keys() - {"network", *_MAY_BE_OBJECTS}
         saved = content.get(cls.CHECKPOINT_HYPER_PARAMS_KEY, {})
-        own = {
-            k: y for k, y in saved.items() if k in declared or (k not in _SETTINGS and k[0] != "_")
-        }
+        own = {k: saved[k] for k in saved if k in declared or not (k in _SETTINGS or k[0] == "_")}
         if "network" in options:
             own.pop("options", None)
         module = cls(**own | options)

@@ -1,31 +1,19 @@
 """Reaching a database or a server: giving up in seconds, and never showing its password."""
 
 import logging
-import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import sqlalchemy
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
+from softdhn.environment import environment, silenced
 from softdhn.errors import InputError
 
 TIMEOUT_SECONDS = 10
 _PASSWORD = re.compile(r"(://[^/:\s]*:)\S*(?=@)|((?:password|pwd)(?:=|%3D))[^&;\s]*", re.I)
-
-
-@contextmanager
-def environment_defaults(values: Mapping[str, object]) -> Iterator[None]:
-    """MLflow takes some options only from there. Those that the user has set stay."""
-    added = {name: str(value) for name, value in values.items() if value and name not in os.environ}
-    os.environ.update(added)
-    try:
-        yield
-    finally:
-        for name in added:
-            os.environ.pop(name, None)
 
 
 @contextmanager
@@ -37,14 +25,8 @@ def brief_and_silent(timeout: int | None = TIMEOUT_SECONDS) -> Iterator[None]:
         "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
         "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     }
-    log = logging.getLogger("mlflow")
-    level = log.level
-    log.setLevel(logging.CRITICAL)
-    try:
-        with environment_defaults(options):
-            yield
-    finally:
-        log.setLevel(level)
+    with environment(options), silenced("mlflow", below=logging.CRITICAL):
+        yield
 
 
 def without_password(text: str) -> str:
@@ -97,6 +79,5 @@ def require_database(url: str, what: str) -> None:
         hint = "; softdhn[postgres] has psycopg" * (kind == "postgresql")
         raise InputError(f"{what} needs the driver {error.name}; install it{hint}") from None
     except (SQLAlchemyError, ValueError, TypeError) as error:
-        raise InputError(
-            f"cannot open {what} at {without_password(url)}: {reason(error)}"
-        ) from None
+        place = without_password(url)
+        raise InputError(f"cannot open {what} at {place}: {reason(error)}") from None

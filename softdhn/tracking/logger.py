@@ -23,6 +23,7 @@ from softdhn.tracking.outbox import Outbox
 
 FLUSH_EVERY_SECONDS = 5.0
 LONGEST_VALUE = 6000  # MLflow's limit for a parameter
+_UNRECORDED = Run(RunInfo("", "", "", "RUNNING", 0, None, "active", "nowhere:"), RunData())
 
 
 class TrackedRun(Logger):
@@ -32,9 +33,10 @@ class TrackedRun(Logger):
     context manager, the run ends with the block; otherwise it ends when the Trainer finishes.
     """
 
-    def __init__(self, client: MlflowClient, run: Run) -> None:
+    def __init__(self, client: MlflowClient | None = None, run: Run = _UNRECORDED) -> None:
+        """With no client, it stands in for a run that the store could not start."""
         super().__init__()
-        self.client, self.id, self._info = client, run.info.run_id, run.info
+        self.client, self.id, self._info = cast(MlflowClient, client), run.info.run_id, run.info
         self._outbox = Outbox()
         self._parameters_sent = set(run.data.params)
         self._points: list[Metric] = []
@@ -130,7 +132,8 @@ class TrackedRun(Logger):
 
     def end_children(self, status_of: Callable[[dict[str, str]], str | None]) -> None:
         """A kill leaves a child marked as running. `status_of` says from its tags how it ended."""
-        self._outbox.send("status", partial(self._end_children, status_of))
+        if self.client:
+            self._outbox.send("status", partial(self._end_children, status_of))
 
     def end(self, status: str) -> None:
         self.flush()
@@ -140,28 +143,15 @@ class TrackedRun(Logger):
             warn(f"MLflow did not record the {unsent} of run {self.id}: {self._outbox.failure}")
 
     def _send(self, what: str, method: str, *arguments: Any, **keywords: Any) -> None:
-        write = partial(getattr(self.client, method), self.id, *arguments, **keywords)
-        self._outbox.send(what, write)
+        if self.client:
+            write = partial(getattr(self.client, method), self.id, *arguments, **keywords)
+            self._outbox.send(what, write)
 
     def _end_children(self, status_of: Callable[[dict[str, str]], str | None]) -> None:
         query = f"tags.`mlflow.parentRunId` = '{self.id}' and attributes.status = 'RUNNING'"
         for child in self.client.search_runs([self._info.experiment_id], query):
             if status := status_of(child.data.tags):
                 self.client.set_terminated(child.info.run_id, status)
-
-
-class UnrecordedRun(TrackedRun):
-    """Stands in for a run that the store could not start, so that the work goes on."""
-
-    def __init__(self) -> None:
-        info = RunInfo("", "", "", "RUNNING", 0, None, "active", artifact_uri="nowhere:")
-        super().__init__(cast(MlflowClient, None), Run(info, RunData()))
-
-    def _send(self, *_: Any, **__: Any) -> None:
-        pass
-
-    def _end_children(self, *_: Any) -> None:
-        pass
 
 
 def _points(values: Mapping[str, Any], step: int) -> list[Metric]:

@@ -4,8 +4,6 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from mlflow.exceptions import MlflowException
-
 from softdhn.tracking.connection import TIMEOUT_SECONDS, brief_and_silent, reason
 
 RETRY_AFTER_SECONDS = 60.0
@@ -39,13 +37,9 @@ class Outbox:
                     write()
             except Exception as error:  # each kind of store fails in its own way
                 self.failure = reason(error)
-                if not _is_rejection(error):
+                # With this code the store is well, and will never take this write.
+                if getattr(error, "error_code", "") != "INVALID_PARAMETER_VALUE":
                     self._retry_at = time.monotonic() + RETRY_AFTER_SECONDS
                     return
                 self._rejected.append(what)
             self._waiting.popleft()
-
-
-def _is_rejection(error: Exception) -> bool:
-    """The store is well, and will never take this write."""
-    return isinstance(error, MlflowException) and error.error_code == "INVALID_PARAMETER_VALUE"

@@ -11,10 +11,11 @@ import mlflow.artifacts
 from mlflow.exceptions import MlflowException
 
 from softdhn.data.dataset import Dataset
+from softdhn.environment import environment
 from softdhn.errors import InputError
 from softdhn.files import is_uri
 from softdhn.model.model import Model
-from softdhn.tracking.connection import environment_defaults, sqlite_file, without_password
+from softdhn.tracking.connection import sqlite_file, without_password
 from softdhn.tracking.exported import checkpoint_and_dataset
 from softdhn.tracking.store import asking_store, open_store, tracking_uri
 
@@ -88,8 +89,5 @@ def _download(uri: str) -> Path:
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     failure = f"cannot fetch {without_password(uri)} with the MLflow store"
     # For models:/, MLflow ignores a store that is given as an argument.
-    with (
-        asking_store(failure),
-        environment_defaults({"MLFLOW_TRACKING_URI": store}),
-    ):
+    with asking_store(failure), environment({"MLFLOW_TRACKING_URI": store}):
         return Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder))

@@ -9,17 +9,10 @@ from mlflow.entities import LifecycleStage
 from mlflow.exceptions import MlflowException
 
 from softdhn.errors import InputError, warn
-from softdhn.tracking.logger import TrackedRun, UnrecordedRun
+from softdhn.tracking import store
+from softdhn.tracking.logger import TrackedRun
 from softdhn.tracking.outbox import RETRY_AFTER_SECONDS
-from softdhn.tracking.store import (
-    asking_store,
-    experiment_name,
-    find_experiment,
-    open_store,
-    tracking_uri,
-)
-
-__all__ = ["TrackedRun", "reopen_run", "start_run"]
+from softdhn.tracking.store import asking_store, find_experiment, open_store
 
 _retry_at: dict[str, float] = {}  # by URI, when to ask a failed store for a child run again
 
@@ -28,13 +21,13 @@ def start_run(name: str, tags: Mapping[str, str], parent: str | None = None) -> 
     """A store that fails is an error, unless the run has a parent: then the work has begun."""
     if parent is None:
         return _created(name, tags)
-    if time.monotonic() >= _retry_at.get(uri := tracking_uri(), 0):
+    if time.monotonic() >= _retry_at.get(uri := store.tracking_uri(), 0):
         try:
             return _created(name, {**tags, "mlflow.parentRunId": parent} if parent else tags)
         except InputError as error:
             _retry_at[uri] = time.monotonic() + RETRY_AFTER_SECONDS
             warn(f"some fits go unrecorded: {error}")
-    return UnrecordedRun()
+    return TrackedRun()
 
 
 def reopen_run(run_id: str | None) -> TrackedRun | None:
@@ -60,7 +53,7 @@ def _experiment_id(client: MlflowClient) -> str:
     if (experiment := find_experiment(client)) is None:
         try:
             kind = {"mlflow.experimentKind": "custom_model_development"}
-            client.create_experiment(experiment_name(), tags=kind)
+            client.create_experiment(store.experiment_name(), tags=kind)
         except MlflowException:
             if find_experiment(client) is None:  # else we lost a race
                 raise

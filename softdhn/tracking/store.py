@@ -20,15 +20,8 @@ from mlflow.store.db.db_types import DATABASE_ENGINES
 from sqlalchemy.exc import SQLAlchemyError
 
 from softdhn.errors import InputError, warn
-from softdhn.tracking.connection import (
-    TIMEOUT_SECONDS,
-    brief_and_silent,
-    reason,
-    require_database,
-    sqlite_file,
-    sqlite_url,
-    without_password,
-)
+from softdhn.tracking import connection
+from softdhn.tracking.connection import TIMEOUT_SECONDS, require_database, sqlite_file, sqlite_url
 from softdhn.tracking.relocation import follow_artefacts
 
 LOCAL_FOLDER = Path("mlruns")
@@ -60,13 +53,13 @@ def asking_store(
 ) -> Iterator[None]:
     """For requests that the work cannot do without: a failure is one line, within seconds."""
     try:
-        with brief_and_silent(timeout):
+        with connection.brief_and_silent(timeout):
             yield
     except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError, ImportError) as error:
         uri = tracking_uri()
-        place = sqlite_file(uri) or without_password(uri)
+        place = sqlite_file(uri) or connection.without_password(uri)
         # Not chained, because a traceback would show the password.
-        raise InputError(f"{failure} at {place}: {reason(error)}") from None
+        raise InputError(f"{failure} at {place}: {connection.reason(error)}") from None
 
 
 def open_store() -> MlflowClient:

@@ -23,10 +23,6 @@ SAVE_EVERY_SECONDS = 5.0
 TIE_BREAK = 1e-9
 
 
-class DivergedError(InputError):
-    """The loss is no longer a number."""
-
-
 class History(Callback):
     """Keeps the curves, and in memory the weights that did best on validation.
 
@@ -68,7 +64,7 @@ class History(Callback):
         self.curves.append({"train/loss": float(loss)} | self._scores)
         self._losses, self._scores = [], {}
         if not all(map(math.isfinite, self.curves[-1].values())):
-            raise DivergedError(
+            raise InputError(
                 f"training diverged: the loss is not a number at epoch {len(self.curves)}. "
                 "Try a lower model.lr"
             )

@@ -16,8 +16,7 @@ from softdhn.learning.outcome import Outcome
 from softdhn.model.checkpoint import load_checkpoint, reading_parsed_options
 from softdhn.tasks.histograms.datamodule import HypergraphDataModule
 from softdhn.tasks.histograms.module import HistogramModule
-from softdhn.tasks.links.datamodule import LinkDataModule
-from softdhn.tasks.links.module import LinkModule
+from softdhn.tasks.links import LinkDataModule, LinkModule
 from softdhn.threads import threads_for
 from softdhn.training.callbacks import History
 from softdhn.training.trainer import lift_limits, new_trainer, quiet_lightning

@@ -77,9 +77,8 @@ def _fit_recorded(fit: Fit, outputs: Outputs | None) -> Recorded:
         if tracked:
             tracked.log_files(folder / name for name in FILES if (folder / name).exists())
             tracked.log_results(metrics)
-    if tracked:
-        return Recorded(metrics, outcome, folder, tracked.id, tracked.is_recorded)
-    return Recorded(metrics, outcome, folder, None)
+    run = (tracked.id, tracked.is_recorded) if tracked else (None, False)
+    return Recorded(metrics, outcome, folder, *run)
 
 
 def _own_folder(tracked: TrackedRun | None) -> Path:
@@ -138,4 +137,4 @@ def _write(fit: Fit, metrics: dict[str, float], outcome: Outcome, folder: Path) 
     write_tables(outcome, folder)
     if isinstance(problem := fit.problem, HistogramProblem):
         predictor, curves = fit.module.predictor, fit.history.curves
-        write_report(folder, Findings.of(problem, predictor, outcome, metrics, curves))
+        write_report(folder, Findings(problem, predictor, outcome, metrics, curves))

@@ -1,7 +1,5 @@
 """Lightning's Trainer: made from the settings, and made to behave as a library should."""
 
-import logging
-import os
 import signal
 import threading
 import traceback
@@ -20,8 +18,9 @@ from lightning.pytorch.plugins.environments import SLURMEnvironment
 
 from softdhn.config.settings import TRAINER_DEFAULTS
 from softdhn.config.trainer_options import instantiated
+from softdhn.environment import environment, silenced
 from softdhn.errors import InputError
-from softdhn.tasks.hardware import require_supported
+from softdhn.tasks.module import require_supported
 
 # Lightning refuses a callback of one of these kinds while its switch is off.
 _SWITCHES = {
@@ -29,6 +28,7 @@ _SWITCHES = {
     "enable_progress_bar": ProgressBar,
     "enable_model_summary": ModelSummary,
 }
+_LOGGERS = "lightning.pytorch", "lightning.fabric"
 _NEED_NO_LOG = {"max_epochs", "max_steps", "accelerator", "devices", "gradient_clip_val"}
 
 
@@ -66,12 +66,11 @@ def quiet_lightning() -> Iterator[None]:
 
     It does not see SLURM either, under which it would load any hpc_ckpt_*.ckpt that it finds.
     """
-    loggers = [logging.getLogger(f"lightning.{part}") for part in ("pytorch", "fabric")]
-    levels, on_interrupt = [logger.level for logger in loggers], signal.getsignal(signal.SIGINT)
-    for logger in loggers:
-        logger.setLevel(logging.ERROR)
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    # Lightning documents this job name as the way to hide SLURM from it.
+    job = {"SLURM_JOB_NAME": "interactive" if SLURMEnvironment.detect() else None}
     try:
-        with warnings.catch_warnings(), _slurm_unseen():
+        with warnings.catch_warnings(), environment(job, overrides=True), silenced(*_LOGGERS):
             warnings.filterwarnings("ignore", module=r"lightning\.|torch\.utils")
             yield
     except (MisconfigurationException, ValueError, RuntimeError) as error:
@@ -83,9 +82,6 @@ def quiet_lightning() -> Iterator[None]:
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGINT, on_interrupt)
         raise KeyboardInterrupt from error
-    finally:
-        for logger, level in zip(loggers, levels, strict=True):
-            logger.setLevel(level)
 
 
 def _with_our_store(options: dict[str, Any]) -> dict[str, Any]:
@@ -98,19 +94,6 @@ def _with_our_store(options: dict[str, Any]) -> dict[str, Any]:
             arguments = logger.setdefault("init_args", {})
             arguments["tracking_uri"] = arguments.get("tracking_uri") or open_store().tracking_uri
     return options
-
-
-@contextmanager
-def _slurm_unseen() -> Iterator[None]:
-    """By the job name that Lightning documents for this."""
-    if not SLURMEnvironment.detect():
-        yield
-        return
-    name, os.environ["SLURM_JOB_NAME"] = os.environ.get("SLURM_JOB_NAME", ""), "interactive"
-    try:
-        yield
-    finally:
-        os.environ["SLURM_JOB_NAME"] = name
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -79,6 +79,8 @@ def test_names_stay_text(tmp_path):
     table = results({name: [1, 2]}, name)
     comparison = compare(table, [])
     assert r"\<b\>\|a_b \& \$\\x^\$" in tables.markdown(comparison)
-    escaped = r"\textless{}b\textgreater{}\textbar{}a\_b \& \$\textbackslash{}x\textasciicircum{}\$"
+    escaped = (
+        r"\ensuremath{<}b\ensuremath{>}\textbar{}a\_b \& \${\textbackslash}x{\textasciicircum}\$"
+    )
     assert tables.latex(comparison).count(escaped) == 2
     assert save_figure(plot_results(table, [], comparison), tmp_path / "a.png").exists()

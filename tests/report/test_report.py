@@ -36,7 +36,7 @@ def test_the_groups_add_up_to_the_whole():
     )
     run.train()
     scores, outcome = run.results()
-    findings = Findings.of(run.problem, run.module.predictor, outcome, scores, run.history.curves)
+    findings = Findings(run.problem, run.module.predictor, outcome, scores, run.history.curves)
     groups, calibration = findings.by_degree(), findings.calibration()
     assert set(groups.index) <= {"1", "2–3"}
     for column, key in (("error", "test/mse_x100"), ("prior", "test/prior/mse_x100")):

@@ -4,7 +4,6 @@ import pytest
 import torch
 
 from softdhn import InputError, dataset_from_frames, load_dataset
-from softdhn.training.callbacks import DivergedError
 from softdhn.training.fit import Fit
 from tests.samples import METHODS, small_frames, with_label_table
 
@@ -109,7 +108,7 @@ def test_a_users_callback_can_watch_the_validation_score():
 def test_a_loss_that_is_not_a_number_stops_the_run():
     run = Fit({}, dataset_from_frames(**small_frames()))
     torch.nn.init.constant_(run.module.network.bias, np.nan)
-    with pytest.raises(DivergedError, match="epoch 1"):
+    with pytest.raises(InputError, match=r"diverged.*epoch 1"):
         run.train()
 
 

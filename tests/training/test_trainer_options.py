@@ -16,7 +16,7 @@ import softdhn
 from softdhn.config.layers import resolve
 from softdhn.errors import SoftdhnWarning
 from softdhn.learning.footprint import available_on
-from softdhn.tasks.hardware import require_supported
+from softdhn.tasks.module import require_supported
 from softdhn.tracking.store import tracking_uri
 from softdhn.training.callbacks import History
 from softdhn.training.fit import Fit

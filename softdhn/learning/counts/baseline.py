@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from softdhn.learning.counts.observations import Observations
 
@@ -33,14 +34,13 @@ def best_strength(
     shares: np.ndarray, alike: np.ndarray, others: np.ndarray, weights: np.ndarray
 ) -> float:
     """The one at which smoothed counts predict left-out observations best, by log loss."""
-    from scipy.optimize import minimize_scalar  # slow to import
 
     def loss(log_strength: float) -> float:
         strength = np.exp(log_strength)
         fit = weights @ np.log((alike + strength * shares) / (others + strength))
         return strength_penalty(log_strength)[0] - fit
 
-    return float(np.exp(minimize_scalar(loss, bounds=np.log(STRENGTHS)).x))
+    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=np.log(STRENGTHS)).x))
 
 
 def strength_penalty(log_strength: float) -> tuple[float, float]:

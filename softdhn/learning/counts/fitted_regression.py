@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -33,15 +33,12 @@ class FittedRegression:
     def __init__(self, summaries: Summaries, constants: Constants) -> None:
         self.summaries = summaries
         if f"{PREFIX}weights" not in constants:
-            fitted = vars(self._fit(partial(subsampled, summaries)))
-            fitted = fitted | {"gives_way": True}
+            fitted = self._fit(partial(subsampled, summaries))._asdict() | {"gives_way": True}
             constants.update({PREFIX + name: torch.as_tensor(y) for name, y in fitted.items()})
         # A model from release 0.1 goes on predicting what its error radii were measured for.
         self.gives_way = f"{PREFIX}gives_way" in constants
-        prior, weights, bias, bounds, strength = (
-            constants[PREFIX + name].cpu() for name in Regression.__dataclass_fields__
-        )
-        self.regression = Regression(prior, weights, bias, bounds, float(strength))
+        kept: dict[str, Any] = {k: constants[PREFIX + k].cpu() for k in Regression._fields}
+        self.regression = Regression(**kept | {"strength": float(kept["strength"])})
 
     def logits(self, vertices: np.ndarray) -> Tensor:
         summaries = self.summaries

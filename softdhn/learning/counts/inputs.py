@@ -33,10 +33,8 @@ def training_view(
         hidden = np.ravel_multi_index((held_out.vertices, held_out.raters), shape)
         kept &= ~np.isin(np.ravel_multi_index(pairs, shape), hidden)
     if not kept.all():
-        memberships = pairs[0][kept], pairs[1][kept]
-        hypergraph = Hypergraph.from_pairs(
-            shape[0], shape[1], memberships, hypergraph.links.nonzero()
-        )
+        memberships, links = (pairs[0][kept], pairs[1][kept]), hypergraph.links.nonzero()
+        hypergraph = Hypergraph.from_pairs(shape[0], shape[1], memberships, links)
     # A trained model takes only the columns that it knows.
     if is_trained or not (_has_any(attributes) or _has_any(dataset.vertex_attributes)):
         sizes = {SIZE: np.log1p(hypergraph.hyperedge_degrees.members)}

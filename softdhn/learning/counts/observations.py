@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError, warn
@@ -57,9 +57,7 @@ class Observations:
     @cached_property
     def table(self) -> csr_array:
         """Vertices × bins."""
-        return coo_array(
-            (self.counts.astype(float), (self.vertices, self.bins)), self.shape
-        ).tocsr()
+        return csr_array((self.counts.astype(float), (self.vertices, self.bins)), self.shape)
 
     @cached_property
     def per_vertex(self) -> np.ndarray:
@@ -78,9 +76,7 @@ def _whole_counts(dataset: Dataset) -> np.ndarray:
     if counts is None:
         if dataset.topic_shares is None and not dataset.labels.any():
             return np.zeros(dataset.labels.shape)
-        advice = (
-            "; for its topics, use --data.learn_from hyperedges" if dataset.topic_shares else ""
-        )
+        advice = "; for its topics, use --data.learn_from hyperedges" * bool(dataset.topic_shares)
         raise InputError(
             "learn_from counts needs a labels table of counts or a rating column in members, "
             f"and {dataset.name} has neither{advice}"

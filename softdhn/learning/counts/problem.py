@@ -122,9 +122,7 @@ class CountProblem(HistogramProblem):
         parts[self.dataset.labelled] = "unused"
         for part in ("test", "val", "train"):  # a vertex is named after the first part that has it
             parts[self.parts[part].vertices] = part
-        predictions = Predictions(
-            vertices, parts, self.bins.names, lambda rows: predictor.shares(rows).numpy()
-        )
+        predictions = Predictions(vertices, parts, self.bins.names, predictor.shares)
         if not isinstance(predictor, CountPredictor):
             return Outcome(predictions, record)
         saved = record.calibration.get("scatter") if self.is_new_data else None

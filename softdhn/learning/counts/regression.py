@@ -1,9 +1,9 @@
 """Predicting each observation from a summary of its vertex's others."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 import torch
 from torch import Tensor
 
@@ -29,8 +29,7 @@ class Cases(NamedTuple):
         return Cases(*(column[rows] for column in self))
 
 
-@dataclass(frozen=True)
-class Regression:
+class Regression(NamedTuple):
     """z = (counts + strength × q) / (n + strength), where q = softmax(log prior + inputs W + b).
 
     With W and b at zero, that is the baseline. However q errs, z nears the vertex's own shares as
@@ -88,10 +87,8 @@ class _Fitter:
         return cases._replace(inputs=np.ascontiguousarray(whitened.T, np.float32))
 
     def solved(self, cases: Cases, penalty: float, start: np.ndarray) -> np.ndarray:
-        from scipy.optimize import minimize  # slow to import
-
-        options = {"maxiter": STEPS, "ftol": 1e-6}
-        return minimize(self.loss, start, (cases, penalty), "L-BFGS-B", True, options=options).x
+        how = {"method": "L-BFGS-B", "jac": True, "options": {"maxiter": STEPS, "ftol": 1e-6}}
+        return scipy.optimize.minimize(self.loss, start, (cases, penalty), **how).x
 
     def loss(self, point: np.ndarray, cases: Cases, penalty: float) -> tuple[float, np.ndarray]:
         """The mean log loss with its penalty, and their gradient."""

@@ -5,7 +5,7 @@ import numpy as np
 from softdhn.config.settings import DataSettings
 from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
-from softdhn.data.splits import part_size
+from softdhn.data.splits import part_size, part_sizes
 from softdhn.datasets.catalogue import is_named
 from softdhn.errors import InputError, warn
 from softdhn.learning.counts.observations import Observations
@@ -26,7 +26,11 @@ def split_observations(observed: Observations, dataset: Dataset, data: DataSetti
             return _marked(observed, dataset, data, val_size)
         warn(f"train_size is set, so the split column of {dataset.name} is not used")
     train_size = card.train_size if data.train_size is None else data.train_size
-    return _drawn(counts, data.split, data.redraw, train_size, val_size)
+    total = int(counts.sum())
+    train, val, _ = part_sizes(total, dataset.name, "observations", train_size, val_size)
+    used = sampled(counts, train + val, np.random.RandomState([data.split, 4]))
+    validating = sampled(used, val, np.random.RandomState([data.split, 5, data.redraw]))
+    return {"train": used - validating, "val": validating, "test": counts - used}
 
 
 def _marked(observed: Observations, dataset: Dataset, data: DataSettings, val_size: float) -> Parts:
@@ -44,23 +48,6 @@ def _marked(observed: Observations, dataset: Dataset, data: DataSettings, val_si
         parts["val"] = sampled(parts["train"], size, random)
         parts["train"] = parts["train"] - parts["val"]
     return parts
-
-
-def _drawn(counts: np.ndarray, seed: int, redraw: int, train_size: float, val_size: float) -> Parts:
-    total = int(counts.sum())
-    train, val = part_size("train_size", train_size, total), part_size("val_size", val_size, total)
-    if train_size + val_size <= 1 and not isinstance(val_size, int):
-        val = min(val, total - train)  # both may have been rounded up
-    if not train:
-        raise InputError("train_size must be above 0")
-    if train + val > total:
-        raise InputError(
-            f"{train:,} training and {val:,} validation observations were asked for, "
-            f"but there are {total:,}"
-        )
-    used = sampled(counts, train + val, np.random.RandomState([seed, 4]))
-    validating = sampled(used, val, np.random.RandomState([seed, 5, redraw]))
-    return {"train": used - validating, "val": validating, "test": counts - used}
 
 
 def sampled(counts: np.ndarray, size: int, random: np.random.RandomState) -> np.ndarray:

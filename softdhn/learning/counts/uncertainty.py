@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 import torch
+from scipy.special import gammaln, logsumexp
 
 from softdhn.conformal import Radii
 from softdhn.learning.counts.baseline import strength_penalty
@@ -93,9 +95,6 @@ def expected_errors(
 def _likeliest(
     predicted: np.ndarray, counts: np.ndarray, hidden: np.ndarray, scores: np.ndarray
 ) -> Dispersion:
-    from scipy.optimize import minimize  # slow to import
-    from scipy.special import gammaln, logsumexp
-
     tilts, weights = np.polynomial.hermite_e.hermegauss(11 if scores.any() else 1)
     rows, bins = hidden.nonzero()
     starts, totals = np.flatnonzero(np.diff(rows, prepend=-1)), hidden.sum(1)
@@ -112,4 +111,4 @@ def _likeliest(
         return strength_penalty(point[0])[0] - (logsumexp(fits, 0, weights[:, None]) + whole).sum()
 
     bounds = [(-4, 10), (0.01, 8)]
-    return dispersion(minimize(loss, np.array([3.0, 1.0]), bounds=bounds, tol=1e-6).x)
+    return dispersion(scipy.optimize.minimize(loss, [3.0, 1.0], bounds=bounds, tol=1e-6).x)

@@ -32,9 +32,7 @@ class Propagation(Prior):
         super().__init__(sizes)
         require_positive(steps=steps)
         if not (0 <= restart <= 1 and 0 <= link_share <= 1):
-            raise InputError(
-                f"restart ({restart}) and link_share ({link_share}) must lie in 0 to 1"
-            )
+            raise InputError(f"restart and link_share must lie in 0 to 1: {restart}, {link_share}")
         self.steps, self.restart, self.link_share = steps, restart, link_share
 
     def precompute(self, whole: Batch) -> Batch:

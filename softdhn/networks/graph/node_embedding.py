@@ -74,10 +74,9 @@ def _laplacian(hypergraph: Hypergraph, width: int) -> Tensor:
     from sklearn.manifold import spectral_embedding
 
     count = min(width, hypergraph.hyperedge_count - 2)  # the solver cannot find them all
+    links = hypergraph.undirected_links.astype(float)
     with warnings.catch_warnings(action="ignore"):  # that the graph is not connected
-        rows = spectral_embedding(
-            hypergraph.undirected_links.astype(float), n_components=count, random_state=0
-        )
+        rows = spectral_embedding(links, n_components=count, random_state=0)
     return torch.from_numpy(np.pad(rows, [(0, 0), (0, width - count)])).float()
 
 

@@ -1,7 +1,5 @@
 """Hyper-SAGNN, of Zhang et al. (ICLR 2020), read as a vertex classifier."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
 
@@ -60,20 +58,14 @@ class HyperSAGNN(Network):
         return self.output(self.dropout(torch.cat([static.tanh(), dynamic / degrees], dim=1)))
 
 
-class _Memberships(NamedTuple):
-    """The memberships of the target vertices, and every vertex's degree."""
-
-    # A column per membership: its vertex, where its hyperedge's memberships start, its place among
-    # them, and how many others there are.
-    memberships: Tensor
-    degrees: Tensor
-
-
-def _memberships_of_targets(batch: Batch) -> _Memberships:
+def _memberships_of_targets(batch: Batch) -> tuple[Tensor, Tensor]:
+    """The second is every vertex's degree. The first has a column per membership of a target: its
+    vertex, where its hyperedge's memberships start, its place among them, and how many others.
+    """
     vertices, hyperedges = batch.memberships()
     sizes = hyperedges.bincount()
     first = (sizes.cumsum(0) - sizes)[hyperedges]
     place = torch.arange(len(vertices), device=batch.device) - first
     memberships = torch.stack([vertices, first, place, sizes[hyperedges] - 1])
     degrees = vertices.bincount(minlength=batch.hypergraph.vertex_count).clamp(min=1)
-    return _Memberships(memberships[:, torch.isin(vertices, batch.targets)], degrees[:, None])
+    return memberships[:, torch.isin(vertices, batch.targets)], degrees[:, None]

@@ -56,9 +56,7 @@ class HypergraphDataModule(SplitDataModule):
     def train_dataloader(self) -> Loader:
         settings, train = self.problem.settings, self.problem.targets("train")
         neighbours = settings.data.neighbours
-        size = (
-            self.hparams.get("batch_size") or settings.data.batch_size
-        )  # Lightning's Tuner sets it
+        size = self.hparams.get("batch_size") or settings.data.batch_size  # a Tuner sets the first
         steps = math.ceil(len(train) / (size or len(train)))
 
         @lru_cache(maxsize=1)
@@ -79,9 +77,8 @@ class HypergraphDataModule(SplitDataModule):
 
     def scoring(self, part: str) -> Loader:
         targets = self.problem.targets(part)
-        return Loader(
-            self, lambda _: targets.at(self._share(np.arange(len(targets)))), min(len(targets), 1)
-        )
+        places = np.arange(len(targets))
+        return Loader(self, lambda _: targets.at(self._share(places)), min(len(targets), 1))
 
     def predict_dataloader(self) -> Loader:
         """Every vertex, in the order of their sorted ids."""

@@ -108,11 +108,8 @@ class HistogramModule(NetworkModule):
         logits = self(batch := batch.to(self.device))
         own = logits[targets.rows if smoothness else batch.targets[: len(targets)]]
         own = self.predictor.training_logits(own, targets.rows)
-        loss = (
-            targets.weight * weighted_mean(self.loss, own, targets.labels)
-            if len(own)
-            else own.sum()
-        )
+        loss = weighted_mean(self.loss, own, targets.labels) if len(own) else own.sum()
+        loss = targets.weight * loss
         if smoothness:
             memberships = self.predictor.inputs.to(self.device).memberships()
             loss = loss + smoothness * smoothness_penalty(self.loss, logits, *memberships).mean()

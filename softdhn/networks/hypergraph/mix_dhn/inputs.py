@@ -12,13 +12,8 @@ from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.products import blank
 from softdhn.memory import require_memory
 from softdhn.networks.base import Constants
-from softdhn.networks.hypergraph.mix_dhn.description import (
-    SHAPE_WIDTH,
-    Centred,
-    reduced,
-    shapes,
-    smoothed,
-)
+from softdhn.networks.hypergraph.mix_dhn import description
+from softdhn.networks.hypergraph.mix_dhn.description import SHAPE_WIDTH, Centred, reduced
 from softdhn.networks.hypergraph.mix_dhn.evidence import LEAST_SHARE, Evidence, piece_count
 from softdhn.networks.hypergraph.mix_dhn.folds import FOLDS, VIEWS, Folds, Unfolded
 
@@ -65,7 +60,7 @@ class HyperedgeInputs:
         )
         self.priors = constants.once("priors", folds.priors)
         own = reduced(whole.hyperedge_features, components, constants, "hyperedge")
-        self._smoothed = smoothed(whole, own, constants)
+        self._smoothed = description.smoothed(whole, own, constants)
         evidence = Evidence(whole, folds, own, self._smoothed, constants, omit)
         self._masses, usual = _gathered(evidence, copies, pieces, bins)
         usual_masses = [constants.once(f"mass_{n}", mass.clone) for n, mass in enumerate(usual)]
@@ -78,7 +73,7 @@ class HyperedgeInputs:
         if "shape" in omit:
             self._shapes = torch.zeros(1, SHAPE_WIDTH).expand(len(sizes), -1)
         else:
-            self._shapes = shapes(whole, constants).mul_(SHAPE_SCALE)
+            self._shapes = description.shapes(whole, constants).mul_(SHAPE_SCALE)
 
     def rows(self, index: Tensor) -> Tensor:
         originals, priors = self._originals[index], self.priors[self._views[index], None]

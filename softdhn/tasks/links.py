@@ -1,12 +1,14 @@
-"""The LightningModule that predicts links."""
+"""The LightningModule that predicts links, and the LightningDataModule that holds them out."""
 
 import torch
 from torch import Tensor
 from torchmetrics import MetricCollection
 
 from softdhn.errors import InputError
+from softdhn.learning.links import LinkProblem
 from softdhn.metrics import AUC, AveragePrecision
 from softdhn.networks.graph.autoencoder import Autoencoder
+from softdhn.tasks.datamodule import Loader, SplitDataModule
 from softdhn.tasks.module import NetworkModule
 
 
@@ -24,9 +26,7 @@ class LinkModule(NetworkModule):
             raise InputError("a method that predicts links trains in one process")
         super().setup(stage)
         if stage != "fit":
-            self.problem.require_same_split(
-                self.network, "be scored on links that it may have seen"
-            )
+            self.problem.require_same_split(self.network, "be scored on links it may have seen")
 
     def training_step(self, present: Tensor, step: int) -> dict[str, Tensor]:
         whole, present = self.predictor.whole.to(self.device), present.to(self.device)
@@ -48,3 +48,16 @@ class LinkModule(NetworkModule):
         self.metrics.update((1 + torch.nn.functional.softsign(logits)) / 2, is_link)
         self.conclude(part, self.metrics)
         self.report(self.scores)
+
+
+class LinkDataModule(SplitDataModule):
+    """Its loaders yield 2 × pairs of hyperedges: linked ones, and for scoring unlinked ones too."""
+
+    problem: LinkProblem
+
+    def train_dataloader(self) -> Loader:
+        return Loader(self, lambda _: torch.from_numpy(self.problem.split.train), 1)
+
+    def scoring(self, part: str) -> Loader:
+        pairs, count = getattr(self.problem.split, part), min(self.problem.sizes[part], 1)
+        return Loader(self, lambda _: tuple(map(torch.from_numpy, pairs)), count)

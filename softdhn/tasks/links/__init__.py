@@ -1,1 +1,0 @@
-"""Predicting the links between hyperedges."""
