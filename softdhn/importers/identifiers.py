@@ -17,6 +17,7 @@ YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 AUTHOR_ID = r"[a-z0-9]+:.+|A\d+"  # as we write one; OpenAlex's have no prefix
 
 _ORCID = re.compile(r"\b(000\d)[- ]?(\d{4})[- ]?(\d{4})[- ]?(\d{3}[\dXx])\b")
+_OPENALEX_AUTHOR = re.compile(r"\bA(?!9999999999|5317838346)\d+$")  # those two stand for nobody
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _MARKUP = re.compile(
     r"</?(?:i|b|u|em|strong|sub|sup|inf|scp|italic|bold|p|br|h\d|\w+:\w+)\b[^<>]*>"
@@ -60,7 +61,8 @@ def database_ids_in(text: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for match in _ANY_ID.finditer(text):
         database = str(match.lastgroup)
-        found.setdefault(database, _ID_FORMS[database][1].format(match[database].upper()))
+        if match[database].strip("0"):  # some programs write 0 for none
+            found.setdefault(database, _ID_FORMS[database][1].format(match[database].upper()))
     return found
 
 
@@ -68,6 +70,10 @@ def orcid_in(text: str) -> str:
     """As "orcid:0000-0002-1825-0097", or blank."""
     found = _ORCID.search(text)
     return f"orcid:{'-'.join(found.groups()).upper()}" if found else ""
+
+
+def openalex_author(text: str) -> str:
+    return found[0] if (found := _OPENALEX_AUTHOR.search(text)) else ""
 
 
 def registry_of(author_id: str) -> str:

@@ -15,7 +15,7 @@ from softdhn.files import LONGEST_LINE, numbered_lines, open_text
 
 _START = 4096  # characters that show the layout
 # Not JSON, but AMiner's version 13 has NumberInt(1), and Python writes NaN. Neither is needed.
-_NOT_JSON = re.compile(r'" ?: ?(?:NumberInt\(-?\d+\)|NaN|-?Infinity)')
+_NOT_JSON = re.compile(r'(?<!\\)" ?: ?(?:NumberInt\(-?\d+\)|NaN|-?Infinity)')
 
 
 def starts_as_json(path: Path, encoding: str) -> bool:
@@ -27,11 +27,14 @@ def json_records(path: Path, encoding: str, list_key: str = "") -> Iterator[tupl
     """Each record's place and value, which for a faulty line is an `InputError`.
 
     Args:
-        list_key: An object with this key is a page, and its value a list of records.
+        list_key: An object with a list at this dotted path is a page of records.
     """
     by_line = _has_a_record_per_line(path, encoding)
     for where, value in (_lines if by_line else _streamed)(path, encoding, list_key):
-        if isinstance(value, dict) and isinstance(page := value.get(list_key), list):
+        page = value
+        for key in list_key.split("."):
+            page = page.get(key) if isinstance(page, dict) else None
+        if isinstance(page, list):
             yield from ((f"{where}, item {k}", record) for k, record in enumerate(page, 1))
         else:
             yield where, value
@@ -74,7 +77,7 @@ def _lines(path: Path, encoding: str, _: str) -> Iterator[tuple[str, Any]]:
 def _streamed(path: Path, encoding: str, list_key: str) -> Iterator[tuple[str, Any]]:
     with open_text(path, encoding) as text:
         start = "".join(text.read(_START).split())
-    is_page = list_key and f'"{list_key}":[' in start
+    is_page = list_key and f'"{list_key.rpartition(".")[2]}":[' in start
     prefix = "item" if start.startswith("[") else f"{list_key}.item" if is_page else ""
     count = 0
     with open_text(path, encoding) as text:

@@ -10,6 +10,7 @@ from softdhn.data.tables.table import Table, column_key, holds_lists
 from softdhn.errors import warn
 from softdhn.importers.bibliography.dialects import PLAIN, dialect_of
 from softdhn.importers.bibliography.fields import Fields
+from softdhn.importers.bibliography.record import Row
 from softdhn.importers.groups import is_among
 from softdhn.importers.identifiers import database_ids_in, dois_in
 from softdhn.importers.references import Citable, ReferenceIndex
@@ -41,7 +42,7 @@ def _papers(table: Table, ids: pd.Series) -> Iterator[Citable]:
         name: table.text(name).fillna("") for name in wanted if not holds_lists(table.cells(name))
     }
     for hyperedge, *cells in zip(ids, *columns.values(), strict=True):
-        r = fields.record(dict(zip(columns, cells, strict=True)))
+        r = fields.record(Row("", dict(zip(columns, cells, strict=True))))
         names = [r.doi, *r.ids.values(), *dois_in(hyperedge), *database_ids_in(hyperedge).values()]
         yield Citable(
             hyperedge, list(filter(None, names)), r.title, r.surname, r.year, r.volume, r.page

@@ -65,9 +65,16 @@ def read_table(
 
 
 def read_grid(
-    path: Path, is_first: RowTest, encoding: str, separators: Sequence[str] = SEPARATORS
+    path: Path,
+    is_first: RowTest,
+    encoding: str,
+    separators: Sequence[str] = SEPARATORS,
+    may_cut: bool = False,
 ) -> Grid | None:
-    """From the first row that passes `is_first`, in the first sheet that has one."""
+    """From the first row that passes `is_first`, in the first sheet that has one.
+
+    With `may_cut`, a row that is a little too wide gets a warning and not an error.
+    """
     if _is_workbook(path):
         for cells in sheets(path):
             for above, row in enumerate(_leading(cells)):
@@ -78,7 +85,9 @@ def read_grid(
         if fitting := [separator for separator, row in splits.items() if is_first(row)]:
             separator = max(fitting, key=lambda each: (each != " ", len(splits[each])))
             with open_text(path, encoding) as text:
-                cells = read_delimited(path, text, separator, above, len(splits[separator]))
+                cells = read_delimited(
+                    path, text, separator, above, len(splits[separator]), may_cut
+                )
             return Grid(cells, separator)
     return None
 

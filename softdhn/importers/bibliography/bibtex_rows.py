@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import bibtexparser
 from bibtexparser.middlewares.names import split_multiple_persons_names
@@ -11,6 +11,7 @@ from bibtexparser.model import Entry, ParsingFailedBlock, String
 from pylatexenc.latex2text import LatexNodes2Text
 
 from softdhn.importers.bibliography.exports import Export
+from softdhn.importers.bibliography.names import split_names
 from softdhn.importers.bibliography.record import Damage, Row
 
 FIRST_ENTRY = re.compile(
@@ -18,6 +19,12 @@ FIRST_ENTRY = re.compile(
     r"|software|string|techreport|unpublished|\w*thesis)\w*\s*[{(]"
 )
 
+KEY = "citation key"
+_AUTHOR = re.compile(r"(?i)\bauthor\s*=\s*\{([^=]*?)\}\s*[,}]")
+_CROSSREF = re.compile(r"""(?i)\bcrossref\s*=\s*[{"]([^}"]+)""")
+_INHERITED = ("booktitle", "journal", "year", "date", "volume")
+_NAME_PART = re.compile(r"\b(family|given|prefix|suffix)\s*=\s*([^,]*[^,\s])")
+_WRAPPED_ESCAPE = re.compile(r"(?<!\\)\\\n +(?=[{}])")
 _ENTRY_START = re.compile(r"\s*@[A-Za-z]+\s*[{(]")
 _VERBATIM = ("doi", "url", "references", "cited-references", "file")
 # A command with its arguments. Only these go to pylatexenc, which is slow, and which would take
@@ -32,8 +39,30 @@ for library in ("bibtexparser", "pylatexenc"):
 
 def bibtex_rows(export: Export) -> Iterator[Row | Damage]:
     """An entry at a time, as Scopus gives different papers the same key."""
+    wanted, has_and, has_lists = set(), False, False
+    for _, text in _chunks(export):
+        wanted.update(key.lower() for key in _CROSSREF.findall(text))
+        for names in _AUTHOR.findall(text):
+            has_and |= "and" in names.split()
+            has_lists |= _is_a_list(names)
+    entries = partial(_entries, export, by_commas=has_lists and not has_and)
+    rows = (row for row in (entries() if wanted else ()) if isinstance(row, Row))
+    parents = {key: row.cells for row in rows if (key := row.cells[KEY].lower()) in wanted}
+    for row in entries():
+        if isinstance(row, Damage):
+            yield row
+        elif parent := parents.get(row.cells.get("crossref", "").lower()):
+            inherited = {name: parent[name] for name in _INHERITED if name in parent}
+            yield Row(row.where, {"booktitle": parent.get("title", "")} | inherited | row.cells)
+        elif "author" in row.cells or row.cells[KEY].lower() not in parents:
+            yield row
+
+
+def _entries(export: Export, by_commas: bool) -> Iterator[Row | Damage]:
     strings: dict[str, str] = {}
     for first, text in _chunks(export):
+        # Web of Science wraps a line between a backslash and its brace.
+        text = _WRAPPED_ESCAPE.sub(r"\\", text)
         for block in bibtexparser.parse_string(text, parse_stack=[]).blocks:
             where = f"line {first + (block.start_line or 0)}"
             if isinstance(block, ParsingFailedBlock):
@@ -46,7 +75,17 @@ def bibtex_rows(export: Export) -> Iterator[Row | Damage]:
             elif isinstance(block, Entry):
                 values = {f.key.lower(): _value(f.value, strings) for f in reversed(block.fields)}
                 cells = {name: _cell(name, value) for name, value in values.items()}
-                yield Row(where, cells | {"citation key": block.key})
+                names = cells.get("author", "")
+                if names and "\n" not in names and (by_commas or _is_a_list(names)):
+                    cells["author"] = "\n".join(split_names(names))
+                if "subtitle" in cells:
+                    cells["title"] = f"{cells.get('title', '')}: {cells['subtitle']}"
+                yield Row(where, cells | {KEY: block.key})
+
+
+def _is_a_list(names: str) -> bool:
+    """With commas where BibTeX wants "and". One name has two at most: "van Loon, Jr, Bo"."""
+    return names.count(",") > 1 and "=" not in names and len(split_names(names)) > 1
 
 
 def _chunks(export: Export) -> Iterator[tuple[int, str]]:
@@ -62,11 +101,26 @@ def _chunks(export: Export) -> Iterator[tuple[int, str]]:
 
 def _value(written: str, strings: dict[str, str]) -> str:
     """Without what encloses it. A bare word is the name of a @string."""
-    written = written.strip()
-    if written[:1] + written[-1:] in ("{}", '""'):
-        return written[1:-1]
-    parts = (part.strip() for part in written.split("#"))
-    return "".join(strings.get(part.lower(), part.strip('{}"')) for part in parts)
+    parts, piece = [], ""
+    for more in written.split("#"):  # it joins two values, unless it is inside one
+        piece += more
+        is_quoted = piece.lstrip().startswith('"') and not piece.strip()[1:].endswith('"')
+        if is_quoted or piece.count("{") > piece.count("}"):
+            piece += "#"
+        else:
+            parts, piece = [*parts, piece.strip()], ""
+    return "".join(
+        part[1:-1] if part[:1] + part[-1:] in ("{}", '""') else strings.get(part.lower(), part)
+        for part in (*parts, piece.removesuffix("#").strip())
+    )
+
+
+def _name(written: str) -> str:
+    """biblatex also takes "family=Loon, given=Bo, prefix=van"."""
+    if not (parts := dict(_NAME_PART.findall(written))).get("family"):
+        return _text(written)
+    surname = f"{parts.get('prefix', '')} {parts['family']}".strip()
+    return _text(", ".join(filter(None, [surname, parts.get("given"), parts.get("suffix")])))
 
 
 def _cell(name: str, value: str) -> str:
@@ -76,7 +130,7 @@ def _cell(name: str, value: str) -> str:
         return _ESCAPED.sub(r"\1", value).replace("{", "").replace("}", "")
     value = _COMMAND.sub(lambda command: _spelled(command[0]), " ".join(value.split()))
     if name == "author":
-        return "\n".join(map(_text, split_multiple_persons_names(value)))
+        return "\n".join(map(_name, split_multiple_persons_names(value)))
     if name in ("keywords", "keyword") and ";" not in value:
         value = value.replace(",", ";")
     return _text(value)

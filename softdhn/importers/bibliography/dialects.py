@@ -15,10 +15,10 @@ class Dialect:
 
     name: str
     authors: Names
-    marks: Names = ()  # a header with one of these, and authors, is of this dialect
+    marks: Names = ()  # a header with authors and one of these is of this dialect; + is and
     author_ids: Names = ()
     group_authors: Names = ()
-    author_style: Literal["plain", "mixed", "scopus", "pubmed"] = "plain"
+    author_style: Literal["plain", "mixed", "glued", "scopus", "pubmed"] = "plain"
     ids: Names = ()  # all are searched for the ids of any database
     pmid: Names = ("PMID", "PubMed ID")
     key: Names = ()
@@ -45,6 +45,11 @@ class Dialect:
     quoted: bool = True  # if not, a quotation mark in a tab-separated file is text
     overflow: str = ""  # a row's surplus cells follow the last column whose name starts so
 
+    @property
+    def is_guessed(self) -> bool:
+        """Whether its columns are only the usual ones, so that a file may have others."""
+        return self.author_style in ("mixed", "glued")
+
 
 SCOPUS = Dialect(
     "Scopus",
@@ -66,7 +71,10 @@ SCOPUS = Dialect(
 WEB_OF_SCIENCE = Dialect(
     "Web of Science",
     authors=("AF", "AU", "Author Full Names", "Authors"),
-    marks=("UT", "PT", "AU", "UT (Unique WOS ID)", "UT (Unique ID)", "Article Title"),
+    marks=(
+        *("UT", "PT", "AU", "UT (Unique WOS ID)", "UT (Unique ID)"),
+        *("Article Title + Source Title", "Article Title + Author Full Names"),
+    ),
     group_authors=("CA", "Group Authors"),
     ids=("UT", "UT (Unique WOS ID)", "UT (Unique ID)"),
     pmid=("PM", "Pubmed Id"),
@@ -90,7 +98,10 @@ WEB_OF_SCIENCE = Dialect(
 OPENALEX = Dialect(
     "OpenAlex",
     authors=("authorships.author.display_name", "author_names", "Author"),
-    marks=("authorships.author.display_name", "author_names", "Work ID", "Author IDs"),
+    marks=(
+        *("authorships.author.display_name", "author_names + author_ids", "Work ID", "Author IDs"),
+        "Citation count + Open access",
+    ),
     author_ids=("authorships.author.id", "author_ids", "Author IDs"),
     ids=("id", "Work ID", "ids.pmid", "PubMed"),
     title=("title", "display_name"),
@@ -107,6 +118,12 @@ OPENALEX = Dialect(
     volume=("biblio.volume", "biblio_volume", "Volume"),
     page=("biblio.first_page", "biblio_first_page", "First page"),
     references=("referenced_works", "Cites"),
+    citations=("cited_by_count", "Citation count"),
+    orcids=("authorships.author.orcid", "author_orcids", "ORCID"),
+    institutions=(
+        *("authorships.institutions.display_name", "author_institution_names", "Institution"),
+    ),
+    countries=("authorships.institutions.country_code", "authorships.countries", "Country"),
     separator="|",
 )
 PUBMED = Dialect(
@@ -177,18 +194,61 @@ ZOTERO = Dialect(
     venue=("Publication Title", "Conference Name"),
     page=("Pages",),
 )
+PYBLIOMETRICS = replace(
+    SCOPUS,
+    authors=("author_names", "creator"),
+    marks=("eid + coverDate", "eid + author_names"),
+    author_ids=("author_ids",),
+    pmid=("pubmed_id",),
+    abstract=("description",),
+    keywords=("authkeywords",),
+    venue=("publicationName",),
+    year=("coverDate",),
+    page=("pageRange", "article_number"),
+    citations=("citedby_count",),
+    institutions=("affilname",),
+    institution_ids=("afid",),
+    countries=("affiliation_country",),
+)
+
+
+def _usual(names: str) -> Names:
+    """Each also as a script would spell it: with underscores, or in one word."""
+    spelled = (each.replace(" ", gap) for each in names.split("; ") for gap in (" ", "_", ""))
+    return tuple(dict.fromkeys(spelled))
+
+
+# As Covidence, Rayyan, EBSCO, Cochrane, Embase, ProQuest, RefWorks, JabRef, Publish or Perish and
+# people's own tables name their columns.
 PLAIN = Dialect(
     "a table of papers",
-    authors=("Authors", "Author", "Author Names"),
-    marks=("Title", "DOI"),
+    authors=_usual("Authors; Author; Author Names; Author(s); Authors, Primary; Contributors"),
+    marks=(*(_TITLES := _usual("Title; Article Title; Title Primary; Primary Title")), "DOI"),
     author_style="mixed",
-    key=("ID", "Key"),
-    keywords=("Keywords", "Author Keywords", "Index Keywords"),
-    subjects=("Subjects",),
-    venue=("Journal", "Venue", "Publication", "Source"),
-    page=("Pages",),
+    pmid=_usual("PMID; PubMed ID; Medline PMID"),
+    key=_usual("ID; Key; Identifier; CENTRAL ID; Covidence #; Ref ID"),
+    doi=_usual("DOI; Item DOI; Digital Object Identifier"),
+    title=(*_TITLES, *_usual("Item Title; Paper Title; Document Title")),
+    abstract=_usual("Abstract; Abstract Note; Notes Abstract"),
+    keywords=_usual("Keywords; Author Keywords; Index Keywords; Identifier Keywords"),
+    subjects=_usual("Subjects; Subject Terms"),
+    venue=_usual(
+        "Journal; Venue; Publication; Source; Journal Title; Journal Name; Periodical Full; "
+        "Publication Title; Source Title; Secondary Title; Pub Title; Booktitle"
+    ),
+    year=_usual(
+        "Year; Publication Year; Published Year; Pub Year; Publication Date; Pub Date; Published; "
+        "Cover Date; Date"
+    ),
+    volume=_usual("Volume; Journal Volume"),
+    page=_usual("Pages; Start Page; First Page; Page Start"),
     references=("References",),
+    citations=_usual("Cites; Citation Count; Cited By Count; Cited By; Times Cited"),
+    addresses=_usual("Affiliations; Author Affiliations; Author Address; Author Addresses"),
 )
+
+SPRINGER = replace(PLAIN, name="Springer", marks=("Item Title",), author_style="glued")
+
 # New papers, as EasyChair, CMT, HotCRP and OpenReview list them. They need no authors.
 SUBMISSIONS = replace(
     PLAIN,
@@ -199,9 +259,12 @@ SUBMISSIONS = replace(
     title=("Title", "Paper Title", "Submission Title", "Article Title", "Document Title"),
     abstract=("Abstract", "Text", "Summary"),
     author_addresses=("Affiliations", "Author Affiliations", "Affiliation", "Institutions"),
+    addresses=(),
 )
 # By the name that --format takes, in the order in which a header is tried.
 TABLES = {
+    "pybliometrics": PYBLIOMETRICS,
+    "springer": SPRINGER,
     "wos": WEB_OF_SCIENCE,
     "openalex": OPENALEX,
     "pubmed": PUBMED,
@@ -219,7 +282,7 @@ def dialect_of(header: Iterable[str], format: str | None = None) -> Dialect | No
     columns = set(map(column_key, header))
 
     def has(names: Names) -> bool:
-        return not columns.isdisjoint(map(column_key, names))
+        return any(columns.issuperset(map(column_key, name.split(" + "))) for name in names)
 
     for name, dialect in TABLES.items():
         if has(dialect.authors) and (name == format if format else has(dialect.marks)):

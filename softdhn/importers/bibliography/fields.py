@@ -3,31 +3,27 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import repeat
 
 from softdhn.data.details import LIST_MARK
 from softdhn.data.tables.table import column_key
 from softdhn.errors import InputError
 from softdhn.importers.bibliography.addresses import author_lists, kept, named_ids, tied_addresses
+from softdhn.importers.bibliography.bylines import Byline, unlisted
 from softdhn.importers.bibliography.dialects import Dialect, Names
-from softdhn.importers.bibliography.names import (
-    Author,
-    author,
-    is_endnote_group,
-    is_person,
-    split_names,
-    split_pubmed_names,
-)
-from softdhn.importers.bibliography.record import AuthorEntry, Record
-from softdhn.importers.identifiers import YEAR, database_ids_in, dois_in, plain
+from softdhn.importers.bibliography.names import Author, author, is_group
+from softdhn.importers.bibliography.record import AuthorEntry, Record, Row
+from softdhn.importers.identifiers import YEAR, database_ids_in, dois_in, orcid_in, plain
 
 TOPIC_FIELDS = ("subjects", "venue", "keywords")
+GROUPS = "group authors, such as consortia, dropped"
+CUT_SHORT = "author lists that the export has cut short, so that authors are missing"
 
 # What databases, R and pandas write where they have nothing.
 _BLANK = re.compile(r"NA|N/A|None|nan|NaN|null|(?i:\[no .{1,30} (?:available|found)\])")
 # It gives away the publisher and the year.
 _COPYRIGHT = re.compile(r"(?:Copyright:? )?(?:©|\([Cc]\) (?=\d{4})).{0,250}$")
-_NAME_AND_ID = re.compile(r"(.*) \((\d+)\)\s*")
-_OPENALEX_AUTHOR = re.compile(r"A(?!9999999999|5317838346)\d+$")  # those two stand for nobody
+_RUN_TOGETHER = re.compile(r"(?<=[A-Za-z])(?=\d)|(?<=^\d{4})(?=\d{4}$)")  # Jun2021, 20210630
 _COUNT = re.compile(r"^\d{1,9}")
 _NUMBER = re.compile(r"[A-Za-z]{0,3}\d\w*")
 
@@ -60,7 +56,8 @@ class Fields:
             for field in ("abstract", "keywords")
         ]
 
-    def record(self, cells: dict[str, str], entries: list[AuthorEntry] | None = None) -> Record:
+    def record(self, row: Row) -> Record:
+        cells = row.cells
         ids: dict[str, str] = {}
         for cell in _filled(cells, self._columns["ids"]):
             ids = database_ids_in(cell) | ids
@@ -75,7 +72,7 @@ class Fields:
         shown = keywords
         if self._hides_keywords:
             shown = [w for c in _filled(cells, self._columns["keywords"]) for w in self._listed(c)]
-        authors, addresses = self._placed(self._authors(cells), cells)
+        authors, addresses = self._placed(self._authors(row), cells)
         return Record(
             doi=next(dois, ""),
             ids=ids,
@@ -84,7 +81,7 @@ class Fields:
             text=" ".join([summary.strip(), "; ".join(keywords)]).strip(),
             authors=authors,
             venue=plain(self._first(cells, "venue")),
-            year=_found(YEAR, self._first(cells, "year")),
+            year=_found(YEAR, _RUN_TOGETHER.sub(" ", self._first(cells, "year"))),
             volume=_found(_NUMBER, self._first(cells, "volume")),
             page=_found(_NUMBER, self._first(cells, "page")),
             topics=self._topics(cells),
@@ -96,7 +93,15 @@ class Fields:
         )
 
     def references(self, cells: dict[str, str]) -> str:
-        return self._first(cells, "references")
+        return unlisted(self._first(cells, "references"))
+
+    def unread(self, cells: dict[str, str]) -> dict[str, str]:
+        known = {*self.topic_columns, *(name for own in self._columns.values() for name in own)}
+        return {name: cell for name, cell in cells.items() if name not in known}
+
+    def lacking(self, rows: list[dict[str, str]]) -> list[str]:
+        """The fields that no row has."""
+        return [each for each in self._columns if not any(self._first(row, each) for row in rows)]
 
     def citing_columns(self) -> set[str]:
         """Those that a reference may repeat."""
@@ -107,7 +112,8 @@ class Fields:
         return next(_filled(cells, self._columns[field]), "")
 
     def _listed(self, cell: str) -> list[str]:
-        entries = (plain(line).split(self._dialect.separator) for line in cell.split("\n"))
+        lines = unlisted(cell).replace(" | ", "\n").split("\n")
+        entries = (plain(line).split(self._dialect.separator) for line in lines)
         return list(filter(None, (entry.strip() for line in entries for entry in line)))
 
     def _topics(self, cells: dict[str, str]) -> tuple[str, ...]:
@@ -134,7 +140,7 @@ class Fields:
         own, others = tied_addresses(authors, of_paper, by_author, separator)
         institutions = unified and author_lists(authors, unified, separator)
         return [
-            Author(*each[:4], tuple(more), kept(addresses), kept(names))
+            Author(*each[:4], (*each.other_ids, *more), kept(addresses), kept(names))
             for each, more, addresses, names in zip(
                 authors, ids, own, institutions or [()] * len(own), strict=True
             )
@@ -149,55 +155,36 @@ class Fields:
     def _entries(self, cells: dict[str, str], field: str) -> list[str]:
         return self._listed(cell) if (cell := self._first(cells, field)) else []
 
-    def _authors(self, cells: dict[str, str]) -> list[Author]:
-        names, ids = self._names_and_ids(cells)
-        if not ids:
-            ids = [""] * len(names)
-        elif len(ids) != len(names):
-            self._dropped["author lists that differ in length from their ids, read by id"] += 1
-            return [Author("", "", each) for each in ids if each]
-        authors = []
-        for name, identifier in zip(names, ids, strict=True):
-            if named := author(name):
-                authors.append(named._replace(id=identifier))
-            elif identifier:
-                authors.append(Author("", "", identifier))
-            else:
-                self._dropped["placeholders such as [Anonymous] or et al., dropped"] += 1
-        return authors
-
-    def _names_and_ids(self, cells: dict[str, str]) -> tuple[list[str], list[str]]:
+    def _authors(self, row: Row) -> list[Author]:
+        cells, count = row.cells, self._dropped
+        if row.authors is not None:
+            count[CUT_SHORT] += row.is_cut
+            return list(filter(None, map(self._author, row.authors)))
         # Not `_filled`, for a placeholder in place of the authors is counted.
         written = (cells.get(column, "").strip() for column in self._columns["authors"])
-        cell, ids = next(filter(None, written), ""), self._first(cells, "author_ids")
-        cell = "\n".join(map(plain, cell.split("\n"))) if cell != "NA" else ""
-        groups = len(self._listed(self._first(cells, "group_authors")))
-        if self._dialect.author_style == "pubmed":
-            names, groups = split_pubmed_names(cell)
-        elif self._dialect.author_style == "scopus":
-            names = split_names(cell)
-        elif self._dialect.author_style == "mixed":
-            parts = [cell] if ";" in cell else re.split(r"\||,? (?:and|&) ", cell)
-            names = [name for part in parts for name in split_names(part)]
-        elif ids:  # a blank name keeps its place beside its id
-            names = cell.split(self._dialect.separator)
-        else:
-            listed = self._listed(cell)
-            names = [name for name in listed if not is_endnote_group(name)]
-            groups += len(listed) - len(names)
+        cell, numbers = next(filter(None, written), ""), self._first(cells, "author_ids")
+        names, ids, groups, is_cut = Byline.of(cell, numbers, self._dialect)
+        count[GROUPS] += groups + len(self._entries(cells, "group_authors"))
+        count[CUT_SHORT] += is_cut
+        if ids and len(ids) != len(names):
+            count["author lists that differ in length from their ids, read by id"] += 1
+            return [Author("", "", each) for each in ids if each]
+        orcids = self._first(cells, "orcids").split(self._dialect.separator)
+        beside = (each if len(each) == len(names) else repeat("") for each in (ids, orcids))
+        return list(filter(None, map(self._author, map(AuthorEntry, names, *beside))))
 
-        if self._dialect.author_style != "scopus":
-            numbers = [_found(_OPENALEX_AUTHOR, each.strip()) for each in ids.split("|") if ids]
-        elif pairs := list(filter(None, map(_NAME_AND_ID.fullmatch, cell.split(";")))):
-            groups, names = max(len(names) - len(pairs), 0), [pair[1] for pair in pairs]
-            numbers = [f"scopus:{pair[2]}" for pair in pairs]
-        else:
-            listed = re.split(r"[;,\s]+", ids) if "E+" not in ids else []  # a spreadsheet's work
-            numbers = [f"scopus:{number}" for number in listed if number.isdigit()]
-            if len(names) > len(numbers) == len(people := list(filter(is_person, names))) > 0:
-                groups, names = len(names) - len(people), people
-        self._dropped["group authors, such as consortia, dropped"] += groups
-        return names, numbers if any(numbers) else []
+    def _author(self, entry: AuthorEntry) -> Author | None:
+        if entry.is_group or is_group(entry.name.strip()):
+            self._dropped[GROUPS] += 1
+            return None
+        if not (named := author(entry.name) or (Author("", "") if entry.id else None)):
+            self._dropped["placeholders such as [Anonymous] or et al., dropped"] += 1
+            return None
+        if not any(entry[1:]):
+            return named
+        orcid = orcid_in(entry.orcid)
+        places = map(kept, (entry.affiliations, entry.institutions, entry.countries))
+        return Author(*named[:2], entry.id, named.parts, (orcid,) if orcid else (), *places)
 
 
 def _keys(names: Names) -> Names:

@@ -47,6 +47,7 @@ def _placing(record: Record) -> tuple[bool, bool]:
 
 def merge(records: Sequence[Record]) -> tuple[list[MergedPaper], list[str]]:
     """The papers, and for each record the id of its paper."""
+    _drop_false_ids(records)
     same = DisjointSet(range(len(records)))
     firsts: dict[Hashable, int] = {}
     namesakes = defaultdict(list)
@@ -76,6 +77,21 @@ def merge(records: Sequence[Record]) -> tuple[list[MergedPaper], list[str]]:
         for place in places:
             owners[place] = paper.id
     return sorted(papers, key=lambda paper: paper.id), owners
+
+
+def _drop_false_ids(records: Sequence[Record]) -> None:
+    """An id that papers with other titles and other first authors share is a placeholder."""
+    uses = Counter(id for record in records for id in record.ids.values())
+    bearers = defaultdict(list)
+    for record in records:
+        for database, id in record.ids.items():
+            if uses[id] > 1:
+                bearers[database, id].append(record)
+    for (database, _), sharing in bearers.items():
+        titles = {letters(record.title)[:TITLE_START] for record in sharing} - {b""}
+        surnames = {letters(record.surname)[-4:] for record in sharing} - {b""}
+        for record in sharing if min(len(titles), len(surnames)) > 1 else ():
+            del record.ids[database]
 
 
 def _sure_keys(record: Record, title: bytes) -> Iterator[Hashable]:

@@ -14,6 +14,11 @@ _PLACEHOLDER = re.compile(
     r"|(?:and )?others|n/a|none|null|nan|\W*)\.?\]?",
     re.IGNORECASE,
 )
+_GROUP = re.compile(
+    r"(?i)\b(?:consortium|collaborat(?:ion|ive|ors)|committee|group|network|investigators|team"
+    r"|task force|initiative|organi[sz]ation|association|society|university|institute|inc|ltd)\b"
+)
+_NULL = re.compile(r"\bnull\b ?")  # Lens writes it for a missing part of a name
 _SUFFIX = re.compile(r"(?:Jr|Sr|JR)\.?|II|III|IV|2nd|3rd|[4-9]th")
 _LATIN = re.compile(r"[\u00a0-\u036f\u1e00-\u1eff\u2010-\u201f]+")
 PARTICLES = frozenset(
@@ -45,7 +50,7 @@ class Author(NamedTuple):
 @lru_cache(maxsize=2**16)
 def author(written: str) -> Author | None:
     """None for what stands in for a name, such as "[Anonymous]"."""
-    name = plain(written).strip(" ,;").removeprefix("and ")
+    name = _NULL.sub("", plain(written)).strip(" ,;").removeprefix("and ")
     if _PLACEHOLDER.fullmatch(name):
         return None
     # Other scripts stay as they are: many Chinese names have the same Latin spelling.
@@ -133,9 +138,14 @@ def is_person(name: str) -> bool:
     return "," in name or _ends_in_initials(name)
 
 
-def is_endnote_group(name: str) -> bool:
-    """EndNote keeps a group's name in one piece by a comma at its end."""
-    return name.endswith(",") and " " in name and not is_person(name[:-1])
+@lru_cache(maxsize=2**16)
+def is_group(name: str) -> bool:
+    """By its words, or by the comma at its end with which EndNote keeps a name in one piece."""
+    if name.endswith(",") and " " in name and not is_person(name[:-1]):
+        return True
+    # "Group, Ada" and "Team A" are people.
+    found = _GROUP.search(name) if " " in name else None
+    return bool(found and (found.start() or not is_person(name)))
 
 
 def _only_initials(piece: str) -> bool:

@@ -19,6 +19,7 @@ from softdhn.importers.bibliography.merging import MergedPaper, merge
 from softdhn.importers.bibliography.people.mentions import authors_of
 from softdhn.importers.bibliography.reading import Records
 from softdhn.importers.bibliography.recognition import recognise
+from softdhn.importers.bibliography.record import Row
 from softdhn.importers.references import split_references
 
 COLUMNS = (
@@ -57,7 +58,7 @@ def _from_files(files: Sequence[Path], encoding: str | None, notes: list[str]) -
         for export in exports_in(map(Path, files), encoding):
             with export.named_in_errors():
                 reading = None if is_parquet(export.path) else recognise(export)
-                is_table = not reading or (reading.dialect == PLAIN and reading.form != "JSON")
+                is_table = not reading or reading.dialect == PLAIN
                 if is_table and (reading or not export.is_optional):
                     rows += _submissions(_table(export.path, export.encoding), notes)
                     continue
@@ -85,7 +86,7 @@ def _submissions(table: Table, notes: list[str]) -> Iterator[tuple[Any, ...]]:
     columns = {column_key(name): _cells(table, name) for name in table.frame if table.has_one(name)}
     count = 0
     for number, cells in pd.DataFrame(columns).to_dict("index").items():
-        record = fields.record(cells)
+        record = fields.record(Row(str(number), cells))
         if record.title or record.text:
             count += 1
             paper = merge([record])[0][0]

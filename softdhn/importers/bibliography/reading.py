@@ -10,6 +10,7 @@ import pandas as pd
 from softdhn.data.clean_up import is_not_data
 from softdhn.data.notes import note, some_names
 from softdhn.errors import InputError, warn
+from softdhn.importers.bibliography.checks import SAMPLE, missed_separator, unread_columns
 from softdhn.importers.bibliography.exports import Export
 from softdhn.importers.bibliography.fields import Fields
 from softdhn.importers.bibliography.recognition import WHAT_IS_READ, RecognisedExport, recognise
@@ -26,7 +27,7 @@ class Records:
         self.columns: dict[str, None] = {}
         self.notes: list[str] = []
         self._scratch, self._format, self._topic = scratch, format, topic
-        self._citing = 0
+        self._citing = self._found = 0
         self._dropped: Counter[str] = Counter()
         self._unread: list[str] = []
 
@@ -49,6 +50,11 @@ class Records:
     def finish(self) -> None:
         for what, count in sorted(self._dropped.items()):
             note(self.notes, count, what)
+        if self._found > len(self.all):
+            self.notes.append(
+                f"the search found {self._found:,} works, and these pages of it hold "
+                f"{len(self.all):,}; give the other pages too"
+            )
         if self._unread:
             self.notes.append(f"files that are not exports, ignored: {some_names(self._unread)}")
 
@@ -61,11 +67,13 @@ class Records:
     def _add(self, export: Export, reading: RecognisedExport) -> None:
         fields = Fields(reading.dialect, self._topic, self._dropped)
         start, citing, damaged = len(self.all), self._citing, []
+        sample: list[dict[str, str]] = []
+        self._found = max(self._found, reading.found)
         for row in reading.rows:
             if isinstance(row, Damage):
                 damaged.append(row)
                 continue
-            record = fields.record(row.cells)
+            record = fields.record(row)
             if not (record.authors or record.title or record.doi):
                 damaged.append(Damage(row.where, "it has no author, title or DOI"))
                 continue
@@ -78,6 +86,8 @@ class Records:
             if self._topic:
                 self.columns |= dict.fromkeys(filter(None, row.cells))
             self.all.append(record)
+            if reading.dialect.is_guessed and len(sample) < SAMPLE:
+                sample.append(row.cells)
 
         added = self.all[start:]
         counted = f"{len(added):,} record{'s' * (len(added) != 1)}"
@@ -87,6 +97,13 @@ class Records:
         shown = "; ".join(f"{where}: {problem}" for where, problem in damaged[:DAMAGE_SHOWN])
         if damaged and not added:
             raise InputError(f"{export.name} has only damaged records: {shown}")
+        if example := missed_separator(added[:SAMPLE]):
+            warn(
+                f"{export.name}: the authors' names seem to be whole lists, such as "
+                f"{example[:120]!r}. Separate the names with semicolons"
+            )
+        for advice in unread_columns(list(map(fields.unread, sample)), fields.lacking(sample)):
+            warn(f"{export.name}: {advice}")
         if damaged:
             more = f"; and {len(damaged) - DAMAGE_SHOWN:,} more" * (len(damaged) > DAMAGE_SHOWN)
             warn(f"damaged records are dropped: {export.name}, {shown}{more}")

@@ -7,22 +7,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from softdhn.errors import InputError, unknown_name
-from softdhn.files import open_text
 from softdhn.importers.bibliography.bibtex_rows import FIRST_ENTRY, bibtex_rows
-from softdhn.importers.bibliography.dialects import OPENALEX, PLAIN, TABLES, Dialect
+from softdhn.importers.bibliography.dialects import TABLES, Dialect
 from softdhn.importers.bibliography.exports import Export, exports_in
-from softdhn.importers.bibliography.openalex_rows import openalex_rows
+from softdhn.importers.bibliography.json_rows import JsonFile
 from softdhn.importers.bibliography.record import Damage, Row
 from softdhn.importers.bibliography.table_rows import find_sheet, is_workbook
 from softdhn.importers.bibliography.tag_dialects import BIBTEX
 from softdhn.importers.bibliography.tagged_rows import TAGGED
-from softdhn.importers.json_records import starts_as_json
+from softdhn.importers.bibliography.xml_rows import xml_dialect, xml_rows
 
-FORMATS = (*TABLES, "ris", "bibtex")
+FORMATS = tuple(dict.fromkeys([*TABLES, *TAGGED, "bibtex"]))
 FIRST_RECORD_WITHIN = 500  # lines
 WHAT_IS_READ = (
-    "Scopus CSV; Web of Science as tabs, tagged text or workbook; OpenAlex CSV or JSON; PubMed CSV "
-    "or MEDLINE; Dimensions, Lens, IEEE Xplore and Zotero CSV; RIS; BibTeX"
+    "the tables of Scopus, Web of Science, OpenAlex, PubMed, Dimensions, Lens, IEEE Xplore and "
+    "Zotero, and any with authors and titles; RIS; BibTeX; the tagged text of Web of Science, "
+    "PubMed, EndNote, RefWorks and Cochrane; PubMed's and EndNote's XML; OpenAlex's, Crossref's, "
+    "Semantic Scholar's and CSL's JSON"
 )
 
 
@@ -32,6 +33,7 @@ class RecognisedExport(NamedTuple):
     dialect: Dialect
     form: str
     rows: Iterator[Row | Damage]
+    found: int = 0  # by the whole search, of which this may be one page
 
     @property
     def kind(self) -> str:
@@ -58,17 +60,19 @@ def _by_ascii(export: Export, format: str | None) -> RecognisedExport | None:
 
 
 def _recognised(export: Export, format: str | None, topic: str | None) -> RecognisedExport | None:
-    if not is_workbook(export) and format in (None, "openalex") and _is_openalex(export, format):
-        return RecognisedExport(
-            OPENALEX, "JSON", openalex_rows(export, topic and topic.strip().lower())
-        )
+    if not is_workbook(export):
+        if json := JsonFile.of(export, format):
+            rows = json.rows(export, topic and topic.strip().lower())
+            return RecognisedExport(json.dialect, "JSON", rows, json.found)
+        if format in (None, "pubmed", "endnote") and (dialect := xml_dialect(export)):
+            return RecognisedExport(dialect, "XML", xml_rows(export, dialect))
     if sheet := find_sheet(export, format):
         return RecognisedExport(sheet.dialect, sheet.form, sheet.rows())
     if is_workbook(export):
         return None
     for _, line in islice(export.lines(), FIRST_RECORD_WITHIN):
         for name, tagged in TAGGED.items():
-            if format in (None, name) and tagged.start.match(line):
+            if format in (None, name) and tagged.is_shown_by(line):
                 return RecognisedExport(tagged.dialect, tagged.form, tagged.rows(export))
         if format in (None, "bibtex") and FIRST_ENTRY.match(line):
             return RecognisedExport(BIBTEX, "", bibtex_rows(export))
@@ -77,7 +81,9 @@ def _recognised(export: Export, format: str | None, topic: str | None) -> Recogn
 
 def database_of(path: Path, encoding: str | None = None) -> str | None:
     """The name of the database or format that a file is an export of. Only its start is read."""
-    return next((dialect.name for dialect in _dialects(path, encoding) if dialect != PLAIN), None)
+    return next(
+        (dialect.name for dialect in _dialects(path, encoding) if not dialect.is_guessed), None
+    )
 
 
 def is_bibliography(path: Path, encoding: str | None = None) -> bool:
@@ -94,11 +100,3 @@ def _dialects(path: Path, encoding: str | None) -> Iterator[Dialect]:
                 reading = _by_ascii(export, None)
             if reading:
                 yield reading.dialect
-
-
-def _is_openalex(export: Export, format: str | None) -> bool:
-    if not starts_as_json(export.path, export.encoding):
-        return False
-    with open_text(export.path, export.encoding) as text:
-        start = text.read(2**18)
-    return format is not None or '"authorships"' in start or "openalex.org/W" in start

@@ -25,6 +25,7 @@ class Row(NamedTuple):
     where: str  # "row 7" or "line 120"
     cells: dict[str, str]  # by `column_key`
     authors: list[AuthorEntry] | None = None  # in place of the cells, where each has an entry
+    is_cut: bool = False  # the file says that the list of authors is not whole
 
 
 class Damage(NamedTuple):

@@ -1,11 +1,12 @@
 """What the tagged formats call the fields of a record. Web of Science's are as in its tables."""
 
+from dataclasses import replace
+
 from softdhn.importers.bibliography.dialects import Dialect
 
 MEDLINE = Dialect(
     "PubMed",
-    authors=("FAU", "AU"),
-    group_authors=("CN",),
+    authors=(),  # each has an entry, with an address and an ORCID
     doi=("DOI", "AID", "LID"),
     title=("TI", "BTI"),
     abstract=("AB",),
@@ -33,6 +34,27 @@ RIS = Dialect(
     citations=("Cited by",),
     addresses=("AD",),
 )
+ENDNOTE = Dialect(
+    "EndNote",
+    authors=("%A",),
+    ids=("%M", "%U"),
+    doi=("%R", "%U"),
+    title=("%T",),
+    abstract=("%X",),
+    keywords=("%K",),
+    venue=("%J", "%B"),
+    year=("%D", "%8"),
+    volume=("%V",),
+    page=("%P",),
+    addresses=("%+",),
+)
+
+REFWORKS = replace(RIS, name="RefWorks", keywords=("K1",), year=("YR", "FD"), volume=("VO",))
+
+COCHRANE = replace(
+    RIS, name="Cochrane", pmid=("PM",), doi=("DOI",), keywords=("KY",), venue=("SO",), year=("YR",)
+)
+
 BIBTEX = Dialect(
     "BibTeX",
     authors=("author",),
@@ -43,7 +65,7 @@ BIBTEX = Dialect(
     keywords=("author_keywords", "keywords", "keyword", "keywords-plus"),
     subjects=("web-of-science-categories", "research-areas", "primaryclass"),
     venue=("journal", "journaltitle", "booktitle"),
-    year=("year", "date"),
+    year=("year", "date", "earlyaccessdate"),
     page=("pages", "art_number", "article-number"),
     references=("references", "cited-references"),
     citations=("times-cited",),

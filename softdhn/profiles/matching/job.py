@@ -102,7 +102,8 @@ def match(
 def _outputs(folder: Path, project: Project, inputs: list[Path]) -> Outputs:
     if folder.resolve().is_relative_to(project.path.resolve()):
         raise InputError(
-            f"new papers are confidential, and a project is often shared: choose an --out outside {project.path}"
+            "new papers are confidential, and a project is often shared: choose an --out outside "
+            f"{project.path}"
         )
     return Outputs(folder, FILES, inputs)
 

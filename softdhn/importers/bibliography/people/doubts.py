@@ -55,7 +55,7 @@ def doubts(
             rows.append(_row(members, hyperedges, groups, pair, chance))
         if len(rows) == MOST_CASES:
             break
-    return pd.DataFrame(rows, columns=COLUMNS).astype({name: str for name in COLUMNS[:4]})
+    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[:4], str))
 
 
 _Case = tuple[float, float, Groups, Pairs]

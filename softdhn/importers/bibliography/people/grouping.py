@@ -1,6 +1,7 @@
 """Mentions are gathered into people: by their ids, then in rounds, the surest joins first."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -238,4 +239,4 @@ class _Joiner:
 
 def _sets(matrix: sparse.csr_array) -> list[set[int]]:
     columns, ends = matrix.indices.tolist(), matrix.indptr.tolist()
-    return [set(columns[start:end]) for start, end in zip(ends, ends[1:], strict=False)]
+    return [set(columns[start:end]) for start, end in pairwise(ends)]
