@@ -135,7 +135,11 @@ def corpora(data: Path) -> Iterator[Corpus]:
     truth, rows = ids[~ids.index.duplicated()], rows.drop(columns=["OI", "RI"])
     yield Corpus("wos", rows, truth)
     addresses = [
-        re.sub(r"[^][;]+(?=;[^[]*\]|\])", lambda name: short.get(name[0].strip(), name[0]), cell)
+        re.sub(
+            r"[^][;]+(?=;[^[]*\]|\])",
+            lambda name, short=short: short.get(name[0].strip(), name[0]),
+            cell,
+        )
         for full, initials, cell in rows[["AF", "AU", "C1"]].itertuples(index=False)
         for short in [dict(zip(full.split("; "), initials.split("; "), strict=False))]
     ]

@@ -1,5 +1,5 @@
 format: 1
-description: The paper's Table 7 with its settings, and six more methods.
+description: The paper's Table 7 with its settings, and seven more methods.
 datasets: [cora]
 methods:
   - prior
@@ -21,4 +21,5 @@ methods:
   - soft-edhnn
   - kl-dhn
   - soft-dhn
+  - soft-dhn-debiased
   - mix-dhn

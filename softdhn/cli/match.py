@@ -29,7 +29,8 @@ def main(command: str, arguments: list[str]) -> None:
         "--roster",
         type=Path,
         metavar="FILE",
-        help="the reviewers, by id, ORCID or name, with any load of their own (default: the project's roster, or everyone in it)",
+        help="the reviewers, by id, ORCID or name, with any load of their own (default: the "
+        "project's roster, or everyone in it)",
     )
     option("--per-paper", type=int, metavar="N", help="reviewers for each paper (default: 3)")
     option(
@@ -54,7 +55,8 @@ def main(command: str, arguments: list[str]) -> None:
     option(
         "--encoder",
         metavar="NAME_OR_PATH",
-        help="a sentence-transformers model, or none for words alone (default: the project's, or a small one that is downloaded once)",
+        help="a sentence-transformers model, or none for words alone (default: the "
+        "project's, or a small one that is downloaded once)",
     )
     option("--encoding", help="of the files (default: utf-8)")
     options = vars(parser.parse_args(arguments))

@@ -94,7 +94,7 @@ class SoftdhnCLI(LightningCLI):
         elif not self.ckpt_path:
             raise InputError(f"{self.command} needs --ckpt_path, such as a fit's best.ckpt")
         elif self.command != "predict":
-            self.outputs = self.out and Outputs(self.out, ["metrics.json"], self.inputs)
+            self.outputs = Outputs(self.out, ["metrics.json"], self.inputs) if self.out else None
 
     def instantiate_classes(self) -> None:
         self.config_init, self.model, self.datamodule = self.config, None, None

@@ -138,7 +138,7 @@ class Benchmark:
                 raise InputError(f"these sizes leave {cell.dataset} no test {problem.unit}")
             # Cross-validated classifiers are ranked by accuracy, whatever picks their epoch.
             is_classified = problem.dataset.card.folds and (problem.dataset.labels % 1 == 0).all()
-            metric = "accuracy" if is_classified and problem.bins else problem.monitor
+            metric = "accuracy" if is_classified and problem.dataset.bins else problem.monitor
             main_metrics[cell.dataset, settings.data.learn_from] = metric
         return main_metrics
 

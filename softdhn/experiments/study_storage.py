@@ -9,6 +9,7 @@ import sqlalchemy
 from filelock import FileLock
 from optuna.exceptions import ExperimentalWarning
 from optuna.storages import RDBStorage
+from optuna.study import StudyDirection
 from sqlalchemy.exc import SQLAlchemyError
 
 from softdhn.errors import InputError
@@ -22,7 +23,7 @@ UNPRUNED_TRIALS = 3
 def open_study(name: str, url: str, maximise: bool) -> optuna.Study:
     storage = _opened(url)
     pruner = optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS)
-    direction = "maximize" if maximise else "minimize"
+    direction = StudyDirection.MAXIMIZE if maximise else StudyDirection.MINIMIZE
     return optuna.create_study(
         study_name=name, storage=storage, direction=direction, pruner=pruner, load_if_exists=True
     )

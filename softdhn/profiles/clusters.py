@@ -72,13 +72,14 @@ def _standardised(rows: np.ndarray) -> np.ndarray:
 
     said = rows.any(1)
     centred = (rows - rows[said].sum(0) / max(said.sum(), 1)).round(ROUNDING)
-    return normalize(centred) * said[:, None]
+    return normalize(centred) * np.reshape(said, (-1, 1))
 
 
 def _diffused(dataset: Dataset, hyperedges: np.ndarray, rows: np.ndarray) -> np.ndarray:
     values = torch.zeros(len(dataset.hyperedges), rows.shape[1])
     values[hyperedges] = torch.from_numpy(np.asarray(rows, np.float32))
     nothing = torch.empty(0, 0)  # only the structure is read
-    structure = Batch(dataset.hypergraph, *[Matrix(nothing.numpy())] * 2, nothing, torch.arange(0))
+    none = Matrix(nothing.numpy())
+    structure = Batch(dataset.hypergraph, none, none, nothing, torch.arange(0))
     diffuse_(structure, values, STEPS, RESTART, LINK_SHARE)
     return values[hyperedges].numpy()

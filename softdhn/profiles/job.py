@@ -94,7 +94,8 @@ def profile(
     storage = None if out is None else Storage(Path(out).expanduser())
     if storage:
         storage.require_room(files)
-    folder, own_encoding = storage and storage.folder, topics_encoding or encoding or "utf-8"
+    folder = storage.folder if storage else None
+    own_encoding = topics_encoding or encoding or "utf-8"
     given: list[Given] = [GivenTable.read(table, folder, own_encoding) for table in tables]
     given += [
         GivenCorrections.read(kind, Path(_named(file)).expanduser(), folder, own_encoding)
@@ -114,7 +115,7 @@ def profile(
     else:
         with working("Reading"):
             dataset = read_sources(sources, topic, top_topics, encoding)
-    again = {"topic": topic, "top-topics": top_topics, "encoding": encoding}
+    again: dict[str, Any] = {"topic": topic, "top-topics": top_topics, "encoding": encoding}
     again |= {"topics-encoding": topics_encoding, "track": None if track == "scores" else track}
     again |= {"suggest": None if suggest == SUGGEST else suggest, "out": out}
     command = _command(sources, again)

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from softdhn.errors import InputError, unknown_name
@@ -45,7 +46,7 @@ class Fitted:
     @property
     def asked(self) -> pd.Index:
         """The suggested hyperedges, if anyone has looked at them."""
-        suggested = self.questions.suggested if "questions" in vars(self) else []
+        suggested = self.questions.suggested if "questions" in vars(self) else np.empty(0, int)
         return self.estimate.dataset.hyperedges[suggested]
 
 

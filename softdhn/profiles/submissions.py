@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.estimators import Learner
 from softdhn.profiles.tables import beside_shares, likeliest
 
-Papers = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame
+Papers: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame
 
 
 class Submissions:

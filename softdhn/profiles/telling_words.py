@@ -61,10 +61,11 @@ def _members(shares: np.ndarray) -> np.ndarray:
 
 def _g_statistic(inside: np.ndarray, size: int, outside: np.ndarray, others: int) -> np.ndarray:
     share = (inside + outside) / (size + others)
-    return 2 * sum(
+    own, rest = (
         rel_entr(count, texts * share) + rel_entr(texts - count, texts * (1 - share))
         for count, texts in ((inside, size), (outside, others))
     )
+    return 2 * (own + rest)
 
 
 def _distinct(phrases: Phrases, texts: dict[int, float], count: int) -> list[int]:

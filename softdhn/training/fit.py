@@ -96,4 +96,5 @@ class Fit:
     def save(self, path: Path) -> None:
         """The weights, with no state of training. Every process must call it."""
         self.trainer.strategy.connect(self.module)  # a baseline with no scores has not met it
+        self.module.trainer = self.trainer
         self.trainer.save_checkpoint(path, weights_only=True)

@@ -184,7 +184,7 @@ def test_fits_can_be_tuned_first_or_take_a_tuned_config(softdhn_cli):
         ("--methods soft-dnh", "Did you mean"),
         ("--splits 0", "splits"),
         ("--splits 100000", "less than or equal to 1000"),
-        ("--splits 1000 --model.hidden 1 2 3 4 5 6", "120,000 fits"),
+        ("--splits 1000 --model.hidden 1 2 3 4 5 6", f"{6000 * len(METHODS):,} fits"),
         ("--workers 0", "workers"),
         ("--model.lr", "needs a value"),
         ("--model.lr 0.1 0.1", "repeats"),

@@ -55,7 +55,9 @@ def test_checkpoints_and_printed_configs():
             Outputs(Path(), [name])
 
 
-def test_a_study_and_a_benchmark_go_on_in_their_folders(softdhn_cli, store):
+def test_a_study_and_a_benchmark_go_on_in_their_folders(softdhn_cli, store, monkeypatch):
+    # A benchmark reuses the fits of its own version only.
+    monkeypatch.setattr("softdhn.experiments.benchmark.__version__", "0.1.0")
     quick = ["--trainer.max_epochs", 1]
     study = softdhn_cli(
         "tune",

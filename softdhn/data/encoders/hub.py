@@ -55,7 +55,7 @@ def _downloaded(repository: str) -> Path:
         raise ValueError("it has no weights for PyTorch")
     with disable_progress_bars():
         planned = snapshot_download(repository, allow_patterns=[*small, *weights], dry_run=True)
-    megabytes = sum(file.file_size for file in planned if file.will_download) / 1e6
+    megabytes = sum(file.file_size or 0 for file in planned if file.will_download) / 1e6
     print(
         f"softdhn: downloading the text encoder {repository} ({megabytes:,.0f} MB) from Hugging "
         "Face, once. Your papers stay on this machine.",

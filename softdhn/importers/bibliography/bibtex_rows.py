@@ -39,7 +39,7 @@ for library in ("bibtexparser", "pylatexenc"):
 
 def bibtex_rows(export: Export) -> Iterator[Row | Damage]:
     """An entry at a time, as Scopus gives different papers the same key."""
-    wanted, has_and, has_lists = set(), False, False
+    wanted, has_and, has_lists = set[str](), False, False
     for _, text in _chunks(export):
         wanted.update(key.lower() for key in _CROSSREF.findall(text))
         for names in _AUTHOR.findall(text):
@@ -101,7 +101,7 @@ def _chunks(export: Export) -> Iterator[tuple[int, str]]:
 
 def _value(written: str, strings: dict[str, str]) -> str:
     """Without what encloses it. A bare word is the name of a @string."""
-    parts, piece = [], ""
+    parts, piece = list[str](), ""
     for more in written.split("#"):  # it joins two values, unless it is inside one
         piece += more
         is_quoted = piece.lstrip().startswith('"') and not piece.strip()[1:].endswith('"')

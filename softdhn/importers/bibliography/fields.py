@@ -142,7 +142,7 @@ class Fields:
         return [
             Author(*each[:4], (*each.other_ids, *more), kept(addresses), kept(names))
             for each, more, addresses, names in zip(
-                authors, ids, own, institutions or [()] * len(own), strict=True
+                authors, ids, own, institutions or [[]] * len(own), strict=True
             )
         ], kept(others)
 

@@ -38,7 +38,8 @@ class FittedRegression:
         # A model from release 0.1 goes on predicting what its error radii were measured for.
         self.gives_way = f"{PREFIX}gives_way" in constants
         kept: dict[str, Any] = {k: constants[PREFIX + k].cpu() for k in Regression._fields}
-        self.regression = Regression(**kept | {"strength": float(kept["strength"])})
+        kept["strength"] = float(kept["strength"])
+        self.regression = Regression(**kept)
 
     def logits(self, vertices: np.ndarray) -> Tensor:
         summaries = self.summaries

@@ -58,7 +58,7 @@ def answers_in(given: GivenTable, rows: Iterable[tuple[TopicRow, Sequence[Place]
         action = actions.get(row.number, "").lower()
         kind = "label" if row.topics else action if action in ACTIONS else "blank"
         name = f"{row.name}\n{row.title}" if row.title not in ("", row.name) else row.name
-        for place in places or [None]:
+        for place in [*places] if places else [None]:
             answer = Answer(place, name, kind, row.topics, row.number, times.get(row.number, ""))
             if (before := found.get(key := place or (name,))) and before.topics:
                 answer = before._replace(topics=(*before.topics, *answer.topics))

@@ -31,6 +31,7 @@ class GivenCorrections(NamedTuple):
 
     @classmethod
     def read(cls, kind: str, file: Path, folder: Path | None, encoding: str) -> "GivenCorrections":
+        rows: list[tuple[Any, ...]]
         if kind == "people":
             rows = [row[:-1] for row in read_own(read_people, file, encoding)]
         else:

@@ -92,7 +92,7 @@ class Intake:
         is_form = "guess" in given.table and "known_as" not in given.table
         is_form = is_form or Path(given.source).name.startswith("to_label")
         forms = reversed(self._log.records("form").values()) if is_form else []
-        order = next((form for form in forms if names.keys() <= set(form)), [])
+        order: list[str] = next((form for form in forms if names.keys() <= set(form)), [])
         listed, state = [names[name] for name in order if name in names], self._ledger.state()
         last = max((place for place, each in enumerate(listed) if each.topics), default=0)
         meant = []

@@ -167,7 +167,7 @@ class Ledger:
             if not found and not (waiting and kind == "take back"):
                 raise InputError(f"no one paper has the id, DOI or title {str(name)[:200]!r}")
             place = found[0] if found else waiting[0]
-            details = {
+            details: dict[str, object] = {
                 "topics": list(map(state.spelled, topics)),
                 "replaced": state.topics_of(place),
             }

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -19,7 +20,7 @@ LONGEST_TOPIC, LONGEST_DESCRIPTION = 500, 5000  # characters
 _HEADERS = ("topic", "topics", "name", "names")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s+")
 
-Names = Mapping[str, str] | Iterable[str] | pd.DataFrame
+Names: TypeAlias = Mapping[str, str] | Iterable[str] | pd.DataFrame
 
 
 def topic_name(given: object) -> str:

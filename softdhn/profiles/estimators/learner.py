@@ -80,7 +80,7 @@ class Learner:
             authors: For each paper, the numbers of its vertices; -1 for one that the dataset lacks.
             references: Likewise, of the hyperedges that it cites.
         """
-        labels, none = self._labels_of.get(estimate.dataset), [[]] * len(texts)
+        labels, none = self._labels_of.get(estimate.dataset), [()] * len(texts)
         if labels is None:
             return np.empty((len(texts), 0), np.float32)
         if not (labels.can_be_learned and len(texts)):

@@ -29,8 +29,10 @@ class Counts(NamedTuple):
     expected: np.ndarray
     low: np.ndarray
     high: np.ndarray
-    centre: np.ndarray
-    variance: np.ndarray
+
+    @property
+    def band(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.expected, self.low, self.high
 
     def shares(self, papers: np.ndarray) -> np.ndarray:
         return papers / self.sizes.clip(min=1)[:, None]
@@ -66,7 +68,7 @@ class TopicCounter:
         expected = (sets @ self.chances).astype(float)
         known = (sets[:, self.is_known] @ self.chances[self.is_known]).astype(float)
         if not (unknown.any() and self.topics):
-            return Counts(sizes, known, expected, expected, expected, expected, 0 * expected)
+            return Counts(sizes, known, expected, expected, expected)
 
         by_topic = [shifted(sets, column, self.is_known) for column in self.chances.T]
         gain, variance, doubt = np.transpose(by_topic, (1, 2, 0))
@@ -77,7 +79,7 @@ class TopicCounter:
             low, high = low.round(), high.round()
         low = np.minimum(np.maximum(low, known), expected)
         high = np.maximum(np.minimum(high, known + unknown[:, None]), expected)
-        return Counts(sizes, known, expected, low, high, centre, variance)
+        return Counts(sizes, known, expected, low, high)
 
     @cached_property
     def _dispersion(self) -> float:

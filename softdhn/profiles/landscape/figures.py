@@ -131,7 +131,7 @@ class _Charts:
         figure, panels = self._figure(title, "band", len(topics), columns, 1.3, **sizes)
         finished = int((~trend.years.are_unfinished).sum())
         for axes, topic in zip(panels, topics, strict=True):
-            shares, low, high = (counts.shares(each)[:, topic] for each in counts[2:])
+            shares, low, high = (counts.shares(each)[:, topic] for each in counts.band)
             colour = self._colour(trend.topics[topic])
             axes.fill_between(years, low, high, color=colour, alpha=0.22, linewidth=0)
             axes.plot(years[:finished], shares[:finished], color=colour)

@@ -100,7 +100,7 @@ class Expertise:
 
     def nearest_papers(self, new: Vectors, pairs: np.ndarray, count: int) -> list[np.ndarray]:
         """For each row of a new paper and a person, that person's closest papers."""
-        incidence, found = self.dataset.hypergraph.incidence, {}
+        incidence, found = self.dataset.hypergraph.incidence, dict[int, np.ndarray]()
         for person, rows in pd.Series(pairs[:, 1]).groupby(pairs[:, 1]).indices.items():
             own = incidence.indices[incidence.indptr[person] : incidence.indptr[person + 1]]
             order = np.argsort(-new[pairs[rows, 0]].products(self.papers[own]), kind="stable")

@@ -113,7 +113,9 @@ class Assignment:
 
     def weak_table(self) -> pd.DataFrame:
         new, found = self.matcher.new, self.outsiders
-        names = pd.Series(new.dataset.vertex_names[found["vertex"]]).groupby(found["paper"].array)
+        names = pd.Series(new.dataset.vertex_names[found["vertex"]]).groupby(
+            found["paper"].to_numpy()
+        )
         return pd.DataFrame(
             {
                 "hyperedge": new.ids[self.weak],

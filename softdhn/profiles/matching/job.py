@@ -53,7 +53,7 @@ def match(
     least = {"per_paper": (per_paper, 1), "load": (load, 1), "coauthor_years": (coauthor_years, 0)}
     for name, (count, low) in least.items():
         is_whole = isinstance(count, int | np.integer) and not isinstance(count, bool)
-        if not ((is_whole and count >= low) or (name == "load" and count is None)):
+        if not ((is_whole and (count or 0) >= low) or (name == "load" and count is None)):
             option = f"--{name.replace('_', '-')}"
             raise InputError(f"{option} must be a whole number, {low} or more; got {count!r}")
     project = project if isinstance(project, Project) else Project.open(project)

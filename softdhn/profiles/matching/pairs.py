@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from softdhn.importers.bibliography.people import Match
 from softdhn.importers.paper_finder import unguarded
 from softdhn.profiles.submissions import Submissions
 
-Pairs = str | os.PathLike[str] | pd.DataFrame
+Pairs: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _PAPER = ("hyperedge", "paper", "submission", "id", "title")
 _PERSON = ("vertex", "reviewer", "orcid", "name")

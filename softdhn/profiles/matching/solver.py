@@ -86,10 +86,8 @@ def _guessed_prices(scores: np.ndarray, constraints: Constraints) -> np.ndarray:
     count, prices = int(constraints.wanted.max()), np.zeros(scores.shape[1], np.float32)
     for steps in np.geomspace(1 / 4, 1 / 200, GUESSES**2).reshape(GUESSES, -1) * scores.std():
         shortlist = highest(scores, count + SHORTLIST, constraints.allowed, prices)
-        values = np.where(
-            *(np.take_along_axis(each, shortlist, 1) for each in (constraints.allowed, scores)),
-            -np.inf,
-        )
+        values = np.take_along_axis(scores, shortlist, 1)
+        values[~np.take_along_axis(constraints.allowed, shortlist, 1)] = -np.inf
         for step in steps:
             picks = np.take_along_axis(shortlist, highest(values - prices[shortlist], count), 1)
             loads = np.bincount(picks.ravel(), minlength=len(prices))

@@ -30,8 +30,8 @@ def cautions(
             "" if len(unchecked) == len(new) else f" ({some_names(new.ids[unchecked].tolist())})"
         )
         found.append(
-            f"Conflicts were not checked for {PAPER.counted(len(unchecked))} with no authors{which}. "
-            "Give an authors column, or list them with --conflicts."
+            f"Conflicts were not checked for {PAPER.counted(len(unchecked))} with no authors"
+            f"{which}. Give an authors column, or list them with --conflicts."
         )
     if len(unchecked) < len(new) and not conflicts.has_institutions:
         found.append("Shared institutions were not checked, as the project holds no affiliations.")
@@ -51,10 +51,12 @@ def summary(assignment: Assignment, years: int, is_remembered: bool) -> str:
     causes = assignment.conflicts["cause"].value_counts(sort=False)
     counted = ", ".join(f"{cause} {number:,}" for cause, number in causes[causes > 0].items())
     lines = [
-        f"{PAPER.counted(len(matcher.new))}, with {REVIEWER.counted(assignment.demand.per_paper)} each, from {pool}.",
+        f"{PAPER.counted(len(matcher.new))}, with {REVIEWER.counted(assignment.demand.per_paper)} "
+        f"each, from {pool}.",
         f"{REVIEWER.counted(len(used))} got {span}; the limit is {assignment.load:,}"
         + (", or their own." if has_own else "."),
-        f"Affinity is by {matcher.expertise.basis}. It averages {matcher.scores[*assignment.pairs.T].mean():.2f}, "
+        f"Affinity is by {matcher.expertise.basis}. It averages "
+        f"{matcher.scores[*assignment.pairs.T].mean():.2f}, "
         f"against {matcher.scores.mean():.2f} for a random choice.",
         f"Conflicts rule out {PAIR.counted(causes.sum())}"
         + f" ({counted})" * bool(counted)
@@ -62,6 +64,7 @@ def summary(assignment: Assignment, years: int, is_remembered: bool) -> str:
     ]
     if len(weak := assignment.weak):
         lines.append(
-            f"No reviewer is close to {PAPER.counted(len(weak))}: {some_names(matcher.new.ids[weak].tolist())}."
+            f"No reviewer is close to {PAPER.counted(len(weak))}: "
+            f"{some_names(matcher.new.ids[weak].tolist())}."
         )
     return "\n".join(lines)

@@ -25,7 +25,8 @@ class Follower:
 
     def __init__(self, project: Project) -> None:
         self.project, self.labelling = project, self._refitted(project)
-        self._start, self._serial, self._described = secrets.token_hex(4), 0, ()
+        self._start, self._serial = secrets.token_hex(4), 0
+        self._described: object = None
         self._tried, self._fault = self.labelling.fitted.revision, ""
         self._curve: dict[str, Any] = {"points": [], "verdict": ""}
         self._packed: tuple[Labelling, bytes] | None = None

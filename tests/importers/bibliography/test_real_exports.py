@@ -19,7 +19,9 @@ from softdhn import import_bibliography
     ],
 )
 def test_counts(real_data, pattern, records, memberships, authors, links, subjects):
-    dataset = import_bibliography(real_data / "exports" / pattern, topic=subjects and "subjects")
+    dataset = import_bibliography(
+        real_data / "exports" / pattern, topic=subjects and "subjects", people_by="name"
+    )
     built = dataset.hypergraph
     found = built.hyperedge_count, built.incidence.nnz, built.vertex_count, built.links.nnz
     for count, expected in zip(found, (records, memberships, authors, links), strict=True):

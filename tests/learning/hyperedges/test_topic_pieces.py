@@ -81,7 +81,8 @@ def test_a_calibration_is_stored_under_the_keys_of_the_releases():
     state = {"count": 9, "power": 2, "doubt": 0.1, "error_scale": 3, "level": 0.95, "loyalty": 0.4}
     restored = Calibration.from_state(state)
     assert (restored.inverse_temperature, restored.smoothing, restored.homophily) == (2, 0.1, 0.4)
-    assert restored.state() == state and Calibration.from_state({}) == Calibration()
+    assert restored.state() == state | {"novelty": 0}
+    assert Calibration.from_state({}) == Calibration()
 
 
 def test_overconfident_shares_get_a_larger_error_and_wider_radii():

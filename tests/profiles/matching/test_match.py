@@ -188,5 +188,5 @@ def test_a_project_with_no_topics_cannot_classify_but_finds_reviewers(committee,
     project = softdhn.Project.open(committee)
     with pytest.raises(softdhn.InputError, match="no topics yet"):
         project.classify(new)
-    best = match_pasted(project, *new.iloc[0, 1:])["reviewers"][0]
-    assert (best["name"], best["title"]) == ("Quill, Mara", "Melt ponds seen from orbit")
+    best = match_pasted(project, "Ridging", *new.iloc[0, 2:])["reviewers"][0]
+    assert (best["name"], best["title"]) == ("Quill, Mara", "Ridging of thin arctic ice")

@@ -31,7 +31,9 @@ def doubtful_cases(dataset: Dataset, corrections: Sequence[Correction] = ()) -> 
     members["vertex"] = pd.Index(holders.ids, dtype=str)[holders.numbers[members.index]]
     places = np.argsort(members.index)
     settled = [
-        Correction(same, places[[*a]], places[[*b]]) for same, a, b in corrections if a and b
+        Correction(same, places[[*a]].tolist(), places[[*b]].tolist())
+        for same, a, b in corrections
+        if a and b
     ]
     evidence = Evidence(members, frames["hyperedges"], frames["links"])
     return doubts(members, frames["hyperedges"], evidence, grouped(evidence), settled)
@@ -50,8 +52,8 @@ def doubts(
     cases.sort(key=lambda case: -case[0])
     rows = []
     for _, chance, groups, pair in cases:
-        sides = [groups.matrix[side].indices for side in pair]
-        if not any(_is_settled(*sides, each) for each in settled):
+        ones, others = (groups.matrix[side].indices for side in pair)
+        if not any(_is_settled(ones, others, each) for each in settled):
             rows.append(_row(members, hyperedges, groups, pair, chance))
         if len(rows) == MOST_CASES:
             break

@@ -77,8 +77,8 @@ class Evidence:
         self.venues = Traits(self.papers, _ones(known, venues[known], (count, len(names))))
         self._venue_weights = len(known) / np.bincount(venues[known], minlength=len(names))
 
-        ends = [places_of(links[end], hyperedges["hyperedge"]) for end in ("source", "target")]
-        self.cited = Traits(self.papers, _ones(*ends, (count, count)))
+        citing, cited = (places_of(links[e], hyperedges["hyperedge"]) for e in ("source", "target"))
+        self.cited = Traits(self.papers, _ones(citing, cited, (count, count)))
         self.own = Traits(self.papers, sparse.eye_array(count, dtype=np.float32, format="csr"))
         self.years = pd.to_numeric(details["year"], errors="coerce").to_numpy(float)[self.papers]
 
@@ -129,11 +129,11 @@ class Evidence:
         self, groups: sparse.csr_array, ones: np.ndarray, others: np.ndarray
     ) -> np.ndarray:
         """Whether two groups are on one paper, or have different ids of one registry."""
-        shared = (
+        papers, registries = (
             _products(traits.summed(groups), ones, others).sum(1)
             for traits in (self.own, self.registries)
         )
-        return sum(shared) > 0
+        return papers + registries > 0
 
     def between(self, groups: sparse.csr_array, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
         """For pairs of rows of `groups`, the `MEASURES` that follow those of the names."""

@@ -76,7 +76,8 @@ class Groups:
     def _chunks(self, pairs: Pairs) -> Iterator[tuple[sparse.csr_array, np.ndarray, np.ndarray]]:
         for start in range(0, len(pairs.ones), PAIRS_AT_ONCE):
             places, used = pd.factorize(np.append(*pairs.only(slice(start, start + PAIRS_AT_ONCE))))
-            yield self.matrix[used], *np.split(places, 2)
+            ones, others = np.split(places, 2)
+            yield self.matrix[used], ones, others
 
     def against_rivals(self, pairs: Pairs, odds: np.ndarray) -> tuple[Pairs, np.ndarray]:
         """Each group's best partner, and the odds that remain if others fit it too.

@@ -47,7 +47,7 @@ class PeopleIndex:
         for id in (*ids, _as_id(text)):
             if found := self._holders(id) or self._holders(f"scopus:{id}"):
                 return self._only(found)
-        if found := self._former.get(text):
+        if found := self._former.get(text, []):
             return self._only(found)
         named = author(text)
         return self._by_name(named, ids) if named and not orcid_in(text) else Match(None, [])

@@ -1,6 +1,7 @@
 """Each author of each paper, with all that the paper's records say of them."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from softdhn.importers.bibliography.names import Author
 from softdhn.importers.bibliography.people.spellings import agreement, name_of, namesakes_of
 from softdhn.importers.groups import chunks, text_frame
 
-_NO_PLACES = {"affiliations": (), "institutions": (), "countries": ()}
+_NO_PLACES: dict[str, Any] = {"affiliations": (), "institutions": (), "countries": ()}
 
 
 def authors_of(paper: MergedPaper) -> list[Author]:

@@ -46,14 +46,14 @@ def read_people(path: Path, encoding: str = "utf-8", first: str = "person") -> l
         for name, absent in (("same", "yes"), (person, ""), (other, ""), (papers, ""))
     ]
     rows = []
-    for number, answer, *cells in zip(table.frame.index, *columns, strict=True):
+    for number, answer, one, second, listed in zip(table.frame.index, *columns, strict=True):
         if not answer:
             continue
         if (is_same := _ANSWERS.get(answer.casefold().rstrip("."))) is None:
             raise table.error(number, f"`same` is yes, no or blank; got {answer[:80]!r}")
-        if not cells[0] or not any(cells[1:]):
+        if not (one and (second or listed)):
             raise table.error(number, f"give `{person}`, and `{other}` or `papers`")
-        rows.append(PeopleRow(is_same, *cells, f"{path}, row {number}"))
+        rows.append(PeopleRow(is_same, one, second, listed, f"{path}, row {number}"))
     return rows
 
 

@@ -83,7 +83,7 @@ def _words(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=2**16)
 def _given_names(text: str, in_capitals: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The given names, and the particles that follow them in "Loon, Bo van"."""
-    written, particles = text.split(), []
+    written, particles = text.split(), list[str]()
     while len(written) > 1 and written[-1] in PARTICLES:
         particles.insert(0, written.pop())
     words: list[str] = []

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from softdhn.data.assembly import assemble
@@ -81,4 +80,4 @@ def _tell(members: pd.DataFrame, rule: str, notes: list[str]) -> None:
         ("vertex", "authors whose different spellings were joined"),
         ("former_id", "spellings that were parted among several authors"),
     ):
-        note(notes, np.count_nonzero(pairs[column].value_counts() > 1), what)
+        note(notes, (pairs[column].value_counts() > 1).sum(), what)

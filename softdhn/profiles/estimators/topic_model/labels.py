@@ -77,7 +77,7 @@ class Labels(NamedTuple):
 
     def only(self, rows: np.ndarray) -> tuple["Labels", np.ndarray]:
         """As they were when no other paper was known, and the bins that they had then."""
-        kept = np.isin(self.rows, rows)
+        kept = np.flatnonzero(np.isin(self.rows, rows)).tolist()
         is_met = (self.topics[kept].any(0) | self.histograms.any(0)).numpy()
         bins = np.flatnonzero(is_met | self.is_named)
         topics, names = self.topics[kept][:, bins], tuple(self.names[each] for each in bins)
