@@ -18,8 +18,8 @@ import softdhn
 from softdhn.profiles.estimate import Estimate, Trust
 from softdhn.profiles.example import generate
 from softdhn.profiles.explorer import write_explorer
-from softdhn.profiles.explorer.contents import contents
-from softdhn.profiles.questions import Questions
+from softdhn.profiles.result import Fitted
+from softdhn.profiles.decisions.state import State
 
 # Each returns the milliseconds until the page is laid out again.
 KEYSTROKE = """typed => {

@@ -61,7 +61,7 @@ def database_ids_in(text: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for match in _ANY_ID.finditer(text):
         database = str(match.lastgroup)
-        if match[database].strip("0"):  # some programs write 0 for none
+        if (database, match[database]) != ("pubmed", "0"):  # some programs write that for none
             found.setdefault(database, _ID_FORMS[database][1].format(match[database].upper()))
     return found
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from softdhn.profiles.estimate import Estimate
-from softdhn.profiles.suggestions import most_helpful, most_varied
+from softdhn.profiles.suggestions import most_helpful, most_typical, most_varied
 from softdhn.profiles.tables import abstracts, known_topics, likeliest, member_names, titles
 
 MOST_DOUBTED = 10
@@ -34,6 +34,9 @@ class Questions(NamedTuple):
         if estimate.known != "topics" or shares is None:
             return cls(none, none, np.empty((0, 0)))
         suggested = most_helpful(estimate.dataset, shares, is_open, count)
+        unmet = np.flatnonzero(estimate.dataset.hyperedge_topics.sum(0) == 0)
+        first = most_typical(shares[:, unmet[unmet != estimate.other]], is_open)
+        suggested = pd.unique(np.concatenate([first, suggested]))[:count]
         if estimate.held_out is None:
             return cls(suggested, none, shares[suggested])
         known = np.flatnonzero(estimate.is_known)

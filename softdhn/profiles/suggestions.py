@@ -35,6 +35,15 @@ def most_helpful(
     return order[_without_near_copies(_descriptions(dataset, order), np.arange(len(order)), count)]
 
 
+def most_typical(chances: np.ndarray, is_open: np.ndarray) -> np.ndarray:
+    """For each column, the hyperedge that is likeliest to have that topic. None comes twice."""
+    is_open, chosen = is_open.copy(), []
+    for column in chances.T[: is_open.sum()]:
+        chosen.append(np.where(is_open, column, -1).argmax())
+        is_open[chosen[-1]] = False
+    return np.array(chosen, int)
+
+
 def most_varied(dataset: Dataset, is_open: np.ndarray, count: int) -> np.ndarray:
     """The most typical hyperedge of each of `count` clusters, the largest cluster first."""
     candidates = np.random.default_rng(0).permutation(np.flatnonzero(is_open))[:CANDIDATES]

@@ -4,6 +4,8 @@ model:
   options: {layer: graphsage, readout: sum}
   hidden: 32
   loss: kl
-  monitor: accuracy
+  monitor: mse_x100  # accuracy on a few validation graphs is too coarse to pick an epoch
+data:
+  batch_size: 32
 trainer:
-  max_epochs: 60
+  max_epochs: 100

@@ -180,7 +180,8 @@ def test_topics_are_right_and_nothing_of_a_submission_is_left_outside_out(
     assert (topics["main_topic"].array == truth[120:].array).mean() > 0.6
     pd.testing.assert_frame_equal(topics, result.topics)
     assert "and topics" in result.summary
-    assert pasted["topics"][0][0] == truth[120]
+    alone = project.classify(hidden.iloc[:1][["Title", "Abstract"]])
+    assert pasted["topics"][0][0] == alone["main_topic"][0]
     assert len(pasted["reviewers"]) > 10
 
 

@@ -24,7 +24,7 @@ def test_it_goes_through_the_papers_and_the_reviewers_with_reasons(page):
     assert "Wrote “Floe sizes" in card(page, "Conflicts").inner_text()
 
     page.keyboard.press("ArrowRight")
-    page.get_by_role("heading", name="=Heat and coral larvae <i>").wait_for()
+    page.get_by_role("heading", name="=Heat and coral larvae").wait_for()
     card(page, "Reviewers").get_by_role("link", name="Dunmore, Ada").click()
     assert "recovery & =grazing" in card(page, "To review").inner_text()
     assert "of 2 papers to review" in page.locator("hgroup").inner_text()

@@ -20,6 +20,8 @@ _PINYIN = re.compile(rf"({_SYLLABLE}|an|ai|ao|en)({_SYLLABLE}|an|er|en|ao)?")
 _DIGRAPH = re.compile(r"(?:(?<=[ao])e|(?<=u)(?<![xy]u)e|(?<=a)a)(?=[^aeiou])")
 _LIKE_SOUNDS = [("ks", "x"), ("ph", "f"), ("kh", "h"), ("w", "v"), ("y", "i"), ("j", "i")]
 _DOUBLED = re.compile(r"(.)\1")
+# In capitals, WEI, ADA and ERIC are names, and JMW is initials.
+_SHORT_NAME = re.compile("[^AEIOU.][AEIOU][A-Z]|[AEIOU][A-Z][AEIOUN]|(?=.*[AEIOUY])[A-Z]{4}")
 _BREAK = re.compile(r"[ .-]+")
 
 
@@ -66,7 +68,11 @@ def name_of(parts: tuple[str, str, str]) -> Name:
     """From an `Author`'s parts."""
     surname, given, suffix = parts
     words, particles = _given_names(given, surname.isupper() and len(surname) > 1)
-    return Name(particles + _words(surname), words, suffix)
+    family = particles + _words(surname)
+    is_common = len(family) == 2 and family[0] in PARTICLES and family[1] in COMMON_SURNAMES
+    if is_common and words and syllables(words + family[:1]):  # "Xiao Bin Li" has no particle
+        words, family = words + family[:1], family[1:]
+    return Name(family, words, suffix)
 
 
 def reversed_name(named: Author) -> Author | None:
@@ -88,7 +94,7 @@ def _given_names(text: str, in_capitals: bool) -> tuple[tuple[str, ...], tuple[s
         particles.insert(0, written.pop())
     words: list[str] = []
     for word in written:
-        is_a_name = in_capitals and re.fullmatch("[^AEIOU.][AEIOU][A-Z]{1,2}", word)  # LI, WEI
+        is_a_name = in_capitals and _SHORT_NAME.fullmatch(word)
         if is_initials(word) and not is_a_name:
             words += [letter.casefold() for letter in word if letter.isupper()]
         else:

@@ -1,0 +1,77 @@
+"""Text encoders: how fast they read abstracts, and how well names alone sort papers with each.
+
+    python benchmarks/encoder.py speed
+    python benchmarks/encoder.py names all-MiniLM-L6-v2 all-MiniLM-L12-v2
+
+Both use a fixed sample of IJCAI's papers. `speed` compares each way's embeddings with the first's.
+"""
+
+import argparse
+import time
+
+import numpy as np
+import topic_corpora as corpora
+import torch
+from names import scores
+from sentence_transformers import SentenceTransformer
+
+from softdhn.data.encoders.hub import model_folder
+from softdhn.data.encoders.sentences import CPU_BATCH, DEFAULT_ENCODER, SentenceEncoder
+from softdhn.profiles.estimators import Learner
+
+
+def speed(name, rows):
+    texts = (rows["title"] + " " + rows["abstract"]).tolist()[:256]
+
+    def library(change=lambda model: model, **options):
+        model = change(SentenceTransformer(str(model_folder(name)), device="cpu"))
+        return lambda some: model.encode(some, normalize_embeddings=True, **options)
+
+    def int8(model):
+        return torch.ao.quantization.quantize_dynamic(model, {torch.nn.Linear})
+
+    ours = SentenceEncoder(name)
+    ways = {
+        "the library's default": library(),
+        f"batches of {CPU_BATCH}": library(batch_size=CPU_BATCH),
+        "and int8": library(int8, batch_size=CPU_BATCH),
+        "and bfloat16": library(lambda model: model.bfloat16(), batch_size=CPU_BATCH),
+        "softdhn": lambda some: ours.encode(some, cache=False),
+    }
+    first = None
+    for way, encode in ways.items():
+        encode(texts[:8])
+        start, vectors = time.perf_counter(), encode(texts)
+        rate, first = (
+            len(texts) / (time.perf_counter() - start),
+            vectors if first is None else first,
+        )
+        print(f"| {way} | {rate:.1f} | {(vectors * first).sum(1).min():.3f} |", flush=True)
+
+
+def sorting(name, rows):
+    ids = rows.index.to_series().astype(str)
+    whole = corpora.corpus(
+        "ijcai", ids, *(rows[c] for c in ("title", "abstract", "authors", "area"))
+    )
+    encoder, names = SentenceEncoder.named(name), corpora.names_of(whole)
+    rate = np.nan
+    if encoder:
+        encoder.encode(["loaded"], cache=False)
+        start = time.process_time()
+        encoder.encode(whole.hyperedge_attributes.text[:64], cache=False)
+        rate = 64 / (time.process_time() - start)
+    found = scores(
+        whole, Learner(whole, encoder).estimate(corpora.keeping(whole, [], names), names)
+    )
+    print(f"| {name} | {rate:.0f} | {found['accuracy']:.2f} | {found['error']:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["speed", "names"])
+    parser.add_argument("models", nargs="*", default=[DEFAULT_ENCODER])
+    options = parser.parse_args()
+    sample = corpora.table("truths/ijcai.csv.gz").sample(800, random_state=0)
+    for model in options.models:
+        (speed if options.what == "speed" else sorting)(model, sample)

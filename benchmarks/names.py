@@ -1,0 +1,92 @@
+"""Error against labels, with and without the topics' names, and whether what is stated holds.
+
+    python benchmarks/names.py ijcai vispubdata cora [--figure docs/names.png]
+
+A draw keeps the topics of some random papers, and the rest are the truth. Errors are over all
+authors. Coverage is over those with an unknown paper, and "5+" over those of five or more papers.
+"""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+import topic_corpora as corpora
+from matplotlib.figure import Figure
+
+from softdhn.data.encoders.sentences import DEFAULT_ENCODER, SentenceEncoder
+from softdhn.profiles.estimators import Learner
+
+
+def scores(whole, estimate):
+    columns = [whole.bins.names.index(name) for name in estimate.bin_names]
+    shares = np.zeros(whole.labels.shape)
+    shares[:, columns] = estimate.shares
+    hidden = np.flatnonzero(~estimate.is_known & (whole.hyperedge_topics.sum(1) > 0))
+    guesses = np.array(columns)[estimate.hyperedge_shares[hidden].argmax(1)]
+    truth = whole.hyperedge_topics[hidden].toarray() > 0
+    right = truth[np.arange(len(hidden)), guesses]
+    found = {
+        "error": 100 * np.square(shares - whole.labels)[whole.labelled].mean(),
+        "accuracy": right.mean(),
+    }
+    if not estimate.trust.accuracy_range:
+        return found
+    low, high = estimate.trust.accuracy_range
+    is_covered = np.abs(shares - whole.labels).sum(1) / 2 <= estimate.radii + 1e-6
+    is_open = (estimate.radii > 0) & whole.labels.any(1)
+    found |= {"stated": estimate.trust.accuracies[0], "width": high - low}
+    found |= {"held": low <= right.mean() <= high, "covered": is_covered[is_open].mean()}
+    found["covered, 5+"] = is_covered[is_open & (estimate.activity >= 5)].mean()
+    if estimate.other is not None:
+        own = np.delete(np.arange(len(columns)), estimate.other)
+        hits = np.bincount(guesses, right, truth.shape[1])[columns]
+        given = np.bincount(guesses, minlength=truth.shape[1])[columns]
+        for name, totals in (("precision", given), ("recall", truth.sum(0)[columns])):
+            errors = np.abs(getattr(estimate, name) - hits / totals.clip(min=1))
+            found[f"{name} is off by"] = pd.Series(errors[own]).mean()
+    return found
+
+
+def draws(whole, options):
+    names, known = corpora.names_of(whole), np.flatnonzero(whole.hyperedge_topics.sum(1))
+    ways = {"labels alone": (Learner(whole), {})}
+    if whole.name != "cora":  # its words are numbers
+        ways["with names"] = Learner(whole, SentenceEncoder.named(options.encoder)), names
+    for count in options.labels:
+        for seed in options.seeds if count else [0]:
+            kept = np.random.default_rng(seed).permutation(known)[:count]
+            for way, (learner, named) in ways.items():
+                estimate = learner.estimate(corpora.keeping(whole, kept, named), named)
+                if estimate.known == "topics":
+                    about = {"corpus": whole.name, "way": way, "labels": count}
+                    yield about | scores(whole, estimate)
+
+
+def draw_curves(errors, path):
+    by_corpus = errors.groupby("corpus", sort=False)
+    figure = Figure(figsize=(3.6 * len(by_corpus), 2.8), layout="constrained")
+    panels = figure.subplots(1, len(by_corpus), squeeze=False)[0]
+    for axes, (name, rows) in zip(panels, by_corpus, strict=True):
+        for (way, curve), style in zip(rows.groupby("way"), ("s--", "o-"), strict=False):
+            axes.plot(curve["labels"], curve["error"], style, label=way, markersize=4)
+        axes.set_xscale("symlog", linthresh=10, linscale=0.4)
+        axes.set_xticks(ticks := [0, 10, 25, 100, 400], labels=ticks)
+        axes.set(title=name, xlabel="Papers labelled", ylabel="100 × MSE", ylim=0, xlim=-1)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(frameon=False, loc="lower left")
+    figure.savefig(path, dpi=110)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="+")
+    parser.add_argument("--labels", nargs="+", type=int, default=[0, 6, 10, 25, 50, 100, 400])
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(100, 110))
+    parser.add_argument("--encoder", default=DEFAULT_ENCODER)
+    parser.add_argument("--figure")
+    options = parser.parse_args()
+    rows = [row for name in options.corpora for row in draws(corpora.load(name), options)]
+    means = pd.DataFrame(rows).groupby(["corpus", "way", "labels"]).mean().astype(float)
+    print(means.round(3).to_string())
+    if options.figure:
+        draw_curves(means.reset_index().query("corpus != 'cora'"), options.figure)

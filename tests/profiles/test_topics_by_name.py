@@ -1,0 +1,73 @@
+"""Generated papers, whose words are drawn from their topic's own."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import softdhn
+from softdhn.data.encoders.sentences import SentenceEncoder
+from softdhn.documents import read_yaml
+from softdhn.profiles import example
+from tests.encoding import WordHasher
+
+EXPORT, TOPICS = example.generate(authors=120, papers=300)
+TRUTH = TOPICS.set_axis(EXPORT["EID"].rename("hyperedge")).rename("topic")
+WORDS = read_yaml(Path(example.__file__).with_name("words.yaml"))["topics"]
+NAMES = {topic: ", ".join(words["subjects"][:8]) for topic, words in WORDS.items()}
+
+
+@pytest.fixture(params=["none", "model"])
+def profile(request, monkeypatch, tmp_path):
+    monkeypatch.setattr(SentenceEncoder, "_computed", lambda _, t: WordHasher(256).encode(t))
+    (tmp_path / "model").mkdir()
+    EXPORT.to_csv("export.csv", index=False)
+
+    def run(labels=None, **options):
+        topics = None if labels is None else labels.to_frame()
+        options = {"encoder": request.param, "track": "none"} | options
+        return softdhn.profile("export.csv", topics, **options)
+
+    return run
+
+
+def accuracy(profiles, truth=TRUTH):
+    guessed = profiles.hyperedges.query("basis == 'inferred'")
+    return np.mean(guessed["main_topic"].array == truth[guessed["hyperedge"]].array)
+
+
+def test_names_alone_give_profiles_and_the_first_suggestions_cover_every_topic(profile):
+    profiles = profile(names=NAMES, suggest=len(NAMES))
+    assert accuracy(profiles) > 2 * TRUTH.value_counts(normalize=True).max()
+    assert "The accuracy is not yet known" in profiles.summary
+    assert set(TRUTH[profiles.to_label["hyperedge"]]) == set(NAMES)
+
+
+def test_a_topic_with_a_name_and_no_label_is_still_predicted(profile):
+    unmet = TRUTH.iloc[0]
+    profiles = profile(TRUTH[unmet != TRUTH][:10], names=NAMES)
+    guesses = profiles.hyperedges.set_index("hyperedge")["main_topic"]
+    assert np.mean(guesses[TRUTH.index[unmet == TRUTH]] == unmet) > 0.25
+    assert TRUTH[profiles.to_label["hyperedge"][0]] == unmet
+
+
+def test_labels_overrule_names_that_say_nothing_or_mislead(profile):
+    letters = dict(zip(sorted(NAMES), "ABCDEFGHIJKL", strict=False))
+    truth = TRUTH.map(letters)
+    plain = accuracy(profile(truth[:80], encoder="none"), truth)
+    swapped = dict(zip(letters.values(), np.roll([*map(NAMES.get, letters)], 1), strict=True))
+    assert accuracy(profile(truth[:80], names=[*letters.values()]), truth) > plain - 0.04
+    assert accuracy(profile(truth[:80], names=swapped), truth) > plain - 0.08
+
+
+def test_with_most_papers_other_each_topics_precision_and_recall_are_stated(profile):
+    mine = sorted(NAMES)[:2]
+    truth = TRUTH.where(TRUTH.isin(mine), "Other")
+    profiles = profile(truth[:80], names={topic: NAMES[topic] for topic in mine})
+    metrics = profiles.metrics
+    assert metrics["expected/accuracy"] == pytest.approx(accuracy(profiles, truth), abs=0.1)
+    guesses = profiles.hyperedges.query("basis == 'inferred'").set_index("hyperedge")["main_topic"]
+    for topic in mine:
+        given, own = guesses == topic, truth[guesses.index] == topic
+        assert metrics[f"expected/precision/{topic}"] == pytest.approx(own[given].mean(), abs=0.25)
+        assert metrics[f"expected/recall/{topic}"] == pytest.approx(given[own].mean(), abs=0.25)
