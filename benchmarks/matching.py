@@ -83,7 +83,9 @@ def conference():
     softdhn.profile("old.csv", out="project", track="none")
     dataset = softdhn.Project.open("project").dataset
     work = dataset.memberships.assign(vertex=lambda rows: dataset.vertices[rows["vertex"]])
-    work["area"] = old["area"][dataset.hyperedge_details["ids"]].array[work["hyperedge"]]
+    work["area"] = old["area"][dataset.hyperedge_details["ids"].str.split().str[0]].array[
+        work["hyperedge"]
+    ]
     areas = work.groupby("vertex")["area"].agg(lambda each: each.mode()[0])
     committee = work["vertex"].value_counts().loc[lambda counts: counts >= 3].index
 

@@ -17,12 +17,17 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
+def _is_own(request):
+    """A chart becomes a picture through an address in the page's own memory."""
+    return request.is_navigation_request() or request.url.startswith("blob:")
+
+
 @pytest.fixture
 def visit(browser):
     """Opens a page from disk. The test fails if its script does, or if it asks for anything."""
     context, faults = browser.new_context(offline=True), []
     context.on("weberror", lambda failure: faults.append(failure.error))
-    context.on("request", lambda sent: sent.is_navigation_request() or faults.append(sent.url))
+    context.on("request", lambda sent: _is_own(sent) or faults.append(sent.url))
     page = context.new_page()
 
     def open_page(path, view=""):

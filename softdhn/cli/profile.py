@@ -40,6 +40,12 @@ def main(command: str, arguments: list[str]) -> None:
     )
     option("--people", metavar="FILE", help="who is the same person: person, other and same")
     option("--institutions", metavar="FILE", help="likewise: institution, other and same")
+    option(
+        "--people-by",
+        choices=("evidence", "name"),
+        default="evidence",
+        help="name: by ids and spellings alone (default: also by co-authors, addresses and so on)",
+    )
     option("--roster", metavar="FILE", help="a department or committee: ids, ORCIDs or names")
     option(
         "--suggest", type=int, default=50, metavar="N", help="papers to label next (default: 50)"
@@ -74,6 +80,8 @@ def print_result(profiles: "Profiles", folder: Path) -> None:
         print_line(f"Open {files['explorer.html']} in a browser, or {files['profiles.xlsx']}.")
     if doubted := files.get("to_check.csv"):
         print_line(f"Known topics that the model doubts: {len(profiles.to_check)}, in {doubted}.")
+    if cases := files.get("people_to_check.csv"):
+        print_line(f"Doubtful cases of who is who: {len(profiles.people_to_check)}, in {cases}.")
     again = profiles._command or shlex.join(["softdhn", "project", str(folder), "write"])
     if (proposed := files.get("proposed_topics.csv")) and profiles.proposed_topics is not None:
         print_line(f"Proposed topics: {'; '.join(profiles.proposed_topics['topic'])}.")

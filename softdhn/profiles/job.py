@@ -44,6 +44,7 @@ def profile(
     discover: int | None = None,
     encoder: PathLike | None = None,
     people: PathLike | None = None,
+    people_by: str = "evidence",
     institutions: PathLike | None = None,
     roster: PathLike | None = None,
     topic: str | None = None,
@@ -63,7 +64,8 @@ def profile(
         discover: How many topics to propose, for you to edit and give as `names`.
         encoder: A sentence-transformers model or its folder, or "none" for words alone.
         people: A file that says who is the same person, and who is not.
-        institutions: The same for institutions.
+        people_by: "evidence", or "name" to tell people apart by their ids and spellings alone.
+        institutions: A file like that of `people`, for institutions.
         roster: A file of the people of interest, such as a department or a committee.
         topic: "subjects", "venue", "keywords" or a column, from which an export takes its topics.
         top_topics: Only so many of the commonest of these are kept. The others become `Other`.
@@ -114,9 +116,10 @@ def profile(
         dataset = source
     else:
         with working("Reading"):
-            dataset = read_sources(sources, topic, top_topics, encoding)
+            dataset = read_sources(sources, topic, top_topics, encoding, people_by)
     again: dict[str, Any] = {"topic": topic, "top-topics": top_topics, "encoding": encoding}
     again |= {"topics-encoding": topics_encoding, "track": None if track == "scores" else track}
+    again |= {"people-by": None if people_by == "evidence" else people_by}
     again |= {"suggest": None if suggest == SUGGEST else suggest, "out": out}
     command = _command(sources, again)
     run = Run(dataset, storage, given, files, own_encoding, suggest, command, options)

@@ -146,7 +146,7 @@ class Project(Correcting):
         estimate = self._learner.estimate(labelled(corrected.dataset, state), state.names or None)
         estimate = with_caution(estimate, self._suggested(state))
         suggest, roster = self._last_run().get("suggest", SUGGEST), self._roster_of(state, dataset)
-        return Fitted(estimate, state, suggest, roster)
+        return Fitted(estimate, state, suggest, roster, corrected.people)
 
     def _roster_of(self, state: State, dataset: Dataset) -> Roster | None:
         if not (entries := state.options.get("roster")):

@@ -12,6 +12,7 @@ import pandas as pd
 from softdhn.errors import InputError, unknown_name
 from softdhn.profiles import lookup
 from softdhn.profiles.decisions.state import State
+from softdhn.profiles.decisions.who_is_who import People
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.landscape import Landscape
 from softdhn.profiles.landscape.scope import Scope, Span
@@ -29,6 +30,11 @@ class Fitted:
     state: State
     suggest: int
     roster: Roster | None = None
+    people: People | None = None
+
+    @property
+    def people_to_check(self) -> pd.DataFrame:
+        return self.people.doubts if self.people else pd.DataFrame()
 
     @property
     def revision(self) -> int:
@@ -103,6 +109,11 @@ class Profiles:
         return self._fitted.questions.to_check(self._estimate)
 
     @property
+    def people_to_check(self) -> pd.DataFrame:
+        """The table of people_to_check.csv: the doubtful cases of who is who."""
+        return self._fitted.people_to_check
+
+    @property
     def institutions(self) -> pd.DataFrame:
         """The table of institutions.csv. Like those below, it is empty if the data lack it."""
         return self._fitted.landscape.institutions
@@ -169,7 +180,7 @@ class Profiles:
     def _with_bins(self) -> Estimate:
         if not self._estimate.bin_names:
             raise InputError(
-                "there are no profiles yet; fill in `to_label` and give it as `topics`"
+                "there are no profiles yet; give `names`, or a filled-in `to_label` as `topics`"
             )
         return self._estimate
 

@@ -14,7 +14,11 @@ from softdhn.importers.ratings import import_ratings
 
 
 def read_sources(
-    sources: Sequence[str | Path], topic: str | None, top_topics: int | None, encoding: str | None
+    sources: Sequence[str | Path],
+    topic: str | None,
+    top_topics: int | None,
+    encoding: str | None,
+    people_by: str = "evidence",
 ) -> Dataset:
     """A string may be the name of a dataset; a `Path` never is."""
     paths = [Path(source).expanduser() for source in sources]
@@ -40,7 +44,9 @@ def read_sources(
     if rated:
         raise InputError(f"{rated[0]} holds ratings, and not every other source does")
     try:
-        source = read_bibliography(paths, topic, top_topics, encoding=encoding, other=True)
+        source = read_bibliography(
+            paths, topic, top_topics, encoding=encoding, other=True, people_by=people_by
+        )
         return source.assembled(name)
     except InputError as error:
         if WHAT_IS_READ not in str(error):

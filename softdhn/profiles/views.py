@@ -22,7 +22,7 @@ def writers(profiles: Profiles, more: dict[str, pd.DataFrame], log: Log) -> dict
         "metrics.json": partial(write_json, content=profiles.metrics),
     }
     tables = {"to_label.csv": profiles.to_label, "to_check.csv": profiles.to_check, **more}
-    tables |= fitted.landscape.tables()
+    tables |= {"people_to_check.csv": profiles.people_to_check, **fitted.landscape.tables()}
     found |= fitted.landscape.figures()
     if profiles.proposed_topics is not None:
         tables[PROPOSED] = profiles.proposed_topics

@@ -1,12 +1,15 @@
 """The live page, in a real browser."""
 
+import re
 import threading
 
+import pandas as pd
 from playwright.sync_api import expect
 
+import softdhn
 from softdhn.errors import InputError
 from tests.profiles.samples import HOSTILE
-from tests.web.pages import PHONE, TRUTH, asked, assert_sound, card, go, labels_of
+from tests.web.pages import EXAMPLE, PHONE, TRUTH, asked, assert_sound, card, go, labels_of
 
 PATIENT = 30_000  # milliseconds for a refit on a busy machine
 
@@ -120,3 +123,42 @@ def test_labels_are_stored_while_the_model_fails(served, open_tab, monkeypatch):
     page.set_viewport_size(PHONE)
     for view in ("labels", "names", "history", "new", "doubts", "label"):
         assert_sound(go(page, view))
+
+
+def test_a_pasted_paper_gets_topics_and_reviewers_and_is_kept_nowhere(served, open_tab):
+    page, paper = go(open_tab(), "new"), EXAMPLE.export.iloc[0]
+    page.get_by_label("Title").fill("Quixotic " + paper["Title"])
+    page.get_by_label("Abstract").fill(paper["Abstract"])
+    page.get_by_role("button", name="Find topics and reviewers").click()
+    expect(card(page, "Best reviewers")).to_contain_text("Among the roster", timeout=PATIENT)
+    expect(card(page, "Best reviewers")).to_contain_text("Nearest: ")
+    expect(card(page, "Topics")).to_contain_text(re.compile(r"\d\d%"))
+    assert "uixotic" not in page.url + page.evaluate(
+        "JSON.stringify([localStorage, sessionStorage])"
+    )
+    files = (path for path in served.folder.rglob("*") if path.is_file())
+    assert not any(b"uixotic" in path.read_bytes() for path in files)
+
+
+def test_a_doubtful_case_is_settled_and_a_namesake_is_parted(served, open_tab):
+    served.stop()
+    authors = ["Wang, Yao; Orlo, T."] * 3 + ["Wang, Yun; Orlo, T."] * 3 + ["Wang, Y.; Orlo, T."]
+    titles = [f"On {word}" for word in ("kelp", "peat", "hail", "moss", "wax", "ice", "fog")]
+    pd.DataFrame({"Authors": authors, "Title": titles}).to_csv("wangs.csv", index=False)
+    files = softdhn.profile("wangs.csv", out="wangs", track="none").files
+    assert pd.read_csv(files["people_to_check.csv"])["name"].tolist() == ["Wang, Y."] * 2
+    served.folder, project = "wangs", softdhn.Project.open("wangs")
+    served.start()
+
+    page = go(open_tab(), "doubts")
+    case = page.locator(".doubt", has_text="Are Wang, Y. and Wang, Yun one person?")
+    expect(case).to_contain_text("Both write with Orlo, T.")
+    case.get_by_role("button", name="They are one").click()
+    expect(page.get_by_text("There are none.")).to_be_visible(timeout=PATIENT)
+    assert sorted(project.dataset.vertex_names) == ["Orlo, T.", "Wang, Yao", "Wang, Yun"]
+
+    go(page, "person?id=wang,+yao").get_by_text("are a namesake’s").click()
+    page.get_by_label("On kelp").check()
+    with page.expect_response("**/decisions/part"):
+        page.get_by_role("button", name="Part the ticked").click()
+    assert list(project.dataset.vertex_names).count("Wang, Yao") == 2

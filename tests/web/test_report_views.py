@@ -111,5 +111,11 @@ def test_each_fits_a_phone(page):
     institution = HOMES[0].partition(",")[0]
     views = ["institutions", f"countries?topic={TOPIC}", f"institution?id={institution}"]
     views += ["country?id=NO", f"topic?id={TOPIC}", "trends?by=papers", "roster", "map?of=papers"]
-    for view in [*views, f"paper?id={EXAMPLE.export['EID'][0]}", "person?id=1", "ranking", ""]:
+    for view in [
+        *views,
+        f"paper?id={EXAMPLE.export['EID'][0]}",
+        "person?id=scopus:1",
+        "ranking",
+        "",
+    ]:
         assert_sound(go(page, view))

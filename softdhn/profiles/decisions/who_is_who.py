@@ -8,7 +8,13 @@ import pandas as pd
 from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
 from softdhn.errors import InputError
-from softdhn.importers.bibliography.people import Correction, PeopleRow, corrected, correction_of
+from softdhn.importers.bibliography.people import (
+    Correction,
+    PeopleRow,
+    corrected,
+    correction_of,
+    doubtful_cases,
+)
 from softdhn.importers.bibliography.people.corrections import Holders
 from softdhn.importers.bibliography.places.corrections import (
     corrected_institutions,
@@ -37,6 +43,11 @@ class People:
             Correction(details["is_same"], *map(self._mentions.rows, details["sides"]))
             for details in (each.details for each in self.decisions)
         ]
+
+    @cached_property
+    def doubts(self) -> pd.DataFrame:
+        """The cases that the corrections leave open."""
+        return doubtful_cases(self.index.dataset, self.corrections)
 
     def draft(self, row: PeopleRow) -> Draft:
         """The row names people as they are now."""

@@ -28,7 +28,10 @@ def topic_trust(dataset: Dataset, model: TopicModel, accuracy: Accuracy | None) 
             f"With {FEWEST_TOPICS} labelled {papers} there is a first range. About 30 tell the "
             "accuracy to within 20 points either way, and 150 to within 10."
         )
-        return Trust(basis, "The accuracy is not yet known.", (advice,))
+        forced = f"Until some are labelled {OTHER}, all {papers} are taken to be in your topics."
+        has_other = dataset.bins and OTHER in dataset.bins.names
+        details = (advice,) if has_other else (advice, forced)
+        return Trust(basis, "The accuracy is not yet known.", details)
 
     baseline = float(model.unknown[:, int(model.labels.prior.argmax())].mean())
     ends = f"{accuracy.low:.0%} and {accuracy.high:.0%}"

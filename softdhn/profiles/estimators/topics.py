@@ -29,8 +29,8 @@ def from_nothing(dataset: Dataset) -> Estimate:
             f"{FEWEST_TOPICS}, in two or more topics."
         )
     advice = (
-        f"Choose topics of your own, and give one to each suggested {nouns.hyperedge.one}. "
-        "They were picked to be unlike each other."
+        f"Name your topics with --names, or give one to each suggested {nouns.hyperedge.one}. "
+        "Those were picked to be unlike each other."
     )
     trust = Trust(basis, "There are no profiles yet.", (advice,))
     return Estimate(dataset, "nothing", np.empty((count, 0)), np.full(count, np.nan), trust)

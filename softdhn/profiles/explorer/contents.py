@@ -42,7 +42,7 @@ def page_contents(fitted: Fitted, key: str) -> dict[str, Any]:
         "positions": estimate.positions,
         "people": _people(estimate, vertices) | {"changes": parts.pop("changes")},
         "papers": _papers(estimate, hyperedges, memberships),
-        "doubts": [],
+        "doubts": _doubts(fitted.people_to_check, dataset.vertices[vertices]),
         **parts,
     }
 
@@ -131,6 +131,19 @@ def _papers(
         "topics": largest_shares(shares, MOST_GUESSES // max(len(hyperedges), 1)),
         "people": [people[start:end] for start, end in pairwise([*starts, len(people)])],
     }
+
+
+def _doubts(cases: pd.DataFrame, ids: pd.Index) -> list[dict[str, Any]]:
+    found = []
+    for case in cases.itertuples():
+        people = ids.get_indexer([case.person, *filter(None, [case.other])]).tolist()
+        question = f"Are {case.name} and {case.other_name} one person?"
+        if not case.other:
+            question = f"Is “{case.example}” by the same {case.other_name} as the others?"
+        if min(people) >= 0:
+            evidence = f"Now taken for {case.now}. {case.evidence}."
+            found.append({"people": people, "question": question, "evidence": evidence})
+    return found
 
 
 def _texts(details: pd.DataFrame, column: str, rows: np.ndarray) -> list[str]:

@@ -5,13 +5,20 @@ from typing import Annotated, Any
 from fastapi import Body, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from softdhn.errors import InputError
 from softdhn.profiles.decisions.log import StorageError
+from softdhn.profiles.matching.pasted import match_pasted
 from softdhn.web.page import EXPLORER_SCRIPTS, EXPLORER_STYLES, render_page
 from softdhn.web.server.decisions import KINDS, listed
 from softdhn.web.server.follower import Follower
+
+
+class PastedPaper(BaseModel):
+    title: str = ""
+    abstract: str = ""
+    authors: str = ""
 
 
 def application(follower: Follower) -> FastAPI:
@@ -52,6 +59,10 @@ def application(follower: Follower) -> FastAPI:
         stored = JSONResponse({"decision": decision, "labelling": follower.status()})
         follower.wake()
         return stored
+
+    @app.post("/api/match")
+    def match(paper: PastedPaper) -> Response:
+        return JSONResponse(match_pasted(project, paper.title, paper.abstract, paper.authors))
 
     @app.post("/api/files")
     def files() -> Response:

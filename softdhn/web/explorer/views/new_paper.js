@@ -4,7 +4,7 @@
 import { address, fill, form, longList, make, textBox } from "../../shared/dom.js";
 import { card, heading, notice, quiet } from "../../shared/layout.js";
 import { capital, figure, percent } from "../../shared/words.js";
-import { nouns, topicNamed, WHOLE } from "../data.js";
+import { nouns, topicNamed } from "../data.js";
 import { bar, measure, tint, topicLink } from "../parts.js";
 import { ask } from "../server.js";
 
@@ -72,8 +72,8 @@ function matchCards({ topics: chances, reviewers, notes }) {
     return measure(
       topic < 0 ? name : topicLink(topic),
       "",
-      percent(share / WHOLE),
-      bar(tint(topic), 0, share / WHOLE),
+      percent(share),
+      bar(tint(topic), 0, share),
     );
   });
   /** @param {PaperMatch["reviewers"][number]} reviewer @param {number} rank */
