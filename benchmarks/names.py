@@ -4,9 +4,11 @@
 
 A draw keeps the topics of some random papers, and the rest are the truth. Errors are over all
 authors. Coverage is over those with an unknown paper, and "5+" over those of five or more papers.
+With --suggested, only the first few are random, and each round adds half as many again.
 """
 
 import argparse
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,9 @@ from matplotlib.figure import Figure
 
 from softdhn.data.encoders.sentences import DEFAULT_ENCODER, SentenceEncoder
 from softdhn.profiles.estimators import Learner
+from softdhn.profiles.questions import Questions
+
+FIRST = 6
 
 
 def scores(whole, estimate):
@@ -52,14 +57,17 @@ def draws(whole, options):
     ways = {"labels alone": (Learner(whole), {})}
     if whole.name != "cora":  # its words are numbers
         ways["with names"] = Learner(whole, SentenceEncoder.named(options.encoder)), names
-    for count in options.labels:
-        for seed in options.seeds if count else [0]:
-            kept = np.random.default_rng(seed).permutation(known)[:count]
-            for way, (learner, named) in ways.items():
+    for (way, (learner, named)), seed in product(ways.items(), options.seeds):
+        order, kept = np.random.default_rng(seed).permutation(known), known[:0]
+        for count in options.labels:
+            while options.suggested and FIRST <= len(kept) < count:
                 estimate = learner.estimate(corpora.keeping(whole, kept, named), named)
-                if estimate.known == "topics":
-                    about = {"corpus": whole.name, "way": way, "labels": count}
-                    yield about | scores(whole, estimate)
+                asked = Questions.of(estimate, min(count - len(kept), len(kept) // 2)).suggested
+                kept = np.append(kept, asked)
+            kept = kept if len(kept) >= count else order[:count]
+            estimate = learner.estimate(corpora.keeping(whole, kept, named), named)
+            if estimate.known == "topics":
+                yield {"corpus": whole.name, "way": way, "labels": count} | scores(whole, estimate)
 
 
 def draw_curves(errors, path):
@@ -83,6 +91,7 @@ if __name__ == "__main__":
     parser.add_argument("--labels", nargs="+", type=int, default=[0, 6, 10, 25, 50, 100, 400])
     parser.add_argument("--seeds", nargs="+", type=int, default=range(100, 110))
     parser.add_argument("--encoder", default=DEFAULT_ENCODER)
+    parser.add_argument("--suggested", action="store_true")
     parser.add_argument("--figure")
     options = parser.parse_args()
     rows = [row for name in options.corpora for row in draws(corpora.load(name), options)]

@@ -53,6 +53,7 @@ EXPECTED = {
     "a short form of the given name": -2,
     "one lacks part of the surname": -2,
     "one lacks the first given name": -3,
+    "another middle initial": -9,
     "more papers": 0.5,
     "co-authors beyond chance": 0.5,
     "rare co-authors": 1,

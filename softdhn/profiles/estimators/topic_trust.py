@@ -33,7 +33,7 @@ def topic_trust(dataset: Dataset, model: TopicModel, accuracy: Accuracy | None) 
         details = (advice,) if has_other else (advice, forced)
         return Trust(basis, "The accuracy is not yet known.", details)
 
-    baseline = float(model.unknown[:, int(model.labels.prior.argmax())].mean())
+    baseline = float(model.unknown.mean(0).max())
     ends = f"{accuracy.low:.0%} and {accuracy.high:.0%}"
     if accuracy.high - accuracy.low > WIDEST_FOR_A_FIGURE:
         headline = f"Between {ends} of the unlabelled {papers} get the right topic."

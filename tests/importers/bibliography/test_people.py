@@ -86,6 +86,12 @@ def test_namesakes_are_parted_and_their_old_id_leads_to_a_choice(read):
     assert "wang, wei" in by_name.vertices
 
 
+def test_a_slip_in_a_middle_initial_is_overruled_only_by_all_the_other_evidence(read):
+    team = "; Venn, Pia; Quist, Hal"
+    papers = [(f"Orlo, Tamsin {initial}.{team}", OSLO) for initial in "AAAE"]
+    assert first_authors(read(export(*papers, ("Orlo, Tamsin K.", LIMA)))) == [[0, 1, 2, 3], [4]]
+
+
 def test_an_initial_chains_no_two_names(read):
     papers = [(f"Wang, {name}; Orlo, Tamsin", OSLO) for name in ("Yao", "Y.", "Yongyue")]
     assert not any({0, 2} <= set(each) for each in first_authors(read(export(*papers))))

@@ -1,6 +1,7 @@
 """The log odds that two groups of mentions are one person: a logistic regression."""
 
-# Fitted by `benchmarks/people.py --fit`, whose docstring names the data.
+# Fitted by `benchmarks/people.py --fit`, whose docstring names the data. The weight of another
+# middle initial is a guess, as those data hold almost no such pair.
 WEIGHTS = {
     "constant": 0.13,
     "surname's bearers": -1.03,
@@ -12,6 +13,7 @@ WEIGHTS = {
     "a short form of the given name": -2.22,
     "one lacks part of the surname": -1.37,
     "one lacks the first given name": -2.37,
+    "another middle initial": -9.0,
     "fewer papers": -0.28,
     "more papers": 0.3,
     "co-authors beyond chance": 0.92,

@@ -33,6 +33,7 @@ class Difference(Enum):
     SHORT_FORM = "a short form of the given name"
     SURNAME = "one lacks part of the surname"
     FIRST_NAME = "one lacks the first given name"
+    INITIAL = "another middle initial"  # a database's slip, if all else agrees
 
 
 # Those that leave little doubt, if nobody else fits.
@@ -225,6 +226,9 @@ def _aligned(one: tuple[str, ...], other: tuple[str, ...]) -> Agreement | None:
     is_cut = len(longer[0]) < len(shorter[0]) and len(longer[1:2] and longer[1]) > 1
     if is_cut and len(longer) > len(shorter) and Difference.SHORT_FORM in first.differences:
         return None
+    is_slip = [*map(len, one[1:] + other[1:])] == [1, 1] and len(one) == len(other)
+    if is_slip and one[1] != other[1] and one[0] == other[0] and len(one[0]) > 3:
+        return Agreement(one[:1], (Difference.INITIAL,))
     given, differences, remaining = first.given, first.differences, iter(longer[1:])
     for word in shorter[1:]:
         fits = (_word_agreement(word, each) for each in remaining)

@@ -4,7 +4,7 @@ import { colourOf, fittedChart, lineChart } from "../../shared/charts.js";
 import { address, button, fill, make } from "../../shared/dom.js";
 import { card, notice, onward, quiet, tabLinks } from "../../shared/layout.js";
 import { saveButtons } from "../../shared/saving.js";
-import { capital, counted, figure, percent, percentRange } from "../../shared/words.js";
+import { capital, counted, figure, percent } from "../../shared/words.js";
 import { data, isLive, nouns } from "../data.js";
 import { currentView, untilLeft } from "../router.js";
 import { ask } from "../server.js";
@@ -77,10 +77,7 @@ export function progressCard() {
     ),
     live?.fault && notice(`The model could not follow: ${live.fault} Your labels are stored.`),
     isLive ? make("p", "", trust.headline) : savingAdvice(),
-    isLive &&
-      quiet(
-        trust.accuracyRange ? `Likely ${percentRange(...trust.accuracyRange)}.` : trust.details[0],
-      ),
+    isLive && quiet(trust.accuracyRange ? trust.details[0].split(/(?<=\.) /)[0] : trust.details[0]),
     isLive &&
       offeredTopics().length === 1 &&
       currentView().view !== "names" &&
