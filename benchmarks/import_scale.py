@@ -5,12 +5,14 @@ Name formats, such as `aminer bibliography`, to measure only those.
 
 import argparse
 import csv
+import os
 import sys
 import tempfile
 from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from timing import usage
 
 
@@ -78,10 +80,51 @@ def write_scopus(path: Path, records: int) -> None:
             )
 
 
+def write_names(path: Path, records: int) -> None:
+    """A Web of Science table with no ids, by people who keep to a team and an address.
+
+    Their names are drawn from the authors of the real exports in SOFTDHN_TEST_DATA, so Wang is
+    as frequent as it is there. A third of the papers give only initials.
+    """
+    files = sorted(Path(os.environ["SOFTDHN_TEST_DATA"]).glob("exports/wos-tab-*"))
+    real = pd.concat(pd.read_csv(f, sep="\t", quoting=3, index_col=False, dtype=str) for f in files)
+    names = (
+        real["AF"].str.split("; ").explode().drop_duplicates().str.extract("(.+), (.+)").dropna()
+    )
+    random, people = np.random.default_rng(0), records * 3 // 2
+    surnames, given = (names[side].to_numpy(object) for side in (0, 1))
+    drawn = random.integers(len(names), size=people)
+    is_common = names[0].map(names[0].value_counts()).to_numpy() > 10
+    # A given name is of the kind that goes with the surname, and a rare surname stays rare.
+    kinds = [np.flatnonzero(is_common == kind) for kind in (False, True)]
+    firsts = np.where(is_common[drawn], *(random.choice(kinds[k], people) for k in (1, 0)))
+    endings = ["".join(random.choice(list("aeiklmnorst"), 3)) for _ in range(people)]
+    family = surnames[drawn] + np.where(is_common[drawn], "", endings)
+    titles, places = (real[c].dropna().str.replace('"', "").tolist() for c in ("TI", "RP"))
+    with path.open("w", encoding="utf-8") as file:
+        file.write("PT\tAF\tTI\tSO\tC1\tPY\tUT\n")
+        for paper in range(records):
+            team = int(people // 10 * random.random() ** 2)
+            own, end = 10 * team + random.permutation(10)[:4], 1 if paper % 3 == 0 else None
+            authors = "; ".join(f"{family[k]}, {given[firsts[k]][:end]}" for k in own)
+            place = places[team % len(places)].partition("author), ")[2].partition(";")[0]
+            cells = authors, f"{paper} {titles[paper % len(titles)]}", f"Venue {team % 500}"
+            print(
+                "J",
+                *cells,
+                f"[{authors}] {place}",
+                2000 + paper % 25,
+                f"WOS:{paper}",
+                sep="\t",
+                file=file,
+            )
+
+
 FORMATS = {
     "ratings": (write_ratings, (100_000, 1_000_000), []),
     "aminer": (write_aminer, (100_000, 1_000_000), []),
     "bibliography": (write_scopus, (10_000, 100_000), ["--topic", "venue"]),
+    "bibliography-without-ids": (write_names, (10_000, 100_000), []),
 }
 
 if __name__ == "__main__":
@@ -98,7 +141,15 @@ if __name__ == "__main__":
         for records in sizes:
             with tempfile.TemporaryDirectory() as folder, chdir(folder):
                 write(file := Path("source.txt"), records)
-                command = [sys.executable, "-m", "softdhn", "data", "import", kind, file.name]
+                command = [
+                    sys.executable,
+                    "-m",
+                    "softdhn",
+                    "data",
+                    "import",
+                    kind.split("-")[0],
+                    file.name,
+                ]
                 for number, source in enumerate(sources):
                     used = usage([*command, *options, f"--out={number}"], PYTHONPATH=str(source))
                     about = (

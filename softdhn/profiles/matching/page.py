@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from softdhn.profiles.landscape.places import Places
 from softdhn.profiles.matching.assignment import Assignment
 from softdhn.profiles.matching.conflicts import reasons
 from softdhn.profiles.tables import titles
@@ -73,7 +74,7 @@ def page_contents(
         "people": _records(
             id=dataset.vertices[vertices],
             name=dataset.vertex_names[vertices],
-            home=_detail(dataset.vertex_details, "affiliation", vertices),
+            home=Places.of(dataset, "institutions").homes.fillna("").array[vertices],
             papers=dataset.hypergraph.vertex_degrees[vertices].astype(int),
             limit=limits.reindex(vertices, fill_value=0).array,
         ),

@@ -14,7 +14,8 @@ from scipy.special import expit, log_expit, logit, ndtri, softmax
 OFFSET_SPREAD, SLOPE_SPREAD = 1.0, 0.3
 # Each label also trains the guesses at the others, so their errors go together and tell less than
 # independent ones would (Bates, Hastie and Tibshirani 2021).
-LABEL_WEIGHT = 0.55
+# That matters most with few labels, whose weight is halved at this many.
+LABEL_WEIGHT, FEW_LABELS = 0.55, 12
 TAIL = 0.025  # on each side
 GROUPS = 100  # of papers of like confidence
 
@@ -48,7 +49,8 @@ class Accuracy(NamedTuple):
             return confidences + OFFSET_SPREAD * _OFFSETS + tilts
 
         fit = log_expit(odds(tested)) @ rights + log_expit(-odds(tested)) @ (sizes - rights)
-        posterior = softmax(LABEL_WEIGHT * fit - (_OFFSETS**2 + _SLOPES**2)[:, 0] / 2)
+        weight = LABEL_WEIGHT * len(topics) / (len(topics) + FEW_LABELS)
+        posterior = softmax(weight * fit - (_OFFSETS**2 + _SLOPES**2)[:, 0] / 2)
 
         asked, sizes, groups = _grouped(chances)
         right = expit(odds(asked))
