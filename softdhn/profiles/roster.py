@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from softdhn.data.clean_up import is_not_data
 from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
 from softdhn.data.tables.table import Table
@@ -106,7 +108,9 @@ def roster_entries(file: Path, encoding: str = "utf-8") -> list[Entry]:
         entries = _from_table(grid.with_header(str(file), None))
     else:
         entries = _from_lines(_lines(file, encoding))
-    if not (found := [entry for entry in entries if entry["name"] or entry["ids"]]):
+    found = [entry for entry in entries if entry["name"] or entry["ids"]]
+    is_other = is_not_data(pd.Series([entry["name"] for entry in found], dtype=str))
+    if not (found := list(compress(found, ~is_other))):
         raise InputError(f"{file} names nobody; give an id, an ORCID or a name on each line")
     return found
 

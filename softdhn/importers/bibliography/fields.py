@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from datetime import date, timedelta
 from itertools import repeat
 
 from softdhn.data.details import LIST_MARK
@@ -81,7 +82,7 @@ class Fields:
             text=" ".join([summary.strip(), "; ".join(keywords)]).strip(),
             authors=authors,
             venue=plain(self._first(cells, "venue")),
-            year=_found(YEAR, _RUN_TOGETHER.sub(" ", self._first(cells, "year"))),
+            year=_year(self._first(cells, "year")),
             volume=_found(_NUMBER, self._first(cells, "volume")),
             page=_found(_NUMBER, self._first(cells, "page")),
             topics=self._topics(cells),
@@ -195,6 +196,12 @@ def _filled(cells: dict[str, str], columns: Names | list[str]) -> Iterator[str]:
     for column in columns:
         if (cell := cells.get(column, "").strip()) and not _BLANK.fullmatch(cell):
             yield cell
+
+
+def _year(cell: str) -> str:
+    if re.fullmatch(r"[2-5]\d{4}", cell):  # a spreadsheet's count of days
+        return str((date(1899, 12, 30) + timedelta(int(cell))).year)
+    return _found(YEAR, _RUN_TOGETHER.sub(" ", cell))
 
 
 def _found(pattern: re.Pattern[str], text: str) -> str:

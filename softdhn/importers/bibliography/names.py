@@ -20,7 +20,7 @@ _GROUP = re.compile(
 )
 _NULL = re.compile(r"\bnull\b ?")  # Lens writes it for a missing part of a name
 _SUFFIX = re.compile(r"(?:Jr|Sr|JR)\.?|II|III|IV|2nd|3rd|[4-9]th")
-_LATIN = re.compile(r"[\u00a0-\u036f\u1e00-\u1eff\u2010-\u201f]+")
+_LATIN = re.compile(r"[\u00a0-\u036f\u1e00-\u1eff\u2010-\u201f\uff01-\uff5e]+")
 PARTICLES = frozenset(
     ("al", "bin", "da", "de", "del", "della", "den", "der", "di", "do", "dos", "du", "el", "la")
 ) | {"le", "ten", "ter", "van", "von"}

@@ -175,19 +175,23 @@ TAGGED = {
     "endnote": TaggedFormat(
         ENDNOTE,
         "tagged text",
-        _parser_for("%0", r"(%\S) "),
-        re.compile(r"%0 \w"),
+        _parser_for("%0", r"(%\S)\s"),
+        re.compile(r"%0\s\w"),
         False,
         ("%K", "%+"),
     ),
     "refworks": TaggedFormat(
         REFWORKS,
         "tagged text",
-        _parser_for("RT", r"([A-Z][A-Z\d]) "),
-        re.compile(r"RT [A-Z]"),
+        _parser_for("RT", r"([A-Z][A-Z\d])\s"),
+        re.compile(r"RT\s[A-Z]"),
         False,
     ),
     "cochrane": TaggedFormat(
-        COCHRANE, "tagged text", _parser_for("ID", "([A-Z]{2,3}): "), re.compile("ID: C[DN]"), False
+        COCHRANE,
+        "tagged text",
+        _parser_for("ID", r"([A-Z]{2,3}):\s"),
+        re.compile(r"ID:\sC[DN]"),
+        False,
     ),
 }

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from softdhn.data.clean_up import is_not_data
 from softdhn.data.tables.table import Table, column_key
 from softdhn.data.tables.table_files import is_parquet, read_grid, read_table
 from softdhn.errors import InputError
@@ -107,7 +108,7 @@ def _in_table(table: Table) -> dict[str, str]:
     names = table.text(next((each for each in _HEADERS if each in table), "topic")).dropna()
     texts = table.text("description").dropna() if "description" in table else pd.Series()
     pairs = []
-    for row, name in names.items():
+    for row, name in names[~is_not_data(names)].items():
         try:
             pairs.append((topic_name(unguarded(name)), unguarded(texts.get(row, ""))))
         except InputError as error:

@@ -130,6 +130,9 @@ FILES = {
         ("Authors", "Item Title", "Publication Year", "Publication Title"),
         *("Ines McDrayOmar Tolk", "Omar Tolk"),
     ),
+    "days.csv": two_rows(
+        ("Author", "Title", "Date", "Source"), BOTH, "Ｔｏｌｋ, O", (42800, 43500)
+    ),
     "glued.csv": two_rows(USUAL, "Dray I. B.Tolk O.", "Tolk O."),
     "ampersand.csv": two_rows(USUAL, "The Shore Group; Dray, Ines & Tolk, Omar", "Tolk, Omar"),
     "python.csv": two_rows(USUAL, "['Dray, Ines', 'Tolk, Omar']", "[{'name': 'Omar Tolk'}]"),
@@ -146,7 +149,7 @@ FILES = {
     f'2-s2.0-9,"Tolck, O.",6,{PEAT},2019-02-01,Shore Notes\n',
     "no-type.ris": tagged("DB  - {}", "AU  - ", "TI  - ", "PY  - ", "JO  - ", "ER  - "),
     "late.ris": tagged("DB  - {}", "AU  - ", "TI  - ", "TY  - JOUR\nPY  - ", "JO  - ", "ER  - "),
-    "a.enw": tagged("%0 Journal Article", "%A ", "%T ", "%D ", "%J "),
+    "a.enw": tagged("%0 Journal Article", "%A ", "%T\xa0", "%D ", "%J "),
     "refworks.txt": tagged("RT Journal Article", "A1 ", "T1 ", "YR ", "JF "),
     "cochrane.txt": tagged("ID: CN-{}", "AU: ", "TI: ", "YR: ", "SO: "),
     "commas.bib": bibtex("Dray I, Tolk O, Shore Consortium"),
@@ -174,7 +177,7 @@ def test_each_kind_gives_the_same_two_papers(read, name):
         [PEAT, "2019", "Shore Notes", 1],
     ]
     assert sorted("Dray" in each for each in dataset.vertex_names) == [False, True]
-    assert not dataset.vertex_names.str.contains(r"[^A-Za-z,. ]|null|\.\.").any()
+    assert not dataset.vertex_names.str.contains(r"[^A-Za-zＡ-ｚ,. ]|null|\.\.").any()
 
 
 @pytest.mark.parametrize("name", ["pubmed.xml", "a.nbib", "openalex.json"])
@@ -233,6 +236,11 @@ def test_a_copy_of_a_record_with_no_end_is_not_damage(read):
     with warnings.catch_warnings(action="error", category=SoftdhnWarning):
         dataset = read({"a.txt": f"{record}ER\n\n{record}PT J\nAU Tolk, O\nTI {PEAT}\nER\n"})
     assert len(dataset.hyperedges) == 2
+
+
+def test_authors_may_have_only_ids(read):
+    dataset = read({"a.csv": f"eid,author_names,author_ids,title\n2-s2.0-8,,5;6,{KELP}\n"})
+    assert dataset.vertex_names.tolist() == ["scopus:5", "scopus:6"]
 
 
 def test_text_inside_a_json_string_is_untouched(read):

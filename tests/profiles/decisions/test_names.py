@@ -17,7 +17,7 @@ DESCRIBED = {"Sea ice": "Floes; leads", "Reefs": ""}
     [
         ("Sea ice\nPlanning, routing\n+ve results", PLAIN),
         ('\ufeff\r\nSea ice,,\r\n"Planning, routing",,\r\n,,\r\n\'+ve results\r\nSEA ICE', PLAIN),
-        ("1. Sea ice\n2) Planning, routing\n- +ve results\n", PLAIN),
+        ("```\n1. Sea ice\n2) Planning, routing\n- +ve results\n```", PLAIN),
         ("Topics\nSea ice\nPlanning, routing\n+ve results\n", PLAIN),
         ("Sea ice\tFloes; leads\nReefs\n", DESCRIBED),
         ('My topics\n\nPapers;Topic;Description\n3;Sea ice;"Floes; leads"\n1;Reefs;\n', DESCRIBED),

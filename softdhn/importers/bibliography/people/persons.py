@@ -23,7 +23,7 @@ def vertices_table(members: pd.DataFrame) -> pd.DataFrame:
     count = len(ids)
 
     spellings = _by_frequency(members["spelling"].dropna())
-    letters = spellings.str.count(r"\pL") if len(spellings) else spellings
+    letters = spellings.str.count(r"\pL") if len(spellings) else np.zeros(0)
     # "Orlo, Tamsin" before "ORLO, TAMSIN", and "Küster" before "Kuster" and "Kuester".
     is_plain = spellings.str.fullmatch(r"[ -~]*")
     letters = letters + ~is_plain * 1.5 - (spellings == spellings.str.upper()) * 0.25
