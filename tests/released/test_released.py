@@ -10,11 +10,13 @@ import pytest
 
 import softdhn
 from softdhn.config.layers import resolve
+from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.documents import read_yaml
 from softdhn.experiments.identity import identity
 from softdhn.experiments.plan import read_plan
 from softdhn.experiments.sweep import read_sweep
 from softdhn.outputs import Outputs
+from tests.encoding import WordHasher
 
 HERE = Path(__file__).parent
 
@@ -33,11 +35,37 @@ def samples(isolated, tmp_path):
         ("structure", "bare"),
         *((name, "words") for name in ("mix", "gat", "vgae", "vertices", "hyperedges")),
         ("counts", "stars"),
+        ("evidence", "stars"),
     ],
 )
 def test_a_checkpoint_predicts_what_it_did(name, dataset):
     predicted = softdhn.predict(f"{name}.ckpt", dataset)
     pd.testing.assert_frame_equal(predicted, pd.read_csv(f"{name}.csv"), atol=1e-3)
+
+
+def test_a_checkpoint_asks_for_the_encoder_that_it_names(monkeypatch):
+    encoders = {"generated/word-hasher": WordHasher(8)}
+    monkeypatch.setattr(SentenceEncoder, "encode", lambda own, t: encoders[own.name].encode(t))
+    predicted = softdhn.predict("encoded.ckpt", "words")
+    pd.testing.assert_frame_equal(predicted, pd.read_csv("encoded.csv"), atol=1e-3)
+
+
+def test_a_project_keeps_every_kind_of_decision():
+    """The sample leaves out the page, the workbook, the figures and the fitted model."""
+    known, people = (pd.read_csv(f"project/{name}.csv") for name in ("known_topics", "profiles"))
+    project = softdhn.Project.open("project")
+    assert len(project.history()) == 24
+    for profiles in (project.refit(), softdhn.profile("export.csv", out="project", track="none")):
+        given = profiles.hyperedges.query("basis == 'known'").set_index("hyperedge")["main_topic"]
+        assert given.to_dict() == known.set_index("hyperedge")["topic"][given.index].to_dict()
+        assert len(given) == 10 and "Ice" in set(given)
+        assert "wait for their paper to return to the export: 1" in profiles.summary
+        assert set(profiles.vertices["vertex"]) == set(people["vertex"])
+        assert set(profiles.institutions["institution"]) == {
+            "University of Ennor",
+            "Sella University",
+        }
+        assert len(profiles.roster_names) == 2
 
 
 def test_an_exported_model_answers_and_is_known_as_ours():
