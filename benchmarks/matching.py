@@ -103,7 +103,7 @@ def conference():
         spelled = pairs.merge(work, on="vertex").rename(columns={"spelling": "authors"})
         found = names_in(spelled.set_index("hyperedge_x"))
         wanted, theirs = new["area"][pairs["hyperedge"]].array, areas[pairs["vertex"]].array
-        by_chance = areas[committee].value_counts(normalize=True)[wanted].mean()
+        by_chance = areas[committee].value_counts(normalize=True).reindex(wanted).fillna(0).mean()
         print(result.summary)
         print(f"  in conflict: {len(barred & {*zip(found['id'], found['name'], strict=True)})}")
         print(f"  same area: {np.mean(wanted == theirs):.2f}; at random {by_chance:.2f}")

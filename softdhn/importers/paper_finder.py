@@ -45,8 +45,8 @@ class Finder:
         titled = self.find(title)
         if found:
             # Rows are numbered anew in each export, and other ids than a database's may be.
-            kind = id_kind(names[0])
-            is_renumbered = kind == "row" or (kind == "own" and titled and found == names[:1])
+            kind, is_anothers = id_kind(names[0]), titled or letters(title) in self._by_title
+            is_renumbered = kind == "row" or (kind == "own" and is_anothers and found == names[:1])
             return titled if is_renumbered and self._papers[found[0]].title else found
         ids = [each for name in names for each in _ids_in(name) if is_lasting(each)]
         if ids and len(letters(title)) < DISTINCT_TITLE:

@@ -53,7 +53,9 @@ def export(seed):
     rows["Title"] = rows["Title"].map(chance.choice([str, str.upper, str.title]))
     rows = rows.loc[chance.sample(range(COUNT), chance.randint(11, COUNT))]
     if chance.random() < 0.25:
-        dataset = _numbered_anew(rows.drop(list(TWINS), errors="ignore"))
+        # Under a user's own numbers, an "Editorial" rightly waits: it may be that author's next.
+        form, unclear = ("{}", (*TWINS, *EDITORIALS)) if seed % 2 else ("row 1.{}", TWINS)
+        dataset = _numbered_anew(rows.drop(list(unclear), errors="ignore"), form)
     else:
         rows.to_csv("export.csv", index=False)
         dataset = softdhn.import_bibliography("export.csv")
@@ -65,8 +67,8 @@ def export(seed):
     )
 
 
-def _numbered_anew(rows):
-    rows = rows.assign(hyperedge=[str(place) for place in range(len(rows))])
+def _numbered_anew(rows, form):
+    rows = rows.assign(hyperedge=[form.format(place) for place in range(len(rows))])
     members = rows.assign(vertex=rows["Authors"].str.split("; ")).explode("vertex")
     papers = rows.rename(columns={"Title": "name", "Abstract": "text"})
     return softdhn.dataset_from_frames(

@@ -50,6 +50,10 @@ class Answer(NamedTuple):
         return Draft(self.kind, details, state.paper_at(self.place, index))
 
 
+def name_of(row: TopicRow) -> str:
+    return f"{row.name}\n{row.title}" if row.title not in ("", row.name) else row.name
+
+
 def answers_in(given: GivenTable, rows: Iterable[tuple[TopicRow, Sequence[Place]]]) -> list[Answer]:
     """Each row comes with the papers that it fits. A paper gets the topics of all its rows."""
     actions, times = given.cells("action"), given.cells("answered")
@@ -57,7 +61,7 @@ def answers_in(given: GivenTable, rows: Iterable[tuple[TopicRow, Sequence[Place]
     for row, places in rows:
         action = actions.get(row.number, "").lower()
         kind = "label" if row.topics else action if action in ACTIONS else "blank"
-        name = f"{row.name}\n{row.title}" if row.title not in ("", row.name) else row.name
+        name = name_of(row)
         for place in [*places] if places else [None]:
             answer = Answer(place, name, kind, row.topics, row.number, times.get(row.number, ""))
             if (before := found.get(key := place or (name,))) and before.topics:

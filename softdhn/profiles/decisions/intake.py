@@ -58,9 +58,7 @@ class Intake:
     ) -> list[Answer]:
         origin, state = given.table.origin, self._ledger.state()
         own = said.get(given.source, Said())
-        every = [
-            own.led_back(each) for each in answers_in(given, ((r, r.hyperedges) for r in rows))
-        ]
+        every = answers_in(given, ((row, own.places_of(row)) for row in rows))
         answers = [each for each in every if each.kind != "blank"]
         answers += self._meant_by_blanks(given, every, own)
         if not answers and is_asked_for:

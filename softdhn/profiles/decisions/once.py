@@ -4,7 +4,8 @@ copy of an old file, undoes nothing."""
 from collections import defaultdict
 from collections.abc import Sequence
 
-from softdhn.profiles.decisions.answers import Answer
+from softdhn.importers.topic_files import TopicRow
+from softdhn.profiles.decisions.answers import Answer, name_of
 from softdhn.profiles.decisions.log import Decision
 from softdhn.profiles.decisions.state import Place, State
 
@@ -25,13 +26,13 @@ class Said:
         self.last[answer.place] = self.last_by_name[answer.name] = answer
         self._ever |= {(answer.place, answer.content), ((answer.name,), answer.content)}
 
-    def led_back(self, answer: Answer) -> Answer:
+    def places_of(self, row: TopicRow) -> Sequence[Place]:
         """A row that was matched once keeps its paper, also while that is out of the export or has
         another number. With no title beside it, a number may be meant for the new export."""
-        earlier = self.last_by_name.get(answer.name)
-        if earlier and (answer.place is None or "\n" in answer.name):
-            return answer._replace(place=earlier.place)
-        return answer
+        earlier = self.last_by_name.get(name := name_of(row))
+        if not (earlier and earlier.place) or earlier.place in row.hyperedges:
+            return row.hyperedges
+        return [earlier.place] if "\n" in name or not row.hyperedges else row.hyperedges
 
     def has_said(self, answer: Answer) -> bool:
         return not self._ever.isdisjoint(

@@ -92,3 +92,13 @@ def test_an_open_project_follows_a_run_with_a_new_export():
     run(source=WITH_DOI)
     assert project.label(TITLES[5], "A").paper.id == "10.5555/p5"
     assert labels() == {5: "A"}
+
+
+def test_an_old_file_gives_an_absent_editorials_topic_to_no_other():
+    rows = pd.DataFrame({"Authors": ["Varn A.", "Ruvo C."], "Title": "Editorial", "Year": 2020})
+    ids = run(source=rows).to_label.sort_values("members")["hyperedge"]
+    pd.DataFrame({"hyperedge": ids, "title": "Editorial", "topic": ["R", "V"]}).to_csv("t.csv")
+    run("t.csv", rows)
+    run("t.csv", rows[1:].assign(DOI="10.5555/ruvo"))
+    labelled = softdhn.Project.open("out").state().labels
+    assert {paper: label.topics for paper, label in labelled.items()} == {"10.5555/ruvo": ("R",)}
