@@ -18,6 +18,9 @@ from softdhn.profiles.landscape.shifts import shifted
 
 Z = 1.645  # standard deviations on either side of a 90% band
 LARGEST_BIAS = 1.5  # in log odds; the deviation of a topic's bias with no labels at all
+# A set's shift is worked out from the same chances that it corrects, so it is off by this share of
+# itself, and by at least so much in log odds. Set on other draws of benchmarks/trends.py.
+SHIFT_ERROR, LEAST_SHIFT = 0.6, 0.15
 PRIOR_PAPERS = 10  # with few held-out papers, the chances are mostly taken at their word
 
 
@@ -72,6 +75,7 @@ class TopicCounter:
 
         by_topic = [shifted(sets, column, self.is_known) for column in self.chances.T]
         gain, variance, doubt = np.transpose(by_topic, (1, 2, 0))
+        variance += (SHIFT_ERROR * gain) ** 2 + (LEAST_SHIFT * doubt) ** 2
         centre, variance = expected + gain, variance + self._dispersion * doubt
         reach = Z * np.sqrt(variance + doubt**2 * self._bias_variance)
         low, high = centre - reach, centre + reach

@@ -15,6 +15,7 @@ from softdhn.profiles.tables import titles
 
 BEST_FEW = 20  # people for each paper in affinity.csv, with no roster
 RUNNERS_UP = 5
+WEAK_SHARE = 0.75  # of the usual paper's best score; a convention, which docs/matching.md checks
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +44,15 @@ class Assignment:
         return self.matcher.scores[*self.pairs[:: self.demand.per_paper].T]
 
     @cached_property
+    def weak_below(self) -> float:
+        """Low for the people of the project, or for the papers of this match."""
+        return max(self.matcher.weak_below, WEAK_SHARE * float(np.median(self.best_scores)))
+
+    @cached_property
     def weak(self) -> np.ndarray:
         """The papers with no reviewer in their field, the weakest first."""
         order = np.argsort(self.best_scores, kind="stable")
-        return order[self.best_scores[order] <= self.matcher.weak_below]
+        return order[self.best_scores[order] <= self.weak_below]
 
     @cached_property
     def outsiders(self) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from softdhn.profiles.submissions import Submissions
 
 DECIMALS = 5  # of a score, so that the assignment is the best for the scores as they are written
 OUTSIDERS = 3  # for each weak paper
-WEAK_QUANTILE = 0.25  # of people's affinity to their own papers; docs/matching.md checks it
+WEAK_QUANTILE = 0.25  # of people's affinity to their own papers
 
 
 @dataclass(frozen=True, eq=False)

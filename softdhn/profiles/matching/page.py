@@ -66,7 +66,7 @@ def page_contents(
     return {
         "summary": summary.splitlines(),
         "cautions": cautions,
-        "weakBelow": round(matcher.weak_below, 3),
+        "weakBelow": round(assignment.weak_below, 3),
         "weak": assignment.weak.tolist(),
         "unchecked": matcher.conflicts.unchecked.tolist(),
         "papers": papers,

@@ -33,7 +33,7 @@ import {
 } from "./rows.js";
 
 const STEP = 50;
-const WEAK = `No reviewer's affinity is above ${figure(weakBelow, 2)}, which three in four people reach with a paper of their own.`;
+const WEAK = `No reviewer's affinity is above ${figure(weakBelow, 2)}, which is low for these people and papers.`;
 
 export function overview() {
   const loads = Map.groupBy(reviewers, (person) => assignedTo[person].length);
