@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, log_expit, logit, ndtri, softmax
 
-# The priors' standard deviations. The ranges that they give are checked in docs/known-topics.md.
+# The priors' standard deviations. The ranges that they give are checked in
+# docs/topics-by-name.md.
 OFFSET_SPREAD, SLOPE_SPREAD = 1.0, 0.3
 # Each label also trains the guesses at the others, so their errors go together and tell less than
 # independent ones would (Bates, Hastie and Tibshirani 2021).
