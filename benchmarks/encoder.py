@@ -21,7 +21,7 @@ from softdhn.profiles.estimators import Learner
 
 
 def speed(name, rows):
-    texts = (rows["title"] + " " + rows["abstract"]).tolist()[:256]
+    texts = (rows["title"] + " " + rows["abstract"].fillna("")).tolist()[:256]
 
     def library(change=lambda model: model, **options):
         model = change(SentenceTransformer(str(model_folder(name)), device="cpu"))

@@ -102,6 +102,8 @@ def main():
             page.wait_for_selector("h1")
             opening = time.perf_counter() - start
             name, person = held["people"]["names"][0], held["people"]["ids"][0]
+            page.focus("#search")  # which prepares the search
+            page.wait_for_timeout(2000)
             typing = max(page.evaluate(KEYSTROKE, name[:end]) for end in range(1, len(name)))
             views = (
                 f"person?id={person}",

@@ -98,4 +98,4 @@ if __name__ == "__main__":
     means = pd.DataFrame(rows).groupby(["corpus", "way", "labels"]).mean().astype(float)
     print(means.round(3).to_string())
     if options.figure:
-        draw_curves(means.reset_index().query("corpus != 'cora'"), options.figure)
+        draw_curves(means.reset_index().query("corpus in ('ijcai', 'vispubdata')"), options.figure)

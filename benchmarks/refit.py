@@ -39,7 +39,9 @@ def error(estimate, shares, truth):
     true = estimate.dataset.hypergraph.incidence @ truth.to_numpy(float)
     true = true / true.sum(1, keepdims=True)
     shares = pd.DataFrame(shares, columns=estimate.bin_names)
-    return 100 * np.square(shares.reindex(columns=truth.columns, fill_value=0) - true).mean(axis=None)
+    return 100 * np.square(shares.reindex(columns=truth.columns, fill_value=0) - true).mean(
+        axis=None
+    )
 
 
 def measure(folder, topics, names):

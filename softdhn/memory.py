@@ -1,6 +1,8 @@
-"""Saying that a job cannot fit, before the system kills it."""
+"""Saying that a job cannot fit before the system kills it, and sparing the garbage collector."""
 
-from contextlib import suppress
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -24,3 +26,14 @@ def require_memory(needed: float, job: str, advice: str, available: int | None =
             f"{job} needs at least {needed / 2**30:,.1f} GiB of memory, "
             f"and {available / 2**30:,.1f} GiB is free. {advice}"
         )
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """With millions of records in memory, looking for garbage takes an eighth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)

@@ -30,6 +30,7 @@ from softdhn.importers.groups import PAPER_NOUNS, Groups, chunks, is_among, text
 from softdhn.importers.references import ReferenceIndex, split_references
 from softdhn.importers.topic_files import GivenTopics, read_topics
 from softdhn.importers.topics import commonest, replaced, tidied, with_topics
+from softdhn.memory import seldom_collecting
 
 PathLike = str | os.PathLike[str]
 
@@ -82,6 +83,7 @@ def import_bibliography(
     return write_folder(source, folder, overwrite) if folder else source.assembled("bibliography")
 
 
+@seldom_collecting()
 def read_bibliography(
     sources: Sequence[Path],
     topic: str | None = None,
