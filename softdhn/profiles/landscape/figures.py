@@ -173,7 +173,9 @@ class _Charts:
         axes.hlines(rows, low, high, color="0.15", linewidth=1)
         labels = map(labels.format, values) if isinstance(labels, str) else labels
         for row, end, label in zip(rows, ends, labels, strict=True):
-            axes.text(end, row, f"  {label}", va="center", size=8.5)
+            axes.annotate(
+                label, (end, row), (6, 0), textcoords="offset points", va="center", size=8.5
+            )
         axes.set_xlim(0, 1.22 * ends.max() or 1)
 
 
