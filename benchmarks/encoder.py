@@ -72,6 +72,6 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["speed", "names"])
     parser.add_argument("models", nargs="*", default=[DEFAULT_ENCODER])
     options = parser.parse_args()
-    sample = corpora.table("truths/ijcai.csv.gz").sample(800, random_state=0)
+    sample = corpora.table("truths/ijcai.csv.gz").sample(500, random_state=0)
     for model in options.models:
         (speed if options.what == "speed" else sorting)(model, sample)
