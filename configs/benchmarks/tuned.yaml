@@ -45,5 +45,7 @@ methods:
     model: {lr: 0.0934, weight_decay: 0.000653, hidden: 32}
   soft-dhn:
     model: {lr: 0.0181, weight_decay: 0.00266, hidden: 32, eta: 18.6, epsilon: 0.462}
+  soft-dhn-debiased:
+    model: {lr: 0.0127, weight_decay: 0.000231, hidden: 32, epsilon: 4.76}
   mix-dhn:
     model: {lr: 0.0324, shrinkage: 1.23, hidden: 16}
