@@ -108,7 +108,7 @@ def conference():
         print(f"  in conflict: {len(barred & {*zip(found['id'], found['name'], strict=True)})}")
         print(f"  same area: {np.mean(wanted == theirs):.2f}; at random {by_chance:.2f}")
 
-    for area in new["area"].value_counts().index[1:4]:
+    for area in new["area"].value_counts().index[1:3]:
         is_weak = new.index.isin(
             matched(committee.difference(work.query("area == @area")["vertex"])).weak["hyperedge"]
         )

@@ -13,6 +13,7 @@ from scipy.special import expit, log_expit, logit, ndtri, softmax
 # The priors' standard deviations. The ranges that they give are checked in
 # docs/topics-by-name.md.
 OFFSET_SPREAD, SLOPE_SPREAD = 1.0, 0.3
+ROUGH_LABELS = 3  # the offset's is doubled at this many, as they also set the confidence itself
 # Each label also trains the guesses at the others, so their errors go together and tell less than
 # independent ones would (Bates, Hastie and Tibshirani 2021).
 # That matters most with few labels, whose weight is halved at this many.
@@ -47,7 +48,7 @@ class Accuracy(NamedTuple):
 
         def odds(confidences: np.ndarray) -> np.ndarray:
             tilts = SLOPE_SPREAD * _SLOPES * (confidences - centre)
-            return confidences + OFFSET_SPREAD * _OFFSETS + tilts
+            return confidences + OFFSET_SPREAD * (1 + ROUGH_LABELS / len(topics)) * _OFFSETS + tilts
 
         fit = log_expit(odds(tested)) @ rights + log_expit(-odds(tested)) @ (sizes - rights)
         weight = LABEL_WEIGHT * len(topics) / (len(topics) + FEW_LABELS)
