@@ -78,7 +78,7 @@ def test_two_rounds_in_a_spreadsheet_and_one_in_the_browser(softdhn_cli, truth, 
     assert "New topics: Kelp forests." in printed
     assert known_in("my results") == first | second | set(third)
     page = visit(Path("my results/explorer.html"), "ranking?topic=Kelp+forests")
-    assert page.get_by_label("Kelp forests").is_checked()
+    assert page.get_by_role("checkbox", name="Kelp forests").is_checked()
 
     metrics = json.loads(Path("my results/metrics.json").read_text())
     guessed = table("my results/hyperedge_topics.csv").query("basis == 'inferred'")
