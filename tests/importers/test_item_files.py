@@ -1,4 +1,5 @@
 import json
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -67,3 +68,13 @@ def test_items_that_cannot_be_matched_are_explained(not_imported, softdhn_cli, t
 def test_ids_as_pandas_writes_them_and_wide_digits(imported):
     items = imported_items(imported, "i.csv", "id,price\n1.0,１２．５\n2.0,3\n3.0,4\n")
     assert items["price"].to_dict() == {"1": 12.5, "2": 3, "3": 4}
+
+
+def test_a_row_that_is_too_wide_gets_a_warning_that_names_it(imported):
+    Path("items.tsv").write_text("id\ttitle\tmaker\n1\tKelp\tTern\n2\tPeat\tMoss\t Sons\n")
+    ratings = {"r.tsv": "user\titem\trating\na\t1\t5\na\t2\t3\n"}
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        dataset = imported("ratings", ratings, "--items", "items.tsv")
+    assert dataset.vertex_names.tolist() == ["Kelp", "Peat"]
+    assert "row 3" in imported.printed + "".join(str(each.message) for each in caught)
