@@ -46,6 +46,10 @@ class Dialect:
     overflow: str = ""  # a row's surplus cells follow the last column whose name starts so
 
     @property
+    def fields(self) -> dict[str, Names]:
+        return {field: names for field, names in vars(self).items() if type(names) is tuple}
+
+    @property
     def is_guessed(self) -> bool:
         """Whether its columns are only the usual ones, so that a file may have others."""
         return self.author_style in ("mixed", "glued")

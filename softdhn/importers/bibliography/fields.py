@@ -38,9 +38,7 @@ class Fields:
 
     def __init__(self, dialect: Dialect, topic: str | None, dropped: Counter[str]) -> None:
         self._dialect, self._dropped = dialect, dropped
-        self._columns = {
-            field: _keys(names) for field, names in vars(dialect).items() if type(names) is tuple
-        }
+        self._columns = {field: _keys(names) for field, names in dialect.fields.items()}
         topic = column_key(topic or "")
         own = self._columns[topic] if topic in TOPIC_FIELDS else ()
         self.topic_columns = own if topic in own or not topic else (*own, topic)

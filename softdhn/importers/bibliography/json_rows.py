@@ -69,8 +69,7 @@ class JsonFile(NamedTuple):
 
     def rows(self, export: Export, also: str | None) -> Iterator[Row | Damage]:
         """`also` is a further path to read, such as primary_topic.field.display_name."""
-        fields = (names for names in vars(self.dialect).values() if type(names) is tuple)
-        names = {name for each in fields for name in each}
+        names = {name for each in self.dialect.fields.values() for name in each}
         paths = {name.lower(): name.split(".") for name in names if "authorships." not in name}
         paths |= {also: also.split(".")} if also else {}
         for where, work in json_records(export.path, export.encoding, self.list_key):

@@ -63,7 +63,7 @@ def xml_dialect(export: Export) -> Dialect | None:
 
 
 def xml_rows(export: Export, dialect: Dialect) -> Iterator[Row | Damage]:
-    paths = {path for names in vars(dialect).values() if type(names) is tuple for path in names}
+    paths = {path for names in dialect.fields.values() for path in names}
     count, open_elements = 0, list[Element]()
     with open_text(export.path, export.encoding) as text:
         try:

@@ -67,7 +67,7 @@ class Assignment:
         rows = rows.assign(score=scores[rows["paper"], places])[places >= 0]
         if self.has_roster:
             return rows
-        few = self.matcher.best(BEST_FEW)
+        few = self._best_few
         least = pd.Series(scores[*few.T]).groupby(few[:, 0]).min()
         return rows[(rows["cause"] != INSTITUTION) | ~(rows["score"] < rows["paper"].map(least))]
 
@@ -79,7 +79,7 @@ class Assignment:
     def affinity_pieces(self) -> Iterator[pd.DataFrame]:
         papers, people = self.matcher.scores.shape
         if not self.has_roster:
-            few = np.concatenate([self.matcher.best(BEST_FEW), self.pairs])
+            few = np.concatenate([self._best_few, self.pairs])
             yield self._scored(self.candidates(self.matcher.in_order(few)))
             return
         for rows in np.array_split(np.arange(papers), -(-papers * people // PAIRS_AT_ONCE)):
@@ -130,6 +130,10 @@ class Assignment:
                 "outsiders": names.agg("; ".join).reindex(self.weak).astype(str).array,
             }
         )
+
+    @cached_property
+    def _best_few(self) -> np.ndarray:
+        return self.matcher.best(BEST_FEW)
 
     def _scored(self, rows: pd.DataFrame) -> pd.DataFrame:
         new = self.matcher.new
