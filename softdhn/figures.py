@@ -1,5 +1,6 @@
 """Matplotlib figures in one style, made without pyplot's global state or a screen."""
 
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,9 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from softdhn.files import replacing
+
+# What XML 1.0 cannot hold, even as a character reference.
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def new_figure(
@@ -22,9 +26,14 @@ def new_figure(
     return figure, axes
 
 
+def xml_text(text: object) -> str:
+    """With a space for each character that would make an SVG or a workbook invalid."""
+    return _NOT_IN_XML.sub(" ", str(text))
+
+
 def literal(text: object) -> str:
     """Users' text, which Matplotlib would read as mathematics between dollar signs."""
-    return str(text).replace("$", r"\$")
+    return xml_text(text).replace("$", r"\$")
 
 
 def save_figure(figure: Figure, path: Path) -> Path:

@@ -11,6 +11,8 @@ import pandas as pd
 import xlsxwriter
 from pandas.api.types import is_float_dtype, is_numeric_dtype
 
+from softdhn.figures import xml_text
+
 MOST_ROWS = 1_048_575  # a sheet's limit, below its header
 
 
@@ -19,8 +21,10 @@ def write_workbook(path: Path, sheets: Mapping[str, pd.DataFrame]) -> None:
     content = BytesIO()  # so that a full disk is an OSError, and not XlsxWriter's own
     with xlsxwriter.Workbook(content, {"constant_memory": True, "use_zip64": True}) as workbook:
         for name, table in sheets.items():
+            # XlsxWriter escapes control characters in cells, but not in a sheet's name.
+            allowed = re.sub(r"[][:*?/\\']", " ", xml_text(name))
             for part, start in enumerate(range(0, max(len(table), 1), MOST_ROWS)):
-                title = re.sub(r"[][:*?/\\']", " ", name)[:27] + (f" {part + 1}" if part else "")
+                title = allowed[:27] + (f" {part + 1}" if part else "")
                 _write_sheet(workbook, title, table.iloc[start : start + MOST_ROWS])
     path.write_bytes(content.getbuffer())
 

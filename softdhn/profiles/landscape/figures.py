@@ -197,7 +197,8 @@ def _panels(
     top = 0.45 + 0.16 * len(note.splitlines())
     tall = top + rows * (above + height) + 0.4
     figure = Figure((wide, tall))
-    figure.text(0.2 / wide, 1 - 0.15 / tall, title.capitalize(), va="top", size=13, weight="bold")
+    heading = literal(title.capitalize())
+    figure.text(0.2 / wide, 1 - 0.15 / tall, heading, va="top", size=13, weight="bold")
     figure.text(0.2 / wide, 1 - 0.42 / tall, literal(note), va="top", size=8.5, color="0.3")
     panels = []
     for row, column in (divmod(place, columns) for place in range(count)):

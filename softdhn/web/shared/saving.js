@@ -80,8 +80,8 @@ function asSvg({ title, notes, draw, colours = [] }) {
   );
   whole.setAttribute("color", "#1d2530");
   whole.setAttribute("viewBox", `0 0 ${width} ${height}`);
-  // XML cannot hold control characters.
-  const text = new XMLSerializer().serializeToString(whole).replace(/\p{Cc}/gu, " ");
+  // XML can hold neither control characters nor these two.
+  const text = new XMLSerializer().serializeToString(whole).replace(/[\p{Cc}\ufffe\uffff]/gu, " ");
   return new Blob([text], { type: "image/svg+xml" });
 }
 
