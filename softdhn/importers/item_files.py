@@ -124,9 +124,7 @@ def _table(path: Path, layout: Layout) -> Table:
     if path.name.lower() == "movies.dat":
         if grid := read_grid(path, lambda row: len(row) == 3, layout.encoding, ["::"]):
             return Table(str(path), grid.cells.set_axis(["item", "title", "genres"], axis=1))
-    elif grid := read_grid(
-        path, lambda row: _is_header(row, layout), layout.encoding, may_cut=True
-    ):
+    elif grid := read_grid(path, lambda row: _is_header(row, layout), layout.encoding):
         return grid.with_header(str(path), layout.decimal)
     widest = max(leading_rows(path, layout.encoding), key=len, default=[])
     raise _unnamed(path, widest)

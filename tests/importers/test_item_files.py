@@ -1,5 +1,4 @@
 import json
-import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -70,11 +69,6 @@ def test_ids_as_pandas_writes_them_and_wide_digits(imported):
     assert items["price"].to_dict() == {"1": 12.5, "2": 3, "3": 4}
 
 
-def test_a_row_that_is_too_wide_gets_a_warning_that_names_it(imported):
-    Path("items.tsv").write_text("id\ttitle\tmaker\n1\tKelp\tTern\n2\tPeat\tMoss\t Sons\n")
-    ratings = {"r.tsv": "user\titem\trating\na\t1\t5\na\t2\t3\n"}
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        dataset = imported("ratings", ratings, "--items", "items.tsv")
-    assert dataset.vertex_names.tolist() == ["Kelp", "Peat"]
-    assert "row 3" in imported.printed + "".join(str(each.message) for each in caught)
+def test_a_row_that_is_too_wide_is_refused_as_its_cells_have_shifted(not_imported):
+    Path("items.csv").write_text("id,title,maker\n1,Kelp,Tern\n2,Peat, Moss,Sons\n")
+    assert "row 3: more cells" in not_imported("ratings", RATINGS, "--items", "items.csv")

@@ -7,7 +7,7 @@ from typing import TextIO
 
 import pandas as pd
 
-from softdhn.errors import InputError, warn
+from softdhn.errors import InputError
 from softdhn.files import unpacked_size
 
 LONGEST_CELL = 1_000_000  # characters
@@ -17,7 +17,7 @@ ALLOWANCE, CELLS_PER_BYTE = 10_000_000, 3
 
 
 def read_delimited(
-    path: Path, text: TextIO, separator: str, above: int, width: int, may_cut: bool = False
+    path: Path, text: TextIO, separator: str, above: int, width: int
 ) -> pd.DataFrame:
     for _ in range(above):
         text.readline()
@@ -60,9 +60,7 @@ def read_delimited(
         raise too_wide(above + 1)
     cells = trimmed(path, cells.set_axis(cells.index + above + 1))
     if (beyond := cells.iloc[:, width:].notna().any(axis=1)).any():
-        if not may_cut:
-            raise too_wide(beyond.idxmax())
-        warn(f"{too_wide(beyond.idxmax())}. Rows whose last cells were dropped: {beyond.sum():,}")
+        raise too_wide(beyond.idxmax())
     # Tab-separated exports do not quote, so one quotation mark can swallow the rows below it.
     for column in cells if separator == "\t" else ():
         if (swallowing := cells[column].str.contains(r"\n.*\t")).any():

@@ -14,7 +14,7 @@ from softdhn.data.tables.delimited import read_delimited, trimmed
 from softdhn.data.tables.headers import likeliest_header
 from softdhn.data.tables.number_text import Decimal
 from softdhn.data.tables.table import Table, column_key
-from softdhn.data.tables.workbooks import sheets
+from softdhn.data.tables.workbooks import name_unread_sheets, sheets
 from softdhn.errors import InputError
 from softdhn.files import numbered_lines, open_text, replacing
 
@@ -35,10 +35,12 @@ class Grid(NamedTuple):
 
     cells: pd.DataFrame
     separator: str
+    sheet: str = ""  # named only where the workbook has several
 
     def with_header(self, origin: str, decimal: Decimal | None) -> Table:
         header = self.cells.iloc[0].fillna("")
         body = self.cells[(self.cells.fillna("") != header).any(axis=1)]  # joined files repeat it
+        origin += f", sheet {self.sheet!r}" if self.sheet else ""
         return Table(origin, body.set_axis(header.tolist(), axis=1), decimal, self.separator)
 
 
@@ -65,31 +67,49 @@ def read_table(
 
 
 def read_grid(
-    path: Path,
-    is_first: RowTest,
-    encoding: str,
-    separators: Sequence[str] = SEPARATORS,
-    may_cut: bool = False,
+    path: Path, is_first: RowTest, encoding: str, separators: Sequence[str] = SEPARATORS
 ) -> Grid | None:
-    """From the first row that passes `is_first`, in the first sheet that has one.
+    """From the first row that passes `is_first`. Only one sheet of a workbook may have one."""
+    grids = read_grids(path, is_first, encoding, separators)
+    if len(grids) > 1:  # it may be the rest of the table, or an older copy of it
+        names = ", ".join(repr(grid.sheet) for grid in grids)
+        raise InputError(
+            f"{path}: each of the sheets {names} may hold the table. Put the rows that count on "
+            "one sheet, and save it without the others"
+        )
+    return grids[0] if grids else None
 
-    With `may_cut`, a row that is a little too wide gets a warning and not an error.
-    """
+
+def read_grids(
+    path: Path, is_first: RowTest, encoding: str, separators: Sequence[str] = SEPARATORS
+) -> list[Grid]:
+    """One for each sheet with a row that passes `is_first`. A warning names the other sheets."""
     if _is_workbook(path):
-        for cells in sheets(path):
-            for above, row in enumerate(_leading(cells)):
-                if is_first(row):
-                    return Grid(trimmed(path, cells.iloc[above:]), "")
-        return None
+        return _grids_of_workbook(path, is_first)
     for above, splits in enumerate(_leading_splits(path, encoding, separators)):
         if fitting := [separator for separator, row in splits.items() if is_first(row)]:
             separator = max(fitting, key=lambda each: (each != " ", len(splits[each])))
             with open_text(path, encoding) as text:
-                cells = read_delimited(
-                    path, text, separator, above, len(splits[separator]), may_cut
-                )
-            return Grid(cells, separator)
-    return None
+                cells = read_delimited(path, text, separator, above, len(splits[separator]))
+            return [Grid(cells, separator)]
+    return []
+
+
+def _grids_of_workbook(path: Path, is_first: RowTest) -> list[Grid]:
+    grids, unread = [], []
+    worksheets = list(sheets(path))
+    for sheet in worksheets:
+        starts = (above for above, row in enumerate(_leading(sheet.cells)) if is_first(row))
+        above = next(starts, None)
+        if above is None:
+            unread.append(sheet.name)
+            continue
+        sheet.require_values(path)
+        name = sheet.name if len(worksheets) > 1 else ""
+        grids.append(Grid(trimmed(path, sheet.cells.iloc[above:]), "", name))
+    if grids:
+        name_unread_sheets(path, unread)
+    return grids
 
 
 def leading_rows(
@@ -97,7 +117,7 @@ def leading_rows(
 ) -> list[list[str]]:
     """The rows that a table could start at, for an error message."""
     if _is_workbook(path):
-        return [row for cells in sheets(path) for row in _leading(cells)]
+        return [row for sheet in sheets(path) for row in _leading(sheet.cells)]
     return [max(row.values(), key=len) for row in _leading_splits(path, encoding, separators)]
 
 

@@ -12,7 +12,7 @@ from softdhn.importers.bibliography.dialects import TABLES, Dialect
 from softdhn.importers.bibliography.exports import Export, exports_in
 from softdhn.importers.bibliography.json_rows import JsonFile
 from softdhn.importers.bibliography.record import Damage, Row
-from softdhn.importers.bibliography.table_rows import find_sheet, is_workbook
+from softdhn.importers.bibliography.table_rows import find_sheet, find_sheets, is_workbook
 from softdhn.importers.bibliography.tag_dialects import BIBTEX
 from softdhn.importers.bibliography.tagged_rows import TAGGED
 from softdhn.importers.bibliography.xml_rows import xml_dialect, xml_rows
@@ -60,16 +60,16 @@ def _by_ascii(export: Export, format: str | None) -> RecognisedExport | None:
 
 
 def _recognised(export: Export, format: str | None, topic: str | None) -> RecognisedExport | None:
-    if not is_workbook(export):
-        if json := JsonFile.of(export, format):
-            rows = json.rows(export, topic and topic.strip().lower())
-            return RecognisedExport(json.dialect, "JSON", rows, json.found)
-        if format in (None, "pubmed", "endnote") and (dialect := xml_dialect(export)):
-            return RecognisedExport(dialect, "XML", xml_rows(export, dialect))
+    if is_workbook(export):
+        book = find_sheets(export, format)
+        return RecognisedExport(book.dialect, book.form, book.rows()) if book else None
+    if json := JsonFile.of(export, format):
+        rows = json.rows(export, topic and topic.strip().lower())
+        return RecognisedExport(json.dialect, "JSON", rows, json.found)
+    if format in (None, "pubmed", "endnote") and (dialect := xml_dialect(export)):
+        return RecognisedExport(dialect, "XML", xml_rows(export, dialect))
     if sheet := find_sheet(export, format):
         return RecognisedExport(sheet.dialect, sheet.form, sheet.rows())
-    if is_workbook(export):
-        return None
     for _, line in islice(export.lines(), FIRST_RECORD_WITHIN):
         for name, tagged in TAGGED.items():
             if format in (None, name) and tagged.is_shown_by(line):

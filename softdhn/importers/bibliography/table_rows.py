@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+import pandas as pd
 import xlrd
 
 from softdhn.data.tables.table import column_key
 from softdhn.data.tables.table_files import SEPARATORS, START_WITHIN
+from softdhn.data.tables.workbooks import Worksheet, name_unread_sheets
 from softdhn.data.tables.workbooks import sheets as xlsx_sheets
 from softdhn.errors import InputError
 from softdhn.files import LONGEST_LINE
@@ -34,6 +36,7 @@ class Sheet(NamedTuple):
     separator: str  # "" in a workbook
     header: list[str]
     cells: Cells
+    name: str = ""  # where a workbook has several sheets
 
     @property
     def form(self) -> str:
@@ -45,16 +48,15 @@ class Sheet(NamedTuple):
         for number, cells in self.cells:
             if cells is not None and (not any(map(str.strip, cells)) or _is_again(header, cells)):
                 continue
+            where = f"sheet {self.name!r}, row {number}" if self.name else f"row {number}"
             fitted = cells and self._fitted(header, cells, follows_damage)
             follows_damage = not fitted
             if fitted:
-                yield Row(f"row {number}", fitted)
+                yield Row(where, fitted)
             elif cells is None:
-                yield Damage(f"row {number}", "a quotation mark is out of place")
+                yield Damage(where, "a quotation mark is out of place")
             else:
-                yield Damage(
-                    f"row {number}", f"its {len(cells)} cells do not fit the header's {len(header)}"
-                )
+                yield Damage(where, f"its {len(cells)} cells do not fit the header's {len(header)}")
 
     def _fitted(
         self, header: list[str], cells: list[str], is_suspect: bool
@@ -84,14 +86,54 @@ class Sheet(NamedTuple):
         return row if not row.keys().isdisjoint(map(column_key, self.dialect.authors)) else None
 
 
+class Workbook(NamedTuple):
+    """The sheets whose header is of a known dialect, and the names of the others."""
+
+    origin: str
+    sheets: list[Sheet]
+    unread: list[str]
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.sheets[0].dialect
+
+    @property
+    def form(self) -> str:
+        names = ", ".join(repr(sheet.name) for sheet in self.sheets)
+        return f"workbook, sheets {names}" if len(self.sheets) > 1 else "workbook"
+
+    def rows(self) -> Iterator[Row | Damage]:
+        if any(sheet.dialect != self.dialect for sheet in self.sheets):
+            kinds = ", ".join(f"{sheet.name!r} ({sheet.dialect.name})" for sheet in self.sheets)
+            raise InputError(
+                f"{self.origin} has sheets of several kinds: {kinds}. Save each that counts as a "
+                "file of its own"
+            )
+        name_unread_sheets(self.origin, self.unread)
+        for sheet in self.sheets:
+            yield from sheet.rows()
+
+
+def find_sheets(export: Export, format: str | None) -> Workbook | None:
+    """Each sheet of a workbook, from its first row that is the header of a dialect."""
+    found, unread = [], []
+    worksheets = list(_worksheets(export))
+    for worksheet in worksheets:
+        cells = worksheet.cells
+        rows: Cells = zip(cells.index, cells.to_numpy().tolist(), strict=True)
+        for _, row in islice(rows, START_WITHIN):
+            if row and (dialect := dialect_of(row, format)):
+                worksheet.require_values(export.path)
+                name = worksheet.name if len(worksheets) > 1 else ""
+                found.append(Sheet(dialect, "", row, rows, name))
+                break
+        else:
+            unread.append(worksheet.name)
+    return Workbook(export.name, found, unread) if found else None
+
+
 def find_sheet(export: Export, format: str | None) -> Sheet | None:
-    """From the first row that is the header of a dialect."""
-    if is_workbook(export):
-        for rows in _workbook(export):
-            for _, row in islice(rows, START_WITHIN):
-                if row and (dialect := dialect_of(row, format)):
-                    return Sheet(dialect, "", row, rows)
-        return None
+    """A text file, from its first row that is the header of a dialect."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))  # a list of 3,000 authors
     lines = export.lines()
     for number, line in islice(lines, START_WITHIN):
@@ -122,18 +164,19 @@ def _is_old_workbook(export: Export) -> bool:
         return file.read(4) == b"\xd0\xcf\x11\xe0"
 
 
-def _workbook(export: Export) -> Iterator[Cells]:
+def _worksheets(export: Export) -> Iterator[Worksheet]:
     if not _is_old_workbook(export):
-        for cells in xlsx_sheets(export.path):
-            yield zip(cells.index, cells.to_numpy().tolist(), strict=True)
+        yield from xlsx_sheets(export.path)
         return
     try:  # what Web of Science's "Excel" button gives
         book = xlrd.open_workbook(export.path, logfile=io.StringIO(), ragged_rows=True)
     except Exception as error:  # a damaged workbook fails in many ways
         raise InputError(f"cannot read {export.name} as a workbook: {error}") from error
     for sheet in book.sheets():
-        rows = ([*map(_text, row), *[""] * (sheet.ncols - len(row))] for row in sheet.get_rows())
-        yield enumerate(rows, 1)
+        rows = [[*map(_text, row), *[""] * (sheet.ncols - len(row))] for row in sheet.get_rows()]
+        if rows:
+            cells = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=str)
+            yield Worksheet(sheet.name, cells, [])
 
 
 def _text(cell: xlrd.sheet.Cell) -> str:
