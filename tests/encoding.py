@@ -14,7 +14,7 @@ class WordHasher:
     def __init__(self, width=64):
         self.width, self.cached = width, []
 
-    def encode(self, texts, cache=True):
+    def encode(self, texts, cache=True, reading="document"):
         texts = [text if isinstance(text, str) else "" for text in texts]
         self.cached += texts if cache else []
         rows = np.zeros((len(texts), self.width), np.float32)
@@ -39,3 +39,21 @@ def write_encoder(folder, texts, width=64):
     model = SentenceTransformer(modules=[StaticEmbedding(tokenizer, weights)], device="cpu")
     model.save(str(folder), create_model_card=False)
     return folder
+
+
+def write_transformer(folder, words, longest):
+    """A real sentence-transformers folder: a BERT of one random layer, which reads few pieces."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    BertTokenizer({piece: n for n, piece in enumerate(pieces)}).save_pretrained(folder / "bert")
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 1}
+    torch.manual_seed(0)
+    bert = BertModel(BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes))
+    bert.save_pretrained(folder / "bert")
+    model = SentenceTransformer(str(folder / "bert"), device="cpu")
+    model.max_seq_length = longest
+    model.save(str(folder / "model"), create_model_card=False)
+    return folder / "model"

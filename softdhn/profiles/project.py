@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.encoders.sentences import SentenceEncoder
+from softdhn.data.encoders.languages import default_encoder
+from softdhn.data.encoders.sentences import NO_ENCODER, SentenceEncoder
 from softdhn.errors import InputError
 from softdhn.profiles.caution import with_caution
 from softdhn.profiles.decisions.correcting import Correcting
@@ -85,7 +86,10 @@ class Project(Correcting):
     @property
     def encoder(self) -> SentenceEncoder | None:
         """The one that reads the texts, or None for words alone."""
-        name = encoder_name(self.decisions(), self.state())
+        state = self.state()
+        name = encoder_name(self.decisions(), state)
+        if name != NO_ENCODER and "encoder" not in state.options:
+            name = self.default_encoder()
         if name not in self._encoders:
             self._encoders[name] = SentenceEncoder.named(name)
         return self._encoders[name]
@@ -94,6 +98,11 @@ class Project(Correcting):
     def command(self) -> str:
         """The command line of the last run, to run it again."""
         return self._last_run().get("command", "")
+
+    def default_encoder(self, new_texts: Sequence[str] = ()) -> str:
+        """The name of the encoder that reads the languages of its papers, its topics and those."""
+        names = ". ".join(f"{name}. {more}" for name, more in self.state().names.items())
+        return default_encoder(self.dataset.hyperedge_attributes.text, [names], new_texts)
 
     def refit(self) -> Profiles:
         """The profiles that follow from every decision so far. No file is written."""

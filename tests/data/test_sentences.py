@@ -1,18 +1,24 @@
+import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 import yaml
 
 import softdhn
+from softdhn.data.attributes import Attributes
 from softdhn.data.encoders import hub, sentences
+from softdhn.data.encoders.embeddings import EmbeddingEncoder
+from softdhn.data.encoders.languages import default_encoder
 from softdhn.data.encoders.sentences import SentenceEncoder
-from tests.encoding import write_encoder
+from tests.encoding import write_encoder, write_transformer
 from tests.samples import small_frames
 
 TEXTS = [" ".join(f"w{word}" for word in range(number % 7, number)) for number in range(7, 16)]
+ENGLISH = ["Melt ponds on Arctic sea ice", "How coral reefs recover from bleaching"]
 
 
 @pytest.fixture(scope="module")
@@ -20,13 +26,22 @@ def model(tmp_path_factory):
     return write_encoder(tmp_path_factory.mktemp("model"), [f"w{number}" for number in range(16)])
 
 
+@pytest.fixture(scope="module")
+def transformer(tmp_path_factory):
+    words = [*(f"w{number}" for number in range(16)), "query", ":"]
+    return write_transformer(tmp_path_factory.mktemp("transformer"), words, longest=8)
+
+
 @pytest.fixture
 def computed(monkeypatch):
     """The texts that reach the model."""
     seen, compute = [], SentenceEncoder._computed
-    monkeypatch.setattr(
-        SentenceEncoder, "_computed", lambda self, texts: seen.extend(texts) or compute(self, texts)
-    )
+
+    def spy(self, texts, reading):
+        seen.extend(texts)
+        return compute(self, texts, reading)
+
+    monkeypatch.setattr(SentenceEncoder, "_computed", spy)
     return seen
 
 
@@ -61,10 +76,10 @@ def test_an_interrupted_run_keeps_what_it_did(model, computed, monkeypatch):
     monkeypatch.setattr(sentences, "SAVED_TOGETHER", 4)
     encoder = SentenceEncoder(model)
 
-    def until_interrupted(texts):
+    def until_interrupted(texts, reading):
         if computed:
             raise KeyboardInterrupt
-        return SentenceEncoder._computed(encoder, texts)
+        return SentenceEncoder._computed(encoder, texts, reading)
 
     encoder._computed = until_interrupted
     with pytest.raises(KeyboardInterrupt):
@@ -98,7 +113,8 @@ def test_a_download_is_announced_first_and_takes_one_kind_of_weights(monkeypatch
     sizes = {"a.json": 1e6, "model.safetensors": 9e7, "pytorch_model.bin": 9e7, "onnx/a.onnx": 9e7}
     fetched = []
 
-    def download(repository, allow_patterns, dry_run=False):
+    def download(repository, revision, allow_patterns, dry_run=False):
+        assert revision == hub.REVISIONS[repository]
         if dry_run:
             return [Fake(file_size=sizes[name], will_download=True) for name in allow_patterns]
         fetched.append((capsys.readouterr().err, allow_patterns))
@@ -107,9 +123,90 @@ def test_a_download_is_announced_first_and_takes_one_kind_of_weights(monkeypatch
     listing = Fake(siblings=[Fake(rfilename=name) for name in sizes])
     monkeypatch.setattr(huggingface_hub.HfApi, "model_info", lambda *_, **__: listing)
     monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
-    hub._downloaded("maker/model")
-    assert "maker/model (91 MB)" in fetched[0][0]
-    assert [names for _, names in fetched] == [["a.json"], ["model.safetensors"]]
+    hub._downloaded(hub.ENGLISH_ENCODER)
+    assert "all-MiniLM-L6-v2 (91 MB)" in fetched[0][0]
+    assert [names for _, names in fetched] == [["a.json", "model.safetensors"]]
+
+
+@pytest.mark.parametrize("missing", ["vocab.txt", "modules.json", "model.safetensors", None])
+def test_a_half_downloaded_model_is_completed(missing, monkeypatch):
+    from huggingface_hub import constants
+
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(Path("hub").absolute()))
+    monkeypatch.setattr(hub, "_downloaded", lambda repository: Path("completed"))
+    commit, files = hub.REVISIONS[hub.ENGLISH_ENCODER], ["vocab.txt", "modules.json"]
+    files += ["model.safetensors"]
+    cache = Path("hub/models--sentence-transformers--all-MiniLM-L6-v2").absolute()
+    (snapshot := cache / "snapshots" / commit).mkdir(parents=True)
+    for name in set(files) - {missing}:
+        (snapshot / name).write_text("x")
+    listing = {name: {"size": 1, "blob_id": "0"} for name in [*files, "onnx/model.onnx"]}
+    (cache / "trees").mkdir()
+    (cache / f"trees/{commit}.json").write_text(json.dumps({"format_version": 1, "files": listing}))
+    assert hub.model_folder("all-MiniLM-L6-v2") == (Path("completed") if missing else snapshot)
+
+
+def test_a_model_with_no_vocabulary_is_refused_and_caches_nothing(transformer):
+    half = shutil.copytree(transformer, "half", ignore=shutil.ignore_patterns("tokenizer.json"))
+    with pytest.raises(softdhn.InputError, match="knows no word"):
+        SentenceEncoder(half).encode(TEXTS)
+    shutil.copy(transformer / "tokenizer.json", half)
+    assert (SentenceEncoder(half).encode(TEXTS) == SentenceEncoder(transformer).encode(TEXTS)).all()
+
+
+def test_a_long_text_is_the_mean_of_its_passages(transformer):
+    encoder, passages = SentenceEncoder(transformer), ["w0 w1 w2 w3 w4", "w5 w6 w7 w8 w9"]
+    expected = encoder.encode(passages).sum(0)
+    whole = encoder.encode([" ".join(passages)])[0]
+    np.testing.assert_allclose(whole, expected / np.linalg.norm(expected), atol=0.01)
+    # A stored checkpoint was trained on the opening alone, and keeps its predictions.
+    stored = EmbeddingEncoder(str(transformer), [0] * len(whole), 1)
+    texts = pd.Series([" ".join(passages), "w0 w1 w2 w3 w4 w5"])
+    long, opening = stored.transform(Attributes(texts, pd.DataFrame()), [])
+    np.testing.assert_allclose(long, opening, atol=0.01)
+
+
+def test_a_model_gets_the_prompts_that_it_declares_or_that_its_card_shows(transformer):
+    plain = SentenceEncoder(transformer).encode(["w1 w3", "w2 w3", "query: w3"])
+    declaring = Path(shutil.copytree(transformer, "declaring"))
+    settings = json.loads((file := declaring / "config_sentence_transformers.json").read_text())
+    file.write_text(json.dumps(settings | {"prompts": {"query": "w1 ", "passage": "w2 "}}))
+    carded = Path(shutil.copytree(transformer, "carded"))
+    (carded / "README.md").write_text('Start each text with "query: " or "passage: ".')
+    found = [
+        SentenceEncoder(declaring).encode(["w3"], reading="query")[0],
+        SentenceEncoder(declaring).encode(["w3"])[0],
+        SentenceEncoder(carded).encode(["w3"])[0],
+    ]
+    np.testing.assert_allclose(found, plain, atol=0.01)
+
+
+def test_the_cpu_takes_over_from_a_full_gpu(transformer):
+    encoder = SentenceEncoder(transformer)
+    encode = encoder._model.encode
+
+    def with_a_full_gpu(texts, device, **options):
+        if device != "cpu":
+            raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB")
+        return encode(texts, device=device, **options)
+
+    encoder._device, encoder._model.encode = "cuda:0", with_a_full_gpu
+    assert (encoder.encode(TEXTS, cache=False) == SentenceEncoder(transformer).encode(TEXTS)).all()
+
+
+@pytest.mark.parametrize(
+    ("texts", "names", "expected"),
+    [
+        (ENGLISH * 20, "Sea ice. InfoVis. RFID. A. B", hub.ENGLISH_ENCODER),
+        (ENGLISH * 20 + ["Таяние морского льда в Арктике"], "", hub.ENGLISH_ENCODER),
+        (ENGLISH * 5 + ["Таяние морского льда в Арктике"], "", hub.MULTILINGUAL_ENCODER),
+        (["Efecto de la pesca en los arrecifes", None], "", hub.MULTILINGUAL_ENCODER),
+        (ENGLISH, "海冰. 渔业", hub.MULTILINGUAL_ENCODER),
+        (TEXTS, "", hub.ENGLISH_ENCODER),
+    ],
+)
+def test_the_default_encoder_reads_the_language(texts, names, expected):
+    assert default_encoder(texts, [names], None) == expected
 
 
 def test_fit_uses_embeddings_and_its_export_names_the_encoder(model, folder, softdhn_cli):

@@ -2,67 +2,91 @@
 
 import hashlib
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from softdhn.errors import InputError
 
+# docs/encoder.md compares the candidates.
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# The commits that were measured. A later one on the hub must not change a project's results.
+REVISIONS = {
+    ENGLISH_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 TIMEOUT_SECONDS = 20
 _WEIGHTS = ["*.safetensors", "*pytorch_model*.bin"]  # the first kind that a model has is enough
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "*.onnx", "*.h5", "*.ot", "*.msgpack"]
 
 
 def model_folder(name: str) -> Path:
-    """A model that is on this machine already is used as it is, with no request."""
+    """A model that is whole on this machine is used as it is, with no request."""
     if (own := Path(name).expanduser()).is_dir():
         return own
-    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
     # As in sentence-transformers, its own models need no prefix.
     repository = name if "/" in name else f"sentence-transformers/{name}"
-    with suppress(OSError, ValueError):
-        kept = Path(snapshot_download(repository, local_files_only=True, allow_patterns="*.json"))
-        if any(any(kept.rglob(pattern)) for pattern in _WEIGHTS):
-            return kept
+    with suppress(CachedRepoTreeNotFoundError, OSError, ValueError):
+        return _cached(repository)
     try:
         return _downloaded(repository)
     except Exception as error:  # the hub's client and its HTTP library share no base class
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise InputError(
-            f"the encoder {name!r} is no folder, and could not be downloaded ({cause}). Give "
-            "--encoder the folder of a sentence-transformers model, or use --encoder none"
+            f"the encoder {name!r} is no folder, is not whole in Hugging Face's cache, and could "
+            f"not be downloaded ({cause}). Give --encoder the folder of a sentence-transformers "
+            "model, or use --encoder none"
         ) from error
 
 
 def version_of(folder: Path) -> str:
-    """Changes when the model does."""
-    if folder.parent.name == "snapshots":  # the hub's cache names a model's folder by its commit
-        return folder.name
+    """Changes when the model does, or when its folder gains a file."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     state = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
     return hashlib.sha256(ascii([folder.resolve(), state]).encode()).hexdigest()[:40]
 
 
+def _cached(repository: str) -> Path:
+    """Raises unless the cache has the list of the model's files, and each one that is needed."""
+    from huggingface_hub import get_cached_repo_tree, snapshot_download
+
+    revision = REVISIONS.get(repository)
+    needed = _needed([file.path for file in get_cached_repo_tree(repository, revision=revision)])
+    return Path(
+        snapshot_download(
+            repository, revision=revision, allow_patterns=needed, local_files_only=True
+        )
+    )
+
+
 def _downloaded(repository: str) -> Path:
     from huggingface_hub import HfApi, snapshot_download
-    from huggingface_hub.utils import disable_progress_bars, filter_repo_objects
+    from huggingface_hub.utils import disable_progress_bars
 
-    commit = HfApi().model_info(repository, timeout=TIMEOUT_SECONDS)
-    files = [file.rfilename for file in commit.siblings or []]
+    revision = REVISIONS.get(repository)
+    commit = HfApi().model_info(repository, revision=revision, timeout=TIMEOUT_SECONDS)
+    needed = _needed([file.rfilename for file in commit.siblings or []])
+    with disable_progress_bars():
+        plan = snapshot_download(repository, revision=revision, allow_patterns=needed, dry_run=True)
+        megabytes = sum(file.file_size or 0 for file in plan if file.will_download) / 1e6
+        print(
+            f"softdhn: downloading the text encoder {repository} ({megabytes:,.0f} MB) from "
+            "Hugging Face, once. Your papers stay on this machine.",
+            file=sys.stderr,
+            flush=True,
+        )
+        return Path(snapshot_download(repository, revision=revision, allow_patterns=needed))
+
+
+def _needed(files: Sequence[str]) -> list[str]:
+    """One kind of weights for PyTorch, and all the small files."""
+    from huggingface_hub.utils import filter_repo_objects
+
     small = list(filter_repo_objects(files, ignore_patterns=[*_WEIGHTS, *_OTHER_RUNTIMES]))
-    kinds = (list(filter_repo_objects(files, allow_patterns=each)) for each in _WEIGHTS)
-    if not (weights := next(filter(None, kinds), None)):
-        raise ValueError("it has no weights for PyTorch")
-    with disable_progress_bars():
-        planned = snapshot_download(repository, allow_patterns=[*small, *weights], dry_run=True)
-    megabytes = sum(file.file_size or 0 for file in planned if file.will_download) / 1e6
-    print(
-        f"softdhn: downloading the text encoder {repository} ({megabytes:,.0f} MB) from Hugging "
-        "Face, once. Your papers stay on this machine.",
-        file=sys.stderr,
-        flush=True,
-    )
-    # The weights come last, so a download that was cut short is not taken for a whole one.
-    with disable_progress_bars():
-        snapshot_download(repository, allow_patterns=small)
-        return Path(snapshot_download(repository, allow_patterns=weights))
+    for kind in _WEIGHTS:
+        if weights := list(filter_repo_objects(files, allow_patterns=kind)):
+            return [*small, *weights]
+    raise ValueError("it has no weights for PyTorch")

@@ -4,21 +4,28 @@ import os
 import threading
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from softdhn.data.encoders.embedding_cache import EmbeddingCache
-from softdhn.data.encoders.hub import model_folder, version_of
+from softdhn.data.encoders.hub import ENGLISH_ENCODER, model_folder, version_of
 from softdhn.errors import InputError
 from softdhn.progress import progress_bar
 
-# docs/encoder.md compares the candidates, and the batch sizes.
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_ENCODER = ENGLISH_ENCODER
 NO_ENCODER = "none"
-CPU_BATCH, GPU_BATCH = 4, 128
+CPU_BATCH, GPU_BATCH = 4, 128  # docs/encoder.md compares batch sizes
 SAVED_TOGETHER = 128  # texts; an interruption loses no more
+# E5's models declare no prompt, but their cards show these two. They ask for the first before
+# every text that is compared by likeness or used as a feature.
+CARD_PROMPTS = "query: ", "passage: "
+
+# How a text is read. A paper is a document and a topic's name is a query: each is read whole, after
+# the model's prompt for it. Checkpoints of format 3 were trained on the opening, with no prompt.
+Reading = Literal["document", "query", "opening"]
 
 
 class SentenceEncoder:
@@ -38,34 +45,88 @@ class SentenceEncoder:
         """From the value of an `encoder` option."""
         return None if name is None or str(name).lower() == NO_ENCODER else cls(name)
 
-    def encode(self, texts: Iterable[str], cache: bool = True) -> np.ndarray:
+    def encode(
+        self, texts: Iterable[str], cache: bool = True, reading: Reading = "document"
+    ) -> np.ndarray:
         """A row of length 1 for each text, and of zeros for one that is blank or missing.
 
         Without `cache`, nothing of the texts reaches the disk.
         """
         cleaned = [" ".join(text.split()) if isinstance(text, str) else "" for text in texts]
         distinct = list(filter(None, dict.fromkeys(cleaned)))
-        store = EmbeddingCache(version_of(self._folder)) if cache else None
+        store = EmbeddingCache(f"{version_of(self._folder)}-{reading}") if cache else None
         vectors = store.read(distinct) if store else {}
         # A batch is padded to its longest text, so texts of like length go together.
         missing = sorted((text for text in distinct if text not in vectors), key=len, reverse=True)
         with progress_bar(shown=len(missing) > SAVED_TOGETHER) as bar:
             task = bar.add_task("Encoding texts", total=len(missing))
             for start in range(0, len(missing), SAVED_TOGETHER):
-                rows = self._computed(some := missing[start : start + SAVED_TOGETHER])
+                some = missing[start : start + SAVED_TOGETHER]
+                rows = self._computed(some, reading)
                 vectors.update(zip(some, rows, strict=True))
                 if store:
                     store.write(some, rows)
                 bar.advance(task, len(some))
-        blank = np.zeros_like(vectors[distinct[0]] if distinct else self._computed([""])[0])
+        example = vectors[distinct[0]] if distinct else self._computed([""], reading)[0]
+        blank = np.zeros_like(example)
         return np.array([vectors.get(text, blank) for text in cleaned]).reshape(-1, len(blank))
 
-    def _computed(self, texts: list[str]) -> np.ndarray:
+    def _computed(self, texts: list[str], reading: Reading) -> np.ndarray:
+        """A text that is longer than the model reads is the mean of its passages."""
         with self._one_at_a_time:
-            batch = CPU_BATCH if self._model.device.type == "cpu" else GPU_BATCH
-            rows = self._model.encode(texts, batch_size=batch, show_progress_bar=False)
-        rows = rows.astype(np.float32)
-        return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)
+            if reading == "opening":
+                return _of_length_one(self._embedded(texts, None))
+            prompt = self._prompt(reading)
+            passages = [self._passages(text, prompt) for text in texts]
+            rows = self._embedded([each for own in passages for each in own], prompt)
+        starts = np.cumsum([0, *map(len, passages[:-1])])
+        return _of_length_one(np.add.reduceat(_of_length_one(rows), starts))
+
+    def _prompt(self, reading: Reading) -> str | None:
+        """None leaves it to the model's default prompt, if it has one."""
+        declared = self._model.prompts
+        if any(declared.values()):
+            names = ["query"] if reading == "query" else ["document", "passage", "corpus"]
+            return next(filter(None, map(declared.get, names)), None)
+        card = self._folder / "README.md"
+        shown = card.read_text("utf-8", errors="replace") if card.is_file() else ""
+        return CARD_PROMPTS[0] if all(f'"{each}"' in shown for each in CARD_PROMPTS) else None
+
+    def _passages(self, text: str, prompt: str | None) -> list[str]:
+        """The fewest equal parts that the model can read."""
+        tokenizer, longest = self._model.tokenizer, self._model.max_seq_length
+        if not getattr(tokenizer, "is_fast", False):  # a table of words, which has no limit
+            return [text]
+        room = longest - len(tokenizer(prompt or "")["input_ids"])
+        pieces = tokenizer(
+            text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
+        )["offset_mapping"]
+        count = -(-len(pieces) // room)
+        cuts = [pieces[part * len(pieces) // count][0] for part in range(1, count)]
+        return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
+
+    def _embedded(self, texts: list[str], prompt: str | None) -> np.ndarray:
+        """On a GPU if there is one with room, and else on the CPU."""
+        options = {"prompt": prompt, "show_progress_bar": False}
+        if self._device != "cpu":
+            try:
+                return self._model.encode(
+                    texts, batch_size=GPU_BATCH, device=self._device, **options
+                )
+            except RuntimeError as error:
+                if "out of memory" not in str(error):  # as CUDA, MPS and XPU all word it
+                    raise
+                self._device = "cpu"
+        self._model.to("cpu")
+        if has_bfloat16():
+            self._model.bfloat16()
+        return self._model.encode(texts, batch_size=CPU_BATCH, device="cpu", **options)
+
+    @cached_property
+    def _device(self) -> str:
+        from sentence_transformers.util import get_device_name
+
+        return get_device_name()
 
     @cached_property
     def _folder(self) -> Path:
@@ -73,7 +134,6 @@ class SentenceEncoder:
 
     @cached_property
     def _model(self) -> Any:
-        """On a GPU if there is one, which sentence-transformers sees to."""
         import torch
         import transformers
         from sentence_transformers import SentenceTransformer
@@ -82,13 +142,14 @@ class SentenceEncoder:
         folder = str(self._folder)
         try:
             with torch.random.fork_rng(devices=[]):  # a fit must not depend on what was cached
-                model = SentenceTransformer(folder, local_files_only=True)
+                model = SentenceTransformer(folder, device="cpu", local_files_only=True)
+            _require_a_vocabulary(model.tokenizer)
         except Exception as error:  # a folder can be wrong in many ways
             raise InputError(
                 f"{folder} is not a whole sentence-transformers model "
                 f"({str(error).splitlines()[0]}). Give --encoder another, or use --encoder none"
             ) from error
-        return model.bfloat16() if model.device.type == "cpu" and has_bfloat16() else model
+        return model
 
 
 def has_bfloat16() -> bool:
@@ -97,3 +158,14 @@ def has_bfloat16() -> bool:
 
     abilities = torch.cpu.get_capabilities()
     return bool(abilities.get("amx_bf16") or abilities.get("avx512_bf16"))
+
+
+def _require_a_vocabulary(tokenizer: Any) -> None:
+    """With its files missing, transformers makes a tokeniser to which every word is unknown."""
+    if set(tokenizer.get_vocab()) <= set(getattr(tokenizer, "all_special_tokens", ())):
+        raise ValueError("its tokeniser knows no word, so tokenizer.json or vocab.txt is missing")
+
+
+def _of_length_one(rows: np.ndarray) -> np.ndarray:
+    rows = rows.astype(np.float32)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)

@@ -16,6 +16,7 @@ from softdhn.data.attributes import Attributes
 from softdhn.data.dataset import Dataset
 from softdhn.data.digest import digest
 from softdhn.data.encoders.features import learn_features
+from softdhn.data.encoders.sentences import Reading
 from softdhn.data.encoders.words import WordEncoder
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
@@ -37,7 +38,9 @@ class TextEncoder(Protocol):
 
     name: str
 
-    def encode(self, texts: Sequence[str], cache: bool = True) -> np.ndarray: ...
+    def encode(
+        self, texts: Sequence[str], cache: bool = True, reading: Reading = "document"
+    ) -> np.ndarray: ...
 
 
 class NewPapers(NamedTuple):
@@ -121,13 +124,14 @@ class Corpus:
         return torch.cat([own, self._nearest(self.own_count, len(self))])
 
     def embedded(self, texts: Sequence[str]) -> Tensor:
-        """Of a few short texts. They are kept, so that a saved model needs no encoder for them."""
+        """Of a few queries. They are kept, so that a saved model needs no encoder for them."""
         assert self.encoder
         keys = [f"text {digest([text])}" for text in texts]
         if new := {
             key: text for key, text in zip(keys, texts, strict=True) if key not in self.constants
         }:
-            self.constants.update(zip(new, _embedded(self.encoder, [*new.values()]), strict=True))
+            vectors = _embedded(self.encoder, [*new.values()], reading="query")
+            self.constants.update(zip(new, vectors, strict=True))
         return torch.stack([self.constants[key] for key in keys])
 
     def features_of(self, texts: Sequence[str]) -> csr_array:
@@ -180,8 +184,10 @@ class Corpus:
         return torch.cat(found)
 
 
-def _embedded(encoder: TextEncoder, texts: Sequence[str], cache: bool = True) -> Tensor:
-    return torch.from_numpy(encoder.encode(texts, cache=cache)).float()
+def _embedded(
+    encoder: TextEncoder, texts: Sequence[str], cache: bool = True, reading: Reading = "document"
+) -> Tensor:
+    return torch.from_numpy(encoder.encode(texts, cache=cache, reading=reading)).float()
 
 
 def _batch(hypergraph: Hypergraph, features: Matrix) -> Batch:

@@ -24,7 +24,7 @@ from softdhn.profiles.estimators.topic_model.labels import Labels
 from softdhn.profiles.estimators.topic_model.model import TopicModel
 
 FILE = "model.npz"
-FORMAT = 1  # raise it whenever the features or the network change
+FORMAT = 2  # raise it whenever the features or the network change
 
 MadeFor = Mapping[str, str | None]
 
