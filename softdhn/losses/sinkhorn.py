@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -15,6 +16,26 @@ from softdhn.losses.general import solve_general
 from softdhn.losses.ordinal import BLUNTEST, solve_ordinal
 from softdhn.losses.potentials import SMALLEST_MASS, Potentials, may_look_at
 from softdhn.losses.uniform import solve_uniform
+
+
+class _Settings(NamedTuple):
+    cost: Tensor
+    epsilon: float
+    power: float
+    debiased: bool
+    max_iterations: int
+
+
+def _setting(name: str) -> Any:
+    """An attribute of the loss that picks the solver anew when it is set."""
+
+    def read(loss: "SinkhornLoss") -> Any:
+        return getattr(loss._settings, name)
+
+    def write(loss: "SinkhornLoss", value: Any) -> None:
+        loss._configure(loss._settings._replace(**{name: value}))
+
+    return property(read, write)
 
 
 class SinkhornLoss(HistogramLoss):
@@ -33,7 +54,15 @@ class SinkhornLoss(HistogramLoss):
 
     Shapes:
         logits and target are (..., F). Each target row is divided by its sum, so counts will do.
+
+    Each argument is also an attribute that may be set, as in `loss.epsilon = 0.05` to anneal ε.
     """
+
+    cost = _setting("cost")
+    epsilon = _setting("epsilon")
+    power = _setting("power")
+    debiased = _setting("debiased")
+    max_iterations = _setting("max_iterations")
 
     def __init__(
         self,
@@ -46,21 +75,25 @@ class SinkhornLoss(HistogramLoss):
         max_iterations: int = 100,
     ) -> None:
         super().__init__(reduction)
-        positive = {"epsilon": epsilon, "power": power, "max_iterations": max_iterations}
-        for name, value in positive.items():
-            if not 0 < value < math.inf:
+        self._configure(_Settings(cost, epsilon, power, debiased, max_iterations))
+
+    def _configure(self, settings: _Settings) -> None:
+        """Picks the solver. If the settings are refused, the loss stays as it was."""
+        for name in ("epsilon", "power", "max_iterations"):
+            if not 0 < (value := getattr(settings, name)) < math.inf:
                 raise InputError(f"{name} must be a finite number above 0; got {value}")
         # Not a buffer: `model.half()` must not round it, and it has no place in a state dict.
-        cost = checked_cost(checked_cost(cost).cpu() ** power)
-        if debiased:
-            _require_positive_kernel(cost, epsilon)
-        self._solve = _choose_solver(cost, epsilon, max_iterations)
-        self._bins, self._epsilon, self._debiased = len(cost), epsilon, debiased
+        cost = checked_cost(settings.cost).cpu()
+        raised = checked_cost(cost**settings.power)
+        if settings.debiased:
+            _require_positive_kernel(raised, settings.epsilon)
+        self._solve = _choose_solver(raised, settings.epsilon, settings.max_iterations)
+        self._settings = settings._replace(cost=cost)
         self._warned = False
 
     def per_row(self, logits: Tensor, target: Tensor) -> Tensor:
-        if logits.shape[1] != self._bins:
-            cost = f"{self._bins} × {self._bins}"
+        if logits.shape[1] != len(self.cost):
+            cost = f"{len(self.cost)} × {len(self.cost)}"
             raise InputError(f"the cost is {cost}, but the histograms have {logits.shape[1]} bins")
         z = logits.T.contiguous().softmax(0, dtype=torch.float64)
         y = target.T.contiguous().double()
@@ -69,7 +102,7 @@ class SinkhornLoss(HistogramLoss):
             row = int(((y < 0).any(0) | (total == 0)).nonzero()[0])
             raise InputError(f"target row {row} is not a histogram: {target[row].tolist()}")
         y = y / total
-        if self._debiased:
+        if self.debiased:
             return self._transport(z, y) - (self._transport(z, z) + self._transport(y, y)) / 2
         return self._transport(z, y)
 
@@ -79,10 +112,10 @@ class SinkhornLoss(HistogramLoss):
         if not potentials.converged and not self._warned:
             self._warned = True
             warn(
-                f"the transport solver reached its iteration limit at epsilon={self._epsilon:g}, "
+                f"the transport solver reached its iteration limit at epsilon={self.epsilon:g}, "
                 "so some gradients are approximate; raise max_iterations or epsilon"
             )
-        return dual_objective(z, y, potentials) - self._epsilon
+        return dual_objective(z, y, potentials) - self.epsilon
 
 
 def _choose_solver(

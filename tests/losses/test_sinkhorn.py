@@ -277,3 +277,21 @@ def test_taking_every_iteration_as_a_gpu_does_gives_the_same(cost, epsilon, monk
     for module in ("general", "newton", "ordinal"):
         monkeypatch.setattr(f"softdhn.losses.{module}.may_look_at", lambda _: False)
     torch.testing.assert_close(value_and_gradient(*arguments), stopping_early, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"epsilon": 7.0}, {"power": 2}, {"debiased": True}, {"cost": uniform_cost(5, 3)}],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_setting_that_is_set_later_takes_effect(change):
+    torch.manual_seed(0)
+    logits, target = torch.randn(6, 5), torch.rand(6, 5)
+    settings = {"cost": ordinal_cost(range(5)), "epsilon": 0.1}
+    loss = SinkhornLoss(**settings)
+    before = loss(logits, target)
+    for name, value in change.items():
+        setattr(loss, name, value)
+    with pytest.raises(InputError, match="epsilon"):
+        loss.epsilon = 0
+    assert loss(logits, target) == SinkhornLoss(**settings | change)(logits, target) != before
