@@ -3,13 +3,14 @@
 import math
 import reprlib
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pydantic
 import yaml
 
-from softdhn.errors import InputError, warn
+from softdhn.errors import InputError
 
 Document = TypeVar("Document", bound=pydantic.BaseModel)
 
@@ -40,7 +41,11 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
         if root is None:
             return None
         if _expanded_size(root, {}, origin) <= 2 * len(text) + MOST_REPEATED:
-            return loader.construct_document(root)
+            content = loader.construct_document(root)
+            _refuse_dotted_repeats(content, origin)
+            return content
+    except InputError:
+        raise
     except RecursionError as error:
         raise InputError(f"{origin} is nested too deeply") from error
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
@@ -53,7 +58,7 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
 
 
 def _expanded_size(node: yaml.Node, sizes: dict[int, float], origin: str) -> float:
-    """In characters, with each alias written out. It also reports a repeated key."""
+    """In characters, with each alias written out. It also refuses a repeated key."""
     if isinstance(node, yaml.ScalarNode):
         return 1 + len(node.value)
     if id(node) not in sizes:
@@ -61,15 +66,32 @@ def _expanded_size(node: yaml.Node, sizes: dict[int, float], origin: str) -> flo
         inner = node.value
         if isinstance(node, yaml.MappingNode):
             inner = [each for pair in node.value for each in pair]
-            _warn_of_repeats([key for key, _ in node.value], origin)
+            _refuse_repeats(node, origin)
         sizes[id(node)] = 1.0 + sum(_expanded_size(each, sizes, origin) for each in inner)
     return sizes[id(node)]
 
 
-def _warn_of_repeats(keys: list[yaml.Node], origin: str) -> None:
-    names = Counter(key.value for key in keys if isinstance(key, yaml.ScalarNode))
-    for name in (name for name, count in names.items() if count > 1 and name != "<<"):
-        warn(f"{origin} sets {name!r:.80} more than once, and the last one counts")
+def _refuse_repeats(node: yaml.MappingNode, origin: str) -> None:
+    """YAML's readers keep the last value of a key and drop the others in silence."""
+    keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
+    for name, count in Counter(keys).items():
+        if count > 1 and name != "<<":
+            raise InputError(f"{origin} sets {name!r:.80} more than once. Join them, or delete one")
+
+
+def _refuse_dotted_repeats(content: Any, origin: str) -> None:
+    """`model.lr: 1` and `model: {lr: 2}` set one option."""
+    for name, count in Counter(_dotted_names(content)).items():
+        if count > 1:
+            raise InputError(f"{origin} sets {name!r:.80} more than once. Delete one")
+
+
+def _dotted_names(content: Any, prefix: str = "") -> Iterator[str]:
+    for key, value in content.items() if isinstance(content, dict) else ():
+        if isinstance(value, dict):
+            yield from _dotted_names(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}"
 
 
 def require_format(origin: str, found: object, newest: int) -> None:

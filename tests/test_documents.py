@@ -8,7 +8,6 @@ from softdhn import InputError
 from softdhn.config.layers import resolve
 from softdhn.data.card import Card, make_card
 from softdhn.documents import parse_yaml, read_yaml
-from softdhn.errors import SoftdhnWarning
 from softdhn.experiments.plan import Plan, read_plan
 from softdhn.experiments.sweep import Sweep, read_sweep
 
@@ -43,9 +42,21 @@ def test_aliases_and_the_encodings_of_windows_are_read(encoding, tmp_path):
     assert read_yaml(path)["b"] == {"x": "é", "y": 2}
 
 
-def test_a_repeated_key_is_reported():
-    with pytest.warns(SoftdhnWarning, match="sets 'model' more than once"):
-        assert parse_yaml("model: {lr: 1}\nmodel: {eta: 2}", "c") == {"model": {"eta": 2}}
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("model: {lr: 1}\nmodel: {eta: 2}", "model"),
+        ("trainer: {callbacks: [{patience: 1, patience: 2}]}", "patience"),
+        ("model.lr: 1\nmodel: {lr: 2}", "model.lr"),
+        (
+            "options: {model: {options.hops: 1}, model.options: {hops: 2}}",
+            "options.model.options.hops",
+        ),
+    ],
+)
+def test_a_key_that_is_set_twice_is_refused(text, key):
+    with pytest.raises(InputError, match=f"^c sets '{key}' more than once"):
+        parse_yaml(text, "c")
 
 
 VALUES = [
