@@ -12,6 +12,7 @@ from softdhn.importing import importing
 from softdhn.loading import open_model
 from softdhn.model.tables import TABLES, further_tables, write_tables
 from softdhn.outputs import Outputs
+from softdhn.tasks.unused_settings import require_obeyed, unused_after_training
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -33,10 +34,13 @@ def write_predictions(
     out: Path | str | None,
     inputs: Sequence[Path | str | None],
     device: torch.device | None = None,
+    stored: dict[str, Any] | None = None,
 ) -> None:
     outputs = Outputs(Path(out or "").expanduser(), TABLES, inputs)
     model = open_model(source, given)
     problem, predictor = model.applied_to()
+    unused = unused_after_training() | problem.unused_settings()
+    require_obeyed(problem.settings, unused, model.description.config, stored)
     for note in problem.dataset.notes:
         say(f"note: {note}")
     predictor.network.to(device)

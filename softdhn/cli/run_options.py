@@ -9,7 +9,7 @@ from jsonargparse import Namespace
 
 from softdhn.config.checks import checked_layer
 from softdhn.config.files import read_config, with_exponents_read
-from softdhn.config.layers import merged, nested
+from softdhn.config.layers import is_stored, merged, nested
 from softdhn.config.settings import DEFAULT_METHOD, FORMAT, DataSettings, ModelSettings
 from softdhn.config.trainer_options import Parser, add_trainer_options
 from softdhn.documents import parse_yaml
@@ -78,14 +78,21 @@ class _MergeYaml(argparse.Action):
 
 
 class _ReadConfig(argparse.Action):
-    """Lays a config over the options before it, and lists its files and method under `config`."""
+    """Lays a config over the options before it.
+
+    Under `config`, it lists the files read, their method, and the one that softdhn wrote, if any.
+    """
 
     def __call__(self, parser: Any, given: Any, source: Any, flag: str | None = None) -> None:
-        read = given.get(self.dest) or {"files": [], "method": None}
+        read = given.get(self.dest) or {"files": [], "method": None, "stored": {}}
         layer = read_config(source, read["files"])
         method, groups = layer.pop("method", None), {name: layer.pop(name, {}) for name in GROUPS}
         checked = checked_layer(groups | {"method": method})
-        given[self.dest] = read | {"method": method or read["method"]}
+        stored = checked | {"seed_everything": layer.get("seed_everything")}
+        given[self.dest] = read | {
+            "method": method or read["method"],
+            "stored": stored if is_stored(checked) else read["stored"],
+        }
         for group in GROUPS:
             for name, value in checked[group].items():
                 _merge(given, f"{group}.{name}", value)

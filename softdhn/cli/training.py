@@ -13,14 +13,18 @@ from softdhn.cli.printing import print_line, short_path
 from softdhn.cli.run_options import GROUPS, add_run_options, add_settings, usual_help
 from softdhn.cli.scores import print_scores, save_scores
 from softdhn.config.layers import resolve
+from softdhn.config.settings import DataSettings, Settings
 from softdhn.config.trainer_options import Parser, add_trainer_options, plain
+from softdhn.datasets.catalogue import is_named
 from softdhn.errors import InputError
 from softdhn.importing import importing
 from softdhn.learning.base import ScoredPart
+from softdhn.learning.problems import dataset_of, settings_for
 from softdhn.model.checkpoint import load_checkpoint
 from softdhn.outputs import Outputs
 from softdhn.tasks.histograms.datamodule import HypergraphDataModule
 from softdhn.tasks.histograms.module import HistogramModule
+from softdhn.tasks.unused_settings import unused_after_training
 from softdhn.training.fit import Fit
 from softdhn.training.trainer import new_trainer
 
@@ -69,8 +73,11 @@ class SoftdhnCLI(LightningCLI):
     def parse_arguments(self, parser: Any, args: Any) -> None:
         parsed = parser.parse_args(args, defaults=False).get(self.command) or Namespace()
         read, flag = parsed.pop("config", {}), parsed.pop("method", None)
-        if flag and read.get("method") not in (None, flag):
-            say(f"warning: the config's method, {read['method']}, overrides --method {flag}")
+        if flag and (read.get("method") or flag).lower() != flag.lower():
+            raise InputError(
+                f"the config's method is {read['method']}, and --method is {flag}. Give only one"
+            )
+        self.stored = read.get("stored")
         self.checkpoint, out = parsed.pop("ckpt_path", None), parsed.pop("out", None)
         self.ckpt_path = Path(self.checkpoint).expanduser() if self.checkpoint else None
         self.out = Path(out).expanduser() if out else None
@@ -99,16 +106,19 @@ class SoftdhnCLI(LightningCLI):
     def instantiate_classes(self) -> None:
         self.config_init, self.model, self.datamodule = self.config, None, None
         if self.prints_config:
-            saved = load_checkpoint(self.ckpt_path).description.config if self.ckpt_path else None
             # In ASCII, because redirected output on Windows is not UTF-8.
-            print(yaml.safe_dump(resolve(self.given, saved).as_config(), sort_keys=False), end="")
+            print(yaml.safe_dump(self._settings().as_config(), sort_keys=False), end="")
             self.subcommand = None
         elif self.command == "predict":
             self.trainer = new_trainer(self.given.get("trainer", {}), {}, logged=False)
         else:
-            self.run = run = Fit(self.given, ckpt_path=self.ckpt_path, logged=self.command == "fit")
+            trains = self.command == "fit"
+            run = Fit(self.given, ckpt_path=self.ckpt_path, logged=trains, stored=self.stored)
+            if not trains:
+                run.module.require_obeyed(unused_after_training())
+            self.run = run
             self.model, self.datamodule, self.trainer = run.module, run.data, run.trainer
-            for note in run.problem.dataset.notes if run.trainer.is_global_zero else []:
+            for note in self._notes() if run.trainer.is_global_zero else []:
                 say(f"note: {note}")
 
     def fit(self, **_: Any) -> None:
@@ -133,7 +143,26 @@ class SoftdhnCLI(LightningCLI):
     def predict(self, **_: Any) -> None:
         if self.trainer.is_global_zero:
             device = self.trainer.strategy.root_device
-            write_predictions(self.checkpoint, self.given, self.out, self.inputs, device)
+            write_predictions(
+                self.checkpoint, self.given, self.out, self.inputs, device, self.stored
+            )
+
+    def _settings(self) -> Settings:
+        if self.ckpt_path:
+            return resolve(self.given, load_checkpoint(self.ckpt_path).description.config)
+        settings = resolve(self.given)
+        # A folder may call for another default of learn_from. No named dataset does.
+        source = settings.data.dataset
+        if source and not is_named(source) and Path(source).expanduser().is_dir():
+            return settings_for(self.given, dataset_of(settings))
+        return settings
+
+    def _notes(self) -> list[str]:
+        problem = self.run.problem
+        is_chosen = self.ckpt_path or "learn_from" in self.given.get("data", {})
+        if is_chosen or problem.settings.data.learn_from == DataSettings.learn_from:
+            return problem.dataset.notes
+        return [*problem.dataset.notes, "many topics are blank, so it learns from the hyperedges"]
 
     def _score(self, part: ScoredPart) -> None:
         if not (metrics := self.run.evaluate(part)):

@@ -6,15 +6,17 @@ Later layers win: the defaults, the method's preset, a checkpoint's config, then
 import math
 import os
 from collections.abc import Mapping
+from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
 import yaml
 
 from softdhn.config.checks import checked_layer
-from softdhn.config.network_options import complete_options, own_defaults
+from softdhn.config.network_options import complete_options, option_defaults, own_defaults
 from softdhn.config.settings import (
     AN_OBJECT,
+    DEFAULT_FOR_COUNTS,
     DEFAULT_METHOD,
     FORMAT,
     LOSSES,
@@ -35,6 +37,11 @@ _SAVED_TRAINER_OPTIONS = (
     *("max_epochs", "min_epochs", "max_steps", "max_time", "check_val_every_n_epoch"),
     *("accumulate_grad_batches", "gradient_clip_val", "gradient_clip_algorithm", "deterministic"),
 )
+# The model settings of the first release.
+_IN_EVERY_STORED_CONFIG = {
+    *("network", "options", "hidden", "dropout", "loss", "cost", "eta", "epsilon", "power"),
+    *("debiased", "max_iterations", "smoothness", "lr", "weight_decay"),
+}
 
 
 def resolve(given: Mapping[str, Any], saved: Config | None = None) -> Settings:
@@ -44,7 +51,7 @@ def resolve(given: Mapping[str, Any], saved: Config | None = None) -> Settings:
     given = checked_layer(given)
     given["trainer"] = _checked_trainer(given["trainer"])
     if saved is None:
-        method = given.pop("method", DEFAULT_METHOD).lower()
+        method = given.pop("method", _default_method(given)).lower()
         base = checked_layer(preset(method) | {"method": method})
     else:
         base = _trusted(checked_layer(nested(saved)), given)
@@ -63,6 +70,36 @@ def resolve(given: Mapping[str, Any], saved: Config | None = None) -> Settings:
         model["options"] = complete_options(find_network(network), model.get("options", {}))
     groups = ModelSettings(**model), DataSettings(**config["data"]), config["trainer"]
     return Settings(config["method"], config.get("seed_everything"), *groups)
+
+
+def is_stored(config: Mapping[str, Any]) -> bool:
+    """Whether it spells out every option, as the configs that softdhn writes do."""
+    model = config.get("model")
+    return isinstance(model, Mapping) and model.keys() >= _IN_EVERY_STORED_CONFIG
+
+
+def preset_values(settings: Settings) -> Config:
+    """By dotted name, what each of these settings is when only the method and network are given."""
+    defaults = {"model": asdict(ModelSettings()), "data": asdict(DataSettings())}
+    own = checked_layer(preset(settings.method))
+    network = settings.model.network
+    if network != own["model"].get("network"):
+        own["model"]["options"] = {}
+    if network != AN_OBJECT:
+        defaults["model"]["options"] = option_defaults(find_network(network))
+    return dotted(merged(defaults, own))
+
+
+def method_name(settings: Settings) -> str:
+    """The preset's name, or the network and the loss if either is not the preset's."""
+    own = ModelSettings(**preset(settings.method)["model"])
+    network, loss = settings.model.network, settings.model.loss
+    if (network, loss) == (own.network, own.loss):
+        return settings.method
+    name = "own network" if network == AN_OBJECT else network
+    if loss == AN_OBJECT:
+        return f"{name} with own loss"
+    return f"{name} with {loss.get('class_path') if isinstance(loss, dict) else loss}"
 
 
 def preset(method: str) -> Config:
@@ -129,6 +166,11 @@ def dotted(config: Mapping[str, Any], prefix: str = "") -> Config:
         is_group = isinstance(value, Mapping)
         flat |= dotted(value, f"{prefix}{key}.") if is_group else {f"{prefix}{key}": value}
     return flat
+
+
+def _default_method(given: Config) -> str:
+    is_of_counts = given["data"].get("learn_from") == "counts"
+    return DEFAULT_FOR_COUNTS if is_of_counts and "loss" not in given["model"] else DEFAULT_METHOD
 
 
 def _checked_trainer(options: Config) -> Config:

@@ -23,6 +23,16 @@ def own_defaults(network: type[Network]) -> Config:
     }
 
 
+def option_defaults(network: type[Network]) -> Config:
+    """Those of `model.options` that have a default."""
+    _sizes, *parameters = inspect.signature(network).parameters.values()
+    return {
+        each.name: each.default
+        for each in parameters
+        if each.default is not each.empty and each.name not in SHARED_NETWORK_SETTINGS
+    }
+
+
 def complete_options(network: type[Network], options: Config) -> Config:
     """All of the network's options, so that a saved config does not depend on later defaults."""
     _sizes, *parameters = inspect.signature(network).parameters.values()

@@ -9,6 +9,8 @@ from softdhn.errors import InputError, unknown_name
 
 FORMAT = 1
 DEFAULT_METHOD = "soft-dhn"
+# A transport loss pulls a histogram towards the median of single observations.
+DEFAULT_FOR_COUNTS = "kl-dhn"
 LOSSES = ("sinkhorn", "kl", "dataset")
 WIDEST = 2**16  # hidden layer
 # Stands in a config for a network, loss, optimiser or scheduler that was given as an object.
@@ -39,8 +41,8 @@ class ModelSettings:
         options: The network's own options, as in `--model.options.hops 1`.
         hidden: The width of hidden layers.
         dropout: The share of hidden activations dropped in training.
-        loss: `sinkhorn`, `kl`, or `dataset`: KL for topics, and otherwise Sinkhorn. Or the class
-            path of your own.
+        loss: `sinkhorn`, `kl`, or `dataset`: KL for topics and for counts, and otherwise
+            Sinkhorn. Or the class path of your own.
         cost: The Sinkhorn loss's cost. `dataset` is uniform for topics, and otherwise the
             dataset's own. Or give an F × F matrix.
         eta: η, the uniform cost of moving between bins; staying costs 1.
@@ -96,7 +98,8 @@ class DataSettings:
     Args:
         dataset: A name from `softdhn data list`, or a dataset folder.
         learn_from: What is known, and so what is split: whole histograms of vertices, the topics
-            of hyperedges, or counts of single observations such as ratings.
+            of hyperedges, or counts of single observations such as ratings. Default: hyperedges
+            if there is no labels table and over a tenth of the topics are blank.
         split: Which seeded split, 0 to 9 by convention.
         train_size: A count, or a fraction of the labelled vertices. Default: the dataset's own.
         val_size: Likewise; the rest is test. With 0, the last epoch is kept.

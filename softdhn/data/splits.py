@@ -59,6 +59,17 @@ def draw_split(
     return draw_among(labelled, seed, train_size, val_size, calibration_size, dataset.name)
 
 
+def marked_sizes(dataset: Dataset, train_size: float | None, all_labels: bool) -> dict[str, str]:
+    """The size settings whose part the split column fixes, each with that as the reason."""
+    if dataset.given_split is None or (train_size is not None and not all_labels):
+        return {}
+    marks = set(dataset.given_split.to_numpy(object)[dataset.labelled])
+    return {
+        f"data.{part}_size": f"the split column of {dataset.name} marks the {part} vertices"
+        for part in marks & {"val", "calibration"}
+    }
+
+
 def draw_among(
     labelled: np.ndarray,
     seed: int,

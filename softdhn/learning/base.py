@@ -11,7 +11,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from softdhn.config.settings import Settings
+from softdhn.config.layers import method_name
+from softdhn.config.settings import ClassSpec, Settings
 from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Encoders, Features, learn_features
@@ -58,8 +59,12 @@ class Problem(ABC):
         return bool(self.record and self.record.fingerprint != self.fingerprint)
 
     @property
+    def method_name(self) -> str:
+        return method_name(self.settings)
+
+    @property
     def title(self) -> str:
-        return f"{self.settings.method} on {self.dataset.name}, split {self.settings.data.split}"
+        return f"{self.method_name} on {self.dataset.name}, split {self.settings.data.split}"
 
     @property
     def feature_source(self) -> Dataset:
@@ -101,8 +106,15 @@ class Problem(ABC):
     def explanation(self, predictor: Predictor, vertex: str) -> pd.DataFrame:
         """One row per hyperedge of `vertex`. Σ weight × histogram is its prediction."""
         raise InputError(
-            f"{self.settings.method} has no histogram per hyperedge; fit with --method mix-dhn"
+            f"{self.method_name} has no histogram per hyperedge; fit with --method mix-dhn"
         )
+
+    def unused_settings(self) -> dict[str, str]:
+        """The settings that would change nothing here, by dotted name, each with the reason."""
+        if not self.settings.data.all_labels:
+            return {}
+        names = "data.train_size", "data.val_size"
+        return dict.fromkeys(names, "data.all_labels trains on every label")
 
     def why_unscored(self, part: str) -> str:
         return f"{self.dataset.name} has no labelled {part} {self.unit} to score"
@@ -158,6 +170,21 @@ class HistogramProblem(Problem):
     @property
     def main_error(self) -> str:
         return self.bins.main_error
+
+    @property
+    def loss(self) -> ClassSpec:
+        """`model.loss`, with what `dataset` stands for here."""
+        if (loss := self.settings.model.loss) != "dataset":
+            return loss
+        return "kl" if self.bins.are_topics else "sinkhorn"
+
+    def unused_settings(self) -> dict[str, str]:
+        unused = super().unused_settings()
+        if self.is_new_data:
+            names = "split", "redraw", "train_size", "val_size", "calibration_size", "all_labels"
+            reason = "only the data that the checkpoint was fitted on is split"
+            unused |= {f"data.{name}": reason for name in names}
+        return unused
 
     @cached_property
     def measures(self) -> dict[str, Measure]:

@@ -44,16 +44,16 @@ class LinkProblem(Problem):
     ) -> None:
         super().__init__(dataset, settings, record)
         data, method = settings.data, settings.method
-        if data.batch_size or data.neighbours or data.calibration_size:
-            raise InputError(f"{method} takes no batch_size, neighbours or calibration_size")
-        model = settings.model
-        if model.smoothness or model.monitor != "dataset" or data.learn_from != "vertices":
-            raise InputError(f"{method} takes no smoothness, monitor or learn_from")
         if (count := len(dataset.hyperedges)) > MOST_HYPEREDGES:
             raise InputError(f"{method} takes up to {MOST_HYPEREDGES:,} hyperedges; got {count:,}")
         sizes = (1.0, 0) if data.all_labels else (data.train_size, data.val_size)
         self.split = draw_link_split(dataset, data.split, data.redraw, *sizes)
         self.sizes = self.split.sizes()
+
+    def unused_settings(self) -> dict[str, str]:
+        names = ["data.batch_size", "data.neighbours", "data.calibration_size", "data.learn_from"]
+        names += ["model.smoothness", "model.monitor"]
+        return super().unused_settings() | dict.fromkeys(names, "this method predicts links")
 
     @cached_property
     def feature_source(self) -> Dataset:

@@ -1,5 +1,9 @@
 """Which kind of problem a run's settings ask for."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from softdhn.config.layers import is_stored, nested, resolve
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.datasets.catalogue import load_dataset
@@ -9,7 +13,7 @@ from softdhn.learning.counts.problem import CountProblem
 from softdhn.learning.hyperedges.problem import HyperedgeProblem
 from softdhn.learning.links import LinkProblem, predicts_links
 from softdhn.learning.record import TrainingRecord
-from softdhn.learning.vertices import VertexProblem
+from softdhn.learning.vertices import VertexProblem, has_partial_labels
 
 _BY_WHAT_IS_KNOWN: dict[str, type[Problem]] = {
     "vertices": VertexProblem,
@@ -23,6 +27,22 @@ def build_problem(
 ) -> Problem:
     """`dataset` stands in for `data.dataset`."""
     return kind_of(settings)(dataset or dataset_of(settings), settings, record)
+
+
+def new_problem(options: Mapping[str, Any], dataset: Dataset | None) -> Problem:
+    """For a model that is yet to be trained. `dataset` stands in for `data.dataset`."""
+    dataset = dataset or dataset_of(resolve(options))
+    return build_problem(settings_for(options, dataset), dataset)
+
+
+def settings_for(options: Mapping[str, Any], dataset: Dataset) -> Settings:
+    """Like `resolve`, with the default for `data.learn_from` that this dataset calls for."""
+    settings, given = resolve(options), nested(options)
+    # The first release's configs have no learn_from, and were all of vertices.
+    is_chosen = (given.get("data") or {}).get("learn_from") or is_stored(given)
+    if is_chosen or predicts_links(settings) or not has_partial_labels(dataset):
+        return settings
+    return settings.with_data(learn_from="hyperedges")
 
 
 def kind_of(settings: Settings) -> type[Problem]:

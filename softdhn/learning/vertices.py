@@ -13,8 +13,8 @@ from softdhn.conformal import FEWEST, Radii
 from softdhn.data.bins import class_prior
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Features
-from softdhn.data.splits import Split, all_labels_split, draw_split
-from softdhn.errors import warn
+from softdhn.data.splits import Split, all_labels_split, draw_split, marked_sizes
+from softdhn.errors import InputError, warn
 from softdhn.hypergraph.batch import Batch
 from softdhn.learning import mixtures
 from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart, whole_batch
@@ -23,6 +23,23 @@ from softdhn.learning.predictor import SHARES_AT_ONCE, Predictor
 from softdhn.learning.record import SEEN_PARTS, TrainingRecord
 from softdhn.learning.targets import Labels, Targets
 from softdhn.networks.base import Network
+
+MOST_BLANK = 0.1  # of the topics; with more, histograms that are counted from them are partial
+# A model's radii stand until it loses this share of the training labels that it reads. Without a
+# tenth of them, mix-dhn's error on Cora rose by 4%, and without all by 27%.
+MOST_LOST = 0.1
+
+
+def has_partial_labels(dataset: Dataset) -> bool:
+    """Whether the labels are counted from topics, too many of which are blank."""
+    if dataset.topics is None:
+        return False
+    hypergraph = dataset.hypergraph
+    is_blank = dataset.topics.isna().to_numpy()
+    if is_blank[hypergraph.hyperedge_degrees.members > 0].mean() <= MOST_BLANK:
+        return False
+    # In an ordinary graph, a node has one hyperedge, so each label that there is is whole.
+    return bool((hypergraph.incidence @ is_blank)[dataset.labelled].any())
 
 
 class VertexProblem(HistogramProblem):
@@ -34,7 +51,10 @@ class VertexProblem(HistogramProblem):
         self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
     ) -> None:
         super().__init__(dataset, settings, record)
-        self.split = self._carried_split(record) if record and self.is_new_data else self._drawn()
+        if record and self.is_new_data:
+            self.split = self._carried_split(record)
+        else:
+            self.split = self._without_seen(self._drawn())
         self.sizes = self.split.sizes()
 
     def inputs(self, features: Features) -> Batch:
@@ -45,13 +65,36 @@ class VertexProblem(HistogramProblem):
         elif record.train_labels is not None:
             places = dataset.vertices.get_indexer(record.seen["train"])
             known[places[places >= 0]] = record.train_labels.numpy()[places >= 0]
-            if missing := (places < 0).sum():
-                warn(
-                    f"{missing:,} of the {len(places):,} training vertices are not in "
-                    f"{dataset.name}, and this method predicts from their labels. Add the new "
-                    "data to the old, or fit again"
-                )
         return whole_batch(dataset.hypergraph, features, known)
+
+    def predictor(self, network: Network, features: Features) -> Predictor:
+        lost, labels = self._lost_labels
+        if lost:
+            lacking = (
+                f"{lost:,} of the {labels:,} training vertices are not in {self.dataset.name}, "
+                "and this method predicts from their labels"
+            )
+            advice = "Add the new data to the old, or fit again"
+            has_weights = next(network.parameters(), None) is not None
+            if lost == labels and not has_weights:
+                raise InputError(f"{lacking} alone. {advice}")
+            warn(f"{lacking}, so it has less to go by. {advice}")
+        return super().predictor(network, features)
+
+    def unused_settings(self) -> dict[str, str]:
+        data, unused = self.settings.data, {}
+        if has_partial_labels(self.dataset):
+            unused["data.calibration_size"] = (
+                "so many topics are blank that no true histogram is known to measure a radius by. "
+                "--data.learn_from hyperedges gives one"
+            )
+        elif data.calibration_size and (count := len(self._calibrating)) < FEWEST:
+            unused["data.calibration_size"] = (
+                f"an error radius needs {FEWEST} calibration vertices that the model has not "
+                f"seen, and would get {count}"
+            )
+        marked = marked_sizes(self.dataset, data.train_size, data.all_labels)
+        return unused | marked | super().unused_settings()
 
     def targets(self, part: str) -> Targets:
         vertices = self._labelled(part)
@@ -70,11 +113,6 @@ class VertexProblem(HistogramProblem):
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
         scores, vertices = super().further_scores(part, predictor), self._labelled(part)
-        if count := self._seen(vertices, "train", *["val"] * (part == "test")).sum():
-            warn(
-                f"{count} of these {len(vertices)} {part} vertices were used to fit the "
-                "checkpoint, so the scores are too good"
-            )
         vertices = vertices[~self._seen(vertices, "calibration")]
         if part == "test" and len(vertices) and (radii := self._radii(predictor)):
             own = radii.of(self.dataset.hypergraph.vertex_degrees[vertices])
@@ -112,19 +150,30 @@ class VertexProblem(HistogramProblem):
             self.baseline(targets, self.bins.main_error).numpy(),
         )
 
+    def why_unscored(self, part: str) -> str:
+        reason = super().why_unscored(part)
+        return f"{reason} that the checkpoint has not seen" if self.record else reason
+
     def caveats(self) -> list[str]:
-        topics, hypergraph = self.dataset.topics, self.dataset.hypergraph
-        if topics is None:
-            return []
-        known = topics.notna().to_numpy()[hypergraph.hyperedge_degrees.members > 0]
-        if known.all():
+        if not has_partial_labels(self.dataset):
             return []
         return [
-            f"only {known.sum():,} of the {len(known):,} hyperedges with members have a topic, and "
-            "the vertices' labels are made from those few, which training and test vertices share. "
-            "So the test score and any radius flatter the real error. "
-            "Use --data.learn_from hyperedges"
+            "many topics are blank, so the labels are partial histograms, and the scores compare "
+            "with those. For the error against whole ones, use --data.learn_from hyperedges"
         ]
+
+    @cached_property
+    def _lost_labels(self) -> tuple[int, int]:
+        """How many of the training labels that a model reads have no vertex here, of how many."""
+        if self.record is None or self.record.train_labels is None:
+            return 0, 0
+        places = self.dataset.vertices.get_indexer(self.record.seen["train"])
+        return int((places < 0).sum()), len(places)
+
+    @cached_property
+    def _calibrating(self) -> np.ndarray:
+        vertices = self._labelled("calibration")
+        return vertices[~self._seen(vertices, "train", "val")]
 
     @cached_property
     def _priors(self) -> dict[str, list[float]]:
@@ -143,6 +192,12 @@ class VertexProblem(HistogramProblem):
         sizes = data.train_size, data.val_size, data.calibration_size
         return draw_split(self.dataset, data.split, *sizes).redrawn(data.redraw)
 
+    def _without_seen(self, split: Split) -> Split:
+        """On another split than its own, a model is scored only on what it has not seen."""
+        val = split.val[~self._seen(split.val, "train")]
+        test = split.test[~self._seen(split.test, "train", "val")]
+        return split._replace(val=val, test=test)
+
     def _carried_split(self, record: TrainingRecord) -> Split:
         """On other data than a model was trained on, every labelled vertex new to it is test."""
         dataset = self.dataset
@@ -151,26 +206,22 @@ class VertexProblem(HistogramProblem):
         test = np.setdiff1d(dataset.labelled, np.concatenate([train, val, calibration]))
         if dataset.given_split is not None:
             test = test[dataset.given_split.to_numpy(object)[test] == "test"]
-        if self.settings.data.calibration_size and not record.seen["calibration"]:
-            warn("calibration_size applies only to the data that the checkpoint was fitted on")
         return Split(train, val, calibration, test)
 
     def _radii(self, predictor: Predictor) -> Radii | None:
         """From the calibration vertices, or on new data the model's own."""
-        vertices, saved = self._labelled("calibration"), self.record.radii if self.record else None
+        saved = self.record.radii if self.record else None
         if self.is_new_data:
+            lost, labels = self._lost_labels
+            return saved if lost <= MOST_LOST * labels else None
+        vertices = self._calibrating
+        if not len(vertices) or has_partial_labels(self.dataset):
             return saved
-        if (used := self._seen(vertices, "train", "val")).any():
-            warn(
-                f"{used.sum()} of these {len(vertices)} calibration vertices were used to fit the "
-                "checkpoint, so they do not count; give calibration_size to the fit"
-            )
-        if len(vertices := vertices[~used]) >= FEWEST:
-            degrees = self.dataset.hypergraph.vertex_degrees[vertices]
-            return Radii.calibrated(self._distances(predictor, vertices), degrees)
-        if len(vertices):
+        if len(vertices) < FEWEST:
             warn(f"an error radius needs {FEWEST} calibration vertices; got {len(vertices)}")
-        return saved
+            return saved
+        degrees = self.dataset.hypergraph.vertex_degrees[vertices]
+        return Radii.calibrated(self._distances(predictor, vertices), degrees)
 
     def _labelled(self, part: str) -> np.ndarray:
         vertices = getattr(self.split, part)

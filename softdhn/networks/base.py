@@ -1,8 +1,8 @@
 """The contract between a network and the rest of softdhn."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import pairwise
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -57,6 +57,14 @@ class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.saved_constants = Constants()
+
+    @classmethod
+    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
+        """The constructor's arguments that have no effect with these `model.options`.
+
+        It gets all the options. A setting that it names is refused if it is given.
+        """
+        return ()
 
     def precompute(self, whole: Batch) -> Batch:
         """Replace the features by constant products of them, once, on the whole hypergraph."""

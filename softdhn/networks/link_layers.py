@@ -78,6 +78,15 @@ class _Skipped(nn.Identity):
         """PyG calls this on a layer's parts."""
 
 
+def ignored_by(layer: Layer, layers: int) -> list[str]:
+    """Which of `hidden` and `dropout` have no effect, for lack of a hidden layer."""
+    if layer != "sgc" and layers > 1:
+        return []
+    if layer in _NARROWED_FIRST:
+        return ["dropout"]
+    return ["hidden"] if layer == "gat" else ["hidden", "dropout"]  # GAT drops attention too
+
+
 def links_reached(layer: Layer, layers: int) -> list[str]:
     """ChebConv counts degrees itself, so there the farthest neighbours need all their links."""
     return ["links"] * (layers + (layer == "chebnet"))

@@ -9,7 +9,7 @@ from lightning import LightningDataModule
 from softdhn.config.layers import given_only, plain_values, resolve
 from softdhn.data.dataset import Dataset
 from softdhn.learning.base import Problem
-from softdhn.learning.problems import build_problem
+from softdhn.learning.problems import new_problem
 from softdhn.model.model import DatasetSource, as_dataset, dataset_option
 
 
@@ -38,7 +38,7 @@ class SplitDataModule(LightningDataModule):
         if dataset is not None:
             named = self.dataset.source if self.dataset else dataset_option(dataset)
             self.options["dataset"] = named
-        self._own_settings = resolve({"data": self.options})
+        resolve({"data": self.options})  # a mistake in them is refused at once
         self._problem: Problem | None = None
         self.save_hyperparameters(dict(self.options))
 
@@ -61,7 +61,7 @@ class SplitDataModule(LightningDataModule):
     def problem(self) -> Problem:
         """A module sets it, because its preset or its checkpoint lies under these options."""
         if self._problem is None:
-            self._problem = build_problem(self._own_settings, self.loaded())
+            self._problem = new_problem({"data": self.options}, self.loaded())
         return self._problem
 
     @problem.setter

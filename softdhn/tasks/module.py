@@ -11,12 +11,18 @@ from torchmetrics import MetricCollection
 from softdhn.config.layers import merged, resolve
 from softdhn.errors import InputError
 from softdhn.learning.predictor import Predictor
-from softdhn.learning.problems import build_problem
+from softdhn.learning.problems import build_problem, new_problem
 from softdhn.model.checkpoint import Checkpoint
 from softdhn.model.model import Model, require_compatible
 from softdhn.tasks.datamodule import SplitDataModule
 from softdhn.tasks.optimising import optimizer_for, rates, schedule_for
 from softdhn.tasks.stored_module import StoredModule
+from softdhn.tasks.unused_settings import (
+    Reasons,
+    require_obeyed,
+    unused_in_training,
+    unused_on_resuming,
+)
 
 _ADVICE = "give the Trainer a softdhn.HypergraphDataModule as its datamodule"
 
@@ -54,15 +60,24 @@ class NetworkModule(StoredModule):
         if data is not self._data:
             options = merged(self.options, {"data": data.options})
             if self.model is None:
-                self.problem = build_problem(resolve(options), data.loaded())
+                self.problem = new_problem(options, data.loaded())
+                self.require_obeyed(unused_in_training(self.problem, self._objects))
                 self.model, self.predictor = Model.new(self.problem, self._objects.get("network"))
+                if self.model.settings.method != self.hparams["method"]:  # the data's default
+                    self._keep_hyperparameters()
             else:
                 settings = resolve(options, self.model.description.config)
                 require_compatible(settings, self.model.description)
                 self.problem = build_problem(settings, data.loaded(), self.model.record)
+                self.require_obeyed(self.problem.unused_settings())
                 self.predictor = self.model.predictor_for(self.problem)
             self.network, self._data = self.predictor.network, data
         data.problem = self.problem
+
+    def require_obeyed(self, unused: Reasons) -> None:
+        """Refuses any of those settings that was given."""
+        saved = self.model.description.config if self.model else None
+        require_obeyed(self.problem.settings, unused, saved, self.stored_config)
 
     def bind_trainers_data(self, stage: str) -> None:
         require_supported(self.trainer)
@@ -78,6 +93,7 @@ class NetworkModule(StoredModule):
     def prepare_to_train(self) -> None:
         if self.problem.record:
             self.problem.require_same_split(self.network, "continue")
+            self.require_obeyed(unused_in_training(self.problem, self._objects))
             torch.manual_seed(self.problem.settings.seed)
 
     def teardown(self, stage: str) -> None:
@@ -102,6 +118,8 @@ class NetworkModule(StoredModule):
         if self.trainer.ckpt_path and self._has_default_optimizer:
             # A resumed optimiser brings its old values, and the options given now must win.
             self.trainer.optimizers[0].param_groups[0].update(rates(self.problem))
+        elif self.trainer.ckpt_path:
+            self.require_obeyed(unused_on_resuming())
 
     def on_validation_start(self) -> None:
         self._start(self.trainer.val_dataloaders)

@@ -30,8 +30,13 @@ def maker(setting: str, spec: ClassSpec) -> Callable[..., Any]:
 
 def made(setting: str, make: Callable[..., Any], *arguments: Any, **offered: Any) -> Any:
     """`make(*arguments)`, with those of `offered` that it takes and was not given already."""
-    takes = inspect.signature(make).parameters.keys() - getattr(make, "keywords", {}).keys()
+    takes = open_arguments(make)
     try:
         return make(*arguments, **{name: offered[name] for name in takes & offered.keys()})
     except (TypeError, ValueError) as error:
         raise InputError(f"cannot make model.{setting}: {error}") from error
+
+
+def open_arguments(make: Callable[..., Any]) -> set[str]:
+    """The names of the arguments that `make` takes, and has not been given already."""
+    return inspect.signature(make).parameters.keys() - getattr(make, "keywords", {}).keys()

@@ -10,7 +10,7 @@ from typing import Any, Self
 import torch
 from lightning import LightningModule
 
-from softdhn.config.layers import given_only, plain_values, resolve
+from softdhn.config.layers import given_only, is_stored, plain_values, resolve
 from softdhn.config.settings import AN_OBJECT, ModelSettings
 from softdhn.learning.base import Problem
 from softdhn.model.building import network_option
@@ -42,6 +42,7 @@ class StoredModule(LightningModule):
             seed = int(os.environ["PL_GLOBAL_SEED"])
         given = {"method": method, "seed_everything": seed, "model": model}
         self.options = plain_values(given_only(given))
+        self.stored_config = self.options if is_stored(self.options) else {}
         self.model: Model | None = None
         self._keep_hyperparameters()
 
@@ -70,9 +71,15 @@ class StoredModule(LightningModule):
             module.load_state_dict(content["state_dict"], strict=False)
         return module.to(map_location or "cpu")
 
-    def configure(self, options: dict[str, Any], checkpoint: Checkpoint | None) -> None:
-        """In place of the constructor's arguments: all the options that a config file holds."""
+    def configure(
+        self, options: dict[str, Any], checkpoint: Checkpoint | None, stored: dict[str, Any] | None
+    ) -> None:
+        """In place of the constructor's arguments: all the options that a config file holds.
+
+        `stored` is the part of them that comes from a config that softdhn wrote.
+        """
         self.options = options
+        self.stored_config = stored or (options if is_stored(options) else {})
         if checkpoint:
             self.restore(checkpoint)
         self._keep_hyperparameters()

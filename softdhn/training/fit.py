@@ -31,6 +31,7 @@ class Fit:
         ckpt_path: A checkpoint whose weights and settings go underneath.
         trainer_objects: Arguments of the Trainer that a config cannot hold.
         logged: Whether anything may listen to the module's `log`. Not calling it is faster.
+        stored: The part of `given` that comes from a config that softdhn wrote.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class Fit:
         ckpt_path: Path | None = None,
         trainer_objects: Mapping[str, Any] | None = None,
         logged: bool = False,
+        stored: dict[str, Any] | None = None,
     ) -> None:
         checkpoint = load_checkpoint(ckpt_path) if ckpt_path else None
         settings = resolve(given, checkpoint.description.config if checkpoint else None)
@@ -47,7 +49,7 @@ class Fit:
         is_links = predicts_links(settings)
         self.module = (LinkModule if is_links else HistogramModule)()
         self.data = (LinkDataModule if is_links else HypergraphDataModule)(dataset)
-        self.module.configure(nested(given), checkpoint)
+        self.module.configure(nested(given), checkpoint, stored)
         self.module.bind_data(self.data)
         self.problem, self.history = self.module.problem, History()
         self.ckpt_path, self._resumes = ckpt_path, bool(checkpoint and checkpoint.resumable)

@@ -107,14 +107,11 @@ def test_a_class_and_its_arguments_may_stand_apart(softdhn_cli):
     }
 
 
-def test_a_run_is_never_named_for_a_method_that_its_config_overrides(fit, softdhn_cli):
+def test_a_method_that_its_config_contradicts_is_refused(fit, softdhn_cli, refused):
     fit("--trainer.limit_test_batches", 0, "--trainer.limit_predict_batches", 0)
     before = metrics("out")
-    printed = softdhn_cli(
-        "fit", "--config", "out/config.yaml", "--method", "kl-mlp", "--print_config"
-    )
-    assert "method: soft-dhn" in printed
-    assert "overrides --method kl-mlp" in printed
+    said = refused("fit", "--config", "out/config.yaml", "--method", "kl-mlp")
+    assert "method is soft-dhn, and --method is kl-mlp" in said
     softdhn_cli("test", "--ckpt_path", "out/best.ckpt", "--out", "out")
     assert metrics("out") == before
 
@@ -129,7 +126,6 @@ def test_a_checkpoint_alone_gives_the_same_numbers_elsewhere(fit, softdhn_cli, t
     assert (metrics("test") | metrics("validate")).items() <= metrics("../out").items()
     assert same_predictions("predict", "../out")
     assert len(list(elsewhere.iterdir())) == 4
-    assert "too good" in softdhn_cli("test", "--ckpt_path", "best.ckpt", "--data.split", 4)
 
 
 def test_text_stays_text_in_the_predictions(softdhn_cli, store, tmp_path):
@@ -309,13 +305,28 @@ def test_a_test_on_other_data_leaves_the_fits_own_scores(fit, softdhn_cli):
     assert metrics("out") == before | {f"later/split-0/{k}": y for k, y in metrics("own").items()}
 
 
-def test_labels_from_partly_known_topics_are_said_to_flatter(fit, softdhn_cli):
-    assert "flatter" not in fit() + Path("out/report.html").read_text()
+def test_with_many_topics_blank_it_learns_from_the_hyperedges(fit, softdhn_cli, refused):
+    def learned_from(*options):
+        printed = fit(*options)
+        config = yaml.safe_load(Path("out/config.yaml").read_text())
+        return config["data"]["learn_from"], "partial histograms" in printed
+
     frames = small_frames()
+    frames["hyperedges"].loc[140:, "topic"] = None
+    write_folder(Path("small"), frames)
+    assert learned_from() == ("vertices", False)
     frames["hyperedges"].loc[50:, "topic"] = None
     write_folder(Path("small"), frames)
-    for said in (fit(), Path("out/report.html").read_text()):
-        assert re.search("flatter.*--data.learn_from hyperedges", said)
+    assert learned_from() == ("hyperedges", False)
+    assert "hyperedges" in softdhn_cli("fit", "--data.dataset", "small", "--print_config")
+    assert learned_from("--data.learn_from", "vertices") == ("vertices", True)
+
+    # As the first release wrote it.
+    config = yaml.safe_load(Path("out/config.yaml").read_text())
+    del config["data"]["learn_from"]
+    assert learned_from("--config", json.dumps(config)) == ("vertices", True)
+    radius = ["--data.learn_from", "vertices", "--data.calibration_size", 9]
+    assert "no true histogram is known" in refused("fit", "--data.dataset", "small", *radius)
 
 
 def test_data_list_and_info(softdhn_cli, folder):

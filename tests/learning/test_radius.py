@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.errors import SoftdhnWarning
 from softdhn.training.fit import Fit
 from tests.samples import small_frames, with_label_table, write_folder
 
@@ -66,9 +65,9 @@ def test_calibration_that_would_come_out_of_training_is_never_silent(softdhn_cli
     assert "the 51 training vertices" in refused(*fit, "--data.calibration_size", 51)
     softdhn_cli(*fit)
     later = ["predict", "--ckpt_path", "out/best.ckpt", "--data.calibration_size", 20]
-    assert "20 of these 20 calibration vertices were used" in softdhn_cli(*later)
+    assert "has not seen, and would get 0" in refused(*later)
     write_folder(Path("new"), small_frames(seed=1))
-    assert "applies only" in softdhn_cli(*later, "--data.dataset", "new")
+    assert "was fitted on is split" in refused(*later, "--data.dataset", "new")
     assert not Path("radii.csv").exists()
 
 
@@ -80,9 +79,9 @@ def test_coverage_is_never_measured_on_the_vertices_that_calibrated():
     assert scores["test/coverage"] == result.metrics["test/coverage"]
 
 
-def test_too_few_calibration_vertices_give_a_warning_and_no_radius():
-    with pytest.warns(SoftdhnWarning, match="needs 9 calibration vertices; got 8"):
-        assert fitted(small_frames(), calibration_size=8).radii is None
+def test_too_few_calibration_vertices_are_refused():
+    with pytest.raises(softdhn.InputError, match=r"needs 9 calibration vertices.*would get 8"):
+        fitted(small_frames(), calibration_size=8)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import softdhn
+from softdhn.errors import SoftdhnWarning
 from softdhn.training.fit import Fit
 from tests.samples import METHODS, small_frames
 
@@ -73,3 +74,30 @@ def test_features_from_the_old_structure_cannot_serve_a_new_one(tmp_path):
     checkpoint(old, tmp_path / "a.ckpt")
     with pytest.raises(softdhn.InputError, match="derived from the structure"):
         softdhn.predict(tmp_path / "a.ckpt", softdhn.dataset_from_frames(**new))
+
+
+def test_on_another_split_only_what_the_checkpoint_has_not_seen_is_scored(tmp_path):
+    dataset = softdhn.dataset_from_frames(**small_frames())
+    predicted = checkpoint(small_frames(), tmp_path / "a.ckpt")
+    other = {"data": {"split": 4, "train_size": 10, "val_size": 30}}
+    parts = Fit(other, dataset).outcome().frame().set_index("vertex")["split"]
+    errors = 100 * ((predicted[["x", "y", "z"]] - dataset.labels) ** 2).mean(axis=1)
+    run = Fit(other, dataset, tmp_path / "a.ckpt")
+    for part, unseen in {"test": ["test"], "val": ["val", "test"]}.items():
+        fair = errors[(parts == part) & predicted["split"].isin(unseen)]
+        assert 0 < len(fair) == run.problem.sizes[part] < (parts == part).sum()
+        assert run.evaluate(part)[f"{part}/mse_x100"] == pytest.approx(fair.mean(), rel=1e-5)
+
+
+def test_a_model_that_lost_the_labels_that_it_reads_states_no_radius_or_stops(tmp_path):
+    old = softdhn.dataset_from_frames(**small_frames())
+    new = softdhn.dataset_from_frames(**renamed(small_frames(seed=1)))
+    mix, propagation = (
+        Fit({"method": method, "data.calibration_size": 10}, old)
+        for method in ("mix-dhn", "propagation")
+    )
+    assert mix.outcome().radii is not None
+    with pytest.warns(SoftdhnWarning, match="less to go by"):
+        assert mix.module.model.outcome(new).radii is None
+    with pytest.raises(softdhn.InputError, match="from their labels alone"):
+        propagation.module.model.predict(new)

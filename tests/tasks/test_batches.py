@@ -8,7 +8,6 @@ import pytest
 import torch
 
 from softdhn import InputError, dataset_from_frames
-from softdhn.errors import SoftdhnWarning
 from softdhn.learning import outcome, predictor
 from softdhn.learning.footprint import Footprint
 from softdhn.losses.smoothness import smoothness_penalty
@@ -53,7 +52,7 @@ def test_the_mean_gradient_of_uneven_shares_is_the_whole_one(method, labels, pro
 
 @pytest.mark.parametrize("method", TRAINABLE)
 def test_every_method_trains_every_weight_on_sampled_mini_batches(method):
-    run = built(method=method, **{"data.batch_size": 32, "data.neighbours": 1})
+    run = built(method=method, data={"batch_size": 32, "neighbours": 1}, model={"smoothness": 0})
     # DDP stops on a weight that gets no gradient, and so does this.
     gradients = gradient(run, list(run.data.train_dataloader()))
     named = zip(dict(run.module.network.named_parameters()), gradients, strict=True)
@@ -71,11 +70,6 @@ def test_the_penalty_covers_every_real_membership(method):
     expected += 2 * smoothness_penalty(module.loss, logits, *memberships)
     (example,) = run.data.train_dataloader()
     torch.testing.assert_close(module.training_step(example, 0)["loss"], expected)
-
-
-def test_sampling_that_the_penalty_overrides_is_said():
-    with pytest.warns(SoftdhnWarning, match="neighbours has no effect"):
-        built(**{"model.smoothness": 1, "data.neighbours": 2}).train()
 
 
 def test_predictions_in_pieces_are_the_same_files(monkeypatch, tmp_path):

@@ -109,7 +109,7 @@ def test_benchmark_and_tune_prefer_the_higher_auc(softdhn_cli, refused, folder, 
     [
         ({}, 0, "needs some"),
         ({"data.train_size": 500}, None, "500 training"),
-        ({"data.calibration_size": 10}, None, "takes no"),
+        ({"data.calibration_size": 10}, None, "calibration_size would have no effect"),
     ],
 )
 def test_what_cannot_be_split_is_refused(options, links, message):

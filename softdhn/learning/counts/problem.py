@@ -9,12 +9,12 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from softdhn.config.settings import LOSSES, Settings
+from softdhn.config.settings import ClassSpec, Settings
 from softdhn.data.dataset import Dataset
 from softdhn.data.digest import digest
 from softdhn.data.encoders.features import Features
-from softdhn.data.splits import require_labels
-from softdhn.errors import InputError, warn
+from softdhn.data.splits import marked_sizes, require_labels
+from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
 from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart, whole_batch
 from softdhn.learning.counts.baseline import Baseline
@@ -46,13 +46,8 @@ class CountProblem(HistogramProblem):
     def __init__(
         self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
     ) -> None:
-        if settings.model.loss in LOSSES:
-            # Against single observations, a transport loss puts all the mass on the median.
-            settings = replace(settings, model=replace(settings.model, loss="kl"))
         super().__init__(dataset, settings, record)
         dataset, data = self.dataset, settings.data
-        if data.calibration_size:
-            warn("data.calibration_size has no effect: with counts, every fit gives a radius")
         observed = Observations.of(dataset)
         if record is None:
             require_labels(dataset)
@@ -65,6 +60,17 @@ class CountProblem(HistogramProblem):
         self._seen = {part: [digest([counts[part].astype("<i8")])] for part in ("train", "val")}
         self.monitors = tuple(self.measures)
         self._fitted: FittedRegression | None = None  # it waits for the features
+
+    @property
+    def loss(self) -> ClassSpec:
+        """`dataset` is KL, as a transport loss pulls towards the median of single observations."""
+        return "kl" if self.settings.model.loss == "dataset" else self.settings.model.loss
+
+    def unused_settings(self) -> dict[str, str]:
+        data = self.settings.data
+        unused = marked_sizes(self.dataset, data.train_size, data.all_labels)
+        unused["data.calibration_size"] = "with counts, every fit gives a radius"
+        return unused | super().unused_settings()
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
@@ -114,7 +120,11 @@ class CountProblem(HistogramProblem):
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
         if self.record and self.record.seen != self._seen:
-            warn(f"the checkpoint was fitted on another split, so the {part} scores are too good")
+            # The record has only checksums, which cannot tell the unseen observations apart.
+            raise InputError(
+                f"{self.record.origin} was fitted on another split, and has seen some of these "
+                f"{part} observations. Leave out the data.* options, or fit on this split"
+            )
         return super().further_scores(part, predictor)
 
     def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
@@ -160,8 +170,8 @@ class CountProblem(HistogramProblem):
         if not (self._unseen.is_guessed and len(self._unseen.counts)):
             return []
         return [
-            "the members table does not say who gave which rating, so the raters of held-out "
-            "ratings cannot be hidden, and the scores flatter a little. Add a rating column to it"
+            "the members table does not say who gave which rating, so the scores are for ratings "
+            "by each item's listed raters, and not by new ones. For those, add a rating column"
         ]
 
     @property

@@ -1,10 +1,13 @@
 """The graph autoencoders of Kipf and Welling (2016), which predict links and not histograms."""
 
+from collections.abc import Collection, Mapping
+from typing import Any
+
 from torch import Tensor, nn
 
 from softdhn.hypergraph.batch import Batch
 from softdhn.networks.base import Network, Sizes, require_positive
-from softdhn.networks.link_layers import Layer, LinkLayers
+from softdhn.networks.link_layers import Layer, LinkLayers, ignored_by
 
 
 class Autoencoder(Network):
@@ -34,6 +37,10 @@ class Autoencoder(Network):
         outputs = 2 * width if variational else width
         gnn = LinkLayers(layer, sizes.hyperedge_features, hidden, outputs, 2, dropout)
         self.model = VGAE(_Halves(gnn)) if variational else GAE(gnn)
+
+    @classmethod
+    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
+        return ignored_by(options["layer"], layers=2)
 
     def forward(self, batch: Batch) -> Tensor:
         """Hyperedges × width."""

@@ -1,6 +1,7 @@
 """Networks for ordinary graphs, which are hypergraphs whose hyperedges have one member each."""
 
-from typing import Literal
+from collections.abc import Collection, Mapping
+from typing import Any, Literal
 
 from torch import Tensor, nn
 
@@ -8,7 +9,7 @@ from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.operators import mean_over_hyperedges, sum_over_hyperedges
 from softdhn.networks.base import BatchNorm, Dropout, Network, Sizes
-from softdhn.networks.link_layers import Layer, LinkLayers, links_reached
+from softdhn.networks.link_layers import Layer, LinkLayers, ignored_by, links_reached
 
 _WEIGHTED = {"sum": sum_over_hyperedges, "mean": mean_over_hyperedges}
 
@@ -37,6 +38,10 @@ class VertexGNN(Network):
         widths = sizes.hyperedge_features, hidden, sizes.bins
         self.gnn = LinkLayers(layer, *widths, layers, dropout, input_dropout)
         self.reach = ["hyperedges", *links_reached(layer, layers)]
+
+    @classmethod
+    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
+        return ignored_by(options["layer"], options["layers"])
 
     def forward(self, batch: Batch) -> Tensor:
         return batch.mean_over_hyperedges(self.gnn(batch, batch.hyperedge_features))

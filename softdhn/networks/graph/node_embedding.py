@@ -2,6 +2,7 @@
 
 import warnings
 import zlib
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
@@ -50,6 +51,10 @@ class NodeEmbedding(Network):
         self.recipe = (hidden, walks, p, q) if kind == "walks" else (hidden,)
         self.embed = {"laplacian": _laplacian, "walks": _walked, "line": _line}[kind]
         self.output = Linear(hidden, sizes.bins)
+
+    @classmethod
+    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
+        return () if options["kind"] == "walks" else ("walks", "p", "q")
 
     def precompute(self, whole: Batch) -> Batch:
         links, constants = whole.hypergraph.undirected_links, self.saved_constants

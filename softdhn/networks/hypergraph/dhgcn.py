@@ -1,6 +1,8 @@
 """The directed hypergraph network of Han, Cheng and Wang (IJCAI 2020), on linked hyperedges."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -32,6 +34,10 @@ class DHGCN(Network):
         self.bias = nn.Parameter(torch.zeros(sizes.bins))
         self.dropout = Dropout(dropout)
         self.reach = [*["hyperedges", "links", "members"] * (layers - 1), "hyperedges", "links"]
+
+    @classmethod
+    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
+        return ("hidden", "dropout") if options["layers"] == 1 else ()
 
     def precompute(self, whole: Batch) -> Batch:
         means = whole.vertex_features.premultiplied(mean_over_members(whole.hypergraph))

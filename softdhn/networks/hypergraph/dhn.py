@@ -1,7 +1,8 @@
 """The Directed Hypergraph Network of Yadati et al. (PAKDD 2021)."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +13,7 @@ from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
 from softdhn.hypergraph.operators import Direction
 from softdhn.networks.base import Dropout, Network, Sizes, glorot, layer_widths
-from softdhn.networks.link_layers import Layer, LinkLayers, links_reached
+from softdhn.networks.link_layers import Layer, LinkLayers, ignored_by, links_reached
 
 
 class DHN(Network):
@@ -73,6 +74,13 @@ class DHN(Network):
         links = ["links"] * hops if is_ours else links_reached(gnn, hops)
         later = ["hyperedges", *links, "members"]
         self.reach = [*later * (layers - 1), "hyperedges", *links[constant_hops:]]
+
+    @classmethod
+    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
+        ignored = [] if options["hops"] else ["direction"]
+        if options["layers"] == 1 and options["gnn"] != "gcn":
+            ignored += ignored_by(options["gnn"], options["hops"])
+        return ignored
 
     def precompute(self, whole: Batch) -> Batch:
         hops = (operators.along_links(whole.hypergraph, way) for way in self.constant_ways)

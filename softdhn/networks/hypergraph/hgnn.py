@@ -1,6 +1,8 @@
 """The hypergraph neural network of Feng et al. (AAAI 2019)."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 import torch
 from scipy.sparse import csr_array
@@ -26,6 +28,10 @@ class HGNN(Network):
         self.bias = nn.Parameter(torch.zeros(sizes.bins))
         self.dropout = Dropout(dropout)
         self.reach = ["hyperedges", "members"] * (layers - 1)
+
+    @classmethod
+    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
+        return ("hidden", "dropout") if options["layers"] == 1 else ()
 
     def precompute(self, whole: Batch) -> Batch:
         smoothed = whole.vertex_features.premultiplied(*smoothing(whole.hypergraph))

@@ -1,5 +1,8 @@
 """Hypergraph attention, of Bai et al. (Pattern Recognition 2021)."""
 
+from collections.abc import Collection, Mapping
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
@@ -28,6 +31,10 @@ class HyperAtten(Network):
         self.dropout = Dropout(dropout)
         # A neighbour's weight depends on the members of all its hyperedges.
         self.reach = ["hyperedges", "members"] * 2 * layers
+
+    @classmethod
+    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
+        return ("hidden", "dropout") if options["layers"] == 1 else ()
 
     def forward(self, batch: Batch) -> Tensor:
         (theta, a), *later = zip(self.thetas, self.attention, strict=True)

@@ -1,6 +1,7 @@
 """HyperGCN with mediators, of Yadati et al. (NeurIPS 2019)."""
 
-from typing import NamedTuple
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -41,6 +42,10 @@ class HyperGCN(Network):
         self.register_buffer("directions", torch.randn(width, 1))
         # A neighbour's degree depends on the extremes of its own hyperedges.
         self.reach = ["hyperedges", "members"] * 2 * layers
+
+    @classmethod
+    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
+        return ("hidden", "dropout") if options["layers"] == 1 else ()
 
     def forward(self, batch: Batch) -> Tensor:
         first, *later = self.thetas

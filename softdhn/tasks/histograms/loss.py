@@ -8,6 +8,7 @@ from torch import Tensor
 from softdhn.config.settings import LOSSES, ModelSettings
 from softdhn.data.bins import Bins
 from softdhn.errors import InputError
+from softdhn.learning.base import HistogramProblem
 from softdhn.learning.targets import Labels
 from softdhn.losses.base import HistogramLoss
 from softdhn.losses.costs import checked_cost, ordinal_cost, uniform_cost
@@ -19,14 +20,15 @@ from softdhn.tasks.objects import made, maker
 Loss = Callable[[Tensor, Tensor], Tensor]
 
 
-def build_loss(settings: ModelSettings, bins: Bins, given: Any = None) -> Loss:
+def build_loss(problem: HistogramProblem, given: Any = None) -> Loss:
     """A class of the user's own gets `cost` and `epsilon`, if it takes them."""
+    settings, bins = problem.settings.model, problem.bins
     if given is not None and not isinstance(given, type):
         return given
     if settings.loss not in LOSSES:
         offered = {"cost": _training_cost(settings, bins), "epsilon": settings.epsilon}
         return made("loss", given or maker("loss", settings.loss), **offered)
-    if settings.loss == "kl" or (settings.loss == "dataset" and bins.are_topics):
+    if problem.loss == "kl":
         return KLLoss()
     return SinkhornLoss(
         _training_cost(settings, bins),
@@ -48,6 +50,10 @@ def weighted_mean(loss: Loss, logits: Tensor, labels: Labels) -> Tensor:
     return per_row.to(weights.dtype) @ weights / weights.sum()
 
 
+def has_uniform_cost(settings: ModelSettings, bins: Bins) -> bool:
+    return settings.cost == "uniform" or (settings.cost == "dataset" and bins.are_topics)
+
+
 def _training_cost(settings: ModelSettings, bins: Bins) -> Tensor:
     count = len(bins.names)
     if isinstance(settings.cost, list):
@@ -56,6 +62,6 @@ def _training_cost(settings: ModelSettings, bins: Bins) -> Tensor:
         return cost
     if settings.cost == "ordinal":
         return ordinal_cost(bins.positions or range(count))
-    if settings.cost == "uniform" or bins.are_topics:
+    if has_uniform_cost(settings, bins):
         return uniform_cost(count, settings.eta)
     return bins.cost()

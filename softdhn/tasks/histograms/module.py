@@ -9,7 +9,7 @@ from torch import Tensor
 from torchmetrics import MetricCollection
 
 from softdhn.config.settings import LOSSES, ClassSpec, ModelSettings
-from softdhn.errors import InputError, warn
+from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
 from softdhn.learning.base import HistogramProblem, ScoredPart
 from softdhn.learning.footprint import available_on
@@ -22,6 +22,7 @@ from softdhn.metrics import collection
 from softdhn.tasks.datamodule import SplitDataModule
 from softdhn.tasks.histograms.loss import Loss, build_loss, weighted_mean
 from softdhn.tasks.module import NetworkModule
+from softdhn.tasks.unused_settings import require_obeyed
 
 
 class HistogramModule(NetworkModule):
@@ -77,9 +78,9 @@ class HistogramModule(NetworkModule):
         super().bind_data(data)
         if predicts_links(settings := self.problem.settings):
             raise InputError(f"{settings.method} predicts links, and not histograms")
-        if settings.model.loss in LOSSES:
-            self.loss = build_loss(settings.model, self.problem.bins)
         if is_new:
+            if settings.model.loss in LOSSES:
+                self.loss = build_loss(self.problem)
             measures = self.problem.measures
             self.metrics = collection(measures)
             self.monitored = collection({name: measures[name] for name in self.problem.monitors})
@@ -87,17 +88,20 @@ class HistogramModule(NetworkModule):
     def prepare_to_train(self) -> None:
         super().prepare_to_train()
         settings = self.problem.settings
-        if type(self).forward is not HistogramModule.forward:
-            warn("a subclass's forward is used in training only; subclass softdhn.Network instead")
         # A loss of the user's own is built only now, as scoring and predicting do without it.
         if settings.model.loss not in (*LOSSES, self._loss_built_from):
-            self.loss = build_loss(settings.model, self.problem.bins, self._objects.get("loss"))
+            self.loss = build_loss(self.problem, self._objects.get("loss"))
             self._loss_built_from = settings.model.loss
-        if settings.model.smoothness and settings.data.neighbours:
-            warn("data.neighbours has no effect: the smoothness penalty takes every membership")
+        if self.network.reach is None and settings.data.neighbours:
+            # Only the network itself can tell, as it may set its reach when it is built.
+            reason = "the network declares no reach, so it gets the whole hypergraph"
+            require_obeyed(settings, {"data.neighbours": reason}, stored=self.stored_config)
 
     def forward(self, batch: Batch) -> Tensor:
         return self.predictor.logits(batch)
+
+    def on_train_end(self) -> None:
+        self._require_forward_of_network()
 
     def training_step(self, targets: Targets, step: int) -> dict[str, Tensor] | None:
         smoothness = self.problem.settings.model.smoothness
@@ -141,6 +145,27 @@ class HistogramModule(NetworkModule):
     def _due(self) -> MetricCollection:
         """Between epochs, only the metrics that can pick one."""
         return self.monitored if self.trainer.state.fn == "fit" else self.metrics
+
+    def _start(self, loader: Any) -> None:
+        super()._start(loader)
+        self._require_forward_of_network()
+
+    @torch.no_grad()
+    def _require_forward_of_network(self) -> None:
+        """Scores, predictions and checkpoints are the network's, so a subclass must agree."""
+        if type(self).forward is HistogramModule.forward:
+            return
+        rows = np.arange(len(self.predictor.whole.targets))
+        batch = self.predictor.exact_batch(rows[self.predictor.chunks(rows)[0]]).to(self.device)
+        was_training = self.training
+        self.eval()
+        own, networks = self(batch), self.predictor.logits(batch)
+        self.train(was_training)
+        if own.shape != networks.shape or not own.allclose(networks, atol=1e-5, equal_nan=True):
+            raise InputError(
+                f"{type(self).__name__}.forward changes the logits outside training, and scores "
+                "and predictions would not follow it. Make that change in a softdhn.Network"
+            )
 
     def _conclude(self, part: ScoredPart) -> None:
         self.conclude(part, self._due)

@@ -12,6 +12,7 @@ from sklearn.metrics import log_loss
 import softdhn
 from softdhn.data.extending import extended
 from softdhn.errors import InputError
+from softdhn.training.fit import Fit
 from tests.learning.counts.samples import (
     STARS,
     fitted,
@@ -192,3 +193,21 @@ def test_labels_that_are_not_counts_are_explained():
     shares = pd.DataFrame({"vertex": ["a1"], "x": [0.25], "y": [0.75]})
     with pytest.raises(InputError, match=r"'a1' holds 0\.25. For shares"):
         fitted(softdhn.dataset_from_frames(frames["members"], labels=shares))
+
+
+def test_the_loss_that_is_asked_for_is_the_one_that_trains():
+    dataset = rated(MEMBERS)
+    soft, kl = (fitted(dataset, method) for method in ("soft-dhn", "kl-dhn"))
+    assert isinstance(soft.module.loss, softdhn.SinkhornLoss)
+    assert not np.allclose(shares_of(soft.outcome()), shares_of(kl.outcome()), atol=1e-4)
+    default = fitted(dataset, method=None)
+    assert default.problem.settings.method == default.module.hparams["method"] == "kl-dhn"
+    np.testing.assert_array_equal(shares_of(default.outcome()), shares_of(kl.outcome()))
+
+
+def test_a_checkpoint_is_not_scored_on_ratings_that_it_has_seen():
+    dataset = rated(MEMBERS)
+    fitted(dataset, epochs=1).save(Path("a.ckpt"))
+    assert Fit({}, dataset, Path("a.ckpt")).evaluate("test")
+    with pytest.raises(InputError, match="has seen some of these test observations"):
+        Fit({"data.split": 1}, dataset, Path("a.ckpt")).evaluate("test")
