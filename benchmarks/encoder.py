@@ -2,19 +2,24 @@
 
     python benchmarks/encoder.py speed
     python benchmarks/encoder.py names all-MiniLM-L6-v2 all-MiniLM-L12-v2
+    python benchmarks/encoder.py strays all-MiniLM-L6-v2
 
-Both use a fixed sample of IJCAI's papers. `speed` compares each way's embeddings with the first's.
+All use a fixed sample of IJCAI's papers. `speed` compares each way's embeddings with the first's.
+`strays` adds 50 papers from each of three other fields, and counts those that become Other.
 """
 
 import argparse
 import time
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import topic_corpora as corpora
 import torch
 from names import scores
 from sentence_transformers import SentenceTransformer
 
+from softdhn.data.bins import Bins
 from softdhn.data.encoders.hub import model_folder
 from softdhn.data.encoders.sentences import CPU_BATCH, DEFAULT_ENCODER, SentenceEncoder
 from softdhn.profiles.estimators import Learner
@@ -67,11 +72,33 @@ def sorting(name, rows):
     print(f"| {name} | {rate:.0f} | {found['accuracy']:.2f} | {found['error']:.2f} |", flush=True)
 
 
+def strays(name, rows):
+    fields = {
+        "magnetic recording": ("wos-50-tab.txt", "TI", "AB", {"sep": "\t", "index_col": False}),
+        "physiology": ("dimensions.csv", "Title", "Abstract", {}),
+        "Internet of Things": ("wos-tab-1.txt", "TI", "AB", {"sep": "\t", "index_col": False}),
+    }
+    names = dict.fromkeys(sorted(set(rows["area"])), "")
+    papers = [rows.assign(area="IJCAI")]
+    for field, (file, title, abstract, options) in fields.items():
+        own = corpora.table(f"exports/{file}.gz", **options).head(50)
+        columns = {"title": own[title], "abstract": own[abstract], "authors": field, "area": field}
+        papers.append(pd.DataFrame(columns))
+    rows = pd.concat(papers, ignore_index=True)
+    ids = rows.index.to_series().map("{:04}".format)
+    whole = corpora.corpus("", ids, *(rows[c] for c in ("title", "abstract", "authors", "area")))
+    named = replace(corpora.keeping(whole, []), bins=Bins([*names]))
+    named = replace(named, labels=np.zeros((len(whole.vertices), len(names)), np.float32))
+    estimate = Learner(whole, SentenceEncoder(name)).estimate(named, names)
+    is_other = pd.Series(estimate.hyperedge_shares.argmax(1) == estimate.other)
+    print(name, is_other.groupby(rows["area"], sort=False).mean().round(3).to_dict(), flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["speed", "names"])
+    parser.add_argument("what", choices=["speed", "names", "strays"])
     parser.add_argument("models", nargs="*", default=[DEFAULT_ENCODER])
     options = parser.parse_args()
     sample = corpora.table("truths/ijcai.csv.gz").sample(500, random_state=0)
     for model in options.models:
-        (speed if options.what == "speed" else sorting)(model, sample)
+        {"speed": speed, "names": sorting, "strays": strays}[options.what](model, sample)

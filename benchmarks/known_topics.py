@@ -137,7 +137,7 @@ def claims(
     is_open = dataset.hypergraph.incidence[vertices][:, hidden].sum(1) > 0
     chosen = outcome.hyperedges.iloc[hidden, 2:].to_numpy().argmax(1)
     return {
-        "expected": metrics["expected/mse_x100"],
+        "expected": metrics.get("expected/mse_x100", np.nan),
         "true": 100 * np.square(gaps).mean(),
         "radius": radii[is_open].mean(),
         "coverage": (np.abs(gaps).sum(1) / 2 <= radii + 1e-6)[is_open].mean(),
@@ -151,30 +151,18 @@ def trust(dataset: Dataset, share: float, seeds: range, method: str) -> dict[str
     return pd.DataFrame(draws).mean().to_dict()  # type: ignore[return-value]
 
 
-def oldest(dataset: Dataset, share: float, years: pd.Series) -> dict[str, float]:
-    known = known_hyperedges(dataset)
-    known = known[years[dataset.hyperedges[known]].to_numpy().argsort(kind="stable")]
-    kept = known[: round(share * len(known))]
-    scores = claims(dataset, keeping(dataset, kept), all_labels=True)
-    return {"until": years[dataset.hyperedges[kept[-1]]]} | scores
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["errors", "trust", "oldest"])
+    parser.add_argument("table", choices=["errors", "trust"])
     parser.add_argument("datasets", nargs="+")
     parser.add_argument("--shares", nargs="+", type=float, default=SHARES)
     parser.add_argument("--draws", type=int, default=10)
     parser.add_argument("--method", default="mix-dhn", help="for trust")
-    parser.add_argument("--years", help="for oldest: vispubdata's own file")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", SoftdhnWarning)
     split.HELD_BACK = 0  # the baselines train on every known topic, as `tuned` calibrates them
     table = errors if arguments.table == "errors" else partial(trust, method=arguments.method)
     measure: Callable[..., dict[str, float]] = partial(table, seeds=range(arguments.draws))
-    if arguments.table == "oldest":
-        years = pd.read_csv(arguments.years).groupby("Paper DOI")["Year"].first()
-        measure = partial(oldest, years=years)
     for dataset in map(softdhn.load_dataset, arguments.datasets):
         for share in arguments.shares:
             cells = (f"{name} {value:.4g}" for name, value in measure(dataset, share).items())

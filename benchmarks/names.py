@@ -15,7 +15,9 @@ import pandas as pd
 import topic_corpora as corpora
 from matplotlib.figure import Figure
 
+from softdhn.data.bins import Bins
 from softdhn.data.encoders.sentences import DEFAULT_ENCODER, SentenceEncoder
+from softdhn.profiles.audit import Asked
 from softdhn.profiles.estimators import Learner
 from softdhn.profiles.questions import Questions
 
@@ -23,6 +25,8 @@ FIRST = 6
 
 
 def scores(whole, estimate):
+    topics = len(whole.bins.names)  # a paper that is wrongly Other is an error, and adds no bin
+    whole = whole.with_bins(Bins([*dict.fromkeys(whole.bins.names + estimate.bin_names)]))
     columns = [whole.bins.names.index(name) for name in estimate.bin_names]
     shares = np.zeros(whole.labels.shape)
     shares[:, columns] = estimate.shares
@@ -31,9 +35,10 @@ def scores(whole, estimate):
     truth = whole.hyperedge_topics[hidden].toarray() > 0
     right = truth[np.arange(len(hidden)), guesses]
     found = {
-        "error": 100 * np.square(shares - whole.labels)[whole.labelled].mean(),
+        "error": 100 * np.square(shares - whole.labels)[whole.labelled].sum(1).mean() / topics,
         "accuracy": right.mean(),
     }
+    found["gets a range"] = bool(estimate.trust.accuracy_range)
     if not estimate.trust.accuracy_range:
         return found
     low, high = estimate.trust.accuracy_range
@@ -42,7 +47,7 @@ def scores(whole, estimate):
     found |= {"stated": estimate.trust.accuracies[0], "width": high - low}
     found |= {"held": low <= right.mean() <= high, "covered": is_covered[is_open].mean()}
     found["covered, 5+"] = is_covered[is_open & (estimate.activity >= 5)].mean()
-    if estimate.other is not None:
+    if corpora.OTHER in whole.topic_shares.names and estimate.other is not None:
         own = np.delete(np.arange(len(columns)), estimate.other)
         hits = np.bincount(guesses, right, truth.shape[1])[columns]
         given = np.bincount(guesses, minlength=truth.shape[1])[columns]
@@ -50,6 +55,11 @@ def scores(whole, estimate):
             errors = np.abs(getattr(estimate, name) - hits / totals.clip(min=1))
             found[f"{name} is off by"] = pd.Series(errors[own]).mean()
     return found
+
+
+def estimated(whole, learner, named, kept, options):
+    asked = Asked(whole.hyperedges[kept[FIRST:]] if options.suggested else ())
+    return learner.estimate(corpora.keeping(whole, kept, named), named, asked)
 
 
 def draws(whole, options):
@@ -61,11 +71,11 @@ def draws(whole, options):
         order, kept = np.random.default_rng(seed).permutation(known), known[:0]
         for count in options.labels:
             while options.suggested and FIRST <= len(kept) < count:
-                estimate = learner.estimate(corpora.keeping(whole, kept, named), named)
+                estimate = estimated(whole, learner, named, kept, options)
                 asked = Questions.of(estimate, min(count - len(kept), len(kept) // 2)).suggested
                 kept = np.append(kept, asked)
             kept = kept if len(kept) >= count else order[:count]
-            estimate = learner.estimate(corpora.keeping(whole, kept, named), named)
+            estimate = estimated(whole, learner, named, kept, options)
             if estimate.known == "topics":
                 yield {"corpus": whole.name, "way": way, "labels": count} | scores(whole, estimate)
 

@@ -9,7 +9,11 @@ from html.entities import html5
 from unicodedata import normalize
 from urllib.parse import unquote
 
+import numpy as np
+import pandas as pd
 from anyascii import anyascii
+
+from softdhn.data.dataset import Dataset
 
 # A comma, a bar or a quotation mark ends a DOI, as exports set their lists apart with those.
 DOI = re.compile(r"10\.\d{4,9}/[^\s,|\"]{1,300}")
@@ -118,3 +122,15 @@ def unescaped(text: str) -> str:
     return _ENTITY.sub(
         lambda m: html.unescape(m[0]) if m[0][1] == "#" else html5.get(m[0][1:], m[0]), text
     )
+
+
+def years_of(dataset: Dataset) -> np.ndarray:
+    """Each hyperedge's, from the `year` that is kept for display or is a feature; 0 for none."""
+    written = dataset.hyperedge_details.get("year")
+    if written is None:
+        written = dataset.hyperedge_attributes.numbers.get("year")
+    if written is None:
+        return np.zeros(len(dataset.hyperedges), int)
+    numbers, texts = pd.factorize(written)
+    years = [int(match[0]) if (match := YEAR.search(str(text))) else 0 for text in texts]
+    return np.array([*years, 0])[numbers]

@@ -9,6 +9,7 @@ import numpy as np
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.importers.topics import OTHER
+from softdhn.profiles.audit import Audit
 from softdhn.profiles.words import Nouns
 
 Known = Literal["topics", "histograms", "ratings", "nothing"]
@@ -48,6 +49,7 @@ class Estimate:
         radii: For 9 in 10 vertices, W₁ to the true histogram is at most this. NaN if unknown.
         hyperedge_shares: The known topics as they are, and the chances of each for the rest.
         held_out: For each known hyperedge in turn, the chances from a model that did not see it.
+        audit: Which known hyperedges stand for the others, and the random sample to ask for.
         settings: Those of the final fit, if there was one.
         precision: For each topic, among the unknown hyperedges; NaN if none is given that topic.
         recall: Likewise.
@@ -64,6 +66,7 @@ class Estimate:
     settings: Settings | None = None
     precision: np.ndarray | None = None
     recall: np.ndarray | None = None
+    audit: Audit = field(default_factory=Audit)
 
     @property
     def bin_names(self) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.languages import default_encoder
 from softdhn.data.encoders.sentences import NO_ENCODER, SentenceEncoder
 from softdhn.errors import InputError
-from softdhn.profiles.caution import with_caution
+from softdhn.profiles.audit import Asked, worked_through
 from softdhn.profiles.decisions.correcting import Correcting
 from softdhn.profiles.decisions.edited_view import known_topics_view
 from softdhn.profiles.decisions.exports import export_of
@@ -152,8 +153,12 @@ class Project(Correcting):
             load = partial(Learner.load, self._storage.data) if self._storage else Learner
             self._learner = load(dataset, encoder)
         assert self._learner
-        estimate = self._learner.estimate(labelled(corrected.dataset, state), state.names or None)
-        estimate = with_caution(estimate, self._suggested(state))
+        known = labelled(corrected.dataset, state)
+        estimate = self._learner.estimate(known, state.names or None, self._asked(state))
+        if estimate.audit.needs_sample and not self._storage:
+            advice = "Give `out`, so that the project can tell those from the ones that you chose."
+            trust = estimate.trust._replace(details=(*estimate.trust.details, advice))
+            estimate = replace(estimate, trust=trust)
         suggest, roster = self._last_run().get("suggest", SUGGEST), self._roster_of(state, dataset)
         return Fitted(estimate, state, suggest, roster, corrected.people)
 
@@ -170,7 +175,7 @@ class Project(Correcting):
         assert self._learner
         labels = fitted.state.labels
         order = sorted(labels, key=lambda paper: labels[paper].decision)
-        return self._learner.curve(fitted.estimate, order)
+        return self._learner.curve(fitted.estimate, order, self._asked(fitted.state))
 
     def _written(self, profiles: Profiles, inputs: Sequence[Path] = ()) -> Profiles:
         """Only while this process is alone in the folder."""
@@ -197,13 +202,34 @@ class Project(Correcting):
         return next(reversed(self._log.records("run").values()), {})
 
     def _is_suggested(self, hyperedge: object) -> bool:
-        return self.latest is not None and hyperedge in self.latest.asked
+        if self.latest is None:
+            return False
+        asked = self.latest.asked.tolist()
+        if self.latest.is_listed:  # the live page, unlike a table, lets nobody pick and choose
+            asked = list(worked_through(asked, {str(hyperedge), *_answered(self.state())}))
+        return hyperedge in asked
+
+    def _asked(self, state: State) -> Asked:
+        """What was suggested from an earlier export says nothing of the papers that came since."""
+        decisions = self.decisions()
+        of_this_export = {
+            hyperedge
+            for hyperedge, label in state.labels.items()
+            if (paper := decisions[label.decision - 1].paper) and paper.export == self._index.export
+        }
+        return Asked(self._suggested(state) & of_this_export, state.skipped)
 
     def _suggested(self, state: State) -> set[str]:
-        """The hyperedges that were on a form, or were asked about when they got their label."""
-        lists = [*self._log.records("form").values(), *self._log.records("suggested").values()]
+        """The hyperedges that were next on a form, or on the page, when they got their label."""
+        answered = _answered(state)
+        lists = [worked_through(form, answered) for form in self._log.records("form").values()]
+        lists += self._log.records("suggested").values()
         flagged = (
             each for each in self.decisions()[: state.revision] if "suggested" in each.details
         )
         places = [state.places[each.number] for each in flagged]
         return {each for own in (*lists, places) for each in own if isinstance(each, str)}
+
+
+def _answered(state: State) -> set[str]:
+    return state.labels.keys() | state.skipped

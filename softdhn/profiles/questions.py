@@ -8,7 +8,14 @@ import pandas as pd
 
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.suggestions import most_helpful, most_typical, most_varied
-from softdhn.profiles.tables import abstracts, known_topics, likeliest, member_names, titles
+from softdhn.profiles.tables import (
+    abstracts,
+    confidences,
+    known_topics,
+    likeliest,
+    member_names,
+    titles,
+)
 
 MOST_DOUBTED = 10
 DOUBT = 0.5  # how much likelier another topic must be than the known one
@@ -33,10 +40,11 @@ class Questions(NamedTuple):
             return cls(varied, none, np.empty((len(varied), 0)))
         if estimate.known != "topics" or shares is None:
             return cls(none, none, np.empty((0, 0)))
+        is_open &= shares.any(1)  # the user could not place a paper with no text either
         suggested = most_helpful(estimate.dataset, shares, is_open, count)
         unmet = np.flatnonzero(estimate.dataset.hyperedge_topics.sum(0) == 0)
-        first = most_typical(shares[:, unmet[unmet != estimate.other]], is_open)
-        suggested = pd.unique(np.concatenate([first, suggested]))[:count]
+        first = most_typical(shares[:, unmet], is_open)
+        suggested = pd.unique(np.concatenate([estimate.audit.to_ask, first, suggested]))[:count]
         if estimate.held_out is None:
             return cls(suggested, none, shares[suggested])
         known = np.flatnonzero(estimate.is_known)
@@ -47,8 +55,13 @@ class Questions(NamedTuple):
         return cls(suggested, known[doubted], chances)
 
     def to_label(self, estimate: Estimate) -> pd.DataFrame:
-        chances = self.chances[: len(self.suggested)]
-        return _form(estimate, self.suggested, chances).drop(columns="known_as")
+        """The skipped papers of the random sample come again, if the accuracy waits for them."""
+        hyperedges, shares = self.suggested, estimate.hyperedge_shares
+        chances = self.chances[: len(hyperedges)]
+        if len(hyperedges) and shares is not None:
+            hyperedges = np.concatenate([estimate.audit.unanswered, hyperedges])[: len(hyperedges)]
+            chances = shares[hyperedges]
+        return _form(estimate, hyperedges, chances).drop(columns="known_as")
 
     def to_check(self, estimate: Estimate) -> pd.DataFrame:
         return _form(estimate, self.doubted, self.chances[len(self.suggested) :])
@@ -69,7 +82,7 @@ def _form(estimate: Estimate, hyperedges: np.ndarray, chances: np.ndarray) -> pd
         "title": titles(dataset).array[hyperedges],
         "known_as": known_topics(dataset).array[hyperedges],
         "guess": likeliest(chances, estimate.bin_names).array,
-        "confidence": chances.max(1).round(2) if chances.shape[1] else np.nan,
+        "confidence": confidences(chances).round(2),
         "topic": pd.array([None] * len(hyperedges), dtype=str),
         "members": pd.array(member_names(dataset, hyperedges), dtype=str),
         "text": pd.array(abstracts(dataset, hyperedges, LONGEST_TEXT), dtype=str),

@@ -49,6 +49,15 @@ class Fitted:
     def landscape(self) -> Landscape:
         return Landscape(self.estimate, self.roster)
 
+    @cached_property
+    def form(self) -> pd.DataFrame:
+        return self.questions.to_label(self.estimate)
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether anyone has seen the suggestions as a table."""
+        return "form" in vars(self)
+
     @property
     def asked(self) -> pd.Index:
         """The suggested hyperedges, if anyone has looked at them."""
@@ -101,7 +110,7 @@ class Profiles:
     @cached_property
     def to_label(self) -> pd.DataFrame:
         """The table of to_label.csv. With its `topic` filled in, it can be given as `topics`."""
-        return self._fitted.questions.to_label(self._estimate)
+        return self._fitted.form.copy()
 
     @cached_property
     def to_check(self) -> pd.DataFrame:

@@ -28,7 +28,8 @@ def vertex_table(estimate: Estimate) -> pd.DataFrame:
         about["mean"] = estimate.shares @ np.array(estimate.positions)
     else:
         about["main_topic"] = _named(estimate.main_topics, estimate.bin_names)
-    table = beside_shares(about, estimate.shares, estimate.bin_names)
+    shares = np.where(estimate.shares.any(1, keepdims=True), estimate.shares, np.nan)
+    table = beside_shares(about, shares, estimate.bin_names)
     return table.iloc[estimate.most_active_first].reset_index(drop=True)
 
 
@@ -36,6 +37,7 @@ def hyperedge_table(estimate: Estimate) -> pd.DataFrame | None:
     if (shares := estimate.hyperedge_shares) is None:
         return None
     dataset, is_known = estimate.dataset, estimate.is_known
+    basis = np.select([is_known, shares.any(1)], ["known", "inferred"], "unknown")
     return pd.DataFrame(
         {
             "hyperedge": dataset.hyperedges,
@@ -44,8 +46,8 @@ def hyperedge_table(estimate: Estimate) -> pd.DataFrame | None:
             "main_topic": likeliest(shares, estimate.bin_names).mask(
                 is_known, known_topics(dataset)
             ),
-            "basis": pd.array(np.where(is_known, "known", "inferred"), dtype=str),
-            "confidence": np.where(is_known, 1, shares.max(1)),
+            "basis": pd.array(basis, dtype=str),
+            "confidence": np.where(is_known, 1, confidences(shares)),
         }
     )
 
@@ -73,6 +75,11 @@ def likeliest(shares: np.ndarray, names: list[str]) -> pd.Series:
         np.where(shares.any(1), shares.argmax(1), -1) if shares.size else np.full(len(shares), -1)
     )
     return _named(places, names)
+
+
+def confidences(shares: np.ndarray) -> np.ndarray:
+    """Each row's largest share; blank for a row of zeros."""
+    return np.where(shares.any(1), shares.max(1, initial=0), np.nan)
 
 
 def _named(places: np.ndarray, names: list[str]) -> pd.Series:

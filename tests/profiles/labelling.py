@@ -23,7 +23,7 @@ class NoLearner:
     def __init__(self, dataset, encoder=None):
         self.dataset, self.encoder = dataset, encoder
 
-    def estimate(self, dataset, names=None):
+    def estimate(self, dataset, names=None, asked=None):
         count = len(dataset.vertices)
         trust = Trust("Basis.", "Not fitted.")
         return Estimate(dataset, "nothing", np.empty((count, 0)), np.full(count, np.nan), trust)

@@ -12,7 +12,6 @@ import pytest
 import softdhn
 from softdhn.profiles.estimators import ratings
 from softdhn.profiles.example import generate
-from softdhn.profiles.labelled import with_topics
 from softdhn.profiles.words import Nouns
 from tests.profiles.samples import from_ratings
 
@@ -101,18 +100,8 @@ def test_with_every_topic_known_it_counts(example, truth):
 
 
 def test_random_topics_are_no_better_than_guessing(truth):
-    shuffled = truth[:80].to_frame().assign(topic=truth[:80].sample(frac=1, random_state=0).array)
+    shuffled = truth[::4].to_frame().assign(topic=truth[::4].sample(frac=1, random_state=0).array)
     assert "no better than guessing" in softdhn.profile("export.csv", shuffled).summary
-
-
-def test_labels_that_are_unlike_the_other_papers_get_a_caution(example, truth):
-    two_fields = truth[truth.isin(truth.unique()[:2])]
-    assert "keep together" in softdhn.profile("export.csv", two_fields.to_frame()).summary
-    assert "keep together" not in softdhn.profile("export.csv", truth[::3].to_frame()).summary
-    dataset = softdhn.import_bibliography("export.csv")
-    dataset = with_topics(dataset, two_fields.reset_index())
-    with pytest.warns(UserWarning, match="no random sample"):
-        softdhn.fit(dataset, "prior", data={"learn_from": "hyperedges", "val_size": 0.3})
 
 
 def test_a_paper_of_a_dropped_topic_is_other(example):
@@ -122,16 +111,6 @@ def test_a_paper_of_a_dropped_topic_is_other(example):
     expected = counts[:3].to_dict() | {"Other": counts[3:].sum()}
     assert papers["main_topic"].value_counts().to_dict() == expected
     assert (papers["basis"] == "known").all()
-
-
-def test_only_labels_that_were_suggested_lift_the_caution(truth):
-    two_fields = truth[truth.isin(truth.unique()[:2])].to_frame()
-    softdhn.profile("export.csv", out="own", suggest=5)
-    assert "keep together" in softdhn.profile("export.csv", two_fields, out="own").summary
-
-    softdhn.profile("export.csv", out="asked", suggest=300)
-    softdhn.profile("export.csv", two_fields, out="asked")
-    assert "keep together" not in softdhn.profile("export.csv", out="asked").summary
 
 
 def test_a_typo_is_named_and_a_wrong_topic_doubted(truth):

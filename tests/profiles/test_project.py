@@ -14,6 +14,7 @@ from tests.profiles.labelling import read
 
 EXPORT, TOPICS = generate(authors=80, papers=200)
 TRUTH = TOPICS.set_axis(EXPORT["EID"].rename("hyperedge")).rename("topic")
+TRUTH = TRUTH.sample(frac=1, random_state=0)  # the export is in the order of its years
 
 
 @pytest.fixture(autouse=True)

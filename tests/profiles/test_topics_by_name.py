@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import softdhn
@@ -13,13 +14,14 @@ from tests.encoding import WordHasher
 
 EXPORT, TOPICS = example.generate(authors=120, papers=300)
 TRUTH = TOPICS.set_axis(EXPORT["EID"].rename("hyperedge")).rename("topic")
+TRUTH = TRUTH.sample(frac=1, random_state=0)  # the export is in the order of its years
 WORDS = read_yaml(Path(example.__file__).with_name("words.yaml"))["topics"]
 NAMES = {topic: ", ".join(words["subjects"][:8]) for topic, words in WORDS.items()}
 
 
 @pytest.fixture(params=["none", "model"])
 def profile(request, monkeypatch, tmp_path):
-    monkeypatch.setattr(SentenceEncoder, "_computed", lambda _, t: WordHasher(256).encode(t))
+    monkeypatch.setattr(SentenceEncoder, "_computed", lambda _, t, __: WordHasher(256).encode(t))
     (tmp_path / "model").mkdir()
     EXPORT.to_csv("export.csv", index=False)
 
@@ -71,3 +73,34 @@ def test_with_most_papers_other_each_topics_precision_and_recall_are_stated(prof
         given, own = guesses == topic, truth[guesses.index] == topic
         assert metrics[f"expected/precision/{topic}"] == pytest.approx(own[given].mean(), abs=0.25)
         assert metrics[f"expected/recall/{topic}"] == pytest.approx(given[own].mean(), abs=0.25)
+
+
+FOREIGN = pd.DataFrame(
+    {
+        "Authors": "Vask T.",
+        "Title": [f"Perpendicular magnetic recording heads, part {n}" for n in range(12)],
+        "Abstract": "Granular media, write poles, areal density.",
+        "EID": [f"2-s2.0-9{n:03}" for n in range(12)],
+    }
+)
+
+
+@pytest.mark.parametrize("profile", ["model"], indirect=True)
+def test_a_paper_like_no_name_is_other_and_one_with_no_text_is_unknown(profile):
+    blank = pd.DataFrame({"Authors": ["Orm P."], "EID": "2-s2.0-8000"})
+    pd.concat([EXPORT, FOREIGN, blank]).to_csv("export.csv", index=False)
+    profiles = profile(names=NAMES)
+    papers = profiles.hyperedges.set_index("hyperedge")
+    assert set(papers.loc[FOREIGN["EID"], "main_topic"]) == {"Other"}
+    assert (papers.loc[TRUTH.index, "main_topic"] == "Other").mean() < 0.1
+    unknown = papers.loc["2-s2.0-8000"]
+    assert unknown["basis"] == "unknown" and unknown[["main_topic", "confidence"]].isna().all()
+    people = profiles.vertices.set_index("name")
+    assert people.filter(like="Orm", axis=0)[[*NAMES, "main_topic"]].isna().all(axis=None)
+    assert people.filter(like="Vask", axis=0)["main_topic"].tolist() == ["Other"]
+    assert "2-s2.0-8000" not in set(profiles.to_label["hyperedge"])
+
+    # Labels that place such papers overrule the rule.
+    placed = pd.Series(min(NAMES), FOREIGN["EID"][:8].rename("hyperedge"), name="topic")
+    papers = profile(pd.concat([TRUTH[:20], placed]), names=NAMES).hyperedges
+    assert set(papers.set_index("hyperedge").loc[FOREIGN["EID"], "main_topic"]) == {min(NAMES)}

@@ -32,7 +32,7 @@ class WordEncoder(ColumnEncoder):
     @classmethod
     def fit(cls, text: pd.Series, weighting: TextWeighting, most: int) -> "WordEncoder | None":
         """Keeps the `most` commonest words."""
-        counts, words = _count_words(text, NEWEST)
+        counts, words = count_words(text, NEWEST)
         if not any(word.strip("_") for word in words):
             return None
         kept = words.argsort()
@@ -68,11 +68,11 @@ class WordEncoder(ColumnEncoder):
         counted, self._counted = self._counted, None
         if counted and counted[0] is text:
             return counted[1]
-        counts, _ = _count_words(text, self.tokeniser, self.words)
+        counts, _ = count_words(text, self.tokeniser, self.words)
         return counts[:, : len(self.words)]
 
 
-def _count_words(
+def count_words(
     text: pd.Series, tokeniser: int, first: list[str] | None = None
 ) -> tuple[csr_array, np.ndarray]:
     """Rows × words, and the words: `first`, then the others as they are met."""

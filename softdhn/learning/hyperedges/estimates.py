@@ -41,7 +41,7 @@ class Mixing:
 
     def histograms(self, shares: np.ndarray, vertices: np.ndarray) -> np.ndarray:
         sums = (self.exact[vertices] + self.unknown[vertices] @ shares).astype(float)
-        return sums / sums.sum(1, keepdims=True)
+        return sums / sums.sum(1, keepdims=True).clip(min=1e-12)  # 0 where nothing is inferred
 
     def baseline(self, prior: np.ndarray, vertices: np.ndarray) -> np.ndarray:
         """With the prior for every unknown hyperedge."""

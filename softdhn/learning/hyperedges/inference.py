@@ -30,6 +30,7 @@ class Inference:
     Attributes:
         with_prior: The shares, with the prior as a last row.
         train: The hyperedges whose topics the vertices' histograms use in place of their shares.
+        is_tested: Whether the topics that checked the calibration stand for the unknown ones.
     """
 
     dataset: Dataset
@@ -37,6 +38,7 @@ class Inference:
     train: np.ndarray
     mixing: Mixing
     calibration: Calibration
+    is_tested: bool
 
     @property
     def shares(self) -> np.ndarray:
@@ -54,19 +56,22 @@ class Inference:
 
     @cached_property
     def radii(self) -> np.ndarray:
+        """NaN for a vertex with an unknown hyperedge, if the model is not tested."""
         assert self.dataset.bins is not None
+        if not self.is_tested:
+            return np.where(np.diff(self.mixing.unknown.indptr), np.nan, 0)
         return uncertainty.radii(self.mixing, self.with_prior, self.calibration, self.dataset.bins)
 
     def expected_scores(self) -> dict[str, float]:
         """Means over all vertices, also for the known topics with the prior for the rest."""
-        scores = {"expected/radius": _mean(self.radii[np.diff(self.mixing.unknown.indptr) > 0])}
-        if not self.calibration.count:
-            return scores
+        if not self.is_tested:
+            return {}
         errors = uncertainty.squared_errors(self.mixing, self.with_prior, self.calibration)
         # What the shares know beyond the prior is the further error of those who lack them.
         gains = np.square(self.mixing.unknown @ (self.with_prior - self.with_prior[-1])).sum(1)
         scale = 100 / self.with_prior.shape[1]
-        return scores | {
+        return {
+            "expected/radius": _mean(self.radii[np.diff(self.mixing.unknown.indptr) > 0]),
             "expected/mse_x100": scale * _mean(errors),
             "expected/prior/mse_x100": scale * _mean(errors + gains),
         }

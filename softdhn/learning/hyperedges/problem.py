@@ -12,7 +12,6 @@ from torch import Tensor
 from softdhn.config.settings import AN_OBJECT, Settings
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Features
-from softdhn.errors import warn
 from softdhn.hypergraph.batch import Batch
 from softdhn.learning import mixtures
 from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart
@@ -26,13 +25,12 @@ from softdhn.learning.hyperedges.inference import (
     vertex_remarks,
 )
 from softdhn.learning.hyperedges.inputs import stand_in_batch
-from softdhn.learning.hyperedges.selection_bias import are_clustered
+from softdhn.learning.hyperedges.selection_bias import TOLERATED_SHARE, SelectionTest
 from softdhn.learning.hyperedges.split import (
     FEWEST_TOPICS,
     Roles,
     known_hyperedges,
     usable_labels,
-    were_seen,
 )
 from softdhn.learning.outcome import Outcome, Predictions, beside_bins
 from softdhn.learning.predictor import SHARES_AT_ONCE, Predictor
@@ -42,8 +40,6 @@ from softdhn.measures import Measure
 from softdhn.networks.base import Network
 from softdhn.networks.hypergraph.mix_dhn.folds import smoothed_prior
 from softdhn.networks.registry import network_for
-
-ROUGH = 50  # topics; with fewer, the stated error was too low in docs/known-topics.md
 
 
 class HyperedgeProblem(HistogramProblem):
@@ -67,6 +63,8 @@ class HyperedgeProblem(HistogramProblem):
             self.roles = Roles.on_new_data(self.dataset, record, self.is_cross_validated, may_copy)
         else:
             self.roles = Roles.drawn(self.dataset, settings.data, self.is_cross_validated)
+            if record:
+                self.roles = self.roles.without_seen(self.dataset, record)
         self.split, self._labelled = self.roles.split, usable_labels(self.dataset)
         self.sizes = self.split.sizes()
 
@@ -95,12 +93,7 @@ class HyperedgeProblem(HistogramProblem):
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
         """They replace the network's own, as its shares are calibrated before they are used."""
-        rows, used = getattr(self.split, part), SEEN_PARTS if part == "test" else ["train"]
-        if count := self.record and were_seen(self.dataset, rows, self.record, *used).sum():
-            warn(
-                f"{count} of these {len(rows)} {part} hyperedges were used to fit the "
-                "checkpoint, so the scores are too good"
-            )
+        rows = getattr(self.split, part)
         return self._scores(part, rows, self._shares(predictor, rows, self._calibration(predictor)))
 
     def inference(self, predictor: Predictor) -> Inference:
@@ -110,13 +103,14 @@ class HyperedgeProblem(HistogramProblem):
         if len(self._labelled):
             agree_with_labels_(with_prior, dataset, train, self._labelled)
         mixing = Mixing.of(dataset, train, self._labelled)
-        return Inference(dataset, with_prior, train, mixing, calibration)
+        is_tested = self._why_no_error is None
+        return Inference(dataset, with_prior, train, mixing, calibration, is_tested)
 
     def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
         dataset, names, train = self.dataset, self.bins.names, self.split.train
         inferred = self.inference(predictor)
         metrics = inferred.expected_scores() | inferred.true_scores()
-        if self.is_cross_validated and len(train):
+        if self.is_cross_validated and len(train) and not self._why_no_error:
             out_of_fold = torch.from_numpy(inferred.shares[train]).double()
             metrics |= self._scores("cross_validated", train, out_of_fold)
         parts = self.roles.part_names(len(dataset.hyperedges))
@@ -151,25 +145,48 @@ class HyperedgeProblem(HistogramProblem):
 
     def remarks(self, metrics: Mapping[str, float]) -> list[str]:
         remarks = vertex_remarks(metrics)
-        if not self.is_cross_validated and "expected/mse_x100" in metrics:
-            remarks.append("Weaker methods than mix-dhn tend to understate their error and radius.")
+        if self._why_no_error:
+            remarks.append(f"No error or radius is stated for the vertices: {self._why_no_error}.")
         return remarks
 
-    def caveats(self) -> list[str]:
-        if (count := len(self._checking)) < FEWEST_TOPICS:
-            return [
-                "too few topics are held out to estimate the error, so each radius is the worst "
-                "case. Try --method mix-dhn"
-            ]
-        found = []
-        if count < ROUGH:
-            found += [f"the expected error and the radii rest on {count} topics, so they are rough"]
-        if are_clustered(self.dataset.hypergraph, known_hyperedges(self.dataset)):
-            found += [
-                "the hyperedges with a topic keep together, so they are no random sample, and the "
-                "others' error may be far from the stated one. Label some of the others"
-            ]
-        return found
+    def why_unscored(self, part: str) -> str:
+        reason = super().why_unscored(part)
+        return f"{reason} that the checkpoint has not seen" if self.record else reason
+
+    @cached_property
+    def _why_no_error(self) -> str | None:
+        """Why the known topics cannot tell the error on the others, if they cannot."""
+        known = known_hyperedges(self.dataset)
+        if self.record and self.is_new_data and not self._is_checked_anew:
+            trained_with = len(self.record.seen["train"])
+            if len(known) < trained_with / 2:
+                return (
+                    f"{self.dataset.name} brings {len(known):,} topics, and the error was measured "
+                    f"with {trained_with:,}. Add the new data to the old"
+                )
+        if not (self._is_checked_anew or self._saved_calibration.count):
+            return "too few topics are held out to measure it. Try --method mix-dhn"
+        inferred = len(self.dataset.hyperedges) - len(self.split.train)
+        unknown = len(self.dataset.hyperedges) - len(known)
+        if unknown <= TOLERATED_SHARE * inferred:  # the split itself draws nearly all of them
+            return None
+        if difference := SelectionTest(self.dataset).difference(known):
+            return (
+                f"the hyperedges with a topic differ from the others in their {difference}, so "
+                "their scores do not hold for the others. `softdhn profile` on this dataset draws "
+                "30 at random to label, which settles it"
+            )
+        return None
+
+    @cached_property
+    def _saved_calibration(self) -> Calibration:
+        saved = self.record.calibration if self.record and self.is_new_data else {}
+        return Calibration.from_state(saved)
+
+    @property
+    def _is_checked_anew(self) -> bool:
+        """On new data, the model's own calibration stays unless there is more to go by."""
+        return len(self._checking) >= max(FEWEST_TOPICS, self._saved_calibration.count)
 
     @cached_property
     def _prior(self) -> Tensor:
@@ -184,10 +201,8 @@ class HyperedgeProblem(HistogramProblem):
         return np.union1d(self.roles.calibrating, self.split.val)
 
     def _calibration(self, predictor: Predictor) -> Calibration:
-        """On new data, the model's own stays unless there is more to go by."""
-        saved = self.record.calibration if self.record and self.is_new_data else {}
-        found = Calibration.from_state(saved)
-        if len(self._checking) < max(FEWEST_TOPICS, found.count):
+        found = self._saved_calibration
+        if not self._is_checked_anew:
             return found
         if len(rows := self._subsampled(self.roles.calibrating, MOST_SHARES)) >= FEWEST_TOPICS:
             found = Calibration.fitted(predictor.shares(rows), self._topics(rows), self._prior)

@@ -7,7 +7,7 @@ import numpy as np
 from softdhn.config.settings import DataSettings
 from softdhn.data.dataset import Dataset
 from softdhn.data.splits import Split, draw_among, part_size
-from softdhn.errors import InputError, warn
+from softdhn.errors import InputError
 from softdhn.learning.record import SEEN_PARTS, TrainingRecord
 
 FEWEST_TOPICS = 5  # to train on, or to calibrate on
@@ -39,14 +39,22 @@ class Roles(NamedTuple):
     ) -> "Roles":
         """Every topic is used. Those new to the model also test it, unless it may copy them."""
         known = known_hyperedges(dataset)
-        if len(known) < (before := len(record.seen["train"])) / 2:
-            warn(
-                f"{dataset.name} brings {len(known):,} topics, and the model was trained with "
-                f"{before:,}, so the errors may be larger than stated. Add the new data to the old"
-            )
         none = known[:0]
         test = none if may_copy else known[~were_seen(dataset, known, record, *SEEN_PARTS)]
         return cls(Split(known, none, none, test), known, known if is_cross_validated else none)
+
+    def without_seen(self, dataset: Dataset, record: TrainingRecord) -> "Roles":
+        """On another split than its own, a model is scored only on what it has not seen."""
+        train, val, _, test = self.split
+        if were_seen(dataset, train, record, "train").sum() == len(record.seen["train"]):
+            calibrating = self.calibrating  # its own, which were held back from its training
+        else:
+            calibrating = self.calibrating[~were_seen(dataset, self.calibrating, record, "train")]
+        split = self.split._replace(
+            val=val[~were_seen(dataset, val, record, "train")],
+            test=test[~were_seen(dataset, test, record, *SEEN_PARTS)],
+        )
+        return self._replace(split=split, calibrating=calibrating)
 
     def part_names(self, count: int) -> np.ndarray:
         """For each hyperedge. On new data, one that both trains and tests is called train."""

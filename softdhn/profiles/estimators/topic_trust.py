@@ -7,6 +7,7 @@ import numpy as np
 from softdhn.data.dataset import Dataset
 from softdhn.importers.topics import OTHER
 from softdhn.learning.hyperedges.split import FEWEST_TOPICS
+from softdhn.profiles.audit import Audit
 from softdhn.profiles.estimate import Trust
 from softdhn.profiles.estimators.fits import METHOD
 from softdhn.profiles.estimators.topic_model.accuracy import Accuracy
@@ -18,20 +19,20 @@ WORTHWHILE = 0.05  # of the baseline's log loss; even shuffled topics can gain a
 FEWEST_TO_DOUBT_NAMES = 20  # labels
 WIDEST_FOR_A_FIGURE = 0.2  # of the range; "7 in 10" is read as within a tenth
 MOST_LISTED = 10  # topics
+NOT_KNOWN = "The accuracy is not yet known."
 
 
 def topic_trust(dataset: Dataset, model: TopicModel, accuracy: Accuracy | None) -> Trust:
     nouns = Nouns.of(dataset)
     papers, basis = nouns.hyperedge.many, _basis(nouns, model)
+    if accuracy is None and model.labels.audit.needs_sample:
+        return Trust(basis, NOT_KNOWN, _sampling(papers, model.labels.audit))
     if accuracy is None:
         advice = (
             f"With {FEWEST_TOPICS} labelled {papers} there is a first range. About 30 tell the "
             "accuracy to within 20 points either way, and 150 to within 10."
         )
-        forced = f"Until some are labelled {OTHER}, all {papers} are taken to be in your topics."
-        has_other = dataset.bins and OTHER in dataset.bins.names
-        details = (advice,) if has_other else (advice, forced)
-        return Trust(basis, "The accuracy is not yet known.", details)
+        return Trust(basis, NOT_KNOWN, (advice, *_outside_the_topics(dataset, model)))
 
     baseline = float(model.unknown.mean(0).max())
     ends = f"{accuracy.low:.0%} and {accuracy.high:.0%}"
@@ -57,13 +58,42 @@ def topic_trust(dataset: Dataset, model: TopicModel, accuracy: Accuracy | None) 
     return trust if _beats_guessing(model) else trust.no_better_than("guessing")
 
 
+def _sampling(papers: str, audit: Audit) -> tuple[str, ...]:
+    """Why the labels cannot tell the accuracy, and what would."""
+    cause = f"Many suggested {papers} were left blank, so the labelled ones are no fair sample."
+    if audit.difference:
+        cause = (
+            f"The labelled {papers} differ from the others in their {audit.difference}, so they "
+            "do not show how well the others are inferred."
+        )
+    count = len(audit.to_ask) + len(audit.unanswered)
+    remedy = (
+        f"Label {count} {papers} that were drawn at random, and that settles it. They come first "
+        f"among the suggestions. Answer each, with {OTHER} for one in none of your topics."
+    )
+    return (f"{cause} {remedy}",)
+
+
+def _outside_the_topics(dataset: Dataset, model: TopicModel) -> list[str]:
+    assert dataset.bins is not None
+    paper, names, chances = Nouns.of(dataset).hyperedge, dataset.bins.names, model.unknown
+    lines = [f"Until some are labelled {OTHER}, all {paper.many} are taken to be in your topics."]
+    if OTHER in names:
+        count = int((chances.argmax(1) == names.index(OTHER)).sum())
+        lines = [f"Like none of your topics, and so {OTHER}: {paper.counted(count)}."]
+    unread = int((~chances.any(1)).sum())
+    if unread:
+        lines.append(f"With no text that can be read, and so no topic: {paper.counted(unread)}.")
+    return lines
+
+
 def _basis(nouns: Nouns, model: TopicModel) -> str:
     labels, paper = model.labels, nouns.hyperedge
-    known, unknown = len(labels.rows), len(model.chances) - len(labels.rows)
+    known, unknown = len(labels.rows), np.count_nonzero(model.unknown.any(1))
     if not known:
         return (
-            f"No {paper.one} is labelled yet. From the names of {labels.bins:,} topics alone, "
-            f"the topic of all {unknown:,} was inferred."
+            f"No {paper.one} is labelled yet. From the names of {labels.is_named.sum():,} topics "
+            f"alone, the topics of {unknown:,} were inferred."
         )
     source = "them and the topics' names" if any(labels.names) else "them"
     return (
@@ -93,8 +123,8 @@ def _topic_by_topic(dataset: Dataset, papers: str, accuracy: Accuracy) -> list[s
 def _beats_guessing(model: TopicModel) -> bool:
     """Labels alone must prove it. Names have the benefit of the doubt."""
     labels = model.labels
-    true, prior = labels.topics.numpy(), labels.prior.numpy()
-    gains = (true * np.log(model.held_out.clip(1e-9) / prior)).sum(1)
+    true, prior = labels.topics[labels.typical].numpy(), labels.prior.numpy()
+    gains = (true * np.log(model.held_out[labels.typical].clip(1e-9) / prior)).sum(1)
     needed = WORTHWHILE * -(true @ np.log(prior)).mean()
     if any(labels.names):
         return bool(len(gains) < FEWEST_TO_DOUBT_NAMES or gains.mean() > needed)

@@ -42,23 +42,25 @@ def from_topics(dataset: Dataset, model: TopicModel) -> Estimate:
     if len(labels.vertices):
         agree_with_labels_(with_prior, dataset, labels.rows, labels.vertices)
     mixing = Mixing.of(dataset, labels.rows, labels.vertices)
-    inferred = Inference(dataset, with_prior, labels.rows, mixing, model.calibration)
+    inferred = Inference(
+        dataset, with_prior, labels.rows, mixing, model.calibration, labels.can_test
+    )
     estimate = Estimate(
         dataset,
         "topics",
         inferred.histograms(np.arange(len(dataset.vertices))),
-        np.where(np.diff(mixing.unknown.indptr), np.nan, 0),
+        inferred.radii,
         topic_trust(dataset, model, accuracy),
         hyperedge_shares=inferred.used_shares(np.arange(len(dataset.hyperedges))),
         held_out=model.held_out,
         settings=_settings(),
+        audit=labels.audit,
     )
     if accuracy is None:
         return estimate
     metrics = inferred.expected_scores() | _accuracies(estimate, accuracy)
     return replace(
         estimate,
-        radii=inferred.radii,
         metrics=metrics | _cross_validated(dataset, model),
         precision=accuracy.precision,
         recall=accuracy.recall,
@@ -83,7 +85,9 @@ def _accuracies(estimate: Estimate, accuracy: Accuracy) -> dict[str, float]:
 
 def _cross_validated(dataset: Dataset, model: TopicModel) -> dict[str, float]:
     assert dataset.bins is not None
-    held_out, true = torch.from_numpy(model.held_out).double(), model.labels.topics.double()
+    tests = model.labels.typical
+    held_out = torch.from_numpy(model.held_out[tests]).double()
+    true = model.labels.topics[tests].double()
     return topic_scores("cross_validated", dataset.bins, held_out, true, model.labels.prior)
 
 

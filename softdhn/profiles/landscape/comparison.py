@@ -18,7 +18,10 @@ LEAST_WORK = 0.5  # expected papers in the topic, for an outsider to be named
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The arrays of shares have an entry for each topic, and `low` to `high` is the 90% band."""
+    """The arrays of shares have an entry for each topic, and `low` to `high` is the 90% band.
+
+    It is NaN where the errors are not known, and then there is no verdict.
+    """
 
     estimate: Estimate
     vertices: np.ndarray
@@ -40,7 +43,7 @@ class Comparison:
             field = weights @ estimate.shares / weights.sum()
             own = weights[vertices] / max(weights[vertices].sum(), 1)
             shares = own @ estimate.shares[vertices]
-            reach = np.linalg.norm(own * np.nan_to_num(estimate.radii[vertices]).clip(max=1))
+            reach = np.linalg.norm(own * estimate.radii[vertices].clip(max=1))
             bands = [shares, (shares - reach).clip(0), (shares + reach).clip(max=1)]
         return cls(estimate, vertices, np.flatnonzero(is_own), bands[0], bands[1], bands[2], field)
 

@@ -25,7 +25,10 @@ PRIOR_PAPERS = 10  # with few held-out papers, the chances are mostly taken at t
 
 
 class Counts(NamedTuple):
-    """Sets × topics, in papers. Nine times in ten, the true count is from `low` to `high`."""
+    """Sets × topics, in papers. Nine times in ten, the true count is from `low` to `high`.
+
+    Those are NaN where some of a set's topics are inferred, and it is not known how well.
+    """
 
     sizes: np.ndarray
     known: np.ndarray  # of each topic
@@ -36,6 +39,10 @@ class Counts(NamedTuple):
     @property
     def band(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self.expected, self.low, self.high
+
+    @property
+    def has_bands(self) -> bool:
+        return not np.isnan(self.low).any()
 
     def shares(self, papers: np.ndarray) -> np.ndarray:
         return papers / self.sizes.clip(min=1)[:, None]
@@ -55,15 +62,19 @@ class TopicCounter:
     """
 
     def __init__(self, estimate: Estimate, mix: Sequence[int] = ()) -> None:
-        self.is_known, self._held_out = estimate.is_known, estimate.held_out
+        self.is_known = estimate.is_known
+        self.is_audited = estimate.trust.accuracies is not None or self.is_known.all()
         chances = estimate.hyperedge_shares
         self.topics = [] if chances is None else estimate.bin_names
         self.chances = np.zeros((len(self.is_known), 0)) if chances is None else chances
+        self._tests = estimate.audit.rows
+        self._held_out = self.chances[:0]
+        if estimate.held_out is not None:
+            self._held_out = estimate.held_out[np.isin(np.flatnonzero(self.is_known), self._tests)]
         if mix:
             self.topics = ["; ".join(self.topics[topic] for topic in mix)]
             self.chances = self.chances[:, mix].sum(1, keepdims=True)
-            if self._held_out is not None:
-                self._held_out = self._held_out[:, mix].sum(1, keepdims=True)
+            self._held_out = self._held_out[:, mix].sum(1, keepdims=True)
 
     def count(self, sets: csr_array) -> Counts:
         """`sets` is sets × papers, of ones. Those of one call should be of one kind."""
@@ -72,6 +83,9 @@ class TopicCounter:
         known = (sets[:, self.is_known] @ self.chances[self.is_known]).astype(float)
         if not (unknown.any() and self.topics):
             return Counts(sizes, known, expected, expected, expected)
+        if not self.is_audited:
+            exact = np.where(unknown[:, None] > 0, np.nan, expected)
+            return Counts(sizes, known, expected, exact, exact)
 
         by_topic = [shifted(sets, column, self.is_known) for column in self.chances.T]
         gain, variance, doubt = np.transpose(by_topic, (1, 2, 0))
@@ -88,15 +102,21 @@ class TopicCounter:
     @cached_property
     def _dispersion(self) -> float:
         """The squared error on held-out papers, against what their chances imply."""
-        if (held_out := self._held_out) is None or not len(held_out):
-            return 1
-        found = np.square(self.chances[self.is_known] - held_out).sum()
+        held_out = self._held_out
+        found = np.square(self.chances[self._tests] - held_out).sum()
         ratio = found / ((held_out * (1 - held_out)).sum() + 1e-9)
         return float(np.average([min(ratio, 4), 1], weights=[len(held_out), PRIOR_PAPERS]))
 
     @cached_property
     def _bias_variance(self) -> np.ndarray:
-        """Of each topic's log odds: that of an intercept fitted to the labels."""
+        """Of each topic's log odds: that of an intercept fitted to the labels that test it.
+
+        Other labels, such as the newest papers', may pull that intercept away from 0.
+        """
         inferred = self.chances[~self.is_known]
-        information = (inferred * (1 - inferred)).mean(0) * self.is_known.sum()
-        return 1 / (information / self._dispersion + LARGEST_BIAS**-2)
+        information = (inferred * (1 - inferred)).mean(0) * len(self._tests)
+        variance = 1 / (information / self._dispersion + LARGEST_BIAS**-2)
+        if len(self._tests) == self.is_known.sum():
+            return variance
+        surplus = (self.chances[self._tests] - self._held_out).sum(0)
+        return variance + (variance * surplus / self._dispersion) ** 2

@@ -136,11 +136,12 @@ class _Charts:
             axes.fill_between(years, low, high, color=colour, alpha=0.22, linewidth=0)
             axes.plot(years[:finished], shares[:finished], color=colour)
             axes.plot(*(v[max(finished - 1, 0) :] for v in (years, shares)), "--", color=colour)
-            axes.set_ylim(0, min(max(high.max() * 1.08, 0.01), 1.02))
+            top = np.fmax(high, shares).max()
+            axes.set_ylim(0, min(max(top * 1.08, 0.01), 1.02))
             axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
             axes.xaxis.set_major_formatter("{x:.0f}")
             axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=int(high.max() < 0.03)))
+            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=int(top < 0.03)))
             _caption(axes, _short(trend.topics[topic], 38), pad=17)
             said = f"{trend.verdict(topic)}{trend.movement(topic).replace('from', ':', 1)}"
             axes.text(0, 1.05, said, transform=axes.transAxes, size=7, color="0.3")
@@ -162,14 +163,15 @@ class _Charts:
     def _figure(self, title: str, mark: str, *sizes: Any, more: str = "", **named: Any) -> Any:
         """With the caution of the whole result, as a figure travels without its summary."""
         trust = self.landscape.estimate.trust
-        note = "" if self.is_exact else f"{trust.headline} {BAND.format(mark)}"
+        band = BAND.format(mark) if self.landscape.counter.is_audited else ""
+        note = "" if self.is_exact else f"{trust.headline} {band}".strip()
         return _panels(title, note + more, *sizes, **named)
 
     def _ranges(
         self, axes: Any, values: Any, low: Any, high: Any, labels: Any, past: Any = 0
     ) -> None:
-        """Each bar's band, and after it its label: one for each bar, or a format of its value."""
-        ends, rows = np.maximum(high, past), range(len(values))
+        """Each bar's band if it has one, then its label: its own, or a format of its value."""
+        ends, rows = np.fmax(high, np.maximum(values, past)), range(len(values))
         axes.hlines(rows, low, high, color="0.15", linewidth=1)
         labels = map(labels.format, values) if isinstance(labels, str) else labels
         for row, end, label in zip(rows, ends, labels, strict=True):

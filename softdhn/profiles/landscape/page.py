@@ -54,8 +54,8 @@ def _places(
         "people": table["people"].tolist(),
         "changes": _changes(landscape, landscape.place_changes[kind])[kept],
         "shares": _whole(counts.shares(counts.expected)[kept]),
-        "lows": _whole(counts.shares(counts.low)[kept]),
-        "highs": _whole(counts.shares(counts.high)[kept]),
+        "lows": _bounds(counts.shares(counts.low)[kept]),
+        "highs": _bounds(counts.shares(counts.high)[kept]),
         "ofPapers": _lists(places.papers[kept].T.tocsr()[hyperedges]),
         "ofMemberships": _lists(places.memberships[kept].T.tocsr()[memberships]),
     }
@@ -66,7 +66,9 @@ def _trend(landscape: Landscape) -> dict[str, Any] | None:
     years, counts = trend.years, trend.counts
     if not len(years.steps):
         return None
-    papers = {"values": counts.expected, "lows": counts.low, "highs": counts.high}
+    papers = {"values": counts.expected}
+    if counts.has_bands:
+        papers |= {"lows": counts.low, "highs": counts.high}
     shares = {name: counts.shares(values) for name, values in papers.items()}
     topics = [
         {
@@ -95,12 +97,13 @@ def _roster(
     papers = pd.Index(hyperedges).get_indexer(comparison.papers)
     outsiders = comparison.outsiders.assign(person=people.get_indexer(comparison.outsiders.vertex))
     outsiders = outsiders[outsiders["person"] >= 0].set_index("topic").drop(columns="vertex")
-    bands = {"shares": comparison.shares, "lows": comparison.low, "highs": comparison.high}
     return {
         "people": members[members >= 0].tolist(),
         "papers": papers[papers >= 0].tolist(),
         "problems": landscape.roster.problems.fillna("").to_dict("records"),
-        **{name: _whole(values) for name, values in bands.items()},
+        "shares": _whole(comparison.shares),
+        "lows": _bounds(comparison.low),
+        "highs": _bounds(comparison.high),
         "field": _whole(comparison.field),
         "verdicts": comparison.verdicts.tolist(),
         "gaps": [
@@ -124,6 +127,10 @@ def _changes(landscape: Landscape, found: Changes) -> list[list[Any] | None]:
 def _lists(rows: csr_array) -> list[list[int]]:
     entries, starts = rows.indices.tolist(), rows.indptr.tolist()
     return [entries[start:end] for start, end in pairwise(starts)]
+
+
+def _bounds(shares: np.ndarray) -> list[int] | None:
+    return None if np.isnan(shares).any() else _whole(shares)
 
 
 def _whole(shares: np.ndarray) -> list[int]:

@@ -49,6 +49,8 @@ def _trends(landscape: "Landscape") -> str:
     trend = landscape.trend
     if not (trend.topics and trend.change.splits[0]):
         return ""
+    if not trend.counts.has_bands:
+        return "No trend can be told until the accuracy is known."
     before, after, signs = (values[0] for values in trend.change[1:])
     order = [t for t in (-abs(after - before)).argsort() if t != landscape.estimate.other]
     lines = []

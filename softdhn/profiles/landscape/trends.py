@@ -43,6 +43,8 @@ class Trends:
     def sentence(self, topic: int) -> str:
         if not (movement := self.movement(topic)):
             return "There are too few years to tell a trend."
+        if self.verdict(topic) == CANNOT_TELL and not self.counts.has_bands:
+            return f"Its inferred share went {movement}, but the accuracy is not yet known."
         if self.verdict(topic) == CANNOT_TELL:
             return f"Its share went {movement}, which may be chance."
         return f"Its share {'rose' if self.change.signs[0, topic] > 0 else 'fell'} {movement}."

@@ -5,11 +5,10 @@ from datetime import date
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array
 
 from softdhn.data.dataset import Dataset
-from softdhn.importers.identifiers import YEAR
+from softdhn.importers.identifiers import years_of
 from softdhn.profiles.landscape.places import indicators
 
 # An export does not say when it was made. A year with less than this share of the papers of the
@@ -25,14 +24,7 @@ class Years:
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Years":
-        written = dataset.hyperedge_details.get("year")
-        if written is None and "year" in (numbers := dataset.hyperedge_attributes.numbers):
-            written = numbers["year"]
-        if written is None:
-            return cls(np.zeros(len(dataset.hyperedges), int))
-        numbers, texts = pd.factorize(written)
-        years = [int(match[0]) if (match := YEAR.search(str(text))) else 0 for text in texts]
-        return cls(np.array([*years, 0])[numbers])
+        return cls(years_of(dataset))
 
     @cached_property
     def steps(self) -> np.ndarray:

@@ -26,8 +26,8 @@ const LAYERS = 6; // topics with a colour of their own in the chart of years
  * @property {string} name
  * @property {number[]} shares
  * @property {number[]} known
- * @property {number[]} [lows] with `highs`, the likely range
- * @property {number[]} [highs]
+ * @property {number[] | null} [lows] with `highs`, the likely range
+ * @property {number[] | null} [highs]
  * @property {number[]} [field] to compare with
  * @property {string[]} [remarks]
  */

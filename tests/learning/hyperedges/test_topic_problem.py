@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import accuracy_score, log_loss
 
 import softdhn
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import InputError
 from softdhn.networks.base import Linear
 from softdhn.training.fit import Fit
 from tests.samples import METHODS, small_frames, with_label_table, write_folder
@@ -137,7 +137,6 @@ def test_shared_and_lone_topics_and_a_vertex_in_no_hyperedge():
     assert papers.loc["p31", "once"] == 1 and papers["once"].drop("p31").mean() < 0.1
     np.testing.assert_allclose(shares.loc["alone"], np.array([1, 9.5, 10.5, 10]) / 31, atol=0.01)
     assert radii["alone"] > 0.5 and "true/mse_x100" not in metrics
-    assert "rest on 31 topics" in fit.problem.caveats()[0]
 
 
 @pytest.mark.parametrize("method", ["mix-dhn", "kl-dhn"])
@@ -177,8 +176,9 @@ def test_new_data_brings_its_own_topics(method):
     np.testing.assert_allclose(explained["weight"] @ explained.iloc[:, 2:], after.loc["a7"], 1e-5)
     assert Fit({}, more, Path("best.ckpt")).problem.sizes["test"] == 60 + (parts == "test").sum()
 
-    with pytest.warns(SoftdhnWarning, match="brings 0 topics"):
-        *_, papers = tables(model.outcome(with_topics(TOPICS[:0], small_frames(seed=1))))
+    outcome = model.outcome(with_topics(TOPICS[:0], small_frames(seed=1)))
+    _, radii, _, papers = tables(outcome)
+    assert radii.isna().all() and not outcome.metrics  # the error was measured with topics to go by
     assert (papers.idxmax(axis=1) == TOPICS[papers.index]).mean() > 0.65
 
 
@@ -199,8 +199,29 @@ def test_with_nothing_to_check_against_no_error_is_claimed():
     fit = fitted(with_topics(TOPICS[:10]), "soft-dhn", 1, all_labels=True)
     metrics, outcome = fit.results()
     _, radii, parts, _ = tables(outcome)
-    np.testing.assert_allclose(radii, per_author(parts != "train")["split"], atol=1e-6)
-    assert "expected/mse_x100" not in metrics and "worst case" in fit.problem.caveats()[0]
+    assert (radii.isna() == (per_author(parts != "train")["split"] > 0)).all()
+    assert not any(key.startswith("expected/") for key in metrics)
+    assert "too few topics are held out" in fit.problem.remarks(metrics)[0]
+
+
+def test_no_error_is_stated_for_topics_that_are_no_random_sample():
+    fit = fitted(with_topics(TOPICS[TOPICS != "z"][:70]), all_labels=True)
+    metrics, outcome = fit.results()
+    _, radii, *_ = tables(outcome)
+    assert not any(key.startswith(("expected/", "cross_validated/")) for key in metrics)
+    assert radii.isna().any() and not radii.dropna().any()
+    assert "differ from the others in their words" in fit.problem.remarks(metrics)[0]
+
+
+def test_on_another_split_only_what_the_model_has_not_seen_is_scored():
+    fit = fitted(dataset := with_topics(TOPICS), "kl-dhn", 1, train_size=60)
+    fit.save(Path("best.ckpt"))
+    other = Fit({"data": {"split": 1}}, dataset, Path("best.ckpt")).problem
+    drawn = fitted(dataset, "prior", 1, train_size=60, split=1).problem.split
+    own = fit.problem.split
+    assert set(other.split.test) == set(drawn.test) & set(own.test)
+    assert set(other.split.val) == set(drawn.val) - set(own.train)
+    assert not set(other.roles.calibrating) & set(own.train)
 
 
 @pytest.mark.usefixtures("store")

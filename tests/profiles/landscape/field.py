@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 import softdhn
+from softdhn.profiles.audit import Audit
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.result import Fitted, Profiles
 from softdhn.profiles.roster import Roster
@@ -64,7 +65,8 @@ def generated(seed, rise=0.0, known=0.15, count=1200):
         hyperedges=pd.DataFrame({"hyperedge": ids, "topic": topics}),
     )
     estimate = averaged(with_years(dataset, years), np.where(is_known[:, None], true, chances))
-    return replace(estimate, held_out=chances[is_known]), true, years
+    audit = Audit(np.flatnonzero(is_known))
+    return replace(estimate, held_out=chances[is_known], audit=audit), true, years
 
 
 def roster_of(estimate, *names):

@@ -1,7 +1,7 @@
 """All that the model knows of the papers before any label. It is computed once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple, Protocol
 
@@ -67,17 +67,18 @@ class Corpus:
     encoder: TextEncoder | None
     embeddings: Tensor | None
     own_count: int
+    texts: pd.Series
 
     @classmethod
     def of(cls, dataset: Dataset, encoder: TextEncoder | None, constants: Constants) -> "Corpus":
         encoders, features = learn_features(dataset, "tfidf")
         words = next((each for each in encoders.hyperedge if isinstance(each, WordEncoder)), None)
         text, embeddings = dataset.hyperedge_attributes.text, None
+        texts = pd.Series(text, range(len(dataset.hyperedges)), dtype=str).fillna("")
         if encoder and text is not None:
-            texts = text.fillna("").tolist()
-            embeddings = constants.once("embeddings", lambda: _embedded(encoder, texts))
+            embeddings = constants.once("embeddings", lambda: _embedded(encoder, texts.tolist()))
         whole = _batch(dataset.hypergraph, features.hyperedges)
-        return cls(whole, constants, words, encoder, embeddings, len(dataset.hyperedges))
+        return cls(whole, constants, words, encoder, embeddings, len(texts), texts)
 
     def __len__(self) -> int:
         return self.whole.hypergraph.hyperedge_count
@@ -151,7 +152,8 @@ class Corpus:
             embeddings = torch.cat([embeddings, _embedded(self.encoder, papers.texts, cache=False)])
         features = self.whole.hyperedge_features.above(self.features_of(papers.texts))
         whole = _batch(_joined(self.whole.hypergraph, papers), features)
-        return Corpus(whole, self.constants, self.words, self.encoder, embeddings, self.own_count)
+        texts = pd.concat([self.texts, pd.Series(papers.texts, dtype=str)], ignore_index=True)
+        return replace(self, whole=whole, embeddings=embeddings, texts=texts)
 
     @property
     def _centred(self) -> Tensor:

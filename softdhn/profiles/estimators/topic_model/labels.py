@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.digest import digest
 from softdhn.importers.topics import OTHER, topic_key
 from softdhn.learning.hyperedges.split import FEWEST_TOPICS, known_hyperedges, usable_labels
 from softdhn.networks.hypergraph.mix_dhn.folds import smoothed_prior
+from softdhn.profiles.audit import Audit
 
 
 class Labels(NamedTuple):
@@ -19,6 +21,7 @@ class Labels(NamedTuple):
 
     Attributes:
         names: For each bin, its name and description as one text; "" if the user gave none.
+        audit: Which of the known papers stand for the unknown ones.
     """
 
     rows: np.ndarray
@@ -26,6 +29,7 @@ class Labels(NamedTuple):
     vertices: np.ndarray
     histograms: Tensor
     names: tuple[str, ...]
+    audit: Audit = Audit()
 
     @classmethod
     def of(cls, dataset: Dataset, names: Mapping[str, str]) -> "Labels":
@@ -57,12 +61,23 @@ class Labels(NamedTuple):
         return np.array([bool(name) for name in self.names], bool)
 
     @property
+    def can_test(self) -> bool:
+        """Whether anything can be said of the errors on the unknown papers."""
+        return self.are_enough and len(self.audit.rows) >= FEWEST_TOPICS
+
+    @property
+    def typical(self) -> np.ndarray:
+        """The places in `rows` of those that test the model, or for want of them, of all."""
+        tests = self.audit.rows if self.can_test else self.rows
+        return np.searchsorted(self.rows, tests)
+
+    @property
     def prior(self) -> Tensor:
-        return smoothed_prior(self.topics.double().sum(0))
+        return smoothed_prior(self.topics[self.typical].double().sum(0))
 
     @property
     def are_enough(self) -> bool:
-        """To learn from with no names, and to test a model."""
+        """To learn from with no names."""
         return len(self.rows) >= FEWEST_TOPICS and self.bins > 1
 
     @property
@@ -71,9 +86,17 @@ class Labels(NamedTuple):
 
     @property
     def checksum(self) -> str:
-        """Of all but the names."""
+        """Of all that trains the network."""
         shares = self.topics.numpy(), self.histograms.numpy()
         return digest([self.rows, self.vertices, *shares])
+
+    def with_one_more_bin(self) -> "Labels":
+        """Which has no label and no name."""
+        return self._replace(
+            topics=pad(self.topics, (0, 1)),
+            histograms=pad(self.histograms, (0, 1)),
+            names=(*self.names, ""),
+        )
 
     def only(self, rows: np.ndarray) -> tuple["Labels", np.ndarray]:
         """As they were when no other paper was known, and the bins that they had then."""

@@ -63,16 +63,19 @@ class TopicModel(NamedTuple):
         return np.delete(self.chances, self.labels.rows, axis=0)
 
     def accuracy(self) -> Accuracy | None:
-        if not self.labels.are_enough:
+        labels, tests = self.labels, self.labels.typical
+        if not labels.can_test:
             return None
-        return Accuracy.of(self.unknown, self.held_out, self.labels.topics.numpy())
+        accuracy = Accuracy.of(self.unknown, self.held_out[tests], labels.topics[tests].numpy())
+        # The skipped papers may be those that the model gets wrong.
+        return accuracy._replace(low=accuracy.low * (1 - labels.audit.skipped_share))
 
 
 def _chances(
     corpus: Corpus, labels: Labels, logits: Tensor, priors: Tensor, views: Tensor
 ) -> tuple[np.ndarray, Calibration]:
     """From mix-dhn's `logits`, and the `Inputs` that say which labels each paper was shown."""
-    some = slice(None, None, -(-labels.topics.numel() // MOST_SHARES))
+    some = labels.typical[:: -(-len(labels.typical) * labels.bins // MOST_SHARES)]
     rows, topics = labels.rows[some], labels.topics[some].double()
     calibration = Calibration.fitted(logits[rows].double().softmax(1), topics, labels.prior)
     chances = calibration.applied(logits.softmax(1), labels.prior)

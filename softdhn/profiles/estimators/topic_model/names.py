@@ -58,10 +58,15 @@ class NameScores(NamedTuple):
         return cls(scores, USUAL_WEIGHT * min(telling, 1) ** 2)
 
 
+def name_vectors(corpus: Corpus, names: Sequence[str]) -> Tensor:
+    """An embedding of length 1 for each name."""
+    texts = [each.format(name) for name in names for each in TEMPLATES]
+    return normalize(corpus.embedded(texts).unflatten(0, (-1, len(TEMPLATES))).mean(1))
+
+
 def _cosines(corpus: Corpus, names: Sequence[str]) -> Tensor:
     """Less each name's mean: a name that is near every paper says nothing of any."""
-    texts = [each.format(name or NO_TOPIC) for name in (*names, "") for each in TEMPLATES]
-    vectors = normalize(corpus.embedded(texts).unflatten(0, (-1, len(TEMPLATES))).mean(1))
+    vectors = name_vectors(corpus, [name or NO_TOPIC for name in (*names, "")])
     return corpus.meanings @ (vectors[:-1] - vectors[-1]).T / corpus.embedding_spread
 
 

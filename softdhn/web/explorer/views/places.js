@@ -111,10 +111,13 @@ export function placeRanking(kind, topic, step) {
     const share = papers.known[paper] && guesses.find(([each]) => each === topic)?.[1];
     if (share) for (const place of places.ofPapers[paper]) known[place] += share / WHOLE;
   });
+  /** Blank while the accuracy is not known. @param {number} place */
+  const band = (place) =>
+    [places.lows, places.highs].map((table) => (table ? amount(table, place) : ""));
   /** @param {number} place */
   function context(place) {
     if (topic < 0) return counted(places.people[place], nouns.person);
-    const [low, high] = [places.lows, places.highs].map((table) => figure(amount(table, place)));
+    const [low, high] = band(place).map((end) => end !== "" && figure(end));
     return `${low === high ? "" : `${low} to ${high} `}of ${activity(places.counts[place])}`;
   }
   const [colour, digits, most] =
@@ -150,8 +153,7 @@ export function placeRanking(kind, topic, step) {
         : [
             topics[topic].name,
             scores[place],
-            amount(places.lows, place),
-            amount(places.highs, place),
+            ...band(place),
           ]),
     ]),
   ];
@@ -182,9 +184,8 @@ export function placeView(kind, query) {
     counted(places.people[place], nouns.person),
     country >= 0 && placeLink("countries", country),
   ];
-  const [shares, lows, highs] = [places.shares, places.lows, places.highs].map((table) =>
-    sharesIn(table, place),
-  );
+  const shares = sharesIn(places.shares, place);
+  const [lows, highs] = [places.lows, places.highs].map((table) => table && sharesIn(table, place));
   const basis = `${figure(own.filter((paper) => papers.known[paper]).length)} of ${activity(count)} with a known ${nouns.topic[0]}.`;
   const members = tallied(
     memberships().person.filter((_, each) => places.ofMemberships[each].includes(place)),

@@ -13,9 +13,8 @@ export function rosterView() {
   if (!roster)
     return [heading("Roster", "There is none. Give one to softdhn profile with --roster.")];
   const { verdicts, problems } = roster;
-  const [shares, lows, highs, field] = [roster.shares, roster.lows, roster.highs, roster.field].map(
-    (table) => sharesIn(table, 0),
-  );
+  const [shares, field] = [roster.shares, roster.field].map((table) => sharesIn(table, 0));
+  const [lows, highs] = [roster.lows, roster.highs].map((table) => table && sharesIn(table, 0));
   const [own, name] = [roster.papers, "the roster"];
   const remarks = verdicts.map((verdict) =>
     ["lacking", "strong"].includes(verdict) ? verdict : "",
@@ -52,7 +51,7 @@ export function rosterView() {
 }
 
 /** @param {Roster} roster */
-function gapsCard({ gaps, shares, field }) {
+function gapsCard({ gaps, shares, field, lows }) {
   const table = () => [
     [
       nouns.topic[0],
@@ -120,7 +119,11 @@ function gapsCard({ gaps, shares, field }) {
             button("CSV", () => downloadCsv("roster-gaps.csv", table()), "plain"),
           ),
         ]
-      : quiet(`It is not clearly thinner than the field in any ${nouns.topic[0]}.`),
+      : quiet(
+          lows
+            ? `It is not clearly thinner than the field in any ${nouns.topic[0]}.`
+            : "That cannot be told until the accuracy is known.",
+        ),
   );
 }
 

@@ -12,6 +12,9 @@ import { activity } from "../rows.js";
 const ARROWS = { growing: "↗", shrinking: "↘" };
 const BAND_NOTE = "The band holds the true value nine times in ten.";
 
+/** There is none if every topic is known, or if the accuracy is not. @param {{shares: Band}} trend */
+const hasBand = ({ shares }) => shares.highs?.some((high, step) => high !== shares.lows?.[step]);
+
 /** @param {number} topic */
 export function verdictBadge(topic) {
   const verdict = data.trend?.topics[topic]?.verdict ?? "";
@@ -34,7 +37,7 @@ export function trendsView(query) {
     shown === "shares"
       ? `Each ${nouns.topic[0]}’s share of a year’s ${nouns.paper[1]}.`
       : `Each ${nouns.topic[0]}’s ${nouns.paper[1]} a year. The verdicts are about its share.`,
-    topics.some(({ expected, known }) => expected - known > 0.5) && BAND_NOTE,
+    data.trend.topics.some(hasBand) && BAND_NOTE,
     isLastOpen && `${years.at(-1)} is unfinished, and dashed.`,
     undated > 0 && `Left out for want of a year: ${activity(undated)}.`,
   ];
@@ -68,8 +71,8 @@ export function trendCard(topic, shown, label, height) {
     papers: own.papers,
     shares: {
       values: inParts(own.shares.values),
-      lows: inParts(own.shares.lows),
-      highs: inParts(own.shares.highs),
+      lows: own.shares.lows && inParts(own.shares.lows),
+      highs: own.shares.highs && inParts(own.shares.highs),
     },
   };
   const title = `${name}: ${shown === "shares" ? "share of the " : ""}${nouns.paper[1]} by year`;
@@ -96,14 +99,13 @@ export function trendCard(topic, shown, label, height) {
       year,
       ...[bands.papers, bands.shares].flatMap(({ values, lows, highs }) => [
         values[step],
-        lows[step],
-        highs[step],
+        lows?.[step] ?? "",
+        highs?.[step] ?? "",
       ]),
       isLastOpen && step === years.length - 1 ? "yes" : "",
     ]),
   ];
-  const hasBand = own.shares.highs.some((high, step) => high > own.shares.lows[step]);
-  const notes = [own.sentence, hasBand && BAND_NOTE, isLastOpen && `${years.at(-1)} is unfinished.`]
+  const notes = [own.sentence, hasBand(own) && BAND_NOTE, isLastOpen && `${years.at(-1)} is unfinished.`]
     .filter(Boolean)
     .join(" ");
   return make(
