@@ -13,7 +13,7 @@ from softdhn.data.tables.table_files import SUFFIXES, read_table, write_csv
 from softdhn.documents import read_yaml
 from softdhn.errors import InputError
 from softdhn.files import write_text
-from softdhn.outputs import Outputs
+from softdhn.outputs import EARLIER, Outputs
 
 DOUBTFUL_PEOPLE = "people_to_check.csv"
 _FILE_NAMES = ["dataset.yaml", DOUBTFUL_PEOPLE, *(f"{kind}.parquet" for kind in REQUIRED_COLUMNS)]
@@ -81,7 +81,8 @@ def _write(source: Source, outputs: Outputs) -> None:
 
 
 def _visible_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~")))
+    left_out = ".", "~", EARLIER
+    return sorted(path for path in folder.iterdir() if not path.name.startswith(left_out))
 
 
 def _find(files: list[Path], stem: str, suffixes: tuple[str, ...]) -> Path | None:

@@ -1,20 +1,21 @@
 """A command's result files: it replaces only what softdhn wrote, and all of them together."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import Timeout
 
 from softdhn.errors import InputError, warn
 from softdhn.outputs.manifest import MANIFEST, Manifest
+from softdhn.outputs.workspace import alone_in, recover, workspace
 
 # A command that reads one of these writes what it held again, so nothing is lost.
 _CARRIED_OVER = ("config.yaml", "plan.yaml", "last.ckpt")
+EARLIER = "earlier-result-"  # with a number, the folder that keeps a result with no checksums
 
 
 class Outputs:
@@ -28,31 +29,50 @@ class Outputs:
     ) -> None:
         self.folder, self.names = folder, list(names)
         _require_writable(folder)
-        manifest = Manifest(folder)
+        recover(folder)
         sources = [Path(each).expanduser() for each in inputs if each]
         for name in self.names:
             path = folder / name
             if name not in _CARRIED_OVER and any(_holds(path, source) for source in sources):
                 raise InputError(f"{path} is an input and would be replaced; choose another --out")
-            if (foreign := manifest.foreign(name)) and not manifest.predates(name):
+        manifest = Manifest(folder)
+        unlisted = manifest.unlisted_results(self.names)
+        found = (manifest.foreign(name) for name in self.names if name not in unlisted)
+        if foreign := [str(path) for path in found if path]:
+            first, *others = foreign
+            more = f" The same goes for {', '.join(others)}." if others else ""
+            raise InputError(
+                f"{first} would be replaced, and softdhn did not write it or it was changed "
+                f"since.{more} Move or delete {'them' if others else 'it'}, or choose another --out"
+            )
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """For long work, whose result a second run in the same folder would replace unseen."""
+        with ExitStack() as stack:
+            stack.enter_context(_created(self.folder))
+            try:
+                stack.enter_context(alone_in(self.folder, "running", wait=False))
+            except Timeout:
                 raise InputError(
-                    f"{foreign} would be replaced, and softdhn did not write it or it was changed "
-                    "since. Move it, or choose another --out"
-                )
+                    f"another run is writing in {self.folder}. Wait for it, or choose another --out"
+                ) from None
+            yield
 
     @contextmanager
     def staged(self) -> Iterator[Path]:
         """An empty folder to write in. If the block ends well, its files replace the old result."""
-        is_new = not self.folder.exists()
-        self.folder.mkdir(parents=True, exist_ok=True)
-        work = Path(tempfile.mkdtemp(prefix=".softdhn-", dir=self.folder))
-        new, old = work / "new", work / "old"
-        try:
-            new.mkdir()
-            old.mkdir()
+        with _created(self.folder), workspace(self.folder) as (new, old), self._explained(new):
             yield new
-            with _alone_in(self.folder):
+            recover(self.folder)
+            with alone_in(self.folder):  # processes that share a study may finish together
                 self._replace(new, old)
+
+    @contextmanager
+    def _explained(self, new: Path) -> Iterator[None]:
+        """An error names the file where the user expects it, and not in the hidden folder."""
+        try:
+            yield
         except InputError as error:
             raise InputError(str(error).replace(str(new), str(self.folder))) from error
         except (OSError, RuntimeError) as error:
@@ -62,17 +82,12 @@ class Outputs:
                 raise
             reason = os.strerror(cause.errno) if cause.errno else cause
             raise InputError(f"cannot write {self._failed(cause, new)}: {reason}") from error
-        finally:
-            shutil.rmtree(work, ignore_errors=True)
-            if is_new:
-                with suppress(OSError):  # it goes only if it is empty
-                    self.folder.rmdir()
 
     def _replace(self, new: Path, old: Path) -> None:
         written = sorted(path.name for path in new.iterdir())
         names = list(dict.fromkeys([*self.names, *written]))
         manifest = Manifest(self.folder)
-        _keep_earlier(self.folder, list(filter(manifest.predates, names)))
+        _keep_earlier(self.folder, manifest.unlisted_results(names))
         for name in filter(manifest.foreign, names):
             _set_aside(self.folder / name)
         manifest.write_updated(names, new)
@@ -102,14 +117,16 @@ class Outputs:
 
 
 @contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    """Processes that share a study may finish together, in one folder."""
-    with FileLock(lock := folder / ".softdhn-lock"):
-        try:
-            yield
-        finally:
-            with suppress(OSError):  # Windows removes it only on release
-                lock.unlink()
+def _created(folder: Path) -> Iterator[None]:
+    """A new folder that is left empty is removed."""
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    finally:
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()
 
 
 def _require_writable(folder: Path) -> None:
@@ -133,10 +150,15 @@ def _holds(path: Path, source: Path) -> bool:
 def _keep_earlier(folder: Path, names: list[str]) -> None:
     """With no checksums, there is no telling whether the user has edited them."""
     if names:
-        kept = Path(tempfile.mkdtemp(prefix=".earlier-", dir=folder))
+        spares = (folder / f"{EARLIER}{number}" for number in count(1))
+        kept = next(spare for spare in spares if not os.path.lexists(spare))
+        kept.mkdir()
         for name in names:
             (folder / name).rename(kept / name)
-        warn(f"the earlier result in {folder} has no checksums, so it is kept in {kept}")
+        warn(
+            f"the checksums of the earlier result in {folder} are missing or damaged, so it is "
+            f"kept in {kept}. Delete that unless you edited a file in it"
+        )
 
 
 def _set_aside(path: Path) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from softdhn.errors import InputError
-from softdhn.outputs.recognition import is_checkpoint, is_unlisted_result
+from softdhn.outputs.recognition import is_checkpoint, recognised
 
 MANIFEST = ".softdhn-files.json"
 FORMAT = 1
@@ -20,16 +20,25 @@ class Manifest:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._checksums = _read(path) if (path := folder / MANIFEST).exists() else {}
+        checksums = _read(folder / MANIFEST)
+        self._is_damaged = checksums is None
+        self._checksums = checksums or {}
 
     def foreign(self, name: str) -> Path | None:
         """A file at or under `name` that is not softdhn's, if there is one."""
         return next((file for file in _files(self._folder / name) if not self._owns(file)), None)
 
-    def predates(self, name: str) -> bool:
-        """Whether `name` seems part of a result from before the manifest."""
-        path = self._folder / name
-        return path.is_file() and is_unlisted_result(path, self._checksums)
+    def unlisted_results(self, names: Collection[str]) -> list[str]:
+        """Those of one command's `names` that seem to be its result, with the checksums lost."""
+        unlisted = [name for name in names if not self._is_listed(name) and self.foreign(name)]
+        return unlisted if self._is_damaged else recognised(self._folder, unlisted, self._is_listed)
+
+    def lists(self, path: Path) -> bool:
+        """Whether a file or folder that lies elsewhere is the one that it lists by that name."""
+        files = {file.relative_to(path.parent).as_posix(): file for file in _files(path)}
+        return bool(files) and all(
+            self._checksums.get(name) == _checksum(file) for name, file in files.items()
+        )
 
     def write_updated(self, names: Collection[str], new: Path) -> None:
         """Writes in `new` the manifest for when the files there have replaced `names`."""
@@ -37,6 +46,9 @@ class Manifest:
         added = {file.relative_to(new).as_posix(): _checksum(file) for file in _files(new)}
         text = json.dumps({"format": FORMAT, "sha256": kept | added}, indent=2)
         (new / MANIFEST).write_text(text + "\n", encoding="utf-8")
+
+    def _is_listed(self, name: str) -> bool:
+        return any(listed.partition("/")[0] == name for listed in self._checksums)
 
     def _owns(self, file: Path) -> bool:
         if file.is_symlink() or not file.is_file():
@@ -47,13 +59,16 @@ class Manifest:
         return name == "last.ckpt" and is_checkpoint(file)
 
 
-def _read(path: Path) -> dict[str, str]:
+def _read(path: Path) -> dict[str, str] | None:
+    """None, if it is damaged."""
     try:
         content = json.loads(path.read_bytes())
-        if content["format"] == FORMAT:
+        if int(content["format"]) <= FORMAT:
             return dict(content["sha256"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged. Delete it, or choose another --out") from error
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (ValueError, KeyError, TypeError):
+        return None
     raise InputError(f"a later softdhn wrote {path.parent}. Upgrade, or choose another --out")
 
 

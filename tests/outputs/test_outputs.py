@@ -1,5 +1,9 @@
 import errno
+import multiprocessing
 import os
+import signal
+import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -10,6 +14,7 @@ from softdhn.errors import SoftdhnWarning
 from softdhn.files import write_text
 from softdhn.outputs import Outputs
 from softdhn.outputs.manifest import MANIFEST
+from softdhn.web.page import render_page
 
 OUT = Path("out")
 NAMES = ["a.csv", "b.csv", "model", "config.yaml"]
@@ -123,11 +128,74 @@ def test_a_file_edited_during_the_work_is_kept_beside_the_result():
     assert contents() == {"a.csv": "2", "a.yours-1.csv": "mine"}
 
 
-@pytest.mark.parametrize(
-    ("text", "message"), [("[]", "damaged"), ("{", "damaged"), ('{"format": 2}', "later softdhn")]
-)
-def test_a_manifest_that_cannot_be_read_is_one_line(text, message):
+def test_a_later_manifest_is_one_line():
     OUT.mkdir()
-    (OUT / MANIFEST).write_text(text)
-    with pytest.raises(InputError, match=message):
+    (OUT / MANIFEST).write_text('{"format": 2}')
+    with pytest.raises(InputError, match="later softdhn"):
         Outputs(OUT, NAMES)
+
+
+@pytest.mark.parametrize("manifest", [b"[]", b"{", b"", b"\xff\0", b'{"format": 1}', None])
+def test_with_its_checksums_lost_the_earlier_result_is_kept_in_sight(manifest):
+    names = ["a.csv", "model", "match.html"]
+    page = render_page("Reviewers", None, [], [])
+    write({"a.csv": "1", "model/weights": "1", "match.html": page}, names)
+    (OUT / MANIFEST).unlink() if manifest is None else (OUT / MANIFEST).write_bytes(manifest)
+    with pytest.warns(SoftdhnWarning, match="kept in out/earlier-result-1"):
+        write({"a.csv": "2"}, names)
+    write({"a.csv": "3"}, names)
+    earlier = {"a.csv": "1", "model/weights": "1", "match.html": page}
+    assert contents() == {"a.csv": "3"} | {f"earlier-result-1/{k}": y for k, y in earlier.items()}
+
+
+def test_every_file_that_is_in_the_way_is_named_at_once():
+    write({"a.csv": "1", "b.csv": "1"})
+    (OUT / MANIFEST).unlink()
+    with pytest.raises(InputError, match=r"out/a\.csv would be replaced.*goes for out/b\.csv"):
+        Outputs(OUT, NAMES)
+
+
+def stopped(number, step):
+    """Writes a result in another process, which gets that signal before that rename."""
+
+    def run():
+        rename, calls = Path.rename, count()
+
+        def stopping(source, target):
+            if next(calls) == step:
+                signal.raise_signal(number)
+            rename(source, target)
+
+        Path.rename = stopping
+        with Outputs(OUT, NAMES).staged() as scratch:
+            (scratch / "a.csv").write_text("2")
+            if step is None:
+                signal.raise_signal(number)
+            (scratch / "model").mkdir()
+            (scratch / "model/weights").write_text("2")
+
+    process = multiprocessing.get_context("fork").Process(target=run)
+    process.start()
+    process.join()
+    assert process.exitcode
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+@pytest.mark.parametrize("step", [None, *range(6)])
+def test_a_kill_at_any_moment_leaves_one_whole_result_and_nothing_hidden(step):
+    old, new = {"a.csv": "1", "b.csv": "1"}, {"a.csv": "2", "model/weights": "2"}
+    write(old)
+    stopped(signal.SIGTERM, step)
+    assert contents() == old
+    stopped(signal.SIGKILL, step)
+    assert any(OUT.glob(".softdhn-*/"))
+    Outputs(OUT, NAMES)
+    assert contents() == (new if step in (4, 5) else old)
+    assert [path.name for path in OUT.glob(".*")] == [MANIFEST]
+
+
+def test_the_hidden_folder_of_a_run_that_is_at_work_is_left_alone():
+    with Outputs(OUT, NAMES).staged() as scratch:
+        (scratch / "a.csv").write_text("slow")
+        write({"other.csv": "quick"}, ["other.csv"])
+    assert contents() == {"a.csv": "slow", "other.csv": "quick"}

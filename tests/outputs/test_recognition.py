@@ -25,7 +25,9 @@ def test_an_earlier_result_is_kept_aside_whole(command):
     before = {path.name: path.read_bytes() for path in FILES if path.parent.name == command}
     with pytest.warns(SoftdhnWarning, match="kept in"), Outputs(Path(command), before).staged():
         pass
-    assert {path.name: path.read_bytes() for path in Path(command).glob(".earlier-*/*")} == before
+    assert {
+        path.name: path.read_bytes() for path in Path(command).glob("earlier-result-1/*")
+    } == before
 
 
 @pytest.mark.parametrize("sample", FILES, ids=lambda path: path.name)
