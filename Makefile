@@ -6,11 +6,11 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/softdhn fit
 
-test: .venv/installed
+test: .venv/dev-installed
 	$(BIN)/python -m compileall -q softdhn # once, for the many processes that the tests start
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
-lint: .venv/installed node_modules/.package-lock.json
+lint: .venv/dev-installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -19,6 +19,10 @@ lint: .venv/installed node_modules/.package-lock.json
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/dev-installed: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 

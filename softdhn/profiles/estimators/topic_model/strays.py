@@ -42,7 +42,7 @@ class Strays(NamedTuple):
     @classmethod
     def among(cls, corpus: Corpus, labels: Labels, other: int | None) -> "Strays":
         """`other` is the bin of `Other`, if there is one."""
-        is_unread = ~corpus.texts.str.contains(r"\w").to_numpy(bool)
+        is_unread = np.array(corpus.texts.str.strip() == "")
         is_stray = _is_far(corpus, labels) & ~is_unread
         if corpus.encoder and corpus.encoder.name == ENGLISH_ENCODER:
             is_unread[is_stray] = corpus.texts[is_stray].map(is_foreign).to_numpy(bool)
