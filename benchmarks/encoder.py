@@ -9,8 +9,10 @@ All use a fixed sample of IJCAI's papers. `speed` compares each way's embeddings
 """
 
 import argparse
+import os
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,10 +21,17 @@ import torch
 from names import scores
 from sentence_transformers import SentenceTransformer
 
+from softdhn import import_bibliography
 from softdhn.data.bins import Bins
 from softdhn.data.encoders.hub import model_folder
 from softdhn.data.encoders.sentences import CPU_BATCH, DEFAULT_ENCODER, SentenceEncoder
 from softdhn.profiles.estimators import Learner
+
+OTHER_FIELDS = {
+    "magnetic recording": "wos-plain.txt.gz",
+    "physiology": "dimensions.csv.gz",
+    "Internet of Things": "wos-tab-1.txt.gz",
+}
 
 
 def speed(name, rows):
@@ -73,17 +82,12 @@ def sorting(name, rows):
 
 
 def strays(name, rows):
-    fields = {
-        "magnetic recording": ("wos-50-tab.txt", "TI", "AB", {"sep": "\t", "index_col": False}),
-        "physiology": ("dimensions.csv", "Title", "Abstract", {}),
-        "Internet of Things": ("wos-tab-1.txt", "TI", "AB", {"sep": "\t", "index_col": False}),
-    }
     names = dict.fromkeys(sorted(set(rows["area"])), "")
     papers = [rows.assign(area="IJCAI")]
-    for field, (file, title, abstract, options) in fields.items():
-        own = corpora.table(f"exports/{file}.gz", **options).head(50)
-        columns = {"title": own[title], "abstract": own[abstract], "authors": field, "area": field}
-        papers.append(pd.DataFrame(columns))
+    for field, file in OTHER_FIELDS.items():
+        export = import_bibliography(Path(os.environ["SOFTDHN_TEST_DATA"], "exports", file))
+        texts = export.hyperedge_attributes.text.sample(50, random_state=1)
+        papers.append(pd.DataFrame({"title": texts, "authors": field, "area": field}))
     rows = pd.concat(papers, ignore_index=True)
     ids = rows.index.to_series().map("{:04}".format)
     whole = corpora.corpus("", ids, *(rows[c] for c in ("title", "abstract", "authors", "area")))

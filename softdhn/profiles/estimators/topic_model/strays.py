@@ -26,7 +26,7 @@ FIELDS = (
 )
 # Standard deviations above the mean cosine to those. Set on IJCAI and three other corpora, with
 # four encoders; docs/topics-by-name.md has what it catches and loses.
-RELATED = 2.3
+RELATED = 2.4
 SHORTEST_PHRASE = 3  # letters
 # The probability that a stray is in none of the topics: a prior, and its weight in labels. Names
 # that say little, such as "VAST", make strays of many papers, and labels then end the rule.
@@ -86,7 +86,7 @@ def _is_far(corpus: Corpus, labels: Labels) -> np.ndarray:
 
 def _uses_a_phrase(texts: pd.Series, names: list[str]) -> np.ndarray:
     """Of a name or its description. An encoder may not know a narrow field's own terms."""
-    parts = (part.strip() for name in names for part in re.split(r"[.,;]| and ", name))
+    parts = (part.strip() for name in names for part in re.split(r"[.,;]", name))
     phrases = [part.removesuffix("s") for part in parts if len(part) >= SHORTEST_PHRASE]
     if not phrases:
         return np.zeros(len(texts), bool)
