@@ -9,6 +9,7 @@ import pandas as pd
 from softdhn.data.bins import MOST_BINS
 from softdhn.data.labels import commonest_first, one_spelling
 from softdhn.data.notes import note
+from softdhn.data.tables.number_text import MARKER
 from softdhn.errors import InputError
 from softdhn.importers.groups import is_among
 
@@ -17,6 +18,21 @@ OTHER = "Other"  # the topic that means "none of mine"
 # What a hand or a chat adds around a topic: "Vision.", "**Vision**".
 _ENCLOSED = r"^(?:\*\*|[\"`])(.+?)(?:\*\*|[\"`])$"
 _FINAL_STOP = r"[\s.,:;。]+$"
+# What people write where they do not know the topic, and what programs write for a blank.
+_PLACEHOLDER = re.compile(
+    rf"{MARKER}|[-–—?.…_/\s]+|(?i:unknown|unsure|unclear|not sure|don'?t know|tb[dc]|todo|skip)"
+)
+# What a header may call a topic.
+TOPIC_WORD = r"(?:topic|theme|subject|label|area|field)s?|categor(?:y|ies)|class(?:es)?"
+
+
+def is_placeholder(topic: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(topic) or _PLACEHOLDER.fullmatch(topic_key(topic)))
+
+
+def header_words(header: str) -> str:
+    """In lower case and with single spaces: "Topic_2:" is "topic 2"."""
+    return " ".join(re.findall(r"[^\W\d_]+|\d+(?:st|nd|rd)?", header.casefold()))
 
 
 @lru_cache(maxsize=4096)
