@@ -122,7 +122,8 @@ def profile(
     again |= {"people-by": None if people_by == "evidence" else people_by}
     again |= {"suggest": None if suggest == SUGGEST else suggest, "out": out}
     command = _command(sources, again)
-    run = Run(dataset, storage, given, files, own_encoding, suggest, command, options)
+    typed = list(map(str, sources))
+    run = Run(dataset, storage, given, files, own_encoding, suggest, command, options, typed)
     profiles = run.profiles()
     record(profiles, suggest, track)
     return profiles

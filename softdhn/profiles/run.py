@@ -15,7 +15,7 @@ from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.forms import Given, unread_tables
 from softdhn.profiles.decisions.given import GivenTable, checksum_of
 from softdhn.profiles.decisions.intake import Intake
-from softdhn.profiles.decisions.log import Log
+from softdhn.profiles.decisions.log import DATA, Log
 from softdhn.profiles.decisions.migration import migrate
 from softdhn.profiles.decisions.names import naming
 from softdhn.profiles.decisions.options import Options
@@ -24,7 +24,7 @@ from softdhn.profiles.folder import ResultFolder
 from softdhn.profiles.labelled import labelled
 from softdhn.profiles.project import SUGGEST, Project
 from softdhn.profiles.result import Profiles
-from softdhn.profiles.storage import DATA, Storage
+from softdhn.profiles.storage import Storage
 from softdhn.profiles.summary import warn_of_typos
 from softdhn.profiles.words import Nouns
 from softdhn.progress import working
@@ -44,6 +44,7 @@ class Run:
     suggest: int = SUGGEST
     command: str = ""
     options: Options = field(default_factory=Options)
+    sources: Sequence[str] = ()  # as they are in the `command`
     remarks: list[str] = field(default_factory=list, init=False)
     _is_new_export: bool = field(default=False, init=False)
 
@@ -110,7 +111,8 @@ class Run:
             for table in self.tables:
                 intake.take(table)
             run = {"suggest": int(self.suggest), "command": self.command, "encoding": self.encoding}
-            log.record("run", run)
+            sources = {each: str(Path(each).resolve()) for each in self.sources}
+            log.record("run", run | {"sources": sources})
 
         state = project.state()
         warn_of_typos(labelled(self.dataset, state), intake.origins)

@@ -1,5 +1,6 @@
 """The project's own files: its log, and beside it the dataset and the fitted model."""
 
+import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
@@ -16,11 +17,11 @@ from softdhn.outputs.manifest import MANIFEST, Manifest
 from softdhn.profiles.decisions.exports import export_of
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.given import checksum_of
-from softdhn.profiles.decisions.log import Log
+from softdhn.profiles.decisions.log import DATA, Log
 from softdhn.profiles.folder import ResultFolder
 from softdhn.progress import working
 
-LOG, DATA = "project.sqlite", "project-data"
+LOG = "project.sqlite"
 _TABLES = ("members", "links", "hyperedges", "vertices")
 
 
@@ -81,6 +82,19 @@ class Storage:
             f"the dataset in {self.data} is missing or damaged. Your decisions are safe: run "
             f"`softdhn profile` on the export again, with --out {self.folder}"
         )
+
+    def command(self, run: dict[str, Any]) -> str:
+        """That of a recorded run, as it must be typed here and now: the project may have moved."""
+        if not (words := shlex.split(run.get("command", ""))):
+            return ""
+        *words, out = words  # `--out` comes last
+        if Path(out).expanduser().resolve() != self.folder.resolve():
+            is_below = self.folder.is_relative_to(Path.cwd())
+            out = str(self.folder.relative_to(Path.cwd()) if is_below else self.folder)
+        for source, path in run.get("sources", {}).items():
+            if source in words[2:] and Path(path).exists() and Path(source).resolve() != Path(path):
+                words[words.index(source, 2)] = path
+        return shlex.join([*words, out])
 
     def _folder_of(self, version: str) -> Path:
         return self.data / f"dataset-{version}"

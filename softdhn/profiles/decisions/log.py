@@ -1,9 +1,9 @@
-"""project.sqlite: tables that are only ever appended to. docs/project-folder.md has the format."""
+"""project.sqlite, which is only ever appended to, and the copy that follows it."""
 
 import secrets
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -11,37 +11,17 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 
-from softdhn.errors import InputError
+from softdhn.profiles.decisions.log_file import (
+    DECISIONS,
+    RECORDS,
+    DamagedError,
+    LogFile,
+    StorageError,
+)
 from softdhn.profiles.decisions.papers import Paper
 
-FORMAT = 1
-APPLICATION_ID = 0x5344484E  # "SDHN", by which SQLite lets a program mark its files
-PATIENCE = 60  # seconds to wait for another process's write
-
-_SCHEMA = sql.MetaData()
-_DECISIONS = sql.Table(
-    "decisions",
-    _SCHEMA,
-    sql.Column("number", sql.Integer, primary_key=True),
-    sql.Column("time", sql.Text, nullable=False),
-    sql.Column("source", sql.Text, nullable=False),
-    sql.Column("kind", sql.Text, nullable=False),
-    sql.Column("paper", sql.JSON(none_as_null=True)),
-    sql.Column("details", sql.JSON, nullable=False),
-    sql.Column("batch", sql.Integer, nullable=False),
-    sql.Column("key", sql.Text, unique=True),
-)
-_RECORDS = sql.Table(
-    "records",
-    _SCHEMA,
-    sql.Column("number", sql.Integer, primary_key=True),
-    sql.Column("kind", sql.Text, nullable=False, index=True),
-    sql.Column("details", sql.JSON, nullable=False),
-)
-
-
-class StorageError(InputError):
-    """The log could not be read or written, as on a full disk. Nothing of the write is in it."""
+DATA = "project-data"  # the folder beside the log
+COPY = "copy-of-project.sqlite"
 
 
 class Draft(NamedTuple):
@@ -69,22 +49,24 @@ class Log:
     """The user's decisions, and records of what the program itself showed or measured.
 
     With no `path`, it is kept in memory. Threads may share it, and processes its file.
+
+    Each write is repeated in a copy, which may lag but is never ahead. So if it is ahead, the log
+    was replaced or lost, and nothing goes on until the user has said which of the two counts.
     """
 
     def __init__(self, path: Path | None) -> None:
         self.path, self.lock = path, threading.RLock()
-        self._engine = sql.create_engine(
-            sql.URL.create("sqlite", database=str(path.absolute()) if path else None),
-            poolclass=sql.NullPool if path else sql.StaticPool,
-            isolation_level="AUTOCOMMIT",  # or the driver would choose when a transaction begins
-            connect_args={"timeout": PATIENCE, "check_same_thread": False},
-        )
         self._decisions: list[Decision] = []
-        self._transaction: sql.Connection | None = None
-        if self._is_blank():
+        self._copy = LogFile(path.with_name(DATA) / COPY) if path else None
+        self._file = LogFile(path, self._remedy())
+        self._file.require_whole()
+        self._drop_a_damaged_copy()
+        self._require_all_of_the_copy()
+        if self._file.is_blank():
             with self.writing():
-                if self._is_blank():
-                    self._create()
+                if self._file.is_blank():
+                    self._file.create()
+                    self.record("id", f"p{secrets.token_hex(4)}")
 
     @cached_property
     def id(self) -> str:
@@ -95,97 +77,113 @@ class Log:
     def writing(self) -> Iterator[None]:
         """Nobody else writes during the block, and all that it appends is stored or none of it."""
         with self.lock:
-            if self._transaction:
+            if self._file.is_writing:
                 yield
                 return
-            with self._connected() as connection:
-                # A commit is the journal's removal, which the default does not wait for.
-                connection.exec_driver_sql("PRAGMA synchronous = EXTRA")
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-                self._transaction, before = connection, self._decisions
-                try:
+            before = self._decisions
+            try:
+                with self._file.writing():
+                    self._require_all_of_the_copy()
                     yield
-                    connection.exec_driver_sql("COMMIT")
-                except BaseException:
-                    self._decisions = before
-                    connection.connection.rollback()
-                    raise
-                finally:
-                    self._transaction = None
+            except BaseException:
+                self._decisions = before
+                raise
+            with suppress(StorageError):  # the write is stored, and the next one catches up
+                self._extend_the_copy()
 
     def decisions(self) -> list[Decision]:
         """All of them, oldest first. It is the same list for as long as nothing is appended."""
-        with self._connected() as connection:
-            later = _DECISIONS.select().where(_DECISIONS.c.number > len(self._decisions))
-            if rows := connection.execute(later.order_by(_DECISIONS.c.number)).all():
-                self._decisions = self._decisions + [
-                    Decision(*row)._replace(paper=row.paper and Paper.loaded(row.paper))
-                    for row in rows
-                ]
+        with self.lock:
+            known = self._decisions
+            try:
+                read = list(map(_decision, self._file.rows_from(DECISIONS, len(known))))
+            except StorageError:
+                self._require_all_of_the_copy()
+                raise
+            if known and read[:1] != known[-1:]:
+                self._require_all_of_the_copy()
+                raise StorageError(f"{self.path} was replaced while it was open. Open it again")
+            if later := read[1:] if known else read:
+                self._decisions = known + later
             return self._decisions
 
-    def append(self, drafts: Iterable[Draft], source: str, key: str | None = None) -> None:
-        """As one batch, whose first decision has the `key`."""
-        with self.writing(), self._connected() as connection:
+    def append(
+        self, drafts: Iterable[Draft], source: str, key: str | None = None, batch: int = 0
+    ) -> None:
+        """As a new batch, or as more of that `batch`. The first decision has the `key`."""
+        with self.writing():
             first = len(self.decisions()) + 1
-            time = datetime.now(UTC).isoformat(timespec="seconds")
-            shared = {"time": time, "source": source, "batch": first}
+            time = datetime.now(UTC).isoformat(timespec="milliseconds")
+            shared = {"time": time, "source": source, "batch": batch or first}
             rows = [
                 {"number": number, "kind": kind, "details": details, **shared}
                 | {"paper": paper and paper.dumped(), "key": key if number == first else None}
                 for number, (kind, details, paper) in enumerate(drafts, first)
             ]
-            if rows:
-                connection.execute(_DECISIONS.insert(), rows)
+            self._file.insert(DECISIONS, rows)
 
     def records(self, kind: str) -> dict[int, Any]:
         """The details of each by its number, oldest first."""
-        columns = sql.select(_RECORDS.c.number, _RECORDS.c.details)
-        with self._connected() as connection:
-            rows = connection.execute(columns.where(_RECORDS.c.kind == kind).order_by("number"))
-            return {row.number: row.details for row in rows}
+        query = RECORDS.select().where(RECORDS.c.kind == kind).order_by("number")
+        with self.lock:
+            return {row.number: row.details for row in self._file.read(query)}
+
+    def has_record(self, kind: str, number: int) -> bool:
+        with self.lock:
+            return bool(
+                self._file.last_row(RECORDS, RECORDS.c.kind == kind, RECORDS.c.number == number)
+            )
 
     def record(self, kind: str, details: Any) -> int:
         """Its number. One that repeats the last of its kind is not appended."""
-        latest = _RECORDS.select().where(_RECORDS.c.kind == kind).order_by(sql.desc("number"))
-        with self.writing(), self._connected() as connection:
-            if (last := connection.execute(latest.limit(1)).first()) and last.details == details:
+        with self.writing():
+            last = self._file.last_row(RECORDS, RECORDS.c.kind == kind)
+            if last and last.details == details:
                 return last.number
-            return connection.execute(
-                _RECORDS.insert().values(kind=kind, details=details)
-            ).lastrowid
+            self._file.insert(RECORDS, [{"kind": kind, "details": details}])
+            return self._file.read(sql.select(sql.func.max(RECORDS.c.number)))[0][0]
 
-    @contextmanager
-    def _connected(self) -> Iterator[sql.Connection]:
-        with self.lock:
+    def _remedy(self) -> str:
+        if self._copy and self._copy.path and self._copy.path.exists():
+            return f"Put its copy, {self._copy.path}, in its place"
+        return "Put a backup in its place, or move it away and run `softdhn profile` again"
+
+    def _drop_a_damaged_copy(self) -> None:
+        """The next write makes a new one."""
+        if self._copy and self._copy.path:
             try:
-                if self._transaction:
-                    yield self._transaction
-                else:
-                    with self._engine.connect() as connection:
-                        yield connection
-            except sql.exc.DBAPIError as error:
-                raise StorageError(f"cannot use {self.path}: {error.orig}") from error
+                self._copy.require_whole()
+            except DamagedError:
+                self._copy.path.unlink(missing_ok=True)
 
-    def _is_blank(self) -> bool:
-        """One that is neither blank nor ours is refused."""
-        marks = "pragma_application_id, pragma_user_version, pragma_schema_version"
-        with self._connected() as connection:
-            owner, version, changes = connection.exec_driver_sql(f"SELECT * FROM {marks}").one()
-        if changes and owner != APPLICATION_ID:
-            raise InputError(f"softdhn did not write {self.path}. Move it, or choose another --out")
-        if version > FORMAT:
-            raise InputError(f"a later softdhn wrote {self.path}. Upgrade to open it")
-        return not changes
+    def _require_all_of_the_copy(self) -> None:
+        if not self._copy or self._copy.is_blank():
+            return
+        if not (last := self._copy.last_row(DECISIONS)):
+            return
+        is_blank = self._file.is_blank()
+        if is_blank or not self._file.has_row(DECISIONS, last):
+            fault = "is missing or empty" if is_blank else "is not the latest log of its folder"
+            raise StorageError(
+                f"{self.path} {fault}. Its copy, {self._copy.path}, has all {last.number:,} "
+                "decisions. To keep them, put the copy in its place. To go on without the newer "
+                "ones, move the copy out of the project"
+            )
 
-    def _create(self) -> None:
-        with self._connected() as connection:
-            _SCHEMA.create_all(connection)
-            connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
-            connection.exec_driver_sql(f"PRAGMA user_version = {FORMAT}")
-            self.record("id", f"p{secrets.token_hex(4)}")
-            for change in ("UPDATE", "DELETE"):
-                connection.exec_driver_sql(
-                    f"CREATE TRIGGER no_{change.lower()} BEFORE {change} ON decisions "
-                    "BEGIN SELECT RAISE(ABORT, 'decisions are only appended'); END"
-                )
+    def _extend_the_copy(self) -> None:
+        if not (copy := self._copy):
+            return
+        with copy.writing():
+            if copy.is_blank():
+                copy.create()
+            last_record = copy.last_row(RECORDS)
+            if last_record and not self._file.has_row(RECORDS, last_record):
+                copy.drop_records()  # a backup was put back that lacks only some of these
+            for table in (DECISIONS, RECORDS):
+                last = copy.last_row(table)
+                missing = self._file.rows_from(table, last.number + 1 if last else 1)
+                copy.insert(table, [row._asdict() for row in missing])
+
+
+def _decision(row: sql.Row[Any]) -> Decision:
+    return Decision._make(row)._replace(paper=row.paper and Paper.loaded(row.paper))
