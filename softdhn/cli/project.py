@@ -56,7 +56,7 @@ def main(command: str, arguments: list[str]) -> None:
     if action != "write":
         made = getattr(project, action.replace("-", "_"))(**options, source=SOURCE)
         about = f" ({made.paper.title or made.paper.id})" if made.paper else ""
-        print_line(f"Stored as decision {made.number}: {in_words(made)}{about}.")
+        print_line(f"Stored as decision {made.number}: {in_words(made, project.state())}{about}.")
     return print_result(project.write(), folder)
 
 

@@ -18,7 +18,7 @@ def writers(profiles: Profiles, more: dict[str, pd.DataFrame], log: Log) -> dict
     fitted = profiles._fitted
     estimate, nouns = fitted.estimate, fitted.estimate.nouns
     found: dict[str, Writer] = {
-        "explorer.html": lambda path: write_explorer(path, fitted, log.id, log.decisions()),
+        "explorer.html": lambda path: write_explorer(path, fitted, log.id),
         "metrics.json": partial(write_json, content=profiles.metrics),
     }
     tables = {"to_label.csv": profiles.to_label, "to_check.csv": profiles.to_check, **more}

@@ -45,7 +45,7 @@ def test_a_checkpoint_predicts_what_it_did(name, dataset):
 
 def test_a_checkpoint_asks_for_the_encoder_that_it_names(monkeypatch):
     encoders = {"generated/word-hasher": WordHasher(8)}
-    monkeypatch.setattr(SentenceEncoder, "encode", lambda own, t: encoders[own.name].encode(t))
+    monkeypatch.setattr(SentenceEncoder, "encode", lambda own, t, **_: encoders[own.name].encode(t))
     predicted = softdhn.predict("encoded.ckpt", "words")
     pd.testing.assert_frame_equal(predicted, pd.read_csv("encoded.csv"), atol=1e-3)
 
@@ -66,6 +66,31 @@ def test_a_project_keeps_every_kind_of_decision():
             "Sella University",
         }
         assert len(profiles.roster_names) == 2
+
+
+def test_a_project_of_format_1_takes_decisions_that_can_be_undone_by_topic():
+    project = softdhn.Project.open("project")
+    before = project.state()
+    renaming = project.rename("Ice", "Floes")
+    paper = next(each for each in project.dataset.hyperedges if each not in before.last)
+    project.label(paper, "Floes")
+    project.undo(renaming.number)
+    labels = softdhn.Project.open("project").state().labels
+    assert labels.pop(paper).topics == ("Ice",)
+    assert labels == before.labels
+
+
+def test_a_project_of_format_2_keeps_its_topics_and_its_late_answers():
+    """The sample has only the log, its copy, the dataset and a file that a page saved."""
+    project = softdhn.Project.open("undone")
+
+    def topics():
+        return [label.topics[0] for _, label in sorted(project.state().labels.items())]
+
+    assert topics() == ["Peat", "Fens", "Peat", "Fens", "Fens", "Other"]
+    assert project.state().names == {"Peat": "bogs", "Fens": ""}
+    project.undo(project.state().labels[max(project.state().labels)].decision)
+    assert topics()[-1] == "Fens"
 
 
 def test_an_exported_model_answers_and_is_known_as_ours():

@@ -47,11 +47,12 @@ def served(example_project, tmp_path):
 def open_tab(browser, served):
     """Opens the live page. The test fails if its script does, or if it asks another server."""
     context, faults = browser.new_context(), []
-    own = f"http://127.0.0.1:{served.port}/"
+    own = set()
     context.on("weberror", lambda failure: faults.append(failure.error))
-    context.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+    context.on("request", lambda sent: sent.url.startswith(tuple(own)) or faults.append(sent.url))
 
     def opened():
+        own.add(f"http://127.0.0.1:{served.port}/")
         page = context.new_page()
         page.goto(served.address)
         page.wait_for_selector(".question")

@@ -12,7 +12,7 @@ import pandas as pd
 import requests
 
 from softdhn.cli import main
-from softdhn.profiles.decisions.log import StorageError
+from softdhn.profiles.decisions.log_file import StorageError
 from softdhn.web.server.guard import LARGEST_REQUEST
 from softdhn.web.server.serving import Server
 from tests.web.pages import TRUTH, labels_of
@@ -67,7 +67,7 @@ def test_an_answer_is_stored_once_or_refused_with_its_reason(served, monkeypatch
         raise StorageError("the disk is full")
 
     with monkeypatch.context() as patch:  # the page keeps the answer, and sends it again
-        patch.setattr(served.follower.project, "label", fail)
+        patch.setattr(served.follower.project._log, "append", fail)
         assert post() == (503, "The server failed: the disk is full.")
     assert post() == post() == (200, "")
     assert (served.project.revision, labels_of(served.project)[TITLE]) == (revision + 1, "Kelp")

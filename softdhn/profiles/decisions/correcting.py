@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from softdhn.data.dataset import Dataset
 from softdhn.errors import InputError, warn
 from softdhn.importers.bibliography.people import PeopleRow, read_people
+from softdhn.importers.bibliography.people.people_files import AbsentError
 from softdhn.importers.bibliography.places.corrections import read_institutions
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.given import checksum_of, read_own, source_of
@@ -115,6 +116,7 @@ class Correcting(Ledger):
     def _take_corrections(self, given: GivenCorrections, is_asked_for: bool = True) -> list[str]:
         """A row counts once, and is undone when it leaves its file. Returns what to tell."""
         with self._log.writing():
+            batch = self.revision + 1
             applied = _applied(self.decisions(), given.kind)
             own = [each for each in applied if each.source == given.source]
             if gone := [each.number for each in own if each.details["row"] not in given.rows]:
@@ -125,16 +127,18 @@ class Correcting(Ledger):
                 try:
                     kind, details, _ = self._draft(given.kind, row, state)
                     drafts.append(Draft(kind, details | {"row": row}))
-                except InputError as error:
+                except AbsentError as error:  # the file may serve other exports too
                     problems.append(error)
+                except InputError as error:
+                    raise InputError(f"{given.origin}: {error}") from error
             if is_asked_for and problems and len(problems) == len(given.rows):
                 raise InputError(f"no row of {given.origin} can be used; the first: {problems[0]}")
             if problems:
                 warn(
-                    f"{given.origin}: rows that cannot be used are ignored: {len(problems):,}; "
+                    f"{given.origin}: rows that name what this export lacks: {len(problems):,}; "
                     f"the first: {problems[0]}"
                 )
-            self._append(drafts, given.source)
+            self._append(drafts, given.source, batch=batch)
             self._log.record("read", [given.source, given.checksum])
         told = f"{len(drafts):,} new" + f", {len(gone):,} taken back" * bool(gone)
         return [f"Corrections from {given.origin}: {told}."] if drafts or gone else []

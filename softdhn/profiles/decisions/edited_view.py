@@ -6,9 +6,12 @@ so a spreadsheet that was open during a later run takes none of that run's label
 
 import re
 from collections.abc import Collection
+from itertools import count
+from pathlib import Path
 
 import pandas as pd
 
+from softdhn.errors import warn
 from softdhn.importers.identifiers import letters
 from softdhn.importers.topic_files import TopicRow
 from softdhn.profiles.decisions.answers import Answer, answers_in
@@ -25,13 +28,16 @@ def known_topics_view(
     name: str, log: Log, state: State, suggested: Collection[str]
 ) -> pd.DataFrame:
     """To be written as the file `name`. The log records what it holds."""
+    if log.path:
+        _keep_if_from_a_newer_log(log.path.with_name(name), log)
     listed = [
         (place if isinstance(place, str) else place.id, label)
         for place, label in state.last.items()
         if label.topics
     ]
     rows = [[own, label.decision, list(label.topics)] for own, label in listed]
-    as_of = f"{log.id}-{log.record('view', {'name': name, 'rows': rows})}"
+    number = log.record("view", {"name": name, "rows": rows, "revision": state.revision})
+    as_of = f"{log.id}-{number}"
     cells = [
         (own, state.papers[label.decision].title or own, topic, "yes" if own in suggested else "no")
         for own, label in listed
@@ -39,6 +45,23 @@ def known_topics_view(
     ]
     columns = ["hyperedge", "title", "topic", "suggested"]
     return pd.DataFrame(cells, columns=columns, dtype=str).assign(as_of=as_of)
+
+
+def _keep_if_from_a_newer_log(view: Path, log: Log) -> None:
+    """After a backup of the log was put back, it may be the last copy of the labels since."""
+    if not view.is_file():
+        return
+    as_of = re.search(rf"{log.id}-(\d+)".encode(), view.read_bytes())
+    if as_of and not log.has_record("view", int(as_of[1])):
+        names = (view.with_name(f"labels_of_a_newer_log-{number}.csv") for number in count(1))
+        kept = next(name for name in names if not name.exists())
+        pd.read_csv(view, dtype=str, na_filter=False).drop(columns="as_of").to_csv(
+            kept, index=False, encoding="utf-8-sig"
+        )
+        warn(
+            f"{log.path} is older than {view.name}, whose labels are now in {kept}. To have them "
+            "count again, give that file with --topics"
+        )
 
 
 def edits_of_view(
@@ -84,7 +107,7 @@ def edits_of_view(
         if letters(state.paper_at(place, index).title) not in spoiled
     ]
     return source, [
-        each
+        each._replace(seen=views[numbers[-1]].get("revision"))
         for each in answers
         if each.place not in before or before[each.place].content != each.content
     ]

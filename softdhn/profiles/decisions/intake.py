@@ -18,10 +18,8 @@ from softdhn.profiles.decisions.given import GivenTable
 from softdhn.profiles.decisions.once import Said, new_answers, said_by_source
 
 MANY_BLANK, BLANK_SHARE = 10, 1 / 3  # more than a few hard papers would explain
-BLANK_ADVICE = (
-    f"Answer {OTHER} for those that are in none of your topics. Until then each is forced into "
-    "one, and the stated accuracy is too high."
-)
+BLANK_ADVICE = f"Answer {OTHER} for those that are in none of your topics."
+WHOLE_EXPORT = 0.9  # a table that lists this share of the papers is no sample of them
 
 
 class Intake:
@@ -44,7 +42,10 @@ class Intake:
         with self._log.writing():
             state, index = self._ledger.state(), self._ledger._index
             said = said_by_source(self._log.decisions(), state)
-            rows = topic_rows(given.table, index.finder)
+            # In the page's file, a topic was chosen on purpose, even one that is called "?".
+            is_typed = "answered" in given.table
+            rows = topic_rows(given.table, index.finder, lambda name: is_typed or state.has(name))
+            self._remark_on_placeholders(given, rows)
             if view := edits_of_view(given, rows, self._log, state, index, said):
                 source, new = view
             else:
@@ -58,12 +59,12 @@ class Intake:
     ) -> list[Answer]:
         origin, state = given.table.origin, self._ledger.state()
         own = said.get(given.source, Said())
-        every = answers_in(given, ((row, own.places_of(row)) for row in rows))
+        every = answers_in(given, ((row, own.places_of(row)) for row in rows), self._log.id)
         answers = [each for each in every if each.kind != "blank"]
         answers += self._meant_by_blanks(given, every, own)
         if not answers and is_asked_for:
             warn(f"the `topic` column of {origin} is blank. Fill it in, and save the file")
-        new = new_answers(answers, given.source, said)
+        new = new_answers(answers, given.source, said, state)
         if is_asked_for and new and len(new) == len(answers) and not any(e.place for e in new):
             raise InputError(
                 f"no row of {origin} fits anything in {self._ledger._index.dataset.name} by id, "
@@ -72,7 +73,7 @@ class Intake:
         if outdated := sum(
             _keys(map(state.meant, each.topics)) != _keys(state.topics_of(each.place))
             for each in set(answers) - set(new)
-            if each.place and each.topics
+            if each.place and each.topics and not each.time
         ):
             self.remarks.append(
                 f"Rows of {origin} that were applied before and changed since: {outdated:,}. "
@@ -84,41 +85,69 @@ class Intake:
         return new
 
     def _meant_by_blanks(self, given: GivenTable, every: list[Answer], own: Said) -> list[Answer]:
-        """In a form, a cleared answer is taken back, and a row is skipped if a later one is
-        answered. Later means as the form was written, however it has been sorted since."""
-        names = {each.name.partition("\n")[0]: each for each in every}
-        is_form = "guess" in given.table and "known_as" not in given.table
-        is_form = is_form or Path(given.source).name.startswith("to_label")
-        forms = reversed(self._log.records("form").values()) if is_form else []
-        order: list[str] = next((form for form in forms if names.keys() <= set(form)), [])
-        listed, state = [names[name] for name in order if name in names], self._ledger.state()
+        """In a form, a cleared answer is taken back. In any sample of the papers, a row that is
+        blank or deleted is skipped if a later one is answered."""
+        table, state = given.table, self._ledger.state()
+        is_form = "guess" in table or Path(given.source).name.startswith("to_label")
+        is_sample = len(every) < WHOLE_EXPORT * len(self._ledger._index.dataset.hyperedges)
+        if "known_as" in table or "answered" in table or not (is_form or is_sample):
+            return []
+        listed = self._as_the_form_was_written(every) if is_form else every
         last = max((place for place, each in enumerate(listed) if each.topics), default=0)
         meant = []
         for place, each in enumerate(listed):
             if each.kind == "blank" and isinstance(each.place, str):
                 label, before = state.labels.get(each.place), own.last.get(each.place)
-                if label and label.source == given.source:
+                is_cleared = is_form and each.row and label and label.source == given.source
+                if is_cleared:
                     meant.append(each._replace(kind="take back"))
                 elif place < last and not (label or before):
                     meant.append(each._replace(kind="skip"))
         return meant
 
+    def _as_the_form_was_written(self, every: list[Answer]) -> list[Answer]:
+        """However it has been sorted since, and with a blank for each row that was deleted."""
+        rows = {each.name.partition("\n")[0]: each for each in every}
+        forms = [form for form in self._log.records("form").values() if rows.keys() <= set(form)]
+        if not forms:
+            return every
+        hyperedges = self._ledger._index.dataset.hyperedges
+        return [
+            rows.get(name) or Answer(name if name in hyperedges else None, name, "blank")
+            for name in min(reversed(forms), key=len)
+        ]
+
+    def _remark_on_placeholders(self, given: GivenTable, rows: list[TopicRow]) -> None:
+        if marked := [row.placeholder for row in rows if row.placeholder]:
+            self.remarks.append(
+                f"Rows of {given.table.origin} that count as blank, for a topic such as "
+                f"{marked[0]!r}: {len(marked):,}. If that is a topic, list it in --names."
+            )
+
     def _apply(self, given: GivenTable, answers: list[Answer], source: str) -> None:
         state, index = self._ledger.state(), self._ledger._index
         spelled = _commonest_spelling(topic for each in answers for topic in each.topics)
         drafts = [
-            each._replace(topics=tuple(map(spelled, each.topics))).draft(state, index)
+            each._replace(topics=tuple(map(spelled, each.topics))).draft(
+                state, index, self._ledger._state_at(each.seen)
+            )
             for each in answers
         ]
         self._ledger._append(drafts, source)
+        undone = self._ledger.state().undone
         changes: Counter[str] = Counter()
         for answer, (kind, details, _) in zip(answers, drafts, strict=True):
+            if kind in ("skip", "undo"):
+                changes["undone"] += len(details.get("undoes", ()))
+                continue
             row = f"{given.table.origin}, row {answer.row}"
             self.origins |= dict.fromkeys(map(topic_key, details["topics"]), row)
-            if kind != "skip" and _keys(details["topics"]) != _keys(details["replaced"]):
+            if not undone.issuperset(details.get("yields_to", ())):
+                changes["older than a decision that stands"] += 1
+            elif _keys(details["topics"]) != _keys(details["replaced"]):
                 verb = "changed" if details["topics"] else "taken back"
                 changes[verb if details["replaced"] else "new"] += 1
-        if changes:
+        if changes := +changes:  # without the zeros
             listed = some_names([f"{count:,} {what}" for what, count in changes.items()])
             self.remarks.append(f"Labels from {given.table.origin}: {listed}.")
 

@@ -72,7 +72,7 @@ def migrate(
 
 
 def _answers(given: GivenTable, index: PaperIndex) -> list[Answer]:
-    rows = topic_rows(given.table, index.finder)
+    rows = topic_rows(given.table, index.finder, is_a_topic=lambda _: True)  # as it was read then
     return answers_in(given, ((row, _places(row, index)) for row in rows if row.name))
 
 

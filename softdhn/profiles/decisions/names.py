@@ -8,17 +8,24 @@ from typing import TypeAlias
 import pandas as pd
 
 from softdhn.data.clean_up import is_not_data
-from softdhn.data.tables.table import Table, column_key
-from softdhn.data.tables.table_files import is_parquet, read_grid, read_table
-from softdhn.errors import InputError
+from softdhn.data.notes import some_names
+from softdhn.data.tables.table import Table
+from softdhn.data.tables.table_files import Grid, is_parquet, leading_rows, read_grid, read_table
+from softdhn.errors import InputError, warn
 from softdhn.files import numbered_lines
 from softdhn.importers.paper_finder import unguarded
-from softdhn.importers.topics import topic_key
+from softdhn.importers.topics import TOPIC_WORD, header_words, topic_key
 from softdhn.profiles.decisions.log import Decision, Draft
 from softdhn.profiles.decisions.state import State
 
 LONGEST_TOPIC, LONGEST_DESCRIPTION = 500, 5000  # characters
-_HEADERS = ("topic", "topics", "name", "names")
+_TOPIC_HEADER = (
+    rf"(?:(?:my|our|the|list of|research|subject) )*(?:{TOPIC_WORD})(?: names?| list)?|names?"
+)
+_DESCRIPTION_HEADER = (
+    rf"(?:(?:{TOPIC_WORD}) )?(?:description|definition|scope|explanation|keyword)s?"
+)
+_HEADING = re.compile(r"#+ .*|.*:|[-=_*]{3,}")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s+")
 
 Names: TypeAlias = Mapping[str, str] | Iterable[str] | pd.DataFrame
@@ -54,36 +61,74 @@ def read_names(path: Path, encoding: str) -> dict[str, str]:
     """One name a line, or a table with `topic` and perhaps `description`."""
     if is_parquet(path):
         names = _in_table(read_table(path, ["topic"]))
-    elif grid := read_grid(path, _is_header, encoding):
+    elif grid := _table_in(path, encoding):
         names = _in_table(grid.with_header(str(path), None))
     else:
-        rows = _rows(path, encoding)
-        headers = [number for number, (name, _) in rows.items() if column_key(name) in _HEADERS]
+        rows = _without_headings(_rows(path, encoding))
+        _require_a_list(path, [name for name, _ in rows.values()])
         cells = pd.DataFrame(rows.values(), list(rows), ["topic", "description"], dtype=str)
-        names = _in_table(Table(str(path), cells[cells.index > min(headers, default=0)]))
+        names = _in_table(Table(str(path), cells))
     if not names:
         raise InputError(f"{path} names no topic. Write one name a line")
     return names
 
 
 def naming(listed: dict[str, str], decisions: Sequence[Decision], state: State) -> list[Draft]:
-    """Only what differs from the last list counts, so an old command undoes no renaming, and
-    drops no name that was added since."""
+    """The same list again is no decision, also if it was undone, so an old command does nothing."""
     lists = (each.details["listed"] for each in reversed(decisions) if "listed" in each.details)
-    if listed == (before := next(lists, None)):
+    if listed == next(lists, None):
         return []
-    before = before or {}
-    dropped = {state.meant(topic) for topic in before if topic not in listed}
-    names = {topic: text for topic, text in state.names.items() if listed and topic not in dropped}
-    for topic, text in listed.items():
-        if before.get(topic) != text or state.meant(topic) in dropped:
-            names[state.meant(topic)] = text
-    return [Draft("names", {"names": names, "listed": listed})]
+    ids = list(map(state.meant_id, listed))
+    return [Draft("names", {"names": listed, "ids": ids, "listed": listed})]
 
 
-def _is_header(row: list[str]) -> bool:
-    keys = {column_key(cell) for cell in row if cell.strip()}
-    return bool(keys & {*_HEADERS}) and len(keys) > 1 and bool(keys & {"topic", "description"})
+def _table_in(path: Path, encoding: str) -> Grid | None:
+    """Below the first row, only a plain header counts: "Fields, waves and rays" may be a topic."""
+
+    def is_header(row: list[str]) -> bool:
+        return sum(map(bool, row)) > 1 and _header_among(row, _TOPIC_HEADER) is not None
+
+    def is_plain_header(row: list[str]) -> bool:
+        is_plain = _header_among(row, "topics?") or _header_among(row, _DESCRIPTION_HEADER)
+        return is_header(row) and bool(is_plain)
+
+    if grid := read_grid(path, is_plain_header, encoding):
+        return grid
+    rows = [row for row in leading_rows(path, encoding) if any(row)]
+    widest = [row for row in rows if sum(map(bool, row)) > 1]
+    is_a_table = len(widest) > max(len(rows) / 2, 1) and is_header(widest[0])
+    return read_grid(path, is_header, encoding) if is_a_table else None
+
+
+def _header_among(headers: Iterable[str], pattern: str) -> str | None:
+    return next((each for each in headers if re.fullmatch(pattern, header_words(each))), None)
+
+
+def _without_headings(rows: dict[int, tuple[str, str]]) -> dict[int, tuple[str, str]]:
+    """A list may have a header, with a title above it, and headings as Markdown or prose has."""
+    filled = {number: row for number, row in rows.items() if row[0]}
+    first = min(filled, default=0)
+    headers = [
+        number
+        for number, (name, _) in filled.items()
+        if _header_among([name], _TOPIC_HEADER if number == first else "topics?|names?")
+    ]
+    listed = {number: row for number, row in filled.items() if number > min(headers, default=0)}
+    plain = {
+        number: (name, text)
+        for number, (name, text) in listed.items()
+        if text or not _HEADING.fullmatch(name)
+    }
+    return plain or listed
+
+
+def _require_a_list(path: Path, names: list[str]) -> None:
+    """A name may hold a comma, but a space follows that, and not every name has one."""
+    if len(names) > 1 and all(re.search(r"[,|]\S", name) for name in names):
+        raise InputError(
+            f"{path} is a table, and its first row, {names[0][:80]!r}, names no column of topics. "
+            "Begin it with the header topic, description"
+        )
 
 
 def _rows(path: Path, encoding: str) -> dict[int, tuple[str, str]]:
@@ -105,8 +150,17 @@ def _cells(line: str) -> tuple[str, str]:
 
 
 def _in_table(table: Table) -> dict[str, str]:
-    names = table.text(next((each for each in _HEADERS if each in table), "topic")).dropna()
-    texts = table.text("description").dropna() if "description" in table else pd.Series()
+    headers = table.frame.columns
+    named = _header_among(headers, "topics?") or _header_among(headers, _TOPIC_HEADER) or "topic"
+    described = _header_among(headers, "description") or _header_among(headers, _DESCRIPTION_HEADER)
+    names = table.text(named).dropna()
+    texts = table.text(described).dropna() if described else pd.Series()
+    others = filter(table.has_one, table.columns_besides(named))
+    if not described and (unread := [repr(each) for each in others if not table.is_numeric(each)]):
+        warn(
+            f"{table.origin}: the topics are read from {named!r}, and {some_names(unread)} is not "
+            "read. If a column describes them, give it the header description"
+        )
     pairs = []
     for row, name in names[~is_not_data(names)].items():
         try:

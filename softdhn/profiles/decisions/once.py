@@ -60,16 +60,15 @@ def said_by_source(decisions: Sequence[Decision], state: State) -> dict[str, Sai
     return found
 
 
-def new_answers(answers: list[Answer], source: str, said: dict[str, Said]) -> list[Answer]:
+def new_answers(
+    answers: list[Answer], source: str, said: dict[str, Said], state: State
+) -> list[Answer]:
     own = said.get(source, Said())
     originals = [each for each in said.values() if each is not own and _is_copy(answers, each)]
-    times: dict[Place | None, str] = defaultdict(str)
-    for answer in (answer for each in said.values() for answer in each.last.values()):
-        times[answer.place] = max(times[answer.place], answer.time)
 
     def is_new(answer: Answer) -> bool:
-        if answer.time and answer.time <= times[answer.place]:
-            return False
+        if answer.time:
+            return not answer.stored_as(state)
         if own.knows(answer):
             return not own.is_unchanged(answer)
         return not any(each.has_said(answer) for each in originals)

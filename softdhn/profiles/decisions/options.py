@@ -32,7 +32,9 @@ class Options(NamedTuple):
 
 def encoder_name(decisions: Sequence[Decision], state: State) -> str:
     """Only a list of names, or a wish for proposals, asks for the default and so for a download."""
-    lists = {each.number for each in decisions if each.kind == "names"}
+    lists = {
+        each.number for each in decisions if each.kind == "names" or "with_encoder" in each.details
+    }
     is_listed = state.names and lists - state.undone
     default = DEFAULT_ENCODER if is_listed or state.options.get("discover") else NO_ENCODER
     return state.options.get("encoder", default)

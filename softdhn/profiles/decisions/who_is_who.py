@@ -16,13 +16,14 @@ from softdhn.importers.bibliography.people import (
     doubtful_cases,
 )
 from softdhn.importers.bibliography.people.corrections import Holders
+from softdhn.importers.bibliography.people.people_files import AbsentError
 from softdhn.importers.bibliography.places.corrections import (
     corrected_institutions,
     unknown_institutions,
 )
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.log import Decision, Draft
-from softdhn.profiles.decisions.mentions import Mentions
+from softdhn.profiles.decisions.mentions import Mention, Mentions
 
 
 class People:
@@ -64,8 +65,19 @@ class People:
             sentence = f"parted {count:,} paper{'s' * (count != 1)} from {some_names(names[1])}"
         else:
             sentence = f"kept {row.person} apart from {row.other}"
-        mentions = [self._mentions.of(self._imported_rows(members.iloc[side])) for side in sides]
+        mentions = [self._mentions_of(members.iloc[side], is_same) for side in sides]
         return Draft("people", {"is_same": is_same, "sides": mentions, "sentence": sentence})
+
+    def _mentions_of(self, members: pd.DataFrame, is_same: bool) -> list[Mention]:
+        """A join marks those that a person has through an earlier join, which may be undone."""
+        mentions = self._mentions.of(self._imported_rows(members))
+        holders = self.dataset.vertices[members["vertex"]].tolist()
+        pairs = list(zip(mentions, holders, strict=True))
+        with_their_own = {holder for mention, holder in pairs if mention["vertex"] == holder}
+        for mention, holder in pairs:
+            if is_same and holder in with_their_own and mention["vertex"] != holder:
+                mention["is_joined"] = True
+        return mentions
 
     def _imported_rows(self, members: pd.DataFrame) -> list[int]:
         pairs = [members["hyperedge"], self.dataset.vertices[members["vertex"]]]
@@ -99,7 +111,7 @@ class Institutions:
             raise InputError(f"give {'two names' if is_same else 'a name'} of an institution")
         lacking = unknown_institutions(self.people.dataset, [*self._said, (is_same, names)])
         if unknown := [name for name in names[: len(names) - is_same] if name in lacking]:
-            raise InputError(f"no institution has the name or spelling {unknown[0][:200]!r}")
+            raise AbsentError(f"no institution has the name or spelling {unknown[0][:200]!r}")
         counted = f"counted {some_names(names[:-1])} as {names[-1]}"
         sentence = counted if is_same else f"parted {' from '.join(names)}"
         return Draft("institutions", {"is_same": is_same, "names": names, "sentence": sentence})

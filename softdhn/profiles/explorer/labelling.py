@@ -1,14 +1,11 @@
 """What the page needs to take labels: the project's own, and the papers to ask about."""
 
-from collections.abc import Sequence
-from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from softdhn.profiles.decisions.log import Decision
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.explorer.encoding import largest_shares, trust_of
 from softdhn.profiles.result import Fitted
@@ -30,8 +27,7 @@ class Labelling:
         for question in self._questions[len(suggested) :]:
             question["isDoubted"] = True
 
-    def contents(self, state: State, decisions: Sequence[Decision] = ()) -> dict[str, Any]:
-        """The static page needs the `decisions`, to tell which of its answers were used."""
+    def contents(self, state: State) -> dict[str, Any]:
         labels = sorted(state.labels.items(), key=lambda each: -each[1].decision)
         places = self._dataset.hyperedges.get_indexer(pd.Index([paper for paper, _ in labels]))
         return {
@@ -51,7 +47,7 @@ class Labelling:
             ],
             "skipped": sorted(state.skipped),
             "questions": self._questions,
-            "decided": list(_times_answered(state, decisions).items()),
+            "settled": None,
             "file": f"topics-after-{len(labels)}.csv",
             "live": None,
         }
@@ -107,16 +103,3 @@ class Labelling:
 
 def _joined(label: Any) -> str:
     return "; ".join(label.topics)
-
-
-def _times_answered(state: State, decisions: Sequence[Decision]) -> dict[str, int]:
-    """In milliseconds. An answer from a page's file counts from when it was given there."""
-    times: dict[str, int] = {}
-    for decision in decisions:
-        if isinstance(paper := state.places.get(decision.number), str):
-            try:
-                time = datetime.fromisoformat(decision.details["written"][-1])
-            except (KeyError, ValueError):
-                time = datetime.fromisoformat(decision.time)
-            times[paper] = max(times.get(paper, 0), round(1000 * time.timestamp()))
-    return times

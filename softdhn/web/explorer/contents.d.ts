@@ -105,8 +105,9 @@ interface Places {
   people: number[];
   changes: (Change | null)[];
   shares: number[];
-  lows: number[];
-  highs: number[];
+  /** Null while the accuracy is not known. */
+  lows: number[] | null;
+  highs: number[] | null;
   ofPapers: number[][];
   ofMemberships: number[][];
 }
@@ -125,15 +126,15 @@ interface Trend {
 }
 
 /** A value for each year, and where it lies nine times in ten. */
-type Band = { values: number[]; lows: number[]; highs: number[] };
+type Band = { values: number[]; lows?: number[]; highs?: number[] };
 
 interface Roster {
   people: number[];
   papers: number[];
   problems: { entry: string; problem: string; candidates: string }[];
   shares: number[];
-  lows: number[];
-  highs: number[];
+  lows: number[] | null;
+  highs: number[] | null;
   field: number[];
   verdicts: string[];
   /** For each topic that it lacks, the outsiders who would fill that. */
@@ -156,11 +157,12 @@ interface Labelling {
   topics: { name: string; description: string; former: string[] }[];
   /** The newest first. */
   labels: Label[];
+  /** The static page has no titles here. */
   waiting: { title: string; topic: string }[];
   skipped: string[];
   questions: Question[];
-  /** In the static page: when each paper was last answered, in milliseconds. */
-  decided: [id: string, time: number][];
+  /** In the static page: the pages' answers that the log has, its undos of them, and its labels. */
+  settled: Record<"stored" | "undone" | "standing", [id: string, milliseconds: number][]> | null;
   /** The name under which answers are saved. */
   file: string;
   live: Live | null;
@@ -193,6 +195,7 @@ interface Question {
   id: string;
   title: string;
   about: string;
+  /** Blank in the static page. */
   text: string;
   guesses: [topic: string, share: number][];
   /** Its topic when the model last learned. */
@@ -207,6 +210,8 @@ interface Decision {
   what: string;
   title: string;
   isUndone: boolean;
+  /** It stands, and has no effect. */
+  isIdle: boolean;
   canUndo: boolean;
 }
 

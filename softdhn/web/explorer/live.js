@@ -3,7 +3,7 @@
 import { fill } from "../shared/dom.js";
 import { heading } from "../shared/layout.js";
 import { data, embeddedContents, isLive, setContents } from "./data.js";
-import { heldLabels, releaseUsed, sendAnswers } from "./label/answers.js";
+import { fetchSharedAnswers, heldLabels, releaseUsed, sendAnswers } from "./label/answers.js";
 import { browserKeeps, readOutbox } from "./label/outbox.js";
 import { announceLabels, labelling, refreshLabelling, setLabelling } from "./label/state.js";
 import { main } from "./router.js";
@@ -47,8 +47,13 @@ export async function openContents() {
 export async function followServer(canRedraw, redraw) {
   for (const type of ["hashchange", "visibilitychange", "decided"])
     addEventListener(type, () => wake());
+  // A page on another port gets answers while this one is closed, hidden or without its server.
+  let maySharedBeNew = true;
+  addEventListener("visibilitychange", () => (maySharedBeNew = true));
   for (;;) {
     try {
+      if (maySharedBeNew) await fetchSharedAnswers();
+      maySharedBeNew = false;
       await sendAnswers();
       await refreshLabelling();
       if (labelling.live?.learned !== data.revision && !document.hidden && canRedraw()) {
@@ -59,6 +64,7 @@ export async function followServer(canRedraw, redraw) {
         }
       }
     } catch (error) {
+      maySharedBeNew = Boolean(trouble);
       if (!trouble) reportError(error);
     }
     await new Promise((done) => {

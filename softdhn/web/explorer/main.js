@@ -3,6 +3,7 @@
 import { address, fill, make } from "../shared/dom.js";
 import { notice } from "../shared/layout.js";
 import { capital, counted, figure } from "../shared/words.js";
+import { ignoreRepeatedClicks } from "./clicks.js";
 import { data, isLive, nouns, papers, people, topics } from "./data.js";
 import { historyView } from "./label/history.js";
 import { labelsView } from "./label/list.js";
@@ -171,6 +172,7 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   searchBox.focus();
 });
+ignoreRepeatedClicks();
 addEventListener("hashchange", arrive);
 addEventListener("labels", drawNotices);
 

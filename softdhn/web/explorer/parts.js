@@ -140,3 +140,10 @@ export function savingBars(about, items, barOf) {
     draw: (width) => barChart(about.title, items.slice(0, BARS_SAVED).map(barOf), width),
   });
 }
+
+/** To the publisher's page, if the paper has a DOI. @param {string} id */
+export function doiLink(id) {
+  const doi = papers.dois[papers.ids.indexOf(id)] || (/^10\.\d{4,9}\/\S+$/.test(id) ? id : "");
+  const href = `https://doi.org/${encodeURIComponent(doi).replaceAll("%2F", "/")}`;
+  return doi && make("a", { href, target: "_blank", rel: "noreferrer" }, `doi:${doi}`);
+}

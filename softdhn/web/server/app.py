@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel, ValidationError
 
 from softdhn.errors import InputError
-from softdhn.profiles.decisions.log import StorageError
+from softdhn.profiles.decisions.log_file import StorageError
 from softdhn.profiles.matching.pasted import match_pasted
 from softdhn.web.page import EXPLORER_SCRIPTS, EXPLORER_STYLES, render_page
 from softdhn.web.server.decisions import KINDS, listed
@@ -50,6 +50,11 @@ def application(follower: Follower) -> FastAPI:
         state = project.state()
         decisions = project.decisions()[: state.revision]
         return JSONResponse([listed(decision, state) for decision in reversed(decisions)])
+
+    @app.get("/api/kept/{project_id}")
+    def kept(request: Request) -> Response:
+        """The cookies of this path, which a script can set and not read. See other_ports.js."""
+        return JSONResponse(request.cookies)
 
     @app.post("/api/decisions/{kind}")
     def decide(kind: str, sent: dict[str, Any]) -> Response:

@@ -5,7 +5,6 @@ import threading
 import traceback
 from typing import Any
 
-from softdhn.data.encoders.sentences import DEFAULT_ENCODER
 from softdhn.errors import InputError
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.explorer.contents import page_contents
@@ -15,8 +14,9 @@ from softdhn.web.page import packed
 
 LOOK_EVERY = 1  # seconds, for the decisions of other processes
 _ENCODER_OFFER = (
-    f"Read them with a text encoder, which is more accurate. It downloads {DEFAULT_ENCODER} "
-    "(about 90 MB) once, and takes a few minutes. Your papers stay on this computer."
+    "Read them with a text encoder, which is more accurate. It downloads a model once (92 MB for "
+    "English, 485 MB for other languages), and takes a few minutes. Your papers stay on this "
+    "computer."
 )
 
 

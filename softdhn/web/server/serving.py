@@ -9,7 +9,7 @@ import uvicorn
 from softdhn.errors import InputError, warn
 from softdhn.web.server.app import application
 from softdhn.web.server.follower import Follower
-from softdhn.web.server.guard import HOST, Guard
+from softdhn.web.server.guard import HOST, LARGEST_REQUEST, Guard
 
 PORTS = range(20_000, 30_000)  # below those that systems hand out themselves
 
@@ -26,7 +26,9 @@ class Server(uvicorn.Server):
         guarded = Guard(application(follower), self.port, token, key)
         quiet = {"log_level": "error", "access_log": False}
         plain = {"lifespan": "off", "ws": "none", "proxy_headers": False}
-        super().__init__(uvicorn.Config(guarded, **quiet, **plain))  # type: ignore[arg-type]
+        roomy = {"h11_max_incomplete_event_size": LARGEST_REQUEST}  # for answers in cookies
+        config = uvicorn.Config(guarded, **quiet, **plain, **roomy)  # type: ignore[arg-type]
+        super().__init__(config)
 
     def run(self, sockets: list[socket.socket] | None = None) -> None:
         with self._socket:
@@ -34,7 +36,7 @@ class Server(uvicorn.Server):
 
 
 def _usual_socket(key: str) -> socket.socket:
-    """A project keeps its port, as a browser keeps unsent answers by the page's address."""
+    """A project keeps its port, so that a tab which was left open finds the server again."""
     port = PORTS[zlib.crc32(key.encode()) % len(PORTS)]
     try:
         return _socket_at(port)

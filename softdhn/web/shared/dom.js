@@ -52,7 +52,7 @@ export const address = (view, pairs = []) =>
  */
 export function longList(items, row, step) {
   const list = make("ul", "rows");
-  const more = button("", () => extend()[0].querySelector("a")?.focus(), "more");
+  const more = button("", () => extend()[0].querySelector("a")?.focus(), "more repeatable");
   function extend() {
     const start = list.children.length;
     const rows = items

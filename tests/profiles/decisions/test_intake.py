@@ -78,14 +78,16 @@ def test_many_blank_rows_bring_advice_that_names_other():
         assert run().summary.count("Answer Other for those that are in none") == 1
 
 
-def test_a_blank_or_spoiled_form_is_named_and_stops_nothing():
+def test_a_blank_form_is_named_and_a_spoiled_one_stops_the_run():
     form = run(suggest=3).files["to_label.csv"]
     with pytest.warns(UserWarning, match="`topic` column of .* is blank"):
         assert run(form, suggest=3).files["to_label.csv"] == form
     form.write_text("hyperedge,topic,topic\np1,moss,ferns\n")
-    for _ in range(2):
-        with pytest.warns(UserWarning, match="your changes to .*to_label.csv are not used"):
-            assert len(run(suggest=3).to_label) == 3
+    with pytest.raises(softdhn.InputError, match=r"label\.csv cannot be read: .* 2 columns named"):
+        run(suggest=3)
+    form.write_text(f"hyperedge,topic,topic 2\n{IDS[1]},moss,ferns\n")
+    run()
+    assert labels() == {1: "moss; ferns"}
 
 
 def test_the_printed_command_is_the_same_run_and_finds_the_pages_file(softdhn_cli):

@@ -141,7 +141,7 @@ def test_the_log_is_only_appended_to_and_has_a_version(project):
         with pytest.raises(sqlite3.IntegrityError, match="only appended"):
             database.execute("DELETE FROM decisions")
         database.rollback()
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(softdhn.InputError, match="a later softdhn wrote"):
         softdhn.Project.open("out")
 

@@ -19,7 +19,16 @@ DESCRIBED = {"Sea ice": "Floes; leads", "Reefs": ""}
         ('\ufeff\r\nSea ice,,\r\n"Planning, routing",,\r\n,,\r\n\'+ve results\r\nSEA ICE', PLAIN),
         ("```\n1. Sea ice\n2) Planning, routing\n- +ve results\n```", PLAIN),
         ("Topics\nSea ice\nPlanning, routing\n+ve results\n", PLAIN),
+        ("Our themes:\nSea ice\nPlanning, routing\n+ve results\n", PLAIN),
+        ("# Plan\n## Cold\n- Sea ice\n---\nThe rest:\n- Planning, routing\n+ve results", PLAIN),
+        ("Research areas\nSea ice\nPlanning, routing\n+ve results\n", PLAIN),
+        ('Rank,Categories\n1,Sea ice\n2,"Planning, routing"\n3,+ve results\n', PLAIN),
+        (
+            "Fields, waves and rays\nClass\nReefs",
+            {"Fields, waves and rays": "", "Class": "", "Reefs": ""},
+        ),
         ("Sea ice\tFloes; leads\nReefs\n", DESCRIBED),
+        ("Subject area\tScope\nSea ice\tFloes; leads\nReefs\t\n", DESCRIBED),
         ('My topics\n\nPapers;Topic;Description\n3;Sea ice;"Floes; leads"\n1;Reefs;\n', DESCRIBED),
     ],
 )
@@ -37,12 +46,22 @@ def test_a_workbook(header):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("\n", "names no topic"), ("A\nSea ice;frozen", "row 2: .* header topic, description")],
+    [
+        ("Thema,Rang\nMoore,1\n", "is a table, .* names no column of topics"),
+        ("\n", "names no topic"),
+        ("A\nSea ice;frozen", "row 2: .* header topic, description"),
+    ],
 )
 def test_a_mistake_is_named(content, message):
     Path("names.txt").write_text(content)
     with pytest.raises(softdhn.InputError, match=message):
         read_names(Path("names.txt"), "utf-8")
+
+
+def test_a_column_of_text_that_is_not_read_is_named():
+    Path("names.csv").write_text("Theme,Rank,About\nPeat,1,Bogs and fens\n")
+    with pytest.warns(UserWarning, match="'About' is not read"):
+        assert read_names(Path("names.csv"), "utf-8") == {"Peat": ""}
 
 
 def test_names_are_remembered_and_only_their_changes_count(unfitted):

@@ -78,7 +78,7 @@ def corrections_of(rows: Iterable[PeopleRow], dataset: Dataset) -> list[Correcti
     for row in rows:
         try:
             corrections.append(_located(row, dataset, holders))
-        except _AbsentError as error:
+        except AbsentError as error:
             absent.append(error)
         else:
             holders.apply(corrections[-1])
@@ -87,7 +87,7 @@ def corrections_of(rows: Iterable[PeopleRow], dataset: Dataset) -> list[Correcti
     return corrections
 
 
-class _AbsentError(InputError):
+class AbsentError(InputError):
     """The export lacks what a row names."""
 
 
@@ -141,7 +141,7 @@ def _rows(text: str, dataset: Dataset, holders: Holders) -> np.ndarray:
     if match.sure is not None:
         return np.flatnonzero(members["vertex"] == match.sure)
     if not match.possible:
-        raise _AbsentError(f"nobody has the id or name {text[:80]!r}")
+        raise AbsentError(f"nobody has the id or name {text[:80]!r}")
     ids = some_names(list(map(repr, dataset.vertices[match.possible])))
     raise InputError(f"{text[:80]!r} fits several people; give one of their ids: {ids}")
 
@@ -152,6 +152,6 @@ def _papers(cell: str, dataset: Dataset) -> list[int]:
     for entry in filter(None, map(str.strip, cell.split("|"))):
         pieces = [finder.find(piece.strip()) for piece in entry.split(";") if piece.strip()]
         if not (ids := list(chain(*pieces)) if all(pieces) else finder.find(entry)):
-            raise _AbsentError(f"no paper has the id, DOI or title {entry[:80]!r}")
+            raise AbsentError(f"no paper has the id, DOI or title {entry[:80]!r}")
         found += map(dataset.hyperedges.get_loc, ids)
     return found

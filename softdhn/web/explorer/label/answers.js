@@ -5,27 +5,48 @@ import { downloadCsv } from "../../shared/dom.js";
 import { isLive } from "../data.js";
 import { uniqueId } from "../router.js";
 import { ask, Refusal, trouble } from "../server.js";
-import { heldAnswer, heldAnswers, hold, readOutbox, release } from "./outbox.js";
+import { sharedAnswers } from "./other_ports.js";
+import { answerWithKey, heldAnswer, heldAnswers, hold, readOutbox, release } from "./outbox.js";
 import { announceLabels, labelling, setLabelling, storedLabels } from "./state.js";
 
 /** @typedef {import("./outbox.js").Answer} Answer */
 
-/** What the last answer in this tab was, and what it replaced. @type {{given: Answer, was: string} | null} */
+/** The last answer in this tab, until it is undone. @type {Answer | null} */
 export let lastAnswer = null;
 const LONGEST_WAIT = 3000; // milliseconds; after that the browser keeps the answer, and goes on
+
+/** The answers that the project is yet to hear of. */
+export const unsentAnswers = () => heldAnswers().filter(({ refusal }) => !refusal);
 
 /** A paper's label as the reader last left it, or "". @param {string} id */
 export function labelOf(id) {
   const held = heldAnswer("label", id);
-  return held && !held.refusal ? held.topic : (storedLabels.get(id)?.topic ?? "");
+  if (held) return held.topic;
+  const stored = storedLabels.get(id)?.topic ?? "";
+  const undone = undoneAnswers(id).find(
+    ({ action, topic }) => action !== "skip" && topic === stored,
+  );
+  return undone?.was ?? stored;
 }
 
 /** @param {string} id */
-export const isSkipped = (id) => Boolean(heldAnswer("skip", id)) || labelling.skipped.includes(id);
+export const isSkipped = (id) =>
+  Boolean(heldAnswer("skip", id)) ||
+  (labelling.skipped.includes(id) && !undoneAnswers(id).some(({ action }) => action === "skip"));
 
-/** The answers that change a label. */
-export const heldLabels = () =>
-  heldAnswers().filter((held) => held.action !== "skip" && !held.refusal);
+/** @param {string} id */
+const undoneAnswers = (id) => unsentAnswers().filter((held) => held.isUndone && held.id === id);
+
+/** For each paper whose label the reader has changed, the last such answer. The oldest first. */
+export function heldLabels() {
+  /** @type {Map<string, Answer>} */
+  const last = new Map();
+  for (const held of unsentAnswers().filter(({ action }) => action !== "skip")) {
+    last.delete(held.id);
+    last.set(held.id, held.isUndone ? { ...held, topic: labelOf(held.id) } : held);
+  }
+  return [...last.values()];
+}
 
 /** Every label, the newest first. @returns {Label[]} */
 export function allLabels() {
@@ -44,83 +65,115 @@ export function allLabels() {
  */
 export async function answer(action, { id, title }, topic = "") {
   readOutbox();
-  const [was, before] = [labelOf(id), heldAnswer(action, id)];
-  const followsSaved = Boolean(before?.saved || before?.followsSaved);
   const time = Math.max(Date.now(), (heldAnswers().at(-1)?.time ?? 0) + 1);
-  const given = { action, id, title, topic, time, key: uniqueId(), followsSaved };
-  hold(given);
-  if (!isLive) releaseUsed();
-  else if (!trouble)
-    await Promise.race([sendAnswers(), new Promise((done) => setTimeout(done, LONGEST_WAIT))]);
-  const isRefused = Boolean(heldAnswer(action, id)?.refusal);
-  if (!isRefused) lastAnswer = { given, was };
+  const seen = labelling.revision;
+  const given = { action, id, title, topic, time, key: uniqueId(), seen, was: labelOf(id) };
+  await submit(given);
+  const isRefused = Boolean(answerWithKey(given.key)?.refusal);
+  if (!isRefused) lastAnswer = given;
   announceLabels();
   return !isRefused;
 }
 
-/** Puts back what the last answer replaced, and returns its paper's id. */
+/** Undoes this tab's last answer and no other, and returns its paper's id. */
 export async function undoAnswer() {
-  if (!lastAnswer || lastAnswer.given.action === "skip") return undefined;
-  const { given, was } = lastAnswer;
-  await answer(was ? "label" : "take back", given, was);
+  const given = lastAnswer;
+  if (!given) return undefined;
   lastAnswer = null;
+  readOutbox();
+  const held = answerWithKey(given.key);
+  const isOnlyInThisBrowser = !isLive && held && !held.saved;
+  if (isOnlyInThisBrowser) release(given);
+  else await submit({ ...given, isUndone: true });
   announceLabels();
   return given.id;
+}
+
+/** @param {Answer} given */
+async function submit(given) {
+  hold(given);
+  if (isLive && !trouble)
+    await Promise.race([sendAnswers(), new Promise((done) => setTimeout(done, LONGEST_WAIT))]);
 }
 
 /** In their order, and one tab at a time. What cannot be sent now stays for the next try. */
 export function sendAnswers() {
   return navigator.locks.request("softdhn:sending", async () => {
     readOutbox();
-    for (const held of heldAnswers().filter(({ refusal }) => !refusal)) {
-      const { action, id, title, topic, key } = held;
+    for (const held of unsentAnswers()) {
+      const { action, id, title, topic, key, time, seen, isUndone } = held;
       try {
-        const stored = await ask("decisions/answer", { action, id, title, topic, key });
+        const sent = { action, id, title, topic, key, time, seen, isUndone };
+        const stored = await ask("decisions/answer", sent);
         setLabelling(stored.labelling);
-        release(held);
-        announceLabels();
+        // The reader's own later answer needs no notice.
+        const isOverruled = stored.decision.isIdle && heldAnswer(action, id)?.key === key;
+        if (isOverruled) refuse(held, "a later decision on it stands.");
+        else release(held);
         dispatchEvent(new Event("decided"));
       } catch (error) {
         if (!(error instanceof Refusal)) return;
-        if (heldAnswer(action, id)?.key === key) hold({ ...held, refusal: error.message });
-        announceLabels();
+        refuse(held, error.message);
       }
+      announceLabels();
     }
   });
 }
 
-/** Drops the answers that the run which made this page has used, and those that change nothing. */
+/** An undo that came meanwhile is still to be sent. @param {Answer} held @param {string} refusal */
+function refuse(held, refusal) {
+  if (answerWithKey(held.key)?.isUndone === held.isUndone) hold({ ...held, refusal });
+}
+
+/** Takes over the answers that a page on another port could not send. */
+export function fetchSharedAnswers() {
+  return navigator.locks.request("softdhn:sending", async () => {
+    const shared = await sharedAnswers();
+    readOutbox();
+    for (const each of shared) {
+      const own = answerWithKey(each.key);
+      if (!own || (each.isUndone && !own.isUndone)) hold(each);
+    }
+    announceLabels();
+  });
+}
+
+/** Drops the answers that the run which made this page has used, or has a later decision for. */
 export function releaseUsed() {
-  const decided = new Map(labelling.decided);
+  if (!labelling.settled) return;
+  const stored = new Set(labelling.settled.stored.map(String));
+  const undone = new Set(labelling.settled.undone.map(String));
+  const standing = new Map(labelling.settled.standing);
   for (const held of heldAnswers()) {
-    const stored = storedLabels.get(held.id)?.topic ?? "";
-    const isUsed = held.saved && (decided.get(held.id) ?? 0) >= held.time;
-    const isIdle =
-      held.action === "skip"
-        ? stored || labelling.skipped.includes(held.id)
-        : held.topic === stored && !held.followsSaved;
-    if (isUsed || isIdle) release(held);
+    const isUsed = (held.isUndone ? undone : stored).has(String([held.id, held.time]));
+    // The clock of whoever made the page counts only for what the reader could not have seen.
+    const isPageNewer = labelling.revision > (held.seen ?? 0);
+    const isOverruled = !held.isUndone && isPageNewer && (standing.get(held.id) ?? 0) > held.time;
+    if (isUsed || isOverruled) release(held);
   }
 }
 
 /** All that the project does not have yet, from every tab, as a file for `--topics`. */
 export function saveAnswers() {
   readOutbox();
-  const kept = heldAnswers().filter(
-    (held) => held.action !== "skip" || !heldAnswer("label", held.id),
-  );
-  const rows = kept.map(({ id, title, topic, action, time }) => [
-    id,
-    title,
-    topic,
-    action === "label" ? "" : action,
-    new Date(time).toISOString(),
-    labelling.key,
-  ]);
+  const answers = unsentAnswers();
+  const isLastWord = (/** @type {Answer} */ held) =>
+    held === (heldAnswer("label", held.id) ?? heldAnswer("skip", held.id));
+  const rows = answers
+    .filter((held) => held.isUndone || isLastWord(held))
+    .map(({ id, title, topic, action, time, seen, isUndone }) => [
+      id,
+      title,
+      isUndone ? "" : topic,
+      isUndone ? "undo" : action === "label" ? "" : action,
+      new Date(time).toISOString(),
+      labelling.key,
+      seen ?? "",
+    ]);
   downloadCsv(labelling.file, [
-    ["hyperedge", "title", "topic", "action", "answered", "project"],
+    ["hyperedge", "title", "topic", "action", "answered", "project", "revision"],
     ...rows,
   ]);
-  for (const held of kept) hold({ ...held, saved: held.saved ?? Date.now() });
+  for (const held of answers) hold({ ...held, saved: held.saved ?? Date.now() });
   announceLabels();
 }

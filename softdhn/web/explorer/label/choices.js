@@ -59,17 +59,7 @@ export function choiceButtons(question, listed, typed, choose) {
       make("span", "", name),
       make("small", "", isGuess && make("span", "unseen", "best guess, "), remark),
     );
-    choice.onclick = (event) => void (isRepeatedClick(event) || choose(name));
+    choice.onclick = () => choose(name);
     return choice;
   });
-}
-
-const DOUBLE_TAP = 300; // milliseconds; not every phone counts taps as a mouse counts clicks
-let lastTap = -Infinity;
-
-/** The second click of two would land on the next paper. @param {MouseEvent} event */
-export function isRepeatedClick(event) {
-  const isSoon = event.timeStamp - lastTap < DOUBLE_TAP;
-  if (event.detail && matchMedia("(pointer: coarse)").matches) lastTap = event.timeStamp;
-  return event.detail > 1 || (event.detail > 0 && isSoon);
 }

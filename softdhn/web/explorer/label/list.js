@@ -131,7 +131,12 @@ const waitingCard = () =>
     ),
     longList(
       labelling.waiting,
-      ({ title, topic }) => make("li", "entry", make("div", "", title, make("small", "", topic))),
+      ({ title, topic }) =>
+        make(
+          "li",
+          "entry",
+          make("div", "", title || "Its title is not in this page", make("small", "", topic)),
+        ),
       5,
     ),
   );

@@ -89,10 +89,8 @@ function topicEditor(name, close) {
     const [into, wanted, text] = [target.value, newName.value.trim(), description.value.trim()];
     const isDescribed = text !== descriptionOf(name);
     if (into) return (await decide("merge", { topic: name, into }, failure)) && close();
-    if (wanted !== name && !(await decide("rename", { topic: name, into: wanted }, failure)))
-      return;
-    if (isDescribed && !(await decide("describe", { topics: { [wanted]: text } }, failure))) return;
-    close();
+    const edit = { topic: name, into: wanted, description: isDescribed ? text : null };
+    if ((wanted === name && !isDescribed) || (await decide("rename", edit, failure))) close();
   }
   return form(
     "editor",

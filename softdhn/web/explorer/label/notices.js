@@ -5,7 +5,8 @@ import { notice } from "../../shared/layout.js";
 import { counted } from "../../shared/words.js";
 import { isLive, nouns } from "../data.js";
 import { trouble } from "../server.js";
-import { answer, heldLabels, saveAnswers } from "./answers.js";
+import { answer, saveAnswers, unsentAnswers } from "./answers.js";
+import { portsWithMore } from "./other_ports.js";
 import { browserKeeps, earlierAnswers, heldAnswers, release, withStorage } from "./outbox.js";
 import { announceLabels, decide, labelling, lastDecision } from "./state.js";
 
@@ -28,7 +29,7 @@ export function earlierAnswersNotice() {
 
 /** For the top of every view of the live page. */
 export function serverNotices() {
-  const count = heldLabels().length;
+  const count = unsentAnswers().length;
   const where = browserKeeps ? "in this browser" : "in this tab only";
   const waiting = count
     ? ` ${counted(count, ["answer is", "answers are"])} kept ${where}, and will be stored when it is back. `
@@ -42,11 +43,16 @@ export function serverNotices() {
     lastDecision && !trouble && decisionNotice(lastDecision),
     trouble &&
       notice(trouble, waiting, count > 0 && button("Save them as a file", saveAnswers, "plain")),
+    ...portsWithMore.map((port) =>
+      notice(
+        `This browser keeps more answers for port ${port} than it can hand over. To store them, start “softdhn label” with --port ${port}.`,
+      ),
+    ),
     ...heldAnswers()
       .filter(({ refusal }) => refusal)
       .map((held) =>
         notice(
-          `Not stored: “${held.topic || held.action}” for ${held.title}: ${held.refusal} `,
+          `Not used: “${held.isUndone ? "undo" : held.topic || held.action}” for ${held.title}: ${held.refusal} `,
           button("Dismiss", () => dismiss(held), "plain"),
         ),
       ),

@@ -1,7 +1,8 @@
 // The answers that the project does not have yet. The browser keeps each under a key of its own,
 // so that two tabs cannot write over each other's.
 
-import { papers } from "../data.js";
+import { isLive, papers } from "../data.js";
+import { shareAnswer, unshareAnswer } from "./other_ports.js";
 import { labelling, storedLabels } from "./state.js";
 
 /**
@@ -10,27 +11,36 @@ import { labelling, storedLabels } from "./state.js";
  * @property {string} id
  * @property {string} title
  * @property {string} topic
- * @property {number} time
- * @property {string} key by which the project knows an answer that is sent twice
+ * @property {number} time with `id`, how the project knows an answer that comes twice
+ * @property {string} key
+ * @property {number} [seen] the page's revision then, which says what the topic's name meant
+ * @property {string} [was] the label that it replaced
+ * @property {boolean} [isUndone] the project may have the answer, and must hear that it is undone
  * @property {number} [saved] when it was saved in a file
- * @property {boolean} [followsSaved] an earlier answer on this paper was, so this one must be too
- * @property {string} [refusal] why the server would not store it
+ * @property {string} [refusal] why it does not count
  */
 
-/** @type {Map<string, Answer>} */
+/** By its slot in the browser's storage. @type {Map<string, Answer>} */
 const outbox = new Map();
 export let browserKeeps = true;
 
 const slotPrefix = () => `softdhn:${labelling.key}:answer:`;
 
-/** @param {string} action @param {string} id */
-const slotOf = (action, id) => `${slotPrefix()}${action === "skip" ? "skip" : "topic"}:${id}`;
+/** An earlier page named the slot by the paper. @param {string} key */
+const slotOf = (key) => [...outbox].find(([, held]) => held.key === key)?.[0] ?? slotPrefix() + key;
 
 /** The oldest first. */
 export const heldAnswers = () => [...outbox.values()].sort((a, b) => a.time - b.time);
 
-/** @param {Answer["action"]} action @param {string} id */
-export const heldAnswer = (action, id) => outbox.get(slotOf(action, id));
+/** @param {string} key */
+export const answerWithKey = (key) => outbox.get(slotOf(key));
+
+/** The last skip of a paper that stands, or else its last label. @param {Answer["action"]} action @param {string} id */
+export const heldAnswer = (action, id) =>
+  [...outbox.values()]
+    .filter((held) => held.id === id && (held.action === "skip") === (action === "skip"))
+    .sort((a, b) => b.time - a.time)
+    .find((held) => !held.isUndone && !held.refusal);
 
 /** @param {() => void} use */
 export function withStorage(use) {
@@ -54,18 +64,20 @@ export function readOutbox() {
 
 /** @param {Answer} held */
 export function hold(held) {
-  const slot = slotOf(held.action, held.id);
+  const slot = slotOf(held.key);
   outbox.set(slot, held);
   withStorage(() => localStorage.setItem(slot, JSON.stringify(held)));
+  if (isLive) shareAnswer(held, outbox.size);
 }
 
-/** Drops an answer, unless a newer one has taken its place. @param {Answer} held */
+/** Drops an answer, unless it has been undone since. @param {Answer} held */
 export function release(held) {
-  const slot = slotOf(held.action, held.id);
   readOutbox();
-  if (outbox.get(slot)?.key !== held.key) return;
+  const slot = slotOf(held.key);
+  if (outbox.get(slot)?.isUndone && !held.isUndone) return;
   outbox.delete(slot);
   withStorage(() => localStorage.removeItem(slot));
+  if (isLive) unshareAnswer(held, outbox.size);
 }
 
 /** What the explorer of the first release left in this browser about these papers, by its slot. */

@@ -4,9 +4,10 @@ import { address, button, fill, form, make, textBox } from "../../shared/dom.js"
 import { notice, onward, quiet } from "../../shared/layout.js";
 import { capital } from "../../shared/words.js";
 import { isLive, nouns } from "../data.js";
+import { doiLink } from "../parts.js";
 import { goBack, replaceAddress, untilLeft } from "../router.js";
 import { answer, isSkipped, labelOf, lastAnswer, undoAnswer } from "./answers.js";
-import { choiceButtons, isRepeatedClick, shortlist } from "./choices.js";
+import { choiceButtons, shortlist } from "./choices.js";
 import { keysCard, listenToKeys } from "./keyboard.js";
 import { earlierAnswersNotice } from "./notices.js";
 import { spelledAsBefore } from "./numbers.js";
@@ -56,13 +57,9 @@ export function labelView(query) {
     undo,
     cancel,
   };
-  const [back, clear, forward] = [steps.back, steps.clear, steps.forward].map((step, place) =>
-    make("button", {
-      type: "button",
-      onclick: (event) => void (place === 2 && isRepeatedClick(event) ? 0 : step()),
-    }),
-  );
-  [back.textContent, clear.textContent] = ["← Back", "Clear"];
+  const back = button("← Back", steps.back, "repeatable");
+  const clear = button("Clear", steps.clear);
+  const forward = button("", steps.forward);
   const typing = form("typing", () => choose(spelledAsBefore(box.value)), box);
   const panel = make(
     "section",
@@ -166,18 +163,20 @@ const describe = (question) => [
   standingOf(question),
   make("h2", "", question.title),
   quiet(question.about),
-  question.text && make("p", "abstract", question.text),
+  question.text ? make("p", "abstract", question.text) : publisherLink(question.id),
 ];
+
+/** The static page holds no abstracts. @param {string} id */
+function publisherLink(id) {
+  const link = doiLink(id);
+  return link && make("p", "", "Read it at ", link);
+}
 
 /** What the paper is labelled as, also if another tab has just done that. @param {Question} question */
 function standingOf({ id, given, isDoubted }) {
   const label = labelOf(id);
   const isFromExport =
-    !label &&
-    given &&
-    !storedLabels.has(id) &&
-    !heldAnswer("label", id) &&
-    lastAnswer?.given.id !== id;
+    !label && given && !storedLabels.has(id) && !heldAnswer("label", id) && lastAnswer?.id !== id;
   const doubt = isDoubted && (label || given) === given ? ", which the model doubts" : "";
   const said = label
     ? `Labelled “${label}”${doubt}.`

@@ -37,14 +37,25 @@ export async function refreshLabelling() {
   setLabelling(await ask(`labelling?seen=${seen}`));
 }
 
+/** The decisions that are on their way. @type {Set<string>} */
+const sending = new Set();
+/** The key of each that got no reply, so that it counts once if it is made again. @type {Map<string, string>} */
+const unconfirmed = new Map();
+
 /**
  * Has the server store a decision. If it cannot, `failure` shows why.
  * @param {string} kind @param {object} details @param {HTMLElement} failure
  */
 export async function decide(kind, details, failure) {
+  const request = JSON.stringify([kind, details]);
+  if (sending.has(request)) return false;
+  const key = unconfirmed.get(request) ?? uniqueId();
+  sending.add(request);
+  unconfirmed.set(request, key);
   try {
     fill(failure);
-    const stored = await ask(`decisions/${kind}`, { ...details, key: uniqueId() });
+    const stored = await ask(`decisions/${kind}`, { ...details, key });
+    unconfirmed.clear();
     lastDecision = stored.decision;
     setLabelling(stored.labelling);
     announceLabels();
@@ -53,5 +64,7 @@ export async function decide(kind, details, failure) {
   } catch (error) {
     fill(failure, notice(`Not stored: ${/** @type {Error} */ (error).message}`));
     return false;
+  } finally {
+    sending.delete(request);
   }
 }

@@ -10,7 +10,7 @@ import { currentView, untilLeft } from "../router.js";
 import { ask } from "../server.js";
 import { allLabels, heldLabels, lastAnswer, saveAnswers } from "./answers.js";
 import { offeredTopics } from "./numbers.js";
-import { browserKeeps, heldAnswer, heldAnswers } from "./outbox.js";
+import { answerWithKey, browserKeeps, heldAnswers } from "./outbox.js";
 import { openQuestions } from "./queue.js";
 import { labelling } from "./state.js";
 
@@ -45,10 +45,10 @@ export function labelHeading(current) {
 export function answerStatus(undo) {
   const [said, undoButton] = [make("span", { role: "status" }), button("Undo", undo, "plain")];
   function draw() {
-    undoButton.hidden = !lastAnswer || lastAnswer.given.action === "skip";
+    undoButton.hidden = !lastAnswer;
     if (!lastAnswer) return fill(said, `Skip any that you are unsure of.`);
-    const { given, was } = lastAnswer;
-    const kept = isLive && !heldAnswer(given.action, given.id) ? "Stored" : "Kept";
+    const [given, was] = [lastAnswer, lastAnswer.was];
+    const kept = isLive && !answerWithKey(given.key) ? "Stored" : "Kept";
     const replaced = was && was !== given.topic ? ` in place of “${was}”` : "";
     const what = {
       label: `${kept} “${given.topic}”${replaced} for`,

@@ -15,15 +15,14 @@ function doubtRow({ people: some, question, evidence }) {
     make("p", "", personLink(person), make("small", "", particulars(person))),
   );
   const ids = some.map((person) => people.ids[person]);
-  const actions =
-    isLive &&
-    some.length > 1 &&
-    make(
-      "div",
-      "buttons",
-      button("They are one", () => decide("join", { people: ids }, failure)),
-      button("They are two", () => decide("apart", { people: ids }, failure)),
-    );
+  const actions = isLive && some.length > 1 && make("div", "buttons");
+  /** The row stays until the model has followed. @param {string} kind @param {string} label */
+  const choice = (kind, label) =>
+    button(label, async () => {
+      if (actions && (await decide(kind, { people: ids }, failure)))
+        fill(actions, quiet(`${label}: stored.`));
+    });
+  if (actions) fill(actions, choice("join", "They are one"), choice("apart", "They are two"));
   return make("li", "doubt", make("h3", "", question), who, quiet(evidence), actions, failure);
 }
 
@@ -59,7 +58,7 @@ export function identityCard(person) {
 const folded = (summary, ...children) =>
   make("details", "", make("summary", "", summary), make("div", "editor", ...children));
 
-/** Asks before it joins. @param {HTMLElement} place @param {string} question @param {() => void} join */
+/** Asks before it joins. @param {HTMLElement} place @param {string} question @param {() => Promise<boolean>} join */
 function confirmJoining(place, question, join) {
   fill(
     place,
@@ -67,7 +66,7 @@ function confirmJoining(place, question, join) {
     make(
       "div",
       "buttons",
-      button("Join them", join, "primary"),
+      button("Join them", async () => (await join()) && fill(place), "primary"),
       button("Cancel", () => fill(place)),
     ),
   );

@@ -9,7 +9,7 @@ import { labelAddress } from "../label/list.js";
 import { heldAnswer } from "../label/outbox.js";
 import { fetchQuestion, questionOn } from "../label/queue.js";
 import { canLabel } from "../label/state.js";
-import { bar, measure, notFound, PLACE_KINDS, tint, topicLink } from "../parts.js";
+import { bar, doiLink, measure, notFound, PLACE_KINDS, tint, topicLink } from "../parts.js";
 import { personRow, placeRow } from "../rows.js";
 
 /** @param {URLSearchParams} query */
@@ -17,12 +17,10 @@ export function paperView(query) {
   const id = query.get("id") ?? "";
   const paper = papers.ids.indexOf(id);
   if (paper < 0) return notFound(nouns.paper[0], id);
-  const doi = papers.dois[paper] || (/^10\.\d{4,9}\/\S+$/.test(id) ? id : "");
-  const href = `https://doi.org/${encodeURIComponent(doi).replaceAll("%2F", "/")}`;
   const facts = [
     String(papers.years[paper] || ""),
     papers.venues[paper],
-    doi ? make("a", { href, target: "_blank", rel: "noreferrer" }, `doi:${doi}`) : `id ${id}`,
+    doiLink(id) || `id ${id}`,
   ];
   const places = PLACE_KINDS.map((kind) => {
     const own = data[kind]?.ofPapers[paper] ?? [];
@@ -74,7 +72,7 @@ function topicsOfPaper(paper) {
   );
 }
 
-/** The static page holds only the abstracts of the suggested papers. @param {string} id */
+/** Only the live page has abstracts. @param {string} id */
 function abstractCard(id) {
   const text = make("p");
   const shown = Object.assign(card("Abstract", text), { hidden: true });
