@@ -1,12 +1,16 @@
-"""The figures of docs/matching.md: python benchmarks/matching.py expertise|conference|scale
+"""The figures of docs/matching.md: python benchmarks/matching.py WHAT
 
 expertise   The loss of Stelmakh et al. (2023) on their reviewers' own ratings.
 conference  IJCAI 2020 to 2023 as the project, and 2024 as the submissions.
+bylines     The same, with the authors typed in many ways: who is missed, and how many are barred.
+memory      The same with initials for given names, and one submission of 3,000 authors.
 scale       5,000 generated papers and 2,000 reviewers, with generated embeddings.
 """
 
 import argparse
 import resource
+import subprocess
+import sys
 import tempfile
 import time
 import warnings
@@ -75,9 +79,14 @@ def names_in(papers):
     )
 
 
-def conference():
+def ijcai():
+    """The papers up to 2023, and those of 2024."""
     papers = table("truths/ijcai.csv.gz").rename(index="p{}".format).rename_axis("id")
-    old, new = papers[papers["year"] < "2024"], papers[papers["year"] == "2024"]
+    return papers[papers["year"] < "2024"], papers[papers["year"] == "2024"]
+
+
+def conference():
+    old, new = ijcai()
     old.drop(columns="area").to_csv("old.csv")
     new.drop(columns="area").to_csv("new.csv")
     softdhn.profile("old.csv", out="project", track="none")
@@ -118,6 +127,87 @@ def conference():
         )
 
 
+def initials(name):
+    *given, surname = name.split()
+    return " ".join([*(f"{word[0]}." for word in given), surname])
+
+
+def surname_first(name, between):
+    *given, surname = name.split()
+    return surname + between + " ".join(given)
+
+
+# Each is how one name is typed, and what stands between two.
+TYPINGS = {
+    "as published": (str, "; "),
+    "commas": (str, ", "),
+    "titles and marks": ("Prof. Dr. {}1,2*".format, ", "),
+    "footnote letters": ("{}a".format, ", "),
+    "affiliations": ("{}, Dept. of Computing, Weir University, Chile".format, " / "),
+    "nothing between": (str, " "),
+    "run together": (str, ""),
+    "capitals, surname first": (lambda name: surname_first(name, " ").upper(), " "),
+    "small letters, no accents": (lambda name: anyascii(name).lower(), " y "),
+    "surname, given, surname": (lambda name: surname_first(name, ", "), ", "),
+    "initials": (initials, ", "),
+    "addresses": (lambda name: anyascii(".".join(name.split())) + "@example.org", " "),
+}
+
+
+def make_committee(papers):
+    """Makes a project, and a roster of those with three or more papers."""
+    papers.drop(columns="area").to_csv("old.csv")
+    softdhn.profile("old.csv", out="project", track="none")
+    dataset = softdhn.Project.open("project").dataset
+    is_member = dataset.hypergraph.vertex_degrees >= 3
+    Path("roster.txt").write_text("\n".join(dataset.vertices[is_member]))
+    return pd.DataFrame({"authors": dataset.vertex_names}, dataset.vertices)[is_member]
+
+
+def bylines():
+    old, new = ijcai()
+    committee = make_committee(old)
+    own = names_in(new).merge(names_in(committee), on="name")
+    own = set(zip(own["id_x"], own["id_y"], strict=True))
+    print(f"| Byline | Missed, of {len(own)} own papers | Pairs barred |\n|---|--:|--:|")
+    for label, (typed, between) in TYPINGS.items():
+        authors = [between.join(map(typed, each.split("; "))) for each in new["authors"]]
+        papers = new.drop(columns="area").assign(authors=authors)
+        options = {"roster": "roster.txt", "encoder": "none", "conflicts": "none"}
+        found = softdhn.match("project", papers, **options).conflicts
+        missed = own - set(zip(found["hyperedge"], found["vertex"], strict=True))
+        print(f"| {label} | {len(missed)} | {len(found) / len(new) / len(committee):.1%} |")
+
+
+def peak_of_match(*options):
+    """In GiB. The command reports its own, as Linux would count its parent's in `ru_maxrss`."""
+    report = "import sys, softdhn.cli; softdhn.cli.main(); print(open('/proc/self/status').read())"
+    command = [sys.executable, "-W", "ignore", "-c", report, "match", "project", "new.csv"]
+    command += ["--encoder", "none", "--out", "out", *options]
+    status = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return int(status.split("VmHWM:")[1].split()[0]) / 2**20
+
+
+def memory():
+    old, new = (
+        each.assign(authors=["; ".join(map(initials, n.split(";"))) for n in each["authors"]])
+        for each in ijcai()
+    )
+    make_committee(old)
+    new.drop(columns="area").to_csv("new.csv")
+    print(f"initials, with a roster: {peak_of_match('--roster', 'roster.txt'):.2f} GiB")
+    print(f"initials, with none: {peak_of_match():.2f} GiB")
+
+    # A collaboration of IJCAI's authors, with one paper in the project and one submitted.
+    old, new = ijcai()
+    everyone = "; ".join(old["authors"].str.split("; ").explode().unique()[:3000])
+    old.loc[old.index[-1], "authors"] = everyone
+    Path("project").rename("earlier")
+    make_committee(old)
+    new[:1].drop(columns="area").assign(authors=everyone).to_csv("new.csv")
+    print(f"3,000 authors: {peak_of_match():.2f} GiB")
+
+
 def scale():
     export, _ = generate(8000, 25_000)
     export[:20_000].to_csv("old.csv", index=False)
@@ -147,7 +237,7 @@ def scale():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["expertise", "conference", "scale"])
+    parser.add_argument("what", choices=["expertise", "conference", "bylines", "memory", "scale"])
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         globals()[parser.parse_args().what]()

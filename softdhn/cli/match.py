@@ -22,15 +22,15 @@ def main(command: str, arguments: list[str]) -> None:
         type=Path,
         nargs="+",
         metavar="NEW",
-        help="exports, or a table with id, title, abstract and perhaps authors",
+        help="exports, or a table with id, title, abstract and authors",
     )
     option("--out", type=Path, required=True, help="the folder for the results")
     option(
         "--roster",
         type=Path,
         metavar="FILE",
-        help="the reviewers, by id, ORCID or name, with any load of their own (default: the "
-        "project's roster, or everyone in it)",
+        help="the reviewers, by id, ORCID or name, with any load, email and affiliation "
+        "(default: the project's roster, or everyone in it)",
     )
     option("--per-paper", type=int, metavar="N", help="reviewers for each paper (default: 3)")
     option(
@@ -47,9 +47,9 @@ def main(command: str, arguments: list[str]) -> None:
     )
     option(
         "--conflicts",
-        type=Path,
         metavar="FILE",
-        help="pairs to forbid: the columns paper and reviewer",
+        help="pairs to forbid: the columns paper and reviewer, or `none` if there are none to "
+        "list. Needed for papers that do not name their authors",
     )
     option("--fix", type=Path, metavar="FILE", help="pairs to assign, in the same form")
     option(

@@ -15,12 +15,17 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
 from softdhn.data.tables.table import Table
 from softdhn.data.tables.table_files import START_WITHIN, is_parquet, read_grid, read_table
-from softdhn.errors import InputError
+from softdhn.errors import InputError, warn
 from softdhn.files import numbered_lines
+from softdhn.importers.bibliography.names import author
 from softdhn.importers.bibliography.people import Match, PeopleIndex
+from softdhn.importers.bibliography.people.search import NameSearch
+from softdhn.importers.bibliography.typed_bylines import emails_in, read_byline
 from softdhn.importers.identifiers import orcid_in
 
-Entry = dict[str, Any]  # `name`, `ids` and `load`, as plain values that a project can store
+# Plain values that a project can store: `name`, `ids` and `load`. A table may add lists of `emails`
+# and `affiliations`, and of the columns that are filled and `unread`.
+Entry = dict[str, Any]
 
 # Headers, with all but their letters taken out.
 _HEADERS = {
@@ -29,10 +34,12 @@ _HEADERS = {
     r"|(author|reviewer|(staff|pc)?member|researcher|person)s?",
     "given": r"(first|given|fore)names?|first",
     "surname": r"(last|family|sur)name|last",
-    "load": r"(max(imum)?)?load|max(imum)?(papers|reviews)?|capacity|quota",
+    "load": r"(max(imum)?|paper|review(er|ing)?)*(load|limit|quota|capacity)"
+    r"|max(imum)?((number|num|no)(of)?)?(papers|reviews|assignments)?",
+    "emails": r"\w*mails?(address(es)?)?",
+    "affiliations": r"\w*(affiliation|institution|institute|organi[sz]ation|university|employer)s?"
+    r"|company",
 }
-_TITLES = re.compile(r"^(?:(?:Prof(?:essor)?|Dr|Mr|Mrs|Ms)\b\.?\s+)+|,? Ph\.?D\.?$")
-_ASIDES = re.compile(r"<?\S+@\S+|\(?(?:https?://\S+|(?:\d{4}-){3}\d{3}[\dXx])\)?")
 _NUMBERING = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
 _LOAD = re.compile(r"(.+?)\s*[,;\t]\s*(\d{1,3})")
 
@@ -45,18 +52,21 @@ class Roster:
         vertices: The numbers of the people, each once, in the order of the entries.
         loads: For each, the most papers that they take; NaN if the roster does not say.
         table: For each `entry`, its `vertex`, `name` and `papers`, or a `problem` and `candidates`.
+        found: Each entry that fits one person, with that person's number.
     """
 
     entries: list[Entry]
     vertices: np.ndarray
     loads: np.ndarray
     table: pd.DataFrame
+    found: list[tuple[int, Entry]]
 
     @classmethod
     def of(cls, entries: Sequence[Entry], dataset: Dataset) -> "Roster":
         index, degrees = PeopleIndex(dataset), dataset.hypergraph.vertex_degrees.astype(int)
         rows: list[tuple[Any, ...]] = []
         loads: dict[int, float] = {}
+        placed = []
         for entry in entries:
             written = entry["name"] or " ".join(entry["ids"])
             sure, possible = _who(entry, index)
@@ -69,13 +79,41 @@ class Roster:
                 ]
                 rows.append((written, None, None, 0, problem, "; ".join(described) or None))
                 continue
+            placed.append((sure, entry))
             load = np.nan if entry["load"] is None else entry["load"]
             loads[sure] = np.fmin(loads.get(sure, np.nan), load)
             found = dataset.vertices[sure], dataset.vertex_names[sure], degrees[sure]
             rows.append((written, *found, None, None))
         types = dict.fromkeys(["entry", "vertex", "name", "papers", "problem", "candidates"], str)
         table = pd.DataFrame(rows, columns=list(types)).astype(types | {"papers": int})
-        return cls(list(entries), np.array(list(loads), int), np.array(list(loads.values())), table)
+        vertices = np.array(list(loads), int)
+        return cls(list(entries), vertices, np.array(list(loads.values())), table, placed)
+
+    @property
+    def emails(self) -> list[tuple[int, str]]:
+        return [
+            (vertex, address)
+            for vertex, entry in self.found
+            for address in emails_in("; ".join([entry["name"], *entry.get("emails", [])]))
+        ]
+
+    @property
+    def affiliations(self) -> list[tuple[int, str]]:
+        """Those of a column, and what stands beside a name."""
+        return [
+            (vertex, text)
+            for vertex, entry in self.found
+            for text in (*entry.get("affiliations", []), *_name_and_rest(entry["name"])[1])
+        ]
+
+    @property
+    def unread_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.entries for name in each.get("unread", [])))
+
+    def spellings(self) -> NameSearch:
+        """The roster may know a person by another name than their papers do."""
+        names = ((vertex, author(_name_and_rest(each["name"])[0])) for vertex, each in self.found)
+        return NameSearch((vertex, name) for vertex, name in names if name and name.parts[1])
 
     @property
     def problems(self) -> pd.DataFrame:
@@ -119,16 +157,24 @@ def _who(entry: Entry, index: PeopleIndex) -> Match:
     """A name is tried as it is written, as it may be an id, and then without its trimmings."""
     name, ids = entry["name"], entry["ids"]
     found = index.find(name, ids)
-    bare = _TITLES.sub("", _ASIDES.sub("", name).strip(" ,;"))
+    bare = _name_and_rest(name)[0]
     bare = bare.title() if bare.isupper() else bare  # or a short surname reads as initials
-    if not found.possible and bare != name:
-        return index.find(bare, [*ids, orcid_in(name)])
+    if found.sure is None and bare != name:
+        trimmed = index.find(bare, [*ids, orcid_in(name)])
+        return trimmed if trimmed.possible else found
     if found.sure is not None and name and any(map(str.isdigit, ids)):
         # A number may be the user's own, which is someone else's id by chance.
         named = index.find(name).possible
         if named and found.sure not in named:
             return Match(None, [found.sure, *named])
     return found
+
+
+def _name_and_rest(line: str) -> tuple[str, list[str]]:
+    """Of "Dr Ada Ash (Tarn University)", and of "Ada Ash - Tarn"."""
+    byline = read_byline(re.sub(r"(?<=\w\w)\s[-–—]\s(.*)", r" (\1)", line))
+    name, *rest = byline.names or [""]
+    return (line, []) if ";" in line and rest else (name, rest + byline.asides)
 
 
 def _kind(header: object) -> str:
@@ -145,6 +191,7 @@ def _is_header(row: list[str]) -> bool:
 def _from_table(table: Table) -> Iterator[Entry]:
     columns: dict[str, list[pd.Series]] = {kind: [] for kind in _HEADERS}
     loads = np.full(len(table), np.nan)
+    unread = []
     for name in table.columns_besides():
         if (kind := _kind(name)) == "load":
             loads = table.numbers([name], markers_are_blank=True)[:, 0]
@@ -153,13 +200,21 @@ def _from_table(table: Table) -> Iterator[Entry]:
                 raise table.error(table.frame.index[wrong][0], problem)
         elif kind:
             columns[kind].append(table.text(name).fillna(""))
+        elif table.cells(name).notna().any():
+            unread.append(name)
+    if unread:
+        warn(f"{table.origin}: these columns were not read: {some_names(unread)}")
+    is_filled = table.frame[unread].notna()
     for row, load in zip(table.frame.index, loads, strict=True):
         cells = {kind: [each[row] for each in own if each[row]] for kind, own in columns.items()}
         # Beside a surname, "Name" is the given one.
         given = cells["given"] or [n for n in cells["name"] if " ".join(cells["surname"]) not in n]
         name = ", ".join(cells["surname"][:1] + given[:1]) if given and cells["surname"] else ""
         name = name or next(iter(cells["name"] + cells["surname"] + cells["given"]), "")
-        yield {"name": name, "ids": cells["id"], "load": None if np.isnan(load) else int(load)}
+        entry = {"name": name, "ids": cells["id"], "load": None if np.isnan(load) else int(load)}
+        more = {kind: cells[kind] for kind in ("emails", "affiliations")}
+        more["unread"] = list(compress(unread, is_filled.loc[row]))
+        yield entry | {kind: values for kind, values in more.items() if values}
 
 
 def _lines(file: Path, encoding: str) -> list[str]:

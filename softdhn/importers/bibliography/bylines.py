@@ -38,7 +38,7 @@ class Byline(NamedTuple):
         elif style == "glued" and ";" not in cell and cell.count(",") < len(_unglued(cell)):
             names = _unglued(cell)
         elif style != "plain":
-            names = _mixed(_ET_AL.sub("", cell))
+            names = split_mixed(_ET_AL.sub("", cell))
         elif ids:  # a blank name keeps its place beside its id
             names = cell.split(dialect.separator)
         else:
@@ -57,7 +57,7 @@ def unlisted(cell: str) -> str:
     return cell
 
 
-def _mixed(cell: str) -> list[str]:
+def split_mixed(cell: str) -> list[str]:
     """Whichever way a person or a program may have separated the names."""
     if "\n" in cell:
         return split_names(cell)

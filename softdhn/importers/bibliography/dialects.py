@@ -253,18 +253,6 @@ PLAIN = Dialect(
 
 SPRINGER = replace(PLAIN, name="Springer", marks=("Item Title",), author_style="glued")
 
-# New papers, as EasyChair, CMT, HotCRP and OpenReview list them. They need no authors.
-SUBMISSIONS = replace(
-    PLAIN,
-    key=(
-        *("ID", "hyperedge", "Paper ID", "paper_id", "Submission ID", "submission_id", "#"),
-        *("Number", "Key", "Paper", "Submission"),
-    ),
-    title=("Title", "Paper Title", "Submission Title", "Article Title", "Document Title"),
-    abstract=("Abstract", "Text", "Summary"),
-    author_addresses=("Affiliations", "Author Affiliations", "Affiliation", "Institutions"),
-    addresses=(),
-)
 # By the name that --format takes, in the order in which a header is tried.
 TABLES = {
     "pybliometrics": PYBLIOMETRICS,

@@ -21,6 +21,10 @@ _FOUND = re.compile(
 )
 _AUTHORS = re.compile(r'(?i)"(?:authors?|author_names)"\s*:')
 _TITLE = re.compile(r'(?i)"(?:title|display_name)"\s*:')
+_OF_A_DATABASE = re.compile(r'"(?:authorships|externalIds|paperId|issued|DOI)"\s*:|openalex\.org/W')
+_LIST_OF_SUBMISSIONS = re.compile(
+    r'"(notes|submissions|results|items|data|papers|works|records|articles)"\s*:\s*\[\s*\{'
+)
 
 # CSL, which Crossref follows, Semantic Scholar, and scripts' dumps. None of their keys clash.
 PAPERS = replace(
@@ -94,12 +98,30 @@ class JsonFile(NamedTuple):
         listed = work.get("authorships") or work.get("authors") or work.get("author")
         if isinstance(listed, list) and all(isinstance(each, dict) for each in listed):
             return Row(
-                where, cells, [*map(_author, listed)], bool(work.get("is_authors_truncated"))
+                where, cells, [*map(author_entry, listed)], bool(work.get("is_authors_truncated"))
             )
         return Row(where, cells)
 
 
-def _author(entry: dict[str, Any]) -> AuthorEntry:
+def submissions_in_json(export: Export) -> list[dict[str, Any]]:
+    """The records of a conference system or a script. A database's are left to `JsonFile`."""
+    if export.path.suffix.lower() in (".xlsx", ".xls", ".parquet"):
+        return []
+    with open_text(export.path, "latin-1") as text:  # keys are ASCII
+        start = text.read(START)
+    is_json = start.lstrip("ï»¿ \t\r\n").startswith(("{", "["))
+    if not is_json or not _TITLE.search(start) or _OF_A_DATABASE.search(start):
+        return []
+    listed = _LIST_OF_SUBMISSIONS.search(start)
+    records = []
+    for where, record in json_records(export.path, export.encoding, listed[1] if listed else ""):
+        if not isinstance(record, dict):
+            raise InputError(f"{export.name}, {where}: it is not a valid JSON object")
+        records.append(record)
+    return records
+
+
+def author_entry(entry: dict[str, Any]) -> AuthorEntry:
     def every(*paths: str) -> list[str]:
         found = (_values(entry, path.split(".")) for path in paths)
         return [_text(value) for value in next(filter(None, found), [])]
@@ -107,8 +129,14 @@ def _author(entry: dict[str, Any]) -> AuthorEntry:
     def first(*paths: str) -> str:
         return next(iter(every(*paths)), "")
 
-    family = " ".join(every("non-dropping-particle") + every("family", "last", "lastName"))
-    given = " ".join(every("given", "first", "firstName") + every("dropping-particle"))
+    family = " ".join(
+        every("non-dropping-particle")
+        + every("family", "last", "lastName", "family_name", "last_name")
+    )
+    given = " ".join(
+        every("given", "first", "firstName", "given_name", "first_name")
+        + every("dropping-particle")
+    )
     name = ", ".join(filter(None, [family, given, first("suffix")])) if family else ""
     id = openalex_author(written := first("author.id", "id"))
     # OpenAlex gives its stand-in for nobody a name, too.

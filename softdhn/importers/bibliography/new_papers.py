@@ -1,116 +1,307 @@
-"""Papers to classify or to find reviewers for: an export, or a plain table of submissions."""
+"""Papers to classify or to find reviewers for: an export, or a table of submissions."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
-from softdhn.data.notes import note
-from softdhn.data.tables.table import Table, column_key, holds_lists
-from softdhn.data.tables.table_files import is_parquet, read_grid, read_table
-from softdhn.errors import InputError
-from softdhn.importers.bibliography.dialects import PLAIN, SUBMISSIONS
-from softdhn.importers.bibliography.exports import exports_in
-from softdhn.importers.bibliography.fields import Fields
+from softdhn.data.clean_up import is_not_data
+from softdhn.data.notes import note, some_names
+from softdhn.data.tables.table import column_key
+from softdhn.data.tables.table_files import is_parquet, read_table
+from softdhn.errors import InputError, warn
+from softdhn.importers.bibliography.checks import SAMPLE, unread_columns
+from softdhn.importers.bibliography.dialects import PLAIN, Dialect
+from softdhn.importers.bibliography.exports import Export, exports_in
+from softdhn.importers.bibliography.fields import CUT_SHORT, Fields
+from softdhn.importers.bibliography.json_rows import submissions_in_json
 from softdhn.importers.bibliography.merging import MergedPaper, merge
+from softdhn.importers.bibliography.names import Author, author
 from softdhn.importers.bibliography.people.mentions import authors_of
-from softdhn.importers.bibliography.reading import Records
-from softdhn.importers.bibliography.recognition import recognise
-from softdhn.importers.bibliography.record import Row
+from softdhn.importers.bibliography.recognition import RecognisedExport, recognise
+from softdhn.importers.bibliography.record import Damage, Record, Row
+from softdhn.importers.bibliography.submission_tables import (
+    Cell,
+    Holds,
+    SubmissionRow,
+    holds,
+    is_header_of_submissions,
+    json_table,
+    submission_rows,
+    whole_frame,
+    whole_tables,
+)
+from softdhn.importers.bibliography.typed_bylines import read_byline
+from softdhn.importers.identifiers import letters
 from softdhn.importers.references import split_references
 
-COLUMNS = (
-    *("id", "title", "text", "year", "ids", "authors", "author_ids", "affiliations"),
-    *("addresses", "references"),
-)
+# What a paper says and whom it cites. A name there is no sign of a conflict.
+_CONTENTS = (Holds.PAPER_TITLE, Holds.TITLE, Holds.ABSTRACT, Holds.REFERENCES)
+
+
+class NewPaper(NamedTuple):
+    """
+    Attributes:
+        text: The title, abstract and keywords.
+        author_ids: A list for each author.
+        cells: All of its rows but the title, the abstract and the references.
+        is_cut: Its list of authors says that it is not whole.
+    """
+
+    id: str
+    title: str
+    text: str
+    year: str
+    ids: list[str]
+    authors: list[str]
+    author_ids: list[list[str]]
+    references: list[str]
+    cells: list[Cell]
+    is_cut: bool
+    is_left_out: bool
+
+
+class _Exported(NamedTuple):
+    """A record of a database, with what a `Record` does not keep."""
+
+    record: Record
+    references: str
+    row: SubmissionRow
+    is_cut: bool
 
 
 def read_papers(files: Sequence[Path] | pd.DataFrame, encoding: str | None = None) -> pd.DataFrame:
-    """A row for each paper, with `COLUMNS`. `attrs["notes"]` says what was read.
+    """A row for each `NewPaper`. A table's papers keep the ids that it gives them.
 
-    `text` is the title, abstract and keywords. The columns from `ids` on hold lists, and
-    `author_ids` and `affiliations` a list for each author. `addresses` are those of no one author.
-    A table's papers keep the ids that it gives them.
+    `attrs["notes"]` says what was read, and `attrs["left_out"]` has the titles, by id, of the
+    papers that are deleted, withdrawn or desk-rejected.
     """
     notes: list[str] = []
     if isinstance(files, pd.DataFrame):
-        rows = list(_submissions(Table.from_frame("the table of papers", files), notes))
+        table = whole_frame("the table of papers", files)
+        if {Holds.PAPER_TITLE, Holds.TITLE, Holds.ABSTRACT}.isdisjoint(map(holds, table.frame)):
+            table.cells("title")  # says what is missing
+        found = _from_rows(_counted(table.origin, submission_rows(table), notes))
     else:
-        rows = _from_files(files, encoding, notes)
-    papers = pd.DataFrame(rows, columns=COLUMNS)
-    papers = papers[~papers.duplicated(["id", "text"])].reset_index(drop=True)
-    note(notes, len(rows) - len(papers), "repeated papers, counted once")
+        found = _from_files(files, encoding, notes)
+
+    left_out = {paper.id: paper.title for paper in found if paper.is_left_out}
+    papers = pd.DataFrame(
+        [each for each in found if not each.is_left_out], columns=NewPaper._fields
+    )
     if papers.empty:
-        raise InputError("there is no paper with a title or an abstract")
+        kind = "that is not deleted or withdrawn" if left_out else "with a title or an abstract"
+        raise InputError(f"there is no paper {kind}")
     if (repeated := papers["id"][papers["id"].duplicated()]).any():
         raise InputError(f"two different papers have the id {repeated.iloc[0]!r}")
-    papers.attrs["notes"] = notes
+    note(notes, len(left_out), "deleted, withdrawn or desk-rejected papers, left out")
+    papers.attrs = {"notes": notes, "left_out": left_out}
     return papers
 
 
-def _from_files(files: Sequence[Path], encoding: str | None, notes: list[str]) -> list[Any]:
-    rows: list[Any] = []
-    with TemporaryFile() as scratch:
-        records = Records(scratch, None, None)
-        for export in exports_in(map(Path, files), encoding):
-            with export.named_in_errors():
-                reading = None if is_parquet(export.path) else recognise(export)
-                is_table = not reading or reading.dialect == PLAIN
-                if is_table and (reading or not export.is_optional):
-                    rows += _submissions(_table(export.path, export.encoding), notes)
-                    continue
-            records.read(export)
-        records.finish()
-        notes += records.notes
-        papers, owners = merge(records.all)
-        references = {owners[place]: cell for _, place, cell in records.references()}
-    by_id = {paper.id: paper for paper in papers}
-    return rows + [_row(by_id[id], references.get(id, "")) for id in dict.fromkeys(owners)]
+def _from_files(files: Sequence[Path], encoding: str | None, notes: list[str]) -> list[NewPaper]:
+    rows: list[SubmissionRow] = []
+    exported: list[_Exported] = []
+    ignored = []
+    for export in exports_in(map(Path, files), encoding):
+        with export.named_in_errors():
+            reading = None if is_parquet(export.path) else recognise(export)
+            if records := submissions_in_json(export):
+                table = json_table(export.name, records)
+                rows += _counted(export.name, submission_rows(table), notes)
+            elif reading and reading.dialect != PLAIN:
+                exported += _records(export, reading, notes)
+            elif reading or not export.is_optional or _is_a_table(export):
+                rows += _rows_of_tables(export, notes)
+            else:
+                ignored.append(export.name)
+    if ignored:
+        notes.append(f"files that are not exports, ignored: {some_names(ignored)}")
+    return _from_rows(rows) + _from_exports(exported)
 
 
-def _table(path: Path, encoding: str) -> Table:
-    titles = set(map(column_key, SUBMISSIONS.title))
-    grid = not is_parquet(path) and read_grid(
-        path, lambda row: not titles.isdisjoint(map(column_key, row)), encoding
+def _is_a_table(export: Export) -> bool:
+    """A folder may hold a table of authors beside that of papers, and much else."""
+    is_text = export.path.suffix.lower() in (".csv", ".tsv")
+    return is_text and bool(whole_tables(export.path, is_header_of_submissions, export.encoding))
+
+
+def _rows_of_tables(export: Export, notes: list[str]) -> Iterator[SubmissionRow]:
+    tables = whole_tables(export.path, is_header_of_submissions, export.encoding)
+    if not tables:
+        read_table(export.path, ["title"], export.encoding)  # says what is missing
+    for sheet, table in tables:
+        table.origin = table.origin.replace(str(export.path), export.name)
+        yield from _counted(table.origin, submission_rows(table, sheet), notes)
+
+
+def _counted(origin: str, rows: Iterable[SubmissionRow], notes: list[str]) -> list[SubmissionRow]:
+    """A row with no id and no text goes on from the one above, as under merged cells."""
+    found: list[SubmissionRow] = []
+    for row in rows:
+        if _has_text(row) or (row.id and not _is_a_total(row)):
+            found.append(row)
+        elif found and not _is_a_total(row):
+            found[-1].cells.extend(row.cells)
+    if not any(row.first(Holds.ABSTRACT) for row in found):
+        others = [
+            {cell.column: cell.text for cell in row.cells if cell.holds == Holds.OTHER}
+            for row in found[:SAMPLE]
+        ]
+        for advice in unread_columns(others, ["abstract"]):
+            warn(f"{origin}: {advice}")
+    kind = "papers" if any(map(_has_text, found)) else "authors"
+    notes.append(f"{origin} is a table of {kind}: {len(found):,} record{'s' * (len(found) != 1)}")
+    return found
+
+
+def _has_text(row: SubmissionRow) -> bool:
+    return bool(row.title or row.first(Holds.ABSTRACT))
+
+
+def _is_a_total(row: SubmissionRow) -> bool:
+    return bool(is_not_data(pd.Series([cell.text for cell in row.cells[:1]], dtype=str)).all())
+
+
+def _from_rows(rows: list[SubmissionRow]) -> list[NewPaper]:
+    """The rows of one paper, such as one for each author, have its id or else its title."""
+    by_paper: dict[object, list[SubmissionRow]] = defaultdict(list)
+    abstracts: dict[bytes, str] = {}
+    for row in rows:
+        title = letters(row.title)
+        abstracts[title] = row.first(Holds.ABSTRACT) or abstracts.get(title, "")
+        by_paper[_whole_number(row.id) or (title, abstracts[title])].append(row)
+    fields = Fields(replace(PLAIN, authors=(), addresses=()), None, Counter())
+    return [_from_own_rows(own, fields) for own in by_paper.values()]
+
+
+def _whole_number(id: str) -> str:
+    return re.sub(r"^(\d+)\.0$", r"\1", id)  # as pandas writes a column with gaps
+
+
+def _from_own_rows(rows: list[SubmissionRow], fields: Fields) -> NewPaper:
+    whole = SubmissionRow(rows[0].where, [cell for row in rows for cell in row.cells])
+    id = _whole_number(rows[0].id)
+    is_left_out = any(row.is_left_out for row in rows)
+    if not (_has_text(whole) or is_left_out):
+        raise InputError(f"{whole.where}: the paper {id!r} has no title and no abstract")
+    texts = [row.title for row in rows] if whole.title else whole.all(Holds.ABSTRACT)
+    if len(set(map(letters, filter(None, texts)))) > 1:
+        raise InputError(f"{rows[-1].where}: two different papers have the id {id!r}")
+
+    bylines = [read_byline(byline) for row in rows for byline in _bylines(row)]
+    authors: dict[str, Author] = {}
+    for byline in bylines:
+        for name, orcid in zip(byline.names, byline.orcids, strict=True):
+            if named := author(name):
+                authors.setdefault(named.key, named._replace(other_ids=(orcid,) if orcid else ()))
+    cells = {column_key(cell.column): cell.text for cell in reversed(whole.cells)}
+    cells |= {"title": whole.title, "abstract": whole.first(Holds.ABSTRACT), "id": id}
+    record = fields.record(Row(whole.where, cells))
+    record.authors = list(authors.values())
+    paper = merge([record])[0][0]
+    return _new_paper(
+        paper._replace(id=id or paper.id),
+        fields.references(cells),
+        whole.cells,
+        any(byline.is_cut for byline in bylines),
+        is_left_out,
     )
-    return grid.with_header(str(path), None) if grid else read_table(path, ["title"], encoding)
 
 
-def _submissions(table: Table, notes: list[str]) -> Iterator[tuple[Any, ...]]:
-    if not any(name in table for name in (*SUBMISSIONS.title, *SUBMISSIONS.abstract)):
-        table.cells("title")  # says what is missing
-    fields = Fields(SUBMISSIONS, None, Counter())
-    columns = {column_key(name): _cells(table, name) for name in table.frame if table.has_one(name)}
-    count = 0
-    for number, cells in pd.DataFrame(columns).to_dict("index").items():
-        record = fields.record(Row(str(number), cells))
+def _bylines(row: SubmissionRow) -> list[str]:
+    """With the names that stand in two columns."""
+    surnames, given_names = row.all(Holds.SURNAMES), row.all(Holds.GIVEN_NAMES)
+    if not surnames:
+        return row.all(Holds.AUTHORS) or row.all(Holds.NAMES)
+    # Beside a surname, "Name" is the given one.
+    lists = [
+        re.split("[;\n]", ";".join(each))
+        for each in (given_names or row.all(Holds.NAMES), surnames)
+    ]
+    if len(lists[0]) != len(lists[1]):
+        return row.all(Holds.AUTHORS) + surnames
+    joined = [f"{surname}, {given};" for given, surname in zip(*lists, strict=True)]
+    return row.all(Holds.AUTHORS) + joined
+
+
+def _records(export: Export, reading: RecognisedExport, notes: list[str]) -> list[_Exported]:
+    dropped = Counter[str]()
+    fields = Fields(reading.dialect, None, dropped)
+    found = []
+    for row in reading.rows:
+        if isinstance(row, Damage):
+            raise InputError(f"{export.name}, {row.where}: {row.problem}; mend or remove it")
+        cut_before = dropped[CUT_SHORT]
+        record = fields.record(row)
         if record.title or record.text:
-            count += 1
-            paper = merge([record])[0][0]
-            yield _row(paper._replace(id=(*record.keys, paper.id)[0]), fields.references(cells))
-        elif record.keys:
-            raise table.error(number, f"the paper {record.keys[0]!r} has no title and no abstract")
-    notes.append(f"{table.origin} is a table of papers: {count:,} record{'s' * (count != 1)}")
+            whole = SubmissionRow(row.where, list(_cells_of(row, record, reading.dialect)))
+            is_cut = dropped[CUT_SHORT] > cut_before
+            found.append(_Exported(record, fields.references(row.cells), whole, is_cut))
+        elif record.doi or record.ids:
+            raise InputError(f"{export.name}, {row.where}: it has no title and no abstract")
+    notes.append(f"{export.name} is {reading.kind}: {len(found):,} record{'s' * (len(found) != 1)}")
+    return found
 
 
-def _cells(table: Table, name: str) -> pd.Series:
-    if holds_lists(cells := table.cells(name)):
-        joined = cells.map(lambda x: x if isinstance(x, str) else "\n".join(map(str, x)), "ignore")
-        return joined.astype(str).fillna("")
-    return table.text(name).fillna("")
+def _cells_of(row: Row, record: Record, dialect: Dialect) -> Iterator[Cell]:
+    kinds = {
+        Holds.TITLE: dialect.title,
+        Holds.ABSTRACT: dialect.abstract,
+        Holds.REFERENCES: dialect.references,
+        Holds.KEYWORDS: (*dialect.keywords, *dialect.subjects, *dialect.venue),
+        Holds.AUTHORS: dialect.authors,
+    }
+    known = {column_key(name): kind for kind, names in kinds.items() for name in names}
+    for column, text in row.cells.items():
+        if text.strip():
+            yield Cell(column, known.get(column) or holds(column), text)
+    places = [*record.addresses, *record.institutions]
+    places += [
+        place for each in record.authors for place in (*each.affiliations, *each.institutions)
+    ]
+    for place in dict.fromkeys(places):
+        yield Cell("affiliations", Holds.AFFILIATIONS, place)
+    if row.authors:
+        yield Cell("authors", Holds.AUTHORS, "; ".join(each.name for each in row.authors))
 
 
-def _row(paper: MergedPaper, references: str) -> tuple[Any, ...]:
+def _from_exports(exported: list[_Exported]) -> list[NewPaper]:
+    papers, owners = merge([each.record for each in exported])
+    by_id = {paper.id: paper for paper in papers}
+    records = defaultdict(list)
+    for id, each in zip(owners, exported, strict=True):
+        records[id].append(each)
+    return [
+        _new_paper(
+            by_id[id],
+            max((each.references for each in own), key=len),
+            [cell for each in own for cell in each.row.cells],
+            all(each.is_cut for each in own),
+            any(each.row.is_left_out for each in own),
+        )
+        for id, own in records.items()
+    ]
+
+
+def _new_paper(
+    paper: MergedPaper, references: str, cells: list[Cell], is_cut: bool, is_left_out: bool
+) -> NewPaper:
     authors = authors_of(paper)
-    return (
-        *(paper.id, paper.first("title"), paper.text(), paper.first("year")),
-        sorted(set(paper.ids()) - {paper.id}),
-        [each.name for each in authors],
-        [each.ids for each in authors],
-        [list(each.affiliations or each.institutions) for each in authors],
-        list(paper.best_placed().addresses),
-        split_references(references),
+    return NewPaper(
+        id=paper.id,
+        title=paper.first("title"),
+        text=paper.text(),
+        year=paper.first("year"),
+        ids=sorted(set(paper.ids()) - {paper.id}),
+        authors=[each.name for each in authors],
+        author_ids=[each.ids for each in authors],
+        references=split_references(references),
+        cells=[cell for cell in cells if cell.holds not in _CONTENTS],
+        is_cut=is_cut,
+        is_left_out=is_left_out,
     )

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from softdhn.profiles.matching.conflicts import INSTITUTION, reasons
+from softdhn.profiles.matching.conflicts import INSTITUTION, PERHAPS_COAUTHOR
 from softdhn.profiles.matching.limits import Demand
 from softdhn.profiles.matching.matcher import DECIMALS, Matcher
 from softdhn.profiles.matching.solver import PAIRS_AT_ONCE
@@ -60,16 +60,20 @@ class Assignment:
 
     @cached_property
     def conflicts(self) -> pd.DataFrame:
-        """Those of the reviewers, with their `score`. With no roster, a large institution would
-        fill the table, so its people are listed only where they would have been among the best."""
+        """Those of the reviewers, with their `score`.
+
+        With no roster, a large institution or a common name would fill the table, so its people
+        are listed only where they would have been among the best.
+        """
         rows, scores = self.matcher.conflicts.rows, self.matcher.scores
         places = pd.Index(self.matcher.reviewers).get_indexer(rows["vertex"])
         rows = rows.assign(score=scores[rows["paper"], places])[places >= 0]
-        if self.has_roster:
-            return rows
-        few = self._best_few
-        least = pd.Series(scores[*few.T]).groupby(few[:, 0]).min()
-        return rows[(rows["cause"] != INSTITUTION) | ~(rows["score"] < rows["paper"].map(least))]
+        if not self.has_roster:
+            few = self._best_few
+            least = pd.Series(scores[*few.T]).groupby(few[:, 0]).min()
+            is_remote = rows["cause"].isin([INSTITUTION, PERHAPS_COAUTHOR])
+            rows = rows[~(is_remote & (rows["score"] < rows["paper"].map(least)))]
+        return rows.sort_values(["paper", "cause"], kind="stable")
 
     def candidates(self, pairs: np.ndarray) -> pd.DataFrame:
         """As `outsiders` are."""
@@ -98,7 +102,7 @@ class Assignment:
 
     def conflict_table(self) -> pd.DataFrame:
         rows = self.conflicts
-        causes, why = rows["cause"].astype(str).array, pd.array(reasons(rows), dtype=str)
+        causes, why = rows["cause"].astype(str).array, rows["reason"].astype(str).array
         table = self._scored(rows).drop(columns="score")
         return table.assign(cause=causes, reason=why, **self._named(rows))
 

@@ -1,46 +1,73 @@
 """Who must not review a new paper, and why."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from softdhn.data.dataset import Dataset
 from softdhn.data.details import listed
 from softdhn.data.tables.table import likeness
-from softdhn.importers.bibliography.people import PeopleIndex
+from softdhn.importers.bibliography.names import author
 from softdhn.importers.bibliography.places import InstitutionIndex
+from softdhn.importers.bibliography.submission_tables import Cell, Holds
+from softdhn.importers.bibliography.typed_bylines import emails_in
+from softdhn.profiles.matching.rows import Named, RowSearch
+from softdhn.profiles.roster import Roster
 from softdhn.profiles.submissions import Submissions
 
 COAUTHOR_YEARS = 4  # as the US National Science Foundation's 48 months
 TELLING_TITLE = 4  # words; shorter titles, such as "Editorial", recur by chance
 
-# The gravest first. A pair with several causes is listed under its first.
-LISTED, AUTHOR, PERHAPS_AUTHOR = "your list", "author", "perhaps an author"
+LISTED, AUTHOR, PERHAPS_AUTHOR, NAMED = "your list", "author", "perhaps an author", "named"
 COAUTHOR, PERHAPS_COAUTHOR, INSTITUTION = "co-author", "perhaps a co-author", "institution"
-CAUSES = [AUTHOR, LISTED, PERHAPS_AUTHOR, COAUTHOR, PERHAPS_COAUTHOR, INSTITUTION]
-_COLUMNS = ["paper", "vertex", "cause", "name", "evidence"]
+# The gravest first. A pair with several causes is listed under its first.
+CAUSES = [AUTHOR, LISTED, PERHAPS_AUTHOR, NAMED, COAUTHOR, PERHAPS_COAUTHOR, INSTITUTION]
 _REASONS = {
     LISTED: "On your list",
     AUTHOR: "An author, as {name}",
     PERHAPS_AUTHOR: "May be the author {name}; the names cannot be told apart",
+    NAMED: "May be “{name}”, in the column “{evidence}”",
     COAUTHOR: "Wrote {evidence} with {name}",
     PERHAPS_COAUTHOR: "May have written {evidence} with {name}; the names cannot be told apart",
     INSTITUTION: "At {name}, as one of the authors is",
 }
+_OF_AUTHORS = (Holds.AUTHORS, Holds.GIVEN_NAMES, Holds.SURNAMES, Holds.CONTACTS)
+
+
+class Signer(NamedTuple):
+    """An author of a new paper, and everyone in the project who may be that author."""
+
+    name: str
+    sure: int | None
+    possible: Sequence[int]
+
+
+class _Bar(NamedTuple):
+    """People who must not review one paper, for one reason."""
+
+    people: Sequence[int] | np.ndarray
+    cause: str
+    name: str = ""
+    evidence: str = ""
 
 
 @dataclass(frozen=True)
 class Conflicts:
-    """Rows of `paper`, `vertex`, `cause`, and the `name` and `evidence` for its reason.
+    """Rows of `paper`, `vertex`, `cause` and `reason`.
 
     Attributes:
-        unchecked: The papers that name no author.
+        signers: Each paper's authors, as they were recognised.
+        unchecked: The papers that name no author, or not all of them.
     """
 
     rows: pd.DataFrame
+    signers: list[list[Signer]]
     unchecked: np.ndarray
     has_institutions: bool
 
@@ -53,47 +80,76 @@ class Conflicts:
 
     def of(self, papers: np.ndarray) -> "Conflicts":
         """With those papers numbered from 0."""
-        places = pd.Index(papers).get_indexer(self.rows["paper"])
-        return replace(self, rows=self.rows.assign(paper=places)[places >= 0])
-
-
-def reasons(rows: pd.DataFrame) -> list[str]:
-    cells = zip(rows["cause"], rows["name"], rows["evidence"], strict=True)
-    return [_REASONS[cause].format(name=name, evidence=work) for cause, name, work in cells]
+        rows = self.rows[self.rows["paper"].isin(papers)]
+        return replace(self, rows=rows.assign(paper=pd.Index(papers).get_indexer(rows["paper"])))
 
 
 def find_conflicts(
-    new: Submissions, years: int = COAUTHOR_YEARS, forbidden: np.ndarray | None = None
+    new: Submissions,
+    roster: Roster | None = None,
+    years: int = COAUTHOR_YEARS,
+    forbidden: np.ndarray | None = None,
 ) -> Conflicts:
     """With everyone in the project. A doubt about who is who counts as a conflict.
 
     Work is recent if it has no year, or is at most `years` older than the new paper. If that
     has no year, the project's last stands in.
     """
-    dataset = new.dataset
-    work = dataset.memberships[["vertex", "hyperedge"]]
-    work = work.assign(
-        year=_years(dataset.hyperedge_details, len(dataset.hyperedges))[work["hyperedge"]]
-    )
-    since = np.nan_to_num(_years(new.papers, len(new)), nan=work["year"].max()) - years
-    authors = _authors(new)
+    search = RowSearch(new.people, roster)
+    work_years = _years(new.dataset.hyperedge_details, len(new.dataset.hyperedges))
+    since = np.nan_to_num(_years(new.papers, len(new)), nan=pd.Series(work_years).max()) - years
+    named = [list(dict.fromkeys(search.named_in(cells))) for cells in new.papers["cells"]]
+    signers = list(map(_signers, new.authors, named, _preprints(new)))
+    signers = _with_those_of_copies(signers, new.papers["text"])
+    partners = _Partners(new, signers, work_years)
+    colleagues = _Colleagues(new, roster, work_years)
+    on_list = defaultdict(list)
+    for paper, vertex in () if forbidden is None else forbidden:
+        on_list[paper].append(vertex)
 
-    own = authors[authors["vertex"] >= 0]
-    partners = pd.concat([_coauthors(dataset, own, work, since), _fellow_authors(authors)])
-    found = [
-        own.assign(cause=np.where(own["is_sure"], AUTHOR, PERHAPS_AUTHOR)),
-        _namesakes(new.people, own[own["is_sure"]]).assign(cause=PERHAPS_AUTHOR),
-        partners.assign(cause=np.where(partners["is_sure"], COAUTHOR, PERHAPS_COAUTHOR)),
-        _namesakes(new.people, partners).assign(cause=PERHAPS_COAUTHOR),
-        pd.DataFrame(forbidden, columns=["paper", "vertex"], dtype=int).assign(cause=LISTED),
+    def bars(paper: int) -> Iterator[_Bar]:
+        cells = new.papers["cells"].iloc[paper]
+        yield from _authors(new, signers[paper])
+        yield _Bar(on_list[paper], LISTED)
+        half_named = search.half_named(new.papers["authors"].iloc[paper], cells)
+        for cell, sighting, _ in chain(named[paper], half_named):
+            yield _Bar(sighting.people, NAMED, sighting.written, cell.column)
+        yield from partners.of(paper, since[paper])
+        yield from colleagues.of(signers[paper], cells, since[paper])
+
+    rows = _rows(map(bars, range(len(new))), len(new.dataset.vertices))
+    unchecked = [
+        paper
+        for paper, row in enumerate(new.papers.itertuples())
+        if row.is_cut or not _has_authors(signers[paper], row.cells, search)
     ]
-    if len(homes := _homes(dataset, work)):
-        found.append(_colleagues(new, own, homes, since).assign(cause=INSTITUTION))
-    rows = pd.concat(each.reindex(columns=_COLUMNS) for each in found)
-    rows = rows.astype({"paper": int, "vertex": int, "cause": pd.CategoricalDtype(CAUSES)})
-    rows = rows.sort_values(["paper", "cause"], kind="stable").drop_duplicates(["paper", "vertex"])
-    unchecked = np.flatnonzero([not each for each in new.authors])
-    return Conflicts(rows.reset_index(drop=True), unchecked, len(homes) > 0)
+    return Conflicts(rows, signers, np.array(unchecked, int), colleagues.are_known)
+
+
+def _rows(bars_by_paper: Iterable[Iterable[_Bar]], people: int) -> pd.DataFrame:
+    """A row for each pair, however many reasons it has, so that memory follows the pairs."""
+    reasons: dict[tuple[str, str, str], int] = {}
+    vertices, codes = [], []
+    for bars in bars_by_paper:
+        reason_of = np.full(people, -1, np.int32)
+        for bar in sorted(bars, key=lambda bar: CAUSES.index(bar.cause)):
+            barred = np.asarray(bar.people, int)
+            barred = barred[reason_of[barred] < 0]
+            if len(barred):
+                reason_of[barred] = reasons.setdefault(bar[1:], len(reasons))
+        vertices.append(np.flatnonzero(reason_of >= 0).astype(np.int32))
+        codes.append(reason_of[vertices[-1]])
+    texts = [_REASONS[cause].format(name=name, evidence=work) for cause, name, work in reasons]
+    causes = pd.Categorical([cause for cause, _, _ in reasons], CAUSES)
+    code = np.concatenate(codes)
+    return pd.DataFrame(
+        {
+            "paper": np.arange(len(vertices), dtype=np.int32).repeat(list(map(len, vertices))),
+            "vertex": np.concatenate(vertices),
+            "cause": causes[code],
+            "reason": pd.Categorical(texts)[code],
+        }
+    )
 
 
 def _years(details: pd.DataFrame, count: int) -> np.ndarray:
@@ -101,82 +157,166 @@ def _years(details: pd.DataFrame, count: int) -> np.ndarray:
     return pd.to_numeric(years, errors="coerce").to_numpy(float, na_value=np.nan)
 
 
-def _authors(new: Submissions) -> pd.DataFrame:
-    """A row for each person whom an author may be, or one with the vertex -1 for a stranger."""
-    dataset = new.dataset
-    rows = [
-        (paper, name, vertex, vertex == found.sure)
-        for paper, authors in enumerate(new.authors)
-        for name, found in authors
-        for vertex in found.possible or [-1]
-    ]
-    columns = {"paper": int, "name": str, "vertex": int, "is_sure": bool}
-    named = pd.DataFrame(rows, columns=list(columns)).astype(columns)
+def _has_authors(signers: list[Signer], cells: list[Cell], search: RowSearch) -> bool:
+    """An id or an address that nobody is known to have does not say who wrote it."""
+    if any(signer.possible or not re.search(r"\d", signer.name) for signer in signers):
+        return True
+    has_addresses = any(emails_in(cell.text) for cell in cells if cell.holds in _OF_AUTHORS)
+    return has_addresses and search.knows_every_address
 
-    # A preprint in the project gives away the authors of an anonymous submission.
+
+def _with_those_of_copies(signers: list[list[Signer]], texts: pd.Series) -> list[list[Signer]]:
+    """One paper may be listed under two ids, each with some of its authors."""
+    together: dict[str, list[Signer]] = defaultdict(list)
+    for own, text in zip(signers, texts, strict=True):
+        together[text] += own
+    return [
+        together[text] if text.count(" ") >= TELLING_TITLE - 1 else own
+        for own, text in zip(signers, texts, strict=True)
+    ]
+
+
+def _preprints(new: Submissions) -> list[list[Signer]]:
+    """A preprint in the project gives away the authors of an anonymous submission."""
+    dataset = new.dataset
     titles = pd.DataFrame({"title": likeness(new.titles), "paper": range(len(new))})
     titles = titles[titles["title"].str.count(" ") >= TELLING_TITLE - 1]
     kept = pd.DataFrame({"title": likeness(dataset.hyperedge_names)}).reset_index(names="hyperedge")
     twins = titles.merge(kept).merge(dataset.memberships[["hyperedge", "vertex"]])
-    twins = twins.assign(name=dataset.vertex_names[twins["vertex"]], is_sure=True)
-    return pd.concat([named, twins[list(columns)]], ignore_index=True)
+    found: list[list[Signer]] = [[] for _ in range(len(new))]
+    for paper, vertex in zip(twins["paper"], twins["vertex"], strict=True):
+        found[paper].append(Signer(dataset.vertex_names[vertex], vertex, [vertex]))
+    return found
 
 
-def _coauthors(
-    dataset: Dataset, authors: pd.DataFrame, work: pd.DataFrame, since: np.ndarray
-) -> pd.DataFrame:
-    written = authors.merge(work).drop(columns="vertex")
-    written = written[~(written["year"] < since[written["paper"]])]
-    titles = "“" + dataset.hyperedge_names[written["hyperedge"]] + "”"
-    dates = written["year"].map(" ({:.0f})".format, na_action="ignore").astype(str).fillna("")
-    written = written.assign(evidence=titles.array + dates.array)
-    written = written.sort_values(["is_sure", "year"], ascending=False, kind="stable")
-    return written.merge(work[["hyperedge", "vertex"]]).drop_duplicates(["paper", "vertex"])
+def _signers(authors: list, named: list[Named], of_preprints: list[Signer]) -> list[Signer]:
+    """Those of the byline as it was read, and those whom that reading missed."""
+    signers = [Signer(name, *found) for name, found in authors] + of_preprints
+    sure = {signer.sure for signer in signers}
+    possible = {vertex for signer in signers for vertex in signer.possible}
+    for cell, (written, people, is_clear), is_sure in named:
+        if cell.holds not in _OF_AUTHORS:
+            continue
+        if is_sure and people[0] not in sure:
+            signers.append(Signer(written, people[0], people))
+            sure.add(people[0])
+            possible.update(people)
+        elif is_clear and possible.isdisjoint(people):
+            signers.append(Signer(written, None, people))
+            possible.update(people)
+    return signers
 
 
-def _fellow_authors(authors: pd.DataFrame) -> pd.DataFrame:
-    """Those who wrote another of the new papers with one of the authors."""
-    spelled = authors.assign(person=likeness(pd.Index(authors["name"])))
-    known = authors[authors["is_sure"]].pipe(lambda x: x.assign(person=x["vertex"].astype(str)))
-    signed = pd.concat([known, spelled])[["paper", "name", "person"]].drop_duplicates()
-    linked = signed.merge(signed[["paper", "person"]].rename(columns={"paper": "other"}))
-    linked = linked[linked["paper"] != linked["other"]].drop_duplicates(["paper", "other"])
-    others = authors[authors["vertex"] >= 0].drop(columns="name").rename(columns={"paper": "other"})
-    return linked.merge(others).drop(columns="other").assign(evidence="another of the new papers")
+def _authors(new: Submissions, signers: list[Signer]) -> Iterator[_Bar]:
+    for name, sure, possible in signers:
+        yield _Bar(possible, PERHAPS_AUTHOR, name)
+        if sure is not None:
+            yield _Bar([sure], AUTHOR, name)
+            yield _Bar(new.people.namesakes(sure), PERHAPS_AUTHOR, name)
 
 
-def _namesakes(index: PeopleIndex, rows: pd.DataFrame) -> pd.DataFrame:
-    """The project may hold one person as two, of whom only one is known to have a conflict."""
-    pairs = [(one, other) for one in rows["vertex"].unique() for other in index.namesakes(one)]
-    found = rows.merge(pd.DataFrame(pairs, columns=["vertex", "other"], dtype=int))
-    return found.assign(vertex=found["other"])
+class _Partners:
+    """Those who wrote with an author: in the project, or among the new papers."""
+
+    def __init__(self, new: Submissions, signers: list[list[Signer]], years: np.ndarray) -> None:
+        self._people, self._signers, self._years = new.people, signers, years
+        self._titles = new.dataset.hyperedge_names.tolist()
+        incidence = new.dataset.hypergraph.incidence
+        by_work = incidence.tocsc()
+        self._works = np.split(incidence.indices, incidence.indptr[1:-1])
+        self._writers = np.split(by_work.indices, by_work.indptr[1:-1])
+        self._signed = defaultdict(list)
+        for paper, own in enumerate(signers):
+            for key in {key for signer in own for key in _keys(signer)}:
+                self._signed[key].append(paper)
+        self._sure = [np.array([s.sure for s in own if s.sure is not None], int) for own in signers]
+        self._possible = [
+            np.fromiter(chain.from_iterable(s.possible for s in own), int) for own in signers
+        ]
+
+    def of(self, paper: int, since: float) -> Iterator[_Bar]:
+        bars = [*self._in_project(paper, since), *self._among_new_papers(paper)]
+        yield from bars
+        # The project may hold one person as two, of whom only one is known to have a conflict.
+        done = set()
+        for bar in bars:
+            for group in self._people.namesake_groups(bar.people):
+                if id(group) not in done:
+                    done.add(id(group))
+                    yield bar._replace(people=group, cause=PERHAPS_COAUTHOR)
+
+    def _in_project(self, paper: int, since: float) -> Iterator[_Bar]:
+        """Each work counts once, however many of the authors wrote it."""
+        works: dict[int, tuple[str, str]] = {}
+        for name, sure, possible in self._signers[paper]:
+            for vertex in possible:
+                for work in self._works[vertex].tolist():
+                    if vertex == sure or work not in works:
+                        works[work] = (COAUTHOR if vertex == sure else PERHAPS_COAUTHOR), name
+        for work in sorted(works, key=lambda work: -np.nan_to_num(self._years[work])):
+            year = self._years[work]
+            if not year < since:
+                date = "" if np.isnan(year) else f" ({year:.0f})"
+                yield _Bar(self._writers[work], *works[work], f"“{self._titles[work]}”{date}")
+
+    def _among_new_papers(self, paper: int) -> Iterator[_Bar]:
+        others: dict[int, str] = {}
+        for signer in self._signers[paper]:
+            for key in _keys(signer):
+                others = dict.fromkeys(self._signed[key], signer.name) | others
+        others.pop(paper, None)
+        for other, name in others.items():
+            yield _Bar(self._sure[other], COAUTHOR, name, "another of the new papers")
+            yield _Bar(self._possible[other], PERHAPS_COAUTHOR, name, "another of the new papers")
 
 
-def _homes(dataset: Dataset, work: pd.DataFrame) -> pd.DataFrame:
-    """The `name` of each `vertex`'s institutions, and the last `year` there; inf if still so."""
-    places = listed(dataset.memberships.get("institutions"))
-    homes = work.loc[places.index, ["vertex", "year"]].assign(name=places.array)
-    is_last = homes["year"] == homes.groupby("vertex")["year"].transform("max")
-    homes["year"] = homes["year"].mask(is_last).fillna(np.inf)
-    return homes.groupby(["vertex", "name"], as_index=False)["year"].max()
+def _keys(signer: Signer) -> list[int | str]:
+    """An author of two new papers has one of these in both."""
+    named = author(signer.name)
+    keys = [signer.sure, named.key if named else None]
+    return [key for key in keys if key is not None]
 
 
-def _colleagues(
-    new: Submissions, authors: pd.DataFrame, homes: pd.DataFrame, since: np.ndarray
-) -> pd.DataFrame:
-    """An author is at the institutions that the new paper states, and at those of recent work."""
+class _Colleagues:
+    """Those at an institution that the new paper names, or that an author recently wrote from."""
 
-    def recent(rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[~(rows["year"] < since[rows["paper"]])].drop(columns="year")
+    def __init__(self, new: Submissions, roster: Roster | None, years: np.ndarray) -> None:
+        stated = roster.affiliations if roster else []
+        index = InstitutionIndex(new.dataset)
+        index.add(address for _, address in stated)
+        self._named_in = cache(index.named_in)
 
-    find = cache(InstitutionIndex(new.dataset).find)
-    stated = [
-        (paper, name)
-        for paper, row in enumerate(new.papers.itertuples())
-        for address in chain(row.addresses, *row.affiliations)
-        for name in sorted(find(address))
-    ]
-    known = recent(authors.loc[authors["is_sure"], ["paper", "vertex"]].merge(homes))
-    both = [*stated, *zip(known["paper"], known["name"], strict=True)]
-    places = pd.DataFrame(both, columns=["paper", "name"]).astype({"paper": int, "name": str})
-    return recent(places.drop_duplicates().merge(homes))
+        work = new.dataset.memberships
+        places = listed(work.get("institutions"))
+        homes = work.loc[places.index, ["vertex"]].assign(name=places.array)
+        homes["year"] = years[work.loc[places.index, "hyperedge"]]
+        # People are still at the last place that they wrote from, and at the roster's.
+        is_last = homes["year"] == homes.groupby("vertex")["year"].transform("max")
+        homes["year"] = homes["year"].mask(is_last).fillna(np.inf)
+        last_years = homes.groupby(["vertex", "name"])["year"].max().to_dict()
+        for vertex, address in stated:
+            last_years |= {(vertex, name): np.inf for name in index.named_in(address)}
+
+        self.are_known = bool(last_years)
+        self._homes, members = defaultdict(list), defaultdict(list)
+        for (vertex, name), year in last_years.items():
+            self._homes[vertex].append((name, year))
+            members[name].append((vertex, year))
+        self._members = {name: np.array(rows) for name, rows in members.items()}
+
+    def of(self, signers: list[Signer], cells: list[Cell], since: float) -> Iterator[_Bar]:
+        if not self.are_known:
+            return
+        names = {
+            name
+            for signer in signers
+            for name, year in self._homes.get(signer.sure, ())
+            if not year < since
+        }
+        for cell in cells:
+            is_address = cell.holds in (Holds.AFFILIATIONS, Holds.AUTHORS)
+            if cell.holds != Holds.KEYWORDS:
+                names |= self._named_in(cell.text, is_address)
+        for name in sorted(names & self._members.keys()):
+            vertices, years = self._members[name].T
+            yield _Bar(vertices[~(years < since)], INSTITUTION, name)

@@ -1,27 +1,34 @@
 """`softdhn.match`."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from softdhn.data.encoders.sentences import DEFAULT_ENCODER, SentenceEncoder
+from softdhn.data.notes import some_names
 from softdhn.errors import InputError, warn
 from softdhn.files import text_encoding
 from softdhn.importers.bibliography.importer import PathLike, paths_of
 from softdhn.outputs import Outputs
 from softdhn.profiles.matching.assignment import Assignment
-from softdhn.profiles.matching.conflicts import COAUTHOR_YEARS, find_conflicts
+from softdhn.profiles.matching.conflicts import COAUTHOR_YEARS, Conflicts, find_conflicts
 from softdhn.profiles.matching.expertise import expertise_of
 from softdhn.profiles.matching.limits import Demand
 from softdhn.profiles.matching.matcher import Matcher
-from softdhn.profiles.matching.pairs import Pairs, fixed_pairs, forbidden_pairs
+from softdhn.profiles.matching.pairs import Pairs, fixed_pairs, forbidden_pairs, is_none
 from softdhn.profiles.matching.result import FILES, Matching
+from softdhn.profiles.matching.rows import RowSearch
 from softdhn.profiles.matching.summary import cautions, summary
 from softdhn.profiles.project import Project
 from softdhn.profiles.roster import Roster, read_roster
 from softdhn.profiles.submissions import Papers, Submissions
 from softdhn.progress import working
+
+# Columns of a roster that would change who may review what.
+_OF_CONFLICTS = re.compile(r"(?i)conflict|collaborator|\bcoi\b")
+_OF_LIMITS = re.compile(r"(?i)limit|quota|capacity|(?:\b|_)(?:max|load)")
 
 
 def match(
@@ -47,7 +54,9 @@ def match(
         papers: Exports, or a table with `id`, `title`, `abstract` and perhaps `authors`.
         roster: The reviewers. Default: the project's roster, or else everyone in it.
         load: The most papers for one reviewer. Default: one more than an even share.
-        conflicts: A table of `paper` and `reviewer`: pairs to forbid. Those of `fix` are assigned.
+        conflicts: A table of `paper` and `reviewer`: pairs to forbid. "none" says that there are
+            none to list. Papers that do not name all their authors need one or the other.
+        fix: Pairs to assign, in the same form.
         encoder: A sentence-transformers model, or "none". Default: the project's, or else ours.
     """
     least = {"per_paper": (per_paper, 1), "load": (load, 1), "coauthor_years": (coauthor_years, 0)}
@@ -58,6 +67,7 @@ def match(
             raise InputError(f"{option} must be a whole number, {low} or more; got {count!r}")
     project = project if isinstance(project, Project) else Project.open(project)
     given = [each for each in (papers, roster, conflicts, fix) if each is not None]
+    given = [each for each in given if not is_none(each)]
     inputs = [
         path for each in given if not isinstance(each, pd.DataFrame) for path in paths_of(each)
     ]
@@ -74,11 +84,15 @@ def match(
         else read_roster(Path(roster).expanduser(), new.dataset, of_tables)
     )
     reviewers, own_limits = _reviewers(committee, new)
-    none = np.zeros((0, 2), int)
-    forbidden = none if conflicts is None else forbidden_pairs(conflicts, new, of_tables)
-    fixed = none if fix is None else fixed_pairs(fix, new, reviewers, of_tables)
-    found = find_conflicts(new, coauthor_years, forbidden)
-    for caution in (doubts := cautions(new, found, committee, reviewers)):
+    if committee:
+        _require_read(committee.unread_columns, has_conflicts=conflicts is not None)
+    listed = forbidden_pairs("none" if conflicts is None else conflicts, new, committee, of_tables)
+    fixed = np.zeros((0, 2), int) if fix is None else fixed_pairs(fix, new, reviewers, of_tables)
+    found = find_conflicts(new, committee, coauthor_years, listed.pairs)
+    if conflicts is None:
+        _require_authors(new, found)
+        _require_placed(new, RowSearch(new.people, committee))
+    for caution in (doubts := cautions(new, found, committee, reviewers, listed.strangers)):
         warn(caution)
     demand = Demand.of(new, reviewers, found, per_paper, own_limits, fixed)
     load = demand.settled(load)
@@ -97,6 +111,40 @@ def match(
         with working("Writing"):
             result._write(outputs)
     return result
+
+
+def _require_authors(new: Submissions, conflicts: Conflicts) -> None:
+    if len(conflicts.unchecked):
+        ids = some_names(new.ids[conflicts.unchecked].tolist())
+        raise InputError(
+            f"these papers name no authors, or not all of them, so an author could be asked to "
+            f"review them: {ids}. Give every name in an `authors` column, or list the conflicts "
+            "with --conflicts FILE. `--conflicts none` says that there are none"
+        )
+
+
+def _require_placed(new: Submissions, search: RowSearch) -> None:
+    for id, cells in zip(new.ids, new.papers["cells"], strict=True):
+        for column, written in search.unclear_conflicts(cells):
+            raise InputError(
+                f"the paper {id!r} has {written!r} in its column {column!r}, which may mean any "
+                "reviewer. Give each an `email` in the roster, or list those conflicts by name "
+                "with --conflicts FILE. `--conflicts none` says that there are none"
+            )
+
+
+def _require_read(unread_columns: list[str], has_conflicts: bool) -> None:
+    for name in unread_columns:
+        if _OF_LIMITS.search(name):
+            raise InputError(
+                f"the roster's column {name!r} is not read. If it is the most papers for each "
+                "reviewer, name it `load`; otherwise remove it"
+            )
+        if _OF_CONFLICTS.search(name) and not has_conflicts:
+            raise InputError(
+                f"the roster's column {name!r} is not read. List those conflicts with --conflicts "
+                "FILE, by paper and reviewer. `--conflicts none` says that there are none"
+            )
 
 
 def _outputs(folder: Path, project: Project, inputs: list[Path]) -> Outputs:

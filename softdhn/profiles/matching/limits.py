@@ -8,7 +8,7 @@ import pandas as pd
 
 from softdhn.data.notes import some_names
 from softdhn.errors import InputError, warn
-from softdhn.profiles.matching.conflicts import AUTHOR, LISTED, Conflicts, reasons
+from softdhn.profiles.matching.conflicts import AUTHOR, LISTED, Conflicts
 from softdhn.profiles.matching.solver import Constraints, best_assignment
 from softdhn.profiles.submissions import Submissions
 
@@ -43,11 +43,11 @@ class Demand:
         """`fixed` holds vertices. It overrules a conflict, unless that is beyond doubt."""
         names = new.dataset.vertex_names
         overruled = pd.DataFrame(fixed, columns=["paper", "vertex"]).merge(conflicts.rows)
-        for row, reason in zip(overruled.itertuples(), reasons(overruled), strict=True):
+        for row in overruled.itertuples():
             pair = f"{names[row.vertex]} is fixed for {new.ids[row.paper]}"
             if row.cause in (AUTHOR, LISTED):
-                raise InputError(f"{pair}, but has a conflict. {reason}")
-            warn(f"{pair} in spite of a conflict. {reason}")
+                raise InputError(f"{pair}, but has a conflict. {row.reason}")
+            warn(f"{pair} in spite of a conflict. {row.reason}")
         pairs = np.column_stack([fixed[:, 0], pd.Index(reviewers).get_indexer(fixed[:, 1])])
         allowed = conflicts.allowed(len(new), reviewers)
         allowed[*pairs.T] = False

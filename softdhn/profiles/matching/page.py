@@ -8,7 +8,6 @@ import pandas as pd
 
 from softdhn.profiles.landscape.places import Places
 from softdhn.profiles.matching.assignment import Assignment
-from softdhn.profiles.matching.conflicts import reasons
 from softdhn.profiles.tables import titles
 
 NEAREST_SHOWN, CONFLICTS_SHOWN, TOPICS_SHOWN = 3, 20, 3
@@ -55,8 +54,8 @@ def page_contents(
 
     closest = assignment.conflicts.sort_values("score", ascending=False, kind="stable")
     closest = closest.groupby("paper").head(CONFLICTS_SHOWN)
-    for row, reason in zip(closest.itertuples(), reasons(closest), strict=True):
-        papers[row.paper]["conflicts"].append([people[row.vertex], round(row.score, 3), reason])
+    for row in closest.itertuples():
+        papers[row.paper]["conflicts"].append([people[row.vertex], round(row.score, 3), row.reason])
     counts = np.bincount(assignment.conflicts["paper"], minlength=len(new)).tolist()
     for paper, count in zip(papers, counts, strict=True):
         paper["conflictCount"] = count

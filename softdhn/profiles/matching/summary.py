@@ -13,7 +13,11 @@ PAPER, REVIEWER, PAIR = map(Noun.of, ("paper", "reviewer", "pair"))
 
 
 def cautions(
-    new: Submissions, conflicts: Conflicts, roster: Roster | None, reviewers: np.ndarray
+    new: Submissions,
+    conflicts: Conflicts,
+    roster: Roster | None,
+    reviewers: np.ndarray,
+    strangers: list[str],
 ) -> list[str]:
     """What was left out, or could not be checked."""
     found, dataset = [], new.dataset
@@ -30,11 +34,13 @@ def cautions(
             "" if len(unchecked) == len(new) else f" ({some_names(new.ids[unchecked].tolist())})"
         )
         found.append(
-            f"Conflicts were not checked for {PAPER.counted(len(unchecked))} with no authors"
-            f"{which}. Give an authors column, or list them with --conflicts."
+            f"Authors are missing for {PAPER.counted(len(unchecked))}{which}, so any conflict with "
+            "them is known only from --conflicts."
         )
+    if strangers:
+        found.append(f"On your list of conflicts, and like no reviewer: {some_names(strangers)}.")
     if len(unchecked) < len(new) and not conflicts.has_institutions:
-        found.append("Shared institutions were not checked, as the project holds no affiliations.")
+        found.append("Shared institutions were not checked, as no reviewer's affiliation is known.")
     return found
 
 
@@ -62,6 +68,11 @@ def summary(assignment: Assignment, years: int, is_remembered: bool) -> str:
         + f" ({counted})" * bool(counted)
         + f". Co-authors and institutions count for {Noun.of('year').counted(years)}.",
     ]
+    if left_out := list(matcher.new.papers.attrs["left_out"]):
+        lines.append(
+            f"Left out as deleted, withdrawn or desk-rejected: {PAPER.counted(len(left_out))} "
+            f"({some_names(left_out)})."
+        )
     if len(weak := assignment.weak):
         lines.append(
             f"No reviewer is close to {PAPER.counted(len(weak))}: "

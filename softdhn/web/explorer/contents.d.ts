@@ -218,5 +218,8 @@ interface Decision {
 interface PaperMatch {
   topics: [topic: string, share: number][];
   reviewers: { id: string; name: string; score: number; paper: string; title: string }[];
+  authors: { written: string; isSure: boolean; people: { id: string; name: string }[] }[];
+  leftOut: { id: string; name: string; reason: string }[];
+  isChecked: boolean;
   notes: string[];
 }

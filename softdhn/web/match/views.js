@@ -162,7 +162,8 @@ export function paperView(paper) {
     steps(allPapers, paper, paperAddress),
     heading(title, separated([id, authors.join("; ")])),
     weakPapers.has(paper) && notice(`A weak match. ${WEAK}`),
-    unchecked.includes(paper) && notice("It names no authors, so conflicts were not checked."),
+    unchecked.includes(paper) &&
+      notice("Authors are missing, so any conflict with them is known only from your list."),
     twoColumns(
       [
         listCard(

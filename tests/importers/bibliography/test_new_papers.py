@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 from softdhn import InputError
 from softdhn.importers.bibliography.new_papers import read_papers
 from tests.importers.bibliography.written import EXPORTS, PAPERS
+from tests.spreadsheets import workbook
 
 
 def papers(text, name="new.csv"):
@@ -46,3 +48,41 @@ def test_an_export_gives_ids_and_references():
 def test_a_faulty_table_is_refused(text, problem):
     with pytest.raises(InputError, match=problem):
         papers(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Manuscript No.,Title,Author\nW-1,Wax,Ada Ash\nW-1,Wax,Bo Elm\nW-2,Combs,Cy Fir",
+        "ID,Title,Author\nW-1,Wax,Ada Ash\n,,Bo Elm\nW-2,Combs,Cy Fir\nTotal,,3",
+        "paper,#,title,Author 1,Author 2\n✔,W-1,Wax,Ada Ash,Bo Elm\n✔,W-2,Combs,Cy Fir,",
+        "paper,Paper title,Title,name\nW-1,Wax,Dr,Ada Ash\nW-1,Wax,Mr,Bo Elm\nW-2,Combs,,Cy Fir",
+    ],
+)
+def test_the_authors_of_one_paper_in_several_rows_or_columns(text):
+    found = papers(text).set_index("id")["authors"].to_dict()
+    assert found == {"W-1": ["Ada Ash", "Bo Elm"], "W-2": ["Cy Fir"]}
+
+
+def test_a_workbook_has_tracks_authors_and_other_sheets():
+    header = ["#", "title", "decision", "deleted?"]
+    path = workbook(
+        "new.xlsx",
+        Long=[["Long papers"], header, [1, "Wax", "", "no"], [2, "Combs", "", "✔"]],
+        Short=[header, [3, "Drones", "not withdrawn"], [4, "Hives", "DESK REJECT"]],
+        Withdrawn=[header, [5, "Swarms"]],
+        Authors=[["submission #", "first name", "last name"], [1, "Ada", "van Ash"], [2, "B", "E"]],
+        Committee=[["#", "first name", "last name"], [3, "Bo", "Elm"]],
+    )
+    with pytest.warns(match="were not read: 'Committee'"):
+        found = read_papers([path])
+    assert found.set_index("id")["authors"].to_dict() == {"1": ["van Ash, Ada"], "3": []}
+    assert list(found.attrs["left_out"]) == ["2", "4", "5"]
+
+
+def test_json_with_a_number_and_an_object_for_each_author():
+    person = {"email": "a@example.org", "given_name": "Ada", "family_name": "Ash"}
+    records = [{"pid": 8, "title": "Wax", "authors": [person | {"affiliation": "Weir (WU)"}]}]
+    found = papers(json.dumps(records), "new.json")
+    assert (found["id"][0], found["authors"][0]) == ("8", ["Ash, Ada"])
+    assert "a@example.org" in found["cells"][0][-1].text

@@ -21,7 +21,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::softdhn.errors.SoftdhnWarning")
 @pytest.fixture
 def match(committee, new):
     def run(papers=new, **options):
-        return softdhn.match(committee, papers, **{"encoder": "none", "per_paper": 1, **options})
+        usual = {"encoder": "none", "per_paper": 1, "conflicts": "none"}
+        return softdhn.match(committee, papers, **usual | options)
 
     return run
 
@@ -97,7 +98,7 @@ def test_a_roster_gives_limits_and_its_gaps_are_named_with_outsiders(match):
         result = match(
             roster=roster("Mara Quill, 1", "Dunmore, Ada", "Nobody Known", "Haldor, Nils")
         )
-    assert any("not checked for 1 paper with no authors (s3)" in str(w.message) for w in warned)
+    assert any("Authors are missing for 1 paper (s3)" in str(w.message) for w in warned)
     assert len(result.affinity) == 9
     assert result.reviewers.set_index("name")["limit"]["Quill, Mara"] == 1
     assert result.weak.set_index("hyperedge")["outsiders"]["s3"] == "Pike, Odile"
@@ -136,6 +137,8 @@ def test_the_command_writes_what_python_returns_and_can_run_again(
 ):
     new.to_csv("new.csv", sep=";", index=False)
     command = "match", committee, "new.csv", "--encoder", "none", "--per-paper", 1
+    assert "name no authors" in refused(*command, "--out", "out")
+    command += "--conflicts", "none"
     assert "3 papers, with 1 reviewer each" in softdhn_cli(*command, "--out", "out")
     for name in ("affinity", "assignments"):
         written = pd.read_csv(f"out/{name}.csv", dtype={"hyperedge": str}).iloc[:, :3]

@@ -9,15 +9,21 @@ def page(committee, new, visit, tmp_path):
     (tmp_path / "roster.txt").write_text(
         "Mara Quill\nAda Dunmore\nIvo Brekk\nNils Haldor\nRen Sato"
     )
-    with pytest.warns(match="not checked"):
+    with pytest.warns(match="Authors are missing"):
         result = softdhn.match(
-            committee, new, roster="roster.txt", per_paper=1, encoder="none", out="out"
+            committee,
+            new,
+            roster="roster.txt",
+            per_paper=1,
+            encoder="none",
+            conflicts="none",
+            out="out",
         )
     return visit(result.files["match.html"])
 
 
 def test_it_goes_through_the_papers_and_the_reviewers_with_reasons(page):
-    assert "not checked for 1 paper" in page.locator(".notice").inner_text()
+    assert "Authors are missing for 1 paper" in page.locator(".notice").inner_text()
     page.get_by_role("link", name="Go through the papers").click()
     assert "Melt ponds seen from orbit (2023)" in card(page, "Reviewers").inner_text()
     assert "Dunmore, Ada" in card(page, "Runners-up").inner_text()

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ import pandas as pd
 from softdhn.data.dataset import Dataset
 from softdhn.data.details import listed
 from softdhn.importers.bibliography.names import Author, author
+from softdhn.importers.bibliography.people.search import NameSearch
 from softdhn.importers.bibliography.people.spellings import (
     SLIGHT,
     agreement,
@@ -37,6 +38,8 @@ class PeopleIndex:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
         self._activity = np.diff(dataset.hypergraph.incidence.indptr)
+        self._namesakes: dict[int, np.ndarray] = {}
+        self._groups: dict[tuple[str, ...], np.ndarray] = {}
 
     def find(self, text: str, ids: Iterable[str] = ()) -> Match:
         """`ids` are the person's ORCID or database ids, which count for more than a name."""
@@ -52,10 +55,26 @@ class PeopleIndex:
         named = author(text)
         return self._by_name(named, ids) if named and not orcid_in(text) else Match(None, [])
 
-    def namesakes(self, vertex: int) -> list[int]:
-        """The others whom neither name nor id tells apart from this one."""
-        found = self._by_name(self._shown[vertex], self._ids.get(vertex, []))
-        return [other for other in found.possible if other != vertex]
+    def namesakes(self, vertex: int) -> np.ndarray:
+        """Those whom neither name nor id tells apart from this one, who may be among them."""
+        if vertex not in self._namesakes:
+            shown, ids = self._shown[vertex], self._ids.get(vertex, [])
+            key = (shown.name, *sorted(ids))
+            if key not in self._groups:
+                self._groups[key] = np.array(self._by_name(shown, ids).possible, int)
+            self._namesakes[vertex] = self._groups[key]
+        return self._namesakes[vertex]
+
+    def namesake_groups(self, vertices: Iterable[int]) -> Iterator[np.ndarray]:
+        """People of one spelling share one array, so that a caller can skip what it has seen."""
+        for vertex in vertices:
+            group = self.namesakes(vertex)
+            if len(group) > 1 or vertex not in group:
+                yield group
+
+    @cached_property
+    def search(self) -> NameSearch:
+        return NameSearch(self._spellings())
 
     def _holders(self, id: str) -> list[int]:
         vertices = self._dataset.vertices
@@ -112,12 +131,16 @@ class PeopleIndex:
 
     @cached_property
     def _by_key(self) -> dict[str, list[tuple[Author, int]]]:
-        others: pd.Series = listed(self._dataset.vertex_details.get("spellings"))
         found = defaultdict(list)
-        for vertex, named in (*enumerate(self._shown), *others.map(author).items()):
-            for key in name_keys(name_of(named.parts)) if named else ():
+        for vertex, named in self._spellings():
+            for key in name_keys(name_of(named.parts)):
                 found[key].append((named, vertex))
         return dict(found)
+
+    def _spellings(self) -> list[tuple[int, Author]]:
+        others: pd.Series = listed(self._dataset.vertex_details.get("spellings"))
+        spellings = (*enumerate(self._shown), *others.map(author).items())
+        return [(vertex, named) for vertex, named in spellings if named]
 
 
 def _as_id(text: str) -> str:

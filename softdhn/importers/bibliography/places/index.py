@@ -1,7 +1,9 @@
 """Which of a dataset's institutions an address from elsewhere names."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 import pandas as pd
 
@@ -9,9 +11,16 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.details import listed
 from softdhn.importers.bibliography.places.addresses import addresses_in
 from softdhn.importers.bibliography.places.columns import SPELLINGS, spelled
-from softdhn.importers.bibliography.places.keys import name_key, stated_acronym
+from softdhn.importers.bibliography.places.keys import is_common, name_key, stated_acronym
 from softdhn.importers.bibliography.places.spellings import Spelling
 from softdhn.importers.bibliography.places.unified import USUAL
+
+MOST_WORDS = 10  # of an institution's name
+# After a university's name, each of these stems makes it the name of another.
+_LENGTHENING = frozenset({"tech", "sci", "appl", "aeronaut", "posts", "finance", "econ", "chinese"})
+
+_BETWEEN_ADDRESSES = re.compile(r"[;；|/、\n\t()（）\[\]<>{}*†‡§¹²³⁴-⁹]|\S+@\S+")
+_BETWEEN_NAMES = re.compile(r" and | [&+–—-] |\d+")
 
 
 class InstitutionIndex:
@@ -31,6 +40,8 @@ class InstitutionIndex:
         for spelling, name in [*narrowest.iloc[:, :2].to_numpy(), *zip(names, names, strict=True)]:
             for key in filter(None, (name_key(spelling), stated_acronym(spelling))):
                 self._named[key].add(name)
+        self._found = cache(self.find)
+        self._within = cache(self._find_within)
 
     def find(self, addresses: str | Iterable[str]) -> set[str]:
         """Of addresses or institutions' names. Those that the dataset lacks are left out."""
@@ -48,6 +59,48 @@ class InstitutionIndex:
                         if not country or self._countries.get(name, country) == country
                     }
         return found
+
+    def add(self, addresses: Iterable[str]) -> None:
+        """Learns those of their institutions that the dataset lacks. It comes before `named_in`."""
+        for text in addresses:
+            for part in filter(str.strip, re.split("[;|/]", text)):
+                names = [name for address in addresses_in(part) for name in address.names]
+                for name in names:
+                    if not self.find(name):
+                        for key in filter(None, (name_key(name), stated_acronym(name))):
+                            self._named[key].add(name)
+
+    def named_in(self, text: str, is_address: bool = True) -> set[str]:
+        """Every institution in a text that may hold several, and people's names among them.
+
+        Unless it `is_address`, a name of one word does not count.
+        """
+        found = set()
+        for part in filter(str.strip, _BETWEEN_ADDRESSES.split(text)):
+            for piece in {part, *_BETWEEN_NAMES.split(part)} if is_address else ():
+                found |= self._found(piece.strip(" ,"))
+            for piece in part.split(","):
+                found |= self._within(re.sub(r"\d+", " ", piece))
+        return found
+
+    def _find_within(self, text: str) -> set[str]:
+        """By runs of words. "Tarn University" is not within "Tarn University of Technology"."""
+        words = name_key(text).split()
+        found = set()
+        for start in range(len(words)):
+            for end in range(min(start + MOST_WORDS, len(words)), start + 1, -1):
+                run = words[start:end]
+                names = self._named.get(" ".join(run)) or self._turned(run)
+                if names and not is_common(" ".join(run)):
+                    found |= names if _LENGTHENING.isdisjoint(words[end : end + 1]) else set()
+                    break
+        return found
+
+    def _turned(self, words: list[str]) -> set[str] | None:
+        """People write "University of Tarn" for "Tarn University"."""
+        if words[0] == "univ":
+            return self._named.get(" ".join([*words[1:], "univ"]))
+        return self._named.get(" ".join(["univ", *words[:-1]])) if words[-1] == "univ" else None
 
 
 def home_countries(dataset: Dataset) -> pd.Series:

@@ -2,11 +2,13 @@
 // neither by the server nor in the address or the browser's storage.
 
 import { address, fill, form, longList, make, textBox } from "../../shared/dom.js";
-import { card, heading, notice, quiet } from "../../shared/layout.js";
+import { card, heading, notice, quiet, separated } from "../../shared/layout.js";
 import { capital, figure, percent } from "../../shared/words.js";
 import { nouns, topicNamed } from "../data.js";
 import { bar, measure, tint, topicLink } from "../parts.js";
 import { ask } from "../server.js";
+
+const NAMESAKES_SHOWN = 5;
 
 /** Kept in memory only, so that Back from a reviewer's page finds it. */
 const pasted = { title: "", abstract: "", authors: "" };
@@ -24,7 +26,13 @@ export function newPaperView() {
       maxLength: 20000,
       autocomplete: "off",
     }),
-    authors: textBox("Authors, with semicolons between them (optional)", { maxLength: 5000 }),
+    // Not one line, nor of a bounded length: either would change a pasted byline.
+    authors: make("textarea", {
+      placeholder: "Authors, with their affiliations if you have them",
+      ariaLabel: "Authors",
+      rows: 3,
+      autocomplete: "off",
+    }),
   };
   for (const key of /** @type {(keyof typeof pasted)[]} */ (Object.keys(pasted))) {
     // Some browsers send what they check to a spelling service.
@@ -65,8 +73,25 @@ export function newPaperView() {
   ];
 }
 
+/** @param {{id: string, name: string}} person */
+const linkById = ({ id, name }) => make("a", { href: address("person", [["id", id]]) }, name);
+
+/** @param {PaperMatch["authors"][number]} author */
+function authorRow({ written, isSure, people }) {
+  const links = separated(people.slice(0, NAMESAKES_SHOWN).map(linkById), "; ");
+  const more = people.length - NAMESAKES_SHOWN;
+  const who = people.length
+    ? [isSure ? "Recognised as " : "May be ", ...links, more > 0 && ` and ${figure(more)} more`]
+    : ["Not in this project"];
+  return make("li", "", make("b", "", written), " ", make("small", "", who));
+}
+
+/** @param {PaperMatch["leftOut"][number]} person */
+const leftOutRow = (person) =>
+  make("li", "", linkById(person), " ", make("small", "", person.reason));
+
 /** @param {PaperMatch} match */
-function matchCards({ topics: chances, reviewers, notes }) {
+function matchCards({ topics: chances, reviewers, authors, leftOut, isChecked, notes }) {
   const rows = chances.map(([name, share]) => {
     const topic = topicNamed(name);
     return measure(
@@ -98,10 +123,13 @@ function matchCards({ topics: chances, reviewers, notes }) {
     );
   return [
     rows.length > 0 && card(capital(nouns.topic[1]), make("ul", "rows", rows)),
+    authors.length > 0 && card("Its authors", longList(authors, authorRow, 8)),
     card(
       "Best reviewers",
+      !isChecked && notice("Authors are missing, so any of these people may be one. Add them all."),
       notes.map((note) => quiet(note)),
       longList(reviewers, row, 8),
     ),
+    leftOut.length > 0 && card("Left out for a conflict", longList(leftOut, leftOutRow, 8)),
   ];
 }

@@ -1,0 +1,113 @@
+"""Who is named in a row of a user's table: by name, e-mail address or ORCID, in any column."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from softdhn.importers.bibliography.names import author
+from softdhn.importers.bibliography.people import PeopleIndex
+from softdhn.importers.bibliography.people.known_names import COMMON_SURNAMES
+from softdhn.importers.bibliography.people.search import Sighting
+from softdhn.importers.bibliography.submission_tables import Cell, Holds
+from softdhn.importers.bibliography.typed_bylines import emails_in, plain_text, without_emails
+from softdhn.importers.identifiers import orcid_in
+from softdhn.profiles.roster import Roster
+
+# What shows that a word in running text is a surname: "Dr Orlo", "the Orlo Lab".
+_AS_SURNAME = re.compile(
+    r"\b(?:Dr|Prof|Professor|Mr|Mrs|Ms)\b\.? *((?:[a-z]{2,3} ){0,2}[^\W\d][\w'’-]+)\b"
+    r"(?! [A-Z])"
+    r"|([^\W\d][\w-]+)(?:['’]s)? (?i:lab|group|team)\b"
+)
+_OF_PEOPLE = re.compile(
+    r"(?i)supervis|advis|mentor|conflict|investigator|\bPI\b|reviewer|oppos|exclu"
+)
+_OF_CONFLICTS = re.compile(r"(?i)conflict")
+_DOMAIN = re.compile(r"\b[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b")
+_NO_CELL = Cell("authors", Holds.AUTHORS, "")
+
+
+class Named(NamedTuple):
+    """`is_sure` says that it is an address or an id, and of one person."""
+
+    cell: Cell
+    sighting: Sighting
+    is_sure: bool
+
+
+class RowSearch:
+    """A project keeps no e-mail addresses, so only those on the roster are known."""
+
+    def __init__(self, people: PeopleIndex, roster: Roster | None) -> None:
+        self.people = people
+        self._owners: dict[str, list[int]] = defaultdict(list)
+        for vertex, address in roster.emails if roster else ():
+            self._owners[_mailbox(address)].append(vertex)
+        self._other_names = roster.spellings() if roster else None
+        with_address = {vertex for owners in self._owners.values() for vertex in owners}
+        self.knows_every_address = roster is not None and with_address >= set(roster.vertices)
+
+    def named_in(self, cells: Sequence[Cell]) -> Iterator[Named]:
+        for cell in cells:
+            for written, holders in self._by_identifier(cell.text):
+                yield Named(cell, Sighting(written, tuple(holders), True), len(holders) == 1)
+        for search in filter(None, [self.people.search, self._other_names]):
+            for place, sighting in search.in_cells([cell.text for cell in cells]):
+                yield Named(cells[place], sighting, False)
+
+    def half_named(self, authors: list[str], cells: Sequence[Cell]) -> Iterator[Named]:
+        """By a surname or a given name alone, where that is plainly meant as someone's name."""
+        search = self.people.search
+        names = list(filter(None, map(author, authors)))
+        # In "Felk, Orlo and Brant", the first two read as one person.
+        lists_surnames = any(not name.parts[1] and name.parts[0].isascii() for name in names)
+        byline = next((cell for cell in cells if cell.holds == Holds.AUTHORS), _NO_CELL)
+        for name in names:
+            surname, given, _ = name.parts
+            found: list[int] = []
+            if not given or (lists_surnames and "," in name.name):
+                found += [*search.bearers(surname), *search.bearers(given)]
+            if len(given.strip(".")) <= 1 and surname.lower() not in COMMON_SURNAMES:
+                found += search.called(surname, given.strip("."))
+            if not search.is_given_name(given) and given.lower() not in COMMON_SURNAMES:
+                found += search.bearers(given) if len(given) > 2 else ()
+            yield Named(byline, Sighting(name.name, tuple(found), False), False)
+
+        explained = {each for name in names for each in search.bearers(name.parts[0])}
+        for cell in cells:
+            words = [each.partition("@")[0] for each in emails_in(cell.text)]
+            words += [titled or of_group for titled, of_group in _AS_SURNAME.findall(cell.text)]
+            words += re.split(r"[;,/\n]| and ", cell.text) if _OF_PEOPLE.search(cell.column) else []
+            for word in words:
+                if explained.isdisjoint(bearers := search.bearers(word)):
+                    yield Named(cell, Sighting(word.strip(), bearers, False), False)
+
+    def unknown_addresses(self, text: str) -> list[str]:
+        """Those that may be any reviewer's."""
+        if self.knows_every_address:
+            return []
+        cells = (Cell("", Holds.CONTACTS, address) for address in emails_in(text))
+        return [cell.text for cell in cells if not any(self.named_in([cell]))]
+
+    def unclear_conflicts(self, cells: Sequence[Cell]) -> Iterator[tuple[str, str]]:
+        """The column and the address or domain of each declared conflict that cannot be placed."""
+        for cell in cells:
+            if _OF_CONFLICTS.search(cell.column):
+                domains = _DOMAIN.findall(without_emails(cell.text))
+                for written in (*self.unknown_addresses(cell.text), *domains):
+                    yield cell.column, written
+
+    def _by_identifier(self, text: str) -> Iterator[tuple[str, list[int]]]:
+        for address in emails_in(plain_text(text)):
+            if owners := self._owners.get(_mailbox(address)):
+                yield address, sorted(set(owners))
+        for word in text.replace(",", " ").replace(";", " ").split() if "000" in text else ():
+            if orcid_in(word) and (holders := self.people.find(orcid_in(word)).possible):
+                yield orcid_in(word), holders
+
+
+def _mailbox(address: str) -> str:
+    """ "ada+papers@example.org" reaches "ada@example.org"."""
+    name, _, domain = address.partition("@")
+    return f"{name.partition('+')[0]}@{domain}"
