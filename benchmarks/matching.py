@@ -216,7 +216,7 @@ def scale():
     Path("roster.txt").write_text("\n".join(people["vertex"][:2000]))
     vectors = np.random.default_rng(0).normal(size=(4096, 384)).astype(np.float32)
 
-    def at_hand(_, texts, cache=True):
+    def at_hand(_, texts, **options):
         """The sum of a random vector for each word of the title."""
         rows = np.array(
             [vectors[[zlib.crc32(w.encode()) % 4096 for w in t.split()[:12]]].sum(0) for t in texts]

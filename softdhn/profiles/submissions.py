@@ -14,9 +14,10 @@ from softdhn.importers.bibliography.importer import paths_of
 from softdhn.importers.bibliography.new_papers import read_papers
 from softdhn.importers.bibliography.people import Match, PeopleIndex
 from softdhn.importers.references import Citable, ReferenceIndex
+from softdhn.importers.topics import OTHER
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.estimators import Learner
-from softdhn.profiles.tables import beside_shares, likeliest
+from softdhn.profiles.tables import beside_shares, confidences, likeliest
 
 Papers: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame
 
@@ -64,11 +65,12 @@ class Submissions:
         return learner.classify(estimate, self.papers["text"].tolist(), authors, self._cited())
 
     def topic_table(self, chances: np.ndarray, names: list[str]) -> pd.DataFrame:
+        names = [*names, OTHER][: chances.shape[1]]  # a new paper may be like none of the topics
         about = {
             "hyperedge": self.ids,
             "title": self.titles,
             "main_topic": likeliest(chances, names),
-            "confidence": chances.max(1),
+            "confidence": confidences(chances),
         }
         return beside_shares(about, chances, names)
 

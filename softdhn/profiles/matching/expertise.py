@@ -34,4 +34,5 @@ def _expertise(estimate: Estimate, encoder: SentenceEncoder | None, has_topics: 
 
 def _own_topics(chances: np.ndarray, estimate: Estimate) -> np.ndarray:
     """Two papers are not alike for both being Other."""
+    chances = chances[:, : len(estimate.bin_names)]
     return chances if estimate.other is None else np.delete(chances, estimate.other, 1)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from softdhn.data.encoders.sentences import DEFAULT_ENCODER, SentenceEncoder
+from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.data.notes import some_names
 from softdhn.errors import InputError, warn
 from softdhn.files import text_encoding
@@ -97,7 +97,8 @@ def match(
     demand = Demand.of(new, reviewers, found, per_paper, own_limits, fixed)
     load = demand.settled(load)
 
-    chosen = project.state().options.get("encoder", DEFAULT_ENCODER) if encoder is None else encoder
+    chosen = project.state().options.get("encoder") if encoder is None else encoder
+    chosen = chosen or project.default_encoder(new.papers["text"].tolist())
     expertise, vectors, topics = expertise_of(project, new, SentenceEncoder.named(chosen))
     matcher = Matcher(new, expertise, vectors, reviewers, found)
     with working("Assigning"):

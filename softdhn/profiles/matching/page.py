@@ -95,7 +95,7 @@ def likeliest_topics(topics: pd.DataFrame | None, count: int) -> list[list]:
     if topics is None:
         return [[]] * count
     chances = topics.loc[:, "confidence":].iloc[:, 1:].astype(float).round(3)
-    best = (row.nlargest(TOPICS_SHOWN) for _, row in chances.iterrows())
+    best = (row[row > 0].nlargest(TOPICS_SHOWN) for _, row in chances.iterrows())
     return [list(row[row >= min(0.1, row.max())].items()) for row in best]
 
 

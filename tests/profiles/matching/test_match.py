@@ -157,7 +157,9 @@ def contents(folder):
 def test_topics_are_right_and_nothing_of_a_submission_is_left_outside_out(
     monkeypatch, caplog, tmp_path
 ):
-    monkeypatch.setattr(SentenceEncoder, "_computed", lambda _, texts: WordHasher().encode(texts))
+    monkeypatch.setattr(
+        SentenceEncoder, "_computed", lambda _, texts, reading: WordHasher().encode(texts)
+    )
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     Path("model").mkdir()
     export, truth = generate(60, 150)
