@@ -18,9 +18,11 @@ OTHER = "Other"  # the topic that means "none of mine"
 # What a hand or a chat adds around a topic: "Vision.", "**Vision**".
 _ENCLOSED = r"^(?:\*\*|[\"`])(.+?)(?:\*\*|[\"`])$"
 _FINAL_STOP = r"[\s.,:;。]+$"
-# What people write where they do not know the topic, and what programs write for a blank.
+# What stands for a blank in any column. "None" and "NA" may be classes of an export's own.
+_BLANK = r"[-–—?.…_/\s]+|(?i:#?n/a|n\.a\.|nan|null)"
+# What people also write where they do not know the topic.
 _PLACEHOLDER = re.compile(
-    rf"{MARKER}|[-–—?.…_/\s]+|(?i:unknown|unsure|unclear|not sure|don'?t know|tb[dc]|todo|skip)"
+    rf"{_BLANK}|{MARKER}|(?i:unknown|unsure|unclear|not sure|don'?t know|tb[dc]|todo|skip)"
 )
 # What a header may call a topic.
 TOPIC_WORD = r"(?:topic|theme|subject|label|area|field)s?|categor(?:y|ies)|class(?:es)?"
@@ -65,6 +67,9 @@ def commonest(
 
     A hyperedge with none of them becomes unknown, or with `other` gets the topic `Other`.
     """
+    is_blank = topics["topic"].astype(str).str.fullmatch(_BLANK)
+    note(notes, int(is_blank.sum()), "topics that stand for a blank, such as n/a, dropped")
+    topics = topics[~is_blank]
     names = commonest_first(topics["topic"])
     if len(names[:count]) > MOST_BINS:
         raise InputError(

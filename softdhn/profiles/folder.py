@@ -13,6 +13,7 @@ from pathlib import Path
 from softdhn.data.tables.table_files import SUFFIXES
 from softdhn.outputs import Outputs
 from softdhn.outputs.manifest import MANIFEST, Manifest
+from softdhn.outputs.workspace import recover
 from softdhn.profiles.landscape import FILES
 
 FIXED = ("profiles.csv", "profiles.xlsx", "hyperedge_topics.csv", "metrics.json", "explorer.html")
@@ -33,7 +34,7 @@ class ResultFolder:
 
     def __init__(self, path: Path, inputs: Sequence[Path] = ()) -> None:
         self.path = path
-        _finish_interrupted_runs(path)
+        recover(path)
         self._manifest = Manifest(path)
         self.names = {usual: self._next_name(usual) for usual in NUMBERED}
         self.names |= {usual: self._free_name(usual) for usual in (*REPORTS, PROPOSED)}
@@ -83,17 +84,3 @@ class ResultFolder:
         number = max(files, default=1)
         number += number in files and self._manifest.foreign(files[number].name) is not None
         return usual.replace(".csv", f"-{number}.csv") if number > 1 else usual
-
-
-def _finish_interrupted_runs(folder: Path) -> None:
-    """`Outputs` moves the old files out, the manifest first, and then the new ones in, the manifest
-    first again. A kill between leaves some of them in its hidden folder."""
-    for work in folder.glob(".softdhn-*/"):
-        new, old = work / "new", work / "old"
-        if not any((side / "explorer.html").exists() for side in (new, old)):
-            continue  # it may be another command's, which is still at work
-        has_begun = (old / MANIFEST).exists() and not (new / MANIFEST).exists()
-        for file in (new if has_begun else old).glob("*"):
-            if not (folder / file.name).exists():
-                file.rename(folder / file.name)
-        shutil.rmtree(work, ignore_errors=True)

@@ -57,7 +57,7 @@ class Log:
     def __init__(self, path: Path | None) -> None:
         self.path, self.lock = path, threading.RLock()
         self._decisions: list[Decision] = []
-        self._copy = LogFile(path.with_name(DATA) / COPY) if path else None
+        self._copy = LogFile(path.with_name(DATA) / COPY, "Delete it") if path else None
         self._file = LogFile(path, self._remedy())
         self._file.require_whole()
         self._drop_a_damaged_copy()

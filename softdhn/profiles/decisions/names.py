@@ -151,7 +151,14 @@ def _cells(line: str) -> tuple[str, str]:
 
 def _in_table(table: Table) -> dict[str, str]:
     headers = table.frame.columns
-    named = _header_among(headers, "topics?") or _header_among(headers, _TOPIC_HEADER) or "topic"
+    # In "Topic, Name", the topics may be mere numbers.
+    worded = [each for each in headers if not (table.has_one(each) and table.is_numeric(each))]
+    named = (
+        _header_among(worded, "topics?")
+        or _header_among(worded, _TOPIC_HEADER)
+        or _header_among(headers, _TOPIC_HEADER)
+        or "topic"
+    )
     described = _header_among(headers, "description") or _header_among(headers, _DESCRIPTION_HEADER)
     names = table.text(named).dropna()
     texts = table.text(described).dropna() if described else pd.Series()

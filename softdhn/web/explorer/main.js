@@ -180,6 +180,7 @@ const invitation = papers.ids.length ? "Search" : `Search ${nouns.person[1]}`;
 Object.assign(searchBox, { disabled: false, placeholder: invitation, ariaLabel: invitation });
 arrive();
 
+if (!isLive) footer.append(" It holds names, titles, places, topics and ids, and no abstracts.");
 if (isLive) {
   brand.textContent = data.title;
   footer.textContent =

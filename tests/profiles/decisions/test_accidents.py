@@ -85,3 +85,11 @@ def test_a_backup_that_lacks_no_decision_is_taken_as_it_is(project):
         run(suggest=9)
     shutil.move(COPY, LOG)
     assert len(read(softdhn.Project.open("out").write().files["to_label.csv"])) == 9
+
+
+def test_without_the_checksums_our_own_tables_take_no_newer_label_back(project):
+    project.label(IDS[0], "C")
+    Path("out/.softdhn-files.json").write_text("{")
+    with pytest.warns(UserWarning, match="checksums"):
+        run()
+    assert labels() == NEW | {0: "C"}

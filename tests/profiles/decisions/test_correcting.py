@@ -104,3 +104,10 @@ def test_a_roster_is_remembered_and_found_anew_in_each_export():
     assert project.dataset.vertex_names[project.roster.vertices].tolist() == ["Varn, Kel"]
     run(roster="none")
     assert project.roster is None
+
+
+def test_a_row_of_people_that_may_mean_several_stops_the_run():
+    authors = {"Authors": ["Varn, Kel", "Varn, Kim", "Ruvo, Ada"], "Title": TITLES[:3]}
+    Path("people.csv").write_text("person,other\nKel Varn,Ada Ruvo\nK. Varn,Ada Ruvo\n")
+    with pytest.raises(softdhn.InputError, match="fits several people"):
+        run(source=pd.DataFrame(authors), people="people.csv")

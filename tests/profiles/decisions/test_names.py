@@ -21,6 +21,7 @@ DESCRIBED = {"Sea ice": "Floes; leads", "Reefs": ""}
         ("Topics\nSea ice\nPlanning, routing\n+ve results\n", PLAIN),
         ("Our themes:\nSea ice\nPlanning, routing\n+ve results\n", PLAIN),
         ("# Plan\n## Cold\n- Sea ice\n---\nThe rest:\n- Planning, routing\n+ve results", PLAIN),
+        ('Topic,Name\n1,Sea ice\n2,"Planning, routing"\n3,+ve results\n', PLAIN),
         ("Research areas\nSea ice\nPlanning, routing\n+ve results\n", PLAIN),
         ('Rank,Categories\n1,Sea ice\n2,"Planning, routing"\n3,+ve results\n', PLAIN),
         (

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import softdhn
-from tests.profiles.labelling import IDS, TITLES, labels, run
+from tests.profiles.labelling import IDS, PAPERS, TITLES, labels, run
 
 pytestmark = [pytest.mark.usefixtures("unfitted"), pytest.mark.filterwarnings("error::UserWarning")]
 
@@ -87,3 +87,10 @@ def test_blanks_are_skips_in_a_sample_and_not_in_the_whole_export(count, expecte
     )
     run(rows)
     assert skipped() == expected
+
+
+def test_an_exports_own_column_of_topics_has_no_topic_for_a_blank():
+    PAPERS.assign(Group=["Peat", "Fens", "n/a", "--", "?"] * 8).to_csv("own.csv", index=False)
+    dataset = softdhn.import_bibliography("own.csv", topic="Group")
+    assert dataset.topic_shares.names == ["Fens", "Peat"]
+    assert dataset.topic_shares.shares.sum() == 16
