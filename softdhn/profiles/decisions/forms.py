@@ -1,5 +1,6 @@
 """The tables that the user has filled in or corrected, which count without being named."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
@@ -69,26 +70,26 @@ def _saved_by_a_page(folder: Path, project: str) -> Iterator[tuple[Path, bool]]:
             if file.suffix.lower() not in SAVED_AS or is_lock_file or not file.is_file():
                 continue
             header, start = _start_of(file)
-            is_from_a_page = all(word in header for word in (b"hyperedge", b"answered"))
+            is_from_a_page = {b"hyperedge", b"answered"} <= header
             if is_from_a_page and (project.encode() in start or place == inside):
                 yield file, project.encode() in start
 
 
-def _start_of(file: Path) -> tuple[bytes, bytes]:
-    """The text of its header, and its first bytes. It may be anything, so it is not parsed."""
+def _start_of(file: Path) -> tuple[set[bytes], bytes]:
+    """The words that may be its header's, and its first bytes. It may be any file at all, so it
+    is not parsed."""
     try:
         if file.suffix.lower() != ".xlsx":
             with file.open("rb") as content:
                 start = content.read(START).replace(b"\0", b"").lower()  # UTF-16 has zeros
-            lines = (line for line in start.splitlines() if b"hyperedge" in line)
-            return next(lines, b""), start
+            header = next((line for line in start.splitlines() if b"hyperedge" in line), b"")
+            return set(re.findall(rb"[a-z]+", header)), start
         with zipfile.ZipFile(file) as workbook:
             parts = {"xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"} & {*workbook.namelist()}
             start = b"".join(workbook.open(part).read(START) for part in parts).lower()
-        whole_cells = (word for word in (b"hyperedge", b"answered") if b">%s<" % word in start)
-        return b" ".join(whole_cells), start
+        return set(re.findall(rb">([a-z]+)<", start)), start
     except (OSError, RuntimeError, zipfile.BadZipFile, zlib.error):  # it is some other file
-        return b"", b""
+        return set(), b""
 
 
 def _read(file: Path, folder: Path, encoding: str) -> GivenTable:

@@ -33,6 +33,7 @@ def test_it_counts_under_any_name(project, name):
         rows.to_excel(name, index=False)
     else:
         rows.to_csv(name, index=False, sep="\t" if name.endswith(".txt") else ";")
+    Path("out/mine.csv").write_text("vertex,hyperedges,Unanswered questions\n")
     Path("Downloads/broken.xlsx").write_text("no workbook")
     run()
     assert labels() == {0: "A", 1: "B", 2: "Écologie"}
