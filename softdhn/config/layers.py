@@ -34,9 +34,16 @@ Config = dict[str, Any]
 
 # A checkpoint restores only these: the others describe hardware, or can name a class to import.
 _SAVED_TRAINER_OPTIONS = (
-    *("max_epochs", "min_epochs", "max_steps", "max_time", "check_val_every_n_epoch"),
-    *("accumulate_grad_batches", "gradient_clip_val", "gradient_clip_algorithm", "deterministic"),
+    *("max_epochs", "min_epochs", "max_steps", "min_steps", "max_time", "deterministic"),
+    *("check_val_every_n_epoch", "val_check_interval", "limit_train_batches", "limit_val_batches"),
+    *("accumulate_grad_batches", "gradient_clip_val", "gradient_clip_algorithm"),
 )
+# It restores these of Lightning's callbacks too, which write no file, and these arguments as text.
+_SAVED_CALLBACKS = (
+    *("EarlyStopping", "WeightAveraging", "EMAWeightAveraging", "StochasticWeightAveraging"),
+)
+_TEXT_ARGUMENTS = ("monitor", "mode", "annealing_strategy", "device")
+_MAY_NAME_CLASSES = ("loss", "optimizer", "scheduler")
 # The model settings of the first release.
 _IN_EVERY_STORED_CONFIG = {
     *("network", "options", "hidden", "dropout", "loss", "cost", "eta", "epsilon", "power"),
@@ -76,6 +83,16 @@ def is_stored(config: Mapping[str, Any]) -> bool:
     """Whether it spells out every option, as the configs that softdhn writes do."""
     model = config.get("model")
     return isinstance(model, Mapping) and model.keys() >= _IN_EVERY_STORED_CONFIG
+
+
+def not_restored(saved: Config) -> Config:
+    """By dotted name, the settings of a checkpoint that must be given again to train it further."""
+    model, trainer = saved["model"], saved.get("trainer", {})
+    names = [name for name in _MAY_NAME_CLASSES if not _is_harmless(model.get(name))]
+    if is_class_path(model["network"]):
+        names.append("network")
+    lost = {f"model.{name}": model[name] for name in names}
+    return lost | {f"trainer.{key}": y for key, y in trainer.items() if not _is_restored(key, y)}
 
 
 def preset_values(settings: Settings) -> Config:
@@ -197,15 +214,31 @@ def _trusted(saved: Config, given: Config) -> Config:
         )
     if str(given.get("method", saved["method"])).lower() != saved["method"]:
         raise InputError(f"the checkpoint's method is {saved['method']}, not {given['method']}")
-    for name in ("loss", "optimizer", "scheduler"):  # predicting needs none of them
+    for name in _MAY_NAME_CLASSES:  # predicting needs none of them
         if name not in given["model"] and not _is_harmless(model.get(name)):
             model[name] = AN_OBJECT
-    trainer = {
-        key: value
-        for key, value in saved["trainer"].items()
-        if key in _SAVED_TRAINER_OPTIONS and "class_path" not in str(value)
-    }
+    trainer = {key: value for key, value in saved["trainer"].items() if _is_restored(key, value)}
     return saved | {"trainer": trainer}
+
+
+def _is_restored(option: str, value: Any) -> bool:
+    if option == "callbacks":
+        return all(map(_is_harmless_callback, value if isinstance(value, list) else [value]))
+    return option in _SAVED_TRAINER_OPTIONS and "class_path" not in str(value)
+
+
+def _is_harmless_callback(spec: Any) -> bool:
+    """Any other text among its arguments could name a function to import."""
+    if not isinstance(spec, dict) or not spec.keys() <= {"class_path", "init_args"}:
+        return False
+    name = str(spec.get("class_path")).removeprefix("lightning.pytorch.callbacks.")
+    arguments = spec.get("init_args") or {}
+    if name not in _SAVED_CALLBACKS or not isinstance(arguments, dict):
+        return False
+    return all(
+        isinstance(value, int | float | None) or (key in _TEXT_ARGUMENTS and isinstance(value, str))
+        for key, value in arguments.items()
+    )
 
 
 def _is_harmless(spec: Any) -> bool:

@@ -154,6 +154,11 @@ class Settings:
             return self.seed_everything
         return (self.data.split + 1000 * self.data.redraw) % 2**32
 
+    @property
+    def is_tracked(self) -> bool:
+        """Whether it gets a run in MLflow."""
+        return self.trainer.get("logger") is not False
+
     def with_data(self, **changes: Any) -> "Settings":
         return replace(self, data=replace(self.data, **changes))
 

@@ -72,7 +72,7 @@ class Description:
         )
         return cls(
             state.get("id"),
-            state["config"],
+            _plain(state["config"]),
             Sizes(**state["sizes"]) if state.get("sizes") else None,
             Encoders.from_state(state["encoders"] if "encoders" in state else state["recipe"]),
             state.get("constants", {}),
@@ -130,7 +130,16 @@ class _ParsedOptions:
     """An inert stand-in for jsonargparse's `Namespace`."""
 
 
+def _plain(value: Any) -> Any:
+    """With a mapping in place of each of those."""
+    if isinstance(value, _ParsedOptions):
+        return _plain(vars(value))
+    if isinstance(value, dict):
+        return {key: _plain(inner) for key, inner in value.items()}
+    return list(map(_plain, value)) if isinstance(value, list) else value
+
+
 def reading_parsed_options() -> AbstractContextManager[None]:
-    """Formats 1 and 2 may hold a `Namespace` among the Trainer's options, which is never used."""
+    """Formats 1 and 2 may hold a `Namespace` among the Trainer's options."""
     stand_in = _ParsedOptions, "jsonargparse._namespace.Namespace"
     return torch.serialization.safe_globals([stand_in])

@@ -1,5 +1,7 @@
 """A run's record in MLflow, whose store may be remote or out of order."""
 
+from dataclasses import replace
+
 from softdhn.errors import InputError, warn
 from softdhn.profiles.result import Profiles
 
@@ -23,8 +25,12 @@ def _record(profiles: Profiles, suggest: int, with_files: bool) -> None:
     estimate = profiles._estimate
     scores = {key: y for key, y in estimate.metrics.items() if not key.startswith(_OF_ONE_TOPIC)}
     with start_run(f"profiles of {estimate.dataset.name}", {"softdhn.command": "profile"}) as run:
+        # It goes by its name: its source is a copy in the project, which the next run replaces.
+        dataset = replace(estimate.dataset, source=None)
         if estimate.settings:
-            run.log_setup(estimate.settings, estimate.dataset)
+            run.log_setup(estimate.settings, dataset)
+        else:
+            run.log_dataset(dataset)
         run.log_hyperparams({"known": estimate.known, "suggest": suggest})
         run.log_results(scores)
         if with_files:

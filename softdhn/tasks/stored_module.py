@@ -28,6 +28,7 @@ class StoredModule(LightningModule):
     network: Network
     problem: Problem
     run_id: str | None = None  # MLflow's, where the run is not among the Trainer's loggers
+    has_callback_objects = False  # whether `fit` was given some, which no config can hold
 
     def __init__(self, method: str | None = None, *, seed: int | None = None, **model: Any) -> None:
         super().__init__()
@@ -95,6 +96,8 @@ class StoredModule(LightningModule):
         config = self.problem.settings.as_config()
         if (self.trainer.max_epochs or 0) > 0:  # the Trainer may be the user's own
             config["trainer"]["max_epochs"] = self.trainer.max_epochs
+        if self.has_callback_objects:
+            config["trainer"]["callbacks"] = AN_OBJECT
         runs = [self.run_id, *(getattr(logger, "run_id", None) for logger in self.loggers)]
         run_id = next(filter(None, runs), None)
         checkpoint[KEY] = replace(self.model.description, config=config, run_id=run_id).state()

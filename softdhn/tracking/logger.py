@@ -1,9 +1,11 @@
 """One MLflow run, as a Lightning logger."""
 
 import json
+import re
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -15,14 +17,15 @@ from mlflow.entities import Dataset as TrackedDataset
 from mlflow.entities import DatasetInput, Metric, Param, Run, RunData, RunInfo
 from mlflow.utils.file_utils import local_file_uri_to_path
 
-from softdhn.config.layers import dotted
+from softdhn.config.layers import dotted, method_name
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.errors import warn
-from softdhn.tracking.outbox import Outbox
+from softdhn.tracking.outbox import Outbox, Write
 
 FLUSH_EVERY_SECONDS = 5.0
 LONGEST_VALUE = 6000  # MLflow's limit for a parameter
+_REFUSED_IN_A_NAME = re.compile(r"[^\w/. :-]")
 _UNRECORDED = Run(RunInfo("", "", "", "RUNNING", 0, None, "active", "nowhere:"), RunData())
 
 
@@ -82,10 +85,11 @@ class TrackedRun(Logger):
     def log_hyperparams(self, params: Mapping[str, Any] | Namespace, *_: Any, **__: Any) -> None:
         """MLflow never changes a parameter, so the first value of each stays."""
         flat = dotted(vars(params) if isinstance(params, Namespace) else params)
-        new = {key: str(value) for key, value in flat.items() if key not in self._parameters_sent}
+        named = {_allowed(key): str(value) for key, value in flat.items()}
+        new = {key: value for key, value in named.items() if key not in self._parameters_sent}
         self._parameters_sent.update(new)
         if parameters := [Param(key, value[:LONGEST_VALUE]) for key, value in new.items()]:
-            self._send("settings", "log_batch", params=parameters)
+            self._send_batch("settings", "params", parameters)
 
     def finalize(self, status: str) -> None:
         if self._ends_with_block:
@@ -96,11 +100,22 @@ class TrackedRun(Logger):
     def flush(self) -> None:
         points, self._points = self._points, []
         if points:
-            self._send("curves", "log_batch", metrics=points)
+            self._send_batch("curves", "metrics", points)
         self._flush_at = time.monotonic() + FLUSH_EVERY_SECONDS
 
-    def log_setup(self, settings: Settings, dataset: Dataset) -> None:
-        self.log_hyperparams(settings.as_config())
+    def log_setup(self, settings: Settings, dataset: Dataset, tuned: Collection[str] = ()) -> None:
+        """`tuned` names the settings that have no one value in this run, which are left out."""
+        self.log_dataset(dataset)
+        values = dotted(settings.as_config())
+        changes_method = not {"model.network", "model.loss"}.isdisjoint(tuned)
+        values["method"] = "tuned" if changes_method else method_name(settings)
+        values["preset"] = settings.method
+        inside = tuple(f"{name}." for name in tuned)
+        fixed = (name for name in values if not f"{name}.".startswith(inside))
+        self.log_hyperparams({name: values[name] for name in fixed})
+
+    def log_dataset(self, dataset: Dataset) -> None:
+        self.log_hyperparams({"data.dataset": dataset.source or dataset.name})
         self.set_tag("softdhn.dataset_fingerprint", dataset.fingerprint)
         source = json.dumps({"uri": dataset.source or dataset.name})
         tracked = TrackedDataset(dataset.name, dataset.fingerprint, "local", source)
@@ -116,7 +131,7 @@ class TrackedRun(Logger):
     def log_results(self, metrics: Mapping[str, float]) -> None:
         """MLflow lists a curve by its last point, so the kept epoch's validation is best/val/…."""
         named = {f"best/{key}" if key.startswith("val/") else key: y for key, y in metrics.items()}
-        self._send("scores", "log_batch", metrics=_points(named, 0))
+        self._send_batch("scores", "metrics", _points(named, 0))
 
     def log_files(self, paths: Iterable[Path]) -> None:
         """They must stay until the run ends, in case they have to be sent again."""
@@ -133,19 +148,37 @@ class TrackedRun(Logger):
     def end_children(self, status_of: Callable[[dict[str, str]], str | None]) -> None:
         """A kill leaves a child marked as running. `status_of` says from its tags how it ended."""
         if self.client:
-            self._outbox.send("status", partial(self._end_children, status_of))
+            self._outbox.send(Write("status", partial(self._end_children, status_of)))
 
     def end(self, status: str) -> None:
         self.flush()
-        self._send("status", "set_terminated", status)
-        self._outbox.flush()
+        if self.client:
+            self._outbox.close(
+                Write("status", partial(self.client.set_terminated, self.id, status))
+            )
         if unsent := ", ".join(self._outbox.unsent):
             warn(f"MLflow did not record the {unsent} of run {self.id}: {self._outbox.failure}")
 
     def _send(self, what: str, method: str, *arguments: Any, **keywords: Any) -> None:
         if self.client:
             write = partial(getattr(self.client, method), self.id, *arguments, **keywords)
-            self._outbox.send(what, write)
+            self._outbox.send(Write(what, write))
+
+    def _send_batch(self, what: str, kind: str, entries: list[Metric] | list[Param]) -> None:
+        """MLflow refuses a whole batch for one entry. They are then sent name by name."""
+
+        def sending(some: list[Any]) -> Callable[[], object]:
+            arguments: dict[str, Any] = {kind: some}
+            return partial(self.client.log_batch, self.id, **arguments)
+
+        def by_name() -> list[Write]:
+            groups = defaultdict(list)
+            for entry in entries:
+                groups[entry.key].append(entry)
+            return [Write(repr(name), sending(group)) for name, group in groups.items()]
+
+        if self.client:
+            self._outbox.send(Write(what, sending(entries), by_name))
 
     def _end_children(self, status_of: Callable[[dict[str, str]], str | None]) -> None:
         query = f"tags.`mlflow.parentRunId` = '{self.id}' and attributes.status = 'RUNNING'"
@@ -156,4 +189,8 @@ class TrackedRun(Logger):
 
 def _points(values: Mapping[str, Any], step: int) -> list[Metric]:
     now = int(time.time() * 1000)
-    return [Metric(key, float(y), now, step) for key, y in values.items()]
+    return [Metric(_allowed(key), float(y), now, step) for key, y in values.items()]
+
+
+def _allowed(name: str) -> str:
+    return _REFUSED_IN_A_NAME.sub("_", name)

@@ -12,14 +12,20 @@ from softdhn.errors import InputError, warn
 from softdhn.tracking import store
 from softdhn.tracking.logger import TrackedRun
 from softdhn.tracking.outbox import RETRY_AFTER_SECONDS
+from softdhn.tracking.provenance import provenance
 from softdhn.tracking.store import asking_store, find_experiment, open_store
 
 _retry_at: dict[str, float] = {}  # by URI, when to ask a failed store for a child run again
 
 
-def start_run(name: str, tags: Mapping[str, str], parent: str | None = None) -> TrackedRun:
+def start_run(
+    name: str, tags: Mapping[str, str], parent: str | None = None, is_tracked: bool = True
+) -> TrackedRun:
     """A store that fails is an error, unless the run has a parent: then the work has begun."""
+    if not is_tracked:
+        return TrackedRun()
     if parent is None:
+        provenance.cache_clear()  # a notebook may have seen a commit since its last run
         return _created(name, tags)
     if time.monotonic() >= _retry_at.get(uri := store.tracking_uri(), 0):
         try:
@@ -45,7 +51,9 @@ def reopen_run(run_id: str | None) -> TrackedRun | None:
 def _created(name: str, tags: Mapping[str, str]) -> TrackedRun:
     client = open_store()
     with asking_store("cannot start a run in the MLflow store"):
-        run = client.create_run(_experiment_id(client), tags=dict(tags), run_name=name)
+        run = client.create_run(
+            _experiment_id(client), tags={**provenance(), **tags}, run_name=name
+        )
     return TrackedRun(client, run)
 
 

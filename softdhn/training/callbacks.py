@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from lightning import Callback, LightningModule, Trainer
+from lightning.pytorch.callbacks import Checkpoint, StochasticWeightAveraging
 from torch import Tensor
 
 from softdhn.errors import InputError
@@ -26,7 +27,8 @@ TIE_BREAK = 1e-9
 class History(Callback):
     """Keeps the curves, and in memory the weights that did best on validation.
 
-    It does so for every metric, because a resumed fit may be given another `monitor`.
+    It does so for every metric, because a resumed fit may be given another `monitor`. It must be
+    the first callback.
     """
 
     def __init__(self) -> None:
@@ -35,10 +37,11 @@ class History(Callback):
         self._best: dict[str, dict[str, Any]] = {}  # by metric: its score, epoch and weights
         self._losses: list[Tensor] = []
         self._scores: dict[str, float] = {}
+        self._last_weights: dict[str, Tensor] = {}
 
     @property
     def best_epoch(self) -> int:
-        """With no validation, the last."""
+        """With no validation, or with averaged weights, the last."""
         return self._best[self.monitor]["epoch"] if self.best_weights else len(self.curves)
 
     @property
@@ -54,7 +57,7 @@ class History(Callback):
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
         if trainer.state.fn == "fit" and not trainer.sanity_checking:
             self._scores = module.scores
-            weights = cache(lambda: {name: w.clone() for name, w in module.state_dict().items()})
+            weights = cache(lambda: _copied_weights(module))
             self._consider(module.scores, trainer.current_epoch + 1, weights)
 
     def on_train_epoch_end(self, trainer: Trainer, _: LightningModule) -> None:
@@ -68,6 +71,26 @@ class History(Callback):
                 f"training diverged: the loss is not a number at epoch {len(self.curves)}. "
                 "Try a lower model.lr"
             )
+
+    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
+        self._last_weights = _copied_weights(module)
+
+    def keep_best(self, trainer: Trainer, module: LightningModule) -> None:
+        """Weights that a callback put in place at the end, such as an average, stay instead."""
+        last, final = self._last_weights, module.state_dict()
+        are_replaced = last.keys() != final.keys() or not all(
+            torch.equal(last[name].cpu(), final[name].cpu()) for name in last
+        )
+        # With batch normalisation, SWA puts its average in place an epoch before the end.
+        has_averaged = any(
+            isinstance(each, StochasticWeightAveraging) and trainer.current_epoch > each.swa_end
+            for each in trainer.callbacks  # type: ignore[attr-defined]
+        )
+        if (last and are_replaced) or has_averaged:
+            self._best.clear()
+        elif self.best_weights:
+            module.load_state_dict(self.best_weights)
+        self._last_weights = {}
 
     def state_dict(self) -> dict[str, Any]:
         # With the random states, a resumed run ends exactly where an unbroken one would.
@@ -93,14 +116,22 @@ class History(Callback):
                 self._best[key] = {"score": score, "epoch": epoch, "weights": weights()}
 
 
-class OnTimer(Callback):
-    """Calls `action` after the first epoch, and then every few seconds."""
+def _copied_weights(module: LightningModule) -> dict[str, Tensor]:
+    return {name: weight.clone() for name, weight in module.state_dict().items()}
+
+
+class OnTimer(Checkpoint):
+    """Calls `action` after the first epoch, and then every few seconds, unless training is over.
+
+    Lightning calls a `Checkpoint` last, so what it saves has every callback's state of this epoch.
+    """
 
     def __init__(self, action: Callable[[Trainer], None]) -> None:
         self._action, self._due = action, -math.inf
 
     def on_train_epoch_end(self, trainer: Trainer, _: LightningModule) -> None:
-        if trainer.strategy.broadcast(time.monotonic() >= self._due):  # all processes, or none
+        is_due = time.monotonic() >= self._due and not trainer.should_stop
+        if trainer.strategy.broadcast(is_due):  # all processes, or none
             self._action(trainer)
             self._due = time.monotonic() + SAVE_EVERY_SECONDS
 

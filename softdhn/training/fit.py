@@ -1,5 +1,6 @@
 """A module, a data module and a Trainer, put together from options as a config file holds them."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,9 +8,10 @@ from typing import Any
 
 from lightning import Callback
 
-from softdhn.config.layers import nested, resolve
+from softdhn.config.layers import nested, not_restored, resolve
+from softdhn.config.settings import AN_OBJECT
 from softdhn.data.dataset import Dataset
-from softdhn.errors import warn
+from softdhn.errors import InputError, warn
 from softdhn.learning.base import ScoredPart
 from softdhn.learning.links import predicts_links
 from softdhn.learning.outcome import Outcome
@@ -50,13 +52,28 @@ class Fit:
         self.module = (LinkModule if is_links else HistogramModule)()
         self.data = (LinkDataModule if is_links else HypergraphDataModule)(dataset)
         self.module.configure(nested(given), checkpoint, stored)
+        self.module.has_callback_objects = "callbacks" in (trainer_objects or {})
         self.module.bind_data(self.data)
         self.problem, self.history = self.module.problem, History()
         self.ckpt_path, self._resumes = ckpt_path, bool(checkpoint and checkpoint.resumable)
+        self._saved_config = checkpoint.description.config if checkpoint else None
+
+    def require_able_to_continue(self) -> None:
+        """A resumed fit must end as the unbroken one would, and so needs its callbacks."""
+        self.problem.require_same_split(self.module.network, "continue")
+        has_own = "callbacks" in self.problem.settings.trainer or self.module.has_callback_objects
+        if has_own or not (self._saved_config and self._resumes):
+            return
+        if callbacks := not_restored(self._saved_config).get("trainer.callbacks"):
+            named = "objects" if callbacks == AN_OBJECT else json.dumps(callbacks, default=str)
+            raise InputError(
+                f"{self.ckpt_path} was trained with callbacks, and a checkpoint imports nothing by "
+                f"itself. Give them again as --trainer.callbacks, or [] for none. They were {named}"
+            )
 
     def train(self, callbacks: Sequence[Callback] = ()) -> None:
-        """Leaves the module with the weights that did best on validation."""
-        self.problem.require_same_split(self.module.network, "continue")
+        """Leaves the module with the weights that did best on validation, or a callback's own."""
+        self.require_able_to_continue()
         if next(self.module.parameters(), None) is None:
             return
         if self.ckpt_path and not self._resumes:
@@ -64,13 +81,12 @@ class Fit:
                 "training starts anew from the checkpoint's weights, so this run's config.yaml "
                 "alone does not repeat it"
             )
-        self.trainer.callbacks[:0] = [self.history, *callbacks]  # type: ignore[attr-defined]
+        self.trainer.callbacks = [self.history, *self.trainer.callbacks, *callbacks]  # type: ignore[attr-defined]
         threads = threads_for(*self.problem.dataset.hypergraph.incidence.shape)
         with quiet_lightning(), threads, reading_parsed_options():
             resumed = self.ckpt_path if self._resumes else None
             self.trainer.fit(self.module, self.data, ckpt_path=resumed, weights_only=True)
-        if weights := self.history.best_weights:
-            self.module.load_state_dict(weights)
+        self.history.keep_best(self.trainer, self.module)
 
     def evaluate(self, part: ScoredPart) -> dict[str, float]:
         """Every metric on that part, for the model and for its baseline."""

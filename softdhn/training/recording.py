@@ -1,5 +1,6 @@
 """A whole fit: train, test the best weights, write the artefacts, and record it in MLflow."""
 
+import json
 import shlex
 import tempfile
 import time
@@ -11,17 +12,17 @@ from typing import NamedTuple
 from lightning import Trainer
 from lightning.pytorch.callbacks import LambdaCallback, ModelCheckpoint
 
-from softdhn.config.layers import dump
+from softdhn.config.layers import dump, not_restored
 from softdhn.errors import warn
 from softdhn.files import write_json, write_text
 from softdhn.learning.base import HistogramProblem
 from softdhn.learning.outcome import Outcome
 from softdhn.model.tables import TABLES, write_tables
-from softdhn.networks.registry import is_class_path
 from softdhn.outputs import Outputs
 from softdhn.outputs.manifest import MANIFEST
 from softdhn.report.findings import Findings
 from softdhn.report.page import write_report
+from softdhn.tracking.connection import without_password
 from softdhn.tracking.runs import TrackedRun, start_run
 from softdhn.tracking.store import LOCAL_FOLDER
 from softdhn.training.callbacks import EpochBar, OnTimer, save_resumable
@@ -47,9 +48,10 @@ def fit_outputs(out: Path | None, inputs: Iterable[Path | str | None] = ()) -> O
 
 def fit_and_record(fit: Fit, outputs: Outputs | None = None) -> Recorded:
     """Where processes share the fit, all of them compute, and the first one records."""
-    fit.problem.require_same_split(fit.module.network, "continue")
+    fit.require_able_to_continue()
     if fit.trainer.is_global_zero:
-        recorded = _fit_recorded(fit, outputs)
+        with outputs.claimed() if outputs else nullcontext():
+            recorded = _fit_recorded(fit, outputs)
         fit.trainer.strategy.broadcast((recorded.folder, recorded.run_id))
         return recorded
     fit.train([OnTimer(lambda trainer: save_resumable(trainer, None))])
@@ -63,7 +65,7 @@ def _fit_recorded(fit: Fit, outputs: Outputs | None) -> Recorded:
     for caveat in problem.caveats():
         warn(caveat)
     tags = {"softdhn.resumed_from": str(fit.ckpt_path)} if fit.ckpt_path else {}
-    is_tracked = problem.settings.trainer.get("logger") is not False
+    is_tracked = problem.settings.is_tracked
     with start_run(problem.title, tags) if is_tracked else nullcontext() as tracked:
         outputs = outputs or Outputs(_own_folder(tracked), FILES)
         folder = outputs.folder.absolute()
@@ -75,8 +77,8 @@ def _fit_recorded(fit: Fit, outputs: Outputs | None) -> Recorded:
         if not out:
             (folder / MANIFEST).unlink()  # nothing else writes in a run's own folder
         if tracked:
-            tracked.log_files(folder / name for name in FILES if (folder / name).exists())
             tracked.log_results(metrics)
+            tracked.log_files(folder / name for name in FILES if (folder / name).exists())
     run = (tracked.id, tracked.is_recorded) if tracked else (None, False)
     return Recorded(metrics, outcome, folder, *run)
 
@@ -117,17 +119,24 @@ def _train(fit: Fit, last: Path, out: Path | None) -> None:
         save_resumable(trainer, last)
         saved = True
 
+    for scratch in last.parent.glob(f".[0-9]*.{last.name}"):  # of a fit that was killed as it saved
+        scratch.unlink()
     bars = [] if fit.trainer.progress_bar_callback else [EpochBar(fit.problem.title)]
     try:
         fit.train([OnTimer(save_progress), *bars])
     except KeyboardInterrupt:
         if saved:
-            network = fit.problem.settings.model.network
-            command = ["softdhn", "fit", *(["--out", str(out)] if out else [])]
-            command += ["--model.network", network] if is_class_path(network) else []
-            command += ["--ckpt_path", str(last)]
-            raise KeyboardInterrupt(f"continue with: {shlex.join(command)}") from None
+            raise KeyboardInterrupt(f"continue with: {_resuming(fit, last, out)}") from None
         raise
+
+
+def _resuming(fit: Fit, last: Path, out: Path | None) -> str:
+    """The command, with every setting that the checkpoint does not restore by itself."""
+    command = ["softdhn", "fit", *(["--out", str(out)] if out else [])]
+    for name, value in not_restored(fit.problem.settings.as_config()).items():
+        text = value if isinstance(value, str) else json.dumps(value)
+        command += [f"--{name}", without_password(text)]
+    return shlex.join([*command, "--ckpt_path", str(last)])
 
 
 def _write(fit: Fit, metrics: dict[str, float], outcome: Outcome, folder: Path) -> None:

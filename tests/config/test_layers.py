@@ -32,6 +32,7 @@ def test_the_split_seeds_the_weights_unless_a_seed_is_given():
 
 
 NAMED = {"class_path": "planted.Thing"}
+AVERAGE = {"swa_lrs": 0.1, "avg_fn": "planted.Thing"}
 
 
 @pytest.mark.parametrize(
@@ -39,6 +40,7 @@ NAMED = {"class_path": "planted.Thing"}
     [
         {"trainer": {"callbacks": [NAMED], "logger": "planted.Thing", "max_epochs": NAMED}},
         {"trainer.callbacks": [NAMED]},
+        {"trainer.callbacks": [{"class_path": "StochasticWeightAveraging", "init_args": AVERAGE}]},
         {"model": {"network": "planted.Thing"}},
         {"model": {"options": {"hops": NAMED}}},
         {"model": {"options": NAMED}},
@@ -50,5 +52,5 @@ def test_a_checkpoint_cannot_name_a_class_to_import(planted, tmp_path, monkeypat
     (tmp_path / "planted.py").write_text("open('imported', 'w').close()")
     monkeypatch.syspath_prepend(tmp_path)
     with suppress(InputError):
-        resolve({}, merged(resolve({}).as_config(), planted))
+        assert "planted" not in str(resolve({}, merged(resolve({}).as_config(), planted)).trainer)
     assert not (tmp_path / "imported").exists()

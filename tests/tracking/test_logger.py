@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 from pathlib import Path
 
 import lightning
@@ -6,8 +7,11 @@ import pytest
 from lightning.pytorch.demos.boring_classes import BoringModel
 from mlflow.exceptions import MlflowException
 
+import softdhn
 from softdhn.errors import SoftdhnWarning
 from softdhn.tracking.runs import start_run
+from softdhn.version import __version__
+from tests.samples import small_frames, write_folder
 
 
 class Logging(BoringModel):
@@ -85,10 +89,75 @@ def test_a_store_that_comes_back_gets_everything(store, monkeypatch, recwarn):
     assert not [each for each in recwarn if each.category is SoftdhnWarning]
 
 
-def test_a_write_that_the_store_rejects_holds_up_no_other(store):
-    Path("note.txt").write_text("kept")
-    with pytest.warns(SoftdhnWarning, match="the curves of"), start_run("a fit", {}) as logger:
-        logger.log_curves([{"not * a name": 1.0}])
-        logger.log_files([Path("note.txt")])
-    assert (logger.local_folder / "note.txt").read_text() == "kept"
-    assert store.get_run(logger.id).info.status == "FINISHED"
+def test_a_name_that_the_store_refuses_loses_no_other(store):
+    values = {"loss": 1.0, "time (s)": 2.0, "../up": 3.0}
+    lost = pytest.warns(SoftdhnWarning, match="did not record the '../up' of run")
+    with lost, start_run("a fit", {}) as logger:
+        logger.log_hyperparams(values)
+        logger.log_curves([values] * 5)
+    run = store.get_run(logger.id)
+    assert run.data.metrics == {"loss": 1, "time _s_": 2}
+    assert run.data.params == {"loss": "1.0", "time _s_": "2.0"}
+    assert len(store.get_metric_history(logger.id, "loss")) == 5
+    assert run.info.status == "FINISHED"
+
+
+def test_an_upload_that_keeps_failing_holds_up_nothing(store, monkeypatch):
+    files = [Path("large.txt"), Path("small.txt")]
+    for file in files:
+        file.write_text("content")
+    lost = pytest.warns(SoftdhnWarning, match="did not record the files of run")
+    with lost, start_run("a fit", {}) as logger:
+        upload = logger.client.log_artifact
+
+        def limited(run, path):
+            if "large" in path:
+                raise MlflowException("413 Request Entity Too Large")
+            upload(run, path)
+
+        monkeypatch.setattr(logger.client, "log_artifact", limited)
+        logger.log_files(files)
+        logger.log_results({"test/w1": 2.0})
+    run = store.get_run(logger.id)
+    assert (run.info.status, run.data.metrics) == ("FINISHED", {"test/w1": 2})
+    assert [path.name for path in logger.local_folder.iterdir()] == ["small.txt"]
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_a_run_has_our_version_and_the_users_commit(store):
+    def git(*words):
+        author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        return subprocess.check_output(["git", *author, *words], text=True).strip()
+
+    def tags():
+        with start_run("a fit", {}) as logger:
+            return store.get_run(logger.id).data.tags
+
+    Path("mine.py").write_text("")
+    for words in (["init"], ["add", "mine.py"], ["commit", "-m", "Begin"]):
+        git(*words)
+    expected = {
+        "softdhn.version": __version__,
+        "mlflow.source.git.commit": git("rev-parse", "HEAD"),
+        "mlflow.source.git.dirty": "false",
+    }
+    assert tags().items() >= expected.items()
+    Path("mine.py").write_text("edited = True")
+    assert tags()["mlflow.source.git.dirty"] == "true"
+
+
+def test_a_run_is_named_for_the_network_loss_and_data_that_it_had(store):
+    dataset = softdhn.dataset_from_frames(**small_frames(), name="mine")
+    model = {"network": "mlp", "loss": "torch.nn.CrossEntropyLoss"}
+    run = store.get_run(softdhn.fit(dataset, model=model, trainer={"max_epochs": 1}).run_id)
+    assert run.info.run_name == "mlp with torch.nn.CrossEntropyLoss on mine, split 0"
+    expected = {"method": "mlp with torch.nn.CrossEntropyLoss", "data.dataset": "mine"}
+    assert run.data.params.items() >= (expected | {"preset": "soft-dhn"}).items()
+
+
+def test_a_profiles_run_names_its_own_data(store):
+    frames = small_frames()
+    frames["hyperedges"].loc[30:, "topic"] = None
+    softdhn.profile(write_folder(Path("papers"), frames), out="project")
+    (run,) = store.search_runs(["1"])
+    assert run.data.params["data.dataset"] == "papers"

@@ -1,7 +1,11 @@
 """The Trainer's options under `fit`: they do what they do in Lightning."""
 
+import json
+import shlex
 import shutil
+from functools import partial
 from pathlib import Path
+from signal import SIGINT, raise_signal
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,10 +13,18 @@ import pandas as pd
 import pytest
 import torch
 from jsonargparse import Namespace
-from lightning.pytorch.callbacks import EarlyStopping, LambdaCallback, ModelCheckpoint
+from lightning.pytorch.callbacks import (
+    Callback,
+    EarlyStopping,
+    LambdaCallback,
+    ModelCheckpoint,
+    StochasticWeightAveraging,
+    WeightAveraging,
+)
 from lightning.pytorch.loggers import CSVLogger, MLFlowLogger
 
 import softdhn
+from softdhn.cli import main
 from softdhn.config.layers import resolve
 from softdhn.errors import SoftdhnWarning
 from softdhn.learning.footprint import available_on
@@ -20,7 +32,7 @@ from softdhn.tasks.module import require_supported
 from softdhn.tracking.store import tracking_uri
 from softdhn.training.callbacks import History
 from softdhn.training.fit import Fit
-from tests.samples import small_frames
+from tests.samples import plain_trainer, small_frames
 
 DATASET = softdhn.dataset_from_frames(**small_frames())
 STOPPING = ["--trainer.callbacks+=EarlyStopping", "--trainer.callbacks.monitor=val/w1"]
@@ -168,3 +180,87 @@ def test_with_cuda_mocked_its_cache_counts_as_free_and_its_random_state_is_resto
     assert available_on(torch.device("cuda")) == 150
     History().load_state_dict(History().state_dict())
     assert restored == [4]
+
+
+@pytest.mark.parametrize(
+    ("method", "averaging"),
+    [
+        ("kl-dhn", WeightAveraging),
+        ("kl-dhn", partial(StochasticWeightAveraging, 0.05, swa_epoch_start=3)),
+        ("gin", partial(StochasticWeightAveraging, 0.05, swa_epoch_start=3)),  # batch normalisation
+    ],
+)
+def test_averaged_weights_are_kept_and_scored_as_under_a_plain_trainer(method, averaging):
+    given = {"method": method, "trainer.max_epochs": 6}
+    fit = Fit(given, DATASET, trainer_objects={"callbacks": [averaging()]})
+    fit.train()
+    module, data = softdhn.HistogramModule(method), softdhn.HypergraphDataModule(DATASET)
+    trainer = plain_trainer(6, callbacks=[averaging()])
+    trainer.fit(module, data)
+    (expected,) = trainer.test(module, data, verbose=False)
+    assert fit.evaluate("test") == pytest.approx(expected, abs=1e-5)
+    assert fit.evaluate("test") != trained(**given).evaluate("test")
+    fit.save(Path("a.ckpt"))
+    pd.testing.assert_frame_equal(softdhn.predict("a.ckpt", DATASET), fit.outcome().frame())
+
+
+class StopAtSix(Callback):
+    def on_train_epoch_start(self, trainer, _):
+        trainer.should_stop = trainer.current_epoch == 5
+
+
+@pytest.mark.parametrize(
+    ("options", "is_restored"),
+    [
+        (
+            "--trainer.callbacks+=EarlyStopping --trainer.callbacks.monitor=val/w1 "
+            "--trainer.callbacks.min_delta=9 --trainer.callbacks.patience=5 "
+            "--trainer.callbacks+=WeightAveraging",
+            True,
+        ),
+        (
+            f"--trainer.callbacks+={__name__}.StopAtSix --model.loss torch.nn.CrossEntropyLoss",
+            False,
+        ),
+    ],
+)
+def test_the_suggested_command_resumes_with_the_callbacks(
+    options, is_restored, softdhn_cli, refused, capsys, monkeypatch, folder, store
+):
+    fit = ["fit", "--data.dataset", "small", "--trainer.max_epochs", "30", *options.split()]
+    softdhn_cli(*fit, "--out", "whole")
+    with monkeypatch.context() as patch:
+        patch.setattr("softdhn.training.callbacks.SAVE_EVERY_SECONDS", 0)
+        interrupt = lambda _, trainer, __: trainer.current_epoch == 3 and raise_signal(SIGINT)  # noqa: E731
+        patch.setattr(History, "on_train_epoch_start", interrupt)
+        assert main([*fit, "--out", "broken"]) == 130
+    command = shlex.split(capsys.readouterr().err.partition("continue with: softdhn")[2])
+    assert ("--trainer.callbacks" not in command) == is_restored
+    if not is_restored:
+        assert "StopAtSix" in refused("fit", "--ckpt_path", "broken/last.ckpt")
+    softdhn_cli(*command)
+    softdhn_cli("test", "--ckpt_path", "broken/best.ckpt", "--out", "broken")
+    broken, whole = (
+        json.loads(Path(out, "metrics.json").read_text()) for out in ("broken", "whole")
+    )
+    assert broken == whole
+    assert 3 < whole["best_epoch"] <= 6
+
+
+def test_a_fit_with_callback_objects_is_not_resumed_without_them():
+    saving = LambdaCallback(on_train_end=lambda trainer, _: trainer.save_checkpoint("last.ckpt"))
+    Fit({"trainer.max_epochs": 1}, DATASET, trainer_objects={"callbacks": [saving]}).train()
+    with pytest.raises(softdhn.InputError, match="Give them again"):
+        trained(Path("last.ckpt"))
+    later = {"trainer.callbacks": [], "trainer.max_epochs": 2}
+    assert len(trained(Path("last.ckpt"), **later).history.curves) == 2
+
+
+def test_a_second_fit_in_a_folder_that_is_in_use_is_refused(store):
+    def second(*_):
+        with pytest.raises(softdhn.InputError, match="another run is writing in out"):
+            fitted()
+
+    first = fitted(callbacks=[LambdaCallback(on_train_epoch_end=second)])
+    assert [run.info.run_id for run in store.search_runs(["1"])] == [first.run_id]
+    assert [path.name for path in Path("out").glob(".*")] == [".softdhn-files.json"]
