@@ -13,11 +13,12 @@ from softdhn.experiments import tables
 from softdhn.experiments.benchmark import Benchmark
 from softdhn.experiments.benchmark_plot import plot_results
 from softdhn.experiments.comparison import compare
-from softdhn.experiments.plan import read_plan
+from softdhn.experiments.plan import is_ours, read_plan
 from softdhn.figures import save_figure
 from softdhn.files import write_text
 from softdhn.outputs import Outputs
 from softdhn.shipped import shipped
+from softdhn.tasks.unused_settings import refusal
 
 FILES = ("results.csv", "results.md", "results.tex", "results.png", "summary.csv", "plan.yaml")
 
@@ -30,6 +31,10 @@ def main(command: str, arguments: list[str]) -> int:
     out = out.expanduser() if out else Path("results", Path(file or "benchmark").stem)
     outputs = Outputs(out, FILES, [file, *plan.files])
     benchmark = Benchmark(plan, out)
+    for name, reason in benchmark.ignored.items():
+        if name in options or not (file and is_ours(file)):
+            raise refusal(name, reason)
+        say(f"warning: the plan's {name} has no effect: {reason}")
     if plan.description:
         print_line(plan.description)
     for name, dataset in benchmark.datasets.items():
@@ -40,7 +45,10 @@ def main(command: str, arguments: list[str]) -> int:
 
     with benchmark.session() as parent:
         if done := benchmark.finished():
-            print_line(f"{done} of {len(benchmark.jobs)} fits are done already.")
+            print_line(
+                f"{done} of {len(benchmark.jobs)} fits are done already, with the same settings, "
+                f"data and code, and are reused from {out / 'fits'}."
+            )
         try:
             benchmark.run(parent, workers)
         except KeyboardInterrupt:

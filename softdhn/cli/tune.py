@@ -11,11 +11,12 @@ from pathlib import Path
 from softdhn.cli import command_parser, say
 from softdhn.cli.overrides import split_options
 from softdhn.cli.printing import print_line, print_table
-from softdhn.config.layers import dump, resolve
+from softdhn.config.layers import dump, is_stored, resolve
 from softdhn.data.tables.table_files import write_csv
 from softdhn.errors import InputError
+from softdhn.experiments.importance import importances
 from softdhn.experiments.study_plots import plot_history, plot_importances
-from softdhn.experiments.sweep import read_sweep
+from softdhn.experiments.sweep import is_shipped, read_sweep
 from softdhn.experiments.trials import STATE_NAMES, trial_table
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result
@@ -24,10 +25,11 @@ from softdhn.files import write_text
 from softdhn.learning.problems import dataset_of
 from softdhn.metrics import metric_class
 from softdhn.outputs import Outputs
-from softdhn.progress import progress_bar
+from softdhn.progress import progress_bar, working
+from softdhn.tasks.unused_settings import refusal, require_obeyed
 from softdhn.tracking.connection import sqlite_url
 
-FILES = ("best.yaml", "trials.csv", "history.png", "importances.png")
+FILES = ("best.yaml", "trials.csv", "importances.csv", "history.png", "importances.png")
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -46,30 +48,47 @@ def main(command: str, arguments: list[str]) -> None:
     for note in tuning.dataset.notes:
         say(f"note: {note}")
 
+    _require_obeyed(tuning, is_shipped(given.file))
+
     with tuning.begin() as tracked:
-        _run(tuning, tracked.id, given.workers)
-        best, metric = tuning.conclude(tracked), metric_class(tuning.metric).label
-        trials = trial_table(tuning.finished(), tuning.metric)
-        history, importances = plot_history(tuning.study, metric), plot_importances(tuning.study)
+        if done := len(tuning.finished()):
+            print_line(f"Reusing {done} finished trials of the same settings, data and code.")
+        try:
+            _run(tuning, tracked.id, given.workers)
+            best = tuning.conclude(tracked)
+            with working("Measuring each setting's importance"):
+                measured = importances(tuning, given.workers)
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt("the same command continues the study") from None
+        metric = metric_class(tuning.metric).label
         with outputs.staged() as scratch:
             write_text(scratch / "best.yaml", dump(best.as_config()))
-            write_csv(trials, scratch / "trials.csv")
-            save_figure(history, scratch / "history.png")
-            save_figure(importances, scratch / "importances.png")
+            write_csv(trial_table(tuning.finished(), tuning.metric), scratch / "trials.csv")
+            write_csv(measured, scratch / "importances.csv")
+            save_figure(plot_history(tuning.study, metric), scratch / "history.png")
+            save_figure(plot_importances(measured, metric), scratch / "importances.png")
         tracked.log_files(out / name for name in FILES)
     _print_counts(tuning)
     _print_best(tuning, metric)
     command = shlex.join(["softdhn", "fit", "--config", str(out / "best.yaml")])
-    print_line(f"Wrote best.yaml, trials.csv and two plots in {out}. Next: {command}")
+    print_line(f"Wrote best.yaml, two tables and two plots in {out}. Next: {command}")
+
+
+def _require_obeyed(tuning: Tuning, is_ours: bool) -> None:
+    """A shipped sweep serves every dataset, and a stored study must go on, so those lose the
+    settings that change nothing. Anywhere else, such a setting is refused."""
+    stored = tuning.options if is_stored(tuning.options) else None
+    require_obeyed(tuning.settings, tuning.unused, stored=stored)
+    for name in (name for name in tuning.sweep.space if name in tuning.unused):
+        if not (is_ours or tuning.finished()):
+            raise refusal(f"tuning {name}", tuning.unused[name])
+        say(f"note: {name} is not tuned: {tuning.unused[name]}")
 
 
 def _run(tuning: Tuning, parent: str, workers: int) -> None:
     count = min(workers, max(1, tuning.sweep.trials - len(tuning.finished())))
-    try:
-        with _showing_progress(tuning):
-            outcomes = [outcome for _, outcome in each_result(tuning.work, [parent] * count, count)]
-    except KeyboardInterrupt:
-        raise KeyboardInterrupt("the same command continues the study") from None
+    with _showing_progress(tuning):
+        outcomes = [outcome for _, outcome in each_result(tuning.work, [parent] * count, count)]
     for failure in (outcome for outcome in outcomes if isinstance(outcome, Failure)):
         if len(tuning.finished()) < tuning.sweep.trials:
             raise InputError(f"the study stopped early: {failure}")
@@ -106,7 +125,7 @@ def _print_counts(tuning: Tuning) -> None:
 def _print_best(tuning: Tuning, metric: str) -> None:
     best, preset = tuning.study.best_trial, tuning.preset_trial()
     shown = {"Best": best, "Preset": preset} if preset else {"Best": best}
-    rows = [[name, *(_brief(t.params[name]) for t in shown.values())] for name in best.params]
+    rows = [[name, *(_brief(t.params[name]) for t in shown.values())] for name in tuning.space]
     scores = ["failed" if t.value is None else f"{t.value:.4f}" for t in shown.values()]
     header = [f"{title}: trial {trial.number}" for title, trial in shown.items()]
     print_table(["", *header], [*rows, [f"validation {metric}", *scores]])

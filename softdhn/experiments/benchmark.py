@@ -10,21 +10,23 @@ from typing import Any, NamedTuple
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from softdhn.config.layers import dump, resolve
+from softdhn.config.layers import dotted, dump, is_stored, nested, resolve
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.datasets.catalogue import load_dataset
 from softdhn.errors import InputError
+from softdhn.experiments.code import OwnCode, package_checksum, require_unchanged
 from softdhn.experiments.identity import identity
 from softdhn.experiments.plan import Cell, Plan
 from softdhn.experiments.records import FitRecord
 from softdhn.experiments.sweep import Sweep, read_sweep, shipped_sweeps
-from softdhn.experiments.tuning import Tuning
+from softdhn.experiments.tuning import Tuning, own_code
 from softdhn.experiments.workers import Failure, each_result, require_one_process
 from softdhn.files import write_text
 from softdhn.learning.links import predicts_links
-from softdhn.learning.problems import build_problem
+from softdhn.learning.problems import build_problem, settings_for
 from softdhn.progress import progress_bar
+from softdhn.tasks.unused_settings import Reasons, given_among, unused_in_training, without_unused
 from softdhn.tracking.connection import sqlite_url
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.callbacks import Curves
@@ -34,12 +36,24 @@ from softdhn.version import __version__
 _KEY = "softdhn.fit"  # the tag of a fit's run
 
 
+class Entry(NamedTuple):
+    """What the splits of one method, dataset and point of the axes have in common."""
+
+    cell: Cell  # that of the first split
+    settings: Settings  # with the preset's value for each that is unused
+    sweep: Sweep | None
+    code: OwnCode
+    unused: Reasons
+    given: set[str]  # those of the unused that were given
+
+
 class Job(NamedTuple):
     """One fit to do, with the sweep that tunes it first and the key that names its record."""
 
     cell: Cell
     settings: Settings
     sweep: Sweep | None
+    code: OwnCode
     key: str
 
 
@@ -62,8 +76,9 @@ class Fitter:
 
     def __call__(self, job: Job) -> JobResult:
         dataset, settings = self.datasets[job.cell.dataset], job.settings
+        require_unchanged(job.code)
         if job.sweep:
-            tuning = Tuning(job.sweep, job.cell.options, dataset, self.storage)
+            tuning = Tuning(job.sweep, job.cell.options, dataset, self.storage, job.code)
             with tuning.begin(self.parent) as tracked:
                 tuning.work(tracked.id)
                 settings = tuning.conclude(tracked)
@@ -82,20 +97,22 @@ class Benchmark:
         self.plan, self.out = plan, out
         # Mistakes that would fail every fit are found before the first one.
         cells = list(plan.cells())
-        resolved = {cell.entry: resolve(cell.options) for cell in cells if not cell.split}
-        if len(set(map(predicts_links, resolved.values()))) > 1:
+        firsts = [cell for cell in cells if not cell.split]
+        if len({predicts_links(resolve(cell.options)) for cell in firsts}) > 1:
             raise InputError("methods that predict links cannot be compared with the others")
         self.datasets = {name: load_dataset(name) for name in dict.fromkeys(plan.datasets)}
         self._sizes: dict[str, tuple[int, str]] = {}
-        self._main_metrics = self._checked([c for c in cells if not c.split], resolved)
-        self.jobs = [self._job(c, resolved[c.entry].with_data(split=c.split)) for c in cells]
+        self._main_metrics: dict[tuple[str, str], str] = {}
+        entries = {cell.entry: self._entry(cell) for cell in firsts}
+        self.ignored = self._ignored(list(entries.values()))
+        self.jobs = [self._job(cell, entries[cell.entry]) for cell in cells]
         self.failures: list[tuple[Cell, Failure]] = []
 
     def finished(self) -> int:
-        return sum(self._record(job).exists() for job in self.jobs)
+        return sum(map(self._is_done, self.jobs))
 
     def pending(self) -> list[Job]:
-        return list({job.key: job for job in self.jobs if not self._record(job).exists()}.values())
+        return list({job.key: job for job in self.jobs if not self._is_done(job)}.values())
 
     @contextmanager
     def session(self) -> Iterator[TrackedRun]:
@@ -107,6 +124,9 @@ class Benchmark:
             raise InputError(f"another benchmark is running in {self.out}") from error
         id_file = self.out / "fits/mlflow-run"
         with lock:
+            if not any(job.settings.is_tracked for job in self.jobs):
+                yield TrackedRun()
+                return
             parent = reopen_run(id_file.read_text("utf-8") if id_file.exists() else None)
             with parent or start_run(f"benchmark {self.out.resolve().name}", {}) as tracked:
                 write_text(id_file, tracked.id)
@@ -125,22 +145,51 @@ class Benchmark:
 
     def results(self) -> pd.DataFrame:
         """One row per finished fit of this plan."""
-        done = (job for job in self.jobs if self._record(job).exists())
+        done = (job for job in self.jobs if self._is_done(job))
         return pd.DataFrame(map(self._row, done))
 
-    def _checked(self, cells: list[Cell], resolved: dict[str, Settings]) -> dict[Any, str]:
-        """The metric that ranks the methods on each dataset and task. A chosen `monitor` wins."""
-        main_metrics: dict[tuple[str, str], str] = {}
-        for cell in sorted(cells, key=lambda cell: resolved[cell.entry].model.monitor != "dataset"):
-            require_one_process(settings := resolved[cell.entry])
-            problem = build_problem(settings, self.datasets[cell.dataset])
-            if not problem.sizes["test"]:
-                raise InputError(f"these sizes leave {cell.dataset} no test {problem.unit}")
+    def _entry(self, cell: Cell) -> Entry:
+        dataset = self.datasets[cell.dataset]
+        settings = settings_for(cell.options, dataset)
+        require_one_process(settings)
+        problem = build_problem(settings, dataset)
+        if not problem.sizes["test"]:
+            raise InputError(f"these sizes leave {cell.dataset} no test {problem.unit}")
+
+        # One metric ranks the methods on each dataset and task. A chosen `monitor` wins.
+        task = cell.dataset, settings.data.learn_from
+        if settings.model.monitor != "dataset" or task not in self._main_metrics:
             # Cross-validated classifiers are ranked by accuracy, whatever picks their epoch.
             is_classified = problem.dataset.card.folds and (problem.dataset.labels % 1 == 0).all()
-            metric = "accuracy" if is_classified and problem.dataset.bins else problem.monitor
-            main_metrics[cell.dataset, settings.data.learn_from] = metric
-        return main_metrics
+            is_accuracy = is_classified and problem.dataset.bins
+            self._main_metrics[task] = "accuracy" if is_accuracy else problem.monitor
+
+        sweep = None
+        if self.plan.trials and settings.method in shipped_sweeps():
+            fixed = cell.fixed | {"trials": self.plan.trials}
+            sweep, _ = read_sweep(str(shipped_sweeps()[settings.method]), fixed)
+        unused = unused_in_training(problem)
+        given = set(given_among(unused, settings))
+        used = without_unused(settings, unused)
+        return Entry(cell, used, sweep, own_code(used, sweep), unused, given)
+
+    def _ignored(self, entries: list[Entry]) -> Reasons:
+        """The settings that were given, and that none of the fits that get them would use."""
+        shared = dotted(nested(self.plan.options)).keys() | self.plan.axes.keys()
+        ignored: Reasons = {}
+        for entry in entries:
+            # A config that softdhn wrote spells out every setting, used or not.
+            names = entry.given & shared if is_stored(entry.cell.options) else entry.given
+            for name in sorted(names - ignored.keys()):
+                sharing = (e for e in entries if name in shared or e.cell.label == entry.cell.label)
+                if all(name in each.unused for each in sharing):
+                    ignored[name] = f"for {entry.cell.label}, {entry.unused[name]}"
+        return ignored
+
+    def _is_done(self, job: Job) -> bool:
+        if not (path := self._record(job)).exists():
+            return False
+        return FitRecord.read(path).softdhn in (None, package_checksum())
 
     def _row(self, job: Job) -> dict[str, Any]:
         cell, data = job.cell, job.settings.data
@@ -158,13 +207,11 @@ class Benchmark:
             **dict(zip(("test_size", "test_unit"), self._sizes[split], strict=True)),
         }
 
-    def _job(self, cell: Cell, settings: Settings) -> Job:
-        sweep = None
-        if self.plan.trials and settings.method in shipped_sweeps():
-            fixed = cell.fixed | {"trials": self.plan.trials}
-            sweep, _ = read_sweep(str(shipped_sweeps()[settings.method]), fixed)
+    def _job(self, cell: Cell, entry: Entry) -> Job:
+        settings, sweep = entry.settings.with_data(split=cell.split), entry.sweep
         more = __version__, sweep and sweep.model_dump()
-        return Job(cell, settings, sweep, identity(settings, self.datasets[cell.dataset], *more))
+        key = identity(settings, self.datasets[cell.dataset], *more, code=entry.code.checksum)
+        return Job(cell, settings, sweep, entry.code, key)
 
     def _record(self, job: Job) -> Path:
         return self.out / "fits" / f"{job.key}.json"
@@ -172,7 +219,7 @@ class Benchmark:
     def _keep(self, job: Job, outcome: JobResult | Failure, parent: TrackedRun) -> None:
         cell, dataset = job.cell, self.datasets[job.cell.dataset]
         name = f"{cell.label} on {dataset.name}, split {cell.split}"
-        tracked = start_run(name, {_KEY: job.key}, parent.id)
+        tracked = start_run(name, {_KEY: job.key}, parent.id, job.settings.is_tracked)
         if isinstance(outcome, Failure):
             self.failures.append((cell, outcome))
             tracked.set_tag("softdhn.error", outcome)
@@ -184,7 +231,12 @@ class Benchmark:
             tracked.log_curves(outcome.curves)
             tracked.log_results(outcome.metrics | {"seconds": outcome.seconds})
             tracked.log_text(dump(config), "config.yaml")
-            record = FitRecord(config=config, metrics=outcome.metrics, seconds=outcome.seconds)
+            record = FitRecord(
+                config=config,
+                metrics=outcome.metrics,
+                seconds=outcome.seconds,
+                softdhn=package_checksum(),
+            )
             record.write(self._record(job))
 
     def _close_leftovers(self, parent: TrackedRun) -> None:

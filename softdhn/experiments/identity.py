@@ -1,7 +1,6 @@
 """What makes two fits the same, so that finished work is reused and stale work never is."""
 
 import hashlib
-import inspect
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -11,13 +10,16 @@ from softdhn.config.network_options import complete_options
 from softdhn.config.settings import DataSettings, ModelSettings, Settings
 from softdhn.data.dataset import Dataset
 from softdhn.documents import read_yaml
-from softdhn.networks.registry import find_network, is_class_path
+from softdhn.networks.registry import find_network
 
 _ALWAYS_KEYED = read_yaml(Path(__file__).with_name("always_keyed.yaml"))
 
 
-def identity(settings: Settings, dataset: Dataset, *more: object) -> str:
-    """The dataset counts by its content, so it may lie in another folder or on another machine."""
+def identity(settings: Settings, dataset: Dataset, *more: object, code: str | None = None) -> str:
+    """The dataset counts by its content, so it may lie in another folder or on another machine.
+
+    `code` is the checksum of the user's own.
+    """
     config = settings.as_config()
     config["data"]["dataset"] = dataset.fingerprint_for(settings.data.learn_from)
     keyed, model, network = _ALWAYS_KEYED, config["model"], settings.model.network
@@ -26,7 +28,7 @@ def identity(settings: Settings, dataset: Dataset, *more: object) -> str:
         model["options"] = _keyed_part(model["options"], defaults, keyed["options"][network])
     for group, kind in {"model": ModelSettings, "data": DataSettings}.items():
         config[group] = _keyed_part(config[group], asdict(kind()), keyed[group])
-    parts = [config, _own_code(settings.model.network), *more]
+    parts = [config, code, *more]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -34,9 +36,3 @@ def _keyed_part(
     values: dict[str, Any], defaults: dict[str, Any], keyed: list[str]
 ) -> dict[str, Any]:
     return {name: y for name, y in values.items() if name in keyed or y != defaults[name]}
-
-
-def _own_code(network: str) -> str | None:
-    """A user who edits their network expects new results."""
-    source = inspect.getsourcefile(find_network(network)) if is_class_path(network) else None
-    return hashlib.sha256(Path(source).read_bytes()).hexdigest() if source else None

@@ -8,16 +8,16 @@ from typing import Annotated, Any, NamedTuple
 
 import pydantic
 
-from softdhn.config.layers import Config, dotted, merged, nested
+from softdhn.config.layers import Config, dotted, is_stored, merged, nested
 from softdhn.documents import read_yaml, validated
 from softdhn.errors import InputError
 from softdhn.experiments.sweep import MOST_TRIALS
-from softdhn.shipped import hypergraph_methods, own_or_shipped
+from softdhn.shipped import hypergraph_methods, own_or_shipped, shipped
 
 FORMAT = 1
 MOST_SPLITS, MOST_FITS = 1000, 100_000
 _SET_BY_THE_PLAN = {"method": "methods", "data.dataset": "datasets", "data.split": "splits"}
-_PART_OF_A_METHOD = ("text_weighting", "encoder", "learn_from")
+_PART_OF_A_METHOD = ("text_weighting", "encoder", "learn_from", "batch_size", "neighbours")
 
 
 class Cell(NamedTuple):
@@ -98,6 +98,13 @@ def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[
     return validated(Plan, origin, content | fields | {"options": fixed, "axes": axes}, FORMAT)
 
 
+def is_ours(name: str) -> bool:
+    """Whether that plan is a shipped one, or one that softdhn wrote and so has every key."""
+    path = own_or_shipped(name, "configs/benchmarks")
+    ours = {each.resolve() for each in shipped("configs/benchmarks").values()}
+    return path.resolve() in ours or read_yaml(path).keys() == Plan.model_fields.keys()
+
+
 def _without(options: Config | None, given: Config) -> Config:
     return {key: y for key, y in dotted(nested(options or {})).items() if key not in given}
 
@@ -109,6 +116,12 @@ def _method_options(name: str) -> Config:
     config = nested(read_yaml(Path(name)))
     if not isinstance(data := config.pop("data", None) or {}, dict):
         raise InputError(f"{name}: data must hold `name: value` lines")
+    dropped = data.keys() - {*_PART_OF_A_METHOD, "dataset", "split"}
+    if dropped and not is_stored(config):
+        raise InputError(
+            f"{name} sets data.{min(dropped)}, and the methods of a benchmark share their splits. "
+            "Give it to the benchmark instead"
+        )
     config.pop("out", None)
     return config | {"data": {key: data[key] for key in _PART_OF_A_METHOD if key in data}}
 

@@ -22,6 +22,7 @@ class FitRecord(pydantic.BaseModel):
     config: dict[str, Any]
     metrics: dict[str, int | float]
     seconds: float
+    softdhn: str | None = None  # the checksum of its source, for a copy that is being edited
 
     @classmethod
     def read(cls, path: Path) -> "FitRecord":

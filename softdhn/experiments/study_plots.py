@@ -1,9 +1,8 @@
 """A study's history and its parameters' importances, as pictures."""
 
-import warnings
-
 import numpy as np
 import optuna
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from optuna.study import StudyDirection
@@ -28,15 +27,14 @@ def plot_history(study: optuna.Study, metric: str) -> Figure:
     return figure
 
 
-def plot_importances(study: optuna.Study) -> Figure:
+def plot_importances(importances: pd.DataFrame, metric: str) -> Figure:
     figure, (axes,) = new_figure()
-    complete = len(study.get_trials(states=[TrialState.COMPLETE]))
-    if complete > 1:
-        with warnings.catch_warnings(action="ignore"):
-            importances = optuna.importance.get_param_importances(study)
-        axes.barh(list(importances)[::-1], list(importances.values())[::-1])
-        axes.set_xlabel(f"importance, estimated from {complete} complete trials")
-    else:
-        axes.text(0.5, 0.5, "Importances need two or more complete trials.", ha="center")
-        axes.set_axis_off()
+    rows = importances[::-1]
+    marks = np.where(rows["failed_fits"] > 0, " (a fit failed)", "")
+    bars = axes.barh(rows["setting"] + marks, rows["importance"])
+    axes.bar_label(bars, fmt="%.3g", padding=3)
+    axes.margins(x=0.12)
+    estimator, base = rows.iloc[0][["estimator", "base_trial"]]
+    axes.set_title(f"{estimator.capitalize()}, around trial {base}")
+    axes.set_xlabel(f"range of the validation {metric}")
     return figure

@@ -1,8 +1,8 @@
 """Opening an Optuna study that several processes, on any machines, may be opening at once."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 
 import optuna
 import sqlalchemy
@@ -10,7 +10,7 @@ from filelock import FileLock
 from optuna.exceptions import ExperimentalWarning
 from optuna.storages import RDBStorage
 from optuna.study import StudyDirection
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 
 from softdhn.errors import InputError
 from softdhn.tracking.connection import reason, require_database, sqlite_file
@@ -35,6 +35,17 @@ def is_from_first_release(name: str, url: str) -> bool:
         return "release" not in optuna.load_study(study_name=name, storage=_opened(url)).user_attrs
     except KeyError:
         return False
+
+
+def give_heartbeats(study: optuna.Study, url: str, numbers: Collection[int]) -> None:
+    """One for each of those trials. One that was stopped before its first would never go stale."""
+    if numbers:
+        storage = _opened(url)
+        study_id = storage.get_study_id_from_name(study.study_name)
+        for number in numbers:
+            trial_id = storage.get_trial_id_from_study_id_trial_number(study_id, number)
+            with suppress(IntegrityError):  # its own process gave it one just now
+                storage.record_heartbeat(trial_id)
 
 
 def fail_killed_trials(study: optuna.Study) -> None:

@@ -1,5 +1,6 @@
 """A search space, as the files in sweeps/ give it."""
 
+import warnings
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -46,9 +47,6 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
         str, Range | Annotated[list[Any], pydantic.Field(min_length=1, max_length=MOST_CHOICES)]
     ] = pydantic.Field(min_length=1)
 
-    def suggest(self, trial: optuna.Trial) -> Config:
-        return nested({name: _suggest(trial, name, values) for name, values in self.space.items()})
-
     def check(self, options: Config) -> None:
         """Fails now on a name or value that would fail in a trial."""
         own = dotted(resolve(options).as_config())
@@ -56,11 +54,9 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
             is_models = name.split(".")[0] in ("model", "trainer") and name != "model.monitor"
             if not is_models and name not in TUNABLE_DATA:
                 raise InputError(f"{name} cannot be tuned: trials would not be comparable")
-            if isinstance(values, Range):
-                if not values.integer and type(own.get(name)) is int:
-                    raise InputError(f"{name} is a whole number: its range needs `integer: true`")
-                values = [int(end) if values.integer else end for end in (values.low, values.high)]
-            for value in values:
+            if isinstance(values, Range) and not values.integer and type(own.get(name)) is int:
+                raise InputError(f"{name} is a whole number: its range needs `integer: true`")
+            for value in ends(values):
                 resolve(merged(options, nested({name: value})))
 
 
@@ -91,6 +87,10 @@ def read_sweep(name: str, overrides: Mapping[str, Any]) -> tuple[Sweep, Config]:
     return sweep.model_copy(update={"space": space}), merged(*options)
 
 
+def is_shipped(name: str) -> bool:
+    return _found(name)[0].resolve() in {path.resolve() for path in shipped_sweeps().values()}
+
+
 def _found(name: str) -> tuple[Path, Config]:
     """The user's file, or the shipped sweep that METHOD or sweeps/METHOD.yaml stands for."""
     if (path := Path(name).expanduser()).is_file():
@@ -103,9 +103,18 @@ def _found(name: str) -> tuple[Path, Config]:
     raise InputError(f"there is no file {name}; the methods with a shipped sweep are {methods}")
 
 
-def _suggest(trial: optuna.Trial, name: str, values: Range | list[Any]) -> Any:
+def ends(values: Range | list[Any]) -> list[Any]:
+    """The two ends of a range, or all the choices."""
     if isinstance(values, list):
-        return trial.suggest_categorical(name, values)
+        return values
+    return [int(end) if values.integer else end for end in (values.low, values.high)]
+
+
+def suggest(trial: optuna.Trial, name: str, values: Range | list[Any]) -> Any:
+    if isinstance(values, list):
+        # Optuna warns of a list or a mapping as a choice, and stores it as JSON all the same.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return trial.suggest_categorical(name, values)
     if values.integer:
         return trial.suggest_int(name, int(values.low), int(values.high), log=values.log)
     return trial.suggest_float(name, values.low, values.high, log=values.log)

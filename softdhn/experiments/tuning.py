@@ -2,8 +2,10 @@
 
 import math
 import time
+from copy import copy
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import chain, count
 from statistics import mean
 from typing import Any
 
@@ -11,26 +13,35 @@ import numpy as np
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from softdhn.config.layers import Config, dotted, merged, nested, resolve
+from softdhn.config.layers import Config, dotted, merged, nested
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
 from softdhn.errors import InputError, warn
 from softdhn.experiments import study_storage, trials
+from softdhn.experiments.code import OwnCode, package_checksum, require_unchanged
 from softdhn.experiments.identity import identity
 from softdhn.experiments.study_storage import one_at_a_time, open_study
-from softdhn.experiments.sweep import Sweep
+from softdhn.experiments.sweep import Sweep, ends, suggest
 from softdhn.experiments.trials import PRESET_MARK, TrialResult, is_preset, used_budget
 from softdhn.experiments.workers import Failure, require_one_process
 from softdhn.learning.base import Problem
-from softdhn.learning.problems import build_problem
+from softdhn.learning.problems import build_problem, settings_for
 from softdhn.metrics import metric_class
+from softdhn.tasks.unused_settings import Reasons, unused_in_training, without_unused
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.fit import Fit
 from softdhn.version import __version__
 
 RANDOM_TRIALS = 5  # before TPE takes over
 POLL_SECONDS = 0.5
+# Relative. Rounding stays below it, and with counts KL and Sinkhorn differed by ten times as much.
+SAME_SCORE = 1e-4
+
+
+def own_code(settings: Settings, sweep: Sweep | None) -> OwnCode:
+    config = settings.as_config()
+    return OwnCode.named_in(config["model"], config["trainer"], sweep.space if sweep else {})
 
 
 @dataclass
@@ -41,9 +52,11 @@ class Tuning:
     options: Config
     dataset: Dataset
     storage: str
+    code: OwnCode | None = None  # default: as it is now
 
     def __post_init__(self) -> None:
         """A study goes on with the features that it began with."""
+        self.code = self.code or own_code(self.settings, self.sweep)
         sides = self.dataset.vertex_attributes, self.dataset.hyperedge_attributes
         if later := [name for side in sides for name in side.later_columns]:
             earlier = self.dataset.without_later_columns()
@@ -56,12 +69,37 @@ class Tuning:
 
     @cached_property
     def settings(self) -> Settings:
-        return resolve(self.options)
+        return settings_for(self.options, self.dataset)
 
     @cached_property
     def study(self) -> optuna.Study:
-        name = self._study_name(self.dataset)
-        return open_study(name, self.storage, maximise=metric_class(self.metric).higher_is_better)
+        """The first one of these settings whose trials this code would also have made."""
+        first = self._study_name(self.dataset)
+        maximise = metric_class(self.metric).higher_is_better
+        names = chain([first], (f"{first}-{number}" for number in count(2)))
+        studies = (open_study(name, self.storage, maximise) for name in names)
+        return next(filter(self._is_reproduced, studies))
+
+    @cached_property
+    def unused(self) -> Reasons:
+        """The settings that change nothing, whichever value any one tuned setting takes."""
+        self.sweep.check(self.options)
+        lowest = {name: ends(values)[0] for name, values in self.sweep.space.items()}
+        unused = self._unused_in(self._with(lowest))
+        for name, values in self.sweep.space.items():
+            for value in ends(values)[1:]:
+                here = self._unused_in(self._with(lowest | {name: value}))
+                unused = {key: reason for key, reason in unused.items() if key in here}
+        return unused
+
+    @cached_property
+    def space(self) -> dict[str, Any]:
+        """The sweep's, without the settings that change nothing."""
+        space = {name: y for name, y in self.sweep.space.items() if name not in self.unused}
+        if not space:
+            name = next(iter(self.sweep.space))
+            raise InputError(f"there is nothing to tune. As for {name}, {self.unused[name]}")
+        return space
 
     @cached_property
     def problem(self) -> Problem:
@@ -76,26 +114,37 @@ class Tuning:
 
     def begin(self, parent: str | None = None) -> TrackedRun:
         """Checks what can be checked, and opens the MLflow run that the trials go under."""
-        self.sweep.check(self.options)
+        tuned = list(self.space)
         require_one_process(self.settings)
         if not self.problem.sizes["val"]:
             raise InputError(f"tuning needs validation {self.problem.unit}; this split has none")
         study = self.study  # opening it takes the same lock
         with one_at_a_time(self.storage):
-            if not study.user_attrs:
+            if "mlflow_run" not in study.user_attrs:
                 study.set_user_attr("release", __version__)
+                study.set_user_attr("mlflow_run", "")
+            if not self.settings.is_tracked:
+                return TrackedRun()
             if not (tracked := reopen_run(study.user_attrs.get("mlflow_run"))):
                 name = f"tune {self.problem.title}"
                 tracked = start_run(name, {"softdhn.study": study.study_name}, parent)
-                tracked.log_setup(self.settings, self.dataset)
+                tracked.log_setup(self.settings, self.dataset, tuned)
+                tracked.log_hyperparams(
+                    {f"space.{name}": repr(y) for name, y in self.space.items()}
+                )
                 study.set_user_attr("mlflow_run", tracked.id)
         return tracked
 
     def work(self, parent: str) -> None:
         """Runs trials until the study has enough. It waits on others', in case they are killed."""
+        watched: set[int] = set()
         while (left := self.sweep.trials - len(self.finished())) > 0:
             study_storage.fail_killed_trials(self.study)
-            if len(self.study.get_trials(deepcopy=False, states=[TrialState.RUNNING])) >= left:
+            trials_now = self.study.get_trials(deepcopy=False, states=[TrialState.RUNNING])
+            running = {trial.number for trial in trials_now}
+            if len(running) >= left:
+                study_storage.give_heartbeats(self.study, self.storage, running - watched)
+                watched |= running
                 time.sleep(POLL_SECONDS)
             elif len(self.finished()) < self.sweep.trials:
                 self._queue_preset()
@@ -106,7 +155,7 @@ class Tuning:
 
     def preset_trial(self) -> FrozenTrial | None:
         """The finished trial of the method's own settings, if the space admits them all."""
-        is_whole = self._untuned().keys() == self.sweep.space.keys()
+        is_whole = self._untuned().keys() == self.space.keys()
         return next(filter(is_preset, self.finished()), None) if is_whole else None
 
     def conclude(self, tracked: TrackedRun) -> Settings:
@@ -117,17 +166,62 @@ class Tuning:
         failed = {str(trial.number) for trial in self.study.get_trials(False, [TrialState.FAIL])}
         tracked.end_children(lambda tags: "KILLED" if tags.get("softdhn.trial") in failed else None)
         tracked.log_results({"best_objective": self.study.best_value})
-        best = resolve(merged(self.options, nested(self.study.best_params)))
-        return best.with_data(dataset=self.dataset.source)
+        # These are tags, because a longer study has another best and a parameter cannot change.
+        best = self.study.best_trial
+        tracked.set_tag("best.trial", str(best.number))
+        for name in self.space:
+            tracked.set_tag(f"best.{name}", str(best.params[name]))
+        return self._settings_of(best.params).with_data(dataset=self.dataset.source)
+
+    def first_score(self, parameters: Config) -> float:
+        """That of a trial with those parameters, on its first redraw."""
+        try:
+            return self._score(self._settings_of(parameters).with_data(redraw=0))
+        except _FitFailed as failure:
+            raise InputError(str(failure)) from failure
+
+    def _with(self, parameters: Config) -> Settings:
+        return settings_for(merged(self.options, nested(parameters)), self.dataset)
+
+    def _settings_of(self, parameters: Config) -> Settings:
+        """One choice may leave another setting unused, as the KL loss does ε."""
+        settings = self._with(parameters)
+        return without_unused(settings, self._unused_in(settings))
+
+    def _unused_in(self, settings: Settings) -> Reasons:
+        problem = copy(self.problem)  # no tuned setting changes the split
+        problem.settings = settings
+        return unused_in_training(problem)
+
+    def _is_reproduced(self, study: optuna.Study) -> bool:
+        """A study that another softdhn began goes on only if its trials' scores still hold."""
+        verdict = f"reproduced by {package_checksum()}"
+        if verdict not in study.user_attrs:
+            complete = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+            samples = {t.number: t for t in (complete[0], study.best_trial)} if complete else {}
+            agrees = all(map(self._reproduces, samples.values()))
+            study.set_user_attr(verdict, agrees)
+            if not agrees:
+                warn(
+                    f"another softdhn made the study {study.study_name}, and this one gives its "
+                    "trials other scores. It stays in the storage, and a new study begins"
+                )
+        return study.user_attrs[verdict]
+
+    def _reproduces(self, trial: FrozenTrial) -> bool:
+        score = self.first_score(trial.params)
+        return math.isclose(score, trial.intermediate_values[0], rel_tol=SAME_SCORE)
 
     def _study_name(self, dataset: Dataset) -> str:
         # The number of trials is left out, so that a study can be given more.
-        key = identity(self.settings, dataset, self.sweep.model_dump(exclude={"trials"}))
+        assert self.code is not None
+        sweep = self.sweep.model_dump(exclude={"trials"})
+        key = identity(self.settings, dataset, sweep, code=self.code.checksum)
         return f"{self.settings.method}-split{self.settings.data.split}-{key}"
 
     def _untuned(self) -> dict[str, Any]:
         """The method's own settings, where the space admits them."""
-        own, space = dotted(self.settings.as_config()), self.sweep.space.items()
+        own, space = dotted(self.settings.as_config()), self.space.items()
         return {name: own[name] for name, values in space if name in own and own[name] in values}
 
     def _queue_preset(self) -> None:
@@ -141,12 +235,13 @@ class Tuning:
         # Seeded by the trial, so that workers never draw alike and a resumed study does not repeat.
         seed = int(np.random.SeedSequence([self.settings.seed, trial.number]).generate_state(1)[0])
         trial.study.sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
-        settings = resolve(merged(self.options, self.sweep.suggest(trial)))
+        parameters = {name: suggest(trial, name, values) for name, values in self.space.items()}
+        settings = self._settings_of(parameters)
         scores: list[float] = []
         means: list[float] = []
         tags = {"softdhn.trial": str(trial.number)}
         try:
-            with start_run(f"trial {trial.number}", tags, parent) as tracked:
+            with start_run(f"trial {trial.number}", tags, parent, settings.is_tracked) as tracked:
                 tracked.log_setup(settings, self.dataset)
                 for redraw in range(self.sweep.redraws):
                     if scores and not is_preset(trial) and trial.should_prune():
@@ -162,6 +257,8 @@ class Tuning:
         return TrialResult(TrialState.COMPLETE, means)
 
     def _score(self, settings: Settings) -> float:
+        assert self.code is not None
+        require_unchanged(self.code)
         try:
             fit = Fit(settings.as_config(), self.dataset)
             fit.train()

@@ -4,7 +4,7 @@ Each function that finds some returns the reason by the setting's dotted name.
 """
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 from softdhn.config.layers import Config, dotted, merged, nested, preset_values, resolve
@@ -62,14 +62,25 @@ def require_obeyed(
         stored: A config that softdhn wrote, which the options came from. It must go on running,
             though it spells out settings that never had an effect.
     """
-    underneath = preset_values(settings) | _values(saved or {})
     recorded = _values(stored or {})
-    for name, value in _values(settings.as_config()).items():
-        if name not in unused or value in (underneath.get(name), AN_OBJECT):
-            continue
+    for name, value in given_among(unused, settings, saved).items():
         if name not in recorded or recorded[name] != value:
-            raise InputError(f"{name} would have no effect: {unused[name]}. Leave it out")
+            raise refusal(name, unused[name])
         warn(f"the config's {name} has no effect: {unused[name]}")
+
+
+def refusal(name: str, reason: str) -> InputError:
+    return InputError(f"{name} would have no effect: {reason}. Leave it out")
+
+
+def given_among(names: Container[str], settings: Settings, saved: Config | None = None) -> Config:
+    """The values of those that differ from the preset's, or from the checkpoint's."""
+    underneath = preset_values(settings) | _values(saved or {})
+    return {
+        name: value
+        for name, value in _values(settings.as_config()).items()
+        if name in names and value not in (underneath.get(name), AN_OBJECT)
+    }
 
 
 def without_unused(settings: Settings, unused: Reasons) -> Settings:

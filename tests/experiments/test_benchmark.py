@@ -220,3 +220,48 @@ def test_every_shipped_plan_builds(name):
     assert len({yaml.safe_dump(each.as_config()) for each in settings}) == len(settings) > 1
     if name in ("comparison", "tuned"):
         assert sorted(plan.methods) == sorted(METHODS)
+
+
+def test_a_shared_setting_goes_to_the_methods_that_use_it(softdhn_cli, refused, store):
+    axis = ["--splits", 1, "--model.epsilon", 0.1, 5]
+    assert "model.epsilon would have no effect" in refused(*BASE, "--methods", "kl-dhn", *axis)
+    assert "no effect" not in softdhn_cli(*BASE, "--methods", "kl-dhn", "soft-dhn", *axis)
+    assert results().groupby("method")["mse_x100"].nunique().tolist() == [1, 2]
+    assert len(children(store)) == 3
+
+    stored = yaml.safe_load(Path("out/plan.yaml").read_text()) | {"methods": ["kl-dhn"]}
+    Path("stored.yaml").write_text(yaml.safe_dump(stored))
+    assert "the plan's model.epsilon has no effect" in softdhn_cli(*BASE[:5], "stored.yaml")
+    Path("own.yaml").write_text("methods: {soft-dhn: , kl-dhn: {model.eta: 3}}")
+    assert "model.eta would have no effect: for kl-dhn" in refused(*BASE[:5], "own.yaml")
+
+
+def test_a_config_as_a_method_keeps_its_batches_and_may_not_change_the_split(refused):
+    Path("mine.yaml").write_text("data: {batch_size: 9}")
+    plan = read_plan(None, {"datasets": ["small"], "methods": ["mine.yaml"]}, {})
+    assert Benchmark(plan, Path("out")).jobs[0].settings.data.batch_size == 9
+    Path("mine.yaml").write_text("data: {train_size: 9}")
+    assert "sets data.train_size" in refused(*BASE, "--methods", "mine.yaml")
+
+
+def test_the_fits_of_an_edited_softdhn_are_not_reused(softdhn_cli, monkeypatch):
+    command = [*BASE, "--methods", "prior", "--splits", 1, "--trainer.logger", "false"]
+    assert ["reused" in softdhn_cli(*command) for _ in range(2)] == [False, True]
+    monkeypatch.setattr("softdhn.experiments.benchmark.package_checksum", lambda: "edited")
+    assert ["reused" in softdhn_cli(*command) for _ in range(2)] == [False, True]
+
+
+def test_with_no_logger_nothing_goes_to_mlflow(softdhn_cli, store):
+    untracked = ["--trials", 1, "--trainer.logger", "false"]
+    softdhn_cli(*BASE, "--methods", "kl-mlp", "--splits", 1, *untracked)
+    assert len(results()) == 1
+    assert store.get_experiment_by_name("softdhn") is None
+
+
+def test_the_task_that_is_the_default_follows_each_dataset():
+    frames = small_frames()
+    frames["hyperedges"].loc[50:, "topic"] = None
+    write_folder(Path("partly"), frames)
+    fields = {"datasets": ["small", "partly"], "methods": ["kl-dhn"], "splits": 1}
+    jobs = Benchmark(read_plan(None, fields, {}), Path("out")).jobs
+    assert [job.settings.data.learn_from for job in jobs] == ["vertices", "hyperedges"]

@@ -10,7 +10,7 @@ import yaml
 from softdhn import InputError
 from softdhn.config.layers import resolve
 from softdhn.experiments.plan import read_plan
-from softdhn.experiments.sweep import read_sweep
+from softdhn.experiments.sweep import read_sweep, suggest
 
 NAMES = ["model", "data", "trainer", "method", "model.lr", "model.hidden", "model.options", 3]
 NAMES += ["model.lr.x", "trainer.max_epochs", "prior", "own.yaml", "low", "high", "integer", "log"]
@@ -73,4 +73,6 @@ def test_generated_sweeps():
         with suppress(InputError):
             sweep, options = read_sweep("sweep.yaml", {})
             sweep.check(options)
-            assert sweep.suggest(optuna.create_study().ask())
+            trial = optuna.create_study().ask()
+            for name, values in sweep.space.items():
+                assert suggest(trial, name, values) in values

@@ -232,3 +232,76 @@ def test_two_machines_share_a_study_and_one_is_killed(postgres, store):
     assert states.count(TrialState.COMPLETE) + states.count(TrialState.PRUNED) == 5
     assert Path("out/best.yaml").exists()
     assert not running()
+
+
+def test_importance_is_how_far_one_setting_moves_the_error(softdhn_cli, store, monkeypatch):
+    fits = []
+
+    def error(_, settings):
+        fits.append(model := settings.model)
+        return 2 + 0.6 * model.epsilon + 0.001 * model.eta + 0.1 * (model.hidden == 64)
+
+    monkeypatch.setattr(Tuning, "_score", error)
+    softdhn_cli(*BASE, "--trials", 3)
+    table = pd.read_csv("out/importances.csv").set_index("setting")
+    expected = {"model.epsilon": 0.6 * 9.99, "model.hidden": 0.1, "model.eta": 0.038}
+    assert table["importance"][:3].to_dict() == pytest.approx(expected)
+    assert table.index[:3].tolist() == list(expected)
+    assert set(table["estimator"]) == {"one-at-a-time sensitivity"}
+    fits.clear()
+    assert "Reusing 3 finished trials" in softdhn_cli(*BASE, "--trials", 3)
+    assert not fits
+
+    softdhn_cli(*BASE, "--trials", 7)
+    (run,) = store.search_runs(["1"], "run_name like 'tune%'")
+    best = min((t for t in trials() if t.state == TrialState.COMPLETE), key=lambda t: t.value)
+    assert run.data.metrics["best_objective"] == best.value
+    assert run.data.tags["best.model.epsilon"] == str(best.params["model.epsilon"])
+    assert "model.dropout" in run.data.params and "model.epsilon" not in run.data.params
+
+
+def test_a_choice_may_be_a_list_or_a_class(softdhn_cli):
+    sgd = {"class_path": "torch.optim.SGD", "init_args": {"momentum": 0.9}}
+    costs = [[[0, 1, 2], [1, 0, 1], [2, 1, 0]], [[0, 3, 3], [3, 0, 3], [3, 3, 0]]]
+    space = {"model.cost": costs, "model.optimizer": [sgd, "torch.optim.AdamW"]}
+    Path("lists.yaml").write_text(yaml.safe_dump({"redraws": 1, "space": space}))
+    softdhn_cli("tune", "lists.yaml", *BASE[2:], "--trials", 7)
+    best = yaml.safe_load(Path("out/best.yaml").read_text())["model"]
+    assert best["cost"] in costs and best["optimizer"] in space["model.optimizer"]
+    assert (pd.read_csv("out/importances.csv")["importance"] > 0).all()
+
+
+def test_a_trial_that_never_had_a_heartbeat_is_not_waited_for(monkeypatch):
+    monkeypatch.setattr("softdhn.experiments.study_storage.GRACE", 1)
+    monkeypatch.setattr(Tuning, "_score", lambda _, settings: settings.model.lr)
+    dataset = dataset_from_frames(**small_frames())
+    tuned(dataset, "a.db", 1).study.ask()
+    states = [trial.state.name for trial in tuned(dataset, "a.db", 2).study.trials]
+    assert states == ["COMPLETE", "FAIL", "COMPLETE"]
+
+
+def test_a_setting_that_changes_nothing_is_not_tuned(softdhn_cli, refused):
+    quick = ["--trials", 1, "--redraws", 1, "--model.loss", "kl"]
+    assert "model.eta is not tuned" in softdhn_cli(*BASE, *quick)
+    assert set(trials()[0].params) == {"model.lr", "model.weight_decay", "model.hidden"}
+    assert "model.eta would have no effect" in refused(*BASE, *quick, "--model.eta", 3)
+    own = ["tune", "own.yaml", *BASE[2:], *quick[:4]]
+    Path("own.yaml").write_text("{method: kl-dhn, space: {model.eta: [2], model.lr: [0.1]}}")
+    assert "tuning model.eta would have no effect" in refused(*own)
+    Path("own.yaml").write_text("space: {model.loss: [kl, sinkhorn], model.eta: [2]}")
+    assert "no effect" not in softdhn_cli(*own)
+
+
+def test_a_study_of_another_softdhn_goes_on_only_if_its_scores_hold(monkeypatch):
+    def study_after_upgrade(checksum, error):
+        monkeypatch.setattr("softdhn.experiments.tuning.package_checksum", lambda: checksum)
+        monkeypatch.setattr(Tuning, "_score", lambda _, settings: error + settings.model.lr)
+        return tuned(dataset_from_frames(**small_frames()), "a.db").study
+
+    first = study_after_upgrade("a", 1)
+    assert study_after_upgrade("b", 1).study_name == first.study_name
+    with pytest.warns(SoftdhnWarning, match="a new study begins"):
+        changed = study_after_upgrade("c", 2)
+    assert [int(trial.value) for trial in (*first.trials, *changed.trials)] == [1, 1, 2, 2]
+    with pytest.warns(SoftdhnWarning):
+        assert study_after_upgrade("d", 2).study_name == changed.study_name

@@ -1,0 +1,159 @@
+"""Checksums of the code that makes a result: the user's own, and softdhn's."""
+
+import ast
+import hashlib
+import pkgutil
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import softdhn
+from softdhn.errors import InputError
+
+_DOTTED_NAME = re.compile(r"[^\W\d]\w*([.:][^\W\d]\w*)+")
+_NAME_A_CLASS = ("network", "loss", "optimizer", "scheduler", "class_path")
+# Every fit runs on these, so they are no part of what the user brings.
+_OUR_STACK = {
+    *("softdhn", "torch", "lightning", "pytorch_lightning", "torchmetrics", "torch_geometric"),
+    *("numpy", "scipy", "pandas", "sklearn", "ot"),
+}
+
+
+class OwnCode(NamedTuple):
+    """The modules that a run's settings name, and a checksum of them with all that they import."""
+
+    names: tuple[tuple[str, bool], ...]  # each with whether the run is sure to import it
+    checksum: str | None  # None, if the run has no code of the user's
+
+    @classmethod
+    def named_in(cls, *settings: Mapping[str, Any]) -> "OwnCode":
+        names = tuple(sorted(set(_names(list(settings)))))
+        return cls(names, _checksum(names))
+
+
+@cache
+def require_unchanged(code: OwnCode) -> None:
+    """Once in each process, which may import the code later than its checksum was taken."""
+    if _checksum(code.names) != code.checksum:
+        raise InputError("your code changed while its fits were running; run the command again")
+
+
+@cache
+def package_checksum() -> str:
+    """It tells an edited softdhn from the release of the same version."""
+    sources = sorted(Path(softdhn.__file__).parent.rglob("*.py"))
+    return _joined(_file_checksum(path) for path in sources)[:16]
+
+
+def _names(value: Any, key: str = "") -> Iterator[tuple[str, bool]]:
+    """Any dotted text may name a function, as a callback's argument or a network's option."""
+    if isinstance(value, Mapping):
+        for inner_key, inner in value.items():
+            yield from _names(inner, str(inner_key))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _names(inner, key)
+    elif isinstance(value, str) and _DOTTED_NAME.fullmatch(value):
+        yield value, key.rpartition(".")[2] in _NAME_A_CLASS
+
+
+def _checksum(names: Iterable[tuple[str, bool]]) -> str | None:
+    waiting = []
+    for name, is_imported in names:
+        if is_imported:
+            with suppress(ImportError, AttributeError, ValueError):  # its fit will say so
+                pkgutil.resolve_name(name)
+        waiting.append(name.replace(":", "."))
+
+    found: dict[str, str] = {}
+    visited = set()
+    while waiting:
+        name = waiting.pop()
+        package = name.partition(".")[0]
+        if name in visited or package in _OUR_STACK or package in sys.stdlib_module_names:
+            continue
+        visited.add(name)
+        if parent := name.rpartition(".")[0]:
+            waiting.append(parent)
+        if (spec := _spec(name)) is None or not spec.has_location or spec.origin is None:
+            continue
+        source = Path(spec.origin)
+        if installed := _installed_checksum(package, source):
+            found[package] = installed
+        elif source.is_file():
+            found[name] = _file_checksum(source)
+            waiting += [*_written_imports(source, spec), *_made_imports(name)]
+    checksums = [found[name] for name in sorted(found)]
+    # Stored studies of a network in one file are found by that file's own checksum.
+    return _joined(checksums) if len(checksums) > 1 else next(iter(checksums), None)
+
+
+def _spec(name: str) -> ModuleSpec | None:
+    """Where that module is, found without running it or its packages."""
+    if loaded := getattr(sys.modules.get(name), "__spec__", None):
+        return loaded
+    with suppress(ImportError, ValueError, KeyError):
+        if not (parent := name.rpartition(".")[0]):
+            return find_spec(name)
+        if folders := getattr(_spec(parent), "submodule_search_locations", None):
+            return PathFinder.find_spec(name, list(folders))
+    return None
+
+
+def _written_imports(source: Path, spec: ModuleSpec) -> Iterator[str]:
+    """Those inside functions too, which have not run yet."""
+    try:
+        tree = ast.parse(source.read_bytes())
+    except (SyntaxError, ValueError):  # a compiled module
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            with suppress(ImportError):
+                module = resolve_name("." * node.level + (node.module or ""), spec.parent)
+                yield from (f"{module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
+            named = (each.value for each in node.args[:1] if isinstance(each, ast.Constant))
+            yield from map(str, named)
+
+
+def _made_imports(name: str) -> Iterator[str]:
+    """Where the things that a loaded module holds come from, however it came by them."""
+    for value in list(vars(sys.modules[name]).values()) if name in sys.modules else ():
+        # A package also gains each of its modules that anyone else imports.
+        if isinstance(value, ModuleType) and not value.__name__.startswith(f"{name}."):
+            yield value.__name__
+        elif isinstance(value, type | FunctionType) and value.__module__:
+            yield value.__module__
+
+
+def _installed_checksum(package: str, source: Path) -> str | None:
+    """For a library, from the checksums that its installer kept, as it may be huge."""
+    if {"site-packages", "dist-packages"}.isdisjoint(source.parts):
+        return None
+    return _library_checksum(package)
+
+
+@cache
+def _library_checksum(package: str) -> str | None:
+    libraries = metadata.packages_distributions().get(package, [])
+    files = [file for library in sorted(libraries) for file in metadata.files(library) or []]
+    checksums = [file.hash.value for file in files if file.hash and file.suffix == ".py"]
+    return _joined(sorted(checksums)) if checksums else None
+
+
+def _file_checksum(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _joined(checksums: Iterable[str]) -> str:
+    return hashlib.sha256(" ".join(checksums).encode()).hexdigest()
