@@ -135,7 +135,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--draws", type=int, nargs="+", default=range(5))
-    parser.add_argument("--methods", nargs="*", default=["soft-dhn"], help="beside mix-dhn")
+    parser.add_argument("--methods", nargs="*", default=["kl-dhn"], help="beside mix-dhn")
     parser.add_argument("--earliest", action="store_true", help="keep each film's first ratings")
     options = parser.parse_args()
     ratings = read_ratings(options.folder, Layout(), [])

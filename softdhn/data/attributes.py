@@ -38,6 +38,11 @@ class Attributes:
         """Those that release 0.1 did not take for features."""
         return [*self.worded, *self.vectors]
 
+    def rows(self, places: np.ndarray) -> "Attributes":
+        text = None if self.text is None else self.text.iloc[places]
+        vectors = {name: rows[places] for name, rows in self.vectors.items()}
+        return Attributes(text, self.numbers.iloc[places], vectors, self.worded)
+
     def without_later_columns(self) -> "Attributes":
         return Attributes(self.text, self.numbers.drop(columns=list(self.worded)))
 

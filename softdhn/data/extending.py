@@ -10,7 +10,7 @@ from softdhn.data.assembly import assemble, known_links
 from softdhn.data.attributes import Attributes, Cells, taken
 from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
-from softdhn.data.member_ratings import entry_numbers
+from softdhn.data.member_ratings import entry_numbers, read_ratings
 from softdhn.data.tables.table import Table, places_of
 from softdhn.data.topics import TopicShares, places_among
 from softdhn.errors import InputError
@@ -22,18 +22,22 @@ def extended(
     members: pd.DataFrame,
     hyperedges: pd.DataFrame | None = None,
     links: pd.DataFrame | None = None,
+    vertex_rows: pd.DataFrame | None = None,
 ) -> Dataset:
     """`dataset` with these rows of a dataset folder's tables added. It is itself left as it is.
 
-    Vertices and hyperedges may be new, and all are numbered anew. A filled cell of `hyperedges`
-    replaces what was known. Labels stay as they were, so a new vertex is unlabelled.
+    Vertices and hyperedges may be new, and all are numbered anew. A filled cell replaces
+    what was known. Labels stay as they were, but for the ratings in `members`.
     """
-    frames = {"members": members, "hyperedges": hyperedges}
+    frames = {"members": members, "hyperedges": hyperedges, "vertices": vertex_rows}
     tables = {
         kind: Table.from_frame(kind, rows) for kind, rows in frames.items() if rows is not None
     }
     added = assemble(dataset.name, None, tables, Card(not_features=dataset.card.not_features), [])
-    _require_same_kinds(dataset.hyperedge_attributes, added, tables.get("hyperedges"))
+    _require_same_kinds(dataset.vertex_attributes, added.vertex_attributes, tables.get("vertices"))
+    _require_same_kinds(
+        dataset.hyperedge_attributes, added.hyperedge_attributes, tables.get("hyperedges")
+    )
     vertices = _Merge(dataset.vertices, added.vertices)
     groups = _Merge(dataset.hyperedges, added.hyperedges)
 
@@ -56,7 +60,7 @@ def extended(
         member_details = member_details.reindex(range(hypergraph.incidence.nnz))
 
     split, counts = dataset.given_split, dataset.counts
-    return replace(
+    grown = replace(
         dataset,
         source=None,
         vertices=vertices.ids,
@@ -77,6 +81,30 @@ def extended(
         notes=notes,
         cache=DiskCache(),
     )
+    return _with_ratings(grown, tables["members"]) if "rating" in members else grown
+
+
+def _with_ratings(dataset: Dataset, members: Table) -> Dataset:
+    """A rater's new rating of a vertex replaces their old one."""
+    assert dataset.bins is not None and dataset.counts is not None
+    incidence, notes = dataset.hypergraph.incidence, list[str]()
+    vertices = places_of(members.ids("vertex"), dataset.vertices)
+    raters = places_of(members.ids("hyperedge"), dataset.hyperedges)
+    given = read_ratings(members, (vertices, raters), incidence, dataset.bins, notes)
+    if notes:
+        raise InputError(
+            f"each membership may have one rating, out of {', '.join(dataset.bins.names)}"
+        )
+    is_given, owners = given >= 0, incidence.tocoo().row
+    counts, labels, ratings = dataset.counts.copy(), dataset.labels.copy(), dataset.ratings
+    np.add.at(counts, (owners[is_given], given[is_given]), 1)
+    if ratings is not None:
+        is_replaced = is_given & (ratings >= 0)
+        np.subtract.at(counts, (owners[is_replaced], ratings[is_replaced]), 1)
+        ratings = np.where(is_given, given, ratings)
+    rated = np.unique(owners[is_given])
+    labels[rated] = counts[rated] / counts[rated].sum(1, keepdims=True)
+    return replace(dataset, counts=counts, labels=labels, ratings=ratings)
 
 
 class _Merge:
@@ -110,8 +138,7 @@ def _renumbered(hypergraph: Hypergraph, vertices: np.ndarray, hyperedges: np.nda
     return np.array([vertices[rows], hyperedges[columns]])
 
 
-def _require_same_kinds(old: Attributes, added: Dataset, table: Table | None) -> None:
-    new = added.hyperedge_attributes
+def _require_same_kinds(old: Attributes, new: Attributes, table: Table | None) -> None:
     for name in [*old.numbers, *old.vectors]:
         if table is None or name not in table or table.cells(name).isna().all():
             continue

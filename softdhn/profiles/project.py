@@ -98,7 +98,8 @@ class Project(Correcting):
     @property
     def command(self) -> str:
         """The command line of the last run, to run it again."""
-        return self._last_run().get("command", "")
+        run = self._last_run()
+        return self._storage.command(run) if self._storage else run.get("command", "")
 
     def default_encoder(self, new_texts: Sequence[str] = ()) -> str:
         """The name of the encoder that reads the languages of its papers, its topics and those."""

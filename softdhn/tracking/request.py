@@ -1,4 +1,4 @@
-"""Reading a request to an exported model: the vertices asked about, and any new memberships."""
+"""Reading a request to an exported model: the vertices asked about, and what is new of them."""
 
 from collections.abc import Sized
 from typing import Any
@@ -14,6 +14,8 @@ from softdhn.data.tables.table import Table
 from softdhn.errors import InputError, warn
 
 LINK_SEPARATOR = ";"
+VERTEX_PREFIX = "vertex_"  # of a column that the hyperedges have too
+EVIDENCE = "text", "rating"
 
 
 def as_frame(request: Any) -> pd.DataFrame:
@@ -32,33 +34,58 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray) else value
 
 
-def with_request(dataset: Dataset, request: pd.DataFrame) -> tuple[Dataset, pd.Index]:
-    """The dataset with the request's memberships, and the vertex of each of its rows.
-
-    The columns other than `vertex` describe the row's `hyperedge`.
-    """
-    table, own = Table("the request", request.reset_index(drop=True)), dataset.hyperedge_attributes
-    names = ["hyperedge", "text", "links", *own.numbers, *own.vectors]
-    if ignored := table.columns_besides("vertex", *names):
-        warn(f"columns that the model does not read, ignored: {some_names(ignored)}")
+def with_request(
+    dataset: Dataset, request: pd.DataFrame, takes_ratings: bool
+) -> tuple[Dataset, pd.Index]:
+    """The dataset with what the request adds to it, and the vertex of each of its rows."""
+    table = Table("the request", request.reset_index(drop=True))
     vertices = _ids(table.cells("vertex"), dataset.vertices).reindex(range(len(request)))
     if vertices.isna().any():
         raise InputError(f"row {vertices.isna().idxmax() + 1} of the request has no vertex")
-    about = pd.DataFrame({name: table.cells(name) for name in names if name in table})
-    if "hyperedge" in about:
-        about["hyperedge"] = _ids(about["hyperedge"], dataset.hyperedges)
-    about = about.mask(about.astype(object).map(_is_blank)).dropna(how="all")
-    if about.empty:
-        return dataset, pd.Index(vertices)
-    if "hyperedge" not in about or about["hyperedge"].isna().any():
-        raise InputError(
-            "a row with text, links or features needs the `hyperedge` that they are of"
-        )
 
-    members = about[["hyperedge"]].assign(vertex=vertices)
-    hyperedges = _one_row_each(about.drop(columns="links", errors="ignore"))
-    links = _links(about, dataset.hyperedges)
-    return extended(dataset, members, hyperedges, links), pd.Index(vertices)
+    of_hyperedge = ["hyperedge", "links", *dataset.hyperedge_attributes.column_names]
+    of_hyperedge += ["rating"] * takes_ratings
+    of_vertex = {VERTEX_PREFIX + name: name for name in dataset.vertex_attributes.column_names}
+    of_vertex |= {name: name for name in of_vertex.values() if name not in of_hyperedge}
+    _require_read(table, [*of_hyperedge, *of_vertex])
+    about = _filled(table, {name: name for name in of_hyperedge})
+    about_vertex = _filled(table, of_vertex)
+    if about.empty and about_vertex.empty:
+        return dataset, pd.Index(vertices)
+
+    about = about.reindex(columns=about.columns.union(["hyperedge"]))
+    about["hyperedge"] = _ids(about["hyperedge"], dataset.hyperedges)
+    if about["hyperedge"].isna().any():
+        raise InputError(
+            "a row with a rating, or with a hyperedge's text, links or features, needs the "
+            "`hyperedge` that they are of"
+        )
+    members = about.filter(["hyperedge", "rating"]).assign(vertex=vertices[about.index])
+    hyperedges = about.drop(columns=["links", "rating"], errors="ignore")
+    grown = extended(
+        dataset,
+        members,
+        _one_row_each(hyperedges, "hyperedge"),
+        _links(about, dataset.hyperedges),
+        _one_row_each(about_vertex.assign(vertex=vertices[about_vertex.index]), "vertex"),
+    )
+    return grown, pd.Index(vertices)
+
+
+def _require_read(table: Table, names: list[str]) -> None:
+    """A client never sees a warning, so what is plainly meant as evidence must not be ignored."""
+    ignored = table.columns_besides("vertex", *names)
+    unread = [name for name in EVIDENCE if name not in names]
+    if filled := list(_filled(table, {name: name for name in unread}).dropna(axis=1, how="all")):
+        raise InputError(f"this model was trained with no {filled[0]}, and cannot use one")
+    if ignored := [name for name in ignored if name.casefold() not in EVIDENCE]:
+        warn(f"columns that the model does not read, ignored: {some_names(ignored)}")
+
+
+def _filled(table: Table, names: dict[str, str]) -> pd.DataFrame:
+    """The rows with something in those columns, which are renamed to the values of `names`."""
+    cells = pd.DataFrame({own: table.cells(name) for name, own in names.items() if name in table})
+    return cells.mask(cells.astype(object).map(_is_blank)).dropna(how="all")
 
 
 def _is_blank(cell: object) -> bool:
@@ -77,13 +104,13 @@ def _ids(cells: pd.Series, known: pd.Index) -> pd.Series:
     return cells.map(spellings).astype(str).fillna(ids)
 
 
-def _one_row_each(about: pd.DataFrame) -> pd.DataFrame:
-    """A hyperedge may be described on any of its members' rows, or alike on all of them."""
-    for name in about.columns.drop("hyperedge"):
-        spellings = about[name].dropna().map(str).groupby(about["hyperedge"]).nunique()
+def _one_row_each(about: pd.DataFrame, key: str) -> pd.DataFrame:
+    """A hyperedge or a vertex may be described on any of its rows, or alike on all of them."""
+    for name in about.columns.drop(key):
+        spellings = about[name].dropna().map(str).groupby(about[key]).nunique()
         if len(differing := spellings.index[spellings > 1]):
             raise InputError(f"the rows of {some_names(list(differing))} differ in `{name}`")
-    return about.groupby("hyperedge", as_index=False).first()
+    return about.groupby(key, as_index=False).first()
 
 
 def _links(about: pd.DataFrame, known: pd.Index) -> pd.DataFrame | None:

@@ -4,12 +4,14 @@ import threading
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 from mlflow.types.schema import ColSpec, Schema
 
+from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
 from softdhn.datasets.catalogue import load_dataset
 from softdhn.documents import require_format
@@ -43,17 +45,27 @@ class ServedModel(PythonModel):
             raise MlflowException.invalid_parameter_value(str(error)) from None
 
     def _answer(self, request: pd.DataFrame) -> pd.DataFrame:
-        dataset, vertices = with_request(self._dataset, request)
+        takes_ratings = self._model.settings.data.learn_from == "counts"
+        dataset, vertices = with_request(self._dataset, request, takes_ratings)
         if len(unknown := vertices[dataset.vertices.get_indexer(vertices) < 0]):
             raise InputError(
                 f"unknown vertex: {some_names(list(unknown.unique()))}. Ids are matched exactly; "
-                "for a new vertex, give its `hyperedge` too"
+                "for a new vertex, give its `hyperedge` or its own features too"
             )
         predictions = self._known
         if dataset is not self._dataset:
+            self._require_same_units(dataset)
             with self._lock:
                 predictions = self._model.predict(dataset)
         return predictions.iloc[dataset.vertices.get_indexer(vertices)].set_axis(request.index)
+
+    def _require_same_units(self, dataset: Dataset) -> None:
+        """Among all the old rows, a few new ones in other units would pass for outliers."""
+        vertices = np.flatnonzero(~dataset.vertices.isin(self._dataset.vertices))
+        hyperedges = np.flatnonzero(~dataset.hyperedges.isin(self._dataset.hyperedges))
+        self._model.description.encoders.require_same_units(
+            dataset.vertex_attributes.rows(vertices), dataset.hyperedge_attributes.rows(hyperedges)
+        )
 
 
 def signature(predictions: pd.DataFrame) -> ModelSignature:

@@ -41,14 +41,16 @@ def test_numbers_are_standardised_and_averaged_into_hyperedges():
         encoders.transform(dataset_from_frames(MEMBERS))
 
 
-def test_a_constant_column_is_not_magnified_and_a_blank_one_is_the_mean():
+def test_a_constant_column_teaches_nothing_and_a_blank_one_is_the_mean():
     def with_fee(fee):
         return dataset_from_frames(
             MEMBERS, vertices=pd.DataFrame({"vertex": list("abc"), "fee": fee})
         )
 
     encoders = Encoders.from_state(Encoders.fit(with_fee(0.1), "shares").state())
-    assert encoders.transform(with_fee(0.2)).vertices.dense()[0].item() == pytest.approx(0.1)
+    assert encoders.transform(with_fee(0.2)).vertices.dense()[0].item() == pytest.approx(
+        0, abs=1e-9
+    )
     with pytest.warns(SoftdhnWarning, match="columns that are all blank: fee"):
         assert not encoders.transform(with_fee(None)).vertices.dense().any()
 
@@ -110,5 +112,69 @@ def test_a_huge_number_in_new_data_is_blank_and_reported(huge):
         )
 
     encoders = Encoders.fit(with_fees(1, 2), "shares")
-    with pytest.warns(SoftdhnWarning, match="'fee' far beyond those trained on, read as blank: 1"):
+    with pytest.warns(SoftdhnWarning, match="'fee' that lie far beyond the others, read as b"):
         assert encoders.transform(with_fees(huge, 2)).vertices.dense().tolist() == [[0], [1]]
+
+
+def with_columns(**columns):
+    ids = [f"v{number:03}" for number in range(len(next(iter(columns.values()))))]
+    members = pd.DataFrame({"hyperedge": "e", "vertex": ids})
+    return dataset_from_frames(members, vertices=pd.DataFrame({"vertex": ids, **columns}))
+
+
+def features_of(encoders, **columns):
+    return encoders.transform(with_columns(**columns)).vertices.dense().numpy()
+
+
+def kinds_of_column(seed, count=400):
+    random = np.random.default_rng(seed)
+    return {
+        "normal": random.normal(3, 0.5, count),
+        "flag": 1.0 * (random.random(count) < 0.1),
+        "year": random.integers(1990, 2020, count).astype(float),
+        "citations": np.floor(random.pareto(1.1, count) * 3),
+    }
+
+
+@pytest.mark.filterwarnings("ignore:.*read as blank")
+@pytest.mark.parametrize(("code", "share"), [(-9999, 0.005), (-9999, 0.3), (1e9, 0.05)])
+def test_a_code_for_missing_is_read_as_a_blank_is(code, share):
+    columns = kinds_of_column(0)
+    del columns["citations"]
+    columns["embedding"] = np.random.default_rng(1).normal(size=(400, 3))
+
+    def filled(value):
+        is_missing = np.arange(400) < 400 * share
+        cells = {name: np.where(is_missing, value, own.T).T for name, own in columns.items()}
+        return cells | {"embedding": list(cells["embedding"])}
+
+    blank, coded = (Encoders.fit(with_columns(**filled(each)), "shares") for each in (np.nan, code))
+    expected = features_of(blank, **filled(np.nan))
+    np.testing.assert_allclose(features_of(coded, **filled(code)), expected, atol=1e-5)
+    np.testing.assert_allclose(features_of(blank, **filled(code)), expected, atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:.*read as blank")
+@pytest.mark.parametrize("seed", range(4))
+def test_only_columns_in_other_units_stop_a_model(seed):
+    fitted = Encoders.fit(with_columns(**kinds_of_column(seed)), "shares")
+    encoders = Encoders.from_state(fitted.state())
+    for count in (1, 10, 400):
+        assert np.isfinite(features_of(encoders, **kinds_of_column(10 + seed, count))).all()
+    new = kinds_of_column(20 + seed)
+    features_of(encoders, **new | {"year": np.tile([2020.0, 2021.0], 200)})
+    for name, factor in [("normal", 100), ("normal", 0.01), ("citations", 1000), ("year", 365)]:
+        with pytest.raises(InputError, match=f"trained on: {name}\\. "):
+            features_of(encoders, **new | {name: new[name] * factor})
+
+
+def test_vectors_in_other_units_stop_a_model_as_do_numbers_for_a_stored_one():
+    vectors = np.random.default_rng(0).normal(size=(50, 4))
+    encoders = Encoders.fit(with_columns(embedding=list(vectors)), "shares")
+    for factor in (100, 0.01):
+        with pytest.raises(InputError, match="trained on: embedding"):
+            features_of(encoders, embedding=list(vectors * factor))
+    stored = Encoders.from_state({"vertex": {"means": {"fee": 3}, "scales": {"fee": 0.5}}})
+    assert features_of(stored, fee=[2.5, 4]).ravel().tolist() == [-1, 2]
+    with pytest.raises(InputError, match="trained on: fee"):
+        features_of(stored, fee=[250, 400])

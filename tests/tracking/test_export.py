@@ -17,6 +17,7 @@ from mlflow.pyfunc.scoring_server import invocations
 
 import softdhn
 from softdhn.cli import main
+from tests.learning.counts.samples import STARS, generated_ratings, labels_table, rated
 from tests.samples import small_frames, with_label_table, write_folder
 
 PAPER = {"hyperedge": "new", "text": "w8 w9 w10", "links": ["p2", "p5", "not ours"]}
@@ -139,6 +140,7 @@ def test_an_embedding_of_the_links_refuses_a_new_hyperedge_as_the_docs_say(folde
         ([{"vertex": "a1"}, {"vertex": None}], "row 2 of the request has no vertex"),
         ([{"vertex": "a1", "text": "w1"}], "needs the `hyperedge`"),
         ([{"vertex": "a1", **PAPER}, {"vertex": "a2", **PAPER, "text": "w1"}], "differ in `text`"),
+        ([{"vertex": "a1", "hyperedge": "p1", "rating": 5}], "trained with no rating"),
         ([{"vertex": ["a1"]}], "holds lists"),
     ],
 )
@@ -164,6 +166,42 @@ def test_the_other_tasks_are_served_too(learn_from):
     assert new[["x", "y", "z"]].sum(axis=1).tolist() == pytest.approx([1, 1])
     # The newcomer sorts first, so every other vertex has another number.
     assert new.iloc[1, 2:].tolist() == pytest.approx(expected.iloc[0, 2:].tolist(), abs=0.02)
+
+
+def test_a_new_item_is_predicted_from_its_text_and_its_ratings():
+    members, _ = generated_ratings()
+    means = members.groupby("vertex")["rating"].mean()
+    items = pd.DataFrame({"text": np.where(means > 3.3, "acclaimed", "panned")}, means.index)
+    items["year"] = 1990 + np.arange(len(items)) % 30
+    tables = {"members": members, "vertices": items.reset_index(), "labels": labels_table(members)}
+    folder = write_folder(Path("films"), tables)
+    (folder / "dataset.yaml").write_text("bin_positions: [1, 2, 3, 4, 5]")
+    options = {"learn_from": "counts", "all_labels": True}
+    _, served = exported_and_loaded(folder, "mix-dhn", data=options)
+
+    def shares(*rows):
+        return served.predict(pd.DataFrame(rows)).iloc[0, 2:].to_numpy(float)
+
+    good, bad = (
+        shares({"vertex": "new", "text": each}) @ STARS for each in ("acclaimed", "panned")
+    )
+    assert good > bad + 0.3
+
+    # The same as if the owner had added the rows to the dataset, where one replaces an old rating.
+    old = members.iloc[0]
+    rows = [{"vertex": old["vertex"], "hyperedge": str(old["hyperedge"]), "rating": 1}]
+    rows += [{"vertex": old["vertex"], "hyperedge": f"new {k}", "rating": 2} for k in range(3)]
+    whole = rated(pd.concat([members[1:], pd.DataFrame(rows)]), vertices=items.reset_index())
+    expected = softdhn.predict("fit/best.ckpt", whole).set_index("vertex").loc[old["vertex"]]
+    np.testing.assert_allclose(shares(*rows), expected.iloc[1:].to_numpy(float), atol=1e-6)
+
+    for row, message in [
+        ({"hyperedge": "u", "rating": 7}, "one rating, out of 1, 2, 3, 4, 5"),
+        ({"rating": 2}, "needs the `hyperedge`"),
+        ({"year": 1_600_000_000}, "trained on: year"),
+    ]:
+        with pytest.raises(MlflowException, match=message):
+            shares({"vertex": "new", **row})
 
 
 def test_an_own_network_travels_and_a_request_brings_numbers_and_vectors(monkeypatch):

@@ -5,13 +5,17 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 
 from softdhn.data.attributes import Attributes
 from softdhn.hypergraph.matrix import Array
 
 ROWS_AT_ONCE = 2**12  # where the arithmetic is in float64
 FARTHEST = 1e4  # scales from the mean; one number beyond it could swamp every prediction
+MOST_SAMPLED = 20_000  # rows, for a median
+# By convention, and not fitted. A value that is CODE_GAP times as far out as all the others stands
+# for "missing". Data that is WIDER or NARROWER by such a factor is in other units.
+CODE_GAP, WIDER, NARROWER = 20, 10, 30
+FEWEST_TO_JUDGE = 20  # values, for their spread
 
 
 @dataclass
@@ -27,6 +31,10 @@ class ColumnEncoder(ABC):
     def lacking(self, attributes: Attributes) -> list[str]:
         """The columns that it needs and that are not there."""
 
+    def in_other_units(self, attributes: Attributes) -> list[str]:
+        """The columns whose values are plainly not of the kind that it was fitted on."""
+        return []
+
     @abstractmethod
     def transform(self, attributes: Attributes, doubts: list[str]) -> Array:
         """A row of features for each of `attributes`. What the user should know joins `doubts`."""
@@ -37,7 +45,7 @@ class ColumnEncoder(ABC):
 
 
 def standardised(
-    values: np.ndarray | pd.DataFrame, means: np.ndarray, scales: np.ndarray | float
+    values: np.ndarray, means: np.ndarray | float, scales: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """(values - means) / scales, and how many of each column were too far out.
 
@@ -55,4 +63,10 @@ def standardised(
 
 
 def far_out(column: str, count: int) -> str:
-    return f"values of {column!r} far beyond those trained on, read as blank: {count:,}"
+    return f"values of {column!r} that lie far beyond the others, read as blank: {count:,}"
+
+
+def sampled(rows: np.ndarray) -> np.ndarray:
+    if len(rows) <= MOST_SAMPLED:
+        return rows
+    return rows[np.random.default_rng(0).integers(len(rows), size=MOST_SAMPLED)]

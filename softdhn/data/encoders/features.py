@@ -14,6 +14,7 @@ from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.data.encoders.structure import StructureEncoder
 from softdhn.data.encoders.vectors import VectorEncoder
 from softdhn.data.encoders.words import WordEncoder
+from softdhn.data.notes import some_names
 from softdhn.errors import InputError, warn
 from softdhn.hypergraph.matrix import Matrix, side_by_side
 from softdhn.hypergraph.operators import mean_over_hyperedges, mean_over_members
@@ -69,6 +70,20 @@ class Encoders:
             matrix.cache = cache.under(side)
         return features
 
+    def require_same_units(self, vertices: Attributes, hyperedges: Attributes) -> None:
+        """Of all of a dataset's rows, or of a few that are to join it."""
+        names = [
+            name
+            for encoders, attributes in ((self.vertex, vertices), (self.hyperedge, hyperedges))
+            for encoder in encoders
+            for name in encoder.in_other_units(attributes)
+        ]
+        if names:
+            raise InputError(
+                f"these columns are far larger or smaller than those that the model was trained "
+                f"on: {some_names(names)}. Give them in the same units, or fit again"
+            )
+
     def state(self) -> dict[str, Any]:
         """Plain values, for a checkpoint."""
         return {
@@ -88,6 +103,7 @@ class Encoders:
         doubts: list[str] = []
         if self.structure:
             return Features(*map(Matrix, self.structure.transform(dataset))), doubts
+        self.require_same_units(dataset.vertex_attributes, dataset.hyperedge_attributes)
         vertices = _encoded("vertex", self.vertex, dataset.vertex_attributes, doubts)
         hyperedges = _encoded("hyperedge", self.hyperedge, dataset.hyperedge_attributes, doubts)
         if vertices is None:

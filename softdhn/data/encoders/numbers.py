@@ -1,49 +1,166 @@
 """Numeric columns as features."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binom
 
 from softdhn.data.attributes import Attributes
-from softdhn.data.encoders.base import ColumnEncoder, far_out, standardised
+from softdhn.data.encoders.base import (
+    CODE_GAP,
+    FEWEST_TO_JUDGE,
+    NARROWER,
+    WIDER,
+    ColumnEncoder,
+    far_out,
+    sampled,
+    standardised,
+)
 from softdhn.data.notes import some_names
+
+# Times the upper quartile of a column's distances from its median. For a normal distribution that
+# is 11 deviations, so only a heavy tail is ever clipped.
+REACH = 10
+MOST_CODES = 3  # distinct values that stand for "missing" in one column
+# New data is in other units if more of it is out of reach than chance allows, at this level, and
+# by at least this share.
+SIGNIFICANCE, LEAST_EXCESS = 1e-3, 0.01
+
+
+class Range(NamedTuple):
+    """Where a column's values lay in training. The distances leave out values at the median.
+
+    Attributes:
+        reach: The distance at which a value is clipped. It is 0 for a constant column.
+        spread: The median distance, or 0 if too few values vary to say.
+        beyond: The share of the distances that were past the reach.
+        codes: Values that stand for "missing".
+    """
+
+    median: float
+    reach: float
+    spread: float
+    beyond: float
+    codes: list[float]
+
+    @classmethod
+    def fit(cls, values: np.ndarray) -> "Range":
+        codes = _missing_codes(values)
+        usual = sampled(values[~np.isin(values, codes)])
+        median, distances = _median_and_distances(usual)
+        if not len(distances):  # the sample may have missed a rare value
+            distances = np.abs(values[(values != median) & ~np.isin(values, codes)] - median)
+        if not len(distances):
+            return cls(median, 0, 0, 0, codes)
+        reach = REACH * float(np.quantile(np.unique(distances), 0.75, method="lower"))
+        spread = float(np.median(distances)) if len(distances) >= FEWEST_TO_JUDGE else 0
+        return cls(median, reach, spread, float(np.mean(distances > reach)), codes)
+
+    def without_codes(self, values: np.ndarray) -> np.ndarray:
+        """New data may bring a code of its own."""
+        is_beyond = np.abs(values - self.median) > self.reach
+        own = []
+        if self.reach and is_beyond.any():
+            usual = self.median + np.array([-1, 0, 1]) * self.reach / REACH
+            own = _missing_codes(np.append(values[~np.isnan(values)], usual))
+        return np.where(np.isin(values, self.codes + own), np.nan, values)
+
+    def clipped(self, values: np.ndarray) -> np.ndarray:
+        return values.clip(self.median - self.reach, self.median + self.reach)
+
+    def is_unlike(self, values: np.ndarray) -> bool:
+        """Whether those are plainly in other units."""
+        values = sampled(values[~np.isnan(values)])
+        if not (self.spread and len(values)):
+            return False
+        varying = np.count_nonzero(values != self.median)
+        beyond = np.count_nonzero(np.abs(values - self.median) > self.reach)
+        is_unlikely = binom.sf(beyond - 1, varying, self.beyond + SIGNIFICANCE / 10) < SIGNIFICANCE
+        if is_unlikely and beyond > (2 * self.beyond + LEAST_EXCESS) * varying:
+            return True
+        _, distances = _median_and_distances(values)
+        return bool(
+            len(distances) >= FEWEST_TO_JUDGE and NARROWER * np.median(distances) < self.spread
+        )
 
 
 @dataclass
 class NumberEncoder(ColumnEncoder):
-    """Standardises each column. A blank cell counts as the column's mean."""
+    """Standardises each column within its `Range`. A blank cell counts as the column's mean."""
 
     kind = "numbers"
 
     means: dict[str, float]
     scales: dict[str, float]
+    ranges: dict[str, list] = field(default_factory=dict)  # checkpoints of format 3 have none
 
     @classmethod
     def fit(cls, numbers: pd.DataFrame) -> "NumberEncoder | None":
-        columns = {str(name): cells for name, cells in numbers.items() if cells.notna().any()}
-        if not columns:
-            return None
-        root = math.sqrt(len(columns))  # each row then has length about 1
-        return cls(
-            means={name: float(cells.mean()) for name, cells in columns.items()},
-            scales={name: root * _deviation(cells) for name, cells in columns.items()},
-        )
+        names = [str(name) for name, cells in numbers.items() if cells.notna().any()]
+        root = math.sqrt(len(names))  # each row then has length about 1
+        encoder = cls({}, {})
+        for name in names:
+            values = numbers[name].dropna().to_numpy(float)
+            usual = Range.fit(values)
+            values = usual.clipped(values[~np.isin(values, usual.codes)])
+            encoder.means[name] = float(values.mean())
+            encoder.scales[name] = root * (float(values.std()) if usual.reach else 1)
+            encoder.ranges[name] = list(usual)
+        return encoder if names else None
 
     def lacking(self, attributes: Attributes) -> list[str]:
         return [name for name in self.means if name not in attributes.numbers]
 
+    def in_other_units(self, attributes: Attributes) -> list[str]:
+        given = [name for name in self.means if name in attributes.numbers]
+        return [name for name in given if self._is_unlike(name, attributes.numbers[name])]
+
     def transform(self, attributes: Attributes, doubts: list[str]) -> np.ndarray:
-        numbers = attributes.numbers[list(self.means)]
-        means = np.array(list(self.means.values()))
-        scales = np.array([self.scales[name] for name in self.means])
-        scores, too_far = standardised(numbers, means, scales)
-        doubts += [far_out(*each) for each in zip(self.means, too_far, strict=True) if each[1]]
-        if blank := [name for name in self.means if numbers[name].isna().all()]:
+        scores = np.empty((len(attributes.numbers), len(self.means)), np.float32)
+        for place, name in enumerate(self.means):
+            values = attributes.numbers[name].to_numpy(float)
+            if name in self.ranges:
+                usual = Range(*self.ranges[name])
+                known = usual.without_codes(values)
+                if count := np.isnan(known).sum() - np.isnan(values).sum():
+                    doubts.append(far_out(name, count))
+                values = usual.clipped(known)
+            own, too_far = standardised(values[:, None], self.means[name], self.scales[name])
+            scores[:, place] = own[:, 0]
+            if too_far.any():
+                doubts.append(far_out(name, too_far.sum()))
+        if blank := [name for name in self.means if attributes.numbers[name].isna().all()]:
             doubts.append(f"the model reads columns that are all blank: {some_names(blank)}")
         return scores
 
+    def _is_unlike(self, name: str, cells: pd.Series) -> bool:
+        values = cells.dropna().to_numpy(float)
+        if name in self.ranges:
+            usual = Range(*self.ranges[name])
+            known = usual.without_codes(values)
+            # A column of nothing but new "codes" is more likely in other units.
+            is_known_code = np.isin(values, usual.codes)
+            return usual.is_unlike(values[~is_known_code] if np.isnan(known).all() else known)
+        deviation = self.scales[name] / math.sqrt(len(self.means))
+        return bool(len(values) and np.median(abs(values - self.means[name])) > WIDER * deviation)
 
-def _deviation(cells: pd.Series) -> float:
-    return float(cells.std(ddof=0)) if cells.max() > cells.min() else 1
+
+def _median_and_distances(values: np.ndarray) -> tuple[float, np.ndarray]:
+    median = float(np.quantile(values, 0.5, method="lower"))
+    return median, np.abs(values[values != median] - median)
+
+
+def _missing_codes(values: np.ndarray) -> list[float]:
+    """Such as -9999: a few distinct values, with a wide gap between them and all the others."""
+    distinct = np.unique(values)
+    if len(distinct) < 3:
+        return []
+    distances = np.abs(distinct - distinct[len(distinct) // 2])
+    order = np.argsort(distances)
+    for count in range(min(MOST_CODES, (len(distinct) - 1) // 2), 0, -1):
+        if distances[order[-count]] > CODE_GAP * distances[order[-count - 1]]:
+            return distinct[order[-count:]].tolist()
+    return []

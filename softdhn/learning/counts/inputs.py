@@ -16,19 +16,41 @@ from softdhn.networks.hypergraph.mix_dhn.description import reduced
 
 COMPONENTS = 32  # tuned
 SIZE = "log members"
+# A network knows a kind of rater from so many ratings, or in a small dataset from one in a hundred.
+FAMILIAR_RATINGS = 30
+
+
+def fewest_familiar(hypergraph: Hypergraph) -> list[int]:
+    """The members, and the links, below which a hyperedge is unlike those that a network sees.
+
+    Where every rater has twenty ratings, a network's answer for one with a single rating is
+    arbitrary, and can be extreme.
+    """
+    by_rating = np.sort(_activity(hypergraph)[hypergraph.incidence.indices], axis=0)
+    if not len(by_rating):
+        return [0, 0]
+    rare = by_rating[min(FAMILIAR_RATINGS, len(by_rating) // 100)]
+    return np.ceil(rare / 2).astype(int).tolist()
 
 
 def training_view(
-    dataset: Dataset, held_out: Observations, hides_raters: bool, is_trained: bool
+    dataset: Dataset,
+    held_out: Observations,
+    hides_raters: bool,
+    fewest: list[int] | None,
+    is_trained: bool,
 ) -> Dataset:
     """Without the memberships of held-out ratings, as nobody knows who will rate next.
 
+    Hyperedges with under the `fewest` members or links lose theirs too. Their ratings still count.
     A dataset with no attributes gets its hyperedges' sizes. Features from the structure would
     tie the model to it, and every new rating changes it.
     """
     hypergraph, attributes = dataset.hypergraph, dataset.hyperedge_attributes
     shape, pairs = hypergraph.incidence.shape, hypergraph.incidence.tocoo().coords
     kept = np.full(hypergraph.incidence.nnz, not hides_raters)
+    if fewest:
+        kept &= (_activity(hypergraph)[pairs[1]] >= fewest).all(1)
     if held_out.raters is not None:
         hidden = np.ravel_multi_index((held_out.vertices, held_out.raters), shape)
         kept &= ~np.isin(np.ravel_multi_index(pairs, shape), hidden)
@@ -55,3 +77,9 @@ def few_features(dataset: Dataset, features: Matrix, constants: Constants) -> np
 def _has_any(attributes: Attributes) -> bool:
     has_numbers = attributes.numbers.notna().to_numpy().any()
     return attributes.text is not None or bool(has_numbers or attributes.vectors)
+
+
+def _activity(hypergraph: Hypergraph) -> np.ndarray:
+    """Each hyperedge's numbers of members and of links."""
+    degrees = hypergraph.hyperedge_degrees
+    return np.column_stack([degrees.members, degrees.linked])

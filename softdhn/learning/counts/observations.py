@@ -71,6 +71,21 @@ class Observations:
         return replace(self, vertices=vertices, bins=bins, counts=counts[kept], raters=raters)
 
 
+def are_percentages(dataset: Dataset) -> bool:
+    """Whether every label sums to 100, give or take rounding, with no ratings behind it."""
+    if dataset.counts is None or dataset.ratings is not None:
+        return False
+    return np.allclose(dataset.counts[dataset.labelled].sum(1), 100, atol=1)
+
+
+def require_no_percentages(dataset: Dataset) -> None:
+    if are_percentages(dataset):
+        raise InputError(
+            f"every label of {dataset.name} sums to 100, so they are percentages, or whole "
+            "histograms of as many observations each. Use --data.learn_from vertices"
+        )
+
+
 def _whole_counts(dataset: Dataset) -> np.ndarray:
     counts = dataset.counts
     if counts is None:
@@ -90,7 +105,4 @@ def _whole_counts(dataset: Dataset) -> np.ndarray:
         )
     if counts.max(initial=0) > MOST or counts.sum() > MOST:
         raise InputError(f"learn_from counts takes at most {MOST:.0e} observations")
-    totals = counts.sum(1)[dataset.labelled]
-    if len(totals) > 9 and (totals == 100).all():
-        warn("every label sums to 100, and is read as 100 observations, not as percentages")
     return counts

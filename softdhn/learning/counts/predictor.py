@@ -59,12 +59,19 @@ class CountPredictor(SmoothingPredictor):
 
     The network learns from three quarters of the vertices, and its gate from the others. So a
     network that only memorises is given no say, even with no validation data.
+
+    Args:
+        is_familiar: For each vertex, whether the network has learned from others like it. It has
+            no say on the rest.
     """
 
-    def __init__(self, network: Network, inputs: Batch, fitted: FittedRegression) -> None:
+    def __init__(
+        self, network: Network, inputs: Batch, fitted: FittedRegression, is_familiar: np.ndarray
+    ) -> None:
         summaries, strength = fitted.summaries, fitted.regression.strength
         super().__init__(network, inputs, summaries.observed, summaries.prior, strength)
         self.fitted, self.held_out = fitted, held_out_vertices(summaries.observed.shape[0])
+        self._is_familiar = is_familiar
 
     @property
     def gate(self) -> Tensor:
@@ -77,20 +84,21 @@ class CountPredictor(SmoothingPredictor):
         return given_way(counts, centres.to(counts), self.strength, scores)
 
     def training_logits(self, logits: Tensor, rows: np.ndarray) -> Tensor:
-        own = self.correction(logits, self.observed.per_vertex[rows] - 1)
+        own = self.correction(logits, rows, self.observed.per_vertex[rows] - 1)
         held_out = torch.from_numpy(self.held_out[rows, None]).to(own.device)
         known = torch.from_numpy(self.fitted.residuals.logits[rows]).to(own.device)
         return known + torch.where(held_out, self.gate * own.detach(), own)
 
     def centres(self, logits: Tensor, rows: np.ndarray) -> Tensor:
-        own = self.gate * self.correction(logits, self.observed.per_vertex[rows])
+        own = self.gate * self.correction(logits, rows, self.observed.per_vertex[rows])
         return (self._estimated[rows].to(own.device) + own).softmax(1, dtype=torch.float64)
 
-    def correction(self, logits: Tensor, counts: np.ndarray) -> Tensor:
-        """What the network would add for vertices with so many observations."""
+    def correction(self, logits: Tensor, rows: np.ndarray, counts: np.ndarray) -> Tensor:
+        """What the network would add for those vertices, with so many observations."""
         if self.network.reads_labels:  # it starts from the prior, which the regression has already
             logits = logits - self.prior.log().to(logits)
-        return logits * torch.from_numpy(shrinkage(counts)[:, None]).to(logits)
+        weights = shrinkage(counts) * self._is_familiar[rows]
+        return logits * torch.from_numpy(weights[:, None]).to(logits)
 
     @cached_property
     def _estimated(self) -> Tensor:

@@ -20,8 +20,8 @@ from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart, whol
 from softdhn.learning.counts.baseline import Baseline
 from softdhn.learning.counts.comparison import with_held_out, with_left_out
 from softdhn.learning.counts.fitted_regression import FittedRegression
-from softdhn.learning.counts.inputs import few_features, training_view
-from softdhn.learning.counts.observations import Observations
+from softdhn.learning.counts.inputs import few_features, fewest_familiar, training_view
+from softdhn.learning.counts.observations import Observations, require_no_percentages
 from softdhn.learning.counts.predictor import GATE, CountPredictor, SmoothingPredictor, add_gate
 from softdhn.learning.counts.scores import count_measures, remarks_on
 from softdhn.learning.counts.splits import split_observations
@@ -51,6 +51,7 @@ class CountProblem(HistogramProblem):
         observed = Observations.of(dataset)
         if record is None:
             require_labels(dataset)
+            require_no_percentages(dataset)
         elif self.is_new_data:
             data = replace(data, all_labels=True)
         counts = split_observations(observed, dataset, data)
@@ -78,7 +79,8 @@ class CountProblem(HistogramProblem):
 
     @cached_property
     def feature_source(self) -> Dataset:
-        return training_view(self.dataset, self._unseen, self._hides_raters, bool(self.record))
+        hidden = self._unseen, self._hides_raters, self._fewest_familiar
+        return training_view(self.dataset, *hidden, is_trained=bool(self.record))
 
     @classmethod
     def equipped(cls, network: Network) -> Network:
@@ -98,7 +100,11 @@ class CountProblem(HistogramProblem):
         few = few_features(self.dataset, features.vertices, constants)
         summaries = Summaries(train, few, self._baseline.prior, self.bins.positions)
         self._fitted = FittedRegression(summaries, constants)
-        return CountPredictor(network, self.inputs(features), self._fitted)
+        inputs = self.inputs(features)
+        is_familiar = inputs.hypergraph.vertex_degrees > 0
+        if self._hides_raters or self._fewest_familiar is None:
+            is_familiar[:] = True
+        return CountPredictor(network, inputs, self._fitted, is_familiar)
 
     def targets(self, part: str) -> Targets:
         """A vertex weighs by its observations; in training, by the unexplained part of them."""
@@ -116,7 +122,8 @@ class CountProblem(HistogramProblem):
     def new_record(self, network: Network) -> TrainingRecord:
         priors = {"mean": self._baseline.prior.tolist(), "strength": [self._baseline.strength]}
         record = TrainingRecord("the model", self.fingerprint, self._seen, self.bins, priors=priors)
-        return replace(record, calibration={"hides_raters": self._hides_raters})
+        view = {"hides_raters": self._hides_raters, "fewest_familiar": self._fewest_familiar}
+        return replace(record, calibration=view)
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
         if self.record and self.record.seen != self._seen:
@@ -180,6 +187,14 @@ class CountProblem(HistogramProblem):
         if self.record:
             return self.record.calibration["hides_raters"]
         return self._unseen.is_guessed and self.bins.are_ordered
+
+    @cached_property
+    def _fewest_familiar(self) -> list[int] | None:
+        """Format 3 has none, and keeps its predictions on the data that it was trained on."""
+        saved = self.record.calibration.get("fewest_familiar") if self.record else None
+        if saved is None and (self.record is None or self.is_new_data):
+            return fewest_familiar(self.dataset.hypergraph)
+        return saved
 
     @cached_property
     def _baseline(self) -> Baseline:

@@ -72,7 +72,8 @@ def measure_dispersion(predictor: CountPredictor) -> Dispersion | None:
     add_by(sums, places, summaries.terms(sample) * (ranks < 0)[:, None])
     logits = predictor.fitted.regression.logits(summaries.of(sums, vertices))
     if uses_network:
-        own = predictor.correction(predictor.answers(vertices, lambda logits, _: logits), counts)
+        answers = predictor.answers(vertices, lambda logits, _: logits)
+        own = predictor.correction(answers, vertices, counts)
         logits = logits + predictor.gate.item() * own
     predicted = predictor.posterior(torch.from_numpy(shown), logits.softmax(1)).numpy()
     return _likeliest(predicted, counts, hidden, summaries.scores)

@@ -12,6 +12,7 @@ from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
 from softdhn.data.digest import digest
 from softdhn.importers.topics import OTHER
+from softdhn.learning.counts.observations import are_percentages
 from softdhn.learning.hyperedges.selection_bias import SelectionTest
 from softdhn.profiles.audit import Asked, audit_of
 from softdhn.profiles.estimate import Estimate
@@ -70,7 +71,8 @@ class Learner:
             return from_histograms(dataset)
         elif labels.can_be_learned:
             labels = self._audited(labels, asked or Asked())
-            estimate = from_topics(*self._with_strays(with_topics, self._fitted(labels)))
+            with_topics, model = self._with_strays(with_topics, self._fitted(labels))
+            estimate = from_topics(with_topics, model, self.encoder.name if self.encoder else None)
         else:
             return from_nothing(dataset)
         self._labels_of[estimate.dataset] = labels
@@ -180,5 +182,4 @@ def _holds_ratings(dataset: Dataset) -> bool:
     counts = dataset.counts
     if counts is None or not (dataset.bins and dataset.bins.are_ordered and counts.any()):
         return False
-    are_percentages = np.allclose(counts[dataset.labelled].sum(1), 100, atol=1)
-    return not (counts % 1).any() and (dataset.ratings is not None or not are_percentages)
+    return not ((counts % 1).any() or are_percentages(dataset))

@@ -36,7 +36,7 @@ def from_nothing(dataset: Dataset) -> Estimate:
     return Estimate(dataset, "nothing", np.empty((count, 0)), np.full(count, np.nan), trust)
 
 
-def from_topics(dataset: Dataset, model: TopicModel) -> Estimate:
+def from_topics(dataset: Dataset, model: TopicModel, encoder: str | None) -> Estimate:
     labels, accuracy = model.labels, model.accuracy()
     with_prior = np.vstack([model.chances, labels.prior.float().numpy()])
     if len(labels.vertices):
@@ -53,7 +53,7 @@ def from_topics(dataset: Dataset, model: TopicModel) -> Estimate:
         topic_trust(dataset, model, accuracy),
         hyperedge_shares=inferred.used_shares(np.arange(len(dataset.hyperedges))),
         held_out=model.held_out,
-        settings=_settings(),
+        settings=_settings().with_data(encoder=encoder),
         audit=labels.audit,
     )
     if accuracy is None:

@@ -5,6 +5,7 @@ import lightning
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 from scipy.stats import wasserstein_distance
 from sklearn.metrics import log_loss
@@ -211,3 +212,34 @@ def test_a_checkpoint_is_not_scored_on_ratings_that_it_has_seen():
     assert Fit({}, dataset, Path("a.ckpt")).evaluate("test")
     with pytest.raises(InputError, match="has seen some of these test observations"):
         Fit({"data.split": 1}, dataset, Path("a.ckpt")).evaluate("test")
+
+
+@pytest.mark.parametrize("others_rated", [0, 30])
+def test_a_rater_unlike_any_in_training_is_no_evidence(others_rated):
+    """All that it learns from have rated dozens of items, and are linked. The new one is not."""
+    members, _ = generated_ratings(items=300, raters=30)
+    links = pd.DataFrame({"source": np.arange(30), "target": (np.arange(30) + 1) % 30})
+    fit = fitted(dataset := rated(members, links=links), epochs=40, all_labels=True)
+    with torch.no_grad():
+        fit.module.model.network.trust_in_counts.fill_(1)  # the network has its full say
+    prior = dataset.counts.sum(0) / dataset.counts.sum()
+
+    def predicted(rating):
+        items = ["new", *dataset.vertices[:others_rated]]
+        ratings = [rating] + [None] * others_rated
+        rows = pd.DataFrame({"hyperedge": "newcomer", "vertex": items, "rating": ratings})
+        table = fit.module.model.predict(extended(dataset, rows)).set_index("vertex")
+        return table.loc["new"].iloc[1:].to_numpy(float)
+
+    assert np.abs(predicted(None) - prior).sum() / 2 < 0.2
+    assert predicted(1) @ STARS < predicted(None) @ STARS < predicted(5) @ STARS
+
+
+def test_percentages_are_not_taken_for_a_hundred_observations():
+    shares = labels_table(MEMBERS).set_index("vertex")
+    percentages = (100 * shares.div(shares.sum(axis=1), axis=0)).round()
+    percentages["5"] += 100 - percentages.sum(axis=1).clip(upper=100)
+    percentages = percentages[percentages.sum(axis=1) == 100].reset_index()
+    dataset = softdhn.dataset_from_frames(MEMBERS.drop(columns="rating"), labels=percentages)
+    with pytest.raises(InputError, match=r"percentages.*learn_from vertices"):
+        fitted(dataset)

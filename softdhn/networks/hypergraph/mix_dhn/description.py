@@ -15,6 +15,7 @@ from softdhn.networks.diffusion import diffuse_
 
 SHAPE_WIDTH = 21
 POWER_STEPS = 4
+LEAST_SCALE = 1e-2
 
 
 class Centred(NamedTuple):
@@ -66,8 +67,11 @@ def shapes(whole: Batch, constants: Constants) -> Tensor:
     through_members = whole.mean_over_members(whole.mean_over_hyperedges(own))
     x = torch.cat([own, through_members, whole.along_links(own)], 1)
     mean = constants.once("shape_mean", lambda: x.mean(0))
-    scale = constants.once("shape_scale", lambda: x.std(0, correction=0) + 1e-2)
-    return x.sub_(mean).div_(scale)
+    scale = constants.once("shape_scale", lambda: x.std(0, correction=0) + LEAST_SCALE)
+    # What hardly varied in training is greatly magnified, so new data is held to the range seen.
+    bounds = constants.once("shape_bounds", lambda: torch.stack(x.aminmax(dim=0)))
+    has_varied = scale > 1.001 * LEAST_SCALE  # format 3 has no bounds, and takes the new data's
+    return x.clamp_(*bounds).sub_(mean).div_(scale).mul_(has_varied)
 
 
 def log_degrees(whole: Batch) -> Tensor:
