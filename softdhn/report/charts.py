@@ -17,7 +17,9 @@ MODEL, PRIOR = "#2563a8", "#9aa3ad"
 
 def charts(findings: Findings) -> dict[str, str]:
     """Data URIs by name. A method that is not trained has no curves."""
-    drawn = {"degree": _by_degree(findings), "calibration": _calibration(findings)}
+    drawn = {}
+    if findings.part:
+        drawn = {"degree": _by_degree(findings), "calibration": _calibration(findings)}
     curves = pd.DataFrame(findings.curves, index=range(1, len(findings.curves) + 1))
     if "train/loss" in curves:
         drawn["loss"] = _curve(curves["train/loss"], "training loss").figure

@@ -28,7 +28,7 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True)
 class Findings:
-    """A trained model, judged on the most honest part of the split that it has."""
+    """A trained model, judged only on what it was not trained on."""
 
     problem: HistogramProblem
     predictor: Predictor
@@ -37,11 +37,16 @@ class Findings:
     curves: list[dict[str, float]]
 
     @property
-    def part(self) -> str:
-        return next(part for part in ("test", "val", "train") if self.problem.sizes[part])
+    def part(self) -> str | None:
+        """None if nothing is held out, and the training labels are not cross-validated."""
+        for part in ("test", "val"):
+            if self.problem.sizes[part]:
+                return part
+        return "train" if f"cross_validated/{self.error}" in self.metrics else None
 
     @cached_property
     def judged(self) -> Comparison:
+        assert self.part
         return self.problem.comparison(self.part, self.predictor, self.outcome)
 
     @property

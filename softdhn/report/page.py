@@ -18,7 +18,7 @@ _PAGES = jinja2.Environment(loader=_LOADER, autoescape=True, undefined=jinja2.St
 
 def write_report(folder: Path, findings: Findings) -> None:
     scored = "cross_validated" if findings.part == "train" else findings.part
-    prefix, means = f"{scored}/prior/", findings.per_vertex.mean()
+    prefix = f"{scored}/prior/"
     scores = [
         (metric_class(name).label, findings.metrics[f"{scored}/{name}"], prior)
         for key, prior in findings.metrics.items()
@@ -28,10 +28,10 @@ def write_report(folder: Path, findings: Findings) -> None:
         findings=findings,
         problem=findings.problem,
         config=dump(findings.problem.settings.as_config()),
-        part=_PART_NAMES[findings.part],
+        part=findings.part and _PART_NAMES[findings.part],
         metric=metric_class(findings.error).label,
-        error=findings.metrics.get(f"{scored}/{findings.error}", means["error"]),
-        prior_error=findings.metrics.get(prefix + findings.error, means["prior"]),
+        error=findings.metrics.get(f"{scored}/{findings.error}"),
+        prior_error=findings.metrics.get(prefix + findings.error),
         scores=scores,
         charts=charts(findings),
         statistics=statistics(findings.problem.dataset),

@@ -12,7 +12,7 @@ from tests.samples import small_frames
 
 @pytest.mark.parametrize(
     ("method", "data", "charts"),
-    [("soft-dhn", {}, 4), ("prior", {}, 2), ("kl-mlp", {"train_size": 1.0, "val_size": 0}, 3)],
+    [("soft-dhn", {}, 4), ("prior", {}, 2), ("kl-mlp", {"train_size": 1.0, "val_size": 0}, 1)],
 )
 def test_the_page_stands_alone_and_text_stays_text(store, method, data, charts):
     frames = small_frames()
@@ -22,10 +22,12 @@ def test_the_page_stands_alone_and_text_stays_text(store, method, data, charts):
     result = softdhn.fit(dataset, method, data=data, trainer={"max_epochs": 3}, out="out")
     page = Path("out/report.html").read_text()
     assert not re.search("<(script|b|i)>|href=", page)
-    assert "&lt;script&gt;" in page
-    assert "&lt;b&gt;x&lt;/b&gt;" in page
+    assert "&lt;i&gt;" in page
     assert re.findall(r'src="(.{10})', page) == ["data:image"] * charts
-    if not data:
+    if data:
+        assert "so it has no score" in page and "<strong>" not in page
+    else:
+        assert "&lt;script&gt;" in page and "&lt;b&gt;x&lt;/b&gt;" in page
         assert f"<strong>{result.metrics['test/mse_x100']:.3f}</strong>" in page
 
 

@@ -18,7 +18,7 @@ from softdhn.errors import InputError
 from softdhn.hypergraph.batch import Batch
 from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart, whole_batch
 from softdhn.learning.counts.baseline import Baseline
-from softdhn.learning.counts.comparison import with_held_out, with_left_out
+from softdhn.learning.counts.comparison import with_held_out
 from softdhn.learning.counts.fitted_regression import FittedRegression
 from softdhn.learning.counts.inputs import few_features, fewest_familiar, training_view
 from softdhn.learning.counts.observations import Observations, require_no_percentages
@@ -155,8 +155,6 @@ class CountProblem(HistogramProblem):
 
     def comparison(self, part: str, predictor: Predictor, outcome: Outcome) -> Comparison:
         assert isinstance(predictor, SmoothingPredictor)
-        if part == "train":
-            return with_left_out(predictor, self._baseline, self.dataset.vertex_names)
         return with_held_out(self.parts[part], predictor, self._baseline, self.dataset.vertex_names)
 
     def explanation(self, predictor: Predictor, vertex: str) -> pd.DataFrame:
