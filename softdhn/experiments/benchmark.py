@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from softdhn.config.layers import dotted, dump, is_stored, nested, resolve
+from softdhn.config.layers import dotted, dump, is_stored, method_name, nested, resolve
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.datasets.catalogue import load_dataset
@@ -218,7 +218,8 @@ class Benchmark:
 
     def _keep(self, job: Job, outcome: JobResult | Failure, parent: TrackedRun) -> None:
         cell, dataset = job.cell, self.datasets[job.cell.dataset]
-        name = f"{cell.label} on {dataset.name}, split {cell.split}"
+        label = method_name(job.settings) if cell.label == job.settings.method else cell.label
+        name = f"{label} on {dataset.name}, split {cell.split}"
         tracked = start_run(name, {_KEY: job.key}, parent.id, job.settings.is_tracked)
         if isinstance(outcome, Failure):
             self.failures.append((cell, outcome))

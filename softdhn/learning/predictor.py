@@ -1,6 +1,7 @@
 """A network on one hypergraph: its constant inputs, and the batches that give its answers."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -19,6 +20,19 @@ from softdhn.threads import threads_for
 SMALL = 100_000  # memberships and links; below it, memory is not worth measuring
 HEADROOM = 2  # scoring is cut into chunks until this many footprints fit
 SHARES_AT_ONCE = 2**23
+REACH_PROBES = 8  # so few that their batch lacks most of the hypergraph
+
+
+@contextmanager
+def evaluating(module: torch.nn.Module) -> Iterator[None]:
+    """Afterwards each part has its own mode again, so one that the user froze stays frozen."""
+    modes = {part: part.training for part in module.modules()}
+    module.eval()
+    try:
+        yield
+    finally:
+        for part, was_training in modes.items():
+            part.training = was_training
 
 
 class Predictor:
@@ -87,6 +101,26 @@ class Predictor:
         is_most = 2 * len(rows) > len(self.whole.targets)
         return self.whole.around(rows, None) if is_most else self.batch(rows)
 
+    @torch.no_grad()
+    def require_enough_reach(self, rows: np.ndarray) -> None:
+        """The logits of a few of `rows` must not change when the network may see further."""
+        if (reach := self.network.reach) is None:
+            return
+        rows = rows[:REACH_PROBES]
+        fits_whole = self.footprint.on(self.whole) <= self._room()
+        further = None if fits_whole else [*reach, "hyperedges", "links", "members"]
+        near, far = self.batch(rows), self.whole.around(rows, further)
+        with evaluating(self.network), torch.random.fork_rng(devices=[]):
+            pruned, again, wider = (
+                self.logits(batch.to(self.device))[batch.targets] for batch in (near, near, far)
+            )
+        is_random = not pruned.allclose(again)
+        if not (is_random or pruned.allclose(wider, rtol=1e-3, atol=1e-3)):
+            raise InputError(
+                f"{type(self.network).__name__} looks further than its reach, {list(reach)}, so "
+                "its results would be wrong. Lengthen the reach, or leave it out"
+            )
+
     def logits(self, batch: Batch) -> Tensor:
         """A row for every vertex of the batch."""
         logits = self.network(batch)
@@ -116,12 +150,10 @@ class Predictor:
     def answers(self, rows: np.ndarray, read: Callable[[Tensor, np.ndarray], Tensor]) -> Tensor:
         """Like `shares`, with `read` in place of `shares_from`."""
         pieces = [torch.zeros(0, self.whole.known_labels.shape[1], dtype=torch.float64)]
-        was_training = self.network.training
-        self.network.eval()
-        for chunk in self.chunks(rows):
-            batch = self.exact_batch(rows[chunk]).to(self.device)
-            pieces.append(read(self.logits(batch)[batch.targets], rows[chunk]).cpu())
-        self.network.train(was_training)
+        with evaluating(self.network):
+            for chunk in self.chunks(rows):
+                batch = self.exact_batch(rows[chunk]).to(self.device)
+                pieces.append(read(self.logits(batch)[batch.targets], rows[chunk]).cpu())
         return torch.cat(pieces)
 
     def _room(self) -> float:

@@ -118,8 +118,8 @@ class NetworkModule(StoredModule):
         if self.trainer.ckpt_path and self._has_default_optimizer:
             # A resumed optimiser brings its old values, and the options given now must win.
             self.trainer.optimizers[0].param_groups[0].update(rates(self.problem))
-        elif self.trainer.ckpt_path:
-            self.require_obeyed(unused_on_resuming())
+        elif self.trainer.ckpt_path and self.model:
+            self.require_obeyed(unused_on_resuming(self.model.description.config))
 
     def on_validation_start(self) -> None:
         self._start(self.trainer.val_dataloaders)

@@ -47,9 +47,14 @@ def unused_after_training() -> Reasons:
     return dict.fromkeys(names, "it is a setting of training, and the checkpoint is trained")
 
 
-def unused_on_resuming() -> Reasons:
-    """For an optimiser that is not the default one, or that follows a schedule."""
-    return dict.fromkeys(["model.lr", *_DECAY], "the resumed optimiser keeps its own")
+def unused_on_resuming(saved: Config) -> Reasons:
+    """Where the optimiser is not the default one, or follows a schedule."""
+    names = ["model.lr", *_DECAY]
+    if saved["model"].get("optimizer") != AN_OBJECT:
+        names.append("model.optimizer")
+    if saved["model"].get("scheduler") not in (None, AN_OBJECT):
+        names.append("model.scheduler")
+    return dict.fromkeys(names, "the resumed optimiser keeps its own state")
 
 
 def require_obeyed(

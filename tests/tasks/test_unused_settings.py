@@ -119,13 +119,14 @@ def test_a_stored_config_runs_whatever_it_spells_out(softdhn_cli, refused, folde
     assert "model.lr would have no effect" in refused(*later, "--model.lr", 1)
 
 
-def test_a_new_rate_that_a_resumed_schedule_would_drop_is_refused():
+@pytest.mark.parametrize("change", [{"model.lr": 0.5}, {"model.optimizer": "torch.optim.SGD"}])
+def test_a_change_that_a_resumed_optimiser_would_drop_is_refused(change):
     scheduler = {"class_path": "torch.optim.lr_scheduler.StepLR", "init_args": {"step_size": 1}}
     trainer = plain_trainer(1)
     trainer.fit(HistogramModule(scheduler=scheduler), HypergraphDataModule(TOPICS))
     trainer.save_checkpoint("last.ckpt")
     with pytest.raises(InputError, match="the resumed optimiser keeps its own"):
-        Fit({"model.lr": 0.5, "trainer.max_epochs": 2}, TOPICS, Path("last.ckpt")).train()
+        Fit(change | {"trainer.max_epochs": 2}, TOPICS, Path("last.ckpt")).train()
 
 
 def test_a_subclass_may_change_its_logits_in_training_alone():
@@ -149,3 +150,23 @@ def test_a_node_that_has_no_class_does_not_change_the_task():
     members = nodes[["hyperedge"]].assign(vertex=nodes["hyperedge"])
     graph = softdhn.dataset_from_frames(members, hyperedges=nodes)
     assert Fit({"method": "gcn"}, graph).problem.unit == "vertices"
+
+
+def test_a_reach_that_is_too_short_is_refused():
+    class Linked(softdhn.Network):
+        def __init__(self, sizes, reach):
+            super().__init__()
+            self.weight = torch.nn.Parameter(torch.zeros(sizes.hyperedge_features, sizes.bins))
+            self.reach = reach
+
+        def forward(self, batch):
+            linked = batch.along_links(batch.hyperedge_features @ self.weight)
+            return batch.mean_over_hyperedges(linked)
+
+    def fit(reach):
+        module = HistogramModule(network=partial(Linked, reach=reach))
+        plain_trainer().fit(module, HypergraphDataModule(TOPICS))
+
+    fit(["hyperedges", "links"])
+    with pytest.raises(InputError, match="Linked looks further than its reach"):
+        fit(["hyperedges"])

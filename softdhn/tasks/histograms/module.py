@@ -15,10 +15,12 @@ from softdhn.learning.base import HistogramProblem, ScoredPart
 from softdhn.learning.footprint import available_on
 from softdhn.learning.links import predicts_links
 from softdhn.learning.outcome import Predictions
+from softdhn.learning.predictor import evaluating
 from softdhn.learning.targets import Targets
 from softdhn.losses.smoothness import smoothness_penalty
 from softdhn.memory import require_memory
 from softdhn.metrics import collection
+from softdhn.networks.registry import shipped_networks
 from softdhn.tasks.datamodule import SplitDataModule
 from softdhn.tasks.histograms.loss import Loss, build_loss, weighted_mean
 from softdhn.tasks.module import NetworkModule
@@ -100,8 +102,14 @@ class HistogramModule(NetworkModule):
     def forward(self, batch: Batch) -> Tensor:
         return self.predictor.logits(batch)
 
+    def on_train_start(self) -> None:
+        super().on_train_start()
+        self._require_enough_reach()
+
     def on_train_end(self) -> None:
+        """Weights that start at zero would have hidden these faults."""
         self._require_forward_of_network()
+        self._require_enough_reach()
 
     def training_step(self, targets: Targets, step: int) -> dict[str, Tensor] | None:
         smoothness = self.problem.settings.model.smoothness
@@ -157,15 +165,18 @@ class HistogramModule(NetworkModule):
             return
         rows = np.arange(len(self.predictor.whole.targets))
         batch = self.predictor.exact_batch(rows[self.predictor.chunks(rows)[0]]).to(self.device)
-        was_training = self.training
-        self.eval()
-        own, networks = self(batch), self.predictor.logits(batch)
-        self.train(was_training)
+        with evaluating(self):
+            own, networks = self(batch), self.predictor.logits(batch)
         if own.shape != networks.shape or not own.allclose(networks, atol=1e-5, equal_nan=True):
             raise InputError(
                 f"{type(self).__name__}.forward changes the logits outside training, and scores "
                 "and predictions would not follow it. Make that change in a softdhn.Network"
             )
+
+    def _require_enough_reach(self) -> None:
+        """The tests show it for our own networks."""
+        if type(self.network) not in shipped_networks().values():
+            self.predictor.require_enough_reach(self.problem.targets("train").rows)
 
     def _conclude(self, part: ScoredPart) -> None:
         self.conclude(part, self._due)
