@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -89,7 +90,7 @@ class Roster:
         vertices = np.array(list(loads), int)
         return cls(list(entries), vertices, np.array(list(loads.values())), table, placed)
 
-    @property
+    @cached_property
     def emails(self) -> list[tuple[int, str]]:
         return [
             (vertex, address)
@@ -97,7 +98,7 @@ class Roster:
             for address in emails_in("; ".join([entry["name"], *entry.get("emails", [])]))
         ]
 
-    @property
+    @cached_property
     def affiliations(self) -> list[tuple[int, str]]:
         """Those of a column, and what stands beside a name."""
         return [
@@ -110,6 +111,7 @@ class Roster:
     def unread_columns(self) -> list[str]:
         return list(dict.fromkeys(name for each in self.entries for name in each.get("unread", [])))
 
+    @cached_property
     def spellings(self) -> NameSearch:
         """The roster may know a person by another name than their papers do."""
         names = ((vertex, author(_name_and_rest(each["name"])[0])) for vertex, each in self.found)

@@ -199,6 +199,8 @@ def _from_own_rows(rows: list[SubmissionRow], fields: Fields) -> NewPaper:
         for name, orcid in zip(byline.names, byline.orcids, strict=True):
             if named := author(name):
                 authors.setdefault(named.key, named._replace(other_ids=(orcid,) if orcid else ()))
+    asides = [aside for byline in bylines for aside in byline.asides]
+    beside_names = [Cell("authors", Holds.AFFILIATIONS, aside) for aside in dict.fromkeys(asides)]
     cells = {column_key(cell.column): cell.text for cell in reversed(whole.cells)}
     cells |= {"title": whole.title, "abstract": whole.first(Holds.ABSTRACT), "id": id}
     record = fields.record(Row(whole.where, cells))
@@ -207,7 +209,7 @@ def _from_own_rows(rows: list[SubmissionRow], fields: Fields) -> NewPaper:
     return _new_paper(
         paper._replace(id=id or paper.id),
         fields.references(cells),
-        whole.cells,
+        whole.cells + beside_names,
         any(byline.is_cut for byline in bylines),
         is_left_out,
     )
@@ -257,7 +259,9 @@ def _cells_of(row: Row, record: Record, dialect: Dialect) -> Iterator[Cell]:
         Holds.AUTHORS: dialect.authors,
     }
     known = {column_key(name): kind for kind, names in kinds.items() for name in names}
+    references = row.cells.get("references", "")
     for column, text in row.cells.items():
+        text = text.removesuffix(references)  # Scopus's RIS has them at the end of a note
         if text.strip():
             yield Cell(column, known.get(column) or holds(column), text)
     places = [*record.addresses, *record.institutions]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -109,11 +110,13 @@ class SubmissionRow(NamedTuple):
         )
 
 
+@lru_cache(maxsize=1024)
 def bare_header(header: object) -> str:
     """ "Co-author 2" is "coauthor"."""
     return re.sub(r"[^\w#]|[\d_]", "", str(header).casefold())
 
 
+@lru_cache(maxsize=1024)
 def holds(header: object) -> Holds:
     """A remark in brackets, as in "Authors (in order)", counts only if the rest says nothing."""
     for name in (re.sub(r"\(.*\)", "", str(header)), header):

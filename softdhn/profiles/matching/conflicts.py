@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -284,7 +283,7 @@ class _Colleagues:
         stated = roster.affiliations if roster else []
         index = InstitutionIndex(new.dataset)
         index.add(address for _, address in stated)
-        self._named_in = cache(index.named_in)
+        self._index = index
 
         work = new.dataset.memberships
         places = listed(work.get("institutions"))
@@ -314,9 +313,10 @@ class _Colleagues:
             if not year < since
         }
         for cell in cells:
-            is_address = cell.holds in (Holds.AFFILIATIONS, Holds.AUTHORS)
             if cell.holds != Holds.KEYWORDS:
-                names |= self._named_in(cell.text, is_address)
+                names |= self._index.named_in(cell.text, cell.holds == Holds.AFFILIATIONS)
+            if cell.holds == Holds.AUTHORS:
+                names |= self._index.beside_names(cell.text)
         for name in sorted(names & self._members.keys()):
             vertices, years = self._members[name].T
             yield _Bar(vertices[~(years < since)], INSTITUTION, name)

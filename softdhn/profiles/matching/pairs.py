@@ -30,7 +30,7 @@ from softdhn.importers.bibliography.submission_tables import (
     whole_frame,
     whole_tables,
 )
-from softdhn.importers.bibliography.typed_bylines import emails_in, read_byline
+from softdhn.importers.bibliography.typed_bylines import emails_in, plain_text, read_byline
 from softdhn.importers.identifiers import letters
 from softdhn.importers.paper_finder import unguarded
 from softdhn.profiles.matching.rows import RowSearch
@@ -225,8 +225,8 @@ class _PaperFinder:
         return self._by_title.get(letters(cell), []) if letters(cell) else []
 
     def _with_id(self, cell: str) -> int | None:
-        id = unguarded(cell)
-        forms = (id, id.casefold(), id.removeprefix("#").removesuffix(".0"))
+        id = plain_text(unguarded(cell))
+        forms = (unguarded(cell), id.casefold(), id.removeprefix("#").removesuffix(".0"))
         return next((self._by_id[form] for form in forms if form in self._by_id), None)
 
 
@@ -249,6 +249,12 @@ def _entries(row: SubmissionRow, columns: list[str], new: Submissions) -> list[t
             names = [entry] if is_whole else read_byline(entry).names
             entries += [(name, new.people.find(name)) for name in names if name]
     return entries
+
+
+def _is_a_whole_name(text: str) -> bool:
+    """A surname with a given name or an initial. Chinese and Japanese write both as one word."""
+    surname, given, _ = named.parts if (named := author(text)) else ("", "", "")
+    return not is_initials(surname) if given else not surname.isascii()
 
 
 class _ListedPeople:
@@ -275,16 +281,18 @@ class _ListedPeople:
         for name in (name for name, found in entries if not found.possible):
             if alike := self._alike(name):
                 meant |= alike
-            elif (named := author(name)) and named.parts[1] and not is_initials(named.parts[0]):
+            elif _is_a_whole_name(name):
                 strangers.append(name)
             elif not is_no(name):
                 unclear.append(name)
         # An id or an address beside a name is that person's.
         has_name = bool(meant or strangers)
         unclear = [name for name in unclear if not (has_name and re.search(r"\d", name))]
-        addresses = "; ".join(cell.text for cell in row.cells if cell.column in columns)
-        if len(emails_in(addresses)) > len(entries):
-            unclear += self._search.unknown_addresses(addresses)
+        written = "; ".join(cell.text for cell in row.cells if cell.column in columns)
+        if len(emails_in(written)) > len(entries):
+            unclear += self._search.unknown_addresses(written)
+        elif not (entries or meant or is_no(written)):
+            unclear.append(written)  # an institution, say
         if unclear:
             raise InputError(
                 f"{row.where}: cannot tell who {unclear[0]!r} is. Give the reviewer's whole name"

@@ -44,7 +44,7 @@ class RowSearch:
         self._owners: dict[str, list[int]] = defaultdict(list)
         for vertex, address in roster.emails if roster else ():
             self._owners[_mailbox(address)].append(vertex)
-        self._other_names = roster.spellings() if roster else None
+        self._other_names = roster.spellings if roster else None
         with_address = {vertex for owners in self._owners.values() for vertex in owners}
         self.knows_every_address = roster is not None and with_address >= set(roster.vertices)
 

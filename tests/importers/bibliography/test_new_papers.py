@@ -85,4 +85,4 @@ def test_json_with_a_number_and_an_object_for_each_author():
     records = [{"pid": 8, "title": "Wax", "authors": [person | {"affiliation": "Weir (WU)"}]}]
     found = papers(json.dumps(records), "new.json")
     assert (found["id"][0], found["authors"][0]) == ("8", ["Ash, Ada"])
-    assert "a@example.org" in found["cells"][0][-1].text
+    assert "a@example.org" in found["cells"][0][1].text

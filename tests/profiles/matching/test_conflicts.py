@@ -27,7 +27,7 @@ PEOPLE = {
     "cy": ("O'Marsh, Cyril", "Sudmar University"),
     "wei": ("Zhang, Xiaoming", "Palma University"),
     "han": ("李小红", "Oldham University"),
-    "rob": ("Pike, Robert", "Vell University"),
+    "rob": ("Pike, Robert", "Vellsoft"),
     "pal": ("Haldor, Nils", "Ulm University"),
 }
 
@@ -217,6 +217,10 @@ def test_an_institution_counts_wherever_it_stands(dataset, roster, row):
     assert barred(dataset, roster, **row) == {"ana": "institution"}
 
 
+def test_an_institution_of_one_word_counts_beside_a_name(dataset, roster):
+    assert barred(dataset, roster, authors="Uma Senn, Vellsoft") == {"rob": "institution"}
+
+
 def test_a_line_of_the_roster_gives_an_address_and_an_affiliation(dataset):
     lines = ["Dr Robert Pike (Weir University)", "Zoë Müllner <z9@example.org>", "Ivo Brekk - Weir"]
     Path("roster.txt").write_text("\n".join(lines), encoding="utf-8")
@@ -243,7 +247,7 @@ def listed(dataset, text, roster=None):
     "text",
     [
         "paper,reviewer\n1,Dr Ivo Brekk <i@example.org>\n2,\n3,Robert Pike\n2.0,Zoe Mullner (Esk)",
-        "Submission ID;Reviewer Name;Why\n#1;Brekk;adviser\n2;zmullner@example.org;friend",
+        "Submission ID;Reviewer Name;Why\n#１;Brekk;adviser\n2;zmullner@example.org;friend",
         "id,title,reviewer\n1,Combs,Zoe Mulner\n2,WAX,Ivan Brekk\n3,Wax,Uma Senn",
         "paper,reviewer,reviewer 2,note\n1,Uma Senn,ivo,\n2,Per Lund,,and Zoë Müllner",
         "reviewer,paper 1,paper 2\nIvo Brekk,3,1\nZoe Mullner,2,",
@@ -272,6 +276,7 @@ def test_conflicts_by_address_and_on_several_sheets(dataset, roster):
     [
         ("paper,reviewer\n1,r0@example.org", "who 'r0@example.org' is.*an email column"),
         ("paper,reviewer\n1,17", "row 2: cannot tell who '17' is"),
+        ("paper,reviewer\n1,Weir University", "cannot tell who 'Weir University' is"),
         ("paper,reviewer\n1,Robert", "cannot tell who 'Robert' is"),
         ("paper,reviewer\n1,Uma Senn\n,Ivo Brekk", "row 3: the paper is blank"),
         ("paper,title,reviewer\n1,Combs,Ivo Brekk", "the paper '1' is not titled 'Combs'"),

@@ -126,8 +126,7 @@ class NameSearch:
         )
 
     def _find_in_entry(self, entry: str) -> tuple[list[_Word], list[Sighting]]:
-        pieces = [_words_of(without_titles(piece)) for piece in _PIECE_END.split(entry)]
-        pieces = [piece for piece in pieces if piece]
+        pieces = list(filter(None, map(_words_less_titles, _PIECE_END.split(entry))))
         words = [_Word(text, number) for number, piece in enumerate(pieces) for text in piece]
         found = []
         for start, end, key, is_exact in self._surnames(words):
@@ -219,6 +218,11 @@ class NameSearch:
                 for reading in _readings(given.upper() if len(given) <= 2 else given):
                     if people := self._fitting(key, reading, with_initials):
                         yield Sighting(written, people, False)
+
+
+@lru_cache(maxsize=2**14)
+def _words_less_titles(piece: str) -> list[str]:
+    return _words_of(without_titles(piece))
 
 
 def _words_of(text: str) -> list[str]:

@@ -17,10 +17,12 @@ from softdhn.importers.bibliography.places.unified import USUAL
 
 MOST_WORDS = 10  # of an institution's name
 # After a university's name, each of these stems makes it the name of another.
-_LENGTHENING = frozenset({"tech", "sci", "appl", "aeronaut", "posts", "finance", "econ", "chinese"})
+_LENGTHENING = frozenset({"tech", "sci", "appl", "aeronaut", "posts", "finance", "econ", "press"})
 
-_BETWEEN_ADDRESSES = re.compile(r"[;；|/、\n\t()（）\[\]<>{}*†‡§¹²³⁴-⁹]|\S+@\S+")
-_BETWEEN_NAMES = re.compile(r" and | [&+–—-] |\d+")
+_BETWEEN_ADDRESSES = re.compile(r"[;；\n]")
+# These may part two institutions, or stand within the address of one.
+_MARKS = re.compile(r"[|/、\t()（）\[\]<>{}*†‡§¹²³⁴-⁹]|\b\d\d?(?= ?[A-Z])")
+_JOINING = re.compile(r" and | [&+–—-] ")
 
 
 class InstitutionIndex:
@@ -41,6 +43,7 @@ class InstitutionIndex:
             for key in filter(None, (name_key(spelling), stated_acronym(spelling))):
                 self._named[key].add(name)
         self._found = cache(self.find)
+        self._in_part = cache(self._find_in_part)
         self._within = cache(self._find_within)
 
     def find(self, addresses: str | Iterable[str]) -> set[str]:
@@ -75,19 +78,33 @@ class InstitutionIndex:
 
         Unless it `is_address`, a name of one word does not count.
         """
-        found = set()
-        for part in filter(str.strip, _BETWEEN_ADDRESSES.split(text)):
-            for piece in {part, *_BETWEEN_NAMES.split(part)} if is_address else ():
-                found |= self._found(piece.strip(" ,"))
-            for piece in part.split(","):
-                found |= self._within(re.sub(r"\d+", " ", piece))
+        parts = filter(None, map(str.strip, _BETWEEN_ADDRESSES.split(text)))
+        return {name for part in parts for name in self._in_part(part, is_address)}
+
+    def beside_names(self, byline: str) -> set[str]:
+        """Those of one word too, as in "Ada Ash, Weirsoft". An initial is not AT&T."""
+        pieces = re.split(r"[,;\n]", _JOINING.sub(",", _MARKS.sub(",", byline)))
+        keys = (name_key(piece) for piece in pieces)
+        return {name for key in keys if len(key) > 2 for name in self._named.get(key, ())}
+
+    def _find_in_part(self, text: str, is_address: bool) -> set[str]:
+        pieces = _MARKS.split(text)
+        found = {
+            name for piece in pieces for each in piece.split(",") for name in self._within(each)
+        }
+        if is_address:
+            found |= self.find(text)
+            pieces += [each for piece in pieces for each in _JOINING.split(piece)]
+            # A piece may have lost its country, which a common name needs.
+            others = (self._found(piece.strip(" ,")) for piece in set(pieces) - {text})
+            found |= {name for names in others for name in names if not is_common(name_key(name))}
         return found
 
     def _find_within(self, text: str) -> set[str]:
         """By runs of words. "Tarn University" is not within "Tarn University of Technology"."""
-        words = name_key(text).split()
+        words = name_key(re.sub(r"\d+", " ", text)).split()
         found = set()
-        for start in range(len(words)):
+        for start in range(len(words) - 1):
             for end in range(min(start + MOST_WORDS, len(words)), start + 1, -1):
                 run = words[start:end]
                 names = self._named.get(" ".join(run)) or self._turned(run)
