@@ -54,7 +54,11 @@ def expertise():
     Path("roster.txt").write_text("\n".join(dataset.vertices))
     scores = {
         name: softdhn.match(
-            "project", new.drop(columns="text"), roster="roster.txt", encoder=encoder
+            "project",
+            new.drop(columns="text"),
+            roster="roster.txt",
+            encoder=encoder,
+            conflicts="none",
         ).affinity
         for name, encoder in (("softdhn", None), ("--encoder none", "none"))
     }
@@ -225,11 +229,11 @@ def scale():
 
     with patch.object(SentenceEncoder, "encode", at_hand):
         for out in (None, "out"):
-            start = time.perf_counter()
+            start = time.process_time()
             result = softdhn.match("project", "new.csv", roster="roster.txt", out=out)
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
             print(
-                f"files: {bool(out)}; {time.perf_counter() - start:.0f} s; at most {peak:.2f} GiB"
+                f"files: {bool(out)}; {time.process_time() - start:.0f} s; at most {peak:.2f} GiB"
             )
             summary, result = result.summary, None
     print(summary)

@@ -9,6 +9,8 @@ from softdhn.importers.bibliography.names import author, is_group
 from softdhn.importers.bibliography.places.segments import Kind, segment
 from softdhn.importers.identifiers import orcid_in, unescaped, without_markup
 
+DEEPEST_BRACKETS = 4
+
 _EMAIL = re.compile(r"(?:\{([^{}@]{1,500})\}|([\w.+'-]{1,64}))@([\w-]+(?:\.[\w-]+)+)")
 _LINK = re.compile(r"(?i:orcid(?: id)?:? ?)?(?:https?://[^\s;,|)]+|\b(?:\d{4}-){3}\d{3}[\dXx])")
 _RAISED = re.compile(r"<sup>[^<]{0,20}</sup>|\^\{[^{}]{0,20}\}|\^\w|[ªºʰ-ʸˡ-ˣᴬ-ᵪᶜ-ᶿⁱⁿ]")
@@ -120,7 +122,8 @@ def without_titles(name: str) -> str:
 def _without_brackets(text: str) -> tuple[str, list[str]]:
     """The text, and what its brackets held. They may be nested."""
     held: list[str] = []
-    while found := _BRACKETED.findall(text):
+    for _ in range(DEEPEST_BRACKETS):
+        found = _BRACKETED.findall(text)
         held += [each.strip() for each in found if each.strip() and not orcid_in(each)]
         text = _BRACKETED.sub("*", text)
     return text, held

@@ -128,7 +128,9 @@ function matchCards({ topics: chances, reviewers, authors, leftOut, isChecked, n
       "Best reviewers",
       !isChecked && notice("Authors are missing, so any of these people may be one. Add them all."),
       notes.map((note) => quiet(note)),
-      longList(reviewers, row, 8),
+      reviewers.length > 0
+        ? longList(reviewers, row, 8)
+        : quiet("Nobody who is free of conflict is close to it."),
     ),
     leftOut.length > 0 && card("Left out for a conflict", longList(leftOut, leftOutRow, 8)),
   ];
