@@ -66,3 +66,13 @@ def test_exports_of_two_databases_in_one_workbook_are_refused():
     path = workbook("a.xlsx", Own=PAPERS, Found=[["Authors", "EID"], ["Elm B.", "2-s2.0-1"]])
     with pytest.raises(InputError, match=r"'Own' \(a table of papers\), 'Found' \(Scopus\)"):
         list(recognise(Export("a.xlsx", path, None)).rows)
+
+
+def test_a_workbook_that_is_locked_is_not_called_damaged(monkeypatch):
+    def locked(path, **options):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    path = workbook("a.xlsx", People=[["vertex"], ["ada"]])
+    monkeypatch.setattr("openpyxl.load_workbook", locked)
+    with pytest.raises(PermissionError):
+        read_table(path, ["vertex"])

@@ -54,7 +54,7 @@ def sheets(path: Path) -> Iterator[Worksheet]:
                 worksheet = _worksheet(path, sheet, formulas)
                 if len(worksheet.cells):
                     yield worksheet
-    except (InputError, MemoryError):
+    except (InputError, MemoryError, PermissionError):  # it may be open in Excel
         raise
     except Exception as error:  # a damaged workbook fails in many ways
         raise InputError(f"cannot read {path} as a workbook: {error}") from error
