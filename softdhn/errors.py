@@ -1,5 +1,7 @@
 """What softdhn raises and warns with when the cause is in the user's hands."""
 
+import os
+import sys
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -18,6 +20,15 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     closest = get_close_matches(name.lower(), known, n=1)
     hint = f" Did you mean {closest[0]!r}?" if closest else ""
     return InputError(f"unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}")
+
+
+def system_reason(error: Exception) -> str:
+    """Why a file could not be read or written, without its name."""
+    number = getattr(error, "errno", None)
+    reason = os.strerror(number) if number else str(error)
+    if isinstance(error, PermissionError) and sys.platform == "win32":  # which locks an open file
+        return f"{reason}. If it is open in Excel or another program, close it and try again"
+    return reason
 
 
 def warn(message: str) -> None:

@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TextIO
 
-from softdhn.errors import InputError
+from softdhn.errors import InputError, system_reason
 
 LONGEST_LINE = 10_000_000  # characters
 # Packed data may unpack to this many bytes, and this many for each of its own. Text gives 3 to 50.
@@ -42,9 +42,7 @@ def open_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
             "(cp1252 or utf-16, for example)"
         ) from error
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            f"cannot read {path}: {getattr(error, 'strerror', '') or error}"
-        ) from error
+        raise InputError(f"cannot read {path}: {system_reason(error)}") from error
 
 
 def unpacked_size(path: Path) -> int:

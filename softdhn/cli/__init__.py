@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from softdhn.cli.terminal import tolerate_any_encoding, visible
-from softdhn.errors import InputError, SoftdhnWarning
+from softdhn.errors import InputError, SoftdhnWarning, system_reason
 from softdhn.importing import importing
 from softdhn.version import __version__
 
@@ -94,7 +94,7 @@ def _described(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return f"out of memory. {error}".strip()
     if isinstance(error, OSError) and error.filename and error.strerror:
-        return f"{error.filename}: {error.strerror}"
+        return f"{error.filename}: {system_reason(error)}"
     return str(error)
 
 

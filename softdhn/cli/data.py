@@ -2,13 +2,13 @@
 
 import argparse
 import os
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from softdhn.cli import command_parser
 from softdhn.cli.import_formats import add_formats
 from softdhn.cli.printing import print_line, print_table
+from softdhn.environment import command_line
 from softdhn.errors import InputError
 from softdhn.progress import working
 
@@ -72,12 +72,12 @@ def _import(options: argparse.Namespace) -> None:
     _describe(dataset)
     for line in source.summary:
         print_line(line)
-    folder = shlex.quote(f"./{options.out}" if is_named(str(options.out)) else str(options.out))
+    folder = command_line(f"./{options.out}" if is_named(str(options.out)) else options.out)
     print_line(f"Wrote {folder}. Next: softdhn {_next_command(dataset, folder)}")
 
 
 def _next_command(dataset: "Dataset", folder: str) -> str:
-    """A plain `fit` needs labels, and its score flatters if they come from only some topics."""
+    """A plain `fit` needs labels. With some topics blank, `profile` also says what to label."""
     if not len(dataset.labelled) or (dataset.topics is not None and dataset.topics.hasnans):
         return f"profile {folder} --out results/profiles"
     how = "" if dataset.ratings is None else " --method mix-dhn --data.learn_from counts"

@@ -1,10 +1,10 @@
 """`softdhn example`."""
 
-import shlex
 from pathlib import Path
 
 from softdhn.cli import command_parser
 from softdhn.cli.printing import print_line
+from softdhn.environment import command_line
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -17,4 +17,4 @@ def main(command: str, arguments: list[str]) -> None:
     export, topics = map(str, write_example(options.out))
     print_line(f"Wrote {export} and {topics}. The authors and papers are generated, not real.")
     following = ["profile", export, "--topics", topics, "--out", str(options.out / "profiles")]
-    print_line(f"Next: softdhn {shlex.join(following)}")
+    print_line(f"Next: softdhn {command_line(*following)}")

@@ -1,12 +1,12 @@
 """`softdhn export`."""
 
 import argparse
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line
+from softdhn.environment import command_line
 from softdhn.errors import InputError
 from softdhn.importing import importing
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 def main(command: str, arguments: list[str]) -> None:
     given = _parser(command).parse_args(arguments)
     with importing():
+        from softdhn.config.layers import method_name
         from softdhn.datasets.catalogue import load_dataset
         from softdhn.learning.links import predicts_links
         from softdhn.learning.problems import dataset_of
@@ -43,7 +44,7 @@ def main(command: str, arguments: list[str]) -> None:
     with outputs.staged() as scratch:
         write_exported(model, dataset, checkpoint, scratch)
     print_line(
-        f"Exported {model.settings.method} to {out}, with a copy of {dataset.name} "
+        f"Exported {method_name(model.settings)} to {out}, with a copy of {dataset.name} "
         f"({len(dataset.vertices):,} vertices) that includes any text and labels"
     )
     if encoder := model.description.encoders.model:
@@ -53,7 +54,7 @@ def main(command: str, arguments: list[str]) -> None:
         uri = register(given.register, [out / name for name in FILES], model, dataset, scores)
         print_line(f"Registered it as {uri}")
     serve = ["mlflow", "models", "serve", "-m", str(out), "--env-manager", "local"]
-    print_line(f"Serve it with: {shlex.join(serve)}")
+    print_line(f"Serve it with: {command_line(*serve)}")
 
 
 def _scores(checkpoint: Path, options: dict[str, str], dataset: "Dataset") -> dict[str, float]:

@@ -24,7 +24,7 @@ def print_scores(problem: Problem, metrics: Mapping[str, float]) -> None:
     if part := next((part for part in _PART_NAMES if f"{part}/{monitor}" in metrics), None):
         labels = {name: metric_class(name).label for name in (monitor, *_PRINTED)}
         labels[monitor] += " (main metric)"
-        columns = {f"{part}/": settings.method, f"{part}/prior/": problem.baseline_name}
+        columns = {f"{part}/": problem.method_name, f"{part}/prior/": problem.baseline_name}
         columns = {prefix: name for prefix, name in columns.items() if prefix + monitor in metrics}
         rows = (
             [label, *(f"{metrics[prefix + name]:.4f}" for prefix in columns)]

@@ -1,7 +1,6 @@
 """`softdhn tune`."""
 
 import argparse
-import shlex
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from softdhn.cli.overrides import split_options
 from softdhn.cli.printing import print_line, print_table
 from softdhn.config.layers import dump, is_stored, resolve
 from softdhn.data.tables.table_files import write_csv
+from softdhn.environment import command_line
 from softdhn.errors import InputError
 from softdhn.experiments.importance import importances
 from softdhn.experiments.study_plots import plot_history, plot_importances
@@ -70,7 +70,7 @@ def main(command: str, arguments: list[str]) -> None:
         tracked.log_files(out / name for name in FILES)
     _print_counts(tuning)
     _print_best(tuning, metric)
-    command = shlex.join(["softdhn", "fit", "--config", str(out / "best.yaml")])
+    command = command_line("softdhn", "fit", "--config", out / "best.yaml")
     print_line(f"Wrote best.yaml, two tables and two plots in {out}. Next: {command}")
 
 

@@ -17,7 +17,7 @@ from softdhn.errors import InputError
 from softdhn.learning.record import TrainingRecord
 from softdhn.networks.base import Sizes
 
-FORMAT = 3
+FORMAT = 4
 KEY = "softdhn"
 
 

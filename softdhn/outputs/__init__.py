@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from softdhn.errors import InputError, warn
+from softdhn.errors import InputError, system_reason, warn
 from softdhn.outputs.manifest import MANIFEST, Manifest
 from softdhn.outputs.workspace import alone_in, recover, workspace
 
@@ -80,7 +80,7 @@ class Outputs:
             cause = error if isinstance(error, OSError) else error.__context__
             if not isinstance(cause, OSError):
                 raise
-            reason = os.strerror(cause.errno) if cause.errno else cause
+            reason = system_reason(cause)
             raise InputError(f"cannot write {self._failed(cause, new)}: {reason}") from error
 
     def _replace(self, new: Path, old: Path) -> None:

@@ -53,7 +53,7 @@ def _by_degree(findings: Findings) -> Figure:
     row, counted = findings.problem.compared
     axes = _axes(f"{counted} of the {row} (size of the group)", metric_class(findings.error).label)
     places = np.arange(len(table))
-    axes.bar(places - 0.2, table["error"], 0.4, color=MODEL, label=findings.problem.settings.method)
+    axes.bar(places - 0.2, table["error"], 0.4, color=MODEL, label=findings.problem.method_name)
     axes.bar(places + 0.2, table["prior"], 0.4, color=PRIOR, label=findings.problem.baseline_name)
     names = [f"{degrees}\n({count:,})" for degrees, count in table["vertices"].items()]
     axes.set_xticks(places, names, fontsize=min(9, 60 / len(table)))

@@ -1,7 +1,6 @@
 """A whole fit: train, test the best weights, write the artefacts, and record it in MLflow."""
 
 import json
-import shlex
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -13,6 +12,7 @@ from lightning import Trainer
 from lightning.pytorch.callbacks import LambdaCallback, ModelCheckpoint
 
 from softdhn.config.layers import dump, not_restored
+from softdhn.environment import command_line
 from softdhn.errors import warn
 from softdhn.files import write_json, write_text
 from softdhn.learning.base import HistogramProblem
@@ -136,7 +136,7 @@ def _resuming(fit: Fit, last: Path, out: Path | None) -> str:
     for name, value in not_restored(fit.problem.settings.as_config()).items():
         text = value if isinstance(value, str) else json.dumps(value)
         command += [f"--{name}", without_password(text)]
-    return shlex.join([*command, "--ckpt_path", str(last)])
+    return command_line(*command, "--ckpt_path", last)
 
 
 def _write(fit: Fit, metrics: dict[str, float], outcome: Outcome, folder: Path) -> None:
