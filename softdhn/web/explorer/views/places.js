@@ -148,13 +148,7 @@ export function placeRanking(kind, topic, step) {
       places.counts[place],
       places.fractional[place],
       places.people[place],
-      ...(topic < 0
-        ? []
-        : [
-            topics[topic].name,
-            scores[place],
-            ...band(place),
-          ]),
+      ...(topic < 0 ? [] : [topics[topic].name, scores[place], ...band(place)]),
     ]),
   ];
   const title = `${capital(kind)} with the most ${nouns.paper[1]}${topic < 0 ? "" : ` in ${topics[topic].name}`}`;

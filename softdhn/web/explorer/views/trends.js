@@ -105,7 +105,11 @@ export function trendCard(topic, shown, label, height) {
       isLastOpen && step === years.length - 1 ? "yes" : "",
     ]),
   ];
-  const notes = [own.sentence, hasBand(own) && BAND_NOTE, isLastOpen && `${years.at(-1)} is unfinished.`]
+  const notes = [
+    own.sentence,
+    hasBand(own) && BAND_NOTE,
+    isLastOpen && `${years.at(-1)} is unfinished.`,
+  ]
     .filter(Boolean)
     .join(" ");
   return make(
