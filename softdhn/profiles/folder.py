@@ -36,6 +36,8 @@ class ResultFolder:
         self.path = path
         recover(path)
         self._manifest = Manifest(path)
+        # With the checksums lost, `Outputs` sets these aside, and their names are free again.
+        self._unlisted = self._manifest.unlisted_results([*FIXED, *REPORTS])
         self.names = {usual: self._next_name(usual) for usual in NUMBERED}
         self.names |= {usual: self._free_name(usual) for usual in (*REPORTS, PROPOSED)}
         # An unedited table of ours may be both read and replaced: it holds nothing new.
@@ -77,7 +79,8 @@ class ResultFolder:
 
     def _free_name(self, usual: str) -> str:
         later = (Path(usual).with_stem(f"{Path(usual).stem}-{n}").name for n in count(2))
-        return next(name for name in chain([usual], later) if not self._manifest.foreign(name))
+        names = chain([usual], later)
+        return next(n for n in names if n in self._unlisted or not self._manifest.foreign(n))
 
     def _next_name(self, usual: str) -> str:
         files = self.numbered(usual)

@@ -1,5 +1,6 @@
 """A log that is replaced, damaged or moved."""
 
+import shlex
 import shutil
 from pathlib import Path
 
@@ -90,6 +91,18 @@ def test_a_backup_that_lacks_no_decision_is_taken_as_it_is(project):
 def test_without_the_checksums_our_own_tables_take_no_newer_label_back(project):
     project.label(IDS[0], "C")
     Path("out/.softdhn-files.json").write_text("{")
+    Path("out/years.csv").write_text("year,papers\n2020,1\n")
     with pytest.warns(UserWarning, match="checksums"):
         run()
     assert labels() == NEW | {0: "C"}
+    assert [file.parent.name for file in Path("out").rglob("years.csv")] == ["earlier-result-1"]
+
+
+def test_a_moved_project_prints_a_command_that_works_from_here(project, softdhn_cli, monkeypatch):
+    Path("elsewhere").mkdir()
+    shutil.move("out", "elsewhere/my results")
+    export = str(Path("export.csv").resolve())
+    monkeypatch.chdir("elsewhere")
+    printed = softdhn_cli("project", "my results", "write")
+    command = shlex.split(printed.partition("Then run:\n")[2].splitlines()[0])
+    assert command == ["softdhn", "profile", export, "--out", "my results"]
