@@ -1,11 +1,11 @@
 """`softdhn profile`."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line
+from softdhn.environment import command_line
 from softdhn.importing import importing
 
 if TYPE_CHECKING:
@@ -82,13 +82,13 @@ def print_result(profiles: "Profiles", folder: Path) -> None:
         print_line(f"Known topics that the model doubts: {len(profiles.to_check)}, in {doubted}.")
     if cases := files.get("people_to_check.csv"):
         print_line(f"Doubtful cases of who is who: {len(profiles.people_to_check)}, in {cases}.")
-    again = profiles._command or shlex.join(["softdhn", "project", str(folder), "write"])
+    again = profiles._command or command_line("softdhn", "project", folder, "write")
     if (proposed := files.get("proposed_topics.csv")) and profiles.proposed_topics is not None:
         print_line(f"Proposed topics: {'; '.join(profiles.proposed_topics['topic'])}.")
         print_line(f"Rename, delete or add rows in {proposed}, and then run:")
-        print_line(f"  {again} --names {shlex.quote(str(proposed))}")
+        print_line(f"  {again} --names {command_line(proposed)}")
     elif form := files.get("to_label.csv"):
-        count, live = len(profiles.to_label), shlex.join(["softdhn", "label", str(folder)])
+        count, live = len(profiles.to_label), command_line("softdhn", "label", folder)
         print_line(f"Next, label in the browser with `{live}`.")
         print_line(
             f"Or fill in the topic column of {form} ({count:,} row{'s' * (count != 1)}), or use "

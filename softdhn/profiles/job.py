@@ -157,7 +157,8 @@ def _encoder(given: PathLike | None) -> str | None:
 
 
 def _command(sources: Sequence[str | Path], options: dict[str, Any]) -> str:
-    """The same run again. The project remembers or finds the user's own files."""
+    """The same run again, in the log's POSIX quoting. The project remembers or finds the user's
+    own files."""
     if not sources:
         return ""
     flags = [

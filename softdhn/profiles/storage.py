@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import read_folder, save_dataset
+from softdhn.environment import command_line
 from softdhn.errors import InputError
 from softdhn.outputs.manifest import MANIFEST, Manifest
 from softdhn.profiles.decisions.exports import export_of
@@ -94,7 +95,7 @@ class Storage:
         for source, path in run.get("sources", {}).items():
             if source in words[2:] and Path(path).exists() and Path(source).resolve() != Path(path):
                 words[words.index(source, 2)] = path
-        return shlex.join([*words, out])
+        return command_line(*words, out)
 
     def _folder_of(self, version: str) -> Path:
         return self.data / f"dataset-{version}"

@@ -1,12 +1,18 @@
 """Labelling in explorer.html. The live page has the same view."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import softdhn
+from softdhn.profiles.audit import Audit
+from softdhn.profiles.decisions.state import State
+from softdhn.profiles.explorer import write_explorer
+from softdhn.profiles.result import Fitted
 from tests.profiles import samples
 from tests.web.pages import LAPTOP, PHONE, TRUTH, asked, download, downloaded, labels_of, written
 
@@ -69,6 +75,21 @@ def test_after_the_last_paper_it_is_done_and_keys_change_nothing(page):
     assert list(saved(page).values()) == ["Paramagnetism", "Domain walls", "Other", "ferns"]
     page.get_by_role("button", name="Undo").click()
     expect(page.locator(".count")).to_have_text("3 labels, 1 to go")
+
+
+def test_the_skipped_papers_of_the_random_sample_can_be_answered(visit):
+    estimate = samples.from_topics()
+    skipped = np.flatnonzero(~estimate.is_known)[:2]
+    state = State(0, set(), topics=["Other"], skipped=set(estimate.dataset.hyperedges[skipped]))
+    fitted = Fitted(replace(estimate, audit=Audit(unanswered=skipped)), state, 50)
+    write_explorer(path := Path("explorer.html"), fitted)
+    page, titles = visit(path, "label"), estimate.dataset.hyperedge_names[skipped]
+    for title, left in zip(titles, ("2 random papers", "1 random paper"), strict=True):
+        page.get_by_role("link", name=f"Answer the {left} that you skipped").click()
+        expect(page.locator(".question h2")).to_have_text(title)
+        page.keyboard.type("0\n")
+    expect(page.get_by_role("link", name="that you skipped")).to_have_count(0)
+    assert list(saved(page).values()) == ["Other", "Other"]
 
 
 def test_two_tabs_see_and_save_each_others_answers(page):

@@ -30,6 +30,7 @@ class Labelling:
     def contents(self, state: State) -> dict[str, Any]:
         labels = sorted(state.labels.items(), key=lambda each: -each[1].decision)
         places = self._dataset.hyperedges.get_indexer(pd.Index([paper for paper, _ in labels]))
+        unanswered = self._dataset.hyperedges[self.fitted.estimate.audit.unanswered]
         return {
             "key": self._key,
             "revision": state.revision,
@@ -46,6 +47,7 @@ class Labelling:
                 for each in state.waiting
             ],
             "skipped": sorted(state.skipped),
+            "unanswered": [paper for paper in unanswered if paper in state.skipped],
             "questions": self._questions,
             "settled": None,
             "file": f"topics-after-{len(labels)}.csv",

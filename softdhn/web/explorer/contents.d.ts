@@ -160,6 +160,8 @@ interface Labelling {
   /** The static page has no titles here. */
   waiting: { title: string; topic: string }[];
   skipped: string[];
+  /** Papers of the random sample that were skipped, while that withholds the accuracy. */
+  unanswered: string[];
   questions: Question[];
   /** In the static page: the pages' answers that the log has, its undos of them, and its labels. */
   settled: Record<"stored" | "undone" | "standing", [id: string, milliseconds: number][]> | null;

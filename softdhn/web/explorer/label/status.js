@@ -8,7 +8,7 @@ import { capital, counted, figure, percent } from "../../shared/words.js";
 import { data, isLive, nouns } from "../data.js";
 import { currentView, untilLeft } from "../router.js";
 import { ask } from "../server.js";
-import { allLabels, heldLabels, lastAnswer, saveAnswers } from "./answers.js";
+import { allLabels, heldLabels, labelOf, lastAnswer, saveAnswers } from "./answers.js";
 import { offeredTopics } from "./numbers.js";
 import { answerWithKey, browserKeeps, heldAnswers } from "./outbox.js";
 import { openQuestions } from "./queue.js";
@@ -82,8 +82,19 @@ export function progressCard() {
       offeredTopics().length === 1 &&
       currentView().view !== "names" &&
       onward(address("names"), `Name your ${nouns.topic[1]} first`),
+    skippedSampleLink(),
     learningCurve(),
     isLive && (updating ??= filesButton()),
+  );
+}
+
+/** The queue never shows a skipped paper again, but the accuracy waits for these. */
+function skippedSampleLink() {
+  const open = labelling.unanswered.filter((id) => !labelOf(id));
+  const papers = counted(open.length, [`random ${nouns.paper[0]}`, `random ${nouns.paper[1]}`]);
+  return (
+    open.length > 0 &&
+    onward(address("label", [["id", open[0]]]), `Answer the ${papers} that you skipped`)
   );
 }
 
