@@ -41,6 +41,9 @@ from softdhn.networks.base import Network
 from softdhn.networks.hypergraph.mix_dhn.folds import smoothed_prior
 from softdhn.networks.registry import network_for
 
+# With fewer, soft-dhn stated a third of its true error on dblp-52k. mix-dhn tests every topic.
+FEWEST_HELD_OUT = 20
+
 
 class HyperedgeProblem(HistogramProblem):
     """The network predicts for a stand-in of each hyperedge, and sees only the training topics."""
@@ -164,7 +167,8 @@ class HyperedgeProblem(HistogramProblem):
                     f"{self.dataset.name} brings {len(known):,} topics, and the error was measured "
                     f"with {trained_with:,}. Add the new data to the old"
                 )
-        if not (self._is_checked_anew or self._saved_calibration.count):
+        checked = max(len(self._checking), self._saved_calibration.count)
+        if checked < (FEWEST_TOPICS if self.is_cross_validated else FEWEST_HELD_OUT):
             return "too few topics are held out to measure it. Try --method mix-dhn"
         inferred = len(self.dataset.hyperedges) - len(self.split.train)
         unknown = len(self.dataset.hyperedges) - len(known)

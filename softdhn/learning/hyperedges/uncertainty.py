@@ -15,6 +15,7 @@ from softdhn.measures import Measure, total_variation, wasserstein
 
 # Set by hand to match the true errors on Cora, vispubdata and dblp-52k.
 CORRELATION_PER_HOMOPHILY, DEGREE_EXPONENT = 0.85, 0.4
+MISSED_HOMOPHILY, SHARED_TOPICS = 0.5, 5  # likewise, and on IJCAI, for three methods
 # Some authors keep to one topic, and a radius must hold for them too, so it assumes more than the
 # mean correlation. Set on the corpora of benchmarks/topic_corpora.py, for authors of five papers.
 RADIUS_DEGREE_EXPONENT, RADIUS_RELIEF_PER_KNOWN = 0.15, 0.2
@@ -24,10 +25,17 @@ MOST_DRAWN = 16  # hyperedges of a vertex; past that, it is the correlation that
 ENTRIES_AT_ONCE = 2**19
 
 
-def correlations(mixing: Mixing, calibration: Calibration) -> np.ndarray:
+def correlations(mixing: Mixing, shares: np.ndarray, calibration: Calibration) -> np.ndarray:
+    """Between the errors of each vertex's unknown hyperedges. The prior is the last of `shares`."""
     unknown = np.diff(mixing.unknown.indptr).clip(min=2)
     of_a_pair = CORRELATION_PER_HOMOPHILY * calibration.homophily
-    return of_a_pair / (unknown / 2) ** DEGREE_EXPONENT / (1 + mixing.known_counts)
+    usual = of_a_pair / (unknown / 2) ** DEGREE_EXPONENT / (1 + mixing.known_counts)
+    # A weak model, or one from few topics, misses the same thing in all of an author's papers.
+    errors = 1 - np.square(shares).sum(1)
+    weakness = min(1, calibration.error_scale * errors[:-1].mean() / max(errors[-1], 1e-9))
+    missed = MISSED_HOMOPHILY * calibration.homophily * weakness**2
+    doubt = SHARED_TOPICS / (SHARED_TOPICS + calibration.count)
+    return 1 - (1 - usual) * (1 - missed) * (1 - doubt)
 
 
 def _cautious_correlations(mixing: Mixing, homophily: float, doubt: float) -> np.ndarray:
@@ -41,7 +49,7 @@ def squared_errors(mixing: Mixing, shares: np.ndarray, calibration: Calibration)
     variances = (shares * (1 - shares)).clip(0)
     apart = mixing.unknown.power(2) @ variances.sum(1)
     together = np.square(mixing.unknown @ np.sqrt(variances)).sum(1)
-    correlation = correlations(mixing, calibration)
+    correlation = correlations(mixing, shares, calibration)
     return calibration.error_scale * ((1 - correlation) * apart + correlation * together)
 
 

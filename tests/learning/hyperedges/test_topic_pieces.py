@@ -122,7 +122,8 @@ def test_errors_and_radii_of_independent_topics_against_every_outcome(positions)
             )
             outcomes.append((vertex, *(own[range(len(own)), topics].prod() * np.array(values))))
     squared, within, well_within = pd.DataFrame(outcomes).groupby(0).sum().to_numpy().T
-    np.testing.assert_allclose(squared_errors(mixing, shares, calibration), squared, rtol=1e-4)
+    well_known = Calibration(count=10**9, homophily=0)
+    np.testing.assert_allclose(squared_errors(mixing, shares, well_known), squared, rtol=1e-4)
     assert within.min() > 0.8 and well_within.mean() < 0.9 < within.mean()
 
 

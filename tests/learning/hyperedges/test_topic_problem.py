@@ -171,7 +171,8 @@ def test_new_data_brings_its_own_topics(method):
 
     after, radii, _, papers = tables(model.outcome(more := with_topics(TOPICS[:120])))
     np.testing.assert_array_equal(papers.loc[TOPICS.index[:120]], pd.get_dummies(TOPICS[:120]))
-    assert np.mean((after - true) ** 2) < 0.6 * np.mean((before - true) ** 2) and radii.any()
+    assert np.mean((after - true) ** 2) < 0.6 * np.mean((before - true) ** 2)
+    assert radii.notna().all() == (method == "mix-dhn")  # the other held out too few topics
     explained = model.explain("a7", more)
     np.testing.assert_allclose(explained["weight"] @ explained.iloc[:, 2:], after.loc["a7"], 1e-5)
     assert Fit({}, more, Path("best.ckpt")).problem.sizes["test"] == 60 + (parts == "test").sum()
