@@ -104,3 +104,21 @@ def test_a_paper_like_no_name_is_other_and_one_with_no_text_is_unknown(profile):
     placed = pd.Series(min(NAMES), FOREIGN["EID"][:8].rename("hyperedge"), name="topic")
     papers = profile(pd.concat([TRUTH[:20], placed]), names=NAMES).hyperedges
     assert set(papers.set_index("hyperedge").loc[FOREIGN["EID"], "main_topic"]) == {min(NAMES)}
+
+
+@pytest.mark.parametrize("profile", ["model"], indirect=True)
+def test_a_new_paper_like_no_name_is_other_in_a_project_that_has_none(profile):
+    names = {topic: ", ".join(words["subjects"]) for topic, words in WORDS.items()}
+    assert "Other" not in profile(names=names, out="out").vertices
+    new = pd.concat([EXPORT[:1], FOREIGN[:1]])[["Title", "Abstract"]]
+    topics = softdhn.Project.open("out").classify(new)
+    assert (topics["main_topic"] == "Other").tolist() == [False, True]
+    np.testing.assert_allclose(topics[[*names, "Other"]].sum(axis=1), 1, atol=1e-5)
+
+
+def test_a_project_in_another_language_gets_the_encoder_that_reads_it(monkeypatch):
+    monkeypatch.setattr(SentenceEncoder, "encode", lambda _, *a, **k: WordHasher().encode(*a, **k))
+    titles = [f"Таяние морского льда в Арктике, часть {number}" for number in range(8)]
+    EXPORT[:8].assign(Title=titles, Abstract="").to_csv("export.csv", index=False)
+    softdhn.profile("export.csv", names=["Лёд", "Рыба"], out="out", track="none")
+    assert "multilingual" in softdhn.Project.open("out").encoder.name

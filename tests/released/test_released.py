@@ -36,6 +36,7 @@ def samples(isolated, tmp_path):
         *((name, "words") for name in ("mix", "gat", "vgae", "vertices", "hyperedges")),
         ("counts", "stars"),
         ("evidence", "stars"),
+        ("ranges", "priced"),
     ],
 )
 def test_a_checkpoint_predicts_what_it_did(name, dataset):
@@ -43,11 +44,15 @@ def test_a_checkpoint_predicts_what_it_did(name, dataset):
     pd.testing.assert_frame_equal(predicted, pd.read_csv(f"{name}.csv"), atol=1e-3)
 
 
-def test_a_checkpoint_asks_for_the_encoder_that_it_names(monkeypatch):
-    encoders = {"generated/word-hasher": WordHasher(8)}
-    monkeypatch.setattr(SentenceEncoder, "encode", lambda own, t, **_: encoders[own.name].encode(t))
-    predicted = softdhn.predict("encoded.ckpt", "words")
-    pd.testing.assert_frame_equal(predicted, pd.read_csv("encoded.csv"), atol=1e-3)
+@pytest.mark.parametrize(("name", "its_reading"), [("encoded", "opening"), ("whole", "document")])
+def test_a_checkpoint_asks_for_the_encoder_that_it_names(name, its_reading, monkeypatch):
+    def encode(encoder, texts, reading):
+        assert (encoder.name, reading) == ("generated/word-hasher", its_reading)
+        return WordHasher(8).encode(texts)
+
+    monkeypatch.setattr(SentenceEncoder, "encode", encode)
+    predicted = softdhn.predict(f"{name}.ckpt", "words")
+    pd.testing.assert_frame_equal(predicted, pd.read_csv(f"{name}.csv"), atol=1e-3)
 
 
 def test_a_project_keeps_every_kind_of_decision():

@@ -12,7 +12,7 @@ from tests.web.pages import make_project
 
 @pytest.fixture(scope="session")
 def example_project(tmp_path_factory):
-    """To be copied. It has 120 generated papers, of which 15 are labelled."""
+    """To be copied. It has 120 generated papers, of which the oldest 15 are labelled."""
     return make_project(tmp_path_factory.mktemp("example") / "project")
 
 

@@ -35,11 +35,11 @@ def written(estimate, path=Path("explorer.html"), suggest=50, topics=None):
     return path
 
 
-def make_project(folder):
+def make_project(folder, labelled=slice(15)):
     EXAMPLE.export.to_csv(export := folder.with_suffix(".csv"), index=False)
     known = pd.DataFrame({"hyperedge": EXAMPLE.export["EID"], "topic": EXAMPLE.topics})
     (roster := folder.with_suffix(".txt")).write_text("\n".join(ROSTER))
-    softdhn.profile(export, known[:15], roster=roster, out=folder, track="none")
+    softdhn.profile(export, known[labelled], roster=roster, out=folder, track="none")
     return folder
 
 

@@ -18,19 +18,25 @@ from tests.web.pages import (
     download,
     downloaded,
     go,
+    make_project,
 )
 
 TOPIC = "Coral reefs"
 
 
+@pytest.fixture(scope="module")
+def fairly_labelled(tmp_path_factory):
+    return make_project(tmp_path_factory.mktemp("fair") / "project", slice(None, None, 8))
+
+
 @pytest.fixture
-def page(visit, example_project):
-    return visit(example_project / "explorer.html")
+def page(visit, fairly_labelled):
+    return visit(fairly_labelled / "explorer.html")
 
 
 @pytest.fixture(scope="module")
-def profiles(example_project):
-    return softdhn.Project.open(example_project).refit()
+def profiles(fairly_labelled):
+    return softdhn.Project.open(fairly_labelled).refit()
 
 
 def papers_at(place):
@@ -79,6 +85,21 @@ def test_a_topic_has_its_words_its_places_and_a_trend_that_can_be_saved(page, pr
     pixels = imread("trend.png")
     assert pixels.shape[1] == 2000 and 0.5 < pixels[..., :3].mean() < 0.995
     expect(go(page, "trends").locator(".multiples svg")).to_have_count(len(profiles.topics))
+
+
+def test_with_only_the_oldest_papers_labelled_no_view_has_a_band(visit, example_project):
+    page, institution = visit(example_project / "explorer.html"), HOMES[0].partition(",")[0]
+    views = ["", "trends", "roster", f"institution?id={institution}", f"topic?id={TOPIC}"]
+    for view in ["person?id=scopus:1", *views]:
+        assert_sound(go(page, view))
+        text = page.locator("main").inner_text()
+        assert "likely range" not in text and "nine times in ten" not in text
+    for table in (
+        downloaded(page, f"Download CSV: {TOPIC}"),
+        downloaded(page, "Download CSV", card(page, "Institutions")),
+    ):
+        assert set(table["low"]) == set(table["high"]) == {""}
+    assert "nine times in ten" not in (example_project / "figures/trends.svg").read_text()
 
 
 def test_the_roster_names_its_members_and_who_was_not_found(page, profiles):

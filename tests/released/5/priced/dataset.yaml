@@ -1,0 +1,2 @@
+format: 1
+bin_positions: [1, 2, 3, 4, 5]
