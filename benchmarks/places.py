@@ -6,23 +6,29 @@ The files are one export of Web of Science (tagged or with tabs) or of Scopus (C
 gzipped. The plain count shares no code with the importer. It takes a country from the end of each
 address, and institutions from Web of Science's unified names or else from each address's first
 part. For Scopus it searches the addresses for each of `--search NAME=PATTERN`.
+
+With `--ties`, it checks which author gets which of Web of Science's unified names. A paper with one
+address shows whose its names are. Those papers are kept out of the import, and judge the others.
 """
 
 import argparse
 import csv
 import gzip
 import re
-from collections import Counter
+import tempfile
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
 import pycountry
 
+from softdhn.data.frames import as_source
 from softdhn.importers.bibliography.importer import import_bibliography
 from softdhn.profiles.estimators.topics import from_nothing
 from softdhn.profiles.landscape import Landscape
 
 HABITS = {"Peoples R China": "CN", "South Korea": "KR", "Russia": "RU", "Turkey": "TR"}
+HABITS["Turkiye"] = "TR"
 HABITS |= dict.fromkeys(["England", "Scotland", "Wales", "North Ireland"], "GB")
 
 
@@ -69,13 +75,62 @@ def plain_counts(papers, patterns):
     return counts
 
 
+def organisation(address):
+    return address.split(",")[0].lower(), country(address)
+
+
+def check_ties(papers):
+    alone, others = defaultdict(list), []
+    for paper in (each for each in papers if each.get("C3")):
+        addresses = re.sub(r"\[.*?\] ", "", paper["C1"]).split("; ")
+        if len(addresses) == 1:
+            alone[organisation(addresses[0])].append(set(paper["C3"].split("; ")))
+        else:
+            others.append(paper)
+    homes = defaultdict(set)
+    for (_, code), lists in alone.items():
+        for name in set.union(*lists):
+            homes[name].add(code)
+
+    columns = ["PT", "AF", "TI", "C1", "C3", "UT"]
+    lines = [columns, *([paper[column] for column in columns] for paper in others)]
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "export.txt")
+        file.write_text("\n".join(map("\t".join, lines)), encoding="utf-8")
+        members = as_source(import_bibliography(file)).frames["members"]
+    listed = {paper["UT"]: set(paper["C3"].split("; ")) for paper in others}
+
+    counts = defaultdict(list)
+    members = members[["hyperedge", "affiliations", "institutions"]].dropna()
+    for paper, addresses, institutions in members.itertuples(index=False):
+        own = list(map(organisation, addresses.split("; ")))
+        given = set(institutions.split("; ")) & listed[paper]
+        for name in given & homes.keys():
+            if re.search("Univ", name):  # a firm may be anywhere
+                is_abroad = homes[name].isdisjoint(code for _, code in own)
+                counts["universities given to an author in another country"].append(is_abroad)
+        if all(each in alone for each in own):
+            ever = set.union(*(names for each in own for names in alone[each]))
+            always = set.union(*(set.intersection(*alone[each]) for each in own))
+            wrong = [name not in ever for name in given & homes.keys()]
+            counts["names given to an organisation that never has them alone"] += wrong
+            missed = [name not in given for name in always & listed[paper]]
+            counts["names not given to an organisation that always has them alone"] += missed
+    for what, faults in counts.items():
+        print(f"{what}: {sum(faults):,} of {len(faults):,}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--search", nargs="+", default=[], metavar="NAME=PATTERN")
+    parser.add_argument("--ties", action="store_true")
     options = parser.parse_args()
     every = [record for path in options.files for record in records(path)]
     papers = {(e.get("DI") or e.get("DOI") or "").lower() or id(e): e for e in every}.values()
+    if options.ties:
+        check_ties(papers)
+        return
     plain = plain_counts(papers, [each.split("=", 1) for each in options.search])
     landscape = Landscape(from_nothing(import_bibliography(options.files)))
     for kind, counts in plain.items():

@@ -20,7 +20,20 @@ Lists = list[list[str]]  # one for each author
 
 def kept(entries: Iterable[str]) -> tuple[str, ...]:
     """Each once, and fit to be listed in a cell."""
-    return tuple(dict.fromkeys(filter(None, map(_tidied, entries))))
+    return tuple(dict.fromkeys(tidied(entries)))
+
+
+def tidied(entries: Iterable[str]) -> tuple[str, ...]:
+    return tuple(filter(None, map(_tidied, entries)))
+
+
+def address_order(of_paper: str) -> tuple[str, ...]:
+    """A cell that names the authors of each address has an order of its own."""
+    return kept(address for _, address in _bracketed(of_paper)) if _has_brackets(of_paper) else ()
+
+
+def _has_brackets(cell: str) -> bool:
+    return cell.startswith("[") or "; [" in cell or "\n[" in cell
 
 
 @lru_cache(maxsize=2**16)
@@ -36,7 +49,7 @@ def tied_addresses(
     """Each author's addresses, and those that are nobody's."""
     own: Lists = [[] for _ in authors]
     others = []
-    if of_paper.startswith("[") or "; [" in of_paper or "\n[" in of_paper:
+    if _has_brackets(of_paper):
         places = {each.name: [place] for place, each in enumerate(authors)}
         is_plain = len(places) == len(authors)
         for names, address in _bracketed(of_paper):

@@ -9,7 +9,14 @@ from itertools import repeat
 from softdhn.data.details import LIST_MARK
 from softdhn.data.tables.table import column_key
 from softdhn.errors import InputError
-from softdhn.importers.bibliography.addresses import author_lists, kept, named_ids, tied_addresses
+from softdhn.importers.bibliography.addresses import (
+    address_order,
+    author_lists,
+    kept,
+    named_ids,
+    tidied,
+    tied_addresses,
+)
 from softdhn.importers.bibliography.bylines import Byline, unlisted
 from softdhn.importers.bibliography.dialects import Dialect, Names
 from softdhn.importers.bibliography.names import Author, author, is_group
@@ -72,6 +79,7 @@ class Fields:
         if self._hides_keywords:
             shown = [w for c in _filled(cells, self._columns["keywords"]) for w in self._listed(c)]
         authors, addresses = self._placed(self._authors(row), cells)
+        institutions = self._institutions(cells)
         return Record(
             doi=next(dois, ""),
             ids=ids,
@@ -87,7 +95,8 @@ class Fields:
             keywords=LIST_MARK.join(dict.fromkeys(word.replace(";", ",") for word in shown)),
             citations=_found(_COUNT, self._first(cells, "citations")),
             addresses=addresses,
-            institutions=self._institutions(cells),
+            institutions=institutions,
+            address_order=address_order(self._first(cells, "addresses")) if institutions else (),
             countries=kept(self._entries(cells, "countries")),
         )
 
@@ -149,7 +158,7 @@ class Fields:
         names, ids = (self._entries(cells, field) for field in ("institutions", "institution_ids"))
         if len(names) == len(ids):
             names = [f"{name} [{id}]" for name, id in zip(names, ids, strict=True)]
-        return kept(names)
+        return tidied(names)
 
     def _entries(self, cells: dict[str, str], field: str) -> list[str]:
         return self._listed(cell) if (cell := self._first(cells, field)) else []

@@ -203,11 +203,14 @@ def _hyperedges(papers: list[MergedPaper]) -> pd.DataFrame:
                 *(paper.id, paper.first("title"), paper.first("year"), paper.first("venue"), ids),
                 *(paper.first("keywords"), str(max(counts, default=""))),
                 *map(LIST_MARK.join, (placed.addresses, placed.institutions, placed.countries)),
+                LIST_MARK.join(placed.address_order),
                 paper.text(),
             )
         )
     columns = "name year venue ids keywords citations addresses export_institutions"
-    frame = text_frame(rows, "hyperedge", *columns.split(), "export_countries", "text")
+    frame = text_frame(
+        rows, "hyperedge", *columns.split(), "export_countries", "address_order", "text"
+    )
     return frame.replace("", None)
 
 

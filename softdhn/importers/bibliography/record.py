@@ -53,7 +53,8 @@ class Record:
     keywords: str = ""
     citations: str = ""
     addresses: tuple[str, ...] = ()  # those that are tied to no author
-    institutions: tuple[str, ...] = ()  # as the database unified them
+    institutions: tuple[str, ...] = ()  # as the database unified them, in its order
+    address_order: tuple[str, ...] = ()  # all addresses, if that order is not the authors'
     countries: tuple[str, ...] = ()
 
     @property

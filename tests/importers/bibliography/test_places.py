@@ -1,8 +1,10 @@
 """All names and addresses are invented, in the forms that the databases use."""
 
 import random
+from itertools import pairwise, product
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -16,6 +18,7 @@ from softdhn.importers.bibliography.places.corrections import (
     unknown_institutions,
 )
 from softdhn.importers.bibliography.places.locating import locate
+from softdhn.importers.bibliography.places.unified import OUT_OF_ORDER, _best_scores
 from tests.importers.bibliography.written import table, wos_tabs
 
 
@@ -118,6 +121,72 @@ def test_unified_names_go_to_the_authors_whose_address_they_are(wos):
     assert own.loc[0, 1].tolist() == ["North Tarn; Tarn System", "PE"]
     assert own.loc[0, 2].tolist() == own.loc[4, 1].tolist() == ["Orlo Tech", "GB"]
     assert own.loc[5].isna().all(axis=None)
+
+
+def tied(read, *papers):
+    """Each paper is addresses, with an author at each, and names. The result is the first's."""
+    rows = []
+    for number, (addresses, unified) in enumerate(papers):
+        names = [f"Ash{'e' * k}, Ada" for k in range(len(addresses))]
+        cell = "; ".join(f"[{name}] {each}" for name, each in zip(names, addresses, strict=True))
+        # The authors are in another order than their addresses.
+        rows.append({"PT": "J", "AF": "; ".join(names[::-1]), "TI": f"Paper {number}"})
+        rows[-1] |= {"C1": cell, "C3": unified, "UT": f"WOS:00{number}"}
+    dataset = read({"wos.txt": wos_tabs(rows)})
+    members = dataset.memberships.query("hyperedge == 0").sort_values("position", ascending=False)
+    return members["institutions"].tolist(), dataset.hyperedge_details["institutions"][0]
+
+
+def test_a_unified_name_goes_to_its_abbreviation_and_other_addresses_keep_their_own(read):
+    addresses = ["WEIR Digital AS, Oslo, Norway", "Orlomicroelectron, Albi, France", "Fell, Peru"]
+    assert tied(read, (addresses, "Orlomicroelectronics"))[0] == [
+        *("WEIR Digital AS", "Orlomicroelectronics", "Fell")
+    ]
+
+
+def test_unified_names_follow_the_order_of_the_addresses(read):
+    addresses = ["Univ Tarn, Tarn, Peru", "Fell Coll, Leeds, England"]
+    names = "Hive Works; University of Tarn; Fell College; Bumble Group"
+    assert tied(read, (addresses, names))[0] == [
+        *("Hive Works; University of Tarn", "Bumble Group; Fell College")
+    ]
+
+
+def test_a_name_that_may_be_of_either_address_is_only_the_papers(read):
+    addresses = ["Univ Tarn, Tarn, Peru", "Fell Coll, Leeds, England"]
+    paper = addresses, "University of Tarn; Hive Works; Fell College"
+    assert tied(read, paper) == (
+        ["University of Tarn", "Fell College"],
+        "Hive Works; University of Tarn; Fell College",
+    )
+    other = addresses[1:], "Hive Works; Fell College"
+    assert tied(read, paper, other)[0] == ["University of Tarn", "Fell College; Hive Works"]
+
+
+def test_two_institutes_of_one_academy_keep_their_own_names(read):
+    addresses = [f"Tarn Acad Sci, Inst {each}, Tarn, Peru" for each in ("Apiol", "Glaciol")]
+    academy = "Tarn Academy of Sciences"
+    names = f"{academy}; Institute of Apiology; {academy}; Institute of Glaciology"
+    assert tied(read, (addresses, names))[0] == [
+        f"Institute of {each}; {academy}" for each in ("Apiology", "Glaciology")
+    ]
+
+
+def test_the_alignments_scores_are_those_of_trying_every_one():
+    draw = np.random.default_rng(0)
+    for _ in range(20):
+        names, fits = draw.choice([*"abc"], 4).tolist(), draw.random((4, 3))
+        best = np.full(fits.shape, -np.inf)
+        for places in product(range(3), repeat=4):
+            for cuts in product([False, True], repeat=3):  # a new run may start at one place
+                runs = np.cumsum(
+                    [0, *(c or a != b for c, (a, b) in zip(cuts, pairwise(places), strict=True))]
+                )
+                if len(set(zip(runs, names, strict=True))) == 4:
+                    back = (np.diff(runs) > 0) & (np.diff(places) <= 0)
+                    score = fits[range(4), places].sum() - OUT_OF_ORDER * back.sum()
+                    best[range(4), places] = np.maximum(best[range(4), places], score)
+        assert _best_scores(fits, names) == pytest.approx(best)
 
 
 def test_scopus_authors_get_their_own_addresses(read):

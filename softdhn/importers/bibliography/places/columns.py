@@ -22,6 +22,7 @@ def with_places(
     """The tables with these columns in place of the export's own. A paper has its authors' too."""
     rows = _addresses(members, hyperedges)
     members, hyperedges = (table.drop(columns=list(_EXPORTED)) for table in (members, hyperedges))
+    hyperedges = hyperedges.drop(columns="address_order")
     if rows.empty:
         return members, hyperedges
     found = locate(rows)
@@ -74,8 +75,20 @@ def _addresses(members: pd.DataFrame, hyperedges: pd.DataFrame) -> pd.DataFrame:
     sharers = np.flatnonzero(np.isin(papers, only.index))
     shared = only.loc[papers[sharers]].assign(member=sharers, paper=papers[sharers])
 
-    rows = pd.concat([of_members, of_papers, shared], ignore_index=True)
+    # A unified name that is tied to no address still counts for its paper.
+    listing = np.flatnonzero(unified.notna() & has_address)
+    untied = pd.DataFrame({"member": -1, "paper": listing})
+
+    rows = pd.concat([of_members, of_papers, shared, untied], ignore_index=True)
+    rows = _in_the_exports_order(rows, hyperedges["address_order"])
     return rows.assign(unified=unified.array.take(rows["paper"].to_numpy(int)))
+
+
+def _in_the_exports_order(rows: pd.DataFrame, orders: pd.Series) -> pd.DataFrame:
+    addresses = listed(orders)
+    known = pd.MultiIndex.from_arrays([addresses.index, addresses]).unique()
+    ranks = known.get_indexer(pd.MultiIndex.from_frame(rows[["paper", "affiliation"]]))
+    return rows.iloc[np.argsort(ranks, kind="stable")].reset_index(drop=True)
 
 
 def _rows(table: pd.DataFrame, addresses: str, is_whole: pd.Series) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from softdhn.importers.bibliography.places.countries import country_code
 from softdhn.importers.bibliography.places.keys import name_key
 from softdhn.importers.bibliography.places.segments import DEPARTMENT
 from softdhn.importers.bibliography.places.spellings import Spelling, Spellings
-from softdhn.importers.bibliography.places.unified import USUAL, UnifiedNames
+from softdhn.importers.bibliography.places.unified import USUAL, Paper, Place, UnifiedNames
 
 STANDS_FOR = " = "
 FIELDS = ["affiliation", "institutions", "countries"]
@@ -27,6 +27,7 @@ Pairs = tuple[tuple[Spelling, Spelling], ...]  # as an address has it, and as th
 class _Entry(NamedTuple):
     """One distinct row. `own` has the database's names, each with its id or a blank."""
 
+    text: str
     addresses: list[Address]
     own: list[tuple[str, str]]
     countries: tuple[str, ...]
@@ -35,10 +36,6 @@ class _Entry(NamedTuple):
     def country(self) -> str:
         return self.countries[0] if len(self.countries) == 1 else ""
 
-    @property
-    def key(self) -> str:
-        return next((name_key(name) for each in self.addresses for name in each.names), "")
-
 
 def locate(addresses: pd.DataFrame) -> pd.DataFrame:
     """The `institution_spellings` and `countries` of each row, as lists in a cell.
@@ -46,7 +43,8 @@ def locate(addresses: pd.DataFrame) -> pd.DataFrame:
     Args:
         addresses: A row for each `paper` and `affiliation`. Where the export has them, also the
             lists `institutions` ("name" or "name [id]") and `countries` of that address, and the
-            paper's list of `unified` names.
+            paper's list of `unified` names. A paper's rows are in the export's order. One with
+            no address gets the unified names that are tied to none.
     """
     fields = [_numbered(addresses, name) for name in FIELDS]
     entry_of_row, firsts = _distinct(*(numbers for numbers, _ in fields))
@@ -66,15 +64,14 @@ def locate(addresses: pd.DataFrame) -> pd.DataFrame:
     counts = np.bincount(entry_of_use, minlength=len(entries)).tolist()
     spelled = _spelled(entries, counts, spellings)
     found = [spelled[entry] for entry in entry_of_use.tolist()]
-    by_paper: defaultdict[tuple[int, int], dict[int, _Entry]] = defaultdict(dict)
-    for use in np.flatnonzero(np.array(list(map(bool, unified)), bool)[lists[firsts]]).tolist():
-        by_paper[papers[firsts[use]], lists[firsts[use]]][use] = entries[entry_of_use[use]]
+    by_paper: defaultdict[int, dict[int, _Entry]] = defaultdict(dict)
+    names_of = {}
+    for use, row in enumerate(firsts.tolist()):
+        if unified[lists[row]]:
+            by_paper[papers[row]][use] = entries[entry_of_use[use]]
+            names_of[papers[row]] = [name for name, _ in _with_ids(unified[lists[row]])]
     if by_paper:
-        listed = [
-            (uses, [name for name, _ in _with_ids(unified[number])])
-            for (_, number), uses in by_paper.items()
-        ]
-        _unify(listed, found, spellings)
+        _unify([(uses, names_of[paper]) for paper, uses in by_paper.items()], found, spellings)
 
     names = spellings.institutions()
     cells = {
@@ -98,7 +95,7 @@ def fit_for_a_cell(name: str) -> str:
 
 def _entry(among_abbreviated: bool, affiliation: str, institutions: str, countries: str) -> _Entry:
     addresses, own = addresses_in(affiliation, among_abbreviated), []
-    for name, number in _with_ids(institutions):
+    for name, number in dict.fromkeys(_with_ids(institutions)):
         # Dimensions leaves an address that it does not know as it was written.
         inside = addresses_in(name) if "," in name and not number else []
         has_country = any(each.country for each in inside) and name.count(",") > 1
@@ -109,7 +106,7 @@ def _entry(among_abbreviated: bool, affiliation: str, institutions: str, countri
             own.append((name, number))
     codes = list(filter(None, map(country_code, _split(countries))))
     codes = codes or [each.country for each in addresses if each.country]
-    return _Entry(addresses, own, tuple(dict.fromkeys(codes)))
+    return _Entry(affiliation, addresses, own, tuple(dict.fromkeys(codes)))
 
 
 def _spelled(entries: list[_Entry], counts: list[int], spellings: Spellings) -> list[Pairs]:
@@ -155,23 +152,31 @@ def _unify(
     spellings: Spellings,
 ) -> None:
     """Puts the papers' unified names in place of their uses' spellings in `found`."""
-    keyed = [
-        (sorted({entry.key for entry in uses.values()}), sorted(set(names)))
-        for uses, names in papers
+
+    def place(use: int, entry: _Entry) -> Place:
+        organisation = found[use][0][0] if found[use] else Spelling("", entry.country)
+        towns = tuple(town for address in entry.addresses for town in address.towns)
+        return Place(entry.text, organisation, towns, entry.country)
+
+    places = [
+        {use: place(use, each) for use, each in uses.items() if each.text} for uses, _ in papers
     ]
-    unified = UnifiedNames(keyed)
-    for (uses, _), paper in zip(papers, keyed, strict=True):
-        names = unified.of_addresses(paper)
+    unified = UnifiedNames(
+        [Paper(list(own.values()), names) for own, (_, names) in zip(places, papers, strict=True)]
+    )
+    for (uses, listed), own_places, ties in zip(papers, places, unified.ties, strict=True):
+        names_of = dict(zip(own_places, ties, strict=True))
+        untied = set(listed).difference(*ties)
         for use, entry in uses.items():
-            written, usual = found[use], unified.usual.get(key := entry.key)
             # No country: the database has told namesakes apart, and a body may work abroad.
-            own = {name: spellings.add(name, "", is_own=True) for name in sorted(names[key])}
+            names = sorted(names_of.get(use, untied))
+            own = {name: spellings.add(name, "", is_own=True) for name in names}
             for each in own.values():
                 spellings.uses[each].countries[entry.country] += 1
-            first = written[0][0] if written else None
-            if first and usual in own:
+            first = found[use][0][0] if found[use] else None
+            if first and (usual := unified.usual.get(first)) in own:
                 spellings.lead(first, own[usual])
-            found[use] = tuple((first or each, each) for each in own.values()) or written
+            found[use] = tuple((first or each, each) for each in own.values()) or found[use]
 
 
 def _numbered(table: pd.DataFrame, column: str) -> tuple[np.ndarray, list[str]]:

@@ -1,83 +1,207 @@
-"""Tying a paper's list of unified names to its addresses, which Web of Science leaves undone."""
+"""Tying a paper's list of unified names to its addresses, which Web of Science leaves undone.
+
+An address may have no name or several, and the list follows the order of the addresses. So the
+two are aligned, by how alike they are and by what other papers show. A name that may as well be
+another organisation's is tied to no address.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy.sparse import csr_array
+from sklearn.feature_extraction.text import TfidfVectorizer
 
-from softdhn.importers.bibliography.places.keys import name_key, stated_acronym
+from softdhn.importers.bibliography.places.keys import folded, initials, name_key, stated_acronym
+from softdhn.importers.bibliography.places.spellings import Spelling
+from softdhn.importers.groups import chunks
 
 USUAL = 0.5  # of a spelling's papers, for a unified name to be its own
-ALIKE = 0.8  # Dice's coefficient of two names' words
+# Each kind of evidence lies between 0 and 1. These round weights and limits were chosen by reading
+# ties in the Web of Science files of benchmarks/places.py.
+LIKENESS_WEIGHT = 2
+OUT_OF_ORDER = 1  # the cost of going back to an earlier address
+CLEAR_LEAD = 0.3  # of the best address over the next, for a tie
+MOST_NAMES = 12  # of one address
 
-Paper = tuple[Sequence[str], Sequence[str]]  # its addresses' keys, and its unified names
+T = TypeVar("T", bound=Hashable)
+
+
+class Place(NamedTuple):
+    """An address, with the first organisation that it names."""
+
+    text: str
+    organisation: Spelling
+    towns: tuple[str, ...]
+    country: str
+
+    @property
+    def site(self) -> tuple[Spelling, tuple[str, ...]]:
+        return self.organisation, self.towns[-1:]
+
+
+class Paper(NamedTuple):
+    """Both are in the export's order. A name recurs for each address that has it."""
+
+    places: Sequence[Place]
+    names: Sequence[str]
 
 
 class UnifiedNames:
-    """A name belongs to the address that is most like it and that most often comes with it.
-
+    """
     Attributes:
-        usual: For a key, the unified name that it mostly stands for.
+        ties: For each paper, the names of each of its places.
+        usual: For an organisation, the unified name that it mostly stands for.
     """
 
     def __init__(self, papers: Sequence[Paper]) -> None:
-        keys, has_key = _indicators(each for each, _ in papers)
-        names, has_name = _indicators(each for _, each in papers)
-        together = (has_key.T @ has_name).tocoo()
-        rows, columns, counts = together.row, together.col, together.data
-        key_counts, name_counts = has_key.sum(0)[rows], has_name.sum(0)[columns]
-        likeness = _likeness(keys, names, rows, columns)
-        fits = likeness + counts / key_counts + counts / (key_counts + name_counts - counts)
+        self._likeness = _likeness({pair for each in papers for pair in product(*each)})
+        self._organisations = Counter(one for each in papers for one in _organisations(each))
+        self._names = Counter(name for each in papers for name in set(each.names))
+        self._together = Counter(
+            pair for each in papers for pair in product(_organisations(each), set(each.names))
+        )
+        self._in_country = Counter(
+            pair
+            for each in papers
+            for pair in product({place.country for place in each.places}, set(each.names))
+        )
+        self.ties = list(map(self._aligned, papers))
+        own_names = self._own_names(papers)
+        self.usual = {organisation: names[0] for organisation, names in own_names.items()}
 
-        self._fits: defaultdict[str, dict[str, float]] = defaultdict(dict)
-        for row, column, fit in zip(rows.tolist(), columns.tolist(), fits.tolist(), strict=True):
-            self._fits[names[column]][keys[row]] = fit
-        wins = Counter(pair for paper in papers for pair in self._best(paper))
+        # A list that was rid of its repeats has a name once, though two campuses share it.
+        if all(len(set(paper.names)) == len(paper.names) for paper in papers):
+            for paper, ties in zip(papers, self.ties, strict=True):
+                for place, names in zip(paper.places, ties, strict=True):
+                    own = own_names.get(place.organisation, [])
+                    names.update(name for name in own if name in paper.names)
 
-        # Several addresses of a paper may share a name, as two campuses share their system's.
-        self._names: defaultdict[str, set[str]] = defaultdict(set)
-        self.usual: dict[str, str] = {}
-        is_usual = counts >= USUAL * key_counts
-        for pair in np.flatnonzero(is_usual)[np.argsort(fits[is_usual], kind="stable")].tolist():
-            key, name = keys[rows[pair]], names[columns[pair]]
-            if likeness[pair] >= ALIKE or wins[key, name]:
-                self._names[key].add(name)
-            if wins[key, name] >= USUAL * key_counts[pair]:
-                self.usual[key] = name
+    def _fit(self, place: Place, name: str) -> float:
+        """The shares are of the other papers, as this one shows the same for all its addresses."""
+        organisation = place.organisation
+        with_name = (self._together[organisation, name] - 1) / self._organisations[organisation]
+        in_country = (self._in_country[place.country, name] - 1) / self._names[name]
+        likeness = self._likeness[place, name]
+        return LIKENESS_WEIGHT * likeness + with_name + in_country
 
-    def of_addresses(self, paper: Paper) -> dict[str, set[str]]:
-        """Each key's names. Every name of the paper goes to at least one."""
-        keys, names = paper
-        found = {key: self._names[key].intersection(names) for key in keys}
-        for key, name in self._best(paper):
-            found[key].add(name)
-        return found
+    def _aligned(self, paper: Paper) -> list[set[str]]:
+        if len(paper.places) < 2 or not paper.names:
+            return [set(paper.names) for _ in paper.places]
+        fits = np.array(
+            [[self._fit(place, name) for place in paper.places] for name in paper.names]
+        )
+        ties: list[set[str]] = [set() for _ in paper.places]
+        for name, scores in zip(paper.names, _best_scores(fits, paper.names), strict=True):
+            best = np.flatnonzero(scores > scores.max() - CLEAR_LEAD).tolist()
+            # It does not matter which of two departments in one town was meant.
+            if len({paper.places[number].site for number in best}) == 1:
+                for number in best:
+                    ties[number].add(name)
+        return ties
 
-    def _best(self, paper: Paper) -> list[tuple[str, str]]:
-        keys, names = paper
-        return [(max(keys, key=self._fits[name].__getitem__), name) for name in names]
+    def _own_names(self, papers: Sequence[Paper]) -> dict[Spelling, list[str]]:
+        """The names that an organisation has on most of its papers, the most fitting first."""
+        counts: Counter[tuple[Spelling, str]] = Counter()
+        likeness: defaultdict[tuple[Spelling, str], float] = defaultdict(float)
+        for paper, ties in zip(papers, self.ties, strict=True):
+            pairs = set()
+            for place, names in zip(paper.places, ties, strict=True):
+                for name in names if place.organisation.key else ():
+                    pair = place.organisation, name
+                    pairs.add(pair)
+                    likeness[pair] = max(likeness[pair], self._likeness[place, name])
+            counts.update(pairs)
+
+        ranked = defaultdict(list)
+        for (organisation, name), count in counts.items():
+            share = count / self._organisations[organisation]
+            if share >= USUAL:
+                # A campus goes before its system, which has other campuses too.
+                fit = likeness[organisation, name] + share + count / self._names[name]
+                ranked[organisation].append((-fit, name))
+        return {each: [name for _, name in sorted(names)] for each, names in ranked.items()}
 
 
-def _likeness(
-    keys: list[str], names: list[str], rows: np.ndarray, columns: np.ndarray
-) -> np.ndarray:
-    """Of the keys and names at these places. An acronym that a name states counts fully."""
-    own, acronyms = [name_key(name) for name in names], np.array(list(map(stated_acronym, names)))
-    _, words = _indicators(set(key.split()) for key in (*keys, *own))
-    sizes, others = words.sum(1), columns + len(keys)
-    shared = words[rows].multiply(words[others]).sum(1)
-    dice = 2 * shared / (sizes[rows] + sizes[others]).clip(min=1)
-    is_acronym = (np.array(keys, object)[rows] == acronyms[columns]) & (sizes[rows] > 0)
-    return np.maximum(dice, is_acronym)
+def _organisations(paper: Paper) -> set[Spelling]:
+    return {place.organisation for place in paper.places}
 
 
-def _indicators(rows: Iterable[Iterable[str]]) -> tuple[list[str], csr_array]:
-    """The distinct entries in order, and which of them each row has."""
-    listed = [list(row) for row in rows]
-    entries = sorted({entry for row in listed for entry in row})
-    places = {entry: place for place, entry in enumerate(entries)}
-    columns = [places[entry] for row in listed for entry in row]
-    starts = np.cumsum([0, *map(len, listed)])
-    matrix = csr_array((np.ones(len(columns)), columns, starts), (len(listed), len(entries)))
-    return entries, matrix
+def _best_scores(fits: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """For each name and place, the score of the best alignment that ties them.
+
+    An alignment cuts the names into runs, and gives each run to a place.
+    """
+    before = _best_before(fits, names)
+    after = _best_before(fits[::-1, ::-1], names[::-1])[::-1, ::-1]
+    scores = np.full(fits.shape, -np.inf)
+    for end in range(1, len(names) + 1):
+        for start in _starts(names, end):
+            whole = before[start] + fits[start:end].sum(0) + after[end]
+            scores[start:end] = np.maximum(scores[start:end], whole)
+    return scores
+
+
+def _best_before(fits: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """Viterbi's recursion: the best score of the first so many names, if a place's run is next."""
+    before = np.zeros((len(names) + 1, fits.shape[1]))
+    for end in range(1, len(names) + 1):
+        runs = [before[start] + fits[start:end].sum(0) for start in _starts(names, end)]
+        ended = np.max(runs, axis=0)
+        before[end] = ended.max() - OUT_OF_ORDER
+        before[end, 1:] = np.maximum(before[end, 1:], np.maximum.accumulate(ended)[:-1])
+    return before
+
+
+def _starts(names: Sequence[str], end: int) -> Iterator[int]:
+    """Where a run that ends there may start. An address has no name twice."""
+    for start in range(end - 1, max(end - MOST_NAMES, 0) - 1, -1):
+        if names[start] in names[start + 1 : end]:
+            return
+        yield start
+
+
+def _likeness(pairs: Iterable[tuple[Place, str]]) -> dict[tuple[Place, str], float]:
+    """By runs of three letters, which an abbreviation or a translation mostly keeps.
+
+    Half is the name's cosine with the organisation, and half is how much of it the whole address
+    holds. Its acronym there counts as all of it.
+    """
+    pairs = sorted(pairs)
+    if not pairs:
+        return {}
+    place_rows = _numbers(place for place, _ in pairs)
+    name_rows = _numbers(name for _, name in pairs)
+    address_keys = [name_key(folded(place.text)) for place in place_rows]
+    name_keys = list(map(name_key, name_rows))
+    acronyms = [{stated_acronym(name), initials(name)} for name in name_rows]
+
+    trigrams = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), binary=True)
+    trigrams.fit(["blank", *address_keys, *name_keys])  # it refuses texts that are all empty
+    names = trigrams.transform(name_keys)
+    addresses = trigrams.transform(address_keys).sign()
+    organisations = trigrams.transform([place.organisation.key for place in place_rows])
+
+    def of(batch: Sequence[tuple[Place, str]]) -> Iterator[float]:
+        rows = [place_rows[place] for place, _ in batch]
+        columns = [name_rows[name] for _, name in batch]
+        cosines = organisations[rows].multiply(names[columns]).sum(1).A1
+        held = addresses[rows].multiply(names[columns].power(2)).sum(1).A1
+        for (place, _), row, column, cosine, share in zip(
+            batch, rows, columns, cosines.tolist(), held.tolist(), strict=True
+        ):
+            if place.organisation.key and place.organisation.key in acronyms[column]:
+                cosine = 1
+            if any(
+                len(word) > 2 and word in acronyms[column] for word in address_keys[row].split()
+            ):
+                share = 1
+            yield (cosine + share) / 2
+
+    values = (value for batch in chunks(pairs) for value in of(batch))
+    return dict(zip(pairs, values, strict=True))
+
+
+def _numbers(entries: Iterable[T]) -> dict[T, int]:
+    return {entry: number for number, entry in enumerate(dict.fromkeys(entries))}
