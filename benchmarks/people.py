@@ -54,6 +54,8 @@ EXPECTED = {
     "one lacks part of the surname": -2,
     "one lacks the first given name": -3,
     "another middle initial": -9,
+    "a typo in the surname": -8,
+    "a typo in the given name": -8,
     "more papers": 0.5,
     "co-authors beyond chance": 0.5,
     "rare co-authors": 1,

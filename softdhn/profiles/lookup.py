@@ -1,4 +1,4 @@
-"""The ranking and the similar vertices. The explorer's data.js finds them in the same way."""
+"""The ranking and the similar vertices. The explorer's lookup.js finds them in the same way."""
 
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -20,7 +20,7 @@ ENOUGH_TO_COMPARE = 3  # hyperedges or ratings; with fewer, a histogram says lit
 
 
 def ranking(
-    estimate: Estimate, topics: Sequence[str], without: Sequence[str], scope: Scope | None = None
+    estimate: Estimate, topics: Sequence[str], left_out: list[int], scope: Scope | None = None
 ) -> pd.DataFrame:
     mix = _mix(estimate, topics)
     counts, is_all = estimate.activity, len(mix) == len(estimate.bin_names)
@@ -41,9 +41,7 @@ def ranking(
     kept = scores > 0 if topics or not is_all else np.ones(len(scores), bool)
     if scope:
         kept &= counts > 0
-    circle = [find_vertex(estimate, each) for each in without]
-    incidence = estimate.dataset.hypergraph.incidence
-    kept[circle] = kept[incidence @ incidence[circle].sum(0) > 0] = False
+    kept[left_out] = False
     order = _best_first(estimate, scores, kept)
     if estimate.positions is not None:
         order = order[np.argsort(estimate.activity[order] < ENOUGH_TO_COMPARE, kind="stable")]
@@ -51,6 +49,18 @@ def ranking(
     table = _about(estimate, order).assign(**{name: own[order] for name, own in columns.items()})
     table.insert(0, "rank", np.arange(1, len(order) + 1))
     return table
+
+
+def with_colleagues(estimate: Estimate, wanted: Sequence[str], pairs: np.ndarray) -> list[int]:
+    """These people, and all who share a hyperedge with one. Each of `pairs` may be one person."""
+
+    def with_doubtful(people: np.ndarray) -> np.ndarray:
+        return np.union1d(people, pairs[np.isin(pairs, people).any(1)])
+
+    circle = with_doubtful(np.array([find_vertex(estimate, each) for each in wanted], int))
+    incidence = estimate.dataset.hypergraph.incidence
+    colleagues = np.flatnonzero(incidence @ incidence[circle].sum(0))
+    return with_doubtful(np.union1d(circle, colleagues)).tolist()
 
 
 def ranking_of_places(

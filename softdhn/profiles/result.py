@@ -34,7 +34,14 @@ class Fitted:
 
     @property
     def people_to_check(self) -> pd.DataFrame:
-        return self.people.doubts if self.people else pd.DataFrame()
+        return self.people.doubts.cases if self.people else pd.DataFrame()
+
+    def doubtful_pairs(self) -> np.ndarray:
+        """Rows of the numbers of two vertices who may be one person."""
+        if not self.people:
+            return np.empty((0, 2), int)
+        vertices, pairs = self.estimate.dataset.vertices, self.people.doubts.pairs
+        return np.column_stack([vertices.get_indexer(pairs[side]) for side in pairs])
 
     @property
     def revision(self) -> int:
@@ -169,6 +176,7 @@ class Profiles:
 
         Args:
             without: Ids or names. They are left out, with all who share a hyperedge with them.
+                Two people who may be one count as one.
             years: Only the papers of one year count, or of (first, last); an end may be None.
             country: A name or a code. Only the papers that a person wrote from there count.
             institution: Likewise.
@@ -177,7 +185,10 @@ class Profiles:
             raise unknown_name("ranking", str(of), kinds)
         scope = Scope.of(landscape := self._fitted.landscape, years, country, institution)
         if of == "people":
-            return lookup.ranking(self._with_bins(), _listed(topics), _listed(without), scope)
+            estimate, left_out = self._with_bins(), []
+            if circle := _listed(without):
+                left_out = lookup.with_colleagues(estimate, circle, self._fitted.doubtful_pairs())
+            return lookup.ranking(estimate, _listed(topics), left_out, scope)
         if _listed(without):
             raise InputError(f"`without` leaves out people, and this ranks {of}")
         return lookup.ranking_of_places(landscape, of, _listed(topics), scope)

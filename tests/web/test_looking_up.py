@@ -1,6 +1,8 @@
 """Looking people and films up, as users do it."""
 
 from dataclasses import replace
+from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -85,6 +87,31 @@ def test_an_old_link_leads_to_the_person_or_to_a_choice(visit, crowd):
     expect(page.locator("hgroup")).to_contain_text("Also written Missenberg, A.B.")
     expect(go(page, "person?id=wang+y").locator(".entry")).to_contain_text(["p1", "p10"])
     expect(go(page, "ranking?without=wang+y").get_by_role("status")).to_contain_text("2 left out")
+
+
+def test_without_coauthors_leaves_out_those_who_may_be_them(visit):
+    """Y. Wang may be Yao or Yun, and each of the three has one co-author of their own."""
+    teams = ["Wang, Yao; Orlo, Tamsin", "Wang, Yun; Orlo, Tamsin"] * 3
+    teams += ["Wang, Yao; Orlo, Tamsin; Quist, Hal", "Wang, Yun; Orlo, Tamsin; Dray, Ines"]
+    teams += ["Wang, Y.; Orlo, Tamsin; Loon, Bo"]
+    titles = [f"Study {number}" for number in range(len(teams))]
+    papers = pd.DataFrame({"Authors": teams, "Title": titles, "Affiliations": "Tarn Univ, Peru"})
+    papers.to_csv("papers.csv", index=False)
+    known = pd.DataFrame({"title": titles[:8], "topic": ["moss", "ferns"] * 4})
+    profiles = softdhn.profile("papers.csv", known, out="out", track="none")
+    assert "Wang, Y." in profiles.rank()["name"].tolist()
+    remaining = {
+        "quist, hal": {"Wang, Yun", "Loon, Bo", "Dray, Ines"},
+        "wang, yun": {"Quist, Hal"},
+    }
+    for person, names in remaining.items():
+        assert set(profiles.rank(without=person)["name"]) == names
+        page = visit(Path("out/explorer.html"), f"ranking?without={quote(person)}")
+        assert set(page.locator(".ranked a").all_text_contents()) == names
+
+    Path("people.csv").write_text('person,other,same\n"wang, y","wang, yao",no\n')
+    profiles = softdhn.profile("papers.csv", people="people.csv", out="out", track="none")
+    assert "Wang, Y." in profiles.rank(without="quist, hal")["name"].tolist()
 
 
 def test_back_returns_to_the_same_place_in_a_long_list(visit, crowd):

@@ -10,10 +10,11 @@ from softdhn.data.notes import some_names
 from softdhn.errors import InputError
 from softdhn.importers.bibliography.people import (
     Correction,
+    Doubts,
     PeopleRow,
     corrected,
     correction_of,
-    doubtful_cases,
+    doubts_of,
 )
 from softdhn.importers.bibliography.people.corrections import Holders
 from softdhn.importers.bibliography.people.people_files import AbsentError
@@ -46,9 +47,9 @@ class People:
         ]
 
     @cached_property
-    def doubts(self) -> pd.DataFrame:
-        """The cases that the corrections leave open."""
-        return doubtful_cases(self.index.dataset, self.corrections)
+    def doubts(self) -> Doubts:
+        """Those that the corrections leave open."""
+        return doubts_of(self.index.dataset, self.corrections)
 
     def draft(self, row: PeopleRow) -> Draft:
         """The row names people as they are now."""

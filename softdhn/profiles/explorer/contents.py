@@ -43,6 +43,7 @@ def page_contents(fitted: Fitted, key: str) -> dict[str, Any]:
         "people": _people(estimate, vertices) | {"changes": parts.pop("changes")},
         "papers": _papers(estimate, hyperedges, memberships),
         "doubts": _doubts(fitted.people_to_check, dataset.vertices[vertices]),
+        "doubtfulPairs": _among(fitted.doubtful_pairs(), vertices),
         **parts,
     }
 
@@ -144,6 +145,12 @@ def _doubts(cases: pd.DataFrame, ids: pd.Index) -> list[dict[str, Any]]:
             evidence = f"Now taken for {case.now}. {case.evidence}."
             found.append({"people": people, "question": question, "evidence": evidence})
     return found
+
+
+def _among(pairs: np.ndarray, vertices: np.ndarray) -> list[list[int]]:
+    """The pairs that are both in the page, by their places there."""
+    places = pd.Index(vertices).get_indexer(pairs.ravel()).reshape(-1, 2)
+    return places[(places >= 0).all(1)].tolist()
 
 
 def _texts(details: pd.DataFrame, column: str, rows: np.ndarray) -> list[str]:

@@ -31,6 +31,8 @@ interface Contents {
   /** For each, x and y as shares of the map's side. */
   map: { people: number[]; papers: number[] } | null;
   doubts: Doubt[];
+  /** Every two people who may be one. `doubts` has only the most consequential. */
+  doubtfulPairs: [number, number][];
   /** The live page asks for this apart, as it changes with each answer. */
   labelling: Labelling | null;
 }

@@ -19,9 +19,21 @@ import {
 
 export const ENOUGH_TO_COMPARE = 3;
 
-/** These people, and everyone who shares a paper with one of them. @param {number[]} circle */
-export const withColleagues = (circle) =>
-  new Set([...circle, ...circle.flatMap(papersOf).flatMap((paper) => papers.people[paper])]);
+/** These people, and those who may be one of them. @param {number[]} some */
+function withDoubtful(some) {
+  const given = new Set(some);
+  const pairs = data.doubtfulPairs.filter((pair) => pair.some((person) => given.has(person)));
+  return new Set([...some, ...pairs.flat()]);
+}
+
+/** These people, and everyone who may share a paper with one of them. @param {number[]} named */
+function withColleagues(named) {
+  const circle = [...withDoubtful(named)];
+  return withDoubtful([
+    ...circle,
+    ...circle.flatMap(papersOf).flatMap((paper) => papers.people[paper]),
+  ]);
+}
 
 /**
  * @typedef {object} Request

@@ -6,7 +6,7 @@ import pytest
 
 from softdhn.errors import SoftdhnWarning
 from softdhn.importers.bibliography.names import author
-from softdhn.importers.bibliography.people import PeopleIndex
+from softdhn.importers.bibliography.people import PeopleIndex, doubts_of
 from softdhn.importers.bibliography.people.spellings import agreement, name_keys, name_of
 from tests.importers.bibliography.written import table
 
@@ -90,6 +90,42 @@ def test_a_slip_in_a_middle_initial_is_overruled_only_by_all_the_other_evidence(
     team = "; Venn, Pia; Quist, Hal"
     papers = [(f"Orlo, Tamsin {initial}.{team}", OSLO) for initial in "AAAE"]
     assert first_authors(read(export(*papers, ("Orlo, Tamsin K.", LIMA)))) == [[0, 1, 2, 3], [4]]
+
+
+@pytest.mark.parametrize(
+    ("usual", "other", "is_one"),
+    [
+        ("Harbeck, Tamsin D.", "Harbeckt, Tamsin D.", True),
+        ("Harbeck, Tamsin", "Harbeek, Tamsin", True),
+        ("Harbeck, Tamsin", "Harbcek, Tamsin", True),
+        ("Harbeck, Tamsin", "Harbeck, Tamsim", True),
+        ("Harbeck, Tamsin", "Harbekt, Tamsim", False),
+        ("Harbeck, Mario", "Harbeck, Maria", False),
+        ("Harbekov, T.", "Harbekova, T.", False),
+        ("Kim, Minsoo", "Kim, Minwoo", False),
+        ("Zhang, Tamsin", "Zheng, Tamsin", False),
+    ],
+)
+def test_a_typo_is_overruled_by_the_address_and_the_coauthors(read, usual, other, is_one):
+    team = "; Venn, Pia; Quist, Hal; Loon, Bo; Marsh, Cy; Dray, Ines"
+    papers = [(name + team, OSLO) for name in (usual, usual, usual, other)]
+    others = [(f"{topic.title()}, Ada", LIMA) for topic in TOPICS]
+    dataset = read(export(*papers, *others))
+    assert first_authors(dataset)[0] == ([0, 1, 2, 3] if is_one else [0, 1, 2])
+    assert doubts_of(dataset).pairs.empty
+    assert dataset.vertex_names[dataset.vertices.get_loc(author(usual).key)] == usual
+
+
+def test_a_typo_with_less_evidence_is_doubtful(read):
+    dataset = read(export("Harbeck, Tamsin; Venn, Pia", "Harbeek, Tamsin; Venn, Pia"))
+    (case,) = doubts_of(dataset).cases.itertuples()
+    assert {case.name, case.other_name} == {"Harbeck, Tamsin", "Harbeek, Tamsin"}
+    assert case.now == "two people"
+
+
+def test_names_a_letter_apart_are_two_people_where_nothing_else_agrees(read):
+    papers = [("Harbeck, Tamsin; Venn, Pia", OSLO), ("Harbeek, Tamsin; Quist, Hal", LIMA)]
+    assert first_authors(read(export(*papers))) == [[0], [1]]
 
 
 def test_an_initial_chains_no_two_names(read):

@@ -1,17 +1,18 @@
 """Who is who among the authors of an export."""
 
 from softdhn.importers.bibliography.people.corrections import Correction, corrected
-from softdhn.importers.bibliography.people.doubts import doubtful_cases
+from softdhn.importers.bibliography.people.doubts import Doubts, doubts_of
 from softdhn.importers.bibliography.people.index import Match, PeopleIndex
 from softdhn.importers.bibliography.people.people_files import PeopleRow, correction_of, read_people
 
 __all__ = [
     "Correction",
+    "Doubts",
     "Match",
     "PeopleIndex",
     "PeopleRow",
     "corrected",
     "correction_of",
-    "doubtful_cases",
+    "doubts_of",
     "read_people",
 ]

@@ -1,6 +1,7 @@
 """The joins and partings that may be wrong, the most consequential first, with the evidence."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,10 +23,21 @@ COLUMNS = (
 )
 
 
-def doubtful_cases(dataset: Dataset, corrections: Sequence[Correction] = ()) -> pd.DataFrame:
+class Doubts(NamedTuple):
+    """
+    Attributes:
+        cases: The most consequential, with `COLUMNS`.
+        pairs: The ids of every `person` and `other` who are taken for two and may be one.
+    """
+
+    cases: pd.DataFrame
+    pairs: pd.DataFrame
+
+
+def doubts_of(dataset: Dataset, corrections: Sequence[Correction] = ()) -> Doubts:
     """Of an imported dataset once it is corrected. What the corrections settle is left out."""
     if "spelling" not in dataset.member_details:
-        return pd.DataFrame(columns=COLUMNS)
+        return Doubts(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=["person", "other"]))
     frames, holders = as_source(dataset).frames, Holders(dataset, corrections)
     members = frames["members"]
     members["vertex"] = pd.Index(holders.ids, dtype=str)[holders.numbers[members.index]]
@@ -36,10 +48,30 @@ def doubtful_cases(dataset: Dataset, corrections: Sequence[Correction] = ()) -> 
         if a and b
     ]
     evidence = Evidence(members, frames["hyperedges"], frames["links"])
-    return doubts(members, frames["hyperedges"], evidence, grouped(evidence), settled)
+    grouping = grouped(evidence)
+    return Doubts(
+        doubtful_cases(members, frames["hyperedges"], evidence, grouping, settled),
+        _doubtful_pairs(members["vertex"], evidence, grouping.open, settled),
+    )
 
 
-def doubts(
+def _doubtful_pairs(
+    vertices: pd.Series, evidence: Evidence, open: Pairs, settled: Sequence[Correction]
+) -> pd.DataFrame:
+    """Each pair counts alone: "Wang, Y." may be any of the many that it fits."""
+    labels, ids = pd.factorize(vertices)
+    people = Groups(evidence, labels)
+    pairs = people.pairs(*open)
+    pairs = pairs.only(people.may_be_one(pairs))
+    is_doubtful = expit(people.log_odds(pairs)) >= LEAST_DOUBT
+    for _, ones, others in settled:
+        for one, other in (pairs, pairs[::-1]):
+            is_doubtful &= ~(np.isin(one, labels[ones]) & np.isin(other, labels[others]))
+    pairs = pairs.only(is_doubtful)
+    return pd.DataFrame({"person": ids[pairs.ones], "other": ids[pairs.others]})
+
+
+def doubtful_cases(
     members: pd.DataFrame,
     hyperedges: pd.DataFrame,
     evidence: Evidence,

@@ -69,6 +69,17 @@ class Groups:
         chunks = (self.evidence.between(*each) for each in self._chunks(pairs))
         return np.hstack([own, np.vstack([rest, *chunks], dtype=np.float32)])
 
+    def are_left_to_check(self, pairs: Pairs) -> np.ndarray:
+        """Names a letter apart are joined only if both have addresses, and one recurs.
+
+        Otherwise they may well be colleagues, and nothing shows which spelling is the right one.
+        """
+        addresses = self.evidence.addresses
+        has_address = self.matrix @ np.diff(addresses.matrix.indptr)[addresses.rows] > 0
+        recurs = np.maximum(self.sizes[pairs.ones], self.sizes[pairs.others]) > 1
+        has_typo = self.evidence.names.has_typo(*(self.names[side] for side in pairs))
+        return has_typo & ~(recurs & has_address[pairs.ones] & has_address[pairs.others])
+
     def log_odds(self, pairs: Pairs) -> np.ndarray:
         weights = np.array([WEIGHTS[measure] for measure in MEASURES], np.float32)
         return (self.measures(pairs) @ weights + WEIGHTS["constant"]).round(3)
@@ -116,7 +127,8 @@ def grouped(evidence: Evidence) -> Grouping:
         pairs = pairs.only(groups.may_be_one(pairs) & ~joiner.has_refused(groups, pairs))
         odds = groups.log_odds(pairs)
         pairs, odds = pairs.only(odds > HOPELESS), odds[odds > HOPELESS]
-        best, odds = groups.against_rivals(pairs, odds)
+        may_join = ~groups.are_left_to_check(pairs)
+        best, odds = groups.against_rivals(pairs.only(may_join), odds[may_join])
         order = np.argsort(-odds, kind="stable")
         joiner.join(groups, best.only(order[odds[order] > least]))
         sure = joiner.labels if least >= SURE else sure

@@ -1,18 +1,23 @@
 """The names of an export by number, and what any two of them have in common."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from math import log
 
 import numpy as np
 import pandas as pd
 
 from softdhn.importers.bibliography.names import author
+from softdhn.importers.bibliography.people.known_names import COMMON_SURNAMES
 from softdhn.importers.bibliography.people.rarity import Rarity
 from softdhn.importers.bibliography.people.spellings import (
+    SHORTEST_WITH_A_TYPO,
     Difference,
     Name,
     agreement,
+    agreement_but_for_a_typo,
     first_sound,
+    less_one_letter,
     name_keys,
     name_of,
     syllables,
@@ -45,6 +50,8 @@ class Names:
         self.rarity = Rarity(self.all, np.bincount(self.of).tolist())
 
         keys = [name_keys(name) if name.surname else [] for name in self.all]
+        for number, key in _typo_keys(self.all):
+            keys[number].append(key)
         owners = np.repeat(np.arange(len(keys)), list(map(len, keys)))
         self.blocks = owners, _numbered([key for own in keys for key in own])
         self.block = _numbered([own[0] if own else "" for own in keys])
@@ -76,6 +83,12 @@ class Names:
             self._rows = []
         return self._table[rows]
 
+    def has_typo(self, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Of pairs that may be one person's names."""
+        typos = Difference.SURNAME_TYPO, Difference.GIVEN_NAME_TYPO
+        columns = [NAME_MEASURES.index(typo.value) for typo in typos]
+        return self.measures(self.compared(ones, others))[:, columns].any(1)
+
     def _row(self, pair: int) -> int:
         if (row := self._known.get(pair)) is None:
             one, other = divmod(pair, len(self.all))
@@ -85,7 +98,8 @@ class Names:
         return row
 
     def _measured(self, one: Name, other: Name) -> tuple[float, ...] | None:
-        if not one.surname or not (found := agreement(one, other)):
+        found = agreement(one, other) or agreement_but_for_a_typo(one, other)
+        if not one.surname or not found:
             return None
         return (
             log(max(self.rarity.other_bearers(one), self.rarity.other_bearers(other))),
@@ -97,6 +111,24 @@ class Names:
 
 
 _DIFFERENCES = tuple(Difference)
+
+
+def _typo_keys(names: list[Name]) -> Iterator[tuple[int, str]]:
+    """A key in common for the names of one first initial whose surnames may be a typo apart."""
+    bearers: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, name in enumerate(names):
+        surname = "".join(name.surname)
+        if name.given and surname not in COMMON_SURNAMES:  # each is a letter from many others
+            bearers[name.given[0][0]][surname].append(number)
+    for initial, by_surname in bearers.items():
+        alike = defaultdict(list)
+        for surname in by_surname:
+            for form in sorted({surname, *less_one_letter(surname)}):
+                if len(form) >= SHORTEST_WITH_A_TYPO - 1:
+                    alike[form].append(surname)
+        for form, surnames in alike.items():
+            for surname in surnames if len(surnames) > 1 else ():
+                yield from ((number, f"~{form} {initial}") for number in by_surname[surname])
 
 
 def _parsed(spelling: str) -> Name:

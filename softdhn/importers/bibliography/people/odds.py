@@ -1,7 +1,8 @@
 """The log odds that two groups of mentions are one person: a logistic regression."""
 
 # Fitted by `benchmarks/people.py --fit`, whose docstring names the data. The weight of another
-# middle initial is a guess, as those data hold almost no such pair.
+# middle initial is a guess, as those data hold almost no such pair. Those of typos were set by
+# reading the pairs, as those data mostly count a mistyped name as another person.
 WEIGHTS = {
     "constant": 0.13,
     "surname's bearers": -1.03,
@@ -14,6 +15,8 @@ WEIGHTS = {
     "one lacks part of the surname": -1.37,
     "one lacks the first given name": -2.37,
     "another middle initial": -9.0,
+    "a typo in the surname": -8.0,
+    "a typo in the given name": -8.0,
     "fewer papers": -0.28,
     "more papers": 0.3,
     "co-authors beyond chance": 0.92,

@@ -1,6 +1,8 @@
 """What is shown of a person, gathered from their mentions."""
 
 import hashlib
+from collections import defaultdict
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,11 @@ import pandas as pd
 from softdhn.data.details import as_cells, listed
 from softdhn.importers.bibliography.names import author
 from softdhn.importers.bibliography.people.evidence import Evidence
+from softdhn.importers.bibliography.people.spellings import (
+    agreement,
+    agreement_but_for_a_typo,
+    name_of,
+)
 from softdhn.importers.identifiers import AUTHOR_ID
 
 
@@ -27,6 +34,7 @@ def vertices_table(members: pd.DataFrame) -> pd.DataFrame:
     # "Orlo, Tamsin" before "ORLO, TAMSIN", and "Küster" before "Kuster" and "Kuester".
     is_plain = spellings.str.fullmatch(r"[ -~]*")
     letters = letters + ~is_plain * 1.5 - (spellings == spellings.str.upper()) * 0.25
+    letters = letters * ~_pairs(spellings).isin(_typos(members["spelling"]))
     spellings = spellings.iloc[np.argsort(-letters.to_numpy(float), kind="stable")]
     is_other = spellings.index.duplicated()
 
@@ -42,6 +50,28 @@ def vertices_table(members: pd.DataFrame) -> pd.DataFrame:
         "former_ids": as_cells(_by_frequency(former.dropna()), count),
     }
     return pd.DataFrame(table)
+
+
+def _pairs(spellings: pd.Series) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([spellings.index, spellings])
+
+
+def _typos(spellings: pd.Series) -> list[tuple[int, str]]:
+    """Each spelling that is a letter off a commoner one of the same person, who is its label."""
+    counts = spellings.groupby([spellings.index, spellings.array]).size()
+    counts = counts[counts.index.get_level_values(0).duplicated(keep=False)]
+    by_person = defaultdict(list)
+    for (person, spelling), count in counts.items():
+        if named := author(spelling):
+            by_person[person].append((spelling, name_of(named.parts), count))
+    return [
+        (person, spelling)
+        for person, own in by_person.items()
+        for (spelling, name, count), (_, other, other_count) in permutations(own, 2)
+        if count < other_count
+        and not agreement(name, other)
+        and agreement_but_for_a_typo(name, other)
+    ]
 
 
 def _by_frequency(entries: pd.Series) -> pd.Series:
@@ -73,12 +103,17 @@ def person_ids(members: pd.DataFrame, people: np.ndarray, evidence: Evidence) ->
     former.update(spellings.map(lambda spelling: (named := author(spelling)) and named.key))
 
     codes, former = pd.factorize(former, sort=True)
+    spellings = members["spelling"].set_axis(people)
     rows = pd.DataFrame({"person": people, "code": codes, "year": evidence.years})
-    pairs = rows.groupby(["person", "code"]).size().rename("count").reset_index()
+    rows["is_right"] = ~_pairs(spellings).isin(_typos(spellings))
+    by_id = rows.groupby(["person", "code"])["is_right"]
+    pairs = by_id.agg(count="size", is_right="max").reset_index()
     pairs["is_shared"] = pairs["code"].duplicated(keep=False)
     pairs["is_id"] = former.str.fullmatch(AUTHOR_ID)[pairs["code"]]
     pairs["length"] = np.where(pairs["is_id"], 0, former.str.len()[pairs["code"]])
-    best = pairs.sort_values(["is_id", "length", "count"], ascending=False, kind="stable")
+    best = pairs.sort_values(
+        ["is_id", "is_right", "length", "count"], ascending=False, kind="stable"
+    )
     best = best.drop_duplicates("person").set_index("person").sort_index()
     ids = pd.Series(former[best["code"]], best.index)
 

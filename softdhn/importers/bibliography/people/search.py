@@ -20,6 +20,7 @@ from softdhn.importers.bibliography.people.known_names import COMMON_SURNAMES, S
 from softdhn.importers.bibliography.people.spellings import (
     Name,
     agreement,
+    less_one_letter,
     name_of,
     surname_keys,
     syllables,
@@ -86,7 +87,7 @@ class NameSearch:
         self._in_order = sorted(self._bearers)
         self._by_remainder = defaultdict(list)
         for key in self._bearers:
-            for remainder in _less_one_letter(key) if len(key) >= SHORTEST_MISTYPED else ():
+            for remainder in less_one_letter(key) if len(key) >= SHORTEST_MISTYPED else ():
                 self._by_remainder[remainder].append(key)
         self._fitting = lru_cache(maxsize=2**16)(self._find_fitting)
         self._keys = lru_cache(maxsize=2**16)(self._find_keys)
@@ -170,7 +171,7 @@ class NameSearch:
         near = {surname_keys((word[:-1],))[0]} if word[-1] in FOOTNOTE_LETTERS else set()
         is_known = key in self._bearers or word in COMMON_SURNAMES
         if not is_known and len(key) >= SHORTEST_MISTYPED - 1:
-            for form in (key, *_less_one_letter(key)):
+            for form in (key, *less_one_letter(key)):
                 near.update(self._by_remainder.get(form, ()))
                 near.update([form] if len(form) >= SHORTEST_MISTYPED else [])
             near.add(key[:-1])
@@ -303,12 +304,8 @@ def _may_be(given: tuple[str, ...], name: Name) -> bool:
     if syllables(name.given) or len(given[0]) < SHORTEST_MISTYPED:
         return False
     # The person goes by a middle name, or the name has a slip in it, or is a pet form: Tammy.
-    forms = {given[0], *_less_one_letter(given[0])}
+    forms = {given[0], *less_one_letter(given[0])}
     first = name.given[0]
-    is_mistyped = len(first) > SHORTEST_MISTYPED and forms & {first, *_less_one_letter(first)}
+    is_mistyped = len(first) > SHORTEST_MISTYPED and forms & {first, *less_one_letter(first)}
     stem = _PET_ENDING.sub("", given[0])
     return given[0] in name.given or bool(is_mistyped) or (len(stem) > 2 and first.startswith(stem))
-
-
-def _less_one_letter(word: str) -> set[str]:
-    return {word[:place] + word[place + 1 :] for place in range(len(word))}

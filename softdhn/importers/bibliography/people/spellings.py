@@ -23,6 +23,7 @@ _DOUBLED = re.compile(r"(.)\1")
 # In capitals, WEI, ADA and ERIC are names, and JMW is initials.
 _SHORT_NAME = re.compile("[^AEIOU.][AEIOU][A-Z]|[AEIOU][A-Z][AEIOUN]|(?=.*[AEIOUY])[A-Z]{4}")
 _BREAK = re.compile(r"[ .-]+")
+SHORTEST_WITH_A_TYPO = 5  # letters; shorter names are mostly one letter from other names
 
 
 class Difference(Enum):
@@ -34,6 +35,8 @@ class Difference(Enum):
     SURNAME = "one lacks part of the surname"
     FIRST_NAME = "one lacks the first given name"
     INITIAL = "another middle initial"  # a database's slip, if all else agrees
+    SURNAME_TYPO = "a typo in the surname"
+    GIVEN_NAME_TYPO = "a typo in the given name"
 
 
 # Those that leave little doubt, if nobody else fits.
@@ -164,6 +167,48 @@ def agreement(one: Name, other: Name) -> Agreement | None:
             return None
     found = _given_or_second(given, other.given, one.surname)
     return found and Agreement(found.given, found.differences + differences)
+
+
+def agreement_but_for_a_typo(one: Name, other: Name) -> Agreement | None:
+    """Of names that do not agree, and would if one letter were mended."""
+    if one.surname == other.surname:
+        mended = other._replace(given=one.given[:1] + other.given[1:])
+        words = "".join(one.given[:1]), "".join(other.given[:1])
+        # Many share a common surname, and Minsoo Kim is not Minwoo Kim.
+        if not COMMON_SURNAMES.isdisjoint(one.surname) or _differ_in_gender(*words):
+            return None
+        difference = Difference.GIVEN_NAME_TYPO
+    else:
+        mended = other._replace(surname=one.surname)
+        words = "".join(one.surname), "".join(other.surname)
+        is_spelled = one.is_spelled and other.is_spelled
+        if COMMON_SURNAMES.issuperset(words) or (_differ_in_gender(*words) and not is_spelled):
+            return None
+        difference = Difference.SURNAME_TYPO
+    found = agreement(one, mended) if _is_a_typo(*words) else None
+    return found and Agreement(found.given, (*found.differences, difference))
+
+
+def _is_a_typo(one: str, other: str) -> bool:
+    """A letter is added, lost or changed, or two change places."""
+    if max(len(one), len(other)) < SHORTEST_WITH_A_TYPO:
+        return False
+    if syllables((one,)) and syllables((other,)):
+        return False
+    while one and one[:1] == other[:1]:
+        one, other = one[1:], other[1:]
+    is_swap = one[:2] == other[1::-1] and one[2:] == other[2:]
+    return is_swap or one[1:] in (other, other[1:]) or one == other[1:]
+
+
+def _differ_in_gender(one: str, other: str) -> bool:
+    """As Mario and Maria do, or Orlov and Orlova, who may well work together."""
+    return one.rstrip("aeio") == other.rstrip("aeio")
+
+
+def less_one_letter(word: str) -> set[str]:
+    """Two words that are a typo apart have one of these in common, or one is among the other's."""
+    return {word[:place] + word[place + 1 :] for place in range(len(word))}
 
 
 def namesakes_of(named: Author, authors: Sequence[Author]) -> list[int]:

@@ -11,7 +11,7 @@ from softdhn.data.frames import as_source
 from softdhn.data.notes import note
 from softdhn.data.tables.table import Table
 from softdhn.importers.bibliography.people.corrections import corrected
-from softdhn.importers.bibliography.people.doubts import doubtful_cases, doubts
+from softdhn.importers.bibliography.people.doubts import doubtful_cases, doubts_of
 from softdhn.importers.bibliography.people.evidence import Evidence
 from softdhn.importers.bibliography.people.grouping import grouped
 from softdhn.importers.bibliography.people.people_files import PeopleRow, corrections_of
@@ -40,7 +40,7 @@ def people_of(
         evidence = Evidence(members, hyperedges, links, parts)
         grouping = grouped(evidence)
         members = members.assign(vertex=person_ids(members, grouping.people, evidence))
-        cases = None if rows else doubts(members, hyperedges, evidence, grouping)
+        cases = None if rows else doubtful_cases(members, hyperedges, evidence, grouping)
     people = People(members, vertices_table(members), cases)
     if rows:
         people = _corrected(people, groups, rows)
@@ -62,7 +62,7 @@ def _corrected(people: People, groups: Groups, rows: Sequence[PeopleRow]) -> Peo
         source.frames[kind][frames[kind].columns].reset_index(drop=True)
         for kind in ("members", "vertices")
     )
-    return People(members, vertices, doubtful_cases(dataset, corrections))
+    return People(members, vertices, doubts_of(dataset, corrections).cases)
 
 
 def _tell(members: pd.DataFrame, rule: str, notes: list[str]) -> None:

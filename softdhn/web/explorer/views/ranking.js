@@ -213,7 +213,10 @@ function circlePicker(request, changed) {
   draw();
   return card(
     `Leave out co-${nouns.person[1]}`,
-    quiet(`Those you name, and all who share one of their ${nouns.paper[1]}.`),
+    quiet(
+      `Those you name, and all who share one of their ${nouns.paper[1]}.` +
+        (data.doubtfulPairs.length ? " Two people who may be one count as one." : ""),
+    ),
     personPicker(
       `Leave out the co-${nouns.person[1]} of`,
       (person) => !request.circle.includes(person),
