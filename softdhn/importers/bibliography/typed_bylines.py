@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from softdhn.importers.bibliography.bylines import split_mixed, unlisted
 from softdhn.importers.bibliography.names import author, is_group
@@ -20,7 +21,14 @@ _LATEX_ACCENT = re.compile(
 _LATEX_NOTE = re.compile(r"\\[a-zA-Z]+\{([^{}]*)\}")  # \inst{1} and \thanks{…}
 _BRACKETED = re.compile(r"[(\[<【]([^()\[\]<>【】]*)[)\]>】]")
 _NICKNAME = re.compile(r"(?<=\w )[\"“]\w+[\"”] (?=\w)")
-_CUT_SHORT = re.compile(r"(?i)\bet\.? al\b\.?|\b(?:and|&) (?:\d+ )?(?:others|more)\b|…|\.\.\.")
+_CUT_SHORT = re.compile(
+    r"(?i)\bet\.? al(?:ii|ia)?\b\.?|\betc\b\.?|\.\.\.|等人?\s*$"
+    r"|(?:\band |[&+] ?)(?:\w+ )?(?:others?|more|colleagues|co-?authors|co-?workers)\b(?! \w)"
+    r"|[\s(\[]\+ ?\d{1,3}[)\]]?\s*$"  # "Ada Ash (+3)"
+)
+# Text that is copied from a PDF has its accents beside their letters, and its words broken.
+_LOOSE_ACCENT = re.compile("[¨´¸¯ˆˇ˘˙˚˛˜˝]")
+_BROKEN_WORD = re.compile(r"(?<=[^\W\d])-\r?\n(?=[a-z])")
 _SEPARATOR = re.compile(r"[\r\n\t|/、•+]|_x000D_| · |·(?=[A-Z])| {3,}| (?:AND|und|et|with) ")
 _DASH = re.compile(r" [-–—]+ |[–—:]| at (?=[A-Z])| from (?=[A-Z])")
 _LABEL = re.compile(
@@ -96,6 +104,7 @@ def plain_text(text: str) -> str:
         text = _LATEX_NOTE.sub(r"(\1)", _LATEX_ACCENT.sub(r"\1\2\3", text))
         text = re.sub(r"\\(?:and\b|AND\b|And\b)?", ";", text)
     text = without_markup(_RAISED.sub("*", unescaped(text)))
+    text = _BROKEN_WORD.sub("", _LOOSE_ACCENT.sub("", unquote(text)))
     visible = re.sub("[\u00ad\u200b-\u200f\u2060\ufeff]", "", text)
     return unicodedata.normalize("NFKC", visible)
 
