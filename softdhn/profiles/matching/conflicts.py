@@ -1,5 +1,6 @@
 """Who must not review a new paper, and why."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -97,7 +98,8 @@ def find_conflicts(
     search = RowSearch(new.people, roster)
     work_years = _years(new.dataset.hyperedge_details, len(new.dataset.hyperedges))
     since = np.nan_to_num(_years(new.papers, len(new)), nan=pd.Series(work_years).max()) - years
-    named = [list(dict.fromkeys(search.named_in(cells))) for cells in new.papers["cells"]]
+    cells_by_paper = new.papers["cells"].tolist()
+    named = [list(dict.fromkeys(search.named_in(cells))) for cells in cells_by_paper]
     signers = list(map(_signers, new.authors, named, _preprints(new)))
     signers = _with_those_of_copies(signers, new.papers["text"])
     partners = _Partners(new, signers, work_years)
@@ -107,10 +109,10 @@ def find_conflicts(
         on_list[paper].append(vertex)
 
     def bars(paper: int) -> Iterator[_Bar]:
-        cells = new.papers["cells"].iloc[paper]
+        cells = cells_by_paper[paper]
         yield from _authors(new, signers[paper])
         yield _Bar(on_list[paper], LISTED)
-        half_named = search.half_named(new.papers["authors"].iloc[paper], cells)
+        half_named = search.half_named(new.authors[paper], cells)
         for cell, sighting, _ in chain(named[paper], half_named):
             yield _Bar(sighting.people, NAMED, sighting.written, cell.column)
         yield from partners.of(paper, since[paper])
@@ -131,7 +133,8 @@ def _rows(bars_by_paper: Iterable[Iterable[_Bar]], people: int) -> pd.DataFrame:
     vertices, codes = [], []
     for bars in bars_by_paper:
         reason_of = np.full(people, -1, np.int32)
-        for bar in sorted(bars, key=lambda bar: CAUSES.index(bar.cause)):
+        of_anyone = (bar for bar in bars if len(bar.people))
+        for bar in sorted(of_anyone, key=lambda bar: CAUSES.index(bar.cause)):
             barred = np.asarray(bar.people, int)
             barred = barred[reason_of[barred] < 0]
             if len(barred):
@@ -218,20 +221,20 @@ class _Partners:
     """Those who wrote with an author: in the project, or among the new papers."""
 
     def __init__(self, new: Submissions, signers: list[list[Signer]], years: np.ndarray) -> None:
-        self._people, self._signers, self._years = new.people, signers, years
+        self._people, self._signers = new.people, signers
+        self._years = years.tolist()
+        self._newest_first = (-np.nan_to_num(years)).tolist()
         self._titles = new.dataset.hyperedge_names.tolist()
         incidence = new.dataset.hypergraph.incidence
-        by_work = incidence.tocsc()
-        self._works = np.split(incidence.indices, incidence.indptr[1:-1])
-        self._writers = np.split(by_work.indices, by_work.indptr[1:-1])
+        # Lists, as NumPy is slow at a few numbers at a time.
+        self._works = incidence.tolil().rows
+        self._writers = incidence.T.tolil().rows
         self._signed = defaultdict(list)
         for paper, own in enumerate(signers):
             for key in {key for signer in own for key in _keys(signer)}:
                 self._signed[key].append(paper)
-        self._sure = [np.array([s.sure for s in own if s.sure is not None], int) for own in signers]
-        self._possible = [
-            np.fromiter(chain.from_iterable(s.possible for s in own), int) for own in signers
-        ]
+        self._sure = [[s.sure for s in own if s.sure is not None] for own in signers]
+        self._possible = [[vertex for s in own for vertex in s.possible] for own in signers]
 
     def of(self, paper: int, since: float) -> Iterator[_Bar]:
         bars = [*self._in_project(paper, since), *self._among_new_papers(paper)]
@@ -249,13 +252,13 @@ class _Partners:
         works: dict[int, tuple[str, str]] = {}
         for name, sure, possible in self._signers[paper]:
             for vertex in possible:
-                for work in self._works[vertex].tolist():
+                for work in self._works[vertex]:
                     if vertex == sure or work not in works:
                         works[work] = (COAUTHOR if vertex == sure else PERHAPS_COAUTHOR), name
-        for work in sorted(works, key=lambda work: -np.nan_to_num(self._years[work])):
+        for work in sorted(works, key=self._newest_first.__getitem__):
             year = self._years[work]
             if not year < since:
-                date = "" if np.isnan(year) else f" ({year:.0f})"
+                date = "" if math.isnan(year) else f" ({year:.0f})"
                 yield _Bar(self._writers[work], *works[work], f"“{self._titles[work]}”{date}")
 
     def _among_new_papers(self, paper: int) -> Iterator[_Bar]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from softdhn.importers.bibliography.names import author
-from softdhn.importers.bibliography.people import PeopleIndex
+from softdhn.importers.bibliography.people import Match, PeopleIndex
 from softdhn.importers.bibliography.people.known_names import COMMON_SURNAMES
 from softdhn.importers.bibliography.people.search import Sighting
 from softdhn.importers.bibliography.submission_tables import Cell, Holds
@@ -56,16 +56,22 @@ class RowSearch:
             for place, sighting in search.in_cells([cell.text for cell in cells]):
                 yield Named(cells[place], sighting, False)
 
-    def half_named(self, authors: list[str], cells: Sequence[Cell]) -> Iterator[Named]:
+    def half_named(
+        self, authors: Sequence[tuple[str, Match]], cells: Sequence[Cell]
+    ) -> Iterator[Named]:
         """By a surname or a given name alone, where that is plainly meant as someone's name."""
         search = self.people.search
-        names = list(filter(None, map(author, authors)))
+        names = list(filter(None, (author(written) for written, _ in authors)))
+        known = {author(written) for written, match in authors if match.sure is not None}
         # In "Felk, Orlo and Brant", the first two read as one person.
         lists_surnames = any(not name.parts[1] and name.parts[0].isascii() for name in names)
         byline = next((cell for cell in cells if cell.holds == Holds.AUTHORS), _NO_CELL)
         for name in names:
             surname, given, _ = name.parts
-            found: list[int] = []
+            found = list(search.bearers(name.name))  # "De Orlo" and "Ruiz Soto" are surnames
+            if given and name not in known and surname.lower() not in COMMON_SURNAMES:
+                # No list has every pet name or translation, but most keep the initial.
+                found += search.bearers(surname, given[0])
             if not given or (lists_surnames and "," in name.name):
                 found += [*search.bearers(surname), *search.bearers(given)]
             if len(given.strip(".")) <= 1 and surname.lower() not in COMMON_SURNAMES:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from anyascii import anyascii
 
-from softdhn.importers.bibliography.names import PARTICLES, Author
+from softdhn.importers.bibliography.names import PARTICLES, Author, is_initials
 from softdhn.importers.bibliography.people.known_names import COMMON_SURNAMES, SHORT_FORMS
 from softdhn.importers.bibliography.people.spellings import (
     Name,
@@ -35,6 +35,7 @@ from softdhn.importers.bibliography.typed_bylines import (
 MOST_WORDS = 4  # of a surname, and of the given names: "Maria de los Angeles"
 SHORTEST_MISTYPED = 4  # letters; one letter turns a shorter name into many others
 SHORTEST_GLUED = 8  # letters; "Yanli" is a given name far more often than it is Yan Li
+SHORTEST_CUT = 5  # letters of a surname in a login, which is often cut to eight in all
 FOOTNOTE_LETTERS = "abcdef"  # raised in print, and plain once they are pasted
 NEARBY = 20  # cells or entries, within which a surname alone finds its given names
 
@@ -44,6 +45,8 @@ _PIECE_END = re.compile(r"[,\n\t/、•+&:()\[\]<>]| and | [-–—] ")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _INITIALS = re.compile(r"[A-Z]{2,4}|[^aeiouyAEIOUY]{2,3}")
 _PET_ENDING = re.compile(r"(?:(?<=(\w))\1)?(?:y|ie)$")
+_ELIDED = re.compile(r"^[A-Za-z]{1,4}'(?=[A-Z])")  # as in O'Sella and dell'Orlo
+_LETTER = re.compile(r"[^\W\d]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
@@ -91,12 +94,17 @@ class NameSearch:
                 self._by_remainder[remainder].append(key)
         self._fitting = lru_cache(maxsize=2**16)(self._find_fitting)
         self._keys = lru_cache(maxsize=2**16)(self._find_keys)
-        self._in_entry = lru_cache(maxsize=2**12)(self._find_in_entry)
+        self._in_entry = lru_cache(maxsize=2**14)(self._find_in_entry)
 
     def in_cells(self, cells: list[str]) -> Iterator[tuple[int, Sighting]]:
         """Each sighting with its cell's place. A name may be spread over two cells."""
         entries: list[tuple[int, list[_Word]]] = []
-        for place, cell in enumerate(map(plain_text, cells)):
+        if not self._bearers:  # a roster of ids has no names
+            return
+        for place, written in enumerate(cells):
+            if not _LETTER.search(written):
+                continue
+            cell = plain_text(written)
             for address in emails_in(cell):
                 yield from ((place, found) for found in self._in_address(address))
             for entry in _ENTRY_END.split(without_emails(cell)):
@@ -108,10 +116,11 @@ class NameSearch:
             others = (each for _, each in nearby if each is not words)
             yield from ((place, found) for found in self._apart(words, others))
 
-    def bearers(self, surname: str) -> tuple[int, ...]:
-        """Everyone who has it."""
+    def bearers(self, surname: str, initial: str = "") -> tuple[int, ...]:
+        """Everyone who has it, or those of them with a given name that starts so."""
         key = surname_keys(("".join(_words_of(surname)).lower(),))[0]
-        names = self._bearers.get(key, {}).values()
+        by_initial = self._bearers.get(key, {})
+        names = [by_initial.get(initial.lower(), {})] if initial else by_initial.values()
         return tuple(sorted({one for each in names for people in each.values() for one in people}))
 
     def is_given_name(self, word: str) -> bool:
@@ -132,11 +141,12 @@ class NameSearch:
         found = []
         for start, end, key, is_exact in self._surnames(words):
             for first, last in _places_of_given_names(words, start, end):
+                are_together = words[first].piece == words[last - 1].piece
                 span = words[min(start, first) : max(end, last)]
                 for given in _readings(" ".join(word.text for word in words[first:last])):
                     if people := self._fitting(key, given, is_exact):
                         written = " ".join(word.text for word in span)
-                        is_clear = len(given[0]) > 1 and _is_one_name(span, pieces)
+                        is_clear = len(given[0]) > 1 and are_together and _is_one_name(span, pieces)
                         found.append(Sighting(written, people, is_clear))
             if is_exact and len(pieces[words[start].piece]) == end - start:
                 alone = self._bearers[key].get("", {}).values()  # those with only one name
@@ -158,12 +168,13 @@ class NameSearch:
                 yield from ((start, end, *found) for found in self._keys(joined))
                 # A garbled letter breaks a word, and leaves its rest in small letters.
                 is_broken = end == start + 1 < len(words) and words[end].text.islower()
-                if not (is_broken or self._starts_a_surname(joined)):
+                if not (is_broken or self._starting_with(joined)):
                     break
 
-    def _starts_a_surname(self, letters: str) -> bool:
-        place = bisect_left(self._in_order, letters)
-        return place < len(self._in_order) and self._in_order[place].startswith(letters)
+    def _starting_with(self, letters: str) -> range:
+        """The places of those surnames in `_in_order`."""
+        after_all = letters + "~"
+        return range(bisect_left(self._in_order, letters), bisect_left(self._in_order, after_all))
 
     def _find_keys(self, word: str) -> list[tuple[str, bool]]:
         """The surname that a word is, and those that are one slip or footnote letter away."""
@@ -202,12 +213,22 @@ class NameSearch:
                     yield Sighting(f"{written} {surname}", people, False)
 
     def _in_address(self, address: str) -> Iterator[Sighting]:
-        """As in "tamsin.orlo@", "torlo@" and "orlotb@"."""
+        """As in "tamsin.orlo@", "torlo@", "orlotb@" and, for Pia Vennerstrand, "pvenners@"."""
         words = _words_of(address.partition("@")[0])
         for found in self._in_entry(" ".join(words))[1]:
             yield found._replace(written=address)
         for word in words:
             yield from self._glued(word, address, with_initials=True)
+            yield from self._cut_short(word.lower(), address)
+
+    def _cut_short(self, login: str, address: str) -> Iterator[Sighting]:
+        """The start of a surname, with an initial before or after it."""
+        if len(login) <= SHORTEST_CUT:
+            return
+        for initial, start in ((login[0], login[1:]), (login[-1], login[:-1])):
+            for place in self._starting_with(surname_keys((start,))[0]):
+                if people := self._fitting(self._in_order[place], (initial,), True):
+                    yield Sighting(address, people, False)
 
     def _glued(self, word: str, written: str, with_initials: bool) -> Iterator[Sighting]:
         word = word.lower()
@@ -240,13 +261,26 @@ def _fullest(spellings: Iterable[tuple[int, Author]]) -> Iterator[tuple[int, Nam
     """Without "Orlo, T." for one who is also "Orlo, Tamsin", as that would fit Tom Orlo."""
     names = defaultdict(set)
     for person, spelling in spellings:
-        if name := _latin_name(spelling):
-            names[person].add(name)
+        names[person].update(filter(None, map(_latin_name, _with_shorter_surnames(spelling))))
     for person, own in names.items():
         spelled = [name for name in own if name.is_spelled]
         for name in own:
             if name.is_spelled or not any(_is_short_for(name, other) for other in spelled):
                 yield person, name
+
+
+def _with_shorter_surnames(spelling: Author) -> Iterator[Author]:
+    """Rune O'Sella may be typed as Rune Sella, and Ana Ruiz Soto as Ana Ruiz."""
+    yield spelling
+    surname, given, suffix = spelling.parts
+    if "'" in surname:
+        yield spelling._replace(parts=(_ELIDED.sub("", surname), given, suffix))
+    # With no comma, the first of two surnames was read as a middle name.
+    first, _, middle = given.rpartition(" ")
+    if first and "," not in spelling.name and len(middle) > 2 and not is_initials(middle):
+        is_chinese = syllables(tuple(given.lower().split()))
+        if not (is_chinese or is_initials(first)):
+            yield spelling._replace(parts=(middle, first, suffix))
 
 
 def _is_short_for(name: Name, other: Name) -> bool:
