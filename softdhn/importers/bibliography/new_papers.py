@@ -31,6 +31,7 @@ from softdhn.importers.bibliography.submission_tables import (
     holds,
     is_header_of_submissions,
     json_table,
+    require_authors_read,
     submission_rows,
     whole_frame,
     whole_tables,
@@ -38,6 +39,11 @@ from softdhn.importers.bibliography.submission_tables import (
 from softdhn.importers.bibliography.typed_bylines import read_byline
 from softdhn.importers.identifiers import letters
 from softdhn.importers.references import split_references
+
+# Signs that a form cut the bylines off: the longest have a round length, and are many.
+_FIELD_WIDTHS = frozenset({*range(40, 1001, 10), 64, 128, 255, 256})
+FEWEST_CUT = 3
+COMPARED_LENGTHS = 6
 
 # What a paper says and whom it cites. A name there is no sign of a conflict.
 _CONTENTS = (Holds.PAPER_TITLE, Holds.TITLE, Holds.ABSTRACT, Holds.REFERENCES)
@@ -134,6 +140,8 @@ def _rows_of_tables(export: Export, notes: list[str]) -> Iterator[SubmissionRow]
     tables = whole_tables(export.path, is_header_of_submissions, export.encoding)
     if not tables:
         read_table(export.path, ["title"], export.encoding)  # says what is missing
+    if sheets_read := {sheet for sheet, _ in tables if sheet}:
+        require_authors_read(export.path, sheets_read)
     for sheet, table in tables:
         table.origin = table.origin.replace(str(export.path), export.name)
         yield from _counted(table.origin, submission_rows(table, sheet), notes)
@@ -176,14 +184,25 @@ def _from_rows(rows: list[SubmissionRow]) -> list[NewPaper]:
         abstracts[title] = row.first(Holds.ABSTRACT) or abstracts.get(title, "")
         by_paper[_whole_number(row.id) or (title, abstracts[title])].append(row)
     fields = Fields(replace(PLAIN, authors=(), addresses=()), None, Counter())
-    return [_from_own_rows(own, fields) for own in by_paper.values()]
+    width = _width_of_cut_bylines(rows)
+    return [_from_own_rows(own, fields, width) for own in by_paper.values()]
+
+
+def _width_of_cut_bylines(rows: list[SubmissionRow]) -> int | None:
+    """A form that takes only so many letters leaves a heap of bylines at that length."""
+    lengths = Counter(map(len, {text for row in rows for text in row.all(Holds.AUTHORS)}))
+    longest = max(lengths, default=0)
+    # One that was cut at a space is a letter shorter, so that length is not compared.
+    shorter = sum(lengths[length] for length in range(longest - COMPARED_LENGTHS, longest - 1))
+    is_heap = lengths[longest] >= max(FEWEST_CUT, shorter)
+    return longest if is_heap and longest in _FIELD_WIDTHS else None
 
 
 def _whole_number(id: str) -> str:
     return re.sub(r"^(\d+)\.0$", r"\1", id)  # as pandas writes a column with gaps
 
 
-def _from_own_rows(rows: list[SubmissionRow], fields: Fields) -> NewPaper:
+def _from_own_rows(rows: list[SubmissionRow], fields: Fields, width: int | None) -> NewPaper:
     whole = SubmissionRow(rows[0].where, [cell for row in rows for cell in row.cells])
     id = _whole_number(rows[0].id)
     is_left_out = any(row.is_left_out for row in rows)
@@ -206,11 +225,12 @@ def _from_own_rows(rows: list[SubmissionRow], fields: Fields) -> NewPaper:
     record = fields.record(Row(whole.where, cells))
     record.authors = list(authors.values())
     paper = merge([record])[0][0]
+    fills_field = bool(width and any(len(text) >= width - 1 for text in whole.all(Holds.AUTHORS)))
     return _new_paper(
         paper._replace(id=id or paper.id),
         fields.references(cells),
         whole.cells + beside_names,
-        any(byline.is_cut for byline in bylines),
+        fills_field or any(byline.is_cut for byline in bylines),
         is_left_out,
     )
 

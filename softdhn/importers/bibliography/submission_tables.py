@@ -1,8 +1,10 @@
 """Tables of submissions, as conference systems and chairs keep them: which column holds what."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from enum import Enum, auto
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +15,8 @@ from pandas.api.types import is_list_like
 
 from softdhn.data.tables.table import Table, holds_lists
 from softdhn.data.tables.table_files import Grid, RowTest, is_parquet, read_grids, read_table
+from softdhn.data.tables.workbooks import Worksheet, sheets
+from softdhn.errors import InputError
 from softdhn.importers.bibliography.json_rows import author_entry
 from softdhn.importers.bibliography.typed_bylines import without_titles
 
@@ -40,28 +44,32 @@ class Holds(Enum):
 
 
 _PAPER = "(?:paper|submission|manuscript|ms|article|abstract|contribution|proposal)"
-_NUMBER = "(?:id|no|nr|num|number|#|ref|code)"
+_NUMBER = "(?:id|no|nr|num|number|#|ref|reference|code)"
 _WHICH = (
     "(?:co|corresponding|contact|primary|first|second|third|lead|main|senior|last|other|additional"
     "|further|all|presenting|submitting|paper|listof|namesof|nameof|st|nd|rd|th)*"
 )
 _AUTHOR = "(?:author|contributor|presenter|speaker|submitter|creator)s?"
+_WHOSE = f"(?:{_WHICH}{_AUTHOR}|au?|your)?"  # "A1 Surname" is the first author's
+_OF_THE_PAPER = f"(?:of(?:the|your)?(?:{_PAPER}|talk|poster|work))?"
 _LEFT_OUT = "withdrawn|deleted|desk.?reject(?:ed|ion)?"
 # Each is matched with a header in lower case, less its digits, spaces and marks.
 _HEADERS = {
     Holds.PAPER_ID: f"hyperedge|pid|{_PAPER}{_NUMBER}",
-    Holds.PAPER: "papers?|submissions?",
+    Holds.PAPER: "papers?|submissions?|ref(?:erence)?(?:no|number)?",
     Holds.ID: "id|#|number|no|nr|key",
-    Holds.PAPER_TITLE: f"(?:{_PAPER}|document)title",
-    Holds.TITLE: "title",
-    Holds.ABSTRACT: f"{_PAPER}?abstract(?:text)?|text|summary",
+    Holds.PAPER_TITLE: f"(?:your)?(?:{_PAPER}|document|talk|poster)title",
+    Holds.TITLE: f"title{_OF_THE_PAPER}|titel|titre|t[ií]tulo|titolo",
+    Holds.ABSTRACT: f"(?:your)?{_PAPER}?abstract(?:text)?{_OF_THE_PAPER}|text|summary"
+    "|zusammenfassung|résumé|resumen|resumo",
     Holds.REFERENCES: "(?:cited)?references|bibliography",
     Holds.KEYWORDS: ".*keywords",
-    Holds.GIVEN_NAMES: f"(?:{_WHICH}{_AUTHOR})?(?:(?:first|given|fore)names?|first|given)",
-    Holds.SURNAMES: f"(?:{_WHICH}{_AUTHOR})?(?:(?:last|family|sur)names?|last|family)",
+    Holds.GIVEN_NAMES: f"{_WHOSE}(?:(?:first|given|fore)names?|first|given)",
+    Holds.SURNAMES: f"{_WHOSE}(?:(?:last|family|sur)names?|last|family)",
     Holds.AUTHORS: f"{_WHICH}{_AUTHOR}(?:full)?(?:names?|list|primary|(?:and|with)?affiliations)?"
-    "(?<!authoraffiliations)|byline|auteurs?|autor(?:en|es|i)?|作者|авторы",
-    Holds.NAMES: "(?:full)?names?",
+    "(?<!authoraffiliations)|byline|(?:co)?auteurs?|(?:co|ko|mit|weitere)?autor(?:en|es|i|in|innen)?"
+    "|作者|авторы",
+    Holds.NAMES: "(?:your)?(?:full)?names?",
     Holds.AFFILIATIONS: ".*(?:affil|institut|organi[sz]ation|universit|compan|employer).*"
     "|(?:authors?)?address(?:es)?",
     Holds.CONTACTS: ".*(?:mail|orcid|authors?ids?|contact).*",
@@ -70,6 +78,7 @@ _HEADERS = {
 }
 _IS_LEFT_OUT = re.compile(f"(?i)(?<!not )(?:{_LEFT_OUT})|^(?:draft|unsubmitted|not submitted)$")
 _IS_ONLY_LEFT_OUT = re.compile(rf"(?i)\W*(?:{_LEFT_OUT})(?: (?:by|on) .{{0,40}}| papers)?\W*")
+_UNNAMED = re.compile(r"column \d+")  # as `_distinct` calls it
 _NO = re.compile(r"(?i)no?|false|0(?:\.0)?|none|n/?a|\W*(?<![✓✔☑✅+*])")
 
 
@@ -152,6 +161,25 @@ def whole_tables(path: Path, is_header: RowTest, encoding: str) -> list[tuple[st
     ]
 
 
+def require_authors_read(workbook: Path, read: Container[str]) -> None:
+    """A sheet of authors that cannot be joined to the papers must not be passed over."""
+    for sheet in sheets(workbook):
+        if sheet.name not in read and (holds(sheet.name) == Holds.AUTHORS or _has_bylines(sheet)):
+            raise InputError(
+                f"{workbook}: the sheet {sheet.name!r} seems to list authors. Give it the columns "
+                "`Paper ID` and `authors` (or `first name` and `last name`), or remove it"
+            )
+
+
+def _has_bylines(sheet: Worksheet) -> bool:
+    """Whether people share an id, as the authors of a paper do and a committee's members do not."""
+    kinds = [holds(name) for name in sheet.cells.iloc[0]]
+    if Holds.ID not in kinds or {Holds.SURNAMES, Holds.NAMES}.isdisjoint(kinds):
+        return False
+    ids = sheet.cells.iloc[1:, kinds.index(Holds.ID)]
+    return bool(ids[ids != ""].duplicated().any())
+
+
 def whole_frame(origin: str, frame: pd.DataFrame) -> Table:
     if isinstance(frame, pd.DataFrame):
         frame = frame.set_axis(_distinct(frame.columns), axis=1)
@@ -174,7 +202,8 @@ def submission_rows(
     """One column at most is taken for each of the id, the title and the abstract."""
     columns = {name: _text_of(table, name) for name in table.frame}
     columns = {name: cells for name, cells in columns.items() if (cells != "").any()}
-    kinds = {name: holds(name) for name in columns}
+    kinds = _kinds_of(table.frame.columns)
+    kinds = {name: kinds[name] for name in columns}
     for name, cells in columns.items():
         if kinds[name] == Holds.TITLE and (cells.map(without_titles) == "").all():
             kinds[name] = Holds.OTHER  # "Dr" and "Prof."
@@ -192,6 +221,15 @@ def submission_rows(
         filled = zip(columns, texts, strict=True)
         cells = [Cell(name, kinds[name], text) for name, text in filled if text]
         yield SubmissionRow(f"{table.origin}, row {number}", cells, sheet)
+
+
+def _kinds_of(header: Iterable[str]) -> dict[str, Holds]:
+    """Authors who have a cell each spill from their column into the unnamed ones after it."""
+    kinds, before = {}, Holds.OTHER
+    for name in header:
+        is_spilled = before == Holds.AUTHORS and _UNNAMED.fullmatch(name)
+        kinds[name] = before = Holds.AUTHORS if is_spilled else holds(name)
+    return kinds
 
 
 def _with_every_column(grid: Grid) -> Grid:
@@ -214,7 +252,18 @@ def _distinct(header: Iterable[object]) -> list[str]:
 
 def _text_of(table: Table, name: str) -> pd.Series:
     cells = table.cells(name)
-    return cells.map(_as_text) if holds_lists(cells) else table.text(name).fillna("")
+    if holds_lists(cells):
+        return cells.map(_as_text)
+    texts = table.text(name).fillna("")
+    is_json = texts.str.startswith(('[{"', '["', '{"'))
+    return texts.mask(is_json, texts[is_json].map(_json_as_text)) if is_json.any() else texts
+
+
+def _json_as_text(cell: str) -> str:
+    """A database's dump keeps a list of authors as JSON in one cell."""
+    with suppress(ValueError, RecursionError):
+        return _as_text(json.loads(cell))
+    return cell
 
 
 def _as_text(value: Any) -> str:

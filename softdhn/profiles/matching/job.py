@@ -118,9 +118,10 @@ def _require_authors(new: Submissions, conflicts: Conflicts) -> None:
     if len(conflicts.unchecked):
         ids = some_names(new.ids[conflicts.unchecked].tolist())
         raise InputError(
-            f"these papers name no authors, or not all of them, so an author could be asked to "
-            f"review them: {ids}. Give every name in an `authors` column, or list the conflicts "
-            "with --conflicts FILE. `--conflicts none` says that there are none"
+            f"these papers name no authors, or their list seems cut short, so an author could be "
+            f"asked to review them: {ids}. Give every name as plain text in a column headed "
+            "`authors`, or list the conflicts with --conflicts FILE. `--conflicts none` says that "
+            "there are none"
         )
 
 

@@ -1,4 +1,5 @@
 import json
+import random
 from pathlib import Path
 
 import pandas as pd
@@ -78,6 +79,70 @@ def test_a_workbook_has_tracks_authors_and_other_sheets():
         found = read_papers([path])
     assert found.set_index("id")["authors"].to_dict() == {"1": ["van Ash, Ada"], "3": []}
     assert list(found.attrs["left_out"]) == ["2", "4", "5"]
+
+
+def test_a_sheet_of_authors_is_joined_by_the_papers_reference():
+    path = workbook(
+        "new.xlsx",
+        Papers=[["Ref.", "Title", "Contact author"], ["W-1", "Wax", "Ada Ash"]],
+        More=[["Ref.", "Family name", "Given name"], ["W-1", "Elm", "Bo"]],
+    )
+    assert read_papers([path])["authors"].tolist() == [["Ada Ash", "Elm, Bo"]]
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        {"Co-authors": [["Entry", "Who"], [1, "Bo Elm"]]},
+        {"Sheet2": [["#", "Name"], [1, "Bo Elm"], [1, "Cy Fir"]]},
+    ],
+)
+def test_a_sheet_of_authors_that_cannot_be_joined_stops_the_run(sheet):
+    path = workbook("new.xlsx", Papers=[["#", "Title", "Author"], [1, "Wax", "Ada Ash"]], **sheet)
+    with pytest.warns(match="not read"), pytest.raises(InputError, match="seems to list authors"):
+        read_papers([path])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Title of your submission,Your abstract,Your full name\nWax,Of bees.,"Ash, Ada"',
+        "Titel;Zusammenfassung;Autor*innen\nWax;Of bees.;Ash, Ada",
+        "Talk title,Abstract,A1 Surname,A1 Forename\nWax,Of bees.,Ash,Ada",
+    ],
+)
+def test_the_headers_of_a_form(text):
+    found = papers(text).iloc[0]
+    assert (found["text"], found["authors"]) == ("Wax Of bees.", ["Ash, Ada"])
+
+
+@pytest.mark.parametrize(
+    ("byline", "is_cut"),
+    [
+        ("Ada Ash, Bo Elm (+3)", True),
+        ("Ada Ash + 2 more", True),
+        ("Ada Ash and two others", True),
+        ("Ada Ash and colleagues", True),
+        ("Ada Ash, Bo Elm, etc.", True),
+        ("Ada Ash + Bo Elm", False),
+        ("Ada Ash1+2", False),
+        ("Ada Ash, +47 555 0100", False),
+    ],
+)
+def test_a_byline_that_says_that_there_are_more(byline, is_cut):
+    assert read_papers(pd.DataFrame({"title": ["Wax"], "authors": [byline]}))["is_cut"][0] == is_cut
+
+
+@pytest.mark.parametrize("width", [50, 500])
+def test_bylines_that_a_form_cut_off(width):
+    names = ["Ada Ash", "Bo Elmsworth", "Cyril Fir", "Dag van Oak", "Eli Yew", "Fay Larchmont"]
+    chance = random.Random(0)
+    whole = [", ".join(chance.sample(names, 1 + paper % 6)) for paper in range(30)]
+    table = pd.DataFrame({"id": range(30), "title": "Wax", "authors": [x[:width] for x in whole]})
+    is_cut = read_papers(table)["is_cut"]
+    lengths = pd.Series(map(len, whole))
+    assert is_cut[lengths > width].all()
+    assert not is_cut[lengths < width - 1].any()
 
 
 def test_json_with_a_number_and_an_object_for_each_author():
