@@ -40,6 +40,7 @@ from softdhn.profiles.submissions import Submissions
 Pairs: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 ALIKE = 0.85  # difflib's ratio of two names or titles: about one wrong letter in seven
+SHORTEST_START = 15  # letters of a title, or about three words
 HOTCRP_CONFLICT = -100  # the preference by which its reviewers declare one
 
 _OF_PAPER = (Holds.PAPER_ID, Holds.ID, Holds.PAPER, Holds.PAPER_TITLE, Holds.TITLE)
@@ -47,6 +48,7 @@ _PERSON = re.compile(
     "vertex|(?:conflict(?:ed|ing)?|excluded?)?(?:pc|(?:pc)?member|reviewer|referee|person|user)s?"
     "(?:(?:full)?names?|ids?|e?mails?)?|(?:full)?names?|orcid(?:id)?|e?mails?(?:address)?"
 )
+_BESIDE_IDS = re.compile(r"(?i)\b(?:papers?|submissions?|and)\b|\bno\.")  # "Papers 4 and 9"
 _FLAG = re.compile("(?:is|has|pc)?(?:conflict(?:s|ed)?|coi)(?:type|with|ofinterest)?")
 _BID = re.compile("bids?|pref(?:erence)?")
 _CONFLICT_BID = re.compile(r"(?i)(?!no\b).*conflict.*|coi|x|c")
@@ -214,12 +216,18 @@ class _PaperFinder:
         )
 
     def find(self, cell: str) -> list[int]:
-        """By its id or its title, or by a list of ids."""
+        """By its id or its title or the start of that, or by a list of ids."""
         if (paper := self._with_id(cell)) is not None:
             return [paper]
-        listed = [self._with_id(id) for id in re.findall(r"[^\s,;]+", cell)]
+        listed = [self._with_id(id) for id in re.findall(r"[^\s,;&]+", _BESIDE_IDS.sub("", cell))]
         known = [paper for paper in listed if paper is not None]
-        return self.titled(cell) or (known if known == listed else [])
+        return self.titled(cell) or (known if known == listed else self._starting_with(cell))
+
+    def _starting_with(self, cell: str) -> list[int]:
+        """The one paper whose title starts so, if the cell says enough of it."""
+        start = letters(cell)
+        found = [paper for paper, title in enumerate(self._titles) if title.startswith(start)]
+        return found if len(found) == 1 and len(start) >= SHORTEST_START else []
 
     def titled(self, cell: str) -> list[int]:
         return self._by_title.get(letters(cell), []) if letters(cell) else []

@@ -1,5 +1,7 @@
 """A match in plain words."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from softdhn.data.notes import some_names
@@ -22,7 +24,7 @@ def cautions(
     """What was left out, or could not be checked."""
     found, dataset = [], new.dataset
     if roster and roster.notes:
-        found += [f"A reviewer needs papers in the project. {' '.join(roster.notes)}"]
+        found.append(" ".join([*roster.notes, *_advice(roster)]))
     if roster and (texts := dataset.hyperedge_attributes.text) is not None:
         readable = dataset.hypergraph.incidence[reviewers] @ texts.notna().to_numpy(np.float32)
         if blank := dataset.vertex_names[reviewers[readable == 0]].tolist():
@@ -42,6 +44,16 @@ def cautions(
     if len(unchecked) < len(new) and not conflicts.has_institutions:
         found.append("Shared institutions were not checked, as no reviewer's affiliation is known.")
     return found
+
+
+def _advice(roster: Roster) -> Iterator[str]:
+    """On the entries that were left out."""
+    candidates = roster.problems["candidates"]
+    if candidates.isna().any():
+        yield "A reviewer needs papers in the project."
+    if candidates.notna().any():
+        entry, _, people = roster.problems[candidates.notna()].iloc[0]
+        yield f"The project's explorer.html shows each one's papers. For {entry!r}: {people}."
 
 
 def summary(assignment: Assignment, years: int, is_remembered: bool) -> str:

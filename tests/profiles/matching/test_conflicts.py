@@ -12,6 +12,7 @@ import softdhn
 from softdhn.importers.bibliography.people import PeopleIndex
 from softdhn.profiles.matching.conflicts import find_conflicts
 from softdhn.profiles.matching.pairs import forbidden_pairs
+from softdhn.profiles.matching.summary import cautions
 from softdhn.profiles.roster import read_roster
 from softdhn.profiles.submissions import Submissions
 from tests.spreadsheets import workbook
@@ -29,6 +30,8 @@ PEOPLE = {
     "han": ("李小红", "Oldham University"),
     "rob": ("Pike, Robert", "Vellsoft"),
     "pal": ("Haldor, Nils", "Ulm University"),
+    "lia": ("Lia Ferrando Quiles", "Tarn University"),
+    "dag": ("Vennerstrand, Dagfinn", "Skarv University"),
 }
 
 
@@ -79,6 +82,7 @@ def barred(dataset, roster=None, papers=None, **row):
         "[{'name': 'Uma Senn'}, {'name': 'Ivo Brekk'}]",
         "u17; ivo",
         "U.Senn,I.Brekk",
+        '[{"given": "Uma", "family": "Senn"}, {"given": "Iv\\u006f", "family": "Brekk"}]',
         "Uma SENN: Weir University\rIvo BREKK: Weir University",
     ],
 )
@@ -124,6 +128,17 @@ def test_an_ordinary_byline_is_read_so_co_authors_count_too(dataset, byline):
         ("Uma Senn e Maria Ruiz Soto", "ana"),
         ("Uma Senn och Cyril O’Marsh", "cy"),
         ("Uma Senn og Cyril OMarsh", "cy"),
+        ("Uma Senn Cyril Marsh", "cy"),
+        ("Uma Senn Lia Ferrando", "lia"),
+        ("Senn U, Ferrando L", "lia"),
+        ("Senn / Ferrando Quiles / Lund", "lia"),
+        ("Senn / Van der Loon / Lund", "bo"),
+        ("Uma Senn, Daffy Vennerstrand", "dag"),
+        ("Uma Senn <usenn@example.org, dvenners@example.org>", "dag"),
+        ("Uma Senn, vennersd@example.org", "dag"),
+        ("Uma Senn1 , Dagfinn Venner-\nstrand2", "dag"),
+        ("Uma Senn , Zo¨e M¨ullner", "zoe"),
+        ("Uma Senn https://example.org/~Zo%C3%AB_M%C3%BCllner1", "zoe"),
         ("Senn Uma Zhang Xiao-Ming", "wei"),
         ("XM Zhang U Senn", "wei"),
         ("张小明", "wei"),
@@ -145,6 +160,8 @@ def test_a_name_is_found_where_the_byline_cannot_be_read(dataset, byline, person
     [
         {"authors": "Uma Brekk; Ivo Senn"},
         {"authors": "Brekk, Uma; Senn, Ivo"},
+        {"authors": "Uma Marsh; Uma Ferrando; Xena Zhang"},
+        {"authors": "Uma Senn <uvenners@example.org, dvenn@example.org>"},
         {"authors": "Uma Brekk <brekk@example.org>"},
         {"authors": "Xiaoli Zhang; Ming Zhang; Xiaoming Zheng"},
         {"authors": "Uma Senn", "abstract": "Ivo Brekk, of Nordvik University, is wrong."},
@@ -163,7 +180,7 @@ def test_a_name_in_any_form_and_any_company_is_found(dataset):
     around = ["", "Uma Senn", "Senn, U.", "Weir Lab", "2", "*", "Mag.", "u@example.org", "北京"]
     between = [" ", ", ", ";", "\n", "/", " - ", "(", ")", "\u00a0", " & ", ": ", "，"]
     for _ in range(500):
-        person = chance.choice([id for id in PEOPLE if id != "han"])
+        person = chance.choice([id for id in PEOPLE if ", " in PEOPLE[id][0]])
         surname, given = PEOPLE[person][0].split(", ")
         name = chance.choice(forms).format(g=given, s=surname, i=given[0])
         name = chance.choice([str, str.upper, str.lower])(name)
@@ -198,8 +215,14 @@ def test_one_paper_under_two_ids_has_the_authors_of_both(dataset):
 
 
 def test_columns_with_one_name_or_none_count(dataset):
-    Path("new.csv").write_text("title,author,author,\nWax,Uma Senn,Robert Pike,Zoe Mullner\n")
-    assert barred(dataset, papers="new.csv") == {"rob": "author", "zoe": "named"}
+    row = "Wax,Uma Senn,Robert Pike,Ivo Brekk,2024,Zoe Mullner"
+    Path("new.csv").write_text(f"title,author,author,,year,\n{row}\n")
+    found = barred(dataset, papers="new.csv")
+    assert found == {"rob": "author", "ivo": "author", "pal": "co-author", "zoe": "named"}
+
+
+def test_two_authors_side_by_side_are_not_a_third(dataset):
+    assert "pal" not in barred(dataset, authors="Ivo Senn and Uma Brekk")
 
 
 @pytest.mark.parametrize(
@@ -251,6 +274,7 @@ def listed(dataset, text, roster=None):
         "id,title,reviewer\n1,Combs,Zoe Mulner\n2,WAX,Ivan Brekk\n3,Wax,Uma Senn",
         "paper,reviewer,reviewer 2,note\n1,Uma Senn,ivo,\n2,Per Lund,,and Zoë Müllner",
         "reviewer,paper 1,paper 2\nIvo Brekk,3,1\nZoe Mullner,2,",
+        "paper,reviewer\nPapers 1 and 3,Ivo Brekk\nPaper #2,Zoe Mullner",
         'paper,conflicts\n1,"Uma Senn, Ivo Brekk"\n2,Z. Müllner and Per Lund',
         "member #,member name,submission #,bid\n5,Ivo Brekk,1,conflict\n5,Ivo Brekk,2,yes\n"
         "6,Zoe Mullner,2,Conflict\n6,Zoe Mullner,1,no",
@@ -260,6 +284,19 @@ def listed(dataset, text, roster=None):
 )
 def test_a_listed_conflict_is_applied_to_whomever_it_may_mean(dataset, text):
     assert listed(dataset, text) == [("1", "ivo"), ("2", "zoe")]
+
+
+def test_a_listed_paper_is_known_by_the_start_of_its_title(dataset):
+    titles = ["The wax of honey bees in winter", "The wax of honey bees in summer, by hive"]
+    new = Submissions(pd.DataFrame({"title": titles}), dataset)
+
+    def papers(title):
+        pairs = pd.DataFrame({"paper": [title], "reviewer": "ivo"})
+        return forbidden_pairs(pairs, new, None, "utf-8").pairs[:, 0].tolist()
+
+    assert papers("The wax of honey bees in summer…") == [1]
+    with pytest.raises(softdhn.InputError, match="of none of the new papers"):
+        papers("The wax of honey bees")
 
 
 def test_conflicts_by_address_and_on_several_sheets(dataset, roster):
@@ -297,6 +334,17 @@ def test_missing_authors_stop_the_run_unless_conflicts_are_given(committee, new,
         softdhn.match(committee, new, encoder="none")
     result = softdhn.match(committee, new, per_paper=1, encoder="none", conflicts="none")
     assert result.assignments["hyperedge"].tolist() == ["007", "s2", "s3"]
+
+
+def test_a_name_that_is_left_off_the_roster_comes_with_ids_to_choose_from():
+    members = pd.DataFrame({"hyperedge": ["a", "b", "c"], "vertex": ["p1", "p2", "p3"]})
+    names = members[["vertex"]].assign(name=["Uma Senn", "Uma Senn", "Per Lund"])
+    new = Submissions(NEW, softdhn.dataset_from_frames(members, vertices=names))
+    Path("roster.txt").write_text("Uma Senn\nPer Lund")
+    roster = read_roster(Path("roster.txt"), new.dataset)
+    caution = cautions(new, find_conflicts(new), roster, roster.vertices, [])[0]
+    assert caution.endswith("For 'Uma Senn': Uma Senn (p1); Uma Senn (p2).")
+    assert "needs papers" not in caution
 
 
 def test_a_rosters_limit_counts_and_a_column_that_matters_is_not_passed_over(committee, new):
