@@ -27,6 +27,8 @@ FIELDS = (
 # Standard deviations above the mean cosine to those. Set on IJCAI and three other corpora, with
 # four encoders; docs/topics-by-name.md has what it catches and loses.
 RELATED = 2.4
+# A paper that is just too far is as likely to be in one of the topics as not.
+AT_THE_THRESHOLD = 0.5
 SHORTEST_PHRASE = 3  # letters
 # The probability that a stray is in none of the topics: a prior, and its weight in labels. Names
 # that say little, such as "VAST", make strays of many papers, and labels then end the rule.
@@ -43,7 +45,8 @@ class Strays(NamedTuple):
     def among(cls, corpus: Corpus, labels: Labels, other: int | None) -> "Strays":
         """`other` is the bin of `Other`, if there is one."""
         is_unread = np.array(corpus.texts.str.strip() == "")
-        is_stray = _is_far(corpus, labels) & ~is_unread
+        shortfalls = _shortfalls(corpus, labels)
+        is_stray = (shortfalls > 0) & ~is_unread
         if corpus.encoder and corpus.encoder.name == ENGLISH_ENCODER:
             is_unread[is_stray] = corpus.texts[is_stray].map(is_foreign).to_numpy(bool)
             is_stray &= ~is_unread
@@ -60,7 +63,8 @@ class Strays(NamedTuple):
         # With enough labels, a paper's co-authors and citations speak for it.
         is_unknown = is_unread & (not labels.are_enough)
         is_unknown[labels.rows] = False
-        return cls(probabilities * is_stray, is_unknown)
+        certainties = (AT_THE_THRESHOLD + shortfalls).clip(max=1)
+        return cls(probabilities * certainties * is_stray, is_unknown)
 
     def applied(self, chances: np.ndarray, other: int | None) -> np.ndarray:
         """With a last column for `Other`, if it is needed and has no bin. Unknown rows are 0."""
@@ -72,16 +76,19 @@ class Strays(NamedTuple):
         return chances.astype(np.float32)
 
 
-def _is_far(corpus: Corpus, labels: Labels) -> np.ndarray:
+def _shortfalls(corpus: Corpus, labels: Labels) -> np.ndarray:
+    """By how many deviations each paper is too far from the nearest name; 0 if it is not."""
     names = [name for name in labels.names if name]
     if corpus.embeddings is None or not names:
-        return np.zeros(len(corpus), bool)
+        return np.zeros(len(corpus))
     own = corpus.embeddings[: corpus.own_count]
     unrelated = own[own.any(1)] @ name_vectors(corpus, FIELDS.split(", ")).T
     nearest = (corpus.embeddings @ name_vectors(corpus, names).T).amax(1)
-    is_far = (nearest < unrelated.mean() + RELATED * unrelated.std()).numpy()
-    is_far[is_far] = ~_uses_a_phrase(corpus.texts[is_far], names)
-    return is_far
+    scores = (nearest - unrelated.mean()) / unrelated.std().clamp(min=1e-6)
+    shortfalls = (RELATED - scores).clamp(min=0).numpy()
+    far = np.flatnonzero(shortfalls)
+    shortfalls[far[_uses_a_phrase(corpus.texts.iloc[far], names)]] = 0
+    return shortfalls
 
 
 def _uses_a_phrase(texts: pd.Series, names: list[str]) -> np.ndarray:
