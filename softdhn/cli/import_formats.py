@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,11 +19,14 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
 
     def add(name: str, read: Callable[[Options], "Source"], what: str) -> Callable[..., object]:
         one = formats.add_parser(name, help=what, description=f"{what}.")
-        one.set_defaults(read=read)
+        one.set_defaults(read=partial(_with_card_options, read), not_features=[])
         one.add_argument("sources", type=Path, nargs=1 if name == "hif" else "+", metavar="SOURCE")
         one.add_argument("--out", type=Path, required=True, help="the dataset folder to write")
         one.add_argument("--overwrite", action="store_true", help="replace an earlier import")
         one.add_argument("--encoding", type=text_encoding, help="default: utf-8")
+        one.add_argument("--as-written", **_names("what only looks like an accident"))
+        if name in ("ratings", "hif", "edges"):
+            one.add_argument("--not-features", **_names("columns that no model may read"))
         if name in ("table", "ratings", "edges"):
             one.add_argument("--decimal", choices=".,", metavar="MARK", help="'.' or ','")
         if name in ("bibliography", "table", "aminer", "arxiv"):
@@ -105,6 +109,14 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
     option("--labels", type=Path, metavar="FILE", help="known histograms: vertex, then the bins")
 
 
+def _with_card_options(read: Callable[[Options], "Source"], options: Options) -> "Source":
+    from softdhn.data.card import with_listed
+
+    source = read(options)
+    card = with_listed(source.card, "as_written", options.as_written)
+    return source._replace(card=with_listed(card, "not_features", options.not_features))
+
+
 def _bibliography(options: Options) -> "Source":
     from softdhn.importers.bibliography.importer import read_bibliography
 
@@ -119,7 +131,7 @@ def _table(options: Options) -> "Source":
 
     columns = Columns(**_given(options, "members hyperedge links topic name text features"))
     others = _given(
-        options, "labels separator topic_mark top_topics min_hyperedges encoding decimal"
+        options, "labels separator topic_mark top_topics min_hyperedges encoding decimal as_written"
     )
     return import_table(options.sources, columns, **others)
 
@@ -129,7 +141,7 @@ def _ratings(options: Options) -> "Source":
     from softdhn.importers.ratings import import_ratings
 
     layout = Layout(**_given(options, "user item rating order encoding decimal"))
-    others = _given(options, "min_ratings max_links max_raters min_items items unrated")
+    others = _given(options, "min_ratings max_links max_raters min_items items unrated as_written")
     return import_ratings(options.sources, layout, **others)
 
 
@@ -155,7 +167,7 @@ def _hif(options: Options) -> "Source":
 def _edges(options: Options) -> "Source":
     from softdhn.importers.edges import import_edges
 
-    given = _given(options, "source target no_header vertices labels encoding decimal")
+    given = _given(options, "source target no_header vertices labels encoding decimal as_written")
     return import_edges(options.sources, **given)
 
 
@@ -170,6 +182,10 @@ def _count(meaning: str) -> dict[str, Any]:
         return int(text)
 
     return {"type": count, "metavar": "N", "help": meaning}
+
+
+def _names(meaning: str) -> dict[str, Any]:
+    return {"nargs": "+", "action": "extend", "default": [], "metavar": "NAME", "help": meaning}
 
 
 def _unescaped(text: str) -> str:

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from softdhn.data.accidents import Accidents
 from softdhn.data.attributes import aligned, read_attributes, read_details
 from softdhn.data.bins import describe_bins
 from softdhn.data.card import Card
@@ -16,7 +18,7 @@ from softdhn.data.labels import counts_from_table, shares_of
 from softdhn.data.member_ratings import entry_numbers, read_ratings
 from softdhn.data.notes import note, some_names
 from softdhn.data.splits import PARTS
-from softdhn.data.suspicions import suspicions
+from softdhn.data.suspicions import mended, require_sound
 from softdhn.data.tables.table import Table, holds_lists, likeness, places_of
 from softdhn.data.topics import read_topics, read_topics_beside_labels
 from softdhn.errors import InputError
@@ -42,13 +44,32 @@ class Source(NamedTuple):
     summary: tuple[str, ...] = ()  # what was understood, in plain lines
 
     def assembled(self, name: str, source: str | None = None) -> Dataset:
+        return self.checked(name, source)[0]
+
+    def checked(self, name: str, source: str | None) -> tuple[Dataset, "Source"]:
+        """The dataset, and the frames that give it when they are read as they are written."""
         tables = {kind: Table.from_frame(kind, frame) for kind, frame in self.frames.items()}
-        return assemble(name, source, tables, self.card, self.notes).with_warnings_shown()
+        accidents = Accidents(self.card, list(self.notes))
+        dataset, tables = assemble_mended(name, source, tables, accidents)
+        frames = {kind: table.frame for kind, table in tables.items()}
+        mends = self._replace(frames=frames, card=dataset.card)
+        return dataset.with_warnings_shown(), mends if dataset.is_mended else self
+
+
+def assemble_mended(
+    name: str, source: str | None, tables: Mapping[str, Table], accidents: Accidents
+) -> tuple[Dataset, dict[str, Table]]:
+    """From a user's tables, which are returned as they were mended."""
+    tables, card = mended(tables, accidents)
+    dataset = assemble(name, source, tables, card, accidents.notes)
+    require_sound(dataset, tables, accidents)
+    return replace(dataset, suspicions=accidents.warnings, is_mended=accidents.has_mended), tables
 
 
 def assemble(
     name: str, source: str | None, tables: Mapping[str, Table], card: Card, notes: list[str]
 ) -> Dataset:
+    """From the tables as they are written."""
     notes, members = list(notes), tables["members"]
     for table in tables.values():
         note(notes, table.unnamed_columns, f"columns with no name, ignored, in {table.origin}")
@@ -88,7 +109,7 @@ def assemble(
     _note_unused_columns(tables, [*["rating"] * (ratings is not None), *member_details], notes)
     vertex_details = read_details(vertex_table, "vertex", vertices, card.not_features)
     hyperedge_details = read_details(hyperedge_table, "hyperedge", hyperedges, card.not_features)
-    dataset = Dataset(
+    return Dataset(
         name=name,
         source=source,
         card=card,
@@ -116,8 +137,6 @@ def assemble(
         member_details=member_details,
         notes=notes,
     )
-    dataset.suspicions.extend(suspicions(dataset, tables))
-    return dataset
 
 
 def _one_row_each(table: Table | None, key: str, may_differ: str = "") -> Table | None:

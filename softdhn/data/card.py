@@ -1,5 +1,6 @@
 """`dataset.yaml`: what a dataset's tables cannot say about themselves."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 import pydantic
@@ -30,6 +31,7 @@ class Card(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
     text_weighting: TextWeighting = "shares"
     max_words: pydantic.PositiveInt = 20_000
     not_features: list[str] = []  # columns that are kept for display only
+    as_written: list[str] | pydantic.StrictBool = []  # what only looks like an accident
     encoding: Annotated[str, pydantic.AfterValidator(text_encoding)] = "utf-8"
     decimal: Decimal | None = None
 
@@ -40,3 +42,13 @@ def make_card(origin: str, fields: dict[str, Any]) -> Card:
     if card.bin_positions is not None and card.cost is not None:
         raise InputError(f"{origin}: give bin_positions or cost, not both")
     return card
+
+
+def with_listed(
+    card: Card, key: Literal["as_written", "not_features"], names: Iterable[str]
+) -> Card:
+    """With more `names` under that key."""
+    listed = getattr(card, key)
+    if listed is True:  # it covers every name
+        return card
+    return card.model_copy(update={key: list(dict.fromkeys([*(listed or []), *names]))})

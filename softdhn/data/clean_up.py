@@ -1,17 +1,12 @@
-"""Telling accidents of spreadsheets and exports from data.
-
-An importer mends them. In a dataset folder they are only reported, as its content must not change.
-"""
+"""Telling the ids that spreadsheets and exports respell or add from those of the data."""
 
 import numpy as np
 import pandas as pd
 
 from softdhn.data.tables.table import places_of
 
-_TOTAL = r"(?i:(?:grand |sub)?totals?|sum):?"
+TOTAL = r"(?i:(?:grand |sub)?totals?|sum):?"
 _FENCE = r"(?:```|~~~)\w*"
-_NOT_A_BIN = rf"(?i:weights?)|{_TOTAL}"
-FEWEST_ROWS = 4  # in fewer, one column may be the sum of the others by chance
 
 
 def loose_key(ids: pd.Series | pd.Index) -> pd.Series:
@@ -37,18 +32,4 @@ def respelled(ids: pd.Series, known: pd.Series | pd.Index) -> pd.Series:
 
 def is_not_data(ids: pd.Series) -> pd.Series:
     """Which ids are those of a row of totals, or the fence of a Markdown code block."""
-    return ids.str.fullmatch(f"{_TOTAL}|{_FENCE}")
-
-
-def not_bins(counts: pd.DataFrame) -> dict[str, str]:
-    """The columns of a labels table that look like no bin, each with the reason."""
-    named = counts.columns[counts.columns.str.fullmatch(_NOT_A_BIN)]
-    found = dict.fromkeys(named, "has the name of a weight or a total")
-    others = counts.drop(columns=named)
-    rows = others.to_numpy()[others.any(axis=1)]
-    if len(rows) >= FEWEST_ROWS and rows.shape[1] > 2:
-        halves = (rows / 2).sum(1, keepdims=True)
-        is_sum = np.isclose(rows, halves, rtol=0.011, atol=0).all(0)  # shares may be rounded
-        if is_sum.sum() == 1 and len(np.unique(rows, axis=0)) >= FEWEST_ROWS:
-            found[others.columns[is_sum][0]] = "is the sum of the others"
-    return found
+    return ids.str.fullmatch(f"{TOTAL}|{_FENCE}")

@@ -37,7 +37,8 @@ class Dataset:
     vertex_attributes: Attributes
     hyperedge_attributes: Attributes
     notes: list[str]  # what was dropped, merged or ignored on reading
-    suspicions: list[str] = field(default_factory=list)  # what hardly means what it says
+    suspicions: list[str] = field(default_factory=list)  # what seems to matter, and is not used
+    is_mended: bool = False  # whether it differs from its tables as they are written
     counts: np.ndarray | None = None  # vertices × bins, as the labels table has them
     topic_shares: TopicShares | None = None
     ratings: np.ndarray | None = None  # a bin's number, or -1, for each entry of the incidence

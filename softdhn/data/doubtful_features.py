@@ -1,22 +1,69 @@
-"""Numeric columns that would spoil a model: ids, absurd values, and copies of the label."""
+"""Columns that would spoil a model: ids, weights, mixed units and copies of the label."""
 
 import re
-from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
+from softdhn.data.accidents import Accidents
+from softdhn.data.attributes import NEVER_FEATURES
 from softdhn.data.dataset import Dataset
-from softdhn.data.notes import some_names
+from softdhn.data.tables.table import Table
+from softdhn.errors import InputError
 
 FEWEST_ROWS, MOST_ROWS = 20, 5000  # that a judgement rests on
-ABSURD = 1e30  # programs write such numbers for "missing"
+ABSURD = 1e30  # the squares of larger numbers may overflow
 GIVES_AWAY = 0.98  # a correlation, or the share of labels that a column tells
-_ID_NAME = re.compile(r"(.*[ _.-])?(id|pmid|isbn|orcid)|index|row|(user|item|movie|paper|author)id")
+ID_NAME = re.compile(
+    r"(?i:(.*[ _.-])?(id|pmid|isbn|orcid)|index|level_0|row|(user|item|movie|paper|author)id)"
+)
 
 
-def doubtful_features(dataset: Dataset, kind: str, origin: str) -> Iterator[str]:
-    """About the table `kind`, which is vertices or hyperedges."""
+def with_features_only(table: Table, key: str, accidents: Accidents) -> Table:
+    """The vertices or the hyperedges, without the numeric columns that describe nothing."""
+    is_repeat = table.ids(key).duplicated()
+    once_each = table.only(~is_repeat) if is_repeat.any() else table
+    names = table.columns_besides(key, *NEVER_FEATURES, *accidents.card.not_features)
+    left_out = []
+    for name in names:
+        column = f"{table.origin}: the column {name!r}"
+        if key == "hyperedge" and name.casefold() == "weight":
+            mend = "it is ignored, and every hyperedge counts the same"
+            if accidents.may_mend(name, f"{column} is no feature", mend, is_loss=True):
+                left_out.append(name)
+        elif (values := _numbers_worth_a_look(once_each, name)) is not None:
+            require_one_unit(once_each, name, values, accidents)
+            is_id = is_an_id(name, values)
+            if is_id and accidents.may_mend(name, f"{column} holds ids", "it is no feature"):
+                left_out.append(name)
+    return table.without(left_out) if left_out else table
+
+
+def _numbers_worth_a_look(table: Table, name: str) -> np.ndarray | None:
+    """Parsing is slow, and the first cells show that most columns hold no ids and no percents."""
+    with suppress(InputError):  # reading has its own error, or takes it for no feature
+        first = table.head(FEWEST_ROWS).text(name).dropna()
+        may_number_rows = first.is_unique and first.str.fullmatch(r"-?\d+([.,]0+)?").all()
+        is_worth_it = may_number_rows or ID_NAME.fullmatch(name) or table.percents(name).any()
+        if is_worth_it and table.is_numeric(name):
+            return table.numbers([name], markers_are_blank=True)[:, 0]
+    return None
+
+
+def require_one_unit(table: Table, name: str, values: np.ndarray, accidents: Accidents) -> None:
+    """Beside 12%, which is 0.12, a plain 15 is hardly 1,500%."""
+    is_percent = table.percents(name).to_numpy()
+    if is_percent.any() and (is_large := ~is_percent & (np.abs(values) > 1)).any():
+        finding = (
+            f"{table.origin}, row {table.frame.index[is_large.argmax()]}: "
+            f"{values[is_large][0]:g} has no percent sign, and other cells of {name!r} have one"
+        )
+        accidents.stop(name, finding, "Give the sign to all of them, or to none")
+
+
+def require_no_leak(dataset: Dataset, kind: str, origin: str, accidents: Accidents) -> None:
+    """Of the table `kind`, which is vertices or hyperedges."""
     if kind == "vertices":
         numbers, known = dataset.vertex_attributes.numbers, _spread(dataset.labelled)
         labels = dataset.labels[known]
@@ -24,35 +71,31 @@ def doubtful_features(dataset: Dataset, kind: str, origin: str) -> Iterator[str]
         numbers, topics = dataset.hyperedge_attributes.numbers, dataset.hyperedge_topics
         known = _spread(np.flatnonzero(np.diff(topics.indptr)))
         labels = topics[known].toarray()
-    ids = [name for name, cells in numbers.items() if _is_an_id(str(name), cells.to_numpy())]
-    leaks = _giving_away(numbers.iloc[known].drop(columns=ids), labels)
-    for names, what in ((ids, "look like ids"), (leaks, "give the label away")):
-        if names:
-            yield (
-                f"{origin}: columns that {what} are features: {some_names(names)}. "
-                "Remove them, or list them under not_features in dataset.yaml"
-            )
-    for name, cells in numbers.items():
-        if (largest := cells.abs().max()) >= ABSURD:
-            yield (
-                f"{origin}: the column {name!r} holds {largest:g}. Leave the cell blank if its "
-                "value is unknown"
-            )
+    for name in _giving_away(numbers.iloc[known], labels):
+        accidents.stop(
+            name,
+            f"{origin}: the column {name!r} gives the label away, so any score would flatter",
+            "Remove it, or list it under not_features (--not-features)",
+        )
+
+
+def numbers_the_rows(values: np.ndarray, is_named: bool = False) -> bool:
+    """Whether they are consecutive whole numbers. Unless the name says so, a few may be chance."""
+    values = np.sort(values[~np.isnan(values)])
+    if len(values) < (2 if is_named else FEWEST_ROWS):
+        return False
+    return bool(values[0] % 1 == 0 and (values[1:] == values[:-1] + 1).all())
+
+
+def is_an_id(name: str, values: np.ndarray) -> bool:
+    """Whole numbers that are named as an id, or that number the rows."""
+    values = values[~np.isnan(values)]
+    is_named = bool(len(values) and ID_NAME.fullmatch(name) and (values % 1 == 0).all())
+    return is_named or numbers_the_rows(values)
 
 
 def _spread(rows: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).choice(rows, min(len(rows), MOST_ROWS), replace=False)
-
-
-def _is_an_id(name: str, values: np.ndarray) -> bool:
-    """Whole numbers that are named as an id, or that number the rows."""
-    values = values[~np.isnan(values)]
-    if not len(values):
-        return False
-    is_run = len(values) >= FEWEST_ROWS and values.min() == values.max() - len(values) + 1
-    if not (_ID_NAME.fullmatch(name) or (is_run and len(np.unique(values)) == len(values))):
-        return False
-    return bool((values % 1 == 0).all())
 
 
 def _giving_away(numbers: pd.DataFrame, labels: np.ndarray) -> list[str]:

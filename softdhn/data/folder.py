@@ -1,11 +1,14 @@
 """Reading and writing a dataset folder."""
 
+import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 
 import yaml
 
-from softdhn.data.assembly import REQUIRED_COLUMNS, Source, assemble
+from softdhn.data.accidents import Accidents
+from softdhn.data.assembly import REQUIRED_COLUMNS, Source, assemble_mended
 from softdhn.data.card import FORMAT, Card, make_card
 from softdhn.data.dataset import Dataset
 from softdhn.data.frames import as_source
@@ -14,12 +17,17 @@ from softdhn.documents import read_yaml
 from softdhn.errors import InputError
 from softdhn.files import write_text
 from softdhn.outputs import EARLIER, Outputs
+from softdhn.outputs.manifest import Manifest
 
 DOUBTFUL_PEOPLE = "people_to_check.csv"
 _FILE_NAMES = ["dataset.yaml", DOUBTFUL_PEOPLE, *(f"{kind}.parquet" for kind in REQUIRED_COLUMNS)]
+_SIMILARITY = (
+    0.8  # of a misnamed table's name; link is 0.89 like links, and to_label 0.77 like labels
+)
 
 
-def read_folder(folder: Path) -> Dataset:
+def read_folder(folder: Path, is_stored: bool = False) -> Dataset:
+    """`is_stored` says that stored work rests on it as it is written, as on one that we wrote."""
     files = _visible_files(folder)
     card_path = _find(files, "dataset", (".yaml", ".yml"))
     card = make_card(str(card_path), read_yaml(card_path)) if card_path else Card()
@@ -31,17 +39,34 @@ def read_folder(folder: Path) -> Dataset:
         kind: read_table(path, REQUIRED_COLUMNS[kind], card.encoding, card.decimal)
         for kind, path in paths.items()
     }
-    # A misnamed table would otherwise go missing in silence.
-    unread = [
-        path.name
-        for path in files
-        if path.name.lower().endswith((*SUFFIXES, ".txt", ".xls"))
-        and path not in (*paths.values(), folder / DOUBTFUL_PEOPLE)
-    ]
-    notes = (
-        [f"files that are not part of a dataset, ignored: {', '.join(unread)}"] if unread else []
-    )
-    return assemble(folder.resolve().name, str(folder.resolve()), tables, card, notes)
+    is_ours = card_path is not None and _is_ours(folder, [card_path, *paths.values()])
+    accidents = Accidents(card, [], is_stored or is_ours)
+    unread = [path for path in files if path not in (*paths.values(), folder / DOUBTFUL_PEOPLE)]
+    _check_unread(unread, [kind for kind in REQUIRED_COLUMNS if kind not in paths], accidents)
+    return assemble_mended(folder.resolve().name, str(folder.resolve()), tables, accidents)[0]
+
+
+def _is_ours(folder: Path, paths: Iterable[Path]) -> bool:
+    """Whether softdhn wrote all of those files, and nobody has edited one."""
+    names = [path.name for path in paths]
+    if not set(names) <= set(_FILE_NAMES):
+        return False
+    manifest = Manifest(folder)
+    foreign = [name for name in names if manifest.foreign(name)]
+    return not foreign or manifest.unlisted_results(names) == foreign
+
+
+def _check_unread(paths: list[Path], lacking: list[str], accidents: Accidents) -> None:
+    """A misnamed table would otherwise go missing in silence."""
+    tables = [path for path in paths if path.name.lower().endswith((*SUFFIXES, ".txt", ".xls"))]
+    for path in tables:
+        letters = re.sub(r"[\W\d]", "", path.name.lower().partition(".")[0])
+        for kind in get_close_matches(letters, lacking, 1, _SIMILARITY):
+            finding = f"{path} is not read, and the folder has no table of {kind}"
+            accidents.stop(path.name, finding, f"Save it as {kind}.csv, or move it away")
+    if tables:
+        names = ", ".join(path.name for path in tables)
+        accidents.notes.append(f"files that are not part of a dataset, ignored: {names}")
 
 
 def dataset_outputs(folder: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> Outputs:
@@ -57,7 +82,7 @@ def dataset_outputs(folder: Path, overwrite: bool, inputs: Iterable[Path] = ()) 
 
 def write_folder(source: Source, folder: Path, overwrite: bool = False) -> Dataset:
     """Checks the dataset, and puts it in `folder` only when it is whole."""
-    dataset = source.assembled(folder.resolve().name, str(folder.resolve()))
+    dataset, source = source.checked(folder.resolve().name, str(folder.resolve()))
     _write(source, dataset_outputs(folder, overwrite))
     return dataset
 

@@ -1,16 +1,11 @@
 """Known histograms from a labels table, and one spelling for each topic."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from softdhn.data.bins import require_few_bins
-from softdhn.data.clean_up import is_not_data, loose_key, not_bins, respelled
-from softdhn.data.tables.number_text import Decimal
-from softdhn.data.tables.table import Table, likeness, places_of
-from softdhn.data.tables.table_files import read_table
-from softdhn.errors import warn
+from softdhn.data.clean_up import loose_key
+from softdhn.data.tables.table import Table, likeness
 
 
 def counts_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
@@ -57,30 +52,6 @@ def _shares(counts: np.ndarray) -> np.ndarray:
     largest = counts.max(1, keepdims=True, initial=0)
     scaled = counts / np.where(largest, largest, 1)  # so that the sum cannot overflow
     return scaled / scaled.sum(1, keepdims=True).clip(min=1)
-
-
-def read_labels(
-    path: Path, vertices: pd.Index, encoding: str, decimal: Decimal | None
-) -> pd.DataFrame:
-    """A user's file of labels, checked and cleaned, as the table of a dataset folder."""
-    table = read_table(path, ["vertex"], encoding, decimal)
-    written = table.ids("vertex")
-    ids = respelled(written, vertices)
-    strays = is_not_data(ids) & (places_of(ids, vertices) < 0)
-    changes = [f"the row {name!r} is left out" for name in ids[strays]]
-    if len(changed := ids[ids != written]):
-        example = f"{written[changed.index[0]]!a} as {changed.iloc[0]!a}"
-        changes.append(
-            f"ids are read as the members spell them ({example}; {len(changed):,} in all)"
-        )
-    table.frame = table.frame.assign(**{str(written.name): ids})
-    counts = counts_from_table(table.only(~strays), vertices)
-    columns = not_bins(counts)
-    changes += [f"the column {name!r} {why}, and is left out" for name, why in columns.items()]
-    for change in changes:
-        warn(f"{path}: {change}")
-    counts = counts.drop(columns=list(columns))
-    return counts.set_axis(vertices.rename("vertex"))[counts.any(axis=1).array].reset_index()
 
 
 def one_spelling(topics: pd.Series) -> pd.Series:

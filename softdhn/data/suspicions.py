@@ -1,88 +1,117 @@
-"""Input that can be read, but hardly means what the user thinks."""
+"""Going through a user's tables for accidents, before and after they become a dataset."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 
-import numpy as np
 import pandas as pd
 
-from softdhn.data.clean_up import is_not_data, loose_key, not_bins
+from softdhn.data.accidents import Accidents
+from softdhn.data.attributes import Attributes
+from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
-from softdhn.data.doubtful_features import doubtful_features
-from softdhn.data.tables.number_text import MARKER
-from softdhn.data.tables.table import Table, places_of
-from softdhn.data.topics import places_among
+from softdhn.data.doubtful_features import require_no_leak, with_features_only
+from softdhn.data.doubtful_ids import joined, joined_links, require_common_id, without_totals
+from softdhn.data.doubtful_topics import with_plain_topics
+from softdhn.data.label_columns import with_bins_in_place, with_bins_only
+from softdhn.data.tables.table import Table, column_key, holds_lists
+from softdhn.data.topics import read_topics
+
+_KEYS = {"vertices": "vertex", "hyperedges": "hyperedge"}
+_CLASSES = ("label", "labels", "class", "category", "topics")
+_TEXTS = ("title", "abstract", "description", "keywords", "content")
 
 
-def suspicions(dataset: Dataset, tables: Mapping[str, Table]) -> Iterator[str]:
-    members = tables["members"]
-    for kind, key in (("vertices", "vertex"), ("hyperedges", "hyperedge")):
+def mended(given: Mapping[str, Table], accidents: Accidents) -> tuple[dict[str, Table], Card]:
+    tables = _with_joined_ids(given, accidents)
+    for kind, key in _KEYS.items():
         if kind in tables:
-            yield from _ids_that_do_not_join(tables[kind], members, key)
+            tables[kind] = with_features_only(tables[kind], key, accidents)
+    if "hyperedges" in tables:
+        tables["hyperedges"] = with_plain_topics(tables["hyperedges"], accidents)
+    if "labels" in tables:
+        tables["labels"] = with_bins_only(tables["labels"], accidents)
+
+    card = accidents.card
+    has_order = isinstance(card.bin_positions, list) or card.cost is not None
+    if has_order and (table := tables.get("labels", tables.get("hyperedges"))) is not None:
+        names = table.columns_besides("vertex") if "labels" in tables else _topic_names(table)
+        card = with_bins_in_place(card, names, table.origin, accidents)
+    return tables, card
+
+
+def require_sound(dataset: Dataset, tables: Mapping[str, Table], accidents: Accidents) -> None:
+    sides = {"vertices": dataset.vertex_attributes, "hyperedges": dataset.hyperedge_attributes}
+    for kind, table in tables.items():
+        if kind in sides:
+            require_no_leak(dataset, kind, table.origin, accidents)
+            _require_vectors_read(table, sides[kind], accidents)
+        if kind != "labels":
+            _check_unread(dataset, kind, table, accidents)
+
+
+def _with_joined_ids(given: Mapping[str, Table], accidents: Accidents) -> dict[str, Table]:
+    tables = dict(given)
+    described = [tables[kind].text(key) for kind, key in _KEYS.items() if kind in tables]
+    tables["members"] = members = without_totals(
+        tables["members"],
+        ["hyperedge", "vertex"],
+        pd.concat(described) if described else pd.Series([], dtype=str),
+        accidents,
+    )
+    known = {}
+    for kind, key in _KEYS.items():
+        known[key] = listed = members.ids(key).drop_duplicates(ignore_index=True)
+        if kind in tables:
+            tables[kind] = joined(tables[kind], key, listed, kind, accidents)
+            require_common_id(tables[kind], key, listed, kind, accidents)
+            both = pd.concat([listed, tables[kind].ids(key)])
+            known[key] = both.drop_duplicates(ignore_index=True)
+    if "labels" in tables:
+        tables["labels"] = joined(tables["labels"], "vertex", known["vertex"], "labels", accidents)
     if "links" in tables:
-        yield from _links_that_do_not_join(tables["links"], dataset.hyperedges)
-    yield from _rows_that_are_not_data(members, "hyperedge", members.ids("hyperedge").tail(1))
-    for table in (tables[kind] for kind in ("members", "links") if kind in tables):
-        if "weight" in table:
-            yield f"{table.origin}: the column 'weight' is ignored; every row counts the same"
-    if dataset.bins and dataset.counts is not None:
-        counts = pd.DataFrame(dataset.counts, columns=dataset.bins.names, copy=False)
-        for name, why in not_bins(counts).items():
-            yield (
-                f"{tables['labels'].origin}: the column {name!r} {why}, but is read as a bin. "
-                "Remove it if it is none"
-            )
-    if dataset.topic_shares:
-        yield from _doubtful_topics(tables["hyperedges"].origin, dataset.topic_shares.names)
-    for kind in ("vertices", "hyperedges"):
-        if kind in tables:
-            yield from doubtful_features(dataset, kind, tables[kind].origin)
+        tables["links"] = joined_links(tables["links"], known["hyperedge"], accidents)
+    return tables
 
 
-def _ids_that_do_not_join(table: Table, members: Table, key: str) -> Iterator[str]:
-    own, listed = table.ids(key), members.ids(key).drop_duplicates()
-    unmatched = own[places_of(own, listed) < 0]
-    yield from _rows_that_are_not_data(table, key, unmatched)
-    if problem := _near_misses(unmatched, listed[places_of(listed, own) < 0], members.origin):
-        yield f"{table.origin}: {problem}, so their rows are joined to no membership"
-    elif len(unmatched) == len(own) > 0 and len(listed) and table.columns_besides(key):
-        yield (
-            f"{table.origin} has no {key} in common with {members.origin}: its ids are like "
-            f"{own.iloc[0]!r}, and those are like {listed.iloc[0]!r}"
+def _topic_names(hyperedges: Table) -> list[str]:
+    topics = read_topics(hyperedges, pd.Index(hyperedges.ids("hyperedge").unique()), [])
+    return topics.names if topics else []
+
+
+def _require_vectors_read(table: Table, attributes: Attributes, accidents: Accidents) -> None:
+    for name in table.columns_besides(*attributes.vectors, *accidents.card.not_features):
+        cells = table.cells(name).dropna()
+        if not holds_lists(cells):
+            continue
+        with suppress(TypeError):  # some cells are not lists
+            lengths = cells.map(len).pipe(lambda each: each[each > 0])
+            if lengths.nunique() > 1 and pd.Series(cells[lengths.index].iloc[0]).dtype.kind == "f":
+                finding = (
+                    f"{table.origin}: the vectors of {name!r} have from {lengths.min()} to "
+                    f"{lengths.max()} entries, and cannot be features"
+                )
+                accidents.stop(name, finding, "Give them one length")
+
+
+def _check_unread(dataset: Dataset, kind: str, table: Table, accidents: Accidents) -> None:
+    """Columns whose names say that they matter, in a table that does not read them."""
+    features = [
+        *dataset.vertex_attributes.column_names,
+        *dataset.hyperedge_attributes.column_names,
+    ]
+    for name in table.columns_besides(*features, *accidents.card.not_features):
+        column, key = f"{table.origin}: the column {name!r} is ignored", column_key(name)
+        if accidents.is_meant(name) or table.cells(name).isna().all():
+            continue
+        if key == "split" and kind != "vertices" and dataset.given_split is None:
+            accidents.stop(name, column, "Only the vertices table may mark a split: move it there")
+        elif key == "topic" and kind != "hyperedges":
+            accidents.warnings.append(f"{column}; topics are read only in the hyperedges table")
+        elif key in _CLASSES and dataset.bins is None:
+            accidents.warnings.append(f"{column}; to predict it, name it topic in the hyperedges")
+        elif key in _TEXTS and "text" not in features:
+            accidents.warnings.append(f"{column}; for a model to read it, name it text")
+    if kind in ("members", "links") and "weight" in table:
+        accidents.warnings.append(
+            f"{table.origin}: the column 'weight' is ignored; every row counts the same"
         )
-
-
-def _links_that_do_not_join(links: Table, hyperedges: pd.Index) -> Iterator[str]:
-    ends = [links.ids(end) for end in ("source", "target")]
-    unknown = pd.concat([ids[places_of(ids, hyperedges) < 0] for ids in ends]).drop_duplicates()
-    if problem := _near_misses(unknown, pd.Series(hyperedges), "the hyperedges"):
-        yield f"{links.origin}: {problem}, so their links are dropped"
-
-
-def _near_misses(ids: pd.Series, known: pd.Series, where: str) -> str | None:
-    if ids.empty or known.empty:
-        return None
-    # A spreadsheet drops leading zeros.
-    places = places_of(*(loose_key(each).str.lstrip("0") for each in (ids, known)))
-    if not len(near := np.flatnonzero(places >= 0)):
-        return None
-    example = f"{ids.iloc[near[0]]!a} for {known.iloc[places[near[0]]]!a}"
-    return f"ids are spelled otherwise than in {where} ({example}; {len(near):,} in all)"
-
-
-def _rows_that_are_not_data(table: Table, key: str, ids: pd.Series) -> Iterator[str]:
-    for row, name in ids[is_not_data(ids)].head(2).items():
-        yield f"{table.origin}, row {row}: {name!r} is read as a {key}. Remove it if it is none"
-
-
-def _doubtful_topics(origin: str, names: list[str]) -> Iterator[str]:
-    topics = pd.Series(names, dtype=str)
-    keys = loose_key(topics)
-    if (alike := keys.duplicated()).any():
-        first, second, *_ = topics[keys == keys[alike].iloc[0]]
-        yield f"{origin}: {first!r} and {second!r} are two topics. Spell them alike if they are one"
-    for name in topics[topics.str.fullmatch(MARKER)].head(1):
-        yield f"{origin}: {name!r} is read as a topic. Leave the cell blank if it is unknown"
-    pieces = topics[topics.str.contains("[;,|]")].str.split(r"\s*[;,|]\s*", regex=True).explode()
-    are_topics = pd.Series(places_among(pieces.tolist(), names) >= 0, pieces.index)
-    for row in are_topics.index[are_topics.groupby(level=0).transform("all")][:1]:
-        yield f"{origin}: {topics[row]!r} is read as one topic. For several, give a row to each"

@@ -54,6 +54,12 @@ def import_arxiv(
         rows = (row for path in keyed for row in _listed(path, encoding))
         listed = pd.concat(text_frame(chunk, "id", "kind", "entry") for chunk in chunks(rows))
         known = listed[is_among(listed["id"], ids).array]
+        if len(listed) and known.empty:
+            raise InputError(
+                f"{keyed[0]} is about no paper of {metadata[0]}: its ids are like "
+                f"{listed['id'].iloc[0]!r}, and those are like {ids.iloc[0]!r}. Give the files of "
+                "one release, or the metadata alone"
+            )
         note(notes, len(listed) - len(known), "authors and references of unknown papers, dropped")
         authors, links = (known.loc[known["kind"] == kind, ["id", "entry"]] for kind in "ar")
         unparsed = groups.members[~is_among(groups.members["hyperedge"], authors["id"])]

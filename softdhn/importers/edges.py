@@ -5,10 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from softdhn.data.accidents import Accidents
 from softdhn.data.assembly import Source
 from softdhn.data.attributes import NEVER_FEATURES
 from softdhn.data.card import Card
-from softdhn.data.labels import read_labels
+from softdhn.data.doubtful_features import require_one_unit
+from softdhn.data.doubtful_ids import joined, require_common_id, without_totals
+from softdhn.data.label_columns import read_labels
 from softdhn.data.notes import note
 from softdhn.data.tables.number_text import Decimal
 from softdhn.data.tables.table import Table, column_key
@@ -25,12 +28,19 @@ def import_edges(
     labels: Path | None = None,
     encoding: str = "utf-8",
     decimal: Decimal | None = None,
+    as_written: Sequence[str] = (),
 ) -> Source:
     if column_key(source) == column_key(target):
         raise InputError(f"--source and --target are both {source!r}")
     notes: list[str] = []
+    names = ", ".join(path.name for path in sources)
+    card = Card(description=f"The graph of {names}", as_written=list(as_written))
+    accidents = Accidents(card, notes)
     ends = ["source", "target"] if no_header else [source, target]
     tables = [_headless(p, encoding) if no_header else _headed(p, ends, encoding) for p in sources]
+    about = read_table(vertices, ["vertex"], encoding, decimal) if vertices else None
+    listed = pd.Series([], dtype=str) if about is None else about.text("vertex")
+    tables = [without_totals(table, ends, listed, accidents) for table in tables]
     for table in tables:
         if ignored := table.columns_besides(*ends):
             notes.append(f"columns, ignored, in {table.origin}: {', '.join(ignored)}")
@@ -40,16 +50,19 @@ def import_edges(
         raise InputError(f"{sources[0]} has no edge")
 
     nodes = pd.DataFrame({"vertex": edges.stack().unique()})
-    if vertices:
-        described = _described(read_table(vertices, ["vertex"], encoding, decimal), notes)
+    if about is not None:
+        about = joined(about, "vertex", nodes["vertex"], "vertices", accidents)
+        require_common_id(about, "vertex", nodes["vertex"], "vertices", accidents)
+        described = _described(about, accidents)
         lacking = (~nodes["vertex"].isin(described["vertex"])).sum()
         note(notes, lacking, f"vertices of the edges that are not in {vertices}")
         nodes = nodes.merge(described, how="outer")
     frames = graph_frames(nodes, edges)
     if labels:
-        frames["labels"] = read_labels(labels, pd.Index(nodes["vertex"]), encoding, decimal)
-    names = ", ".join(path.name for path in sources)
-    return Source(frames, Card(description=f"The graph of {names}"), notes)
+        frames["labels"] = read_labels(
+            labels, pd.Index(nodes["vertex"]), encoding, decimal, accidents
+        )
+    return Source(frames, card, notes)
 
 
 def graph_frames(nodes: pd.DataFrame, edges: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -87,7 +100,7 @@ def _headless(path: Path, encoding: str) -> Table:
     return Table(str(path), cells, separator=grid.separator)
 
 
-def _described(table: Table, notes: list[str]) -> pd.DataFrame:
+def _described(table: Table, accidents: Accidents) -> pd.DataFrame:
     for name in filter(table.__contains__, ("label", "class")):
         raise InputError(
             f"{table.origin} has a column {name!r}. Name it topic if it is to be predicted, "
@@ -98,8 +111,10 @@ def _described(table: Table, notes: list[str]) -> pd.DataFrame:
         name for name in others if column_key(name) != "hyperedge" and table.is_numeric(name)
     ]
     if ignored := [name for name in others if name not in numeric]:
-        notes.append(f"columns, ignored, in {table.origin}: {', '.join(ignored)}")
+        accidents.notes.append(f"columns, ignored, in {table.origin}: {', '.join(ignored)}")
     frame = pd.DataFrame(table.numbers(numeric), table.frame.index, numeric)
+    for name in numeric:
+        require_one_unit(table, name, frame[name].to_numpy(), accidents)
     texts = {name: table.text(name) for name in NEVER_FEATURES if name in table}
     frame = frame.assign(vertex=table.ids("vertex"), **texts).drop_duplicates()
     if (repeated := frame["vertex"].duplicated()).any():

@@ -85,7 +85,7 @@ def import_hif(
     items = [*incidences, *document.get("nodes", []), *document.get("edges", [])]
     note(notes, sum("weight" in item for item in items), "weights, ignored")
     note(notes, sum("direction" in item for item in incidences), "head and tail marks, ignored")
-    ratings = [_taken(item.get("attrs", {}), "rating", str) or None for item in incidences]
+    ratings = [_rating(item.get("attrs", {})) for item in incidences]
     note(notes, sum(bool(item.get("attrs")) for item in incidences), "incidences' attrs, ignored")
     for name in {topic, text} - {"topic", "text"}:
         if not any(name in attrs for attrs in (*nodes.values(), *edges.values())):
@@ -160,6 +160,12 @@ def _merged(path: Path, document: Any, kind: str) -> dict[str, dict[str, Any]]:
 def _taken(attrs: dict[str, Any], name: str, kind: type) -> Any:
     """Removes and returns that attribute if it is of our kind, and otherwise an empty one."""
     return attrs.pop(name) if isinstance(attrs.get(name), kind) else kind()
+
+
+def _rating(attrs: dict[str, Any]) -> str | None:
+    """Removes and returns a bin's name or number."""
+    is_rating = type(attrs.get("rating")) in (str, int, float)
+    return (str(attrs.pop("rating")) or None) if is_rating else None
 
 
 def _table(

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet
 
-from softdhn.data.notes import note
+from softdhn.data.notes import note, some_names
 from softdhn.data.tables.json_files import json_lines
 from softdhn.data.tables.number_text import Decimal, is_number
 from softdhn.data.tables.table import Table
@@ -33,7 +33,7 @@ USUAL_NAMES = {
         *("bookid", "isbn", "businessid"),
     ),
     "rating": ("rating", "overall", "stars", "starrating", "score", "bookrating"),
-    "time": ("timestamp", "unixreviewtime"),
+    "time": ("timestamp", "unixreviewtime", "time", "datetime", "date"),
 }
 _MOVIELENS_FILES = ("ratings.csv", "ratings.dat", "u.data")
 _SEPARATORS = (*SEPARATORS, "::", " ")
@@ -88,7 +88,7 @@ def is_ratings(path: Path, encoding: str = "utf-8") -> bool:
 
 
 def read_ratings(path: Path, layout: Layout, notes: list[str]) -> pd.DataFrame:
-    """The columns user, item and rating, and time if the file has it as a number."""
+    """The columns user, item and rating, and time if the file has it as a number or ISO date."""
     if path.is_dir():
         inside = [path / name for name in _MOVIELENS_FILES if (path / name).exists()]
         if not inside:
@@ -108,7 +108,15 @@ def read_ratings(path: Path, layout: Layout, notes: list[str]) -> pd.DataFrame:
         times = table.text(columns["time"])
         if times.dropna().str.fullmatch(r"\d+(\.\d+)?").all():
             ratings["time"] = times.astype(float)
+        elif (dates := _as_dates(times)).count() == times.count():
+            ratings["time"] = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    if unread := table.columns_besides(*columns.values()):
+        notes.append(f"columns, ignored, in {table.origin}: {some_names(unread)}")
     return ratings
+
+
+def _as_dates(times: pd.Series) -> pd.Series:
+    return pd.to_datetime(times, format="ISO8601", errors="coerce", utc=True)
 
 
 def is_json_lines(path: Path) -> bool:

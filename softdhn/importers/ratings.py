@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from softdhn.data.accidents import Accidents
 from softdhn.data.assembly import Source
-from softdhn.data.bins import require_few_bins
+from softdhn.data.bins import MOST_BINS, require_few_bins
 from softdhn.data.card import Card
 from softdhn.data.notes import note
 from softdhn.errors import InputError
@@ -18,6 +19,7 @@ from softdhn.importers.rating_files import Layout, read_ratings
 MAX_LINKS = 100  # per user
 MAX_RATERS = 500  # of one item that are compared with each other
 PAIRS_AT_ONCE = 2**23
+CODE_GAP = 2  # times the width of the scale, by convention; 99 is 4.5 beyond one of -10 to 10
 
 
 def import_ratings(
@@ -29,6 +31,7 @@ def import_ratings(
     min_items: int = 2,
     items: Path | None = None,
     unrated: float | None = None,
+    as_written: Sequence[str] = (),
 ) -> Source:
     """`items` is a table about the items, and `unrated` a value that stands for no rating."""
     notes: list[str] = []
@@ -36,6 +39,7 @@ def import_ratings(
     ratings = pd.concat([read_ratings(path, layout, notes) for path in sources], ignore_index=True)
     ratings["rating"] = ratings["rating"].round(9)  # 2.22 and 2.2199999999999998 are one bin
     ratings = _without_unrated(ratings, unrated, notes)
+    _require_one_scale(ratings["rating"], Accidents(Card(as_written=list(as_written)), notes))
     source = ratings_source(ratings, min_ratings, max_links, max_raters, min_items)
     frames, notes = dict(source.frames), notes + source.notes
     if items:
@@ -93,15 +97,24 @@ def _without_unrated(
     note(notes, (values == unrated).sum(), f"ratings of {unrated or 0:g}, dropped as not rated")
     if (ratings := ratings[values != unrated]).empty:
         raise InputError("no row has a rating")
-    scale = np.unique(ratings["rating"])
-    # On a scale of two values, or one around zero, the lowest is plainly a rating.
-    if len(scale) > 2 and scale[0] in (0, -1) and scale[1] > 0 and unrated is None:
-        notes.append(
-            f"{(values == scale[0]).sum():,} ratings are {scale[0]:g}, which is read as the "
-            'lowest. If it means "not rated", '
-            f"use `softdhn data import ratings --unrated {scale[0]:g}`"
-        )
     return ratings
+
+
+def _require_one_scale(ratings: pd.Series, accidents: Accidents) -> None:
+    """Stops at a value that may stand for "not rated": 0 or -1 below a scale, or one far off it."""
+    scale = np.unique(ratings)
+    if not 2 < len(scale) <= MOST_BINS:  # 0 and 1 are plainly ratings
+        return
+    for value, others in ((scale[0], scale[1:]), (scale[-1], scale[:-1])):
+        gap = np.abs(others - value).min()
+        is_far = len(others) > 2 and gap > CODE_GAP * np.ptp(others)
+        if is_far or (value in (0, -1) and others[0] > 0):
+            accidents.stop(
+                f"{value:g}",
+                f"{(ratings == value).sum():,} ratings are {value:g}, and the others are from "
+                f"{others[0]:g} to {others[-1]:g}",
+                f'If it means "not rated", use `softdhn data import ratings --unrated {value:g}`',
+            )
 
 
 def _rated(users: np.ndarray, items: np.ndarray, max_raters: int, notes: list[str]) -> csr_array:

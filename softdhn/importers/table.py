@@ -8,17 +8,26 @@ from pathlib import Path
 
 import pandas as pd
 
+from softdhn.data.accidents import Accidents
 from softdhn.data.assembly import Source
 from softdhn.data.attributes import NEVER_FEATURES
-from softdhn.data.labels import read_labels
-from softdhn.data.notes import note
+from softdhn.data.card import Card
+from softdhn.data.doubtful_features import is_an_id, require_one_unit
+from softdhn.data.label_columns import read_labels
+from softdhn.data.notes import note, some_names
 from softdhn.data.tables.number_text import Decimal
 from softdhn.data.tables.table import Table, column_key, holds_lists
 from softdhn.errors import InputError
 from softdhn.importers.groups import Groups, is_among
 from softdhn.importers.table_clean_up import one_id_each, read_clean_table
 from softdhn.importers.table_links import matched_targets
-from softdhn.importers.table_lists import PLACEHOLDER, listed, listed_links, topic_separator
+from softdhn.importers.table_lists import (
+    PLACEHOLDER,
+    listed,
+    listed_links,
+    require_no_lists,
+    topic_separator,
+)
 from softdhn.importers.topics import commonest, tidied, with_topics
 
 _TITLES = ("title", "paper title", "article title", "document title", "ti")
@@ -45,22 +54,27 @@ def import_table(
     sources: Sequence[Path],
     columns: Columns,
     labels: Path | None = None,
-    separator: str = ";",
+    separator: str | None = None,
     topic_mark: str | None = None,
     top_topics: int | None = None,
     min_hyperedges: int = 1,
     encoding: str = "utf-8",
     decimal: Decimal | None = None,
+    as_written: Sequence[str] = (),
 ) -> Source:
     """Rows with the same id are one hyperedge, with the members, links and topics of them all.
 
     Args:
-        separator: Of the members in a cell.
+        separator: Of the members in a cell. Default: a semicolon.
         topic_mark: What separates the topics in a cell, or "" for nothing. Default: as they show.
     """
     _check(columns, separator, top_topics)
+    is_separator_given, separator = separator is not None, separator or ";"
     notes: list[str] = []
-    tables = [read_clean_table(path, columns.named(), encoding, decimal, notes) for path in sources]
+    accidents = Accidents(Card(as_written=list(as_written)), notes)
+    # A weight that the user calls a feature is one.
+    accidents.take_as_meant(name for name in columns.features if column_key(name) == "weight")
+    tables = [read_clean_table(p, columns.named(), encoding, decimal, accidents) for p in sources]
     ids = _ids(tables, columns.hyperedge, notes)
 
     def pairs(read: Callable[..., pd.DataFrame], column: str | None, mark: str) -> pd.DataFrame:
@@ -69,12 +83,14 @@ def import_table(
         each = [read(table, own, column, mark) for table, own in zip(tables, ids, strict=True)]
         return pd.concat(each, ignore_index=True)
 
-    hyperedges = _hyperedges(tables, ids, columns, notes)
+    hyperedges = _hyperedges(tables, ids, columns, accidents)
     members = pairs(listed, columns.members, separator).set_axis(["hyperedge", "vertex"], axis=1)
     members["vertex"] = one_id_each(members["vertex"], "members", notes)
     if members.empty:
         raise InputError(f"the column {columns.members!r} names no member")
     if members["hyperedge"].is_unique:
+        if not is_separator_given:
+            require_no_lists(members["vertex"], columns.members)
         notes.append(
             f"no cell of {columns.members!r} lists two members by {separator!r}; see --separator"
         )
@@ -82,11 +98,16 @@ def import_table(
     links["target"] = matched_targets(links["target"], tables, ids, notes)
 
     if columns.topic:
+        is_mark_given = topic_mark is not None
         if topic_mark is None:
             topic_mark = topic_separator(tables, columns.topic, separator, notes)
         topics = pairs(listed, columns.topic, topic_mark).set_axis(["hyperedge", "topic"], axis=1)
         topics = commonest(tidied(topics, notes), top_topics, notes)
         hyperedges = with_topics(hyperedges, topics, notes)
+        if is_mark_given:  # the user has said what is a list
+            names = topics["topic"].drop_duplicates().sort_values()
+            accidents.take_as_meant(names[names.str.contains("[;,|]")])
+    _note_unread(tables[0], columns, notes)
     groups = (
         Groups(hyperedges, members, links, notes).counted().with_regular_members(min_hyperedges)
     )
@@ -94,15 +115,23 @@ def import_table(
     is_named = "name" in hyperedges and "name" not in columns.features
     source = groups.source(description, displayed=["name"] if is_named else [])
     if labels:
-        known = read_labels(labels, pd.Index(members["vertex"].unique()), encoding, decimal)
+        known = read_labels(
+            labels, pd.Index(members["vertex"].unique()), encoding, decimal, accidents
+        )
         source.frames["labels"] = known[is_among(known["vertex"], groups.members["vertex"])]
-    return source
+    card = source.card.model_copy(update={"as_written": accidents.card.as_written})
+    return source._replace(card=card)
 
 
-def _check(columns: Columns, separator: str, top_topics: int | None) -> None:
+def _note_unread(table: Table, columns: Columns, notes: list[str]) -> None:
+    if unread := table.columns_besides(*columns.named(), *_TITLES):
+        notes.append(f"columns that no option names, ignored: {some_names(unread)}")
+
+
+def _check(columns: Columns, separator: str | None, top_topics: int | None) -> None:
     if top_topics and not columns.topic:
         raise InputError("--top-topics needs --topic, the column of the topics")
-    if not separator:
+    if separator == "":
         raise InputError("the list separator is empty")
     if columns.links and not columns.hyperedge:
         raise InputError("--links needs --hyperedge, the column of the ids that links refer to")
@@ -135,24 +164,36 @@ def _ids(tables: list[Table], column: str | None, notes: list[str]) -> list[pd.S
 
 
 def _hyperedges(
-    tables: list[Table], ids: list[pd.Series], columns: Columns, notes: list[str]
+    tables: list[Table], ids: list[pd.Series], columns: Columns, accidents: Accidents
 ) -> pd.DataFrame:
-    rows = pd.concat([_attributes(*each, columns, notes) for each in zip(tables, ids, strict=True)])
+    each = zip(tables, ids, strict=True)
+    rows = pd.concat([_attributes(table, own, columns, accidents) for table, own in each])
     hyperedges = rows.groupby("hyperedge", as_index=False).first()
+    for name in columns.features:
+        if is_an_id(name, hyperedges[name].to_numpy()):
+            accidents.stop(name, f"the column {name!r} holds ids", "Take it out of --features")
+        differing = (rows.groupby("hyperedge")[name].nunique() > 1).sum()
+        what = f"hyperedges whose rows differ in {name!r}, of which the first counts"
+        note(accidents.notes, differing, what)
     if columns.text and len(hyperedges) < len(rows):
         texts = rows.dropna(subset="text").drop_duplicates(["hyperedge", "text"])
         hyperedges["text"] = hyperedges["hyperedge"].map(
             texts.groupby("hyperedge")["text"].agg(" ".join)
         )
-    note(notes, len(rows) - len(hyperedges), "rows whose id came before, merged")
+    note(accidents.notes, len(rows) - len(hyperedges), "rows whose id came before, merged")
     return hyperedges
 
 
-def _attributes(table: Table, ids: pd.Series, columns: Columns, notes: list[str]) -> pd.DataFrame:
+def _attributes(
+    table: Table, ids: pd.Series, columns: Columns, accidents: Accidents
+) -> pd.DataFrame:
     numbers = table.numbers(columns.features, markers_are_blank=True)
+    for feature, values in zip(columns.features, numbers.T, strict=True):
+        require_one_unit(table, feature, values, accidents)
     frame = pd.DataFrame(numbers, ids.index, list(columns.features))
     markers = sum(table.markers(name).sum() for name in columns.features)
-    note(notes, markers, f"cells such as NaN, n/a or #DIV/0!, read as blank, in {table.origin}")
+    what = f"cells such as NaN, n/a or #DIV/0!, read as blank, in {table.origin}"
+    note(accidents.notes, markers, what)
     titles = (
         name for name in _TITLES if table.has_one(name) and not holds_lists(table.cells(name))
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from softdhn.data.accidents import Accidents
 from softdhn.data.clean_up import is_not_data
 from softdhn.data.labels import commonest_first
 from softdhn.data.notes import note
@@ -31,7 +32,7 @@ _WHOLE_NUMBER = r"^(-?\d+)\.0$"
 
 
 def read_clean_table(
-    path: Path, named: Sequence[str], encoding: str, decimal: Decimal | None, notes: list[str]
+    path: Path, named: Sequence[str], encoding: str, decimal: Decimal | None, accidents: Accidents
 ) -> Table:
     """The table that has the `named` columns. A known export is pointed out, also in an error."""
     is_text = path.is_file() and path.suffix.lower() not in (".xlsx", ".parquet")
@@ -44,9 +45,9 @@ def read_clean_table(
         raise InputError(f"{error}. {_hint(path, database)}" if database else str(error)) from error
     dialect = dialect_of(table.frame.columns) or PLAIN
     if database := database or (dialect.name if dialect != PLAIN else None):
-        notes.append(_hint(path, database))
-    table = _with_r_blanks(table, path, encoding, notes) if is_text else table
-    return _without_stray_rows(table, named, notes)
+        accidents.notes.append(_hint(path, database))
+    table = _with_r_blanks(table, path, encoding, accidents) if is_text else table
+    return _without_stray_rows(table, named, accidents)
 
 
 def _hint(path: Path, database: str) -> str:
@@ -70,7 +71,7 @@ def _irregular_export(path: Path, encoding: str, decimal: Decimal | None) -> Tab
     return Table(str(path), frame.rename(columns=names), decimal, sheet.separator)
 
 
-def _without_stray_rows(table: Table, named: Sequence[str], notes: list[str]) -> Table:
+def _without_stray_rows(table: Table, named: Sequence[str], accidents: Accidents) -> Table:
     """Without Markdown's fences, and a row of totals at the end."""
     text = [
         name for name in table.frame if table.has_one(name) and not holds_lists(table.cells(name))
@@ -81,11 +82,14 @@ def _without_stray_rows(table: Table, named: Sequence[str], notes: list[str]) ->
         cells = pd.Series([last.text(name)[row] for name in text], text, dtype=str).dropna()
         # A member may be called Total, but then the row says more of its group.
         words = cells[[not is_number(cell) for cell in cells]]
-        if len(words) and is_not_data(words).all() and not _is_like_the_others(table, named, words):
+        is_stray = len(words) and is_not_data(words).all() and not accidents.is_meant(words.iloc[0])
+        if is_stray and not _is_like_the_others(table, named, words):
             stray.append(row)
     if stray:
         rows = ", ".join(map(str, stray))
-        notes.append(f"a row of totals or a Markdown fence, dropped: {table.origin}, row {rows}")
+        accidents.notes.append(
+            f"a row of totals or a Markdown fence, dropped: {table.origin}, row {rows}"
+        )
     return table.only(~table.frame.index.isin(stray))
 
 
@@ -95,7 +99,7 @@ def _is_like_the_others(table: Table, named: Sequence[str], words: pd.Series) ->
     return any((column.iloc[:-3] == words.iloc[0]).any() for column in cells)
 
 
-def _with_r_blanks(table: Table, path: Path, encoding: str, notes: list[str]) -> Table:
+def _with_r_blanks(table: Table, path: Path, encoding: str, accidents: Accidents) -> Table:
     """R quotes all text, and writes a blank as a bare NA. In any other file, NA is text."""
     text_cells = table.frame.select_dtypes("str")
     if not (text_cells == "NA").any(axis=None):
@@ -112,8 +116,10 @@ def _with_r_blanks(table: Table, path: Path, encoding: str, notes: list[str]) ->
     blank = blank.loc[:, ~blank.columns.duplicated()]
     blank = blank.reindex(table.frame.index, columns=table.frame.columns, fill_value=False)
     count = (blank & table.frame.notna()).sum(axis=None)
-    note(notes, count, f"cells that R wrote as NA, read as blank, in {table.origin}")
+    note(accidents.notes, count, f"cells that R wrote as NA, read as blank, in {table.origin}")
     table.frame = table.frame.mask(blank)
+    if (table.frame.select_dtypes("str") == "NA").any(axis=None):  # it was quoted
+        accidents.take_as_meant(["NA"])
     return table.only(table.frame.notna().any(axis=1))
 
 

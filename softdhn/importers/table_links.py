@@ -7,7 +7,7 @@ import pandas as pd
 
 from softdhn.data.clean_up import respelled
 from softdhn.data.tables.table import Table, column_key, holds_lists
-from softdhn.errors import warn
+from softdhn.errors import InputError
 from softdhn.importers.bibliography.dialects import PLAIN, dialect_of
 from softdhn.importers.bibliography.fields import Fields
 from softdhn.importers.bibliography.record import Row
@@ -29,7 +29,11 @@ def matched_targets(
         targets = found.reindex(targets.index).fillna(targets)
         notes += [f"links matched by {way}: {count:,}" for way, count in index.matched.items()]
         if len(others) == len(targets) and found.empty:
-            warn(f"no link leads to a row of the table; the first is {others.iloc[0][:80]!r}")
+            raise InputError(
+                f"no link leads to a row of the table; the first is {others.iloc[0][:80]!r}. "
+                "--hyperedge must name the ids that links use. If all lead outside the table, "
+                "leave out --links"
+            )
     return targets
 
 

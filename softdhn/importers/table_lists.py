@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from softdhn.data.tables.table import Table, column_key, holds_lists, likeness
+from softdhn.errors import InputError
 from softdhn.importers.bibliography.dialects import TABLES
 from softdhn.importers.references import split_references
 
@@ -13,6 +14,7 @@ from softdhn.importers.references import split_references
 PLACEHOLDER = r"(?i)\[(?:no .{1,30} (?:available|found)|anonymous)\]"
 
 _USUAL = (";", "|", "\n")  # separators that a name seldom holds
+_OTHER_MARKS = r"([,|/&\t，；、]| and )"
 _VENUES = {column_key(name) for dialect in TABLES.values() for name in dialect.venue}
 _VENUES |= {"conference", "booktitle"}
 
@@ -30,6 +32,17 @@ def listed(table: Table, ids: pd.Series, column: str, separator: str) -> pd.Data
             f"{entries[broken].iloc[0][:80]!r} spans lines; for a list, pass --separator '\\n'",
         )
     return _beside(ids, entries)
+
+
+def require_no_lists(members: pd.Series, column: str) -> None:
+    """Of a table in which no group has two members, so that another separator is likely."""
+    marks = members.str.extract(_OTHER_MARKS, expand=False).dropna()
+    if len(marks):
+        raise InputError(
+            f"no cell of {column!r} lists two members by ';', but some hold {marks.iloc[0]!r}, as "
+            f"{members[marks.index[0]][:80]!r} does. Pass --separator with the mark between "
+            "members, or --separator ';' if each group has one"
+        )
 
 
 def listed_links(table: Table, ids: pd.Series, column: str, separator: str) -> pd.DataFrame:
@@ -73,6 +86,11 @@ def topic_separator(tables: Sequence[Table], column: str, separator: str, notes:
         recurring = likeness(pd.Index(pieces)).duplicated(keep=False)
         if recurring[holding[pieces.index]].sum() * 3 >= holding[pieces.index].sum() * 2:
             return mark
+        if mark in _USUAL and column_key(column) not in _VENUES:
+            raise InputError(
+                f"topics such as {cells[holding].iloc[0][:80]!r} may be lists. Pass "
+                f"--topic-separator {mark!r} if they are, and --topic-separator '' if not"
+            )
         notes.append(
             f"{holding.sum():,} topics hold {mark!r} and are kept whole, such as "
             f"{cells[holding].iloc[0][:80]!r}; if they are lists, pass --topic-separator"

@@ -1,11 +1,14 @@
 """Which kind of problem a run's settings ask for."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from softdhn.config.layers import is_stored, nested, resolve
 from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
+from softdhn.data.folder import read_folder
 from softdhn.datasets.catalogue import load_dataset
 from softdhn.errors import InputError
 from softdhn.learning.base import Problem
@@ -26,7 +29,7 @@ def build_problem(
     settings: Settings, dataset: Dataset | None, record: TrainingRecord | None = None
 ) -> Problem:
     """`dataset` stands in for `data.dataset`."""
-    return kind_of(settings)(dataset or dataset_of(settings), settings, record)
+    return kind_of(settings)(dataset or dataset_of(settings, record), settings, record)
 
 
 def new_problem(options: Mapping[str, Any], dataset: Dataset | None) -> Problem:
@@ -49,7 +52,39 @@ def kind_of(settings: Settings) -> type[Problem]:
     return LinkProblem if predicts_links(settings) else _BY_WHAT_IS_KNOWN[settings.data.learn_from]
 
 
-def dataset_of(settings: Settings) -> Dataset:
+def dataset_of(settings: Settings, record: TrainingRecord | None = None) -> Dataset:
     if settings.data.dataset is None:
         raise InputError("this run was made from data frames, so give it a dataset again")
-    return load_dataset(settings.data.dataset)
+    return dataset_for(settings.data.dataset, record)
+
+
+def dataset_for(source: str, record: TrainingRecord | None) -> Dataset:
+    """For a trained model, which may have learned from a folder before its accidents were known."""
+    try:
+        dataset = load_dataset(source)
+    except InputError:
+        if trained_on := _as_trained_on(source, record):
+            return trained_on
+        raise
+    if dataset.is_mended and record and not _is_trained_on(dataset, record):
+        return _as_trained_on(source, record) or dataset
+    return dataset
+
+
+def _as_trained_on(source: str, record: TrainingRecord | None) -> Dataset | None:
+    """The folder as it is written, if that is the model's own data."""
+    folder = Path(source).expanduser()
+    if record is None or not folder.is_dir():
+        return None
+    with suppress(InputError):
+        if _is_trained_on(dataset := read_folder(folder, is_stored=True), record):
+            return dataset.with_warnings_shown()
+    return None
+
+
+def _is_trained_on(dataset: Dataset, record: TrainingRecord) -> bool:
+    for each in (dataset, dataset.with_topics_as_bins()):
+        own = [each.fingerprint, *map(each.fingerprint_for, _BY_WHAT_IS_KNOWN)]
+        if record.fingerprint in own:
+            return True
+    return False

@@ -9,8 +9,9 @@ from lightning import LightningDataModule
 from softdhn.config.layers import given_only, plain_values, resolve
 from softdhn.data.dataset import Dataset
 from softdhn.learning.base import Problem
-from softdhn.learning.problems import new_problem
-from softdhn.model.model import DatasetSource, as_dataset, dataset_option
+from softdhn.learning.problems import dataset_for, new_problem
+from softdhn.learning.record import TrainingRecord
+from softdhn.model.model import DatasetSource, Model, dataset_option
 
 
 class Loader:
@@ -46,15 +47,17 @@ class SplitDataModule(LightningDataModule):
         return vars(self) | {"trainer": None, "_problem": None}
 
     def setup(self, stage: str | None = None) -> None:
-        self.loaded()
-        # Callbacks are set up next, before the module, and some of them copy its weights.
         module = self.trainer.lightning_module if self.trainer else None
+        model = getattr(module, "model", None)
+        self.loaded(model.record if isinstance(model, Model) else None)
+        # Callbacks are set up next, before the module, and some of them copy its weights.
         if bind := getattr(module, "bind_trainers_data", None):
             bind(stage)
 
-    def loaded(self) -> Dataset | None:
-        """None, if it was given no dataset."""
-        self.dataset = self.dataset or as_dataset(self.options.get("dataset"))
+    def loaded(self, record: TrainingRecord | None = None) -> Dataset | None:
+        """None, if it was given no dataset. `record` is that of a model which is to read it."""
+        if self.dataset is None and (source := self.options.get("dataset")) is not None:
+            self.dataset = dataset_for(source, record)
         return self.dataset
 
     @property

@@ -68,7 +68,8 @@ class NetworkModule(StoredModule):
             else:
                 settings = resolve(options, self.model.description.config)
                 require_compatible(settings, self.model.description)
-                self.problem = build_problem(settings, data.loaded(), self.model.record)
+                record = self.model.record
+                self.problem = build_problem(settings, data.loaded(record), record)
                 self.require_obeyed(self.problem.unused_settings())
                 self.predictor = self.model.predictor_for(self.problem)
             self.network, self._data = self.predictor.network, data

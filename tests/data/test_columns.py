@@ -138,6 +138,7 @@ def test_vectors_are_centred_and_scaled_as_a_whole(cells):
 def test_a_repeated_row_with_a_vector_counts_once_and_other_lists_are_ignored():
     dataset = with_papers("pp", v=[np.ones(2)] * 2, tags=[["a"]] * 2)
     assert dataset.hyperedge_attributes.column_names == ["v"]
-    ragged = with_papers("pq", v=[[1.0], [1.0, 2.0]])
-    assert "from 1 to 2 entries" in ragged.notes[0]
+    with pytest.raises(InputError, match="from 1 to 2 entries"):
+        with_papers("pq", v=[[1.0], [1.0, 2.0]])
+    ragged = with_papers("pq", v=[[1], [1, 2]])
     assert not ragged.hyperedge_attributes.vectors

@@ -151,7 +151,7 @@ def test_an_overlong_cell_is_refused(load, monkeypatch):
 def test_oddities_are_kept_or_dropped_and_counted(load):
     dataset = load(
         members=MEMBERS + "p1,a\np3,a\np3,b\n",
-        hyperedges="hyperedge,title\np4,Empty\n",
+        hyperedges="hyperedge,venue\np4,Empty\np1,\n",
         vertices="vertex\nalone\n",
         links="source,target\np1,p2\np1,p2\np2,p2\np4,p1\np1,p9\np9,p1\n",
         link="source,target\n",
@@ -161,7 +161,7 @@ def test_oddities_are_kept_or_dropped_and_counted(load):
     assert (figures["Vertices"], figures["  in no hyperedge"]) == ("4", "1")
     assert (figures["Memberships"], figures["Links"]) == ("6", "2")
     assert [note.rpartition(": ")[2] for note in dataset.notes] == [
-        *("link.csv", "2", "1", "1", "1", "title")
+        *("link.csv", "2", "1", "1", "1", "venue")
     ]
 
 

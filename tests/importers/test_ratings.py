@@ -93,13 +93,27 @@ def test_other_files_are_not_taken_for_ratings(tmp_path, name, text):
     assert not is_ratings(tmp_path / name)
 
 
-def test_a_zero_may_mean_not_rated(imported):
+def test_a_zero_may_mean_not_rated(imported, not_imported):
     files = {"a.csv": '"User-ID";"ISBN";"Book-Rating"\n1;a;0\n1;b;9\n2;a;8\n2;b;0\n'}
-    assert imported("ratings", files).bins.positions == [0, 8, 9]
-    assert "2 ratings are 0" in imported.printed
+    assert "2 ratings are 0" in not_imported("ratings", files)
+    assert imported("ratings", files, "--as-written", 0).bins.positions == [0, 8, 9]
     assert imported("ratings", files, "--unrated", 0, "--min-items", 1).bins.positions == [8, 9]
     imported("ratings", {"likes.csv": "1,a,0\n1,b,1\n"})
     assert "--unrated" not in imported.printed
+
+
+@pytest.mark.parametrize("code", [99, -99, -1])
+def test_a_value_off_the_scale_may_mean_not_rated(imported, not_imported, code):
+    files = {"a.csv": f"1,a,1\n1,b,5\n2,a,3\n2,b,4\n2,c,{code}\n"}
+    assert f"--unrated {code}`" in not_imported("ratings", files)
+    assert imported("ratings", files, "--unrated", code).bins.positions == [1, 3, 4, 5]
+
+
+def test_the_latest_rating_is_found_by_its_date_and_other_columns_are_named(imported):
+    rows = "1,a,5,2021-03-01,x\n1,a,2,2020-11-30 08:00,x\n1,b,4,2019-01-01,x\n"
+    dataset = imported("ratings", {"a.csv": "user,item,rating,date,shop\n" + rows})
+    assert dataset.bins.positions == [4, 5]
+    assert "ignored, in a.csv: shop" in imported.printed
 
 
 def test_ratings_that_differ_by_rounding_share_a_bin(imported):

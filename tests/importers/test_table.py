@@ -121,12 +121,46 @@ def test_known_histograms_replace_topics(imported, not_imported):
     }
 
 
-def test_merged_rows_keep_all_their_text_and_a_wrong_separator_is_hinted_at(imported):
+def test_merged_rows_keep_all_their_text_and_a_wrong_separator_stops(imported, not_imported):
     rows = 'ID,Authors,Title\n1,"Ann, Bob",first half\n1,,second half\n'
     options = ["--hyperedge", "ID", "--members", "Authors", "--text", "Title"]
-    dataset = imported("table", {"a.csv": rows}, *options)
+    assert "Pass --separator" in not_imported("table", {"a.csv": rows}, *options)
+    dataset = imported("table", {"a.csv": rows}, *options, "--separator", ";")
     assert dataset.hyperedge_attributes.text.tolist() == ["first half second half"]
-    assert "see --separator" in imported.printed
+    assert members_of(dataset) == {"1": {"Ann, Bob"}}
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "advice", "answer"),
+    [
+        (["W8", "W9"], ["--links", "X"], "leave out --links", None),
+        (
+            ["Wax|Smoke", "Hive"],
+            ["--topic", "X"],
+            "--topic-separator '|'",
+            ["--topic-separator", ""],
+        ),
+        (["NA", "EU"], ["--topic", "X"], "'NA' looks like a blank", ["--as-written", "NA"]),
+        (["12%", "15"], ["--features", "X"], "15 has no percent sign", ["--as-written", "x"]),
+        (["1", "2"], ["--features", "ID"], "'ID' holds ids", ["--as-written", "ID"]),
+    ],
+)
+def test_a_column_with_two_meanings_stops_until_the_user_says_which(
+    imported, not_imported, cells, options, advice, answer
+):
+    files = {"a.csv": f"ID,Who,X\n1,a;b,{cells[0]}\n2,b,{cells[1]}\n"}
+    options = ["--hyperedge", "ID", "--members", "Who", *options]
+    assert advice in not_imported("table", files, *options)
+    if answer:
+        assert imported("table", files, *options, *answer).suspicions == []
+
+
+def test_topics_that_the_user_keeps_whole_stay_so_and_unread_columns_are_named(imported):
+    files = {"a.csv": "Who,T,Funder\na;b,Wax; Smoke,x\nc,Wax,x\nd,Smoke,x\n"}
+    dataset = imported("table", files, "--members", "Who", "--topic", "T", "--topic-separator", "")
+    assert dataset.bins.names == ["Smoke", "Wax", "Wax; Smoke"]
+    assert dataset.suspicions == []
+    assert "no option names, ignored: Funder" in imported.printed
 
 
 def test_references_are_matched_by_their_doi(imported):
@@ -167,11 +201,9 @@ def test_written_references_are_matched_and_a_known_export_is_pointed_out(import
         ("```csv\nWho,T,N\na,x,1\nb,y,2\nTotal,,3\n```\n", [], ["x", "y"]),
         ("Who,T\nShell,x\nTotal,y\n", [], ["x", "y"]),
         ('"","Who","T"\n"1","a","NA"\n"2","b",NA\n"3","c","x"\n', [], ["NA", "", "x"]),
-        ('"Who","T"\na,NA\nb,x\n', [], ["NA", "x"]),
     ],
-    ids=range(13),
+    ids=range(12),
 )
-@pytest.mark.filterwarnings("ignore:.*'NA' is read as a topic")
 def test_topics_are_read_as_they_were_meant(tmp_path, rows, options, topics):
     (path := tmp_path / "a.csv").write_text(rows)
     names = {

@@ -3,7 +3,7 @@
 import copy
 import re
 import unicodedata
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -90,6 +90,31 @@ class Table:
         table.frame = self.frame[rows]
         return table
 
+    def head(self, count: int) -> "Table":
+        table = copy.copy(self)
+        table.frame = self.frame.head(count)
+        return table
+
+    def with_columns(self, columns: Mapping[str, pd.Series]) -> "Table":
+        """The same table with other cells in some of its columns."""
+        table = copy.copy(self)
+        table.frame = self.frame.copy(deep=False)
+        for column, cells in columns.items():
+            table.frame[self.cells(column).name] = cells.array
+        return table
+
+    def without(self, columns: Sequence[str]) -> "Table":
+        table = copy.copy(self)
+        table.frame = self.frame[self.columns_besides(*columns)]
+        table._names = {key: names for key, names in self._names.items() if names[0] in table.frame}
+        return table
+
+    def with_row_for_each(self, column: str) -> "Table":
+        """A row for each entry of that column's lists. Each keeps the number of its row."""
+        table = copy.copy(self)
+        table.frame = self.frame.explode(self.cells(column).name)
+        return table
+
     def __len__(self) -> int:
         return len(self.frame)
 
@@ -156,6 +181,12 @@ class Table:
         if is_numeric_dtype(self.cells(column)):
             return pd.Series(False, self.frame.index)
         return self.text(column).str.fullmatch(MARKER)
+
+    def percents(self, column: str) -> pd.Series:
+        """Which cells are written with a percent sign."""
+        if is_numeric_dtype(self.cells(column)):
+            return pd.Series(False, self.frame.index)
+        return self.text(column).str.endswith(("%", "％"))
 
     def flags_or_numbers(self, column: str) -> np.ndarray:
         """1 and 0 for a column of true and false, or else its numbers. Markers are blank."""
