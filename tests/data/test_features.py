@@ -42,17 +42,21 @@ def test_numbers_are_standardised_and_averaged_into_hyperedges():
 
 
 def test_a_constant_column_teaches_nothing_and_a_blank_one_is_the_mean():
-    def with_fee(fee):
+    def with_fee(fee, **others):
         return dataset_from_frames(
-            MEMBERS, vertices=pd.DataFrame({"vertex": list("abc"), "fee": fee})
+            MEMBERS, vertices=pd.DataFrame({"vertex": list("abc"), "fee": fee, **others})
         )
 
     encoders = Encoders.from_state(Encoders.fit(with_fee(0.1), "shares").state())
     assert encoders.transform(with_fee(0.2)).vertices.dense()[0].item() == pytest.approx(
         0, abs=1e-9
     )
-    with pytest.warns(SoftdhnWarning, match="columns that are all blank: fee"):
-        assert not encoders.transform(with_fee(None)).vertices.dense().any()
+    with pytest.raises(InputError, match="every column that the model reads is blank"):
+        encoders.transform(with_fee(None))
+    encoders = Encoders.fit(with_fee([1, 2, 4], size=[3, 1, 2]), "shares")
+    with pytest.warns(SoftdhnWarning, match="all blank, read as their mean: fee"):
+        features = encoders.transform(with_fee(None, size=[3, 1, 2])).vertices.dense()
+    assert features.any(0).tolist() == [False, True]
 
 
 def test_structure_features_ignore_topics_and_refuse_another_structure():
@@ -97,13 +101,15 @@ def test_the_commonest_words_are_those_that_scikit_learn_keeps():
     assert WordEncoder.fit(text, "shares", 60).words == expected.tolist()
 
 
-def test_text_with_no_known_word_is_reported():
+def test_text_with_no_known_word_stops_unless_it_is_the_training_data():
     encoders = Encoders.fit(with_text("red", "blue"), "shares")
-    with pytest.warns(SoftdhnWarning, match="2 of the 2 texts have no word that the model knows"):
+    with pytest.raises(InputError, match="2 of the 2 texts have no word that the model knows"):
         encoders.transform(with_text("rot", "blau"))
+    assert encoders.transform(with_text("red", None)).hyperedges.dense().sum() == 1
+    text = pd.Series(["red red", "blue", "green"])
+    WordEncoder.fit(text, "shares", 1).require_known(text)
 
 
-@pytest.mark.filterwarnings("ignore:.*holds")
 @pytest.mark.parametrize("huge", [3.4e39, -1e308, 1e9])
 def test_a_huge_number_in_new_data_is_blank_and_reported(huge):
     def with_fees(*fees):

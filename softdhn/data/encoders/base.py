@@ -31,6 +31,10 @@ class ColumnEncoder(ABC):
     def lacking(self, attributes: Attributes) -> list[str]:
         """The columns that it needs and that are not there."""
 
+    def is_all_blank(self, attributes: Attributes) -> bool:
+        """Whether its columns are there, with nothing in them."""
+        return False
+
     def in_other_units(self, attributes: Attributes) -> list[str]:
         """The columns whose values are plainly not of the kind that it was fitted on."""
         return []

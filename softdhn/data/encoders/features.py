@@ -104,6 +104,7 @@ class Encoders:
         if self.structure:
             return Features(*map(Matrix, self.structure.transform(dataset))), doubts
         self.require_same_units(dataset.vertex_attributes, dataset.hyperedge_attributes)
+        self._require_something_known(dataset)
         vertices = _encoded("vertex", self.vertex, dataset.vertex_attributes, doubts)
         hyperedges = _encoded("hyperedge", self.hyperedge, dataset.hyperedge_attributes, doubts)
         if vertices is None:
@@ -113,6 +114,23 @@ class Encoders:
             hyperedges = vertices.premultiplied(mean_over_members(dataset.hypergraph))
         assert hyperedges is not None
         return Features(vertices, hyperedges), doubts
+
+    def _require_something_known(self, dataset: Dataset) -> None:
+        """Stops where the features would say nothing, so that no prediction would mean anything."""
+        sides = (
+            (self.vertex, dataset.vertex_attributes),
+            (self.hyperedge, dataset.hyperedge_attributes),
+        )
+        pairs = [(encoder, attributes) for encoders, attributes in sides for encoder in encoders]
+        for encoder, attributes in pairs:
+            # A sentence encoder may read what the vocabulary cannot.
+            if isinstance(encoder, WordEncoder) and attributes.text is not None and not self.model:
+                encoder.require_known(attributes.text)
+        if all(encoder.is_all_blank(attributes) for encoder, attributes in pairs):
+            raise InputError(
+                f"every column that the model reads is blank in {dataset.name}. Fill them in, or "
+                "fit a model without them"
+            )
 
 
 @lru_cache(maxsize=2)  # every split and method of a benchmark shares them

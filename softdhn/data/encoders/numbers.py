@@ -114,6 +114,10 @@ class NumberEncoder(ColumnEncoder):
     def lacking(self, attributes: Attributes) -> list[str]:
         return [name for name in self.means if name not in attributes.numbers]
 
+    def is_all_blank(self, attributes: Attributes) -> bool:
+        columns = (attributes.numbers.get(name) for name in self.means)
+        return all(cells is not None and cells.isna().all() for cells in columns)
+
     def in_other_units(self, attributes: Attributes) -> list[str]:
         given = [name for name in self.means if name in attributes.numbers]
         return [name for name in given if self._is_unlike(name, attributes.numbers[name])]
@@ -133,7 +137,7 @@ class NumberEncoder(ColumnEncoder):
             if too_far.any():
                 doubts.append(far_out(name, too_far.sum()))
         if blank := [name for name in self.means if attributes.numbers[name].isna().all()]:
-            doubts.append(f"the model reads columns that are all blank: {some_names(blank)}")
+            doubts.append(f"columns that are all blank, read as their mean: {some_names(blank)}")
         return scores
 
     def _is_unlike(self, name: str, cells: pd.Series) -> bool:

@@ -13,6 +13,7 @@ from softdhn.data.attributes import Attributes
 from softdhn.data.card import TextWeighting
 from softdhn.data.encoders.base import ColumnEncoder
 from softdhn.data.encoders.tokenisers import NEWEST, TOKENISERS
+from softdhn.errors import InputError
 
 
 @dataclass
@@ -24,7 +25,7 @@ class WordEncoder(ColumnEncoder):
     words: list[str]
     idf: list[float] | None
     tokeniser: int = NEWEST
-    # `fit` leaves its text and counts for the first `transform`, as counting is the slow part.
+    # The latest text and its counts, kept for the next `transform`, as counting is the slow part.
     _counted: tuple[pd.Series, csr_array] | None = field(
         default=None, init=False, repr=False, compare=False
     )
@@ -46,14 +47,21 @@ class WordEncoder(ColumnEncoder):
     def lacking(self, attributes: Attributes) -> list[str]:
         return ["text"] if attributes.text is None else []
 
+    def require_known(self, text: pd.Series) -> None:
+        """Stops at text of which it can read little, such as another language."""
+        counts = self.counts(text)
+        self._counted = text, counts
+        unknown = text.count() - np.count_nonzero(np.diff(counts.indptr))
+        # The training data has every word, however few of them `max_words` left to each text.
+        if unknown > text.count() / 2 and not counts.sum(0).all():
+            raise InputError(
+                f"{unknown:,} of the {text.count():,} texts have no word that the model knows. Fit "
+                "on texts like these, or leave those cells blank to predict without them"
+            )
+
     def transform(self, attributes: Attributes, doubts: list[str]) -> csr_array:
         assert attributes.text is not None
         counts = self.counts(attributes.text)
-        texts, understood = attributes.text.count(), np.count_nonzero(np.diff(counts.indptr))
-        if understood < texts / 2:
-            doubts.append(
-                f"{texts - understood:,} of the {texts:,} texts have no word that the model knows"
-            )
         values, rows = counts.data, np.arange(counts.shape[0]).repeat(np.diff(counts.indptr))
         if self.idf is None:
             lengths = np.bincount(rows, values)

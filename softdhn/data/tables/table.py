@@ -139,7 +139,7 @@ class Table:
         cells = self.cells(column)
         if (
             is_float_dtype(cells)
-            and cells.dropna().pipe(lambda x: (x % 1 == 0) & (x < 2**53)).all()
+            and cells.dropna().pipe(lambda x: (x % 1 == 0) & (x.abs() < 2**53)).all()
         ):
             cells = cells.astype("Int64")  # pandas turns whole numbers with gaps into floats
         if holds_lists(cells):
