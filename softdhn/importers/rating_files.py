@@ -110,6 +110,13 @@ def read_ratings(path: Path, layout: Layout, notes: list[str]) -> pd.DataFrame:
             ratings["time"] = times.astype(float)
         elif (dates := _as_dates(times)).count() == times.count():
             ratings["time"] = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+        elif (ratings.groupby(["user", "item"])["rating"].nunique() > 1).any():
+            row = (times.notna() & dates.isna()).idxmax()
+            raise table.error(
+                row,
+                f"cannot tell from {times[row]!r} which of a user's ratings of one item is the "
+                "latest. Write dates as 2021-03-01, or remove that column to keep the last row",
+            )
     if unread := table.columns_besides(*columns.values()):
         notes.append(f"columns, ignored, in {table.origin}: {some_names(unread)}")
     return ratings

@@ -14,6 +14,7 @@ from softdhn import InputError, dataset_from_frames, load_dataset
 from softdhn.data.assembly import Source
 from softdhn.data.card import Card
 from softdhn.data.clean_up import respelled
+from softdhn.data.encoders.features import Encoders
 from softdhn.data.folder import save_dataset
 from softdhn.data.folder import write_folder as write_import
 from softdhn.datasets import catalogue
@@ -312,6 +313,13 @@ def test_a_checkpoint_keeps_its_own_data_as_it_was_read(tmp_path, frames, softdh
     trainer = lightning.Trainer(logger=False, enable_progress_bar=False)
     trainer.test(module, softdhn.HypergraphDataModule("moved"), verbose=False)
     assert not module.problem.is_new_data
+
+
+def test_a_model_that_needs_a_mended_column_says_how_to_keep_it():
+    papers = PAPERS.assign(paper_id=range(60))
+    encoders = Encoders.fit(built(hyperedges=papers, as_written=True), "shares")
+    with pytest.raises(InputError, match=r"lacks.*list 'paper_id' under as_written"):
+        encoders.transform(built(hyperedges=papers))
 
 
 def test_an_import_of_edges_mends_its_vertices_and_labels(tmp_path, softdhn_cli):

@@ -109,11 +109,13 @@ def test_a_value_off_the_scale_may_mean_not_rated(imported, not_imported, code):
     assert imported("ratings", files, "--unrated", code).bins.positions == [1, 3, 4, 5]
 
 
-def test_the_latest_rating_is_found_by_its_date_and_other_columns_are_named(imported):
+def test_the_latest_rating_is_found_by_its_date(imported, not_imported):
     rows = "1,a,5,2021-03-01,x\n1,a,2,2020-11-30 08:00,x\n1,b,4,2019-01-01,x\n"
     dataset = imported("ratings", {"a.csv": "user,item,rating,date,shop\n" + rows})
     assert dataset.bins.positions == [4, 5]
     assert "ignored, in a.csv: shop" in imported.printed
+    files = {"a.csv": "user,item,rating,date,shop\n" + rows.replace("2021-03-01", "1/3/21")}
+    assert "row 2: cannot tell from '1/3/21'" in not_imported("ratings", files, "--overwrite")
 
 
 def test_ratings_that_differ_by_rounding_share_a_bin(imported):

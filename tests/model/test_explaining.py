@@ -46,6 +46,8 @@ def test_the_command_keeps_text_as_text(softdhn_cli):
     frames["labels"] = frames["labels"].rename(columns={"x": "hyperedge", "y": "weight"})
     frames["members"].loc[len(frames["members"]) + 99] = ["=[b]1", "a0"]
     frames["vertices"] = pd.DataFrame({"vertex": ["alone"]})
+    Path("data").mkdir()
+    Path("data/dataset.yaml").write_text("as_written: [weight]")
     explain = ["explain", "--ckpt_path", fitted(frames).checkpoint]
     assert "=[b]1" in softdhn_cli(*explain, "a0", "--out", "why")
     assert "\n'=[b]1," in Path("why/explanation.csv").read_text()

@@ -213,6 +213,7 @@ def test_a_vertex_in_no_hyperedge_is_predicted_from_its_own_features():
         "members": pd.DataFrame({"hyperedge": ["only"], "vertex": [0]}),
         "vertices": pd.DataFrame({"vertex": ids, "sign": ids % 2}),
         "labels": pd.DataFrame({"vertex": ids, "even": 1 - ids % 2, "odd": ids % 2}),
+        "as_written": ["sign"],
     }
     assert trained(frames).evaluate("test")["test/top_bin_accuracy"] == 1
 

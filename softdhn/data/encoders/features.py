@@ -1,5 +1,6 @@
 """A dataset's feature matrices, and the encoders that give new data the same ones."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -104,9 +105,10 @@ class Encoders:
         if self.structure:
             return Features(*map(Matrix, self.structure.transform(dataset))), doubts
         self.require_same_units(dataset.vertex_attributes, dataset.hyperedge_attributes)
+        self._require_columns(dataset)
         self._require_something_known(dataset)
-        vertices = _encoded("vertex", self.vertex, dataset.vertex_attributes, doubts)
-        hyperedges = _encoded("hyperedge", self.hyperedge, dataset.hyperedge_attributes, doubts)
+        vertices = _encoded(self.vertex, dataset.vertex_attributes, doubts)
+        hyperedges = _encoded(self.hyperedge, dataset.hyperedge_attributes, doubts)
         if vertices is None:
             assert hyperedges is not None
             vertices = hyperedges.premultiplied(mean_over_hyperedges(dataset.hypergraph))
@@ -115,18 +117,31 @@ class Encoders:
         assert hyperedges is not None
         return Features(vertices, hyperedges), doubts
 
+    def _sides(self, dataset: Dataset) -> Iterator[tuple[str, ColumnEncoder, Attributes]]:
+        for encoder in self.vertex:
+            yield "vertex", encoder, dataset.vertex_attributes
+        for encoder in self.hyperedge:
+            yield "hyperedge", encoder, dataset.hyperedge_attributes
+
+    def _require_columns(self, dataset: Dataset) -> None:
+        for side, encoder, attributes in self._sides(dataset):
+            for name in encoder.lacking(attributes):
+                # It may be there, and have been taken for an accident.
+                told = [*dataset.notes, *dataset.suspicions]
+                causes = [f". {note}" for note in told if f"column {name!r}" in note.casefold()]
+                raise InputError(
+                    f"the checkpoint needs the {side} column {name!r}, which this dataset lacks"
+                    + "".join(causes[:1])
+                )
+
     def _require_something_known(self, dataset: Dataset) -> None:
         """Stops where the features would say nothing, so that no prediction would mean anything."""
-        sides = (
-            (self.vertex, dataset.vertex_attributes),
-            (self.hyperedge, dataset.hyperedge_attributes),
-        )
-        pairs = [(encoder, attributes) for encoders, attributes in sides for encoder in encoders]
-        for encoder, attributes in pairs:
+        sides = list(self._sides(dataset))
+        for _, encoder, attributes in sides:
             # A sentence encoder may read what the vocabulary cannot.
             if isinstance(encoder, WordEncoder) and attributes.text is not None and not self.model:
                 encoder.require_known(attributes.text)
-        if all(encoder.is_all_blank(attributes) for encoder, attributes in pairs):
+        if all(encoder.is_all_blank(attributes) for _, encoder, attributes in sides):
             raise InputError(
                 f"every column that the model reads is blank in {dataset.name}. Fill them in, or "
                 "fit a model without them"
@@ -180,11 +195,7 @@ def _restored(states: list[dict[str, Any]] | dict[str, Any]) -> list[ColumnEncod
 
 
 def _encoded(
-    side: str, encoders: list[ColumnEncoder], attributes: Attributes, doubts: list[str]
+    encoders: list[ColumnEncoder], attributes: Attributes, doubts: list[str]
 ) -> Matrix | None:
-    if lacking := [name for encoder in encoders for name in encoder.lacking(attributes)]:
-        raise InputError(
-            f"the checkpoint needs the {side} column {lacking[0]!r}, which this dataset lacks"
-        )
     blocks = [encoder.transform(attributes, doubts) for encoder in encoders]
     return Matrix(side_by_side(blocks)) if blocks else None
