@@ -80,6 +80,7 @@ def test_authors_given_only_as_text(seed):
         ({"a.json": '{"id": "1", "title": 5}'}, "title must be text"),
         ({"a.json": '{"id": "1", "authors_parsed": [5]}'}, "expected authors as"),
         ({"a.json": ""}, "is empty"),
+        ({"a.json": metadata(True), "b.json": '{"9999.0001": ["9999.0002"]}'}, "about no paper"),
         ({"a.json": json.dumps(REFERENCES)}, "metadata file too"),
         (
             {"a.json": metadata(True), "b.json": json.dumps(REFERENCES)[:-5]},

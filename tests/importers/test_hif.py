@@ -108,3 +108,18 @@ def test_the_formats_own_test_files(imported, not_imported, real_data):
     ]:
         pairs = {(i["edge"], i["node"]) for i in json.loads(path.read_text())["incidences"]}
         assert imported("hif", {path: None}).hypergraph.incidence.nnz == len(pairs)
+
+
+def test_a_rating_may_be_a_number_and_an_attribute_may_not_give_the_label_away(
+    imported, not_imported
+):
+    stars = [1 + k % 2 for k in range(30)]
+    document = {
+        "incidences": [{"edge": 0, "node": k, "attrs": {"rating": y}} for k, y in enumerate(stars)],
+        "nodes": [{"node": k, "attrs": {"topic": y, "mean": y}} for k, y in enumerate(stars)],
+    }
+    files = {"a.json": json.dumps(document)}
+    assert "'mean' gives the label away" in not_imported("hif", files)
+    dataset = imported("hif", files, "--not-features", "mean")
+    assert dataset.vertex_attributes.column_names == []
+    assert (dataset.ratings + 1).tolist() == [stars[int(vertex)] for vertex in dataset.vertices]
