@@ -40,16 +40,18 @@ def without_totals(
 
 def joined(table: Table, key: str, known: pd.Series, subject: str, accidents: Accidents) -> Table:
     """A table with a row for each id, made to join `known`, which has each id once."""
-    ids = table.ids(key)
-    unmatched = ids[places_of(ids, known) < 0]
-    if unmatched.empty:
-        return table
+    ids = table.text(key)
+    if ids.isna().any():  # a row of totals is named in its first cell
+        ids = ids.fillna(table.frame.iloc[:, 0].astype(str).str.strip())
+    unmatched = ids[places_of(ids, known) < 0].dropna()
     for row, name in unmatched[is_not_data(unmatched)].items():
         finding = f"{table.origin}, row {row}: {name!r} is a row of totals or a fence"
         if accidents.may_mend(name, finding, "it is left out"):
             table = table.only(table.frame.index.to_series() != row)
+    if unmatched.empty:
+        return table
     # An id that has a row under its own spelling is not what another spelling means.
-    rowless = known[places_of(known, ids) < 0]
+    rowless = known[places_of(known, table.ids(key)) < 0]
     return _respelled(table, [key], known, rowless, subject, accidents)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import chain
 
 import pandas as pd
 
@@ -42,12 +43,14 @@ def _meanings(names: list[str], origin: str, accidents: Accidents) -> dict[str, 
     """The topics that each cell stands for."""
     meanings = {name: [name] for name in names}
     pieces = {name: _pieces(name) for name in names}
-    cells_with = Counter(piece.casefold() for name in names for piece in set(pieces[name]))
-    whole = {name.casefold() for name in names}
+    each = pd.Index([*names, *chain.from_iterable(pieces.values())], dtype=str)
+    keys = dict(zip(each, loose_key(each), strict=True))
+    cells_with = Counter(key for name in names for key in {keys[piece] for piece in pieces[name]})
+    whole = {keys[name] for name in names}
     for name in names:
         blank = f"{origin}: the topic {name!r} looks like a blank"
         several = f"{origin}: the topic {name!r} looks like a list of topics"
-        recurring = [cells_with[piece.casefold()] > 1 for piece in pieces[name]]
+        recurring = [cells_with[keys[piece]] > 1 for piece in pieces[name]]
         is_list = None  # or whether that is certain
         if _PERHAPS_BLANK.fullmatch(name):
             accidents.stop(name, blank, "Leave the cell empty where the topic is unknown")
@@ -58,7 +61,7 @@ def _meanings(names: list[str], origin: str, accidents: Accidents) -> dict[str, 
             is_list = True
         elif re.search("[;|]", name) and any(recurring):
             is_list = all(recurring)
-        elif "," in name and all(piece.casefold() in whole for piece in pieces[name]):
+        elif "," in name and all(keys[piece] in whole for piece in pieces[name]):
             is_list = False  # a name often holds a comma
         if is_list is False:
             accidents.stop(name, several, "Give a row to each, or import with --topic-separator")

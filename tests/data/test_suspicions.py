@@ -182,6 +182,7 @@ def typed(tmp_path, labels, card=""):
         "vertex;ice;fog;papers\nv1;70 %;30;1\nv2;25,0 %;75 %;2",
         "row,vertex,ice,fog\n1,v1,.7,.3\n2,v3,,\n3,V2,.25,.75\n,Total,.95,1.05",
         "vertex,ice,fog,Total\nv1,7,3,10\nv2,1,3,4",
+        "row,vertex,ice,fog\n1,v1,.7,.3\n2,v2,.25,.75\nTotal,,.95,1.05\n```",
         "index,vertex,ice,fog\n0,v1,7,3\n1,v2,1,3",
     ],
 )
