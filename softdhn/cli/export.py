@@ -18,9 +18,8 @@ def main(command: str, arguments: list[str]) -> None:
     given = _parser(command).parse_args(arguments)
     with importing():
         from softdhn.config.layers import method_name
-        from softdhn.datasets.catalogue import load_dataset
         from softdhn.learning.links import predicts_links
-        from softdhn.learning.problems import dataset_of
+        from softdhn.learning.problems import dataset_for, dataset_of
         from softdhn.loading import open_model
         from softdhn.outputs import Outputs
         from softdhn.tracking.exported import FILES, write_exported
@@ -36,7 +35,8 @@ def main(command: str, arguments: list[str]) -> None:
     if predicts_links(model.settings):
         raise InputError(f"{model.settings.method} predicts links; only histograms can be served")
     source = given.dataset or (carried and str(carried))
-    dataset = load_dataset(source) if source else dataset_of(model.settings)
+    record = model.record
+    dataset = dataset_for(source, record) if source else dataset_of(model.settings, record)
     for note in dataset.notes:
         say(f"note: {note}")
 

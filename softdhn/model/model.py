@@ -14,13 +14,12 @@ from torch import Tensor
 from softdhn.config.layers import resolve
 from softdhn.config.settings import DataSettings, Settings
 from softdhn.data.dataset import Dataset
-from softdhn.datasets.catalogue import load_dataset
 from softdhn.errors import InputError
 from softdhn.learning.base import Problem
 from softdhn.learning.links import predicts_links
 from softdhn.learning.outcome import Outcome
 from softdhn.learning.predictor import Predictor
-from softdhn.learning.problems import build_problem, kind_of
+from softdhn.learning.problems import build_problem, dataset_for, kind_of
 from softdhn.learning.record import TrainingRecord
 from softdhn.model.building import NetworkSource, build_network
 from softdhn.model.checkpoint import Checkpoint, Description
@@ -91,7 +90,7 @@ class Model:
 
     def applied_to(self, dataset: DatasetSource | None = None) -> tuple[Problem, Predictor]:
         """The latest is kept, so that many questions about one dataset prepare it once."""
-        loaded = as_dataset(self.dataset if dataset is None else dataset)
+        loaded = as_dataset(self.dataset if dataset is None else dataset, self.record)
         if self._latest is None or self._latest[0] is not loaded:
             problem = build_problem(self.settings, loaded, self.record)
             self._latest = loaded or problem.dataset, problem, self.predictor_for(problem)
@@ -140,10 +139,10 @@ def require_compatible(settings: Settings, description: Description) -> None:
         raise InputError("model.options cannot change: the checkpoint's inputs depend on them")
 
 
-def as_dataset(source: DatasetSource | None) -> Dataset | None:
+def as_dataset(source: DatasetSource | None, record: TrainingRecord) -> Dataset | None:
     if source is None or isinstance(source, Dataset):
         return source
-    return load_dataset(dataset_option(source))
+    return dataset_for(dataset_option(source), record)
 
 
 def dataset_option(source: object) -> str:

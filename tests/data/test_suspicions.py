@@ -308,6 +308,7 @@ def test_a_checkpoint_keeps_its_own_data_as_it_was_read(tmp_path, frames, softdh
     assert "papers" in expected
     pd.testing.assert_frame_equal(softdhn.predict("fit/best.ckpt"), expected, atol=1e-4)
     shutil.copytree(folder, "moved")
+    pd.testing.assert_frame_equal(softdhn.predict("fit/best.ckpt", "moved"), expected, atol=1e-4)
     softdhn_cli("predict", "--ckpt_path", "fit/best.ckpt", "--data.dataset", "moved", "--out", "p")
     pd.testing.assert_frame_equal(pd.read_csv("p/predictions.csv"), expected, atol=1e-4)
     module = softdhn.HistogramModule.load_from_checkpoint("fit/best.ckpt")

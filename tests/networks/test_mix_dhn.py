@@ -149,7 +149,7 @@ def test_a_training_vertex_is_never_predicted_from_its_own_label(bins):
 
 def test_no_topic_and_no_label_outside_training_reaches_the_inputs():
     def built(frames):
-        run = Fit({"method": "mix-dhn", "data.calibration_size": 5}, dataset_from_frames(**frames))
+        run = Fit({"method": "mix-dhn", "data.calibration_size": 9}, dataset_from_frames(**frames))
         whole = run.module.predictor.whole
         return run, [
             whole.hyperedge_features.dense(),
