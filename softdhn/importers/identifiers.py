@@ -26,6 +26,7 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _MARKUP = re.compile(
     r"</?(?:i|b|u|em|strong|sub|sup|inf|scp|italic|bold|p|br|h\d|\w+:\w+)\b[^<>]*>"
 )
+_BLOCK_MARKUP = re.compile(r"</?(?:\w+:)?(?:p|br|h\d|title|sec|list-item)(?:\s[^<>]*)?/?>")
 _ENTITY = re.compile(r"&#?\w+;")
 _NOT_LETTERS = (string.punctuation + string.whitespace).encode()
 _OPENING = {")": "(", "]": "[", "}": "{", ">": "<"}
@@ -112,7 +113,8 @@ def plain(text: str) -> str:
 
 
 def without_markup(text: str) -> str:
-    return _MARKUP.sub("", text) if "<" in text else text
+    """A paragraph's or a heading's tag parts two words, and that of italics does not."""
+    return _MARKUP.sub("", _BLOCK_MARKUP.sub(" ", text)) if "<" in text else text
 
 
 def unescaped(text: str) -> str:

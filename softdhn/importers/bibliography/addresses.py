@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from softdhn.importers.bibliography.bylines import unlisted
 from softdhn.importers.bibliography.names import Author, author
 from softdhn.importers.bibliography.people.spellings import namesakes_of
 from softdhn.importers.identifiers import letters, orcid_in, plain
@@ -63,6 +64,8 @@ def tied_addresses(
             others += [address] * (not found)
     elif by_author and (entries := author_lists(authors, by_author, separator, of_paper)):
         tied = {address for addresses in entries for address in addresses}
+        if not (of_paper or tied):  # it cannot be told whose they are
+            of_paper = by_author
         own, others = entries, [each for each in _split(of_paper, separator) if each not in tied]
     else:
         for entry in _entries(of_paper, separator, authors):
@@ -80,10 +83,13 @@ def author_lists(
     if authors and re.match(rf"{re.escape(authors[0].name)}(?: \(|;|$)", cell) and "(" in cell:
         return _in_parentheses(authors, cell)
     entries = [entry.strip() for entry in cell.split(separator)]
-    if not of_paper:  # IEEE's, where only the place in the list tells
+    if not of_paper:  # IEEE's and OpenAlex's, where only the place in the list tells
         if len(entries) != len(authors):
             return [[] for _ in authors] if len(authors) > 1 else [entries]
-        return [[_after_names(e, [each])[1]] for e, each in zip(entries, authors, strict=True)]
+        return [
+            [_after_names(address, [each])[1] for address in _split(unlisted(entry), ";")]
+            for entry, each in zip(entries, authors, strict=True)
+        ]
     # Scopus runs an author's addresses together, so they are looked for among the paper's.
     known = sorted(_split(of_paper, separator), key=len, reverse=True)
     own: Lists = [[] for _ in authors]
@@ -142,7 +148,7 @@ def _in_parentheses(authors: Sequence[Author], cell: str) -> Lists:
 
 
 def _split(cell: str, separator: str) -> list[str]:
-    return list(filter(None, map(str.strip, cell.replace("\n", separator).split(separator))))
+    return list(filter(None, map(str.strip, re.split(f"[\n；{separator}]", cell))))
 
 
 def _entries(cell: str, separator: str, authors: Sequence[Author]) -> Iterator[str]:

@@ -28,7 +28,8 @@ class Byline(NamedTuple):
 
     @classmethod
     def of(cls, cell: str, ids: str, dialect: Dialect) -> "Byline":
-        whole = "\n".join(map(plain, unlisted(cell).split("\n"))) if cell != "NA" else ""
+        lines = unlisted(cell).replace("；", ";").split("\n") if cell != "NA" else []
+        whole = "\n".join(map(plain, lines))
         cell, style, groups = _ELLIPSIS.sub("", whole), dialect.author_style, 0
         is_cut = cell != whole or bool(_ET_AL.search(cell[-20:]))
         if style == "scopus":

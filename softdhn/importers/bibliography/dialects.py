@@ -124,6 +124,7 @@ OPENALEX = Dialect(
     references=("referenced_works", "Cites"),
     citations=("cited_by_count", "Citation count"),
     orcids=("authorships.author.orcid", "author_orcids", "ORCID"),
+    author_addresses=("authorships.raw_affiliation_strings", "authorships.raw_affiliation_string"),
     institutions=(
         *("authorships.institutions.display_name", "author_institution_names", "Institution"),
     ),
@@ -198,6 +199,21 @@ ZOTERO = Dialect(
     venue=("Publication Title", "Conference Name"),
     page=("Pages",),
 )
+# Its own text has these names as tags.
+CNKI = Dialect(
+    "CNKI",
+    authors=("Author-作者",),
+    marks=("Title-题名",),
+    doi=("DOI-DOI", "DOI"),
+    title=("Title-题名",),
+    abstract=("Summary-摘要",),
+    keywords=("Keyword-关键词",),
+    venue=("Source-文献来源",),
+    year=("Year-年", "PubTime-发表时间"),
+    volume=("Volume-卷",),
+    page=("PageCount-页码",),
+    addresses=("Organ-单位",),
+)
 PYBLIOMETRICS = replace(
     SCOPUS,
     authors=("author_names", "creator"),
@@ -248,7 +264,9 @@ PLAIN = Dialect(
     page=_usual("Pages; Start Page; First Page; Page Start"),
     references=("References",),
     citations=_usual("Cites; Citation Count; Cited By Count; Cited By; Times Cited"),
-    addresses=_usual("Affiliations; Author Affiliations; Author Address; Author Addresses"),
+    addresses=_usual(
+        "Affiliations; Affiliation; Author Affiliations; Author Address; Author Addresses"
+    ),
 )
 
 SPRINGER = replace(PLAIN, name="Springer", marks=("Item Title",), author_style="glued")
@@ -264,6 +282,7 @@ TABLES = {
     "lens": LENS,
     "ieee": IEEE,
     "zotero": ZOTERO,
+    "cnki": CNKI,
     "scopus": SCOPUS,
     "plain": PLAIN,
 }
@@ -272,11 +291,19 @@ TABLES = {
 def dialect_of(header: Iterable[str], format: str | None = None) -> Dialect | None:
     """The first whose authors and one of whose marks are there. A stated `format` needs no mark."""
     columns = set(map(column_key, header))
-
-    def has(names: Names) -> bool:
-        return any(columns.issuperset(map(column_key, name.split(" + "))) for name in names)
-
     for name, dialect in TABLES.items():
-        if has(dialect.authors) and (name == format if format else has(dialect.marks)):
+        is_meant = name == format if format else _has(columns, dialect.marks)
+        if is_meant and _has(columns, dialect.authors):
             return dialect
     return None
+
+
+def dialect_but_for_authors(header: Iterable[str]) -> Dialect | None:
+    """The first whose titles and one of whose marks are there."""
+    columns = set(map(column_key, header))
+    fitting = (each for each in TABLES.values() if _has(columns, each.marks))
+    return next((each for each in fitting if _has(columns, each.title)), None)
+
+
+def _has(columns: set[str], names: Names) -> bool:
+    return any(columns.issuperset(map(column_key, name.split(" + "))) for name in names)

@@ -21,6 +21,7 @@ from softdhn.importers.bibliography.bylines import Byline, unlisted
 from softdhn.importers.bibliography.dialects import Dialect, Names
 from softdhn.importers.bibliography.names import Author, author, is_group
 from softdhn.importers.bibliography.record import AuthorEntry, Record, Row
+from softdhn.importers.bibliography.typed_bylines import typed_authors
 from softdhn.importers.identifiers import YEAR, database_ids_in, dois_in, orcid_in, plain
 
 TOPIC_FIELDS = ("subjects", "venue", "keywords")
@@ -31,6 +32,12 @@ CUT_SHORT = "author lists that the export has cut short, so that authors are mis
 _BLANK = re.compile(r"NA|N/A|None|nan|NaN|null|(?i:\[no .{1,30} (?:available|found)\])")
 # It gives away the publisher and the year.
 _COPYRIGHT = re.compile(r"(?:Copyright:? )?(?:©|\([Cc]\) (?=\d{4})).{0,250}$")
+_HEADING = re.compile(r"(?i)^\s*<((?:jats:)?title|h\d)>\s*(?:abstract|summary)\W*</\1>")
+# What no name holds, and a typed byline does: other separators, brackets, marks and titles.
+_TYPED = re.compile(
+    r"[/|&+、，•·\t(\[<@*†‡§¹²³⁴-⁹:]|\w [^\W\d]+\d\b| (?:and|AND|und|et|with|[-–—]) |,.*,.*,"
+    r"|^\s*(?:Prof|Dr|Mrs?|Ms)\b\.? |\bPh\.?D\b"
+)
 _RUN_TOGETHER = re.compile(r"(?<=[A-Za-z])(?=\d)|(?<=^\d{4})(?=\d{4}$)")  # Jun2021, 20210630
 _COUNT = re.compile(r"^\d{1,9}")
 _NUMBER = re.compile(r"[A-Za-z]{0,3}\d\w*")
@@ -71,7 +78,7 @@ class Fields:
             ids = database_ids_in(f"PMID:{pmid}" if pmid.isdigit() else pmid) | ids
         dois = (doi for cell in _filled(cells, self._columns["doi"]) for doi in dois_in(cell))
         abstract, keywords = (list(_filled(cells, columns)) for columns in self._text_columns)
-        summary = plain(abstract[0]) if abstract else ""
+        summary = plain(_HEADING.sub("", abstract[0])) if abstract else ""
         if notice := _COPYRIGHT.search(summary, max(len(summary) - 270, len(summary) // 2)):
             summary = summary[: notice.start()]
         keywords = [word for cell in keywords for word in self._listed(cell)]
@@ -148,7 +155,12 @@ class Fields:
         own, others = tied_addresses(authors, of_paper, by_author, separator)
         institutions = unified and author_lists(authors, unified, separator)
         return [
-            Author(*each[:4], (*each.other_ids, *more), kept(addresses), kept(names))
+            Author(
+                *each[:4],
+                (*each.other_ids, *more),
+                kept(addresses) or each.affiliations,
+                kept(names),
+            )
             for each, more, addresses, names in zip(
                 authors, ids, own, institutions or [[]] * len(own), strict=True
             )
@@ -177,9 +189,23 @@ class Fields:
         if ids and len(ids) != len(names):
             count["author lists that differ in length from their ids, read by id"] += 1
             return [Author("", "", each) for each in ids if each]
+        if not ids and any(map(_TYPED.search, names)) and (typed := self._typed(cell, names)):
+            return list(filter(None, map(self._author, typed)))
         orcids = self._first(cells, "orcids").split(self._dialect.separator)
         beside = (each if len(each) == len(names) else repeat("") for each in (ids, orcids))
         return list(filter(None, map(self._author, map(AuthorEntry, names, *beside))))
+
+    def _typed(self, cell: str, names: list[str]) -> list[AuthorEntry]:
+        """The authors of a byline that was typed, or none if it is as a database writes one."""
+        if self._dialect.is_guessed:
+            return typed_authors(cell)
+        entries = []
+        for name in names:
+            # The format has one name here, which may be a body's: "Food and Drug Council".
+            several = [] if is_group(name) else typed_authors(name)
+            is_list = len(several) > 1 and all(map(_is_a_whole_name, several))
+            entries += several if is_list else [AuthorEntry(name)]
+        return entries if len(entries) > len(names) else []
 
     def _author(self, entry: AuthorEntry) -> Author | None:
         if entry.is_group or is_group(entry.name.strip()):
@@ -192,7 +218,13 @@ class Fields:
             return named
         orcid = orcid_in(entry.orcid)
         places = map(kept, (entry.affiliations, entry.institutions, entry.countries))
-        return Author(*named[:2], entry.id, named.parts, (orcid,) if orcid else (), *places)
+        return Author(
+            *named[:2], entry.id or named.id, named.parts, (orcid,) if orcid else (), *places
+        )
+
+
+def _is_a_whole_name(entry: AuthorEntry) -> bool:
+    return " " in entry.name and not re.search(r"\b(?:of|for|the|on)\b", entry.name)
 
 
 def _keys(names: Names) -> Names:

@@ -52,6 +52,7 @@ def import_bibliography(
     overwrite: bool = False,
     people: PathLike | None = None,
     people_by: str = "evidence",
+    skip_damaged: bool = False,
 ) -> Dataset:
     """Read exports of literature databases, as `softdhn data import bibliography` does.
 
@@ -63,6 +64,7 @@ def import_bibliography(
         topics: Tables of your own topics, with the columns `hyperedge` and `topic`.
         people: A table that says who is the same person, and who is not.
         people_by: "evidence", or "name" for ids and spellings alone.
+        skip_damaged: Leave out the records that cannot be read, and do not stop at them.
 
     Returns:
         A dataset for `softdhn.fit`. Its `notes` say what was read, merged and dropped.
@@ -79,6 +81,7 @@ def import_bibliography(
         *(paths_of(files), topic, top_topics, paths_of(topics), format, min_hyperedges, encoding),
         people=told[0] if told else None,
         people_by=people_by,
+        skip_damaged=skip_damaged,
     )
     return write_folder(source, folder, overwrite) if folder else source.assembled("bibliography")
 
@@ -96,6 +99,7 @@ def read_bibliography(
     other: bool = False,
     people: Path | None = None,
     people_by: str = "evidence",
+    skip_damaged: bool = False,
 ) -> Source:
     """With `other`, a paper whose topics are all beyond `top_topics` gets `Other`."""
     if top_topics and not topic:
@@ -105,7 +109,7 @@ def read_bibliography(
     if people_by not in RULES:
         raise unknown_name("rule of --people-by", people_by, RULES)
     rows = read_people(people, encoding or "utf-8") if people else []
-    groups, known, parts = _read(sources, topic, topics, format, encoding)
+    groups, known, parts = _read(sources, topic, topics, format, encoding, skip_damaged)
     notes = groups.notes
     members, vertices, doubts = people_of(groups, parts, people_by, rows)
     hyperedges = groups.hyperedges
@@ -136,10 +140,11 @@ def _read(
     topics: Sequence[Path],
     format: str | None,
     encoding: str | None,
+    skip_damaged: bool,
 ) -> tuple[Groups, _Topics, dict[str, tuple[str, str, str]]]:
     """Tables, so that the records' memory is free again, and the parts of each spelling."""
     with TemporaryFile() as scratch:
-        records = Records(scratch, format, topic)
+        records = Records(scratch, format, topic, skip_damaged)
         for export in exports_in(sources, encoding):
             records.read(export)
         if not records.notes:

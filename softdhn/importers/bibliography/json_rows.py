@@ -25,6 +25,8 @@ _OF_A_DATABASE = re.compile(r'"(?:authorships|externalIds|paperId|issued|DOI)"\s
 _LIST_OF_SUBMISSIONS = re.compile(
     r'"(notes|submissions|results|items|data|papers|works|records|articles)"\s*:\s*\[\s*\{'
 )
+_DOI_PATHS = ("DOI", "doi", "externalIds.DOI")
+_ID_PATHS = ("paperId", "id")
 
 # CSL, which Crossref follows, Semantic Scholar, and scripts' dumps. None of their keys clash.
 PAPERS = replace(
@@ -40,7 +42,7 @@ PAPERS = replace(
     venue=("container-title", "journal.name", *PLAIN.venue),
     year=("issued.date-parts", "published.date-parts", "issued.raw", *PLAIN.year),
     page=("page", "pages"),
-    references=("reference.DOI", "references.externalIds.DOI", "referenced_works", "references"),
+    references=("reference", "referenced_works", "references"),
     citations=("is-referenced-by-count", *PLAIN.citations),
 )
 
@@ -95,12 +97,46 @@ class JsonFile(NamedTuple):
         cells = {name: "\n".join(map(_text, values)) for name, values in found.items()}
         if abstract := words_in_order(work.get("abstract_inverted_index")):
             cells["abstract"] = abstract
+        # A reference may have both, where the papers were asked for without their DOIs.
+        has_dois = "doi" in work or "externalids" in work
+        id_paths = (*_DOI_PATHS, *_ID_PATHS) if has_dois else (*_ID_PATHS, *_DOI_PATHS)
+        for key in ("reference", "references"):
+            if cited := _listed(work.get(key)):
+                cells[key] = "\n".join(_reference(each, id_paths) for each in cited)
+        if cells.get("title") and (subtitle := _values(work.get("subtitle"), [])):
+            cells.pop("subtitle", None)
+            cells["title"] = _with_subtitle(cells["title"], _text(subtitle[0]))
         listed = work.get("authorships") or work.get("authors") or work.get("author")
         if isinstance(listed, list) and all(isinstance(each, dict) for each in listed):
-            return Row(
-                where, cells, [*map(author_entry, listed)], bool(work.get("is_authors_truncated"))
-            )
+            return Row(where, cells, _authors(listed), bool(work.get("is_authors_truncated")))
         return Row(where, cells)
+
+
+def _with_subtitle(title: str, subtitle: str) -> str:
+    return title if subtitle.casefold() in title.casefold() else f"{title.rstrip(': ')}: {subtitle}"
+
+
+def _authors(entries: list[dict[str, Any]]) -> list[AuthorEntry]:
+    """Crossref gives a person a `family` name, and a group only a `name`."""
+    is_crossref = any("family" in entry or "sequence" in entry for entry in entries)
+    return [
+        author_entry(entry)._replace(
+            is_group=is_crossref and "name" in entry and "family" not in entry
+        )
+        for entry in entries
+    ]
+
+
+def _reference(entry: dict[str, Any], id_paths: tuple[str, ...]) -> str:
+    """The surest thing that it says of the paper: an id, or else its author, title and year."""
+
+    def first(*paths: str) -> str:
+        values = (value for path in paths for value in _values(entry, path.split(".")))
+        return _text(next(values, ""))
+
+    facts = first("author", "authors.name"), first("article-title", "title"), first("year")
+    written = first("unstructured") or ", ".join(filter(None, facts))
+    return first(*id_paths) or re.sub("[;|]", ",", written)
 
 
 def submissions_in_json(export: Export) -> list[dict[str, Any]]:

@@ -19,6 +19,7 @@ _GROUP = re.compile(
     r"|task force|initiative|organi[sz]ation|association|society|university|institute|inc|ltd)\b"
 )
 _NULL = re.compile(r"\bnull\b ?")  # Lens writes it for a missing part of a name
+_DBLP_NUMBER = re.compile(r"\s*\b(0\d{3})\b")  # it tells namesakes apart: "Lin Orvik 0002"
 _SUFFIX = re.compile(r"(?:Jr|Sr|JR)\.?|II|III|IV|2nd|3rd|[4-9]th")
 _LATIN = re.compile(r"[\u00a0-\u036f\u1e00-\u1eff\u2010-\u201f\uff01-\uff5e]+")
 PARTICLES = frozenset(
@@ -53,6 +54,11 @@ def author(written: str) -> Author | None:
     name = _NULL.sub("", plain(written)).strip(" ,;").removeprefix("and ")
     if _PLACEHOLDER.fullmatch(name):
         return None
+    number = _DBLP_NUMBER.search(name)
+    if number and len((bare := name.replace(number[0], "").strip(" ,")).split()) > 1:
+        named = None if re.search(r"\d", bare) else author(bare)
+        if named:
+            return named._replace(id=f"dblp:{named.key} {number[1]}")
     # Other scripts stay as they are: many Chinese names have the same Latin spelling.
     surname, given, suffix = _parts(_LATIN.sub(lambda accented: anyascii(accented[0]), name))
     spelled = "".join(folded(word) if is_initials(word) else f" {folded(word)} " for word in given)

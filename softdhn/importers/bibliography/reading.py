@@ -3,18 +3,33 @@
 import pickle
 from collections import Counter
 from collections.abc import Iterator
-from typing import IO
+from dataclasses import replace
+from itertools import chain, islice
+from typing import IO, Any
 
 import pandas as pd
 
 from softdhn.data.clean_up import is_not_data
 from softdhn.data.notes import note, some_names
 from softdhn.errors import InputError, warn
-from softdhn.importers.bibliography.checks import SAMPLE, missed_separator, unread_columns
+from softdhn.importers.bibliography.checks import (
+    SAMPLE,
+    filled_columns,
+    missed_separator,
+    named_columns,
+    unread_columns,
+    with_only_prose,
+)
+from softdhn.importers.bibliography.dialects import Dialect
 from softdhn.importers.bibliography.exports import Export
 from softdhn.importers.bibliography.fields import Fields
-from softdhn.importers.bibliography.recognition import WHAT_IS_READ, RecognisedExport, recognise
-from softdhn.importers.bibliography.record import Damage, Record
+from softdhn.importers.bibliography.recognition import (
+    WHAT_IS_READ,
+    RecognisedExport,
+    missing_authors,
+    recognise,
+)
+from softdhn.importers.bibliography.record import Damage, Record, Row
 
 DAMAGE_SHOWN = 5  # records of a file
 
@@ -22,11 +37,14 @@ DAMAGE_SHOWN = 5  # records of a file
 class Records:
     """Gathers records. Their references wait in `scratch`, as they outweigh all the rest."""
 
-    def __init__(self, scratch: IO[bytes], format: str | None, topic: str | None) -> None:
+    def __init__(
+        self, scratch: IO[bytes], format: str | None, topic: str | None, skip_damaged: bool
+    ) -> None:
         self.all: list[Record] = []
         self.columns: dict[str, None] = {}
         self.notes: list[str] = []
         self._scratch, self._format, self._topic = scratch, format, topic
+        self._skip_damaged = skip_damaged
         self._citing = self._found = 0
         self._dropped: Counter[str] = Counter()
         self._unread: list[str] = []
@@ -37,6 +55,8 @@ class Records:
                 self._add(export, reading)
             elif export.is_optional:
                 self._unread.append(export.name)
+            elif problem := missing_authors(export):
+                raise InputError(f"{export.name} {problem}")
             else:
                 raise self.unknown(export.name)
 
@@ -65,20 +85,21 @@ class Records:
             yield pickle.load(self._scratch)
 
     def _add(self, export: Export, reading: RecognisedExport) -> None:
-        fields = Fields(reading.dialect, self._topic, self._dropped)
+        first_rows = list(islice(reading.rows, SAMPLE))
+        sample = [row.cells for row in first_rows if isinstance(row, Row)]
+        fields, column_notes = self._fields(export, reading.dialect, sample)
         start, citing, damaged = len(self.all), self._citing, []
-        sample: list[dict[str, str]] = []
         self._found = max(self._found, reading.found)
-        for row in reading.rows:
+        for row in chain(first_rows, reading.rows):
             if isinstance(row, Damage):
                 damaged.append(row)
                 continue
             record = fields.record(row)
             if not (record.authors or record.title or record.doi):
-                damaged.append(Damage(row.where, "it has no author, title or DOI"))
+                self._dropped["records with no author, title or DOI, dropped"] += 1
                 continue
             if not (record.title or record.doi or record.ids) and _is_a_total(record):
-                damaged.append(Damage(row.where, "it is a row of totals"))
+                self._dropped["rows of totals, dropped"] += 1
                 continue
             if references := fields.references(row.cells):
                 pickle.dump((export.name, len(self.all), references), self._scratch)
@@ -86,27 +107,56 @@ class Records:
             if self._topic:
                 self.columns |= dict.fromkeys(filter(None, row.cells))
             self.all.append(record)
-            if reading.dialect.is_guessed and len(sample) < SAMPLE:
-                sample.append(row.cells)
 
         added = self.all[start:]
         counted = f"{len(added):,} record{'s' * (len(added) != 1)}"
         lacking = ", with no references" if self._citing == citing else ""
-        self.notes.append(f"{export.name} is {reading.kind}: {counted}{lacking}")
-        note(self.notes, len(damaged), f"damaged records of {export.name}, dropped")
-        shown = "; ".join(f"{where}: {problem}" for where, problem in damaged[:DAMAGE_SHOWN])
-        if damaged and not added:
-            raise InputError(f"{export.name} has only damaged records: {shown}")
-        if example := missed_separator(added[:SAMPLE]):
-            warn(
-                f"{export.name}: the authors' names seem to be whole lists, such as "
-                f"{example[:120]!r}. Separate the names with semicolons"
-            )
-        for advice in unread_columns(list(map(fields.unread, sample)), fields.lacking(sample)):
-            warn(f"{export.name}: {advice}")
+        self.notes += [f"{export.name} is {reading.kind}: {counted}{lacking}", *column_notes]
         if damaged:
-            more = f"; and {len(damaged) - DAMAGE_SHOWN:,} more" * (len(damaged) > DAMAGE_SHOWN)
-            warn(f"damaged records are dropped: {export.name}, {shown}{more}")
+            self._leave_out(export, damaged, is_all=not added)
+        if example := missed_separator(added[:SAMPLE]):
+            raise InputError(
+                f"{export.name}: the authors' names seem to be whole lists, such as "
+                f"{example[:120]!r}. Separate the names with semicolons. If that is one person, "
+                "write such names as 'Surname, Given names'"
+            )
+
+    def _fields(
+        self, export: Export, dialect: Dialect, sample: list[dict[str, str]]
+    ) -> tuple[Fields, list[str]]:
+        """With the columns that the dialect knows by another name, and notes on the columns."""
+        fields = Fields(dialect, self._topic, self._dropped)
+        named = named_columns(list(map(fields.unread, sample)), fields.lacking(sample))
+        notes = [f"{export.name}: the column {name!r} is read as {k}" for k, name in named.items()]
+        columns: dict[str, Any] = {k: (*dialect.fields[k], name) for k, name in named.items()}
+        fields = Fields(replace(dialect, **columns), self._topic, self._dropped)
+        if not dialect.is_guessed:
+            return fields, notes
+
+        unread, lacking = list(map(fields.unread, sample)), set(fields.lacking(sample))
+        if "addresses" in lacking:
+            lacking.add("affiliation")
+        # Every profile rests on the text. The other fields only add reports.
+        for advice in unread_columns(with_only_prose(unread), lacking & {"title", "abstract"}):
+            raise InputError(f"{export.name}: {advice}. If not, remove it")
+        for advice in unread_columns(unread, lacking):
+            warn(f"{export.name}: {advice}")
+        if names := filled_columns(unread):
+            notes.append(f"{export.name}: columns that were not read: {', '.join(names)[:400]}")
+        return fields, notes
+
+    def _leave_out(self, export: Export, damaged: list[Damage], is_all: bool) -> None:
+        shown = "; ".join(f"{where}: {problem}" for where, problem in damaged[:DAMAGE_SHOWN])
+        shown += f"; and {len(damaged) - DAMAGE_SHOWN:,} more" * (len(damaged) > DAMAGE_SHOWN)
+        if is_all:
+            raise InputError(f"{export.name} has only damaged records: {shown}")
+        if not self._skip_damaged:
+            raise InputError(
+                f"{export.name}, {shown}. Export it again, or mend or remove what is damaged. "
+                "`softdhn data import bibliography --skip-damaged` reads only the rest"
+            )
+        note(self.notes, len(damaged), f"damaged records of {export.name}, dropped")
+        warn(f"damaged records are dropped: {export.name}, {shown}")
 
 
 def _is_a_total(record: Record) -> bool:

@@ -8,11 +8,16 @@ from typing import NamedTuple
 
 from softdhn.errors import InputError, unknown_name
 from softdhn.importers.bibliography.bibtex_rows import FIRST_ENTRY, bibtex_rows
-from softdhn.importers.bibliography.dialects import TABLES, Dialect
+from softdhn.importers.bibliography.dialects import TABLES, Dialect, dialect_but_for_authors
 from softdhn.importers.bibliography.exports import Export, exports_in
 from softdhn.importers.bibliography.json_rows import JsonFile
 from softdhn.importers.bibliography.record import Damage, Row
-from softdhn.importers.bibliography.table_rows import find_sheet, find_sheets, is_workbook
+from softdhn.importers.bibliography.table_rows import (
+    find_sheet,
+    find_sheets,
+    first_rows,
+    is_workbook,
+)
 from softdhn.importers.bibliography.tag_dialects import BIBTEX
 from softdhn.importers.bibliography.tagged_rows import TAGGED
 from softdhn.importers.bibliography.xml_rows import xml_dialect, xml_rows
@@ -20,10 +25,10 @@ from softdhn.importers.bibliography.xml_rows import xml_dialect, xml_rows
 FORMATS = tuple(dict.fromkeys([*TABLES, *TAGGED, "bibtex"]))
 FIRST_RECORD_WITHIN = 500  # lines
 WHAT_IS_READ = (
-    "the tables of Scopus, Web of Science, OpenAlex, PubMed, Dimensions, Lens, IEEE Xplore and "
-    "Zotero, and any with authors and titles; RIS; BibTeX; the tagged text of Web of Science, "
-    "PubMed, EndNote, RefWorks and Cochrane; PubMed's and EndNote's XML; OpenAlex's, Crossref's, "
-    "Semantic Scholar's and CSL's JSON"
+    "the tables of Scopus, Web of Science, OpenAlex, PubMed, Dimensions, Lens, IEEE Xplore, "
+    "CNKI and Zotero, and any with authors and titles; RIS; BibTeX; the tagged text of Web of "
+    "Science, PubMed, EndNote, RefWorks, NoteExpress, CNKI and Cochrane; PubMed's and EndNote's "
+    "XML; OpenAlex's, Crossref's, Semantic Scholar's and CSL's JSON"
 )
 
 
@@ -76,6 +81,20 @@ def _recognised(export: Export, format: str | None, topic: str | None) -> Recogn
                 return RecognisedExport(tagged.dialect, tagged.form, tagged.rows(export))
         if format in (None, "bibtex") and FIRST_ENTRY.match(line):
             return RecognisedExport(BIBTEX, "", bibtex_rows(export))
+    return None
+
+
+def missing_authors(export: Export) -> str | None:
+    """What to do, if an export was not recognised because it has no column of authors."""
+    with suppress(InputError):
+        for dialect in filter(None, map(dialect_but_for_authors, first_rows(export))):
+            column = dialect.authors[0]
+            if dialect.is_guessed:
+                return f"has titles, but no column of authors. If it has one, name it {column!r}"
+            return (
+                f"is from {dialect.name}, but has no column of authors ({column!r}). "
+                "Export it again with the authors"
+            )
     return None
 
 

@@ -137,11 +137,7 @@ def find_sheet(export: Export, format: str | None) -> Sheet | None:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))  # a list of 3,000 authors
     lines = export.lines()
     for number, line in islice(lines, START_WITHIN):
-        splits = {
-            mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])
-            for mark in SEPARATORS
-        }
-        mark, row = max(splits.items(), key=lambda split: len(split[1]))
+        mark, row = _widest_split(line)
         if dialect := dialect_of(row, format):
             rest = (line for _, line in lines)
             if mark == "\t" and not dialect.quoted and '"' not in line:
@@ -150,6 +146,23 @@ def find_sheet(export: Export, format: str | None) -> Sheet | None:
                 cells = _quoted(rest, mark)
             return Sheet(dialect, mark, row, enumerate(cells, number + 1))
     return None
+
+
+def first_rows(export: Export) -> Iterator[list[str]]:
+    """Those among which a header is looked for."""
+    if is_workbook(export):
+        for worksheet in _worksheets(export):
+            yield from worksheet.cells[:START_WITHIN].to_numpy().tolist()
+    else:
+        yield from (_widest_split(line)[1] for _, line in islice(export.lines(), START_WITHIN))
+
+
+def _widest_split(line: str) -> tuple[str, list[str]]:
+    splits = {
+        mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])
+        for mark in SEPARATORS
+    }
+    return max(splits.items(), key=lambda split: len(split[1]))
 
 
 def is_workbook(export: Export) -> bool:

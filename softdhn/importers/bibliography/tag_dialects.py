@@ -55,6 +55,20 @@ COCHRANE = replace(
     RIS, name="Cochrane", pmid=("PM",), doi=("DOI",), keywords=("KY",), venue=("SO",), year=("YR",)
 )
 
+NOTEEXPRESS = Dialect(
+    "NoteExpress",
+    authors=("{Author}",),
+    doi=("{DOI}",),
+    title=("{Title}",),
+    abstract=("{Abstract}",),
+    keywords=("{Keywords}",),
+    venue=("{Journal}", "{Secondary Title}", "{Tertiary Title}"),
+    year=("{Year}", "{Date}"),
+    volume=("{Volume}",),
+    page=("{Pages}",),
+    addresses=("{Author Address}",),
+)
+
 BIBTEX = Dialect(
     "BibTeX",
     authors=("author",),

@@ -8,10 +8,17 @@ from typing import Any
 
 import rispy
 
-from softdhn.importers.bibliography.dialects import WEB_OF_SCIENCE, Dialect
+from softdhn.importers.bibliography.dialects import CNKI, WEB_OF_SCIENCE, Dialect
 from softdhn.importers.bibliography.exports import Export
 from softdhn.importers.bibliography.record import AuthorEntry, Damage, Row
-from softdhn.importers.bibliography.tag_dialects import COCHRANE, ENDNOTE, MEDLINE, REFWORKS, RIS
+from softdhn.importers.bibliography.tag_dialects import (
+    COCHRANE,
+    ENDNOTE,
+    MEDLINE,
+    NOTEEXPRESS,
+    REFWORKS,
+    RIS,
+)
 
 
 def _parser_for(start: str, tag: str) -> type[rispy.RisParser]:
@@ -185,6 +192,20 @@ TAGGED = {
         "tagged text",
         _parser_for("RT", r"([A-Z][A-Z\d])\s"),
         re.compile(r"RT\s[A-Z]"),
+        False,
+    ),
+    "noteexpress": TaggedFormat(
+        NOTEEXPRESS,
+        "tagged text",
+        _parser_for("{Reference Type}", r"(\{[\w /]+\}):"),
+        re.compile(r"\{Reference Type\}:"),
+        False,
+    ),
+    "cnki": TaggedFormat(
+        CNKI,
+        "tagged text",
+        _parser_for("SrcDatabase-来源库", r"([A-Za-z]+-\w+):"),
+        re.compile("SrcDatabase-来源库:"),
         False,
     ),
     "cochrane": TaggedFormat(

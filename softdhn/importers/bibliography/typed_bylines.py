@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from bisect import bisect_right
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from softdhn.importers.bibliography.bylines import split_mixed, unlisted
 from softdhn.importers.bibliography.names import author, is_group
 from softdhn.importers.bibliography.places.segments import Kind, segment
+from softdhn.importers.bibliography.record import AuthorEntry
 from softdhn.importers.identifiers import orcid_in, unescaped, without_markup
 
 DEEPEST_BRACKETS = 4
@@ -96,6 +98,27 @@ def read_byline(cell: str) -> TypedByline:
         if author(name) and not _NOBODY.fullmatch(name.strip())
     ]
     return TypedByline(names, _orcids(names, linked), asides, cuts > 0)
+
+
+def typed_authors(cell: str) -> list[AuthorEntry]:
+    """An affiliation is of the name that stands last before it."""
+    byline, text = read_byline(cell), plain_text(cell)
+    starts, end = [], 0
+    for name in byline.names:
+        starts.append(text.find(name, end))
+        end = max(end, starts[-1] + len(name))
+    affiliations: list[list[str]] = [[] for _ in starts]
+    for aside in dict.fromkeys(byline.asides) if min(starts, default=-1) >= 0 else ():
+        if any(segment(piece.strip()).kind >= Kind.INSTITUTE for piece in aside.split(",")):
+            for found in re.finditer(re.escape(aside), text):
+                before = bisect_right(starts, found.start())
+                # After a semicolon it stands alone, as a group of authors or a footnote does.
+                if before and not re.search(r"[;\n]", text[starts[before - 1] : found.start()]):
+                    affiliations[before - 1].append(aside)
+    return [
+        AuthorEntry(name, orcid=orcid, affiliations=own)
+        for name, orcid, own in zip(byline.names, byline.orcids, affiliations, strict=True)
+    ]
 
 
 def plain_text(text: str) -> str:

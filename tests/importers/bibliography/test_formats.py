@@ -128,9 +128,11 @@ WORKS = list(map(json.dumps, written.openalex_works()))
     ],
     ids=range(11),
 )  # fmt: skip
-def test_a_damaged_record_is_named_and_counted(read, name, text, place):
+def test_a_damaged_record_stops_the_import_unless_it_is_to_be_skipped(read, name, text, place):
+    with pytest.raises(InputError, match=f"{name}, {place}: .* --skip-damaged"):
+        read({name: text})
     with pytest.warns(SoftdhnWarning, match=f"{name}, {place}: "):
-        dataset = read({name: text})
+        dataset = read({name: text}, skip_damaged=True)
     assert len(dataset.hyperedges) == 3
     assert f"damaged records of {name}, dropped: 1" in dataset.notes
 
@@ -138,9 +140,10 @@ def test_a_damaged_record_is_named_and_counted(read, name, text, place):
 def test_the_rest_of_a_broken_row_and_a_total_are_no_papers(read):
     text = written.wos_tabs(written.wos_rows()).replace("Küster, A; ", "Küster,\nA; ")
     with pytest.warns(SoftdhnWarning, match="row 2: .*; row 3: "):
-        assert len(read({"a.txt": text}).hyperedges) == 3
-    with pytest.warns(SoftdhnWarning, match="row 6: it is a row of totals"):
-        assert len(read({"a.csv": SCOPUS + "Total" + "," * 13}).hyperedges) == 4
+        assert len(read({"a.txt": text}, skip_damaged=True).hyperedges) == 3
+    dataset = read({"a.csv": SCOPUS + "Total" + "," * 13})
+    assert len(dataset.hyperedges) == 4
+    assert "rows of totals, dropped: 1" in dataset.notes
 
 
 @pytest.mark.parametrize(

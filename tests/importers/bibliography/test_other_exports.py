@@ -6,6 +6,7 @@ import warnings
 import pytest
 
 from softdhn import InputError
+from softdhn.data.frames import as_source
 from softdhn.errors import SoftdhnWarning
 from tests.importers.bibliography.written import table
 
@@ -209,26 +210,142 @@ def test_an_id_that_unlike_papers_share_is_no_id(read, id):
     assert not any("PMID" in each for each in dataset.hyperedges)
 
 
-@pytest.mark.parametrize("cell", ["Ines Dray / Omar Tolk{}", "Dray Ines Tolk{} Omar"])
-def test_a_missed_separator_gets_a_warning(read, cell):
-    rows = [{"Title": f"{KELP} {n}", "Authors": cell.format("a" * n)} for n in range(40)]
-    with pytest.warns(SoftdhnWarning, match="seem to be whole lists"):
-        read({"a.csv": table(rows)})
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Ines Dray / Omar Tolk",
+        "Ines Dray + Omar Tolk",
+        "Ines Dray、Omar Tolk",
+        "Ines Dray；Omar Tolk",
+        "Prof. Ines Dray, Omar Tolk, PhD",
+        "Ines Dray1,2, Omar Tolk2*",
+        "Ines Dray <ines@example.org> und Omar Tolk",
+        "Ines Dray (Tarn University, Peru), Omar Tolk (Fell College, Norway)",
+    ],
+)
+def test_a_typed_byline_is_read_as_its_people(read, cell):
+    rows = [{"Title": KELP, "Authors": cell}, {"Title": PEAT, "Authors": "Tolk, Omar"}]
+    dataset = read({"a.csv": table(rows)})
+    assert dataset.vertices.sort_values().tolist() == ["dray, ines", "tolk, omar"]
+    assert dataset.hypergraph.incidence.nnz == 3
+    if "Tarn" in cell:
+        members = dataset.memberships.dropna(subset="institutions").sort_values("position")
+        assert members["institutions"].tolist() == ["Tarn University", "Fell College"]
 
 
-def test_an_unread_column_is_named(read):
-    row = {
-        "Authors": "Dray I",
-        "DOI": "10.5555/k",
-        "Titel": KELP,
-        "Jahr": 2017,
-        "Kurz": "ice " * 50,
-    }
-    with pytest.warns(SoftdhnWarning) as caught:
-        read({"a.csv": table([row])})
-    assert [str(each.message).split("'")[1::2] for each in caught] == [
-        *(["kurz", "abstract"], ["titel", "title"], ["jahr", "year"])
+def test_a_list_under_one_tag_is_split_and_a_bodys_name_is_not(read):
+    names = ["Ines Dray and Omar Tolk", "Ministry of Kelp and Inland Fisheries"]
+    record = "".join(f"AU  - {name}\n" for name in names)
+    dataset = read({"a.ris": f"TY  - JOUR\n{record}TI  - {KELP}\nER  - \n"})
+    assert set(dataset.vertex_names) == {"Ines Dray", "Omar Tolk", names[1]}
+
+
+def test_names_with_nothing_between_them_stop_the_import(read):
+    def papers(cell):
+        rows = [{"Title": f"{KELP} {n}", "Authors": cell.format("a" * n)} for n in range(40)]
+        return {"a.csv": table(rows)}
+
+    with pytest.raises(InputError, match="seem to be whole lists"):
+        read(papers("Dray Ines Tolk{} Omar"))
+    assert read(papers("Dray Tolk{}, Ines Maria;")).hypergraph.incidence.nnz == 40
+
+
+@pytest.mark.parametrize("mark", ["DOI", "EID"])  # of any table, and of Scopus
+def test_a_column_is_read_under_another_name(read, mark):
+    row = {"Authors": "Dray I", mark: "10.5555/k", "Paper_Title": KELP, "Jahr": 2017}
+    row |= {"Summary text": "Ice.", "Author affiliation": "Tarn University, Peru"}
+    dataset = read({"a.csv": table([row])})
+    details = dataset.hyperedge_details.loc[0, ["name", "year", "institutions"]]
+    assert details.tolist() == [KELP, "2017", "Tarn University"]
+    assert texts(dataset) == [f"{KELP} Ice."]
+    assert "a.csv: the column 'jahr' is read as year" in dataset.notes
+
+
+def test_an_unread_column_of_text_stops_the_import_and_the_others_are_named(read):
+    row = {"Authors": "Dray I", "Title": KELP, "Has abstract": "no", "When": 2017, "Shelf": "B"}
+    with pytest.raises(InputError, match=r"'kurz' was not read.* name it 'abstract'"):
+        read({"a.csv": table([row | {"Kurz": "ice " * 50, "Has abstract": ""}])})
+    with pytest.warns(SoftdhnWarning, match="'when' was not read|'has abstract' was not read"):
+        dataset = read({"a.csv": table([row])})
+    assert "a.csv: columns that were not read: has abstract, shelf, when" in dataset.notes
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [("Lens ID", "is from Lens, but has no column of authors"), ("Wer", "name it 'Authors'")],
+)
+def test_a_table_with_no_authors_is_told_so(read, column, message):
+    with pytest.raises(InputError, match=message):
+        read({"a.csv": table([{column: "x", "Title": KELP}])})
+
+
+def texts(dataset):
+    return as_source(dataset).frames["hyperedges"]["text"].tolist()
+
+
+def test_crossrefs_subtitles_paragraphs_groups_and_written_references(read):
+    first, second = each(csl)
+    first["subtitle"] = ["a long look"]
+    first["abstract"] = (
+        "<jats:title>Abstract</jats:title><jats:sec><jats:title>Aim</jats:title>"
+        "<jats:p>Kelp takes CO<jats:sub>2</jats:sub>.</jats:p></jats:sec><jats:p>Ice.</jats:p>"
+    )
+    first["author"].append({"name": "Shore Watchers"})
+    first["reference"] = [{"author": "Tolk", "article-title": PEAT, "year": "2019"}]
+    dataset = read({"a.json": json.dumps({"message": {"items": [first, second]}})})
+    assert sorted(texts(dataset)) == [f"{KELP}: a long look Aim Kelp takes CO2. Ice.", PEAT]
+    assert sorted(dataset.vertex_names) == ["Dray, Ines", "Tolk, Omar"]
+    assert len(as_source(dataset).frames["links"]) == 1
+
+
+@pytest.mark.parametrize("more", [{}, {"externalIds": {"DOI": "10.5555/k"}}])
+def test_semantic_scholars_references_are_matched_by_its_ids(read, more):
+    first, second = dumped(lambda name: {"name": name})
+    first["paperId"], second["paperId"] = "a1f", "b2e"
+    second["references"] = [{"paperId": None, "title": "Lost"}, {"paperId": "a1f"} | more]
+    dataset = read({"a.json": json.dumps({"data": [first, second]})})
+    titles = dict(zip(dataset.hyperedges, dataset.hyperedge_names, strict=True))
+    links = as_source(dataset).frames["links"][["source", "target"]]
+    assert links.map(titles.get).to_numpy().tolist() == [[PEAT, KELP]]
+
+
+@pytest.mark.parametrize(
+    ("cell", "institutions"),
+    [
+        ("Tarn University, Peru|Fell College, Norway", ["Tarn University", "Fell College"]),
+        ("|['Tarn University', 'Fell College']", ["", "Tarn University; Fell College"]),
+        ("Tarn University, Peru|Fell College|Fell College", ["", ""]),
+    ],
+)
+def test_openalexs_flat_addresses_are_the_authors_or_else_the_papers(read, cell, institutions):
+    row = {"title": KELP, "authorships.author.display_name": "Ines Dray|Omar Tolk"}
+    dataset = read({"a.csv": table([row | {"authorships.raw_affiliation_strings": cell}])})
+    members = dataset.memberships.sort_values("position")
+    assert members["institutions"].fillna("").tolist() == institutions
+    assert dataset.hyperedge_details["institutions"][0] == "Tarn University; Fell College"
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        ("RT Journal Article", "T1 ", "A1 ", "AD ", "YR "),
+        ("{Reference Type}: Thesis", "{Title}: ", "{Author}: ", "{Author Address}: ", "{Year}: "),
+        ("SrcDatabase-来源库: 期刊", "Title-题名: ", "Author-作者: ", "Organ-单位: ", "Year-年: "),
+        (None, "Title-题名", "Author-作者", "Organ-单位", "Year-年"),
+    ],
+)
+def test_cnkis_formats(read, tags):
+    start, *names = tags
+    papers = [
+        ("冬季冰下的海带", "沈霁舟;陆听澜;", "云泽大学海洋学院;", "2017"),
+        ("泥炭与地下水位", "沈霁舟", "云泽大学冰川研究所;", "2019"),
     ]
+    rows = [dict(zip(names, paper, strict=True)) for paper in papers]
+    records = (f"{start}\n" + "".join(f"{k}{v}\n" for k, v in row.items()) for row in rows)
+    dataset = read({"a.txt": "\n".join(records) if start else table(rows)})
+    assert sorted(dataset.vertex_names) == ["沈霁舟", "陆听澜"]
+    details = dataset.hyperedge_details.sort_values("year")[["name", "institutions", "year"]]
+    assert details.to_numpy().tolist() == [[t, "云泽大学", year] for t, _, _, year in papers]
 
 
 def test_a_copy_of_a_record_with_no_end_is_not_damage(read):

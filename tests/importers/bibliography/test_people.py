@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from softdhn.errors import SoftdhnWarning
+from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.importers.bibliography.names import author
 from softdhn.importers.bibliography.people import PeopleIndex, doubts_of
 from softdhn.importers.bibliography.people.spellings import agreement, name_keys, name_of
@@ -185,7 +185,35 @@ def test_the_doubtful_cases_filled_in_are_a_file_for_people(imported):
     assert not Path("out/people_to_check.csv").exists()
 
 
-def test_a_row_about_somebody_else_gets_a_warning(read):
-    Path("people.csv").write_text("label,replace by\nBo Loon,Cy Marsh\n")
-    with pytest.warns(SoftdhnWarning, match="row 2: nobody has the id or name 'Bo Loon'"):
-        read(export("Marsh, Cy"), people="people.csv")
+def test_a_row_about_another_export_is_ignored_and_a_mistyped_one_stops_the_import(read):
+    files = export("Marsh, Cy", "Harbeck, Tamsin")
+
+    def people(*rows):
+        Path("people.csv").write_text("\n".join(["label,replace by", *rows]))
+        return first_authors(read(files, people="people.csv"))
+
+    join = "Tamsin Harbeck,Cy Marsh"
+    with pytest.warns(SoftdhnWarning, match="2, as .*row 2: nobody has the id or name 'Bo Loon'"):
+        assert people("Bo Loon,Cy Marsh", "Tamsin Harbek,Tamsin Harbeck", join) == [[0, 1]]
+    with pytest.raises(InputError, match="no row of --people can be used"):
+        people("Bo Loon,Cy Marsh")
+    with pytest.raises(InputError, match=r"row 2: .* Did you mean 'Harbeck, Tamsin'"):
+        people("Tamsin Harbek,Cy Marsh", join)
+
+
+def test_dblps_numbers_tell_namesakes_apart_and_are_no_part_of_a_name(read):
+    names = ["Ines Dray 0001", "Ines Dray 0002", "0001, Ines Dray", "Omar Tolk 0003"]
+    dataset = read(export(*[(f"{name}; Venn, Pia", OSLO) for name in names]))
+    assert first_authors(dataset) == [[0, 2], [1], [3]]
+    index = PeopleIndex(dataset)
+    assert dataset.vertex_names[index.find("Tolk, Omar").sure] == "Omar Tolk"
+    assert dataset.vertices[index.find("Ines Dray 0002").sure] == "dblp:dray, ines 0002"
+    assert index.find("Ines Dray").sure is None
+    assert index.find("Omar Tolk 0001").possible == []
+
+
+def test_a_name_in_chinese_script_is_as_telling_as_it_is_long(read):
+    sea, ice, other = "云泽大学海洋学院", "云泽大学冰川研究所", "北岭石油有限公司"
+    rare = [("沈霁舟", sea), ("沈霁舟", ice)]
+    dataset = read(export(*rare, ("王伟", sea), ("王伟", other), ("王伟", sea), ("王伟明", sea)))
+    assert first_authors(dataset) == [[0, 1], [2, 4], [3], [5]]

@@ -45,6 +45,11 @@ from tests.importers.bibliography.written import table, wos_tabs
         ("Agency for Wax, Honey and Bees, Singapore", "Agency for Wax, Honey and Bees", "SG"),
         ("University of California, Davis, CA, USA", "University of California, Davis", "US"),
         ("Department of Physics, 20080 Tarn, Spain", "", "ES"),
+        ("云泽大学海洋学院", "云泽大学", ""),
+        ("2.云泽科学院大学冰川系", "云泽科学院大学", ""),
+        ("云泽科学院冰川研究所", "云泽科学院", ""),
+        ("云泽地质大学(北岭)工程学院 北岭 100083", "云泽地质大学(北岭)", ""),
+        ("国立大学法人雲沢大学大学院", "雲沢大学", ""),
         ("Senior Member IEEE", "", ""),
     ],
 )  # fmt: skip

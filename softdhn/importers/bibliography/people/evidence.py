@@ -185,10 +185,11 @@ def _ones(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> spar
 def _tf_idf(texts: pd.Series, uses: np.ndarray | None = None) -> sparse.csr_array:
     """Rows of length 1. `uses` counts each text's occurrences."""
     text = compute.utf8_lower(pyarrow.array(texts, pyarrow.large_string()))
+    text = compute.replace_substring_regex(text, r"(\p{Han})", r" \1 ")  # each is a word
     lists = compute.utf8_split_whitespace(compute.replace_substring_regex(text, r"[^\pL\pN ]", " "))
     words, vocabulary = pd.factorize(pd.Series(compute.list_flatten(lists), dtype=str))
     rows = compute.list_parent_indices(lists).to_numpy()
-    is_word = (vocabulary.str.len() > 1)[words]
+    is_word = vocabulary.str.contains(r"..|\p{Han}")[words]
     matrix = _ones(rows[is_word], words[is_word], (len(texts), max(len(vocabulary), 1)))
     uses = np.ones(len(texts)) if uses is None else uses
     matrix.data *= np.log((uses.sum() + 1) / (uses @ matrix)[matrix.indices])

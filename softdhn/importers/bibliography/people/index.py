@@ -16,6 +16,7 @@ from softdhn.importers.bibliography.people.search import NameSearch
 from softdhn.importers.bibliography.people.spellings import (
     SLIGHT,
     agreement,
+    agreement_but_for_a_typo,
     name_keys,
     name_of,
     reversed_name,
@@ -53,7 +54,23 @@ class PeopleIndex:
         if found := self._former.get(text, []):
             return self._only(found)
         named = author(text)
+        if named and named.id:  # DBLP's number
+            if found := self._holders(named.id):
+                return self._only(found)
+            ids.append(named.id)
         return self._by_name(named, ids) if named and not orcid_in(text) else Match(None, [])
+
+    def mistyped(self, text: str) -> list[int]:
+        """Those whose whole name is one letter off this one."""
+        named = author(text)
+        if not named or not (name := name_of(named.parts)).is_spelled:
+            return []
+        people = {vertex for _, found in self.search.in_cells([text]) for vertex in found.people}
+        return [
+            vertex
+            for vertex in sorted(people)
+            if agreement_but_for_a_typo(name, name_of(self._shown[vertex].parts))
+        ]
 
     def namesakes(self, vertex: int) -> np.ndarray:
         """Those whom neither name nor id tells apart from this one, who may be among them."""
@@ -91,6 +108,8 @@ class PeopleIndex:
         exact, close, possible = set(), set(), set()
         for key in name_keys(name):
             for other, vertex in self._by_key.get(key, []):
+                if named.id and other.id and named.id != other.id:
+                    continue
                 if other.key == named.key:
                     exact.add(vertex)
                 elif found := agreement(name, name_of(other.parts)):

@@ -103,7 +103,7 @@ class Names:
             return None
         return (
             log(max(self.rarity.other_bearers(one), self.rarity.other_bearers(other))),
-            log(self.rarity.share(found.given)),
+            log(self.rarity.share(found.given, one.surname)),
             len(found.given) > 1 and not syllables(found.given),
             log(self.rarity.recurrence),
             *[difference in found.differences for difference in _DIFFERENCES],

@@ -73,7 +73,7 @@ def correction_of(row: PeopleRow, dataset: Dataset) -> Correction:
 
 def corrections_of(rows: Iterable[PeopleRow], dataset: Dataset) -> list[Correction]:
     """Each row sees what those before it did. A file may serve several exports, so a row about
-    a person or paper that this one lacks gets only a warning."""
+    a person or paper that this one lacks changes nothing, and gets only a warning."""
     holders, corrections, absent = Holders(dataset), [], []
     for row in rows:
         try:
@@ -82,8 +82,10 @@ def corrections_of(rows: Iterable[PeopleRow], dataset: Dataset) -> list[Correcti
             absent.append(error)
         else:
             holders.apply(corrections[-1])
+    if absent and not corrections:
+        raise InputError(f"no row of --people can be used: {absent[0]}")
     if absent:
-        warn(f"rows of --people that do not fit are ignored: {len(absent):,}, such as {absent[0]}")
+        warn(f"rows of --people about other exports are ignored: {len(absent):,}, as {absent[0]}")
     return corrections
 
 
@@ -105,6 +107,7 @@ def _located(row: PeopleRow, dataset: Dataset, holders: Holders) -> Correction:
 
 def _correction(row: PeopleRow, dataset: Dataset, holders: Holders) -> Correction:
     vertices, papers = holders.numbers, dataset.memberships["hyperedge"].to_numpy()
+    _require_no_typo(row, dataset)
     named = _rows(row.person, dataset, holders)
     if row.papers:
         meant = _papers(row.papers, dataset)
@@ -125,6 +128,18 @@ def _correction(row: PeopleRow, dataset: Dataset, holders: Holders) -> Correctio
     if not row.is_same and not len(others) and row.other and not row.papers:
         raise InputError(f"both names mean the same papers; list those to part from {row.person!r}")
     return Correction(row.is_same, others.tolist(), named.tolist())
+
+
+def _require_no_typo(row: PeopleRow, dataset: Dataset) -> None:
+    """A name that nobody has, and that is a letter off someone's, is not about another export."""
+    index = _INDICES[dataset][0]
+    found = {text: index.find(text).possible for text in (row.person, row.other) if text}
+    in_row = set(chain(*found.values()))
+    for text in (text for text, people in found.items() if not people):
+        # A thesaurus may list a typo that this export lacks, beside the right name.
+        if (in_row or not row.other) and (meant := set(index.mistyped(text)) - in_row):
+            name = dataset.vertex_names[min(meant)]
+            raise InputError(f"nobody has the name {text[:80]!r}. Did you mean {name!r}?")
 
 
 def _rows(text: str, dataset: Dataset, holders: Holders) -> np.ndarray:

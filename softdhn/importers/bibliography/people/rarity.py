@@ -1,5 +1,6 @@
 """How many other people may bear a name, as far as the export shows."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -11,6 +12,9 @@ from softdhn.importers.bibliography.people.spellings import Name, syllables
 UNSEEN_BEARERS, UNSEEN_BEARERS_IF_COMMON = 0.2, 8
 UNSEEN_NAMES, UNSEEN_MENTIONS = 1000, 50
 UNSEEN_SHARES = {"initial": 1 / 15, "common": 1 / 100, "other": 1 / 4000}
+
+# A Chinese or Korean name in its own script is one word, whose first sign is a common surname.
+_UNSPACED = re.compile("[\u3400-\u9fff\uac00-\ud7a3]{2,5}")
 
 
 class Rarity:
@@ -51,10 +55,13 @@ class Rarity:
         """Of its surname."""
         surname = "".join(name.surname)
         seen = self._bearers[surname] - 1
-        return seen + (UNSEEN_BEARERS_IF_COMMON if surname in COMMON_SURNAMES else UNSEEN_BEARERS)
+        is_common = surname in COMMON_SURNAMES or _UNSPACED.fullmatch(surname)
+        return seen + (UNSEEN_BEARERS_IF_COMMON if is_common else UNSEEN_BEARERS)
 
-    def share(self, given: tuple[str, ...]) -> float:
+    def share(self, given: tuple[str, ...], surname: tuple[str, ...]) -> float:
         """Of people with this first given name, or this first initial."""
+        if not given and _UNSPACED.fullmatch(whole := "".join(surname)):
+            return UNSEEN_SHARES["common" if len(whole) == 2 else "other"]
         if not (first := _first_name(given)):
             return 1
         is_common = first in COMMON_GIVEN_NAMES or len(syllables(given)) == 1

@@ -74,6 +74,13 @@ _DEPARTMENT_AFTER = re.compile(
     r"(?<=\w)[\s-]+(?:(?:Graduate |Medical )?School|Sch|Faculty|Fac|College of|Department|Dept)\b.*"
 )
 
+# Chinese and Japanese write the larger unit first, with no comma before its department. The first
+# that fits counts: a university may be an academy's, and a college or a hospital a university's.
+_IN_HAN = [
+    re.compile(rf"(?:\d+[.．]|\w{{2,6}}法人)?\s*(\w+?(?:{endings})(?:[(（]\w{{2,4}}[)）])?)")
+    for endings in ("大学|大學", "学院|學院|研究院|医院|醫院|病院|公司|研究所")
+]
+
 
 @lru_cache(REMEMBERED)
 def segment(text: str) -> Segment:
@@ -83,6 +90,9 @@ def segment(text: str) -> Segment:
     town = " ".join(word for word in key.split() if word.isalpha() and len(word) > 2)
     if (country := named_country(text)) or (len(plain) < 30 and country_of_state(text)):
         return Segment(text, Kind.REGION, (), town, country)
+    for pattern in () if text.isascii() else _IN_HAN:
+        if organisation := pattern.match(text):
+            return Segment(text, Kind.ORGANISATION, (organisation[1],))
     if _TOWNS_LIKE_COLLEGES.search(key):
         return Segment(text, Kind.TOWN, (), town)
     is_street = bool(_STREET.search(key))
