@@ -25,7 +25,8 @@ _BRACKETED = re.compile(r"[(\[<【]([^()\[\]<>【】]*)[)\]>】]")
 _NICKNAME = re.compile(r"(?<=\w )[\"“]\w+[\"”] (?=\w)")
 _CUT_SHORT = re.compile(
     r"(?i)\bet\.? al(?:ii|ia)?\b\.?|\betc\b\.?|\.\.\.|等人?\s*$"
-    r"|(?:\band |[&+] ?)(?:\w+ )?(?:others?|more|colleagues|co-?authors|co-?workers)\b(?! \w)"
+    r"|(?:\band |[&+] ?)(?:(?:\d+|one|two|three|four|five|several|many) )?"
+    r"(?:others?|more|colleagues|co-?authors|co-?workers)\b(?!:| \w)"
     r"|[\s(\[]\+ ?\d{1,3}[)\]]?\s*$"  # "Ada Ash (+3)"
 )
 # Text that is copied from a PDF has its accents beside their letters, and its words broken.

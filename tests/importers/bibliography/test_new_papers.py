@@ -125,6 +125,7 @@ def test_the_headers_of_a_form(text):
         ("Ada Ash and colleagues", True),
         ("Ada Ash, Bo Elm, etc.", True),
         ("Ada Ash + Bo Elm", False),
+        ("Ada Ash and Bo More", False),
         ("Ada Ash1+2", False),
         ("Ada Ash, +47 555 0100", False),
     ],
