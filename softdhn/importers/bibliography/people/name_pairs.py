@@ -87,7 +87,7 @@ class Names:
         """Of pairs that may be one person's names."""
         typos = Difference.SURNAME_TYPO, Difference.GIVEN_NAME_TYPO
         columns = [NAME_MEASURES.index(typo.value) for typo in typos]
-        return self.measures(self.compared(ones, others))[:, columns].any(1)
+        return self.measures(self.compared(ones, others))[:, columns].sum(1) > 0
 
     def _row(self, pair: int) -> int:
         if (row := self._known.get(pair)) is None:
