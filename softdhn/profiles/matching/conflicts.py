@@ -23,6 +23,9 @@ from softdhn.profiles.submissions import Submissions
 
 COAUTHOR_YEARS = 4  # as the US National Science Foundation's 48 months
 TELLING_TITLE = 4  # words; shorter titles, such as "Editorial", recur by chance
+# A "name" on more submissions than both of these is a role, such as "PhD student", and does not
+# make their authors co-authors. Someone whom the project knows still does.
+FEWEST_OF_A_ROLE, SHARE_OF_A_ROLE = 10, 0.2
 
 LISTED, AUTHOR, PERHAPS_AUTHOR, NAMED = "your list", "author", "perhaps an author", "named"
 COAUTHOR, PERHAPS_COAUTHOR, INSTITUTION = "co-author", "perhaps a co-author", "institution"
@@ -233,6 +236,10 @@ class _Partners:
         for paper, own in enumerate(signers):
             for key in {key for signer in own for key in _keys(signer)}:
                 self._signed[key].append(paper)
+        most = max(FEWEST_OF_A_ROLE, SHARE_OF_A_ROLE * len(signers))
+        for key, papers in self._signed.items():
+            if isinstance(key, str) and len(papers) > most:
+                papers.clear()
         self._sure = [[s.sure for s in own if s.sure is not None] for own in signers]
         self._possible = [[vertex for s in own for vertex in s.possible] for own in signers]
 

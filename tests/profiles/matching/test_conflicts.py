@@ -139,6 +139,7 @@ def test_an_ordinary_byline_is_read_so_co_authors_count_too(dataset, byline):
         ("Uma Senn1 , Dagfinn Venner-\nstrand2", "dag"),
         ("Uma Senn , Zo¨e M¨ullner", "zoe"),
         ("Uma Senn https://example.org/~Zo%C3%AB_M%C3%BCllner1", "zoe"),
+        ('<name n="1"><surname>Pike</surname><given-names>Robert</given-names></name>', "rob"),
         ("Senn Uma Zhang Xiao-Ming", "wei"),
         ("XM Zhang U Senn", "wei"),
         ("张小明", "wei"),
@@ -219,6 +220,22 @@ def test_columns_with_one_name_or_none_count(dataset):
     Path("new.csv").write_text(f"title,author,author,,year,\n{row}\n")
     found = barred(dataset, papers="new.csv")
     assert found == {"rob": "author", "ivo": "author", "pal": "co-author", "zoe": "named"}
+
+
+@pytest.mark.parametrize(
+    ("shared", "count", "causes"),
+    [
+        ("Uma Senn", 3, {"rob": "co-author"}),
+        ("Graduate Student", 30, {}),
+        ("Cyril O'Marsh", 30, {"cy": "author", "rob": "co-author"}),
+    ],
+)
+def test_an_author_of_two_submissions_links_them_and_a_role_does_not(
+    dataset, shared, count, causes
+):
+    bylines = [f"Per Lund; {shared}"] + [f"Robert Pike; {shared}"] * (count - 1)
+    papers = pd.DataFrame({"id": range(count), "title": "Wax", "authors": bylines})
+    assert barred(dataset, papers=papers) == causes
 
 
 def test_two_authors_side_by_side_are_not_a_third(dataset):

@@ -46,6 +46,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _INITIALS = re.compile(r"[A-Z]{2,4}|[^aeiouyAEIOUY]{2,3}")
 _PET_ENDING = re.compile(r"(?:(?<=(\w))\1)?(?:y|ie)$")
 _ELIDED = re.compile(r"^[A-Za-z]{1,4}'(?=[A-Z])")  # as in O'Sella and dell'Orlo
+_TAG = re.compile(r"</?[\w:-]+(?: [^<>=]{1,40}=[^<>]{0,200})?/?>")
 _LETTER = re.compile(r"[^\W\d]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
@@ -105,6 +106,8 @@ class NameSearch:
             if not _LETTER.search(written):
                 continue
             cell = plain_text(written)
+            if "</" in cell:  # XML, whose tags may part a surname from its given names
+                cell = _TAG.sub(" ", cell)
             for address in emails_in(cell):
                 yield from ((place, found) for found in self._in_address(address))
             for entry in _ENTRY_END.split(without_emails(cell)):
