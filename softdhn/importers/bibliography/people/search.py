@@ -262,7 +262,7 @@ def _in_latin(sign: str) -> str:
 
 def _fullest(spellings: Iterable[tuple[int, Author]]) -> Iterator[tuple[int, Name]]:
     """Without "Orlo, T." for one who is also "Orlo, Tamsin", as that would fit Tom Orlo."""
-    names = defaultdict(set)
+    names: dict[int, set[Name]] = defaultdict(set)
     for person, spelling in spellings:
         names[person].update(filter(None, map(_latin_name, _with_shorter_surnames(spelling))))
     for person, own in names.items():
