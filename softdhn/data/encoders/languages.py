@@ -8,8 +8,8 @@ import pandas as pd
 
 from softdhn.data.encoders.hub import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
 
-# The English model loses about 65 points of accuracy on a Russian paper, and the multilingual one
-# up to 3 on an English paper (docs/encoder.md). So they break even near this share.
+# The English model lost about 65 points of accuracy on Russian titles, and the multilingual one
+# loses 4 on English papers (docs/encoder.md). So they break even near this share.
 FOREIGN_SHARE = 0.05
 # Of another language against English. None of the 5,853 titles of IJCAI and vispubdata reach 30.
 FOREIGN_ODDS = 30
