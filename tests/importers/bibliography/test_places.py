@@ -149,6 +149,12 @@ def test_a_unified_name_goes_to_its_abbreviation_and_other_addresses_keep_their_
     ]
 
 
+def test_a_firms_office_with_no_unified_name_follows_the_others(read):
+    office = ["Orlomicroelectron Pvt Ltd, Pune, India"], ""
+    head = ["Orlomicroelectron, Albi, France"], "Orlomicroelectronics"
+    assert tied(read, office, head)[0] == ["Orlomicroelectronics"]
+
+
 def test_unified_names_follow_the_order_of_the_addresses(read):
     addresses = ["Univ Tarn, Tarn, Peru", "Fell Coll, Leeds, England"]
     names = "Hive Works; University of Tarn; Fell College; Bumble Group"

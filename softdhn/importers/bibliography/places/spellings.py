@@ -85,6 +85,7 @@ class Spellings:
         self._join_reordered(order)
         self._join_acronyms(order)
         self._join_longer(order)
+        self._join_offices(order)
         self._join_countryless(order)
 
         towns = Counter(town for uses in self.uses.values() for town in uses.towns)
@@ -175,6 +176,18 @@ class Spellings:
                 town = _commonest(self.uses[shorter].towns)
                 if not rest or (town and f"{rest} ".startswith(f"{town} ")):
                     yield shorter
+
+    def _join_offices(self, order: list[Spelling]) -> None:
+        """A firm's name that the database has unified in one country means the same in others."""
+        meant = defaultdict(set)
+        for each in order:
+            if each in self.leads and self.uses[self._end(each)].own_names:
+                meant[each.key].add(self._end(each))
+        for each in order:
+            if len(ends := meant.get(each.key, ())) == 1 and not is_common(each.key):
+                is_acronym = ACRONYM.fullmatch(self.uses[each].name.split()[0])
+                if not is_acronym:
+                    self.lead(each, *ends)
 
     def _join_countryless(self, order: list[Spelling]) -> None:
         """A name that needs a country and has none goes to its commonest bearer."""

@@ -56,7 +56,9 @@ class UnifiedNames:
     """
 
     def __init__(self, papers: Sequence[Paper]) -> None:
-        self._likeness = _likeness({pair for each in papers for pair in product(*each)})
+        self._likeness = _likeness(
+            {pair for each in papers for pair in product(each.places, set(each.names))}
+        )
         self._organisations = Counter(one for each in papers for one in _organisations(each))
         self._names = Counter(name for each in papers for name in set(each.names))
         self._together = Counter(
@@ -89,9 +91,10 @@ class UnifiedNames:
     def _aligned(self, paper: Paper) -> list[set[str]]:
         if len(paper.places) < 2 or not paper.names:
             return [set(paper.names) for _ in paper.places]
-        fits = np.array(
-            [[self._fit(place, name) for place in paper.places] for name in paper.names]
-        )
+        by_name = {
+            name: [self._fit(place, name) for place in paper.places] for name in set(paper.names)
+        }
+        fits = np.array([by_name[name] for name in paper.names])
         ties: list[set[str]] = [set() for _ in paper.places]
         for name, scores in zip(paper.names, _best_scores(fits, paper.names), strict=True):
             best = np.flatnonzero(scores > scores.max() - CLEAR_LEAD).tolist()
@@ -168,7 +171,7 @@ def _likeness(pairs: Iterable[tuple[Place, str]]) -> dict[tuple[Place, str], flo
     Half is the name's cosine with the organisation, and half is how much of it the whole address
     holds. Its acronym there counts as all of it.
     """
-    pairs = sorted(pairs)
+    pairs = list(pairs)
     if not pairs:
         return {}
     place_rows = _numbers(place for place, _ in pairs)
