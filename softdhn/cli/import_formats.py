@@ -52,6 +52,7 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
         choices=["evidence", "name"],
         help="name: by ids and spellings alone (default: also by co-authors, addresses and so on)",
     )
+    option("--skip-damaged", action="store_true", help="leave out the records that cannot be read")
 
     option = add("table", _table, "One row per group: CSV, TSV, gzip, Parquet or xlsx")
     option("--members", required=True, metavar="COLUMN", help="the group's members, as a list")
@@ -123,7 +124,7 @@ def _bibliography(options: Options) -> "Source":
     given = _given(
         options, "topic top_topics topics format min_hyperedges encoding people people_by"
     )
-    return read_bibliography(options.sources, **given)
+    return read_bibliography(options.sources, skip_damaged=options.skip_damaged, **given)
 
 
 def _table(options: Options) -> "Source":

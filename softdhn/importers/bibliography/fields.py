@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import repeat
+from unicodedata import normalize
 
 from softdhn.data.details import LIST_MARK
 from softdhn.data.tables.table import column_key
@@ -238,6 +239,7 @@ def _filled(cells: dict[str, str], columns: Names | list[str]) -> Iterator[str]:
 
 
 def _year(cell: str) -> str:
+    cell = re.sub(r"^([12])[,. ](\d{3})$", r"\1\2", normalize("NFKC", cell))  # shown as "2,017"
     if re.fullmatch(r"[2-5]\d{4}", cell):  # a spreadsheet's count of days
         return str((date(1899, 12, 30) + timedelta(int(cell))).year)
     return _found(YEAR, _RUN_TOGETHER.sub(" ", cell))

@@ -98,7 +98,7 @@ class Records:
             if not (record.authors or record.title or record.doi):
                 self._dropped["records with no author, title or DOI, dropped"] += 1
                 continue
-            if not (record.title or record.doi or record.ids) and _is_a_total(record):
+            if _is_a_total(record):
                 self._dropped["rows of totals, dropped"] += 1
                 continue
             if references := fields.references(row.cells):
@@ -160,4 +160,8 @@ class Records:
 
 
 def _is_a_total(record: Record) -> bool:
-    return len(record.authors) == 1 and is_not_data(pd.Series([record.authors[0].name])).all()
+    """The word stands in the first column, which may be that of the authors or of the titles."""
+    words = [*filter(None, [record.title]), *(author.name for author in record.authors)]
+    return (
+        len(words) == 1 and not (record.doi or record.ids) and is_not_data(pd.Series(words)).all()
+    )

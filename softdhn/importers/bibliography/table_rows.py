@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 import xlrd
 
+from softdhn.data.clean_up import is_not_data
 from softdhn.data.tables.table import column_key
 from softdhn.data.tables.table_files import SEPARATORS, START_WITHIN
 from softdhn.data.tables.workbooks import Worksheet, name_unread_sheets
@@ -55,7 +56,7 @@ class Sheet(NamedTuple):
                 yield Row(where, fitted)
             elif cells is None:
                 yield Damage(where, "a quotation mark is out of place")
-            else:
+            elif not is_not_data(pd.Series(cells[:1], dtype=str)).all():  # such as a total
                 yield Damage(where, f"its {len(cells)} cells do not fit the header's {len(header)}")
 
     def _fitted(

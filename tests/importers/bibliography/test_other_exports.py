@@ -279,6 +279,18 @@ def test_a_table_with_no_authors_is_told_so(read, column, message):
         read({"a.csv": table([{column: "x", "Title": KELP}])})
 
 
+@pytest.mark.parametrize("last", ["Total,,", "Total", "```"])
+def test_a_last_row_that_is_no_paper_is_no_damage(read, last):
+    dataset = read({"a.csv": f'Title,Authors,Year\n{KELP},Dray I,"2,017"\n{last}\n'})
+    assert dataset.hyperedge_details[["name", "year"]].to_numpy().tolist() == [[KELP, "2017"]]
+
+
+def test_the_command_skips_damage_when_it_is_told_to(imported, not_imported):
+    files = {"a.csv": f"Title,Authors\n{KELP},Dray I\n{PEAT},Tolk,O,P\n"}
+    assert "a.csv, row 3" in not_imported("bibliography", files)
+    assert imported("bibliography", files, "--skip-damaged").hyperedge_names.tolist() == [KELP]
+
+
 def texts(dataset):
     return as_source(dataset).frames["hyperedges"]["text"].tolist()
 
