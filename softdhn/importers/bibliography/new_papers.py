@@ -13,8 +13,8 @@ from softdhn.data.clean_up import is_not_data
 from softdhn.data.notes import note, some_names
 from softdhn.data.tables.table import column_key
 from softdhn.data.tables.table_files import is_parquet, read_table
-from softdhn.errors import InputError, warn
-from softdhn.importers.bibliography.checks import SAMPLE, unread_columns
+from softdhn.errors import InputError
+from softdhn.importers.bibliography.checks import SAMPLE, unread_columns, with_only_prose
 from softdhn.importers.bibliography.dialects import PLAIN, Dialect
 from softdhn.importers.bibliography.exports import Export, exports_in
 from softdhn.importers.bibliography.fields import CUT_SHORT, Fields
@@ -160,8 +160,8 @@ def _counted(origin: str, rows: Iterable[SubmissionRow], notes: list[str]) -> li
             {cell.column: cell.text for cell in row.cells if cell.holds == Holds.OTHER}
             for row in found[:SAMPLE]
         ]
-        for advice in unread_columns(others, ["abstract"]):
-            warn(f"{origin}: {advice}")
+        for advice in unread_columns(with_only_prose(others), ["abstract"]):
+            raise InputError(f"{origin}: {advice}. If not, remove it")
     kind = "papers" if any(map(_has_text, found)) else "authors"
     notes.append(f"{origin} is a table of {kind}: {len(found):,} record{'s' * (len(found) != 1)}")
     return found

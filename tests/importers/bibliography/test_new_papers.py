@@ -146,6 +146,12 @@ def test_bylines_that_a_form_cut_off(width):
     assert not is_cut[lengths < width - 1].any()
 
 
+def test_an_abstract_under_an_unknown_header_stops_the_run():
+    with pytest.raises(InputError, match=r"'Pitch' was not read.*name it 'abstract'"):
+        papers("title,Pitch\nWax," + "Bees make wax. " * 20)
+    assert papers("title,has abstract\nWax,no")["text"].tolist() == ["Wax"]
+
+
 def test_json_with_a_number_and_an_object_for_each_author():
     person = {"email": "a@example.org", "given_name": "Ada", "family_name": "Ash"}
     records = [{"pid": 8, "title": "Wax", "authors": [person | {"affiliation": "Weir (WU)"}]}]

@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 
 import softdhn
+from softdhn.importers.bibliography.names import author
 from softdhn.importers.bibliography.people import PeopleIndex
+from softdhn.importers.bibliography.people.search import NameSearch
 from softdhn.profiles.matching.conflicts import find_conflicts
 from softdhn.profiles.matching.pairs import forbidden_pairs
 from softdhn.profiles.matching.summary import cautions
@@ -236,6 +238,11 @@ def test_an_author_of_two_submissions_links_them_and_a_role_does_not(
     bylines = [f"Per Lund; {shared}"] + [f"Robert Pike; {shared}"] * (count - 1)
     papers = pd.DataFrame({"id": range(count), "title": "Wax", "authors": bylines})
     assert barred(dataset, papers=papers) == causes
+
+
+def test_a_name_that_dblp_numbers_is_found():
+    search = NameSearch([(7, author("Uma Senn 0002"))])
+    assert {found.people for _, found in search.in_cells(["with Uma Senn"])} == {(7,)}
 
 
 def test_two_authors_side_by_side_are_not_a_third(dataset):

@@ -294,8 +294,6 @@ def _latin_name(spelling: Author) -> Name | None:
     surname, given, _ = spelling.parts
     if not given and re.search(r"\d", surname):  # an id, and no name
         return None
-    if surname.isdigit():  # DBLP numbers its namesakes
-        given, _, surname = given.rpartition(" ")
     if not given and not surname.isascii() and len(words := _words_of(surname)) > 1:
         surname, given = words[0], " ".join(words[1:])  # Chinese and Korean have no space there
     name = name_of((anyascii(re.sub(r"\d", "", surname)), anyascii(given), ""))
