@@ -1,7 +1,7 @@
 """Whether some hyperedges can be told from the others, as the newest or the searched-for can.
 
 Labels say how well a model does on the rest only if they are like the rest. Each test here is of
-the hypothesis that they are a random sample. Together they doubt about one in 50 that is.
+the hypothesis that they are a random sample. Together they doubt about one in 100 that is.
 """
 
 from functools import cached_property
