@@ -23,6 +23,7 @@ from softdhn.importers.bibliography.exports import Export
 from softdhn.importers.bibliography.record import Damage, Row
 from softdhn.importers.identifiers import database_ids_in, dois_in
 
+MOST_LINES = 100  # of one row
 MOST_SURPLUS = 50  # cells, in a row that is wider than the header
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
@@ -142,7 +143,7 @@ def find_sheet(export: Export, format: str | None) -> Sheet | None:
         if dialect := dialect_of(row, format):
             rest = (line for _, line in lines)
             if mark == "\t" and not dialect.quoted and '"' not in line:
-                cells: Iterator[list[str] | None] = map(_unquoted, rest)
+                cells: Iterator[list[str] | None] = map(_unquoted, _whole_rows(rest, len(row)))
             else:
                 cells = _quoted(rest, mark)
             return Sheet(dialect, mark, row, enumerate(cells, number + 1))
@@ -195,6 +196,23 @@ def _worksheets(export: Export) -> Iterator[Worksheet]:
 
 def _text(cell: xlrd.sheet.Cell) -> str:
     return f"{cell.value:.15g}" if isinstance(cell.value, float) else str(cell.value)
+
+
+def _whole_rows(lines: Iterator[str], width: int) -> Iterator[str]:
+    """A spreadsheet that saved the file may have left line breaks within a quoted cell."""
+    row: list[str] = []
+    for line in lines:
+        whole = "\n".join([*row, line])
+        if row and (whole.count("\t") > width or len(row) == MOST_LINES):
+            yield from row  # the quotation mark was text after all
+            row, whole = [], line
+        last_cell = whole.rpartition("\t")[2]
+        if last_cell.startswith('"') and last_cell.count('"') % 2 and whole.count("\t") < width:
+            row.append(line)
+        else:
+            yield whole
+            row = []
+    yield from row
 
 
 def _unquoted(line: str) -> list[str]:

@@ -291,6 +291,15 @@ def test_the_command_skips_damage_when_it_is_told_to(imported, not_imported):
     assert imported("bibliography", files, "--skip-damaged").hyperedge_names.tolist() == [KELP]
 
 
+def test_a_web_of_science_file_saved_again_may_have_line_breaks_in_a_cell(read):
+    rows = [
+        f'J\tDray, I\t{KELP}\t"Ice.\n\nA ""thaw""."\tWOS:1',
+        f'J\tTolk, O\t"{PEAT}\tWet.\tWOS:2',
+    ]
+    dataset = read({"a.txt": "\n".join(["PT\tAU\tTI\tAB\tUT", *rows])})
+    assert texts(dataset) == [f'{KELP} Ice. A "thaw".', f'"{PEAT} Wet.']
+
+
 def texts(dataset):
     return as_source(dataset).frames["hyperedges"]["text"].tolist()
 

@@ -69,7 +69,9 @@ class Evidence:
         untied = details["addresses"].array.take(self.papers)
         own = members.reindex(columns=["affiliations"])["affiliations"].astype(str)
         rows, addresses = pd.factorize(own.fillna(pd.Series(untied, own.index)))
-        self.addresses = Traits(rows, _tf_idf(pd.Series(addresses), np.bincount(rows)))
+        # A Chinese address has no spaces, so each of its signs counts as a word.
+        spaced = compute.replace_substring_regex(pyarrow.array(addresses), r"\p{Han}", r" \0 ")
+        self.addresses = Traits(rows, _tf_idf(pd.Series(spaced, dtype=str), np.bincount(rows)))
         self.words = Traits(self.papers, _tf_idf(details["name"] + " " + details["keywords"]))
 
         venues, names = pd.factorize(details["venue"].str.lower().replace("", None))
@@ -185,7 +187,6 @@ def _ones(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> spar
 def _tf_idf(texts: pd.Series, uses: np.ndarray | None = None) -> sparse.csr_array:
     """Rows of length 1. `uses` counts each text's occurrences."""
     text = compute.utf8_lower(pyarrow.array(texts, pyarrow.large_string()))
-    text = compute.replace_substring_regex(text, r"(\p{Han})", r" \1 ")  # each is a word
     lists = compute.utf8_split_whitespace(compute.replace_substring_regex(text, r"[^\pL\pN ]", " "))
     words, vocabulary = pd.factorize(pd.Series(compute.list_flatten(lists), dtype=str))
     rows = compute.list_parent_indices(lists).to_numpy()
