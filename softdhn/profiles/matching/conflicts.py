@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from softdhn.importers.bibliography.names import author
 from softdhn.importers.bibliography.places import InstitutionIndex
 from softdhn.importers.bibliography.submission_tables import Cell, Holds
 from softdhn.importers.bibliography.typed_bylines import emails_in
-from softdhn.profiles.matching.rows import Named, RowSearch
+from softdhn.profiles.matching.rows import Named, RowSearch, may_list_authors
 from softdhn.profiles.roster import Roster
 from softdhn.profiles.submissions import Submissions
 
@@ -105,6 +104,14 @@ def find_conflicts(
     named = [list(dict.fromkeys(search.named_in(cells))) for cells in cells_by_paper]
     signers = list(map(_signers, new.authors, named, _preprints(new)))
     signers = _with_those_of_copies(signers, new.papers["text"])
+    unchecked = [
+        paper
+        for paper, row in enumerate(new.papers.itertuples())
+        if row.is_cut or not _has_authors(signers[paper], row.cells, search)
+    ]
+    for own, authors, cells in zip(named, new.authors, cells_by_paper, strict=True):
+        own += [each for each in search.half_named(authors, cells) if each.sighting.people]
+    signers = list(map(_with_likely_signers, signers, named))
     partners = _Partners(new, signers, work_years)
     colleagues = _Colleagues(new, roster, work_years)
     on_list = defaultdict(list)
@@ -115,18 +122,12 @@ def find_conflicts(
         cells = cells_by_paper[paper]
         yield from _authors(new, signers[paper])
         yield _Bar(on_list[paper], LISTED)
-        half_named = search.half_named(new.authors[paper], cells)
-        for cell, sighting, _ in chain(named[paper], half_named):
+        for cell, sighting, _ in named[paper]:
             yield _Bar(sighting.people, NAMED, sighting.written, cell.column)
         yield from partners.of(paper, since[paper])
         yield from colleagues.of(signers[paper], cells, since[paper])
 
     rows = _rows(map(bars, range(len(new))), len(new.dataset.vertices))
-    unchecked = [
-        paper
-        for paper, row in enumerate(new.papers.itertuples())
-        if row.is_cut or not _has_authors(signers[paper], row.cells, search)
-    ]
     return Conflicts(rows, signers, np.array(unchecked, int), colleagues.are_known)
 
 
@@ -207,6 +208,17 @@ def _signers(authors: list, named: list[Named], of_preprints: list[Signer]) -> l
             sure.add(people[0])
             possible.update(people)
         elif is_clear and possible.isdisjoint(people):
+            signers.append(Signer(written, None, people))
+            possible.update(people)
+    return signers
+
+
+def _with_likely_signers(signers: list[Signer], named: list[Named]) -> list[Signer]:
+    """Their co-authors are in conflict too, though they do not show that a byline is there."""
+    signers = list(signers)
+    possible = {vertex for signer in signers for vertex in signer.possible}
+    for cell, (written, people, is_clear), _ in named:
+        if is_clear and may_list_authors(cell) and possible.isdisjoint(people):
             signers.append(Signer(written, None, people))
             possible.update(people)
     return signers

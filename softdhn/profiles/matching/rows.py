@@ -5,24 +5,29 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from softdhn.importers.bibliography.names import author
+from softdhn.importers.bibliography.names import author, is_initials
 from softdhn.importers.bibliography.people import Match, PeopleIndex
 from softdhn.importers.bibliography.people.known_names import COMMON_SURNAMES
-from softdhn.importers.bibliography.people.search import Sighting
+from softdhn.importers.bibliography.people.search import TITLE, Sighting, lone_names
 from softdhn.importers.bibliography.submission_tables import Cell, Holds
 from softdhn.importers.bibliography.typed_bylines import emails_in, plain_text, without_emails
 from softdhn.importers.identifiers import orcid_in
 from softdhn.profiles.roster import Roster
 
+# Half the words of whole names are given names. A few surnames are also someone's given name.
+SHARE_OF_GIVEN_NAMES = 0.25
+
 # What shows that a word in running text is a surname: "Dr Orlo", "the Orlo Lab".
-_AS_SURNAME = re.compile(
-    r"\b(?:Dr|Prof|Professor|Mr|Mrs|Ms)\b\.? *((?:[a-z]{2,3} ){0,2}[^\W\d][\w'’-]+)\b"
-    r"(?! [A-Z])"
-    r"|([^\W\d][\w-]+)(?:['’]s)? (?i:lab|group|team)\b"
+_AFTER_TITLE = re.compile(
+    rf"\b(?:{TITLE})\b\.? *(?=((?:(?:v[ao]n|de[nrl]?|[dl][aeiu]) ){{0,2}}[^\W\d][\w'’-]+)\b"
+    r"(?! [A-Z](?![A-Z])))"
 )
+_BEFORE_GROUP = re.compile(r"([^\W\d][\w-]+)(?:['’]s)? (?i:lab|group|team)\b")
 _OF_PEOPLE = re.compile(
     r"(?i)supervis|advis|mentor|conflict|investigator|\bPI\b|reviewer|oppos|exclu"
 )
+_OF_WRITERS = re.compile(r"(?i)author|wrote|writer|collaborator|contributor|investigator|\bPI\b")
+_OF_OTHERS = re.compile(r"(?i)conflict|review|referee|editor|oppos|exclu")
 _OF_CONFLICTS = re.compile(r"(?i)conflict")
 _DOMAIN = re.compile(r"\b[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b")
 _NO_CELL = Cell("authors", Holds.AUTHORS, "")
@@ -78,16 +83,54 @@ class RowSearch:
                 found += search.called(surname, given.strip("."))
             if not search.is_given_name(given) and given.lower() not in COMMON_SURNAMES:
                 found += search.bearers(given) if len(given) > 2 else ()
+            if name not in known and (len(names) == 1 or not given):
+                found += self._in_run_of_surnames(name.name)
             yield Named(byline, Sighting(name.name, tuple(found), False), False)
 
-        explained = {each for name in names for each in search.bearers(name.parts[0])}
+        of_authors = {
+            each for name in names for part in name.parts[:2] for each in search.bearers(part)
+        }
         for cell in cells:
-            words = [each.partition("@")[0] for each in emails_in(cell.text)]
-            words += [titled or of_group for titled, of_group in _AS_SURNAME.findall(cell.text)]
-            words += re.split(r"[;,/\n]| and ", cell.text) if _OF_PEOPLE.search(cell.column) else []
-            for word in words:
-                if explained.isdisjoint(bearers := search.bearers(word)):
-                    yield Named(cell, Sighting(word.strip(), bearers, False), False)
+            for sighting in self._by_surname(cell, of_authors):
+                yield Named(cell, sighting, False)
+
+    def _in_run_of_surnames(self, written: str) -> list[int]:
+        """A byline such as "Felk Orlo Brant" or "Felk-Orlo" reads as one person."""
+        search = self.people.search
+        words = re.findall(r"[^\s-]+", written)
+        bearers = [search.bearers(word) for word in words]
+        if "," in written or any(map(is_initials, words)):
+            return []
+        if " " in written:
+            given_names = [
+                word
+                for word, people in zip(words, bearers, strict=True)
+                if not people and search.is_given_name(word)
+            ]
+            is_sole_author = len(words) == 2 and not bearers[0]
+            if is_sole_author or len(given_names) > SHARE_OF_GIVEN_NAMES * len(words):
+                return []
+        return [each for people in bearers for each in people]
+
+    def _by_surname(self, cell: Cell, of_authors: set[int]) -> Iterator[Sighting]:
+        """`of_authors` are those whose surname is part of an author's name.
+
+        That explains a login, or the "Orlo" of "Orlo, Tom". It does not explain "Prof. Orlo", who
+        may be another Orlo.
+        """
+        bearers = self.people.search.bearers
+        for word in _AFTER_TITLE.findall(cell.text):
+            yield Sighting(word, bearers(word), word.lower() not in COMMON_SURNAMES)
+        meant = _BEFORE_GROUP.findall(cell.text)
+        doubtful = [each.partition("@")[0] for each in emails_in(cell.text)]
+        if _OF_PEOPLE.search(cell.column):
+            meant += re.split(r"[;,/\n]| and ", cell.text)
+        if may_list_authors(cell) or _OF_PEOPLE.search(cell.column):
+            for name, is_in_prose in lone_names(cell.text):
+                (meant if is_in_prose else doubtful).append(name)
+        meant += [word for word in doubtful if of_authors.isdisjoint(bearers(word))]
+        for word in meant:
+            yield Sighting(word.strip(), bearers(word), False)
 
     def unknown_addresses(self, text: str) -> list[str]:
         """Those that may be any reviewer's."""
@@ -111,6 +154,13 @@ class RowSearch:
         for word in text.replace(",", " ").replace(";", " ").split() if "000" in text else ():
             if orcid_in(word) and (holders := self.people.find(orcid_in(word)).possible):
                 yield orcid_in(word), holders
+
+
+def may_list_authors(cell: Cell) -> bool:
+    """A form may ask for them in its own words: "Who else wrote it?"."""
+    if cell.holds != Holds.OTHER:
+        return cell.holds in (Holds.AUTHORS, Holds.NAMES)
+    return bool(_OF_WRITERS.search(cell.column)) and not _OF_OTHERS.search(cell.column)
 
 
 def _mailbox(address: str) -> str:

@@ -116,6 +116,21 @@ def test_an_ordinary_byline_is_read_so_co_authors_count_too(dataset, byline):
         ("Dr Müllner", "zoe"),
         ("Uma Senn, Müllner", "zoe"),
         ("Uma Senn (student of Prof. Müllner)", "zoe"),
+        ("Uma Senn, under the supervision of Prof. Müllner", "zoe"),
+        ("Uma Müllner, advised by Dr Müllner", "zoe"),
+        ("Uma Senn, guided by Profs. Lund and Müllner", "zoe"),
+        ("Uma Senn (adviser: Müllner)", "zoe"),
+        ("Uma Senn, betreut von Herrn Müllner", "zoe"),
+        ("UMA SENN UNDER PROF. DR. MÜLLNER", "zoe"),
+        ("uma senn, a student of prof. pike at weir", "rob"),
+        ("Uma Senn, advised by van der Loon", "bo"),
+        ("Senn, U., & MÃ¼llner, Z.", "zoe"),
+        ("Senn U, M√ºllner Z", "zoe"),
+        ("Z. M\ufffdllner and U. Senn", "zoe"),
+        ("Uma Senn, Zo? M??llner", "zoe"),
+        ("Uma Senn, Da?finn Vennerstrand", "dag"),
+        ("Senn Müllner Lund", "zoe"),
+        ("Senn-Müllner", "zoe"),
         ("Uma S., Cyril O.", "cy"),
         ("Robbie Pike", "rob"),
         ("Mullner; Zoe", "zoe"),
@@ -165,6 +180,10 @@ def test_a_name_is_found_where_the_byline_cannot_be_read(dataset, byline, person
         {"authors": "Brekk, Uma; Senn, Ivo"},
         {"authors": "Uma Marsh; Uma Ferrando; Xena Zhang"},
         {"authors": "Uma Senn <uvenners@example.org, dvenn@example.org>"},
+        {"authors": "Prof. Uma Brekk; Pike, Uma"},
+        {"authors": "Senn, U., & MÃ¼llner, T."},
+        {"authors": "Uma Senn", "Remarks": "Is it long? A pike? Who knows?"},
+        {"authors": "Uma T. Brekk"},
         {"authors": "Uma Brekk <brekk@example.org>"},
         {"authors": "Xiaoli Zhang; Ming Zhang; Xiaoming Zheng"},
         {"authors": "Uma Senn", "abstract": "Ivo Brekk, of Nordvik University, is wrong."},
@@ -210,6 +229,26 @@ def test_a_name_in_any_form_and_any_company_is_found(dataset):
 )
 def test_every_column_counts(dataset, roster, row, causes):
     assert barred(dataset, roster, authors="Uma Senn", **row) == causes
+
+
+@pytest.mark.parametrize(
+    ("row", "has_partner"),
+    [
+        ({"Who else wrote it?": "Per Lund and Ivo Brekk"}, True),
+        ({"Senior author / PI": "Prof Ivo Brekk"}, True),
+        ({"authors": "Uma Senn, supervised by Prof. Brekk"}, True),
+        ({"authors": "Senn, U., & Br?kk, I."}, True),
+        ({"Reviewers that the authors suggest": "Ivo Brekk"}, False),
+    ],
+)
+def test_a_likely_author_brings_their_co_authors(dataset, row, has_partner):
+    found = barred(dataset, **{"Your name": "Uma Senn"} | row)
+    assert set(found) == ({"ivo", "pal"} if has_partner else {"ivo"})
+
+
+def test_a_name_in_an_authors_remark_is_no_byline(dataset):
+    papers = pd.DataFrame([{"title": "Wax", "Author comments": "Thanks to Ivo Brekk"}])
+    assert find_conflicts(Submissions(papers, dataset)).unchecked.tolist() == [0]
 
 
 def test_one_paper_under_two_ids_has_the_authors_of_both(dataset):

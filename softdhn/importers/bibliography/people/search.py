@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from anyascii import anyascii
@@ -36,8 +36,13 @@ MOST_WORDS = 4  # of a surname, and of the given names: "Maria de los Angeles"
 SHORTEST_MISTYPED = 4  # letters; one letter turns a shorter name into many others
 SHORTEST_GLUED = 8  # letters; "Yanli" is a given name far more often than it is Yan Li
 SHORTEST_CUT = 5  # letters of a surname in a login, which is often cut to eight in all
+MOST_LOST = 6  # signs in one word; a letter may leave two, and few names have over three accents
 FOOTNOTE_LETTERS = "abcdef"  # raised in print, and plain once they are pasted
 NEARBY = 20  # cells or entries, within which a surname alone finds its given names
+TITLE = (
+    r"(?i:prof(?:s|a|essors?|essora|essore|esora?|esseur)?|dr[as]?|doctor|dott|pr|mrs?|mme"
+    r"|herrn?|frau|sir|ing)|Ms"
+)
 
 _ENTRY_END = re.compile(r"[;|]")
 _PIECE_END = re.compile(r"[,\n\t/、•+&:()\[\]<>]| and | [-–—] ")
@@ -49,6 +54,10 @@ _ELIDED = re.compile(r"^[A-Za-z]{1,4}'(?=[A-Z])")  # as in O'Sella and dell'Orlo
 _TAG = re.compile(r"</?[\w:-]+(?: [^<>=]{1,40}=[^<>]{0,200})?/?>")
 _LETTER = re.compile(r"[^\W\d]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+# What a wrong encoding leaves of one letter: "ö" becomes "?", "Ã¶" or, on a Mac, "√∂".
+_LOST_LETTER = re.compile(r"ï¿½|[ÃÄÅ√ƒ≈][^\x00-\x7f]|\ufffd")
+_DAMAGED_WORD = re.compile(r"((?<![A-Za-z?])[A-Za-z]*\?[A-Za-z?]*)")
+_SPACED_WORD = re.compile(r"(?<=[\s,;])(?=[^\s,;])")
 
 
 class Sighting(NamedTuple):
@@ -56,7 +65,7 @@ class Sighting(NamedTuple):
 
     Attributes:
         is_clear: The given name is spelled out, and no comma or the like parts it from the
-            surname.
+            surname; or other signs show that the words are one name.
     """
 
     written: str
@@ -95,6 +104,7 @@ class NameSearch:
                 self._by_remainder[remainder].append(key)
         self._fitting = lru_cache(maxsize=2**16)(self._find_fitting)
         self._keys = lru_cache(maxsize=2**16)(self._find_keys)
+        self._restored = lru_cache(maxsize=2**14)(self._find_restored)
         self._in_entry = lru_cache(maxsize=2**14)(self._find_in_entry)
 
     def in_cells(self, cells: list[str]) -> Iterator[tuple[int, Sighting]]:
@@ -114,6 +124,7 @@ class NameSearch:
                 words, sightings = self._in_entry(entry)
                 entries += [(place, words)] if words else []
                 yield from ((place, found) for found in sightings)
+            yield from ((place, found) for found in self._with_lost_letters(written))
         for number, (place, words) in enumerate(entries):
             nearby = entries[max(number - NEARBY, 0) : number + NEARBY + 1]
             others = (each for _, each in nearby if each is not words)
@@ -137,6 +148,35 @@ class NameSearch:
             for name, person in self._called.get(word, ())
             if name.given[0] == word and any(w.startswith(initial.lower()) for w in name.surname)
         )
+
+    def _with_lost_letters(self, written: str) -> Iterator[Sighting]:
+        """Each damaged word is tried as the surnames that it may have been, and as an initial."""
+        marked = _LOST_LETTER.sub("?", written)
+        if "?" not in marked:
+            return
+        text = _NOT_ASCII.sub(lambda sign: anyascii(sign[0]), without_emails(plain_text(marked)))
+        # Splitting puts the damaged words at the odd places.
+        parts = _DAMAGED_WORD.split(text)
+        as_initials = [part[0] if place % 2 else part for place, part in enumerate(parts)]
+        for place in range(1, len(parts), 2):
+            before = _SPACED_WORD.split("".join(as_initials[max(place - 3, 0) : place]))
+            after = _SPACED_WORD.split("".join(as_initials[place + 1 : place + 4]))
+            for word in self._restored(parts[place]):
+                around = "".join([*before[-MOST_WORDS:], word, *after[: MOST_WORDS + 1]])
+                for entry in _ENTRY_END.split(around):
+                    for found in self._in_entry(entry)[1]:
+                        if word in found.written.split():
+                            yield found._replace(is_clear=True)
+
+    def _find_restored(self, damaged: str) -> list[str]:
+        kept = damaged.replace("?", "")
+        if len(kept) < 2 or len(damaged) - len(kept) > MOST_LOST:
+            return []
+        stretches = surname_keys((damaged.lower(),))[0].split("?")
+        pattern = re.compile(".?".join(stretches))
+        keys = (self._in_order[place] for place in self._starting_with(stretches[0]))
+        surnames = [key.title() for key in keys if pattern.fullmatch(key)]
+        return surnames if damaged[0] == "?" else [*surnames, damaged[0]]
 
     def _find_in_entry(self, entry: str) -> tuple[list[_Word], list[Sighting]]:
         pieces = list(filter(None, map(_words_less_titles, _PIECE_END.split(entry))))
@@ -243,6 +283,26 @@ class NameSearch:
                 for reading in _readings(given.upper() if len(given) <= 2 else given):
                     if people := self._fitting(key, reading, with_initials):
                         yield Sighting(written, people, False)
+
+
+def lone_names(text: str) -> Iterator[tuple[str, bool]]:
+    """Each run of words with capitals, and whether it stands among other words.
+
+    >>> list(lone_names("Ada Ash, advised by Prof. van Loon"))
+    [('Ada Ash', False), ('van Loon', True)]
+    """
+    for entry in _ENTRY_END.split(without_emails(plain_text(text))):
+        for words in map(_words_of, _PIECE_END.split(entry)):
+            for is_name, group in groupby(words, _may_be_of_a_name):
+                run = list(group)
+                name = " ".join(run)
+                # "MA" and "DO" are states, degrees or initials.
+                if is_name and not (name.isupper() or name.islower()):
+                    yield name, len(run) < len(words)
+
+
+def _may_be_of_a_name(word: str) -> bool:
+    return word in PARTICLES or (word[0].isupper() and not re.fullmatch(TITLE, word))
 
 
 @lru_cache(maxsize=2**14)
