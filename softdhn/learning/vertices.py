@@ -1,7 +1,8 @@
 """The paper's task: the whole histograms of some vertices are known."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from softdhn.learning.base import Comparison, HistogramProblem, ScoredPart, whol
 from softdhn.learning.outcome import Outcome, Predictions
 from softdhn.learning.predictor import SHARES_AT_ONCE, Predictor
 from softdhn.learning.record import SEEN_PARTS, TrainingRecord
+from softdhn.learning.selection_bias import TOLERATED_SHARE, SelectionTest
 from softdhn.learning.targets import Labels, Targets
 from softdhn.networks.base import Network
 
@@ -40,6 +42,14 @@ def has_partial_labels(dataset: Dataset) -> bool:
         return False
     # In an ordinary graph, a node has one hyperedge, so each label that there is is whole.
     return bool((hypergraph.incidence @ is_blank)[dataset.labelled].any())
+
+
+@lru_cache(maxsize=1)  # every split and method of a benchmark shares it
+def labelled_difference(dataset: Dataset) -> str | None:
+    """What tells the labelled vertices from the others, if anything does and those are many."""
+    if len(dataset.labelled) >= (1 - TOLERATED_SHARE) * len(dataset.vertices):
+        return None
+    return SelectionTest.for_vertices(dataset).difference(dataset.labelled)
 
 
 class VertexProblem(HistogramProblem):
@@ -154,6 +164,15 @@ class VertexProblem(HistogramProblem):
         reason = super().why_unscored(part)
         return f"{reason} that the checkpoint has not seen" if self.record else reason
 
+    def remarks(self, metrics: Mapping[str, float]) -> list[str]:
+        if has_partial_labels(self.dataset) or not labelled_difference(self.dataset):
+            return []
+        return [
+            f"The labelled vertices differ from the others in their "
+            f"{labelled_difference(self.dataset)}. So the scores hold only for vertices like "
+            "them, and there is no error radius. Label vertices that are drawn at random."
+        ]
+
     def caveats(self) -> list[str]:
         if not has_partial_labels(self.dataset):
             return []
@@ -217,6 +236,8 @@ class VertexProblem(HistogramProblem):
         vertices = self._calibrating
         if not len(vertices) or has_partial_labels(self.dataset):
             return saved
+        if labelled_difference(self.dataset):
+            return None
         if len(vertices) < FEWEST:
             warn(f"an error radius needs {FEWEST} calibration vertices; got {len(vertices)}")
             return saved

@@ -169,7 +169,13 @@ def test_only_columns_in_other_units_stop_a_model(seed):
         assert np.isfinite(features_of(encoders, **kinds_of_column(10 + seed, count))).all()
     new = kinds_of_column(20 + seed)
     features_of(encoders, **new | {"year": np.tile([2020.0, 2021.0], 200)})
-    for name, factor in [("normal", 100), ("normal", 0.01), ("citations", 1000), ("year", 365)]:
+    for name, factor in [
+        ("normal", 100),
+        ("normal", 0.1),
+        ("normal", 2.54),
+        ("citations", 1000),
+        ("year", 365),
+    ]:
         with pytest.raises(InputError, match=f"trained on: {name}\\. "):
             features_of(encoders, **new | {name: new[name] * factor})
 
@@ -184,3 +190,10 @@ def test_vectors_in_other_units_stop_a_model_as_do_numbers_for_a_stored_one():
     assert features_of(stored, fee=[2.5, 4]).ravel().tolist() == [-1, 2]
     with pytest.raises(InputError, match="trained on: fee"):
         features_of(stored, fee=[250, 400])
+
+
+def test_what_hardly_varied_in_training_is_not_magnified_later():
+    years, flags = np.tile([2023, 2024], 100), np.arange(200) == 0
+    encoders = Encoders.fit(with_columns(year=years, flag=1 * flags), "shares")
+    later = features_of(encoders, year=[2024, 2027], flag=[1, 1])
+    assert later[0].tolist() == later[1].tolist() and np.abs(later).max() < 1

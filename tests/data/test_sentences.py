@@ -148,7 +148,7 @@ def test_a_half_downloaded_model_is_completed(missing, monkeypatch):
 
 def test_a_model_with_no_vocabulary_is_refused_and_caches_nothing(transformer):
     half = shutil.copytree(transformer, "half", ignore=shutil.ignore_patterns("tokenizer.json"))
-    with pytest.raises(softdhn.InputError, match="knows no word"):
+    with pytest.raises(softdhn.InputError, match="knows 5 of its 23 word pieces"):
         SentenceEncoder(half).encode(TEXTS)
     shutil.copy(transformer / "tokenizer.json", half)
     assert (SentenceEncoder(half).encode(TEXTS) == SentenceEncoder(transformer).encode(TEXTS)).all()

@@ -14,7 +14,7 @@ FARTHEST = 1e4  # scales from the mean; one number beyond it could swamp every p
 MOST_SAMPLED = 20_000  # rows, for a median
 # By convention, and not fitted. A value that is CODE_GAP times as far out as all the others stands
 # for "missing". Data that is WIDER or NARROWER by such a factor is in other units.
-CODE_GAP, WIDER, NARROWER = 20, 10, 30
+CODE_GAP, WIDER, NARROWER = 20, 10, 6
 FEWEST_TO_JUDGE = 20  # values, for their spread
 
 

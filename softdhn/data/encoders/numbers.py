@@ -22,42 +22,46 @@ from softdhn.data.encoders.base import (
 from softdhn.data.notes import some_names
 
 # Times the upper quartile of a column's distances from its median. For a normal distribution that
-# is 11 deviations, so only a heavy tail is ever clipped.
+# is 11 deviations, so only a heavy tail lies beyond.
 REACH = 10
 MOST_CODES = 3  # distinct values that stand for "missing" in one column
 # New data is in other units if more of it is out of reach than chance allows, at this level, and
 # by at least this share.
 SIGNIFICANCE, LEAST_EXCESS = 1e-3, 0.01
+MOSTLY = 0.75  # or if this share of it is outside the range that was seen
 
 
 class Range(NamedTuple):
     """Where a column's values lay in training. The distances leave out values at the median.
 
     Attributes:
-        reach: The distance at which a value is clipped. It is 0 for a constant column.
-        spread: The median distance, or 0 if too few values vary to say.
+        reach: The distance beyond which a value is in a heavy tail. It is 0 for a constant column.
+        low: With `high`, the bounds of the values within reach, to which all are clipped.
+        size: The median size of the values that are not 0, or 0 if too few vary to say.
         beyond: The share of the distances that were past the reach.
         codes: Values that stand for "missing".
     """
 
     median: float
     reach: float
-    spread: float
+    low: float
+    high: float
+    size: float
     beyond: float
     codes: list[float]
 
     @classmethod
     def fit(cls, values: np.ndarray) -> "Range":
         codes = _missing_codes(values)
-        usual = sampled(values[~np.isin(values, codes)])
-        median, distances = _median_and_distances(usual)
-        if not len(distances):  # the sample may have missed a rare value
-            distances = np.abs(values[(values != median) & ~np.isin(values, codes)] - median)
+        values = values[~np.isin(values, codes)]
+        median = float(np.quantile(sampled(values), 0.5, method="lower"))
+        distances = np.abs(sampled(values[values != median]) - median)
         if not len(distances):
-            return cls(median, 0, 0, 0, codes)
+            return cls(median, 0, median, median, 0, 0, codes)
         reach = REACH * float(np.quantile(np.unique(distances), 0.75, method="lower"))
-        spread = float(np.median(distances)) if len(distances) >= FEWEST_TO_JUDGE else 0
-        return cls(median, reach, spread, float(np.mean(distances > reach)), codes)
+        low, high = np.clip([values.min(), values.max()], median - reach, median + reach).tolist()
+        size = _size(sampled(values[values != 0])) if len(distances) >= FEWEST_TO_JUDGE else 0
+        return cls(median, reach, low, high, size, float(np.mean(distances > reach)), codes)
 
     def without_codes(self, values: np.ndarray) -> np.ndarray:
         """New data may bring a code of its own."""
@@ -69,22 +73,24 @@ class Range(NamedTuple):
         return np.where(np.isin(values, self.codes + own), np.nan, values)
 
     def clipped(self, values: np.ndarray) -> np.ndarray:
-        return values.clip(self.median - self.reach, self.median + self.reach)
+        return values.clip(self.low, self.high)
 
     def is_unlike(self, values: np.ndarray) -> bool:
         """Whether those are plainly in other units."""
         values = sampled(values[~np.isnan(values)])
-        if not (self.spread and len(values)):
+        if not (self.size and len(values)):
             return False
         varying = np.count_nonzero(values != self.median)
         beyond = np.count_nonzero(np.abs(values - self.median) > self.reach)
         is_unlikely = binom.sf(beyond - 1, varying, self.beyond + SIGNIFICANCE / 10) < SIGNIFICANCE
         if is_unlikely and beyond > (2 * self.beyond + LEAST_EXCESS) * varying:
             return True
-        _, distances = _median_and_distances(values)
-        return bool(
-            len(distances) >= FEWEST_TO_JUDGE and NARROWER * np.median(distances) < self.spread
-        )
+        # Years and counts of citations drift. Measurements that do so have changed their units.
+        measured = values[values != 0]
+        if len(measured) < FEWEST_TO_JUDGE or not (measured % 1).any():
+            return False
+        is_outside = self.clipped(measured) != measured
+        return bool(NARROWER * _size(measured) < self.size or is_outside.mean() > MOSTLY)
 
 
 @dataclass
@@ -107,7 +113,8 @@ class NumberEncoder(ColumnEncoder):
             usual = Range.fit(values)
             values = usual.clipped(values[~np.isin(values, usual.codes)])
             encoder.means[name] = float(values.mean())
-            encoder.scales[name] = root * (float(values.std()) if usual.reach else 1)
+            deviation = values.std() * _rarity(values, usual.median) if usual.reach else 1
+            encoder.scales[name] = root * float(deviation)
             encoder.ranges[name] = list(usual)
         return encoder if names else None
 
@@ -152,9 +159,14 @@ class NumberEncoder(ColumnEncoder):
         return bool(len(values) and np.median(abs(values - self.means[name])) > WIDER * deviation)
 
 
-def _median_and_distances(values: np.ndarray) -> tuple[float, np.ndarray]:
-    median = float(np.quantile(values, 0.5, method="lower"))
-    return median, np.abs(values[values != median] - median)
+def _size(values: np.ndarray) -> float:
+    return float(np.median(np.abs(values)))
+
+
+def _rarity(values: np.ndarray, median: float) -> float:
+    """How much more to shrink a column that varies in too few rows for a model to learn from."""
+    enough = min(FEWEST_TO_JUDGE, len(values) // 4)
+    return max(1, enough / np.count_nonzero(values != median))
 
 
 def _missing_codes(values: np.ndarray) -> list[float]:

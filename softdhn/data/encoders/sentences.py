@@ -19,6 +19,7 @@ DEFAULT_ENCODER = ENGLISH_ENCODER
 NO_ENCODER = "none"
 CPU_BATCH, GPU_BATCH = 4, 128  # docs/encoder.md compares batch sizes
 SAVED_TOGETHER = 128  # texts; an interruption loses no more
+LEAST_VOCABULARY = 0.9  # of a model's embeddings; it may have a few to spare
 # E5's models declare no prompt, but their cards show these two. They ask for the first before
 # every text that is compared by likeness or used as a feature.
 CARD_PROMPTS = "query: ", "passage: "
@@ -143,7 +144,7 @@ class SentenceEncoder:
         try:
             with torch.random.fork_rng(devices=[]):  # a fit must not depend on what was cached
                 model = SentenceTransformer(folder, device="cpu", local_files_only=True)
-            _require_a_vocabulary(model.tokenizer)
+            _require_its_vocabulary(model)
         except Exception as error:  # a folder can be wrong in many ways
             raise InputError(
                 f"{folder} is not a whole sentence-transformers model "
@@ -160,10 +161,13 @@ def has_bfloat16() -> bool:
     return bool(abilities.get("amx_bf16") or abilities.get("avx512_bf16"))
 
 
-def _require_a_vocabulary(tokenizer: Any) -> None:
-    """With its files missing, transformers makes a tokeniser to which every word is unknown."""
-    if set(tokenizer.get_vocab()) <= set(getattr(tokenizer, "all_special_tokens", ())):
-        raise ValueError("its tokeniser knows no word, so tokenizer.json or vocab.txt is missing")
+def _require_its_vocabulary(model: Any) -> None:
+    """With its files missing or cut short, a tokeniser still loads, and knows few words or none."""
+    if (transformer := model.transformers_model) is None:
+        return
+    known, expected = len(model.tokenizer), transformer.get_input_embeddings().num_embeddings
+    if known < LEAST_VOCABULARY * expected:
+        raise ValueError(f"its tokeniser knows {known:,} of its {expected:,} word pieces")
 
 
 def _of_length_one(rows: np.ndarray) -> np.ndarray:

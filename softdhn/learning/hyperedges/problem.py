@@ -25,7 +25,6 @@ from softdhn.learning.hyperedges.inference import (
     vertex_remarks,
 )
 from softdhn.learning.hyperedges.inputs import stand_in_batch
-from softdhn.learning.hyperedges.selection_bias import TOLERATED_SHARE, SelectionTest
 from softdhn.learning.hyperedges.split import (
     FEWEST_TOPICS,
     Roles,
@@ -35,6 +34,7 @@ from softdhn.learning.hyperedges.split import (
 from softdhn.learning.outcome import Outcome, Predictions, beside_bins
 from softdhn.learning.predictor import SHARES_AT_ONCE, Predictor
 from softdhn.learning.record import SEEN_PARTS, TrainingRecord
+from softdhn.learning.selection_bias import TOLERATED_SHARE, SelectionTest
 from softdhn.learning.targets import Labels, Targets
 from softdhn.measures import Measure
 from softdhn.networks.base import Network
@@ -174,7 +174,7 @@ class HyperedgeProblem(HistogramProblem):
         unknown = len(self.dataset.hyperedges) - len(known)
         if unknown <= TOLERATED_SHARE * inferred:  # the split itself draws nearly all of them
             return None
-        if difference := SelectionTest(self.dataset).difference(known):
+        if difference := SelectionTest.for_hyperedges(self.dataset).difference(known):
             return (
                 f"the hyperedges with a topic differ from the others in their {difference}, so "
                 "their scores do not hold for the others. `softdhn profile` on this dataset draws "

@@ -79,8 +79,10 @@ class Intake:
                 f"Rows of {origin} that were applied before and changed since: {outdated:,}. "
                 "The later decisions stand."
             )
-        blank = sum(each.kind == "blank" for each in every)
-        if any(each.topics for each in new) and blank >= max(MANY_BLANK, BLANK_SHARE * len(every)):
+        # The rows after the last answer were not reached.
+        reached = max((place for place, each in enumerate(every, 1) if each.topics), default=0)
+        blank = sum(each.kind == "blank" for each in every[:reached])
+        if any(each.topics for each in new) and blank >= max(MANY_BLANK, BLANK_SHARE * reached):
             self.remarks.append(f"{blank:,} rows of {origin} are blank. {BLANK_ADVICE}")
         return new
 

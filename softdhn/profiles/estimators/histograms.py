@@ -9,6 +9,7 @@ import torch
 from softdhn.conformal import FEWEST, Radii
 from softdhn.data.bins import class_prior
 from softdhn.data.dataset import Dataset
+from softdhn.learning.vertices import labelled_difference
 from softdhn.measures import measures
 from softdhn.profiles.estimate import Estimate, Trust
 from softdhn.profiles.estimators.fits import METHOD, shares_of, trained
@@ -44,6 +45,14 @@ def from_histograms(dataset: Dataset) -> Estimate:
     )
     if is_given.sum() <= FEWEST:
         return estimate
+    if difference := labelled_difference(dataset):
+        cause = (
+            f"The known {nouns.vertex.many} differ from the others in their {difference}, so they "
+            f"do not show how well the others are inferred. For that, give the profiles of "
+            f"{nouns.vertex.many} that were drawn at random."
+        )
+        trust = Trust(basis, "The error is not known.", (cause,), is_poor=True)
+        return replace(estimate, trust=trust)
 
     errors, degrees = _held_out_errors(drawn), dataset.hypergraph.vertex_degrees
     radii = Radii.calibrated(errors["w1"].to_numpy(), degrees[errors.index])

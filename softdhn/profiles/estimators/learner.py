@@ -13,7 +13,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.digest import digest
 from softdhn.importers.topics import OTHER
 from softdhn.learning.counts.observations import are_percentages
-from softdhn.learning.hyperedges.selection_bias import SelectionTest
+from softdhn.learning.selection_bias import SelectionTest
 from softdhn.profiles.audit import Asked, audit_of
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.estimators.histograms import from_histograms
@@ -169,7 +169,7 @@ class Learner:
 
     @cached_property
     def _selection_test(self) -> SelectionTest:
-        return SelectionTest(self.dataset)
+        return SelectionTest.for_hyperedges(self.dataset)
 
     @cached_property
     def _made_for(self) -> dict[str, str | None]:

@@ -55,7 +55,8 @@ def topic_trust(dataset: Dataset, model: TopicModel, accuracy: Accuracy | None) 
         accuracies=(accuracy.mean, baseline),
         accuracy_range=(accuracy.low, accuracy.high),
     )
-    return trust if _beats_guessing(model) else trust.no_better_than("guessing")
+    is_better = accuracy.low > baseline or _beats_guessing(model)
+    return trust if is_better else trust.no_better_than("guessing")
 
 
 def _sampling(papers: str, audit: Audit) -> tuple[str, ...]:
@@ -66,10 +67,14 @@ def _sampling(papers: str, audit: Audit) -> tuple[str, ...]:
             f"The labelled {papers} differ from the others in their {audit.difference}, so they "
             "do not show how well the others are inferred."
         )
-    count = len(audit.to_ask) + len(audit.unanswered)
+    steps = []
+    if len(audit.to_ask):
+        steps.append(f"the first {len(audit.to_ask)} of the suggestions")
+    if len(audit.unanswered):
+        steps.append(f"the {len(audit.unanswered)} that were skipped")
     remedy = (
-        f"Label {count} {papers} that were drawn at random, and that settles it. They come first "
-        f"among the suggestions. Answer each, with {OTHER} for one in none of your topics."
+        f"A random sample settles it: label {' and '.join(steps)}. Answer each, with {OTHER} for "
+        "one in none of your topics."
     )
     return (f"{cause} {remedy}",)
 
@@ -110,8 +115,10 @@ def _topic_by_topic(dataset: Dataset, papers: str, accuracy: Accuracy) -> list[s
     figures = [
         f"{name} {precision:.0%} and {recall:.0%}" if recall > 0 else f"{name} is given to none"
         for name, precision, recall in zip(names, accuracy.precision, accuracy.recall, strict=True)
-        if name != OTHER
+        if name != OTHER and not np.isnan(recall)
     ]
+    if not figures:
+        return []
     rest = "; the rest are in metrics.json" * (len(figures) > MOST_LISTED)
     return [
         f"That counts the {papers} that are rightly {OTHER}. Each topic's precision (how many of "

@@ -14,8 +14,8 @@ from softdhn.hypergraph.stand_ins import with_stand_ins, without_stand_ins
 from softdhn.hypergraph.structure import Hypergraph
 from softdhn.learning.hyperedges.calibration import Calibration, homophily
 from softdhn.learning.hyperedges.estimates import Mixing
-from softdhn.learning.hyperedges.selection_bias import are_clustered
 from softdhn.learning.hyperedges.uncertainty import radii, squared_errors
+from softdhn.learning.selection_bias import are_clustered
 from softdhn.networks.hypergraph.mix_dhn.topics.ridge import Block, regressed
 from tests.samples import random_batch
 

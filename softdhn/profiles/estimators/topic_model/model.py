@@ -67,8 +67,13 @@ class TopicModel(NamedTuple):
         if not labels.can_test:
             return None
         accuracy = Accuracy.of(self.unknown, self.held_out[tests], labels.topics[tests].numpy())
-        # The skipped papers may be those that the model gets wrong.
-        return accuracy._replace(low=accuracy.low * (1 - labels.audit.skipped_share))
+        is_tested = labels.topics[tests].any(0).numpy()
+        return accuracy._replace(
+            # The skipped papers may be those that the model gets wrong.
+            low=accuracy.low * (1 - labels.audit.skipped_share),
+            precision=np.where(is_tested, accuracy.precision, np.nan),
+            recall=np.where(is_tested, accuracy.recall, np.nan),
+        )
 
 
 def _chances(

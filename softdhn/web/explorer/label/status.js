@@ -46,7 +46,7 @@ export function answerStatus(undo) {
   const [said, undoButton] = [make("span", { role: "status" }), button("Undo", undo, "plain")];
   function draw() {
     undoButton.hidden = !lastAnswer;
-    if (!lastAnswer) return fill(said, `Skip any that you are unsure of.`);
+    if (!lastAnswer) return fill(said, "Answer Other if none fits. Skip only if you cannot tell.");
     const [given, was] = [lastAnswer, lastAnswer.was];
     const kept = isLive && !answerWithKey(given.key) ? "Stored" : "Kept";
     const replaced = was && was !== given.topic ? ` in place of “${was}”` : "";
