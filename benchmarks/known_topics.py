@@ -148,7 +148,8 @@ def claims(
 
 def trust(dataset: Dataset, share: float, seeds: range, method: str) -> dict[str, float]:
     draws = [claims(dataset, drawn(dataset, share, seed), False, method) for seed in seeds]
-    return pd.DataFrame(draws).mean().to_dict()  # type: ignore[return-value]
+    stating = pd.DataFrame(draws).dropna(subset="expected")
+    return {"draws with a stated error": len(stating), **stating.mean()}
 
 
 def main() -> None:
