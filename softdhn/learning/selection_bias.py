@@ -9,10 +9,8 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy.sparse import csr_array, hstack, vstack
-from scipy.stats import hypergeom, ks_2samp
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.tokenisers import NEWEST
@@ -91,7 +89,7 @@ class SelectionTest:
         compared, count = np.concatenate([sample, others]), len(sample)
 
         for name, numbers in self._numbers.items():
-            shift = ks_2samp(numbers[sample], numbers[others], method="asymp")
+            shift = scipy.stats.ks_2samp(numbers[sample], numbers[others], method="asymp")
             is_shifted = shift.pvalue < SIGNIFICANCE
             if is_shifted or _has_telling_column(_one_hot(numbers[compared]), count):
                 return name
@@ -148,7 +146,7 @@ def _has_telling_column(traits: csr_array, count: int) -> bool:
     pairs = pd.DataFrame({"found": found, "total": totals[is_shared]})
     # Among columns of one total, only the two extremes can have the lowest p-value.
     extremes = pairs.groupby("total")["found"].agg(["min", "max"])
-    chance = hypergeom(traits.shape[0], extremes.index.to_numpy(), count)
+    chance = scipy.stats.hypergeom(traits.shape[0], extremes.index.to_numpy(), count)
     tails = np.minimum(chance.cdf(extremes["min"]), chance.sf(extremes["max"] - 1))
     return bool((2 * tails * len(pairs) < SIGNIFICANCE).any())
 
@@ -159,6 +157,9 @@ def _is_off_centre(words: csr_array, count: int) -> bool:
     This is a permutation test of the maximum mean discrepancy (Gretton et al. 2012), in the space
     of latent semantic analysis.
     """
+    from sklearn.preprocessing import normalize  # slow to import, and most runs test nothing
+    from sklearn.utils.extmath import randomized_svd
+
     totals = words.sum(0)
     is_shared = totals >= LEAST_TEXTS_PER_WORD
     if min(words.shape[0], is_shared.sum()) <= COMPONENTS:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
+import scipy
 
 from softdhn.data.attributes import Attributes
 from softdhn.data.encoders.base import (
@@ -82,9 +82,10 @@ class Range(NamedTuple):
             return False
         varying = np.count_nonzero(values != self.median)
         beyond = np.count_nonzero(np.abs(values - self.median) > self.reach)
-        is_unlikely = binom.sf(beyond - 1, varying, self.beyond + SIGNIFICANCE / 10) < SIGNIFICANCE
-        if is_unlikely and beyond > (2 * self.beyond + LEAST_EXCESS) * varying:
-            return True
+        if beyond > (2 * self.beyond + LEAST_EXCESS) * varying:
+            chance = scipy.stats.binom.sf(beyond - 1, varying, self.beyond + SIGNIFICANCE / 10)
+            if chance < SIGNIFICANCE:
+                return True
         # Years and counts of citations drift. Measurements that do so have changed their units.
         measured = values[values != 0]
         if len(measured) < FEWEST_TO_JUDGE or not (measured % 1).any():

@@ -17,6 +17,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.digest import digest
 from softdhn.data.encoders.features import learn_features
 from softdhn.data.encoders.sentences import Reading
+from softdhn.data.encoders.tokenisers import NEWEST, TOKENISERS
 from softdhn.data.encoders.words import WordEncoder
 from softdhn.hypergraph.batch import Batch
 from softdhn.hypergraph.matrix import Matrix
@@ -28,6 +29,7 @@ from softdhn.networks.hypergraph.mix_dhn.topics.features import Descriptions
 from softdhn.networks.hypergraph.mix_dhn.topics.network import COMPONENTS
 
 NEIGHBOURS = 20  # or one paper in so many, if that is fewer
+LONGEST_WORD = 100  # letters
 MOST_CANDIDATES = 4000  # papers among which neighbours are sought, so that the time is linear
 
 spread_ = partial(diffuse_, steps=6, restart=0.3, link_share=0.4)  # set as in names.py
@@ -86,6 +88,12 @@ class Corpus:
     @cached_property
     def described(self) -> Descriptions:
         return Descriptions(self.whole, 2 * COMPONENTS, self.constants)
+
+    @cached_property
+    def is_wordless(self) -> np.ndarray:
+        """Whether a paper has no text, or one word such as "Editorial" or "Untitled"."""
+        openings = self.texts.str[:LONGEST_WORD]
+        return np.array([len(TOKENISERS[NEWEST](each)) < 2 for each in openings], bool)
 
     @cached_property
     def shape(self) -> Tensor:

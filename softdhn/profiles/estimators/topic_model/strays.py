@@ -12,7 +12,6 @@ import pandas as pd
 
 from softdhn.data.encoders.hub import ENGLISH_ENCODER
 from softdhn.data.encoders.languages import is_foreign
-from softdhn.data.encoders.tokenisers import NEWEST, TOKENISERS
 from softdhn.profiles.estimators.topic_model.corpus import Corpus
 from softdhn.profiles.estimators.topic_model.labels import Labels
 from softdhn.profiles.estimators.topic_model.names import name_vectors
@@ -30,7 +29,7 @@ FIELDS = (
 RELATED = 2.4
 # A paper that is just too far is as likely to be in one of the topics as not.
 AT_THE_THRESHOLD = 0.5
-SHORTEST_PHRASE, LONGEST_WORD = 3, 100  # letters
+SHORTEST_PHRASE = 3  # letters
 # The probability that a stray is in none of the topics: a prior, and its weight in labels. Names
 # that say little, such as "VAST", make strays of many papers, and labels then end the rule.
 USUAL_PROBABILITY, PRIOR_LABELS, LEAST_PROBABILITY = 0.9, 2, 0.3
@@ -45,7 +44,7 @@ class Strays(NamedTuple):
     @classmethod
     def among(cls, corpus: Corpus, labels: Labels, other: int | None) -> "Strays":
         """`other` is the bin of `Other`, if there is one."""
-        is_unread = np.array([_is_too_short(text) for text in corpus.texts], bool)
+        is_unread = corpus.is_wordless.copy()
         shortfalls = _shortfalls(corpus, labels)
         is_stray = (shortfalls > 0) & ~is_unread
         if corpus.encoder and corpus.encoder.name == ENGLISH_ENCODER:
@@ -75,11 +74,6 @@ class Strays(NamedTuple):
         elif self.probabilities.any():
             chances = np.column_stack([chances, self.probabilities])
         return chances.astype(np.float32)
-
-
-def _is_too_short(text: str) -> bool:
-    """Nothing, or one word such as "Editorial" or "Untitled"."""
-    return len(TOKENISERS[NEWEST](text[:LONGEST_WORD])) < 2
 
 
 def _shortfalls(corpus: Corpus, labels: Labels) -> np.ndarray:
