@@ -21,9 +21,8 @@ from softdhn.outputs.manifest import Manifest
 
 DOUBTFUL_PEOPLE = "people_to_check.csv"
 _FILE_NAMES = ["dataset.yaml", DOUBTFUL_PEOPLE, *(f"{kind}.parquet" for kind in REQUIRED_COLUMNS)]
-_SIMILARITY = (
-    0.8  # of a misnamed table's name; link is 0.89 like links, and to_label 0.77 like labels
-)
+# Of a misnamed table's name: link is 0.89 like links, and to_label 0.77 like labels.
+_SIMILARITY = 0.8
 
 
 def read_folder(folder: Path, is_stored: bool = False) -> Dataset:

@@ -36,7 +36,7 @@ class VectorEncoder(ColumnEncoder):
 
     @classmethod
     def fit(cls, column: str, vectors: np.ndarray) -> "VectorEncoder":
-        filled = sampled(vectors[~np.isnan(vectors).all(1)]).astype(float)
+        filled = _some_filled(vectors)
         median = np.median(np.nan_to_num(filled), 0) if len(filled) else 0
         distances = _lengths(filled - median)
         reach = CODE_GAP * float(np.median(distances[distances > 0])) if distances.any() else 0
@@ -62,7 +62,7 @@ class VectorEncoder(ColumnEncoder):
         vectors = attributes.vectors.get(self.column)
         if vectors is None or vectors.shape[1] != len(self.mean) or self.reach == 0:
             return []
-        filled = sampled(vectors[~np.isnan(vectors).all(1)]).astype(float)
+        filled = _some_filled(vectors)
         if not len(filled):
             return []
         is_wider = np.median(_lengths(filled - self.mean)) > WIDER * self.scale
@@ -86,6 +86,10 @@ class VectorEncoder(ColumnEncoder):
         if count:
             doubts.append(far_out(self.column, count))
         return scores
+
+
+def _some_filled(vectors: np.ndarray) -> np.ndarray:
+    return sampled(vectors[~np.isnan(vectors).all(1)]).astype(float)
 
 
 def _lengths(rows: np.ndarray) -> np.ndarray:

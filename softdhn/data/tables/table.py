@@ -86,33 +86,30 @@ class Table:
 
     def only(self, rows: pd.Series) -> "Table":
         """The same table with only the rows that are marked true."""
-        table = copy.copy(self)
-        table.frame = self.frame[rows]
-        return table
+        return self._with_frame(self.frame[rows])
 
     def head(self, count: int) -> "Table":
-        table = copy.copy(self)
-        table.frame = self.frame.head(count)
-        return table
+        return self._with_frame(self.frame.head(count))
 
     def with_columns(self, columns: Mapping[str, pd.Series]) -> "Table":
         """The same table with other cells in some of its columns."""
-        table = copy.copy(self)
-        table.frame = self.frame.copy(deep=False)
+        table = self._with_frame(self.frame.copy(deep=False))
         for column, cells in columns.items():
             table.frame[self.cells(column).name] = cells.array
         return table
 
     def without(self, columns: Sequence[str]) -> "Table":
-        table = copy.copy(self)
-        table.frame = self.frame[self.columns_besides(*columns)]
+        table = self._with_frame(self.frame[self.columns_besides(*columns)])
         table._names = {key: names for key, names in self._names.items() if names[0] in table.frame}
         return table
 
     def with_row_for_each(self, column: str) -> "Table":
         """A row for each entry of that column's lists. Each keeps the number of its row."""
+        return self._with_frame(self.frame.explode(self.cells(column).name))
+
+    def _with_frame(self, frame: pd.DataFrame) -> "Table":
         table = copy.copy(self)
-        table.frame = self.frame.explode(self.cells(column).name)
+        table.frame = frame
         return table
 
     def __len__(self) -> int:

@@ -77,16 +77,19 @@ class Answer(NamedTuple):
             details["yields_to"] = later
         return Draft(self.kind, details, paper)
 
+    def _about_its_paper(self, state: State) -> list[Decision]:
+        """The decisions to compare times with. An answer from a table has no time, and so none."""
+        return state.about.get(self.place, []) if self.place and self.time else []
+
     def _given_at_the_same_time(self, state: State) -> list[Decision]:
-        about = state.about.get(self.place, []) if self.place and self.time else []
+        about = self._about_its_paper(state)
         return [each for each in about if "written" in each.details and given_at(each) == self.time]
 
     def _later_decisions(self, state: State) -> list[int]:
         """One that its giver had seen is earlier, whatever two computers' clocks say."""
-        about = state.about.get(self.place, []) if self.place and self.time else []
         return [
             each.number
-            for each in about
+            for each in self._about_its_paper(state)
             if each.kind in ("label", "take back")
             and each.number > (self.seen or 0)
             and given_at(each) > self.time

@@ -49,13 +49,14 @@ def unread_tables(
         for file in filter(is_unread, folder.edited(*names)):
             yield read_unasked(reader, file)
     for file, is_for_this_project in _saved_by_a_page(folder.path, log.id):
-        if is_unread(file) and not is_for_this_project:
+        if not is_unread(file):
+            continue
+        if not is_for_this_project:
             raise InputError(
                 f"{file} has answers from the explorer of another project. Give it with --topics "
                 f"if they are to count here, or move it out of {file.parent}"
             )
-        if is_unread(file):
-            yield read_unasked(_read, file)
+        yield read_unasked(_read, file)
 
 
 def _saved_by_a_page(folder: Path, project: str) -> Iterator[tuple[Path, bool]]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -129,9 +130,10 @@ class Intake:
     def _apply(self, given: GivenTable, answers: list[Answer], source: str) -> None:
         state, index = self._ledger.state(), self._ledger._index
         spelled = _commonest_spelling(topic for each in answers for topic in each.topics)
+        state_at = lru_cache(maxsize=1)(self._ledger._state_at)  # or each row would read the log
         drafts = [
             each._replace(topics=tuple(map(spelled, each.topics))).draft(
-                state, index, self._ledger._state_at(each.seen)
+                state, index, state_at(each.seen)
             )
             for each in answers
         ]

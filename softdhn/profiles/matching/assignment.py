@@ -65,9 +65,7 @@ class Assignment:
         With no roster, a large institution or a common name would fill the table, so its people
         are listed only where they would have been among the best.
         """
-        rows, scores = self.matcher.conflicts.rows, self.matcher.scores
-        places = pd.Index(self.matcher.reviewers).get_indexer(rows["vertex"])
-        rows = rows.assign(score=scores[rows["paper"], places])[places >= 0]
+        rows, scores = self.matcher.scored_conflicts(), self.matcher.scores
         if not self.has_roster:
             few = self._best_few
             least = pd.Series(scores[*few.T]).groupby(few[:, 0]).min()

@@ -86,7 +86,7 @@ def match(
     reviewers, own_limits = _reviewers(committee, new)
     if committee:
         _require_read(committee.unread_columns, has_conflicts=conflicts is not None)
-    listed = forbidden_pairs("none" if conflicts is None else conflicts, new, committee, of_tables)
+    listed = forbidden_pairs(conflicts, new, committee, of_tables)
     fixed = np.zeros((0, 2), int) if fix is None else fixed_pairs(fix, new, reviewers, of_tables)
     found = find_conflicts(new, committee, coauthor_years, listed.pairs)
     if conflicts is None:

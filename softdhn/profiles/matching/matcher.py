@@ -35,6 +35,12 @@ class Matcher:
     def allowed(self) -> np.ndarray:
         return self.conflicts.allowed(len(self.new), self.reviewers)
 
+    def scored_conflicts(self) -> pd.DataFrame:
+        """Those of the reviewers, with their `score`."""
+        rows = self.conflicts.rows
+        places = pd.Index(self.reviewers).get_indexer(rows["vertex"])
+        return rows.assign(score=self.scores[rows["paper"], places])[places >= 0]
+
     def best(self, count: int, among: np.ndarray | None = None) -> np.ndarray:
         """Each paper's best pairs, in order. By default, of those with no conflict."""
         among = self.allowed if among is None else among

@@ -69,12 +69,16 @@ def is_none(given: Pairs | None) -> bool:
     return isinstance(given, str) and given.strip().lower() == "none"
 
 
-def forbidden_pairs(given: Pairs, new: Submissions, roster: Roster | None, encoding: str) -> Listed:
+def forbidden_pairs(
+    given: Pairs | None, new: Submissions, roster: Roster | None, encoding: str
+) -> Listed:
     """An entry forbids everyone whom it may mean. One that may mean anyone stops the run."""
+    if given is None or is_none(given):
+        return Listed(_array([]), [])
     pairs: list[tuple[int, int]] = []
     strangers: list[str] = []
     people = _ListedPeople(new, roster)
-    for table in [] if is_none(given) else _tables(given, encoding):
+    for table in _tables(given, encoding):
         has_bids = any(_BID.fullmatch(bare_header(name)) for name in table.frame)
         columns = _people_columns(table)
         rows, meant = [], []
@@ -139,8 +143,13 @@ def _tables(given: Pairs, encoding: str) -> list[Table]:
 
 def _is_of_people(column: str) -> bool:
     name = re.sub(r"\(.*\)", "", column)
-    is_part = holds(re.sub(r"(?i)reviewer|member", "", name)) in (Holds.GIVEN_NAMES, Holds.SURNAMES)
+    is_part = _part_of_name(name) in (Holds.GIVEN_NAMES, Holds.SURNAMES)
     return is_part or bool(_PERSON.fullmatch(bare_header(name)))
+
+
+def _part_of_name(column: str) -> Holds:
+    """Of a header such as "Reviewer first name"."""
+    return holds(re.sub(r"(?i)reviewer|member", "", column))
 
 
 def _people_columns(table: Table) -> list[str]:
@@ -242,7 +251,7 @@ def _entries(row: SubmissionRow, columns: list[str], new: Submissions) -> list[t
     """Each name or id in a row's columns of people, with who that may be."""
     texts, given_names = [], ""
     for cell in (cell for cell in row.cells if cell.column in columns):
-        part = holds(re.sub(r"(?i)reviewer|member", "", cell.column))
+        part = _part_of_name(cell.column)
         if part == Holds.GIVEN_NAMES:
             given_names = cell.text
         else:

@@ -63,9 +63,7 @@ def _recognised(matcher: Matcher) -> list[dict[str, Any]]:
 
 def _left_out(matcher: Matcher) -> list[dict[str, Any]]:
     """The reviewers with a conflict: the gravest causes first, and then the closest people."""
-    rows = matcher.conflicts.rows
-    places = pd.Index(matcher.reviewers).get_indexer(rows["vertex"])
-    rows = rows.assign(score=matcher.scores[0, places])[places >= 0]
+    rows = matcher.scored_conflicts()
     rows = rows.sort_values(["cause", "score"], ascending=[True, False], kind="stable")
     return [
         {**_person(matcher.new.dataset, row.vertex), "reason": row.reason}

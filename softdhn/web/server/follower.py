@@ -5,7 +5,9 @@ import threading
 import traceback
 from typing import Any
 
+from softdhn.data.encoders.sentences import NO_ENCODER
 from softdhn.errors import InputError
+from softdhn.profiles.decisions.options import encoder_name
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.explorer.contents import page_contents
 from softdhn.profiles.explorer.labelling import Labelling
@@ -77,7 +79,8 @@ class Follower:
 
     def _may_offer_encoder(self, state: State) -> bool:
         has_text = self.project.dataset.hyperedge_attributes.text is not None
-        return has_text and "encoder" not in state.options and self.project.encoder is None
+        has_none = encoder_name(self.project.decisions(), state) == NO_ENCODER
+        return has_text and has_none and "encoder" not in state.options
 
     @staticmethod
     def _refitted(project: Project) -> Labelling:
