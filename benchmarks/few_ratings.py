@@ -14,10 +14,10 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from softdhn.data.dataset import Dataset
-from softdhn.importers.item_files import read_items
-from softdhn.importers.rating_files import Layout, read_ratings
-from softdhn.importers.ratings import MAX_LINKS, MAX_RATERS, ratings_source
-from softdhn.learning.outcome import Outcome
+from softdhn.data.importers.item_files import read_items
+from softdhn.data.importers.rating_files import Layout, read_ratings
+from softdhn.data.importers.ratings import MAX_LINKS, MAX_RATERS, ratings_source
+from softdhn.models.problems.outcome import Outcome
 from softdhn.training.fit import Fit
 
 FILMS, FEWEST, MANY = 300, 30, 100

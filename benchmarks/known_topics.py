@@ -20,11 +20,11 @@ import softdhn
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import learn_features
 from softdhn.data.topics import TopicShares
-from softdhn.errors import SoftdhnWarning
-from softdhn.hypergraph.operators import scaled
-from softdhn.learning.hyperedges import split
-from softdhn.learning.hyperedges.split import known_hyperedges
+from softdhn.models.problems.hyperedges import split
+from softdhn.models.problems.hyperedges.split import known_hyperedges
+from softdhn.nn.hypergraph.operators import scaled
 from softdhn.training.fit import Fit
+from softdhn.utils.errors import SoftdhnWarning
 
 SHARES, TUNING_DRAW = (0.01, 0.05, 0.15, 0.5), 100
 POWERS = (0.25, 0.35, 0.5, 0.7, 1, 1.4, 2, 3)

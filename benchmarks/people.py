@@ -13,7 +13,7 @@ without its ids, and read by `softdhn.import_bibliography`, as `data import bibl
 B³ precision is the share of a mention's person that is really that person, as a mean over
 mentions; recall is the reverse. "Top 50" counts the most active who are exactly right.
 
---fit prints new weights for softdhn/importers/bibliography/people/odds.py, and scores each
+--fit prints new weights for softdhn/bibliography/people/odds.py, and scores each
 corpus with weights that were fitted without it.
 """
 
@@ -33,12 +33,12 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from softdhn import import_bibliography
+from softdhn.bibliography.people.evidence import MEASURES, Evidence
+from softdhn.bibliography.people.grouping import Groups, Pairs, grouped
+from softdhn.bibliography.people.odds import WEIGHTS
 from softdhn.data.dataset import Dataset
 from softdhn.data.details import listed
 from softdhn.data.frames import as_source
-from softdhn.importers.bibliography.people.evidence import MEASURES, Evidence
-from softdhn.importers.bibliography.people.grouping import Groups, Pairs, grouped
-from softdhn.importers.bibliography.people.odds import WEIGHTS
 
 REFITS = 3  # the pairs that are compared depend on the weights
 # The weights keep the signs of these guesses, and are pulled to them. Some cases are rare.

@@ -22,8 +22,8 @@ from pathlib import Path
 import numpy as np
 import pycountry
 
+from softdhn.bibliography.importer import import_bibliography
 from softdhn.data.frames import as_source
-from softdhn.importers.bibliography.importer import import_bibliography
 from softdhn.profiles.estimators.topics import from_nothing
 from softdhn.profiles.landscape import Landscape
 

@@ -13,7 +13,7 @@ from torch_geometric.nn import GCNConv, HypergraphConv, SimpleConv
 
 from softdhn import load_dataset
 from softdhn.data.encoders.features import learn_features
-from softdhn.hypergraph.operators import along_links, mean_over_hyperedges
+from softdhn.nn.hypergraph.operators import along_links, mean_over_hyperedges
 from softdhn.training.fit import Fit
 
 warnings.filterwarnings("ignore", "Sparse")

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 import torch
 
-from softdhn.config.layers import plain_values
 from softdhn.data.dataset import Dataset
-from softdhn.errors import InputError
-from softdhn.model.model import DatasetSource, dataset_option
+from softdhn.models.config.layers import plain_values
+from softdhn.models.model import DatasetSource, dataset_option
 from softdhn.training.fit import Fit
 from softdhn.training.recording import fit_and_record, fit_outputs
+from softdhn.utils.errors import InputError
 
 _MAY_BE_OBJECTS = ("callbacks", "logger", "plugins", "profiler", "strategy")
 

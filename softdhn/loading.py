@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from softdhn.config.layers import nested
-from softdhn.files import is_uri
-from softdhn.model.building import NetworkSource, network_option
-from softdhn.model.checkpoint import load_checkpoint
-from softdhn.model.model import DatasetSource, Model
+from softdhn.models.building import NetworkSource, network_option
+from softdhn.models.checkpoint import load_checkpoint
+from softdhn.models.config.layers import nested
+from softdhn.models.model import DatasetSource, Model
+from softdhn.utils.files import is_uri
 
 PathLike = str | os.PathLike[str]
 

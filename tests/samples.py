@@ -9,11 +9,11 @@ import pandas as pd
 import torch
 
 from softdhn.data.encoders.features import Features
-from softdhn.hypergraph.matrix import Matrix
-from softdhn.hypergraph.structure import Hypergraph
-from softdhn.learning.base import whole_batch
-from softdhn.networks.base import Sizes
-from softdhn.shipped import hypergraph_methods, shipped
+from softdhn.models.problems.base import whole_batch
+from softdhn.nn.hypergraph.matrix import Matrix
+from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.nn.networks.base import Sizes
+from softdhn.utils.shipped import hypergraph_methods, shipped
 
 COMMAND = [sys.executable, "-m", "softdhn"]
 METHODS = hypergraph_methods()

@@ -16,7 +16,7 @@ import pytest
 import softdhn
 from softdhn.profiles.example import generate
 from tests.encoding import write_encoder
-from tests.learning.counts.samples import generated_ratings, rated
+from tests.models.problems.counts.samples import generated_ratings, rated
 from tests.samples import small_frames
 
 PINNED = Path(__file__).with_name("pinned.json")

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from softdhn import environment, errors
-from softdhn.environment import command_line
-from softdhn.outputs import Outputs
+from softdhn.utils import environment, errors
+from softdhn.utils.environment import command_line
+from softdhn.utils.outputs import Outputs
 
 WORDS = ["softdhn", "my results", r"C:\data\a.csv", "C:\\my data\\", 'a "b" c', "", "it's"]
 

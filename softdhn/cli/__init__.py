@@ -9,8 +9,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from softdhn.cli.terminal import tolerate_any_encoding, visible
-from softdhn.errors import InputError, SoftdhnWarning, system_reason
-from softdhn.importing import importing
+from softdhn.utils.errors import InputError, SoftdhnWarning, system_reason
+from softdhn.utils.importing import importing
 from softdhn.version import __version__
 
 LONGEST_MESSAGE = 4000  # characters

@@ -7,18 +7,18 @@ from pathlib import Path
 from softdhn.cli import command_parser, say
 from softdhn.cli.overrides import split_options
 from softdhn.cli.printing import print_line, print_table
-from softdhn.config.layers import dump, given_only
 from softdhn.data.tables.table_files import write_csv
 from softdhn.experiments import tables
 from softdhn.experiments.benchmark import Benchmark
 from softdhn.experiments.benchmark_plot import plot_results
 from softdhn.experiments.comparison import compare
 from softdhn.experiments.plan import is_ours, read_plan
-from softdhn.figures import save_figure
-from softdhn.files import write_text
-from softdhn.outputs import Outputs
-from softdhn.shipped import shipped
-from softdhn.tasks.unused_settings import refusal
+from softdhn.models.config.layers import dump, given_only
+from softdhn.training.unused_settings import refusal
+from softdhn.utils.figures import save_figure
+from softdhn.utils.files import write_text
+from softdhn.utils.outputs import Outputs
+from softdhn.utils.shipped import shipped
 
 FILES = ("results.csv", "results.md", "results.tex", "results.png", "summary.csv", "plan.yaml")
 

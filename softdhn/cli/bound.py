@@ -6,16 +6,16 @@ from typing import Any, get_args
 
 from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line, print_table
+from softdhn.data.named.catalogue import load_dataset
 from softdhn.data.tables.table_files import write_csv
-from softdhn.datasets.catalogue import load_dataset
-from softdhn.documents import validated
 from softdhn.experiments.bound.filters import FilterName
 from softdhn.experiments.bound.one_layer import Update
 from softdhn.experiments.bound.study import BoundSettings, BoundStudy, plot_gap, study
-from softdhn.figures import save_figure
-from softdhn.outputs import Outputs
-from softdhn.progress import working
 from softdhn.tracking.runs import start_run
+from softdhn.utils.documents import validated
+from softdhn.utils.figures import save_figure
+from softdhn.utils.outputs import Outputs
+from softdhn.utils.progress import working
 
 FILES = ("bound.csv", "bound.png")
 _COLUMNS = {

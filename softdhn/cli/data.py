@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from softdhn.cli import command_parser
 from softdhn.cli.import_formats import add_formats
 from softdhn.cli.printing import print_line, print_table
-from softdhn.environment import command_line
-from softdhn.errors import InputError
-from softdhn.progress import working
+from softdhn.utils.environment import command_line
+from softdhn.utils.errors import InputError
+from softdhn.utils.progress import working
 
 if TYPE_CHECKING:
     from softdhn.data.dataset import Dataset
@@ -40,8 +40,8 @@ def main(command: str, arguments: list[str]) -> None:
 
 
 def _list(_: argparse.Namespace) -> None:
-    from softdhn.cache import cache_folder
-    from softdhn.datasets.catalogue import CATALOGUE, is_on_disk
+    from softdhn.data.named.catalogue import CATALOGUE, is_on_disk
+    from softdhn.utils.cache import cache_folder
 
     rows = [
         [name, entry.description, "ready" if is_on_disk(name) else "downloads on first use"]
@@ -52,14 +52,14 @@ def _list(_: argparse.Namespace) -> None:
 
 
 def _info(options: argparse.Namespace) -> None:
-    from softdhn.datasets.catalogue import load_dataset
+    from softdhn.data.named.catalogue import load_dataset
 
     _describe(load_dataset(options.dataset))
 
 
 def _import(options: argparse.Namespace) -> None:
     from softdhn.data.folder import dataset_outputs, write_folder
-    from softdhn.datasets.catalogue import is_named
+    from softdhn.data.named.catalogue import is_named
 
     given = [value for name, value in vars(options).items() if name != "out"]
     listed = [each for value in given for each in (value if isinstance(value, list) else [value])]
@@ -85,8 +85,8 @@ def _next_command(dataset: "Dataset", folder: str) -> str:
 
 
 def _export(options: argparse.Namespace) -> None:
-    from softdhn.datasets.catalogue import load_dataset
-    from softdhn.importers.hif_export import export_hif
+    from softdhn.data.importers.hif_export import export_hif
+    from softdhn.data.named.catalogue import load_dataset
 
     _require_free_for_export(options.out, Path(options.dataset))
     dataset = load_dataset(options.dataset)
@@ -96,7 +96,7 @@ def _export(options: argparse.Namespace) -> None:
 
 
 def _require_free_for_export(out: Path, folder: Path) -> None:
-    from softdhn.outputs.recognition import is_hif_export
+    from softdhn.utils.outputs.recognition import is_hif_export
 
     if os.path.lexists(out) and not is_hif_export(out):
         raise InputError(f"{out} exists, and is not an export of softdhn's. Choose another --out")

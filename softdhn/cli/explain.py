@@ -7,9 +7,9 @@ import numpy as np
 from softdhn.cli import command_parser
 from softdhn.cli.printing import print_line, print_table
 from softdhn.data.tables.table_files import write_csv
-from softdhn.learning.mixtures import place_of
 from softdhn.loading import open_model
-from softdhn.outputs import Outputs
+from softdhn.models.problems.mixtures import place_of
+from softdhn.utils.outputs import Outputs
 
 ROWS_SHOWN, BINS_SHOWN = 20, 3
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line
-from softdhn.environment import command_line
-from softdhn.errors import InputError
-from softdhn.importing import importing
+from softdhn.utils.environment import command_line
+from softdhn.utils.errors import InputError
+from softdhn.utils.importing import importing
 
 if TYPE_CHECKING:
     from softdhn.data.dataset import Dataset
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 def main(command: str, arguments: list[str]) -> None:
     given = _parser(command).parse_args(arguments)
     with importing():
-        from softdhn.config.layers import method_name
-        from softdhn.learning.links import predicts_links
-        from softdhn.learning.problems import dataset_for, dataset_of
         from softdhn.loading import open_model
-        from softdhn.outputs import Outputs
+        from softdhn.models.config.layers import method_name
+        from softdhn.models.problems.links import predicts_links
+        from softdhn.models.problems.problems import dataset_for, dataset_of
         from softdhn.tracking.exported import FILES, write_exported
         from softdhn.tracking.registry import downloaded, register, require_registry
+        from softdhn.utils.outputs import Outputs
 
     out = given.out.expanduser()
     outputs = Outputs(out, FILES, [given.ckpt_path, given.dataset])

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from softdhn.files import text_encoding
+from softdhn.utils.files import text_encoding
 
 if TYPE_CHECKING:
     from softdhn.data.assembly import Source
@@ -119,7 +119,7 @@ def _with_card_options(read: Callable[[Options], "Source"], options: Options) ->
 
 
 def _bibliography(options: Options) -> "Source":
-    from softdhn.importers.bibliography.importer import read_bibliography
+    from softdhn.bibliography.importer import read_bibliography
 
     given = _given(
         options, "topic top_topics topics format min_hyperedges encoding people people_by"
@@ -128,7 +128,7 @@ def _bibliography(options: Options) -> "Source":
 
 
 def _table(options: Options) -> "Source":
-    from softdhn.importers.table import Columns, import_table
+    from softdhn.data.importers.table import Columns, import_table
 
     columns = Columns(**_given(options, "members hyperedge links topic name text features"))
     others = _given(
@@ -138,8 +138,8 @@ def _table(options: Options) -> "Source":
 
 
 def _ratings(options: Options) -> "Source":
-    from softdhn.importers.rating_files import Layout
-    from softdhn.importers.ratings import import_ratings
+    from softdhn.data.importers.rating_files import Layout
+    from softdhn.data.importers.ratings import import_ratings
 
     layout = Layout(**_given(options, "user item rating order encoding decimal"))
     others = _given(options, "min_ratings max_links max_raters min_items items unrated as_written")
@@ -147,26 +147,26 @@ def _ratings(options: Options) -> "Source":
 
 
 def _aminer(options: Options) -> "Source":
-    from softdhn.importers.aminer import import_aminer
+    from softdhn.data.importers.aminer import import_aminer
 
     given = _given(options, "recipe venues top_venues min_hyperedges encoding")
     return import_aminer(options.sources, **given)
 
 
 def _arxiv(options: Options) -> "Source":
-    from softdhn.importers.arxiv import import_arxiv
+    from softdhn.data.importers.arxiv import import_arxiv
 
     return import_arxiv(options.sources, **_given(options, "categories min_hyperedges encoding"))
 
 
 def _hif(options: Options) -> "Source":
-    from softdhn.importers.hif import import_hif
+    from softdhn.data.importers.hif import import_hif
 
     return import_hif(options.sources[0], **_given(options, "topic text encoding"))
 
 
 def _edges(options: Options) -> "Source":
-    from softdhn.importers.edges import import_edges
+    from softdhn.data.importers.edges import import_edges
 
     given = _given(options, "source target no_header vertices labels encoding decimal as_written")
     return import_edges(options.sources, **given)

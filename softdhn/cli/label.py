@@ -8,8 +8,8 @@ from pathlib import Path
 
 from softdhn.cli import command_parser
 from softdhn.cli.printing import print_line
-from softdhn.importing import importing
-from softdhn.progress import working
+from softdhn.utils.importing import importing
+from softdhn.utils.progress import working
 
 
 def main(command: str, arguments: list[str]) -> None:

@@ -8,11 +8,11 @@ import torch
 
 from softdhn.cli import ArgumentParser, say
 from softdhn.cli.printing import print_line, short_path
-from softdhn.importing import importing
 from softdhn.loading import open_model
-from softdhn.model.tables import TABLES, further_tables, write_tables
-from softdhn.outputs import Outputs
-from softdhn.tasks.unused_settings import require_obeyed, unused_after_training
+from softdhn.models.tables import TABLES, further_tables, write_tables
+from softdhn.training.unused_settings import require_obeyed, unused_after_training
+from softdhn.utils.importing import importing
+from softdhn.utils.outputs import Outputs
 
 
 def main(command: str, arguments: list[str]) -> None:

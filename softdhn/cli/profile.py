@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line
-from softdhn.environment import command_line
-from softdhn.importing import importing
+from softdhn.utils.environment import command_line
+from softdhn.utils.importing import importing
 
 if TYPE_CHECKING:
     from softdhn.profiles.result import Profiles

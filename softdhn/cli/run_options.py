@@ -7,13 +7,13 @@ from typing import Any
 
 from jsonargparse import Namespace
 
-from softdhn.config.checks import checked_layer
-from softdhn.config.files import read_config, with_exponents_read
-from softdhn.config.layers import is_stored, merged, nested
-from softdhn.config.settings import DEFAULT_METHOD, FORMAT, DataSettings, ModelSettings
-from softdhn.config.trainer_options import Parser, add_trainer_options
-from softdhn.documents import parse_yaml
-from softdhn.shipped import shipped
+from softdhn.models.config.checks import checked_layer
+from softdhn.models.config.files import read_config, with_exponents_read
+from softdhn.models.config.layers import is_stored, merged, nested
+from softdhn.models.config.settings import DEFAULT_METHOD, FORMAT, DataSettings, ModelSettings
+from softdhn.models.config.trainer_options import Parser, add_trainer_options
+from softdhn.utils.documents import parse_yaml
+from softdhn.utils.shipped import shipped
 
 GROUPS = {"data": DataSettings, "model": ModelSettings}
 USUAL = "dataset learn_from split train_size val_size eta epsilon smoothness lr"

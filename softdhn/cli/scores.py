@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from softdhn.cli import say
 from softdhn.cli.printing import print_line, print_table
-from softdhn.conformal import PERCENT
 from softdhn.data.tables.json_files import parse_json
-from softdhn.files import write_json
-from softdhn.learning.base import Problem
-from softdhn.metrics import metric_class
-from softdhn.outputs import Outputs
+from softdhn.models.problems.base import Problem
+from softdhn.nn.conformal import PERCENT
+from softdhn.nn.metrics import metric_class
+from softdhn.utils.files import write_json
+from softdhn.utils.outputs import Outputs
 
 _PART_NAMES = {"test": "Test", "val": "Validation", "cross_validated": "Cross-validated"}
 _PRINTED = ("log_loss", "rps", "mse_x100", "w1", "kl", "accuracy", "auc", "average_precision")

@@ -12,21 +12,21 @@ from softdhn.cli.predict import write_predictions
 from softdhn.cli.printing import print_line, short_path
 from softdhn.cli.run_options import GROUPS, add_run_options, add_settings, usual_help
 from softdhn.cli.scores import print_scores, save_scores
-from softdhn.config.layers import resolve
-from softdhn.config.settings import DataSettings, Settings
-from softdhn.config.trainer_options import Parser, add_trainer_options, plain
-from softdhn.datasets.catalogue import is_named
-from softdhn.errors import InputError
-from softdhn.importing import importing
-from softdhn.learning.base import ScoredPart
-from softdhn.learning.problems import dataset_of, settings_for
-from softdhn.model.checkpoint import load_checkpoint
-from softdhn.outputs import Outputs
-from softdhn.tasks.histograms.datamodule import HypergraphDataModule
-from softdhn.tasks.histograms.module import HistogramModule
-from softdhn.tasks.unused_settings import unused_after_training
+from softdhn.data.named.catalogue import is_named
+from softdhn.models.checkpoint import load_checkpoint
+from softdhn.models.config.layers import resolve
+from softdhn.models.config.settings import DataSettings, Settings
+from softdhn.models.config.trainer_options import Parser, add_trainer_options, plain
+from softdhn.models.problems.base import ScoredPart
+from softdhn.models.problems.problems import dataset_of, settings_for
+from softdhn.training.datamodule import HypergraphDataModule
 from softdhn.training.fit import Fit
+from softdhn.training.module import HistogramModule
 from softdhn.training.trainer import new_trainer
+from softdhn.training.unused_settings import unused_after_training
+from softdhn.utils.errors import InputError
+from softdhn.utils.importing import importing
+from softdhn.utils.outputs import Outputs
 
 _SET_BY_US = {"model", "datamodule", "ckpt_path", "weights_only", "verbose"}
 _LOADERS = {"train_dataloaders", "val_dataloaders", "dataloaders", "return_predictions"}

@@ -10,24 +10,24 @@ from pathlib import Path
 from softdhn.cli import command_parser, say
 from softdhn.cli.overrides import split_options
 from softdhn.cli.printing import print_line, print_table
-from softdhn.config.layers import dump, is_stored, resolve
 from softdhn.data.tables.table_files import write_csv
-from softdhn.environment import command_line
-from softdhn.errors import InputError
 from softdhn.experiments.importance import importances
 from softdhn.experiments.study_plots import plot_history, plot_importances
 from softdhn.experiments.sweep import is_shipped, read_sweep
 from softdhn.experiments.trials import STATE_NAMES, trial_table
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result
-from softdhn.figures import save_figure
-from softdhn.files import write_text
-from softdhn.learning.problems import dataset_of
-from softdhn.metrics import metric_class
-from softdhn.outputs import Outputs
-from softdhn.progress import progress_bar, working
-from softdhn.tasks.unused_settings import refusal, require_obeyed
+from softdhn.models.config.layers import dump, is_stored, resolve
+from softdhn.models.problems.problems import dataset_of
+from softdhn.nn.metrics import metric_class
 from softdhn.tracking.connection import sqlite_url
+from softdhn.training.unused_settings import refusal, require_obeyed
+from softdhn.utils.environment import command_line
+from softdhn.utils.errors import InputError
+from softdhn.utils.figures import save_figure
+from softdhn.utils.files import write_text
+from softdhn.utils.outputs import Outputs
+from softdhn.utils.progress import progress_bar, working
 
 FILES = ("best.yaml", "trials.csv", "importances.csv", "history.png", "importances.png")
 

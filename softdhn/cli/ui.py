@@ -4,8 +4,8 @@ import os
 import socket
 
 from softdhn.cli import command_parser
-from softdhn.errors import InputError
-from softdhn.importing import importing
+from softdhn.utils.errors import InputError
+from softdhn.utils.importing import importing
 
 HOST = "127.0.0.1"
 _SERVER_DEFAULTS = {

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from softdhn.data.card import Card, with_listed
 from softdhn.data.tables.table import column_key
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 
 
 @dataclass

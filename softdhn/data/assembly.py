@@ -21,8 +21,8 @@ from softdhn.data.splits import PARTS
 from softdhn.data.suspicions import mended, require_sound
 from softdhn.data.tables.table import Table, holds_lists, likeness, places_of
 from softdhn.data.topics import read_topics, read_topics_beside_labels
-from softdhn.errors import InputError
-from softdhn.hypergraph.structure import Hypergraph
+from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.utils.errors import InputError
 
 REQUIRED_COLUMNS = {
     "members": ("hyperedge", "vertex"),

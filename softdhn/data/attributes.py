@@ -10,7 +10,7 @@ import pandas as pd
 
 from softdhn.data.notes import note, some_names
 from softdhn.data.tables.table import Table, column_key, holds_lists, places_of
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 
 Cells = TypeVar("Cells", pd.Series, pd.DataFrame)
 

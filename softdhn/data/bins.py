@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
 from torch import Tensor
 
 from softdhn.data.card import Card
 from softdhn.data.tables.table import column_key
-from softdhn.errors import InputError
-from softdhn.losses.costs import checked_cost, ordinal_cost, uniform_cost
+from softdhn.nn.losses.costs import checked_cost, ordinal_cost, uniform_cost
+from softdhn.utils.errors import InputError
 
 MOST_BINS = 1000
 RESERVED_NAMES = ("vertex", "split")  # the other columns of predictions.csv
@@ -43,13 +42,6 @@ class Bins:
         if self.matrix is not None:
             return checked_cost(self.matrix)
         return uniform_cost(len(self.names), 2) - 1
-
-
-def class_prior(labels: np.ndarray, ordered: bool) -> np.ndarray:
-    """The best constant guess: the mean, or for W₁ on a line the median of the cumulative sums."""
-    if not ordered:
-        return labels.mean(0, dtype=float)
-    return np.diff(np.median(labels.cumsum(1, dtype=float), axis=0), prepend=0)
 
 
 def describe_bins(names: list[str], card: Card) -> Bins:

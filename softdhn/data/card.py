@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 import pydantic
 
 from softdhn.data.tables.number_text import Decimal
-from softdhn.documents import validated
-from softdhn.errors import InputError
-from softdhn.files import text_encoding
+from softdhn.utils.documents import validated
+from softdhn.utils.errors import InputError
+from softdhn.utils.files import text_encoding
 
 FORMAT = 1
 

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from softdhn.cache import DiskCache
 from softdhn.data.attributes import Attributes
 from softdhn.data.bins import Bins, describe_bins
 from softdhn.data.card import Card
 from softdhn.data.digest import digest
 from softdhn.data.notes import some_names
 from softdhn.data.topics import TopicShares, places_among
-from softdhn.errors import InputError, warn
-from softdhn.hypergraph.structure import Hypergraph
+from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.utils.cache import DiskCache
+from softdhn.utils.errors import InputError, warn
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,7 +8,7 @@ import pyarrow
 from pyarrow import compute
 
 from softdhn.data.tables.table import Table, column_key
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 
 LIST_MARK = "; "  # between the entries of a cell, which themselves hold no semicolon
 

@@ -10,7 +10,7 @@ from softdhn.data.accidents import Accidents
 from softdhn.data.attributes import NEVER_FEATURES
 from softdhn.data.dataset import Dataset
 from softdhn.data.tables.table import Table
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 
 FEWEST_ROWS, MOST_ROWS = 20, 5000  # that a judgement rests on
 ABSURD = 1e30  # the squares of larger numbers may overflow

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from softdhn.cache import DiskCache
 from softdhn.data.assembly import assemble, known_links
 from softdhn.data.attributes import Attributes, Cells, taken
 from softdhn.data.card import Card
@@ -13,8 +12,9 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.member_ratings import entry_numbers, read_ratings
 from softdhn.data.tables.table import Table, places_of
 from softdhn.data.topics import TopicShares, places_among
-from softdhn.errors import InputError
-from softdhn.hypergraph.structure import Hypergraph
+from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.utils.cache import DiskCache
+from softdhn.utils.errors import InputError
 
 
 def extended(

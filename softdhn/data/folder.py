@@ -13,11 +13,11 @@ from softdhn.data.card import FORMAT, Card, make_card
 from softdhn.data.dataset import Dataset
 from softdhn.data.frames import as_source
 from softdhn.data.tables.table_files import SUFFIXES, read_table, write_csv
-from softdhn.documents import read_yaml
-from softdhn.errors import InputError
-from softdhn.files import write_text
-from softdhn.outputs import EARLIER, Outputs
-from softdhn.outputs.manifest import Manifest
+from softdhn.utils.documents import read_yaml
+from softdhn.utils.errors import InputError
+from softdhn.utils.files import write_text
+from softdhn.utils.outputs import EARLIER, Outputs
+from softdhn.utils.outputs.manifest import Manifest
 
 DOUBTFUL_PEOPLE = "people_to_check.csv"
 _FILE_NAMES = ["dataset.yaml", DOUBTFUL_PEOPLE, *(f"{kind}.parquet" for kind in REQUIRED_COLUMNS)]

@@ -7,7 +7,7 @@ from scipy.sparse import triu
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.splits import part_sizes
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 
 TRAIN_SIZE, VAL_SIZE = 0.85, 0.05
 DENSEST = 0.25  # the share of all pairs that may be linked

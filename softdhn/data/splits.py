@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from softdhn.data.dataset import Dataset
-from softdhn.errors import InputError, warn
+from softdhn.utils.errors import InputError, warn
 
 
 class Split(NamedTuple):

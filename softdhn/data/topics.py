@@ -11,7 +11,7 @@ from softdhn.data.bins import require_few_bins
 from softdhn.data.labels import one_spelling
 from softdhn.data.notes import note, some_names
 from softdhn.data.tables.table import Table, holds_lists, likeness, places_of
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 
 
 class TopicShares(NamedTuple):

@@ -10,11 +10,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from softdhn.config.layers import dotted, dump, is_stored, method_name, nested, resolve
-from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
-from softdhn.datasets.catalogue import load_dataset
-from softdhn.errors import InputError
+from softdhn.data.named.catalogue import load_dataset
 from softdhn.experiments.code import OwnCode, package_checksum, require_unchanged
 from softdhn.experiments.identity import identity
 from softdhn.experiments.plan import Cell, Plan
@@ -22,15 +19,23 @@ from softdhn.experiments.records import FitRecord
 from softdhn.experiments.sweep import Sweep, read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning, own_code
 from softdhn.experiments.workers import Failure, each_result, require_one_process
-from softdhn.files import write_text
-from softdhn.learning.links import predicts_links
-from softdhn.learning.problems import build_problem, settings_for
-from softdhn.progress import progress_bar
-from softdhn.tasks.unused_settings import Reasons, given_among, unused_in_training, without_unused
+from softdhn.models.config.layers import dotted, dump, is_stored, method_name, nested, resolve
+from softdhn.models.config.settings import Settings
+from softdhn.models.problems.links import predicts_links
+from softdhn.models.problems.problems import build_problem, settings_for
 from softdhn.tracking.connection import sqlite_url
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.callbacks import Curves
 from softdhn.training.fit import Fit
+from softdhn.training.unused_settings import (
+    Reasons,
+    given_among,
+    unused_in_training,
+    without_unused,
+)
+from softdhn.utils.errors import InputError
+from softdhn.utils.files import write_text
+from softdhn.utils.progress import progress_bar
 from softdhn.version import __version__
 
 _KEY = "softdhn.fit"  # the tag of a fit's run

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from softdhn.experiments.comparison import TASK_AXIS, ResultsTable, contests, described
-from softdhn.figures import literal, new_figure
+from softdhn.utils.figures import literal, new_figure
 
 LOG_SCALE_ABOVE = 20  # largest / smallest value of the axis
 

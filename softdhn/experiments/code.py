@@ -16,7 +16,7 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import softdhn
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*([.:][^\W\d]\w*)+")
 _NAME_A_CLASS = ("network", "loss", "optimizer", "scheduler", "class_path")

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 import scipy  # it imports a subpackage, which is slow, only on first use
 
-from softdhn.metrics import metric_class
+from softdhn.nn.metrics import metric_class
 
 SIGNIFICANCE = 0.05
 FEWEST_SPLITS_FOR_A_TIE = 5  # with fewer, the test misses even a large difference

@@ -6,11 +6,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from softdhn.config.network_options import complete_options
-from softdhn.config.settings import DataSettings, ModelSettings, Settings
 from softdhn.data.dataset import Dataset
-from softdhn.documents import read_yaml
-from softdhn.networks.registry import find_network
+from softdhn.models.config.network_options import complete_options
+from softdhn.models.config.settings import DataSettings, ModelSettings, Settings
+from softdhn.nn.networks.registry import find_network
+from softdhn.utils.documents import read_yaml
 
 _ALWAYS_KEYED = read_yaml(Path(__file__).with_name("always_keyed.yaml"))
 

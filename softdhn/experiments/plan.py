@@ -8,11 +8,11 @@ from typing import Annotated, Any, NamedTuple
 
 import pydantic
 
-from softdhn.config.layers import Config, dotted, is_stored, merged, nested
-from softdhn.documents import read_yaml, validated
-from softdhn.errors import InputError
 from softdhn.experiments.sweep import MOST_TRIALS
-from softdhn.shipped import hypergraph_methods, own_or_shipped, shipped
+from softdhn.models.config.layers import Config, dotted, is_stored, merged, nested
+from softdhn.utils.documents import read_yaml, validated
+from softdhn.utils.errors import InputError
+from softdhn.utils.shipped import hypergraph_methods, own_or_shipped, shipped
 
 FORMAT = 1
 MOST_SPLITS, MOST_FITS = 1000, 100_000

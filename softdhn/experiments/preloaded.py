@@ -1,6 +1,6 @@
 """What the workers' server imports."""
 
-from softdhn.importing import importing
+from softdhn.utils.importing import importing
 
 with importing(lightning=True):
     import softdhn.experiments.benchmark  # noqa: F401

@@ -6,9 +6,9 @@ from typing import Any
 
 import pydantic
 
-from softdhn.documents import validated
-from softdhn.errors import InputError
-from softdhn.files import write_text
+from softdhn.utils.documents import validated
+from softdhn.utils.errors import InputError
+from softdhn.utils.files import write_text
 
 FORMAT = 1
 # The metrics that are also given for the baseline and for validation.

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
-from softdhn.figures import new_figure
+from softdhn.utils.figures import new_figure
 
 
 def plot_history(study: optuna.Study, metric: str) -> Figure:

@@ -12,8 +12,8 @@ from optuna.storages import RDBStorage
 from optuna.study import StudyDirection
 from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 
-from softdhn.errors import InputError
 from softdhn.tracking.connection import reason, require_database, sqlite_file
+from softdhn.utils.errors import InputError
 
 # A trial whose process has been silent for the grace period counts as killed.
 HEARTBEAT, GRACE = 2, 15  # seconds

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 import optuna
 import pydantic
 
-from softdhn.config.layers import Config, dotted, merged, nested, resolve
-from softdhn.documents import read_yaml, validated
-from softdhn.errors import InputError
-from softdhn.shipped import ROOT, shipped
+from softdhn.models.config.layers import Config, dotted, merged, nested, resolve
+from softdhn.utils.documents import read_yaml, validated
+from softdhn.utils.errors import InputError
+from softdhn.utils.shipped import ROOT, shipped
 
 FORMAT = 1
 MOST_TRIALS, MOST_REDRAWS, MOST_CHOICES = 100_000, 1000, 1000

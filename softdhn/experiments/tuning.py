@@ -13,11 +13,8 @@ import numpy as np
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from softdhn.config.layers import Config, dotted, merged, nested
-from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
-from softdhn.errors import InputError, warn
 from softdhn.experiments import study_storage, trials
 from softdhn.experiments.code import OwnCode, package_checksum, require_unchanged
 from softdhn.experiments.identity import identity
@@ -25,12 +22,15 @@ from softdhn.experiments.study_storage import one_at_a_time, open_study
 from softdhn.experiments.sweep import Sweep, ends, suggest
 from softdhn.experiments.trials import PRESET_MARK, TrialResult, is_preset, used_budget
 from softdhn.experiments.workers import Failure, require_one_process
-from softdhn.learning.base import Problem
-from softdhn.learning.problems import build_problem, settings_for
-from softdhn.metrics import metric_class
-from softdhn.tasks.unused_settings import Reasons, unused_in_training, without_unused
+from softdhn.models.config.layers import Config, dotted, merged, nested
+from softdhn.models.config.settings import Settings
+from softdhn.models.problems.base import Problem
+from softdhn.models.problems.problems import build_problem, settings_for
+from softdhn.nn.metrics import metric_class
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.fit import Fit
+from softdhn.training.unused_settings import Reasons, unused_in_training, without_unused
+from softdhn.utils.errors import InputError, warn
 from softdhn.version import __version__
 
 RANDOM_TRIALS = 5  # before TPE takes over

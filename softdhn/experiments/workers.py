@@ -17,14 +17,14 @@ from typing import Any, TypeVar, cast
 import torch
 from lightning import Trainer
 
-from softdhn.config.settings import TRAINER_DEFAULTS, Settings
 from softdhn.data.dataset import Dataset
-from softdhn.datasets.catalogue import load_dataset
-from softdhn.errors import InputError, SoftdhnWarning, warn
+from softdhn.data.named.catalogue import load_dataset
 from softdhn.experiments.launching import ignoring_interrupts, worker_context
-from softdhn.memory import require_memory
+from softdhn.models.config.settings import TRAINER_DEFAULTS, Settings
 from softdhn.tracking.connection import without_password
 from softdhn.training.trainer import quiet_lightning
+from softdhn.utils.errors import InputError, SoftdhnWarning, warn
+from softdhn.utils.memory import require_memory
 
 _WORKER_BYTES = 300 * 2**20  # its imports alone
 _HARDWARE = ("accelerator", "devices", "num_nodes")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from softdhn.learning.selection_bias import TOLERATED_SHARE, SelectionTest
+from softdhn.models.problems.selection_bias import TOLERATED_SHARE, SelectionTest
 
 SAMPLE_SIZE = 30  # answers, which tell the accuracy to within about 20 points
 FREE_SKIPS = 2  # so that one hard paper among the first few withholds nothing

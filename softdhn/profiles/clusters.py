@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.sentences import SentenceEncoder
-from softdhn.hypergraph.batch import Batch
-from softdhn.hypergraph.matrix import Matrix
-from softdhn.networks.diffusion import diffuse_
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.matrix import Matrix
+from softdhn.nn.networks.diffusion import diffuse_
 from softdhn.profiles.phrases import Phrases
 
 COMPONENTS = 100  # the usual number in latent semantic analysis

@@ -7,11 +7,11 @@ import pandas as pd
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.sentences import SentenceEncoder
-from softdhn.errors import InputError, warn
 from softdhn.profiles.clusters import find_clusters
 from softdhn.profiles.phrases import Phrases
 from softdhn.profiles.telling_words import telling_phrases
 from softdhn.profiles.words import Nouns
+from softdhn.utils.errors import InputError, warn
 
 MOST_TOPICS = 200
 FEWEST_TEXTS = 3  # for each topic

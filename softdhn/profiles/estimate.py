@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
-from softdhn.importers.topics import OTHER
+from softdhn.data.importers.topics import OTHER
+from softdhn.models.config.settings import Settings
 from softdhn.profiles.audit import Audit
 from softdhn.profiles.words import Nouns
 

@@ -11,10 +11,10 @@ from itertools import chain, count
 from pathlib import Path
 
 from softdhn.data.tables.table_files import SUFFIXES
-from softdhn.outputs import Outputs
-from softdhn.outputs.manifest import MANIFEST, Manifest
-from softdhn.outputs.workspace import recover
 from softdhn.profiles.landscape import FILES
+from softdhn.utils.outputs import Outputs
+from softdhn.utils.outputs.manifest import MANIFEST, Manifest
+from softdhn.utils.outputs.workspace import recover
 
 FIXED = ("profiles.csv", "profiles.xlsx", "hyperedge_topics.csv", "metrics.json", "explorer.html")
 NUMBERED = ("to_label.csv", "to_check.csv", "known_topics.csv", "people_to_check.csv")

@@ -11,8 +11,6 @@ import pandas as pd
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.sentences import NO_ENCODER, SentenceEncoder
-from softdhn.errors import InputError, unknown_name
-from softdhn.files import text_encoding
 from softdhn.profiles.decisions.correcting import GivenCorrections
 from softdhn.profiles.decisions.forms import Given
 from softdhn.profiles.decisions.given import GivenTable, read_own
@@ -25,7 +23,9 @@ from softdhn.profiles.roster import Entry, roster_entries
 from softdhn.profiles.run import Run
 from softdhn.profiles.sources import read_sources, require_no_export_options
 from softdhn.profiles.storage import Storage
-from softdhn.progress import working
+from softdhn.utils.errors import InputError, unknown_name
+from softdhn.utils.files import text_encoding
+from softdhn.utils.progress import working
 
 MOST_SUGGESTED = 10_000
 NONE = "none"

@@ -8,11 +8,11 @@ import pandas as pd
 
 from softdhn.data.bins import Bins, describe_bins, require_few_bins
 from softdhn.data.dataset import Dataset
+from softdhn.data.importers.topics import OTHER, replaced
 from softdhn.data.tables.table import places_of
 from softdhn.data.topics import TopicShares, natural_order
-from softdhn.errors import InputError
-from softdhn.importers.topics import OTHER, replaced
 from softdhn.profiles.decisions.state import State
+from softdhn.utils.errors import InputError
 
 
 def labelled(dataset: Dataset, state: State) -> Dataset:

@@ -6,15 +6,15 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
+from softdhn.bibliography.people import PeopleIndex
 from softdhn.data.notes import some_names
 from softdhn.data.tables.table import likeness
 from softdhn.data.topics import places_among
-from softdhn.errors import InputError, unknown_name
-from softdhn.importers.bibliography.people import PeopleIndex
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.landscape import Landscape
 from softdhn.profiles.landscape.leaders import leading_places
 from softdhn.profiles.landscape.scope import Scope
+from softdhn.utils.errors import InputError, unknown_name
 
 ENOUGH_TO_COMPARE = 3  # hyperedges or ratings; with fewer, a histogram says little
 

@@ -13,7 +13,6 @@ import pandas as pd
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.languages import default_encoder
 from softdhn.data.encoders.sentences import NO_ENCODER, SentenceEncoder
-from softdhn.errors import InputError
 from softdhn.profiles.audit import Asked, worked_through
 from softdhn.profiles.decisions.correcting import Correcting
 from softdhn.profiles.decisions.edited_view import known_topics_view
@@ -34,6 +33,7 @@ from softdhn.profiles.roster import Roster
 from softdhn.profiles.storage import Storage
 from softdhn.profiles.submissions import Papers, Submissions
 from softdhn.profiles.views import writers
+from softdhn.utils.errors import InputError
 
 SUGGEST = 50
 

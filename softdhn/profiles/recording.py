@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from softdhn.errors import InputError, warn
 from softdhn.profiles.result import Profiles
+from softdhn.utils.errors import InputError, warn
 
 TRACKED = ("scores", "files", "none")
 _OF_ONE_TOPIC = ("expected/precision/", "expected/recall/")  # their names hold the topic's

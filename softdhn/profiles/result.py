@@ -9,7 +9,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from softdhn.errors import InputError, unknown_name
 from softdhn.profiles import lookup
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.decisions.who_is_who import People
@@ -20,6 +19,7 @@ from softdhn.profiles.questions import Questions
 from softdhn.profiles.roster import Roster
 from softdhn.profiles.summary import summary
 from softdhn.profiles.tables import hyperedge_table, topic_table, vertex_table
+from softdhn.utils.errors import InputError, unknown_name
 
 
 @dataclass(frozen=True, eq=False)

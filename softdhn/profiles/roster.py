@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from softdhn.bibliography.names import author
+from softdhn.bibliography.people import Match, PeopleIndex
+from softdhn.bibliography.people.search import NameSearch
+from softdhn.bibliography.typed_bylines import emails_in, read_byline
 from softdhn.data.clean_up import is_not_data
 from softdhn.data.dataset import Dataset
+from softdhn.data.importers.identifiers import orcid_in
 from softdhn.data.notes import some_names
 from softdhn.data.tables.table import Table
 from softdhn.data.tables.table_files import START_WITHIN, is_parquet, read_grid, read_table
-from softdhn.errors import InputError, warn
-from softdhn.files import numbered_lines
-from softdhn.importers.bibliography.names import author
-from softdhn.importers.bibliography.people import Match, PeopleIndex
-from softdhn.importers.bibliography.people.search import NameSearch
-from softdhn.importers.bibliography.typed_bylines import emails_in, read_byline
-from softdhn.importers.identifiers import orcid_in
+from softdhn.utils.errors import InputError, warn
+from softdhn.utils.files import numbered_lines
 
 # Plain values that a project can store: `name`, `ids` and `load`. A table may add lists of `emails`
 # and `affiliations`, and of the columns that are filled and `unread`.

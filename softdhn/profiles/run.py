@@ -8,7 +8,6 @@ from pathlib import Path
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.notes import some_names
-from softdhn.errors import InputError, warn
 from softdhn.profiles.decisions.correcting import Correcting
 from softdhn.profiles.decisions.exports import adopting, described, export_of, overlap
 from softdhn.profiles.decisions.following import PaperIndex
@@ -27,7 +26,8 @@ from softdhn.profiles.result import Profiles
 from softdhn.profiles.storage import Storage
 from softdhn.profiles.summary import warn_of_typos
 from softdhn.profiles.words import Nouns
-from softdhn.progress import working
+from softdhn.utils.errors import InputError, warn
+from softdhn.utils.progress import working
 
 OLD_FILES = "before-the-log"
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from softdhn.bibliography.importer import read_bibliography
+from softdhn.bibliography.recognition import WHAT_IS_READ, is_bibliography
 from softdhn.data.dataset import Dataset
-from softdhn.datasets.catalogue import is_named, load_dataset
-from softdhn.errors import InputError
-from softdhn.importers.bibliography.importer import read_bibliography
-from softdhn.importers.bibliography.recognition import WHAT_IS_READ, is_bibliography
-from softdhn.importers.item_files import items_beside
-from softdhn.importers.rating_files import Layout, is_ratings
-from softdhn.importers.ratings import import_ratings
+from softdhn.data.importers.item_files import items_beside
+from softdhn.data.importers.rating_files import Layout, is_ratings
+from softdhn.data.importers.ratings import import_ratings
+from softdhn.data.named.catalogue import is_named, load_dataset
+from softdhn.utils.errors import InputError
 
 
 def read_sources(

@@ -12,15 +12,15 @@ from filelock import FileLock, Timeout
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import read_folder, save_dataset
-from softdhn.environment import command_line
-from softdhn.errors import InputError
-from softdhn.outputs.manifest import MANIFEST, Manifest
 from softdhn.profiles.decisions.exports import export_of
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.given import checksum_of
 from softdhn.profiles.decisions.log import DATA, Log
 from softdhn.profiles.folder import ResultFolder
-from softdhn.progress import working
+from softdhn.utils.environment import command_line
+from softdhn.utils.errors import InputError
+from softdhn.utils.outputs.manifest import MANIFEST, Manifest
+from softdhn.utils.progress import working
 
 LOG = "project.sqlite"
 _TABLES = ("members", "links", "hyperedges", "vertices")

@@ -8,16 +8,16 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from softdhn.bibliography.importer import paths_of
+from softdhn.bibliography.new_papers import read_papers
+from softdhn.bibliography.people import Match, PeopleIndex
 from softdhn.data.dataset import Dataset
-from softdhn.files import text_encoding
-from softdhn.importers.bibliography.importer import paths_of
-from softdhn.importers.bibliography.new_papers import read_papers
-from softdhn.importers.bibliography.people import Match, PeopleIndex
-from softdhn.importers.references import Citable, ReferenceIndex
-from softdhn.importers.topics import OTHER
+from softdhn.data.importers.references import Citable, ReferenceIndex
+from softdhn.data.importers.topics import OTHER
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.estimators import Learner
 from softdhn.profiles.tables import beside_shares, confidences, likeliest
+from softdhn.utils.files import text_encoding
 
 Papers: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 
 from softdhn.data.dataset import Dataset
-from softdhn.errors import warn
-from softdhn.importers.topics import OTHER, topic_key
+from softdhn.data.importers.topics import OTHER, topic_key
 from softdhn.profiles.decisions.intake import BLANK_ADVICE, BLANK_SHARE, MANY_BLANK
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.labelled import topic_rows
+from softdhn.utils.errors import warn
 
 ALIKE = 0.8  # difflib's ratio
 

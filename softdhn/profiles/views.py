@@ -5,12 +5,12 @@ from functools import partial
 import pandas as pd
 
 from softdhn.data.tables.table_files import write_csv
-from softdhn.files import write_json
 from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.explorer import write_explorer
 from softdhn.profiles.folder import PROPOSED, Writer
 from softdhn.profiles.result import Profiles
 from softdhn.profiles.workbook import write_workbook
+from softdhn.utils.files import write_json
 
 
 def writers(profiles: Profiles, more: dict[str, pd.DataFrame], log: Log) -> dict[str, Writer]:

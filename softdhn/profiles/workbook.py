@@ -11,7 +11,7 @@ import pandas as pd
 import xlsxwriter
 from pandas.api.types import is_float_dtype, is_numeric_dtype
 
-from softdhn.figures import xml_text
+from softdhn.utils.figures import xml_text
 
 MOST_ROWS = 1_048_575  # a sheet's limit, below its header
 

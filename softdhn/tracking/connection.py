@@ -9,8 +9,8 @@ from pathlib import Path
 import sqlalchemy
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
-from softdhn.environment import environment, silenced
-from softdhn.errors import InputError
+from softdhn.utils.environment import environment, silenced
+from softdhn.utils.errors import InputError
 
 TIMEOUT_SECONDS = 10
 _PASSWORD = re.compile(r"(://[^/:\s]*:)\S*(?=@)|((?:password|pwd)(?:=|%3D))[^&;\s]*", re.I)

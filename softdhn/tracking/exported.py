@@ -14,13 +14,13 @@ from packaging.requirements import Requirement
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import save_dataset
-from softdhn.documents import read_yaml, require_format
-from softdhn.errors import InputError
-from softdhn.model.model import Model
-from softdhn.networks.registry import is_class_path
-from softdhn.shipped import ROOT
+from softdhn.models.model import Model
+from softdhn.nn.networks.registry import is_class_path
 from softdhn.tracking.connection import brief_and_silent
 from softdhn.tracking.serving import CHECKPOINT, DATASET, FORMAT, signature
+from softdhn.utils.documents import read_yaml, require_format
+from softdhn.utils.errors import InputError
+from softdhn.utils.shipped import ROOT
 
 SCRIPT = Path(__file__).with_name("softdhn_model.py")
 FILES = ("MLmodel", SCRIPT.name, "artifacts", "conda.yaml", "python_env.yaml", "requirements.txt")

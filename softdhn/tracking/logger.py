@@ -17,11 +17,11 @@ from mlflow.entities import Dataset as TrackedDataset
 from mlflow.entities import DatasetInput, Metric, Param, Run, RunData, RunInfo
 from mlflow.utils.file_utils import local_file_uri_to_path
 
-from softdhn.config.layers import dotted, method_name
-from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
-from softdhn.errors import warn
+from softdhn.models.config.layers import dotted, method_name
+from softdhn.models.config.settings import Settings
 from softdhn.tracking.outbox import Outbox, Write
+from softdhn.utils.errors import warn
 
 FLUSH_EVERY_SECONDS = 5.0
 LONGEST_VALUE = 6000  # MLflow's limit for a parameter

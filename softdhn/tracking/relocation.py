@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mlflow.utils.file_utils import local_file_uri_to_path
 
-from softdhn.errors import warn
+from softdhn.utils.errors import warn
 
 TESTED_SCHEMAS = ("f4a9b2c7d1e6",)  # Alembic's revisions: MLflow 3.18
 _LOCATIONS = (

@@ -11,7 +11,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.extending import extended
 from softdhn.data.notes import some_names
 from softdhn.data.tables.table import Table
-from softdhn.errors import InputError, warn
+from softdhn.utils.errors import InputError, warn
 
 LINK_SEPARATOR = ";"
 VERTEX_PREFIX = "vertex_"  # of a column that the hyperedges have too

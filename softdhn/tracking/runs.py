@@ -8,12 +8,12 @@ from mlflow import MlflowClient
 from mlflow.entities import LifecycleStage
 from mlflow.exceptions import MlflowException
 
-from softdhn.errors import InputError, warn
 from softdhn.tracking import store
 from softdhn.tracking.logger import TrackedRun
 from softdhn.tracking.outbox import RETRY_AFTER_SECONDS
 from softdhn.tracking.provenance import provenance
 from softdhn.tracking.store import asking_store, find_experiment, open_store
+from softdhn.utils.errors import InputError, warn
 
 _retry_at: dict[str, float] = {}  # by URI, when to ask a failed store for a child run again
 

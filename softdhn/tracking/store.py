@@ -19,10 +19,10 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.db.db_types import DATABASE_ENGINES
 from sqlalchemy.exc import SQLAlchemyError
 
-from softdhn.errors import InputError, warn
 from softdhn.tracking import connection
 from softdhn.tracking.connection import TIMEOUT_SECONDS, require_database, sqlite_file, sqlite_url
 from softdhn.tracking.relocation import follow_artefacts
+from softdhn.utils.errors import InputError, warn
 
 LOCAL_FOLDER = Path("mlruns")
 _opened_files: dict[str, int] = {}  # by URI, the inode of the SQLite file that MLflow has open

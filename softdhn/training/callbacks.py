@@ -13,10 +13,10 @@ from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks import Checkpoint, StochasticWeightAveraging
 from torch import Tensor
 
-from softdhn.errors import InputError
-from softdhn.files import replacing
-from softdhn.metrics import metric_class
-from softdhn.progress import progress_bar
+from softdhn.nn.metrics import metric_class
+from softdhn.utils.errors import InputError
+from softdhn.utils.files import replacing
+from softdhn.utils.progress import progress_bar
 
 Curves = list[dict[str, float]]  # one entry per epoch
 

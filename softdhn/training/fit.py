@@ -8,20 +8,20 @@ from typing import Any
 
 from lightning import Callback
 
-from softdhn.config.layers import nested, not_restored, resolve
-from softdhn.config.settings import AN_OBJECT
 from softdhn.data.dataset import Dataset
-from softdhn.errors import InputError, warn
-from softdhn.learning.base import ScoredPart
-from softdhn.learning.links import predicts_links
-from softdhn.learning.outcome import Outcome
-from softdhn.model.checkpoint import load_checkpoint, reading_parsed_options
-from softdhn.tasks.histograms.datamodule import HypergraphDataModule
-from softdhn.tasks.histograms.module import HistogramModule
-from softdhn.tasks.links import LinkDataModule, LinkModule
-from softdhn.threads import threads_for
+from softdhn.models.checkpoint import load_checkpoint, reading_parsed_options
+from softdhn.models.config.layers import nested, not_restored, resolve
+from softdhn.models.config.settings import AN_OBJECT
+from softdhn.models.problems.base import ScoredPart
+from softdhn.models.problems.links import predicts_links
+from softdhn.models.problems.outcome import Outcome
 from softdhn.training.callbacks import History
+from softdhn.training.datamodule import HypergraphDataModule
+from softdhn.training.links import LinkDataModule, LinkModule
+from softdhn.training.module import HistogramModule
 from softdhn.training.trainer import lift_limits, new_trainer, quiet_lightning
+from softdhn.utils.errors import InputError, warn
+from softdhn.utils.threads import threads_for
 
 
 class Fit:

@@ -11,22 +11,22 @@ from typing import NamedTuple
 from lightning import Trainer
 from lightning.pytorch.callbacks import LambdaCallback, ModelCheckpoint
 
-from softdhn.config.layers import dump, not_restored
-from softdhn.environment import command_line
-from softdhn.errors import warn
-from softdhn.files import write_json, write_text
-from softdhn.learning.base import HistogramProblem
-from softdhn.learning.outcome import Outcome
-from softdhn.model.tables import TABLES, write_tables
-from softdhn.outputs import Outputs
-from softdhn.outputs.manifest import MANIFEST
-from softdhn.report.findings import Findings
-from softdhn.report.page import write_report
+from softdhn.models.config.layers import dump, not_restored
+from softdhn.models.problems.base import HistogramProblem
+from softdhn.models.problems.outcome import Outcome
+from softdhn.models.tables import TABLES, write_tables
 from softdhn.tracking.connection import without_password
 from softdhn.tracking.runs import TrackedRun, start_run
 from softdhn.tracking.store import LOCAL_FOLDER
 from softdhn.training.callbacks import EpochBar, OnTimer, save_resumable
 from softdhn.training.fit import Fit
+from softdhn.training.report.findings import Findings
+from softdhn.training.report.page import write_report
+from softdhn.utils.environment import command_line
+from softdhn.utils.errors import warn
+from softdhn.utils.files import write_json, write_text
+from softdhn.utils.outputs import Outputs
+from softdhn.utils.outputs.manifest import MANIFEST
 
 FILES = ("best.ckpt", "last.ckpt", "config.yaml", "metrics.json", "report.html", *TABLES)
 

@@ -16,11 +16,11 @@ from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import Checkpoint, ModelSummary, ProgressBar
 from lightning.pytorch.plugins.environments import SLURMEnvironment
 
-from softdhn.config.settings import TRAINER_DEFAULTS
-from softdhn.config.trainer_options import instantiated
-from softdhn.environment import environment, silenced
-from softdhn.errors import InputError
-from softdhn.tasks.module import require_supported
+from softdhn.models.config.settings import TRAINER_DEFAULTS
+from softdhn.models.config.trainer_options import instantiated
+from softdhn.training.network_module import require_supported
+from softdhn.utils.environment import environment, silenced
+from softdhn.utils.errors import InputError
 
 # Lightning refuses a callback of one of these kinds while its switch is off.
 _SWITCHES = {

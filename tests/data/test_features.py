@@ -7,7 +7,7 @@ from softdhn import InputError, dataset_from_frames
 from softdhn.data.encoders.features import Encoders, learn_features
 from softdhn.data.encoders.tokenisers import words_of_any_script
 from softdhn.data.encoders.words import WordEncoder
-from softdhn.errors import SoftdhnWarning
+from softdhn.utils.errors import SoftdhnWarning
 from tests.samples import small_frames
 
 MEMBERS = pd.DataFrame({"hyperedge": ["p", "p", "q"], "vertex": ["a", "b", "b"]})

@@ -10,8 +10,8 @@ from torch_geometric.data import Data
 
 from softdhn import InputError, dataset_from_frames, load_dataset, predict
 from softdhn.data.encoders.features import learn_features
+from softdhn.data.named import graphs
 from softdhn.data.splits import draw_split
-from softdhn.datasets import graphs
 from softdhn.training.fit import Fit
 from tests.samples import GRAPH_METHODS, labels_of, links_of, members_of, small_frames
 

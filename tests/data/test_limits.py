@@ -14,7 +14,7 @@ from softdhn import InputError, dataset_from_frames, load_dataset
 from softdhn.data.tables import delimited, table_files, workbooks
 from softdhn.data.tables.table import Table
 from softdhn.data.tables.table_files import read_table
-from softdhn.files import numbered_lines
+from softdhn.utils.files import numbered_lines
 
 MEMBERS = [["hyperedge", "vertex"], ["p", "a"], [1, 2.5]]
 

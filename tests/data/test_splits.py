@@ -4,7 +4,7 @@ import pytest
 
 from softdhn import InputError, dataset_from_frames
 from softdhn.data.splits import draw_split
-from softdhn.errors import SoftdhnWarning
+from softdhn.utils.errors import SoftdhnWarning
 from tests.samples import small_frames, with_label_table
 
 

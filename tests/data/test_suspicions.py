@@ -17,12 +17,12 @@ from softdhn.data.clean_up import respelled
 from softdhn.data.encoders.features import Encoders
 from softdhn.data.folder import save_dataset
 from softdhn.data.folder import write_folder as write_import
-from softdhn.datasets import catalogue
-from softdhn.errors import SoftdhnWarning
-from softdhn.outputs.manifest import MANIFEST
+from softdhn.data.named import catalogue
+from softdhn.utils.errors import SoftdhnWarning
+from softdhn.utils.outputs.manifest import MANIFEST
 from tests.samples import labels_of, links_of, write_folder
 
-pytestmark = pytest.mark.filterwarnings("error::softdhn.errors.SoftdhnWarning")
+pytestmark = pytest.mark.filterwarnings("error::softdhn.utils.errors.SoftdhnWarning")
 
 RANDOM = np.random.RandomState(0)
 IDS = pd.Series(range(1, 61)).astype(str)

@@ -7,9 +7,9 @@ import xlwt
 from openpyxl import Workbook
 
 from softdhn import InputError
+from softdhn.bibliography.exports import Export
+from softdhn.bibliography.recognition import recognise
 from softdhn.data.tables.table_files import read_table
-from softdhn.importers.bibliography.exports import Export
-from softdhn.importers.bibliography.recognition import recognise
 from tests.spreadsheets import workbook
 
 NOTES = [["Made in May"]]

@@ -11,13 +11,13 @@ import yaml
 
 from softdhn import InputError
 from softdhn.cli import main
-from softdhn.config.layers import resolve
 from softdhn.experiments import workers
 from softdhn.experiments.benchmark import Benchmark
 from softdhn.experiments.plan import read_plan
 from softdhn.experiments.records import FitRecord
 from softdhn.experiments.workers import Failure, each_result
-from softdhn.shipped import shipped
+from softdhn.models.config.layers import resolve
+from softdhn.utils.shipped import shipped
 from tests.samples import COMMAND, METHODS, small_frames, wait_until, with_label_table, write_folder
 
 BASE = ["benchmark", "--datasets", "small", "--out", "out", "--trainer.max_epochs", "4"]

@@ -5,7 +5,7 @@ from scipy.stats import t
 from softdhn.experiments import tables
 from softdhn.experiments.benchmark_plot import plot_results
 from softdhn.experiments.comparison import compare
-from softdhn.figures import save_figure
+from softdhn.utils.figures import save_figure
 
 
 def results(scores, dataset="d", metric="mse_x100", **more):

@@ -14,13 +14,13 @@ import yaml
 from optuna.trial import TrialState
 
 from softdhn import dataset_from_frames
-from softdhn.config.layers import nested
 from softdhn.data.splits import draw_split
-from softdhn.errors import SoftdhnWarning
 from softdhn.experiments.sweep import read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning
-from softdhn.shipped import ROOT
+from softdhn.models.config.layers import nested
 from softdhn.training.fit import Fit
+from softdhn.utils.errors import SoftdhnWarning
+from softdhn.utils.shipped import ROOT
 from tests.samples import (
     COMMAND,
     GRAPH_METHODS,

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.learning.selection_bias import SelectionTest
+from softdhn.models.problems.selection_bias import SelectionTest
 from softdhn.profiles.audit import SAMPLE_SIZE
 from softdhn.profiles.example import generate
 from softdhn.training.fit import Fit

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.errors import InputError, SoftdhnWarning
 from softdhn.profiles.clusters import find_clusters
 from softdhn.profiles.discovery import discover
 from softdhn.profiles.phrases import Phrases
+from softdhn.utils.errors import InputError, SoftdhnWarning
 from tests.encoding import WordHasher
 from tests.profiles.samples import from_histograms
 

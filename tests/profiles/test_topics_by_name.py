@@ -8,8 +8,8 @@ import pytest
 
 import softdhn
 from softdhn.data.encoders.sentences import SentenceEncoder
-from softdhn.documents import read_yaml
 from softdhn.profiles import example
+from softdhn.utils.documents import read_yaml
 from tests.encoding import WordHasher
 
 EXPORT, TOPICS = example.generate(authors=120, papers=300)

@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.config.layers import resolve
 from softdhn.data.encoders.sentences import SentenceEncoder
-from softdhn.documents import read_yaml
 from softdhn.experiments.identity import identity
 from softdhn.experiments.plan import read_plan
 from softdhn.experiments.sweep import read_sweep
-from softdhn.outputs import Outputs
+from softdhn.models.config.layers import resolve
+from softdhn.utils.documents import read_yaml
+from softdhn.utils.outputs import Outputs
 from tests.encoding import WordHasher
 
 HERE = Path(__file__).parent

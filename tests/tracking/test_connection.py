@@ -13,12 +13,12 @@ import pytest
 from mlflow.entities import Run, RunData, RunInfo
 
 from softdhn import InputError
-from softdhn.errors import SoftdhnWarning
 from softdhn.experiments.study_storage import open_study
 from softdhn.tracking.connection import sqlite_url
 from softdhn.tracking.relocation import TESTED_SCHEMAS, follow_artefacts
 from softdhn.tracking.runs import TrackedRun, start_run
 from softdhn.tracking.store import open_store
+from softdhn.utils.errors import SoftdhnWarning
 
 SECRET = "hunter2"
 BEGUN = Run(RunInfo("id", "1", "me", "RUNNING", 0, None, "active", "unused"), RunData())

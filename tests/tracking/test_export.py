@@ -17,7 +17,7 @@ from mlflow.pyfunc.scoring_server import invocations
 
 import softdhn
 from softdhn.cli import main
-from tests.learning.counts.samples import STARS, generated_ratings, labels_table, rated
+from tests.models.problems.counts.samples import STARS, generated_ratings, labels_table, rated
 from tests.samples import small_frames, with_label_table, write_folder
 
 PAPER = {"hyperedge": "new", "text": "w8 w9 w10", "links": ["p2", "p5", "not ours"]}

@@ -8,8 +8,8 @@ from lightning.pytorch.demos.boring_classes import BoringModel
 from mlflow.exceptions import MlflowException
 
 import softdhn
-from softdhn.errors import SoftdhnWarning
 from softdhn.tracking.runs import start_run
+from softdhn.utils.errors import SoftdhnWarning
 from softdhn.version import __version__
 from tests.samples import small_frames, write_folder
 

@@ -10,8 +10,8 @@ from mlflow.store.db.utils import _get_alembic_config
 from mlflow.store.tracking.dbmodels.initial_models import Base
 
 from softdhn import InputError
-from softdhn.errors import SoftdhnWarning
 from softdhn.tracking.store import open_store
+from softdhn.utils.errors import SoftdhnWarning
 
 
 @pytest.fixture

@@ -25,13 +25,13 @@ from lightning.pytorch.loggers import CSVLogger, MLFlowLogger
 
 import softdhn
 from softdhn.cli import main
-from softdhn.config.layers import resolve
-from softdhn.errors import SoftdhnWarning
-from softdhn.learning.footprint import available_on
-from softdhn.tasks.module import require_supported
+from softdhn.models.config.layers import resolve
+from softdhn.models.problems.footprint import available_on
 from softdhn.tracking.store import tracking_uri
 from softdhn.training.callbacks import History
 from softdhn.training.fit import Fit
+from softdhn.training.network_module import require_supported
+from softdhn.utils.errors import SoftdhnWarning
 from tests.samples import plain_trainer, small_frames
 
 DATASET = softdhn.dataset_from_frames(**small_frames())

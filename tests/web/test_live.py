@@ -7,7 +7,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 import softdhn
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 from tests.profiles.samples import HOSTILE
 from tests.web.pages import EXAMPLE, PHONE, TRUTH, asked, assert_sound, card, go, labels_of
 

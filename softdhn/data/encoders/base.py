@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from softdhn.data.attributes import Attributes
-from softdhn.hypergraph.matrix import Array
+from softdhn.nn.hypergraph.matrix import Array
 
 ROWS_AT_ONCE = 2**12  # where the arithmetic is in float64
 FARTHEST = 1e4  # scales from the mean; one number beyond it could swamp every prediction

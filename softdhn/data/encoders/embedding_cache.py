@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 
 import numpy as np
 
-from softdhn.cache import cache_folder
+from softdhn.utils.cache import cache_folder
 
 
 class EmbeddingCache:

@@ -16,9 +16,9 @@ from softdhn.data.encoders.structure import StructureEncoder
 from softdhn.data.encoders.vectors import VectorEncoder
 from softdhn.data.encoders.words import WordEncoder
 from softdhn.data.notes import some_names
-from softdhn.errors import InputError, warn
-from softdhn.hypergraph.matrix import Matrix, side_by_side
-from softdhn.hypergraph.operators import mean_over_hyperedges, mean_over_members
+from softdhn.nn.hypergraph.matrix import Matrix, side_by_side
+from softdhn.nn.hypergraph.operators import mean_over_hyperedges, mean_over_members
+from softdhn.utils.errors import InputError, warn
 
 _KINDS: dict[str, type[ColumnEncoder]] = {
     encoder.kind: encoder

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 
 # docs/encoder.md compares the candidates.
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

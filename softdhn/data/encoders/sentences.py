@@ -12,8 +12,8 @@ import numpy as np
 
 from softdhn.data.encoders.embedding_cache import EmbeddingCache
 from softdhn.data.encoders.hub import ENGLISH_ENCODER, model_folder, version_of
-from softdhn.errors import InputError
-from softdhn.progress import progress_bar
+from softdhn.utils.errors import InputError
+from softdhn.utils.progress import progress_bar
 
 DEFAULT_ENCODER = ENGLISH_ENCODER
 NO_ENCODER = "none"

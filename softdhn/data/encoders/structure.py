@@ -6,10 +6,10 @@ import numpy as np
 from scipy.sparse import eye_array, vstack
 
 from softdhn.data.dataset import Dataset
-from softdhn.errors import InputError
-from softdhn.hypergraph.matrix import Array
-from softdhn.hypergraph.operators import scaled
-from softdhn.hypergraph.structure import Hypergraph
+from softdhn.nn.hypergraph.matrix import Array
+from softdhn.nn.hypergraph.operators import scaled
+from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.utils.errors import InputError
 
 COMPONENTS = 64
 

@@ -16,7 +16,7 @@ from softdhn.data.encoders.base import (
     sampled,
     standardised,
 )
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 
 
 @dataclass

@@ -13,7 +13,7 @@ from softdhn.data.attributes import Attributes
 from softdhn.data.card import TextWeighting
 from softdhn.data.encoders.base import ColumnEncoder
 from softdhn.data.encoders.tokenisers import NEWEST, TOKENISERS
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 
 
 @dataclass

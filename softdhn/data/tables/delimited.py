@@ -7,8 +7,8 @@ from typing import TextIO
 
 import pandas as pd
 
-from softdhn.errors import InputError
-from softdhn.files import unpacked_size
+from softdhn.utils.errors import InputError
+from softdhn.utils.files import unpacked_size
 
 LONGEST_CELL = 1_000_000  # characters
 SPARE_COLUMNS = 4  # some programs end each row, but not the header, with separators

@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 
 import ijson
 
-from softdhn.errors import InputError
-from softdhn.files import numbered_lines, open_text
+from softdhn.utils.errors import InputError
+from softdhn.utils.files import numbered_lines, open_text
 
 DEEPEST = 100  # levels of nesting
 

@@ -17,7 +17,7 @@ from softdhn.data.tables.number_text import (
     in_ascii,
     parse_numbers,
 )
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 
 NUMERIC_SHARE = 0.25
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")

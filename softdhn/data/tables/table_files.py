@@ -15,8 +15,8 @@ from softdhn.data.tables.headers import likeliest_header
 from softdhn.data.tables.number_text import Decimal
 from softdhn.data.tables.table import Table, column_key
 from softdhn.data.tables.workbooks import name_unread_sheets, sheets
-from softdhn.errors import InputError
-from softdhn.files import numbered_lines, open_text, replacing
+from softdhn.utils.errors import InputError
+from softdhn.utils.files import numbered_lines, open_text, replacing
 
 SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 SEPARATORS = (",", ";", "\t", "|")

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from softdhn.errors import InputError, warn
-from softdhn.files import require_modest_zip
+from softdhn.utils.errors import InputError, warn
+from softdhn.utils.files import require_modest_zip
 
 LAST_ROW = 2**20  # as in Excel
 # A sheet may have this many cells, blank ones included, and this many characters.

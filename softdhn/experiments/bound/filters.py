@@ -11,9 +11,9 @@ from scipy.sparse.linalg import aslinearoperator, svds
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import learn_features
-from softdhn.hypergraph import operators
-from softdhn.hypergraph.matrix import Matrix
-from softdhn.networks.hypergraph.hgnn import smoothing
+from softdhn.nn.hypergraph import operators
+from softdhn.nn.hypergraph.matrix import Matrix
+from softdhn.nn.networks.hypergraph.hgnn import smoothing
 
 FilterName = Literal["gcn", "hgnn", "dhn"]
 

@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.splits import require_labels
-from softdhn.errors import InputError
 from softdhn.experiments.bound.filters import Filter, FilterName
 from softdhn.experiments.bound.formulas import Stability, hoeffding
 from softdhn.experiments.bound.one_layer import Samples, Update
-from softdhn.figures import literal, new_figure
-from softdhn.memory import require_memory
+from softdhn.utils.errors import InputError
+from softdhn.utils.figures import literal, new_figure
+from softdhn.utils.memory import require_memory
 
 MOST_HELD_OUT = 2000
 USUAL_LABELS = (10, 30, 100, 300, 1000)

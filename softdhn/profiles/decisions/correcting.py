@@ -4,17 +4,17 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from softdhn.bibliography.people import PeopleRow, read_people
+from softdhn.bibliography.people.people_files import AbsentError
+from softdhn.bibliography.places.corrections import read_institutions
 from softdhn.data.dataset import Dataset
-from softdhn.errors import InputError, warn
-from softdhn.importers.bibliography.people import PeopleRow, read_people
-from softdhn.importers.bibliography.people.people_files import AbsentError
-from softdhn.importers.bibliography.places.corrections import read_institutions
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.given import checksum_of, read_own, source_of
 from softdhn.profiles.decisions.ledger import PYTHON, Ledger
 from softdhn.profiles.decisions.log import Decision, Draft, Log
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.decisions.who_is_who import Institutions, People
+from softdhn.utils.errors import InputError, warn
 
 
 class GivenCorrections(NamedTuple):

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from softdhn.data.dataset import Dataset
-from softdhn.importers.identifiers import letters
-from softdhn.importers.paper_finder import Finder, ids_differ
-from softdhn.importers.references import Citable
+from softdhn.data.importers.identifiers import letters
+from softdhn.data.importers.paper_finder import Finder, ids_differ
+from softdhn.data.importers.references import Citable
 from softdhn.profiles.decisions.papers import Paper
 from softdhn.profiles.tables import titles
 

@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
 
-from softdhn.errors import InputError
-from softdhn.importers.topic_files import topic_columns
+from softdhn.data.importers.topic_files import topic_columns
 from softdhn.profiles.decisions.correcting import GivenCorrections
 from softdhn.profiles.decisions.given import GivenTable, checksum_of, source_of
 from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.folder import ResultFolder
+from softdhn.utils.errors import InputError
 
 FORMS = ("to_label.csv", "to_check.csv")
 SAVED_AS = (".csv", ".tsv", ".txt", ".xlsx")  # what a spreadsheet may make of the page's file

@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
+from softdhn.data.importers.topic_files import read_topic_table
 from softdhn.data.tables.table import Table
-from softdhn.errors import InputError
-from softdhn.importers.topic_files import read_topic_table
+from softdhn.utils.errors import InputError
 
 Content = TypeVar("Content")
 

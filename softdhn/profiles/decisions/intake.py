@@ -7,16 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from softdhn.data.importers.topic_files import TopicRow, topic_rows
+from softdhn.data.importers.topics import OTHER, tidied, topic_key
 from softdhn.data.notes import some_names
-from softdhn.errors import InputError, warn
-from softdhn.importers.topic_files import TopicRow, topic_rows
-from softdhn.importers.topics import OTHER, tidied, topic_key
 from softdhn.profiles.decisions.answers import Answer, answers_in
 from softdhn.profiles.decisions.correcting import Correcting, GivenCorrections
 from softdhn.profiles.decisions.edited_view import edits_of_view
 from softdhn.profiles.decisions.forms import Given
 from softdhn.profiles.decisions.given import GivenTable
 from softdhn.profiles.decisions.once import Said, new_answers, said_by_source
+from softdhn.utils.errors import InputError, warn
 
 MANY_BLANK, BLANK_SHARE = 10, 1 / 3  # more than a few hard papers would explain
 BLANK_ADVICE = f"Answer {OTHER} for those that are in none of your topics."

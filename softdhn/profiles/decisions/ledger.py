@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
-from softdhn.errors import InputError, unknown_name
-from softdhn.importers.topics import OTHER, topic_key
+from softdhn.data.importers.topics import OTHER, topic_key
 from softdhn.profiles.decisions.answers import Answer
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.history import history_table, undoing
@@ -13,6 +12,7 @@ from softdhn.profiles.decisions.log import Decision, Draft, Log
 from softdhn.profiles.decisions.names import Names, described_names, topic_name, topic_names
 from softdhn.profiles.decisions.state import Place, State, replay
 from softdhn.profiles.labelled import require_usable_topics
+from softdhn.utils.errors import InputError, unknown_name
 
 PYTHON = "Python"
 _CHANGING_NAMES = ("rename", "merge", "undo")

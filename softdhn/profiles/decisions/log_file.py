@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from softdhn.errors import InputError
+from softdhn.utils.errors import InputError
 
 FORMAT = 2
 APPLICATION_ID = 0x5344484E  # "SDHN", by which SQLite lets a program mark its files

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from softdhn.importers.identifiers import letters
+from softdhn.data.importers.identifiers import letters
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.papers import Paper, name_words
 

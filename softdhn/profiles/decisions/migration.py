@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from softdhn.data.importers.paper_finder import id_kind, unguarded
+from softdhn.data.importers.topic_files import TopicRow, topic_rows
 from softdhn.data.tables.table_files import read_table
-from softdhn.errors import InputError, warn
-from softdhn.importers.paper_finder import id_kind, unguarded
-from softdhn.importers.topic_files import TopicRow, topic_rows
 from softdhn.profiles.decisions.answers import Answer, answers_in
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.given import GivenTable
@@ -15,6 +14,7 @@ from softdhn.profiles.decisions.ledger import Ledger
 from softdhn.profiles.decisions.papers import Paper
 from softdhn.profiles.decisions.state import Place
 from softdhn.profiles.tables import known_topics
+from softdhn.utils.errors import InputError, warn
 
 
 def migrate(

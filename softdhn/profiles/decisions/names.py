@@ -8,15 +8,15 @@ from typing import TypeAlias
 import pandas as pd
 
 from softdhn.data.clean_up import is_not_data
+from softdhn.data.importers.paper_finder import unguarded
+from softdhn.data.importers.topics import TOPIC_WORD, header_words, topic_key
 from softdhn.data.notes import some_names
 from softdhn.data.tables.table import Table
 from softdhn.data.tables.table_files import Grid, is_parquet, leading_rows, read_grid, read_table
-from softdhn.errors import InputError, warn
-from softdhn.files import numbered_lines
-from softdhn.importers.paper_finder import unguarded
-from softdhn.importers.topics import TOPIC_WORD, header_words, topic_key
 from softdhn.profiles.decisions.log import Decision, Draft
 from softdhn.profiles.decisions.state import State
+from softdhn.utils.errors import InputError, warn
+from softdhn.utils.files import numbered_lines
 
 LONGEST_TOPIC, LONGEST_DESCRIPTION = 500, 5000  # characters
 _TOPIC_HEADER = (

@@ -4,9 +4,9 @@ import re
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from softdhn.importers.bibliography.merging import TITLE_START
-from softdhn.importers.identifiers import in_ascii, letters
-from softdhn.importers.paper_finder import id_kind, ids_differ, is_lasting
+from softdhn.bibliography.merging import TITLE_START
+from softdhn.data.importers.identifiers import in_ascii, letters
+from softdhn.data.importers.paper_finder import id_kind, ids_differ, is_lasting
 
 MOST_AUTHORS = 30  # kept in the log
 CORRECTED_TITLE = 0.9  # difflib's ratio: about one wrong letter in ten

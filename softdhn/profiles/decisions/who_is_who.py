@@ -5,10 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from softdhn.data.dataset import Dataset
-from softdhn.data.notes import some_names
-from softdhn.errors import InputError
-from softdhn.importers.bibliography.people import (
+from softdhn.bibliography.people import (
     Correction,
     Doubts,
     PeopleRow,
@@ -16,15 +13,18 @@ from softdhn.importers.bibliography.people import (
     correction_of,
     doubts_of,
 )
-from softdhn.importers.bibliography.people.corrections import Holders
-from softdhn.importers.bibliography.people.people_files import AbsentError
-from softdhn.importers.bibliography.places.corrections import (
+from softdhn.bibliography.people.corrections import Holders
+from softdhn.bibliography.people.people_files import AbsentError
+from softdhn.bibliography.places.corrections import (
     corrected_institutions,
     unknown_institutions,
 )
+from softdhn.data.dataset import Dataset
+from softdhn.data.notes import some_names
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.log import Decision, Draft
 from softdhn.profiles.decisions.mentions import Mention, Mentions
+from softdhn.utils.errors import InputError
 
 
 class People:

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import torch
 
-from softdhn.conformal import FEWEST, Radii
-from softdhn.data.bins import class_prior
 from softdhn.data.dataset import Dataset
-from softdhn.learning.vertices import labelled_difference
-from softdhn.measures import measures
+from softdhn.models.problems.vertices import labelled_difference
+from softdhn.nn.conformal import FEWEST, Radii
+from softdhn.nn.measures import measures
+from softdhn.nn.networks.baselines.prior import class_prior
 from softdhn.profiles.estimate import Estimate, Trust
 from softdhn.profiles.estimators.fits import METHOD, shares_of, trained
 from softdhn.profiles.words import Nouns

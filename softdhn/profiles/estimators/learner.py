@@ -11,9 +11,9 @@ import numpy as np
 from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
 from softdhn.data.digest import digest
-from softdhn.importers.topics import OTHER
-from softdhn.learning.counts.observations import are_percentages
-from softdhn.learning.selection_bias import SelectionTest
+from softdhn.data.importers.topics import OTHER
+from softdhn.models.problems.counts.observations import are_percentages
+from softdhn.models.problems.selection_bias import SelectionTest
 from softdhn.profiles.audit import Asked, audit_of
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.estimators.histograms import from_histograms

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from softdhn.data.dataset import Dataset
-from softdhn.importers.topics import OTHER
-from softdhn.learning.hyperedges.split import FEWEST_TOPICS
+from softdhn.data.importers.topics import OTHER
+from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS
 from softdhn.profiles.audit import Audit
 from softdhn.profiles.estimate import Trust
 from softdhn.profiles.estimators.fits import METHOD

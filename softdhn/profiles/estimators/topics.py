@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 import torch
 
-from softdhn.config.layers import resolve
-from softdhn.config.settings import Settings
 from softdhn.data.dataset import Dataset
-from softdhn.learning.hyperedges.estimates import Mixing, agree_with_labels_
-from softdhn.learning.hyperedges.inference import Inference, topic_scores
-from softdhn.learning.hyperedges.split import FEWEST_TOPICS, known_hyperedges
+from softdhn.models.config.layers import resolve
+from softdhn.models.config.settings import Settings
+from softdhn.models.problems.hyperedges.estimates import Mixing, agree_with_labels_
+from softdhn.models.problems.hyperedges.inference import Inference, topic_scores
+from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS, known_hyperedges
 from softdhn.profiles.estimate import Estimate, Trust
 from softdhn.profiles.estimators.fits import METHOD
 from softdhn.profiles.estimators.topic_model.accuracy import Accuracy

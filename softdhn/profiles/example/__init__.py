@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from softdhn.data.tables.table_files import write_csv
-from softdhn.documents import read_yaml
-from softdhn.outputs import Outputs
+from softdhn.utils.documents import read_yaml
+from softdhn.utils.outputs import Outputs
 
 EXPORT, TOPICS = "generated-export.csv", "topics.csv"
 GROUP_SIZE = 12  # authors who often write together

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from softdhn.data.dataset import Dataset
-from softdhn.importers.identifiers import DOI
+from softdhn.data.importers.identifiers import DOI
 from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.explorer.encoding import largest_shares, nullable, trust_of, whole_numbers
 from softdhn.profiles.landscape.page import page_parts

@@ -13,9 +13,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.sparse import csr_array
 
 from softdhn.data.tables.table_files import write_csv
-from softdhn.figures import literal, save_figure
 from softdhn.profiles.landscape.landscape import Landscape
 from softdhn.profiles.landscape.leaders import leading_places
+from softdhn.utils.figures import literal, save_figure
 
 # The explorer's, so that a report may mix its charts with these.
 COLOURS = "3a78b8 d9822b 2f9a80 c4587f 8069c0 a39423 3ba3c4 a5683f 6fa83c cf4b3f c47fd0 4a5f8f"

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from softdhn.bibliography.places.columns import SPELLINGS, spelled
+from softdhn.bibliography.places.countries import country_code, country_names
+from softdhn.bibliography.places.index import home_countries
 from softdhn.data.dataset import Dataset
 from softdhn.data.details import as_cells, listed
 from softdhn.data.tables.table import places_of
-from softdhn.importers.bibliography.places.columns import SPELLINGS, spelled
-from softdhn.importers.bibliography.places.countries import country_code, country_names
-from softdhn.importers.bibliography.places.index import home_countries
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from softdhn.bibliography.places import InstitutionIndex
+from softdhn.bibliography.places.countries import country_code
 from softdhn.data.tables.table import likeness
-from softdhn.errors import InputError, unknown_name
-from softdhn.importers.bibliography.places import InstitutionIndex
-from softdhn.importers.bibliography.places.countries import country_code
 from softdhn.profiles.landscape.landscape import Landscape
+from softdhn.utils.errors import InputError, unknown_name
 
 Span = int | str | range | tuple[int | None, int | None]
 

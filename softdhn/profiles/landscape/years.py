@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from softdhn.data.dataset import Dataset
-from softdhn.importers.identifiers import years_of
+from softdhn.data.importers.identifiers import years_of
 from softdhn.profiles.landscape.places import indicators
 
 # An export does not say when it was made. A year with less than this share of the papers of the

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from softdhn.bibliography.names import author
+from softdhn.bibliography.places import InstitutionIndex
+from softdhn.bibliography.submission_tables import Cell, Holds
+from softdhn.bibliography.typed_bylines import emails_in
 from softdhn.data.details import listed
 from softdhn.data.tables.table import likeness
-from softdhn.importers.bibliography.names import author
-from softdhn.importers.bibliography.places import InstitutionIndex
-from softdhn.importers.bibliography.submission_tables import Cell, Holds
-from softdhn.importers.bibliography.typed_bylines import emails_in
 from softdhn.profiles.matching.rows import Named, RowSearch, may_list_authors
 from softdhn.profiles.roster import Roster
 from softdhn.profiles.submissions import Submissions

@@ -6,12 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from softdhn.bibliography.importer import PathLike, paths_of
 from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.data.notes import some_names
-from softdhn.errors import InputError, warn
-from softdhn.files import text_encoding
-from softdhn.importers.bibliography.importer import PathLike, paths_of
-from softdhn.outputs import Outputs
 from softdhn.profiles.matching.assignment import Assignment
 from softdhn.profiles.matching.conflicts import COAUTHOR_YEARS, Conflicts, find_conflicts
 from softdhn.profiles.matching.expertise import expertise_of
@@ -24,7 +21,10 @@ from softdhn.profiles.matching.summary import cautions, summary
 from softdhn.profiles.project import Project
 from softdhn.profiles.roster import Roster, read_roster
 from softdhn.profiles.submissions import Papers, Submissions
-from softdhn.progress import working
+from softdhn.utils.errors import InputError, warn
+from softdhn.utils.files import text_encoding
+from softdhn.utils.outputs import Outputs
+from softdhn.utils.progress import working
 
 # Columns of a roster that would change who may review what.
 _OF_CONFLICTS = re.compile(r"(?i)conflict|collaborator|\bcoi\b")

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from softdhn.data.notes import some_names
-from softdhn.errors import InputError, warn
 from softdhn.profiles.matching.conflicts import AUTHOR, LISTED, Conflicts
 from softdhn.profiles.matching.solver import Constraints, best_assignment
 from softdhn.profiles.submissions import Submissions
+from softdhn.utils.errors import InputError, warn
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from softdhn.data.notes import some_names
-from softdhn.data.tables.table import Table
-from softdhn.data.tables.table_files import read_table
-from softdhn.errors import InputError
-from softdhn.importers.bibliography.names import author, is_initials
-from softdhn.importers.bibliography.people import Match
-from softdhn.importers.bibliography.submission_tables import (
+from softdhn.bibliography.names import author, is_initials
+from softdhn.bibliography.people import Match
+from softdhn.bibliography.submission_tables import (
     Cell,
     Holds,
     SubmissionRow,
@@ -30,12 +26,16 @@ from softdhn.importers.bibliography.submission_tables import (
     whole_frame,
     whole_tables,
 )
-from softdhn.importers.bibliography.typed_bylines import emails_in, plain_text, read_byline
-from softdhn.importers.identifiers import letters
-from softdhn.importers.paper_finder import unguarded
+from softdhn.bibliography.typed_bylines import emails_in, plain_text, read_byline
+from softdhn.data.importers.identifiers import letters
+from softdhn.data.importers.paper_finder import unguarded
+from softdhn.data.notes import some_names
+from softdhn.data.tables.table import Table
+from softdhn.data.tables.table_files import read_table
 from softdhn.profiles.matching.rows import RowSearch
 from softdhn.profiles.roster import Roster
 from softdhn.profiles.submissions import Submissions
+from softdhn.utils.errors import InputError
 
 Pairs: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from softdhn.importers.bibliography.names import author, is_initials
-from softdhn.importers.bibliography.people import Match, PeopleIndex
-from softdhn.importers.bibliography.people.known_names import COMMON_SURNAMES
-from softdhn.importers.bibliography.people.search import TITLE, Sighting, lone_names
-from softdhn.importers.bibliography.submission_tables import Cell, Holds
-from softdhn.importers.bibliography.typed_bylines import emails_in, plain_text, without_emails
-from softdhn.importers.identifiers import orcid_in
+from softdhn.bibliography.names import author, is_initials
+from softdhn.bibliography.people import Match, PeopleIndex
+from softdhn.bibliography.people.known_names import COMMON_SURNAMES
+from softdhn.bibliography.people.search import TITLE, Sighting, lone_names
+from softdhn.bibliography.submission_tables import Cell, Holds
+from softdhn.bibliography.typed_bylines import emails_in, plain_text, without_emails
+from softdhn.data.importers.identifiers import orcid_in
 from softdhn.profiles.roster import Roster
 
 # Half the words of whole names are given names. A few surnames are also someone's given name.

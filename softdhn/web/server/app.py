@@ -7,9 +7,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel, ValidationError
 
-from softdhn.errors import InputError
 from softdhn.profiles.decisions.log_file import StorageError
 from softdhn.profiles.matching.pasted import match_pasted
+from softdhn.utils.errors import InputError
 from softdhn.web.page import EXPLORER_SCRIPTS, EXPLORER_STYLES, render_page
 from softdhn.web.server.decisions import KINDS, listed
 from softdhn.web.server.follower import Follower

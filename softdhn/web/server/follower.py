@@ -6,12 +6,12 @@ import traceback
 from typing import Any
 
 from softdhn.data.encoders.sentences import NO_ENCODER
-from softdhn.errors import InputError
 from softdhn.profiles.decisions.options import encoder_name
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.explorer.contents import page_contents
 from softdhn.profiles.explorer.labelling import Labelling
 from softdhn.profiles.project import Project
+from softdhn.utils.errors import InputError
 from softdhn.web.page import packed
 
 LOOK_EVERY = 1  # seconds, for the decisions of other processes

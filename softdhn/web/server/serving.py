@@ -6,7 +6,7 @@ import zlib
 
 import uvicorn
 
-from softdhn.errors import InputError, warn
+from softdhn.utils.errors import InputError, warn
 from softdhn.web.server.app import application
 from softdhn.web.server.follower import Follower
 from softdhn.web.server.guard import HOST, LARGEST_REQUEST, Guard

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import softdhn
-from softdhn.outputs import Outputs
+from softdhn.utils.outputs import Outputs
 from tests.profiles.labelling import IDS, PAPERS, TITLES, labels, read, run, topics_file
 
 pytestmark = pytest.mark.usefixtures("unfitted")

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.outputs import Outputs
+from softdhn.utils.outputs import Outputs
 from tests.profiles.labelling import IDS, PAPERS, TITLES, labels, read, run, topics_file
 
 pytestmark = pytest.mark.usefixtures("unfitted")

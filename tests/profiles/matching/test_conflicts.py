@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.importers.bibliography.names import author
-from softdhn.importers.bibliography.people import PeopleIndex
-from softdhn.importers.bibliography.people.search import NameSearch
+from softdhn.bibliography.names import author
+from softdhn.bibliography.people import PeopleIndex
+from softdhn.bibliography.people.search import NameSearch
 from softdhn.profiles.matching.conflicts import find_conflicts
 from softdhn.profiles.matching.pairs import forbidden_pairs
 from softdhn.profiles.matching.summary import cautions
@@ -19,7 +19,7 @@ from softdhn.profiles.roster import read_roster
 from softdhn.profiles.submissions import Submissions
 from tests.spreadsheets import workbook
 
-pytestmark = pytest.mark.filterwarnings("ignore::softdhn.errors.SoftdhnWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::softdhn.utils.errors.SoftdhnWarning")
 
 ORCID = "0000-0002-1825-0097"
 PEOPLE = {

@@ -15,7 +15,7 @@ from softdhn.profiles.example import generate
 from softdhn.profiles.matching.pasted import match_pasted
 from tests.encoding import WordHasher
 
-pytestmark = pytest.mark.filterwarnings("ignore::softdhn.errors.SoftdhnWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::softdhn.utils.errors.SoftdhnWarning")
 
 
 @pytest.fixture

@@ -19,14 +19,14 @@ from softdhn.data.encoders.features import learn_features
 from softdhn.data.encoders.sentences import Reading
 from softdhn.data.encoders.tokenisers import NEWEST, TOKENISERS
 from softdhn.data.encoders.words import WordEncoder
-from softdhn.hypergraph.batch import Batch
-from softdhn.hypergraph.matrix import Matrix
-from softdhn.hypergraph.structure import Hypergraph
-from softdhn.networks.base import Constants
-from softdhn.networks.diffusion import diffuse_
-from softdhn.networks.hypergraph.mix_dhn.description import shapes
-from softdhn.networks.hypergraph.mix_dhn.topics.features import Descriptions
-from softdhn.networks.hypergraph.mix_dhn.topics.network import COMPONENTS
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.matrix import Matrix
+from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.nn.networks.base import Constants
+from softdhn.nn.networks.diffusion import diffuse_
+from softdhn.nn.networks.hypergraph.mix_dhn.description import shapes
+from softdhn.nn.networks.hypergraph.mix_dhn.topics.features import Descriptions
+from softdhn.nn.networks.hypergraph.mix_dhn.topics.network import COMPONENTS
 
 NEIGHBOURS = 20  # or one paper in so many, if that is fewer
 LONGEST_WORD = 100  # letters

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from softdhn.learning.hyperedges.split import FEWEST_TOPICS
+from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS
 from softdhn.profiles.estimators.topic_model.model import TopicModel
 
 MOST_POINTS = 7

@@ -10,9 +10,9 @@ from torch.nn.functional import pad
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.digest import digest
-from softdhn.importers.topics import OTHER, topic_key
-from softdhn.learning.hyperedges.split import FEWEST_TOPICS, known_hyperedges, usable_labels
-from softdhn.networks.hypergraph.mix_dhn.folds import smoothed_prior
+from softdhn.data.importers.topics import OTHER, topic_key
+from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS, known_hyperedges, usable_labels
+from softdhn.nn.networks.hypergraph.mix_dhn.folds import smoothed_prior
 from softdhn.profiles.audit import Audit
 
 

@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from softdhn.config.layers import preset
-from softdhn.hypergraph.products import row_blocks
-from softdhn.networks.base import Sizes
-from softdhn.networks.hypergraph.mix_dhn.topics.folds import Views
-from softdhn.networks.hypergraph.mix_dhn.topics.inputs import Inputs, evidence_rows, squash_
-from softdhn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
+from softdhn.models.config.layers import preset
+from softdhn.nn.hypergraph.products import row_blocks
+from softdhn.nn.networks.base import Sizes
+from softdhn.nn.networks.hypergraph.mix_dhn.topics.folds import Views
+from softdhn.nn.networks.hypergraph.mix_dhn.topics.inputs import Inputs, evidence_rows, squash_
+from softdhn.nn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
 from softdhn.profiles.estimators.fits import METHOD
 from softdhn.profiles.estimators.topic_model.corpus import Corpus
 from softdhn.profiles.estimators.topic_model.labels import Labels

@@ -7,17 +7,22 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from softdhn.learning.hyperedges.calibration import MOST_SHARES, Calibration, homophily, novelty
-from softdhn.networks.hypergraph.mix_dhn.folds import FOLDS
-from softdhn.networks.hypergraph.mix_dhn.topics.inputs import Inputs
-from softdhn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
+from softdhn.models.problems.hyperedges.calibration import (
+    MOST_SHARES,
+    Calibration,
+    homophily,
+    novelty,
+)
+from softdhn.nn.networks.hypergraph.mix_dhn.folds import FOLDS
+from softdhn.nn.networks.hypergraph.mix_dhn.topics.inputs import Inputs
+from softdhn.nn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
 from softdhn.profiles.estimators.topic_model import mixture
 from softdhn.profiles.estimators.topic_model.accuracy import Accuracy
 from softdhn.profiles.estimators.topic_model.corpus import Corpus
 from softdhn.profiles.estimators.topic_model.correction import Piece, corrected
 from softdhn.profiles.estimators.topic_model.labels import Labels
 from softdhn.profiles.estimators.topic_model.names import NameScores
-from softdhn.threads import threads_for
+from softdhn.utils.threads import threads_for
 
 # Priors, set as in names.py: the weights of the names and of mix-dhn in `corrected`, the scale of
 # its features, and by how many labels' worth its result is favoured over mix-dhn's own.

@@ -15,13 +15,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from softdhn.files import replacing
-from softdhn.networks.base import Constants
-from softdhn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
+from softdhn.nn.networks.base import Constants
+from softdhn.nn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
 from softdhn.profiles.estimators.topic_model import mixture
 from softdhn.profiles.estimators.topic_model.curve import Point, Stage
 from softdhn.profiles.estimators.topic_model.labels import Labels
 from softdhn.profiles.estimators.topic_model.model import TopicModel
+from softdhn.utils.files import replacing
 
 FILE = "model.npz"
 FORMAT = 2  # raise it whenever the features or the network change

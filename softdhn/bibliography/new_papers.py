@@ -1,0 +1,331 @@
+"""Papers to classify or to find reviewers for: an export, or a table of submissions."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from softdhn.bibliography.checks import SAMPLE, unread_columns, with_only_prose
+from softdhn.bibliography.dialects import PLAIN, Dialect
+from softdhn.bibliography.exports import Export, exports_in
+from softdhn.bibliography.fields import CUT_SHORT, Fields
+from softdhn.bibliography.json_rows import submissions_in_json
+from softdhn.bibliography.merging import MergedPaper, merge
+from softdhn.bibliography.names import Author, author
+from softdhn.bibliography.people.mentions import authors_of
+from softdhn.bibliography.recognition import RecognisedExport, recognise
+from softdhn.bibliography.record import Damage, Record, Row
+from softdhn.bibliography.submission_tables import (
+    Cell,
+    Holds,
+    SubmissionRow,
+    holds,
+    is_header_of_submissions,
+    json_table,
+    require_authors_read,
+    submission_rows,
+    whole_frame,
+    whole_tables,
+)
+from softdhn.bibliography.typed_bylines import read_byline
+from softdhn.data.clean_up import is_not_data
+from softdhn.data.importers.identifiers import letters
+from softdhn.data.importers.references import split_references
+from softdhn.data.notes import note, some_names
+from softdhn.data.tables.table import column_key
+from softdhn.data.tables.table_files import is_parquet, read_table
+from softdhn.utils.errors import InputError
+
+# Signs that a form cut the bylines off: the longest have a round length, and are many.
+_FIELD_WIDTHS = frozenset({*range(40, 1001, 10), 64, 128, 255, 256})
+FEWEST_CUT = 3
+COMPARED_LENGTHS = 6
+
+# What a paper says and whom it cites. A name there is no sign of a conflict.
+_CONTENTS = (Holds.PAPER_TITLE, Holds.TITLE, Holds.ABSTRACT, Holds.REFERENCES)
+
+
+class NewPaper(NamedTuple):
+    """
+    Attributes:
+        text: The title, abstract and keywords.
+        author_ids: A list for each author.
+        cells: All of its rows but the title, the abstract and the references.
+        is_cut: Its list of authors says that it is not whole.
+    """
+
+    id: str
+    title: str
+    text: str
+    year: str
+    ids: list[str]
+    authors: list[str]
+    author_ids: list[list[str]]
+    references: list[str]
+    cells: list[Cell]
+    is_cut: bool
+    is_left_out: bool
+
+
+class _Exported(NamedTuple):
+    """A record of a database, with what a `Record` does not keep."""
+
+    record: Record
+    references: str
+    row: SubmissionRow
+    is_cut: bool
+
+
+def read_papers(files: Sequence[Path] | pd.DataFrame, encoding: str | None = None) -> pd.DataFrame:
+    """A row for each `NewPaper`. A table's papers keep the ids that it gives them.
+
+    `attrs["notes"]` says what was read, and `attrs["left_out"]` has the titles, by id, of the
+    papers that are deleted, withdrawn or desk-rejected.
+    """
+    notes: list[str] = []
+    if isinstance(files, pd.DataFrame):
+        table = whole_frame("the table of papers", files)
+        if {Holds.PAPER_TITLE, Holds.TITLE, Holds.ABSTRACT}.isdisjoint(map(holds, table.frame)):
+            table.cells("title")  # says what is missing
+        found = _from_rows(_counted(table.origin, submission_rows(table), notes))
+    else:
+        found = _from_files(files, encoding, notes)
+
+    left_out = {paper.id: paper.title for paper in found if paper.is_left_out}
+    papers = pd.DataFrame(
+        [each for each in found if not each.is_left_out], columns=NewPaper._fields
+    )
+    if papers.empty:
+        kind = "that is not deleted or withdrawn" if left_out else "with a title or an abstract"
+        raise InputError(f"there is no paper {kind}")
+    if (repeated := papers["id"][papers["id"].duplicated()]).any():
+        raise InputError(f"two different papers have the id {repeated.iloc[0]!r}")
+    note(notes, len(left_out), "deleted, withdrawn or desk-rejected papers, left out")
+    papers.attrs = {"notes": notes, "left_out": left_out}
+    return papers
+
+
+def _from_files(files: Sequence[Path], encoding: str | None, notes: list[str]) -> list[NewPaper]:
+    rows: list[SubmissionRow] = []
+    exported: list[_Exported] = []
+    ignored = []
+    for export in exports_in(map(Path, files), encoding):
+        with export.named_in_errors():
+            reading = None if is_parquet(export.path) else recognise(export)
+            if records := submissions_in_json(export):
+                table = json_table(export.name, records)
+                rows += _counted(export.name, submission_rows(table), notes)
+            elif reading and reading.dialect != PLAIN:
+                exported += _records(export, reading, notes)
+            elif reading or not export.is_optional or _is_a_table(export):
+                rows += _rows_of_tables(export, notes)
+            else:
+                ignored.append(export.name)
+    if ignored:
+        notes.append(f"files that are not exports, ignored: {some_names(ignored)}")
+    return _from_rows(rows) + _from_exports(exported)
+
+
+def _is_a_table(export: Export) -> bool:
+    """A folder may hold a table of authors beside that of papers, and much else."""
+    is_text = export.path.suffix.lower() in (".csv", ".tsv")
+    return is_text and bool(whole_tables(export.path, is_header_of_submissions, export.encoding))
+
+
+def _rows_of_tables(export: Export, notes: list[str]) -> Iterator[SubmissionRow]:
+    tables = whole_tables(export.path, is_header_of_submissions, export.encoding)
+    if not tables:
+        read_table(export.path, ["title"], export.encoding)  # says what is missing
+    if sheets_read := {sheet for sheet, _ in tables if sheet}:
+        require_authors_read(export.path, sheets_read)
+    for sheet, table in tables:
+        table.origin = table.origin.replace(str(export.path), export.name)
+        yield from _counted(table.origin, submission_rows(table, sheet), notes)
+
+
+def _counted(origin: str, rows: Iterable[SubmissionRow], notes: list[str]) -> list[SubmissionRow]:
+    """A row with no id and no text goes on from the one above, as under merged cells."""
+    found: list[SubmissionRow] = []
+    for row in rows:
+        if _has_text(row) or (row.id and not _is_a_total(row)):
+            found.append(row)
+        elif found and not _is_a_total(row):
+            found[-1].cells.extend(row.cells)
+    if not any(row.first(Holds.ABSTRACT) for row in found):
+        others = [
+            {cell.column: cell.text for cell in row.cells if cell.holds == Holds.OTHER}
+            for row in found[:SAMPLE]
+        ]
+        for advice in unread_columns(with_only_prose(others), ["abstract"]):
+            raise InputError(f"{origin}: {advice}. If not, remove it")
+    kind = "papers" if any(map(_has_text, found)) else "authors"
+    notes.append(f"{origin} is a table of {kind}: {len(found):,} record{'s' * (len(found) != 1)}")
+    return found
+
+
+def _has_text(row: SubmissionRow) -> bool:
+    return bool(row.title or row.first(Holds.ABSTRACT))
+
+
+def _is_a_total(row: SubmissionRow) -> bool:
+    return bool(is_not_data(pd.Series([cell.text for cell in row.cells[:1]], dtype=str)).all())
+
+
+def _from_rows(rows: list[SubmissionRow]) -> list[NewPaper]:
+    """The rows of one paper, such as one for each author, have its id or else its title."""
+    by_paper: dict[object, list[SubmissionRow]] = defaultdict(list)
+    abstracts: dict[bytes, str] = {}
+    for row in rows:
+        title = letters(row.title)
+        abstracts[title] = row.first(Holds.ABSTRACT) or abstracts.get(title, "")
+        by_paper[_whole_number(row.id) or (title, abstracts[title])].append(row)
+    fields = Fields(replace(PLAIN, authors=(), addresses=()), None, Counter())
+    width = _width_of_cut_bylines(rows)
+    return [_from_own_rows(own, fields, width) for own in by_paper.values()]
+
+
+def _width_of_cut_bylines(rows: list[SubmissionRow]) -> int | None:
+    """A form that takes only so many letters leaves a heap of bylines at that length."""
+    lengths = Counter(map(len, {text for row in rows for text in row.all(Holds.AUTHORS)}))
+    longest = max(lengths, default=0)
+    # One that was cut at a space is a letter shorter, so that length is not compared.
+    shorter = sum(lengths[length] for length in range(longest - COMPARED_LENGTHS, longest - 1))
+    is_heap = lengths[longest] >= max(FEWEST_CUT, shorter)
+    return longest if is_heap and longest in _FIELD_WIDTHS else None
+
+
+def _whole_number(id: str) -> str:
+    return re.sub(r"^(\d+)\.0$", r"\1", id)  # as pandas writes a column with gaps
+
+
+def _from_own_rows(rows: list[SubmissionRow], fields: Fields, width: int | None) -> NewPaper:
+    whole = SubmissionRow(rows[0].where, [cell for row in rows for cell in row.cells])
+    id = _whole_number(rows[0].id)
+    is_left_out = any(row.is_left_out for row in rows)
+    if not (_has_text(whole) or is_left_out):
+        raise InputError(f"{whole.where}: the paper {id!r} has no title and no abstract")
+    texts = [row.title for row in rows] if whole.title else whole.all(Holds.ABSTRACT)
+    if len(set(map(letters, filter(None, texts)))) > 1:
+        raise InputError(f"{rows[-1].where}: two different papers have the id {id!r}")
+
+    bylines = [read_byline(byline) for row in rows for byline in _bylines(row)]
+    authors: dict[str, Author] = {}
+    for byline in bylines:
+        for name, orcid in zip(byline.names, byline.orcids, strict=True):
+            if named := author(name):
+                authors.setdefault(named.key, named._replace(other_ids=(orcid,) if orcid else ()))
+    asides = [aside for byline in bylines for aside in byline.asides]
+    beside_names = [Cell("authors", Holds.AFFILIATIONS, aside) for aside in dict.fromkeys(asides)]
+    cells = {column_key(cell.column): cell.text for cell in reversed(whole.cells)}
+    cells |= {"title": whole.title, "abstract": whole.first(Holds.ABSTRACT), "id": id}
+    record = fields.record(Row(whole.where, cells))
+    record.authors = list(authors.values())
+    paper = merge([record])[0][0]
+    fills_field = bool(width and any(len(text) >= width - 1 for text in whole.all(Holds.AUTHORS)))
+    return _new_paper(
+        paper._replace(id=id or paper.id),
+        fields.references(cells),
+        whole.cells + beside_names,
+        fills_field or any(byline.is_cut for byline in bylines),
+        is_left_out,
+    )
+
+
+def _bylines(row: SubmissionRow) -> list[str]:
+    """With the names that stand in two columns."""
+    surnames, given_names = row.all(Holds.SURNAMES), row.all(Holds.GIVEN_NAMES)
+    if not surnames:
+        return row.all(Holds.AUTHORS) or row.all(Holds.NAMES)
+    # Beside a surname, "Name" is the given one.
+    lists = [
+        re.split("[;\n]", ";".join(each))
+        for each in (given_names or row.all(Holds.NAMES), surnames)
+    ]
+    if len(lists[0]) != len(lists[1]):
+        return row.all(Holds.AUTHORS) + surnames
+    joined = [f"{surname}, {given};" for given, surname in zip(*lists, strict=True)]
+    return row.all(Holds.AUTHORS) + joined
+
+
+def _records(export: Export, reading: RecognisedExport, notes: list[str]) -> list[_Exported]:
+    dropped = Counter[str]()
+    fields = Fields(reading.dialect, None, dropped)
+    found = []
+    for row in reading.rows:
+        if isinstance(row, Damage):
+            raise InputError(f"{export.name}, {row.where}: {row.problem}; mend or remove it")
+        cut_before = dropped[CUT_SHORT]
+        record = fields.record(row)
+        if record.title or record.text:
+            whole = SubmissionRow(row.where, list(_cells_of(row, record, reading.dialect)))
+            is_cut = dropped[CUT_SHORT] > cut_before
+            found.append(_Exported(record, fields.references(row.cells), whole, is_cut))
+        elif record.doi or record.ids:
+            raise InputError(f"{export.name}, {row.where}: it has no title and no abstract")
+    notes.append(f"{export.name} is {reading.kind}: {len(found):,} record{'s' * (len(found) != 1)}")
+    return found
+
+
+def _cells_of(row: Row, record: Record, dialect: Dialect) -> Iterator[Cell]:
+    kinds = {
+        Holds.TITLE: dialect.title,
+        Holds.ABSTRACT: dialect.abstract,
+        Holds.REFERENCES: dialect.references,
+        Holds.KEYWORDS: (*dialect.keywords, *dialect.subjects, *dialect.venue),
+        Holds.AUTHORS: dialect.authors,
+    }
+    known = {column_key(name): kind for kind, names in kinds.items() for name in names}
+    references = row.cells.get("references", "")
+    for column, text in row.cells.items():
+        text = text.removesuffix(references)  # Scopus's RIS has them at the end of a note
+        if text.strip():
+            yield Cell(column, known.get(column) or holds(column), text)
+    places = [*record.addresses, *record.institutions]
+    places += [
+        place for each in record.authors for place in (*each.affiliations, *each.institutions)
+    ]
+    for place in dict.fromkeys(places):
+        yield Cell("affiliations", Holds.AFFILIATIONS, place)
+    if row.authors:
+        yield Cell("authors", Holds.AUTHORS, "; ".join(each.name for each in row.authors))
+
+
+def _from_exports(exported: list[_Exported]) -> list[NewPaper]:
+    papers, owners = merge([each.record for each in exported])
+    by_id = {paper.id: paper for paper in papers}
+    records = defaultdict(list)
+    for id, each in zip(owners, exported, strict=True):
+        records[id].append(each)
+    return [
+        _new_paper(
+            by_id[id],
+            max((each.references for each in own), key=len),
+            [cell for each in own for cell in each.row.cells],
+            all(each.is_cut for each in own),
+            any(each.row.is_left_out for each in own),
+        )
+        for id, own in records.items()
+    ]
+
+
+def _new_paper(
+    paper: MergedPaper, references: str, cells: list[Cell], is_cut: bool, is_left_out: bool
+) -> NewPaper:
+    authors = authors_of(paper)
+    return NewPaper(
+        id=paper.id,
+        title=paper.first("title"),
+        text=paper.text(),
+        year=paper.first("year"),
+        ids=sorted(set(paper.ids()) - {paper.id}),
+        authors=[each.name for each in authors],
+        author_ids=[each.ids for each in authors],
+        references=split_references(references),
+        cells=[cell for cell in cells if cell.holds not in _CONTENTS],
+        is_cut=is_cut,
+        is_left_out=is_left_out,
+    )

@@ -1,0 +1,206 @@
+"""The files that ratings come in: tables with or without a header, JSON lines, and MovieLens."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet
+
+from softdhn.data.importers.groups import chunks, text_frame
+from softdhn.data.notes import note, some_names
+from softdhn.data.tables.json_files import json_lines
+from softdhn.data.tables.number_text import Decimal, is_number
+from softdhn.data.tables.table import Table
+from softdhn.data.tables.table_files import (
+    SEPARATORS,
+    is_parquet,
+    leading_rows,
+    read_grid,
+    read_table,
+)
+from softdhn.utils.errors import InputError
+
+ROLES = ("user", "item", "rating")
+# In order of preference, without case, spaces or underscores.
+USUAL_NAMES = {
+    "user": ("user", "userid", "reviewerid", "reviewer", "customerid", "customer"),
+    # In Amazon's 2023 files, `asin` is one colour or size of the product `parent_asin`.
+    "item": (
+        *("item", "itemid", "movieid", "movie", "parentasin", "asin", "productid", "product"),
+        *("bookid", "isbn", "businessid"),
+    ),
+    "rating": ("rating", "overall", "stars", "starrating", "score", "bookrating"),
+    "time": ("timestamp", "unixreviewtime", "time", "datetime", "date"),
+}
+_MOVIELENS_FILES = ("ratings.csv", "ratings.dat", "u.data")
+_SEPARATORS = (*SEPARATORS, "::", " ")
+_PLAIN_RATING = r"\w\S* +-?\d{1,3}([.,]\d+)? *"  # an item, then a number too small for a year
+_AMAZON_ITEM = r"B[0-9A-Z]{9}|\d{9}[\dX]"
+_AMAZON_USER = r"A[0-9A-Z]{8,}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user said about the file; the rest is found from it."""
+
+    user: str | None = None
+    item: str | None = None
+    rating: str | None = None
+    order: str | None = None  # "user,item" or "item,user", for a file with no header
+    encoding: str = "utf-8"
+    decimal: Decimal | None = None
+
+    def columns(self, names: Iterable[str]) -> dict[str, str] | None:
+        """The name that plays each role, if all three are there."""
+        names = list(names)
+        found: dict[str, str] = {}
+        for role, usual in USUAL_NAMES.items():
+            given = getattr(self, role, None)
+            if name := find_name(names, [simplified(given)] if given else usual):
+                found[role] = name
+        return found if set(ROLES) <= set(found) else None
+
+
+def is_ratings(path: Path, encoding: str = "utf-8") -> bool:
+    """Whether its first rows look like ratings. An unreadable file has none."""
+    if path.is_dir():
+        return any((path / name).exists() for name in _MOVIELENS_FILES)
+    try:
+        if is_json_lines(path):
+            rows = [list(record) for _, record in islice(json_lines(path, encoding), 1)]
+        elif is_parquet(path):
+            rows = [pyarrow.parquet.read_schema(path).names]
+        else:
+            rows = leading_rows(path, encoding, _SEPARATORS[:-1])
+            # Only a line that nothing else divides is divided at its spaces.
+            rows = [row if len(row) > 2 else " ".join(row).split() for row in rows if any(row)]
+    except (InputError, pyarrow.ArrowException, OSError):
+        return False
+    if any(map(Layout().columns, rows)):
+        return True
+    # With no header, only the look of the rows tells: two ids, a rating and perhaps a time.
+    plain = [row for row in rows if _is_rating(row) and len(row) <= 4]
+    fitting = [row for row in plain if re.fullmatch(_PLAIN_RATING, " ".join(row[1:3]))]
+    return 2 * len(fitting) > len(rows)
+
+
+def read_ratings(path: Path, layout: Layout, notes: list[str]) -> pd.DataFrame:
+    """The columns user, item and rating, and time if the file has it as a number or ISO date."""
+    if path.is_dir():
+        inside = [path / name for name in _MOVIELENS_FILES if (path / name).exists()]
+        if not inside:
+            raise InputError(f"{path} is a folder without {' or '.join(_MOVIELENS_FILES)}")
+        path = inside[0]
+    if is_json_lines(path):
+        table, columns = _from_json_lines(path, layout), {role: role for role in USUAL_NAMES}
+    else:
+        table, columns = _from_table(path, layout, notes)
+
+    blank = table.text(columns["rating"]).isna()
+    note(notes, blank.sum(), "rows with no rating, dropped")
+    table.frame = table.frame[~blank]
+    ratings = pd.DataFrame({role: table.ids(columns[role]) for role in ("user", "item")})
+    ratings["rating"] = table.numbers([columns["rating"]])[:, 0]
+    if "time" in columns:
+        times = table.text(columns["time"])
+        if times.dropna().str.fullmatch(r"\d+(\.\d+)?").all():
+            ratings["time"] = times.astype(float)
+        elif (dates := _as_dates(times)).count() == times.count():
+            ratings["time"] = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+        elif (ratings.groupby(["user", "item"])["rating"].nunique() > 1).any():
+            row = (times.notna() & dates.isna()).idxmax()
+            raise table.error(
+                row,
+                f"cannot tell from {times[row]!r} which of a user's ratings of one item is the "
+                "latest. Write dates as 2021-03-01, or remove that column to keep the last row",
+            )
+    if unread := table.columns_besides(*columns.values()):
+        notes.append(f"columns, ignored, in {table.origin}: {some_names(unread)}")
+    return ratings
+
+
+def _as_dates(times: pd.Series) -> pd.Series:
+    return pd.to_datetime(times, format="ISO8601", errors="coerce", utc=True)
+
+
+def is_json_lines(path: Path) -> bool:
+    return bool(re.search(r"\.(jsonl?|ndjson)(\.gz)?$", path.name.lower()))
+
+
+def find_name(names: Iterable[str], wanted: Iterable[str]) -> str | None:
+    """The one of `names` that is the first of `wanted`, but for case, spaces and underscores."""
+    spelled = {simplified(name): name for name in names}
+    return next((spelled[name] for name in wanted if name in spelled), None)
+
+
+def _from_json_lines(path: Path, layout: Layout) -> Table:
+    frames, columns = [], None
+    for chunk in chunks(json_lines(path, layout.encoding)):
+        if not chunk:
+            raise InputError(f"{path} is empty")
+        if not (columns := columns or layout.columns(chunk[0][1])):
+            raise _unnamed(path, chunk[0][1])
+        keys = [columns.get(role, "") for role in USUAL_NAMES]
+        rows = [[record.get(key) for key in keys] for _, record in chunk]
+        frames.append(text_frame(rows, *USUAL_NAMES).set_axis([number for number, _ in chunk]))
+    return Table(str(path), pd.concat(frames), layout.decimal)
+
+
+def _from_table(path: Path, layout: Layout, notes: list[str]) -> tuple[Table, dict[str, str]]:
+    if is_parquet(path):
+        table = read_table(path, [], decimal=layout.decimal)
+        if not (columns := layout.columns(table.frame.columns)):
+            raise _unnamed(path, table.frame.columns)
+        return table, columns
+
+    if grid := read_grid(path, lambda row: bool(layout.columns(row)), layout.encoding, _SEPARATORS):
+        table = grid.with_header(str(path), layout.decimal)
+        return table, layout.columns(table.frame.columns) or {}
+
+    # Spaces come last: a title has them too.
+    for marks in (_SEPARATORS[:-1], [" "]):
+        if grid := read_grid(path, _is_rating, layout.encoding, marks):
+            break
+    rows = leading_rows(path, layout.encoding)
+    if not any(map(any, rows)):
+        raise InputError(f"{path} is empty")
+    if grid is None or layout.user or layout.item or layout.rating:
+        widest = max(rows, key=len)
+        raise _unnamed(path, widest)
+    for number, row in enumerate(rows[: grid.cells.index[0] - 1], 1):
+        if len(row) >= len(ROLES) and all(row[:2]):  # too full to be a title
+            raise InputError(
+                f"{path}, row {number}: {', '.join(row)[:200]!r} is neither a rating nor a known "
+                "header. If it is a header, name the columns with --user, --item and --rating"
+            )
+    cells = grid.cells.iloc[:, :4]
+    order = (layout.order or _likely_order(cells)).split(",")
+    notes.append(f"{path.name} has no header, and was read as {', '.join(order)}, rating (--order)")
+    names = [*order, "rating", "time"][: cells.shape[1]]
+    table = Table(str(path), cells.set_axis(names, axis=1), layout.decimal, grid.separator)
+    return table, {name: name for name in names}
+
+
+def _is_rating(row: list[str]) -> bool:
+    return len(row) >= len(ROLES) and all(row[:2]) and is_number(row[2].strip())
+
+
+def _likely_order(cells: pd.DataFrame) -> str:
+    """Amazon's 2018 files put the item first, and its ids show which is which."""
+    first, second = (cells.iloc[:, place].dropna() for place in (0, 1))
+    items, users = first.str.fullmatch(_AMAZON_ITEM), second.str.fullmatch(_AMAZON_USER)
+    return "item,user" if min(items.mean(), users.mean()) > 0.5 else "user,item"
+
+
+def _unnamed(path: Path, names: Iterable[str]) -> InputError:
+    return InputError(
+        f"cannot tell the user, item and rating in {path} from {', '.join(names)[:300]!r}. "
+        "Name their columns with --user, --item and --rating"
+    )
+
+
+def simplified(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).casefold()

@@ -1,0 +1,167 @@
+"""The named datasets, and the one function that loads any dataset."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from softdhn.data.assembly import Source
+from softdhn.data.card import Card, make_card
+from softdhn.data.dataset import Dataset
+from softdhn.data.folder import read_folder
+from softdhn.data.named import published
+from softdhn.data.named.demo import demo
+from softdhn.data.named.demo_arxiv import demo_arxiv
+from softdhn.data.named.downloads import cached_path, fetch
+from softdhn.data.named.graphs import is_downloaded, planetoid, tu_graphs
+from softdhn.utils.cache import DiskCache
+from softdhn.utils.documents import read_yaml
+from softdhn.utils.errors import InputError
+
+LARGE_FOLDER = 2**21  # bytes of files, from which it pays to keep what is read of them
+_SCALED = re.compile(r"demo-arxiv-x(\d*\.?\d+)")
+
+Loader = Callable[[str, Card], Dataset]
+
+
+class NamedDataset(NamedTuple):
+    """A named dataset: how it is loaded, and the sizes of its default split."""
+
+    load: Loader
+    description: str
+    train_size: float = 0.05
+    val_size: float = 1000
+    is_large: bool = False
+    graphs_folder: str | None = None  # if PyTorch Geometric fetches it
+    nouns: tuple[str, str] | None = ("author", "paper")
+
+
+def _converted(convert: Callable[..., Source], **options: Any) -> Loader:
+    def load(name: str, card: Card) -> Dataset:
+        return convert(fetch(name, checksums(name)), card, **options).assembled(name, source=name)
+
+    return load
+
+
+def _authors(papers: str) -> NamedDataset:
+    return NamedDataset(_converted(published.coauthorship), f"Authors of {papers}", is_large=True)
+
+
+def _graphs(load: Callable[..., Dataset], folder: str, description: str) -> NamedDataset:
+    read = partial(load, folder=folder)
+    return NamedDataset(read, description, val_size=0.1, graphs_folder=folder, nouns=None)
+
+
+CATALOGUE = {
+    "demo": NamedDataset(_converted(demo), "Generated authors, papers and citations"),
+    "demo-25": NamedDataset(
+        _converted(demo, names=[f"topic_{number}" for number in range(25)]),
+        "Generated like demo, with 25 topics",
+    ),
+    "demo-arxiv": NamedDataset(
+        partial(demo_arxiv, scale=1),
+        "Generated at the size of the paper's arXiv set; demo-arxiv-x0.1 is a tenth of it",
+        is_large=True,
+    ),
+    "cora": NamedDataset(
+        _converted(published.cora), "Authors of machine-learning papers, with words", 140, 300
+    ),
+    "dblp-52k": _authors("52,040 DBLP papers"),
+    "acm-100k": _authors("100,376 ACM papers"),
+    "arxiv-64k": _authors("63,660 arXiv papers, with words"),
+    "amazon-office": NamedDataset(
+        _converted(published.amazon_office),
+        "Star ratings of office products",
+        is_large=True,
+        nouns=("item", "rater"),
+    ),
+    "planetoid-cora": _graphs(planetoid, "Cora", "An ordinary graph: papers and citations"),
+    "planetoid-citeseer": _graphs(planetoid, "CiteSeer", "An ordinary graph: papers and citations"),
+    "planetoid-pubmed": _graphs(planetoid, "PubMed", "An ordinary graph: papers and citations"),
+    "nell": _graphs(planetoid, "NELL", "An ordinary graph: entities and relations"),
+    "tu-mutag": _graphs(tu_graphs, "MUTAG", "188 graphs of molecules"),
+    "tu-ptc-mr": _graphs(tu_graphs, "PTC_MR", "344 graphs of molecules"),
+    "tu-proteins": _graphs(tu_graphs, "PROTEINS_full", "1,113 graphs of proteins"),
+    "tu-imdb-binary": _graphs(tu_graphs, "IMDB-BINARY", "1,000 graphs of actors"),
+}
+
+
+def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
+    """A named dataset, downloaded on first use, or a dataset folder.
+
+    A name wins over a folder of that name; write `./cora` or pass a `Path` for the folder.
+    """
+    if isinstance(name_or_path, str) and (entry := _entry(name := name_or_path.lower())):
+        card = Card(**{key: y for key, y in entry._asdict().items() if key in Card.model_fields})
+        cache = DiskCache.of(name, checksums(name)) if entry.is_large else DiskCache()
+        return _cached(cache, partial(entry.load, name, card))
+    path = Path(name_or_path).expanduser()
+    if path.is_dir():
+        return _cached(_cache_of_folder(path), partial(read_folder, path)).with_warnings_shown()
+    if path.exists():
+        raise InputError(f"{path} is a file, and a dataset is a folder that holds members.csv")
+    raise InputError(f"{path} is neither a folder nor a named dataset ({', '.join(CATALOGUE)})")
+
+
+def is_named(name: str) -> bool:
+    return _entry(name.lower()) is not None
+
+
+def dataset_from_frames(
+    members: pd.DataFrame,
+    *,
+    links: pd.DataFrame | None = None,
+    hyperedges: pd.DataFrame | None = None,
+    vertices: pd.DataFrame | None = None,
+    labels: pd.DataFrame | None = None,
+    name: str = "frames",
+    **card: Any,
+) -> Dataset:
+    """A dataset from the tables of a dataset folder. Other keywords are those of dataset.yaml."""
+    given = {"links": links, "hyperedges": hyperedges, "vertices": vertices, "labels": labels}
+    frames = {"members": members} | {key: rows for key, rows in given.items() if rows is not None}
+    return Source(frames, make_card("dataset_from_frames", card), []).assembled(name)
+
+
+def checksums(name: str) -> dict[str, str]:
+    return read_yaml(Path(__file__).with_name("checksums.yaml")).get(name, {})
+
+
+def is_on_disk(name: str) -> bool:
+    if folder := CATALOGUE[name].graphs_folder:
+        return is_downloaded(folder)
+    return all(cached_path(name, path).exists() for path in checksums(name))
+
+
+def _entry(name: str) -> NamedDataset | None:
+    if not (scaled := _SCALED.fullmatch(name)):
+        return CATALOGUE.get(name)
+    return CATALOGUE["demo-arxiv"]._replace(
+        load=partial(demo_arxiv, scale=(scale := float(scaled[1]))),
+        val_size=1000 if scale >= 0.002 else 100,
+        description=f"Generated at {scaled[1]} times the size of the paper's arXiv set",
+    )
+
+
+def _cache_of_folder(folder: Path) -> DiskCache:
+    files = {path.name: path.stat() for path in sorted(folder.iterdir()) if path.is_file()}
+    if sum(status.st_size for status in files.values()) < LARGE_FOLDER:
+        return DiskCache()
+    # A program can set a file's mtime back, but not its ctime.
+    state = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in files.items()]
+    return DiskCache.of(str(folder.resolve()), state)
+
+
+def _cached(cache: DiskCache, load: Callable[[], Dataset]) -> Dataset:
+    def with_fingerprint() -> Dataset:
+        dataset = load()
+        _ = dataset.fingerprint  # it reads every array, so it is kept with them
+        return dataset
+
+    dataset = cache.get(with_fingerprint if cache.folder else load)
+    object.__setattr__(dataset, "cache", cache)  # not kept on disk, as the cache may be moved
+    return dataset

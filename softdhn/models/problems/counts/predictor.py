@@ -1,0 +1,106 @@
+"""Any network, combined with each vertex's own training observations."""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from softdhn.models.problems.counts.evidence import given_way
+from softdhn.models.problems.counts.fitted_regression import FittedRegression, held_out_vertices
+from softdhn.models.problems.counts.observations import Observations
+from softdhn.models.problems.counts.summaries import shrinkage
+from softdhn.models.problems.predictor import Predictor
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.networks.base import Network
+from softdhn.nn.networks.baselines.prior import Prior
+
+GATE = "trust_in_counts"  # the parameter that a network gains, by its name in checkpoints
+# The gate starts near 0, and Adam can open it within the epochs of any preset.
+GATE_SCALE, GATE_OFFSET = 10, -3
+
+
+def add_gate(network: Network) -> None:
+    """A network with no weights is a baseline, and stays one."""
+    if next(network.parameters(), None) is not None:
+        network.register_parameter(GATE, nn.Parameter(torch.zeros(())))
+
+
+class SmoothingPredictor(Predictor):
+    """z = (counts + strength × q) / (n + strength). For a baseline, q comes from its shares."""
+
+    def __init__(
+        self,
+        network: Network,
+        inputs: Batch,
+        observed: Observations,
+        prior: np.ndarray,
+        strength: float,
+    ) -> None:
+        super().__init__(network, inputs)
+        self.observed, self.prior, self.strength = observed, torch.from_numpy(prior), strength
+
+    def shares_from(self, logits: Tensor, rows: np.ndarray) -> Tensor:
+        counts = torch.from_numpy(self.observed.table[rows].toarray()).to(logits.device)
+        return self.posterior(counts, self.centres(logits, rows))
+
+    def posterior(self, counts: Tensor, centres: Tensor) -> Tensor:
+        return (counts + self.strength * centres) / (counts.sum(1, keepdim=True) + self.strength)
+
+    def centres(self, logits: Tensor, rows: np.ndarray) -> Tensor:
+        prior = self.prior.to(logits.device)
+        if type(self.network) is Prior:
+            return prior.expand_as(logits)
+        return (logits.softmax(1) + prior) / 2  # so that no bin is ruled out
+
+
+class CountPredictor(SmoothingPredictor):
+    """q = softmax(the regression's logits + gate × shrinkage × the network's logits).
+
+    The network learns from three quarters of the vertices, and its gate from the others. So a
+    network that only memorises is given no say, even with no validation data.
+
+    Args:
+        is_familiar: For each vertex, whether the network has learned from others like it. It has
+            no say on the rest.
+    """
+
+    def __init__(
+        self, network: Network, inputs: Batch, fitted: FittedRegression, is_familiar: np.ndarray
+    ) -> None:
+        summaries, strength = fitted.summaries, fitted.regression.strength
+        super().__init__(network, inputs, summaries.observed, summaries.prior, strength)
+        self.fitted, self.held_out = fitted, held_out_vertices(summaries.observed.shape[0])
+        self._is_familiar = is_familiar
+
+    @property
+    def gate(self) -> Tensor:
+        return (GATE_SCALE * self.network.get_parameter(GATE) + GATE_OFFSET).sigmoid()
+
+    def posterior(self, counts: Tensor, centres: Tensor) -> Tensor:
+        if not self.fitted.gives_way:
+            return super().posterior(counts, centres)
+        scores = torch.from_numpy(self.fitted.summaries.scores).to(counts)
+        return given_way(counts, centres.to(counts), self.strength, scores)
+
+    def training_logits(self, logits: Tensor, rows: np.ndarray) -> Tensor:
+        own = self.correction(logits, rows, self.observed.per_vertex[rows] - 1)
+        held_out = torch.from_numpy(self.held_out[rows, None]).to(own.device)
+        known = torch.from_numpy(self.fitted.residuals.logits[rows]).to(own.device)
+        return known + torch.where(held_out, self.gate * own.detach(), own)
+
+    def centres(self, logits: Tensor, rows: np.ndarray) -> Tensor:
+        own = self.gate * self.correction(logits, rows, self.observed.per_vertex[rows])
+        return (self._estimated[rows].to(own.device) + own).softmax(1, dtype=torch.float64)
+
+    def correction(self, logits: Tensor, rows: np.ndarray, counts: np.ndarray) -> Tensor:
+        """What the network would add for those vertices, with so many observations."""
+        if self.network.reads_labels:  # it starts from the prior, which the regression has already
+            logits = logits - self.prior.log().to(logits)
+        weights = shrinkage(counts) * self._is_familiar[rows]
+        return logits * torch.from_numpy(weights[:, None]).to(logits)
+
+    @cached_property
+    def _estimated(self) -> Tensor:
+        pieces = self.fitted.summaries.pieces(self.observed.shape[0])
+        return torch.cat([self.fitted.logits(vertices) for vertices in pieces])

@@ -1,0 +1,39 @@
+"""Scores against single observations, and what they mean."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from softdhn.data.bins import Bins
+from softdhn.nn.conformal import PERCENT
+from softdhn.nn.measures import Measure, log_loss, mse_x100, rps, wasserstein
+
+
+def count_measures(bins: Bins) -> dict[str, Measure]:
+    measures: dict[str, Measure] = {"log_loss": log_loss}
+    if bins.positions:
+        measures["rps"] = partial(rps, torch.tensor(bins.positions, dtype=torch.float64).diff())
+    return measures | {"mse_x100": mse_x100, "w1": wasserstein(bins.cost()), "accuracy": _accuracy}
+
+
+def remarks_on(metrics: Mapping[str, float]) -> list[str]:
+    remarks = []
+    if "test/w1" in metrics or "val/w1" in metrics:
+        remarks.append(
+            "MSE and W₁ here compare with a vertex's few held-out observations, so they hold "
+            "the noise of those few; a perfect model would not reach 0."
+        )
+    if "expected/w1" in metrics:
+        remarks.append(
+            f"Against the true histograms, expect a W₁ of {metrics['expected/w1']:.3f} and a "
+            f"100 × MSE of {metrics['expected/mse_x100']:.3f}, as means over all vertices. "
+            f"The {PERCENT}% error radius averages {metrics['expected/radius']:.3f} in W₁."
+        )
+    return remarks
+
+
+def _accuracy(predicted: Tensor, true: Tensor) -> Tensor:
+    """The share of the observations that fell in the largest predicted bin."""
+    return true.gather(1, predicted.argmax(1, keepdim=True))[:, 0]

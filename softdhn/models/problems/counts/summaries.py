@@ -1,0 +1,127 @@
+"""A few numbers that sum up a vertex's observations, or any subset of them.
+
+Each observation has a row of terms, and a summary is a function of the terms' sums. So leaving
+one observation out is a subtraction.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from softdhn.models.problems.counts.observations import Observations
+from softdhn.models.problems.counts.raters import RaterModel, Raters
+
+WIDEST = 12  # only so many of the commonest bins have columns of their own
+CELLS_AT_ONCE = 2**20
+PER_VERTEX = 100  # observations in a sample
+# Tuned pseudo-counts: so many observations move each mean halfway from the average.
+SCORE, SPREAD, SHARES, TRAITS, HABITS = 4, 20, 40, 2, 5
+
+
+class Summaries:
+    """Of the training observations.
+
+    Args:
+        features: A few numbers about each vertex, such as its genres.
+        prior: The share of each bin among all observations that the model was fitted on.
+        positions: Of the bins, if they lie on a line.
+    """
+
+    def __init__(
+        self,
+        observed: Observations,
+        features: np.ndarray,
+        prior: np.ndarray,
+        positions: list[float] | None,
+    ) -> None:
+        self.observed, self.prior, self._features = observed, prior, features
+        self.scores = standard_scores(positions, prior) if positions else np.zeros(len(prior))
+        common = np.sort(np.argsort(-prior, kind="stable")[:WIDEST])
+        self._surplus = (np.eye(len(prior))[:, common] - prior[common]).astype(np.float32)
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        """For each vertex, the sums of its observations' terms."""
+        observed = self.observed
+        totals = np.zeros((observed.shape[0], self.terms(np.arange(0)).shape[1]))
+        for rows in self.pieces(len(observed.counts)):
+            add_by(totals, observed.vertices[rows], self.terms(rows) * observed.counts[rows, None])
+        return totals
+
+    def terms(self, rows: np.ndarray) -> np.ndarray:
+        bins = self.observed.bins[rows]
+        scores, ones = self.scores[bins], np.ones(len(rows))
+        if self._raters is None:
+            own, unknown = [ones, ones, scores, scores, scores**2 - 1], np.zeros((len(rows), 3))
+            return np.column_stack([*own, unknown, 0 * self._surplus[bins], self._surplus[bins]])
+        leniency, slope, noise, taste = (each[rows] for each in self._rater_model)
+        fair = scores - leniency
+        own = [ones, slope**2 / noise, fair * slope / noise, scores, fair**2 / noise - self._spread]
+        traits = taste, self._raters.popularity[rows], self._raters.activity[rows]
+        return np.column_stack([*own, *traits, self._raters.habits(rows), self._surplus[bins]])
+
+    def of(self, sums: np.ndarray, vertices: np.ndarray) -> np.ndarray:
+        """The summary of each row of `sums`, which belongs to that vertex."""
+        edges = [1, 2, 3, 4, 5, 8, 8 + self._surplus.shape[1]]
+        count, weight, fair, plain, spread, traits, habits, shares = np.split(sums, edges, axis=1)
+        level = fair / (weight + SCORE)
+        own = [level, level**2, level**3, plain / (count + SCORE), spread / (count + SPREAD)]
+        raters = traits / (count + TRAITS), habits / (count + HABITS)
+        features = self._features[vertices] * np.sqrt(shrinkage(count))
+        return np.hstack([*own, shares / (count + SHARES), *raters, features], dtype=np.float32)
+
+    def rater_of(self, rows: np.ndarray) -> np.ndarray:
+        """What is known of who gave each observation."""
+        assert self._raters is not None
+        return np.column_stack([self._rater_model.leniency[rows], self._raters.habits(rows)])
+
+    def sample(
+        self, size: int, random: np.random.RandomState, among: np.ndarray | bool = True
+    ) -> np.ndarray:
+        """About `size` rows, one per observation, by vertex and shuffled within each."""
+        observed = self.observed
+        kept = np.minimum(observed.per_vertex, PER_VERTEX) * among
+        order = random.permutation(len(kept))
+        kept[order[np.cumsum(kept[order]) > size]] = 0
+        share = kept[observed.vertices] / observed.per_vertex[observed.vertices]
+        copies = (observed.counts * share + random.rand(len(share))).astype(int)
+        rows = random.permutation(np.arange(len(copies)).repeat(copies))
+        return rows[np.argsort(observed.vertices[rows], kind="stable")]
+
+    def pieces(self, count: int) -> Iterator[np.ndarray]:
+        size = CELLS_AT_ONCE // (len(self.prior) + 3 * WIDEST)
+        return (np.arange(start, min(start + size, count)) for start in range(0, count, size))
+
+    @cached_property
+    def _raters(self) -> Raters | None:
+        observed = self.observed
+        if observed.raters is None or not len(observed.raters):
+            return None
+        return Raters(observed.vertices, observed.raters, observed.bins, self._surplus)
+
+    @cached_property
+    def _rater_model(self) -> RaterModel:
+        assert self._raters is not None
+        return self._raters.model(self.scores.astype(np.float32)[self.observed.bins])
+
+    @cached_property
+    def _spread(self) -> float:
+        fair = self.scores[self.observed.bins] - self._rater_model.leniency
+        return float(np.mean(fair**2 / self._rater_model.noise))
+
+
+def shrinkage(counts: np.ndarray) -> np.ndarray:
+    """The weight that so many observations leave to other evidence, from 1 down to 0."""
+    return SCORE / (counts + SCORE)
+
+
+def standard_scores(positions: list[float], prior: np.ndarray) -> np.ndarray:
+    centred = np.array(positions) - prior @ positions
+    return centred / np.sqrt(prior @ centred**2)
+
+
+def add_by(totals: np.ndarray, groups: np.ndarray, values: np.ndarray) -> None:
+    """Adds each row of `values` to its group's row of `totals`. The groups are sorted."""
+    present, starts = np.unique(groups, return_index=True)
+    totals[present] += np.add.reduceat(values, starts)

@@ -1,0 +1,68 @@
+"""A vertex's histogram is the mean over its hyperedges: partly known, and partly inferred."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from softdhn.data.dataset import Dataset
+from softdhn.nn.hypergraph.operators import mean_over_hyperedges, scaled
+
+FITTING_STEPS = 20  # of iterative proportional fitting (Deming and Stephan 1940)
+
+
+@dataclass(frozen=True)
+class Mixing:
+    """Histograms = `exact` + `unknown` @ the hyperedges' shares, with the prior as one more row.
+
+    Attributes:
+        exact: Vertices × bins: what the training topics, or a row of the labels table, add.
+        unknown: Vertices × (hyperedges + 1). A vertex in no hyperedge has only the last entry.
+        known_counts: How many training hyperedges each vertex has.
+    """
+
+    exact: csr_array
+    unknown: csr_array
+    known_counts: np.ndarray
+
+    @classmethod
+    def of(cls, dataset: Dataset, train: np.ndarray, labelled: np.ndarray) -> "Mixing":
+        degrees = dataset.hypergraph.vertex_degrees
+        is_known = np.bincount(train, minlength=len(dataset.hyperedges)).astype(np.float32)
+        is_open = 1 - np.bincount(labelled, minlength=len(degrees)).astype(np.float32)
+        means = scaled(mean_over_hyperedges(dataset.hypergraph), rows=is_open)
+        alone = csr_array((is_open * (degrees == 0))[:, None])
+        unknown = hstack([scaled(means, columns=1 - is_known), alone], format="csr")
+        unknown.eliminate_zeros()
+        exact = means @ scaled(dataset.hyperedge_topics, rows=is_known)
+        if len(labelled):
+            exact = exact + scaled(csr_array(dataset.labels), rows=1 - is_open)
+        return cls(exact, unknown, dataset.hypergraph.incidence @ is_known)
+
+    def histograms(self, shares: np.ndarray, vertices: np.ndarray) -> np.ndarray:
+        sums = (self.exact[vertices] + self.unknown[vertices] @ shares).astype(float)
+        return sums / sums.sum(1, keepdims=True).clip(min=1e-12)  # 0 where nothing is inferred
+
+    def baseline(self, prior: np.ndarray, vertices: np.ndarray) -> np.ndarray:
+        """With the prior for every unknown hyperedge."""
+        return self.exact[vertices] + np.outer(self.unknown[vertices].sum(1), prior)
+
+    def part_names(self) -> np.ndarray:
+        is_open, has_some = np.diff(self.unknown.indptr) > 0, self.known_counts > 0
+        return np.array(["known", "inferred", "partial"], object)[is_open * (1 + has_some)]
+
+
+def agree_with_labels_(
+    shares: np.ndarray, dataset: Dataset, train: np.ndarray, labelled: np.ndarray
+) -> None:
+    """Rescales unknown hyperedges to the labels of their members."""
+    means = mean_over_hyperedges(dataset.hypergraph)[labelled]
+    left = (dataset.labels[labelled] - means[:, train] @ dataset.hyperedge_topics[train]).clip(0)
+    touched = np.setdiff1d(means.indices, train)
+    means = means[:, touched]
+    members = csr_array(means.T > 0).astype(np.float32)
+    members = scaled(members, rows=1 / members.sum(1))
+    for _ in range(FITTING_STEPS):
+        wanted = np.log((left + 1e-3) / (means @ shares[touched] + 1e-3))
+        rescaled = shares[touched] * np.exp(members @ wanted)
+        shares[touched] = rescaled / rescaled.sum(1, keepdims=True)

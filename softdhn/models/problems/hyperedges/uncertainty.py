@@ -1,0 +1,109 @@
+"""How wrong each vertex's histogram is likely to be, given calibrated shares of its hyperedges.
+
+The errors of one vertex's hyperedges go together: what misleads about one paper misleads about
+the author's next. They do so less, the more hyperedges the vertex has, and the more are known.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from softdhn.data.bins import Bins
+from softdhn.models.problems.hyperedges.calibration import Calibration
+from softdhn.models.problems.hyperedges.estimates import Mixing
+from softdhn.nn.measures import Measure, total_variation, wasserstein
+
+# Set by hand to match the true errors on Cora, vispubdata and dblp-52k.
+CORRELATION_PER_HOMOPHILY, DEGREE_EXPONENT = 0.85, 0.4
+MISSED_HOMOPHILY, SHARED_TOPICS = 0.5, 5  # likewise, and on IJCAI, for three methods
+# Some authors keep to one topic, and a radius must hold for them too, so it assumes more than the
+# mean correlation. Set on the corpora of benchmarks/topic_corpora.py, for authors of five papers.
+RADIUS_DEGREE_EXPONENT, RADIUS_RELIEF_PER_KNOWN = 0.15, 0.2
+DOUBTED_TOPICS = 2  # of those that calibrate: how far the whole model may be wrong
+DRAWS = 100
+MOST_DRAWN = 16  # hyperedges of a vertex; past that, it is the correlation that counts
+ENTRIES_AT_ONCE = 2**19
+
+
+def correlations(mixing: Mixing, shares: np.ndarray, calibration: Calibration) -> np.ndarray:
+    """Between the errors of each vertex's unknown hyperedges. The prior is the last of `shares`."""
+    unknown = np.diff(mixing.unknown.indptr).clip(min=2)
+    of_a_pair = CORRELATION_PER_HOMOPHILY * calibration.homophily
+    usual = of_a_pair / (unknown / 2) ** DEGREE_EXPONENT / (1 + mixing.known_counts)
+    # A weak model, or one from few topics, misses the same thing in all of an author's papers.
+    errors = 1 - np.square(shares).sum(1)
+    weakness = min(1, calibration.error_scale * errors[:-1].mean() / max(errors[-1], 1e-9))
+    missed = MISSED_HOMOPHILY * calibration.homophily * weakness**2
+    doubt = SHARED_TOPICS / (SHARED_TOPICS + calibration.count)
+    return 1 - (1 - usual) * (1 - missed) * (1 - doubt)
+
+
+def _cautious_correlations(mixing: Mixing, homophily: float, doubt: float) -> np.ndarray:
+    pairs = np.diff(mixing.unknown.indptr).clip(min=2) / 2
+    relief = pairs**RADIUS_DEGREE_EXPONENT * (1 + RADIUS_RELIEF_PER_KNOWN * mixing.known_counts)
+    return doubt + (1 - doubt) * homophily / relief
+
+
+def squared_errors(mixing: Mixing, shares: np.ndarray, calibration: Calibration) -> np.ndarray:
+    """Each vertex's expected squared error, summed over the bins."""
+    variances = (shares * (1 - shares)).clip(0)
+    apart = mixing.unknown.power(2) @ variances.sum(1)
+    together = np.square(mixing.unknown @ np.sqrt(variances)).sum(1)
+    correlation = correlations(mixing, shares, calibration)
+    return calibration.error_scale * ((1 - correlation) * apart + correlation * together)
+
+
+def radii(mixing: Mixing, shares: np.ndarray, calibration: Calibration, bins: Bins) -> np.ndarray:
+    """In W₁: a quantile of the error over draws of the vertex's unknown topics.
+
+    Where the calibration vouches for no quantile, it is the largest error that they could cause.
+    """
+    unknown, farthest = mixing.unknown, float(bins.cost().max())
+    found = np.full(unknown.shape[0], farthest)
+    if (rank := round(calibration.level * DRAWS) + 1) <= DRAWS:
+        # Under a cost matrix, each exact W₁ is a linear program, so a bound stands in.
+        measure = wasserstein(bins.cost()) if bins.are_ordered else total_variation
+        doubt = DOUBTED_TOPICS / (DOUBTED_TOPICS + calibration.count)
+        novelty = calibration.novelty if bins.are_topics else 0
+        draws = _Draws(measure, rank, torch.from_numpy(shares[-1]), doubt, novelty)
+        counts = np.diff(unknown.indptr)
+        correlation = _cautious_correlations(mixing, calibration.homophily, doubt)
+        for count in range(1, MOST_DRAWN + 1):
+            alike = np.flatnonzero(counts.clip(max=MOST_DRAWN) == count)
+            size = max(1, ENTRIES_AT_ONCE // (DRAWS * max(count, shares.shape[1])))
+            for vertices in np.split(alike, range(size, len(alike), size)):
+                spaced = np.arange(count) * counts[vertices, None] // count
+                own = shares[unknown.indices[unknown.indptr[vertices, None] + spaced]]
+                found[vertices] = draws.radii(*map(torch.from_numpy, (own, correlation[vertices])))
+        found = (found * (1 if bins.are_ordered else farthest) + 1e-5).clip(max=farthest)
+    return found * unknown.sum(1, dtype=float).clip(max=1)
+
+
+class _Draws:
+    """The same evenly spread random numbers for every vertex, so that like cases get like radii.
+
+    With the chance `novelty` a topic is none of the bins, and with `doubt` it follows the prior.
+    """
+
+    def __init__(
+        self, measure: Measure, rank: int, prior: Tensor, doubt: float, novelty: float
+    ) -> None:
+        self.measure, self.rank = measure, rank
+        self.prior, self.doubt, self.novelty = prior, doubt, novelty
+        random = np.random.RandomState(0)
+        grids = [(random.permutation(DRAWS) + 0.5) / DRAWS for _ in range(2 * MOST_DRAWN)]
+        self.own, self.coupling = torch.tensor(np.array(grids)).float().chunk(2)
+
+    def radii(self, shares: Tensor, correlation: Tensor) -> np.ndarray:
+        """`shares` is vertices × hyperedges × bins."""
+        vertices, count, bins = shares.shape
+        # A mixture of the comonotone and the independence copula: each hyperedge follows either the
+        # vertex's number or its own.
+        follows = self.coupling[:count] < correlation.sqrt()[:, None, None] * (count > 1)
+        numbers = torch.where(follows, self.own[-1].flip(0), self.own[:count])
+        bounds = shares.lerp(self.prior, self.doubt).cumsum(2).mul_(1 - self.novelty)
+        drawn = shares.new_zeros(vertices, DRAWS, bins + 1)
+        drawn.scatter_(2, torch.searchsorted(bounds, numbers).mT, 1 / count, reduce="add")
+        predicted, drawn = shares.mean(1).repeat_interleave(DRAWS, 0), drawn.flatten(0, 1)
+        errors = self.measure(predicted, drawn[:, :bins]) + drawn[:, bins] / 2
+        return errors.view(vertices, DRAWS).kthvalue(self.rank, 1).values.numpy()

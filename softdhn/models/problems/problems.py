@@ -1,0 +1,90 @@
+"""Which kind of problem a run's settings ask for."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from softdhn.data.dataset import Dataset
+from softdhn.data.folder import read_folder
+from softdhn.data.named.catalogue import load_dataset
+from softdhn.models.config.layers import is_stored, nested, resolve
+from softdhn.models.config.settings import Settings
+from softdhn.models.problems.base import Problem
+from softdhn.models.problems.counts.problem import CountProblem
+from softdhn.models.problems.hyperedges.problem import HyperedgeProblem
+from softdhn.models.problems.links import LinkProblem, predicts_links
+from softdhn.models.problems.record import TrainingRecord
+from softdhn.models.problems.vertices import VertexProblem, has_partial_labels
+from softdhn.utils.errors import InputError
+
+_BY_WHAT_IS_KNOWN: dict[str, type[Problem]] = {
+    "vertices": VertexProblem,
+    "hyperedges": HyperedgeProblem,
+    "counts": CountProblem,
+}
+
+
+def build_problem(
+    settings: Settings, dataset: Dataset | None, record: TrainingRecord | None = None
+) -> Problem:
+    """`dataset` stands in for `data.dataset`."""
+    return kind_of(settings)(dataset or dataset_of(settings, record), settings, record)
+
+
+def new_problem(options: Mapping[str, Any], dataset: Dataset | None) -> Problem:
+    """For a model that is yet to be trained. `dataset` stands in for `data.dataset`."""
+    dataset = dataset or dataset_of(resolve(options))
+    return build_problem(settings_for(options, dataset), dataset)
+
+
+def settings_for(options: Mapping[str, Any], dataset: Dataset) -> Settings:
+    """Like `resolve`, with the default for `data.learn_from` that this dataset calls for."""
+    settings, given = resolve(options), nested(options)
+    # The first release's configs have no learn_from, and were all of vertices.
+    is_chosen = (given.get("data") or {}).get("learn_from") or is_stored(given)
+    if is_chosen or predicts_links(settings) or not has_partial_labels(dataset):
+        return settings
+    return settings.with_data(learn_from="hyperedges")
+
+
+def kind_of(settings: Settings) -> type[Problem]:
+    return LinkProblem if predicts_links(settings) else _BY_WHAT_IS_KNOWN[settings.data.learn_from]
+
+
+def dataset_of(settings: Settings, record: TrainingRecord | None = None) -> Dataset:
+    if settings.data.dataset is None:
+        raise InputError("this run was made from data frames, so give it a dataset again")
+    return dataset_for(settings.data.dataset, record)
+
+
+def dataset_for(source: str, record: TrainingRecord | None) -> Dataset:
+    """For a trained model, which may have learned from a folder before its accidents were known."""
+    try:
+        dataset = load_dataset(source)
+    except InputError:
+        if trained_on := _as_trained_on(source, record):
+            return trained_on
+        raise
+    if dataset.is_mended and record and not _is_trained_on(dataset, record):
+        return _as_trained_on(source, record) or dataset
+    return dataset
+
+
+def _as_trained_on(source: str, record: TrainingRecord | None) -> Dataset | None:
+    """The folder as it is written, if that is the model's own data."""
+    folder = Path(source).expanduser()
+    if record is None or not folder.is_dir():
+        return None
+    with suppress(InputError):
+        if _is_trained_on(dataset := read_folder(folder, is_stored=True), record):
+            return dataset.with_warnings_shown()
+    return None
+
+
+def _is_trained_on(dataset: Dataset, record: TrainingRecord) -> bool:
+    for each in (dataset, dataset.with_topics_as_bins()):
+        own = [each.fingerprint, *map(each.fingerprint_for, _BY_WHAT_IS_KNOWN)]
+        if record.fingerprint in own:
+            return True
+    return False

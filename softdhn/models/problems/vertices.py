@@ -1,0 +1,259 @@
+"""The paper's task: the whole histograms of some vertices are known."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from softdhn.data.dataset import Dataset
+from softdhn.data.encoders.features import Features
+from softdhn.data.splits import Split, all_labels_split, draw_split, marked_sizes
+from softdhn.models.config.settings import Settings
+from softdhn.models.problems import mixtures
+from softdhn.models.problems.base import Comparison, HistogramProblem, ScoredPart, whole_batch
+from softdhn.models.problems.outcome import Outcome, Predictions
+from softdhn.models.problems.predictor import SHARES_AT_ONCE, Predictor
+from softdhn.models.problems.record import SEEN_PARTS, TrainingRecord
+from softdhn.models.problems.selection_bias import TOLERATED_SHARE, SelectionTest
+from softdhn.models.problems.targets import Labels, Targets
+from softdhn.nn.conformal import FEWEST, Radii
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.networks.base import Network
+from softdhn.nn.networks.baselines.prior import class_prior
+from softdhn.utils.errors import InputError, warn
+
+MOST_BLANK = 0.1  # of the topics; with more, histograms that are counted from them are partial
+# A model's radii stand until it loses this share of the training labels that it reads. Without a
+# tenth of them, mix-dhn's error on Cora rose by 4%, and without all by 27%.
+MOST_LOST = 0.1
+
+
+def has_partial_labels(dataset: Dataset) -> bool:
+    """Whether the labels are counted from topics, too many of which are blank."""
+    if dataset.topics is None:
+        return False
+    hypergraph = dataset.hypergraph
+    is_blank = dataset.topics.isna().to_numpy()
+    if is_blank[hypergraph.hyperedge_degrees.members > 0].mean() <= MOST_BLANK:
+        return False
+    # In an ordinary graph, a node has one hyperedge, so each label that there is is whole.
+    return bool((hypergraph.incidence @ is_blank)[dataset.labelled].any())
+
+
+@lru_cache(maxsize=1)  # every split and method of a benchmark shares it
+def labelled_difference(dataset: Dataset) -> str | None:
+    """What tells the labelled vertices from the others, if anything does and those are many."""
+    if len(dataset.labelled) >= (1 - TOLERATED_SHARE) * len(dataset.vertices):
+        return None
+    return SelectionTest.for_vertices(dataset).difference(dataset.labelled)
+
+
+class VertexProblem(HistogramProblem):
+    """The labelled vertices are split. Hyperedges' topics are never an input."""
+
+    unit = "vertices"
+
+    def __init__(
+        self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
+    ) -> None:
+        super().__init__(dataset, settings, record)
+        if record and self.is_new_data:
+            self.split = self._carried_split(record)
+        else:
+            self.split = self._without_seen(self._drawn())
+        self.sizes = self.split.sizes()
+
+    def inputs(self, features: Features) -> Batch:
+        dataset, record = self.dataset, self.record
+        known = np.zeros(dataset.labels.shape, np.float32)
+        if record is None:
+            known[self.split.train] = dataset.labels[self.split.train]
+        elif record.train_labels is not None:
+            places = dataset.vertices.get_indexer(record.seen["train"])
+            known[places[places >= 0]] = record.train_labels.numpy()[places >= 0]
+        return whole_batch(dataset.hypergraph, features, known)
+
+    def predictor(self, network: Network, features: Features) -> Predictor:
+        lost, labels = self._lost_labels
+        if lost:
+            lacking = (
+                f"{lost:,} of the {labels:,} training vertices are not in {self.dataset.name}, "
+                "and this method predicts from their labels"
+            )
+            advice = "Add the new data to the old, or fit again"
+            has_weights = next(network.parameters(), None) is not None
+            if lost == labels and not has_weights:
+                raise InputError(f"{lacking} alone. {advice}")
+            warn(f"{lacking}, so it has less to go by. {advice}")
+        return super().predictor(network, features)
+
+    def unused_settings(self) -> dict[str, str]:
+        data, unused = self.settings.data, {}
+        if has_partial_labels(self.dataset):
+            unused["data.calibration_size"] = (
+                "so many topics are blank that no true histogram is known to measure a radius by. "
+                "--data.learn_from hyperedges gives one"
+            )
+        elif data.calibration_size and (count := len(self._calibrating)) < FEWEST:
+            unused["data.calibration_size"] = (
+                f"an error radius needs {FEWEST} calibration vertices that the model has not "
+                f"seen, and would get {count}"
+            )
+        marked = marked_sizes(self.dataset, data.train_size, data.all_labels)
+        return unused | marked | super().unused_settings()
+
+    def targets(self, part: str) -> Targets:
+        vertices = self._labelled(part)
+        return Targets(vertices, Labels.of(self.dataset.labels[vertices]))
+
+    def baseline(self, targets: Targets, metric: str) -> Tensor:
+        prior = self._priors.get(metric, self._priors["mean"])
+        return torch.tensor(prior, dtype=torch.float64).expand(len(targets), -1)
+
+    def new_record(self, network: Network) -> TrainingRecord:
+        dataset, ids = self.dataset, self.dataset.vertices
+        seen = {part: ids[getattr(self.split, part)].tolist() for part in SEEN_PARTS}
+        labels = torch.from_numpy(dataset.labels[self.split.train])
+        kept = labels if network.reads_labels else None
+        return TrainingRecord("the model", dataset.fingerprint, seen, self.bins, kept, self._priors)
+
+    def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
+        scores, vertices = super().further_scores(part, predictor), self._labelled(part)
+        vertices = vertices[~self._seen(vertices, "calibration")]
+        if part == "test" and len(vertices) and (radii := self._radii(predictor)):
+            own = radii.of(self.dataset.hypergraph.vertex_degrees[vertices])
+            scores["test/radius"] = float(own.mean())
+            scores["test/coverage"] = float(np.mean(self._distances(predictor, vertices) <= own))
+        return scores
+
+    def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
+        dataset, radii = self.dataset, self._radii(predictor)
+        degrees, names = dataset.hypergraph.vertex_degrees, self.bins.names
+        parts = self.split.part_names(dataset)
+        hyperedges = mixtures.hyperedge_table(predictor, dataset)
+        return Outcome(
+            Predictions(dataset.vertices, parts, names, predictor.shares),
+            replace(record, radii=radii),
+            radii and pd.DataFrame({"vertex": dataset.vertices, "radius": radii.of(degrees)}),
+            hyperedges,
+            mixtures.topic_accuracy(dataset, hyperedges, self.split.train),
+        )
+
+    def explanation(self, predictor: Predictor, vertex: str) -> pd.DataFrame:
+        table = mixtures.explanation(predictor, self.dataset, vertex)
+        return super().explanation(predictor, vertex) if table is None else table
+
+    def comparison(self, part: str, predictor: Predictor, outcome: Outcome) -> Comparison:
+        assert isinstance(outcome.predictions, Predictions)
+        targets = self.targets(part)
+        stride = -(-len(targets) * len(self.bins.names) // SHARES_AT_ONCE)
+        targets = targets.at(np.arange(0, len(targets), stride))
+        return Comparison(
+            self.dataset.vertex_names[targets.rows],
+            self.dataset.hypergraph.vertex_degrees[targets.rows],
+            outcome.predictions.shares(targets.rows),
+            targets.labels.values.double().numpy(),
+            self.baseline(targets, self.bins.main_error).numpy(),
+        )
+
+    def why_unscored(self, part: str) -> str:
+        reason = super().why_unscored(part)
+        return f"{reason} that the checkpoint has not seen" if self.record else reason
+
+    def remarks(self, metrics: Mapping[str, float]) -> list[str]:
+        if has_partial_labels(self.dataset) or not labelled_difference(self.dataset):
+            return []
+        return [
+            f"The labelled vertices differ from the others in their "
+            f"{labelled_difference(self.dataset)}. So the scores hold only for vertices like "
+            "them, and there is no error radius. Label vertices that are drawn at random."
+        ]
+
+    def caveats(self) -> list[str]:
+        if not has_partial_labels(self.dataset):
+            return []
+        return [
+            "many topics are blank, so the labels are partial histograms, and the scores compare "
+            "with those. For the error against whole ones, use --data.learn_from hyperedges"
+        ]
+
+    @cached_property
+    def _lost_labels(self) -> tuple[int, int]:
+        """How many of the training labels that a model reads have no vertex here, of how many."""
+        if self.record is None or self.record.train_labels is None:
+            return 0, 0
+        places = self.dataset.vertices.get_indexer(self.record.seen["train"])
+        return int((places < 0).sum()), len(places)
+
+    @cached_property
+    def _calibrating(self) -> np.ndarray:
+        vertices = self._labelled("calibration")
+        return vertices[~self._seen(vertices, "train", "val")]
+
+    @cached_property
+    def _priors(self) -> dict[str, list[float]]:
+        if self.record:
+            return self.record.priors
+        labels = self.dataset.labels[self.split.train]
+        return {
+            "mean": class_prior(labels, ordered=False).tolist(),
+            "w1": class_prior(labels, self.bins.are_ordered).tolist(),
+        }
+
+    def _drawn(self) -> Split:
+        data = self.settings.data
+        if data.all_labels:
+            return all_labels_split(self.dataset, data.split, data.calibration_size)
+        sizes = data.train_size, data.val_size, data.calibration_size
+        return draw_split(self.dataset, data.split, *sizes).redrawn(data.redraw)
+
+    def _without_seen(self, split: Split) -> Split:
+        """On another split than its own, a model is scored only on what it has not seen."""
+        val = split.val[~self._seen(split.val, "train")]
+        test = split.test[~self._seen(split.test, "train", "val")]
+        return split._replace(val=val, test=test)
+
+    def _carried_split(self, record: TrainingRecord) -> Split:
+        """On other data than a model was trained on, every labelled vertex new to it is test."""
+        dataset = self.dataset
+        found = (dataset.vertices.get_indexer(record.seen[part]) for part in SEEN_PARTS)
+        train, val, calibration = (np.sort(places[places >= 0]) for places in found)
+        test = np.setdiff1d(dataset.labelled, np.concatenate([train, val, calibration]))
+        if dataset.given_split is not None:
+            test = test[dataset.given_split.to_numpy(object)[test] == "test"]
+        return Split(train, val, calibration, test)
+
+    def _radii(self, predictor: Predictor) -> Radii | None:
+        """From the calibration vertices, or on new data the model's own."""
+        saved = self.record.radii if self.record else None
+        if self.is_new_data:
+            lost, labels = self._lost_labels
+            return saved if lost <= MOST_LOST * labels else None
+        vertices = self._calibrating
+        if not len(vertices) or has_partial_labels(self.dataset):
+            return saved
+        if labelled_difference(self.dataset):
+            return None
+        if len(vertices) < FEWEST:
+            warn(f"an error radius needs {FEWEST} calibration vertices; got {len(vertices)}")
+            return saved
+        degrees = self.dataset.hypergraph.vertex_degrees[vertices]
+        return Radii.calibrated(self._distances(predictor, vertices), degrees)
+
+    def _labelled(self, part: str) -> np.ndarray:
+        vertices = getattr(self.split, part)
+        return vertices[np.isin(vertices, self.dataset.labelled, kind="table")]
+
+    def _distances(self, predictor: Predictor, vertices: np.ndarray) -> np.ndarray:
+        true = torch.from_numpy(self.dataset.labels[vertices]).double()
+        return self.measures["w1"](predictor.shares(vertices), true).numpy()
+
+    def _seen(self, vertices: np.ndarray, *parts: str) -> np.ndarray:
+        """Whether each vertex was in one of those parts of the model's own split."""
+        if self.record is None:
+            return np.zeros(len(vertices), bool)
+        return self.dataset.vertices[vertices].isin([v for p in parts for v in self.record.seen[p]])

@@ -1,0 +1,1 @@
+"""Tensor code: the hypergraph, layers, networks, losses and metrics. No Lightning, and no files."""

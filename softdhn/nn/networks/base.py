@@ -1,0 +1,136 @@
+"""The contract between a network and the rest of softdhn."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, ClassVar, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import batch_norm
+
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.matrix import Matrix
+from softdhn.utils.errors import InputError
+
+MOST_REPEATS = 10_000  # of layers, steps and the like
+
+
+class Sizes(NamedTuple):
+    """The widths that the dataset fixes, and whether its bins lie on a line."""
+
+    vertex_features: int
+    hyperedge_features: int
+    bins: int
+    ordered: bool = False
+
+
+class Constants(dict[str, Tensor]):
+    """What `precompute` learned from the training data. A checkpoint keeps it for new data."""
+
+    def once(self, name: str, compute: Callable[[], Tensor]) -> Tensor:
+        if name not in self:
+            self[name] = compute()
+        return self[name]
+
+
+class Network(nn.Module):
+    """`forward(batch)` returns logits, one row per vertex of the batch.
+
+    The constructor takes `sizes` first. Its `hidden` and `dropout`, if it has them, come from the
+    model settings of those names, and its other arguments from `model.options`.
+
+    Attributes:
+        reach: The steps ("hyperedges", "links", "members") from a target vertex that meet
+            everything its logits depend on, after `precompute`. Batches then hold only that. None
+            gives the whole hypergraph.
+        reads_labels: Whether it uses `batch.known_labels`. Its checkpoints then keep them.
+        cross_validates: Whether it predicts each training row without that row's own label.
+        variants: The class that takes its place, by `data.learn_from`. Subclasses inherit none.
+    """
+
+    name: ClassVar[str]
+    reach: Sequence[str] | None = None
+    reads_labels: ClassVar[bool] = False
+    cross_validates: ClassVar[bool] = False
+    variants: ClassVar[Mapping[str, type["Network"]]] = {}
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.saved_constants = Constants()
+
+    @classmethod
+    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
+        """The constructor's arguments that have no effect with these `model.options`.
+
+        It gets all the options. A setting that it names is refused if it is given.
+        """
+        return ()
+
+    def precompute(self, whole: Batch) -> Batch:
+        """Replace the features by constant products of them, once, on the whole hypergraph."""
+        return whole
+
+    def hyperedge_histograms(self, whole: Batch, count: int) -> Tensor | None:
+        """For the first `count` hyperedges of the precomputed whole, if it infers any."""
+        return None
+
+    def contributions(self, batch: Batch) -> Tensor | None:
+        """For the batch around one vertex: hyperedges × bins, whose sum is ∝ its prediction."""
+        return None
+
+
+class Linear(nn.Module):
+    """x Θ + b, where x may be a constant sparse matrix."""
+
+    def __init__(self, inputs: int, outputs: int, bias: bool = True) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(glorot(inputs, outputs))
+        self.bias = nn.Parameter(torch.zeros(outputs)) if bias else None
+
+    def forward(self, x: Tensor | Matrix) -> Tensor:
+        product = x @ self.weight
+        return product if self.bias is None else product + self.bias
+
+
+class Dropout(nn.Dropout):
+    """Cuts each 64-bit random draw into four, as PyTorch's CPU generator is slow."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.p and x.is_cpu):
+            return super().forward(x)
+        draws = torch.empty(-(-x.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        levels = draws.view(torch.int16)[: x.numel()].view(x.shape).to(x.dtype)
+        return x * levels.ge_((self.p - 0.5) * 2**16).div_(1 - self.p)
+
+
+class BatchNorm(nn.BatchNorm1d):
+    """One row has no variance, so it is normalised as in evaluation."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if len(x) > 1:
+            return super().forward(x)
+        return batch_norm(x, self.running_mean, self.running_var, self.weight, self.bias)
+
+
+def glorot(inputs: int, outputs: int) -> Tensor:
+    """Twice Glorot's scale: word shares are small, and from that the logits grow too slowly."""
+    return nn.init.xavier_uniform_(torch.empty(inputs, outputs), gain=2)
+
+
+def sum_by(groups: Tensor, values: Tensor, count: int) -> Tensor:
+    """For each of `count` groups, the sum of the rows of `values` that belong to it."""
+    return values.new_zeros(count, *values.shape[1:]).index_add(0, groups, values)
+
+
+def layer_widths(inputs: int, hidden: int, outputs: int, layers: int) -> list[tuple[int, int]]:
+    """The input and output width of each of `layers` layers."""
+    require_positive(layers=layers)
+    return list(pairwise([inputs, *[hidden] * (layers - 1), outputs]))
+
+
+def require_positive(**options: float) -> None:
+    for name, value in options.items():
+        if not value > 0:
+            raise InputError(f"the network's {name} must be above 0; got {value}")
+        if name in ("layers", "steps", "rounds", "heads") and value > MOST_REPEATS:
+            raise InputError(f"the network's {name} must be at most {MOST_REPEATS:,}; got {value}")

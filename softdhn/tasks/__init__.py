@@ -1,1 +1,0 @@
-"""A LightningModule and a LightningDataModule for each task: histograms, and links."""

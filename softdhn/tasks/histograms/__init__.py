@@ -1,1 +1,0 @@
-"""Predicting a histogram for every vertex."""

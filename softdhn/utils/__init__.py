@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of hypergraphs: errors, files, the cache and progress."""

@@ -1,0 +1,46 @@
+"""Matplotlib figures in one style, made without pyplot's global state or a screen."""
+
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from softdhn.utils.files import replacing
+
+# What XML 1.0 cannot hold, even as a character reference.
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def new_figure(
+    panels: int = 1, width: float = 6.0, height: float = 3.8
+) -> tuple[Figure, list[Any]]:
+    """`width` is per panel, in inches."""
+    figure = Figure(figsize=(width * panels, height), layout="constrained")
+    axes = list(figure.subplots(1, panels, squeeze=False)[0])
+    for each in axes:
+        each.spines[["top", "right"]].set_visible(False)
+        each.set_axisbelow(True)
+    return figure, axes
+
+
+def xml_text(text: object) -> str:
+    """With a space for each character that would make an SVG or a workbook invalid."""
+    return _NOT_IN_XML.sub(" ", str(text))
+
+
+def literal(text: object) -> str:
+    """Users' text, which Matplotlib would read as mathematics between dollar signs."""
+    return xml_text(text).replace("$", r"\$")
+
+
+def save_figure(figure: Figure, path: Path) -> Path:
+    """An SVG keeps its text as text, in any script, and has the same bytes for the same figure."""
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "softdhn"}
+    with replacing(path) as scratch, rc_context(settings), warnings.catch_warnings():
+        if path.suffix == ".svg":  # the reader's own fonts will draw it
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(scratch, dpi=130, metadata={"Date": None} if path.suffix == ".svg" else None)
+    return path

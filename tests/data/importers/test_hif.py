@@ -1,0 +1,125 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xgi
+
+from softdhn import dataset_from_frames, load_dataset
+from softdhn.data.importers.hif_export import export_hif
+from tests.samples import (
+    frames_of_every_kind,
+    labels_of,
+    links_of,
+    members_of,
+    small_frames,
+    with_label_table,
+    write_folder,
+)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_round_trip_keeps_everything_and_xgi_reads_it(imported, softdhn_cli, seed):
+    frames, random = small_frames(seed), np.random.RandomState(seed)
+    frames = with_label_table(frames) if seed % 2 else frames
+    frames["hyperedges"]["links"] = random.rand(150)  # a feature that shares a name with ours
+    frames["vertices"] = pd.DataFrame(
+        {"vertex": ["a1", "007", "é"], "split": ["train", None, "test"], "age": [1.5, None, 3]}
+    )
+    write_folder(Path("before"), frames)
+    Path("before/dataset.yaml").write_text("bin_positions: [3, 1, 2]\ntrain_size: 12")
+    before = load_dataset("before")
+    softdhn_cli("data", "export", "hif", "before", "--out", "a.json")
+    after = imported("hif", {"a.json": None})
+
+    for view in (
+        members_of,
+        links_of,
+        labels_of,
+        lambda d: (d.bins, d.card.train_size, list(d.vertices)),
+    ):
+        assert view(after) == view(before)
+    assert after.given_split.equals(before.given_split)
+    assert after.hyperedge_attributes.text.equals(before.hyperedge_attributes.text)
+    assert after.hyperedge_attributes.numbers.equals(before.hyperedge_attributes.numbers)
+    assert after.vertex_attributes.numbers.equals(before.vertex_attributes.numbers)
+    assert xgi.read_hif("a.json").edges.members(dtype=dict) == members_of(before)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_counts_ratings_shared_topics_names_and_vectors_travel_too(imported, seed):
+    before = dataset_from_frames(**frames_of_every_kind(seed), not_features=["open", "rare"])
+    export_hif(before, Path("a.json"))
+    after = imported("hif", {"a.json": None})
+    for task in ("hyperedges", "counts"):
+        assert after.fingerprint_for(task) == before.fingerprint_for(task)
+    assert after.hyperedge_details.equals(before.hyperedge_details)
+
+
+def test_a_nodes_class_is_a_label_and_never_a_feature(imported):
+    nodes = [{"node": k, "attrs": {"class": k % 2, "age": k, "name": "x"}} for k in range(2)]
+    document = json.dumps({"incidences": [{"edge": 1, "node": 0}], "nodes": nodes})
+    dataset = imported("hif", {"a.json": document}, "--topic", "class")
+    assert labels_of(dataset) == {"0": {"0": 1}, "1": {"1": 1}}
+    assert list(dataset.vertex_attributes.numbers) == ["age"]
+
+
+def test_an_empty_hypergraph_imports_and_fit_refuses_it(imported, refused):
+    assert len(imported("hif", {"a.json": '{"incidences": []}'}).vertices) == 0
+    assert "no labelled vertex" in refused("fit", "--data.dataset", "out")
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        ("[]", "at the top"),
+        ('{"incidences": [{"edge": 1}]}', "at incidences[0].node, it is missing"),
+        ('{"incidences": [{"edge": true, "node": 1}]}', "string or an integer"),
+        ('{"incidences": [{"edge": 1, "node": 1, "weight": NaN}]}', "NaN"),
+        ('{"incidences": [{"edge": 1, "node": 7}, {"edge": 1, "node": "7"}]}', 'both 7 and "7"'),
+        (
+            '{"incidences": [], "nodes": [{"node": 1, "attrs": {"histogram": {"a": -1, "b": 1}}}]}',
+            "negative",
+        ),
+        (
+            '{"incidences": [], "nodes": [{"node": 1, "attrs": {"histogram": {"a": "x"}}}]}',
+            "not a number",
+        ),
+        ('{"incidences": [{"edge": 1, "node": "\\ud800"}]}', "not Unicode"),
+        ('{"incidences": [], "metadata": {"softdhn": {"format": 9}}}', "format 9"),
+    ],
+)
+def test_a_bad_file_is_explained(not_imported, document, message):
+    assert message in not_imported("hif", {"a.json": document})
+
+
+def test_the_formats_own_test_files(imported, not_imported, real_data):
+    valid, invalid = (
+        sorted((real_data / "samples/hif" / f).iterdir())
+        for f in ("HIF-compliant", "HIF-non-compliant")
+    )
+    assert (len(valid), len(invalid)) == (15, 16)
+    for path in invalid:
+        assert "is not valid HIF: at " in not_imported("hif", {"a.json": path.read_bytes()})
+    for path in [
+        *valid,
+        *(real_data / "samples/hif" / f for f in ("e-coli.json", "diseasome.json")),
+    ]:
+        pairs = {(i["edge"], i["node"]) for i in json.loads(path.read_text())["incidences"]}
+        assert imported("hif", {path: None}).hypergraph.incidence.nnz == len(pairs)
+
+
+def test_a_rating_may_be_a_number_and_an_attribute_may_not_give_the_label_away(
+    imported, not_imported
+):
+    stars = [1 + k % 2 for k in range(30)]
+    document = {
+        "incidences": [{"edge": 0, "node": k, "attrs": {"rating": y}} for k, y in enumerate(stars)],
+        "nodes": [{"node": k, "attrs": {"topic": y, "mean": y}} for k, y in enumerate(stars)],
+    }
+    files = {"a.json": json.dumps(document)}
+    assert "'mean' gives the label away" in not_imported("hif", files)
+    dataset = imported("hif", files, "--not-features", "mean")
+    assert dataset.vertex_attributes.column_names == []
+    assert (dataset.ratings + 1).tolist() == [stars[int(vertex)] for vertex in dataset.vertices]

@@ -1,0 +1,188 @@
+"""The networks for ordinary graphs, against dense formulas and PyG's own models."""
+
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+import pytest
+import torch
+from scipy.sparse import csr_array
+from torch.nn.functional import elu, leaky_relu, normalize
+from torch_geometric.nn import SGConv, WLConv
+
+from softdhn import InputError
+from softdhn.nn.hypergraph.matrix import Matrix
+from softdhn.nn.hypergraph.sampling import Sampling
+from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.nn.networks.base import Dropout
+from softdhn.nn.networks.graph.gnn import ReadoutGNN, VertexGNN
+from softdhn.nn.networks.graph.node_embedding import NodeEmbedding
+from softdhn.nn.networks.graph.wl_kernel import WLKernel
+from softdhn.nn.networks.hypergraph.dhn import DHN
+from softdhn.nn.networks.link_layers import Layer
+from tests.samples import (
+    SIZES,
+    assert_pruning_is_exact,
+    dense_parts,
+    random_batch,
+    randomised,
+    root_normalised,
+)
+from tests.samples import row_normalised as mean
+
+
+def gcn(conv, links, x):
+    return root_normalised(links + torch.eye(len(x))) @ conv.lin(x) + conv.bias
+
+
+def gat(conv, links, x):
+    heads = []
+    for head, values in enumerate(conv.lin(x).chunk(conv.heads, dim=1)):
+        scores = (values @ conv.att_dst[0, head])[:, None] + values @ conv.att_src[0, head]
+        scores = leaky_relu(scores, 0.2).masked_fill(links + torch.eye(len(x)) == 0, -torch.inf)
+        heads.append(scores.softmax(1) @ values)
+    return torch.cat(heads, 1) + conv.bias
+
+
+def sgc(conv, links, x):
+    oracle = SGConv(x.shape[1], x.shape[1], K=2, bias=False)
+    oracle.lin.weight.data = torch.eye(x.shape[1])
+    return oracle(x, links.nonzero().T)
+
+
+def graphsage(conv, links, x):
+    return conv.lin_l(mean(links) @ x) + conv.lin_r(x)
+
+
+def chebnet(conv, links, x):
+    scaled_laplacian = -root_normalised(links).nan_to_num()
+    return conv.lins[0](x) + conv.lins[1](scaled_laplacian @ x) + conv.bias
+
+
+def gin(conv, links, x):
+    return conv.nn(x + links @ x)
+
+
+def dense_layers(gnn, batch):
+    _, links, _, x = dense_parts(batch)
+    links, x = (links + links.T).clamp(max=1), x @ gnn.first
+    for depth, conv in enumerate(gnn.convolutions):
+        if depth:
+            x = (elu if gnn.layer == "gat" else torch.relu)(gnn.norms[depth - 1](x))
+        x = globals()[gnn.layer](conv, links, x)
+    return x
+
+
+def assert_close(actual, expected):
+    torch.testing.assert_close(actual, expected, atol=1e-3, rtol=1e-3)
+
+
+every_layer = pytest.mark.parametrize("layer", get_args(Layer))
+
+
+@every_layer
+def test_each_layer_matches_its_dense_formula(layer):
+    network, batch = randomised(VertexGNN(SIZES, 4, layer=layer)), random_batch()
+    assert_close(network(batch), mean(dense_parts(batch)[0]) @ dense_layers(network.gnn, batch))
+
+
+@pytest.mark.parametrize("layer", ["gat", "graphsage", "chebnet", "gin"])
+def test_dhn_takes_any_layer_over_its_links(layer):
+    network, batch = randomised(DHN(SIZES, 4, gnn=layer)), random_batch()
+    incidence, _, x, _ = dense_parts(batch)
+    pooled = mean(incidence) @ dense_layers(network.gnns[0], batch)
+    assert_close(network(network.precompute(batch)), x @ network.own[0] + pooled + network.bias)
+    with pytest.raises(InputError, match="both ways"):
+        DHN(SIZES, gnn=layer, direction="forward")
+
+
+@pytest.mark.parametrize(
+    ("readout", "reduce"),
+    [("sum", torch.sum), ("mean", torch.mean), ("min", torch.amin), ("max", torch.amax)],
+)
+def test_a_readout_pools_the_nodes_of_each_graph(readout, reduce):
+    network, batch = randomised(ReadoutGNN(SIZES, 4, readout=readout)), random_batch()
+    nodes = network.norm(dense_layers(network.gnn, batch))
+    pooled = [
+        reduce(nodes[row > 0], 0) if row.any() else 0 * nodes[0] for row in dense_parts(batch)[0]
+    ]
+    assert_close(network(batch), network.head(torch.stack(pooled)))
+
+
+@every_layer
+@pytest.mark.parametrize(
+    ("kind", "option"), [(VertexGNN, "layer"), (ReadoutGNN, "layer"), (DHN, "gnn")]
+)
+def test_a_pruned_batch_gives_the_same_logits_and_gradients(kind, option, layer):
+    network = randomised(kind(SIZES, 4, **{option: layer}))
+    whole = network.precompute(
+        random_batch(vertices=200, hyperedges=330, memberships=400, links=300)
+    )
+    assert_pruning_is_exact(network, whole, np.array([0, 5, 6, 199]))
+
+
+@pytest.mark.parametrize("density", [0.1, 1])
+def test_dropout_on_the_features_drops_entries_of_sparse_and_dense_ones(density):
+    torch.manual_seed(0)
+    features = (np.random.RandomState(0).rand(200, 50) < density).astype(float)
+    matrix = Matrix(csr_array(2 * np.eye(200)), csr_array(features))
+    thinned = matrix.thinned_times(torch.eye(50), Dropout(0.5))
+    assert set(thinned[features > 0].tolist()) == {0, 4}
+    assert thinned.sum().item() == pytest.approx(2 * features.sum(), rel=0.1)
+
+
+def test_the_wl_features_give_the_kernel_that_pygs_colours_do():
+    random, graphs = np.random.RandomState(0), np.arange(60) // 6
+    sources = random.randint(60, size=70)
+    targets = sources // 6 * 6 + random.randint(6, size=70)
+    hypergraph = Hypergraph.from_pairs(10, 60, (graphs, np.arange(60)), (sources, targets))
+    colours = torch.from_numpy(random.randint(2, size=60))
+    batch = replace(
+        random_batch(vertices=10),
+        hypergraph=hypergraph,
+        hyperedge_features=Matrix(np.eye(2)[colours]),
+    )
+    (counts,) = WLKernel(SIZES, rounds=3).precompute(batch).vertex_features._factors
+
+    pairs, histograms = torch.from_numpy(np.stack(hypergraph.undirected_links.nonzero())).long(), []
+    for _ in range(4):
+        histograms.append(torch.eye(10)[graphs].T @ torch.eye(60)[colours])
+        colours = WLConv()(colours, pairs)
+    expected = normalize(torch.cat(histograms, 1))
+    assert_close(torch.from_numpy((counts @ counts.T).toarray()), expected @ expected.T)
+
+
+def test_a_sampled_sum_counts_each_node_for_those_it_stands_for_and_one_node_can_train():
+    network, whole = ReadoutGNN(SIZES, 4).eval(), random_batch(memberships=150)
+    network.head = torch.nn.Identity()
+    network.norm.weight.data[:], network.norm.bias.data[:] = 0, 1
+    batches = [whole.around(np.array([1]), ["hyperedges"], Sampling(2, k)) for k in range(300)]
+    counted = np.mean([network(batch)[0, 0].item() for batch in batches])
+    assert counted == pytest.approx(whole.hypergraph.vertex_degrees[1], rel=0.1)
+    alone = next(batch for batch in batches if batch.hypergraph.hyperedge_count == 1)
+    assert network.train()(alone).isfinite().all()
+
+
+def test_a_graph_may_have_fewer_nodes_than_the_embedding_is_wide():
+    assert NodeEmbedding(SIZES).precompute(two_cliques()).vertex_features.shape == (21, 128)
+
+
+def two_cliques():
+    ends = np.array(
+        [(a, b) for a in range(20) for b in range(a) if a // 10 == b // 10 or a == b + 19]
+    )
+    hypergraph = Hypergraph.from_pairs(21, 21, (np.arange(21),) * 2, tuple(ends.T))
+    return replace(random_batch(vertices=21, hyperedges=21), hypergraph=hypergraph)
+
+
+@pytest.mark.parametrize(("kind", "width"), [("laplacian", 2), ("walks", 8), ("line", 32)])
+def test_an_embedding_tells_two_cliques_apart_and_serves_only_its_own_graph(kind, width):
+    if kind == "line":
+        pytest.importorskip("ensmallen", reason="the extra `line` is not installed")
+    network = NodeEmbedding(SIZES, width, kind, walks=200, q=0.5)
+    rows = network.precompute(two_cliques()).vertex_features.dense()
+    likeness = rows[:20] @ rows[:20].T
+    assert likeness[:10, :10].mean() > likeness[:10, 10:].mean() + 0.2
+    assert rows.isfinite().all()
+    with pytest.raises(InputError, match="fit again"):
+        network.precompute(random_batch())
