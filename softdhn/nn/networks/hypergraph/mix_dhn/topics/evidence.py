@@ -22,7 +22,7 @@ from softdhn.nn.networks.hypergraph.mix_dhn.topics.ridge import regressed
 
 # The numbers here were set by hand on Cora, vispubdata and dblp-52k, with 1% to 50% of them known.
 # Each piece: its ingredient, its weight in the logits before training, and in the first guess.
-PIECES = {
+TOPIC_PIECES = {
     "text": ("regression", 0.05, 0),
     "diffused text": ("regression", 0.1, 0.6),
     "smoothed text": ("regression", 0.2, 0.6),
@@ -49,7 +49,7 @@ nearest_ = partial(diffuse_, steps=2, restart=0.5, link_share=0.8)
 
 
 @dataclass
-class Evidence:
+class TopicEvidence:
     """Iterating gives the name and the scores of each piece, one in memory at a time.
 
     The first round works from the known topics alone. Its pieces make a guess at all the others,
@@ -71,7 +71,7 @@ class Evidence:
         views = self.views
         logits = views.priors().log().repeat(len(views.hidden), 1, 1)
         for name, scores in self._standardised(self._first_round()):
-            logits.add_(scores, alpha=PIECES[name][2])
+            logits.add_(scores, alpha=TOPIC_PIECES[name][2])
             yield name, scores
             del scores
         guess = logits.softmax(2)
@@ -109,7 +109,7 @@ class Evidence:
         """By the hyperedges that the view lacks: those that it has echo their own topics."""
         hidden, count = self.views.hidden, self.views.hidden.sum(0).clamp(min=1)
         for name, scores in pieces:
-            if PIECES[name][0] in self.omit:
+            if TOPIC_PIECES[name][0] in self.omit:
                 continue
             scores = scores.view(*hidden.shape[:2], -1)
             blocks = list(row_blocks(len(hidden), scores[0].numel()))

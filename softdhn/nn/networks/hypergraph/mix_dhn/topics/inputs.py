@@ -13,14 +13,14 @@ from softdhn.nn.hypergraph.stand_ins import without_stand_ins
 from softdhn.nn.networks.base import Constants
 from softdhn.nn.networks.hypergraph.mix_dhn.description import SHAPE_WIDTH, shapes
 from softdhn.nn.networks.hypergraph.mix_dhn.folds import FOLDS
-from softdhn.nn.networks.hypergraph.mix_dhn.topics.evidence import PIECES, Evidence
+from softdhn.nn.networks.hypergraph.mix_dhn.topics.evidence import TOPIC_PIECES, TopicEvidence
 from softdhn.nn.networks.hypergraph.mix_dhn.topics.features import Descriptions
 from softdhn.nn.networks.hypergraph.mix_dhn.topics.folds import Views
 from softdhn.utils.memory import require_memory
 
 CONTEXT_WIDTH = 3
 SCORES_AT_ONCE = 2**25  # hyperedges × views × bins
-USUAL_WEIGHTS = torch.tensor([weight for _, weight, _ in PIECES.values()])
+USUAL_WEIGHTS = torch.tensor([weight for _, weight, _ in TOPIC_PIECES.values()])
 
 
 class Inputs(NamedTuple):
@@ -34,12 +34,12 @@ class Inputs(NamedTuple):
 
     @staticmethod
     def widths(bins: int) -> list[int]:
-        return [len(PIECES) * bins, bins, CONTEXT_WIDTH, SHAPE_WIDTH, FOLDS]
+        return [len(TOPIC_PIECES) * bins, bins, CONTEXT_WIDTH, SHAPE_WIDTH, FOLDS]
 
     @classmethod
     def of(cls, rows: Tensor, bins: int) -> "Inputs":
         evidence, *others = rows.split(cls.widths(bins), 1)
-        return cls(evidence.unflatten(1, (len(PIECES), bins)), *others)
+        return cls(evidence.unflatten(1, (len(TOPIC_PIECES), bins)), *others)
 
 
 def hyperedge_inputs(
@@ -71,7 +71,7 @@ def evidence_rows(
     step = max(1, SCORES_AT_ONCE // max(1, count * bins))
     for some in (slice(start, start + step) for start in range(0, FOLDS, step)):
         if len(views.rows):
-            _add(inputs, Evidence(whole, described, views.some(some), omit), shares[:, some])
+            _add(inputs, TopicEvidence(whole, described, views.some(some), omit), shares[:, some])
     degrees = whole.hypergraph.hyperedge_degrees
     inputs.context[:, 1:] = torch.from_numpy(np.log1p([degrees.members, degrees.linked]).T)
     inputs.context.sub_(1)
@@ -83,10 +83,10 @@ def squash_(scores: Tensor) -> Tensor:
     return scores.div_(2).asinh_().mul_(2)
 
 
-def _add(inputs: Inputs, evidence: Evidence, shares: Tensor) -> None:
+def _add(inputs: Inputs, evidence: TopicEvidence, shares: Tensor) -> None:
     for name, scores in evidence:
         for view in range(scores.shape[1]):
-            inputs.evidence[:, [*PIECES].index(name)].addcmul_(scores[:, view], shares[:, view])
+            inputs.evidence[:, [*TOPIC_PIECES].index(name)].addcmul_(scores[:, view], shares[:, view])
         del scores  # before the next piece is computed
     inputs.context[:, 0] += (evidence.reach.log1p() * shares).sum((1, 2)) / 3
 

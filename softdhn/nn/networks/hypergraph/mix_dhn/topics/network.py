@@ -13,7 +13,7 @@ from softdhn.nn.networks.base import Dropout, Network, Sizes, require_positive
 from softdhn.nn.networks.hypergraph.mix_dhn.description import SHAPE_WIDTH
 from softdhn.nn.networks.hypergraph.mix_dhn.folds import FOLDS
 from softdhn.nn.networks.hypergraph.mix_dhn.shared import SharedScorer
-from softdhn.nn.networks.hypergraph.mix_dhn.topics.evidence import PIECES
+from softdhn.nn.networks.hypergraph.mix_dhn.topics.evidence import TOPIC_PIECES
 from softdhn.nn.networks.hypergraph.mix_dhn.topics.inputs import (
     CONTEXT_WIDTH,
     USUAL_WEIGHTS,
@@ -58,9 +58,9 @@ class TopicMixture(Network):
         self.register_buffer("usual", USUAL_WEIGHTS.clone())
         self.trust_in_prior = nn.Parameter(torch.zeros(()))
         self.sharpness = nn.Parameter(torch.zeros(()))
-        self.corrections = nn.Parameter(torch.zeros(len(PIECES)))
-        self.shared = None if "sharing" in omit else SharedScorer(len(PIECES), CONTEXT_WIDTH)
-        width = len(PIECES) * sizes.bins + CONTEXT_WIDTH + SHAPE_WIDTH
+        self.corrections = nn.Parameter(torch.zeros(len(TOPIC_PIECES)))
+        self.shared = None if "sharing" in omit else SharedScorer(len(TOPIC_PIECES), CONTEXT_WIDTH)
+        width = len(TOPIC_PIECES) * sizes.bins + CONTEXT_WIDTH + SHAPE_WIDTH
         self.mlps = _OnePerFold(width, hidden, sizes.bins, dropout)
 
     def precompute(self, whole: Batch) -> Batch:
