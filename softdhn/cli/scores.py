@@ -6,7 +6,7 @@ from softdhn.cli import say
 from softdhn.cli.printing import print_line, print_table
 from softdhn.data.tables.json_files import parse_json
 from softdhn.models.problems.base import Problem
-from softdhn.nn.conformal import PERCENT
+from softdhn.nn.conformal import COVERAGE_PERCENT
 from softdhn.nn.metrics import metric_class
 from softdhn.utils.files import write_json
 from softdhn.utils.outputs import Outputs
@@ -34,7 +34,7 @@ def print_scores(problem: Problem, metrics: Mapping[str, float]) -> None:
         print_table([_PART_NAMES[part], *columns.values()], rows)
     if "test/coverage" in metrics:
         print_line(
-            f"The {PERCENT}% error radius averages {metrics['test/radius']:.3f} in W₁, "
+            f"The {COVERAGE_PERCENT}% error radius averages {metrics['test/radius']:.3f} in W₁, "
             f"and holds {metrics['test/coverage']:.1%} of the test vertices"
         )
     for remark in problem.remarks(metrics):

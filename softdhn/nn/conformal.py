@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-PERCENT = 90
-FEWEST = 9  # with fewer, no finite radius has that guarantee
+COVERAGE_PERCENT = 90
+MIN_ERRORS = 9  # with fewer, no finite radius has that guarantee
 GROUP_SIZE = 50
 
 
@@ -20,7 +20,7 @@ class Radii:
     counts: list[int]  # of calibration vertices
 
     @classmethod
-    def calibrated(cls, errors: np.ndarray, degrees: np.ndarray) -> "Radii":
+    def from_errors(cls, errors: np.ndarray, degrees: np.ndarray) -> "Radii":
         """Groups start at powers of two, and are merged until each has `GROUP_SIZE` vertices."""
         lowest = [0]
         for degree in (2**power for power in range(int(degrees.max()).bit_length())):
@@ -29,13 +29,16 @@ class Radii:
                 lowest.append(degree)
         bounds = pairwise([*lowest, math.inf])
         groups = [np.sort(errors[(low <= degrees) & (degrees < high)]) for low, high in bounds]
-        radii = [float(group[math.ceil((len(group) + 1) * PERCENT / 100) - 1]) for group in groups]
+        radii = [
+            float(group[math.ceil((len(group) + 1) * COVERAGE_PERCENT / 100) - 1])
+            for group in groups
+        ]
         return cls(lowest, radii, [len(group) for group in groups])
 
     def group_of(self, degrees: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.lowest_degrees, degrees, side="right") - 1
 
-    def of(self, degrees: np.ndarray) -> np.ndarray:
+    def for_degrees(self, degrees: np.ndarray) -> np.ndarray:
         return np.array(self.radii)[self.group_of(degrees)]
 
     def group_names(self) -> list[str]:

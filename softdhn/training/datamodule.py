@@ -10,7 +10,7 @@ from softdhn.models.config.settings import DataSettings
 from softdhn.models.model import DatasetSource
 from softdhn.models.problems.base import HistogramProblem
 from softdhn.models.problems.targets import Targets
-from softdhn.nn.hypergraph.sampling import Sampling
+from softdhn.nn.hypergraph.structure import Sampling
 from softdhn.nn.networks.base import Sizes
 from softdhn.training.split_datamodule import Loader, SplitDataModule
 

@@ -6,7 +6,7 @@ from torchmetrics import MetricCollection
 
 from softdhn.models.problems.links import LinkProblem
 from softdhn.nn.metrics import AUC, AveragePrecision
-from softdhn.nn.networks.graph.autoencoder import Autoencoder
+from softdhn.nn.networks.autoencoder import Autoencoder
 from softdhn.training.network_module import NetworkModule
 from softdhn.training.split_datamodule import Loader, SplitDataModule
 from softdhn.utils.errors import InputError

@@ -9,7 +9,7 @@ from scipy.stats import entropy
 import softdhn
 from softdhn import ordinal_cost, uniform_cost
 from softdhn.nn.measures import measures, top_bin_accuracy, wasserstein
-from softdhn.nn.networks.baselines.prior import class_prior
+from softdhn.nn.networks.prior import class_prior
 from softdhn.training.fit import Fit
 
 RANDOM = np.random.RandomState(0)

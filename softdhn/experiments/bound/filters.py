@@ -13,7 +13,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import learn_features
 from softdhn.nn.hypergraph import operators
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.networks.hypergraph.hgnn import smoothing
+from softdhn.nn.networks.hgnn import smoothing
 
 FilterName = Literal["gcn", "hgnn", "dhn"]
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.hypergraph.sampling import Sampling
+from softdhn.nn.hypergraph.structure import Sampling
 from softdhn.nn.networks.base import Network
 from softdhn.utils.memory import available_bytes
 

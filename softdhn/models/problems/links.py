@@ -18,8 +18,8 @@ from softdhn.models.problems.predictor import Predictor
 from softdhn.models.problems.record import TrainingRecord
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.nn.networks.autoencoder import Autoencoder
 from softdhn.nn.networks.base import Network, Sizes
-from softdhn.nn.networks.graph.autoencoder import Autoencoder
 from softdhn.utils.cache import DiskCache
 from softdhn.utils.errors import InputError
 

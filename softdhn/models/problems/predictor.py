@@ -12,7 +12,7 @@ from torch import Tensor
 from softdhn.models.problems.footprint import Footprint, available_on
 from softdhn.models.problems.targets import Targets
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.hypergraph.sampling import Sampling
+from softdhn.nn.hypergraph.structure import Sampling
 from softdhn.nn.networks.base import Network
 from softdhn.utils.errors import InputError
 from softdhn.utils.threads import threads_for

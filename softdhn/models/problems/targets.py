@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from softdhn.nn.hypergraph.sampling import Sampling
+from softdhn.nn.hypergraph.structure import Sampling
 
 
 class Labels(NamedTuple):

@@ -20,10 +20,10 @@ from softdhn.models.problems.predictor import SHARES_AT_ONCE, Predictor
 from softdhn.models.problems.record import SEEN_PARTS, TrainingRecord
 from softdhn.models.problems.selection_bias import TOLERATED_SHARE, SelectionTest
 from softdhn.models.problems.targets import Labels, Targets
-from softdhn.nn.conformal import FEWEST, Radii
+from softdhn.nn.conformal import MIN_ERRORS, Radii
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.networks.base import Network
-from softdhn.nn.networks.baselines.prior import class_prior
+from softdhn.nn.networks.prior import class_prior
 from softdhn.utils.errors import InputError, warn
 
 MOST_BLANK = 0.1  # of the topics; with more, histograms that are counted from them are partial
@@ -98,9 +98,9 @@ class VertexProblem(HistogramProblem):
                 "so many topics are blank that no true histogram is known to measure a radius by. "
                 "--data.learn_from hyperedges gives one"
             )
-        elif data.calibration_size and (count := len(self._calibrating)) < FEWEST:
+        elif data.calibration_size and (count := len(self._calibrating)) < MIN_ERRORS:
             unused["data.calibration_size"] = (
-                f"an error radius needs {FEWEST} calibration vertices that the model has not "
+                f"an error radius needs {MIN_ERRORS} calibration vertices that the model has not "
                 f"seen, and would get {count}"
             )
         marked = marked_sizes(self.dataset, data.train_size, data.all_labels)
@@ -125,7 +125,7 @@ class VertexProblem(HistogramProblem):
         scores, vertices = super().further_scores(part, predictor), self._labelled(part)
         vertices = vertices[~self._seen(vertices, "calibration")]
         if part == "test" and len(vertices) and (radii := self._radii(predictor)):
-            own = radii.of(self.dataset.hypergraph.vertex_degrees[vertices])
+            own = radii.for_degrees(self.dataset.hypergraph.vertex_degrees[vertices])
             scores["test/radius"] = float(own.mean())
             scores["test/coverage"] = float(np.mean(self._distances(predictor, vertices) <= own))
         return scores
@@ -138,7 +138,8 @@ class VertexProblem(HistogramProblem):
         return Outcome(
             Predictions(dataset.vertices, parts, names, predictor.shares),
             replace(record, radii=radii),
-            radii and pd.DataFrame({"vertex": dataset.vertices, "radius": radii.of(degrees)}),
+            radii
+            and pd.DataFrame({"vertex": dataset.vertices, "radius": radii.for_degrees(degrees)}),
             hyperedges,
             mixtures.topic_accuracy(dataset, hyperedges, self.split.train),
         )
@@ -238,11 +239,11 @@ class VertexProblem(HistogramProblem):
             return saved
         if labelled_difference(self.dataset):
             return None
-        if len(vertices) < FEWEST:
-            warn(f"an error radius needs {FEWEST} calibration vertices; got {len(vertices)}")
+        if len(vertices) < MIN_ERRORS:
+            warn(f"an error radius needs {MIN_ERRORS} calibration vertices; got {len(vertices)}")
             return saved
         degrees = self.dataset.hypergraph.vertex_degrees[vertices]
-        return Radii.calibrated(self._distances(predictor, vertices), degrees)
+        return Radii.from_errors(self._distances(predictor, vertices), degrees)
 
     def _labelled(self, part: str) -> np.ndarray:
         vertices = getattr(self.split, part)

@@ -13,8 +13,7 @@ from torch import Tensor
 from softdhn.nn.hypergraph import operators
 from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.hypergraph.operators import Direction
-from softdhn.nn.hypergraph.sampling import Sampling
-from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.nn.hypergraph.structure import Hypergraph, Sampling
 
 T = TypeVar("T")
 

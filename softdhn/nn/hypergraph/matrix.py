@@ -1,7 +1,9 @@
 """Constant matrices that multiply learned tensors: operators, features and their products."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,7 +12,6 @@ from scipy.sparse import block_diag, csr_array, eye_array, hstack, issparse, vst
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from softdhn.nn.hypergraph.products import row_blocks, rows_times
 from softdhn.utils.cache import DiskCache
 
 Array: TypeAlias = np.ndarray | csr_array
@@ -193,3 +194,72 @@ def as_tensor(array: Array) -> Tensor:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
         return torch.sparse_csr_tensor(starts, columns, values, array.shape, check_invariants=False)
+
+
+KEPT_ENTRIES = 2**25  # up to this size, rows are kept for the next epoch
+
+
+class LazyMatrix(Matrix):
+    """`rows` and `blocks` compute only what is asked for. Anything else computes and keeps all.
+
+    Args:
+        compute: Gives the rows that a tensor of row numbers names.
+        numbers: The row number of each row.
+    """
+
+    def __init__(self, compute: Callable[[Tensor], Tensor], numbers: Tensor, width: int) -> None:
+        self._compute, self._numbers, self._width = compute, numbers, width
+        self.cache, self._tensors = DiskCache(), {}
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self._numbers), self._width
+
+    def rows(self, index: np.ndarray) -> "LazyMatrix":
+        return LazyMatrix(self._compute, self._numbers[index], self._width)
+
+    def blocks(self, rows: int, device: torch.device | str = "cpu") -> Iterator[Tensor]:
+        # The backward pass would hold on to every block anyway.
+        if torch.is_grad_enabled() or len(self._numbers) * self._width <= KEPT_ENTRIES:
+            return super().blocks(rows, device)
+        return (self._compute(numbers).to(device) for numbers in self._numbers.split(rows))
+
+    @cached_property
+    def _factors(self) -> list[Array]:  # type: ignore[override]
+        values = blank(*self.shape)
+        for rows in row_blocks(*self.shape):
+            values[rows] = self._compute(self._numbers[rows])
+        return [values.numpy()]
+
+
+ENTRIES_AT_ONCE = 2**17  # a block of this many stays in the processor's cache
+_CACHE_LINE = 64  # bytes
+
+
+def blank(*shape: int) -> Tensor:
+    """Uninitialised float32. NumPy asks for huge pages, which are far quicker to touch."""
+    size = 4 * math.prod(shape)
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return torch.from_numpy(memory[start : start + size].view(np.float32).reshape(shape))
+
+
+def row_blocks(rows: int, width: int) -> Iterator[slice]:
+    size = max(1, ENTRIES_AT_ONCE // max(1, width))
+    return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
+
+
+def rows_times(left: Tensor, rows: slice, right: Tensor) -> Tensor:
+    """left[rows] @ right. `embedding_bag` prefetches, and `torch.mm` does not."""
+    if not left.is_sparse_csr:
+        return left[rows] @ right
+    starts = left.crow_indices()[rows.start : rows.stop + 1]
+    entries = slice(int(starts[0]), int(starts[-1]))
+    return embedding_bag(
+        left.col_indices()[entries],
+        right,
+        starts - entries.start,
+        mode="sum",
+        per_sample_weights=left.values()[entries],
+        include_last_offset=True,
+    )

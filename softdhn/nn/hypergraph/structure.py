@@ -6,10 +6,29 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from pandas.util import hash_array
+from scipy.sparse import csr_array, eye_array, vstack
 
-from softdhn.nn.hypergraph.sampling import Sampling
 from softdhn.utils.errors import unknown_name
+
+
+class Sampling(NamedTuple):
+    """Each connection is followed by chance, about `neighbours` from each place.
+
+    One that is kept weighs 1 / its chance, so that sums over connections are right on average.
+    """
+
+    neighbours: int
+    seed: int
+
+    def chances(self, degrees: np.ndarray) -> np.ndarray:
+        return (self.neighbours / np.maximum(degrees, self.neighbours)).astype(np.float32)
+
+    def draws(self, ends: np.ndarray, other_ends: np.ndarray) -> np.ndarray:
+        """A number in [0, 1) for each connection, the same from either end and at every call."""
+        low, high = np.sort(np.stack([ends, other_ends]).astype(np.uint64), axis=0)
+        salt = hash_array(np.array([self.seed], dtype=np.uint64))
+        return (hash_array((low << 32 | high) ^ salt) >> 11) / 2**53
 
 
 class HyperedgeDegrees(NamedTuple):
@@ -137,3 +156,24 @@ def _followed(
     chances = np.maximum(row_chances[ends[0]], column_chances[ends[1]])
     kept = chances > (sampling.draws(*ends) if sampling else 0)
     return csr_array((1 / chances[kept], (entries.row[kept], entries.col[kept])), entries.shape)
+
+
+def with_stand_ins(hypergraph: Hypergraph) -> Hypergraph:
+    count, degrees = hypergraph.hyperedge_count, hypergraph.hyperedge_degrees
+    own = eye_array(count, dtype=np.float32, format="csr")
+    return Hypergraph(
+        vstack([own, hypergraph.incidence], format="csr"),
+        hypergraph.links,
+        np.concatenate([np.ones(count, np.int32), hypergraph.vertex_degrees]),
+        degrees._replace(members=degrees.members + 1),
+    )
+
+
+def without_stand_ins(hypergraph: Hypergraph) -> Hypergraph:
+    count, degrees = hypergraph.hyperedge_count, hypergraph.hyperedge_degrees
+    return Hypergraph(
+        hypergraph.incidence[count:],
+        hypergraph.links,
+        hypergraph.vertex_degrees[count:],
+        degrees._replace(members=degrees.members - 1),
+    )

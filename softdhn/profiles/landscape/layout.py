@@ -14,8 +14,8 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.digest import digest
 from softdhn.data.encoders.structure import structure_embedding
 from softdhn.data.encoders.words import WordEncoder
+from softdhn.nn.hypergraph.matrix import row_blocks
 from softdhn.nn.hypergraph.operators import mean_over_hyperedges, mean_over_members
-from softdhn.nn.hypergraph.products import row_blocks
 
 # Set by eye on vispubdata and the Web of Science exports, for a map in a few seconds.
 LANDMARKS, STEPS, PERPLEXITY = 1000, 350, 25

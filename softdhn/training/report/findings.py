@@ -80,7 +80,9 @@ class Findings:
         coverage = {}
         if self.part == "test":
             degrees = self.judged.degrees
-            within = pd.Series(self._errors("w1", self.judged.predicted) <= radii.of(degrees))
+            within = pd.Series(
+                self._errors("w1", self.judged.predicted) <= radii.for_degrees(degrees)
+            )
             coverage = within.groupby(radii.group_of(degrees)).mean().to_dict()
         groups = enumerate(zip(radii.group_names(), radii.counts, radii.radii, strict=True))
         return [(*group, coverage.get(number)) for number, group in groups]

@@ -4,9 +4,7 @@ import torch
 from scipy.sparse import csr_array, random_array
 
 from softdhn.nn.hypergraph import matrix
-from softdhn.nn.hypergraph.lazy_matrix import LazyMatrix
-from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.hypergraph.products import blank
+from softdhn.nn.hypergraph.matrix import LazyMatrix, Matrix, blank
 
 
 @pytest.mark.parametrize("factored", [False, True])
@@ -47,7 +45,7 @@ def test_first_use_in_inference_mode_does_not_break_training():
 
 @pytest.mark.parametrize("density", [0, 0.05, 0.9])
 def test_a_product_in_blocks_is_the_dense_one(density, monkeypatch):
-    monkeypatch.setattr("softdhn.nn.hypergraph.products.ENTRIES_AT_ONCE", 40)
+    monkeypatch.setattr("softdhn.nn.hypergraph.matrix.ENTRIES_AT_ONCE", 40)
     random = np.random.RandomState(0)
     left, right = random.randn(31, 20) * (random.rand(31, 20) < density), random.randn(20, 2, 3)
     product = Matrix(csr_array(left)).times_into(torch.tensor(right).float(), blank(31, 2, 3))

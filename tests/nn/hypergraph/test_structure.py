@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from softdhn.nn.hypergraph.sampling import Sampling
-from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.nn.hypergraph.structure import Hypergraph, Sampling
 from tests.samples import random_batch
 
 

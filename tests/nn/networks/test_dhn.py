@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from softdhn.nn.networks.hypergraph.dhn import DHN
+from softdhn.nn.networks.dhn import DHN
 from tests.samples import (
     SIZES,
     dense_parts,

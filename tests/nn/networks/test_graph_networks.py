@@ -12,14 +12,13 @@ from torch_geometric.nn import SGConv, WLConv
 
 from softdhn import InputError
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.hypergraph.sampling import Sampling
-from softdhn.nn.hypergraph.structure import Hypergraph
-from softdhn.nn.networks.base import Dropout
-from softdhn.nn.networks.graph.gnn import ReadoutGNN, VertexGNN
-from softdhn.nn.networks.graph.node_embedding import NodeEmbedding
-from softdhn.nn.networks.graph.wl_kernel import WLKernel
-from softdhn.nn.networks.hypergraph.dhn import DHN
-from softdhn.nn.networks.link_layers import Layer
+from softdhn.nn.hypergraph.structure import Hypergraph, Sampling
+from softdhn.nn.layers import Dropout
+from softdhn.nn.link_layers import Layer
+from softdhn.nn.networks.dhn import DHN
+from softdhn.nn.networks.gnn import ReadoutGNN, VertexGNN
+from softdhn.nn.networks.node_embedding import NodeEmbedding
+from softdhn.nn.networks.wl_kernel import WLKernel
 from tests.samples import (
     SIZES,
     assert_pruning_is_exact,

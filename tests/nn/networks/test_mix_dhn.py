@@ -13,10 +13,10 @@ from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.losses.kl import KLLoss
 from softdhn.nn.losses.sinkhorn import SinkhornLoss
 from softdhn.nn.networks.base import Constants
-from softdhn.nn.networks.hypergraph.mix_dhn.description import reduced
-from softdhn.nn.networks.hypergraph.mix_dhn.folds import FOLDS, Folds
-from softdhn.nn.networks.hypergraph.mix_dhn.inputs import HyperedgeInputs
-from softdhn.nn.networks.hypergraph.mix_dhn.network import Ingredient, MixDHN
+from softdhn.nn.networks.mix_dhn.features import reduce_features
+from softdhn.nn.networks.mix_dhn.folds import FOLDS, Folds
+from softdhn.nn.networks.mix_dhn.inputs import HyperedgeInputs
+from softdhn.nn.networks.mix_dhn.network import Ingredient, MixDHN
 from softdhn.training.fit import Fit
 from tests.samples import (
     SIZES,
@@ -64,7 +64,15 @@ def dense_evidence(batch, labels):
     likeness = own @ (mean(inferred.T) @ own).T
     likeness = likeness - likeness.mean(1, keepdim=True)
     resembled = (likeness / likeness.square().mean().sqrt()).softmax(1)
-    pieces = [members, arrived, regressed, inferred, near, linked @ inferred, shared @ inferred]
+    pieces = [
+        members,
+        arrived,
+        regressed,
+        inferred,
+        near,
+        linked @ inferred,
+        shared @ inferred,
+    ]
     return torch.stack([*pieces, resembled, linked @ resembled]), prior
 
 
@@ -80,7 +88,7 @@ def batch_with(bins, seed=0, **counts):
 def test_each_vertex_gets_the_dense_formula_on_the_labels_outside_its_fold(bins, ordered):
     batch = batch_with(bins, seed=bins + ordered, vertices=24, memberships=60)
     network = randomised(MixDHN(SIZES._replace(bins=bins, ordered=ordered)))
-    folds = Folds.dealt(batch)
+    folds = Folds.from_batch(batch)
     prepared, (incidence, *_) = network.precompute(batch), dense_parts(batch)
     view_of = torch.full([24], FOLDS)
     view_of[folds.vertices] = torch.from_numpy(folds.folds)
@@ -119,8 +127,8 @@ def test_saved_constants_and_small_blocks_give_the_same_logits(bins, monkeypatch
     batch = batch_with(bins, vertices=24, memberships=60)
     network = randomised(MixDHN(SIZES._replace(bins=bins)))
     expected = network(network.precompute(batch))
-    monkeypatch.setattr("softdhn.nn.hypergraph.lazy_matrix.KEPT_ENTRIES", 0)
-    monkeypatch.setattr("softdhn.nn.hypergraph.products.ENTRIES_AT_ONCE", 100)
+    monkeypatch.setattr("softdhn.nn.hypergraph.matrix.KEPT_ENTRIES", 0)
+    monkeypatch.setattr("softdhn.nn.hypergraph.matrix.ENTRIES_AT_ONCE", 100)
     monkeypatch.setattr(f"{MixDHN.__module__}.ROWS_AT_ONCE", 5)
     monkeypatch.setattr(f"{HyperedgeInputs.__module__}.COLUMNS_TOGETHER", 4 * bins)
     with torch.no_grad():
@@ -181,7 +189,7 @@ def test_reduced_features_keep_the_leading_singular_values():
     dense = random.randn(60, 4) @ random.randn(4, 30) + random.randn(60, 30) / 100
     factored = Matrix(csr_array(np.eye(60)[::-1]), dense[::-1].copy())
     values = np.linalg.svd(
-        reduced(factored, 4, Constants(), "x").rows(slice(None)), compute_uv=False
+        reduce_features(factored, 4, Constants(), "x").rows(slice(None)), compute_uv=False
     )
     assert values == pytest.approx(np.linalg.svd(dense - dense.mean(0))[1][:4], rel=1e-3)
 

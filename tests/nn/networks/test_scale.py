@@ -7,7 +7,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from softdhn import dataset_from_frames
-from softdhn.nn.networks.base import Dropout
+from softdhn.nn.layers import Dropout
 from softdhn.training.fit import Fit
 from tests.samples import METHODS
 

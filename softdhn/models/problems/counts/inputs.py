@@ -11,7 +11,7 @@ from softdhn.models.problems.counts.observations import Observations
 from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.networks.base import Constants
-from softdhn.nn.networks.hypergraph.mix_dhn.description import reduced
+from softdhn.nn.networks.mix_dhn.features import reduce_features
 from softdhn.utils.cache import DiskCache
 
 COMPONENTS = 32  # tuned
@@ -70,7 +70,7 @@ def few_features(dataset: Dataset, features: Matrix, constants: Constants) -> np
     """The leading components of the vertices' own text and numbers, if the model has used any."""
     is_fitted, name = f"{PREFIX}weights" in constants, f"{PREFIX}features"
     if f"{name}_mean" in constants if is_fitted else _has_any(dataset.vertex_attributes):
-        return reduced(features, COMPONENTS, constants, name).rows(slice(None)).numpy()
+        return reduce_features(features, COMPONENTS, constants, name).rows(slice(None)).numpy()
     return np.zeros((features.shape[0], 0), np.float32)
 
 

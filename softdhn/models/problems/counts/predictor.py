@@ -13,7 +13,7 @@ from softdhn.models.problems.counts.summaries import shrinkage
 from softdhn.models.problems.predictor import Predictor
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.networks.base import Network
-from softdhn.nn.networks.baselines.prior import Prior
+from softdhn.nn.networks.prior import Prior
 
 GATE = "trust_in_counts"  # the parameter that a network gains, by its name in checkpoints
 # The gate starts near 0, and Adam can open it within the epochs of any preset.

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from softdhn.data.bins import Bins
-from softdhn.nn.conformal import PERCENT
+from softdhn.nn.conformal import COVERAGE_PERCENT
 from softdhn.nn.measures import Measure, log_loss, mse_x100, rps, wasserstein
 
 
@@ -29,7 +29,7 @@ def remarks_on(metrics: Mapping[str, float]) -> list[str]:
         remarks.append(
             f"Against the true histograms, expect a W₁ of {metrics['expected/w1']:.3f} and a "
             f"100 × MSE of {metrics['expected/mse_x100']:.3f}, as means over all vertices. "
-            f"The {PERCENT}% error radius averages {metrics['expected/radius']:.3f} in W₁."
+            f"The {COVERAGE_PERCENT}% error radius averages {metrics['expected/radius']:.3f} in W₁."
         )
     return remarks
 

@@ -90,7 +90,7 @@ def expected_errors(
     truths = dispersion.truths(predicted.numpy(), drawn, predictor.fitted.summaries.scores)
     errors = {name: measures[name](predicted, torch.from_numpy(truths)) for name in EXPECTED}
     means = {f"expected/{name}": float(each.mean()) for name, each in errors.items()}
-    return means, Radii.calibrated(errors["w1"].numpy(), drawn).of(counts)
+    return means, Radii.from_errors(errors["w1"].numpy(), drawn).for_degrees(counts)
 
 
 def _likeliest(

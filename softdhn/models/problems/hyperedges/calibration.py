@@ -12,7 +12,7 @@ from scipy.optimize import minimize_scalar
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from softdhn.nn.conformal import PERCENT
+from softdhn.nn.conformal import COVERAGE_PERCENT
 
 # With few hyperedges to go by, each estimate leans to its usual value, as if this many more agreed.
 # Both were set by hand, on Cora, vispubdata and dblp-52k.
@@ -77,7 +77,10 @@ class Calibration:
         # Split conformal prediction: the chance of the topics that would have been nearer.
         nearer = shares > shares.minimum(topics).sum(1, keepdim=True) + 1e-9
         needed = torch.cat([(shares * nearer).sum(1).sort().values, shares.new_ones(1)])
-        level = max(PERCENT / 100, float(needed[math.ceil((count + 1) * PERCENT / 100) - 1]))
+        level = max(
+            COVERAGE_PERCENT / 100,
+            float(needed[math.ceil((count + 1) * COVERAGE_PERCENT / 100) - 1]),
+        )
         return replace(
             self, count=count, error_scale=scale, level=level, homophily=homophily, novelty=novelty
         )

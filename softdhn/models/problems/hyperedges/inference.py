@@ -15,8 +15,8 @@ from softdhn.models.problems.hyperedges import uncertainty
 from softdhn.models.problems.hyperedges.calibration import Calibration
 from softdhn.models.problems.hyperedges.estimates import Mixing
 from softdhn.models.problems.hyperedges.split import known_hyperedges
-from softdhn.nn.conformal import PERCENT
-from softdhn.nn.hypergraph.products import row_blocks
+from softdhn.nn.conformal import COVERAGE_PERCENT
+from softdhn.nn.hypergraph.matrix import row_blocks
 from softdhn.nn.measures import Measure, log_loss, measures, wasserstein
 
 SCORES = "mse_x100", "log_loss", "w1", "accuracy"
@@ -133,8 +133,9 @@ def vertex_remarks(metrics: Mapping[str, float]) -> list[str]:
     if radius := metrics.get("expected/radius"):
         held = metrics.get("true/coverage")
         remarks.append(
-            f"For a vertex with an unknown hyperedge, the {PERCENT}% error radius averages "
-            f"{radius:.3f} in W₁" + ("." if held is None else f", and holds {held:.1%} of them.")
+            f"For a vertex with an unknown hyperedge, the {COVERAGE_PERCENT}% error radius "
+            f"averages {radius:.3f} in W₁"
+            + ("." if held is None else f", and holds {held:.1%} of them.")
         )
     return remarks
 

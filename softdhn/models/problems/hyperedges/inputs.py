@@ -8,7 +8,7 @@ from softdhn.data.encoders.features import Features
 from softdhn.models.problems.base import whole_batch
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.operators import mean_over_hyperedges, mean_over_members
-from softdhn.nn.hypergraph.stand_ins import with_stand_ins
+from softdhn.nn.hypergraph.structure import with_stand_ins
 
 
 def stand_in_batch(

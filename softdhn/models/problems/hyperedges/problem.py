@@ -43,7 +43,7 @@ from softdhn.models.problems.targets import Labels, Targets
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.measures import Measure
 from softdhn.nn.networks.base import Network
-from softdhn.nn.networks.hypergraph.mix_dhn.folds import smoothed_prior
+from softdhn.nn.networks.mix_dhn.folds import smoothed_prior
 from softdhn.nn.networks.registry import network_for
 
 # With fewer, soft-dhn stated a third of its true error on dblp-52k. mix-dhn tests every topic.

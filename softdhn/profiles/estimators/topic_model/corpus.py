@@ -20,13 +20,12 @@ from softdhn.data.encoders.sentences import Reading
 from softdhn.data.encoders.tokenisers import NEWEST, TOKENISERS
 from softdhn.data.encoders.words import WordEncoder
 from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.diffusion import diffuse_
 from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.networks.base import Constants
-from softdhn.nn.networks.diffusion import diffuse_
-from softdhn.nn.networks.hypergraph.mix_dhn.description import shapes
-from softdhn.nn.networks.hypergraph.mix_dhn.topics.features import Descriptions
-from softdhn.nn.networks.hypergraph.mix_dhn.topics.network import COMPONENTS
+from softdhn.nn.networks.mix_dhn.features import TopicFeatures, shape_features
+from softdhn.nn.networks.mix_dhn.topic_network import COMPONENTS
 
 NEIGHBOURS = 20  # or one paper in so many, if that is fewer
 LONGEST_WORD = 100  # letters
@@ -86,8 +85,8 @@ class Corpus:
         return self.whole.hypergraph.hyperedge_count
 
     @cached_property
-    def described(self) -> Descriptions:
-        return Descriptions(self.whole, 2 * COMPONENTS, self.constants)
+    def described(self) -> TopicFeatures:
+        return TopicFeatures(self.whole, 2 * COMPONENTS, self.constants)
 
     @cached_property
     def is_wordless(self) -> np.ndarray:
@@ -98,7 +97,7 @@ class Corpus:
     @cached_property
     def shape(self) -> Tensor:
         """A new paper gets the mean: that nothing cites it yet says nothing of its topic."""
-        values = shapes(self.whole, self.constants)
+        values = shape_features(self.whole, self.constants)
         values[self.own_count :] = 0
         return values
 

@@ -12,7 +12,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.digest import digest
 from softdhn.data.importers.topics import OTHER, topic_key
 from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS, known_hyperedges, usable_labels
-from softdhn.nn.networks.hypergraph.mix_dhn.folds import smoothed_prior
+from softdhn.nn.networks.mix_dhn.folds import smoothed_prior
 from softdhn.profiles.audit import Audit
 
 

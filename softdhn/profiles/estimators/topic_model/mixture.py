@@ -7,11 +7,11 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from softdhn.models.config.layers import preset
-from softdhn.nn.hypergraph.products import row_blocks
+from softdhn.nn.hypergraph.matrix import row_blocks
 from softdhn.nn.networks.base import Sizes
-from softdhn.nn.networks.hypergraph.mix_dhn.topics.folds import Views
-from softdhn.nn.networks.hypergraph.mix_dhn.topics.inputs import Inputs, evidence_rows, squash_
-from softdhn.nn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
+from softdhn.nn.networks.mix_dhn.folds import TopicFolds
+from softdhn.nn.networks.mix_dhn.topic_inputs import TopicInputs, evidence_rows, squash_
+from softdhn.nn.networks.mix_dhn.topic_network import TopicMixture
 from softdhn.profiles.estimators.fits import METHOD
 from softdhn.profiles.estimators.topic_model.corpus import Corpus
 from softdhn.profiles.estimators.topic_model.labels import Labels
@@ -26,9 +26,9 @@ def input_rows(corpus: Corpus, labels: Labels) -> Tensor:
     topics = torch.zeros(len(corpus), labels.bins)
     histograms = torch.zeros(hypergraph.vertex_count, labels.bins)
     topics[labels.rows], histograms[labels.vertices] = labels.topics, labels.histograms
-    views = Views.dealt(hypergraph, topics, histograms)
+    views = TopicFolds.from_labels(hypergraph, topics, histograms)
     rows = evidence_rows(corpus.whole, corpus.described, views)
-    inputs = Inputs.of(rows, labels.bins)
+    inputs = TopicInputs.from_rows(rows, labels.bins)
     squash_(inputs.evidence)
     inputs.shape.copy_(corpus.shape)
     return rows
@@ -46,7 +46,7 @@ def trained(rows: Tensor, labels: Labels) -> TopicMixture:
     so a fold's MLP would have seen labels that now test it, and the stated accuracy would flatter.
     """
     settings, count = _PRESET["model"], len(labels.rows)
-    inputs = Inputs.of(rows[labels.rows], labels.bins)
+    inputs = TopicInputs.from_rows(rows[labels.rows], labels.bins)
     with _SEEDED, torch.random.fork_rng([]), torch.inference_mode(False), torch.enable_grad():
         torch.manual_seed(0)
         network = untrained(labels.bins).train()
@@ -61,5 +61,5 @@ def trained(rows: Tensor, labels: Labels) -> TopicMixture:
 
 @torch.no_grad()
 def logits_of(network: TopicMixture, rows: Tensor) -> Tensor:
-    blocks = (Inputs.of(rows[some], network.bins) for some in row_blocks(*rows.shape))
+    blocks = (TopicInputs.from_rows(rows[some], network.bins) for some in row_blocks(*rows.shape))
     return torch.cat([*map(network.logits, blocks)])

@@ -13,9 +13,9 @@ from softdhn.models.problems.hyperedges.calibration import (
     homophily,
     novelty,
 )
-from softdhn.nn.networks.hypergraph.mix_dhn.folds import FOLDS
-from softdhn.nn.networks.hypergraph.mix_dhn.topics.inputs import Inputs
-from softdhn.nn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
+from softdhn.nn.networks.mix_dhn.folds import FOLDS
+from softdhn.nn.networks.mix_dhn.topic_inputs import TopicInputs
+from softdhn.nn.networks.mix_dhn.topic_network import TopicMixture
 from softdhn.profiles.estimators.topic_model import mixture
 from softdhn.profiles.estimators.topic_model.accuracy import Accuracy
 from softdhn.profiles.estimators.topic_model.corpus import Corpus
@@ -54,7 +54,10 @@ class TopicModel(NamedTuple):
                 return cls(labels, None, _with_names(corpus, labels, folds).numpy(), Calibration())
             rows = mixture.input_rows(corpus, labels)
             network = network or mixture.trained(rows, labels)
-            logits, inputs = mixture.logits_of(network, rows), Inputs.of(rows, labels.bins)
+            logits, inputs = (
+                mixture.logits_of(network, rows),
+                TopicInputs.from_rows(rows, labels.bins),
+            )
             return cls(
                 labels, network, *_chances(corpus, labels, logits, inputs.prior, inputs.views)
             )
@@ -84,7 +87,7 @@ class TopicModel(NamedTuple):
 def _chances(
     corpus: Corpus, labels: Labels, logits: Tensor, priors: Tensor, views: Tensor
 ) -> tuple[np.ndarray, Calibration]:
-    """From mix-dhn's `logits`, and the `Inputs` that say which labels each paper was shown."""
+    """From mix-dhn's `logits`, and the `TopicInputs` that say which labels each paper was shown."""
     some = labels.typical[:: -(-len(labels.typical) * labels.bins // MOST_SHARES)]
     rows, topics = labels.rows[some], labels.topics[some].double()
     calibration = Calibration.fitted(logits[rows].double().softmax(1), topics, labels.prior)

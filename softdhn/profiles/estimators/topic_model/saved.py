@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 
 from softdhn.nn.networks.base import Constants
-from softdhn.nn.networks.hypergraph.mix_dhn.topics.network import TopicMixture
+from softdhn.nn.networks.mix_dhn.topic_network import TopicMixture
 from softdhn.profiles.estimators.topic_model import mixture
 from softdhn.profiles.estimators.topic_model.curve import Point, Stage
 from softdhn.profiles.estimators.topic_model.labels import Labels

@@ -14,9 +14,8 @@ from softdhn.models.problems.hyperedges.estimates import Mixing
 from softdhn.models.problems.hyperedges.uncertainty import radii, squared_errors
 from softdhn.models.problems.selection_bias import are_clustered
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.hypergraph.stand_ins import with_stand_ins, without_stand_ins
-from softdhn.nn.hypergraph.structure import Hypergraph
-from softdhn.nn.networks.hypergraph.mix_dhn.topics.ridge import Block, regressed
+from softdhn.nn.hypergraph.structure import Hypergraph, with_stand_ins, without_stand_ins
+from softdhn.nn.networks.mix_dhn.features import FeatureBlock, ridge_predictions
 from tests.samples import random_batch
 
 
@@ -40,8 +39,11 @@ def test_the_regression_is_scikit_learns(known):
     mean, scales = random.rand(5), random.rand(300, 1)
     targets, weights = random.randn(known, 3), random.rand(known, 3).round(1)
     mean_, scales_, *given = (torch.tensor(x).float() for x in (mean, scales, targets, weights))
-    blocks = (1, Block(Matrix(words), mean_, scales_)), (0.04, Block.of(Matrix(numbers)))
-    predicted = regressed(blocks, np.arange(known), *given, penalty=1.5)
+    blocks = (
+        (1, FeatureBlock(Matrix(words), mean_, scales_)),
+        (0.04, FeatureBlock.from_matrix(Matrix(numbers))),
+    )
+    predicted = ridge_predictions(blocks, np.arange(known), *given, penalty=1.5)
     x = np.hstack([(words - mean) * scales, 0.2 * numbers])
     for column, own in enumerate(predicted.T):
         ridge = Ridge(1.5, fit_intercept=False)

@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import accuracy_score, log_loss
 
 import softdhn
-from softdhn.nn.networks.base import Linear
+from softdhn.nn.layers import Linear
 from softdhn.training.fit import Fit
 from softdhn.utils.errors import InputError
 from tests.samples import METHODS, small_frames, with_label_table, write_folder

@@ -1,0 +1,64 @@
+"""AllSetTransformer, of Chien et al. (ICLR 2022)."""
+
+from torch import Tensor, nn
+
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.matrix import Matrix
+from softdhn.nn.hypergraph.operators import sum_over_hyperedges, sum_over_members
+from softdhn.nn.layers import Dropout, Linear, glorot
+from softdhn.nn.networks.base import Network, Sizes, require_positive
+from softdhn.utils.errors import InputError
+
+SCORE_LIMIT = 30.0  # keeps exp(score) within float32
+
+
+class AllSetTransformer(Network):
+    """Each layer pools members into hyperedges, then hyperedges into vertices, by attention.
+
+    Args:
+        heads: Attention heads; they must divide `hidden`.
+    """
+
+    name = "allset"
+
+    def __init__(
+        self, sizes: Sizes, hidden: int = 16, dropout: float = 0.5, layers: int = 1, heads: int = 4
+    ) -> None:
+        super().__init__()
+        require_positive(layers=layers, heads=heads)
+        if hidden % heads:
+            raise InputError(f"model.hidden ({hidden}) must be a multiple of heads ({heads})")
+        inputs = [sizes.vertex_features, *[hidden] * (2 * layers - 1)]
+        self.pools = nn.ModuleList(_AttentionPool(width, hidden, heads) for width in inputs)
+        self.dropout = Dropout(dropout)
+        self.output = Linear(hidden, sizes.bins)
+        self.reach = ["hyperedges", "members"] * layers
+
+    def forward(self, batch: Batch) -> Tensor:
+        sets = batch.operator(sum_over_members), batch.operator(sum_over_hyperedges)
+        x: Tensor | Matrix = batch.vertex_features
+        for step, pool in enumerate(self.pools):
+            x = self.dropout(pool(x, sets[step % 2]).relu())
+        return self.output(x)
+
+
+class _AttentionPool(nn.Module):
+    """y = LayerNorm(q + Attention(q, X K, X V)), then LayerNorm(y + MLP(y)), for a learned q."""
+
+    def __init__(self, inputs: int, hidden: int, heads: int) -> None:
+        super().__init__()
+        self.keys = nn.Parameter(glorot(inputs, hidden))
+        self.values = nn.Parameter(glorot(inputs, hidden))
+        self.query = nn.Parameter(glorot(heads, hidden // heads) / hidden)
+        self.mlp = nn.Sequential(nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, hidden))
+        self.first_norm, self.second_norm = nn.LayerNorm(hidden), nn.LayerNorm(hidden)
+
+    def forward(self, x: Tensor | Matrix, sets: Matrix) -> Tensor:
+        # An element's score is the same in every set, so each softmax is a ratio of two sums.
+        scores = x @ (self.keys.unflatten(1, self.query.shape) * self.query).sum(2)
+        weights = scores.clamp(-SCORE_LIMIT, SCORE_LIMIT).exp()
+        weighted = (x @ self.values).unflatten(1, self.query.shape) * weights[:, :, None]
+        totals = (sets @ weighted.flatten(1)).unflatten(1, self.query.shape)
+        pooled = totals / (sets @ weights).clamp(min=1e-15)[:, :, None]
+        y = self.first_norm((pooled + self.query).flatten(1))
+        return self.second_norm(y + self.mlp(y))

@@ -1,1 +1,0 @@
-"""Methods that ignore the structure, the features, or both."""

@@ -1,0 +1,56 @@
+"""ED-HNN, the equivariant diffusion network of Wang et al. (ICLR 2023)."""
+
+import torch
+from torch import Tensor
+
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.layers import Dropout, Linear, sum_by
+from softdhn.nn.networks.base import Network, Sizes, require_positive
+
+
+class EDHNN(Network):
+    """m_e = mean of φ(x_u); g_v = mean over e of ρ([x_v, m_e]); x' = ψ((1 − a) g + a x⁰).
+
+    φ is linear, and ρ and ψ are each a linear map and a ReLU. All layers share them.
+
+    Args:
+        restart: a, the share of the first representation x⁰ in every layer.
+    """
+
+    name = "edhnn"
+
+    def __init__(
+        self,
+        sizes: Sizes,
+        hidden: int = 16,
+        dropout: float = 0.5,
+        layers: int = 1,
+        restart: float = 0.5,
+    ) -> None:
+        super().__init__()
+        require_positive(layers=layers)
+        self.input = Linear(sizes.vertex_features, hidden, bias=False)
+        self.phi, self.psi = Linear(hidden, hidden, bias=False), Linear(hidden, hidden, bias=False)
+        self.rho = Linear(2 * hidden, hidden, bias=False)
+        self.output = Linear(hidden, sizes.bins)
+        self.dropout, self.layers, self.restart = Dropout(dropout), layers, restart
+        self.reach = ["hyperedges", "members"] * layers
+
+    def forward(self, batch: Batch) -> Tensor:
+        x = start = self.input(batch.vertex_features).relu()
+        rho_own, rho_message = self.rho.weight.chunk(2)
+        for layer in range(1, self.layers + 1):
+            vertices, hyperedges, degrees = batch.memo(_memberships, layer == self.layers)
+            x = self.dropout(x)
+            own, messages = x @ rho_own, batch.mean_over_members(self.phi(x) @ rho_message)
+            each = own.index_select(0, vertices) + messages.index_select(0, hyperedges)
+            g = sum_by(vertices, each.relu(), len(x)) / degrees
+            x = self.psi(g.lerp(start, self.restart)).relu()
+        return self.output(self.dropout(x))
+
+
+def _memberships(batch: Batch, targets_only: bool) -> tuple[Tensor, Tensor, Tensor]:
+    vertices, hyperedges = batch.memberships()
+    degrees = vertices.bincount(minlength=batch.hypergraph.vertex_count).clamp(min=1)
+    kept = torch.isin(vertices, batch.targets) if targets_only else slice(None)
+    return vertices[kept], hyperedges[kept], degrees[:, None]

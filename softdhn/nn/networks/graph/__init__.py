@@ -1,1 +1,0 @@
-"""Networks for ordinary graphs, whose nodes are hyperedges of one member."""

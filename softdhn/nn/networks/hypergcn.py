@@ -1,0 +1,103 @@
+"""HyperGCN with mediators, of Yadati et al. (NeurIPS 2019)."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.operators import sum_over_hyperedges, sum_over_members
+from softdhn.nn.layers import Dropout, glorot
+from softdhn.nn.networks.base import Network, Sizes, layer_widths
+
+
+class HyperGCN(Network):
+    """Each layer is a GCN layer on a graph drawn from the hyperedges.
+
+    In each hyperedge, the two members at the extremes of a projection of XΘ are joined to each
+    other and to every other member, with weight 1 / (2|e| − 3). The projection is random in
+    training and fixed in evaluation.
+
+    Args:
+        fast: Draw the graph once, from a projection of the features.
+    """
+
+    name = "hypergcn"
+    directions: Tensor
+
+    def __init__(
+        self,
+        sizes: Sizes,
+        hidden: int = 16,
+        dropout: float = 0.5,
+        layers: int = 2,
+        fast: bool = False,
+    ) -> None:
+        super().__init__()
+        widths = layer_widths(sizes.vertex_features, hidden, sizes.bins, layers)
+        self.thetas = nn.ParameterList(glorot(*pair) for pair in widths)
+        self.bias = nn.Parameter(torch.zeros(sizes.bins))
+        self.dropout, self.fast = Dropout(dropout), fast
+        width = sizes.vertex_features if fast else max(hidden, sizes.bins)
+        self.register_buffer("directions", torch.randn(width, 1))
+        # A neighbour's degree depends on the extremes of its own hyperedges.
+        self.reach = ["hyperedges", "members"] * 2 * layers
+
+    @classmethod
+    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
+        return ("hidden", "dropout") if options["layers"] == 1 else ()
+
+    def forward(self, batch: Batch) -> Tensor:
+        first, *later = self.thetas
+        x = self._convolved(batch, batch.vertex_features @ first)
+        for theta in later:
+            x = self._convolved(batch, self.dropout(x.relu()) @ theta)
+        return x + self.bias
+
+    def _convolved(self, batch: Batch, x: Tensor) -> Tensor:
+        if self.fast:
+            graph = batch.memo(self._feature_graph)
+        else:
+            direction = self.directions[: x.shape[1]]
+            direction = torch.randn_like(direction) if self.training else direction
+            graph = _graph(batch, x.detach() @ direction)
+        x = x * graph.scales
+        return (x + _neighbour_sums(batch, graph, x)) * graph.scales
+
+    def _feature_graph(self, batch: Batch) -> "_Graph":
+        return _graph(batch, batch.vertex_features @ self.directions)
+
+
+class _Graph(NamedTuple):
+    """The graph that stands in for the hyperedges, given by each one's two extreme members."""
+
+    lowest: Tensor  # per hyperedge
+    highest: Tensor
+    weights: Tensor
+    scales: Tensor  # per vertex: its degree, with a self-loop, to the power -1/2
+
+
+def _graph(batch: Batch, projection: Tensor) -> _Graph:
+    vertices, hyperedges = batch.memberships()
+    order = projection[:, 0].argsort(stable=True)
+    ranks = order.argsort()[vertices]  # no ties, so the two extremes differ
+    blank = ranks.new_zeros(batch.hypergraph.hyperedge_count)
+    lowest, highest = (
+        order[blank.scatter_reduce(0, hyperedges, ranks, extreme, include_self=False)]
+        for extreme in ("amin", "amax")
+    )
+    ones = torch.ones_like(projection)
+    sizes = batch.operator(sum_over_members) @ ones
+    graph = _Graph(lowest, highest, (sizes > 1) / (2 * sizes - 3).clamp(min=1), ones)
+    # The clamps matter only where sampling has made the sizes estimates.
+    return graph._replace(scales=(1 + _neighbour_sums(batch, graph, ones)).clamp(min=1).rsqrt())
+
+
+def _neighbour_sums(batch: Batch, graph: _Graph, x: Tensor) -> Tensor:
+    """A x, without listing the edges: all members get both extremes, which then get the rest."""
+    low, high = x.index_select(0, graph.lowest), x.index_select(0, graph.highest)
+    mediators = batch.operator(sum_over_members) @ x - low - high
+    sums = batch.operator(sum_over_hyperedges) @ (graph.weights * (low + high))
+    sums = sums.index_add(0, graph.lowest, graph.weights * (mediators - low))
+    return sums.index_add(0, graph.highest, graph.weights * (mediators - high))

@@ -1,1 +1,0 @@
-"""Networks that pass values between vertices and hyperedges."""

@@ -1,1 +1,0 @@
-"""The Mixture DHN where some hyperedges' topics are known."""

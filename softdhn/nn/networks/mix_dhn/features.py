@@ -1,0 +1,209 @@
+"""What is known of a hyperedge or a vertex before any label."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.diffusion import diffuse_
+from softdhn.nn.hypergraph.matrix import Matrix, blank, row_blocks
+from softdhn.nn.hypergraph.operators import degree_power, scaled
+from softdhn.nn.networks.base import Constants
+
+SHAPE_WIDTH = 21
+POWER_STEPS = 4
+LEAST_SCALE = 1e-2
+
+
+class Centred(NamedTuple):
+    """Features less their mean. It is taken off a few rows at a time, to spare a copy of them."""
+
+    values: Tensor
+    mean: Tensor
+
+    def rows(self, index: Tensor | slice) -> Tensor:
+        return self.values[index] - self.mean
+
+
+def reduce_features(features: Matrix, components: int, constants: Constants, name: str) -> Centred:
+    """The features, in the span of at most `components` leading singular vectors."""
+    if features.shape[1] <= components:
+        x = features.dense()
+    else:
+        x = features @ constants.once(f"{name}_basis", lambda: _basis(features, components))
+    return Centred(x, constants.once(f"{name}_mean", lambda: x.mean(0)))
+
+
+def smoothed(
+    whole: Batch, own: Centred, constants: Constants, restart: float = 0.1, link_share: float = 0.9
+) -> Tensor:
+    """The hyperedges' `own` features, diffused and scaled to length 1. Every split shares them."""
+
+    def computed() -> np.ndarray:
+        x = torch.sub(own.values, own.mean, out=blank(*own.values.shape))
+        diffuse_(whole, x, steps=10, restart=restart, link_share=link_share)
+        for rows in row_blocks(*x.shape):
+            x[rows] = normalize(x[rows])
+        return x.numpy()
+
+    graph, basis = whole.hypergraph, constants.get("hyperedge_basis", torch.empty(0))
+    structure = graph.incidence.indptr, graph.incidence.indices, graph.links.indptr
+    depends_on = *structure, graph.links.indices, own.mean.numpy(), basis.numpy()
+    cache = whole.hyperedge_features.cache.under("smoothed", restart, link_share, *depends_on)
+    return torch.from_numpy(cache.get(computed))
+
+
+def shape_features(whole: Batch, constants: Constants) -> Tensor:
+    """A hyperedge's size, links and members' degrees, and those of its neighbours; standardised.
+
+    Fields differ in the size of their teams and in how much they cite.
+    """
+    counts = torch.from_numpy(np.stack(whole.hypergraph.hyperedge_degrees[:3], 1)).float()
+    seniority = whole.mean_over_members(log_degrees(whole))
+    own = torch.cat([counts.log1p(), counts == 0, seniority], 1)
+    through_members = whole.mean_over_members(whole.mean_over_hyperedges(own))
+    x = torch.cat([own, through_members, whole.along_links(own)], 1)
+    mean = constants.once("shape_mean", lambda: x.mean(0))
+    scale = constants.once("shape_scale", lambda: x.std(0, correction=0) + LEAST_SCALE)
+    # What hardly varied in training is greatly magnified, so new data is held to the range seen.
+    bounds = constants.once("shape_bounds", lambda: torch.stack(x.aminmax(dim=0)))
+    has_varied = scale > 1.001 * LEAST_SCALE  # format 3 has no bounds, and takes the new data's
+    return x.clamp_(*bounds).sub_(mean).div_(scale).mul_(has_varied)
+
+
+def log_degrees(whole: Batch) -> Tensor:
+    return torch.from_numpy(whole.hypergraph.vertex_degrees).float().log1p()[:, None]
+
+
+def _basis(features: Matrix, components: int) -> Tensor:
+    """By subspace iteration, which needs only products and so suits a factored matrix."""
+    basis = torch.randn(features.shape[1], components, generator=torch.Generator().manual_seed(0))
+    for _ in range(POWER_STEPS):
+        basis = torch.linalg.qr(features.transposed_times(features @ basis)).Q
+    return basis.contiguous()
+
+
+ITERATIONS = 10
+MOST_IN_KERNEL = 2000  # known rows for which it may pay to write the kernel out
+
+
+class FeatureBlock(NamedTuple):
+    """Features, less their mean, with each row scaled. Neither step fills in a sparse matrix."""
+
+    matrix: Matrix
+    mean: Tensor
+    scales: Tensor  # rows × 1
+
+    @classmethod
+    def from_matrix(cls, matrix: Matrix) -> "FeatureBlock":
+        return cls(matrix, torch.zeros(matrix.shape[1]), torch.ones(matrix.shape[0], 1))
+
+    def times(self, right: Tensor) -> Tensor:
+        return (self.matrix @ right).sub_(self.mean @ right).mul_(self.scales)
+
+    def transposed_times(self, right: Tensor) -> Tensor:
+        right = right * self.scales
+        return self.matrix.transposed_times(right).addr_(self.mean, right.sum(0), alpha=-1)
+
+    def rows(self, index: np.ndarray) -> "FeatureBlock":
+        return FeatureBlock(self.matrix.rows(index), self.mean, self.scales[index])
+
+
+def ridge_predictions(
+    blocks: Sequence[tuple[float, FeatureBlock]],
+    rows: np.ndarray,
+    targets: Tensor,
+    weights: Tensor,
+    penalty: float,
+) -> Tensor:
+    """Fits `targets` at `rows`, and predicts for every row.
+
+    Each column of `targets` is a regression of its own, with its own column of `weights`. The
+    kernel is the weighted sum of the blocks' inner products. This is conjugate gradients on the
+    features' weights, written with one coefficient per known row so that no step holds those.
+    """
+    known, roots = [(share, block.rows(rows)) for share, block in blocks], weights.sqrt()
+
+    def from_known(to: Sequence[tuple[float, FeatureBlock]], coefficients: Tensor) -> Tensor:
+        total = blank(len(to[0][1].scales), coefficients.shape[1]).zero_()
+        for (share, own), (_, block) in zip(known, to, strict=True):
+            total += block.times(share * own.transposed_times(coefficients))
+        return total
+
+    kernel, columns = None, targets.shape[1]
+    if 0 < len(rows) <= min(MOST_IN_KERNEL, ITERATIONS * columns):  # as with many bins
+        units = torch.eye(len(rows)).split(columns, 1)
+        kernel = torch.cat([from_known(known, some.contiguous()) for some in units], 1)
+    times_kernel = partial(from_known, known) if kernel is None else kernel.mm
+
+    residual = roots * targets
+    solution, direction, moved = (torch.zeros_like(residual) for _ in range(3))
+    size = torch.ones(columns)
+    for _ in range(ITERATIONS):
+        gradient = roots * times_kernel(roots * residual)
+        last_size, size = size, (residual * gradient).sum(0).clamp(min=0)
+        turn = size / (last_size + 1e-12)
+        direction, moved = residual + turn * direction, gradient + turn * moved
+        change = moved + penalty * direction
+        step = size / ((moved * change).sum(0).clamp(min=0) + 1e-12)
+        solution += step * direction
+        residual = residual - step * change
+    return from_known(blocks, roots * solution)
+
+
+# Tuned as in evidence.py.
+RESTART, LINK_SHARE = 0.06, 0.8
+COMPONENT_PENALTY = 0.3  # times the mean squared length of a column
+
+
+class TopicFeatures:
+    """Four accounts of each hyperedge, with rows of about length 1.
+
+    Attributes:
+        own: Its features as they are, such as the whole vocabulary.
+        components: Their leading components, in which few topics go further.
+        smoothed: Those, diffused over links and shared members.
+        members: Which vertices it has.
+    """
+
+    def __init__(self, whole: Batch, components: int, constants: Constants) -> None:
+        features, (count, width) = whole.hyperedge_features, whole.hyperedge_features.shape
+        are_words = constants.once("are_words", lambda: torch.tensor(features.is_sparse))
+        if are_words:
+            features = features.dampened()
+        leading = reduce_features(features, components, constants, "hyperedge")
+        lengths, gram = torch.empty(count, 1), torch.zeros(2 * leading.mean.shape)
+        for rows in row_blocks(*leading.values.shape):
+            centred = leading.rows(rows)
+            lengths[rows] = centred.norm(dim=1, keepdim=True).clamp(min=1e-6)
+            centred /= lengths[rows]
+            gram += centred.T @ centred
+        gram += (COMPONENT_PENALTY * gram.diag().mean() + 1e-6) * torch.eye(len(gram))
+        self._inverse_gram = torch.linalg.inv(gram)
+
+        ones = torch.ones(count, 1)
+        mean = constants.once("own_mean", lambda: features.transposed_times(ones)[:, 0] / count)
+        self.own = FeatureBlock(features, mean, ones if are_words else ones / lengths.mean())
+        self.components = FeatureBlock(Matrix(leading.values.numpy()), leading.mean, 1 / lengths)
+        whole = replace(whole, hyperedge_features=features)
+        spread = smoothed(whole, leading, constants, RESTART, LINK_SHARE)
+        self.smoothed = FeatureBlock.from_matrix(Matrix(spread.numpy()))
+        sizes = whole.hypergraph.hyperedge_degrees.members
+        self.members = FeatureBlock.from_matrix(
+            Matrix(scaled(whole.hypergraph.members, degree_power(sizes, -0.5)))
+        )
+        self._uses = count * mean.abs()[:, None] + 1 if are_words else torch.ones(width, 1)
+
+    def component_weights(self, values: Tensor) -> Tensor:
+        """Of a ridge regression from `components` to `values`, which has every hyperedge."""
+        return self._inverse_gram @ self.components.transposed_times(values)
+
+    def through_words(self, values: Tensor) -> Tensor:
+        """Each word gets the mean of `values` where it occurs, and each hyperedge its words'."""
+        return self.own.times(self.own.transposed_times(values) / self._uses)

@@ -1,0 +1,110 @@
+"""Keeping each training vertex apart from its own label.
+
+The training vertices are dealt into folds. A *view* is the training labels less one fold, and the
+last view has them all. A vertex sees its hyperedges through the view that lacks its own label, so
+that the network cannot learn to copy.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.operators import degree_power
+from softdhn.nn.hypergraph.structure import Hypergraph
+
+FOLDS = 5
+VIEWS = FOLDS + 1
+
+
+def smoothed_prior(totals: Tensor) -> Tensor:
+    """The mean label, with one more that is even, so that no bin is empty."""
+    totals = totals + 1 / totals.shape[-1]
+    return totals / totals.sum(-1, keepdim=True)
+
+
+class Folds(NamedTuple):
+    """The training vertices, their labels, and the views that may see each label."""
+
+    vertices: np.ndarray  # the training vertices
+    folds: np.ndarray  # of each of them
+    labels: Tensor  # training vertices × 1 × bins
+    visible: Tensor  # training vertices × views × 1: whether that view has its label
+
+    @classmethod
+    def from_batch(cls, whole: Batch) -> "Folds":
+        vertices = np.flatnonzero(whole.known_labels.any(1))
+        folds = np.random.RandomState(0).permutation(len(vertices)) % FOLDS
+        visible = torch.from_numpy(folds)[:, None, None] != torch.arange(VIEWS)[:, None]
+        return cls(vertices, folds, whole.known_labels[vertices, None], visible.float())
+
+    def priors(self) -> Tensor:
+        return smoothed_prior((self.visible * self.labels).sum(0))
+
+
+class Unfolded(NamedTuple):
+    """A hypergraph in which each fold's vertices belong to their own copies of their hyperedges.
+
+    The originals come first, and a vertex's hyperedges keep their order.
+    """
+
+    hypergraph: Hypergraph
+    originals: Tensor  # for each of its hyperedges, the one that it copies
+    views: Tensor  # and the view that it is seen through
+
+
+def unfolded(hypergraph: Hypergraph, folds: Folds) -> Unfolded:
+    vertices, count = hypergraph.incidence.shape
+    view_of = np.full(vertices, FOLDS)
+    view_of[folds.vertices] = folds.folds
+    members, hyperedges = hypergraph.incidence.tocoo().coords
+    held_out, places = view_of[members] < FOLDS, hyperedges.astype(np.int64)
+    copies, copy_of = np.unique(
+        places[held_out] * VIEWS + view_of[members[held_out]], return_inverse=True
+    )
+    places[held_out] = count + copy_of
+    rows = torch.from_numpy(np.concatenate([np.arange(count) * VIEWS + FOLDS, copies]))
+    no_links = places[:0], places[:0]
+    copied = Hypergraph.from_pairs(vertices, len(rows), (members, places), no_links)
+    return Unfolded(copied, rows // VIEWS, rows % VIEWS)
+
+
+class TopicFolds(NamedTuple):
+    """What some views are told."""
+
+    rows: np.ndarray  # the hyperedges of which anything is told
+    topics: Tensor  # rows × views × bins
+    weights: Tensor  # rows × views × 1: 1 for a topic, and less for what members' labels suggest
+    hidden: Tensor  # hyperedges × views × 1: 1 unless the view has its topic
+
+    @classmethod
+    def from_labels(cls, hypergraph: Hypergraph, topics: Tensor, labels: Tensor) -> "TopicFolds":
+        """`topics` has a row per hyperedge and `labels` one per vertex, with zeros if unknown."""
+        known = np.random.RandomState(0).permutation(np.flatnonzero(topics.any(1)))
+        # In order of topic, so that each fold gets its share of the rare ones.
+        known = known[topics[known].argmax(1).numpy().argsort(kind="stable")]
+        hidden = torch.ones(len(topics), FOLDS, 1)
+        hidden[known] = torch.eye(FOLDS)[np.arange(len(known)) % FOLDS, :, None]
+
+        # A label says less of each hyperedge, the more of them its vertex has.
+        labelled = np.flatnonzero(labels.any(1))
+        says = degree_power(hypergraph.vertex_degrees[labelled], -0.5)
+        witnesses = csr_array(hypergraph.incidence[labelled].T * says)
+        rows = np.union1d(known, np.flatnonzero(witnesses.sum(1)))
+        suggested = torch.from_numpy(witnesses[rows] @ labels[labelled].numpy())[:, None]
+        support, lacks = suggested.sum(2, keepdim=True), hidden[rows] > 0
+        told = torch.where(lacks, suggested / support.clamp(min=1e-12), topics[rows, None])
+        return cls(rows, told, torch.where(lacks, support.clamp(max=1), 1), hidden)
+
+    def some(self, views: slice) -> "TopicFolds":
+        return TopicFolds(self.rows, *(each[:, views] for each in self[1:]))
+
+    def priors(self) -> Tensor:
+        return smoothed_prior((self.weights * self.topics).sum(0))
+
+    def everywhere(self, of_rows: Tensor) -> Tensor:
+        blank = of_rows.new_zeros(len(self.hidden), *of_rows.shape[1:])
+        return blank.index_copy_(0, torch.from_numpy(self.rows), of_rows)

@@ -1,0 +1,156 @@
+"""A histogram for every hyperedge, and for a vertex the mean of its hyperedges'."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import ClassVar, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.matrix import LazyMatrix, Matrix
+from softdhn.nn.layers import Dropout, SharedScorer
+from softdhn.nn.networks.base import Network, Sizes, require_positive
+from softdhn.nn.networks.mix_dhn.features import SHAPE_WIDTH, log_degrees, reduce_features
+from softdhn.nn.networks.mix_dhn.folds import Folds, unfolded
+from softdhn.nn.networks.mix_dhn.inputs import HyperedgeInputs, VertexInputs, piece_count
+from softdhn.nn.networks.mix_dhn.topic_network import TopicMixture
+
+Ingredient = Literal[
+    "diffusion", "regression", "inference", "centroids", "shape", "sharing", "vertex"
+]
+
+ROWS_AT_ONCE = 2**12
+SCORES_AT_ONCE = 2**16  # hyperedges × bins; their activations stay in the processor's cache
+MANY_BINS = 32  # from here on, one product per hyperedge is quicker than transposing the evidence
+# The smaller an input, the harder weight decay holds it back. Tuned as in evidence.py.
+VERTEX_SCALE, SHIFT_SCALE = 0.3, 1.5
+
+
+class MixDHN(Network):
+    """z ∝ R softmax(log prior + shared(evidence) + MLP(evidence, features)) · exp(vertex term).
+
+    `shared` scores every bin with the same few weights, so it needs few labels. The MLP learns
+    what is particular to each bin, as far as the labels allow.
+
+    Args:
+        components: Wider features are reduced to this many.
+        omit: Ingredients to leave out, for an ablation.
+    """
+
+    name = "mix-dhn"
+    reach = ("hyperedges",)
+    reads_labels = True
+    variants: ClassVar = {"hyperedges": TopicMixture}
+    prior: Tensor
+
+    def __init__(
+        self,
+        sizes: Sizes,
+        hidden: int = 32,
+        dropout: float = 0.5,
+        components: int = 128,
+        omit: Sequence[Ingredient] = (),
+    ) -> None:
+        super().__init__()
+        require_positive(components=components)
+        self.components, self.omit = components, omit
+        pieces = piece_count(omit)
+        # The columns of a hyperedge's inputs. The MLP reads all but the first block.
+        self.widths = [pieces * sizes.bins] * 2 + [pieces + 3, SHAPE_WIDTH]
+        self.widths.append(min(components, sizes.hyperedge_features))
+
+        self.shared = None if "sharing" in omit else _Shared(2 * pieces, self.widths[2])
+        self.mlp = nn.Sequential(
+            nn.Linear(sum(self.widths[1:]), hidden),
+            nn.ReLU(),
+            Dropout(dropout),
+            nn.Linear(hidden, sizes.bins),
+        )
+        vertex_width = min(components, sizes.vertex_features) + 1
+        self.vertex = None if "vertex" in omit else _VertexTerm(vertex_width, sizes)
+        self.register_buffer("prior", torch.zeros(sizes.bins))
+
+    def precompute(self, whole: Batch) -> Batch:
+        # Operators are kept for as long as their hypergraph, and these are needed only here.
+        whole = replace(whole, hypergraph=replace(whole.hypergraph))
+        folds, constants = Folds.from_batch(whole), self.saved_constants
+        copies = unfolded(whole.hypergraph, folds)
+        hyperedges = HyperedgeInputs(whole, folds, copies, constants, self.components, self.omit)
+        self.prior.copy_(hyperedges.priors[-1])
+        own = reduce_features(whole.vertex_features, self.components, constants, "vertex")
+        vertices = VertexInputs(own, log_degrees(whole))
+        return Batch(
+            copies.hypergraph,
+            LazyMatrix(vertices.rows, torch.arange(len(own.values)), len(own.mean) + 1),
+            LazyMatrix(hyperedges.rows, torch.arange(len(copies.views)), sum(self.widths)),
+            whole.known_labels,
+            whole.targets,
+        )
+
+    def forward(self, batch: Batch) -> Tensor:
+        histograms = self._each_histogram(batch.hyperedge_features, batch.device)
+        mixture = batch.mean_over_hyperedges(histograms)
+        # All but nothing, unless the vertex is in no hyperedge.
+        return (mixture + 1e-12 * self.prior).log() + self.vertex_logits(batch)
+
+    def hyperedge_histograms(self, whole: Batch, count: int) -> Tensor:
+        return self._each_histogram(whole.hyperedge_features.rows(np.arange(count)), whole.device)
+
+    def contributions(self, batch: Batch) -> Tensor:
+        histograms = self._each_histogram(batch.hyperedge_features, batch.device).double()
+        return histograms * self.vertex_logits(batch).double().softmax(1)
+
+    def histograms(self, inputs: Tensor) -> Tensor:
+        """For the hyperedges whose rows of the precomputed features are `inputs`."""
+        logits = self.prior.log() + self.mlp(inputs[:, self.widths[0] :])
+        if self.shared:
+            evidence = inputs[:, : 2 * self.widths[0]].unflatten(1, (-1, len(self.prior)))
+            logits = logits + self.shared(evidence, inputs.split(self.widths, 1)[2])
+        return logits.softmax(1)
+
+    def vertex_logits(self, batch: Batch) -> Tensor:
+        if self.vertex is None:
+            return torch.zeros_like(batch.known_labels)
+        blocks = batch.vertex_features.blocks(ROWS_AT_ONCE, batch.device)
+        return torch.cat([*map(self.vertex, blocks)])
+
+    def _each_histogram(self, inputs: Matrix, device: torch.device) -> Tensor:
+        rows = min(ROWS_AT_ONCE, -(-SCORES_AT_ONCE // len(self.prior)))
+        return torch.cat([*map(self.histograms, inputs.blocks(rows, device))])
+
+
+class _Shared(SharedScorer):
+    """With a linear term beside it, and for evidence that is hyperedges × inputs × bins."""
+
+    def __init__(self, evidence: int, context: int) -> None:
+        super().__init__(evidence, context)
+        self.direct = nn.Parameter(torch.zeros(evidence))
+
+    def forward(self, evidence: Tensor, context: Tensor) -> Tensor:
+        rows, _, bins = evidence.shape
+        if bins < MANY_BINS:
+            by_bin = evidence.mT.contiguous()
+            return by_bin @ self.direct + super().forward(by_bin, context)
+        first, direct, score = (
+            weight.expand(rows, -1, -1)
+            for weight in (self.evidence.weight, self.direct[None], self.score.weight)
+        )
+        hidden = first.bmm(evidence).add_(self.context(context)[:, :, None]).relu_()
+        return direct.bmm(evidence).baddbmm_(score, hidden)[:, 0]
+
+
+class _VertexTerm(nn.Module):
+    """Linear in the vertex's features. On ordered bins, one more weight shifts the whole scale."""
+
+    ramp: Tensor
+
+    def __init__(self, inputs: int, sizes: Sizes) -> None:
+        super().__init__()
+        self.each = nn.Parameter(torch.zeros(inputs, sizes.bins))
+        self.shift = nn.Parameter(torch.zeros(inputs, 1))
+        self.register_buffer("ramp", torch.linspace(-1, 1, sizes.bins) * sizes.ordered)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x @ (VERTEX_SCALE * self.each + SHIFT_SCALE * self.shift * self.ramp)

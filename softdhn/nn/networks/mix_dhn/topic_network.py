@@ -1,0 +1,110 @@
+"""A few learned weights that turn the evidence into a topic for every hyperedge."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import one_hot
+
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.matrix import Matrix
+from softdhn.nn.layers import Dropout, SharedScorer
+from softdhn.nn.networks.base import Network, Sizes, require_positive
+from softdhn.nn.networks.mix_dhn.features import SHAPE_WIDTH
+from softdhn.nn.networks.mix_dhn.folds import FOLDS
+from softdhn.nn.networks.mix_dhn.topic_inputs import (
+    CONTEXT_WIDTH,
+    TOPIC_PIECES,
+    USUAL_WEIGHTS,
+    TopicInputs,
+    hyperedge_inputs,
+)
+
+COMPONENTS = 128
+SCORES_AT_ONCE = 2**15  # hyperedges × bins; their activations stay in the processor's cache
+# The smaller the scale of a term, the harder weight decay holds it back. Tuned as in evidence.py.
+PRIOR_SCALE, SHARPNESS_SCALE, PIECE_SCALE, SHARED_SCALE, MLP_SCALE = 0.2, 0.3, 0.2, 0.4, 0.7
+MLP_INPUT_SCALES = 0.1, 0.5, 0.2  # of the evidence, the context and the shape
+
+
+class TopicMixture(Network):
+    """What `mix-dhn` is with `learn_from: hyperedges`. It takes a hypergraph with stand-ins.
+
+    q = softmax(a log prior + w · evidence + shared(evidence) + MLP(evidence, shape)), z = R q.
+    Weight decay pulls a to 1, and w to weights that suit most bibliographies, so ten topics give a
+    sound result. `shared` and the MLP gain a say as the topics grow in number.
+
+    Args:
+        components: Wider features are reduced to twice this many.
+        omit: Ingredients to leave out, for an ablation.
+    """
+
+    reach = ("hyperedges",)
+    reads_labels = cross_validates = True
+    usual: Tensor
+
+    def __init__(
+        self,
+        sizes: Sizes,
+        hidden: int = 32,
+        dropout: float = 0.5,
+        components: int = COMPONENTS,
+        omit: Sequence[str] = (),
+    ) -> None:
+        super().__init__()
+        require_positive(components=components)
+        self.bins, self.components, self.omit = sizes.bins, components, omit
+        self.register_buffer("usual", USUAL_WEIGHTS.clone())
+        self.trust_in_prior = nn.Parameter(torch.zeros(()))
+        self.sharpness = nn.Parameter(torch.zeros(()))
+        self.corrections = nn.Parameter(torch.zeros(len(TOPIC_PIECES)))
+        self.shared = None if "sharing" in omit else SharedScorer(len(TOPIC_PIECES), CONTEXT_WIDTH)
+        width = len(TOPIC_PIECES) * sizes.bins + CONTEXT_WIDTH + SHAPE_WIDTH
+        self.mlps = _OnePerFold(width, hidden, sizes.bins, dropout)
+
+    def precompute(self, whole: Batch) -> Batch:
+        rows = hyperedge_inputs(whole, 2 * self.components, self.saved_constants, self.omit)
+        nothing = Matrix(torch.empty(whole.hypergraph.vertex_count, 0).numpy())
+        return replace(whole, vertex_features=nothing, hyperedge_features=Matrix(rows.numpy()))
+
+    def forward(self, batch: Batch) -> Tensor:
+        blocks = batch.hyperedge_features.blocks(-(-SCORES_AT_ONCE // self.bins), batch.device)
+        topics = torch.cat(
+            [self.logits(TopicInputs.from_rows(rows, self.bins)).softmax(1) for rows in blocks]
+        )
+        return (batch.mean_over_hyperedges(topics) + 1e-12).log()
+
+    def logits(self, inputs: TopicInputs) -> Tensor:
+        by_bin = inputs.evidence.mT.contiguous()
+        weights = self.usual * (SHARPNESS_SCALE * self.sharpness).exp()
+        logits = by_bin @ (weights + PIECE_SCALE * self.corrections)
+        read = inputs.evidence.flatten(1), inputs.context, inputs.shape
+        scaled = [scale * each for scale, each in zip(MLP_INPUT_SCALES, read, strict=True)]
+        particular = self.mlps(torch.cat(scaled, 1), inputs.views)
+        if self.shared:
+            logits = logits + SHARED_SCALE * self.shared(SHARED_SCALE * by_bin, inputs.context)
+        exponent = 1 + PRIOR_SCALE * self.trust_in_prior
+        return logits + exponent * inputs.prior.log() + MLP_SCALE * particular
+
+
+class _OnePerFold(nn.Module):
+    """MLPs, side by side, for what is particular to each bin. Each trains on the other folds.
+
+    They have enough weights to memorise topics. So a training hyperedge is inferred by the one
+    that never saw it, and its score stays honest. Any other hyperedge gets their mean.
+    """
+
+    def __init__(self, inputs: int, hidden: int, bins: int, dropout: float) -> None:
+        super().__init__()
+        self.first = nn.Sequential(nn.Linear(inputs, FOLDS * hidden), nn.ReLU(), Dropout(dropout))
+        self.last = nn.Linear(FOLDS * hidden, bins, bias=False)
+
+    def forward(self, x: Tensor, views: Tensor) -> Tensor:
+        says = views
+        if self.training:  # each row trains one of those that may see it
+            chosen = torch.rand_like(views).masked_fill_(views == 1, -1).argmax(1)
+            says = one_hot(chosen, FOLDS).to(views)
+        logits = self.last((self.first(x).unflatten(1, (FOLDS, -1)) * says[:, :, None]).flatten(1))
+        # The same values with a larger gradient, as each saw only that share of its rows.
+        return logits.detach().lerp(logits, FOLDS - 1) if self.training else logits

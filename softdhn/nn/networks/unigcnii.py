@@ -1,0 +1,55 @@
+"""UniGCNII, of Huang and Yang (IJCAI 2021)."""
+
+import math
+
+from scipy.sparse import csr_array
+from torch import Tensor, nn
+
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.operators import degree_power, mean_over_members, scaled
+from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.nn.layers import Dropout, Linear, glorot
+from softdhn.nn.networks.base import Network, Sizes, require_positive
+
+
+class UniGCNII(Network):
+    """Each layer is u = (1 − a) g + a x⁰, then x' = ReLU((1 − β) u + β u Θ).
+
+    g_v sums the means of v's hyperedges, each divided by √(d_v d_e), where d_e is the mean degree
+    of e's members. At layer k, β = ln(1 + 0.5 / k).
+
+    Args:
+        restart: a, the share of the first representation x⁰ in every layer.
+    """
+
+    name = "unigcnii"
+
+    def __init__(
+        self,
+        sizes: Sizes,
+        hidden: int = 16,
+        dropout: float = 0.5,
+        layers: int = 2,
+        restart: float = 0.1,
+    ) -> None:
+        super().__init__()
+        require_positive(layers=layers)
+        self.input = Linear(sizes.vertex_features, hidden, bias=False)
+        self.thetas = nn.ParameterList(glorot(hidden, hidden) for _ in range(layers))
+        self.output = Linear(hidden, sizes.bins)
+        self.dropout, self.restart = Dropout(dropout), restart
+        self.reach = ["hyperedges", "members"] * layers
+
+    def forward(self, batch: Batch) -> Tensor:
+        x = start = self.input(batch.vertex_features).relu()
+        for layer, theta in enumerate(self.thetas, 1):
+            g = batch.operator(_spread) @ batch.mean_over_members(self.dropout(x))
+            u = g.lerp(start, self.restart)
+            x = u.lerp(u @ theta, math.log(1 + 0.5 / layer)).relu()
+        return self.output(self.dropout(x))
+
+
+def _spread(hypergraph: Hypergraph) -> csr_array:
+    degrees = hypergraph.vertex_degrees
+    mean_degrees = mean_over_members(hypergraph) @ degrees
+    return scaled(hypergraph.incidence, *(degree_power(d, -0.5) for d in (degrees, mean_degrees)))
