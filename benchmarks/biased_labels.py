@@ -19,8 +19,8 @@ from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.profiles.audit import Asked
 from softdhn.profiles.estimators import Learner
 from softdhn.profiles.estimators.topics import from_counting
-from softdhn.profiles.landscape import Landscape
-from softdhn.profiles.questions import Questions
+from softdhn.profiles.reports import Landscape
+from softdhn.profiles.topics.questions import Questions
 
 WAYS = "random", "newest", "oldest", "searched", "own fields", "suggested"
 FORM, MORE = 50, 60

@@ -16,8 +16,8 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 import softdhn
 from softdhn.data.encoders.sentences import DEFAULT_ENCODER, SentenceEncoder
 from softdhn.profiles.clusters import STARTS, find_clusters
-from softdhn.profiles.discovery import discover
-from softdhn.profiles.phrases import Phrases
+from softdhn.profiles.topics.discovery import discover
+from softdhn.profiles.topics.keywords import Phrases
 
 
 def read(path):

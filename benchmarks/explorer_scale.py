@@ -16,11 +16,11 @@ from playwright.sync_api import sync_playwright
 
 import softdhn
 from softdhn.profiles.decisions.state import State
-from softdhn.profiles.estimate import Estimate, Trust
 from softdhn.profiles.example import generate
 from softdhn.profiles.explorer import write_explorer
-from softdhn.profiles.explorer.contents import page_contents
-from softdhn.profiles.result import Fitted
+from softdhn.profiles.pages.contents import page_contents
+from softdhn.profiles.reports.result import Fitted
+from softdhn.profiles.topics.estimate import Estimate, Trust
 
 COUNTRIES = "US", "CN", "DE", "JP", "GB", "FR", "IN", "BR"
 

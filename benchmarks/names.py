@@ -19,7 +19,7 @@ from softdhn.data.bins import Bins
 from softdhn.data.encoders.sentences import DEFAULT_ENCODER, SentenceEncoder
 from softdhn.profiles.audit import Asked
 from softdhn.profiles.estimators import Learner
-from softdhn.profiles.questions import Questions
+from softdhn.profiles.topics.questions import Questions
 
 FIRST = 6
 

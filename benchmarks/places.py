@@ -25,7 +25,7 @@ import pycountry
 from softdhn.bibliography.importer import import_bibliography
 from softdhn.data.frames import as_source
 from softdhn.profiles.estimators.topics import from_nothing
-from softdhn.profiles.landscape import Landscape
+from softdhn.profiles.reports import Landscape
 
 HABITS = {"Peoples R China": "CN", "South Korea": "KR", "Russia": "RU", "Turkey": "TR"}
 HABITS["Turkiye"] = "TR"

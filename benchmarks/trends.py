@@ -16,9 +16,9 @@ import topic_corpora as corpora
 
 import softdhn
 from softdhn.data.topics import TopicShares
-from softdhn.profiles.estimators.learner import Learner
 from softdhn.profiles.estimators.topics import from_counting
-from softdhn.profiles.landscape import Landscape
+from softdhn.profiles.reports import Landscape
+from softdhn.profiles.topics.learner import Learner
 
 SUBJECTS, SHUFFLES, FEWEST_PAPERS = 10, 40, 5
 

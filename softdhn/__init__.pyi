@@ -10,9 +10,9 @@ from .nn.losses.costs import uniform_cost as uniform_cost
 from .nn.losses.sinkhorn import SinkhornLoss as SinkhornLoss
 from .nn.metrics import histogram_metrics as histogram_metrics
 from .nn.networks.base import Network as Network
-from .profiles.job import profile as profile
 from .profiles.matching.job import match as match
-from .profiles.project import Project as Project
+from .profiles.project.job import profile as profile
+from .profiles.project.project import Project as Project
 from .training.datamodule import HypergraphDataModule as HypergraphDataModule
 from .training.module import HistogramModule as HistogramModule
 from .utils.errors import InputError as InputError

@@ -20,9 +20,9 @@ def main(command: str, arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
 
     with importing():
-        from softdhn.profiles.project import Project
-        from softdhn.web.server.follower import Follower
-        from softdhn.web.server.serving import Server
+        from softdhn.profiles.project.project import Project
+        from softdhn.profiles.server.follower import Follower
+        from softdhn.profiles.server.serving import Server
 
     project = Project.open(options.folder)
     with working("Opening"):

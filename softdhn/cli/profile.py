@@ -9,7 +9,7 @@ from softdhn.utils.environment import command_line
 from softdhn.utils.importing import importing
 
 if TYPE_CHECKING:
-    from softdhn.profiles.result import Profiles
+    from softdhn.profiles.reports.result import Profiles
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -63,7 +63,7 @@ def main(command: str, arguments: list[str]) -> None:
     options = vars(parser.parse_args(arguments))
 
     with importing():
-        from softdhn.profiles.job import profile
+        from softdhn.profiles.project.job import profile
 
     profiles = profile(options.pop("sources"), **options)
     for note in profiles.notes:

@@ -9,7 +9,7 @@ from softdhn.cli.printing import print_line, print_table
 from softdhn.cli.profile import print_result
 
 if TYPE_CHECKING:
-    from softdhn.profiles.project import Project
+    from softdhn.profiles.project.project import Project
 
 SOURCE = "command line"
 LONGEST_TITLE = 60  # characters in the history's table
@@ -48,7 +48,7 @@ def main(command: str, arguments: list[str]) -> None:
     folder, action = options.pop("folder"), options.pop("action")
     with importing():
         from softdhn.profiles.decisions.history import in_words
-        from softdhn.profiles.project import Project
+        from softdhn.profiles.project.project import Project
 
     project = Project.open(folder)
     if action == "history":

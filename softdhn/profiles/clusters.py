@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.hypergraph.diffusion import diffuse_
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.profiles.phrases import Phrases
+from softdhn.nn.networks.diffusion import diffuse_
+from softdhn.profiles.topics.keywords import Phrases
 
 COMPONENTS = 100  # the usual number in latent semantic analysis
 # Tuned for agreement with Cora's topics and vispubdata's conferences.

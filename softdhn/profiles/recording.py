@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from softdhn.profiles.result import Profiles
+from softdhn.profiles.reports.result import Profiles
 from softdhn.utils.errors import InputError, warn
 
 TRACKED = ("scores", "files", "none")

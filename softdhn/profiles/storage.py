@@ -16,7 +16,7 @@ from softdhn.profiles.decisions.exports import export_of
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.given import checksum_of
 from softdhn.profiles.decisions.log import DATA, Log
-from softdhn.profiles.folder import ResultFolder
+from softdhn.profiles.project.folder import ResultFolder
 from softdhn.utils.environment import command_line
 from softdhn.utils.errors import InputError
 from softdhn.utils.outputs.manifest import MANIFEST, Manifest

@@ -8,8 +8,8 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.importers.topics import OTHER, topic_key
 from softdhn.profiles.decisions.intake import BLANK_ADVICE, BLANK_SHARE, MANY_BLANK
 from softdhn.profiles.decisions.state import State
-from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.labelled import topic_rows
+from softdhn.profiles.topics.estimate import Estimate
 from softdhn.utils.errors import warn
 
 ALIKE = 0.8  # difflib's ratio

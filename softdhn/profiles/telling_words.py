@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
-from softdhn.profiles.estimate import Estimate
-from softdhn.profiles.phrases import FEWEST_TEXTS, Phrases
+from softdhn.profiles.topics.estimate import Estimate
+from softdhn.profiles.topics.keywords import FEWEST_TEXTS, Phrases
 
 FEWEST_MEMBERS = 10  # a topic that is the main one of fewer hyperedges takes its likeliest
 CANDIDATES = 10  # for each phrase that is wanted

@@ -7,8 +7,8 @@ import pandas as pd
 from softdhn.data.tables.table_files import write_csv
 from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.explorer import write_explorer
-from softdhn.profiles.folder import PROPOSED, Writer
-from softdhn.profiles.result import Profiles
+from softdhn.profiles.project.folder import PROPOSED, Writer
+from softdhn.profiles.reports.result import Profiles
 from softdhn.profiles.workbook import write_workbook
 from softdhn.utils.files import write_json
 

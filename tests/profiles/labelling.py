@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.profiles import job, project, questions, storage
-from softdhn.profiles.estimate import Estimate, Trust
+from softdhn.profiles import storage
 from softdhn.profiles.example import generate
-from softdhn.profiles.landscape import Landscape
+from softdhn.profiles.project import job, project
+from softdhn.profiles.reports import Landscape
+from softdhn.profiles.topics import questions
+from softdhn.profiles.topics.estimate import Estimate, Trust
 
 PAPERS = generate(authors=24, papers=40).export.drop(columns=["References", "Abstract"])
 IDS, TITLES = PAPERS["EID"].tolist(), PAPERS["Title"].tolist()
@@ -45,7 +47,7 @@ def leave_out_the_fit(patch):
     patch.setattr("softdhn.profiles.views.write_explorer", lambda path, *_: path.write_text(""))
     for part, nothing in (("tables", dict), ("figures", dict), ("summary", list)):
         patch.setattr(Landscape, part, staticmethod(nothing))
-    patch.setattr("softdhn.profiles.job.record", lambda *_: None)
+    patch.setattr("softdhn.profiles.project.job.record", lambda *_: None)
 
 
 def read_each_dataset_once(patch):

@@ -5,8 +5,8 @@ import pandas as pd
 
 import softdhn
 from softdhn.profiles.decisions.state import State
-from softdhn.profiles.estimate import Estimate, Trust
-from softdhn.profiles.result import Fitted, Profiles
+from softdhn.profiles.reports.result import Fitted, Profiles
+from softdhn.profiles.topics.estimate import Estimate, Trust
 
 HOSTILE = '=1+1</script><img src=x onerror="document.title=0">'
 NAMES = {

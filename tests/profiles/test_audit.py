@@ -28,7 +28,7 @@ def dataset(tmp_path_factory):
 @pytest.fixture
 def profile(dataset, monkeypatch):
     monkeypatch.setattr("softdhn.profiles.views.write_explorer", lambda path, *_: path.touch())
-    monkeypatch.setattr("softdhn.profiles.landscape.Landscape.figures", lambda _: {})
+    monkeypatch.setattr("softdhn.profiles.reports.Landscape.figures", lambda _: {})
 
     def run(labels=None, source=dataset, **options):
         topics = None if labels is None else labels.to_frame()

@@ -4,8 +4,8 @@ import pytest
 
 import softdhn
 from softdhn.profiles.clusters import find_clusters
-from softdhn.profiles.discovery import discover
-from softdhn.profiles.phrases import Phrases
+from softdhn.profiles.topics.discovery import discover
+from softdhn.profiles.topics.keywords import Phrases
 from softdhn.utils.errors import InputError, SoftdhnWarning
 from tests.encoding import WordHasher
 from tests.profiles.samples import from_histograms

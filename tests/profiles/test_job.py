@@ -12,7 +12,7 @@ import pytest
 import softdhn
 from softdhn.profiles.estimators import ratings
 from softdhn.profiles.example import generate
-from softdhn.profiles.words import Nouns
+from softdhn.profiles.wording import Nouns
 from tests.profiles.samples import from_ratings
 
 pytestmark = pytest.mark.usefixtures("store")

@@ -9,7 +9,7 @@ import pytest
 import softdhn
 from softdhn.profiles import workbook
 from softdhn.profiles.suggestions import most_helpful, most_varied
-from softdhn.profiles.words import Noun
+from softdhn.profiles.wording import Noun
 from tests.profiles import samples
 from tests.profiles.samples import HOSTILE, profiles_of
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.profiles.roster import Roster, read_roster
+from softdhn.profiles.reports.roster import Roster, read_roster
 
 ORCID = "0000-0002-1825-0097"
 

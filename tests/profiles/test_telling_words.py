@@ -5,8 +5,8 @@ from scipy.stats import chi2_contingency
 from sklearn.feature_extraction.text import CountVectorizer
 
 import softdhn
-from softdhn.profiles.phrases import Phrases
 from softdhn.profiles.telling_words import _g_statistic, telling_words
+from softdhn.profiles.topics.keywords import Phrases
 from tests.profiles.samples import averaged, from_histograms, from_nothing
 
 

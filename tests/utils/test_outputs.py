@@ -10,11 +10,11 @@ import pytest
 import torch
 
 from softdhn import InputError
+from softdhn.profiles.pages.render import render_page
 from softdhn.utils.errors import SoftdhnWarning
 from softdhn.utils.files import write_text
 from softdhn.utils.outputs import Outputs
 from softdhn.utils.outputs.manifest import MANIFEST
-from softdhn.web.page import render_page
 
 OUT = Path("out")
 NAMES = ["a.csv", "b.csv", "model", "config.yaml"]

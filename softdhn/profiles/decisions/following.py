@@ -10,7 +10,7 @@ from softdhn.data.importers.identifiers import letters
 from softdhn.data.importers.paper_finder import Finder, ids_differ
 from softdhn.data.importers.references import Citable
 from softdhn.profiles.decisions.papers import Paper
-from softdhn.profiles.tables import titles
+from softdhn.profiles.reports.tables import titles
 
 MOST_NAMESAKES = 200  # papers of one title that are compared; with more, only an id tells
 

@@ -11,7 +11,7 @@ from softdhn.data.importers.topic_files import topic_columns
 from softdhn.profiles.decisions.correcting import GivenCorrections
 from softdhn.profiles.decisions.given import GivenTable, checksum_of, source_of
 from softdhn.profiles.decisions.log import Log
-from softdhn.profiles.folder import ResultFolder
+from softdhn.profiles.project.folder import ResultFolder
 from softdhn.utils.errors import InputError
 
 FORMS = ("to_label.csv", "to_check.csv")

@@ -13,7 +13,7 @@ from softdhn.profiles.decisions.given import GivenTable
 from softdhn.profiles.decisions.ledger import Ledger
 from softdhn.profiles.decisions.papers import Paper
 from softdhn.profiles.decisions.state import Place
-from softdhn.profiles.tables import known_topics
+from softdhn.profiles.reports.tables import known_topics
 from softdhn.utils.errors import InputError, warn
 
 

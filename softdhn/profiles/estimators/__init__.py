@@ -1,8 +1,8 @@
 """Seeing what is known of a dataset, and learning from it in the way that fits."""
 
 from softdhn.data.dataset import Dataset
-from softdhn.profiles.estimate import Estimate
-from softdhn.profiles.estimators.learner import Learner
+from softdhn.profiles.topics.estimate import Estimate
+from softdhn.profiles.topics.learner import Learner
 
 __all__ = ["Learner", "estimate_profiles"]
 

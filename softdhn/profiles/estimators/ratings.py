@@ -3,9 +3,9 @@
 import numpy as np
 
 from softdhn.data.dataset import Dataset
-from softdhn.profiles.estimate import Estimate, Trust
 from softdhn.profiles.estimators.fits import METHOD, shares_of, trained
-from softdhn.profiles.words import Nouns
+from softdhn.profiles.topics.estimate import Estimate, Trust
+from softdhn.profiles.wording import Nouns
 
 FEWEST = 20  # ratings, to hold some out
 LEAST_GAIN = 0.005  # over the baseline, that is worth a mention

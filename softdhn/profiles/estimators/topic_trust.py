@@ -8,11 +8,11 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.importers.topics import OTHER
 from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS
 from softdhn.profiles.audit import Audit
-from softdhn.profiles.estimate import Trust
 from softdhn.profiles.estimators.fits import METHOD
 from softdhn.profiles.estimators.topic_model.accuracy import Accuracy
 from softdhn.profiles.estimators.topic_model.model import TopicModel
-from softdhn.profiles.words import Nouns, in_ten
+from softdhn.profiles.topics.estimate import Trust
+from softdhn.profiles.wording import Nouns, in_ten
 
 CONVINCING = 1.645  # standard errors, for 95% on one side
 WORTHWHILE = 0.05  # of the baseline's log loss; even shuffled topics can gain a little

@@ -12,12 +12,12 @@ from softdhn.models.config.settings import Settings
 from softdhn.models.problems.hyperedges.estimates import Mixing, agree_with_labels_
 from softdhn.models.problems.hyperedges.inference import Inference, topic_scores
 from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS, known_hyperedges
-from softdhn.profiles.estimate import Estimate, Trust
 from softdhn.profiles.estimators.fits import METHOD
 from softdhn.profiles.estimators.topic_model.accuracy import Accuracy
 from softdhn.profiles.estimators.topic_model.model import TopicModel
 from softdhn.profiles.estimators.topic_trust import topic_trust
-from softdhn.profiles.words import Nouns
+from softdhn.profiles.topics.estimate import Estimate, Trust
+from softdhn.profiles.wording import Nouns
 
 
 def from_nothing(dataset: Dataset) -> Estimate:

@@ -1,4 +1,4 @@
-"""What the explorer shows of a result. The page itself is in `softdhn.web`."""
+"""What the explorer shows of a result."""
 
 from softdhn.profiles.explorer.static import write_explorer
 

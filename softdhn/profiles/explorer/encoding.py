@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from softdhn.profiles.estimate import Estimate
+from softdhn.profiles.topics.estimate import Estimate
 
 WHOLE = 10_000
 

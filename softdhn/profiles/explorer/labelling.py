@@ -8,8 +8,8 @@ import pandas as pd
 
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.explorer.encoding import largest_shares, trust_of
-from softdhn.profiles.result import Fitted
-from softdhn.profiles.tables import abstracts, known_topics, member_names, titles
+from softdhn.profiles.reports.result import Fitted
+from softdhn.profiles.reports.tables import abstracts, known_topics, member_names, titles
 
 LONGEST_TEXT = 3000  # characters shown of a hyperedge that is to be labelled
 GUESSES = 18  # the page shows no more topics than this at once

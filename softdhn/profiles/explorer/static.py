@@ -9,10 +9,10 @@ from typing import Any
 from softdhn.profiles.decisions.answers import given_at
 from softdhn.profiles.decisions.log import Decision
 from softdhn.profiles.decisions.state import State
-from softdhn.profiles.explorer.contents import page_contents
 from softdhn.profiles.explorer.labelling import Labelling
-from softdhn.profiles.result import Fitted
-from softdhn.web.page import EXPLORER_SCRIPTS, EXPLORER_STYLES, write_page
+from softdhn.profiles.pages.contents import page_contents
+from softdhn.profiles.pages.render import EXPLORER_SCRIPTS, EXPLORER_STYLES, write_page
+from softdhn.profiles.reports.result import Fitted
 
 # Also a group's, as papers write it: {ann, bo}@example.org. "P@10" and "Au@SiO2" are none.
 _E_MAIL = re.compile(r"(?:[\w.+%'-]{1,64}|\{[^{}]{1,200}\})@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}")

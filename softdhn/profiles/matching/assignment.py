@@ -11,7 +11,7 @@ from softdhn.profiles.matching.conflicts import INSTITUTION, PERHAPS_COAUTHOR
 from softdhn.profiles.matching.limits import Demand
 from softdhn.profiles.matching.matcher import DECIMALS, Matcher
 from softdhn.profiles.matching.solver import PAIRS_AT_ONCE
-from softdhn.profiles.tables import titles
+from softdhn.profiles.reports.tables import titles
 
 BEST_FEW = 20  # people for each paper in affinity.csv, with no roster
 RUNNERS_UP = 5

@@ -17,8 +17,8 @@ from softdhn.bibliography.typed_bylines import emails_in
 from softdhn.data.details import listed
 from softdhn.data.tables.table import likeness
 from softdhn.profiles.matching.rows import Named, RowSearch, may_list_authors
-from softdhn.profiles.roster import Roster
-from softdhn.profiles.submissions import Submissions
+from softdhn.profiles.project.submissions import Submissions
+from softdhn.profiles.reports.roster import Roster
 
 COAUTHOR_YEARS = 4  # as the US National Science Foundation's 48 months
 TELLING_TITLE = 4  # words; shorter titles, such as "Editorial", recur by chance

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from softdhn.data.encoders.sentences import SentenceEncoder
-from softdhn.profiles.estimate import Estimate
 from softdhn.profiles.matching.affinity import Expertise, Vectors
-from softdhn.profiles.project import Project
-from softdhn.profiles.submissions import Submissions
+from softdhn.profiles.project.project import Project
+from softdhn.profiles.project.submissions import Submissions
+from softdhn.profiles.topics.estimate import Estimate
 
 
 def expertise_of(

@@ -18,9 +18,9 @@ from softdhn.profiles.matching.pairs import Pairs, fixed_pairs, forbidden_pairs,
 from softdhn.profiles.matching.result import FILES, Matching
 from softdhn.profiles.matching.rows import RowSearch
 from softdhn.profiles.matching.summary import cautions, summary
-from softdhn.profiles.project import Project
-from softdhn.profiles.roster import Roster, read_roster
-from softdhn.profiles.submissions import Papers, Submissions
+from softdhn.profiles.project.project import Project
+from softdhn.profiles.project.submissions import Papers, Submissions
+from softdhn.profiles.reports.roster import Roster, read_roster
 from softdhn.utils.errors import InputError, warn
 from softdhn.utils.files import text_encoding
 from softdhn.utils.outputs import Outputs

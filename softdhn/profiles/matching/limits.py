@@ -9,7 +9,7 @@ import pandas as pd
 from softdhn.data.notes import some_names
 from softdhn.profiles.matching.conflicts import AUTHOR, LISTED, Conflicts
 from softdhn.profiles.matching.solver import Constraints, best_assignment
-from softdhn.profiles.submissions import Submissions
+from softdhn.profiles.project.submissions import Submissions
 from softdhn.utils.errors import InputError, warn
 
 

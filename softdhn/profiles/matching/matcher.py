@@ -9,7 +9,7 @@ import pandas as pd
 from softdhn.profiles.matching.affinity import Expertise, Vectors
 from softdhn.profiles.matching.conflicts import Conflicts
 from softdhn.profiles.matching.solver import highest
-from softdhn.profiles.submissions import Submissions
+from softdhn.profiles.project.submissions import Submissions
 
 DECIMALS = 5  # of a score, so that the assignment is the best for the scores as they are written
 OUTSIDERS = 3  # for each weak paper

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from softdhn.profiles.landscape.places import Places
 from softdhn.profiles.matching.assignment import Assignment
-from softdhn.profiles.tables import titles
+from softdhn.profiles.reports.places import Places
+from softdhn.profiles.reports.tables import titles
 
 NEAREST_SHOWN, CONFLICTS_SHOWN, TOPICS_SHOWN = 3, 20, 3
 LONGEST_ABSTRACT = 2000  # characters

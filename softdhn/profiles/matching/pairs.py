@@ -33,8 +33,8 @@ from softdhn.data.notes import some_names
 from softdhn.data.tables.table import Table
 from softdhn.data.tables.table_files import read_table
 from softdhn.profiles.matching.rows import RowSearch
-from softdhn.profiles.roster import Roster
-from softdhn.profiles.submissions import Submissions
+from softdhn.profiles.project.submissions import Submissions
+from softdhn.profiles.reports.roster import Roster
 from softdhn.utils.errors import InputError
 
 Pairs: TypeAlias = str | os.PathLike[str] | pd.DataFrame

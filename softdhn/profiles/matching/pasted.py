@@ -10,9 +10,9 @@ from softdhn.profiles.matching.conflicts import find_conflicts
 from softdhn.profiles.matching.expertise import expertise_of
 from softdhn.profiles.matching.matcher import Matcher
 from softdhn.profiles.matching.page import likeliest_topics
-from softdhn.profiles.project import Project
-from softdhn.profiles.submissions import Submissions
-from softdhn.profiles.tables import titles
+from softdhn.profiles.project.project import Project
+from softdhn.profiles.project.submissions import Submissions
+from softdhn.profiles.reports.tables import titles
 
 REVIEWERS_SHOWN = 24
 

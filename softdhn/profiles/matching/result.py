@@ -8,9 +8,9 @@ import pandas as pd
 from softdhn.data.tables.table_files import write_csv
 from softdhn.profiles.matching.assignment import Assignment
 from softdhn.profiles.matching.page import page_contents
+from softdhn.profiles.pages.render import write_page
 from softdhn.profiles.workbook import write_workbook
 from softdhn.utils.outputs import Outputs
-from softdhn.web.page import write_page
 
 _TABLES = ("assignments", "runners_up", "conflicts", "reviewers", "weak", "topics")
 FILES = ("affinity.csv", *(f"{name}.csv" for name in _TABLES), "match.xlsx", "match.html")

@@ -12,7 +12,7 @@ from softdhn.bibliography.people.search import TITLE, Sighting, lone_names
 from softdhn.bibliography.submission_tables import Cell, Holds
 from softdhn.bibliography.typed_bylines import emails_in, plain_text, without_emails
 from softdhn.data.importers.identifiers import orcid_in
-from softdhn.profiles.roster import Roster
+from softdhn.profiles.reports.roster import Roster
 
 # Half the words of whole names are given names. A few surnames are also someone's given name.
 SHARE_OF_GIVEN_NAMES = 0.25

@@ -7,9 +7,9 @@ import numpy as np
 from softdhn.data.notes import some_names
 from softdhn.profiles.matching.assignment import Assignment
 from softdhn.profiles.matching.conflicts import Conflicts
-from softdhn.profiles.roster import Roster
-from softdhn.profiles.submissions import Submissions
-from softdhn.profiles.words import Noun
+from softdhn.profiles.project.submissions import Submissions
+from softdhn.profiles.reports.roster import Roster
+from softdhn.profiles.wording import Noun
 
 PAPER, REVIEWER, PAIR = map(Noun.of, ("paper", "reviewer", "pair"))
 

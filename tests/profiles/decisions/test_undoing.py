@@ -11,7 +11,7 @@ import pytest
 import softdhn
 from softdhn.profiles.decisions.log import Draft
 from softdhn.profiles.labelled import labelled, topic_rows
-from softdhn.profiles.run import Run
+from softdhn.profiles.project.run import Run
 from tests.profiles.labelling import IDS, labels, run, topics_file
 
 PAPERS = [f"p{number}" for number in range(6)]

@@ -15,8 +15,8 @@ from softdhn.bibliography.people.search import NameSearch
 from softdhn.profiles.matching.conflicts import find_conflicts
 from softdhn.profiles.matching.pairs import forbidden_pairs
 from softdhn.profiles.matching.summary import cautions
-from softdhn.profiles.roster import read_roster
-from softdhn.profiles.submissions import Submissions
+from softdhn.profiles.project.submissions import Submissions
+from softdhn.profiles.reports.roster import read_roster
 from tests.spreadsheets import workbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::softdhn.utils.errors.SoftdhnWarning")

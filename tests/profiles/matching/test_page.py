@@ -1,7 +1,7 @@
 import pytest
 
 import softdhn
-from tests.web.pages import PHONE, assert_sound, card, go
+from tests.profiles.pages.pages import PHONE, assert_sound, card, go
 
 
 @pytest.fixture

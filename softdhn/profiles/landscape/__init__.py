@@ -1,5 +1,0 @@
-"""The field by institution, country and year, and a roster beside it."""
-
-from softdhn.profiles.landscape.landscape import FILES, Landscape
-
-__all__ = ["FILES", "Landscape"]

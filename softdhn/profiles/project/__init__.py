@@ -1,0 +1,1 @@
+"""The folder that `softdhn profile` writes, and the `Project` that opens it."""

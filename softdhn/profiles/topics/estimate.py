@@ -1,0 +1,130 @@
+"""What was learned of a dataset, in one form for every kind of knowledge."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from softdhn.data.dataset import Dataset
+from softdhn.data.importers.topics import OTHER
+from softdhn.models.config.settings import Settings
+from softdhn.profiles.audit import Audit
+from softdhn.profiles.wording import Nouns
+
+Known = Literal["topics", "histograms", "ratings", "nothing"]
+
+VAGUE_RADIUS = 0.5  # from here on, an even share may be anything from none to all
+LEAST_MAIN_SHARE = 0.25  # of a vertex's work, for a topic to come before `Other`
+
+
+class Trust(NamedTuple):
+    """How good a result is, in plain words.
+
+    Attributes:
+        basis: What was known, and what was done with it.
+        accuracies: The share of topics that the model gets right, and that the baseline does.
+        accuracy_range: Where the first of those lies, nine times in ten. None if not yet known.
+    """
+
+    basis: str
+    headline: str
+    details: tuple[str, ...] = ()
+    is_poor: bool = False
+    accuracies: tuple[float, float] | None = None
+    accuracy_range: tuple[float, float] | None = None
+
+    def no_better_than(self, baseline: str) -> "Trust":
+        headline = f"This is no better than {baseline}, as far as can be told."
+        return self._replace(
+            headline=headline, details=(self.headline, *self.details), is_poor=True
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A histogram for every vertex, and how far to trust it.
+
+    Attributes:
+        radii: For 9 in 10 vertices, W₁ to the true histogram is at most this. NaN if unknown.
+        hyperedge_shares: The known topics as they are, and the chances of each for the rest.
+        held_out: For each known hyperedge in turn, the chances from a model that did not see it.
+        audit: Which known hyperedges stand for the others, and the random sample to ask for.
+        settings: Those of the final fit, if there was one.
+        precision: For each topic, among the unknown hyperedges; NaN if none is given that topic.
+        recall: Likewise.
+    """
+
+    dataset: Dataset
+    known: Known
+    shares: np.ndarray
+    radii: np.ndarray
+    trust: Trust
+    metrics: dict[str, float] = field(default_factory=dict)
+    hyperedge_shares: np.ndarray | None = None
+    held_out: np.ndarray | None = None
+    settings: Settings | None = None
+    precision: np.ndarray | None = None
+    recall: np.ndarray | None = None
+    audit: Audit = field(default_factory=Audit)
+
+    @property
+    def bin_names(self) -> list[str]:
+        return self.dataset.bins.names if self.dataset.bins and self.shares.shape[1] else []
+
+    @property
+    def positions(self) -> list[float] | None:
+        return self.dataset.bins.positions if self.dataset.bins and self.bin_names else None
+
+    @property
+    def other(self) -> int | None:
+        """The number of the bin that means "none of mine"."""
+        return self.bin_names.index(OTHER) if OTHER in self.bin_names else None
+
+    @cached_property
+    def main_topics(self) -> np.ndarray:
+        """Each vertex's bin, or -1. `Other` pools many topics, so its size alone does not win."""
+        shares = self.shares
+        if not shares.size:
+            return np.full(len(shares), -1)
+        largest = np.where(shares.any(1), shares.argmax(1), -1)
+        if self.other is None:
+            return largest
+        own = shares * (np.arange(shares.shape[1]) != self.other)
+        best = own.max(1) + 1e-6
+        is_real = (best >= LEAST_MAIN_SHARE) & (best * self.activity >= 1)
+        return np.where(is_real, own.argmax(1), largest)
+
+    @cached_property
+    def nouns(self) -> Nouns:
+        return Nouns.of(self.dataset)
+
+    @cached_property
+    def is_known(self) -> np.ndarray:
+        """Of each hyperedge's topic."""
+        return np.diff(self.dataset.hyperedge_topics.indptr) > 0
+
+    @cached_property
+    def activity(self) -> np.ndarray:
+        """Each vertex's number of hyperedges, or of ratings."""
+        if self.known == "ratings" and self.dataset.counts is not None:
+            return self.dataset.counts.sum(1).round().astype(int)
+        return self.dataset.hypergraph.vertex_degrees.astype(int)
+
+    @cached_property
+    def known_counts(self) -> np.ndarray:
+        """How much of each vertex's `activity` is known."""
+        if self.known == "ratings":
+            return self.activity
+        if self.known == "histograms":
+            return self.activity * self.dataset.labels.any(1)
+        return (self.dataset.hypergraph.incidence @ self.is_known.astype(np.float32)).astype(int)
+
+    @cached_property
+    def is_vague(self) -> np.ndarray:
+        """For each vertex, whether it has too few hyperedges, or known ones, to tell its shares."""
+        return (self.radii >= VAGUE_RADIUS) & (self.positions is None)
+
+    @cached_property
+    def most_active_first(self) -> np.ndarray:
+        return np.argsort(-self.activity, kind="stable")

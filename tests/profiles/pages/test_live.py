@@ -1,0 +1,173 @@
+"""The live page, in a real browser."""
+
+import re
+import threading
+
+import pandas as pd
+from playwright.sync_api import expect
+
+import softdhn
+from softdhn.utils.errors import InputError
+from tests.profiles.pages.pages import (
+    EXAMPLE,
+    PHONE,
+    TRUTH,
+    asked,
+    assert_sound,
+    card,
+    go,
+    labels_of,
+)
+from tests.profiles.samples import HOSTILE
+
+PATIENT = 30_000  # milliseconds for a refit on a busy machine
+
+
+def answer(page, topic=None):
+    """Returns the paper's title, once the page has moved on."""
+    title = asked(page)
+    page.keyboard.type(f"{topic or TRUTH[title]}\n")
+    expect(page.locator(".question h2")).not_to_have_text(title)
+    return title
+
+
+def test_an_answer_is_on_disk_at_once_and_the_model_follows(served, open_tab, monkeypatch):
+    page, project = open_tab(), served.follower.project
+    assert "token" not in page.url
+    may_refit, refit = threading.Event(), project.refit
+    monkeypatch.setattr(project, "refit", lambda: may_refit.wait(30) and refit())
+    for topic in (HOSTILE, HOSTILE, "Other"):
+        title = answer(page, topic)
+        assert labels_of(served.project)[title] == topic
+        expect(page.locator(".last-answer")).to_contain_text(f"Stored “{topic}” for {title}")
+    expect(page.locator(".count")).to_have_text("18 labels · learning…")
+
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".question h2")).to_have_text(title)
+    assert title not in labels_of(served.project)
+
+    go(page, "")
+    may_refit.set()
+    card(page, "Topics").get_by_role("link", name=HOSTILE).click(timeout=PATIENT)
+    expect(page.locator("hgroup")).to_contain_text("2 known")
+    assert page.locator("img").count() == 0
+    expect(card(go(page, "label"), "Progress")).to_contain_text(refit()._estimate.trust.headline)
+
+
+def test_answers_wait_in_the_browser_while_the_server_is_away(served, open_tab):
+    page = open_tab()
+    served.stop()
+    titles = [answer(page), answer(page)]
+    expect(page.locator(".notices")).to_contain_text("server has stopped")
+    expect(page.locator(".notices")).to_contain_text("2 answers are kept in this browser")
+    assert not labels_of(served.project).keys() & titles
+
+    served.start()
+    expect(page.locator(".notices")).to_contain_text("Open the address")
+    expect(open_tab().locator(".count")).to_contain_text("17 labels")
+    expect(page.locator(".notices")).to_be_empty()
+    titles.append(answer(page))
+    assert served.project.history().query("source == 'softdhn label'")["title"].tolist() == titles
+
+
+def test_two_tabs_and_another_process_see_each_other(served, open_tab):
+    one, other = open_tab(), open_tab()
+    first = answer(one, "Kelp")
+    expect(other.locator(".standing")).to_have_text("Labelled “Kelp”.")
+    other.keyboard.press("ArrowRight")
+    second = answer(other, "Krill")
+    served.project.label(third := list(TRUTH)[-1], "Squid")
+    expect(one.locator(".count")).to_contain_text("18 labels")
+    labels = labels_of(served.project)
+    assert [labels[title] for title in (first, second, third)] == ["Kelp", "Krill", "Squid"]
+
+
+def test_any_paper_is_found_labelled_and_corrected(served, open_tab):
+    page, title = go(open_tab(), "labels"), list(TRUTH)[-1]
+    page.get_by_label("Find any paper").fill(title.upper())
+    for topic in ("Kelp", "Krill"):
+        page.get_by_role("link", name=title, exact=True).click()
+        expect(page.locator(".abstract")).not_to_be_empty()
+        page.keyboard.type(f"{topic}\n")
+        expect(page.locator(".entry", has_text=title).first).to_contain_text(topic)
+        assert labels_of(served.project)[title] == topic
+    page.get_by_role("button", name=f"Take back the label of {title}").click()
+    expect(page.locator(".last-answer")).to_contain_text("Took “Krill” back")
+    assert title not in labels_of(served.project)
+
+
+def test_topics_are_renamed_and_merged_and_that_is_undone(served, open_tab):
+    page, before = go(open_tab(), "names"), labels_of(served.project)
+    first, second = served.project.state().topics[:2]
+    page.get_by_role("button", name=f"Edit {first}").click()
+    page.keyboard.type(f"{second}\n")
+    expect(page.locator("form .notice")).to_contain_text("merge the two instead")
+    page.get_by_label("Name", exact=True).fill("Kelp")
+    page.keyboard.press("Enter")
+    expect(page.locator(".entry").first).to_contain_text("1Kelp")  # it keeps its key
+    page.get_by_role("button", name=f"Edit {second}").click()
+    page.get_by_label("Merge into").select_option("Kelp")
+    page.get_by_role("button", name="Merge").click()
+    expect(page.locator(".notices")).to_contain_text(f"merged {second} into Kelp")
+    merged = {title: "Kelp" if own in (first, second) else own for title, own in before.items()}
+    assert labels_of(served.project) == merged
+
+    last = served.project.revision
+    go(page, "history")
+    for number in (last, last - 1):
+        page.get_by_role("button", name=f"Undo decision {number}", exact=True).click()
+    expect(page.locator(".entry s")).to_have_count(2)
+    assert labels_of(served.project) == before
+
+
+def test_labels_are_stored_while_the_model_fails(served, open_tab, monkeypatch):
+    def fail():
+        raise InputError("no encoder")
+
+    page = open_tab()
+    monkeypatch.setattr(served.follower.project, "refit", fail)
+    title = answer(page)
+    expect(card(page, "Progress")).to_contain_text("could not follow: no encoder.")
+    assert title in labels_of(served.project)
+    page.set_viewport_size(PHONE)
+    for view in ("labels", "names", "history", "new", "doubts", "label"):
+        assert_sound(go(page, view))
+
+
+def test_a_pasted_paper_gets_topics_and_reviewers_and_is_kept_nowhere(served, open_tab):
+    page, paper = go(open_tab(), "new"), EXAMPLE.export.iloc[0]
+    page.get_by_label("Title").fill("Quixotic " + paper["Title"])
+    page.get_by_label("Abstract").fill(paper["Abstract"])
+    page.get_by_role("button", name="Find topics and reviewers").click()
+    expect(card(page, "Best reviewers")).to_contain_text("Among the roster", timeout=PATIENT)
+    expect(card(page, "Best reviewers")).to_contain_text("Nearest: ")
+    expect(card(page, "Topics")).to_contain_text(re.compile(r"\d\d%"))
+    assert "uixotic" not in page.url + page.evaluate(
+        "JSON.stringify([localStorage, sessionStorage])"
+    )
+    files = (path for path in served.folder.rglob("*") if path.is_file())
+    assert not any(b"uixotic" in path.read_bytes() for path in files)
+
+
+def test_a_doubtful_case_is_settled_and_a_namesake_is_parted(served, open_tab):
+    served.stop()
+    authors = ["Wang, Yao; Orlo, T."] * 3 + ["Wang, Yun; Orlo, T."] * 3 + ["Wang, Y.; Orlo, T."]
+    titles = [f"On {word}" for word in ("kelp", "peat", "hail", "moss", "wax", "ice", "fog")]
+    pd.DataFrame({"Authors": authors, "Title": titles}).to_csv("wangs.csv", index=False)
+    files = softdhn.profile("wangs.csv", out="wangs", track="none").files
+    assert pd.read_csv(files["people_to_check.csv"])["name"].tolist() == ["Wang, Y."] * 2
+    served.folder, project = "wangs", softdhn.Project.open("wangs")
+    served.start()
+
+    page = go(open_tab(), "doubts")
+    case = page.locator(".doubt", has_text="Are Wang, Y. and Wang, Yun one person?")
+    expect(case).to_contain_text("Both write with Orlo, T.")
+    case.get_by_role("button", name="They are one").click()
+    expect(page.get_by_text("There are none.")).to_be_visible(timeout=PATIENT)
+    assert sorted(project.dataset.vertex_names) == ["Orlo, T.", "Wang, Yao", "Wang, Yun"]
+
+    go(page, "person?id=wang,+yao").get_by_text("are a namesake’s").click()
+    page.get_by_label("On kelp").check()
+    with page.expect_response("**/decisions/part"):
+        page.get_by_role("button", name="Part the ticked").click()
+    assert list(project.dataset.vertex_names).count("Wang, Yao") == 2

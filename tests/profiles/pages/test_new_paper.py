@@ -1,0 +1,31 @@
+"""New paper's conflicts, in a real browser."""
+
+from playwright.sync_api import expect
+
+from tests.profiles.pages.pages import EXAMPLE, PHONE, assert_sound, card, go
+
+PATIENT = 30_000  # milliseconds for a fit on a busy machine
+
+
+def test_it_shows_whom_it_recognised_and_whom_it_left_out(open_tab):
+    page, paper = go(open_tab(), "new"), EXAMPLE.export.iloc[0]
+    page.get_by_label("Abstract").fill(paper["Abstract"])
+    find = page.get_by_role("button", name="Find topics and reviewers")
+    find.click()
+    best = card(page, "Best reviewers")
+    expect(best).to_contain_text("Authors are missing", timeout=PATIENT)
+    name = best.locator("b").first.inner_text()
+
+    surname, given = name.split(", ")
+    page.get_by_label("Authors").fill(f"Uma Strangeby¹\nProf. {given} {surname.upper()}²* (Weir)")
+    find.click()
+    authors = card(page, "Its authors").get_by_role("listitem")
+    expect(authors).to_have_text(
+        ["Uma Strangeby Not in this project", f"{given} {surname.upper()} Recognised as {name}"]
+    )
+    left_out = card(page, "Left out for a conflict").get_by_role("listitem")
+    expect(left_out.first).to_contain_text(f"{name} An author")
+    assert name not in best.locator("b").all_inner_texts()
+    assert "missing" not in best.inner_text()
+    page.set_viewport_size(PHONE)
+    assert_sound(page)
