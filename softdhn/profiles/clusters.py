@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.diffusion import diffuse_
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.networks.diffusion import diffuse_
 from softdhn.profiles.topics.keywords import Phrases
 
 COMPONENTS = 100  # the usual number in latent semantic analysis

@@ -10,7 +10,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.models.problems.vertices import labelled_difference
 from softdhn.nn.conformal import FEWEST, Radii
 from softdhn.nn.measures import measures
-from softdhn.nn.networks.baselines.prior import class_prior
+from softdhn.nn.networks.prior import class_prior
 from softdhn.profiles.estimators.fits import METHOD, shares_of, trained
 from softdhn.profiles.topics.estimate import Estimate, Trust
 from softdhn.profiles.wording import Nouns
