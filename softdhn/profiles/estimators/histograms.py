@@ -8,7 +8,7 @@ import torch
 
 from softdhn.data.dataset import Dataset
 from softdhn.models.problems.vertices import labelled_difference
-from softdhn.nn.conformal import FEWEST, Radii
+from softdhn.nn.conformal import MIN_ERRORS, Radii
 from softdhn.nn.measures import measures
 from softdhn.nn.networks.prior import class_prior
 from softdhn.profiles.estimators.fits import METHOD, shares_of, trained
@@ -43,7 +43,7 @@ def from_histograms(dataset: Dataset) -> Estimate:
         Trust(basis, "Too few profiles are known to tell how good the others are.", is_poor=True),
         settings=final.problem.settings,
     )
-    if is_given.sum() <= FEWEST:
+    if is_given.sum() <= MIN_ERRORS:
         return estimate
     if difference := labelled_difference(dataset):
         cause = (
@@ -55,14 +55,14 @@ def from_histograms(dataset: Dataset) -> Estimate:
         return replace(estimate, trust=trust)
 
     errors, degrees = _held_out_errors(drawn), dataset.hypergraph.vertex_degrees
-    radii = Radii.calibrated(errors["w1"].to_numpy(), degrees[errors.index])
+    radii = Radii.from_errors(errors["w1"].to_numpy(), degrees[errors.index])
     # The known vertices may have more hyperedges than the others, and so smaller errors.
     by_group = errors["mse_x100"].groupby(radii.group_of(degrees[errors.index])).mean()
     expected = np.mean(by_group.to_numpy()[radii.group_of(degrees)] * ~is_given)
     means = errors.mean()
     return replace(
         estimate,
-        radii=np.where(is_given, 0, radii.of(degrees)),
+        radii=np.where(is_given, 0, radii.for_degrees(degrees)),
         trust=_trust(dataset, means, basis),
         metrics={"expected/mse_x100": expected, **means.add_prefix("held_out/")},
     )
