@@ -17,7 +17,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.importers.item_files import read_items
 from softdhn.data.importers.rating_files import Layout, read_ratings
 from softdhn.data.importers.ratings import MAX_LINKS, MAX_RATERS, ratings_source
-from softdhn.models.problems.outcome import Outcome
+from softdhn.models.outcome import Outcome
 from softdhn.training.fit import Fit
 
 FILMS, FEWEST, MANY = 300, 30, 100

@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 
 from softdhn.data.dataset import Dataset
-from softdhn.models.config.layers import plain_values
+from softdhn.models.config import plain_values
 from softdhn.models.model import DatasetSource, dataset_option
 from softdhn.training.fit import Fit
 from softdhn.training.recording import fit_and_record, fit_outputs

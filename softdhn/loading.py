@@ -7,10 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from softdhn.models.building import NetworkSource, network_option
 from softdhn.models.checkpoint import load_checkpoint
-from softdhn.models.config.layers import nested
-from softdhn.models.model import DatasetSource, Model
+from softdhn.models.config import nested
+from softdhn.models.model import DatasetSource, Model, NetworkSource, network_option
 from softdhn.utils.files import is_uri
 
 PathLike = str | os.PathLike[str]

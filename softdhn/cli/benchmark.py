@@ -13,8 +13,8 @@ from softdhn.experiments.benchmark import Benchmark
 from softdhn.experiments.benchmark_plot import plot_results
 from softdhn.experiments.comparison import compare
 from softdhn.experiments.plan import is_ours, read_plan
-from softdhn.models.config.layers import dump, given_only
-from softdhn.training.unused_settings import refusal
+from softdhn.models.config import dump, given_only
+from softdhn.models.unused_settings import refusal
 from softdhn.utils.figures import save_figure
 from softdhn.utils.files import write_text
 from softdhn.utils.outputs import Outputs

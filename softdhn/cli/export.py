@@ -18,9 +18,9 @@ def main(command: str, arguments: list[str]) -> None:
     given = _parser(command).parse_args(arguments)
     with importing():
         from softdhn.loading import open_model
-        from softdhn.models.config.layers import method_name
+        from softdhn.models.config import method_name
+        from softdhn.models.problems.choosing import dataset_for, dataset_of
         from softdhn.models.problems.links import predicts_links
-        from softdhn.models.problems.problems import dataset_for, dataset_of
         from softdhn.tracking.exported import FILES, write_exported
         from softdhn.tracking.registry import downloaded, register, require_registry
         from softdhn.utils.outputs import Outputs

@@ -9,8 +9,8 @@ import torch
 from softdhn.cli import ArgumentParser, say
 from softdhn.cli.printing import print_line, short_path
 from softdhn.loading import open_model
-from softdhn.models.tables import TABLES, further_tables, write_tables
-from softdhn.training.unused_settings import require_obeyed, unused_after_training
+from softdhn.models.outcome import TABLES, further_tables, write_tables
+from softdhn.models.unused_settings import require_obeyed, unused_after_training
 from softdhn.utils.importing import importing
 from softdhn.utils.outputs import Outputs
 

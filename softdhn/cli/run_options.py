@@ -7,11 +7,11 @@ from typing import Any
 
 from jsonargparse import Namespace
 
-from softdhn.models.config.checks import checked_layer
-from softdhn.models.config.files import read_config, with_exponents_read
-from softdhn.models.config.layers import is_stored, merged, nested
-from softdhn.models.config.settings import DEFAULT_METHOD, FORMAT, DataSettings, ModelSettings
-from softdhn.models.config.trainer_options import Parser, add_trainer_options
+from softdhn.cli.config_files import read_config, with_exponents_read
+from softdhn.models.config import is_stored, merged, nested
+from softdhn.models.options import checked_layer
+from softdhn.models.settings import DEFAULT_METHOD, FORMAT, DataSettings, ModelSettings
+from softdhn.models.trainer_options import Parser, add_trainer_options
 from softdhn.utils.documents import parse_yaml
 from softdhn.utils.shipped import shipped
 

@@ -14,16 +14,16 @@ from softdhn.cli.run_options import GROUPS, add_run_options, add_settings, usual
 from softdhn.cli.scores import print_scores, save_scores
 from softdhn.data.named.catalogue import is_named
 from softdhn.models.checkpoint import load_checkpoint
-from softdhn.models.config.layers import resolve
-from softdhn.models.config.settings import DataSettings, Settings
-from softdhn.models.config.trainer_options import Parser, add_trainer_options, plain
+from softdhn.models.config import resolve
 from softdhn.models.problems.base import ScoredPart
-from softdhn.models.problems.problems import dataset_of, settings_for
+from softdhn.models.problems.choosing import dataset_of, settings_for
+from softdhn.models.settings import DataSettings, Settings
+from softdhn.models.trainer_options import Parser, add_trainer_options, plain
+from softdhn.models.unused_settings import unused_after_training
 from softdhn.training.datamodule import HypergraphDataModule
 from softdhn.training.fit import Fit
 from softdhn.training.module import HistogramModule
 from softdhn.training.trainer import new_trainer
-from softdhn.training.unused_settings import unused_after_training
 from softdhn.utils.errors import InputError
 from softdhn.utils.importing import importing
 from softdhn.utils.outputs import Outputs

@@ -17,11 +17,11 @@ from softdhn.experiments.sweep import is_shipped, read_sweep
 from softdhn.experiments.trials import STATE_NAMES, trial_table
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result
-from softdhn.models.config.layers import dump, is_stored, resolve
-from softdhn.models.problems.problems import dataset_of
+from softdhn.models.config import dump, is_stored, resolve
+from softdhn.models.problems.choosing import dataset_of
+from softdhn.models.unused_settings import refusal, require_obeyed
 from softdhn.nn.metrics import metric_class
 from softdhn.tracking.connection import sqlite_url
-from softdhn.training.unused_settings import refusal, require_obeyed
 from softdhn.utils.environment import command_line
 from softdhn.utils.errors import InputError
 from softdhn.utils.figures import save_figure

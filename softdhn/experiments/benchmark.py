@@ -19,20 +19,20 @@ from softdhn.experiments.records import FitRecord
 from softdhn.experiments.sweep import Sweep, read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning, own_code
 from softdhn.experiments.workers import Failure, each_result, require_one_process
-from softdhn.models.config.layers import dotted, dump, is_stored, method_name, nested, resolve
-from softdhn.models.config.settings import Settings
+from softdhn.models.config import dotted, dump, is_stored, method_name, nested, resolve
+from softdhn.models.problems.choosing import build_problem, settings_for
 from softdhn.models.problems.links import predicts_links
-from softdhn.models.problems.problems import build_problem, settings_for
-from softdhn.tracking.connection import sqlite_url
-from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
-from softdhn.training.callbacks import Curves
-from softdhn.training.fit import Fit
-from softdhn.training.unused_settings import (
+from softdhn.models.settings import Settings
+from softdhn.models.unused_settings import (
     Reasons,
     given_among,
     unused_in_training,
     without_unused,
 )
+from softdhn.tracking.connection import sqlite_url
+from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
+from softdhn.training.callbacks import Curves
+from softdhn.training.fit import Fit
 from softdhn.utils.errors import InputError
 from softdhn.utils.files import write_text
 from softdhn.utils.progress import progress_bar

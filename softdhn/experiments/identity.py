@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from softdhn.data.dataset import Dataset
-from softdhn.models.config.network_options import complete_options
-from softdhn.models.config.settings import DataSettings, ModelSettings, Settings
+from softdhn.models.config import complete_options
+from softdhn.models.settings import DataSettings, ModelSettings, Settings
 from softdhn.nn.networks.registry import find_network
 from softdhn.utils.documents import read_yaml
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import pydantic
 
 from softdhn.experiments.sweep import MOST_TRIALS
-from softdhn.models.config.layers import Config, dotted, is_stored, merged, nested
+from softdhn.models.config import Config, dotted, is_stored, merged, nested
 from softdhn.utils.documents import read_yaml, validated
 from softdhn.utils.errors import InputError
 from softdhn.utils.shipped import hypergraph_methods, own_or_shipped, shipped

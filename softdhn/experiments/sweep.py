@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import optuna
 import pydantic
 
-from softdhn.models.config.layers import Config, dotted, merged, nested, resolve
+from softdhn.models.config import Config, dotted, merged, nested, resolve
 from softdhn.utils.documents import read_yaml, validated
 from softdhn.utils.errors import InputError
 from softdhn.utils.shipped import ROOT, shipped

@@ -22,14 +22,14 @@ from softdhn.experiments.study_storage import one_at_a_time, open_study
 from softdhn.experiments.sweep import Sweep, ends, suggest
 from softdhn.experiments.trials import PRESET_MARK, TrialResult, is_preset, used_budget
 from softdhn.experiments.workers import Failure, require_one_process
-from softdhn.models.config.layers import Config, dotted, merged, nested
-from softdhn.models.config.settings import Settings
+from softdhn.models.config import Config, dotted, merged, nested
 from softdhn.models.problems.base import Problem
-from softdhn.models.problems.problems import build_problem, settings_for
+from softdhn.models.problems.choosing import build_problem, settings_for
+from softdhn.models.settings import Settings
+from softdhn.models.unused_settings import Reasons, unused_in_training, without_unused
 from softdhn.nn.metrics import metric_class
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.fit import Fit
-from softdhn.training.unused_settings import Reasons, unused_in_training, without_unused
 from softdhn.utils.errors import InputError, warn
 from softdhn.version import __version__
 

@@ -20,7 +20,7 @@ from lightning import Trainer
 from softdhn.data.dataset import Dataset
 from softdhn.data.named.catalogue import load_dataset
 from softdhn.experiments.launching import ignoring_interrupts, worker_context
-from softdhn.models.config.settings import TRAINER_DEFAULTS, Settings
+from softdhn.models.settings import TRAINER_DEFAULTS, Settings
 from softdhn.tracking.connection import without_password
 from softdhn.training.trainer import quiet_lightning
 from softdhn.utils.errors import InputError, SoftdhnWarning, warn

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from softdhn.data.bins import Bins
 from softdhn.data.encoders.features import Encoders
-from softdhn.models.problems.record import TrainingRecord
+from softdhn.models.record import TrainingRecord
 from softdhn.nn.conformal import Radii
 from softdhn.nn.networks.base import Sizes
 from softdhn.utils.documents import require_format

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from softdhn.models.config.settings import DataSettings
+from softdhn.models.batching import Targets
 from softdhn.models.model import DatasetSource
 from softdhn.models.problems.base import HistogramProblem
-from softdhn.models.problems.targets import Targets
+from softdhn.models.settings import DataSettings
 from softdhn.nn.hypergraph.structure import Sampling
 from softdhn.nn.networks.base import Sizes
 from softdhn.training.split_datamodule import Loader, SplitDataModule

@@ -10,11 +10,11 @@ from lightning import Callback
 
 from softdhn.data.dataset import Dataset
 from softdhn.models.checkpoint import load_checkpoint, reading_parsed_options
-from softdhn.models.config.layers import nested, not_restored, resolve
-from softdhn.models.config.settings import AN_OBJECT
+from softdhn.models.config import nested, not_restored, resolve
+from softdhn.models.outcome import Outcome
 from softdhn.models.problems.base import ScoredPart
 from softdhn.models.problems.links import predicts_links
-from softdhn.models.problems.outcome import Outcome
+from softdhn.models.settings import AN_OBJECT
 from softdhn.training.callbacks import History
 from softdhn.training.datamodule import HypergraphDataModule
 from softdhn.training.links import LinkDataModule, LinkModule

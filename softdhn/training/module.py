@@ -8,21 +8,20 @@ import torch
 from torch import Tensor
 from torchmetrics import MetricCollection
 
-from softdhn.models.config.settings import LOSSES, ClassSpec, ModelSettings
+from softdhn.models.batching import Targets, available_on
+from softdhn.models.outcome import Predictions
+from softdhn.models.parts import Loss, build_loss, weighted_mean
+from softdhn.models.predictor import evaluating
 from softdhn.models.problems.base import HistogramProblem, ScoredPart
-from softdhn.models.problems.footprint import available_on
 from softdhn.models.problems.links import predicts_links
-from softdhn.models.problems.outcome import Predictions
-from softdhn.models.problems.predictor import evaluating
-from softdhn.models.problems.targets import Targets
+from softdhn.models.settings import LOSSES, ClassSpec, ModelSettings
+from softdhn.models.unused_settings import require_obeyed
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.losses.smoothness import smoothness_penalty
 from softdhn.nn.metrics import collection
 from softdhn.nn.networks.registry import shipped_networks
-from softdhn.training.loss import Loss, build_loss, weighted_mean
 from softdhn.training.network_module import NetworkModule
 from softdhn.training.split_datamodule import SplitDataModule
-from softdhn.training.unused_settings import require_obeyed
 from softdhn.utils.errors import InputError
 from softdhn.utils.memory import require_memory
 

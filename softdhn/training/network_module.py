@@ -9,19 +9,19 @@ from lightning import Trainer
 from torchmetrics import MetricCollection
 
 from softdhn.models.checkpoint import Checkpoint
-from softdhn.models.config.layers import merged, resolve
+from softdhn.models.config import merged, resolve
 from softdhn.models.model import Model, require_compatible
-from softdhn.models.problems.predictor import Predictor
-from softdhn.models.problems.problems import build_problem, new_problem
-from softdhn.training.optimising import optimizer_for, rates, schedule_for
-from softdhn.training.split_datamodule import SplitDataModule
-from softdhn.training.stored_module import StoredModule
-from softdhn.training.unused_settings import (
+from softdhn.models.predictor import Predictor
+from softdhn.models.problems.choosing import build_problem, new_problem
+from softdhn.models.unused_settings import (
     Reasons,
     require_obeyed,
     unused_in_training,
     unused_on_resuming,
 )
+from softdhn.training.optimising import optimizer_for, rates, schedule_for
+from softdhn.training.split_datamodule import SplitDataModule
+from softdhn.training.stored_module import StoredModule
 from softdhn.utils.errors import InputError
 
 _ADVICE = "give the Trainer a softdhn.HypergraphDataModule as its datamodule"

@@ -7,9 +7,9 @@ import torch
 from lightning import Trainer
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
+from softdhn.models.parts import made, maker
 from softdhn.models.problems.base import Problem
 from softdhn.nn.metrics import metric_class
-from softdhn.training.objects import made, maker
 
 
 def rates(problem: Problem) -> dict[str, Any]:

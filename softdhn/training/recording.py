@@ -11,10 +11,9 @@ from typing import NamedTuple
 from lightning import Trainer
 from lightning.pytorch.callbacks import LambdaCallback, ModelCheckpoint
 
-from softdhn.models.config.layers import dump, not_restored
+from softdhn.models.config import dump, not_restored
+from softdhn.models.outcome import TABLES, Outcome, write_tables
 from softdhn.models.problems.base import HistogramProblem
-from softdhn.models.problems.outcome import Outcome
-from softdhn.models.tables import TABLES, write_tables
 from softdhn.tracking.connection import without_password
 from softdhn.tracking.runs import TrackedRun, start_run
 from softdhn.tracking.store import LOCAL_FOLDER

@@ -7,11 +7,11 @@ from typing import Any
 from lightning import LightningDataModule
 
 from softdhn.data.dataset import Dataset
-from softdhn.models.config.layers import given_only, plain_values, resolve
+from softdhn.models.config import given_only, plain_values, resolve
 from softdhn.models.model import DatasetSource, Model, dataset_option
 from softdhn.models.problems.base import Problem
-from softdhn.models.problems.problems import dataset_for, new_problem
-from softdhn.models.problems.record import TrainingRecord
+from softdhn.models.problems.choosing import dataset_for, new_problem
+from softdhn.models.record import TrainingRecord
 
 
 class Loader:

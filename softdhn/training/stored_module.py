@@ -10,12 +10,11 @@ from typing import Any, Self
 import torch
 from lightning import LightningModule
 
-from softdhn.models.building import network_option
 from softdhn.models.checkpoint import KEY, Checkpoint, read_checkpoint
-from softdhn.models.config.layers import given_only, is_stored, plain_values, resolve
-from softdhn.models.config.settings import AN_OBJECT, ModelSettings
-from softdhn.models.model import Model
+from softdhn.models.config import given_only, is_stored, plain_values, resolve
+from softdhn.models.model import Model, network_option
 from softdhn.models.problems.base import Problem
+from softdhn.models.settings import AN_OBJECT, ModelSettings
 from softdhn.nn.networks.base import Network
 
 _MAY_BE_OBJECTS = ("loss", "optimizer", "scheduler")

@@ -16,8 +16,8 @@ from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import Checkpoint, ModelSummary, ProgressBar
 from lightning.pytorch.plugins.environments import SLURMEnvironment
 
-from softdhn.models.config.settings import TRAINER_DEFAULTS
-from softdhn.models.config.trainer_options import instantiated
+from softdhn.models.settings import TRAINER_DEFAULTS
+from softdhn.models.trainer_options import instantiated
 from softdhn.training.network_module import require_supported
 from softdhn.utils.environment import environment, silenced
 from softdhn.utils.errors import InputError

@@ -16,7 +16,7 @@ from softdhn.experiments.benchmark import Benchmark
 from softdhn.experiments.plan import read_plan
 from softdhn.experiments.records import FitRecord
 from softdhn.experiments.workers import Failure, each_result
-from softdhn.models.config.layers import resolve
+from softdhn.models.config import resolve
 from softdhn.utils.shipped import shipped
 from tests.samples import COMMAND, METHODS, small_frames, wait_until, with_label_table, write_folder
 

@@ -10,7 +10,7 @@ import yaml
 from softdhn import InputError
 from softdhn.experiments.plan import read_plan
 from softdhn.experiments.sweep import read_sweep, suggest
-from softdhn.models.config.layers import resolve
+from softdhn.models.config import resolve
 
 NAMES = ["model", "data", "trainer", "method", "model.lr", "model.hidden", "model.options", 3]
 NAMES += ["model.lr.x", "trainer.max_epochs", "prior", "own.yaml", "low", "high", "integer", "log"]

@@ -17,7 +17,7 @@ from softdhn import dataset_from_frames
 from softdhn.data.splits import draw_split
 from softdhn.experiments.sweep import read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning
-from softdhn.models.config.layers import nested
+from softdhn.models.config import nested
 from softdhn.training.fit import Fit
 from softdhn.utils.errors import SoftdhnWarning
 from softdhn.utils.shipped import ROOT

@@ -13,7 +13,7 @@ from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.experiments.identity import identity
 from softdhn.experiments.plan import read_plan
 from softdhn.experiments.sweep import read_sweep
-from softdhn.models.config.layers import resolve
+from softdhn.models.config import resolve
 from softdhn.utils.documents import read_yaml
 from softdhn.utils.outputs import Outputs
 from tests.encoding import WordHasher

@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from softdhn import InputError, dataset_from_frames
-from softdhn.models.problems import outcome, predictor
-from softdhn.models.problems.footprint import Footprint
-from softdhn.models.tables import write_tables
+from softdhn.models import outcome, predictor
+from softdhn.models.batching import Footprint
+from softdhn.models.outcome import write_tables
 from softdhn.nn.losses.smoothness import smoothness_penalty
 from softdhn.training import module as histograms
 from softdhn.training.fit import Fit

@@ -25,8 +25,8 @@ from lightning.pytorch.loggers import CSVLogger, MLFlowLogger
 
 import softdhn
 from softdhn.cli import main
-from softdhn.models.config.layers import resolve
-from softdhn.models.problems.footprint import available_on
+from softdhn.models.batching import available_on
+from softdhn.models.config import resolve
 from softdhn.tracking.store import tracking_uri
 from softdhn.training.callbacks import History
 from softdhn.training.fit import Fit

@@ -10,7 +10,7 @@ import yaml
 
 import softdhn
 from softdhn import HistogramModule, HypergraphDataModule, InputError
-from softdhn.models.config.layers import resolve
+from softdhn.models.config import resolve
 from softdhn.training.fit import Fit
 from tests.samples import plain_trainer, small_frames, with_label_table
 

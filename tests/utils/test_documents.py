@@ -8,7 +8,7 @@ from softdhn import InputError
 from softdhn.data.card import Card, make_card
 from softdhn.experiments.plan import Plan, read_plan
 from softdhn.experiments.sweep import Sweep, read_sweep
-from softdhn.models.config.layers import resolve
+from softdhn.models.config import resolve
 from softdhn.utils.documents import parse_yaml, read_yaml
 
 NESTED_ALIASES = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(

@@ -14,12 +14,12 @@ from torch import Tensor
 from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Encoders, Features, learn_features
-from softdhn.models.config.layers import method_name
-from softdhn.models.config.settings import ClassSpec, Settings
-from softdhn.models.problems.outcome import Outcome
-from softdhn.models.problems.predictor import Predictor
-from softdhn.models.problems.record import TrainingRecord
-from softdhn.models.problems.targets import Targets
+from softdhn.models.batching import Targets
+from softdhn.models.config import method_name
+from softdhn.models.outcome import Outcome
+from softdhn.models.predictor import Predictor
+from softdhn.models.record import TrainingRecord
+from softdhn.models.settings import ClassSpec, Settings
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.measures import Measure, measures

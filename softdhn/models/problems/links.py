@@ -11,11 +11,11 @@ import torch
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Features
 from softdhn.data.link_splits import draw_link_split
-from softdhn.models.config.settings import Settings
+from softdhn.models.outcome import Outcome
+from softdhn.models.predictor import Predictor
 from softdhn.models.problems.base import Problem, whole_batch
-from softdhn.models.problems.outcome import Outcome
-from softdhn.models.problems.predictor import Predictor
-from softdhn.models.problems.record import TrainingRecord
+from softdhn.models.record import TrainingRecord
+from softdhn.models.settings import Settings
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.networks.autoencoder import Autoencoder

@@ -5,8 +5,8 @@ import pandas as pd
 import torch
 
 from softdhn.data.dataset import Dataset
-from softdhn.models.problems.outcome import beside_bins
-from softdhn.models.problems.predictor import Predictor
+from softdhn.models.outcome import beside_bins
+from softdhn.models.predictor import Predictor
 from softdhn.utils.errors import InputError
 
 

@@ -12,14 +12,14 @@ from torch import Tensor
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Features
 from softdhn.data.splits import Split, all_labels_split, draw_split, marked_sizes
-from softdhn.models.config.settings import Settings
+from softdhn.models.batching import Labels, Targets
+from softdhn.models.outcome import Outcome, Predictions
+from softdhn.models.predictor import SHARES_AT_ONCE, Predictor
 from softdhn.models.problems import mixtures
 from softdhn.models.problems.base import Comparison, HistogramProblem, ScoredPart, whole_batch
-from softdhn.models.problems.outcome import Outcome, Predictions
-from softdhn.models.problems.predictor import SHARES_AT_ONCE, Predictor
-from softdhn.models.problems.record import SEEN_PARTS, TrainingRecord
 from softdhn.models.problems.selection_bias import TOLERATED_SHARE, SelectionTest
-from softdhn.models.problems.targets import Labels, Targets
+from softdhn.models.record import SEEN_PARTS, TrainingRecord
+from softdhn.models.settings import Settings
 from softdhn.nn.conformal import MIN_ERRORS, Radii
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.networks.base import Network

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from softdhn.data.dataset import Dataset
-from softdhn.models.problems.outcome import Outcome
+from softdhn.models.outcome import Outcome
 
 if TYPE_CHECKING:
     from softdhn.training.fit import Fit

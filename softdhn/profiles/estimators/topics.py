@@ -7,11 +7,11 @@ import numpy as np
 import torch
 
 from softdhn.data.dataset import Dataset
-from softdhn.models.config.layers import resolve
-from softdhn.models.config.settings import Settings
-from softdhn.models.problems.hyperedges.estimates import Mixing, agree_with_labels_
+from softdhn.models.config import resolve
 from softdhn.models.problems.hyperedges.inference import Inference, topic_scores
+from softdhn.models.problems.hyperedges.mixing import Mixing, agree_with_labels_
 from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS, known_hyperedges
+from softdhn.models.settings import Settings
 from softdhn.profiles.estimators.fits import METHOD
 from softdhn.profiles.estimators.topic_model.accuracy import Accuracy
 from softdhn.profiles.estimators.topic_model.model import TopicModel

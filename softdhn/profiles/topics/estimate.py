@@ -8,7 +8,7 @@ import numpy as np
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.importers.topics import OTHER
-from softdhn.models.config.settings import Settings
+from softdhn.models.settings import Settings
 from softdhn.profiles.audit import Audit
 from softdhn.profiles.wording import Nouns
 

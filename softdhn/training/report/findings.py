@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import torch
 
+from softdhn.models.outcome import Outcome
+from softdhn.models.predictor import Predictor
 from softdhn.models.problems.base import Comparison, HistogramProblem
-from softdhn.models.problems.outcome import Outcome
-from softdhn.models.problems.predictor import Predictor
 
 CASES = 3  # of each kind
 BINS_SHOWN = 12

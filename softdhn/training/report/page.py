@@ -5,7 +5,7 @@ from pathlib import Path
 import jinja2
 
 from softdhn.data.statistics import statistics
-from softdhn.models.config.layers import dump
+from softdhn.models.config import dump
 from softdhn.nn.metrics import metric_class
 from softdhn.training.report.charts import charts
 from softdhn.training.report.findings import Findings

@@ -13,31 +13,33 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.digest import digest
 from softdhn.data.encoders.features import Features
 from softdhn.data.splits import marked_sizes, require_labels
-from softdhn.models.config.settings import ClassSpec, Settings
+from softdhn.models.batching import Labels, Targets
+from softdhn.models.outcome import Outcome, Predictions
+from softdhn.models.predictor import Predictor
 from softdhn.models.problems.base import Comparison, HistogramProblem, ScoredPart, whole_batch
-from softdhn.models.problems.counts.baseline import Baseline
-from softdhn.models.problems.counts.comparison import with_held_out
 from softdhn.models.problems.counts.fitted_regression import FittedRegression
 from softdhn.models.problems.counts.inputs import few_features, fewest_familiar, training_view
-from softdhn.models.problems.counts.observations import Observations, require_no_percentages
+from softdhn.models.problems.counts.observations import (
+    Observations,
+    require_no_percentages,
+    split_observations,
+)
 from softdhn.models.problems.counts.predictor import (
     GATE,
     CountPredictor,
     SmoothingPredictor,
     add_gate,
 )
-from softdhn.models.problems.counts.scores import count_measures, remarks_on
-from softdhn.models.problems.counts.splits import split_observations
+from softdhn.models.problems.counts.regression import Baseline
+from softdhn.models.problems.counts.scores import count_measures, remarks_on, with_held_out
 from softdhn.models.problems.counts.summaries import Summaries
 from softdhn.models.problems.counts.uncertainty import (
     Dispersion,
     expected_errors,
     measure_dispersion,
 )
-from softdhn.models.problems.outcome import Outcome, Predictions
-from softdhn.models.problems.predictor import Predictor
-from softdhn.models.problems.record import TrainingRecord
-from softdhn.models.problems.targets import Labels, Targets
+from softdhn.models.record import TrainingRecord
+from softdhn.models.settings import ClassSpec, Settings
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.measures import Measure
 from softdhn.nn.networks.base import Network

@@ -3,10 +3,16 @@
 from collections.abc import Mapping
 from functools import partial
 
+import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
 from softdhn.data.bins import Bins
+from softdhn.models.problems.base import Comparison
+from softdhn.models.problems.counts.observations import Observations
+from softdhn.models.problems.counts.predictor import SmoothingPredictor
+from softdhn.models.problems.counts.regression import Baseline
 from softdhn.nn.conformal import COVERAGE_PERCENT
 from softdhn.nn.measures import Measure, log_loss, mse_x100, rps, wasserstein
 
@@ -37,3 +43,23 @@ def remarks_on(metrics: Mapping[str, float]) -> list[str]:
 def _accuracy(predicted: Tensor, true: Tensor) -> Tensor:
     """The share of the observations that fell in the largest predicted bin."""
     return true.gather(1, predicted.argmax(1, keepdim=True))[:, 0]
+
+
+MOST_CELLS = 2**20
+TELLING = 30  # examples are chosen among so many vertices with the most held-out observations
+
+
+def with_held_out(
+    held_out: Observations, predictor: SmoothingPredictor, baseline: Baseline, names: pd.Index
+) -> Comparison:
+    vertices = np.flatnonzero(held_out.per_vertex)
+    vertices = vertices[:: -(-len(vertices) * held_out.shape[1] // MOST_CELLS)]
+    totals, known = held_out.per_vertex[vertices], predictor.observed.table[vertices].toarray()
+    return Comparison(
+        names[vertices],
+        predictor.observed.per_vertex[vertices].astype(int),
+        predictor.shares(vertices).numpy(),
+        held_out.table[vertices].toarray() / totals[:, None],
+        baseline.predict(known),
+        np.argsort(-totals, kind="stable")[:TELLING],
+    )

@@ -8,8 +8,8 @@ import scipy
 import torch
 from scipy.special import gammaln, logsumexp
 
-from softdhn.models.problems.counts.baseline import strength_penalty
 from softdhn.models.problems.counts.predictor import CountPredictor
+from softdhn.models.problems.counts.regression import strength_penalty
 from softdhn.models.problems.counts.summaries import add_by
 from softdhn.nn.conformal import Radii
 from softdhn.nn.measures import Measure

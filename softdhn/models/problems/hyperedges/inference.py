@@ -13,7 +13,7 @@ from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
 from softdhn.models.problems.hyperedges import uncertainty
 from softdhn.models.problems.hyperedges.calibration import Calibration
-from softdhn.models.problems.hyperedges.estimates import Mixing
+from softdhn.models.problems.hyperedges.mixing import Mixing
 from softdhn.models.problems.hyperedges.split import known_hyperedges
 from softdhn.nn.conformal import COVERAGE_PERCENT
 from softdhn.nn.hypergraph.matrix import row_blocks

@@ -7,20 +7,22 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import torch
+from scipy.sparse import eye_array, vstack
 from torch import Tensor
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Features
-from softdhn.models.config.settings import AN_OBJECT, Settings
+from softdhn.models.batching import Labels, Targets
+from softdhn.models.outcome import Outcome, Predictions, beside_bins
+from softdhn.models.predictor import SHARES_AT_ONCE, Predictor
 from softdhn.models.problems import mixtures
-from softdhn.models.problems.base import Comparison, HistogramProblem, ScoredPart
+from softdhn.models.problems.base import Comparison, HistogramProblem, ScoredPart, whole_batch
 from softdhn.models.problems.hyperedges.calibration import (
     MOST_SHARES,
     Calibration,
     homophily,
     novelty,
 )
-from softdhn.models.problems.hyperedges.estimates import Mixing, agree_with_labels_
 from softdhn.models.problems.hyperedges.inference import (
     SCORES,
     Inference,
@@ -28,19 +30,19 @@ from softdhn.models.problems.hyperedges.inference import (
     topic_scores,
     vertex_remarks,
 )
-from softdhn.models.problems.hyperedges.inputs import stand_in_batch
+from softdhn.models.problems.hyperedges.mixing import Mixing, agree_with_labels_
 from softdhn.models.problems.hyperedges.split import (
     FEWEST_TOPICS,
     Roles,
     known_hyperedges,
     usable_labels,
 )
-from softdhn.models.problems.outcome import Outcome, Predictions, beside_bins
-from softdhn.models.problems.predictor import SHARES_AT_ONCE, Predictor
-from softdhn.models.problems.record import SEEN_PARTS, TrainingRecord
 from softdhn.models.problems.selection_bias import TOLERATED_SHARE, SelectionTest
-from softdhn.models.problems.targets import Labels, Targets
+from softdhn.models.record import SEEN_PARTS, TrainingRecord
+from softdhn.models.settings import AN_OBJECT, Settings
 from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.hypergraph.operators import mean_over_hyperedges, mean_over_members
+from softdhn.nn.hypergraph.structure import with_stand_ins
 from softdhn.nn.measures import Measure
 from softdhn.nn.networks.base import Network
 from softdhn.nn.networks.mix_dhn.folds import smoothed_prior
@@ -231,3 +233,22 @@ class HyperedgeProblem(HistogramProblem):
 
     def _subsampled(self, rows: np.ndarray, shares: int) -> np.ndarray:
         return rows[:: max(1, -(-len(rows) * len(self.bins.names) // shares))]
+
+
+def stand_in_batch(
+    dataset: Dataset, features: Features, taught: np.ndarray, labelled: np.ndarray
+) -> Batch:
+    """A stand-in for each hyperedge, then the vertices; with those topics and labels."""
+    hypergraph, count = with_stand_ins(dataset.hypergraph), len(dataset.hyperedges)
+    known = np.zeros((hypergraph.vertex_count, dataset.labels.shape[1]), np.float32)
+    known[taught] = dataset.hyperedge_topics[taught].toarray()
+    known[count + labelled] = dataset.labels[labelled]
+    own = dataset.vertex_attributes
+    has_own = own.text is not None or len(own.numbers.columns) or own.vectors
+    if not has_own and features.vertices.shape[1] == features.hyperedges.shape[1]:
+        vertices = features.hyperedges.after(mean_over_hyperedges(hypergraph))
+    else:  # a stand-in has the mean of its hyperedge's members
+        themselves = eye_array(len(dataset.vertices), dtype=np.float32, format="csr")
+        means = vstack([mean_over_members(dataset.hypergraph), themselves], format="csr")
+        vertices = features.vertices.after(means)
+    return whole_batch(hypergraph, Features(vertices, features.hyperedges), known)

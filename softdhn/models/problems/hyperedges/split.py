@@ -6,8 +6,8 @@ import numpy as np
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.splits import Split, draw_among, part_size
-from softdhn.models.config.settings import DataSettings
-from softdhn.models.problems.record import SEEN_PARTS, TrainingRecord
+from softdhn.models.record import SEEN_PARTS, TrainingRecord
+from softdhn.models.settings import DataSettings
 from softdhn.utils.errors import InputError
 
 FEWEST_TOPICS = 5  # to train on, or to calibrate on

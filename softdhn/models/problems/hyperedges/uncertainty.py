@@ -10,7 +10,7 @@ from torch import Tensor
 
 from softdhn.data.bins import Bins
 from softdhn.models.problems.hyperedges.calibration import Calibration
-from softdhn.models.problems.hyperedges.estimates import Mixing
+from softdhn.models.problems.hyperedges.mixing import Mixing
 from softdhn.nn.measures import Measure, total_variation, wasserstein
 
 # Set by hand to match the true errors on Cora, vispubdata and dblp-52k.

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from softdhn.models.config.layers import preset
+from softdhn.models.config import preset
 from softdhn.nn.hypergraph.matrix import row_blocks
 from softdhn.nn.networks.base import Sizes
 from softdhn.nn.networks.mix_dhn.folds import TopicFolds

@@ -3,11 +3,9 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_hypergeom
 
-from softdhn.models.problems.counts.baseline import Baseline
-from softdhn.models.problems.counts.cases import left_out, subsampled
-from softdhn.models.problems.counts.observations import Observations
-from softdhn.models.problems.counts.regression import _Fitter
-from softdhn.models.problems.counts.splits import sampled
+from softdhn.models.problems.counts.fitted_regression import left_out, subsampled
+from softdhn.models.problems.counts.observations import Observations, sampled
+from softdhn.models.problems.counts.regression import Baseline, _Fitter
 from softdhn.models.problems.counts.summaries import Summaries
 from tests.models.problems.counts.samples import STARS, generated_ratings, rated
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 from scipy.stats import dirichlet_multinomial
 
-from softdhn.models.problems.counts.evidence import HALFWAY, OUTLIERS, given_way
+from softdhn.models.problems.counts.predictor import HALFWAY, OUTLIERS, given_way
 from tests.models.problems.counts.samples import STARS, fitted, generated_ratings, rated, shares_of
 
 CENTRE = np.array([0.05, 0.15, 0.5, 0.2, 0.1])

@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 
 from softdhn.data.bins import Bins
 from softdhn.models.problems.hyperedges.calibration import Calibration, homophily
-from softdhn.models.problems.hyperedges.estimates import Mixing
+from softdhn.models.problems.hyperedges.mixing import Mixing
 from softdhn.models.problems.hyperedges.uncertainty import radii, squared_errors
 from softdhn.models.problems.selection_bias import are_clustered
 from softdhn.nn.hypergraph.matrix import Matrix

@@ -7,13 +7,19 @@ import inspect
 from collections.abc import Callable, Container, Mapping
 from typing import Any
 
-from softdhn.models.config.layers import Config, dotted, merged, nested, preset_values, resolve
-from softdhn.models.config.network_options import SHARED_NETWORK_SETTINGS
-from softdhn.models.config.settings import AN_OBJECT, LOSSES, Settings
+from softdhn.models.config import (
+    SHARED_NETWORK_SETTINGS,
+    Config,
+    dotted,
+    merged,
+    nested,
+    preset_values,
+    resolve,
+)
+from softdhn.models.parts import has_uniform_cost, maker, open_arguments
 from softdhn.models.problems.base import HistogramProblem, Problem
+from softdhn.models.settings import AN_OBJECT, LOSSES, Settings
 from softdhn.nn.networks.registry import network_for
-from softdhn.training.loss import has_uniform_cost
-from softdhn.training.objects import maker, open_arguments
 from softdhn.utils.errors import InputError, warn
 
 Reasons = dict[str, str]

@@ -8,14 +8,14 @@ from typing import Any
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import read_folder
 from softdhn.data.named.catalogue import load_dataset
-from softdhn.models.config.layers import is_stored, nested, resolve
-from softdhn.models.config.settings import Settings
+from softdhn.models.config import is_stored, nested, resolve
 from softdhn.models.problems.base import Problem
 from softdhn.models.problems.counts.problem import CountProblem
 from softdhn.models.problems.hyperedges.problem import HyperedgeProblem
 from softdhn.models.problems.links import LinkProblem, predicts_links
-from softdhn.models.problems.record import TrainingRecord
 from softdhn.models.problems.vertices import VertexProblem, has_partial_labels
+from softdhn.models.record import TrainingRecord
+from softdhn.models.settings import Settings
 from softdhn.utils.errors import InputError
 
 _BY_WHAT_IS_KNOWN: dict[str, type[Problem]] = {

@@ -8,7 +8,7 @@ from typing import Any, get_args, get_type_hints
 import yaml
 from pydantic import TypeAdapter
 
-from softdhn.models.config.settings import DataSettings, ModelSettings
+from softdhn.models.settings import DataSettings, ModelSettings
 from softdhn.utils.errors import InputError, unknown_name
 
 Config = dict[str, Any]

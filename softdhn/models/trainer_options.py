@@ -10,8 +10,8 @@ from jsonargparse import ArgumentParser, Namespace
 from lightning import Trainer
 from lightning.pytorch.cli import LightningArgumentParser
 
-from softdhn.models.config.checks import types_help
-from softdhn.models.config.settings import TRAINER_DEFAULTS
+from softdhn.models.options import types_help
+from softdhn.models.settings import TRAINER_DEFAULTS
 from softdhn.utils.errors import InputError
 
 Config = dict[str, Any]

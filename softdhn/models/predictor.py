@@ -9,8 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from softdhn.models.problems.footprint import Footprint, available_on
-from softdhn.models.problems.targets import Targets
+from softdhn.models.batching import Footprint, Targets, available_on
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.structure import Sampling
 from softdhn.nn.networks.base import Network

@@ -3,18 +3,19 @@
 Later layers win: the defaults, the method's preset, a checkpoint's config, then what was given.
 """
 
+import inspect
 import math
 import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import timedelta
-from typing import Any
+from typing import Any, get_type_hints
 
 import yaml
+from pydantic import TypeAdapter, ValidationError
 
-from softdhn.models.config.checks import checked_layer
-from softdhn.models.config.network_options import complete_options, option_defaults, own_defaults
-from softdhn.models.config.settings import (
+from softdhn.models.options import checked_layer
+from softdhn.models.settings import (
     AN_OBJECT,
     DEFAULT_FOR_COUNTS,
     DEFAULT_METHOD,
@@ -25,6 +26,7 @@ from softdhn.models.config.settings import (
     ModelSettings,
     Settings,
 )
+from softdhn.nn.networks.base import Network
 from softdhn.nn.networks.registry import find_network, is_class_path
 from softdhn.utils.documents import read_yaml, require_format
 from softdhn.utils.errors import InputError, unknown_name
@@ -193,7 +195,7 @@ def _default_method(given: Config) -> str:
 def _checked_trainer(options: Config) -> Config:
     if all(key == "max_epochs" and type(value) is int for key, value in options.items()):
         return options
-    from softdhn.models.config.trainer_options import checked_options  # it imports Lightning
+    from softdhn.models.trainer_options import checked_options  # it imports Lightning
 
     return checked_options(options)
 
@@ -246,3 +248,52 @@ def _is_harmless(spec: Any) -> bool:
     path = spec.get("class_path") if isinstance(spec, dict) else spec
     name = str(path).removeprefix("torch.optim.").removeprefix("lr_scheduler.")
     return spec in (None, *LOSSES) or (name != path and name.isidentifier() and name[0].isupper())
+
+
+Config = dict[str, Any]
+
+# What a network takes from the model settings, if its constructor has them.
+SHARED_NETWORK_SETTINGS = ("hidden", "dropout")
+
+
+def own_defaults(network: type[Network]) -> Config:
+    """The shared settings that this network has a default for."""
+    return {
+        name: parameter.default
+        for name, parameter in inspect.signature(network).parameters.items()
+        if name in SHARED_NETWORK_SETTINGS and type(parameter.default) in (int, float)
+    }
+
+
+def option_defaults(network: type[Network]) -> Config:
+    """Those of `model.options` that have a default."""
+    _sizes, *parameters = inspect.signature(network).parameters.values()
+    return {
+        each.name: each.default
+        for each in parameters
+        if each.default is not each.empty and each.name not in SHARED_NETWORK_SETTINGS
+    }
+
+
+def complete_options(network: type[Network], options: Config) -> Config:
+    """All of the network's options, so that a saved config does not depend on later defaults."""
+    _sizes, *parameters = inspect.signature(network).parameters.values()
+    named = (p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL))
+    own = {each.name: each for each in named if each.name not in SHARED_NETWORK_SETTINGS}
+    if unknown := [name for name in options if name not in own]:
+        known = f"its options are {', '.join(own)}" if own else "it has none"
+        raise InputError(f"{network.__name__} has no option {unknown[0]!r}; {known}")
+    return {name: _option(network, parameter, options) for name, parameter in own.items()}
+
+
+def _option(network: type[Network], parameter: inspect.Parameter, options: Config) -> Any:
+    value = options.get(parameter.name, parameter.default)
+    if value is parameter.empty:
+        raise InputError(f"{network.__name__} needs model.options.{parameter.name}")
+    # Pydantic, unlike Lightning's parser, never takes a value for a class to import.
+    adapter = TypeAdapter(get_type_hints(network.__init__).get(parameter.name, Any))
+    try:
+        return adapter.dump_python(adapter.validate_python(value), mode="json")
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"]
+        raise InputError(f"model.options.{parameter.name} = {value!r}: {problem}") from error

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from softdhn.models.config.layers import Config, nested
+from softdhn.models.config import Config, nested
 from softdhn.utils.documents import parse_yaml, read_yaml
 from softdhn.utils.errors import InputError
 

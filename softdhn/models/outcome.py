@@ -1,15 +1,20 @@
 """All that a trained model predicts on one dataset."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow
+from pyarrow.parquet import ParquetWriter, read_metadata
 
-from softdhn.models.problems.predictor import SHARES_AT_ONCE
-from softdhn.models.problems.record import TrainingRecord
+from softdhn.data.tables.table_files import write_csv
+from softdhn.models.predictor import SHARES_AT_ONCE
+from softdhn.models.record import TrainingRecord
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,3 +73,30 @@ def beside_bins(leading: Mapping[str, Any], shares: np.ndarray, names: list[str]
     columns = [f"{name} (bin)" if name in leading else name for name in names]
     bins = pd.DataFrame(shares, columns=columns, copy=False)
     return pd.concat([pd.DataFrame(dict(leading)), bins], axis=1)
+
+
+TABLES = ("predictions.csv", "predictions.parquet", "radii.csv", "hyperedge_predictions.csv")
+
+
+def write_tables(outcome: Outcome, folder: Path) -> int:
+    """Returns the number of predictions. Each piece of them is computed once, for both files."""
+
+    def also_to_parquet(files: ExitStack) -> Iterator[pd.DataFrame]:
+        writer = None
+        for piece in outcome.predictions:
+            table = pyarrow.Table.from_pandas(piece, preserve_index=False)
+            writer = writer or files.enter_context(ParquetWriter(parquet, table.schema))
+            writer.write_table(table)
+            yield piece
+
+    parquet = folder / "predictions.parquet"
+    with ExitStack() as files:
+        write_csv(also_to_parquet(files), folder / "predictions.csv")
+    for name, table in further_tables(outcome).items():
+        write_csv(table, folder / name)
+    return read_metadata(parquet).num_rows
+
+
+def further_tables(outcome: Outcome) -> dict[str, pd.DataFrame]:
+    tables = {"radii.csv": outcome.radii, "hyperedge_predictions.csv": outcome.hyperedges}
+    return {name: table for name, table in tables.items() if table is not None}

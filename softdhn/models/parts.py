@@ -1,20 +1,55 @@
-"""The training loss that the model settings ask for."""
+"""Making the loss, optimiser or scheduler that a setting names by its class path."""
 
+import inspect
+import pkgutil
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from torch import Tensor
 
 from softdhn.data.bins import Bins
-from softdhn.models.config.settings import LOSSES, ModelSettings
+from softdhn.models.batching import Labels
 from softdhn.models.problems.base import HistogramProblem
-from softdhn.models.problems.targets import Labels
+from softdhn.models.settings import AN_OBJECT, LOSSES, ClassSpec, ModelSettings
 from softdhn.nn.losses.base import HistogramLoss
 from softdhn.nn.losses.costs import checked_cost, ordinal_cost, uniform_cost
 from softdhn.nn.losses.kl import KLLoss
 from softdhn.nn.losses.sinkhorn import SinkhornLoss
-from softdhn.training.objects import made, maker
 from softdhn.utils.errors import InputError
+
+
+def maker(setting: str, spec: ClassSpec) -> Callable[..., Any]:
+    """The class that `model.SETTING` names, with its `init_args`."""
+    if spec == AN_OBJECT:
+        raise InputError(
+            f"this model was trained with a {setting} of your own, and a checkpoint imports "
+            f"nothing by itself. To train it further, give model.{setting} again"
+        )
+    spec = {"class_path": spec} if isinstance(spec, str) else spec
+    try:
+        if unknown := spec.keys() - {"class_path", "init_args"}:
+            raise KeyError(min(unknown))
+        return partial(pkgutil.resolve_name(spec["class_path"]), **spec.get("init_args") or {})
+    except KeyError as error:
+        raise InputError(f"model.{setting} takes a class_path and init_args; got {spec}") from error
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise InputError(f"cannot import model.{setting} {spec['class_path']}: {error}") from error
+
+
+def made(setting: str, make: Callable[..., Any], *arguments: Any, **offered: Any) -> Any:
+    """`make(*arguments)`, with those of `offered` that it takes and was not given already."""
+    takes = open_arguments(make)
+    try:
+        return make(*arguments, **{name: offered[name] for name in takes & offered.keys()})
+    except (TypeError, ValueError) as error:
+        raise InputError(f"cannot make model.{setting}: {error}") from error
+
+
+def open_arguments(make: Callable[..., Any]) -> set[str]:
+    """The names of the arguments that `make` takes, and has not been given already."""
+    return inspect.signature(make).parameters.keys() - getattr(make, "keywords", {}).keys()
+
 
 # From logits and true histograms to their mean loss, or to a loss per row.
 Loss = Callable[[Tensor, Tensor], Tensor]

@@ -3,7 +3,7 @@ from contextlib import suppress
 import pytest
 
 from softdhn import InputError
-from softdhn.models.config.layers import merged, resolve
+from softdhn.models.config import merged, resolve
 from tests.samples import GRAPH_METHODS, METHODS
 
 

@@ -1,1 +1,0 @@
-"""Settings, presets and their layering."""
