@@ -28,6 +28,8 @@ from softdhn.utils.errors import InputError
 from softdhn.utils.memory import require_memory
 
 DatasetSource = Dataset | str | os.PathLike[str]
+# A network itself, or what makes one from `Sizes`.
+NetworkSource = Network | Callable[[Sizes], Network]
 
 
 class Model:
@@ -155,9 +157,6 @@ def dataset_option(source: object) -> str:
         )
     return source if isinstance(source, str) else str(Path(source).expanduser().absolute())
 
-
-# A network itself, or what makes one from `Sizes`.
-NetworkSource = Network | Callable[[Sizes], Network]
 
 WIDE = 2048  # a hidden layer whose weights may not fit in memory
 BYTES_PER_WEIGHT = 16  # with its gradient and Adam's two moments
