@@ -81,7 +81,7 @@ def prior(known: Dataset) -> np.ndarray:
 def regression(known: Dataset, dataset: Dataset, strength: float, roots: bool) -> np.ndarray:
     """On TF-IDF or its square roots; or, with no text, on the features made from the structure."""
     features = learn_features(dataset, "tfidf")[1].hyperedges
-    x = csr_array((features.dampened() if roots else features)._factors[0])
+    x = csr_array((features.dampened() if roots else features).factors[0])
     topics = known.hyperedge_topics.tocoo()
     x = x[:, np.unique(x[topics.row].indices)]
     model = LogisticRegression(C=strength, max_iter=300).fit(x[topics.row], topics.col, topics.data)

@@ -1,6 +1,6 @@
 """The rows that a network is asked for, and the labels that its answers are compared with."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +64,7 @@ class Footprint:
         targets = np.unique(np.linspace(0, len(whole.targets) - 1, PROBE_TARGETS, dtype=int))
         reach = ("hyperedges", "links", "members")
         probe = whole.around(targets, reach, Sampling(PROBE_NEIGHBOURS, seed=0))
-        probe = replace(probe, targets=torch.arange(probe.hypergraph.vertex_count))
+        probe = probe.replace(targets=torch.arange(probe.hypergraph.vertex_count))
         probe, sizes, kept = probe.to(device), _sizes(probe), {}
 
         def note(tensor: Tensor) -> Tensor:

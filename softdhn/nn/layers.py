@@ -1,10 +1,15 @@
 """Small layers and helpers that several networks share."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import batch_norm
 
 from softdhn.nn.hypergraph.matrix import Matrix
+from softdhn.utils.errors import InputError
+
+MOST_REPEATS = 10_000  # of layers, steps and the like
 
 
 class Linear(nn.Module):
@@ -48,6 +53,20 @@ def glorot(inputs: int, outputs: int) -> Tensor:
 def sum_by(groups: Tensor, values: Tensor, count: int) -> Tensor:
     """For each of `count` groups, the sum of the rows of `values` that belong to it."""
     return values.new_zeros(count, *values.shape[1:]).index_add(0, groups, values)
+
+
+def layer_widths(inputs: int, hidden: int, outputs: int, layers: int) -> list[tuple[int, int]]:
+    """The input and output width of each of `layers` layers."""
+    require_positive(layers=layers)
+    return list(pairwise([inputs, *[hidden] * (layers - 1), outputs]))
+
+
+def require_positive(**options: float) -> None:
+    for name, value in options.items():
+        if not value > 0:
+            raise InputError(f"the network's {name} must be above 0; got {value}")
+        if name in ("layers", "steps", "rounds", "heads") and value > MOST_REPEATS:
+            raise InputError(f"the network's {name} must be at most {MOST_REPEATS:,}; got {value}")
 
 
 class SharedScorer(nn.Module):

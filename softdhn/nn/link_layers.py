@@ -1,22 +1,24 @@
-"""PyTorch Geometric's layers, stacked over the links. PyG is imported when one is built."""
+"""A stack of ordinary graph layers, over the links between hyperedges."""
 
-from typing import Any, Literal
+from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn.functional import elu
 
 from softdhn.nn.hypergraph import operators
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.hypergraph.matrix import Matrix, as_tensor
-from softdhn.nn.layers import BatchNorm, Dropout
-from softdhn.nn.networks.base import require_positive
+from softdhn.nn.hypergraph.matrix import Matrix
+from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.nn.layers import BatchNorm, Dropout, require_positive
 
 Layer = Literal["gcn", "gat", "sgc", "graphsage", "chebnet", "gin"]
 
-HEADS = 8  # of GAT's hidden layers, which are that many times `hidden` wide
-# These move values before they apply weights, which is slow on thousands of words.
+# These move values before they apply weights, which is slow on thousands of words. So the
+# features are first narrowed to `hidden` columns.
 _NARROWED_FIRST = ("graphsage", "chebnet", "gin")
 
 
@@ -24,6 +26,8 @@ class LinkLayers(nn.Module):
     """From a row of features per hyperedge to a row of `outputs`, following links both ways.
 
     Args:
+        layer: Which of PyTorch Geometric's layers.
+        hidden: The width between layers. For "gat", that of each head.
         layers: How many links away it looks. For "sgc" there is no activation between them.
         input_dropout: The share of the features that is dropped in training.
         batch_norm: Normalise before each activation.
@@ -40,43 +44,40 @@ class LinkLayers(nn.Module):
         input_dropout: float = 0,
         batch_norm: bool = False,
     ) -> None:
+        from softdhn.nn.pyg_layers import GAT_HEADS, convolution, remove_projection
+
         super().__init__()
         require_positive(layers=layers)
-        self.layer, self.dropout = layer, Dropout(dropout)
+        self.layer = layer
+        self.dropout = Dropout(dropout)
         self.input_dropout = Dropout(input_dropout)
         self.activation = elu if layer == "gat" else torch.relu
 
-        width = hidden * HEADS if layer == "gat" else hidden
+        width = hidden * GAT_HEADS if layer == "gat" else hidden
         widths = [outputs] if layer == "sgc" else [*[width] * (layers - 1), outputs]
-        first = hidden if layer in _NARROWED_FIRST else widths[0]
-        self.first = nn.Parameter(nn.init.xavier_uniform_(torch.empty(inputs, first)))
+        first_width = hidden if layer in _NARROWED_FIRST else widths[0]
+        self.first = nn.Parameter(nn.init.xavier_uniform_(torch.empty(inputs, first_width)))
         self.convolutions = nn.ModuleList(
-            _convolution(layer, *pair, layers, dropout, is_last=depth == len(widths))
-            for depth, pair in enumerate(zip([first, *widths], widths, strict=False), 1)
+            convolution(layer, *pair, layers, dropout, is_last=depth == len(widths))
+            for depth, pair in enumerate(pairwise([first_width, *widths]), 1)
         )
-        if layer in ("gcn", "gat"):  # `first` does that job, on sparse features too
-            self.convolutions[0].lin = _Skipped()
+        if layer in ("gcn", "gat"):  # `first` is that layer's Θ, and takes sparse features too
+            remove_projection(self.convolutions[0])
         norm = BatchNorm if batch_norm else nn.Identity
         self.norms = nn.ModuleList(map(norm, widths[:-1]))
 
     def forward(self, batch: Batch, x: Tensor | Matrix) -> Tensor:
-        links = batch.memo(_links, self.layer)
+        links = _links(batch, self.layer)
         if isinstance(x, Matrix) and self.training and self.input_dropout.p:
-            h = x.thinned_times(self.first, self.input_dropout)
+            h = x.times_with_dropout(self.first, self.input_dropout)
         else:
             h = x @ self.first
         first, *later = self.convolutions
         h = first(h, links)
         for norm, convolution in zip(self.norms, later, strict=True):
-            h = convolution(self.dropout(self.activation(norm(h))), links)
+            h = self.dropout(self.activation(norm(h)))
+            h = convolution(h, links)
         return h
-
-
-class _Skipped(nn.Identity):
-    """Stands in for a PyG layer's own weights, which have been applied already."""
-
-    def reset_parameters(self) -> None:
-        """PyG calls this on a layer's parts."""
 
 
 def ignored_by(layer: Layer, layers: int) -> list[str]:
@@ -89,34 +90,31 @@ def ignored_by(layer: Layer, layers: int) -> list[str]:
 
 
 def links_reached(layer: Layer, layers: int) -> list[str]:
-    """ChebConv counts degrees itself, so there the farthest neighbours need all their links."""
-    return ["links"] * (layers + (layer == "chebnet"))
+    """The steps that such a stack adds to a network's `reach`."""
+    # ChebConv counts degrees itself, so the farthest neighbours need all their links too.
+    return ["links"] * (layers + 1 if layer == "chebnet" else layers)
 
 
-def _convolution(
-    layer: Layer, inputs: int, outputs: int, hops: int, dropout: float, is_last: bool
-) -> Any:
-    from torch_geometric import nn as pyg
-
-    if layer == "gcn":
-        return pyg.GCNConv(inputs, outputs, normalize=False)
-    if layer == "gat":
-        heads = 1 if is_last else HEADS
-        return pyg.GATConv(inputs, outputs // heads, heads, dropout=dropout)
-    if layer == "sgc":  # Â^hops (X Θ), where SGConv would move the wide X
-        return pyg.APPNP(hops, alpha=0, normalize=False)
-    if layer == "graphsage":
-        return pyg.SAGEConv(inputs, outputs)
-    if layer == "chebnet":
-        return pyg.ChebConv(inputs, outputs, K=2)
-    return pyg.GINConv(pyg.MLP([inputs, inputs, outputs], norm=None))
-
-
-def _links(batch: Batch, layer: Layer) -> Tensor:
-    """In the form that is fastest for the layer: a sparse matrix, or a list of pairs."""
-    links = batch.hypergraph.undirected_links
+def _links(batch: Batch, layer: Layer) -> Tensor | Matrix:
+    """The links in the form that the layer takes: a list of pairs, or a constant matrix."""
     if layer in ("gat", "chebnet"):
-        return torch.from_numpy(np.stack(links.nonzero())).long().to(batch.device)
-    if layer in ("gcn", "sgc"):
-        links = operators.along_links(batch.hypergraph)
-    return as_tensor(links).to(batch.device)
+        return batch.memo(_edge_index)
+    if layer == "graphsage":
+        return batch.operator(_mean_over_links)
+    if layer == "gin":
+        return batch.operator(_sum_over_links)
+    return batch.operator(operators.along_links, "both")
+
+
+def _edge_index(batch: Batch) -> Tensor:
+    pairs = np.stack(batch.hypergraph.undirected_links.nonzero())
+    return torch.from_numpy(pairs).long().to(batch.device)
+
+
+def _sum_over_links(hypergraph: Hypergraph) -> csr_array:
+    return hypergraph.undirected_links
+
+
+def _mean_over_links(hypergraph: Hypergraph) -> csr_array:
+    links = hypergraph.undirected_links
+    return operators.scaled(links, rows=operators.degree_power(np.diff(links.indptr), -1))

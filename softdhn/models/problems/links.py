@@ -77,7 +77,7 @@ class LinkProblem(Problem):
     @torch.no_grad()
     def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
         """For each hyperedge, the likeliest links that it lacks, given all those that it has."""
-        whole = replace(predictor.whole, hypergraph=self.dataset.hypergraph)
+        whole = predictor.whole.replace(hypergraph=self.dataset.hypergraph)
         codes = predictor.network.eval()(whole.to(predictor.device)).cpu().double()
         links, ids = self.dataset.hypergraph.undirected_links, self.dataset.hyperedges
         frames = []

@@ -1,7 +1,6 @@
 """What a network is given: target vertices, and the subgraph that they can see."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -17,12 +16,16 @@ from softdhn.nn.hypergraph.structure import Hypergraph, Sampling
 
 T = TypeVar("T")
 
+# Batches of one hypergraph share its operators, for as long as it lives.
 _OPERATORS: WeakKeyDictionary[Hypergraph, dict[Hashable, Matrix]] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True, eq=False)
+# Not a dataclass: under `64-true`, Lightning would copy one field by field at every step.
 class Batch:
-    """A network returns one row of logits per vertex here; only the targets' rows are used.
+    """A hypergraph with its features, and the vertices in it whose logits are wanted.
+
+    A network returns one row of logits per vertex here, and only the targets' rows are used. A
+    batch is never changed, so whatever is derived from it is computed once.
 
     Attributes:
         vertex_features: Vertices × features. Multiply it as `batch.vertex_features @ weight`.
@@ -31,16 +34,46 @@ class Batch:
         targets: The positions of the target vertices among the vertices here.
     """
 
-    hypergraph: Hypergraph
-    vertex_features: Matrix
-    hyperedge_features: Matrix
-    known_labels: Tensor
-    targets: Tensor
-    _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    def __init__(
+        self,
+        hypergraph: Hypergraph,
+        vertex_features: Matrix,
+        hyperedge_features: Matrix,
+        known_labels: Tensor,
+        targets: Tensor,
+    ) -> None:
+        self.hypergraph = hypergraph
+        self.vertex_features = vertex_features
+        self.hyperedge_features = hyperedge_features
+        self.known_labels = known_labels
+        self.targets = targets
+        self._memo: dict[Hashable, Any] = {}
 
     @property
     def device(self) -> torch.device:
         return self.targets.device
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return self.known_labels.dtype
+
+    def replace(self, **changes: Any) -> "Batch":
+        """A batch like this one, with some of the constructor's arguments changed."""
+        arguments = {name: value for name, value in vars(self).items() if name != "_memo"}
+        return Batch(**arguments | changes)
+
+    def to(
+        self,
+        device: torch.device | str | None = None,
+        dtype: torch.dtype | None = None,
+        **_: object,
+    ) -> "Batch":
+        """This batch on `device`, with its features and labels in `dtype`. The result is kept."""
+        device = self.device if device is None else torch.device(device)
+        dtype = dtype or self.dtype
+        if device == self.device and dtype == self.dtype:
+            return self
+        return self.memo(_converted, device, dtype)
 
     def mean_over_hyperedges(self, hyperedge_values: Tensor) -> Tensor:
         """For each vertex, the mean over its hyperedges."""
@@ -61,7 +94,8 @@ class Batch:
     def operator(self, build: Callable[..., csr_array], *options: Hashable) -> Matrix:
         """`build(hypergraph, *options)`, built once per hypergraph."""
         built = _OPERATORS.setdefault(self.hypergraph, {})
-        if (key := (build, *options)) not in built:
+        key = (build, *options)
+        if key not in built:
             built[key] = Matrix(build(self.hypergraph, *options))
         return built[key]
 
@@ -78,7 +112,7 @@ class Batch:
     ) -> "Batch":
         """The batch for `targets`, holding what `reach` meets, or everything if it is None."""
         if reach is None:
-            return replace(self, targets=torch.from_numpy(targets))
+            return self.replace(targets=torch.from_numpy(targets))
         seen = self.hypergraph.seen_from(targets, reach, sampling)
         return Batch(
             seen.hypergraph,
@@ -88,9 +122,6 @@ class Batch:
             torch.from_numpy(np.searchsorted(seen.vertices, targets)),
         )
 
-    def to(self, device: torch.device, **_: object) -> "Batch":
-        return self if device == self.device else self.memo(_moved, device)
-
 
 def _memberships(batch: Batch) -> tuple[Tensor, Tensor]:
     pairs = batch.hypergraph.members.tocoo()
@@ -98,6 +129,12 @@ def _memberships(batch: Batch) -> tuple[Tensor, Tensor]:
     return vertices.to(batch.device), hyperedges.to(batch.device)
 
 
-def _moved(batch: Batch, device: torch.device) -> Batch:
-    known_labels, targets = batch.known_labels.to(device), batch.targets.to(device)
-    return replace(batch, known_labels=known_labels, targets=targets)
+def _converted(batch: Batch, device: torch.device, dtype: torch.dtype) -> Batch:
+    """A `Matrix` needs no moving: it goes to the device of whatever it multiplies."""
+    return Batch(
+        batch.hypergraph,
+        batch.vertex_features.to(dtype),
+        batch.hyperedge_features.to(dtype),
+        batch.known_labels.to(device, dtype),
+        batch.targets.to(device),
+    )

@@ -1,10 +1,11 @@
 """Constant matrices that multiply learned tensors: operators, features and their products."""
 
+import copy
 import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from scipy.sparse import block_diag, csr_array, eye_array, hstack, issparse, vst
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from softdhn.nn.precision import at_least_float32, without_autocast
 from softdhn.utils.cache import DiskCache
 
 Array: TypeAlias = np.ndarray | csr_array
@@ -21,186 +23,186 @@ DENSE_ABOVE = 0.15  # the share of non-zeros past which a dense product is the f
 # per entry of the factors. Otherwise it stays factored, which keeps memory linear.
 SMALL_PRODUCT = 2**25
 PRODUCT_GROWTH = 4
+KEPT_ENTRIES = 2**25  # up to this size, a lazy matrix keeps its rows for the next epoch
+ENTRIES_AT_ONCE = 2**17  # a block of this many stays in the processor's cache
+CACHE_LINE = 64  # bytes
 
 
 class Matrix:
     """A constant matrix, held as a product of factors of which only the last may be dense.
 
-    `matrix @ tensor` is differentiable and runs on the device of the tensor.
+    `matrix @ tensor` is differentiable and runs on the device of the tensor. Like the sums that
+    autocast leaves alone, it is computed in float32 at least: the CPU has no sparse product in
+    half precision.
+
+    Attributes:
+        factors: NumPy and SciPy arrays, in float32.
+        dtype: That of the tensors that `dense` and `blocks` return.
+        cache: Where products with this matrix are kept on disk.
     """
+
+    dtype = torch.float32
 
     def __init__(self, *factors: Array) -> None:
         *leading, last = (factor.astype(np.float32, copy=False) for factor in factors)
         if not isinstance(last, np.ndarray) and last.nnz > DENSE_ABOVE * np.prod(last.shape):
             last = last.toarray()
-        self._factors: list[Any] = [*leading, last]
-        self.cache = DiskCache()  # where products with it are kept
+        self.factors: list[Any] = [*leading, last]
+        self.cache = DiskCache()
         self._tensors: dict[tuple[int, bool, torch.device, torch.dtype], Tensor] = {}
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self._factors[0].shape[0], self._factors[-1].shape[1]
+        return self.factors[0].shape[0], self.factors[-1].shape[1]
 
     @property
     def is_sparse(self) -> bool:
-        return issparse(self._factors[-1])
+        return issparse(self.factors[-1])
+
+    def to(self, dtype: torch.dtype) -> Self:
+        """The same matrix with another `dtype`. The two share their memory."""
+        if dtype == self.dtype:
+            return self
+        converted = copy.copy(self)
+        converted.dtype = dtype
+        return converted
+
+    # Products
 
     def __matmul__(self, right: Tensor) -> Tensor:
-        for index in reversed(range(len(self._factors))):
-            if right.requires_grad and torch.is_grad_enabled():
-                right = _ConstantProduct.apply(right, self, index)
-            else:
-                right = self._tensor(index, False, right.device, right.dtype) @ right
+        product = self._times_first(len(self.factors), at_least_float32(right))
+        return _in_callers_precision(product, right)
+
+    def times_with_dropout(self, right: Tensor, dropout: Callable[[Tensor], Tensor]) -> Tensor:
+        """`self @ right`, with `dropout` on the stored entries of the last factor."""
+        index = len(self.factors) - 1
+        product = at_least_float32(right)
+        last = self._tensor(index, product.device, product.dtype)
+        if last.is_sparse_csr:
+            values = dropout(last.values())
+            product = _sparse_times(last.crow_indices(), last.col_indices(), values, product)
+        else:
+            product = _times(dropout(last), product)
+        return _in_callers_precision(self._times_first(index, product), right)
+
+    def transposed_times(self, right: Tensor) -> Tensor:
+        """`self.T @ right`."""
+        for index in range(len(self.factors)):
+            right = self._times_factor(index, right, transposed=True)
         return right
 
     def rows_times(self, rows: slice, right: Tensor) -> Tensor:
         """`(self @ right)[rows]` for a matrix of one factor, on the CPU and with no gradient."""
-        return rows_times(self._tensor(0, False, right.device, right.dtype), rows, right)
+        left = self._tensor(0, right.device, right.dtype)
+        if not left.is_sparse_csr:
+            return left[rows] @ right
+        starts = left.crow_indices()[rows.start : rows.stop + 1]
+        entries = slice(int(starts[0]), int(starts[-1]))
+        columns = left.col_indices()[entries]
+        return _sparse_times(starts - entries.start, columns, left.values()[entries], right)
 
     def times_into(self, right: Tensor, out: Tensor) -> Tensor:
-        """`self @ right` likewise, for any shape of row, with no array of that size but `out`."""
-        right, flat = right.flatten(1), out.flatten(1)
-        for rows in row_blocks(*flat.shape):
-            flat[rows] = self.rows_times(rows, right)
+        """Writes `self @ right` into `out` through `rows_times`. A row may have any shape."""
+        flat_right = right.flatten(1)
+        flat_out = out.flatten(1)
+        for rows in row_blocks(*flat_out.shape):
+            flat_out[rows] = self.rows_times(rows, flat_right)
         return out
 
-    def thinned_times(self, right: Tensor, dropout: Callable[[Tensor], Tensor]) -> Tensor:
-        """`self @ right`, with `dropout` on the stored entries of the last factor."""
-        *leading, index = range(len(self._factors))
-        last = self._tensor(index, False, right.device, right.dtype)
-        if last.is_sparse_csr:
-            rows = last.col_indices(), right, last.crow_indices()[:-1]
-            right = embedding_bag(*rows, mode="sum", per_sample_weights=dropout(last.values()))
-        else:
-            right = dropout(last) @ right
-        for index in reversed(leading):
-            right = _ConstantProduct.apply(right, self, index)
-        return right
-
-    def transposed_times(self, right: Tensor) -> Tensor:
-        for index in range(len(self._factors)):
-            right = self._tensor(index, True, right.device, right.dtype) @ right
-        return right
+    # Other matrices
 
     def premultiplied(self, *operators: csr_array) -> "Matrix":
-        """operators[0] · operators[1] ⋯ self."""
+        """operators[0] · operators[1] ⋯ self, multiplied out as far as memory stays linear."""
         arrays = (array for each in operators for array in (each.indptr, each.indices, each.data))
         cache = self.cache.under(*arrays) if operators else DiskCache()
         product = cache.get(lambda: self._premultiplied(operators))
         product.cache = cache
         return product
 
-    def _premultiplied(self, operators: Sequence[csr_array]) -> "Matrix":
-        factors = self._factors
-        for operator in reversed(operators):
-            if len(factors) == 1 and _affordable(operator, factors[0]):
-                factors = Matrix(operator @ factors[0])._factors
-            else:
-                factors = [operator, *factors]
-        return Matrix(*factors)
-
     def after(self, operator: csr_array) -> "Matrix":
         """operator · self, left as factors, which costs nothing until it is used."""
-        return Matrix(operator, *self._factors)
+        return Matrix(operator, *self.factors)
 
     def above(self, rows: csr_array) -> "Matrix":
         """This matrix, with those rows under it."""
-        *leading, last = self._factors
-        through = eye_array(rows.shape[0], dtype=np.float32)
+        *leading, last = self.factors
+        identity = eye_array(rows.shape[0], dtype=np.float32)
+        leading = [block_diag([factor, identity], "csr") for factor in leading]
         last = vstack([last, rows], "csr") if issparse(last) else np.vstack([last, rows.toarray()])
-        return Matrix(*(block_diag([factor, through], "csr") for factor in leading), last)
+        return Matrix(*leading, last)
 
     def dampened(self) -> "Matrix":
         """The signed roots of the last factor's entries, in rows of length 1.
 
         A word that a text repeats then no longer drowns its other words.
         """
-        *leading, last = self._factors
+        *leading, last = self.factors
         last = csr_array(last)
-        lengths = np.sqrt(abs(last).sum(1)).clip(min=1e-12).repeat(np.diff(last.indptr))
-        roots = np.copysign(np.sqrt(abs(last.data)), last.data) / lengths
-        result = Matrix(*leading, csr_array((roots, last.indices, last.indptr), last.shape))
+        lengths = np.sqrt(abs(last).sum(1)).clip(min=1e-12)
+        roots = np.copysign(np.sqrt(abs(last.data)), last.data)
+        values = roots / lengths.repeat(np.diff(last.indptr))
+        result = Matrix(*leading, csr_array((values, last.indices, last.indptr), last.shape))
         result.cache = self.cache.under("dampened")
         return result
 
     def rows(self, index: np.ndarray) -> "Matrix":
         """Those rows, holding only what they need of each factor."""
         factors = []
-        for factor in self._factors[:-1]:
+        for factor in self.factors[:-1]:
             kept = factor[index]
             index = np.unique(kept.indices)
             factors.append(kept[:, index])
-        return Matrix(*factors, self._factors[-1][index])
+        return Matrix(*factors, self.factors[-1][index]).to(self.dtype)
+
+    # Tensors
 
     def dense(self, device: torch.device | str = "cpu") -> Tensor:
         """Every entry, as a tensor. Only for matrices of few columns."""
-        if len(self._factors) == 1 and not issparse(self._factors[0]):
-            return self._tensor(0, False, torch.device(device), torch.float32)
-        return self @ torch.eye(self.shape[1], device=device)
+        if len(self.factors) == 1 and not self.is_sparse:
+            return self._tensor(0, torch.device(device), self.dtype)
+        return self @ torch.eye(self.shape[1], device=device, dtype=self.dtype)
 
     def blocks(self, rows: int, device: torch.device | str = "cpu") -> Iterator[Tensor]:
         """`dense(device)`, that many rows at a time."""
         return iter(self.dense(device).split(rows))
 
+    def _premultiplied(self, operators: Sequence[csr_array]) -> "Matrix":
+        factors = self.factors
+        for operator in reversed(operators):
+            if len(factors) == 1 and _affordable(operator, factors[0]):
+                factors = Matrix(operator @ factors[0]).factors
+            else:
+                factors = [operator, *factors]
+        return Matrix(*factors)
+
+    def _times_first(self, count: int, right: Tensor) -> Tensor:
+        """The product of the first `count` factors and `right`."""
+        for index in reversed(range(count)):
+            if right.requires_grad and torch.is_grad_enabled():
+                right = _ConstantProduct.apply(right, self._times_factor, index)
+            else:
+                right = self._times_factor(index, right)
+        return right
+
+    def _times_factor(self, index: int, right: Tensor, transposed: bool = False) -> Tensor:
+        return _times(self._tensor(index, right.device, right.dtype, transposed), right)
+
     def _tensor(
-        self, index: int, transposed: bool, device: torch.device, dtype: torch.dtype
+        self, index: int, device: torch.device, dtype: torch.dtype, transposed: bool = False
     ) -> Tensor:
         key = (index, transposed, device, dtype)
         if key not in self._tensors:
-            factor = self._factors[index]
-            # The cache outlives any inference mode that the first caller is in.
+            factor = self.factors[index].T if transposed else self.factors[index]
+            # The tensor outlives any inference mode that the first caller is in.
             with torch.inference_mode(False):
-                self._tensors[key] = as_tensor(factor.T if transposed else factor).to(device, dtype)
+                self._tensors[key] = _as_tensor(factor).to(device, dtype)
         return self._tensors[key]
 
 
-def side_by_side(blocks: Sequence[Array]) -> Array:
-    if len(blocks) == 1:
-        return blocks[0]
-    if any(issparse(block) for block in blocks):
-        return hstack([csr_array(block) for block in blocks], format="csr")
-    return np.hstack(blocks)
-
-
-class _ConstantProduct(torch.autograd.Function):
-    """Its backward pass uses a stored CSR transpose, where PyTorch would build one at each step."""
-
-    @staticmethod
-    def forward(ctx: Any, right: Tensor, matrix: Matrix, index: int) -> Tensor:
-        ctx.matrix, ctx.index = matrix, index
-        return matrix._tensor(index, False, right.device, right.dtype) @ right
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        transpose = ctx.matrix._tensor(ctx.index, True, gradient.device, gradient.dtype)
-        return transpose @ gradient.contiguous(), None, None
-
-
-def _affordable(operator: csr_array, factor: Array) -> bool:
-    if isinstance(factor, np.ndarray):
-        entries, stored = operator.shape[0] * factor.shape[1], factor.size
-    else:
-        per_row = (operator != 0) @ np.diff(factor.indptr).astype(np.int64)
-        entries, stored = np.minimum(per_row, factor.shape[1]).sum(), factor.nnz
-    return entries <= max(SMALL_PRODUCT, PRODUCT_GROWTH * (operator.nnz + stored))
-
-
-def as_tensor(array: Array) -> Tensor:
-    if isinstance(array, np.ndarray):
-        return torch.from_numpy(array)
-    array = csr_array(array)
-    array = array if array.has_sorted_indices else array.sorted_indices()
-    starts, columns, values = map(torch.from_numpy, (array.indptr, array.indices, array.data))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-        return torch.sparse_csr_tensor(starts, columns, values, array.shape, check_invariants=False)
-
-
-KEPT_ENTRIES = 2**25  # up to this size, rows are kept for the next epoch
-
-
 class LazyMatrix(Matrix):
-    """`rows` and `blocks` compute only what is asked for. Anything else computes and keeps all.
+    """A matrix that may be too large to hold, although any of its rows is quick to compute.
+
+    `rows` and `blocks` compute only what is asked for. Anything else computes and keeps it all.
 
     Args:
         compute: Gives the rows that a tensor of row numbers names.
@@ -208,58 +210,117 @@ class LazyMatrix(Matrix):
     """
 
     def __init__(self, compute: Callable[[Tensor], Tensor], numbers: Tensor, width: int) -> None:
-        self._compute, self._numbers, self._width = compute, numbers, width
-        self.cache, self._tensors = DiskCache(), {}
+        self._compute = compute
+        self._numbers = numbers
+        self._width = width
+        self.cache = DiskCache()
+        self._tensors = {}
+
+    @cached_property
+    def factors(self) -> list[Array]:  # type: ignore[override]
+        values = blank(*self.shape)
+        for rows in row_blocks(*self.shape):
+            values[rows] = self._compute(self._numbers[rows])
+        return [values.numpy()]
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self._numbers), self._width
 
     def rows(self, index: np.ndarray) -> "LazyMatrix":
-        return LazyMatrix(self._compute, self._numbers[index], self._width)
+        return LazyMatrix(self._compute, self._numbers[index], self._width).to(self.dtype)
 
     def blocks(self, rows: int, device: torch.device | str = "cpu") -> Iterator[Tensor]:
         # The backward pass would hold on to every block anyway.
-        if torch.is_grad_enabled() or len(self._numbers) * self._width <= KEPT_ENTRIES:
+        if torch.is_grad_enabled() or math.prod(self.shape) <= KEPT_ENTRIES:
             return super().blocks(rows, device)
-        return (self._compute(numbers).to(device) for numbers in self._numbers.split(rows))
-
-    @cached_property
-    def _factors(self) -> list[Array]:  # type: ignore[override]
-        values = blank(*self.shape)
-        for rows in row_blocks(*self.shape):
-            values[rows] = self._compute(self._numbers[rows])
-        return [values.numpy()]
+        return (self._compute(some).to(device, self.dtype) for some in self._numbers.split(rows))
 
 
-ENTRIES_AT_ONCE = 2**17  # a block of this many stays in the processor's cache
-_CACHE_LINE = 64  # bytes
+def side_by_side(blocks: Sequence[Array]) -> Array:
+    """The blocks' columns in one array, which is sparse if any of them is."""
+    if len(blocks) == 1:
+        return blocks[0]
+    if any(issparse(block) for block in blocks):
+        return hstack([csr_array(block) for block in blocks], format="csr")
+    return np.hstack(blocks)
 
 
 def blank(*shape: int) -> Tensor:
-    """Uninitialised float32. NumPy asks for huge pages, which are far quicker to touch."""
+    """Like `torch.empty` in float32, but on NumPy's huge pages, which are far quicker to touch."""
     size = 4 * math.prod(shape)
-    memory = np.empty(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
+    memory = np.empty(size + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
     return torch.from_numpy(memory[start : start + size].view(np.float32).reshape(shape))
 
 
 def row_blocks(rows: int, width: int) -> Iterator[slice]:
+    """Cuts the rows of a matrix into blocks that fit in the processor's cache."""
     size = max(1, ENTRIES_AT_ONCE // max(1, width))
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
 
-def rows_times(left: Tensor, rows: slice, right: Tensor) -> Tensor:
-    """left[rows] @ right. `embedding_bag` prefetches, and `torch.mm` does not."""
-    if not left.is_sparse_csr:
-        return left[rows] @ right
-    starts = left.crow_indices()[rows.start : rows.stop + 1]
-    entries = slice(int(starts[0]), int(starts[-1]))
+class _ConstantProduct(torch.autograd.Function):
+    """A factor times a tensor. The backward pass uses a stored CSR transpose of the factor.
+
+    PyTorch's own product would build the transpose at each step.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, right: Tensor, times_factor: Callable[..., Tensor], index: int) -> Tensor:
+        ctx.times_factor = times_factor
+        ctx.index = index
+        return times_factor(index, right)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return ctx.times_factor(ctx.index, gradient.contiguous(), transposed=True), None, None
+
+
+def _times(left: Tensor, right: Tensor) -> Tensor:
+    # cuSPARSE adds in an order that varies from run to run, whatever PyTorch is told.
+    if left.is_cuda and left.is_sparse_csr and torch.are_deterministic_algorithms_enabled():
+        columns = right.reshape(len(right), math.prod(right.shape[1:]))
+        product = _sparse_times(left.crow_indices(), left.col_indices(), left.values(), columns)
+        return product.view(len(left), *right.shape[1:])
+    with without_autocast(right.device):
+        return left @ right
+
+
+def _sparse_times(starts: Tensor, columns: Tensor, values: Tensor, right: Tensor) -> Tensor:
+    """The three arrays of a CSR matrix, times `right`.
+
+    Unlike `torch.mm`, `embedding_bag` prefetches on a CPU, and adds in a fixed order on a GPU.
+    """
     return embedding_bag(
-        left.col_indices()[entries],
-        right,
-        starts - entries.start,
-        mode="sum",
-        per_sample_weights=left.values()[entries],
-        include_last_offset=True,
+        columns, right, starts, mode="sum", per_sample_weights=values, include_last_offset=True
     )
+
+
+def _in_callers_precision(product: Tensor, right: Tensor) -> Tensor:
+    """Under autocast a product stays in float32. Otherwise it takes the dtype of `right`."""
+    return product if torch.is_autocast_enabled(right.device.type) else product.to(right.dtype)
+
+
+def _affordable(operator: csr_array, factor: Array) -> bool:
+    """Whether their product is small enough to be multiplied out."""
+    if isinstance(factor, np.ndarray):
+        stored = factor.size
+        entries = operator.shape[0] * factor.shape[1]
+    else:
+        stored = factor.nnz
+        per_row = (operator != 0) @ np.diff(factor.indptr).astype(np.int64)
+        entries = np.minimum(per_row, factor.shape[1]).sum()
+    return entries <= max(SMALL_PRODUCT, PRODUCT_GROWTH * (operator.nnz + stored))
+
+
+def _as_tensor(array: Array) -> Tensor:
+    if isinstance(array, np.ndarray):
+        return torch.from_numpy(array)
+    array = csr_array(array)
+    if not array.has_sorted_indices:
+        array = array.sorted_indices()
+    starts, columns, values = map(torch.from_numpy, (array.indptr, array.indices, array.data))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+        return torch.sparse_csr_tensor(starts, columns, values, array.shape, check_invariants=False)

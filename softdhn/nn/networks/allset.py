@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.hypergraph.operators import sum_over_hyperedges, sum_over_members
-from softdhn.nn.layers import Dropout, Linear, glorot
-from softdhn.nn.networks.base import Network, Sizes, require_positive
+from softdhn.nn.layers import Dropout, Linear, glorot, require_positive
+from softdhn.nn.networks.base import Network, Sizes
 from softdhn.utils.errors import InputError
 
 SCORE_LIMIT = 30.0  # keeps exp(score) within float32

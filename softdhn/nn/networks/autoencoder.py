@@ -6,8 +6,9 @@ from typing import Any
 from torch import Tensor, nn
 
 from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.layers import require_positive
 from softdhn.nn.link_layers import Layer, LinkLayers, ignored_by
-from softdhn.nn.networks.base import Network, Sizes, require_positive
+from softdhn.nn.networks.base import Network, Sizes
 
 
 class Autoencoder(Network):

@@ -1,15 +1,11 @@
 """The contract between a network and the rest of softdhn."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple
 
 from torch import Tensor, nn
 
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.utils.errors import InputError
-
-MOST_REPEATS = 10_000  # of layers, steps and the like
 
 
 class Sizes(NamedTuple):
@@ -74,17 +70,3 @@ class Network(nn.Module):
     def contributions(self, batch: Batch) -> Tensor | None:
         """For the batch around one vertex: hyperedges × bins, whose sum is ∝ its prediction."""
         return None
-
-
-def layer_widths(inputs: int, hidden: int, outputs: int, layers: int) -> list[tuple[int, int]]:
-    """The input and output width of each of `layers` layers."""
-    require_positive(layers=layers)
-    return list(pairwise([inputs, *[hidden] * (layers - 1), outputs]))
-
-
-def require_positive(**options: float) -> None:
-    for name, value in options.items():
-        if not value > 0:
-            raise InputError(f"the network's {name} must be above 0; got {value}")
-        if name in ("layers", "steps", "rounds", "heads") and value > MOST_REPEATS:
-            raise InputError(f"the network's {name} must be at most {MOST_REPEATS:,}; got {value}")

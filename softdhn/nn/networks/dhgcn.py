@@ -1,7 +1,6 @@
 """The directed hypergraph network of Han, Cheng and Wang (IJCAI 2020), on linked hyperedges."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,8 @@ from torch import Tensor, nn
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.operators import degree_power, mean_over_members, scaled
 from softdhn.nn.hypergraph.structure import Hypergraph
-from softdhn.nn.layers import Dropout, glorot
-from softdhn.nn.networks.base import Network, Sizes, layer_widths
+from softdhn.nn.layers import Dropout, glorot, layer_widths
+from softdhn.nn.networks.base import Network, Sizes
 
 
 class DHGCN(Network):
@@ -42,7 +41,7 @@ class DHGCN(Network):
 
     def precompute(self, whole: Batch) -> Batch:
         means = whole.vertex_features.premultiplied(mean_over_members(whole.hypergraph))
-        return replace(whole, hyperedge_features=means)
+        return whole.replace(hyperedge_features=means)
 
     def forward(self, batch: Batch) -> Tensor:
         def carried(sources: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """The Directed Hypergraph Network of Yadati et al. (PAKDD 2021)."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any, Literal
 
 import torch
@@ -11,9 +10,9 @@ from softdhn.nn.hypergraph import operators
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.hypergraph.operators import Direction
-from softdhn.nn.layers import Dropout, glorot
+from softdhn.nn.layers import Dropout, glorot, layer_widths
 from softdhn.nn.link_layers import Layer, LinkLayers, ignored_by, links_reached
-from softdhn.nn.networks.base import Network, Sizes, layer_widths
+from softdhn.nn.networks.base import Network, Sizes
 from softdhn.utils.errors import InputError
 
 
@@ -85,7 +84,7 @@ class DHN(Network):
 
     def precompute(self, whole: Batch) -> Batch:
         hops = (operators.along_links(whole.hypergraph, way) for way in self.constant_ways)
-        return replace(whole, hyperedge_features=whole.hyperedge_features.premultiplied(*hops))
+        return whole.replace(hyperedge_features=whole.hyperedge_features.premultiplied(*hops))
 
     def forward(self, batch: Batch) -> Tensor:
         pool = batch.operator(self.pool)

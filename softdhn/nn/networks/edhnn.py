@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.layers import Dropout, Linear, sum_by
-from softdhn.nn.networks.base import Network, Sizes, require_positive
+from softdhn.nn.layers import Dropout, Linear, require_positive, sum_by
+from softdhn.nn.networks.base import Network, Sizes
 
 
 class EDHNN(Network):

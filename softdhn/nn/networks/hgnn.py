@@ -1,7 +1,6 @@
 """The hypergraph neural network of Feng et al. (AAAI 2019)."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -11,8 +10,8 @@ from torch import Tensor, nn
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.operators import degree_power, mean_over_members, scaled
 from softdhn.nn.hypergraph.structure import Hypergraph
-from softdhn.nn.layers import Dropout, glorot
-from softdhn.nn.networks.base import Network, Sizes, layer_widths
+from softdhn.nn.layers import Dropout, glorot, layer_widths
+from softdhn.nn.networks.base import Network, Sizes
 
 
 class HGNN(Network):
@@ -36,7 +35,7 @@ class HGNN(Network):
 
     def precompute(self, whole: Batch) -> Batch:
         smoothed = whole.vertex_features.premultiplied(*smoothing(whole.hypergraph))
-        return replace(whole, vertex_features=smoothed)
+        return whole.replace(vertex_features=smoothed)
 
     def forward(self, batch: Batch) -> Tensor:
         first, *later = self.thetas

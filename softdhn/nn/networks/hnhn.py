@@ -1,7 +1,5 @@
 """Hypergraph networks with hyperedge neurons, of Dong et al. (2020)."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from scipy.sparse import csr_array
@@ -10,8 +8,8 @@ from torch import Tensor, nn
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.operators import degree_power, scaled
 from softdhn.nn.hypergraph.structure import Hypergraph
-from softdhn.nn.layers import Dropout, glorot
-from softdhn.nn.networks.base import Network, Sizes, layer_widths
+from softdhn.nn.layers import Dropout, glorot, layer_widths
+from softdhn.nn.networks.base import Network, Sizes
 
 
 class HNHN(Network):
@@ -43,7 +41,7 @@ class HNHN(Network):
 
     def precompute(self, whole: Batch) -> Batch:
         means = whole.vertex_features.premultiplied(_gather(whole.hypergraph, self.beta))
-        return replace(whole, hyperedge_features=means)
+        return whole.replace(hyperedge_features=means)
 
     def forward(self, batch: Batch) -> Tensor:
         spread = batch.operator(_spread, self.alpha)

@@ -8,8 +8,9 @@ from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.layers import Dropout, glorot, sum_by
-from softdhn.nn.networks.base import Network, Sizes, layer_widths
+from softdhn.nn.layers import Dropout, glorot, layer_widths, sum_by
+from softdhn.nn.networks.base import Network, Sizes
+from softdhn.nn.precision import at_least_float32
 
 
 class HyperAtten(Network):
@@ -47,6 +48,7 @@ class HyperAtten(Network):
 
 def _attended(batch: Batch, x: Tensor, a: Tensor) -> Tensor:
     vertices, hyperedges = batch.memberships()
+    x = at_least_float32(x)
     n, m = batch.hypergraph.incidence.shape
     of_vertex, of_hyperedge = x @ a[:, 0], batch.mean_over_members(x @ a[:, 1:])[:, 0]
     scores = of_vertex.index_select(0, vertices) + of_hyperedge.index_select(0, hyperedges)

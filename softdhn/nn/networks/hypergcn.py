@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.operators import sum_over_hyperedges, sum_over_members
-from softdhn.nn.layers import Dropout, glorot
-from softdhn.nn.networks.base import Network, Sizes, layer_widths
+from softdhn.nn.layers import Dropout, glorot, layer_widths
+from softdhn.nn.networks.base import Network, Sizes
 
 
 class HyperGCN(Network):

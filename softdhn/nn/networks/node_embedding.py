@@ -3,7 +3,6 @@
 import warnings
 import zlib
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from typing import Any, Literal
@@ -17,8 +16,9 @@ from torch.nn.functional import normalize
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.hypergraph.structure import Hypergraph
-from softdhn.nn.layers import Linear
-from softdhn.nn.networks.base import Network, Sizes, require_positive
+from softdhn.nn.layers import Linear, require_positive
+from softdhn.nn.networks.base import Network, Sizes
+from softdhn.nn.precision import in_float32
 from softdhn.utils.errors import InputError
 
 WALK_LENGTH, WINDOW = 40, 5
@@ -57,6 +57,7 @@ class NodeEmbedding(Network):
     def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
         return () if options["kind"] == "walks" else ("walks", "p", "q")
 
+    @in_float32()
     def precompute(self, whole: Batch) -> Batch:
         links, constants = whole.hypergraph.undirected_links, self.saved_constants
         if not links.nnz or links.shape[0] < 3:
@@ -69,7 +70,7 @@ class NodeEmbedding(Network):
             )
         rows = constants.once("embedding", lambda: self.embed(whole.hypergraph, *self.recipe))
         means = whole.mean_over_hyperedges(normalize(rows))
-        return replace(whole, vertex_features=Matrix(means.numpy()))
+        return whole.replace(vertex_features=Matrix(means.numpy()))
 
     def forward(self, batch: Batch) -> Tensor:
         return self.output(batch.vertex_features)

@@ -1,14 +1,14 @@
 """Label propagation over memberships and links: a baseline with no features and no training."""
 
-from dataclasses import replace
-
 from torch import Tensor
 
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.diffusion import diffuse_
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.networks.base import Sizes, require_positive
+from softdhn.nn.layers import require_positive
+from softdhn.nn.networks.base import Sizes
 from softdhn.nn.networks.prior import Prior
+from softdhn.nn.precision import in_float32
 from softdhn.utils.errors import InputError
 
 
@@ -35,10 +35,11 @@ class Propagation(Prior):
             raise InputError(f"restart and link_share must lie in 0 to 1: {restart}, {link_share}")
         self.steps, self.restart, self.link_share = steps, restart, link_share
 
+    @in_float32()
     def precompute(self, whole: Batch) -> Batch:
         start = super().precompute(whole).mean_over_members(whole.known_labels)
         spread = diffuse_(whole, start, self.steps, self.restart, self.link_share)
-        return replace(whole, vertex_features=Matrix(whole.mean_over_hyperedges(spread).numpy()))
+        return whole.replace(vertex_features=Matrix(whole.mean_over_hyperedges(spread).numpy()))
 
     def forward(self, batch: Batch) -> Tensor:
         arrived = batch.vertex_features.dense(batch.device)

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.operators import degree_power, mean_over_members, scaled
 from softdhn.nn.hypergraph.structure import Hypergraph
-from softdhn.nn.layers import Dropout, Linear, glorot
-from softdhn.nn.networks.base import Network, Sizes, require_positive
+from softdhn.nn.layers import Dropout, Linear, glorot, require_positive
+from softdhn.nn.networks.base import Network, Sizes
 
 
 class UniGCNII(Network):
@@ -45,7 +45,7 @@ class UniGCNII(Network):
         for layer, theta in enumerate(self.thetas, 1):
             g = batch.operator(_spread) @ batch.mean_over_members(self.dropout(x))
             u = g.lerp(start, self.restart)
-            x = u.lerp(u @ theta, math.log(1 + 0.5 / layer)).relu()
+            x = u.lerp((u @ theta).to(u.dtype), math.log(1 + 0.5 / layer)).relu()
         return self.output(self.dropout(x))
 
 

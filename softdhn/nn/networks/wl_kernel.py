@@ -1,7 +1,5 @@
 """The Weisfeiler–Lehman subtree kernel of Shervashidze et al. (JMLR 2011)."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import torch
@@ -52,7 +50,7 @@ class WLKernel(Network):
         coloured = csr_array((np.ones(len(nodes)), (nodes, buckets)), (len(rows), BUCKETS))
         counts = whole.hypergraph.incidence @ coloured
         lengths = np.sqrt(counts.power(2).sum(1)).clip(min=1)
-        return replace(whole, vertex_features=Matrix(scaled(counts, rows=1 / lengths)))
+        return whole.replace(vertex_features=Matrix(scaled(counts, rows=1 / lengths)))
 
     def forward(self, batch: Batch) -> Tensor:
         return batch.vertex_features @ self.weight + self.bias

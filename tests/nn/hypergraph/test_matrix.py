@@ -31,7 +31,7 @@ def test_a_product_that_would_fill_in_stays_factored():
     column = csr_array(np.ones((size, 1)))
     words = csr_array((np.ones(size), (np.arange(size), np.arange(size))))
     product = Matrix(words).premultiplied(column, column.T.tocsr())
-    assert sum(factor.size for factor in product._factors) <= 2 * size
+    assert sum(factor.size for factor in product.factors) <= 2 * size
     assert (product @ torch.ones(size, 1)).unique().tolist() == [size]
 
 

@@ -1,6 +1,5 @@
 """The networks for ordinary graphs, against dense formulas and PyG's own models."""
 
-from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -125,7 +124,7 @@ def test_dropout_on_the_features_drops_entries_of_sparse_and_dense_ones(density)
     torch.manual_seed(0)
     features = (np.random.RandomState(0).rand(200, 50) < density).astype(float)
     matrix = Matrix(csr_array(2 * np.eye(200)), csr_array(features))
-    thinned = matrix.thinned_times(torch.eye(50), Dropout(0.5))
+    thinned = matrix.times_with_dropout(torch.eye(50), Dropout(0.5))
     assert set(thinned[features > 0].tolist()) == {0, 4}
     assert thinned.sum().item() == pytest.approx(2 * features.sum(), rel=0.1)
 
@@ -136,12 +135,11 @@ def test_the_wl_features_give_the_kernel_that_pygs_colours_do():
     targets = sources // 6 * 6 + random.randint(6, size=70)
     hypergraph = Hypergraph.from_pairs(10, 60, (graphs, np.arange(60)), (sources, targets))
     colours = torch.from_numpy(random.randint(2, size=60))
-    batch = replace(
-        random_batch(vertices=10),
+    batch = random_batch(vertices=10).replace(
         hypergraph=hypergraph,
         hyperedge_features=Matrix(np.eye(2)[colours]),
     )
-    (counts,) = WLKernel(SIZES, rounds=3).precompute(batch).vertex_features._factors
+    (counts,) = WLKernel(SIZES, rounds=3).precompute(batch).vertex_features.factors
 
     pairs, histograms = torch.from_numpy(np.stack(hypergraph.undirected_links.nonzero())).long(), []
     for _ in range(4):
@@ -171,7 +169,7 @@ def two_cliques():
         [(a, b) for a in range(20) for b in range(a) if a // 10 == b // 10 or a == b + 19]
     )
     hypergraph = Hypergraph.from_pairs(21, 21, (np.arange(21),) * 2, tuple(ends.T))
-    return replace(random_batch(vertices=21, hyperedges=21), hypergraph=hypergraph)
+    return random_batch(vertices=21, hyperedges=21).replace(hypergraph=hypergraph)
 
 
 @pytest.mark.parametrize(("kind", "width"), [("laplacian", 2), ("walks", 8), ("line", 32)])

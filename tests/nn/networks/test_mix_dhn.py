@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -64,15 +63,7 @@ def dense_evidence(batch, labels):
     likeness = own @ (mean(inferred.T) @ own).T
     likeness = likeness - likeness.mean(1, keepdim=True)
     resembled = (likeness / likeness.square().mean().sqrt()).softmax(1)
-    pieces = [
-        members,
-        arrived,
-        regressed,
-        inferred,
-        near,
-        linked @ inferred,
-        shared @ inferred,
-    ]
+    pieces = [members, arrived, regressed, inferred, near, linked @ inferred, shared @ inferred]
     return torch.stack([*pieces, resembled, linked @ resembled]), prior
 
 
@@ -80,7 +71,7 @@ def batch_with(bins, seed=0, **counts):
     batch = random_batch(seed, **counts)
     shares = np.random.RandomState(seed).dirichlet([3 / bins] * bins, len(batch.known_labels))
     labels = torch.from_numpy(shares).float() * batch.known_labels.any(1, keepdim=True)
-    return replace(batch, known_labels=labels)
+    return batch.replace(known_labels=labels)
 
 
 # The views are computed all together, four at a time, and one at a time in two blocks of columns.
@@ -140,7 +131,7 @@ def test_a_training_vertex_is_never_predicted_from_its_own_label(bins):
     batch, sizes = batch_with(bins, vertices=24, memberships=70), SIZES._replace(bins=bins)
 
     def inputs_of_each(labels):
-        prepared = MixDHN(sizes).precompute(replace(batch, known_labels=labels))
+        prepared = MixDHN(sizes).precompute(batch.replace(known_labels=labels))
         parts = (prepared.around(np.array([v]), MixDHN.reach) for v in range(24))
         features = ((part.vertex_features, part.hyperedge_features) for part in parts)
         return [torch.cat([each.dense().flatten() for each in pair]) for pair in features]

@@ -1,7 +1,6 @@
 """What is known of a hyperedge or a vertex before any label."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -191,7 +190,7 @@ class TopicFeatures:
         mean = constants.once("own_mean", lambda: features.transposed_times(ones)[:, 0] / count)
         self.own = FeatureBlock(features, mean, ones if are_words else ones / lengths.mean())
         self.components = FeatureBlock(Matrix(leading.values.numpy()), leading.mean, 1 / lengths)
-        whole = replace(whole, hyperedge_features=features)
+        whole = whole.replace(hyperedge_features=features)
         spread = smoothed(whole, leading, constants, RESTART, LINK_SHARE)
         self.smoothed = FeatureBlock.from_matrix(Matrix(spread.numpy()))
         sizes = whole.hypergraph.hyperedge_degrees.members

@@ -10,12 +10,13 @@ from torch import Tensor, nn
 
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.matrix import LazyMatrix, Matrix
-from softdhn.nn.layers import Dropout, SharedScorer
-from softdhn.nn.networks.base import Network, Sizes, require_positive
+from softdhn.nn.layers import Dropout, SharedScorer, require_positive
+from softdhn.nn.networks.base import Network, Sizes
 from softdhn.nn.networks.mix_dhn.features import SHAPE_WIDTH, log_degrees, reduce_features
 from softdhn.nn.networks.mix_dhn.folds import Folds, unfolded
 from softdhn.nn.networks.mix_dhn.inputs import HyperedgeInputs, VertexInputs, piece_count
 from softdhn.nn.networks.mix_dhn.topic_network import TopicMixture
+from softdhn.nn.precision import in_float32
 
 Ingredient = Literal[
     "diffusion", "regression", "inference", "centroids", "shape", "sharing", "vertex"
@@ -72,9 +73,10 @@ class MixDHN(Network):
         self.vertex = None if "vertex" in omit else _VertexTerm(vertex_width, sizes)
         self.register_buffer("prior", torch.zeros(sizes.bins))
 
+    @in_float32()
     def precompute(self, whole: Batch) -> Batch:
         # Operators are kept for as long as their hypergraph, and these are needed only here.
-        whole = replace(whole, hypergraph=replace(whole.hypergraph))
+        whole = whole.replace(hypergraph=replace(whole.hypergraph))
         folds, constants = Folds.from_batch(whole), self.saved_constants
         copies = unfolded(whole.hypergraph, folds)
         hyperedges = HyperedgeInputs(whole, folds, copies, constants, self.components, self.omit)
@@ -138,7 +140,7 @@ class _Shared(SharedScorer):
             for weight in (self.evidence.weight, self.direct[None], self.score.weight)
         )
         hidden = first.bmm(evidence).add_(self.context(context)[:, :, None]).relu_()
-        return direct.bmm(evidence).baddbmm_(score, hidden)[:, 0]
+        return direct.bmm(evidence).baddbmm(score, hidden)[:, 0]
 
 
 class _VertexTerm(nn.Module):

@@ -5,7 +5,7 @@ the hyperedges, so that the same few weights suit rare and common topics, and fe
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -130,7 +130,9 @@ class TopicEvidence:
 
 CONTEXT_WIDTH = 3
 SCORES_AT_ONCE = 2**25  # hyperedges × views × bins
-USUAL_WEIGHTS = torch.tensor([weight for _, weight, _ in TOPIC_PIECES.values()])
+USUAL_WEIGHTS = torch.tensor(
+    [weight for _, weight, _ in TOPIC_PIECES.values()], dtype=torch.float32
+)
 
 
 class TopicInputs(NamedTuple):
@@ -157,7 +159,7 @@ def hyperedge_inputs(
 ) -> Tensor:
     """`whole` has stand-ins, whose known labels are the training topics."""
     topics, labels = whole.known_labels.tensor_split([whole.hypergraph.hyperedge_count])
-    whole = replace(whole, hypergraph=without_stand_ins(whole.hypergraph))
+    whole = whole.replace(hypergraph=without_stand_ins(whole.hypergraph))
     described = TopicFeatures(whole, components, constants)
     rows = evidence_rows(
         whole, described, TopicFolds.from_labels(whole.hypergraph, topics, labels), omit

@@ -1,7 +1,6 @@
 """A few learned weights that turn the evidence into a topic for every hyperedge."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
@@ -9,8 +8,8 @@ from torch.nn.functional import one_hot
 
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.layers import Dropout, SharedScorer
-from softdhn.nn.networks.base import Network, Sizes, require_positive
+from softdhn.nn.layers import Dropout, SharedScorer, require_positive
+from softdhn.nn.networks.base import Network, Sizes
 from softdhn.nn.networks.mix_dhn.features import SHAPE_WIDTH
 from softdhn.nn.networks.mix_dhn.folds import FOLDS
 from softdhn.nn.networks.mix_dhn.topic_inputs import (
@@ -20,6 +19,7 @@ from softdhn.nn.networks.mix_dhn.topic_inputs import (
     TopicInputs,
     hyperedge_inputs,
 )
+from softdhn.nn.precision import in_float32
 
 COMPONENTS = 128
 SCORES_AT_ONCE = 2**15  # hyperedges × bins; their activations stay in the processor's cache
@@ -63,10 +63,11 @@ class TopicMixture(Network):
         width = len(TOPIC_PIECES) * sizes.bins + CONTEXT_WIDTH + SHAPE_WIDTH
         self.mlps = _OnePerFold(width, hidden, sizes.bins, dropout)
 
+    @in_float32()
     def precompute(self, whole: Batch) -> Batch:
         rows = hyperedge_inputs(whole, 2 * self.components, self.saved_constants, self.omit)
         nothing = Matrix(torch.empty(whole.hypergraph.vertex_count, 0).numpy())
-        return replace(whole, vertex_features=nothing, hyperedge_features=Matrix(rows.numpy()))
+        return whole.replace(vertex_features=nothing, hyperedge_features=Matrix(rows.numpy()))
 
     def forward(self, batch: Batch) -> Tensor:
         blocks = batch.hyperedge_features.blocks(-(-SCORES_AT_ONCE // self.bins), batch.device)
