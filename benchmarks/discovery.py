@@ -14,7 +14,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 import softdhn
-from softdhn.data.encoders.sentences import DEFAULT_ENCODER, SentenceEncoder
+from softdhn.data.encoders.hub import ENGLISH_ENCODER
+from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.profiles.clusters import STARTS, find_clusters
 from softdhn.profiles.topics.discovery import discover
 from softdhn.profiles.topics.keywords import Phrases
@@ -42,7 +43,7 @@ def ours(dataset, encoder, count, seed):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file")
-    parser.add_argument("--encoder", default=DEFAULT_ENCODER)
+    parser.add_argument("--encoder", default=ENGLISH_ENCODER)
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     (dataset, areas), encoder = read(options.file), SentenceEncoder(options.encoder)

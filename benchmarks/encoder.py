@@ -23,8 +23,8 @@ from sentence_transformers import SentenceTransformer
 
 from softdhn import import_bibliography
 from softdhn.data.bins import Bins
-from softdhn.data.encoders.hub import model_folder
-from softdhn.data.encoders.sentences import CPU_BATCH, DEFAULT_ENCODER, SentenceEncoder
+from softdhn.data.encoders.hub import ENGLISH_ENCODER, model_folder
+from softdhn.data.encoders.sentences import CPU_BATCH, SentenceEncoder
 from softdhn.profiles.estimators import Learner
 
 OTHER_FIELDS = {
@@ -101,7 +101,7 @@ def strays(name, rows):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["speed", "names", "strays"])
-    parser.add_argument("models", nargs="*", default=[DEFAULT_ENCODER])
+    parser.add_argument("models", nargs="*", default=[ENGLISH_ENCODER])
     options = parser.parse_args()
     sample = corpora.table("truths/ijcai.csv.gz").sample(500, random_state=0)
     for model in options.models:

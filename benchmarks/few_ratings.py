@@ -14,8 +14,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.importers.item_files import read_items
-from softdhn.data.importers.rating_files import Layout, read_ratings
+from softdhn.data.importers.rating_files import Layout, read_items, read_ratings
 from softdhn.data.importers.ratings import MAX_LINKS, MAX_RATERS, ratings_source
 from softdhn.models.outcome import Outcome
 from softdhn.training.fit import Fit
@@ -91,7 +90,7 @@ def datasets(known: pd.DataFrame, movies: Path) -> dict[str, Dataset]:
         ", no `rating` column": {"members": members.drop(columns="rating")},
     }
     return {
-        name: source._replace(frames=frames | changed).assembled("films")
+        name: source._replace(frames=frames | changed).assemble("films")
         for name, changed in changes.items()
     }
 

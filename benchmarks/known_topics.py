@@ -19,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 import softdhn
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import learn_features
-from softdhn.data.topics import TopicShares
+from softdhn.data.labels import TopicShares
 from softdhn.models.problems.hyperedges import split
 from softdhn.models.problems.hyperedges.split import known_hyperedges
 from softdhn.nn.hypergraph.operators import scaled

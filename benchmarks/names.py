@@ -16,7 +16,8 @@ import topic_corpora as corpora
 from matplotlib.figure import Figure
 
 from softdhn.data.bins import Bins
-from softdhn.data.encoders.sentences import DEFAULT_ENCODER, SentenceEncoder
+from softdhn.data.encoders.hub import ENGLISH_ENCODER
+from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.profiles.audit import Asked
 from softdhn.profiles.estimators import Learner
 from softdhn.profiles.topics.questions import Questions
@@ -100,7 +101,7 @@ if __name__ == "__main__":
     parser.add_argument("corpora", nargs="+")
     parser.add_argument("--labels", nargs="+", type=int, default=[0, 6, 10, 25, 50, 100, 400])
     parser.add_argument("--seeds", nargs="+", type=int, default=range(100, 110))
-    parser.add_argument("--encoder", default=DEFAULT_ENCODER)
+    parser.add_argument("--encoder", default=ENGLISH_ENCODER)
     parser.add_argument("--suggested", action="store_true")
     parser.add_argument("--figure")
     options = parser.parse_args()

@@ -6,7 +6,7 @@ from contextlib import chdir
 
 from timing import peak_gibibytes
 
-from softdhn.utils.shipped import hypergraph_methods
+from softdhn.utils.yaml_files import hypergraph_methods
 
 if __name__ == "__main__":
     print("| Method | Peak, GiB |\n|---|--:|")

@@ -13,7 +13,7 @@ without its ids, and read by `softdhn.import_bibliography`, as `data import bibl
 B³ precision is the share of a mention's person that is really that person, as a mean over
 mentions; recall is the reverse. "Top 50" counts the most active who are exactly right.
 
---fit prints new weights for softdhn/bibliography/people/odds.py, and scores each
+--fit prints new weights for softdhn/bibliography/authors/evidence.py, and scores each
 corpus with weights that were fitted without it.
 """
 
@@ -33,12 +33,11 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from softdhn import import_bibliography
-from softdhn.bibliography.people.evidence import MEASURES, Evidence
-from softdhn.bibliography.people.grouping import Groups, Pairs, grouped
-from softdhn.bibliography.people.odds import WEIGHTS
+from softdhn.bibliography.authors.evidence import MEASURES, WEIGHTS, MentionEvidence
+from softdhn.bibliography.authors.grouping import GroupPairs, MentionGroups, group_mentions
+from softdhn.data.assembly import dataset_to_frames
+from softdhn.data.attributes import split_cells
 from softdhn.data.dataset import Dataset
-from softdhn.data.details import listed
-from softdhn.data.frames import as_source
 
 REFITS = 3  # the pairs that are compared depend on the weights
 # The weights keep the signs of these guesses, and are pulled to them. Some cases are rare.
@@ -132,8 +131,10 @@ def corpora(data: Path) -> Iterator[Corpus]:
     files = sorted((data / "exports").glob("wos-tab-*"))
     rows = pd.concat(read(path, sep="\t", quoting=3) for path in files).drop(columns="DI")
     rows = rows.replace('"', "", regex=True)
-    members = as_source(Corpus("", rows, truth).imported(people_by="name")).frames["members"]
-    ids = listed(members.set_index(["hyperedge", "position"])["author_ids"])
+    members = dataset_to_frames(Corpus("", rows, truth).imported(people_by="name")).frames[
+        "members"
+    ]
+    ids = split_cells(members.set_index(["hyperedge", "position"])["author_ids"])
     ids = ids[ids.str.startswith("orcid")]
     truth, rows = ids[~ids.index.duplicated()], rows.drop(columns=["OI", "RI"])
     yield Corpus("wos", rows, truth)
@@ -163,20 +164,20 @@ def scores(found: np.ndarray, truth: np.ndarray) -> str:
 
 
 class Labelled(NamedTuple):
-    evidence: Evidence
+    evidence: MentionEvidence
     truth: np.ndarray
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Labelled":
-        frames = as_source(corpus.imported(people_by="name")).frames
-        evidence = Evidence(frames["members"], frames["hyperedges"], frames["links"])
+        frames = dataset_to_frames(corpus.imported(people_by="name")).frames
+        evidence = MentionEvidence(frames["members"], frames["hyperedges"], frames["links"])
         return cls(evidence, corpus.people_of(frames["members"]))
 
     def examples(self) -> tuple[np.ndarray, np.ndarray]:
         """Each pair that the rounds compare, and whether most of both is one person."""
-        measures, answers, log_odds = [], [], Groups.log_odds
+        measures, answers, log_odds = [], [], MentionGroups.log_odds
 
-        def recorded(groups: Groups, pairs: Pairs) -> np.ndarray:
+        def recorded(groups: MentionGroups, pairs: GroupPairs) -> np.ndarray:
             counts = pd.DataFrame({"group": groups.labels, "person": self.truth})[self.truth >= 0]
             counts = counts.value_counts().reset_index().drop_duplicates("group")
             people = counts.set_index("group")["person"]
@@ -189,8 +190,8 @@ class Labelled(NamedTuple):
             answers.append((ones == others)[is_known])
             return log_odds(groups, pairs)
 
-        with patch.object(Groups, "log_odds", recorded):
-            grouped(self.evidence)
+        with patch.object(MentionGroups, "log_odds", recorded):
+            group_mentions(self.evidence)
         rows = np.unique(np.column_stack([np.vstack(measures), np.concatenate(answers)]), axis=0)
         return rows[:, :-1], rows[:, -1]
 
@@ -227,7 +228,7 @@ def fit(labelled: dict[str, Labelled]) -> None:
         others = [each for each in fitted_on if not each.startswith(name.partition(",")[0])]
         others += [each for each in examples if "half" in each and "half" in name and each != name]
         refit([examples[each] for each in others])
-        print(f"| {name} | {scores(grouped(evidence).people, truth)} |", flush=True)
+        print(f"| {name} | {scores(group_mentions(evidence).people, truth)} |", flush=True)
 
 
 if __name__ == "__main__":
@@ -240,6 +241,6 @@ if __name__ == "__main__":
         print("| Corpus | Rule | F | Precision | Recall | Top 50 |\n|---|---|--:|--:|--:|--:|")
         for corpus in corpora(data):
             for rule in ("name", "evidence"):
-                members = as_source(corpus.imported(people_by=rule)).frames["members"]
+                members = dataset_to_frames(corpus.imported(people_by=rule)).frames["members"]
                 found = scores(members["vertex"].to_numpy(), corpus.people_of(members))
                 print(f"| {corpus.name} | {rule} | {found} |", flush=True)

@@ -23,7 +23,7 @@ import numpy as np
 import pycountry
 
 from softdhn.bibliography.importer import import_bibliography
-from softdhn.data.frames import as_source
+from softdhn.data.assembly import dataset_to_frames
 from softdhn.profiles.estimators.topics import from_nothing
 from softdhn.profiles.reports import Landscape
 
@@ -97,7 +97,7 @@ def check_ties(papers):
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "export.txt")
         file.write_text("\n".join(map("\t".join, lines)), encoding="utf-8")
-        members = as_source(import_bibliography(file)).frames["members"]
+        members = dataset_to_frames(import_bibliography(file)).frames["members"]
     listed = {paper["UT"]: set(paper["C3"].split("; ")) for paper in others}
 
     counts = defaultdict(list)

@@ -14,7 +14,7 @@ import pandas as pd
 
 import softdhn
 from softdhn.data.bins import Bins
-from softdhn.data.topics import TopicShares
+from softdhn.data.labels import TopicShares
 
 OTHER = "Other"
 THREE_AREAS = "Planning and Scheduling", "AI Ethics, Trust, Fairness", "Search"
@@ -119,8 +119,10 @@ def names_of(whole):
 
 def keeping(whole, kept, names=()):
     """As a user's project has it: a topic is a bin only if it is named, or some paper has it."""
-    listed = whole.topic_shares.listed()
-    topics = TopicShares.of(whole.name, listed[listed.index.isin(kept)], len(whole.hyperedges))
+    listed = whole.topic_shares.to_series()
+    topics = TopicShares.from_series(
+        whole.name, listed[listed.index.isin(kept)], len(whole.hyperedges)
+    )
     bins = Bins([name for name in whole.bins.names if name in {*names, *topics.names}])
     labels = np.zeros((len(whole.vertices), len(bins.names)), np.float32)
     return replace(whole, topic_shares=topics, bins=bins, labels=labels)

@@ -15,7 +15,7 @@ import pandas as pd
 import topic_corpora as corpora
 
 import softdhn
-from softdhn.data.topics import TopicShares
+from softdhn.data.labels import TopicShares
 from softdhn.profiles.estimators.topics import from_counting
 from softdhn.profiles.reports import Landscape
 from softdhn.profiles.topics.learner import Learner
@@ -29,7 +29,7 @@ def dated(name):
         whole = softdhn.import_bibliography(files, topic="subjects", top_topics=SUBJECTS)
         count, listed = len(whole.hyperedges), whole.topic_shares.listed()
         others = pd.Series(corpora.OTHER, np.setdiff1d(np.arange(count), listed.index))
-        topics = TopicShares.of(name, pd.concat([listed, others]).sort_index(), count)
+        topics = TopicShares.from_series(name, pd.concat([listed, others]).sort_index(), count)
         return replace(whole, topic_shares=topics).with_topics_as_bins()
     whole = corpora.load(name)
     if name.startswith("ijcai"):

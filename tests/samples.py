@@ -13,7 +13,7 @@ from softdhn.models.problems.base import whole_batch
 from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.networks.base import Sizes
-from softdhn.utils.shipped import hypergraph_methods, shipped
+from softdhn.utils.yaml_files import hypergraph_methods, shipped
 
 COMMAND = [sys.executable, "-m", "softdhn"]
 METHODS = hypergraph_methods()

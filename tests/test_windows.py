@@ -9,16 +9,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from softdhn.utils import environment, errors
-from softdhn.utils.environment import command_line
+from softdhn.utils import errors, process
 from softdhn.utils.outputs import Outputs
+from softdhn.utils.process import command_line
 
 WORDS = ["softdhn", "my results", r"C:\data\a.csv", "C:\\my data\\", 'a "b" c', "", "it's"]
 
 
 @pytest.fixture
 def windows(monkeypatch):
-    for module in (environment, errors):
+    for module in (process, errors):
         monkeypatch.setattr(module, "sys", SimpleNamespace(platform="win32"))
 
 
@@ -34,7 +34,7 @@ def test_a_command_is_quoted_for_windows(windows):
 
 def test_a_result_that_is_open_in_excel_is_named_and_kept(windows, monkeypatch):
     outputs = Outputs(Path("out"), ["profiles.xlsx"])
-    with outputs.staged() as scratch:
+    with outputs.stage() as scratch:
         (scratch / "profiles.xlsx").write_text("old")
     rename = Path.rename
 
@@ -45,7 +45,7 @@ def test_a_result_that_is_open_in_excel_is_named_and_kept(windows, monkeypatch):
 
     monkeypatch.setattr(Path, "rename", locked)
     refusal = pytest.raises(errors.InputError, match=r"profiles\.xlsx: .* open in Excel")
-    with refusal, outputs.staged() as scratch:
+    with refusal, outputs.stage() as scratch:
         (scratch / "profiles.xlsx").write_text("new")
     assert Path("out/profiles.xlsx").read_text() == "old"
 

@@ -5,32 +5,37 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
+from textwrap import shorten
 from typing import NamedTuple
 
 import pandas as pd
 
-from softdhn.bibliography.exports import exports_in
-from softdhn.bibliography.fields import TOPIC_FIELDS
-from softdhn.bibliography.merging import MergedPaper, merge
-from softdhn.bibliography.people.by_name import ids_by_name
-from softdhn.bibliography.people.mentions import authors_of, members_table
-from softdhn.bibliography.people.people_files import read_people
-from softdhn.bibliography.people.telling import RULES, people_of
-from softdhn.bibliography.places import with_places
+from softdhn.bibliography.authors.disambiguation import RULES, disambiguate
+from softdhn.bibliography.authors.mentions import authors_of, ids_by_name, members_table
+from softdhn.bibliography.formats.exports import exports_in
+from softdhn.bibliography.formats.fields import TOPIC_FIELDS
+from softdhn.bibliography.institutions.locating import with_places
+from softdhn.bibliography.paper_finder import ReferenceIndex, split_references
 from softdhn.bibliography.reading import Records
-from softdhn.bibliography.summary import summary
-from softdhn.data.assembly import Source
+from softdhn.bibliography.records import MergedPaper, merge_records
+from softdhn.bibliography.thesaurus import read_people
+from softdhn.bibliography.topics import (
+    GivenTopics,
+    keep_commonest,
+    merge_spellings,
+    override_topics,
+    read_topic_files,
+    with_topics,
+)
+from softdhn.data.assembly import DatasetFrames
+from softdhn.data.attributes import LIST_MARK
 from softdhn.data.dataset import Dataset
-from softdhn.data.details import LIST_MARK
-from softdhn.data.folder import dataset_outputs, write_folder
-from softdhn.data.importers.groups import PAPER_NOUNS, Groups, chunks, is_among, text_frame
-from softdhn.data.importers.references import ReferenceIndex, split_references
-from softdhn.data.importers.topic_files import GivenTopics, read_topics
-from softdhn.data.importers.topics import commonest, replaced, tidied, with_topics
-from softdhn.data.notes import note, some_names
-from softdhn.utils.errors import InputError, unknown_name, warn
+from softdhn.data.folder import DOUBTFUL_PEOPLE, dataset_outputs, write_folder
+from softdhn.data.importers.groups import PAPER_NOUNS, GroupTables, chunks, text_frame
+from softdhn.data.tables.cells import is_among
+from softdhn.utils.errors import InputError, note_count, some_names, unknown_name, warn
 from softdhn.utils.files import text_encoding
-from softdhn.utils.memory import seldom_collecting
+from softdhn.utils.process import rare_garbage_collection
 
 PathLike = str | os.PathLike[str]
 
@@ -83,10 +88,10 @@ def import_bibliography(
         people_by=people_by,
         skip_damaged=skip_damaged,
     )
-    return write_folder(source, folder, overwrite) if folder else source.assembled("bibliography")
+    return write_folder(source, folder, overwrite) if folder else source.assemble("bibliography")
 
 
-@seldom_collecting()
+@rare_garbage_collection()
 def read_bibliography(
     sources: Sequence[Path],
     topic: str | None = None,
@@ -100,7 +105,7 @@ def read_bibliography(
     people: Path | None = None,
     people_by: str = "evidence",
     skip_damaged: bool = False,
-) -> Source:
+) -> DatasetFrames:
     """With `other`, a paper whose topics are all beyond `top_topics` gets `Other`."""
     if top_topics and not topic:
         raise InputError("--top-topics needs --topic: subjects, venue, keywords or a column")
@@ -111,18 +116,20 @@ def read_bibliography(
     rows = read_people(people, encoding or "utf-8") if people else []
     groups, known, parts = _read(sources, topic, topics, format, encoding, skip_damaged)
     notes = groups.notes
-    members, vertices, doubts = people_of(groups, parts, people_by, rows)
+    members, vertices, doubts = disambiguate(groups, parts, people_by, rows)
     hyperedges = groups.hyperedges
     displayed = [*hyperedges, *members, *vertices]
     displayed = [name for name in dict.fromkeys(displayed) if name not in _NOT_DETAILS]
-    matched = commonest(tidied(known.exported, notes), top_topics, notes, other)
+    matched = keep_commonest(merge_spellings(known.exported, notes), top_topics, notes, other)
     if known.given:
         known.given.tell(notes)
-        matched = tidied(replaced(matched, known.given.matched), notes)
+        matched = merge_spellings(override_topics(matched, known.given.matched), notes)
     if len(matched):
         hyperedges = with_topics(hyperedges, matched, notes)
 
-    groups = Groups(hyperedges, members, groups.links, notes).with_regular_members(min_hyperedges)
+    groups = GroupTables(hyperedges, members, groups.links, notes).with_regular_members(
+        min_hyperedges
+    )
     names = some_names([path.name for path in sources])
     source = groups.source(f"Imported from {names}", PAPER_NOUNS, displayed)
     source.frames["vertices"] = vertices[is_among(vertices["vertex"], groups.members["vertex"])]
@@ -141,7 +148,7 @@ def _read(
     format: str | None,
     encoding: str | None,
     skip_damaged: bool,
-) -> tuple[Groups, _Topics, dict[str, tuple[str, str, str]]]:
+) -> tuple[GroupTables, _Topics, dict[str, tuple[str, str, str]]]:
     """Tables, so that the records' memory is free again, and the parts of each spelling."""
     with TemporaryFile() as scratch:
         records = Records(scratch, format, topic, skip_damaged)
@@ -151,21 +158,23 @@ def _read(
             raise records.unknown(f"what is in {sources[0]}")
         records.finish()
         notes = records.notes
-        papers, owners = merge(records.all)
-        note(notes, len(owners) - len(papers), "records of a paper that another has too, merged")
+        papers, owners = merge_records(records.all)
+        note_count(
+            notes, len(owners) - len(papers), "records of a paper that another has too, merged"
+        )
         if not any(paper.records[0].authors for paper in papers):
             raise InputError(f"no record names an author: {notes[0]}")
         links = _links(records, papers, owners)
 
-    note(
+    note_count(
         notes, sum(not paper.records[0].authors for paper in papers), "papers with no author, kept"
     )
     members, hyperedges = _tables(papers, notes)
     citable = map(MergedPaper.citable, papers)
-    given = read_topics(topics, citable, encoding or "utf-8") if topics else None
+    given = read_topic_files(topics, citable, encoding or "utf-8") if topics else None
     parts = {each.name: each.parts for record in records.all for each in record.authors}
     known = _Topics(_topics(papers, topic, records), given)
-    return Groups(hyperedges, members, links, notes), known, parts
+    return GroupTables(hyperedges, members, links, notes), known, parts
 
 
 def _links(records: Records, papers: list[MergedPaper], owners: list[str]) -> pd.DataFrame:
@@ -185,7 +194,7 @@ def _links(records: Records, papers: list[MergedPaper], owners: list[str]) -> pd
         warn(f"none of the references in {some_names(unlinked)} is to a paper in the set")
     links = links.drop_duplicates().sort_values(["source", "target"], ignore_index=True)
     loops = links["source"] == links["target"]
-    note(records.notes, loops.sum(), "references of a paper to itself, dropped")
+    note_count(records.notes, loops.sum(), "references of a paper to itself, dropped")
     return links[~loops]
 
 
@@ -236,3 +245,52 @@ def paths_of(given: PathLike | Sequence[PathLike]) -> list[Path]:
     if not isinstance(listed, Iterable) or isinstance(listed, pd.DataFrame):
         raise InputError(f"expected a path or a list of paths; got a {type(given).__name__}")
     return [Path(path).expanduser() for path in listed]
+
+
+SHOWN_AUTHORS = 6
+
+
+def summary(frames: dict[str, pd.DataFrame], doubts: pd.DataFrame | None) -> tuple[str, ...]:
+    members, vertices = frames["members"], frames["vertices"]
+    papers = frames["hyperedges"].drop_duplicates("hyperedge").set_index("hyperedge")
+    lengths = papers[["name", "keywords"]].apply(lambda cells: cells.str.len()).sum(axis=1)
+    has = {
+        "a title": papers["name"].notna(),
+        "an abstract": papers["text"].str.len() > lengths + 2,
+        "a year": papers["year"].notna(),
+        "a venue": papers["venue"].notna(),
+        "an address": papers["addresses"].notna()
+        | papers.index.isin(members["hyperedge"][members["affiliations"].notna()].unique()),
+    }
+    years = papers["year"].dropna()
+    span = " to ".join(dict.fromkeys([years.min(), years.max()])) if len(years) else ""
+    counts = ", ".join(f"{each.sum():,} {what}" for what, each in has.items())
+    lines = [
+        f"Read {_counted(len(papers), 'paper')}{f' of {span}' * bool(span)} by "
+        f"{_counted(len(vertices), 'author')}.",
+        f"Of the papers, {counts.replace(' ', ' have ', 1)}.",
+    ]
+    sizes = members["hyperedge"].value_counts(sort=False).reindex(papers.index, fill_value=0)
+    if sizes.any():
+        # A full record with several authors shows the most.
+        example = (sum(has.values()) + 10 * sizes.clip(upper=2)).idxmax()
+        names = members["spelling"][members["hyperedge"] == example].fillna("?").tolist()
+        lines.append(_example(papers.loc[example].fillna(""), names))
+    if doubts is not None and len(doubts):
+        lines.append(
+            f"{DOUBTFUL_PEOPLE} has {_counted(len(doubts), 'doubtful case')} of who is who. "
+            "Fill in `same` in a copy, and give that as --people."
+        )
+    return tuple(lines)
+
+
+def _example(paper: pd.Series, names: list[str]) -> str:
+    shown = " | ".join(names[:SHOWN_AUTHORS]) + " | …" * (len(names) > SHOWN_AUTHORS)
+    title = f'"{shorten(paper["name"], 120, placeholder=" …")}"' if paper["name"] else "no title"
+    where = ", ".join(filter(None, [paper["venue"][:80], paper["year"]]))
+    where = f" ({where})" if where else ""
+    return f"For example: {title}{where}, by {_counted(len(names), 'author')}: {shown}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

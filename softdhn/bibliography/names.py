@@ -1,13 +1,15 @@
 """Authors' names: splitting a list of them, and the form in which they are compared."""
 
+import ast
 import re
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from anyascii import anyascii
 
-from softdhn.data.importers.identifiers import plain
+from softdhn.utils.text import clean_text
 
 _PLACEHOLDER = re.compile(
     r"\[?(?:no .{1,30} (?:available|found|listed)|anon(?:ymous)?|unknown(?: author)?|et\.? al"
@@ -49,20 +51,22 @@ class Author(NamedTuple):
 
 
 @lru_cache(maxsize=2**16)
-def author(written: str) -> Author | None:
+def parse_author(written: str) -> Author | None:
     """None for what stands in for a name, such as "[Anonymous]"."""
-    name = _NULL.sub("", plain(written)).strip(" ,;").removeprefix("and ")
+    name = _NULL.sub("", clean_text(written)).strip(" ,;").removeprefix("and ")
     if _PLACEHOLDER.fullmatch(name):
         return None
     number = _DBLP_NUMBER.search(name)
     if number and len((bare := name.replace(number[0], "").strip(" ,")).split()) > 1:
-        named = None if re.search(r"\d", bare) else author(bare)
+        named = None if re.search(r"\d", bare) else parse_author(bare)
         if named:
             return named._replace(id=f"dblp:{named.key} {number[1]}")
     # Other scripts stay as they are: many Chinese names have the same Latin spelling.
     surname, given, suffix = _parts(_LATIN.sub(lambda accented: anyascii(accented[0]), name))
-    spelled = "".join(folded(word) if is_initials(word) else f" {folded(word)} " for word in given)
-    parts = (" ".join(map(folded, surname)), spelled, folded(suffix))
+    spelled = "".join(
+        fold_word(word) if is_initials(word) else f" {fold_word(word)} " for word in given
+    )
+    parts = (" ".join(map(fold_word, surname)), spelled, fold_word(suffix))
     key = ", ".join(filter(None, (" ".join(part.split()) for part in parts)))
     return Author(name, key, "", (" ".join(surname), " ".join(given), parts[2]))
 
@@ -98,7 +102,7 @@ def is_initials(word: str, dotted: bool = False) -> bool:
 
 
 @lru_cache(maxsize=2**16)
-def folded(word: str) -> str:
+def fold_word(word: str) -> str:
     kept = (sign for sign in word.casefold() if unicodedata.category(sign)[0] in "LMN")
     return "".join(kept)
 
@@ -135,7 +139,7 @@ def split_pubmed_names(cell: str) -> tuple[list[str], int]:
         if any(map(_ends_in_initials, names)) or all(" " not in name for name in names):
             people += names
         else:
-            groups += author(part) is not None
+            groups += parse_author(part) is not None
     return people, groups
 
 
@@ -165,3 +169,31 @@ def _only_initials(piece: str) -> bool:
 def _ends_in_initials(piece: str) -> bool:
     words = [word for k, word in enumerate(piece.split()) if k < 2 or not _SUFFIX.fullmatch(word)]
     return len(words) > 1 and is_initials(words[-1]) and not _SUFFIX.fullmatch(words[-1].title())
+
+
+_AND = re.compile(r",? (?:and|&) ")
+
+_AFTER_INITIAL = re.compile(r"(?<=\b[A-Z]\.)(?=[^\W\d_][^\W\dA-Z_])")
+
+
+def expand_list_literal(cell: str) -> str:
+    """A list that Python wrote into a cell, with an entry on each line."""
+    if cell.startswith(("['", '["', "[{")) or cell == "[]":
+        with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            entries = ast.literal_eval(cell)
+            names = (each.get("name") if isinstance(each, dict) else each for each in entries)
+            return "".join(f"{name}\n" for name in names if isinstance(name, str))
+    return cell
+
+
+def split_mixed(cell: str) -> list[str]:
+    """Whichever way a person or a program may have separated the names."""
+    if "\n" in cell:
+        return split_names(cell)
+    if ";" in cell:  # "and" may then be within a group's name
+        *names, last = split_names(cell) or [""]
+        return names + (pair if all(map(is_person, pair := _AND.split(last))) else [last])
+    parts = [name for part in cell.split("|") for name in _AND.split(part)]
+    if len(parts) == 1 and is_person(glued := _AFTER_INITIAL.split(cell)[0]) and "," not in glued:
+        parts = _AFTER_INITIAL.split(cell)  # Orlo T.Venn P.
+    return [name for part in parts for name in split_names(part)]

@@ -9,36 +9,33 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from softdhn.bibliography.checks import SAMPLE, unread_columns, with_only_prose
-from softdhn.bibliography.dialects import PLAIN, Dialect
-from softdhn.bibliography.exports import Export, exports_in
-from softdhn.bibliography.fields import CUT_SHORT, Fields
-from softdhn.bibliography.json_rows import submissions_in_json
-from softdhn.bibliography.merging import MergedPaper, merge
-from softdhn.bibliography.names import Author, author
-from softdhn.bibliography.people.mentions import authors_of
-from softdhn.bibliography.recognition import RecognisedExport, recognise
-from softdhn.bibliography.record import Damage, Record, Row
+from softdhn.bibliography.authors.bylines import read_byline
+from softdhn.bibliography.authors.mentions import authors_of
+from softdhn.bibliography.formats.dialects import PLAIN, Dialect
+from softdhn.bibliography.formats.exports import Export, exports_in
+from softdhn.bibliography.formats.fields import CUT_SHORT, Fields
+from softdhn.bibliography.formats.json_exports import submissions_in_json
+from softdhn.bibliography.formats.recognition import RecognisedExport, recognise
+from softdhn.bibliography.names import Author, parse_author
+from softdhn.bibliography.paper_finder import split_references
+from softdhn.bibliography.reading import SAMPLE, unread_columns, with_only_prose
+from softdhn.bibliography.records import Damage, MergedPaper, Record, Row, merge_records
 from softdhn.bibliography.submission_tables import (
-    Cell,
-    Holds,
+    ColumnKind,
+    SubmissionCell,
     SubmissionRow,
-    holds,
+    column_kind,
     is_header_of_submissions,
     json_table,
+    read_all_columns,
     require_authors_read,
     submission_rows,
-    whole_frame,
-    whole_tables,
+    table_from_frame,
 )
-from softdhn.bibliography.typed_bylines import read_byline
-from softdhn.data.clean_up import is_not_data
-from softdhn.data.importers.identifiers import letters
-from softdhn.data.importers.references import split_references
-from softdhn.data.notes import note, some_names
-from softdhn.data.tables.table import column_key
-from softdhn.data.tables.table_files import is_parquet, read_table
-from softdhn.utils.errors import InputError
+from softdhn.data.tables.cells import column_key, is_not_data
+from softdhn.data.tables.reading import is_parquet, read_table
+from softdhn.utils.errors import InputError, note_count, some_names
+from softdhn.utils.text import letters
 
 # Signs that a form cut the bylines off: the longest have a round length, and are many.
 _FIELD_WIDTHS = frozenset({*range(40, 1001, 10), 64, 128, 255, 256})
@@ -46,7 +43,7 @@ FEWEST_CUT = 3
 COMPARED_LENGTHS = 6
 
 # What a paper says and whom it cites. A name there is no sign of a conflict.
-_CONTENTS = (Holds.PAPER_TITLE, Holds.TITLE, Holds.ABSTRACT, Holds.REFERENCES)
+_CONTENTS = (ColumnKind.PAPER_TITLE, ColumnKind.TITLE, ColumnKind.ABSTRACT, ColumnKind.REFERENCES)
 
 
 class NewPaper(NamedTuple):
@@ -66,7 +63,7 @@ class NewPaper(NamedTuple):
     authors: list[str]
     author_ids: list[list[str]]
     references: list[str]
-    cells: list[Cell]
+    cells: list[SubmissionCell]
     is_cut: bool
     is_left_out: bool
 
@@ -88,8 +85,10 @@ def read_papers(files: Sequence[Path] | pd.DataFrame, encoding: str | None = Non
     """
     notes: list[str] = []
     if isinstance(files, pd.DataFrame):
-        table = whole_frame("the table of papers", files)
-        if {Holds.PAPER_TITLE, Holds.TITLE, Holds.ABSTRACT}.isdisjoint(map(holds, table.frame)):
+        table = table_from_frame("the table of papers", files)
+        if {ColumnKind.PAPER_TITLE, ColumnKind.TITLE, ColumnKind.ABSTRACT}.isdisjoint(
+            map(column_kind, table.frame)
+        ):
             table.cells("title")  # says what is missing
         found = _from_rows(_counted(table.origin, submission_rows(table), notes))
     else:
@@ -104,7 +103,7 @@ def read_papers(files: Sequence[Path] | pd.DataFrame, encoding: str | None = Non
         raise InputError(f"there is no paper {kind}")
     if (repeated := papers["id"][papers["id"].duplicated()]).any():
         raise InputError(f"two different papers have the id {repeated.iloc[0]!r}")
-    note(notes, len(left_out), "deleted, withdrawn or desk-rejected papers, left out")
+    note_count(notes, len(left_out), "deleted, withdrawn or desk-rejected papers, left out")
     papers.attrs = {"notes": notes, "left_out": left_out}
     return papers
 
@@ -133,11 +132,13 @@ def _from_files(files: Sequence[Path], encoding: str | None, notes: list[str]) -
 def _is_a_table(export: Export) -> bool:
     """A folder may hold a table of authors beside that of papers, and much else."""
     is_text = export.path.suffix.lower() in (".csv", ".tsv")
-    return is_text and bool(whole_tables(export.path, is_header_of_submissions, export.encoding))
+    return is_text and bool(
+        read_all_columns(export.path, is_header_of_submissions, export.encoding)
+    )
 
 
 def _rows_of_tables(export: Export, notes: list[str]) -> Iterator[SubmissionRow]:
-    tables = whole_tables(export.path, is_header_of_submissions, export.encoding)
+    tables = read_all_columns(export.path, is_header_of_submissions, export.encoding)
     if not tables:
         read_table(export.path, ["title"], export.encoding)  # says what is missing
     if sheets_read := {sheet for sheet, _ in tables if sheet}:
@@ -155,9 +156,9 @@ def _counted(origin: str, rows: Iterable[SubmissionRow], notes: list[str]) -> li
             found.append(row)
         elif found and not _is_a_total(row):
             found[-1].cells.extend(row.cells)
-    if not any(row.first(Holds.ABSTRACT) for row in found):
+    if not any(row.first(ColumnKind.ABSTRACT) for row in found):
         others = [
-            {cell.column: cell.text for cell in row.cells if cell.holds == Holds.OTHER}
+            {cell.column: cell.text for cell in row.cells if cell.kind == ColumnKind.OTHER}
             for row in found[:SAMPLE]
         ]
         for advice in unread_columns(with_only_prose(others), ["abstract"]):
@@ -168,7 +169,7 @@ def _counted(origin: str, rows: Iterable[SubmissionRow], notes: list[str]) -> li
 
 
 def _has_text(row: SubmissionRow) -> bool:
-    return bool(row.title or row.first(Holds.ABSTRACT))
+    return bool(row.title or row.first(ColumnKind.ABSTRACT))
 
 
 def _is_a_total(row: SubmissionRow) -> bool:
@@ -181,7 +182,7 @@ def _from_rows(rows: list[SubmissionRow]) -> list[NewPaper]:
     abstracts: dict[bytes, str] = {}
     for row in rows:
         title = letters(row.title)
-        abstracts[title] = row.first(Holds.ABSTRACT) or abstracts.get(title, "")
+        abstracts[title] = row.first(ColumnKind.ABSTRACT) or abstracts.get(title, "")
         by_paper[_whole_number(row.id) or (title, abstracts[title])].append(row)
     fields = Fields(replace(PLAIN, authors=(), addresses=()), None, Counter())
     width = _width_of_cut_bylines(rows)
@@ -190,7 +191,7 @@ def _from_rows(rows: list[SubmissionRow]) -> list[NewPaper]:
 
 def _width_of_cut_bylines(rows: list[SubmissionRow]) -> int | None:
     """A form that takes only so many letters leaves a heap of bylines at that length."""
-    lengths = Counter(map(len, {text for row in rows for text in row.all(Holds.AUTHORS)}))
+    lengths = Counter(map(len, {text for row in rows for text in row.all(ColumnKind.AUTHORS)}))
     longest = max(lengths, default=0)
     # One that was cut at a space is a letter shorter, so that length is not compared.
     shorter = sum(lengths[length] for length in range(longest - COMPARED_LENGTHS, longest - 1))
@@ -208,7 +209,7 @@ def _from_own_rows(rows: list[SubmissionRow], fields: Fields, width: int | None)
     is_left_out = any(row.is_left_out for row in rows)
     if not (_has_text(whole) or is_left_out):
         raise InputError(f"{whole.where}: the paper {id!r} has no title and no abstract")
-    texts = [row.title for row in rows] if whole.title else whole.all(Holds.ABSTRACT)
+    texts = [row.title for row in rows] if whole.title else whole.all(ColumnKind.ABSTRACT)
     if len(set(map(letters, filter(None, texts)))) > 1:
         raise InputError(f"{rows[-1].where}: two different papers have the id {id!r}")
 
@@ -216,16 +217,20 @@ def _from_own_rows(rows: list[SubmissionRow], fields: Fields, width: int | None)
     authors: dict[str, Author] = {}
     for byline in bylines:
         for name, orcid in zip(byline.names, byline.orcids, strict=True):
-            if named := author(name):
+            if named := parse_author(name):
                 authors.setdefault(named.key, named._replace(other_ids=(orcid,) if orcid else ()))
     asides = [aside for byline in bylines for aside in byline.asides]
-    beside_names = [Cell("authors", Holds.AFFILIATIONS, aside) for aside in dict.fromkeys(asides)]
+    beside_names = [
+        SubmissionCell("authors", ColumnKind.AFFILIATIONS, aside) for aside in dict.fromkeys(asides)
+    ]
     cells = {column_key(cell.column): cell.text for cell in reversed(whole.cells)}
-    cells |= {"title": whole.title, "abstract": whole.first(Holds.ABSTRACT), "id": id}
+    cells |= {"title": whole.title, "abstract": whole.first(ColumnKind.ABSTRACT), "id": id}
     record = fields.record(Row(whole.where, cells))
     record.authors = list(authors.values())
-    paper = merge([record])[0][0]
-    fills_field = bool(width and any(len(text) >= width - 1 for text in whole.all(Holds.AUTHORS)))
+    paper = merge_records([record])[0][0]
+    fills_field = bool(
+        width and any(len(text) >= width - 1 for text in whole.all(ColumnKind.AUTHORS))
+    )
     return _new_paper(
         paper._replace(id=id or paper.id),
         fields.references(cells),
@@ -237,18 +242,18 @@ def _from_own_rows(rows: list[SubmissionRow], fields: Fields, width: int | None)
 
 def _bylines(row: SubmissionRow) -> list[str]:
     """With the names that stand in two columns."""
-    surnames, given_names = row.all(Holds.SURNAMES), row.all(Holds.GIVEN_NAMES)
+    surnames, given_names = row.all(ColumnKind.SURNAMES), row.all(ColumnKind.GIVEN_NAMES)
     if not surnames:
-        return row.all(Holds.AUTHORS) or row.all(Holds.NAMES)
+        return row.all(ColumnKind.AUTHORS) or row.all(ColumnKind.NAMES)
     # Beside a surname, "Name" is the given one.
     lists = [
         re.split("[;\n]", ";".join(each))
-        for each in (given_names or row.all(Holds.NAMES), surnames)
+        for each in (given_names or row.all(ColumnKind.NAMES), surnames)
     ]
     if len(lists[0]) != len(lists[1]):
-        return row.all(Holds.AUTHORS) + surnames
+        return row.all(ColumnKind.AUTHORS) + surnames
     joined = [f"{surname}, {given};" for given, surname in zip(*lists, strict=True)]
-    return row.all(Holds.AUTHORS) + joined
+    return row.all(ColumnKind.AUTHORS) + joined
 
 
 def _records(export: Export, reading: RecognisedExport, notes: list[str]) -> list[_Exported]:
@@ -270,32 +275,34 @@ def _records(export: Export, reading: RecognisedExport, notes: list[str]) -> lis
     return found
 
 
-def _cells_of(row: Row, record: Record, dialect: Dialect) -> Iterator[Cell]:
+def _cells_of(row: Row, record: Record, dialect: Dialect) -> Iterator[SubmissionCell]:
     kinds = {
-        Holds.TITLE: dialect.title,
-        Holds.ABSTRACT: dialect.abstract,
-        Holds.REFERENCES: dialect.references,
-        Holds.KEYWORDS: (*dialect.keywords, *dialect.subjects, *dialect.venue),
-        Holds.AUTHORS: dialect.authors,
+        ColumnKind.TITLE: dialect.title,
+        ColumnKind.ABSTRACT: dialect.abstract,
+        ColumnKind.REFERENCES: dialect.references,
+        ColumnKind.KEYWORDS: (*dialect.keywords, *dialect.subjects, *dialect.venue),
+        ColumnKind.AUTHORS: dialect.authors,
     }
     known = {column_key(name): kind for kind, names in kinds.items() for name in names}
     references = row.cells.get("references", "")
     for column, text in row.cells.items():
         text = text.removesuffix(references)  # Scopus's RIS has them at the end of a note
         if text.strip():
-            yield Cell(column, known.get(column) or holds(column), text)
+            yield SubmissionCell(column, known.get(column) or column_kind(column), text)
     places = [*record.addresses, *record.institutions]
     places += [
         place for each in record.authors for place in (*each.affiliations, *each.institutions)
     ]
     for place in dict.fromkeys(places):
-        yield Cell("affiliations", Holds.AFFILIATIONS, place)
+        yield SubmissionCell("affiliations", ColumnKind.AFFILIATIONS, place)
     if row.authors:
-        yield Cell("authors", Holds.AUTHORS, "; ".join(each.name for each in row.authors))
+        yield SubmissionCell(
+            "authors", ColumnKind.AUTHORS, "; ".join(each.name for each in row.authors)
+        )
 
 
 def _from_exports(exported: list[_Exported]) -> list[NewPaper]:
-    papers, owners = merge([each.record for each in exported])
+    papers, owners = merge_records([each.record for each in exported])
     by_id = {paper.id: paper for paper in papers}
     records = defaultdict(list)
     for id, each in zip(owners, exported, strict=True):
@@ -313,7 +320,11 @@ def _from_exports(exported: list[_Exported]) -> list[NewPaper]:
 
 
 def _new_paper(
-    paper: MergedPaper, references: str, cells: list[Cell], is_cut: bool, is_left_out: bool
+    paper: MergedPaper,
+    references: str,
+    cells: list[SubmissionCell],
+    is_cut: bool,
+    is_left_out: bool,
 ) -> NewPaper:
     authors = authors_of(paper)
     return NewPaper(
@@ -325,7 +336,7 @@ def _new_paper(
         authors=[each.name for each in authors],
         author_ids=[each.ids for each in authors],
         references=split_references(references),
-        cells=[cell for cell in cells if cell.holds not in _CONTENTS],
+        cells=[cell for cell in cells if cell.kind not in _CONTENTS],
         is_cut=is_cut,
         is_left_out=is_left_out,
     )

@@ -13,15 +13,16 @@ from typing import Any, NamedTuple
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from softdhn.bibliography.json_rows import author_entry
-from softdhn.bibliography.typed_bylines import without_titles
-from softdhn.data.tables.table import Table, holds_lists
-from softdhn.data.tables.table_files import Grid, RowTest, is_parquet, read_grids, read_table
-from softdhn.data.tables.workbooks import Worksheet, sheets
+from softdhn.bibliography.authors.bylines import without_titles
+from softdhn.bibliography.formats.json_exports import author_entry
+from softdhn.data.tables.cells import holds_lists
+from softdhn.data.tables.reading import Grid, RowTest, is_parquet, read_grids, read_table
+from softdhn.data.tables.table import Table
+from softdhn.data.tables.workbooks import Worksheet, read_worksheets
 from softdhn.utils.errors import InputError
 
 
-class Holds(Enum):
+class ColumnKind(Enum):
     """What a column holds."""
 
     PAPER_ID = auto()
@@ -55,26 +56,27 @@ _OF_THE_PAPER = f"(?:of(?:the|your)?(?:{_PAPER}|talk|poster|work))?"
 _LEFT_OUT = "withdrawn|deleted|desk.?reject(?:ed|ion)?"
 # Each is matched with a header in lower case, less its digits, spaces and marks.
 _HEADERS = {
-    Holds.PAPER_ID: f"hyperedge|pid|{_PAPER}{_NUMBER}",
-    Holds.PAPER: "papers?|submissions?|ref(?:erence)?(?:no|number)?",
-    Holds.ID: "id|#|number|no|nr|key",
-    Holds.PAPER_TITLE: f"(?:your)?(?:{_PAPER}|document|talk|poster)title",
-    Holds.TITLE: f"title{_OF_THE_PAPER}|titel|titre|t[ií]tulo|titolo",
-    Holds.ABSTRACT: f"(?:your)?{_PAPER}?abstract(?:text)?{_OF_THE_PAPER}|text|summary"
+    ColumnKind.PAPER_ID: f"hyperedge|pid|{_PAPER}{_NUMBER}",
+    ColumnKind.PAPER: "papers?|submissions?|ref(?:erence)?(?:no|number)?",
+    ColumnKind.ID: "id|#|number|no|nr|key",
+    ColumnKind.PAPER_TITLE: f"(?:your)?(?:{_PAPER}|document|talk|poster)title",
+    ColumnKind.TITLE: f"title{_OF_THE_PAPER}|titel|titre|t[ií]tulo|titolo",
+    ColumnKind.ABSTRACT: f"(?:your)?{_PAPER}?abstract(?:text)?{_OF_THE_PAPER}|text|summary"
     "|zusammenfassung|résumé|resumen|resumo",
-    Holds.REFERENCES: "(?:cited)?references|bibliography",
-    Holds.KEYWORDS: ".*keywords",
-    Holds.GIVEN_NAMES: f"{_WHOSE}(?:(?:first|given|fore)names?|first|given)",
-    Holds.SURNAMES: f"{_WHOSE}(?:(?:last|family|sur)names?|last|family)",
-    Holds.AUTHORS: f"{_WHICH}{_AUTHOR}(?:full)?(?:names?|list|primary|(?:and|with)?affiliations)?"
+    ColumnKind.REFERENCES: "(?:cited)?references|bibliography",
+    ColumnKind.KEYWORDS: ".*keywords",
+    ColumnKind.GIVEN_NAMES: f"{_WHOSE}(?:(?:first|given|fore)names?|first|given)",
+    ColumnKind.SURNAMES: f"{_WHOSE}(?:(?:last|family|sur)names?|last|family)",
+    ColumnKind.AUTHORS: f"{_WHICH}{_AUTHOR}(?:full)?"
+    "(?:names?|list|primary|(?:and|with)?affiliations)?"
     "(?<!authoraffiliations)|byline|(?:co)?auteurs?|(?:co|ko|mit|weitere)?autor(?:en|es|i|in|innen)?"
     "|作者|авторы",
-    Holds.NAMES: "(?:your)?(?:full)?names?",
-    Holds.AFFILIATIONS: ".*(?:affil|institut|organi[sz]ation|universit|compan|employer).*"
+    ColumnKind.NAMES: "(?:your)?(?:full)?names?",
+    ColumnKind.AFFILIATIONS: ".*(?:affil|institut|organi[sz]ation|universit|compan|employer).*"
     "|(?:authors?)?address(?:es)?",
-    Holds.CONTACTS: ".*(?:mail|orcid|authors?ids?|contact).*",
-    Holds.LEFT_OUT: f"(?:is)?(?:{_LEFT_OUT}|ddate|timewithdrawn|withdrawnat)",
-    Holds.STATUS: ".*(?:status|decision|state|outcome).*|venue(?:id)?",
+    ColumnKind.CONTACTS: ".*(?:mail|orcid|authors?ids?|contact).*",
+    ColumnKind.LEFT_OUT: f"(?:is)?(?:{_LEFT_OUT}|ddate|timewithdrawn|withdrawnat)",
+    ColumnKind.STATUS: ".*(?:status|decision|state|outcome).*|venue(?:id)?",
 }
 _IS_LEFT_OUT = re.compile(f"(?i)(?<!not )(?:{_LEFT_OUT})|^(?:draft|unsubmitted|not submitted)$")
 _IS_ONLY_LEFT_OUT = re.compile(rf"(?i)\W*(?:{_LEFT_OUT})(?: (?:by|on) .{{0,40}}| papers)?\W*")
@@ -82,9 +84,9 @@ _UNNAMED = re.compile(r"column \d+")  # as `_distinct` calls it
 _NO = re.compile(r"(?i)no?|false|0(?:\.0)?|none|n/?a|\W*(?<![✓✔☑✅+*])")
 
 
-class Cell(NamedTuple):
+class SubmissionCell(NamedTuple):
     column: str
-    holds: Holds
+    kind: ColumnKind
     text: str
 
 
@@ -92,30 +94,32 @@ class SubmissionRow(NamedTuple):
     """`cells` are those that are filled."""
 
     where: str
-    cells: list[Cell]
+    cells: list[SubmissionCell]
     sheet: str = ""
 
-    def all(self, *kinds: Holds) -> list[str]:
-        return [cell.text for kind in kinds for cell in self.cells if cell.holds == kind]
+    def all(self, *kinds: ColumnKind) -> list[str]:
+        return [cell.text for kind in kinds for cell in self.cells if cell.kind == kind]
 
-    def first(self, *kinds: Holds) -> str:
+    def first(self, *kinds: ColumnKind) -> str:
         return next(iter(self.all(*kinds)), "")
 
     @property
     def id(self) -> str:
-        return "; ".join(dict.fromkeys(self.all(Holds.PAPER_ID, Holds.ID, Holds.PAPER)))
+        return "; ".join(
+            dict.fromkeys(self.all(ColumnKind.PAPER_ID, ColumnKind.ID, ColumnKind.PAPER))
+        )
 
     @property
     def title(self) -> str:
-        return self.first(Holds.PAPER_TITLE, Holds.TITLE)
+        return self.first(ColumnKind.PAPER_TITLE, ColumnKind.TITLE)
 
     @property
     def is_left_out(self) -> bool:
         """Whether the paper is deleted, withdrawn or desk-rejected."""
         return (
-            any(not is_no(flag) for flag in self.all(Holds.LEFT_OUT))
-            or any(map(_IS_LEFT_OUT.search, self.all(Holds.STATUS)))
-            or any(map(_IS_ONLY_LEFT_OUT.fullmatch, [self.sheet, *self.all(Holds.OTHER)]))
+            any(not is_no(flag) for flag in self.all(ColumnKind.LEFT_OUT))
+            or any(map(_IS_LEFT_OUT.search, self.all(ColumnKind.STATUS)))
+            or any(map(_IS_ONLY_LEFT_OUT.fullmatch, [self.sheet, *self.all(ColumnKind.OTHER)]))
         )
 
 
@@ -126,14 +130,14 @@ def bare_header(header: object) -> str:
 
 
 @lru_cache(maxsize=1024)
-def holds(header: object) -> Holds:
+def column_kind(header: object) -> ColumnKind:
     """A remark in brackets, as in "Authors (in order)", counts only if the rest says nothing."""
     for name in (re.sub(r"\(.*\)", "", str(header)), header):
         bare = bare_header(name)
         for kind, pattern in _HEADERS.items():
             if re.fullmatch(pattern, bare):
                 return kind
-    return Holds.OTHER
+    return ColumnKind.OTHER
 
 
 def is_no(flag: str) -> bool:
@@ -142,16 +146,19 @@ def is_no(flag: str) -> bool:
 
 def is_header_of_submissions(row: list[str]) -> bool:
     """Of papers, or of their authors by the paper's number."""
-    kinds = set(map(holds, row))
-    people = {Holds.AUTHORS, Holds.SURNAMES, Holds.NAMES}
+    kinds = set(map(column_kind, row))
+    people = {ColumnKind.AUTHORS, ColumnKind.SURNAMES, ColumnKind.NAMES}
     return (
-        not kinds.isdisjoint({Holds.PAPER_TITLE, Holds.TITLE})
-        or (not kinds.isdisjoint({Holds.PAPER_ID, Holds.PAPER}) and not kinds.isdisjoint(people))
-        or kinds >= {Holds.ID, Holds.AUTHORS}
+        not kinds.isdisjoint({ColumnKind.PAPER_TITLE, ColumnKind.TITLE})
+        or (
+            not kinds.isdisjoint({ColumnKind.PAPER_ID, ColumnKind.PAPER})
+            and not kinds.isdisjoint(people)
+        )
+        or kinds >= {ColumnKind.ID, ColumnKind.AUTHORS}
     )
 
 
-def whole_tables(path: Path, is_header: RowTest, encoding: str) -> list[tuple[str, Table]]:
+def read_all_columns(path: Path, is_header: RowTest, encoding: str) -> list[tuple[str, Table]]:
     """Each sheet's name and table, with the columns that have no name, or the name of another."""
     if is_parquet(path):
         return [("", read_table(path, []))]
@@ -163,8 +170,10 @@ def whole_tables(path: Path, is_header: RowTest, encoding: str) -> list[tuple[st
 
 def require_authors_read(workbook: Path, read: Container[str]) -> None:
     """A sheet of authors that cannot be joined to the papers must not be passed over."""
-    for sheet in sheets(workbook):
-        if sheet.name not in read and (holds(sheet.name) == Holds.AUTHORS or _has_bylines(sheet)):
+    for sheet in read_worksheets(workbook):
+        if sheet.name not in read and (
+            column_kind(sheet.name) == ColumnKind.AUTHORS or _has_bylines(sheet)
+        ):
             raise InputError(
                 f"{workbook}: the sheet {sheet.name!r} seems to list authors. Give it the columns "
                 "`Paper ID` and `authors` (or `first name` and `last name`), or remove it"
@@ -173,14 +182,14 @@ def require_authors_read(workbook: Path, read: Container[str]) -> None:
 
 def _has_bylines(sheet: Worksheet) -> bool:
     """Whether people share an id, as the authors of a paper do and a committee's members do not."""
-    kinds = [holds(name) for name in sheet.cells.iloc[0]]
-    if Holds.ID not in kinds or {Holds.SURNAMES, Holds.NAMES}.isdisjoint(kinds):
+    kinds = [column_kind(name) for name in sheet.cells.iloc[0]]
+    if ColumnKind.ID not in kinds or {ColumnKind.SURNAMES, ColumnKind.NAMES}.isdisjoint(kinds):
         return False
-    ids = sheet.cells.iloc[1:, kinds.index(Holds.ID)]
+    ids = sheet.cells.iloc[1:, kinds.index(ColumnKind.ID)]
     return bool(ids[ids != ""].duplicated().any())
 
 
-def whole_frame(origin: str, frame: pd.DataFrame) -> Table:
+def table_from_frame(origin: str, frame: pd.DataFrame) -> Table:
     if isinstance(frame, pd.DataFrame):
         frame = frame.set_axis(_distinct(frame.columns), axis=1)
     return Table.from_frame(origin, frame)
@@ -193,7 +202,7 @@ def json_table(origin: str, records: Iterable[dict[str, Any]]) -> Table:
         content = record.get("content")
         fields = {**record, "content": None, **content} if isinstance(content, dict) else record
         rows.append({key: _as_text(value) for key, value in fields.items()})
-    return whole_frame(origin, pd.DataFrame(rows, dtype=str))
+    return table_from_frame(origin, pd.DataFrame(rows, dtype=str))
 
 
 def submission_rows(
@@ -205,30 +214,30 @@ def submission_rows(
     kinds = _kinds_of(table.frame.columns)
     kinds = {name: kinds[name] for name in columns}
     for name, cells in columns.items():
-        if kinds[name] == Holds.TITLE and (cells.map(without_titles) == "").all():
-            kinds[name] = Holds.OTHER  # "Dr" and "Prof."
-    titles = (Holds.PAPER_TITLE, Holds.TITLE)
+        if kinds[name] == ColumnKind.TITLE and (cells.map(without_titles) == "").all():
+            kinds[name] = ColumnKind.OTHER  # "Dr" and "Prof."
+    titles = (ColumnKind.PAPER_TITLE, ColumnKind.TITLE)
     is_of_papers = not is_of_pairs and any(kind in titles for kind in kinds.values())
-    ids = (Holds.ID, Holds.PAPER) if is_of_papers else (Holds.PAPER, Holds.ID)
-    for rivals in ((Holds.PAPER_ID, *ids), titles, (Holds.ABSTRACT,)):
+    ids = (ColumnKind.ID, ColumnKind.PAPER) if is_of_papers else (ColumnKind.PAPER, ColumnKind.ID)
+    for rivals in ((ColumnKind.PAPER_ID, *ids), titles, (ColumnKind.ABSTRACT,)):
         names = [name for kind in rivals for name in columns if kinds[name] == kind]
         names.sort(key=lambda name: bare_header(name) in ("text", "summary"))
         for name in names[1:]:
             # A reviewer's row of pairs may have "paper 1" and "paper 2".
             if not (is_of_pairs and bare_header(name) == bare_header(names[0])):
-                kinds[name] = Holds.OTHER
+                kinds[name] = ColumnKind.OTHER
     for number, *texts in pd.DataFrame(columns).itertuples():
         filled = zip(columns, texts, strict=True)
-        cells = [Cell(name, kinds[name], text) for name, text in filled if text]
+        cells = [SubmissionCell(name, kinds[name], text) for name, text in filled if text]
         yield SubmissionRow(f"{table.origin}, row {number}", cells, sheet)
 
 
-def _kinds_of(header: Iterable[str]) -> dict[str, Holds]:
+def _kinds_of(header: Iterable[str]) -> dict[str, ColumnKind]:
     """Authors who have a cell each spill from their column into the unnamed ones after it."""
-    kinds, before = {}, Holds.OTHER
+    kinds, before = {}, ColumnKind.OTHER
     for name in header:
-        is_spilled = before == Holds.AUTHORS and _UNNAMED.fullmatch(name)
-        kinds[name] = before = Holds.AUTHORS if is_spilled else holds(name)
+        is_spilled = before == ColumnKind.AUTHORS and _UNNAMED.fullmatch(name)
+        kinds[name] = before = ColumnKind.AUTHORS if is_spilled else column_kind(name)
     return kinds
 
 

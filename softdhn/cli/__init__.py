@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from softdhn.cli.terminal import tolerate_any_encoding, visible
 from softdhn.utils.errors import InputError, SoftdhnWarning, system_reason
-from softdhn.utils.importing import importing
+from softdhn.utils.process import importing
 from softdhn.version import __version__
 
 LONGEST_MESSAGE = 4000  # characters

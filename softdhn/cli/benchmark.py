@@ -7,7 +7,7 @@ from pathlib import Path
 from softdhn.cli import command_parser, say
 from softdhn.cli.overrides import split_options
 from softdhn.cli.printing import print_line, print_table
-from softdhn.data.tables.table_files import write_csv
+from softdhn.data.tables.writing import write_csv
 from softdhn.experiments import tables
 from softdhn.experiments.benchmark import Benchmark
 from softdhn.experiments.benchmark_plot import plot_results
@@ -18,7 +18,7 @@ from softdhn.models.unused_settings import refusal
 from softdhn.utils.figures import save_figure
 from softdhn.utils.files import write_text
 from softdhn.utils.outputs import Outputs
-from softdhn.utils.shipped import shipped
+from softdhn.utils.yaml_files import shipped
 
 FILES = ("results.csv", "results.md", "results.tex", "results.png", "summary.csv", "plan.yaml")
 
@@ -71,7 +71,7 @@ def _report(benchmark: Benchmark, outputs: Outputs) -> list[Path]:
     print_line(f"{comparison.caption} *: the best.")
 
     figure = plot_results(results, axes, comparison)
-    with outputs.staged() as scratch:
+    with outputs.stage() as scratch:
         write_csv(results, scratch / "results.csv")
         write_csv(comparison.frame(), scratch / "summary.csv")
         write_text(scratch / "results.md", tables.markdown(comparison))

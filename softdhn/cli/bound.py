@@ -7,15 +7,15 @@ from typing import Any, get_args
 from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line, print_table
 from softdhn.data.named.catalogue import load_dataset
-from softdhn.data.tables.table_files import write_csv
+from softdhn.data.tables.writing import write_csv
 from softdhn.experiments.bound.filters import FilterName
 from softdhn.experiments.bound.one_layer import Update
 from softdhn.experiments.bound.study import BoundSettings, BoundStudy, plot_gap, study
 from softdhn.tracking.runs import start_run
-from softdhn.utils.documents import validated
 from softdhn.utils.figures import save_figure
 from softdhn.utils.outputs import Outputs
 from softdhn.utils.progress import working
+from softdhn.utils.yaml_files import validate_document
 
 FILES = ("bound.csv", "bound.png")
 _COLUMNS = {
@@ -32,7 +32,7 @@ _COLUMNS = {
 def main(command: str, arguments: list[str]) -> None:
     given = vars(_parser(command).parse_args(arguments))
     name, out = given.pop("dataset"), given.pop("out").expanduser()
-    settings = validated(BoundSettings, "bound", given, 1)
+    settings = validate_document(BoundSettings, "bound", given, 1)
     outputs = Outputs(out, FILES)
     dataset = load_dataset(name)
     for note in dataset.notes:
@@ -44,7 +44,7 @@ def main(command: str, arguments: list[str]) -> None:
         with working("Training"):
             findings = study(dataset, settings)
         _print(title, findings, settings)
-        with outputs.staged() as scratch:
+        with outputs.stage() as scratch:
             write_csv(findings.table, scratch / "bound.csv")
             save_figure(plot_gap(findings, title), scratch / "bound.png")
         tracked.log_results({"norm": findings.norm, "g_lambda": findings.stability.largest_row})

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from softdhn.models.config import Config, nested
-from softdhn.utils.documents import parse_yaml, read_yaml
 from softdhn.utils.errors import InputError
+from softdhn.utils.yaml_files import parse_yaml, read_yaml
 
 _EXPONENT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+")
 

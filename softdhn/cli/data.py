@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from softdhn.cli import command_parser
 from softdhn.cli.import_formats import add_formats
 from softdhn.cli.printing import print_line, print_table
-from softdhn.utils.environment import command_line
 from softdhn.utils.errors import InputError
+from softdhn.utils.process import command_line
 from softdhn.utils.progress import working
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def _next_command(dataset: "Dataset", folder: str) -> str:
 
 
 def _export(options: argparse.Namespace) -> None:
-    from softdhn.data.importers.hif_export import export_hif
+    from softdhn.data.importers.hif import export_hif
     from softdhn.data.named.catalogue import load_dataset
 
     _require_free_for_export(options.out, Path(options.dataset))
@@ -96,7 +96,7 @@ def _export(options: argparse.Namespace) -> None:
 
 
 def _require_free_for_export(out: Path, folder: Path) -> None:
-    from softdhn.utils.outputs.recognition import is_hif_export
+    from softdhn.utils.manifest import is_hif_export
 
     if os.path.lexists(out) and not is_hif_export(out):
         raise InputError(f"{out} exists, and is not an export of softdhn's. Choose another --out")
@@ -107,7 +107,7 @@ def _require_free_for_export(out: Path, folder: Path) -> None:
 
 
 def _describe(dataset: "Dataset") -> None:
-    from softdhn.data.statistics import statistics
+    from softdhn.data.dataset import statistics
 
     print_line(": ".join(filter(None, [dataset.name, dataset.card.description])))
     print_table(["", ""], statistics(dataset).items(), text_columns=2)

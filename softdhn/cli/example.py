@@ -4,7 +4,7 @@ from pathlib import Path
 
 from softdhn.cli import command_parser
 from softdhn.cli.printing import print_line
-from softdhn.utils.environment import command_line
+from softdhn.utils.process import command_line
 
 
 def main(command: str, arguments: list[str]) -> None:

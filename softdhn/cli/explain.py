@@ -6,7 +6,7 @@ import numpy as np
 
 from softdhn.cli import command_parser
 from softdhn.cli.printing import print_line, print_table
-from softdhn.data.tables.table_files import write_csv
+from softdhn.data.tables.writing import write_csv
 from softdhn.loading import open_model
 from softdhn.models.problems.mixtures import place_of
 from softdhn.utils.outputs import Outputs
@@ -44,6 +44,6 @@ def main(command: str, arguments: list[str]) -> None:
         if len(table) > ROWS_SHOWN:
             print_line(f"and {len(table) - ROWS_SHOWN:,} more; --out writes them all")
     if outputs:
-        with outputs.staged() as scratch:
+        with outputs.stage() as scratch:
             write_csv(table, scratch / "explanation.csv")
         print_line(f"Wrote {outputs.folder / 'explanation.csv'}")

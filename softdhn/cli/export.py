@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line
-from softdhn.utils.environment import command_line
 from softdhn.utils.errors import InputError
-from softdhn.utils.importing import importing
+from softdhn.utils.process import command_line, importing
 
 if TYPE_CHECKING:
     from softdhn.data.dataset import Dataset
@@ -41,7 +40,7 @@ def main(command: str, arguments: list[str]) -> None:
         say(f"note: {note}")
 
     model.applied_to(dataset)  # data that does not suit the model is refused before any writing
-    with outputs.staged() as scratch:
+    with outputs.stage() as scratch:
         write_exported(model, dataset, checkpoint, scratch)
     print_line(
         f"Exported {method_name(model.settings)} to {out}, with a copy of {dataset.name} "

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from softdhn.utils.files import text_encoding
 
 if TYPE_CHECKING:
-    from softdhn.data.assembly import Source
+    from softdhn.data.assembly import DatasetFrames
 
 Options = argparse.Namespace
 
@@ -17,7 +17,9 @@ Options = argparse.Namespace
 def add_formats(parser: argparse.ArgumentParser) -> None:
     formats = parser.add_subparsers(metavar="FORMAT", required=True)
 
-    def add(name: str, read: Callable[[Options], "Source"], what: str) -> Callable[..., object]:
+    def add(
+        name: str, read: Callable[[Options], "DatasetFrames"], what: str
+    ) -> Callable[..., object]:
         one = formats.add_parser(name, help=what, description=f"{what}.")
         one.set_defaults(read=partial(_with_card_options, read), not_features=[])
         one.add_argument("sources", type=Path, nargs=1 if name == "hif" else "+", metavar="SOURCE")
@@ -110,7 +112,9 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
     option("--labels", type=Path, metavar="FILE", help="known histograms: vertex, then the bins")
 
 
-def _with_card_options(read: Callable[[Options], "Source"], options: Options) -> "Source":
+def _with_card_options(
+    read: Callable[[Options], "DatasetFrames"], options: Options
+) -> "DatasetFrames":
     from softdhn.data.card import with_listed
 
     source = read(options)
@@ -118,7 +122,7 @@ def _with_card_options(read: Callable[[Options], "Source"], options: Options) ->
     return source._replace(card=with_listed(card, "not_features", options.not_features))
 
 
-def _bibliography(options: Options) -> "Source":
+def _bibliography(options: Options) -> "DatasetFrames":
     from softdhn.bibliography.importer import read_bibliography
 
     given = _given(
@@ -127,8 +131,8 @@ def _bibliography(options: Options) -> "Source":
     return read_bibliography(options.sources, skip_damaged=options.skip_damaged, **given)
 
 
-def _table(options: Options) -> "Source":
-    from softdhn.data.importers.table import Columns, import_table
+def _table(options: Options) -> "DatasetFrames":
+    from softdhn.bibliography.table_importer import Columns, import_table
 
     columns = Columns(**_given(options, "members hyperedge links topic name text features"))
     others = _given(
@@ -137,7 +141,7 @@ def _table(options: Options) -> "Source":
     return import_table(options.sources, columns, **others)
 
 
-def _ratings(options: Options) -> "Source":
+def _ratings(options: Options) -> "DatasetFrames":
     from softdhn.data.importers.rating_files import Layout
     from softdhn.data.importers.ratings import import_ratings
 
@@ -146,26 +150,26 @@ def _ratings(options: Options) -> "Source":
     return import_ratings(options.sources, layout, **others)
 
 
-def _aminer(options: Options) -> "Source":
+def _aminer(options: Options) -> "DatasetFrames":
     from softdhn.data.importers.aminer import import_aminer
 
     given = _given(options, "recipe venues top_venues min_hyperedges encoding")
     return import_aminer(options.sources, **given)
 
 
-def _arxiv(options: Options) -> "Source":
+def _arxiv(options: Options) -> "DatasetFrames":
     from softdhn.data.importers.arxiv import import_arxiv
 
     return import_arxiv(options.sources, **_given(options, "categories min_hyperedges encoding"))
 
 
-def _hif(options: Options) -> "Source":
+def _hif(options: Options) -> "DatasetFrames":
     from softdhn.data.importers.hif import import_hif
 
     return import_hif(options.sources[0], **_given(options, "topic text encoding"))
 
 
-def _edges(options: Options) -> "Source":
+def _edges(options: Options) -> "DatasetFrames":
     from softdhn.data.importers.edges import import_edges
 
     given = _given(options, "source target no_header vertices labels encoding decimal as_written")

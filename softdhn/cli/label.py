@@ -8,7 +8,7 @@ from pathlib import Path
 
 from softdhn.cli import command_parser
 from softdhn.cli.printing import print_line
-from softdhn.utils.importing import importing
+from softdhn.utils.process import importing
 from softdhn.utils.progress import working
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line
-from softdhn.utils.importing import importing
+from softdhn.utils.process import importing
 
 
 def main(command: str, arguments: list[str]) -> None:

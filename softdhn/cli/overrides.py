@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from softdhn.utils.documents import parse_yaml
 from softdhn.utils.errors import InputError
+from softdhn.utils.yaml_files import parse_yaml
 
 _RUN_OPTION = re.compile(r"--((?:model|data|trainer)\.[\w.]+|seed_everything)(?:=(.*))?", re.DOTALL)
 

@@ -11,8 +11,8 @@ from softdhn.cli.printing import print_line, short_path
 from softdhn.loading import open_model
 from softdhn.models.outcome import TABLES, further_tables, write_tables
 from softdhn.models.unused_settings import require_obeyed, unused_after_training
-from softdhn.utils.importing import importing
 from softdhn.utils.outputs import Outputs
+from softdhn.utils.process import importing
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -45,7 +45,7 @@ def write_predictions(
         say(f"note: {note}")
     predictor.network.to(device)
     outcome = model.outcome()
-    with outputs.staged() as scratch:
+    with outputs.stage() as scratch:
         count = write_tables(outcome, scratch)
     names = ["predictions.csv", *further_tables(outcome)]
     paths = ", and ".join(str(short_path(outputs.folder / name)) for name in names)

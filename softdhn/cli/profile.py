@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 from softdhn.cli import command_parser, say
 from softdhn.cli.printing import print_line
-from softdhn.utils.environment import command_line
-from softdhn.utils.importing import importing
+from softdhn.utils.process import command_line, importing
 
 if TYPE_CHECKING:
     from softdhn.profiles.reports.result import Profiles

@@ -12,8 +12,7 @@ from softdhn.models.config import is_stored, merged, nested
 from softdhn.models.options import checked_layer
 from softdhn.models.settings import DEFAULT_METHOD, FORMAT, DataSettings, ModelSettings
 from softdhn.models.trainer_options import Parser, add_trainer_options
-from softdhn.utils.documents import parse_yaml
-from softdhn.utils.shipped import shipped
+from softdhn.utils.yaml_files import parse_yaml, shipped
 
 GROUPS = {"data": DataSettings, "model": ModelSettings}
 USUAL = "dataset learn_from split train_size val_size eta epsilon smoothness lr"

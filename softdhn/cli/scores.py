@@ -53,5 +53,5 @@ def save_scores(problem: Problem, metrics: dict[str, float], outputs: Outputs) -
         prefix = f"{problem.dataset.name}/split-{problem.settings.data.split}/"
         say(f"note: {path} holds a fit's own scores, so these are added under {prefix}")
         metrics = earlier | {prefix + key: y for key, y in metrics.items()}
-    with outputs.staged() as scratch:
+    with outputs.stage() as scratch:
         write_json(scratch / "metrics.json", metrics)

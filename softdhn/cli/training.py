@@ -25,8 +25,8 @@ from softdhn.training.fit import Fit
 from softdhn.training.module import HistogramModule
 from softdhn.training.trainer import new_trainer
 from softdhn.utils.errors import InputError
-from softdhn.utils.importing import importing
 from softdhn.utils.outputs import Outputs
+from softdhn.utils.process import importing
 
 _SET_BY_US = {"model", "datamodule", "ckpt_path", "weights_only", "verbose"}
 _LOADERS = {"train_dataloaders", "val_dataloaders", "dataloaders", "return_predictions"}

@@ -10,7 +10,7 @@ from pathlib import Path
 from softdhn.cli import command_parser, say
 from softdhn.cli.overrides import split_options
 from softdhn.cli.printing import print_line, print_table
-from softdhn.data.tables.table_files import write_csv
+from softdhn.data.tables.writing import write_csv
 from softdhn.experiments.importance import importances
 from softdhn.experiments.study_plots import plot_history, plot_importances
 from softdhn.experiments.sweep import is_shipped, read_sweep
@@ -22,11 +22,11 @@ from softdhn.models.problems.choosing import dataset_of
 from softdhn.models.unused_settings import refusal, require_obeyed
 from softdhn.nn.metrics import metric_class
 from softdhn.tracking.connection import sqlite_url
-from softdhn.utils.environment import command_line
 from softdhn.utils.errors import InputError
 from softdhn.utils.figures import save_figure
 from softdhn.utils.files import write_text
 from softdhn.utils.outputs import Outputs
+from softdhn.utils.process import command_line
 from softdhn.utils.progress import progress_bar, working
 
 FILES = ("best.yaml", "trials.csv", "importances.csv", "history.png", "importances.png")
@@ -61,7 +61,7 @@ def main(command: str, arguments: list[str]) -> None:
         except KeyboardInterrupt:
             raise KeyboardInterrupt("the same command continues the study") from None
         metric = metric_class(tuning.metric).label
-        with outputs.staged() as scratch:
+        with outputs.stage() as scratch:
             write_text(scratch / "best.yaml", dump(best.as_config()))
             write_csv(trial_table(tuning.finished(), tuning.metric), scratch / "trials.csv")
             write_csv(measured, scratch / "importances.csv")

@@ -5,7 +5,7 @@ import socket
 
 from softdhn.cli import command_parser
 from softdhn.utils.errors import InputError
-from softdhn.utils.importing import importing
+from softdhn.utils.process import importing
 
 HOST = "127.0.0.1"
 _SERVER_DEFAULTS = {

@@ -7,10 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow
+from pyarrow import compute
 
-from softdhn.data.notes import note, some_names
-from softdhn.data.tables.table import Table, column_key, holds_lists, places_of
-from softdhn.utils.errors import InputError
+from softdhn.data.tables.cells import column_key, holds_lists, indices_in
+from softdhn.data.tables.table import Table
+from softdhn.utils.errors import InputError, note_count, some_names
 
 Cells = TypeVar("Cells", pd.Series, pd.DataFrame)
 
@@ -47,9 +49,9 @@ class Attributes:
         return Attributes(self.text, self.numbers.drop(columns=list(self.worded)))
 
 
-def aligned(table: Table, key: str, ids: pd.Index, values: Cells) -> Cells:
+def align_rows(table: Table, key: str, ids: pd.Index, values: Cells) -> Cells:
     """`values`, which follow the table's rows, in the order of `ids`."""
-    rows = places_of(ids, table.ids(key))
+    rows = indices_in(ids, table.ids(key))
     if np.array_equal(rows, np.arange(len(values))):  # a column of abstracts is costly to copy
         return values.reset_index(drop=True)
     return values.reset_index(drop=True).reindex(rows).reset_index(drop=True)
@@ -66,7 +68,7 @@ def read_details(
         is_feature = name == "name" and _is_a_feature(table, name, not_features)
         if name in table and name != key and not is_feature:
             with suppress(InputError):  # it holds lists or bytes
-                details[name] = aligned(table, key, ids, table.text(name))
+                details[name] = align_rows(table, key, ids, table.text(name))
     return details
 
 
@@ -92,26 +94,28 @@ def read_attributes(
             f"columns that are not numbers, ignored, in {table.origin}: {some_names(ignored)}"
         )
     markers = sum(table.markers(name).sum() for name in [*numeric, *worded])
-    note(notes, markers, f"cells such as NaN, n/a or #DIV/0!, read as blank, in {table.origin}")
+    note_count(
+        notes, markers, f"cells such as NaN, n/a or #DIV/0!, read as blank, in {table.origin}"
+    )
 
     if worded:
         numbers = pd.concat([numbers, pd.DataFrame(worded)], axis=1)
         numbers = numbers[sorted(numbers.columns, key=str.casefold)]
     numbers.columns = [name.casefold() for name in numbers.columns]
     text = table.text("text") if "text" in table and "text" not in left_out else None
-    places = places_of(ids, table.ids(key))
+    places = indices_in(ids, table.ids(key))
     return Attributes(
-        text=aligned(table, key, ids, text) if text is not None and text.notna().any() else None,
-        numbers=aligned(table, key, ids, numbers),
+        text=align_rows(table, key, ids, text) if text is not None and text.notna().any() else None,
+        numbers=align_rows(table, key, ids, numbers),
         vectors={
-            name.casefold(): taken(vectors[name], places)
+            name.casefold(): take_rows(vectors[name], places)
             for name in sorted(vectors, key=str.casefold)
         },
         worded=tuple(sorted(name.casefold() for name in worded)),
     )
 
 
-def taken(rows: np.ndarray, places: np.ndarray, blank: float = np.nan) -> np.ndarray:
+def take_rows(rows: np.ndarray, places: np.ndarray, blank: float = np.nan) -> np.ndarray:
     """`rows[places]`, with `blank` where a place is -1."""
     result = np.full((len(places), *rows.shape[1:]), blank, rows.dtype)
     result[places >= 0] = rows[places[places >= 0]]
@@ -149,6 +153,60 @@ def _vectors(table: Table, name: str, notes: list[str]) -> np.ndarray | None:
     with np.errstate(over="ignore"):
         rows[filled.index] = given
     infinite = np.isinf(rows)
-    note(notes, infinite.sum(), f"infinite entries of {name!r}, read as blank, in {table.origin}")
+    note_count(
+        notes, infinite.sum(), f"infinite entries of {name!r}, read as blank, in {table.origin}"
+    )
     rows[infinite] = np.nan
     return rows
+
+
+LIST_MARK = "; "  # between the entries of a cell, which themselves hold no semicolon
+
+
+def split_cells(cells: pd.Series | None) -> pd.Series:
+    """One entry a row, indexed by the label of its cell. A column that is absent has none."""
+    if cells is None:
+        return pd.Series([], index=pd.Index([], dtype=int), dtype=str)
+    text = pyarrow.array(cells.astype(str), pyarrow.large_string())
+    lists = compute.split_pattern(text, LIST_MARK.strip())
+    entries = pd.Series(
+        compute.utf8_trim_whitespace(compute.list_flatten(lists)),
+        cells.index[compute.list_parent_indices(lists).to_numpy()],
+        dtype=str,
+    )
+    return entries[entries != ""]
+
+
+def join_cells(entries: pd.Series, count: int) -> pd.Series:
+    """The reverse of `listed`, for `count` rows. An entry that a row repeats is listed once."""
+    rows = pd.DataFrame({"row": entries.index, "entry": entries.array}).dropna().drop_duplicates()
+    rows = rows.sort_values("row", kind="stable")
+    sizes = np.bincount(rows["row"].to_numpy(int), minlength=count)
+    text = pyarrow.large_string()
+    values = pyarrow.chunked_array(pyarrow.array(rows["entry"], text)).combine_chunks()
+    lists = pyarrow.LargeListArray.from_arrays(np.append(0, sizes.cumsum()), values)
+    joined = compute.binary_join(lists, pyarrow.scalar(LIST_MARK, text))
+    return pd.Series(joined, dtype=str).where(sizes > 0)
+
+
+def read_member_details(
+    members: Table, entries: np.ndarray, not_features: list[str]
+) -> pd.DataFrame:
+    """The card's `not_features`, by entry of the incidence. `entries` follow the table's rows.
+
+    Of a membership that is listed twice, the first row counts.
+    """
+    _, rows = np.unique(entries, return_index=True)
+    details = pd.DataFrame(index=range(len(rows)))
+    for name in member_detail_names(members, not_features):
+        with suppress(InputError):  # it holds lists or bytes
+            details[name] = members.text(name).array.take(rows)
+    if "position" in details:
+        is_whole = details["position"].str.fullmatch(r"[0-9]{1,9}")
+        details["position"] = details["position"].where(is_whole).astype("Int32")
+    return details
+
+
+def member_detail_names(members: Table, not_features: list[str]) -> list[str]:
+    names = dict.fromkeys(map(column_key, not_features))
+    return [n for n in names if n in members and n not in ("hyperedge", "vertex", "rating")]

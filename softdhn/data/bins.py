@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from softdhn.data.card import Card
-from softdhn.data.tables.table import column_key
+from softdhn.data.tables.cells import column_key
 from softdhn.nn.losses.costs import checked_cost, ordinal_cost, uniform_cost
 from softdhn.utils.errors import InputError
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from softdhn.data.tables.number_text import Decimal
-from softdhn.utils.documents import validated
+from softdhn.data.tables.cells import Decimal
 from softdhn.utils.errors import InputError
 from softdhn.utils.files import text_encoding
+from softdhn.utils.yaml_files import validate_document
 
 FORMAT = 1
 
@@ -38,7 +38,7 @@ class Card(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
 
 def make_card(origin: str, fields: dict[str, Any]) -> Card:
     filled = {key: value for key, value in fields.items() if value is not None}
-    card = validated(Card, origin, filled, FORMAT)
+    card = validate_document(Card, origin, filled, FORMAT)
     if card.bin_positions is not None and card.cost is not None:
         raise InputError(f"{origin}: give bin_positions or cost, not both")
     return card

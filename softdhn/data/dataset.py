@@ -1,5 +1,7 @@
 """A dataset in memory."""
 
+import hashlib
+from collections.abc import Iterable
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 
@@ -10,12 +12,11 @@ from scipy.sparse import csr_array
 from softdhn.data.attributes import Attributes
 from softdhn.data.bins import Bins, describe_bins
 from softdhn.data.card import Card
-from softdhn.data.digest import digest
-from softdhn.data.notes import some_names
-from softdhn.data.topics import TopicShares, places_among
+from softdhn.data.labels import TopicShares, bin_indices
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.utils.cache import DiskCache
-from softdhn.utils.errors import InputError, warn
+from softdhn.utils.errors import InputError, some_names, warn
+from softdhn.utils.text import YEAR
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +55,7 @@ class Dataset:
             f"{len(self.hyperedges):,} hyperedges, {len(self.labelled):,} labelled>"
         )
 
-    def with_warnings_shown(self) -> "Dataset":
+    def show_warnings(self) -> "Dataset":
         for suspicion in self.suspicions:
             warn(suspicion)
         return self
@@ -144,7 +145,7 @@ class Dataset:
         if not (self.topic_shares and self.bins and self.bins.are_topics):
             return self
         names = self.topic_shares.names
-        lacking = np.array(names)[places_among(names, self.bins.names) < 0].tolist()
+        lacking = np.array(names)[bin_indices(names, self.bins.names) < 0].tolist()
         if not lacking:
             return self
         return self.with_bins(describe_bins(self.bins.names + lacking, self.card))
@@ -156,7 +157,7 @@ class Dataset:
         own = self.bins.names if self.bins else []
         if self.labels_are_from_topics:
             # A later batch of the same source may lack some topics, have new ones, or respell them.
-            places = places_among(own, bins.names)
+            places = bin_indices(own, bins.names)
             fits = bool((places >= 0).any())
         else:
             places = pd.Index(bins.names).get_indexer(own)
@@ -193,3 +194,78 @@ def _names(details: pd.DataFrame, ids: pd.Index) -> pd.Index:
     if "name" not in details:
         return ids
     return pd.Index(details["name"].fillna(pd.Series(ids)).array, dtype=str)
+
+
+def hyperedge_years(dataset: Dataset) -> np.ndarray:
+    """Each hyperedge's, from the `year` that is kept for display or is a feature; 0 for none."""
+    written = dataset.hyperedge_details.get("year")
+    if written is None:
+        written = dataset.hyperedge_attributes.numbers.get("year")
+    if written is None:
+        return np.zeros(len(dataset.hyperedges), int)
+    numbers, texts = pd.factorize(written)
+    years = [int(match[0]) if (match := YEAR.search(str(text))) else 0 for text in texts]
+    return np.array([*years, 0])[numbers]
+
+
+def statistics(dataset: Dataset) -> dict[str, str]:
+    hypergraph = dataset.hypergraph
+    sizes = hypergraph.hyperedge_degrees.members
+    counts = {
+        "Vertices": hypergraph.vertex_count,
+        "  labelled": len(dataset.labelled),
+        "  in no hyperedge": (hypergraph.vertex_degrees == 0).sum(),
+        "Hyperedges": hypergraph.hyperedge_count,
+        "  with no members": (sizes == 0).sum(),
+        "  with one member": (sizes == 1).sum(),
+        "Memberships": hypergraph.incidence.nnz,
+        "Links": hypergraph.links.nnz,
+    }
+    return {name: f"{count:,}" for name, count in counts.items()} | {
+        "Members per hyperedge": _spread(sizes),
+        "Hyperedges per vertex": _spread(hypergraph.vertex_degrees),
+        "Bins": _bins(dataset),
+        "Vertex features": _features(dataset.vertex_attributes),
+        "Hyperedge features": _features(dataset.hyperedge_attributes),
+        "Default split": _split(dataset),
+        "Fingerprint": dataset.fingerprint,
+    }
+
+
+def _spread(degrees: np.ndarray) -> str:
+    return f"mean {degrees.mean():.1f}, largest {degrees.max():,}" if len(degrees) else "none"
+
+
+def _bins(dataset: Dataset) -> str:
+    if (bins := dataset.bins) is None:
+        return "none"
+    kind = "on a line" if bins.are_ordered else "with a cost matrix" if bins.matrix else "topics"
+    return f"{len(bins.names)} {kind}: {some_names(bins.names)}"
+
+
+def _features(attributes: Attributes) -> str:
+    return some_names(attributes.column_names) or "none of their own"
+
+
+def _split(dataset: Dataset) -> str:
+    if dataset.given_split is not None:
+        counts = dataset.given_split.iloc[dataset.labelled].fillna("unused").value_counts()
+        return "as marked: " + ", ".join(f"{count:,} {part}" for part, count in counts.items())
+    if folds := dataset.card.folds:
+        return f"{folds}-fold cross-validation, val {dataset.card.val_size:g} of the other folds"
+    return f"train {dataset.card.train_size:g}, val {dataset.card.val_size:g}, the rest test"
+
+
+def digest(values: Iterable[object]) -> str:
+    sha = hashlib.sha256()
+    for value in values:
+        if isinstance(value, pd.Index | pd.Series):  # as `ascii` writes a list, without holding it
+            sha.update(b"[")
+            for start in range(0, len(value), 10_000):
+                cells = pd.Series(value.array[start : start + 10_000]).fillna("").tolist()
+                sha.update((", " * bool(start) + ascii(cells)[1:-1]).encode())
+            sha.update(b"]")
+        else:
+            sha.update(value.tobytes() if isinstance(value, np.ndarray) else ascii(value).encode())
+        sha.update(b"\0")
+    return sha.hexdigest()[:16]

@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from softdhn.data.assembly import assemble, known_links
-from softdhn.data.attributes import Attributes, Cells, taken
+from softdhn.data.attributes import Attributes, Cells, take_rows
 from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
-from softdhn.data.member_ratings import entry_numbers, read_ratings
-from softdhn.data.tables.table import Table, places_of
-from softdhn.data.topics import TopicShares, places_among
+from softdhn.data.labels import TopicShares, bin_indices, entry_numbers, read_ratings
+from softdhn.data.tables.cells import indices_in
+from softdhn.data.tables.table import Table
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.utils.cache import DiskCache
 from softdhn.utils.errors import InputError
 
 
-def extended(
+def extend_dataset(
     dataset: Dataset,
     members: pd.DataFrame,
     hyperedges: pd.DataFrame | None = None,
@@ -66,8 +66,8 @@ def extended(
         vertices=vertices.ids,
         hyperedges=groups.ids,
         hypergraph=hypergraph,
-        labels=taken(dataset.labels, vertices.old_rows, blank=0),
-        counts=None if counts is None else taken(counts, vertices.old_rows, blank=0),
+        labels=take_rows(dataset.labels, vertices.old_rows, blank=0),
+        counts=None if counts is None else take_rows(counts, vertices.old_rows, blank=0),
         topic_shares=_topics(dataset.topic_shares, added.topic_shares, groups),
         ratings=ratings,
         given_split=None if split is None else vertices.cells(split),
@@ -88,8 +88,8 @@ def _with_ratings(dataset: Dataset, members: Table) -> Dataset:
     """A rater's new rating of a vertex replaces their old one."""
     assert dataset.bins is not None and dataset.counts is not None
     incidence, notes = dataset.hypergraph.incidence, list[str]()
-    vertices = places_of(members.ids("vertex"), dataset.vertices)
-    raters = places_of(members.ids("hyperedge"), dataset.hyperedges)
+    vertices = indices_in(members.ids("vertex"), dataset.vertices)
+    raters = indices_in(members.ids("hyperedge"), dataset.hyperedges)
     given = read_ratings(members, (vertices, raters), incidence, dataset.bins, notes)
     if notes:
         raise InputError(
@@ -111,9 +111,9 @@ class _Merge:
     """Old and new ids as one sorted list, and their rows of values put in its order."""
 
     def __init__(self, old: pd.Index, new: pd.Index) -> None:
-        self.ids = old.append(new[places_of(new, old) < 0]).sort_values()
-        self.old, self.new = places_of(old, self.ids), places_of(new, self.ids)
-        self.old_rows = places_of(self.ids, old)
+        self.ids = old.append(new[indices_in(new, old) < 0]).sort_values()
+        self.old, self.new = indices_in(old, self.ids), indices_in(new, self.ids)
+        self.old_rows = indices_in(self.ids, old)
 
     def cells(self, old: Cells, new: Cells | None = None) -> Cells:
         merged = old.reindex(self.old_rows).reset_index(drop=True)
@@ -123,7 +123,7 @@ class _Merge:
 
     def attributes(self, old: Attributes, new: Attributes) -> Attributes:
         """Only the columns that `old` has, as no model reads the others."""
-        vectors = {name: taken(rows, self.old_rows) for name, rows in old.vectors.items()}
+        vectors = {name: take_rows(rows, self.old_rows) for name, rows in old.vectors.items()}
         for name in vectors.keys() & new.vectors.keys():
             filled = ~np.isnan(new.vectors[name]).all(1)
             vectors[name][self.new[filled]] = new.vectors[name][filled]
@@ -153,14 +153,14 @@ def _require_same_kinds(old: Attributes, new: Attributes, table: Table | None) -
 def _topics(old: TopicShares | None, new: TopicShares | None, ids: _Merge) -> TopicShares | None:
     if old is None:
         return None
-    topics = old.listed()
+    topics = old.to_series()
     topics.index = ids.old[topics.index]
     if new and new.names:
-        places = places_among(new.names, old.names)
+        places = bin_indices(new.names, old.names)
         spelled = [
             old.names[p] if p >= 0 else name for name, p in zip(new.names, places, strict=True)
         ]
-        given = new._replace(names=spelled).listed()
+        given = new._replace(names=spelled).to_series()
         given.index = ids.new[given.index]
         topics = pd.concat([topics[~topics.index.isin(given.index)], given])
-    return TopicShares.of("hyperedges", topics, len(ids.ids))
+    return TopicShares.from_series("hyperedges", topics, len(ids.ids))

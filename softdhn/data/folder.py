@@ -5,19 +5,22 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
-import yaml
-
 from softdhn.data.accidents import Accidents
-from softdhn.data.assembly import REQUIRED_COLUMNS, Source, assemble_mended
+from softdhn.data.assembly import (
+    REQUIRED_COLUMNS,
+    DatasetFrames,
+    assemble_mended,
+    dataset_to_frames,
+)
 from softdhn.data.card import FORMAT, Card, make_card
 from softdhn.data.dataset import Dataset
-from softdhn.data.frames import as_source
-from softdhn.data.tables.table_files import SUFFIXES, read_table, write_csv
-from softdhn.utils.documents import read_yaml
+from softdhn.data.tables.reading import SUFFIXES, read_table
+from softdhn.data.tables.writing import write_csv
 from softdhn.utils.errors import InputError
 from softdhn.utils.files import write_text
+from softdhn.utils.manifest import Manifest
 from softdhn.utils.outputs import EARLIER, Outputs
-from softdhn.utils.outputs.manifest import Manifest
+from softdhn.utils.yaml_files import dump_yaml, read_yaml
 
 DOUBTFUL_PEOPLE = "people_to_check.csv"
 _FILE_NAMES = ["dataset.yaml", DOUBTFUL_PEOPLE, *(f"{kind}.parquet" for kind in REQUIRED_COLUMNS)]
@@ -79,7 +82,7 @@ def dataset_outputs(folder: Path, overwrite: bool, inputs: Iterable[Path] = ()) 
     return outputs
 
 
-def write_folder(source: Source, folder: Path, overwrite: bool = False) -> Dataset:
+def write_folder(source: DatasetFrames, folder: Path, overwrite: bool = False) -> Dataset:
     """Checks the dataset, and puts it in `folder` only when it is whole."""
     dataset, source = source.checked(folder.resolve().name, str(folder.resolve()))
     _write(source, dataset_outputs(folder, overwrite))
@@ -91,17 +94,17 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
 
     The fingerprint is the same too, except demo-arxiv's, whose features are read back as floats.
     """
-    _write(as_source(dataset), dataset_outputs(folder, overwrite=False))
+    _write(dataset_to_frames(dataset), dataset_outputs(folder, overwrite=False))
 
 
-def _write(source: Source, outputs: Outputs) -> None:
+def _write(source: DatasetFrames, outputs: Outputs) -> None:
     card = {"format": FORMAT} | source.card.model_dump(mode="json", exclude_defaults=True)
-    with outputs.staged() as new:
+    with outputs.stage() as new:
         for kind, frame in source.frames.items():
             frame.to_parquet(new / f"{kind}.parquet", index=False, row_group_size=2**16)
         if source.doubtful_people is not None and len(source.doubtful_people):
             write_csv(source.doubtful_people, new / DOUBTFUL_PEOPLE, "utf-8-sig")
-        write_text(new / "dataset.yaml", yaml.safe_dump(card, sort_keys=False, allow_unicode=True))
+        write_text(new / "dataset.yaml", dump_yaml(card))
 
 
 def _visible_files(folder: Path) -> list[Path]:

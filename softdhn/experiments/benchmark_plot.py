@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from softdhn.experiments.comparison import TASK_AXIS, ResultsTable, contests, described
-from softdhn.utils.figures import literal, new_figure
+from softdhn.utils.figures import escape_math, new_figure
 
 LOG_SCALE_ABOVE = 20  # largest / smallest value of the axis
 
@@ -24,13 +24,13 @@ def _curves(results: pd.DataFrame, axis: str) -> Figure:
     for panel, (title, metric, part, _) in zip(panels, everything, strict=True):
         for method, own in part.groupby("method", sort=False):
             scores = own.groupby("x")[metric].agg(["mean", "std"]).fillna(0).reset_index()
-            panel.errorbar("x", "mean", "std", data=scores, marker="o", label=literal(method))
+            panel.errorbar("x", "mean", "std", data=scores, marker="o", label=escape_math(method))
         values = sorted(part["x"].unique())
         if values[0] > 0 and values[-1] / values[0] > LOG_SCALE_ABOVE:
             panel.set_xscale("log")
             panel.minorticks_off()
         panel.set_xticks(values, [f"{value:g}" for value in values])
-        panel.set(title=literal(title), xlabel=literal(axis), ylabel=described(metric))
+        panel.set(title=escape_math(title), xlabel=escape_math(axis), ylabel=described(metric))
         panel.grid(alpha=0.3)
     panels[0].legend()
     return figure
@@ -43,9 +43,9 @@ def _dots(comparison: ResultsTable) -> Figure:
         for row, entry in column.entries.items():
             colour = "C1" if entry.verdict in ("best", "tied") else "C0"
             panel.errorbar(entry.mean, rows.index(row), xerr=entry.deviation, fmt="o", color=colour)
-        names = [literal(row) if panel is panels[0] else "" for row in rows]
+        names = [escape_math(row) if panel is panels[0] else "" for row in rows]
         panel.set_yticks(range(len(rows)), names)
-        panel.set(title=literal(title), ylim=(len(rows) - 0.5, -0.5))
+        panel.set(title=escape_math(title), ylim=(len(rows) - 0.5, -0.5))
         panel.set_xlabel(described(column.metric))
         panel.grid(alpha=0.3)
     figure.supxlabel("Orange: the best, and any tied with it.", fontsize="small")

@@ -10,7 +10,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.models.config import complete_options
 from softdhn.models.settings import DataSettings, ModelSettings, Settings
 from softdhn.nn.networks.registry import find_network
-from softdhn.utils.documents import read_yaml
+from softdhn.utils.yaml_files import read_yaml
 
 _ALWAYS_KEYED = read_yaml(Path(__file__).with_name("always_keyed.yaml"))
 

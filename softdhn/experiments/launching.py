@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from softdhn.utils.environment import environment
+from softdhn.utils.process import environment
 
 
 def worker_context() -> Any:

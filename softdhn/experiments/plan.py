@@ -10,9 +10,14 @@ import pydantic
 
 from softdhn.experiments.sweep import MOST_TRIALS
 from softdhn.models.config import Config, dotted, is_stored, merged, nested
-from softdhn.utils.documents import read_yaml, validated
 from softdhn.utils.errors import InputError
-from softdhn.utils.shipped import hypergraph_methods, own_or_shipped, shipped
+from softdhn.utils.yaml_files import (
+    hypergraph_methods,
+    own_or_shipped,
+    read_yaml,
+    shipped,
+    validate_document,
+)
 
 FORMAT = 1
 MOST_SPLITS, MOST_FITS = 1000, 100_000
@@ -81,7 +86,7 @@ def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[
     path = own_or_shipped(name, "configs/benchmarks") if name else None
     origin, content = str(path or "benchmark"), read_yaml(path) if path else {}
     content |= {key: {} for key in ("options", "axes") if content.get(key) is None}  # left blank
-    own = validated(Plan, origin, content, FORMAT)
+    own = validate_document(Plan, origin, content, FORMAT)
     if isinstance(own.methods, dict):  # the file's options for them stay, unless they are given now
         labels = fields.get("methods", own.methods)
         fields = fields | {"methods": {m: _without(own.methods.get(m), options) for m in labels}}
@@ -95,7 +100,9 @@ def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[
     for key, values in axes.items():
         if len(set(map(str, values))) < len(values):
             raise InputError(f"the axis {key} repeats a value: {values}")
-    return validated(Plan, origin, content | fields | {"options": fixed, "axes": axes}, FORMAT)
+    return validate_document(
+        Plan, origin, content | fields | {"options": fixed, "axes": axes}, FORMAT
+    )
 
 
 def is_ours(name: str) -> bool:

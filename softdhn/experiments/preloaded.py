@@ -1,6 +1,6 @@
 """What the workers' server imports."""
 
-from softdhn.utils.importing import importing
+from softdhn.utils.process import importing
 
 with importing(lightning=True):
     import softdhn.experiments.benchmark  # noqa: F401

@@ -6,9 +6,9 @@ from typing import Any
 
 import pydantic
 
-from softdhn.utils.documents import validated
 from softdhn.utils.errors import InputError
 from softdhn.utils.files import write_text
+from softdhn.utils.yaml_files import validate_document
 
 FORMAT = 1
 # The metrics that are also given for the baseline and for validation.
@@ -30,7 +30,7 @@ class FitRecord(pydantic.BaseModel):
             content = dict(json.loads(path.read_bytes()))
         except (ValueError, TypeError) as error:
             raise InputError(f"{path} is damaged; delete it, and that fit is run again") from error
-        return validated(cls, str(path), content, FORMAT)
+        return validate_document(cls, str(path), content, FORMAT)
 
     def write(self, path: Path) -> None:
         write_text(path, json.dumps(self.model_dump()))

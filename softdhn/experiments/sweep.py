@@ -10,9 +10,8 @@ import optuna
 import pydantic
 
 from softdhn.models.config import Config, dotted, merged, nested, resolve
-from softdhn.utils.documents import read_yaml, validated
 from softdhn.utils.errors import InputError
-from softdhn.utils.shipped import ROOT, shipped
+from softdhn.utils.yaml_files import ROOT, read_yaml, shipped, validate_document
 
 FORMAT = 1
 MOST_TRIALS, MOST_REDRAWS, MOST_CHOICES = 100_000, 1000, 1000
@@ -80,7 +79,7 @@ def read_sweep(name: str, overrides: Mapping[str, Any]) -> tuple[Sweep, Config]:
         nested({key: value for key, value in layer.items() if key not in Sweep.model_fields})
         for layer in (content, overrides)
     )
-    sweep = validated(Sweep, str(path), fields, FORMAT)
+    sweep = validate_document(Sweep, str(path), fields, FORMAT)
     space = {name: values for name, values in sweep.space.items() if name not in overrides}
     if not space:
         raise InputError(f"every option that {path} tunes is set, so there is nothing to tune")

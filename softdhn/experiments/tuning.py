@@ -14,7 +14,6 @@ import optuna
 from optuna.trial import FrozenTrial, TrialState
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.notes import some_names
 from softdhn.experiments import study_storage, trials
 from softdhn.experiments.code import OwnCode, package_checksum, require_unchanged
 from softdhn.experiments.identity import identity
@@ -30,7 +29,7 @@ from softdhn.models.unused_settings import Reasons, unused_in_training, without_
 from softdhn.nn.metrics import metric_class
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.fit import Fit
-from softdhn.utils.errors import InputError, warn
+from softdhn.utils.errors import InputError, some_names, warn
 from softdhn.version import __version__
 
 RANDOM_TRIALS = 5  # before TPE takes over

@@ -24,7 +24,7 @@ from softdhn.models.settings import TRAINER_DEFAULTS, Settings
 from softdhn.tracking.connection import without_password
 from softdhn.training.trainer import quiet_lightning
 from softdhn.utils.errors import InputError, SoftdhnWarning, warn
-from softdhn.utils.memory import require_memory
+from softdhn.utils.process import require_memory
 
 _WORKER_BYTES = 300 * 2**20  # its imports alone
 _HARDWARE = ("accelerator", "devices", "num_nodes")

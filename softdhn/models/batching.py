@@ -10,7 +10,7 @@ from torch import Tensor
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.structure import Sampling
 from softdhn.nn.networks.base import Network
-from softdhn.utils.memory import available_bytes
+from softdhn.utils.process import available_bytes
 
 
 class Labels(NamedTuple):

@@ -14,8 +14,8 @@ from softdhn.data.encoders.features import Encoders
 from softdhn.models.record import TrainingRecord
 from softdhn.nn.conformal import Radii
 from softdhn.nn.networks.base import Sizes
-from softdhn.utils.documents import require_format
 from softdhn.utils.errors import InputError
+from softdhn.utils.yaml_files import require_format
 
 FORMAT = 4
 KEY = "softdhn"

@@ -11,7 +11,6 @@ from dataclasses import asdict
 from datetime import timedelta
 from typing import Any, get_type_hints
 
-import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from softdhn.models.options import checked_layer
@@ -28,9 +27,8 @@ from softdhn.models.settings import (
 )
 from softdhn.nn.networks.base import Network
 from softdhn.nn.networks.registry import find_network, is_class_path
-from softdhn.utils.documents import read_yaml, require_format
 from softdhn.utils.errors import InputError, unknown_name
-from softdhn.utils.shipped import shipped
+from softdhn.utils.yaml_files import dump_yaml, read_yaml, require_format, shipped
 
 Config = dict[str, Any]
 
@@ -153,7 +151,7 @@ def given_only(options: Mapping[str, Any]) -> Config:
 
 
 def dump(config: Mapping[str, Any]) -> str:
-    return yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True)
+    return dump_yaml(dict(config))
 
 
 def merged(*layers: Mapping[str, Any]) -> Config:

@@ -25,7 +25,7 @@ from softdhn.models.settings import AN_OBJECT, DataSettings, Settings
 from softdhn.nn.networks.base import Network, Sizes
 from softdhn.nn.networks.registry import network_for
 from softdhn.utils.errors import InputError
-from softdhn.utils.memory import require_memory
+from softdhn.utils.process import require_memory
 
 DatasetSource = Dataset | str | os.PathLike[str]
 # A network itself, or what makes one from `Sizes`.

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow
 from pyarrow.parquet import ParquetWriter, read_metadata
 
-from softdhn.data.tables.table_files import write_csv
+from softdhn.data.tables.writing import write_csv
 from softdhn.models.predictor import SHARES_AT_ONCE
 from softdhn.models.record import TrainingRecord
 

@@ -14,7 +14,7 @@ from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.structure import Sampling
 from softdhn.nn.networks.base import Network
 from softdhn.utils.errors import InputError
-from softdhn.utils.threads import threads_for
+from softdhn.utils.process import threads_for
 
 SMALL = 100_000  # memberships and links; below it, memory is not worth measuring
 HEADROOM = 2  # scoring is cut into chunks until this many footprints fit

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from softdhn.bibliography.topics import OTHER, override_topics
 from softdhn.data.bins import Bins, describe_bins, require_few_bins
 from softdhn.data.dataset import Dataset
-from softdhn.data.importers.topics import OTHER, replaced
-from softdhn.data.tables.table import places_of
-from softdhn.data.topics import TopicShares, natural_order
+from softdhn.data.labels import TopicShares, natural_order
+from softdhn.data.tables.cells import indices_in
 from softdhn.profiles.decisions.state import State
 from softdhn.utils.errors import InputError
 
@@ -22,7 +22,7 @@ def labelled(dataset: Dataset, state: State) -> Dataset:
         return dataset
     rows = topic_rows(dataset)
     given = [(each, topic) for each, label in state.labels.items() for topic in label.topics]
-    rows = replaced(
+    rows = override_topics(
         rows.assign(topic=rows["topic"].map(now).astype(str)),
         pd.DataFrame(given, columns=["hyperedge", "topic"], dtype=str),
     )
@@ -32,8 +32,8 @@ def labelled(dataset: Dataset, state: State) -> Dataset:
 def with_topics(dataset: Dataset, rows: pd.DataFrame, named: Iterable[str] = ()) -> Dataset:
     """`rows` has each known `hyperedge` and `topic`. A `named` topic is a bin even with none."""
     rows = rows.drop_duplicates(["hyperedge", "topic"])
-    by_number = rows["topic"].set_axis(places_of(rows["hyperedge"], dataset.hyperedges))
-    topics = TopicShares.of("--topics", by_number, len(dataset.hyperedges))
+    by_number = rows["topic"].set_axis(indices_in(rows["hyperedge"], dataset.hyperedges))
+    topics = TopicShares.from_series("--topics", by_number, len(dataset.hyperedges))
     dataset = replace(dataset, topic_shares=topics, source=None)
     if dataset.counts is not None:
         return dataset.with_topics_as_bins()

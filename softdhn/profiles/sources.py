@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from softdhn.bibliography.formats.recognition import WHAT_IS_READ, is_bibliography
 from softdhn.bibliography.importer import read_bibliography
-from softdhn.bibliography.recognition import WHAT_IS_READ, is_bibliography
 from softdhn.data.dataset import Dataset
-from softdhn.data.importers.item_files import items_beside
-from softdhn.data.importers.rating_files import Layout, is_ratings
+from softdhn.data.importers.rating_files import Layout, is_ratings, items_beside
 from softdhn.data.importers.ratings import import_ratings
 from softdhn.data.named.catalogue import is_named, load_dataset
 from softdhn.utils.errors import InputError
@@ -40,14 +39,14 @@ def read_sources(
         require_no_export_options(topic, top_topics)
         layout = Layout(encoding=encoding or "utf-8")
         source = import_ratings(paths, layout, min_items=1, items=items_beside(paths[0]))
-        return source.assembled(name)
+        return source.assemble(name)
     if rated:
         raise InputError(f"{rated[0]} holds ratings, and not every other source does")
     try:
         source = read_bibliography(
             paths, topic, top_topics, encoding=encoding, other=True, people_by=people_by
         )
-        return source.assembled(name)
+        return source.assemble(name)
     except InputError as error:
         if WHAT_IS_READ not in str(error):
             raise

@@ -17,9 +17,9 @@ from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.given import checksum_of
 from softdhn.profiles.decisions.log import DATA, Log
 from softdhn.profiles.project.folder import ResultFolder
-from softdhn.utils.environment import command_line
 from softdhn.utils.errors import InputError
-from softdhn.utils.outputs.manifest import MANIFEST, Manifest
+from softdhn.utils.manifest import MANIFEST, Manifest
+from softdhn.utils.process import command_line
 from softdhn.utils.progress import working
 
 LOG = "project.sqlite"

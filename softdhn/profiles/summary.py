@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 
+from softdhn.bibliography.topics import OTHER, topic_key
 from softdhn.data.dataset import Dataset
-from softdhn.data.importers.topics import OTHER, topic_key
 from softdhn.profiles.decisions.intake import BLANK_ADVICE, BLANK_SHARE, MANY_BLANK
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.labelled import topic_rows

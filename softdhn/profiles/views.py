@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from softdhn.data.tables.table_files import write_csv
+from softdhn.data.tables.writing import write_csv
 from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.explorer import write_explorer
 from softdhn.profiles.project.folder import PROPOSED, Writer

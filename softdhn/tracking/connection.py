@@ -9,8 +9,8 @@ from pathlib import Path
 import sqlalchemy
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
-from softdhn.utils.environment import environment, silenced
 from softdhn.utils.errors import InputError
+from softdhn.utils.process import environment, silence_loggers
 
 TIMEOUT_SECONDS = 10
 _PASSWORD = re.compile(r"(://[^/:\s]*:)\S*(?=@)|((?:password|pwd)(?:=|%3D))[^&;\s]*", re.I)
@@ -25,7 +25,7 @@ def brief_and_silent(timeout: int | None = TIMEOUT_SECONDS) -> Iterator[None]:
         "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
         "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     }
-    with environment(options), silenced("mlflow", below=logging.CRITICAL):
+    with environment(options), silence_loggers("mlflow", below=logging.CRITICAL):
         yield
 
 

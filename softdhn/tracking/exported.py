@@ -18,9 +18,8 @@ from softdhn.models.model import Model
 from softdhn.nn.networks.registry import is_class_path
 from softdhn.tracking.connection import brief_and_silent
 from softdhn.tracking.serving import CHECKPOINT, DATASET, FORMAT, signature
-from softdhn.utils.documents import read_yaml, require_format
 from softdhn.utils.errors import InputError
-from softdhn.utils.shipped import ROOT
+from softdhn.utils.yaml_files import ROOT, read_yaml, require_format
 
 SCRIPT = Path(__file__).with_name("softdhn_model.py")
 FILES = ("MLmodel", SCRIPT.name, "artifacts", "conda.yaml", "python_env.yaml", "requirements.txt")

@@ -15,9 +15,9 @@ from softdhn.models.model import Model
 from softdhn.tracking.connection import sqlite_file, without_password
 from softdhn.tracking.exported import checkpoint_and_dataset
 from softdhn.tracking.store import asking_store, open_store, tracking_uri
-from softdhn.utils.environment import environment
 from softdhn.utils.errors import InputError
 from softdhn.utils.files import is_uri
+from softdhn.utils.process import environment
 
 IN_THE_RUN = "model"  # the folder among a run's artefacts
 

@@ -8,10 +8,9 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.extending import extended
-from softdhn.data.notes import some_names
+from softdhn.data.extending import extend_dataset
 from softdhn.data.tables.table import Table
-from softdhn.utils.errors import InputError, warn
+from softdhn.utils.errors import InputError, some_names, warn
 
 LINK_SEPARATOR = ";"
 VERTEX_PREFIX = "vertex_"  # of a column that the hyperedges have too
@@ -62,7 +61,7 @@ def with_request(
         )
     members = about.filter(["hyperedge", "rating"]).assign(vertex=vertices[about.index])
     hyperedges = about.drop(columns=["links", "rating"], errors="ignore")
-    grown = extended(
+    grown = extend_dataset(
         dataset,
         members,
         _one_row_each(hyperedges, "hyperedge"),

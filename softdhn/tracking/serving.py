@@ -13,12 +13,11 @@ from mlflow.types.schema import ColSpec, Schema
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.named.catalogue import load_dataset
-from softdhn.data.notes import some_names
 from softdhn.models.checkpoint import load_checkpoint
 from softdhn.models.model import Model
 from softdhn.tracking.request import as_frame, with_request
-from softdhn.utils.documents import require_format
-from softdhn.utils.errors import InputError
+from softdhn.utils.errors import InputError, some_names
+from softdhn.utils.yaml_files import require_format
 
 FORMAT = 1
 CHECKPOINT, DATASET = "model.ckpt", "dataset"  # in artifacts/

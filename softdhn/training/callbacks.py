@@ -15,7 +15,7 @@ from torch import Tensor
 
 from softdhn.nn.metrics import metric_class
 from softdhn.utils.errors import InputError
-from softdhn.utils.files import replacing
+from softdhn.utils.files import atomic_write
 from softdhn.utils.progress import progress_bar
 
 Curves = list[dict[str, float]]  # one entry per epoch
@@ -140,7 +140,7 @@ def save_resumable(trainer: Trainer, path: Path | None) -> None:
     """Every process must call it, and only the first one, which has the path, writes."""
     if path:
         path.parent.mkdir(parents=True, exist_ok=True)  # in case it was deleted meanwhile
-    with replacing(path) if path else nullcontext(Path()) as scratch:
+    with atomic_write(path) if path else nullcontext(Path()) as scratch:
         trainer.save_checkpoint(scratch, weights_only=False)
 
 

@@ -21,7 +21,7 @@ from softdhn.training.links import LinkDataModule, LinkModule
 from softdhn.training.module import HistogramModule
 from softdhn.training.trainer import lift_limits, new_trainer, quiet_lightning
 from softdhn.utils.errors import InputError, warn
-from softdhn.utils.threads import threads_for
+from softdhn.utils.process import threads_for
 
 
 class Fit:

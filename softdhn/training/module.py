@@ -23,7 +23,7 @@ from softdhn.nn.networks.registry import shipped_networks
 from softdhn.training.network_module import NetworkModule
 from softdhn.training.split_datamodule import SplitDataModule
 from softdhn.utils.errors import InputError
-from softdhn.utils.memory import require_memory
+from softdhn.utils.process import require_memory
 
 
 class HistogramModule(NetworkModule):

@@ -21,11 +21,11 @@ from softdhn.training.callbacks import EpochBar, OnTimer, save_resumable
 from softdhn.training.fit import Fit
 from softdhn.training.report.findings import Findings
 from softdhn.training.report.page import write_report
-from softdhn.utils.environment import command_line
 from softdhn.utils.errors import warn
 from softdhn.utils.files import write_json, write_text
+from softdhn.utils.manifest import MANIFEST
 from softdhn.utils.outputs import Outputs
-from softdhn.utils.outputs.manifest import MANIFEST
+from softdhn.utils.process import command_line
 
 FILES = ("best.ckpt", "last.ckpt", "config.yaml", "metrics.json", "report.html", *TABLES)
 
@@ -49,7 +49,7 @@ def fit_and_record(fit: Fit, outputs: Outputs | None = None) -> Recorded:
     """Where processes share the fit, all of them compute, and the first one records."""
     fit.require_able_to_continue()
     if fit.trainer.is_global_zero:
-        with outputs.claimed() if outputs else nullcontext():
+        with outputs.lock() if outputs else nullcontext():
             recorded = _fit_recorded(fit, outputs)
         fit.trainer.strategy.broadcast((recorded.folder, recorded.run_id))
         return recorded
@@ -71,7 +71,7 @@ def _fit_recorded(fit: Fit, outputs: Outputs | None) -> Recorded:
         with _logging_to(tracked, fit, folder):
             _train(fit, folder / "last.ckpt", out)
         metrics, outcome = fit.results()
-        with outputs.staged() as scratch:
+        with outputs.stage() as scratch:
             _write(fit, metrics, outcome, scratch)
         if not out:
             (folder / MANIFEST).unlink()  # nothing else writes in a run's own folder

@@ -19,8 +19,8 @@ from lightning.pytorch.plugins.environments import SLURMEnvironment
 from softdhn.models.settings import TRAINER_DEFAULTS
 from softdhn.models.trainer_options import instantiated
 from softdhn.training.network_module import require_supported
-from softdhn.utils.environment import environment, silenced
 from softdhn.utils.errors import InputError
+from softdhn.utils.process import environment, silence_loggers
 
 # Lightning refuses a callback of one of these kinds while its switch is off.
 _SWITCHES = {
@@ -70,7 +70,11 @@ def quiet_lightning() -> Iterator[None]:
     # Lightning documents this job name as the way to hide SLURM from it.
     job = {"SLURM_JOB_NAME": "interactive" if SLURMEnvironment.detect() else None}
     try:
-        with warnings.catch_warnings(), environment(job, overrides=True), silenced(*_LOGGERS):
+        with (
+            warnings.catch_warnings(),
+            environment(job, overrides=True),
+            silence_loggers(*_LOGGERS),
+        ):
             warnings.filterwarnings("ignore", module=r"lightning\.|torch\.utils")
             yield
     except (MisconfigurationException, ValueError, RuntimeError) as error:

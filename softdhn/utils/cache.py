@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 from filelock import FileLock
 
-from softdhn.utils.files import replacing
+from softdhn.utils.files import atomic_write
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ class DiskCache:
     lineage: str = ""  # what they were derived by, since the dataset
 
     @classmethod
-    def of(cls, source: str, state: object) -> "DiskCache":
+    def for_source(cls, source: str, state: object) -> "DiskCache":
         """Another `state` of the source, or other code, starts empty."""
         return cls(cache_folder().absolute() / "arrays" / _key(source) / _key(state, _code()))
 
@@ -66,7 +66,7 @@ class DiskCache:
                 return mapped()
             built = build()
             with suppress(OSError):  # a full or read-only disk only costs time
-                with replacing(path) as scratch:
+                with atomic_write(path) as scratch:
                     joblib.dump(built, scratch)
                 _tidy(self.folder)
                 return mapped()

@@ -33,3 +33,12 @@ def system_reason(error: Exception) -> str:
 
 def warn(message: str) -> None:
     warnings.warn(message, SoftdhnWarning, stacklevel=2)
+
+
+def note_count(notes: list[str], count: int, what: str) -> None:
+    if count:
+        notes.append(f"{what}: {count:,}")
+
+
+def some_names(names: list[str]) -> str:
+    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")

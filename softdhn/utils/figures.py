@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from softdhn.utils.files import replacing
+from softdhn.utils.files import atomic_write
 
 # What XML 1.0 cannot hold, even as a character reference.
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -31,7 +31,7 @@ def xml_text(text: object) -> str:
     return _NOT_IN_XML.sub(" ", str(text))
 
 
-def literal(text: object) -> str:
+def escape_math(text: object) -> str:
     """Users' text, which Matplotlib would read as mathematics between dollar signs."""
     return xml_text(text).replace("$", r"\$")
 
@@ -39,7 +39,7 @@ def literal(text: object) -> str:
 def save_figure(figure: Figure, path: Path) -> Path:
     """An SVG keeps its text as text, in any script, and has the same bytes for the same figure."""
     settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "softdhn"}
-    with replacing(path) as scratch, rc_context(settings), warnings.catch_warnings():
+    with atomic_write(path) as scratch, rc_context(settings), warnings.catch_warnings():
         if path.suffix == ".svg":  # the reader's own fonts will draw it
             warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(scratch, dpi=130, metadata={"Date": None} if path.suffix == ".svg" else None)

@@ -89,7 +89,7 @@ def numbered_lines(path: Path, encoding: str, strip: bool = True) -> Iterator[tu
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """A scratch path that takes the place of `path` once the block ends without an error."""
     scratch = path.with_name(f".{os.getpid()}.{path.name}")
     try:
@@ -107,7 +107,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 

@@ -4,14 +4,10 @@ import pandas as pd
 import pytest
 
 from softdhn import InputError, import_bibliography
-from softdhn.bibliography.people import (
-    Correction,
-    PeopleIndex,
-    corrected,
-    correction_of,
-    read_people,
-)
-from softdhn.data.assembly import Source
+from softdhn.bibliography.authors.corrections import Correction, correct_people, resolve_row
+from softdhn.bibliography.authors.index import PeopleIndex
+from softdhn.bibliography.thesaurus import read_people
+from softdhn.data.assembly import DatasetFrames
 from softdhn.data.card import Card
 from tests.bibliography.written import table
 from tests.samples import members_of
@@ -48,7 +44,7 @@ def papers_by_name(dataset, start):
 def told(dataset, text):
     Path("people.csv").write_text(text, encoding="utf-8")
     rows = read_people(Path("people.csv"))
-    return corrected(dataset, [correction_of(row, dataset) for row in rows])
+    return correct_people(dataset, [resolve_row(row, dataset) for row in rows])
 
 
 @pytest.mark.parametrize(
@@ -95,8 +91,8 @@ def test_papers_are_parted_by_doi_or_title(dataset):
 def test_a_later_correction_counts_for_more(dataset):
     orlo = dataset.memberships.query("spelling == 'Orlo, Tamsin'").index.tolist()
     part, join = (Correction(is_same, orlo[:2], orlo[2:]) for is_same in (False, True))
-    assert papers_by_name(corrected(dataset, [join, part]), "orlo") == [[0, 1], [2]]
-    assert members_of(corrected(dataset, [part, join])) == members_of(dataset)
+    assert papers_by_name(correct_people(dataset, [join, part]), "orlo") == [[0, 1], [2]]
+    assert members_of(correct_people(dataset, [part, join])) == members_of(dataset)
 
 
 @pytest.mark.parametrize(
@@ -117,8 +113,8 @@ def test_a_row_that_cannot_be_followed_is_named(dataset, row, problem):
 
 def test_any_dataset_can_be_corrected():
     members = pd.DataFrame({"hyperedge": list("pqrs"), "vertex": list("aabc")})
-    dataset = Source({"members": members}, Card(), []).assembled("plain")
-    changed = corrected(dataset, [Correction(True, [0], [2]), Correction(False, [0, 2], [1])])
+    dataset = DatasetFrames({"members": members}, Card(), []).assemble("plain")
+    changed = correct_people(dataset, [Correction(True, [0], [2]), Correction(False, [0, 2], [1])])
     assert changed.vertex_names.tolist() == ["a", "a", "c"]
     assert members_of(changed)["r"] == {"a"} != members_of(changed)["q"]
     assert PeopleIndex(changed).find("b").sure == 0

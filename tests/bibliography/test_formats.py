@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from softdhn import InputError, import_bibliography
-from softdhn.bibliography.recognition import is_bibliography
+from softdhn.bibliography.formats.recognition import is_bibliography
 from softdhn.utils.errors import SoftdhnWarning
 from tests.bibliography import written
 from tests.bibliography.written import EXPORTS, LINKS, PAPERS, WITH_LINKS, table

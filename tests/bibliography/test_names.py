@@ -1,6 +1,6 @@
 import pytest
 
-from softdhn.bibliography.names import author, split_names, split_pubmed_names
+from softdhn.bibliography.names import parse_author, split_names, split_pubmed_names
 
 SPELLINGS = {
     "marsh, cb": [
@@ -35,13 +35,15 @@ SPELLINGS = {
 
 @pytest.mark.parametrize("key", SPELLINGS)
 def test_spellings_of_a_name_have_one_key(key):
-    assert {name: author(name).key for name in SPELLINGS[key]} == dict.fromkeys(SPELLINGS[key], key)
+    assert {name: parse_author(name).key for name in SPELLINGS[key]} == dict.fromkeys(
+        SPELLINGS[key], key
+    )
 
 
 def test_placeholders_are_nobody():
     names = ["[Anonymous]", "[No author name available]", "et al.", "and others", " , ", "Anon"]
-    assert [author(name) for name in names] == [None] * 6
-    assert author("Null, A.") and author("Nan Li") and author("Anon, J.")
+    assert [parse_author(name) for name in names] == [None] * 6
+    assert parse_author("Null, A.") and parse_author("Nan Li") and parse_author("Anon, J.")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import warnings
 import pytest
 
 from softdhn import InputError
-from softdhn.data.frames import as_source
+from softdhn.data.assembly import dataset_to_frames
 from softdhn.utils.errors import SoftdhnWarning
 from tests.bibliography.written import table
 
@@ -301,7 +301,7 @@ def test_a_web_of_science_file_saved_again_may_have_line_breaks_in_a_cell(read):
 
 
 def texts(dataset):
-    return as_source(dataset).frames["hyperedges"]["text"].tolist()
+    return dataset_to_frames(dataset).frames["hyperedges"]["text"].tolist()
 
 
 def test_crossrefs_subtitles_paragraphs_groups_and_written_references(read):
@@ -316,7 +316,7 @@ def test_crossrefs_subtitles_paragraphs_groups_and_written_references(read):
     dataset = read({"a.json": json.dumps({"message": {"items": [first, second]}})})
     assert sorted(texts(dataset)) == [f"{KELP}: a long look Aim Kelp takes CO2. Ice.", PEAT]
     assert sorted(dataset.vertex_names) == ["Dray, Ines", "Tolk, Omar"]
-    assert len(as_source(dataset).frames["links"]) == 1
+    assert len(dataset_to_frames(dataset).frames["links"]) == 1
 
 
 @pytest.mark.parametrize("more", [{}, {"externalIds": {"DOI": "10.5555/k"}}])
@@ -326,7 +326,7 @@ def test_semantic_scholars_references_are_matched_by_its_ids(read, more):
     second["references"] = [{"paperId": None, "title": "Lost"}, {"paperId": "a1f"} | more]
     dataset = read({"a.json": json.dumps({"data": [first, second]})})
     titles = dict(zip(dataset.hyperedges, dataset.hyperedge_names, strict=True))
-    links = as_source(dataset).frames["links"][["source", "target"]]
+    links = dataset_to_frames(dataset).frames["links"][["source", "target"]]
     assert links.map(titles.get).to_numpy().tolist() == [[PEAT, KELP]]
 
 

@@ -4,9 +4,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from softdhn.bibliography.names import author
-from softdhn.bibliography.people import PeopleIndex, doubts_of
-from softdhn.bibliography.people.spellings import agreement, name_keys, name_of
+from softdhn.bibliography.authors.doubts import find_doubts
+from softdhn.bibliography.authors.index import PeopleIndex
+from softdhn.bibliography.authors.spellings import agreement, name_keys, split_name
+from softdhn.bibliography.names import parse_author
 from softdhn.utils.errors import InputError, SoftdhnWarning
 from tests.bibliography.written import table
 
@@ -59,7 +60,7 @@ def first_authors(dataset):
     ],
 )
 def test_which_spellings_can_be_one_name(one, other, fit):
-    names = [name_of(author(each).parts) for each in (one, other)]
+    names = [split_name(parse_author(each).parts) for each in (one, other)]
     assert bool(agreement(*names)) == bool(agreement(*names[::-1])) == fit
     assert not fit or set(name_keys(names[0])) & set(name_keys(names[1]))
 
@@ -112,13 +113,13 @@ def test_a_typo_is_overruled_by_the_address_and_the_coauthors(read, usual, other
     others = [(f"{topic.title()}, Ada", LIMA) for topic in TOPICS]
     dataset = read(export(*papers, *others))
     assert first_authors(dataset)[0] == ([0, 1, 2, 3] if is_one else [0, 1, 2])
-    assert doubts_of(dataset).pairs.empty
-    assert dataset.vertex_names[dataset.vertices.get_loc(author(usual).key)] == usual
+    assert find_doubts(dataset).pairs.empty
+    assert dataset.vertex_names[dataset.vertices.get_loc(parse_author(usual).key)] == usual
 
 
 def test_a_typo_with_less_evidence_is_doubtful(read):
     dataset = read(export("Harbeck, Tamsin; Venn, Pia", "Harbeek, Tamsin; Venn, Pia"))
-    (case,) = doubts_of(dataset).cases.itertuples()
+    (case,) = find_doubts(dataset).cases.itertuples()
     assert {case.name, case.other_name} == {"Harbeck, Tamsin", "Harbeek, Tamsin"}
     assert case.now == "two people"
 

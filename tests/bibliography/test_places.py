@@ -9,16 +9,16 @@ import pandas as pd
 import pytest
 
 from softdhn import InputError
-from softdhn.bibliography.places import InstitutionIndex
-from softdhn.bibliography.places.addresses import addresses_in
-from softdhn.bibliography.places.corrections import (
-    corrected_institutions,
+from softdhn.bibliography.institutions.addresses import addresses_in
+from softdhn.bibliography.institutions.corrections import (
+    correct_institutions,
     read_institutions,
     unknown_institutions,
 )
-from softdhn.bibliography.places.locating import locate
-from softdhn.bibliography.places.unified import OUT_OF_ORDER, _best_scores
-from softdhn.data.details import listed
+from softdhn.bibliography.institutions.index import InstitutionIndex
+from softdhn.bibliography.institutions.locating import locate
+from softdhn.bibliography.institutions.unified import OUT_OF_ORDER, _best_scores
+from softdhn.data.attributes import split_cells
 from tests.bibliography.written import table, wos_tabs
 
 
@@ -117,7 +117,7 @@ def wos(read):
 
 
 def counts(dataset):
-    return listed(dataset.hyperedge_details["institutions"]).value_counts().to_dict()
+    return split_cells(dataset.hyperedge_details["institutions"]).value_counts().to_dict()
 
 
 def test_unified_names_go_to_the_authors_whose_address_they_are(wos):
@@ -219,16 +219,16 @@ def test_a_new_address_finds_its_campus_and_not_the_whole_system(wos):
 
 def test_corrections_join_rename_part_and_can_be_taken_back(wos):
     join, part = (True, ["north tarn", "South Tarn"]), (False, ["North Tarn", "South Tarn"])
-    joined = corrected_institutions(wos, [join, (True, ["Orlo Tech", "OIT"])])
+    joined = correct_institutions(wos, [join, (True, ["Orlo Tech", "OIT"])])
     assert counts(joined) == {"Tarn System": 4, "South Tarn": 4, "OIT": 3}
     assert joined.memberships["institutions"][0] == "South Tarn; Tarn System"
     assert InstitutionIndex(joined).find("Orlo Inst Technol, Orlo, Scotland") == {"OIT"}
-    assert counts(corrected_institutions(wos, [join, part])) == counts(wos)
-    parted = corrected_institutions(wos, [(False, ["Univ Tarn N", "Tarn System"])])
+    assert counts(correct_institutions(wos, [join, part])) == counts(wos)
+    parted = correct_institutions(wos, [(False, ["Univ Tarn N", "Tarn System"])])
     assert counts(parted) == counts(wos) | {"Tarn System": 2, "Univ Tarn N": 2}
 
     waiting = [(True, ["Nowhere", "Orlo Tech"]), (False, ["Elsewhere"])]
-    assert counts(corrected_institutions(wos, waiting)) == counts(wos)
+    assert counts(correct_institutions(wos, waiting)) == counts(wos)
     assert unknown_institutions(wos, [join, *waiting]) == ["Nowhere", "Elsewhere"]
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from softdhn import InputError, import_bibliography, load_dataset
-from softdhn.data.importers.topic_files import citable_hyperedges, read_topics
+from softdhn.bibliography.topics import citable_hyperedges, read_topic_files
 from softdhn.utils.errors import SoftdhnWarning
 from tests.bibliography.written import EXPORTS, PAPERS, openalex_works
 
@@ -66,7 +66,7 @@ def test_users_own_topics_by_id_doi_or_title(read):
         dataset = read(export("2023.csv"), topics=["first.csv", "second.xlsx"])
     assert topics_of(dataset) == ["Combs; Drift", "Combs", "Combs", ""]
 
-    given = read_topics([Path("first.csv")], citable_hyperedges(dataset))
+    given = read_topic_files([Path("first.csv")], citable_hyperedges(dataset))
     assert given.matched["hyperedge"].tolist() == dataset.hyperedges[:3].tolist()
     assert given.unmatched["row"].tolist() == [6]
     dataset = read(export("2023.csv"), topic="venue", topics="second.xlsx")

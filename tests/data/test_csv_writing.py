@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from softdhn.data.tables.table_files import write_csv
+from softdhn.data.tables.writing import write_csv
 
 
 def test_text_and_round_numbers_are_written_as_pandas_writes_them(tmp_path, monkeypatch):
-    monkeypatch.setattr("softdhn.data.tables.csv_lines.CELLS_AT_ONCE", 12)
+    monkeypatch.setattr("softdhn.data.tables.writing.CELLS_AT_ONCE", 12)
     columns = [
         pd.Series(["a,b", 'say "hi"', "two\nlines", None, " é 007"], dtype=str),
         pd.Series([0, 1, np.nan, -1 / 3, np.inf]),

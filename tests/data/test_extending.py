@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from softdhn import InputError, dataset_from_frames, load_dataset
-from softdhn.data.extending import extended
+from softdhn.data.extending import extend_dataset
 from softdhn.data.folder import save_dataset
 from tests.samples import frames_of_every_kind
 
@@ -39,7 +39,7 @@ def test_extending_equals_reading_the_longer_tables(seed):
         "links": pd.DataFrame({"source": ["p05", "p1", "q"], "target": ["p2", "q", "unknown"]}),
     }
     dataset = dataset_from_frames(**frames)
-    before, got = dataset.fingerprint_for("hyperedges"), extended(dataset, **more)
+    before, got = dataset.fingerprint_for("hyperedges"), extend_dataset(dataset, **more)
     more["hyperedges"]["topic"] = "y"
     whole = dataset_from_frames(**frames | {k: pd.concat([frames[k], more[k]]) for k in more})
     if dataset.labels_are_from_topics:  # a new topic changes no label
@@ -54,7 +54,7 @@ def test_extending_equals_reading_the_longer_tables(seed):
 def test_a_filled_cell_replaces_what_was_known_and_a_blank_one_does_not():
     frames = frames_of_every_kind(0)
     change = pd.DataFrame({"hyperedge": ["p0"], "text": "other", "size": None})
-    got = extended(dataset_from_frames(**frames), frames["members"][:0], change)
+    got = extend_dataset(dataset_from_frames(**frames), frames["members"][:0], change)
     known = got.hyperedge_attributes
     assert (known.text[0], known.numbers["size"][0]) == ("other", 2.5)
 
@@ -66,7 +66,7 @@ def test_a_filled_cell_replaces_what_was_known_and_a_blank_one_does_not():
 def test_a_column_of_another_kind_is_refused(column, message):
     frames = frames_of_every_kind(0)
     with pytest.raises(InputError, match=message):
-        extended(
+        extend_dataset(
             dataset_from_frames(**frames),
             frames["members"],
             pd.DataFrame(column).assign(hyperedge="q"),

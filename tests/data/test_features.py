@@ -5,8 +5,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from softdhn import InputError, dataset_from_frames
 from softdhn.data.encoders.features import Encoders, learn_features
-from softdhn.data.encoders.tokenisers import words_of_any_script
-from softdhn.data.encoders.words import WordEncoder
+from softdhn.data.encoders.words import WordEncoder, words_of_any_script
 from softdhn.utils.errors import SoftdhnWarning
 from tests.samples import small_frames
 

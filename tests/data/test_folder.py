@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from softdhn import InputError, dataset_from_frames, load_dataset
-from softdhn.data.statistics import statistics
-from softdhn.data.tables import delimited
+from softdhn.data.dataset import statistics
+from softdhn.data.tables import reading
 from tests.samples import small_frames, with_label_table, write_folder
 
 MEMBERS = "hyperedge,vertex\np1,a\np1,b\np2,b\np2,c\n"
@@ -143,7 +143,7 @@ def test_a_bad_folder_is_explained(load, files, message):
 
 
 def test_an_overlong_cell_is_refused(load, monkeypatch):
-    monkeypatch.setattr(delimited, "LONGEST_CELL", 20)
+    monkeypatch.setattr(reading, "LONGEST_CELL", 20)
     with pytest.raises(InputError, match="row 6: a cell is over 20"):
         load(members=MEMBERS + "p3," + "x" * 21)
 

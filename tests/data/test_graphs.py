@@ -10,7 +10,7 @@ from torch_geometric.data import Data
 
 from softdhn import InputError, dataset_from_frames, load_dataset, predict
 from softdhn.data.encoders.features import learn_features
-from softdhn.data.named import graphs
+from softdhn.data.named import published
 from softdhn.data.splits import draw_split
 from softdhn.training.fit import Fit
 from tests.samples import GRAPH_METHODS, labels_of, links_of, members_of, small_frames
@@ -56,7 +56,7 @@ def test_weights_become_numbers_and_sparse_features_words(name, sparse, monkeypa
         y=torch.tensor([1, 0, 1]),
         **masks,
     )
-    monkeypatch.setattr(graphs, "_opened", lambda *_: [data])
+    monkeypatch.setattr(published, "_opened", lambda *_: [data])
     attributes = (dataset := load_dataset(name)).hyperedge_attributes
     text, numbers = attributes.text, attributes.numbers
     assert (

@@ -11,9 +11,9 @@ import pytest
 from openpyxl import Workbook
 
 from softdhn import InputError, dataset_from_frames, load_dataset
-from softdhn.data.tables import delimited, table_files, workbooks
+from softdhn.data.tables import reading, workbooks
+from softdhn.data.tables.reading import read_table
 from softdhn.data.tables.table import Table
-from softdhn.data.tables.table_files import read_table
 from softdhn.utils.files import numbered_lines
 
 MEMBERS = [["hyperedge", "vertex"], ["p", "a"], [1, 2.5]]
@@ -71,8 +71,8 @@ def test_packed_files_that_expand_too_far_are_refused(tmp_path):
 
 
 def test_a_wide_header_over_empty_rows_and_a_repetitive_parquet_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(table_files, "ALLOWANCE", 0)
-    monkeypatch.setattr(delimited, "ALLOWANCE", 0)
+    monkeypatch.setattr(reading, "ALLOWANCE", 0)
+    monkeypatch.setattr(reading, "CELL_ALLOWANCE", 0)
     (tmp_path / "a.csv").write_text("vertex" + ",x" * 100 + "\n" * 1000)
     with pytest.raises(InputError, match="most of them empty or far shorter"):
         read_table(tmp_path / "a.csv", ["vertex"])

@@ -11,9 +11,8 @@ import yaml
 import softdhn
 from softdhn.data.attributes import Attributes
 from softdhn.data.encoders import hub, sentences
-from softdhn.data.encoders.embeddings import EmbeddingEncoder
-from softdhn.data.encoders.languages import default_encoder
-from softdhn.data.encoders.sentences import SentenceEncoder
+from softdhn.data.encoders.hub import default_encoder
+from softdhn.data.encoders.sentences import EmbeddingEncoder, SentenceEncoder
 from tests.encoding import write_encoder, write_transformer
 from tests.samples import small_frames
 

@@ -11,15 +11,15 @@ import pytest
 
 import softdhn
 from softdhn import InputError, dataset_from_frames, load_dataset
-from softdhn.data.assembly import Source
+from softdhn.data.assembly import DatasetFrames
 from softdhn.data.card import Card
-from softdhn.data.clean_up import respelled
 from softdhn.data.encoders.features import Encoders
 from softdhn.data.folder import save_dataset
 from softdhn.data.folder import write_folder as write_import
 from softdhn.data.named import catalogue
+from softdhn.data.tables.cells import match_spellings
 from softdhn.utils.errors import SoftdhnWarning
-from softdhn.utils.outputs.manifest import MANIFEST
+from softdhn.utils.manifest import MANIFEST
 from tests.samples import labels_of, links_of, write_folder
 
 pytestmark = pytest.mark.filterwarnings("error::softdhn.utils.errors.SoftdhnWarning")
@@ -94,7 +94,7 @@ def test_a_plain_accident_is_mended_unless_it_is_meant(kind, untidy, tidy, subje
 def test_a_folder_is_mended_and_an_import_writes_what_it_mended(name, tmp_path):
     kind, untidy, tidy, _ = MENDED[name]
     frames = {"members": MEMBERS, "hyperedges": PAPERS, kind: untidy}
-    write_import(Source(frames, Card(), []), tmp_path / "imported")
+    write_import(DatasetFrames(frames, Card(), []), tmp_path / "imported")
     for folder in (write_folder(tmp_path / "typed", frames), tmp_path / "imported"):
         assert load_dataset(folder).fingerprint == built(**{kind: tidy}).fingerprint
 
@@ -290,7 +290,7 @@ def test_a_folder_that_an_earlier_release_wrote_is_read_as_it_was(tmp_path, has_
 
 
 def test_a_table_that_the_user_adds_to_an_import_is_checked(tmp_path):
-    write_import(Source({"members": MEMBERS}, Card(), []), folder := tmp_path / "imported")
+    write_import(DatasetFrames({"members": MEMBERS}, Card(), []), folder := tmp_path / "imported")
     UNTIDY["labels"].to_parquet(folder / "labels.parquet")
     assert load_dataset(folder).bins.names == list("xyz")
 
@@ -337,7 +337,7 @@ def test_an_import_of_edges_mends_its_vertices_and_labels(tmp_path, softdhn_cli)
 
 def test_an_id_is_respelled_only_where_one_known_id_is_like_it():
     ids, known = pd.Series(["1.0", "AB", "ab", "07", None]), pd.Index(["1", "ab", "Ab", "7"])
-    assert respelled(ids, known).fillna("").tolist() == ["1", "AB", "ab", "07", ""]
+    assert match_spellings(ids, known).fillna("").tolist() == ["1", "AB", "ab", "07", ""]
 
 
 def test_the_error_for_a_table_of_another_kind_names_its_header(tmp_path):

@@ -7,9 +7,9 @@ import xlwt
 from openpyxl import Workbook
 
 from softdhn import InputError
-from softdhn.bibliography.exports import Export
-from softdhn.bibliography.recognition import recognise
-from softdhn.data.tables.table_files import read_table
+from softdhn.bibliography.formats.exports import Export
+from softdhn.bibliography.formats.recognition import recognise
+from softdhn.data.tables.reading import read_table
 from tests.spreadsheets import workbook
 
 NOTES = [["Made in May"]]

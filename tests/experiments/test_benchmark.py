@@ -17,7 +17,7 @@ from softdhn.experiments.plan import read_plan
 from softdhn.experiments.records import FitRecord
 from softdhn.experiments.workers import Failure, each_result
 from softdhn.models.config import resolve
-from softdhn.utils.shipped import shipped
+from softdhn.utils.yaml_files import shipped
 from tests.samples import COMMAND, METHODS, small_frames, wait_until, with_label_table, write_folder
 
 BASE = ["benchmark", "--datasets", "small", "--out", "out", "--trainer.max_epochs", "4"]

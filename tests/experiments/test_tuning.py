@@ -20,7 +20,7 @@ from softdhn.experiments.tuning import Tuning
 from softdhn.models.config import nested
 from softdhn.training.fit import Fit
 from softdhn.utils.errors import SoftdhnWarning
-from softdhn.utils.shipped import ROOT
+from softdhn.utils.yaml_files import ROOT
 from tests.samples import (
     COMMAND,
     GRAPH_METHODS,

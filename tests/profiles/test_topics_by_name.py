@@ -9,7 +9,7 @@ import pytest
 import softdhn
 from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.profiles import example
-from softdhn.utils.documents import read_yaml
+from softdhn.utils.yaml_files import read_yaml
 from tests.encoding import WordHasher
 
 EXPORT, TOPICS = example.generate(authors=120, papers=300)

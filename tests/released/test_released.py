@@ -14,8 +14,8 @@ from softdhn.experiments.identity import identity
 from softdhn.experiments.plan import read_plan
 from softdhn.experiments.sweep import read_sweep
 from softdhn.models.config import resolve
-from softdhn.utils.documents import read_yaml
 from softdhn.utils.outputs import Outputs
+from softdhn.utils.yaml_files import read_yaml
 from tests.encoding import WordHasher
 
 HERE = Path(__file__).parent

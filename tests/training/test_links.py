@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import softdhn
-from softdhn.data.link_splits import draw_link_split
+from softdhn.data.splits import draw_link_split
 from softdhn.training.fit import Fit
 from tests.samples import links_of, small_frames
 

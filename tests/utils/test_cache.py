@@ -78,13 +78,13 @@ def test_an_error_in_building_is_not_hidden_or_met_twice():
         raise PermissionError("members.csv")
 
     with pytest.raises(PermissionError):
-        DiskCache.of("a", 0).get(build)
+        DiskCache.for_source("a", 0).get(build)
     assert attempts == [1]
 
 
 def test_past_the_limit_the_dataset_used_longest_ago_goes(monkeypatch):
     monkeypatch.setattr(cache, "LIMIT", 20_000)
-    caches = {name: DiskCache.of(name, 0) for name in "abc"}
+    caches = {name: DiskCache.for_source(name, 0) for name in "abc"}
     for age, name in enumerate("abac"):
         caches[name].get(lambda: np.zeros(1000))
         os.utime(caches[name].folder, (age, age))

@@ -5,19 +5,19 @@ import pandas as pd
 import pytest
 import torch
 
-from softdhn.data.tables.table_files import write_csv
-from softdhn.utils.files import replacing, write_text
+from softdhn.data.tables.writing import write_csv
+from softdhn.utils.files import atomic_write, write_text
 
 resource = pytest.importorskip("resource")
 
 
 def save_tensor(path):
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with atomic_write(path) as scratch, scratch.open("wb") as file:
         torch.save(torch.zeros(50_000), file)
 
 
 def save_parquet(path):
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         pd.DataFrame({"x": range(50_000)}).to_parquet(scratch)
 
 

@@ -13,15 +13,15 @@ from softdhn import InputError
 from softdhn.profiles.pages.render import render_page
 from softdhn.utils.errors import SoftdhnWarning
 from softdhn.utils.files import write_text
+from softdhn.utils.manifest import MANIFEST
 from softdhn.utils.outputs import Outputs
-from softdhn.utils.outputs.manifest import MANIFEST
 
 OUT = Path("out")
 NAMES = ["a.csv", "b.csv", "model", "config.yaml"]
 
 
 def write(files, names=NAMES):
-    with Outputs(OUT, names).staged() as scratch:
+    with Outputs(OUT, names).stage() as scratch:
         for name, text in files.items():
             (scratch / name).parent.mkdir(exist_ok=True)
             (scratch / name).write_text(text)
@@ -97,7 +97,7 @@ def test_ctrl_c_at_any_rename_leaves_the_old_result(step, after, monkeypatch):
 def test_a_full_disk_names_the_file_and_leaves_the_old_result():
     write({"a.csv": "1", "b.csv": "1"})
     full = pytest.raises(InputError, match=r"cannot write out/b\.csv: No space left")
-    with full, Outputs(OUT, NAMES).staged() as scratch:
+    with full, Outputs(OUT, NAMES).stage() as scratch:
         write_text(scratch / "a.csv", "2")
         os.utime(scratch / "a.csv", (0, 0))
         (scratch / "b.csv").touch()
@@ -107,14 +107,14 @@ def test_a_full_disk_names_the_file_and_leaves_the_old_result():
 
 def test_a_failed_copy_names_the_copy():
     full = pytest.raises(InputError, match=r"cannot write out/a\.csv")
-    with full, Outputs(OUT, NAMES).staged() as scratch:
+    with full, Outputs(OUT, NAMES).stage() as scratch:
         raise OSError(errno.ENOSPC, "", "source.csv", None, str(scratch / "a.csv"))
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_under_pytorch_is_one_line():
     full = pytest.raises(InputError, match="No space left")
-    with full, Outputs(OUT, NAMES).staged(), Path("/dev/full").open("wb") as file:
+    with full, Outputs(OUT, NAMES).stage(), Path("/dev/full").open("wb") as file:
         torch.save(torch.zeros(10**5), file)
     assert not OUT.exists()
 
@@ -123,7 +123,7 @@ def test_a_file_edited_during_the_work_is_kept_beside_the_result():
     write({"a.csv": "1"})
     outputs = Outputs(OUT, NAMES)
     (OUT / "a.csv").write_text("mine")
-    with pytest.warns(SoftdhnWarning, match="kept as a.yours-1.csv"), outputs.staged() as scratch:
+    with pytest.warns(SoftdhnWarning, match="kept as a.yours-1.csv"), outputs.stage() as scratch:
         (scratch / "a.csv").write_text("2")
     assert contents() == {"a.csv": "2", "a.yours-1.csv": "mine"}
 
@@ -167,7 +167,7 @@ def stopped(number, step):
             rename(source, target)
 
         Path.rename = stopping
-        with Outputs(OUT, NAMES).staged() as scratch:
+        with Outputs(OUT, NAMES).stage() as scratch:
             (scratch / "a.csv").write_text("2")
             if step is None:
                 signal.raise_signal(number)
@@ -195,7 +195,7 @@ def test_a_kill_at_any_moment_leaves_one_whole_result_and_nothing_hidden(step):
 
 
 def test_the_hidden_folder_of_a_run_that_is_at_work_is_left_alone():
-    with Outputs(OUT, NAMES).staged() as scratch:
+    with Outputs(OUT, NAMES).stage() as scratch:
         (scratch / "a.csv").write_text("slow")
         write({"other.csv": "quick"}, ["other.csv"])
     assert contents() == {"a.csv": "slow", "other.csv": "quick"}

@@ -23,7 +23,7 @@ def samples(isolated, tmp_path):
 @pytest.mark.parametrize("command", ["fit", "benchmark", "tune", "bound"])
 def test_an_earlier_result_is_kept_aside_whole(command):
     before = {path.name: path.read_bytes() for path in FILES if path.parent.name == command}
-    with pytest.warns(SoftdhnWarning, match="kept in"), Outputs(Path(command), before).staged():
+    with pytest.warns(SoftdhnWarning, match="kept in"), Outputs(Path(command), before).stage():
         pass
     assert {
         path.name: path.read_bytes() for path in Path(command).glob("earlier-result-1/*")
@@ -39,7 +39,7 @@ def test_a_file_that_only_has_the_name_is_the_users(sample):
 
 def test_a_file_that_was_edited_later_or_lies_beside_a_listed_result_is_the_users():
     os.utime("fit/config.yaml", (later := time.time() + 3600, later))
-    with Outputs(Path("new"), ["predictions.csv"]).staged() as new:
+    with Outputs(Path("new"), ["predictions.csv"]).stage() as new:
         shutil.copy("fit/predictions.csv", new)
     shutil.copy("fit/radii.csv", "new")
     for path in map(Path, ["fit/config.yaml", "new/radii.csv"]):

@@ -48,7 +48,7 @@ class ColumnEncoder(ABC):
         return {"kind": self.kind} | {name: getattr(self, name) for name in saved}
 
 
-def standardised(
+def standardise(
     values: np.ndarray, means: np.ndarray | float, scales: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """(values - means) / scales, and how many of each column were too far out.
@@ -66,11 +66,11 @@ def standardised(
     return result, too_far
 
 
-def far_out(column: str, count: int) -> str:
+def outlier_warning(column: str, count: int) -> str:
     return f"values of {column!r} that lie far beyond the others, read as blank: {count:,}"
 
 
-def sampled(rows: np.ndarray) -> np.ndarray:
+def sample_rows(rows: np.ndarray) -> np.ndarray:
     if len(rows) <= MOST_SAMPLED:
         return rows
     return rows[np.random.default_rng(0).integers(len(rows), size=MOST_SAMPLED)]

@@ -13,13 +13,14 @@ from softdhn.data.encoders.base import (
     CODE_GAP,
     FEWEST_TO_JUDGE,
     NARROWER,
+    ROWS_AT_ONCE,
     WIDER,
     ColumnEncoder,
-    far_out,
-    sampled,
-    standardised,
+    outlier_warning,
+    sample_rows,
+    standardise,
 )
-from softdhn.data.notes import some_names
+from softdhn.utils.errors import InputError, some_names
 
 # Times the upper quartile of a column's distances from its median. For a normal distribution that
 # is 11 deviations, so only a heavy tail lies beyond.
@@ -31,7 +32,7 @@ SIGNIFICANCE, LEAST_EXCESS = 1e-3, 0.01
 MOSTLY = 0.75  # or if this share of it is outside the range that was seen
 
 
-class Range(NamedTuple):
+class ValueRange(NamedTuple):
     """Where a column's values lay in training. The distances leave out values at the median.
 
     Attributes:
@@ -51,16 +52,16 @@ class Range(NamedTuple):
     codes: list[float]
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> "Range":
+    def fit(cls, values: np.ndarray) -> "ValueRange":
         codes = _missing_codes(values)
         values = values[~np.isin(values, codes)]
-        median = float(np.quantile(sampled(values), 0.5, method="lower"))
-        distances = np.abs(sampled(values[values != median]) - median)
+        median = float(np.quantile(sample_rows(values), 0.5, method="lower"))
+        distances = np.abs(sample_rows(values[values != median]) - median)
         if not len(distances):
             return cls(median, 0, median, median, 0, 0, codes)
         reach = REACH * float(np.quantile(np.unique(distances), 0.75, method="lower"))
         low, high = np.clip([values.min(), values.max()], median - reach, median + reach).tolist()
-        size = _size(sampled(values[values != 0])) if len(distances) >= FEWEST_TO_JUDGE else 0
+        size = _size(sample_rows(values[values != 0])) if len(distances) >= FEWEST_TO_JUDGE else 0
         return cls(median, reach, low, high, size, float(np.mean(distances > reach)), codes)
 
     def without_codes(self, values: np.ndarray) -> np.ndarray:
@@ -77,7 +78,7 @@ class Range(NamedTuple):
 
     def is_unlike(self, values: np.ndarray) -> bool:
         """Whether those are plainly in other units."""
-        values = sampled(values[~np.isnan(values)])
+        values = sample_rows(values[~np.isnan(values)])
         if not (self.size and len(values)):
             return False
         varying = np.count_nonzero(values != self.median)
@@ -96,7 +97,7 @@ class Range(NamedTuple):
 
 @dataclass
 class NumberEncoder(ColumnEncoder):
-    """Standardises each column within its `Range`. A blank cell counts as the column's mean."""
+    """Standardises each column within its `ValueRange`. A blank counts as the column's mean."""
 
     kind = "numbers"
 
@@ -111,7 +112,7 @@ class NumberEncoder(ColumnEncoder):
         encoder = cls({}, {})
         for name in names:
             values = numbers[name].dropna().to_numpy(float)
-            usual = Range.fit(values)
+            usual = ValueRange.fit(values)
             values = usual.clipped(values[~np.isin(values, usual.codes)])
             encoder.means[name] = float(values.mean())
             deviation = values.std() * _rarity(values, usual.median) if usual.reach else 1
@@ -135,15 +136,15 @@ class NumberEncoder(ColumnEncoder):
         for place, name in enumerate(self.means):
             values = attributes.numbers[name].to_numpy(float)
             if name in self.ranges:
-                usual = Range(*self.ranges[name])
+                usual = ValueRange(*self.ranges[name])
                 known = usual.without_codes(values)
                 if count := np.isnan(known).sum() - np.isnan(values).sum():
-                    doubts.append(far_out(name, count))
+                    doubts.append(outlier_warning(name, count))
                 values = usual.clipped(known)
-            own, too_far = standardised(values[:, None], self.means[name], self.scales[name])
+            own, too_far = standardise(values[:, None], self.means[name], self.scales[name])
             scores[:, place] = own[:, 0]
             if too_far.any():
-                doubts.append(far_out(name, too_far.sum()))
+                doubts.append(outlier_warning(name, too_far.sum()))
         if blank := [name for name in self.means if attributes.numbers[name].isna().all()]:
             doubts.append(f"columns that are all blank, read as their mean: {some_names(blank)}")
         return scores
@@ -151,7 +152,7 @@ class NumberEncoder(ColumnEncoder):
     def _is_unlike(self, name: str, cells: pd.Series) -> bool:
         values = cells.dropna().to_numpy(float)
         if name in self.ranges:
-            usual = Range(*self.ranges[name])
+            usual = ValueRange(*self.ranges[name])
             known = usual.without_codes(values)
             # A column of nothing but new "codes" is more likely in other units.
             is_known_code = np.isin(values, usual.codes)
@@ -181,3 +182,82 @@ def _missing_codes(values: np.ndarray) -> list[float]:
         if distances[order[-count]] > CODE_GAP * distances[order[-count - 1]]:
             return distinct[order[-count:]].tolist()
     return []
+
+
+@dataclass
+class VectorEncoder(ColumnEncoder):
+    """Centres the vectors, and gives them a length of about 1. A blank counts as the mean.
+
+    One scale serves every entry, which keeps the distances between the vectors in proportion.
+    """
+
+    kind = "vectors"
+
+    column: str
+    mean: list[float]
+    scale: float
+    # A vector that lies farther out, such as one of -9999, is blank. Format 3 has no such limit.
+    reach: float | None = None
+
+    @classmethod
+    def fit(cls, column: str, vectors: np.ndarray) -> "VectorEncoder":
+        filled = _some_filled(vectors)
+        median = np.median(np.nan_to_num(filled), 0) if len(filled) else 0
+        distances = _lengths(filled - median)
+        reach = CODE_GAP * float(np.median(distances[distances > 0])) if distances.any() else 0
+
+        def usual(block: np.ndarray) -> np.ndarray:
+            return block[_lengths(block.astype(float) - median) <= reach]
+
+        sums, squares, known = np.zeros((3, vectors.shape[1]))
+        blocks = np.array_split(vectors, 1 + len(vectors) // ROWS_AT_ONCE)
+        for block in map(usual, blocks):
+            sums += np.nansum(block, axis=0, dtype=float)
+            known += (~np.isnan(block)).sum(0)
+        mean = sums / known.clip(min=1)
+        for block in map(usual, blocks):
+            squares += np.nansum((block - mean) ** 2, axis=0)
+        scale = float(np.sqrt((squares / known.clip(min=1)).sum())) or 1
+        return cls(column, mean.tolist(), scale, reach)
+
+    def lacking(self, attributes: Attributes) -> list[str]:
+        return [] if self.column in attributes.vectors else [self.column]
+
+    def in_other_units(self, attributes: Attributes) -> list[str]:
+        vectors = attributes.vectors.get(self.column)
+        if vectors is None or vectors.shape[1] != len(self.mean) or self.reach == 0:
+            return []
+        filled = _some_filled(vectors)
+        if not len(filled):
+            return []
+        is_wider = np.median(_lengths(filled - self.mean)) > WIDER * self.scale
+        spread = _lengths(filled - np.nan_to_num(filled).mean(0)).max()
+        is_narrower = len(filled) >= FEWEST_TO_JUDGE and 0 < NARROWER * spread < self.scale
+        return [self.column] if is_wider or is_narrower else []
+
+    def transform(self, attributes: Attributes, doubts: list[str]) -> np.ndarray:
+        vectors = attributes.vectors[self.column]
+        if vectors.shape[1] != len(self.mean):
+            raise InputError(
+                f"the checkpoint needs vectors of {len(self.mean)} entries in the column "
+                f"{self.column!r}, and these have {vectors.shape[1]}"
+            )
+        scores, too_far = standardise(vectors, np.array(self.mean), self.scale)
+        count = too_far.sum()
+        if self.reach is not None:
+            is_beyond = _lengths(scores) * self.scale > self.reach
+            scores[is_beyond] = 0
+            count += is_beyond.sum() if self.reach else 0
+        if count:
+            doubts.append(outlier_warning(self.column, count))
+        return scores
+
+
+def _some_filled(vectors: np.ndarray) -> np.ndarray:
+    return sample_rows(vectors[~np.isnan(vectors).all(1)]).astype(float)
+
+
+def _lengths(rows: np.ndarray) -> np.ndarray:
+    """A blank entry adds nothing."""
+    known = np.nan_to_num(rows) if np.isnan(rows).any() else rows
+    return np.sqrt(np.einsum("ij,ij->i", known, known))

@@ -1,21 +1,28 @@
 """Text as embeddings, by a sentence-transformers model."""
 
+import hashlib
 import os
+import sqlite3
 import threading
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
-from softdhn.data.encoders.embedding_cache import EmbeddingCache
+from softdhn.data.attributes import Attributes
+from softdhn.data.encoders.base import ColumnEncoder, standardise
 from softdhn.data.encoders.hub import ENGLISH_ENCODER, model_folder, version_of
+from softdhn.data.encoders.numbers import VectorEncoder
+from softdhn.utils.cache import cache_folder
 from softdhn.utils.errors import InputError
 from softdhn.utils.progress import progress_bar
 
-DEFAULT_ENCODER = ENGLISH_ENCODER
 NO_ENCODER = "none"
 CPU_BATCH, GPU_BATCH = 4, 128  # docs/encoder.md compares batch sizes
 SAVED_TOGETHER = 128  # texts; an interruption loses no more
@@ -36,7 +43,7 @@ class SentenceEncoder:
         name: A model on Hugging Face's hub, or a folder.
     """
 
-    def __init__(self, name: str | os.PathLike[str] = DEFAULT_ENCODER) -> None:
+    def __init__(self, name: str | os.PathLike[str] = ENGLISH_ENCODER) -> None:
         own = Path(name).expanduser()
         self.name = str(own.absolute()) if own.is_dir() else os.fspath(name)
         self._one_at_a_time = threading.Lock()  # a tokeniser cannot be shared by threads
@@ -173,3 +180,70 @@ def _require_its_vocabulary(model: Any) -> None:
 def _of_length_one(rows: np.ndarray) -> np.ndarray:
     rows = rows.astype(np.float32)
     return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)
+
+
+class EmbeddingCache:
+    """A damaged, full or read-only cache only costs time."""
+
+    def __init__(self, model_version: str) -> None:
+        self._path = cache_folder() / "embeddings" / f"{model_version}.sqlite"
+
+    def read(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
+        """Of the texts that it has."""
+        found = {}
+        with suppress(sqlite3.Error, OSError), self._opened() as database:
+            for text in texts:
+                query = "SELECT vector FROM embeddings WHERE digest = ?"
+                if row := database.execute(query, [_digest(text)]).fetchone():
+                    found[text] = np.frombuffer(row[0], "<f4")
+        return found
+
+    def write(self, texts: Sequence[str], vectors: np.ndarray) -> None:
+        rows = zip(map(_digest, texts), map(bytes, vectors.astype("<f4")), strict=True)
+        with suppress(sqlite3.Error, OSError), self._opened() as database:
+            database.executemany("INSERT OR IGNORE INTO embeddings VALUES (?, ?)", rows)
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(self._path)) as database, database:
+            database.execute("CREATE TABLE IF NOT EXISTS embeddings (digest PRIMARY KEY, vector)")
+            yield database
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="replace")).digest()
+
+
+_encoder = cache(SentenceEncoder)  # a served model loads it once
+
+
+@dataclass
+class EmbeddingEncoder(ColumnEncoder):
+    """Centres and scales the embeddings as `VectorEncoder` does a user's own."""
+
+    kind = "embeddings"
+
+    model: str
+    mean: list[float]
+    scale: float
+    reading: Reading = "opening"  # checkpoints of format 3 do not say
+
+    @classmethod
+    def fit(cls, text: pd.Series, model: str) -> "EmbeddingEncoder":
+        spread = VectorEncoder.fit("text", _embedded(text, model, "document"))
+        return cls(model, spread.mean, spread.scale, "document")
+
+    def lacking(self, attributes: Attributes) -> list[str]:
+        return ["text"] if attributes.text is None else []
+
+    def transform(self, attributes: Attributes, doubts: list[str]) -> np.ndarray:
+        assert attributes.text is not None
+        vectors = _embedded(attributes.text, self.model, self.reading)
+        return standardise(vectors, np.array(self.mean), self.scale)[0]
+
+
+def _embedded(text: pd.Series, model: str, reading: Reading) -> np.ndarray:
+    vectors = _encoder(model).encode(text, reading=reading)
+    vectors[~vectors.any(1)] = np.nan  # a blank counts as the mean
+    return vectors

@@ -4,27 +4,27 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 import pyarrow
 
-from softdhn.data.assembly import Source
-from softdhn.data.importers.aminer_json import json_papers
+from softdhn.data.assembly import DatasetFrames
 from softdhn.data.importers.aminer_text import text_papers
 from softdhn.data.importers.groups import (
     PAPER_NOUNS,
+    PaperRow,
     gather,
-    is_among,
     most_common,
     paper_tables,
     text_frame,
 )
-from softdhn.data.importers.json_records import starts_as_json
-from softdhn.data.notes import note
-from softdhn.data.tables.table_files import read_table
-from softdhn.utils.documents import read_yaml
-from softdhn.utils.errors import InputError
+from softdhn.data.tables.cells import is_among
+from softdhn.data.tables.json_files import json_records, starts_as_json, words_in_order
+from softdhn.data.tables.reading import read_table
+from softdhn.utils.errors import InputError, note_count
+from softdhn.utils.text import unescape_html
+from softdhn.utils.yaml_files import read_yaml
 
 Recipe = Literal["all", "dblp", "acm"]
 
@@ -47,7 +47,7 @@ def import_aminer(
     top_venues: int = TOP_VENUES,
     min_hyperedges: int | None = None,
     encoding: str = "utf-8",
-) -> Source:
+) -> DatasetFrames:
     """With a map of venues, only their papers are kept. Otherwise the commonest are the topics."""
     categories, elsewhere = _categories(recipe, venues, encoding), 0
     notes: list[str] = []
@@ -67,7 +67,7 @@ def import_aminer(
             yield papers
 
     groups = gather(chosen(), notes)
-    note(notes, elsewhere, "papers of other venues, dropped")
+    note_count(notes, elsewhere, "papers of other venues, dropped")
     if groups.hyperedges.empty:
         raise InputError(
             f"none of the {elsewhere:,} papers is from a venue of the map; see --venues"
@@ -83,7 +83,7 @@ def import_aminer(
     if names:
         vertices = text_frame(list(names.items()), "vertex", "name")
         source.frames["vertices"] = vertices[is_among(vertices["vertex"], groups.members["vertex"])]
-        note(notes, len(source.frames["vertices"]), "authors told apart by AMiner's id")
+        note_count(notes, len(source.frames["vertices"]), "authors told apart by AMiner's id")
     return source
 
 
@@ -121,3 +121,43 @@ def _frequent_words(texts: pd.Series) -> pd.Series:
         " ".join(w for w in words(text.lower()) if counts[w] > DBLP_WORD_COUNT) for text in texts
     )
     return pd.Series(kept, texts.index, dtype=str)
+
+
+def json_papers(path: Path, encoding: str, names: dict[str, str]) -> Iterator[PaperRow]:
+    """A paper's topic is its venue. `names` gains the name that goes with each author's id."""
+    for place, record in json_records(path, encoding):
+        yield _paper(record, f"{path}, {place}", names)
+
+
+def _paper(record: Any, where: str, names: dict[str, str]) -> PaperRow:
+    if isinstance(record, InputError):
+        raise record
+    if not isinstance(record, dict) or not (index := _text(record, "id", "_id")):
+        raise InputError(f"{where}: expected an object with an id; got {str(record)[:60]}")
+    people, cited = (record.get(field) or [] for field in ("authors", "references"))
+    if not (isinstance(people, list) and isinstance(cited, list)):
+        raise InputError(f"{where}: its authors and its references must be lists")
+    authors = []
+    for person in people:
+        name = _text(person, "name")
+        if number := isinstance(person, dict) and _text(person, "id", "_id"):
+            names.setdefault(number, name or number)
+        authors.append(number or name)
+    title, abstract = _text(record, "title"), _text(record, "abstract")
+    if not abstract and isinstance(indexed := record.get("indexed_abstract"), dict):
+        abstract = words_in_order(indexed.get("InvertedIndex"))
+    return PaperRow(
+        index,
+        _text(record.get("venue"), "raw", "name", "name_d") or None,
+        title,
+        f"{title} {abstract}".strip(),
+        list(filter(None, authors)),
+        list(filter(None, map(_text, cited))),
+    )
+
+
+def _text(value: Any, *keys: str) -> str:
+    """A text or a whole number, or of an object the first of `keys` that holds one."""
+    if isinstance(value, dict):
+        return next(filter(None, (_text(value.get(key)) for key in keys)), "")
+    return unescape_html(str(value)).strip() if isinstance(value, str | int) else ""

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow
 import pyarrow.compute as arrow
 
-from softdhn.data.importers.groups import Paper
-from softdhn.data.importers.identifiers import unescaped
+from softdhn.data.importers.groups import PaperRow
 from softdhn.utils.errors import InputError
 from softdhn.utils.files import LONGEST_LINE, open_text
+from softdhn.utils.text import unescape_html
 
 BLOCK = 2**21  # characters
 LONGEST_RECORD = 2 * LONGEST_LINE
@@ -114,7 +114,7 @@ class _Lines:
             _authors(names, by_semicolon=self._fields[starts] == INDEX),
             pyarrow.ListArray.from_arrays(offsets, self._values(tagged[cited])),
         ]
-        return pyarrow.table(columns, Paper._fields)
+        return pyarrow.table(columns, PaperRow._fields)
 
     def _join_wrapped(self, end: int) -> None:
         """A line with no tag may only go on with a title or an abstract, or count the records."""
@@ -144,7 +144,7 @@ class _Lines:
 
 def _unescaped(text: pyarrow.Array) -> pyarrow.Array:
     escaped = arrow.match_substring_regex(text, r"&#?\w+;")
-    plain = pyarrow.array(map(unescaped, text.filter(escaped).to_pylist()), _TEXT)
+    plain = pyarrow.array(map(unescape_html, text.filter(escaped).to_pylist()), _TEXT)
     return arrow.replace_with_mask(text, escaped, plain) if len(plain) else text
 
 

@@ -7,20 +7,19 @@ from typing import Any
 
 import pandas as pd
 
-from softdhn.data.assembly import Source
+from softdhn.data.assembly import DatasetFrames
 from softdhn.data.importers.groups import (
     PAPER_NOUNS,
-    Paper,
+    PaperRow,
     chunks,
     gather,
-    is_among,
     most_common,
     paper_tables,
     text_frame,
 )
-from softdhn.data.notes import note
+from softdhn.data.tables.cells import is_among
 from softdhn.data.tables.json_files import json_entries, json_lines
-from softdhn.utils.errors import InputError
+from softdhn.utils.errors import InputError, note_count
 from softdhn.utils.files import open_text
 
 # The references and the authors are each one object whose keys are arXiv ids.
@@ -32,7 +31,7 @@ def import_arxiv(
     categories: int | None = None,
     min_hyperedges: int = 1,
     encoding: str = "utf-8",
-) -> Source:
+) -> DatasetFrames:
     """A paper's topic is the archive of its first category, or that category if it is common."""
     keyed = [path for path in sources if _is_keyed_by_id(path, encoding)]
     metadata = [path for path in sources if path not in keyed]
@@ -60,7 +59,9 @@ def import_arxiv(
                 f"{listed['id'].iloc[0]!r}, and those are like {ids.iloc[0]!r}. Give the files of "
                 "one release, or the metadata alone"
             )
-        note(notes, len(listed) - len(known), "authors and references of unknown papers, dropped")
+        note_count(
+            notes, len(listed) - len(known), "authors and references of unknown papers, dropped"
+        )
         authors, links = (known.loc[known["kind"] == kind, ["id", "entry"]] for kind in "ar")
         unparsed = groups.members[~is_among(groups.members["hyperedge"], authors["id"])]
         members = pd.concat([unparsed, authors.set_axis(["hyperedge", "vertex"], axis=1)])
@@ -78,7 +79,7 @@ def _is_keyed_by_id(path: Path, encoding: str) -> bool:
         return bool(_KEYED_BY_ID.match(text.read(1000)))
 
 
-def _papers(path: Path, encoding: str) -> Iterator[Paper]:
+def _papers(path: Path, encoding: str) -> Iterator[PaperRow]:
     for number, record in json_lines(path, encoding):
         where = f"{path}, line {number}"
         if not isinstance(record.get("id"), str) or not record["id"]:
@@ -89,7 +90,7 @@ def _papers(path: Path, encoding: str) -> Iterator[Paper]:
             _text(record, field, where) for field in ("categories", "title", "abstract", "authors")
         )
         parsed = record.get("authors_parsed")
-        yield Paper(
+        yield PaperRow(
             id=record["id"],
             topic=next(iter(categories.split()), None),
             title=title,

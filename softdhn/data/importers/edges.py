@@ -6,17 +6,16 @@ from pathlib import Path
 import pandas as pd
 
 from softdhn.data.accidents import Accidents
-from softdhn.data.assembly import Source
+from softdhn.data.accidents.columns import require_one_unit
+from softdhn.data.accidents.ids import drop_totals, mend_ids, require_common_id
+from softdhn.data.accidents.labels import read_labels
+from softdhn.data.assembly import DatasetFrames
 from softdhn.data.attributes import NEVER_FEATURES
 from softdhn.data.card import Card
-from softdhn.data.doubtful_features import require_one_unit
-from softdhn.data.doubtful_ids import joined, require_common_id, without_totals
-from softdhn.data.label_columns import read_labels
-from softdhn.data.notes import note
-from softdhn.data.tables.number_text import Decimal
-from softdhn.data.tables.table import Table, column_key
-from softdhn.data.tables.table_files import SEPARATORS, is_parquet, read_grid, read_table
-from softdhn.utils.errors import InputError
+from softdhn.data.tables.cells import Decimal, column_key
+from softdhn.data.tables.reading import SEPARATORS, is_parquet, read_grid, read_table
+from softdhn.data.tables.table import Table
+from softdhn.utils.errors import InputError, note_count
 
 
 def import_edges(
@@ -29,7 +28,7 @@ def import_edges(
     encoding: str = "utf-8",
     decimal: Decimal | None = None,
     as_written: Sequence[str] = (),
-) -> Source:
+) -> DatasetFrames:
     if column_key(source) == column_key(target):
         raise InputError(f"--source and --target are both {source!r}")
     notes: list[str] = []
@@ -40,7 +39,7 @@ def import_edges(
     tables = [_headless(p, encoding) if no_header else _headed(p, ends, encoding) for p in sources]
     about = read_table(vertices, ["vertex"], encoding, decimal) if vertices else None
     listed = pd.Series([], dtype=str) if about is None else about.text("vertex")
-    tables = [without_totals(table, ends, listed, accidents) for table in tables]
+    tables = [drop_totals(table, ends, listed, accidents) for table in tables]
     for table in tables:
         if ignored := table.columns_besides(*ends):
             notes.append(f"columns, ignored, in {table.origin}: {', '.join(ignored)}")
@@ -51,18 +50,18 @@ def import_edges(
 
     nodes = pd.DataFrame({"vertex": edges.stack().unique()})
     if about is not None:
-        about = joined(about, "vertex", nodes["vertex"], "vertices", accidents)
+        about = mend_ids(about, "vertex", nodes["vertex"], "vertices", accidents)
         require_common_id(about, "vertex", nodes["vertex"], "vertices", accidents)
         described = _described(about, accidents)
         lacking = (~nodes["vertex"].isin(described["vertex"])).sum()
-        note(notes, lacking, f"vertices of the edges that are not in {vertices}")
+        note_count(notes, lacking, f"vertices of the edges that are not in {vertices}")
         nodes = nodes.merge(described, how="outer")
     frames = graph_frames(nodes, edges)
     if labels:
         frames["labels"] = read_labels(
             labels, pd.Index(nodes["vertex"]), encoding, decimal, accidents
         )
-    return Source(frames, card, notes)
+    return DatasetFrames(frames, card, notes)
 
 
 def graph_frames(nodes: pd.DataFrame, edges: pd.DataFrame) -> dict[str, pd.DataFrame]:

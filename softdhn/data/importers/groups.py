@@ -9,12 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute
 
-from softdhn.data.assembly import Source
+from softdhn.data.assembly import DatasetFrames
 from softdhn.data.card import Card
-from softdhn.data.labels import commonest_first
-from softdhn.data.notes import note
-from softdhn.data.tables.table import places_of
-from softdhn.utils.errors import InputError
+from softdhn.data.tables.cells import commonest_first, is_among
+from softdhn.utils.errors import InputError, note_count
 
 T = TypeVar("T")
 
@@ -24,7 +22,7 @@ ID_RANGES = 16
 PAPER_NOUNS = ("author", "paper")
 
 
-class Groups(NamedTuple):
+class GroupTables(NamedTuple):
     """Hyperedges with their members and links, on their way to a dataset folder."""
 
     hyperedges: pd.DataFrame
@@ -32,7 +30,7 @@ class Groups(NamedTuple):
     links: pd.DataFrame
     notes: list[str]
 
-    def counted(self) -> "Groups":
+    def counted(self) -> "GroupTables":
         self.notes.insert(
             0,
             f"read {len(self.hyperedges):,} hyperedges, {self.members['vertex'].nunique():,} "
@@ -40,42 +38,44 @@ class Groups(NamedTuple):
         )
         return self
 
-    def keeping(self, kept: pd.Series, why: str) -> "Groups":
+    def keeping(self, kept: pd.Series, why: str) -> "GroupTables":
         """Only the hyperedges of the mask `kept`."""
-        note(self.notes, (~kept).sum(), f"{why}, dropped")
+        note_count(self.notes, (~kept).sum(), f"{why}, dropped")
         ids = self.hyperedges["hyperedge"][kept]
         members = self.members[is_among(self.members["hyperedge"], ids)]
         links = self.links[is_among(self.links["source"], ids)]
-        return Groups(self.hyperedges[kept], members, links, self.notes)
+        return GroupTables(self.hyperedges[kept], members, links, self.notes)
 
-    def without_empty(self) -> "Groups":
+    def without_empty(self) -> "GroupTables":
         has_members = is_among(self.hyperedges["hyperedge"], self.members["hyperedge"])
         return self.keeping(has_members, "hyperedges with no members")
 
-    def with_regular_members(self, min_hyperedges: int) -> "Groups":
+    def with_regular_members(self, min_hyperedges: int) -> "GroupTables":
         members = self.members.drop_duplicates(["hyperedge", "vertex"])
-        note(self.notes, len(self.members) - len(members), "repeated members, counted once")
+        note_count(self.notes, len(self.members) - len(members), "repeated members, counted once")
         if min_hyperedges <= 1:
             return self._replace(members=members)
         regular = members.groupby("vertex")["vertex"].transform("size") >= min_hyperedges
         rare = members["vertex"][~regular].nunique()
-        note(self.notes, rare, f"vertices in fewer than {min_hyperedges} hyperedges, dropped")
+        note_count(self.notes, rare, f"vertices in fewer than {min_hyperedges} hyperedges, dropped")
         return self._replace(members=members[regular])
 
     def source(
         self, description: str, nouns: tuple[str, str] | None = None, displayed: Sequence[str] = ()
-    ) -> Source:
+    ) -> DatasetFrames:
         """`displayed` names the columns of `hyperedges` that are not features."""
         links = self.links[is_among(self.links["target"], self.hyperedges["hyperedge"])]
-        note(self.notes, len(self.links) - len(links), "links to an unknown hyperedge, dropped")
+        note_count(
+            self.notes, len(self.links) - len(links), "links to an unknown hyperedge, dropped"
+        )
         frames = {"members": self.members, "hyperedges": self.hyperedges, "links": links}
         card = Card(
             description=description, nouns=nouns, text_weighting="tfidf", not_features=[*displayed]
         )
-        return Source(frames, card, self.notes)
+        return DatasetFrames(frames, card, self.notes)
 
 
-class Paper(NamedTuple):
+class PaperRow(NamedTuple):
     """One record of AMiner or arXiv. `text` starts with the title."""
 
     id: str
@@ -86,8 +86,8 @@ class Paper(NamedTuple):
     references: list[str]
 
 
-def paper_tables(papers: Iterable[Paper]) -> Iterator[pyarrow.Table]:
-    """Some papers at a time, with a column for each field of `Paper`."""
+def paper_tables(papers: Iterable[PaperRow]) -> Iterator[pyarrow.Table]:
+    """Some papers at a time, with a column for each field of `PaperRow`."""
     text, listed = pyarrow.large_string(), pyarrow.list_(pyarrow.large_string())
     for chunk in chunks(papers, PAPERS_AT_ONCE):
         with _only_unicode():
@@ -95,15 +95,15 @@ def paper_tables(papers: Iterable[Paper]) -> Iterator[pyarrow.Table]:
                 pyarrow.array([paper[place] for paper in chunk], kind)
                 for place, kind in enumerate([text] * 4 + [listed] * 2)
             ]
-        yield pyarrow.table(columns, Paper._fields)
+        yield pyarrow.table(columns, PaperRow._fields)
 
 
-def gather(tables: Iterable[pyarrow.Table], notes: list[str]) -> Groups:
+def gather(tables: Iterable[pyarrow.Table], notes: list[str]) -> GroupTables:
     """From tables as `paper_tables` gives them. Of papers with the same id, the first counts."""
     parts = list(tables)
     count = sum(map(len, parts))
     papers = _first_by_id(parts)
-    note(notes, count - len(papers), "records whose id came before, dropped")
+    note_count(notes, count - len(papers), "records whose id came before, dropped")
 
     def pairs(column: str, *names: str) -> pd.DataFrame:
         ids = papers["id"].take(pyarrow.compute.list_parent_indices(papers[column]))
@@ -117,7 +117,7 @@ def gather(tables: Iterable[pyarrow.Table], notes: list[str]) -> Groups:
         pairs("authors", "hyperedge", "vertex"),
         pairs("references", "source", "target"),
     )
-    return Groups(hyperedges.to_pandas(), members, links, notes)
+    return GroupTables(hyperedges.to_pandas(), members, links, notes)
 
 
 def _first_by_id(parts: list[pyarrow.Table]) -> pyarrow.Table:
@@ -162,7 +162,3 @@ def _only_unicode() -> Iterator[None]:
 def most_common(topics: pd.Series, count: int) -> pd.Series:
     """The `count` most common topics stay, and the others become missing."""
     return topics.where(topics.isin(commonest_first(topics)[:count]))
-
-
-def is_among(ids: pd.Series, known: pd.Series) -> pd.Series:
-    return pd.Series(places_of(ids, known) >= 0, ids.index)

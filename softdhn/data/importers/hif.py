@@ -4,6 +4,7 @@ What HIF has no field for travels in `attrs`: a node's `histogram`, `split`, `te
 and an edge's `links`, `topic`, `text` and `features`. dataset.yaml goes in `metadata.softdhn`.
 """
 
+import json
 from pathlib import Path
 from typing import Annotated, Any, Literal, NotRequired
 
@@ -12,17 +13,16 @@ import pandas as pd
 import pydantic
 from typing_extensions import TypedDict
 
-from softdhn.data.assembly import Source
-from softdhn.data.attributes import NEVER_FEATURES
+from softdhn.data.assembly import DatasetFrames
+from softdhn.data.attributes import NEVER_FEATURES, Attributes
 from softdhn.data.bins import require_few_bins
 from softdhn.data.card import make_card
+from softdhn.data.dataset import Dataset
 from softdhn.data.importers.groups import text_frame
-from softdhn.data.notes import note, some_names
+from softdhn.data.tables.cells import column_key, is_number
 from softdhn.data.tables.json_files import parse_json
-from softdhn.data.tables.number_text import is_number
-from softdhn.data.tables.table import column_key
-from softdhn.utils.errors import InputError
-from softdhn.utils.files import open_text
+from softdhn.utils.errors import InputError, note_count, some_names
+from softdhn.utils.files import open_text, write_text
 
 _NUMBERS = {int, float, bool}
 
@@ -77,16 +77,20 @@ _Document = TypedDict(
 
 def import_hif(
     path: Path, topic: str = "topic", text: str = "text", encoding: str = "utf-8"
-) -> Source:
+) -> DatasetFrames:
     """`topic` and `text` name attributes. Every other attribute that is a number is a feature."""
     document, notes = _read(path, encoding), list[str]()
     incidences = document["incidences"]
     nodes, edges = (_merged(path, document, kind) for kind in ("node", "edge"))
     items = [*incidences, *document.get("nodes", []), *document.get("edges", [])]
-    note(notes, sum("weight" in item for item in items), "weights, ignored")
-    note(notes, sum("direction" in item for item in incidences), "head and tail marks, ignored")
+    note_count(notes, sum("weight" in item for item in items), "weights, ignored")
+    note_count(
+        notes, sum("direction" in item for item in incidences), "head and tail marks, ignored"
+    )
     ratings = [_rating(item.get("attrs", {})) for item in incidences]
-    note(notes, sum(bool(item.get("attrs")) for item in incidences), "incidences' attrs, ignored")
+    note_count(
+        notes, sum(bool(item.get("attrs")) for item in incidences), "incidences' attrs, ignored"
+    )
     for name in {topic, text} - {"topic", "text"}:
         if not any(name in attrs for attrs in (*nodes.values(), *edges.values())):
             raise InputError(f"{path}: no node or edge has the attribute {name!r}")
@@ -125,7 +129,7 @@ def import_hif(
         require_few_bins(str(path), len({name for shares in known.values() for name in shares}))
         labels = pd.DataFrame(list(known.values()), pd.Index(known, name="vertex"))
         frames["labels"] = labels.reset_index(allow_duplicates=True)
-    return Source(frames, card, notes)
+    return DatasetFrames(frames, card, notes)
 
 
 def _read(path: Path, encoding: str) -> Any:
@@ -208,3 +212,59 @@ def _number(value: float | None) -> float:
     if value is None:
         return np.nan
     return float(value) if abs(value) < 1e308 else np.inf  # JSON's integers have no limit
+
+
+def export_hif(dataset: Dataset, path: Path) -> None:
+    vertices, hyperedges = dataset.vertices.tolist(), dataset.hyperedges.tolist()
+    bins = dataset.bins.names if dataset.bins else []
+    nodes = _export_attrs(
+        dataset.vertex_attributes, {**dataset.vertex_details, "split": dataset.given_split}
+    )
+    edges = _export_attrs(dataset.hyperedge_attributes, dict(dataset.hyperedge_details))
+    if dataset.counts is not None:
+        for vertex in dataset.labelled:
+            counts = dataset.counts[vertex].tolist()
+            nodes[vertex]["histogram"] = dict(zip(bins, counts, strict=True))
+    for place, attrs in enumerate(edges):
+        if topics := dataset.topic_shares and dataset.topic_shares.names_of(place):
+            attrs["topic"] = topics if len(topics) > 1 else topics[0]
+    links = dataset.hypergraph.links
+    for source in np.flatnonzero(np.diff(links.indptr)):
+        targets = links.indices[links.indptr[source] : links.indptr[source + 1]]
+        edges[source]["links"] = [hyperedges[target] for target in targets]
+
+    rows, columns = dataset.hypergraph.incidence.nonzero()
+    incidences = []
+    for entry in np.argsort(columns, kind="stable"):
+        incidences.append({"edge": hyperedges[columns[entry]], "node": vertices[rows[entry]]})
+        if dataset.ratings is not None and dataset.ratings[entry] >= 0:
+            incidences[-1]["attrs"] = {"rating": bins[dataset.ratings[entry]]}
+
+    card = dataset.card.model_dump(exclude={"encoding", "decimal"}, exclude_none=True)
+    if dataset.bins and dataset.bins.positions:  # the bins are now in their order
+        card["bin_positions"] = dict(zip(bins, dataset.bins.positions, strict=True))
+    document = {
+        "network-type": "undirected",
+        "metadata": {"name": dataset.name, "softdhn": card},
+        "nodes": [{"node": v, "attrs": attrs} for v, attrs in zip(vertices, nodes, strict=True)],
+        "edges": [{"edge": e, "attrs": attrs} for e, attrs in zip(hyperedges, edges, strict=True)],
+        "incidences": incidences,
+    }
+    write_text(path, json.dumps(document) + "\n")
+
+
+def _export_attrs(
+    attributes: Attributes, texts: dict[str, pd.Series | None]
+) -> list[dict[str, Any]]:
+    attrs: list[dict[str, Any]] = [{} for _ in attributes.numbers.index]
+    for name, column in {"text": attributes.text, **texts}.items():
+        for place, value in () if column is None else column.dropna().items():
+            attrs[place][name] = value
+    for name, column in attributes.numbers.items():
+        for place, value in column.dropna().items():
+            attrs[place].setdefault("features", {})[name] = value
+    for name, vectors in attributes.vectors.items():
+        for place in np.flatnonzero(~np.isnan(vectors).all(1)):
+            entries = [None if np.isnan(entry) else entry for entry in vectors[place].tolist()]
+            attrs[place].setdefault("features", {})[name] = entries
+    return attrs

@@ -8,13 +8,11 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from softdhn.data.accidents import Accidents
-from softdhn.data.assembly import Source
+from softdhn.data.assembly import DatasetFrames
 from softdhn.data.bins import MOST_BINS, require_few_bins
 from softdhn.data.card import Card
-from softdhn.data.importers.item_files import items_beside, read_items
-from softdhn.data.importers.rating_files import Layout, read_ratings
-from softdhn.data.notes import note
-from softdhn.utils.errors import InputError
+from softdhn.data.importers.rating_files import Layout, items_beside, read_items, read_ratings
+from softdhn.utils.errors import InputError, note_count
 
 MAX_LINKS = 100  # per user
 MAX_RATERS = 500  # of one item that are compared with each other
@@ -32,7 +30,7 @@ def import_ratings(
     items: Path | None = None,
     unrated: float | None = None,
     as_written: Sequence[str] = (),
-) -> Source:
+) -> DatasetFrames:
     """`items` is a table about the items, and `unrated` a value that stands for no rating."""
     notes: list[str] = []
     layout = layout or Layout()
@@ -48,20 +46,20 @@ def import_ratings(
         notes.append(f"for the films' titles and genres, add --items {beside}")
     description = f"Ratings from {', '.join(path.name for path in sources)}"
     card = source.card.model_copy(update={"description": description, "nouns": ("item", "rater")})
-    return Source(frames, card, notes)
+    return DatasetFrames(frames, card, notes)
 
 
 def ratings_source(
     ratings: pd.DataFrame, min_ratings: int, max_links: int, max_raters: int, min_items: int = 2
-) -> Source:
+) -> DatasetFrames:
     """From the columns user, item, rating and perhaps time. Ratings are never features."""
     notes: list[str] = []
     if "time" in ratings:
         ratings = ratings.sort_values("time", kind="stable", na_position="first")
     latest = ratings.drop_duplicates(["user", "item"], keep="last")
-    note(notes, len(ratings) - len(latest), "repeated ratings, of which the latest counts")
+    note_count(notes, len(ratings) - len(latest), "repeated ratings, of which the latest counts")
     common = latest.groupby("item")["item"].transform("size") >= min_ratings
-    note(
+    note_count(
         notes, latest["item"][~common].nunique(), f"items with under {min_ratings} ratings, dropped"
     )
     if not common.any():
@@ -69,7 +67,7 @@ def ratings_source(
     latest = latest[common]
     active = latest.groupby("user")["user"].transform("size") >= min_items
     few = "one item" if min_items == 2 else f"under {min_items} items"
-    note(notes, latest["user"][~active].nunique(), f"users with {few}, dropped")
+    note_count(notes, latest["user"][~active].nunique(), f"users with {few}, dropped")
     if (kept := latest[active]).empty:
         least = "two" if min_items == 2 else min_items
         raise InputError(f"no user rated {least} or more items; --min-items 1 keeps every user")
@@ -87,14 +85,16 @@ def ratings_source(
         "links": pd.DataFrame({"source": users[sources], "target": users[targets]}),
         "labels": labels.rename_axis("vertex").reset_index(),
     }
-    return Source(frames, Card(bin_positions=counts.columns.tolist()), notes)
+    return DatasetFrames(frames, Card(bin_positions=counts.columns.tolist()), notes)
 
 
 def _without_unrated(
     ratings: pd.DataFrame, unrated: float | None, notes: list[str]
 ) -> pd.DataFrame:
     values = ratings["rating"]
-    note(notes, (values == unrated).sum(), f"ratings of {unrated or 0:g}, dropped as not rated")
+    note_count(
+        notes, (values == unrated).sum(), f"ratings of {unrated or 0:g}, dropped as not rated"
+    )
     if (ratings := ratings[values != unrated]).empty:
         raise InputError("no row has a rating")
     return ratings
@@ -126,7 +126,7 @@ def _rated(users: np.ndarray, items: np.ndarray, max_raters: int, notes: list[st
     order = np.lexsort((users, -np.bincount(users)[users], items))
     users, items = users[order], items[order]
     popular = (np.bincount(items) > max_raters).sum()
-    note(
+    note_count(
         notes, popular, f"items whose raters were compared in groups of {max_raters} (--max-raters)"
     )
     columns = np.cumsum(_ranks(items) % max_raters == 0) - 1
@@ -150,7 +150,9 @@ def _linked_users(
         capped += (ranks == max_links).sum()
         sources.append(source[order[ranks < max_links]])
         targets.append(target[order[ranks < max_links]])
-    note(notes, capped, f"users who kept only their {max_links} strongest links (--max-links)")
+    note_count(
+        notes, capped, f"users who kept only their {max_links} strongest links (--max-links)"
+    )
     return np.concatenate(sources), np.concatenate(targets)
 
 

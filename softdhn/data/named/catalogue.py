@@ -9,18 +9,16 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from softdhn.data.assembly import Source
+from softdhn.data.assembly import DatasetFrames
 from softdhn.data.card import Card, make_card
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import read_folder
 from softdhn.data.named import published
-from softdhn.data.named.demo import demo
-from softdhn.data.named.demo_arxiv import demo_arxiv
-from softdhn.data.named.downloads import cached_path, fetch
-from softdhn.data.named.graphs import is_downloaded, planetoid, tu_graphs
+from softdhn.data.named.generated import demo, demo_arxiv
+from softdhn.data.named.published import cached_path, fetch, is_downloaded, planetoid, tu_graphs
 from softdhn.utils.cache import DiskCache
-from softdhn.utils.documents import read_yaml
 from softdhn.utils.errors import InputError
+from softdhn.utils.yaml_files import read_yaml
 
 LARGE_FOLDER = 2**21  # bytes of files, from which it pays to keep what is read of them
 _SCALED = re.compile(r"demo-arxiv-x(\d*\.?\d+)")
@@ -40,9 +38,9 @@ class NamedDataset(NamedTuple):
     nouns: tuple[str, str] | None = ("author", "paper")
 
 
-def _converted(convert: Callable[..., Source], **options: Any) -> Loader:
+def _converted(convert: Callable[..., DatasetFrames], **options: Any) -> Loader:
     def load(name: str, card: Card) -> Dataset:
-        return convert(fetch(name, checksums(name)), card, **options).assembled(name, source=name)
+        return convert(fetch(name, checksums(name)), card, **options).assemble(name, source=name)
 
     return load
 
@@ -97,11 +95,11 @@ def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
     """
     if isinstance(name_or_path, str) and (entry := _entry(name := name_or_path.lower())):
         card = Card(**{key: y for key, y in entry._asdict().items() if key in Card.model_fields})
-        cache = DiskCache.of(name, checksums(name)) if entry.is_large else DiskCache()
+        cache = DiskCache.for_source(name, checksums(name)) if entry.is_large else DiskCache()
         return _cached(cache, partial(entry.load, name, card))
     path = Path(name_or_path).expanduser()
     if path.is_dir():
-        return _cached(_cache_of_folder(path), partial(read_folder, path)).with_warnings_shown()
+        return _cached(_cache_of_folder(path), partial(read_folder, path)).show_warnings()
     if path.exists():
         raise InputError(f"{path} is a file, and a dataset is a folder that holds members.csv")
     raise InputError(f"{path} is neither a folder nor a named dataset ({', '.join(CATALOGUE)})")
@@ -124,7 +122,7 @@ def dataset_from_frames(
     """A dataset from the tables of a dataset folder. Other keywords are those of dataset.yaml."""
     given = {"links": links, "hyperedges": hyperedges, "vertices": vertices, "labels": labels}
     frames = {"members": members} | {key: rows for key, rows in given.items() if rows is not None}
-    return Source(frames, make_card("dataset_from_frames", card), []).assembled(name)
+    return DatasetFrames(frames, make_card("dataset_from_frames", card), []).assemble(name)
 
 
 def checksums(name: str) -> dict[str, str]:
@@ -153,7 +151,7 @@ def _cache_of_folder(folder: Path) -> DiskCache:
         return DiskCache()
     # A program can set a file's mtime back, but not its ctime.
     state = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in files.items()]
-    return DiskCache.of(str(folder.resolve()), state)
+    return DiskCache.for_source(str(folder.resolve()), state)
 
 
 def _cached(cache: DiskCache, load: Callable[[], Dataset]) -> Dataset:

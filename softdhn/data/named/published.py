@@ -1,22 +1,89 @@
 """Converting the named datasets from the files that their authors published."""
 
+import io
+import os
 import pickle
+import shutil
 import zipfile
 from collections.abc import Mapping, Sequence
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
+import pooch
+import requests
+import torch
+from filelock import FileLock
+from rich.progress import DownloadColumn
 
-from softdhn.data.assembly import Source
+from softdhn.data.assembly import DatasetFrames
 from softdhn.data.card import Card
+from softdhn.data.dataset import Dataset
+from softdhn.data.importers.edges import graph_frames
 from softdhn.data.importers.ratings import ratings_source
+from softdhn.utils.cache import cache_folder
+from softdhn.utils.errors import InputError
+from softdhn.utils.files import is_uri
+from softdhn.utils.progress import progress_bar
+
+UPSTREAM = "https://raw.githubusercontent.com"
+TIMEOUT_SECONDS = 30
+
+
+def cached_path(dataset: str, path: str) -> Path:
+    return cache_folder() / "downloads" / dataset / Path(path).name
+
+
+def fetch(dataset: str, checksums: Mapping[str, str]) -> dict[str, Path]:
+    """The local copies, by file name, of the upstream paths that `checksums` lists."""
+    mirror = (os.environ.get("SOFTDHN_MIRROR") or UPSTREAM).rstrip("/").removeprefix("file://")
+    pooch.get_logger().setLevel("ERROR")
+    local = {path: cached_path(dataset, path) for path in checksums}
+    for path, checksum in checksums.items():
+        url, kept = f"{mirror}/{path}", local[path]
+        try:
+            pooch.retrieve(url, f"sha256:{checksum}", kept.name, kept.parent, downloader=_download)
+        except OSError as error:
+            needed = [other for other in checksums if other == path or not local[other].exists()]
+            raise InputError(
+                f"cannot fetch {url} ({_reason(error)}). Get "
+                f"{' and '.join(f'{UPSTREAM}/{other}' for other in needed)} and put "
+                f"{'them' if len(needed) > 1 else 'it'} in {kept.parent}, or set SOFTDHN_MIRROR"
+            ) from error
+        except ValueError as error:
+            raise InputError(f"{url} does not match its checksum, so it was not kept") from error
+    return {kept.name: kept for kept in local.values()}
+
+
+def _download(url: str, destination: str, _: Any) -> None:
+    if not is_uri(url):
+        shutil.copyfile(Path(url).expanduser(), destination)
+        return
+    with (
+        requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response,
+        progress_bar(DownloadColumn()) as bar,
+        Path(destination).open("wb") as file,
+    ):
+        response.raise_for_status()
+        size = int(response.headers.get("content-length", 0)) or None
+        task = bar.add_task(f"Downloading {url.rpartition('/')[2]}", total=size)
+        for chunk in response.iter_content(2**16):
+            file.write(chunk)
+            bar.update(task, completed=response.raw.tell())
+
+
+def _reason(error: OSError) -> str:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"HTTP {error.response.status_code}"
+    return "no connection" if isinstance(error, requests.RequestException) else str(error.strerror)
+
 
 Files = Mapping[str, Path]
 
 
-def cora(files: Files, card: Card) -> Source:
+def cora(files: Files, card: Card) -> DatasetFrames:
     rows = [line.split("\t") for line in files["cora.content"].read_text("ascii").splitlines()]
     papers = np.array([row[0] for row in rows])
     words = [np.flatnonzero(np.frombuffer("".join(r[1:-1]).encode(), "S1") == b"1") for r in rows]
@@ -29,10 +96,10 @@ def cora(files: Files, card: Card) -> Source:
             {"hyperedge": papers, "topic": [row[-1] for row in rows], "text": _as_text(words)}
         ),
     }
-    return Source(frames, card, [])
+    return DatasetFrames(frames, card, [])
 
 
-def coauthorship(files: Files, card: Card) -> Source:
+def coauthorship(files: Files, card: Card) -> DatasetFrames:
     topics = [f"topic_{number}" for number in _unpickle(files["labels.pickle"])]
     hyperedges = pd.DataFrame({"hyperedge": range(len(topics)), "topic": topics})
     if "features.pickle" in files:
@@ -47,10 +114,10 @@ def coauthorship(files: Files, card: Card) -> Source:
         "links": _pairs(_unpickle(files["depth0.pickle"]), "source", "target"),
         "hyperedges": hyperedges,
     }
-    return Source(frames, card, [])
+    return DatasetFrames(frames, card, [])
 
 
-def amazon_office(files: Files, card: Card) -> Source:
+def amazon_office(files: Files, card: Card) -> DatasetFrames:
     with zipfile.ZipFile(files["rating.zip"]) as archive:
         names = ["user", "item", "rating"]
         ratings = pd.read_csv(archive.open("amazon_office/rating.txt"), sep=" ", names=names)
@@ -79,3 +146,71 @@ class _PlainUnpickler(pickle.Unpickler):
 def _unpickle(path: Path) -> Any:
     with path.open("rb") as file:
         return _PlainUnpickler(file).load()
+
+
+def planetoid(name: str, card: Card, folder: str) -> Dataset:
+    """One citation graph or NELL, with its standard split."""
+    data = _opened("NELL", folder)[0] if folder == "NELL" else _opened("Planetoid", folder)[0]
+    nodes = pd.DataFrame({"vertex": range(data.num_nodes), "topic": _classes(data.y)})
+    masks = {part: data[f"{part}_mask"].numpy() for part in ("train", "val", "test")}
+    nodes["split"] = pd.Series(np.select([*masks.values()], [*masks], "")).replace("", None)
+    frames = graph_frames(pd.concat([nodes, _features(data.x)], axis=1), _edges(data.edge_index))
+    card = card.model_copy(update={"max_words": data.num_features})
+    return DatasetFrames(frames, card, []).assemble(name, source=name)
+
+
+def tu_graphs(name: str, card: Card, folder: str) -> Dataset:
+    """Many small graphs. Each is a vertex, and its nodes are that vertex's hyperedges."""
+    from torch_geometric.data import Batch
+
+    data = Batch.from_data_list(list(_opened("TUDataset", folder)))
+    nodes = pd.DataFrame({"hyperedge": range(data.num_nodes)})
+    degrees = data.edge_index[0].bincount(minlength=data.num_nodes)
+    kind, values = ("degree", degrees) if data.x is None else ("label", data.x.argmax(1))
+    frames = {
+        "members": nodes.assign(vertex=data.batch.numpy()),
+        "links": _edges(data.edge_index),
+        "hyperedges": nodes.assign(text=[f"{kind}_{value}" for value in values.tolist()]),
+        "labels": pd.get_dummies(_classes(data.y), dtype=int).rename_axis("vertex"),
+    }
+    return DatasetFrames(frames, card.model_copy(update={"folds": 10}), []).assemble(
+        name, source=name
+    )
+
+
+def is_downloaded(folder: str) -> bool:
+    return (cache_folder() / "graphs" / folder / "raw").is_dir()
+
+
+def _opened(kind: str, folder: str) -> Any:
+    from torch_geometric import datasets
+
+    root = cache_folder() / "graphs"
+    root.mkdir(parents=True, exist_ok=True)
+    arguments = [str(root / folder)] if kind == "NELL" else [str(root), folder]
+    try:
+        with FileLock(root / f"{folder}.lock"), redirect_stderr(io.StringIO()):
+            return getattr(datasets, kind)(*arguments)
+    except Exception as error:  # a download, or a damaged file, fails in many ways
+        raise InputError(
+            f"PyTorch Geometric cannot fetch or read {folder} ({error!r:.200}). "
+            f"Put the raw files of its {kind} in {root / folder / 'raw'}"
+        ) from error
+
+
+def _classes(numbers: torch.Tensor) -> pd.Series:
+    return pd.Series([f"class_{number}" for number in numbers.tolist()], dtype=str)
+
+
+def _edges(pairs: torch.Tensor) -> pd.DataFrame:
+    return pd.DataFrame(pairs.T.numpy(), columns=["source", "target"])
+
+
+def _features(x: torch.Tensor) -> pd.DataFrame:
+    """Flags become words, which stay sparse and are scaled to sum to 1, as is usual."""
+    entries = x.to_sparse_coo().coalesce()
+    if x.layout == torch.strided and (entries.values() != 1).any():
+        return pd.DataFrame(x.numpy()).add_prefix("f")
+    rows, columns = entries.indices().numpy()
+    words = pd.Series(columns, rows).map("w{}".format).groupby(level=0).agg(" ".join)
+    return words.reindex(range(len(x))).to_frame("text")

@@ -2,48 +2,25 @@
 
 import copy
 import re
-import unicodedata
 from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute
-from pandas.api.types import is_float_dtype, is_list_like, is_numeric_dtype
+from pandas.api.types import is_float_dtype, is_numeric_dtype
 
-from softdhn.data.tables.number_text import (
+from softdhn.data.tables.cells import (
     ANY_NUMBER,
     MARKER,
     Decimal,
-    in_ascii,
+    ascii_digits,
+    column_key,
+    holds_lists,
     parse_numbers,
 )
 from softdhn.utils.errors import InputError
 
 NUMERIC_SHARE = 0.25
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
-
-
-def column_key(name: Hashable) -> str:
-    """Column names match whatever their letter case and surrounding space."""
-    return str(name).strip().casefold()
-
-
-def likeness(names: pd.Index) -> pd.Index:
-    """Equal for names that differ only in letter case, spacing or Unicode form."""
-    keys = [" ".join(unicodedata.normalize("NFKC", name).casefold().split()) for name in names]
-    return pd.Index(keys, dtype=str)
-
-
-def places_of(ids: pd.Series | pd.Index, known: pd.Series | pd.Index) -> np.ndarray:
-    """Each id's first place in `known`, or -1. pandas would make a Python string of every one."""
-    wanted, among = (pyarrow.array(each, pyarrow.large_string()) for each in (ids, known))
-    return pyarrow.compute.index_in(wanted, among).fill_null(-1).to_numpy()
-
-
-def holds_lists(cells: pd.Series) -> bool:
-    if isinstance(cells.dtype, pd.ArrowDtype):
-        return pyarrow.types.is_nested(cells.dtype.pyarrow_dtype)
-    return cells.dtype == object and any(map(is_list_like, cells))
 
 
 class Table:
@@ -187,7 +164,7 @@ class Table:
 
     def flags_or_numbers(self, column: str) -> np.ndarray:
         """1 and 0 for a column of true and false, or else its numbers. Markers are blank."""
-        text = in_ascii(self.text(column).mask(self.markers(column)))
+        text = ascii_digits(self.text(column).mask(self.markers(column)))
         if not text.dropna().str.fullmatch(f"(?i:true|false)|{ANY_NUMBER}").all():
             raise InputError(f"{self.origin}: the column {column!r} holds words")
         if text.dropna().str.fullmatch("(?i:true|false)").all():

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
+import xlrd
 
 from softdhn.utils.errors import InputError, warn
 from softdhn.utils.files import require_modest_zip
@@ -34,7 +35,7 @@ class Worksheet(NamedTuple):
             )
 
 
-def sheets(path: Path) -> Iterator[Worksheet]:
+def read_worksheets(path: Path) -> Iterator[Worksheet]:
     """Those that hold anything."""
     from openpyxl import load_workbook  # slow to import
 
@@ -60,7 +61,7 @@ def sheets(path: Path) -> Iterator[Worksheet]:
         raise InputError(f"cannot read {path} as a workbook: {error}") from error
 
 
-def name_unread_sheets(origin: object, names: list[str]) -> None:
+def warn_of_unread_sheets(origin: object, names: list[str]) -> None:
     if names:
         listed = ", ".join(map(repr, names))
         warn(f"{origin}: these sheets hold no table of this kind, and were not read: {listed}")
@@ -102,3 +103,7 @@ def _text(cell: Any) -> str:
         return "#ERROR"
     is_whole = isinstance(cell.value, float) and cell.value.is_integer()
     return str(int(cell.value) if is_whole else cell.value)
+
+
+def _xls_text(cell: xlrd.sheet.Cell) -> str:
+    return f"{cell.value:.15g}" if isinstance(cell.value, float) else str(cell.value)

@@ -14,8 +14,8 @@ from softdhn.experiments.bound.filters import Filter, FilterName
 from softdhn.experiments.bound.formulas import Stability, hoeffding
 from softdhn.experiments.bound.one_layer import Samples, Update
 from softdhn.utils.errors import InputError
-from softdhn.utils.figures import literal, new_figure
-from softdhn.utils.memory import require_memory
+from softdhn.utils.figures import escape_math, new_figure
+from softdhn.utils.process import require_memory
 
 MOST_HELD_OUT = 2000
 USUAL_LABELS = (10, 30, 100, 300, 1000)
@@ -105,7 +105,7 @@ def plot_gap(findings: BoundStudy, title: str) -> Figure:
     table, (figure, (gap, bound)) = findings.table, new_figure(2, width=4.8)
     gap.errorbar(table["labels"], table["gap"], table["gap_deviation"], marker="o", label="gap")
     gap.plot(table["labels"], table["measured_beta"], marker="s", label="β: one sample replaced")
-    gap.set(title=literal(title), ylabel="measured W₁")
+    gap.set(title=escape_math(title), ylabel="measured W₁")
     bound.plot(table["labels"], table["log10_bound"], marker="o", label="equation 26")
     bound.axhline(math.log10(findings.stability.diameter), color="grey", label="vacuous above")
     bound.set(title="The paper's bound on the gap", ylabel="log₁₀ W₁")

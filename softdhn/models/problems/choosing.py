@@ -78,7 +78,7 @@ def _as_trained_on(source: str, record: TrainingRecord | None) -> Dataset | None
         return None
     with suppress(InputError):
         if _is_trained_on(dataset := read_folder(folder, is_stored=True), record):
-            return dataset.with_warnings_shown()
+            return dataset.show_warnings()
     return None
 
 

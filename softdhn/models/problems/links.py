@@ -10,7 +10,7 @@ import torch
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Features
-from softdhn.data.link_splits import draw_link_split
+from softdhn.data.splits import draw_link_split
 from softdhn.models.outcome import Outcome
 from softdhn.models.predictor import Predictor
 from softdhn.models.problems.base import Problem, whole_batch

@@ -12,10 +12,8 @@ import pandas as pd
 import scipy
 from scipy.sparse import csr_array, hstack, vstack
 
-from softdhn.data.dataset import Dataset
-from softdhn.data.encoders.tokenisers import NEWEST
-from softdhn.data.encoders.words import count_words
-from softdhn.data.importers.identifiers import years_of
+from softdhn.data.dataset import Dataset, hyperedge_years
+from softdhn.data.encoders.words import NEWEST, count_words
 from softdhn.nn.hypergraph.structure import Hypergraph
 
 Texts = Callable[[np.ndarray], pd.Series]
@@ -63,7 +61,9 @@ class SelectionTest:
         text, details = dataset.hyperedge_attributes.text, dataset.hyperedge_details
         columns = [] if text is None else [text, details.get("name")]
         texts = [column.take for column in columns if column is not None]
-        return cls(dataset.hypergraph, texts, {"years": years_of(dataset)}, details.get("venue"))
+        return cls(
+            dataset.hypergraph, texts, {"years": hyperedge_years(dataset)}, details.get("venue")
+        )
 
     @classmethod
     def for_vertices(cls, dataset: Dataset) -> "SelectionTest":

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from softdhn.data.importers.topic_files import TopicRow
-from softdhn.data.importers.topics import topic_key
+from softdhn.bibliography.topics import TopicRow, topic_key
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.given import GivenTable
 from softdhn.profiles.decisions.log import Decision, Draft

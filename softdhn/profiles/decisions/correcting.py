@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from softdhn.bibliography.people import PeopleRow, read_people
-from softdhn.bibliography.people.people_files import AbsentError
-from softdhn.bibliography.places.corrections import read_institutions
+from softdhn.bibliography.authors.corrections import AbsentError
+from softdhn.bibliography.institutions.corrections import read_institutions
+from softdhn.bibliography.thesaurus import PeopleRow, read_people
 from softdhn.data.dataset import Dataset
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.given import checksum_of, read_own, source_of

@@ -11,8 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from softdhn.data.importers.identifiers import letters
-from softdhn.data.importers.topic_files import TopicRow
+from softdhn.bibliography.topics import TopicRow
 from softdhn.profiles.decisions.answers import Answer, answers_in
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.given import GivenTable
@@ -20,6 +19,7 @@ from softdhn.profiles.decisions.log import Log
 from softdhn.profiles.decisions.once import Said
 from softdhn.profiles.decisions.state import Place, State
 from softdhn.utils.errors import warn
+from softdhn.utils.text import letters
 
 VIEW_NAME = re.compile(r"known_topics(-\d+)?(\.yours-\d+)?\.csv")
 

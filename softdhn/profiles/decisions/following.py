@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from softdhn.bibliography.paper_finder import Citable, PaperFinder, ids_differ
 from softdhn.data.dataset import Dataset
-from softdhn.data.importers.identifiers import letters
-from softdhn.data.importers.paper_finder import Finder, ids_differ
-from softdhn.data.importers.references import Citable
 from softdhn.profiles.decisions.papers import Paper
 from softdhn.profiles.reports.tables import titles
+from softdhn.utils.text import letters
 
 MOST_NAMESAKES = 200  # papers of one title that are compared; with more, only an id tells
 
@@ -30,9 +29,11 @@ class PaperIndex:
         self._matches: dict[Paper, Match] = {}
 
     @cached_property
-    def finder(self) -> Finder:
+    def finder(self) -> PaperFinder:
         """For what users write to name a paper."""
-        return Finder(Citable(paper.id, paper.ids, paper.title) for paper in self._bare.values())
+        return PaperFinder(
+            Citable(paper.id, paper.ids, paper.title) for paper in self._bare.values()
+        )
 
     def paper(self, hyperedge: str) -> Paper:
         own = self._with_authors(hyperedge)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
 
-from softdhn.data.importers.topic_files import topic_columns
+from softdhn.bibliography.topics import topic_columns
 from softdhn.profiles.decisions.correcting import GivenCorrections
 from softdhn.profiles.decisions.given import GivenTable, checksum_of, source_of
 from softdhn.profiles.decisions.log import Log

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
-from softdhn.data.importers.topic_files import read_topic_table
+from softdhn.bibliography.topics import read_topic_table
 from softdhn.data.tables.table import Table
 from softdhn.utils.errors import InputError
 

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from softdhn.data.notes import some_names
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.log import Decision, Draft
 from softdhn.profiles.decisions.state import State
-from softdhn.utils.errors import InputError
+from softdhn.utils.errors import InputError, some_names
 
 COLUMNS = ["number", "time", "source", "kind", "hyperedge", "title", "what", "undone"]
 _BY_A_RUN = ("export", "option")  # changed by running `profile` again

@@ -7,16 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from softdhn.data.importers.topic_files import TopicRow, topic_rows
-from softdhn.data.importers.topics import OTHER, tidied, topic_key
-from softdhn.data.notes import some_names
+from softdhn.bibliography.topics import OTHER, TopicRow, merge_spellings, topic_key, topic_rows
 from softdhn.profiles.decisions.answers import Answer, answers_in
 from softdhn.profiles.decisions.correcting import Correcting, GivenCorrections
 from softdhn.profiles.decisions.edited_view import edits_of_view
 from softdhn.profiles.decisions.forms import Given
 from softdhn.profiles.decisions.given import GivenTable
 from softdhn.profiles.decisions.once import Said, new_answers, said_by_source
-from softdhn.utils.errors import InputError, warn
+from softdhn.utils.errors import InputError, some_names, warn
 
 MANY_BLANK, BLANK_SHARE = 10, 1 / 3  # more than a few hard papers would explain
 BLANK_ADVICE = f"Answer {OTHER} for those that are in none of your topics."
@@ -165,7 +163,7 @@ class Intake:
 
 def _commonest_spelling(topics: Iterable[str]) -> Callable[[str], str]:
     written = pd.DataFrame({"topic": list(topics)}, dtype=str).reset_index()
-    kept = tidied(written, [])["topic"] if len(written) else []
+    kept = merge_spellings(written, [])["topic"] if len(written) else []
     return dict(zip(written["topic"], kept, strict=True)).__getitem__
 
 

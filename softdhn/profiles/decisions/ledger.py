@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
-from softdhn.data.importers.topics import OTHER, topic_key
+from softdhn.bibliography.topics import OTHER, topic_key
 from softdhn.profiles.decisions.answers import Answer
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.history import history_table, undoing

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from softdhn.data.importers.identifiers import letters
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.papers import Paper, name_words
+from softdhn.utils.text import letters
 
 Mention = dict[str, Any]  # `paper`, and the author's `vertex`, `name` and `position` then
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from softdhn.data.importers.paper_finder import id_kind, unguarded
-from softdhn.data.importers.topic_files import TopicRow, topic_rows
-from softdhn.data.tables.table_files import read_table
+from softdhn.bibliography.paper_finder import id_kind
+from softdhn.bibliography.topics import TopicRow, topic_rows
+from softdhn.data.tables.reading import read_table
+from softdhn.data.tables.writing import unescape_formula
 from softdhn.profiles.decisions.answers import Answer, answers_in
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.given import GivenTable
@@ -90,7 +91,9 @@ def _last_used(path: Path, index: PaperIndex) -> list[Answer]:
     columns = ["hyperedge", "title", "main_topic", "basis"]
     with suppress(InputError, OSError):  # there were too few labels to fit, or it was spoiled
         table = read_table(path, columns)
-        cells = zip(*(table.text(name).fillna("").map(unguarded) for name in columns), strict=True)
+        cells = zip(
+            *(table.text(name).fillna("").map(unescape_formula) for name in columns), strict=True
+        )
         return [
             Answer(place, f"{name}\n{title}", "label", tuple(topics.split("; ")))
             for name, title, topics, basis in cells

@@ -7,15 +7,14 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from softdhn.data.clean_up import is_not_data
-from softdhn.data.importers.paper_finder import unguarded
-from softdhn.data.importers.topics import TOPIC_WORD, header_words, topic_key
-from softdhn.data.notes import some_names
+from softdhn.bibliography.topics import TOPIC_WORD, header_words, topic_key
+from softdhn.data.tables.cells import is_not_data
+from softdhn.data.tables.reading import Grid, is_parquet, leading_rows, read_grid, read_table
 from softdhn.data.tables.table import Table
-from softdhn.data.tables.table_files import Grid, is_parquet, leading_rows, read_grid, read_table
+from softdhn.data.tables.writing import unescape_formula
 from softdhn.profiles.decisions.log import Decision, Draft
 from softdhn.profiles.decisions.state import State
-from softdhn.utils.errors import InputError, warn
+from softdhn.utils.errors import InputError, some_names, warn
 from softdhn.utils.files import numbered_lines
 
 LONGEST_TOPIC, LONGEST_DESCRIPTION = 500, 5000  # characters
@@ -171,7 +170,7 @@ def _in_table(table: Table) -> dict[str, str]:
     pairs = []
     for row, name in names[~is_not_data(names)].items():
         try:
-            pairs.append((topic_name(unguarded(name)), unguarded(texts.get(row, ""))))
+            pairs.append((topic_name(unescape_formula(name)), unescape_formula(texts.get(row, ""))))
         except InputError as error:
             advice = "For descriptions, begin with the header topic, description"
             raise table.error(row, f"{error}. {advice}") from error

@@ -4,7 +4,7 @@ copy of an old file, undoes nothing."""
 from collections import defaultdict
 from collections.abc import Sequence
 
-from softdhn.data.importers.topic_files import TopicRow
+from softdhn.bibliography.topics import TopicRow
 from softdhn.profiles.decisions.answers import Answer, name_of
 from softdhn.profiles.decisions.log import Decision
 from softdhn.profiles.decisions.state import Place, State

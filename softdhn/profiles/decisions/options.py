@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from softdhn.data.encoders.sentences import DEFAULT_ENCODER, NO_ENCODER
+from softdhn.data.encoders.hub import ENGLISH_ENCODER
+from softdhn.data.encoders.sentences import NO_ENCODER
 from softdhn.profiles.decisions.log import Decision, Draft
 from softdhn.profiles.decisions.state import State
 
@@ -36,5 +37,5 @@ def encoder_name(decisions: Sequence[Decision], state: State) -> str:
         each.number for each in decisions if each.kind == "names" or "with_encoder" in each.details
     }
     is_listed = state.names and lists - state.undone
-    default = DEFAULT_ENCODER if is_listed or state.options.get("discover") else NO_ENCODER
+    default = ENGLISH_ENCODER if is_listed or state.options.get("discover") else NO_ENCODER
     return state.options.get("encoder", default)

@@ -4,9 +4,9 @@ import re
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from softdhn.bibliography.merging import TITLE_START
-from softdhn.data.importers.identifiers import in_ascii, letters
-from softdhn.data.importers.paper_finder import id_kind, ids_differ, is_lasting
+from softdhn.bibliography.paper_finder import id_kind, ids_differ, is_lasting
+from softdhn.bibliography.records import TITLE_START
+from softdhn.utils.text import letters, to_ascii
 
 MOST_AUTHORS = 30  # kept in the log
 CORRECTED_TITLE = 0.9  # difflib's ratio: about one wrong letter in ten
@@ -107,7 +107,7 @@ class Paper(NamedTuple):
 
 def name_words(*names: str) -> set[bytes]:
     """Without initials, so that "Marsh, Cy" and "C. Marsh" have one in common."""
-    return set(re.findall(rb"[a-z]{2,}|\w*\d\w*", in_ascii(" ".join(names)).lower())) or {
+    return set(re.findall(rb"[a-z]{2,}|\w*\d\w*", to_ascii(" ".join(names)).lower())) or {
         name.encode() for name in names
     }
 

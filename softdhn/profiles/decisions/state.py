@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from softdhn.data.importers.topics import OTHER, topic_key
+from softdhn.bibliography.topics import OTHER, topic_key
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.log import Decision
 from softdhn.profiles.decisions.papers import Paper

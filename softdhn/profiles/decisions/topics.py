@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from softdhn.data.importers.topics import topic_key
+from softdhn.bibliography.topics import topic_key
 from softdhn.profiles.decisions.log import Decision
 
 EXPORT = 0  # in place of a decision's number, for a topic that the export brought

@@ -5,26 +5,21 @@ from functools import cached_property
 
 import pandas as pd
 
-from softdhn.bibliography.people import (
+from softdhn.bibliography.authors.corrections import (
+    AbsentError,
     Correction,
-    Doubts,
-    PeopleRow,
-    corrected,
-    correction_of,
-    doubts_of,
+    MentionOwners,
+    correct_people,
+    resolve_row,
 )
-from softdhn.bibliography.people.corrections import Holders
-from softdhn.bibliography.people.people_files import AbsentError
-from softdhn.bibliography.places.corrections import (
-    corrected_institutions,
-    unknown_institutions,
-)
+from softdhn.bibliography.authors.doubts import Doubts, find_doubts
+from softdhn.bibliography.institutions.corrections import correct_institutions, unknown_institutions
+from softdhn.bibliography.thesaurus import PeopleRow
 from softdhn.data.dataset import Dataset
-from softdhn.data.notes import some_names
 from softdhn.profiles.decisions.following import PaperIndex
 from softdhn.profiles.decisions.log import Decision, Draft
 from softdhn.profiles.decisions.mentions import Mention, Mentions
-from softdhn.utils.errors import InputError
+from softdhn.utils.errors import InputError, some_names
 
 
 class People:
@@ -37,7 +32,7 @@ class People:
     def dataset(self) -> Dataset:
         if not self.corrections:
             return self.index.dataset
-        return corrected(self.index.dataset, self.corrections)
+        return correct_people(self.index.dataset, self.corrections)
 
     @cached_property
     def corrections(self) -> list[Correction]:
@@ -49,11 +44,11 @@ class People:
     @cached_property
     def doubts(self) -> Doubts:
         """Those that the corrections leave open."""
-        return doubts_of(self.index.dataset, self.corrections)
+        return find_doubts(self.index.dataset, self.corrections)
 
     def draft(self, row: PeopleRow) -> Draft:
         """The row names people as they are now."""
-        is_same, *sides = correction_of(row, self.dataset)
+        is_same, *sides = resolve_row(row, self.dataset)
         members = self.dataset.memberships
         names = [
             self.dataset.vertex_names[members["vertex"].iloc[side]].unique().tolist()
@@ -86,7 +81,7 @@ class People:
 
     @cached_property
     def _by_paper_and_person(self) -> pd.MultiIndex:
-        holders = Holders(imported := self.index.dataset, self.corrections)
+        holders = MentionOwners(imported := self.index.dataset, self.corrections)
         people = pd.Index(holders.ids, dtype=str)[holders.numbers]
         return pd.MultiIndex.from_arrays([imported.memberships["hyperedge"], people])
 
@@ -104,7 +99,7 @@ class Institutions:
 
     @cached_property
     def dataset(self) -> Dataset:
-        return corrected_institutions(self.people.dataset, self._said)
+        return correct_institutions(self.people.dataset, self._said)
 
     def draft(self, is_same: bool, names: Sequence[str]) -> Draft:
         names = [str(name).strip() for name in names]

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from softdhn.bibliography.topics import OTHER
 from softdhn.data.dataset import Dataset
-from softdhn.data.importers.topics import OTHER
 from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS
 from softdhn.profiles.audit import Audit
 from softdhn.profiles.estimators.fits import METHOD

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from softdhn.data.tables.table_files import write_csv
-from softdhn.utils.documents import read_yaml
+from softdhn.data.tables.writing import write_csv
 from softdhn.utils.outputs import Outputs
+from softdhn.utils.yaml_files import read_yaml
 
 EXPORT, TOPICS = "generated-export.csv", "topics.csv"
 GROUP_SIZE = 12  # authors who often write together
@@ -30,7 +30,7 @@ def write_example(folder: Path, known: int = 60) -> list[Path]:
     outputs = Outputs(folder, [EXPORT, TOPICS])
     export, topics = generate()
     rows = {"hyperedge": export["EID"], "title": export["Title"], "topic": topics}
-    with outputs.staged() as scratch:
+    with outputs.stage() as scratch:
         write_csv(export, scratch / EXPORT)
         write_csv(pd.DataFrame(rows).sample(known, random_state=0), scratch / TOPICS)
     return [folder / EXPORT, folder / TOPICS]

@@ -11,10 +11,10 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.sentences import SentenceEncoder
-from softdhn.data.encoders.tokenisers import words_of_any_script
+from softdhn.data.encoders.words import words_of_any_script
 from softdhn.profiles.matching.solver import PAIRS_AT_ONCE
 from softdhn.utils.errors import InputError
-from softdhn.utils.memory import require_memory
+from softdhn.utils.process import require_memory
 
 TOPICS_WEIGHT = 0.5  # beside 1 for words and for embeddings, as topics are inferred from those
 SAMPLED_PAPERS = 500  # enough pairs to measure the spread of their cosines

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from softdhn.bibliography.names import author
-from softdhn.bibliography.places import InstitutionIndex
-from softdhn.bibliography.submission_tables import Cell, Holds
-from softdhn.bibliography.typed_bylines import emails_in
-from softdhn.data.details import listed
-from softdhn.data.tables.table import likeness
+from softdhn.bibliography.authors.bylines import emails_in
+from softdhn.bibliography.institutions.index import InstitutionIndex
+from softdhn.bibliography.names import parse_author
+from softdhn.bibliography.submission_tables import ColumnKind, SubmissionCell
+from softdhn.data.attributes import split_cells
+from softdhn.data.tables.cells import spelling_key
 from softdhn.profiles.matching.rows import Named, RowSearch, may_list_authors
 from softdhn.profiles.project.submissions import Submissions
 from softdhn.profiles.reports.roster import Roster
@@ -39,7 +39,7 @@ _REASONS = {
     PERHAPS_COAUTHOR: "May have written {evidence} with {name}; the names cannot be told apart",
     INSTITUTION: "At {name}, as one of the authors is",
 }
-_OF_AUTHORS = (Holds.AUTHORS, Holds.GIVEN_NAMES, Holds.SURNAMES, Holds.CONTACTS)
+_OF_AUTHORS = (ColumnKind.AUTHORS, ColumnKind.GIVEN_NAMES, ColumnKind.SURNAMES, ColumnKind.CONTACTS)
 
 
 class Signer(NamedTuple):
@@ -163,11 +163,11 @@ def _years(details: pd.DataFrame, count: int) -> np.ndarray:
     return pd.to_numeric(years, errors="coerce").to_numpy(float, na_value=np.nan)
 
 
-def _has_authors(signers: list[Signer], cells: list[Cell], search: RowSearch) -> bool:
+def _has_authors(signers: list[Signer], cells: list[SubmissionCell], search: RowSearch) -> bool:
     """An id or an address that nobody is known to have does not say who wrote it."""
     if any(signer.possible or not re.search(r"\d", signer.name) for signer in signers):
         return True
-    has_addresses = any(emails_in(cell.text) for cell in cells if cell.holds in _OF_AUTHORS)
+    has_addresses = any(emails_in(cell.text) for cell in cells if cell.kind in _OF_AUTHORS)
     return has_addresses and search.knows_every_address
 
 
@@ -185,9 +185,11 @@ def _with_those_of_copies(signers: list[list[Signer]], texts: pd.Series) -> list
 def _preprints(new: Submissions) -> list[list[Signer]]:
     """A preprint in the project gives away the authors of an anonymous submission."""
     dataset = new.dataset
-    titles = pd.DataFrame({"title": likeness(new.titles), "paper": range(len(new))})
+    titles = pd.DataFrame({"title": spelling_key(new.titles), "paper": range(len(new))})
     titles = titles[titles["title"].str.count(" ") >= TELLING_TITLE - 1]
-    kept = pd.DataFrame({"title": likeness(dataset.hyperedge_names)}).reset_index(names="hyperedge")
+    kept = pd.DataFrame({"title": spelling_key(dataset.hyperedge_names)}).reset_index(
+        names="hyperedge"
+    )
     twins = titles.merge(kept).merge(dataset.memberships[["hyperedge", "vertex"]])
     found: list[list[Signer]] = [[] for _ in range(len(new))]
     for paper, vertex in zip(twins["paper"], twins["vertex"], strict=True):
@@ -201,7 +203,7 @@ def _signers(authors: list, named: list[Named], of_preprints: list[Signer]) -> l
     sure = {signer.sure for signer in signers}
     possible = {vertex for signer in signers for vertex in signer.possible}
     for cell, (written, people, is_clear), is_sure in named:
-        if cell.holds not in _OF_AUTHORS:
+        if cell.kind not in _OF_AUTHORS:
             continue
         if is_sure and people[0] not in sure:
             signers.append(Signer(written, people[0], people))
@@ -293,7 +295,7 @@ class _Partners:
 
 def _keys(signer: Signer) -> list[int | str]:
     """An author of two new papers has one of these in both."""
-    named = author(signer.name)
+    named = parse_author(signer.name)
     keys = [signer.sure, named.key if named else None]
     return [key for key in keys if key is not None]
 
@@ -308,7 +310,7 @@ class _Colleagues:
         self._index = index
 
         work = new.dataset.memberships
-        places = listed(work.get("institutions"))
+        places = split_cells(work.get("institutions"))
         homes = work.loc[places.index, ["vertex"]].assign(name=places.array)
         homes["year"] = years[work.loc[places.index, "hyperedge"]]
         # People are still at the last place that they wrote from, and at the roster's.
@@ -325,7 +327,9 @@ class _Colleagues:
             members[name].append((vertex, year))
         self._members = {name: np.array(rows) for name, rows in members.items()}
 
-    def of(self, signers: list[Signer], cells: list[Cell], since: float) -> Iterator[_Bar]:
+    def of(
+        self, signers: list[Signer], cells: list[SubmissionCell], since: float
+    ) -> Iterator[_Bar]:
         if not self.are_known:
             return
         names = {
@@ -335,9 +339,9 @@ class _Colleagues:
             if not year < since
         }
         for cell in cells:
-            if cell.holds != Holds.KEYWORDS:
-                names |= self._index.named_in(cell.text, cell.holds == Holds.AFFILIATIONS)
-            if cell.holds == Holds.AUTHORS:
+            if cell.kind != ColumnKind.KEYWORDS:
+                names |= self._index.named_in(cell.text, cell.kind == ColumnKind.AFFILIATIONS)
+            if cell.kind == ColumnKind.AUTHORS:
                 names |= self._index.beside_names(cell.text)
         for name in sorted(names & self._members.keys()):
             vertices, years = self._members[name].T

@@ -8,7 +8,6 @@ import pandas as pd
 
 from softdhn.bibliography.importer import PathLike, paths_of
 from softdhn.data.encoders.sentences import SentenceEncoder
-from softdhn.data.notes import some_names
 from softdhn.profiles.matching.assignment import Assignment
 from softdhn.profiles.matching.conflicts import COAUTHOR_YEARS, Conflicts, find_conflicts
 from softdhn.profiles.matching.expertise import expertise_of
@@ -21,7 +20,7 @@ from softdhn.profiles.matching.summary import cautions, summary
 from softdhn.profiles.project.project import Project
 from softdhn.profiles.project.submissions import Papers, Submissions
 from softdhn.profiles.reports.roster import Roster, read_roster
-from softdhn.utils.errors import InputError, warn
+from softdhn.utils.errors import InputError, some_names, warn
 from softdhn.utils.files import text_encoding
 from softdhn.utils.outputs import Outputs
 from softdhn.utils.progress import working

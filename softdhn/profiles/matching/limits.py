@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from softdhn.data.notes import some_names
 from softdhn.profiles.matching.conflicts import AUTHOR, LISTED, Conflicts
 from softdhn.profiles.matching.solver import Constraints, best_assignment
 from softdhn.profiles.project.submissions import Submissions
-from softdhn.utils.errors import InputError, warn
+from softdhn.utils.errors import InputError, some_names, warn
 
 
 @dataclass(frozen=True)

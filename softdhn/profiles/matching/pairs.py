@@ -13,29 +13,28 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from softdhn.bibliography.names import author, is_initials
-from softdhn.bibliography.people import Match
+from softdhn.bibliography.authors.bylines import emails_in, plain_text, read_byline
+from softdhn.bibliography.authors.index import PersonMatch
+from softdhn.bibliography.names import is_initials, parse_author
 from softdhn.bibliography.submission_tables import (
-    Cell,
-    Holds,
+    ColumnKind,
+    SubmissionCell,
     SubmissionRow,
     bare_header,
-    holds,
+    column_kind,
     is_no,
+    read_all_columns,
     submission_rows,
-    whole_frame,
-    whole_tables,
+    table_from_frame,
 )
-from softdhn.bibliography.typed_bylines import emails_in, plain_text, read_byline
-from softdhn.data.importers.identifiers import letters
-from softdhn.data.importers.paper_finder import unguarded
-from softdhn.data.notes import some_names
+from softdhn.data.tables.reading import read_table
 from softdhn.data.tables.table import Table
-from softdhn.data.tables.table_files import read_table
+from softdhn.data.tables.writing import unescape_formula
 from softdhn.profiles.matching.rows import RowSearch
 from softdhn.profiles.project.submissions import Submissions
 from softdhn.profiles.reports.roster import Roster
-from softdhn.utils.errors import InputError
+from softdhn.utils.errors import InputError, some_names
+from softdhn.utils.text import letters
 
 Pairs: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -43,7 +42,13 @@ ALIKE = 0.85  # difflib's ratio of two names or titles: about one wrong letter i
 SHORTEST_START = 15  # letters of a title, or about three words
 HOTCRP_CONFLICT = -100  # the preference by which its reviewers declare one
 
-_OF_PAPER = (Holds.PAPER_ID, Holds.ID, Holds.PAPER, Holds.PAPER_TITLE, Holds.TITLE)
+_OF_PAPER = (
+    ColumnKind.PAPER_ID,
+    ColumnKind.ID,
+    ColumnKind.PAPER,
+    ColumnKind.PAPER_TITLE,
+    ColumnKind.TITLE,
+)
 _PERSON = re.compile(
     "vertex|(?:conflict(?:ed|ing)?|excluded?)?(?:pc|(?:pc)?member|reviewer|referee|person|user)s?"
     "(?:(?:full)?names?|ids?|e?mails?)?|(?:full)?names?|orcid(?:id)?|e?mails?(?:address)?"
@@ -127,13 +132,13 @@ def _array(pairs: list[tuple[int, int]]) -> np.ndarray:
 def _tables(given: Pairs, encoding: str) -> list[Table]:
     def is_header(row: list[str]) -> bool:
         has_people = any(_is_of_people(name) or _FLAG.fullmatch(bare_header(name)) for name in row)
-        return has_people and any(holds(name) in _OF_PAPER for name in row)
+        return has_people and any(column_kind(name) in _OF_PAPER for name in row)
 
     if isinstance(given, pd.DataFrame):
-        tables = [whole_frame("the table of pairs", given)]
+        tables = [table_from_frame("the table of pairs", given)]
     else:
         path = Path(given).expanduser()
-        tables = [table for _, table in whole_tables(path, is_header, encoding)]
+        tables = [table for _, table in read_all_columns(path, is_header, encoding)]
         tables = tables or [read_table(path, ["paper", "reviewer"], encoding)]
     for table in tables:
         if not is_header(list(table.frame)):
@@ -143,13 +148,13 @@ def _tables(given: Pairs, encoding: str) -> list[Table]:
 
 def _is_of_people(column: str) -> bool:
     name = re.sub(r"\(.*\)", "", column)
-    is_part = _part_of_name(name) in (Holds.GIVEN_NAMES, Holds.SURNAMES)
+    is_part = _part_of_name(name) in (ColumnKind.GIVEN_NAMES, ColumnKind.SURNAMES)
     return is_part or bool(_PERSON.fullmatch(bare_header(name)))
 
 
-def _part_of_name(column: str) -> Holds:
+def _part_of_name(column: str) -> ColumnKind:
     """Of a header such as "Reviewer first name"."""
-    return holds(re.sub(r"(?i)reviewer|member", "", column))
+    return column_kind(re.sub(r"(?i)reviewer|member", "", column))
 
 
 def _people_columns(table: Table) -> list[str]:
@@ -184,7 +189,7 @@ def _papers_of(rows: list[SubmissionRow], new: Submissions) -> Iterator[list[int
     papers = _PaperFinder(new)
     contradicted = [row for row in rows if row.id and row.title and not papers.agree(row)]
     for row in contradicted:
-        if not row.first(Holds.ID) and papers.find(row.id):
+        if not row.first(ColumnKind.ID) and papers.find(row.id):
             raise InputError(f"{row.where}: the paper {row.id!r} is not titled {row.title!r}")
     for row in rows:
         written = row.title if contradicted else row.id or row.title
@@ -242,20 +247,22 @@ class _PaperFinder:
         return self._by_title.get(letters(cell), []) if letters(cell) else []
 
     def _with_id(self, cell: str) -> int | None:
-        id = plain_text(unguarded(cell))
-        forms = (unguarded(cell), id.casefold(), id.removeprefix("#").removesuffix(".0"))
+        id = plain_text(unescape_formula(cell))
+        forms = (unescape_formula(cell), id.casefold(), id.removeprefix("#").removesuffix(".0"))
         return next((self._by_id[form] for form in forms if form in self._by_id), None)
 
 
-def _entries(row: SubmissionRow, columns: list[str], new: Submissions) -> list[tuple[str, Match]]:
+def _entries(
+    row: SubmissionRow, columns: list[str], new: Submissions
+) -> list[tuple[str, PersonMatch]]:
     """Each name or id in a row's columns of people, with who that may be."""
     texts, given_names = [], ""
     for cell in (cell for cell in row.cells if cell.column in columns):
         part = _part_of_name(cell.column)
-        if part == Holds.GIVEN_NAMES:
+        if part == ColumnKind.GIVEN_NAMES:
             given_names = cell.text
         else:
-            texts.append((unguarded(cell.text), part == Holds.SURNAMES))
+            texts.append((unescape_formula(cell.text), part == ColumnKind.SURNAMES))
     entries = []
     for text, is_surname in texts or [(given_names, False)]:
         text = f"{text}, {given_names}" if is_surname and given_names else text
@@ -270,7 +277,7 @@ def _entries(row: SubmissionRow, columns: list[str], new: Submissions) -> list[t
 
 def _is_a_whole_name(text: str) -> bool:
     """A surname with a given name or an initial. Chinese and Japanese write both as one word."""
-    surname, given, _ = named.parts if (named := author(text)) else ("", "", "")
+    surname, given, _ = named.parts if (named := parse_author(text)) else ("", "", "")
     return not is_initials(surname) if given else not surname.isascii()
 
 
@@ -282,7 +289,7 @@ class _ListedPeople:
         vertices = roster.vertices if roster else range(len(new.dataset.vertices))
         self._by_key = defaultdict(list)
         for vertex in vertices:
-            if named := author(new.dataset.vertex_names[vertex]):
+            if named := parse_author(new.dataset.vertex_names[vertex]):
                 self._by_key[named.key].append(vertex)
         self._alike = cache(self._find_alike)
 
@@ -291,7 +298,9 @@ class _ListedPeople:
         entries = _entries(row, columns, self._new)
         meant = {vertex for _, found in entries for vertex in found.possible}
         if list(map(bare_header, columns)) != ["vertex"]:
-            cells = [cell for cell in row.cells if cell.holds not in (*_OF_PAPER, Holds.AUTHORS)]
+            cells = [
+                cell for cell in row.cells if cell.kind not in (*_OF_PAPER, ColumnKind.AUTHORS)
+            ]
             meant |= self._named_in(cells)
 
         strangers, unclear = [], []
@@ -317,14 +326,14 @@ class _ListedPeople:
             )
         return meant, strangers
 
-    def _named_in(self, cells: list[Cell]) -> set[int]:
+    def _named_in(self, cells: list[SubmissionCell]) -> set[int]:
         return {
             vertex for named in self._search.named_in(cells) for vertex in named.sighting.people
         }
 
     def _find_alike(self, name: str) -> set[int]:
         """By a surname alone, by the surname and the first initial, or by nearly all letters."""
-        named = author(name)
+        named = parse_author(name)
         if not named:
             return set()
         surname, given, _ = named.parts
@@ -332,7 +341,10 @@ class _ListedPeople:
         if not given:
             return set(search.bearers(surname))
         alike = self._named_in(
-            [Cell("", Holds.OTHER, text) for text in (name, f"{surname}, {given[0]}.")]
+            [
+                SubmissionCell("", ColumnKind.OTHER, text)
+                for text in (name, f"{surname}, {given[0]}.")
+            ]
         )
         close = get_close_matches(named.key, self._by_key, n=len(self._by_key), cutoff=ALIKE)
         return alike.union(*(self._by_key[key] for key in close))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from softdhn.data.tables.table_files import write_csv
+from softdhn.data.tables.writing import write_csv
 from softdhn.profiles.matching.assignment import Assignment
 from softdhn.profiles.matching.page import page_contents
 from softdhn.profiles.pages.render import write_page
@@ -70,7 +70,7 @@ class Matching:
         about = pd.DataFrame({"Summary": [*self.summary.splitlines(), *self._cautions]})
         sheets = {name.capitalize().replace("_", "-"): table for name, table in tables.items()}
         contents = page_contents(self._assignment, self.topics, self.summary, self._cautions)
-        with outputs.staged() as folder:
+        with outputs.stage() as folder:
             write_csv(self._assignment.affinity_pieces(), folder / "affinity.csv")
             for name, table in tables.items():
                 write_csv(table, folder / f"{name}.csv")

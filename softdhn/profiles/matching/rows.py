@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from softdhn.bibliography.names import author, is_initials
-from softdhn.bibliography.people import Match, PeopleIndex
-from softdhn.bibliography.people.known_names import COMMON_SURNAMES
-from softdhn.bibliography.people.search import TITLE, Sighting, lone_names
-from softdhn.bibliography.submission_tables import Cell, Holds
-from softdhn.bibliography.typed_bylines import emails_in, plain_text, without_emails
-from softdhn.data.importers.identifiers import orcid_in
+from softdhn.bibliography.authors.bylines import emails_in, plain_text, without_emails
+from softdhn.bibliography.authors.index import PeopleIndex, PersonMatch
+from softdhn.bibliography.authors.search import TITLE, Sighting, lone_names
+from softdhn.bibliography.authors.spellings import COMMON_SURNAMES
+from softdhn.bibliography.identifiers import orcid_in
+from softdhn.bibliography.names import is_initials, parse_author
+from softdhn.bibliography.submission_tables import ColumnKind, SubmissionCell
 from softdhn.profiles.reports.roster import Roster
 
 # Half the words of whole names are given names. A few surnames are also someone's given name.
@@ -30,13 +30,13 @@ _OF_WRITERS = re.compile(r"(?i)author|wrote|writer|collaborator|contributor|inve
 _OF_OTHERS = re.compile(r"(?i)conflict|review|referee|editor|oppos|exclu")
 _OF_CONFLICTS = re.compile(r"(?i)conflict")
 _DOMAIN = re.compile(r"\b[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b")
-_NO_CELL = Cell("authors", Holds.AUTHORS, "")
+_NO_CELL = SubmissionCell("authors", ColumnKind.AUTHORS, "")
 
 
 class Named(NamedTuple):
     """`is_sure` says that it is an address or an id, and of one person."""
 
-    cell: Cell
+    cell: SubmissionCell
     sighting: Sighting
     is_sure: bool
 
@@ -53,7 +53,7 @@ class RowSearch:
         with_address = {vertex for owners in self._owners.values() for vertex in owners}
         self.knows_every_address = roster is not None and with_address >= set(roster.vertices)
 
-    def named_in(self, cells: Sequence[Cell]) -> Iterator[Named]:
+    def named_in(self, cells: Sequence[SubmissionCell]) -> Iterator[Named]:
         for cell in cells:
             for written, holders in self._by_identifier(cell.text):
                 yield Named(cell, Sighting(written, tuple(holders), True), len(holders) == 1)
@@ -62,15 +62,15 @@ class RowSearch:
                 yield Named(cells[place], sighting, False)
 
     def half_named(
-        self, authors: Sequence[tuple[str, Match]], cells: Sequence[Cell]
+        self, authors: Sequence[tuple[str, PersonMatch]], cells: Sequence[SubmissionCell]
     ) -> Iterator[Named]:
         """By a surname or a given name alone, where that is plainly meant as someone's name."""
         search = self.people.search
-        names = list(filter(None, (author(written) for written, _ in authors)))
-        known = {author(written) for written, match in authors if match.sure is not None}
+        names = list(filter(None, (parse_author(written) for written, _ in authors)))
+        known = {parse_author(written) for written, match in authors if match.sure is not None}
         # In "Felk, Orlo and Brant", the first two read as one person.
         lists_surnames = any(not name.parts[1] and name.parts[0].isascii() for name in names)
-        byline = next((cell for cell in cells if cell.holds == Holds.AUTHORS), _NO_CELL)
+        byline = next((cell for cell in cells if cell.kind == ColumnKind.AUTHORS), _NO_CELL)
         for name in names:
             surname, given, _ = name.parts
             found = list(search.bearers(name.name))  # "De Orlo" and "Ruiz Soto" are surnames
@@ -112,7 +112,7 @@ class RowSearch:
                 return []
         return [each for people in bearers for each in people]
 
-    def _by_surname(self, cell: Cell, of_authors: set[int]) -> Iterator[Sighting]:
+    def _by_surname(self, cell: SubmissionCell, of_authors: set[int]) -> Iterator[Sighting]:
         """`of_authors` are those whose surname is part of an author's name.
 
         That explains a login, or the "Orlo" of "Orlo, Tom". It does not explain "Prof. Orlo", who
@@ -136,10 +136,10 @@ class RowSearch:
         """Those that may be any reviewer's."""
         if self.knows_every_address:
             return []
-        cells = (Cell("", Holds.CONTACTS, address) for address in emails_in(text))
+        cells = (SubmissionCell("", ColumnKind.CONTACTS, address) for address in emails_in(text))
         return [cell.text for cell in cells if not any(self.named_in([cell]))]
 
-    def unclear_conflicts(self, cells: Sequence[Cell]) -> Iterator[tuple[str, str]]:
+    def unclear_conflicts(self, cells: Sequence[SubmissionCell]) -> Iterator[tuple[str, str]]:
         """The column and the address or domain of each declared conflict that cannot be placed."""
         for cell in cells:
             if _OF_CONFLICTS.search(cell.column):
@@ -156,10 +156,10 @@ class RowSearch:
                 yield orcid_in(word), holders
 
 
-def may_list_authors(cell: Cell) -> bool:
+def may_list_authors(cell: SubmissionCell) -> bool:
     """A form may ask for them in its own words: "Who else wrote it?"."""
-    if cell.holds != Holds.OTHER:
-        return cell.holds in (Holds.AUTHORS, Holds.NAMES)
+    if cell.kind != ColumnKind.OTHER:
+        return cell.kind in (ColumnKind.AUTHORS, ColumnKind.NAMES)
     return bool(_OF_WRITERS.search(cell.column)) and not _OF_OTHERS.search(cell.column)
 
 

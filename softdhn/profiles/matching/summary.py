@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from softdhn.data.notes import some_names
 from softdhn.profiles.matching.assignment import Assignment
 from softdhn.profiles.matching.conflicts import Conflicts
 from softdhn.profiles.project.submissions import Submissions
 from softdhn.profiles.reports.roster import Roster
 from softdhn.profiles.wording import Noun
+from softdhn.utils.errors import some_names
 
 PAPER, REVIEWER, PAIR = map(Noun.of, ("paper", "reviewer", "pair"))
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from softdhn.bibliography.identifiers import DOI
 from softdhn.data.dataset import Dataset
-from softdhn.data.importers.identifiers import DOI
 from softdhn.profiles.explorer.encoding import largest_shares, nullable, trust_of, whole_numbers
 from softdhn.profiles.reports.page import page_parts
 from softdhn.profiles.reports.result import Fitted

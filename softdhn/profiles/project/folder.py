@@ -10,11 +10,10 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
 
-from softdhn.data.tables.table_files import SUFFIXES
+from softdhn.data.tables.reading import SUFFIXES
 from softdhn.profiles.reports import FILES
-from softdhn.utils.outputs import Outputs
-from softdhn.utils.outputs.manifest import MANIFEST, Manifest
-from softdhn.utils.outputs.workspace import recover
+from softdhn.utils.manifest import MANIFEST, Manifest
+from softdhn.utils.outputs import Outputs, recover
 
 FIXED = ("profiles.csv", "profiles.xlsx", "hyperedge_topics.csv", "metrics.json", "explorer.html")
 NUMBERED = ("to_label.csv", "to_check.csv", "known_topics.csv", "people_to_check.csv")
@@ -71,7 +70,7 @@ class ResultFolder:
         """Both are by the file's usual name. An earlier file that has no writer now is removed."""
         parts = {usual: Path(usual).parts for usual in writers}
         names = {key: Path(self.names.get(top, top), *rest) for key, (top, *rest) in parts.items()}
-        with self._outputs.staged() as scratch:
+        with self._outputs.stage() as scratch:
             for usual, writer in writers.items():
                 (scratch / names[usual]).parent.mkdir(exist_ok=True)
                 writer(scratch / names[usual])

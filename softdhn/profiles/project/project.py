@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.encoders.languages import default_encoder
+from softdhn.data.encoders.hub import default_encoder
 from softdhn.data.encoders.sentences import NO_ENCODER, SentenceEncoder
 from softdhn.profiles.audit import Asked, worked_through
 from softdhn.profiles.decisions.correcting import Correcting

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.notes import some_names
 from softdhn.profiles.decisions.correcting import Correcting
 from softdhn.profiles.decisions.exports import adopting, described, export_of, overlap
 from softdhn.profiles.decisions.following import PaperIndex
@@ -26,7 +25,7 @@ from softdhn.profiles.storage import Storage
 from softdhn.profiles.summary import warn_of_typos
 from softdhn.profiles.topics.discovery import discover
 from softdhn.profiles.wording import Nouns
-from softdhn.utils.errors import InputError, warn
+from softdhn.utils.errors import InputError, some_names, warn
 from softdhn.utils.progress import working
 
 OLD_FILES = "before-the-log"

@@ -8,12 +8,12 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from softdhn.bibliography.authors.index import PeopleIndex, PersonMatch
 from softdhn.bibliography.importer import paths_of
 from softdhn.bibliography.new_papers import read_papers
-from softdhn.bibliography.people import Match, PeopleIndex
+from softdhn.bibliography.paper_finder import Citable, ReferenceIndex
+from softdhn.bibliography.topics import OTHER
 from softdhn.data.dataset import Dataset
-from softdhn.data.importers.references import Citable, ReferenceIndex
-from softdhn.data.importers.topics import OTHER
 from softdhn.profiles.estimators import Learner
 from softdhn.profiles.reports.tables import beside_shares, confidences, likeliest
 from softdhn.profiles.topics.estimate import Estimate
@@ -47,7 +47,7 @@ class Submissions:
         return pd.Index(titles.mask(titles == "", self.papers["id"]), dtype=str)
 
     @cached_property
-    def authors(self) -> list[list[tuple[str, Match]]]:
+    def authors(self) -> list[list[tuple[str, PersonMatch]]]:
         """For each paper, the name of each author and who that may be in the dataset."""
         find = cache(self.people.find)
         return [

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.sparse import csr_array
 
-from softdhn.data.tables.table_files import write_csv
+from softdhn.data.tables.writing import write_csv
 from softdhn.profiles.reports.landscape import Landscape
 from softdhn.profiles.reports.leaders import leading_places
-from softdhn.utils.figures import literal, save_figure
+from softdhn.utils.figures import escape_math, save_figure
 
 # The explorer's, so that a report may mix its charts with these.
 COLOURS = "3a78b8 d9822b 2f9a80 c4587f 8069c0 a39423 3ba3c4 a5683f 6fa83c cf4b3f c47fd0 4a5f8f"
@@ -199,9 +199,9 @@ def _panels(
     top = 0.45 + 0.16 * len(note.splitlines())
     tall = top + rows * (above + height) + 0.4
     figure = Figure((wide, tall))
-    heading = literal(title.capitalize())
+    heading = escape_math(title.capitalize())
     figure.text(0.2 / wide, 1 - 0.15 / tall, heading, va="top", size=13, weight="bold")
-    figure.text(0.2 / wide, 1 - 0.42 / tall, literal(note), va="top", size=8.5, color="0.3")
+    figure.text(0.2 / wide, 1 - 0.42 / tall, escape_math(note), va="top", size=8.5, color="0.3")
     panels = []
     for row, column in (divmod(place, columns) for place in range(count)):
         left, bottom = names + column * (names + width), tall - top - (row + 1) * (above + height)
@@ -227,4 +227,4 @@ def _caption(axes: Any, text: str, x: float = 0, pad: float = 4) -> None:
 
 def _short(name: object, length: int) -> str:
     name = str(name)
-    return literal(name if len(name) <= length else f"{name[: length - 1].rstrip()}…")
+    return escape_math(name if len(name) <= length else f"{name[: length - 1].rstrip()}…")

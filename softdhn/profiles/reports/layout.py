@@ -10,9 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from softdhn.data.attributes import Attributes
-from softdhn.data.dataset import Dataset
-from softdhn.data.digest import digest
-from softdhn.data.encoders.structure import structure_embedding
+from softdhn.data.dataset import Dataset, digest
+from softdhn.data.encoders.features import structure_embedding
 from softdhn.data.encoders.words import WordEncoder
 from softdhn.nn.hypergraph.matrix import row_blocks
 from softdhn.nn.hypergraph.operators import mean_over_hyperedges, mean_over_members

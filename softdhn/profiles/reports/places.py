@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from softdhn.bibliography.places.columns import SPELLINGS, spelled
-from softdhn.bibliography.places.countries import country_code, country_names
-from softdhn.bibliography.places.index import home_countries
+from softdhn.bibliography.institutions.index import home_countries
+from softdhn.bibliography.institutions.keys import country_code, country_names
+from softdhn.bibliography.institutions.locating import SPELLINGS, spelling_pairs
+from softdhn.data.attributes import join_cells, split_cells
 from softdhn.data.dataset import Dataset
-from softdhn.data.details import as_cells, listed
-from softdhn.data.tables.table import places_of
+from softdhn.data.tables.cells import indices_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Places:
         """`column` is "institutions" or "countries"."""
         members = dataset.memberships
         of_members, of_papers = (
-            listed(t.get(column)) for t in (members, dataset.hyperedge_details)
+            split_cells(t.get(column)) for t in (members, dataset.hyperedge_details)
         )
         if column == "countries":  # a folder that the user made may have names
             of_members, of_papers = _as_codes(of_members), _as_codes(of_papers)
@@ -43,11 +43,11 @@ class Places:
         of_papers = pd.concat([of_papers, through_members])
         ids = pd.Index(of_papers.unique(), dtype=str).sort_values()
         papers = indicators(
-            places_of(of_papers, ids), of_papers.index, len(ids), len(dataset.hyperedges)
+            indices_in(of_papers, ids), of_papers.index, len(ids), len(dataset.hyperedges)
         )
         ids = ids[order := np.argsort(-np.diff(papers.indptr), kind="stable")]
         memberships = indicators(
-            places_of(of_members, ids), of_members.index, len(ids), len(members)
+            indices_in(of_members, ids), of_members.index, len(ids), len(members)
         )
         return cls(dataset, ids, papers[order], memberships)
 
@@ -83,14 +83,16 @@ class Places:
 
 def about_institutions(places: Places) -> pd.DataFrame:
     """The `institution`, its `country`'s name and its other `spellings`."""
-    pairs = spelled(places.dataset.hyperedge_details.get(SPELLINGS)).value_counts().reset_index()
+    pairs = (
+        spelling_pairs(places.dataset.hyperedge_details.get(SPELLINGS)).value_counts().reset_index()
+    )
     pairs = pairs[pairs["spelling"] != pairs["institution"]]
-    spellings = pairs["spelling"].set_axis(places_of(pairs["institution"], places.ids))
+    spellings = pairs["spelling"].set_axis(indices_in(pairs["institution"], places.ids))
     codes = _as_codes(home_countries(places.dataset)).reindex(places.ids)
     columns = {
         "institution": places.ids,
         "country": names_of_countries(codes).array,
-        "spellings": as_cells(spellings[spellings.index >= 0], len(places)).array,
+        "spellings": join_cells(spellings[spellings.index >= 0], len(places)).array,
     }
     return pd.DataFrame(columns)
 

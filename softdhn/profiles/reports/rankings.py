@@ -6,15 +6,14 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from softdhn.bibliography.people import PeopleIndex
-from softdhn.data.notes import some_names
-from softdhn.data.tables.table import likeness
-from softdhn.data.topics import places_among
+from softdhn.bibliography.authors.index import PeopleIndex
+from softdhn.data.labels import bin_indices
+from softdhn.data.tables.cells import spelling_key
 from softdhn.profiles.reports import Landscape
 from softdhn.profiles.reports.leaders import leading_places
 from softdhn.profiles.reports.scope import Scope
 from softdhn.profiles.topics.estimate import Estimate
-from softdhn.utils.errors import InputError, unknown_name
+from softdhn.utils.errors import InputError, some_names, unknown_name
 
 ENOUGH_TO_COMPARE = 3  # hyperedges or ratings; with fewer, a histogram says little
 
@@ -99,7 +98,9 @@ def find_vertex(estimate: Estimate, wanted: str) -> int:
     dataset, noun = estimate.dataset, estimate.nouns.vertex
     if wanted in dataset.vertices:
         return dataset.vertices.get_loc(wanted)
-    named = np.flatnonzero(likeness(dataset.vertex_names) == likeness(pd.Index([wanted]))[0])
+    named = np.flatnonzero(
+        spelling_key(dataset.vertex_names) == spelling_key(pd.Index([wanted]))[0]
+    )
     if not len(named) and "spelling" in dataset.member_details:
         sure, possible = PeopleIndex(dataset).find(wanted)
         named = np.array([sure] if sure is not None else possible if len(possible) > 1 else [], int)
@@ -115,7 +116,7 @@ def find_vertex(estimate: Estimate, wanted: str) -> int:
 
 def _mix(estimate: Estimate, topics: Sequence[str]) -> list[int]:
     """The numbers of the topics. With none chosen, those of all the user's own."""
-    places = places_among(list(topics), estimate.bin_names)
+    places = bin_indices(list(topics), estimate.bin_names)
     if (places < 0).any():
         unknown = topics[int(places.argmin())]
         raise unknown_name(estimate.nouns.bin.one, unknown, estimate.bin_names)

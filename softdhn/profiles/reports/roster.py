@@ -11,17 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from softdhn.bibliography.names import author
-from softdhn.bibliography.people import Match, PeopleIndex
-from softdhn.bibliography.people.search import NameSearch
-from softdhn.bibliography.typed_bylines import emails_in, read_byline
-from softdhn.data.clean_up import is_not_data
+from softdhn.bibliography.authors.bylines import emails_in, read_byline
+from softdhn.bibliography.authors.index import PeopleIndex, PersonMatch
+from softdhn.bibliography.authors.search import NameSearch
+from softdhn.bibliography.identifiers import orcid_in
+from softdhn.bibliography.names import parse_author
 from softdhn.data.dataset import Dataset
-from softdhn.data.importers.identifiers import orcid_in
-from softdhn.data.notes import some_names
+from softdhn.data.tables.cells import is_not_data
+from softdhn.data.tables.reading import START_WITHIN, is_parquet, read_grid, read_table
 from softdhn.data.tables.table import Table
-from softdhn.data.tables.table_files import START_WITHIN, is_parquet, read_grid, read_table
-from softdhn.utils.errors import InputError, warn
+from softdhn.utils.errors import InputError, some_names, warn
 from softdhn.utils.files import numbered_lines
 
 # Plain values that a project can store: `name`, `ids` and `load`. A table may add lists of `emails`
@@ -114,7 +113,9 @@ class Roster:
     @cached_property
     def spellings(self) -> NameSearch:
         """The roster may know a person by another name than their papers do."""
-        names = ((vertex, author(_name_and_rest(each["name"])[0])) for vertex, each in self.found)
+        names = (
+            (vertex, parse_author(_name_and_rest(each["name"])[0])) for vertex, each in self.found
+        )
         return NameSearch((vertex, name) for vertex, name in names if name and name.parts[1])
 
     @property
@@ -155,7 +156,7 @@ def roster_entries(file: Path, encoding: str = "utf-8") -> list[Entry]:
     return found
 
 
-def _who(entry: Entry, index: PeopleIndex) -> Match:
+def _who(entry: Entry, index: PeopleIndex) -> PersonMatch:
     """A name is tried as it is written, as it may be an id, and then without its trimmings."""
     name, ids = entry["name"], entry["ids"]
     found = index.find(name, ids)
@@ -168,7 +169,7 @@ def _who(entry: Entry, index: PeopleIndex) -> Match:
         # A number may be the user's own, which is someone else's id by chance.
         named = index.find(name).possible
         if named and found.sure not in named:
-            return Match(None, [found.sure, *named])
+            return PersonMatch(None, [found.sure, *named])
     return found
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from softdhn.bibliography.places import InstitutionIndex
-from softdhn.bibliography.places.countries import country_code
-from softdhn.data.tables.table import likeness
+from softdhn.bibliography.institutions.index import InstitutionIndex
+from softdhn.bibliography.institutions.keys import country_code
+from softdhn.data.tables.cells import spelling_key
 from softdhn.profiles.reports.landscape import Landscape
 from softdhn.utils.errors import InputError, unknown_name
 
@@ -77,7 +77,7 @@ def _place(landscape: Landscape, kind: str, name: str) -> int:
         if (code := country_code(name) or name) in ids:
             return ids.get_loc(code)
         raise unknown_name("country", name, landscape.countries["country"])
-    found = ids[likeness(ids) == likeness(pd.Index([name]))[0]].tolist()
+    found = ids[spelling_key(ids) == spelling_key(pd.Index([name]))[0]].tolist()
     found = [name] if name in ids else found or sorted(InstitutionIndex(dataset).find(name))
     if len(found) == 1:
         return ids.get_loc(found[0])

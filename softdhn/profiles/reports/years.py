@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from softdhn.data.dataset import Dataset
-from softdhn.data.importers.identifiers import years_of
+from softdhn.data.dataset import Dataset, hyperedge_years
 from softdhn.profiles.reports.places import indicators
 
 # An export does not say when it was made. A year with less than this share of the papers of the
@@ -24,7 +23,7 @@ class Years:
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Years":
-        return cls(years_of(dataset))
+        return cls(hyperedge_years(dataset))
 
     @cached_property
     def steps(self) -> np.ndarray:

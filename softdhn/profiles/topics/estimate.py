@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from softdhn.bibliography.topics import OTHER
 from softdhn.data.dataset import Dataset
-from softdhn.data.importers.topics import OTHER
 from softdhn.models.settings import Settings
 from softdhn.profiles.audit import Audit
 from softdhn.profiles.wording import Nouns

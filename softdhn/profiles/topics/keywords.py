@@ -11,7 +11,7 @@ import pandas as pd
 import regex
 from scipy.sparse import csr_array, hstack
 
-from softdhn.data.encoders.tokenisers import UNSPACED
+from softdhn.data.encoders.words import UNSPACED
 
 MOST_TEXTS = 20_000  # a random sample of so many stands for more
 MOST_CHARACTERS = 5_000  # of one text

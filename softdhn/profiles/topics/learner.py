@@ -8,10 +8,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from softdhn.bibliography.topics import OTHER
 from softdhn.data.bins import Bins
-from softdhn.data.dataset import Dataset
-from softdhn.data.digest import digest
-from softdhn.data.importers.topics import OTHER
+from softdhn.data.dataset import Dataset, digest
 from softdhn.models.problems.counts.observations import are_percentages
 from softdhn.models.problems.selection_bias import SelectionTest
 from softdhn.profiles.audit import Asked, audit_of

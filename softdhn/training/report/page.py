@@ -4,7 +4,7 @@ from pathlib import Path
 
 import jinja2
 
-from softdhn.data.statistics import statistics
+from softdhn.data.dataset import statistics
 from softdhn.models.config import dump
 from softdhn.nn.metrics import metric_class
 from softdhn.training.report.charts import charts

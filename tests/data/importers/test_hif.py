@@ -7,7 +7,7 @@ import pytest
 import xgi
 
 from softdhn import dataset_from_frames, load_dataset
-from softdhn.data.importers.hif_export import export_hif
+from softdhn.data.importers.hif import export_hif
 from tests.samples import (
     frames_of_every_kind,
     labels_of,

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from softdhn.data.importers.references import Citable, ReferenceIndex, split_references
+from softdhn.bibliography.paper_finder import Citable, ReferenceIndex, split_references
 
 OLD_DOI = "10.4321/(sici)1111-2222(199905)7:2<31::aid-hv4>3.0.co;2-x"
 LONG = "Drift of bees between hives, in rows: a survey"

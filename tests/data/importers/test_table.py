@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from softdhn.data.importers.table import Columns, import_table
+from softdhn.bibliography.table_importer import Columns, import_table
 from tests.bibliography.written import EXPORTS
 from tests.samples import labels_of, links_of, members_of
 
@@ -213,7 +213,7 @@ def test_topics_are_read_as_they_were_meant(tmp_path, rows, options, topics):
     }
     columns = Columns("Who", topic="Source title" if "Source" in rows else "T")
     source = import_table([path], columns, **({names[options[0]]: options[1]} if options else {}))
-    assert source.assembled("a").topics.fillna("").tolist() == topics
+    assert source.assemble("a").topics.fillna("").tolist() == topics
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from softdhn import InputError, load_dataset
-from softdhn.data.named.downloads import fetch
-from softdhn.data.named.published import _unpickle
+from softdhn.data.named.published import _unpickle, fetch
 
 CHECKSUMS = {"owner/file.txt": hashlib.sha256(b"content").hexdigest()}
 

@@ -3,7 +3,7 @@ import pytest
 
 from softdhn import InputError, load_dataset
 from softdhn.training.fit import Fit
-from softdhn.utils import memory
+from softdhn.utils import process
 
 
 def test_it_has_its_share_of_the_papers_size_and_a_heavy_tail():
@@ -32,6 +32,6 @@ def test_its_signal_can_be_learned():
 
 @pytest.mark.parametrize(("scale", "message"), [(0, "0.001"), (101, "100"), (50, "37.9 GiB")])
 def test_a_scale_that_cannot_be_made_is_refused(scale, message, monkeypatch):
-    monkeypatch.setattr(memory, "available_bytes", lambda: 2**33)
+    monkeypatch.setattr(process, "available_bytes", lambda: 2**33)
     with pytest.raises(InputError, match=message):
         load_dataset(f"demo-arxiv-x{scale}")

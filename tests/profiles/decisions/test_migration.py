@@ -29,7 +29,7 @@ def old_folder(unfitted):
         "to_label-2.csv": rows({10: "", 11: ""}, guess="A"),
         "hyperedge_topics.csv": used,
     }
-    with Outputs(Path("out"), [*tables, "metrics.json"]).staged() as scratch:
+    with Outputs(Path("out"), [*tables, "metrics.json"]).stage() as scratch:
         (scratch / "metrics.json").write_text("{}")
         for name, table in tables.items():
             table.to_csv(scratch / name, index=False)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.data.encoders.sentences import DEFAULT_ENCODER
+from softdhn.data.encoders.hub import ENGLISH_ENCODER
 from softdhn.profiles.decisions.names import read_names
 from tests.profiles.labelling import IDS, labels, run
 
@@ -86,4 +86,4 @@ def test_only_a_list_of_names_asks_for_the_default_encoder(unfitted):
     project.describe("Kelp")
     assert project.encoder is None
     project.set_names(["Kelp", "Ice"])
-    assert project.encoder.name == DEFAULT_ENCODER
+    assert project.encoder.name == ENGLISH_ENCODER

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.bibliography.names import author
-from softdhn.bibliography.people import PeopleIndex
-from softdhn.bibliography.people.search import NameSearch
+from softdhn.bibliography.authors.index import PeopleIndex
+from softdhn.bibliography.authors.search import NameSearch
+from softdhn.bibliography.names import parse_author
 from softdhn.profiles.matching.conflicts import find_conflicts
 from softdhn.profiles.matching.pairs import forbidden_pairs
 from softdhn.profiles.matching.summary import cautions
@@ -280,7 +280,7 @@ def test_an_author_of_two_submissions_links_them_and_a_role_does_not(
 
 
 def test_a_name_that_dblp_numbers_is_found():
-    search = NameSearch([(7, author("Uma Senn 0002"))])
+    search = NameSearch([(7, parse_author("Uma Senn 0002"))])
     assert {found.people for _, found in search.in_cells(["with Uma Senn"])} == {(7,)}
 
 

@@ -9,8 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from softdhn.data.dataset import Dataset
-from softdhn.data.digest import digest
+from softdhn.data.dataset import Dataset, digest
 from softdhn.data.encoders.features import Features
 from softdhn.data.splits import marked_sizes, require_labels
 from softdhn.models.batching import Labels, Targets

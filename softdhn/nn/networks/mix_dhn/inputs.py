@@ -23,7 +23,7 @@ from softdhn.nn.networks.base import Constants
 from softdhn.nn.networks.mix_dhn import features as description
 from softdhn.nn.networks.mix_dhn.features import SHAPE_WIDTH, Centred, reduce_features
 from softdhn.nn.networks.mix_dhn.folds import FOLDS, VIEWS, Folds, Unfolded
-from softdhn.utils.memory import require_memory
+from softdhn.utils.process import require_memory
 
 PIECES = {"members": 1, "diffusion": 1, "regression": 1, "inference": 4, "centroids": 2}
 

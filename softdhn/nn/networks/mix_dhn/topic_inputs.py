@@ -26,7 +26,7 @@ from softdhn.nn.networks.mix_dhn.features import (
     shape_features,
 )
 from softdhn.nn.networks.mix_dhn.folds import FOLDS, TopicFolds
-from softdhn.utils.memory import require_memory
+from softdhn.utils.process import require_memory
 
 # The numbers here were set by hand on Cora, vispubdata and dblp-52k, with 1% to 50% of them known.
 # Each piece: its ingredient, its weight in the logits before training, and in the first guess.

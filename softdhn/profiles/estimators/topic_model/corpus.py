@@ -13,12 +13,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from softdhn.data.attributes import Attributes
-from softdhn.data.dataset import Dataset
-from softdhn.data.digest import digest
+from softdhn.data.dataset import Dataset, digest
 from softdhn.data.encoders.features import learn_features
 from softdhn.data.encoders.sentences import Reading
-from softdhn.data.encoders.tokenisers import NEWEST, TOKENISERS
-from softdhn.data.encoders.words import WordEncoder
+from softdhn.data.encoders.words import NEWEST, TOKENISERS, WordEncoder
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.diffusion import diffuse_
 from softdhn.nn.hypergraph.matrix import Matrix

@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from softdhn.data.dataset import Dataset
-from softdhn.data.digest import digest
-from softdhn.data.importers.topics import OTHER, topic_key
+from softdhn.bibliography.topics import OTHER, topic_key
+from softdhn.data.dataset import Dataset, digest
 from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS, known_hyperedges, usable_labels
 from softdhn.nn.networks.mix_dhn.folds import smoothed_prior
 from softdhn.profiles.audit import Audit

@@ -22,7 +22,7 @@ from softdhn.profiles.estimators.topic_model.corpus import Corpus
 from softdhn.profiles.estimators.topic_model.correction import Piece, corrected
 from softdhn.profiles.estimators.topic_model.labels import Labels
 from softdhn.profiles.estimators.topic_model.names import NameScores
-from softdhn.utils.threads import threads_for
+from softdhn.utils.process import threads_for
 
 # Priors, set as in names.py: the weights of the names and of mix-dhn in `corrected`, the scale of
 # its features, and by how many labels' worth its result is favoured over mix-dhn's own.

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, normalize
 
-from softdhn.data.encoders.tokenisers import TOKENISERS
+from softdhn.data.encoders.words import TOKENISERS
 from softdhn.profiles.estimators.topic_model.corpus import Corpus, spread_
 
 # The numbers here were set on all the corpora of benchmarks/topic_corpora.py together. The error is

@@ -21,7 +21,7 @@ from softdhn.profiles.estimators.topic_model import mixture
 from softdhn.profiles.estimators.topic_model.curve import Point, Stage
 from softdhn.profiles.estimators.topic_model.labels import Labels
 from softdhn.profiles.estimators.topic_model.model import TopicModel
-from softdhn.utils.files import replacing
+from softdhn.utils.files import atomic_write
 
 FILE = "model.npz"
 FORMAT = 2  # raise it whenever the features or the network change
@@ -62,7 +62,7 @@ class Kept:
             **{f"guesses/{key}": stage.guesses for key, stage in self.stages.items()},
         }
         folder.mkdir(parents=True, exist_ok=True)
-        with replacing(folder / FILE) as scratch:
+        with atomic_write(folder / FILE) as scratch:
             np.savez(scratch, allow_pickle=False, header=json.dumps(header), **arrays)
         return folder / FILE
 

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from softdhn.data.encoders.hub import ENGLISH_ENCODER
-from softdhn.data.encoders.languages import is_foreign
+from softdhn.data.encoders.hub import ENGLISH_ENCODER, is_foreign
 from softdhn.profiles.estimators.topic_model.corpus import Corpus
 from softdhn.profiles.estimators.topic_model.labels import Labels
 from softdhn.profiles.estimators.topic_model.names import name_vectors

@@ -11,7 +11,7 @@ from scipy.stats import wasserstein_distance
 from sklearn.metrics import log_loss
 
 import softdhn
-from softdhn.data.extending import extended
+from softdhn.data.extending import extend_dataset
 from softdhn.training.fit import Fit
 from softdhn.utils.errors import InputError
 from tests.models.problems.counts.samples import (
@@ -147,7 +147,7 @@ def test_a_model_predicts_for_a_vertex_with_no_rating(has_ratings):
     assert bool(fit.module.predictor.inputs.hypergraph.incidence.nnz) == has_ratings
     new = pd.DataFrame({"hyperedge": ["0", "1"], "vertex": "new"})
     overall = MEMBERS["rating"].value_counts(normalize=True).sort_index()
-    for later in (extended(dataset, new), softdhn.dataset_from_frames(new)):
+    for later in (extend_dataset(dataset, new), softdhn.dataset_from_frames(new)):
         last = fit.module.model.predict(later).iloc[-1]
         assert last[:2].tolist() == ["new", "unlabelled"]
         np.testing.assert_allclose(last[2:].astype(float), overall, atol=0.1)
@@ -228,7 +228,7 @@ def test_a_rater_unlike_any_in_training_is_no_evidence(others_rated):
         items = ["new", *dataset.vertices[:others_rated]]
         ratings = [rating] + [None] * others_rated
         rows = pd.DataFrame({"hyperedge": "newcomer", "vertex": items, "rating": ratings})
-        table = fit.module.model.predict(extended(dataset, rows)).set_index("vertex")
+        table = fit.module.model.predict(extend_dataset(dataset, rows)).set_index("vertex")
         return table.loc["new"].iloc[1:].to_numpy(float)
 
     assert np.abs(predicted(None) - prior).sum() / 2 < 0.2

@@ -1,0 +1,1 @@
+"""Who is who among the authors of an export."""

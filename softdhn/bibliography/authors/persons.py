@@ -1,0 +1,125 @@
+"""What is shown of a person, gathered from their mentions."""
+
+import hashlib
+from collections import defaultdict
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from softdhn.bibliography.authors.evidence import MentionEvidence
+from softdhn.bibliography.authors.spellings import agreement, agreement_but_for_a_typo, split_name
+from softdhn.bibliography.identifiers import AUTHOR_ID
+from softdhn.bibliography.names import parse_author
+from softdhn.data.attributes import join_cells, split_cells
+
+
+def namesake_id(id: str, paper: str) -> str:
+    """An id for one of several namesakes. It comes from a paper of theirs, and so it lasts."""
+    return f"{id.partition(' #')[0]} #{hashlib.sha256(paper.encode()).hexdigest()[:4]}"
+
+
+def vertices_table(members: pd.DataFrame) -> pd.DataFrame:
+    """A row for each vertex of `members`: its fullest name, other spellings, ids and address."""
+    numbers, ids = pd.factorize(members["vertex"], sort=True)
+    members = members.set_axis(numbers)
+    count = len(ids)
+
+    spellings = _by_frequency(members["spelling"].dropna())
+    letters = spellings.str.count(r"\pL") if len(spellings) else np.zeros(0)
+    # "Orlo, Tamsin" before "ORLO, TAMSIN", and "Küster" before "Kuster" and "Kuester".
+    is_plain = spellings.str.fullmatch(r"[ -~]*")
+    letters = letters + ~is_plain * 1.5 - (spellings == spellings.str.upper()) * 0.25
+    letters = letters * ~_pairs(spellings).isin(_typos(members["spelling"]))
+    spellings = spellings.iloc[np.argsort(-letters.to_numpy(float), kind="stable")]
+    is_other = spellings.index.duplicated()
+
+    author_ids = split_cells(members.get("author_ids"))
+    orcids = author_ids[author_ids.str.startswith("orcid:")].str.removeprefix("orcid:")
+    former = members["former_id"][(members["former_id"] != members["vertex"]).to_numpy()]
+    table = {
+        "vertex": pd.Series(ids),
+        "name": spellings[~is_other].reindex(range(count)).fillna(pd.Series(ids)),
+        "spellings": join_cells(spellings[is_other], count),
+        "orcid": _commonest(orcids, count),
+        "affiliation": _commonest(split_cells(members.get("affiliations")), count),
+        "former_ids": join_cells(_by_frequency(former.dropna()), count),
+    }
+    return pd.DataFrame(table)
+
+
+def _pairs(spellings: pd.Series) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([spellings.index, spellings])
+
+
+def _typos(spellings: pd.Series) -> list[tuple[int, str]]:
+    """Each spelling that is a letter off a commoner one of the same person, who is its label."""
+    counts = spellings.groupby([spellings.index, spellings.array]).size()
+    counts = counts[counts.index.get_level_values(0).duplicated(keep=False)]
+    by_person = defaultdict(list)
+    for (person, spelling), count in counts.items():
+        if named := parse_author(spelling):
+            by_person[person].append((spelling, split_name(named.parts), count))
+    return [
+        (person, spelling)
+        for person, own in by_person.items()
+        for (spelling, name, count), (_, other, other_count) in permutations(own, 2)
+        if count < other_count
+        and not agreement(name, other)
+        and agreement_but_for_a_typo(name, other)
+    ]
+
+
+def _by_frequency(entries: pd.Series) -> pd.Series:
+    """Each entry of each person once, the commonest first, and equals in alphabetical order."""
+    codes, values = pd.factorize(entries, sort=True)
+    size = max(len(values), 1)
+    pairs, counts = np.unique(entries.index.to_numpy(int) * size + codes, return_counts=True)
+    people, codes = np.divmod(pairs[np.argsort(-counts, kind="stable")], size)
+    return pd.Series(values.array.take(codes), people, dtype=str)
+
+
+def _commonest(entries: pd.Series, count: int) -> pd.Series:
+    ordered = _by_frequency(entries)
+    return ordered[~ordered.index.duplicated()].reindex(range(count))
+
+
+def person_ids(members: pd.DataFrame, people: np.ndarray, evidence: MentionEvidence) -> pd.Series:
+    """The vertex of each mention: the best of its person's former ids.
+
+    That is a database's id, or else the fullest name. If others now hold some of its papers, it
+    is `marked` by the person's earliest, so that the bare id names nobody and leads to a choice.
+    """
+    # The rule by name lends an id to namesakes of its bearer.
+    former = members["former_id"].reset_index(drop=True)
+    has_id = former.str.fullmatch(AUTHOR_ID)
+    borne = pd.MultiIndex.from_arrays([people[evidence.ids.index], evidence.ids])
+    is_lent = ~pd.MultiIndex.from_arrays([people[has_id], former[has_id]]).isin(borne)
+    spellings = members["spelling"].set_axis(former.index)[has_id][is_lent].dropna()
+    former.update(spellings.map(lambda spelling: (named := parse_author(spelling)) and named.key))
+
+    codes, former = pd.factorize(former, sort=True)
+    spellings = members["spelling"].set_axis(people)
+    rows = pd.DataFrame({"person": people, "code": codes, "year": evidence.years})
+    rows["is_right"] = ~_pairs(spellings).isin(_typos(spellings))
+    by_id = rows.groupby(["person", "code"])["is_right"]
+    pairs = by_id.agg(count="size", is_right="max").reset_index()
+    pairs["is_shared"] = pairs["code"].duplicated(keep=False)
+    pairs["is_id"] = former.str.fullmatch(AUTHOR_ID)[pairs["code"]]
+    pairs["length"] = np.where(pairs["is_id"], 0, former.str.len()[pairs["code"]])
+    best = pairs.sort_values(
+        ["is_id", "is_right", "length", "count"], ascending=False, kind="stable"
+    )
+    best = best.drop_duplicates("person").set_index("person").sort_index()
+    ids = pd.Series(former[best["code"]], best.index)
+
+    rows = rows[best["is_shared"].reindex(people).to_numpy()]
+    earliest = rows.sort_values("year", kind="stable").drop_duplicates("person")
+    papers = members["hyperedge"].iloc[earliest.index]
+    taken: dict[str, int] = {}
+    for person, id, paper in zip(earliest["person"], ids[earliest["person"]], papers, strict=True):
+        id = namesake_id(id, paper)
+        while taken.setdefault(id, person) != person:
+            id = namesake_id(id, f"{id} {len(taken)}")
+    ids.loc[list(taken.values())] = list(taken)
+    return ids.reindex(people).set_axis(members.index)

@@ -1,0 +1,1 @@
+"""Institutions and countries, from authors' addresses."""

@@ -1,0 +1,119 @@
+"""Going through a user's tables for accidents, before and after they become a dataset."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import pandas as pd
+
+from softdhn.data.accidents import Accidents
+from softdhn.data.accidents.columns import drop_non_features, mend_topics, require_no_leak
+from softdhn.data.accidents.ids import drop_totals, mend_ids, mend_link_ids, require_common_id
+from softdhn.data.accidents.labels import mend_bin_positions, mend_labels
+from softdhn.data.attributes import Attributes
+from softdhn.data.card import Card
+from softdhn.data.dataset import Dataset
+from softdhn.data.labels import read_topics
+from softdhn.data.tables.cells import column_key, holds_lists
+from softdhn.data.tables.table import Table
+
+_KEYS = {"vertices": "vertex", "hyperedges": "hyperedge"}
+_CLASSES = ("label", "labels", "class", "category", "topics")
+_TEXTS = ("title", "abstract", "description", "keywords", "content")
+
+
+def mend_tables(given: Mapping[str, Table], accidents: Accidents) -> tuple[dict[str, Table], Card]:
+    tables = _with_joined_ids(given, accidents)
+    for kind, key in _KEYS.items():
+        if kind in tables:
+            tables[kind] = drop_non_features(tables[kind], key, accidents)
+    if "hyperedges" in tables:
+        tables["hyperedges"] = mend_topics(tables["hyperedges"], accidents)
+    if "labels" in tables:
+        tables["labels"] = mend_labels(tables["labels"], accidents)
+
+    card = accidents.card
+    has_order = isinstance(card.bin_positions, list) or card.cost is not None
+    if has_order and (table := tables.get("labels", tables.get("hyperedges"))) is not None:
+        names = table.columns_besides("vertex") if "labels" in tables else _topic_names(table)
+        card = mend_bin_positions(card, names, table.origin, accidents)
+    return tables, card
+
+
+def check_dataset(dataset: Dataset, tables: Mapping[str, Table], accidents: Accidents) -> None:
+    sides = {"vertices": dataset.vertex_attributes, "hyperedges": dataset.hyperedge_attributes}
+    for kind, table in tables.items():
+        if kind in sides:
+            require_no_leak(dataset, kind, table.origin, accidents)
+            _require_vectors_read(table, sides[kind], accidents)
+        if kind != "labels":
+            _check_unread(dataset, kind, table, accidents)
+
+
+def _with_joined_ids(given: Mapping[str, Table], accidents: Accidents) -> dict[str, Table]:
+    tables = dict(given)
+    described = [tables[kind].text(key) for kind, key in _KEYS.items() if kind in tables]
+    tables["members"] = members = drop_totals(
+        tables["members"],
+        ["hyperedge", "vertex"],
+        pd.concat(described) if described else pd.Series([], dtype=str),
+        accidents,
+    )
+    known = {}
+    for kind, key in _KEYS.items():
+        known[key] = listed = members.ids(key).drop_duplicates(ignore_index=True)
+        if kind in tables:
+            tables[kind] = mend_ids(tables[kind], key, listed, kind, accidents)
+            require_common_id(tables[kind], key, listed, kind, accidents)
+            both = pd.concat([listed, tables[kind].ids(key)])
+            known[key] = both.drop_duplicates(ignore_index=True)
+    if "labels" in tables:
+        tables["labels"] = mend_ids(
+            tables["labels"], "vertex", known["vertex"], "labels", accidents
+        )
+    if "links" in tables:
+        tables["links"] = mend_link_ids(tables["links"], known["hyperedge"], accidents)
+    return tables
+
+
+def _topic_names(hyperedges: Table) -> list[str]:
+    topics = read_topics(hyperedges, pd.Index(hyperedges.ids("hyperedge").unique()), [])
+    return topics.names if topics else []
+
+
+def _require_vectors_read(table: Table, attributes: Attributes, accidents: Accidents) -> None:
+    for name in table.columns_besides(*attributes.vectors, *accidents.card.not_features):
+        cells = table.cells(name).dropna()
+        if not holds_lists(cells):
+            continue
+        with suppress(TypeError):  # some cells are not lists
+            lengths = cells.map(len).pipe(lambda each: each[each > 0])
+            if lengths.nunique() > 1 and pd.Series(cells[lengths.index].iloc[0]).dtype.kind == "f":
+                finding = (
+                    f"{table.origin}: the vectors of {name!r} have from {lengths.min()} to "
+                    f"{lengths.max()} entries, and cannot be features"
+                )
+                accidents.stop(name, finding, "Give them one length")
+
+
+def _check_unread(dataset: Dataset, kind: str, table: Table, accidents: Accidents) -> None:
+    """Columns whose names say that they matter, in a table that does not read them."""
+    features = [
+        *dataset.vertex_attributes.column_names,
+        *dataset.hyperedge_attributes.column_names,
+    ]
+    for name in table.columns_besides(*features, *accidents.card.not_features):
+        column, key = f"{table.origin}: the column {name!r} is ignored", column_key(name)
+        if accidents.is_meant(name) or table.cells(name).isna().all():
+            continue
+        if key == "split" and kind != "vertices" and dataset.given_split is None:
+            accidents.stop(name, column, "Only the vertices table may mark a split: move it there")
+        elif key == "topic" and kind != "hyperedges":
+            accidents.warnings.append(f"{column}; topics are read only in the hyperedges table")
+        elif key in _CLASSES and dataset.bins is None:
+            accidents.warnings.append(f"{column}; to predict it, name it topic in the hyperedges")
+        elif key in _TEXTS and "text" not in features:
+            accidents.warnings.append(f"{column}; for a model to read it, name it text")
+    if kind in ("members", "links") and "weight" in table:
+        accidents.warnings.append(
+            f"{table.origin}: the column 'weight' is ignored; every row counts the same"
+        )

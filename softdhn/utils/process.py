@@ -1,0 +1,128 @@
+"""The process's surroundings: its variables, its loggers and its shell."""
+
+import gc
+import logging
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from softdhn.utils.errors import InputError
+
+
+@contextmanager
+def environment(values: Mapping[str, object], overrides: bool = False) -> Iterator[None]:
+    """Those that the user has set stay, unless it `overrides`. None sets nothing."""
+    with ExitStack() as undo:
+        for name, value in values.items():
+            if value is not None and (overrides or name not in os.environ):
+                if name in os.environ:
+                    undo.callback(os.environ.update, {name: os.environ[name]})
+                undo.callback(os.environ.pop, name, None)
+                os.environ[name] = str(value)
+        yield
+
+
+@contextmanager
+def silence_loggers(*loggers: str, below: int = logging.ERROR) -> Iterator[None]:
+    with ExitStack() as undo:
+        for logger in map(logging.getLogger, loggers):
+            undo.callback(logger.setLevel, logger.level)
+            logger.setLevel(below)
+        yield
+
+
+def command_line(*words: object) -> str:
+    """As the user can paste it into this system's shell."""
+    if sys.platform != "win32":
+        return shlex.join(map(str, words))
+    return " ".join(_quoted_for_windows(str(word)) for word in words)
+
+
+def _quoted_for_windows(word: str) -> str:
+    """cmd.exe and PowerShell share only double quotes, which no file's name may hold."""
+    if re.fullmatch(r"[\w.:/\\=+-]+", word):
+        return word
+    return '"' + re.sub(r'(\\*)("|$)', _escaped, word) + '"'
+
+
+def _escaped(match: re.Match[str]) -> str:
+    """Backslashes count as escapes only before a quotation mark."""
+    return 2 * match[1] + ('\\"' if match[2] else "")
+
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")  # psutil reports the host's memory
+
+
+def available_bytes() -> int:
+    import psutil
+
+    available = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # no such file, or it says "max"
+        available = min(available, int(_CONTAINER_LIMIT.read_text()))
+    return available
+
+
+def require_memory(needed: float, job: str, advice: str, available: int | None = None) -> None:
+    available = available_bytes() if available is None else available
+    if needed > available:
+        raise InputError(
+            f"{job} needs at least {needed / 2**30:,.1f} GiB of memory, "
+            f"and {available / 2**30:,.1f} GiB is free. {advice}"
+        )
+
+
+@contextmanager
+def rare_garbage_collection() -> Iterator[None]:
+    """With millions of records in memory, looking for garbage takes an eighth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+SMALL_DATASET = 10_000  # vertices and hyperedges
+
+
+@contextmanager
+def threads_for(vertices: int, hyperedges: int) -> Iterator[None]:
+    """On small data more threads gain nothing, and on a busy machine they wait for each other."""
+    import torch
+
+    threads = torch.get_num_threads()
+    if vertices + hyperedges < SMALL_DATASET:
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
+def importing(lightning: bool = False) -> Iterator[None]:
+    """The garbage collector would spend seconds on the objects of libraries that stay loaded."""
+    gc.disable()
+    try:
+        if lightning and "transformers" not in sys.modules:
+            _import_torchmetrics_alone()
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _import_torchmetrics_alone() -> None:
+    """For its BERTScore, which we never use, it would import transformers and take seconds."""
+    stand_in: Any = SimpleNamespace(AutoModel=None, AutoTokenizer=None)
+    sys.modules["transformers"] = stand_in
+    try:
+        import torchmetrics  # noqa: F401
+    finally:
+        del sys.modules["transformers"]
