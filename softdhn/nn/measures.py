@@ -1,6 +1,7 @@
 """How far predicted histograms are from the true ones.
 
 Each measure is a function from two (vertices × bins) tensors to one value per vertex.
+metrics.py has them as torchmetrics classes.
 """
 
 from collections.abc import Callable
@@ -35,8 +36,10 @@ def log_loss(predicted: Tensor, true: Tensor) -> Tensor:
 
 def rps(gaps: Tensor, predicted: Tensor, true: Tensor) -> Tensor:
     """The mean ranked probability score of those observations, on a scale of length 1."""
-    below, truly_below = predicted.cumsum(1)[:, :-1], true.cumsum(1)[:, :-1]
-    return (below.square() - 2 * below * truly_below + truly_below) @ (gaps / gaps.sum()).to(true)
+    below = predicted.cumsum(1)[:, :-1]
+    truly_below = true.cumsum(1)[:, :-1]
+    per_gap = below.square() - 2 * below * truly_below + truly_below
+    return per_gap @ (gaps / gaps.sum()).to(true)
 
 
 def chebyshev(predicted: Tensor, true: Tensor) -> Tensor:
@@ -61,8 +64,12 @@ def intersection(predicted: Tensor, true: Tensor) -> Tensor:
 
 def top_bin_accuracy(predicted: Tensor, true: Tensor) -> Tensor:
     """1 where the largest predicted bin is one of the label's largest."""
-    chosen = true.gather(1, predicted.argmax(1, keepdim=True))[:, 0]
-    return (chosen == true.amax(1)).to(true.dtype)
+    return (observation_accuracy(predicted, true) == true.amax(1)).to(true.dtype)
+
+
+def observation_accuracy(predicted: Tensor, true: Tensor) -> Tensor:
+    """The share of the observations that fell in the largest predicted bin."""
+    return true.gather(1, predicted.argmax(1, keepdim=True))[:, 0]
 
 
 def wasserstein(cost: Tensor) -> Measure:
@@ -76,12 +83,18 @@ def wasserstein(cost: Tensor) -> Measure:
 
 
 def measures(cost: Tensor) -> dict[str, Measure]:
-    """Every measure by its public name. `cost` is the dataset's own, never the training cost."""
-    others = [total_variation, kl, chebyshev, clark, canberra, cosine, intersection]
+    """The measures of whole histograms, by name. `cost` is the dataset's, not the training cost."""
     return {
         "mse_x100": mse_x100,
         "w1": wasserstein(cost),
-        **{measure.__name__: measure for measure in [*others, top_bin_accuracy]},
+        "total_variation": total_variation,
+        "kl": kl,
+        "chebyshev": chebyshev,
+        "clark": clark,
+        "canberra": canberra,
+        "cosine": cosine,
+        "intersection": intersection,
+        "top_bin_accuracy": top_bin_accuracy,
         "accuracy": top_bin_accuracy,  # its name where labels are classes
     }
 
@@ -103,4 +116,5 @@ def _linear_program_w1(cost: Tensor, predicted: Tensor, true: Tensor) -> Tensor:
     import ot  # slow to import, and only a user's own cost matrix needs it
 
     pairs = zip(predicted.cpu().numpy(), true.cpu().numpy(), strict=True)
-    return true.new_tensor([ot.emd2(z, y, cost.numpy(), check_marginals=False) for z, y in pairs])
+    matrix = cost.cpu().numpy()
+    return true.new_tensor([ot.emd2(z, y, matrix, check_marginals=False) for z, y in pairs])

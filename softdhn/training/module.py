@@ -18,7 +18,7 @@ from softdhn.models.settings import LOSSES, ClassSpec, ModelSettings
 from softdhn.models.unused_settings import require_obeyed
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.losses.smoothness import smoothness_penalty
-from softdhn.nn.metrics import collection
+from softdhn.nn.metrics import metric_collection
 from softdhn.nn.networks.registry import shipped_networks
 from softdhn.training.network_module import NetworkModule
 from softdhn.training.split_datamodule import SplitDataModule
@@ -82,9 +82,10 @@ class HistogramModule(NetworkModule):
         if is_new:
             if settings.model.loss in LOSSES:
                 self.loss = build_loss(self.problem)
-            measures = self.problem.measures
-            self.metrics = collection(measures)
-            self.monitored = collection({name: measures[name] for name in self.problem.monitors})
+            cost = self.problem.bins.cost()
+            of_counts = settings.data.learn_from == "counts"
+            self.metrics = metric_collection(self.problem.measures, cost, of_counts=of_counts)
+            self.monitored = metric_collection(self.problem.monitors, cost, of_counts=of_counts)
 
     def prepare_to_train(self) -> None:
         super().prepare_to_train()

@@ -8,9 +8,11 @@ from scipy.stats import entropy
 
 import softdhn
 from softdhn import ordinal_cost, uniform_cost
+from softdhn.nn import metrics as classes
 from softdhn.nn.measures import measures, top_bin_accuracy, wasserstein
 from softdhn.nn.networks.prior import class_prior
 from softdhn.training.fit import Fit
+from tests.nn.devices import every_device
 
 RANDOM = np.random.RandomState(0)
 PREDICTED = RANDOM.dirichlet([1] * 4, 20)
@@ -45,15 +47,48 @@ def test_w1_is_exact_transport(cost):
     assert got.tolist() == pytest.approx(expected)
 
 
-def test_a_collection_gives_the_weighted_mean_however_the_rows_are_batched():
-    metrics, weights = softdhn.histogram_metrics(1 - torch.eye(4), "val/"), RANDOM.rand(20)
+@every_device
+def test_a_collection_gives_the_weighted_mean_however_the_rows_are_batched(device):
+    metrics = softdhn.histogram_metrics(1 - torch.eye(4, device=device), "val/").to(device)
+    weights = RANDOM.rand(20)
     for rows in np.array_split(np.arange(20), [1, 1, 13]):
-        metrics.update(*(torch.tensor(each[rows]) for each in (PREDICTED, TRUE, weights)))
+        metrics.update(
+            *(torch.tensor(each[rows], device=device) for each in (PREDICTED, TRUE, weights))
+        )
     expected = {
         f"val/{name}": np.average(list(map(oracle, PREDICTED, TRUE)), weights=weights)
         for name, oracle in ORACLES.items()
     }
     assert {name: float(y) for name, y in metrics.compute().items()} == pytest.approx(expected)
+
+
+@every_device
+def test_the_metrics_of_counts_are_means_over_single_observations(device):
+    positions = np.array([0, 1, 1.5, 4])
+    cost = ordinal_cost(positions)
+    names = ["rps", "accuracy", "log_loss"]
+    metrics = classes.metric_collection(names, cost, of_counts=True).to(device)
+    scores = metrics(torch.tensor(PREDICTED, device=device), torch.tensor(TRUE, device=device))
+    assert list(scores) == names
+
+    rows, bins = np.divmod(np.arange(80).repeat((3 * TRUE).round().astype(int).ravel()), 4)
+    errors = (PREDICTED[rows] - np.eye(4)[bins]).cumsum(1)[:, :-1]
+    assert float(scores["rps"]) == pytest.approx(np.mean(errors**2 @ np.diff(positions) / 4))
+    assert float(scores["accuracy"]) == pytest.approx(np.mean(PREDICTED[rows].argmax(1) == bins))
+    assert float(scores["log_loss"]) == pytest.approx(-np.log(PREDICTED[rows, bins]).mean())
+
+
+def test_a_metric_class_needs_no_formula_to_be_handed_to_it():
+    predicted, true = torch.tensor([[0.75, 0.25]]), torch.tensor([[1.0, 0]])
+    assert classes.MeanSquaredError()(predicted, true) == 6.25
+    assert classes.Wasserstein(ordinal_cost([0, 2]))(predicted, true) == 0.5
+
+
+def test_a_metric_stays_on_the_cpu_when_its_model_moves_to_a_device_without_float64(monkeypatch):
+    """The meta device stands in for a Mac's GPU."""
+    assert torch.nn.Sequential(classes.Cosine()).to("meta")[0].sums.is_meta
+    monkeypatch.setattr(classes, "float64_device", lambda _: torch.device("cpu"))
+    assert torch.nn.Sequential(classes.Cosine()).to("meta")[0].sums.is_cpu
 
 
 def test_each_metric_knows_its_label_and_which_way_is_better():

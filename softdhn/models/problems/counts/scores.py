@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
 
 from softdhn.data.bins import Bins
 from softdhn.models.problems.base import Comparison
@@ -14,14 +13,18 @@ from softdhn.models.problems.counts.observations import Observations
 from softdhn.models.problems.counts.predictor import SmoothingPredictor
 from softdhn.models.problems.counts.regression import Baseline
 from softdhn.nn.conformal import COVERAGE_PERCENT
-from softdhn.nn.measures import Measure, log_loss, mse_x100, rps, wasserstein
+from softdhn.nn.measures import Measure, log_loss, mse_x100, observation_accuracy, rps, wasserstein
 
 
 def count_measures(bins: Bins) -> dict[str, Measure]:
     measures: dict[str, Measure] = {"log_loss": log_loss}
     if bins.positions:
         measures["rps"] = partial(rps, torch.tensor(bins.positions, dtype=torch.float64).diff())
-    return measures | {"mse_x100": mse_x100, "w1": wasserstein(bins.cost()), "accuracy": _accuracy}
+    return measures | {
+        "mse_x100": mse_x100,
+        "w1": wasserstein(bins.cost()),
+        "accuracy": observation_accuracy,
+    }
 
 
 def remarks_on(metrics: Mapping[str, float]) -> list[str]:
@@ -38,11 +41,6 @@ def remarks_on(metrics: Mapping[str, float]) -> list[str]:
             f"The {COVERAGE_PERCENT}% error radius averages {metrics['expected/radius']:.3f} in W₁."
         )
     return remarks
-
-
-def _accuracy(predicted: Tensor, true: Tensor) -> Tensor:
-    """The share of the observations that fell in the largest predicted bin."""
-    return true.gather(1, predicted.argmax(1, keepdim=True))[:, 0]
 
 
 MOST_CELLS = 2**20
