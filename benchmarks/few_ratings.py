@@ -96,7 +96,9 @@ def datasets(known: pd.DataFrame, movies: Path) -> dict[str, Dataset]:
 
 
 def fitted(dataset: Dataset, method: str, learn_from: str = "counts") -> Outcome:
-    fit = Fit({"method": method, "data": {"learn_from": learn_from, "all_labels": True}}, dataset)
+    fit = Fit.from_options(
+        {"method": method, "data": {"learn_from": learn_from, "all_labels": True}}, dataset
+    )
     fit.train()
     return fit.outcome()
 

@@ -64,7 +64,7 @@ def error(dataset: Dataset, known: Dataset, shares: np.ndarray) -> float:
 def trained(known: Dataset, method: str, all_labels: bool = True, **model: Any) -> Fit:
     data = {"learn_from": "hyperedges", "all_labels": all_labels}
     sizes = {} if all_labels else {"train_size": 0.7, "val_size": 0.15}
-    fit = Fit({"method": method, "data": data | sizes, "model": model}, known)
+    fit = Fit.from_options({"method": method, "data": data | sizes, "model": model}, known)
     fit.train()
     return fit
 

@@ -19,12 +19,12 @@ def tracking() -> None:
         with patch(
             "softdhn.training.recording.write_report", lambda folder, _: folder / "best.ckpt"
         ):
-            fit_and_record(Fit({}, cora, logged=True))
+            fit_and_record(Fit.from_options({}, cora, logged=True))
 
     fits = {
-        "training loop": lambda: Fit({}, cora).train(),
+        "training loop": lambda: Fit.from_options({}, cora).train(),
         "with tracking and checkpoints": without_report,
-        "with the report too": lambda: fit_and_record(Fit({}, cora, logged=True)),
+        "with the report too": lambda: fit_and_record(Fit.from_options({}, cora, logged=True)),
     }
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         times = median_seconds(fits, rounds=5)

@@ -77,7 +77,9 @@ if __name__ == "__main__":
             rows = estimate.dataset.hyperedge_details["ids"]
             truth = pd.get_dummies(topics.set_index("hyperedge")["topic"][rows.str.split().str[0]])
             data = {"learn_from": "hyperedges", "all_labels": True}
-            (whole := Fit({"method": "mix-dhn", "data": data}, estimate.dataset)).train()
+            (
+                whole := Fit.from_options({"method": "mix-dhn", "data": data}, estimate.dataset)
+            ).train()
             shares = whole.outcome().frame().iloc[:, 2:].to_numpy(float)
             errors = (error(estimate, each, truth) for each in (estimate.shares, shares))
             print("100 × MSE: refit {:.3f}, whole fit {:.3f}".format(*errors))

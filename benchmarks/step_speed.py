@@ -53,7 +53,7 @@ class PygDHN(nn.Module):
             ours["bias"].clone(),
         )
         with torch.no_grad():
-            expected = run.module.eval()(run.module.predictor.whole)
+            expected = run.module.eval()(run.module.predictor.batcher.whole)
             torch.testing.assert_close(self.eval()(), expected, atol=1e-4, rtol=1e-3)
 
     def forward(self) -> Tensor:
@@ -68,7 +68,7 @@ class PygHGNN(nn.Module):
     def __init__(self, run: Fit) -> None:
         super().__init__()
         self.x = learn_features(run.problem.dataset, "shares")[1].vertices.dense()
-        self.memberships = torch.stack(run.module.predictor.whole.memberships())
+        self.memberships = torch.stack(run.module.predictor.batcher.whole.memberships())
         self.first = HypergraphConv(self.x.shape[1], 16, bias=False)
         self.second = HypergraphConv(16, len(run.problem.bins.names))
 
@@ -90,7 +90,7 @@ def step_of(model: nn.Module, loss: Callable[[], Tensor]) -> Callable[[], None]:
 
 def step_seconds(name: str, method: str, share: float, rounds: int = 3) -> tuple[float, float]:
     """softdhn's, then PyG's."""
-    run = Fit({"method": method, "data.train_size": share}, load_dataset(name))
+    run = Fit.from_options({"method": method, "data.train_size": share}, load_dataset(name))
     (example,) = run.data.train_dataloader()
     peer, train = (PygDHN if method == "soft-dhn" else PygHGNN)(run), run.problem.split.train
     steps = {

@@ -1,10 +1,10 @@
+from .api import explain as explain
 from .api import fit as fit
+from .api import load_model as load_model
+from .api import predict as predict
 from .bibliography.importer import import_bibliography as import_bibliography
 from .data.named.catalogue import dataset_from_frames as dataset_from_frames
 from .data.named.catalogue import load_dataset as load_dataset
-from .loading import explain as explain
-from .loading import load_model as load_model
-from .loading import predict as predict
 from .nn.losses.costs import ordinal_cost as ordinal_cost
 from .nn.losses.costs import uniform_cost as uniform_cost
 from .nn.losses.sinkhorn import SinkhornLoss as SinkhornLoss

@@ -11,7 +11,9 @@ from softdhn.training.fit import Fit
 
 def saved(folder):
     (
-        fit := Fit({"method": "mix-dhn", "trainer.max_epochs": 2, "data.dataset": str(folder)})
+        fit := Fit.from_options(
+            {"method": "mix-dhn", "trainer.max_epochs": 2, "data.dataset": str(folder)}
+        )
     ).train()
     fit.save(path := folder.parent / "a.ckpt")
     return path

@@ -4,28 +4,27 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from softdhn.cli import command_parser, say
-from softdhn.cli.overrides import split_options
-from softdhn.cli.printing import print_line, print_table
+from softdhn.cli.parsing import command_parser, parse_with_fit_options
+from softdhn.cli.terminal import print_line, print_table, say
 from softdhn.data.tables.writing import write_csv
 from softdhn.experiments import tables
 from softdhn.experiments.benchmark import Benchmark
 from softdhn.experiments.benchmark_plot import plot_results
 from softdhn.experiments.comparison import compare
 from softdhn.experiments.plan import is_ours, read_plan
-from softdhn.models.config import dump, given_only
+from softdhn.models.options import given_only
 from softdhn.models.unused_settings import refusal
 from softdhn.utils.figures import save_figure
 from softdhn.utils.files import write_text
 from softdhn.utils.outputs import Outputs
-from softdhn.utils.yaml_files import shipped
+from softdhn.utils.yaml_files import dump_yaml, shipped
 
 FILES = ("results.csv", "results.md", "results.tex", "results.png", "summary.csv", "plan.yaml")
 
 
-def main(command: str, arguments: list[str]) -> int:
-    arguments, options = split_options(arguments)
-    fields = vars(_parser(command).parse_args(arguments))
+def benchmark(command: str, arguments: list[str]) -> int:
+    given, options = parse_with_fit_options(_parser(command), arguments)
+    fields = vars(given)
     file, out, workers = (fields.pop(name) for name in ("file", "out", "workers"))
     plan = read_plan(file, given_only(fields), options)
     out = out.expanduser() if out else Path("results", Path(file or "benchmark").stem)
@@ -77,7 +76,7 @@ def _report(benchmark: Benchmark, outputs: Outputs) -> list[Path]:
         write_text(scratch / "results.md", tables.markdown(comparison))
         write_text(scratch / "results.tex", tables.latex(comparison))
         save_figure(figure, scratch / "results.png")
-        write_text(scratch / "plan.yaml", dump(benchmark.plan.model_dump()))
+        write_text(scratch / "plan.yaml", dump_yaml(benchmark.plan.model_dump()))
     print_line(f"Wrote results.csv, .md, .tex and .png, and summary.csv, in {outputs.folder}")
     return [outputs.folder / name for name in FILES]
 

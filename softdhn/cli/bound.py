@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any, get_args
 
-from softdhn.cli import command_parser, say
-from softdhn.cli.printing import print_line, print_table
+from softdhn.cli.parsing import command_parser
+from softdhn.cli.terminal import print_line, print_table, say
 from softdhn.data.named.catalogue import load_dataset
 from softdhn.data.tables.writing import write_csv
 from softdhn.experiments.bound.filters import FilterName
@@ -29,7 +29,7 @@ _COLUMNS = {
 }
 
 
-def main(command: str, arguments: list[str]) -> None:
+def bound(command: str, arguments: list[str]) -> None:
     given = vars(_parser(command).parse_args(arguments))
     name, out = given.pop("dataset"), given.pop("out").expanduser()
     settings = validate_document(BoundSettings, "bound", given, 1)

@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from softdhn.cli import command_parser
 from softdhn.cli.import_formats import add_formats
-from softdhn.cli.printing import print_line, print_table
+from softdhn.cli.parsing import command_parser
+from softdhn.cli.terminal import print_line, print_table
 from softdhn.utils.errors import InputError
 from softdhn.utils.process import command_line
 from softdhn.utils.progress import working
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from softdhn.data.dataset import Dataset
 
 
-def main(command: str, arguments: list[str]) -> None:
+def data(command: str, arguments: list[str]) -> None:
     parser = command_parser(command)
     actions = parser.add_subparsers(metavar="ACTION", required=True)
     actions.add_parser("list", help="List the named datasets").set_defaults(action=_list)

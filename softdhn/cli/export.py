@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from softdhn.cli import command_parser, say
-from softdhn.cli.printing import print_line
+from softdhn.cli.parsing import command_parser
+from softdhn.cli.terminal import print_line, say
 from softdhn.utils.errors import InputError
 from softdhn.utils.process import command_line, importing
 
@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from softdhn.data.dataset import Dataset
 
 
-def main(command: str, arguments: list[str]) -> None:
+def export(command: str, arguments: list[str]) -> None:
     given = _parser(command).parse_args(arguments)
     with importing():
-        from softdhn.loading import open_model
         from softdhn.models.config import method_name
         from softdhn.models.problems.choosing import dataset_for, dataset_of
         from softdhn.models.problems.links import predicts_links
         from softdhn.tracking.exported import FILES, write_exported
+        from softdhn.tracking.loading import open_model
         from softdhn.tracking.registry import downloaded, register, require_registry
         from softdhn.utils.outputs import Outputs
 
@@ -46,7 +46,7 @@ def main(command: str, arguments: list[str]) -> None:
         f"Exported {method_name(model.settings)} to {out}, with a copy of {dataset.name} "
         f"({len(dataset.vertices):,} vertices) that includes any text and labels"
     )
-    if encoder := model.description.encoders.model:
+    if encoder := model.metadata.encoders.model:
         print_line(f"It needs the text encoder {encoder}, which is not in the copy")
     if given.register is not None:
         scores = _scores(checkpoint, options, dataset)
@@ -63,7 +63,7 @@ def _scores(checkpoint: Path, options: dict[str, str], dataset: "Dataset") -> di
 
     here = {"trainer": {"accelerator": "cpu", "devices": 1, "num_nodes": 1, "strategy": "auto"}}
     try:
-        scores, _ = Fit(options | here, dataset, checkpoint).results()
+        scores, _ = Fit.from_options(options | here, dataset, checkpoint).results()
     except InputError as error:
         say(f"note: it is registered with no scores: {error}")
         return {}

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from softdhn.cli import command_parser, say
-from softdhn.cli.printing import print_line
+from softdhn.cli.parsing import command_parser
+from softdhn.cli.terminal import print_line, say
 from softdhn.utils.process import importing
 
 
-def main(command: str, arguments: list[str]) -> None:
+def match(command: str, arguments: list[str]) -> None:
     parser = command_parser(command)
     parser.epilog = "Nothing of the new papers is stored anywhere but in OUT."
     option = parser.add_argument

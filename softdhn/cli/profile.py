@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from softdhn.cli import command_parser, say
-from softdhn.cli.printing import print_line
+from softdhn.cli.parsing import command_parser
+from softdhn.cli.terminal import print_line, say
 from softdhn.utils.process import command_line, importing
 
 if TYPE_CHECKING:
     from softdhn.profiles.reports.result import Profiles
 
 
-def main(command: str, arguments: list[str]) -> None:
+def profile(command: str, arguments: list[str]) -> None:
     parser = command_parser(command)
     option = parser.add_argument
     option(
@@ -94,3 +94,16 @@ def print_result(profiles: "Profiles", folder: Path) -> None:
             f"the Label tab of {files['explorer.html']} and save its file in {folder}. Then run:"
         )
         print_line(f"  {again}")
+
+
+def example(command: str, arguments: list[str]) -> None:
+    parser = command_parser(command)
+    parser.add_argument("--out", type=Path, required=True, help="the folder to write it in")
+    options = parser.parse_args(arguments)
+
+    from softdhn.profiles.example import write_example
+
+    export, topics = map(str, write_example(options.out))
+    print_line(f"Wrote {export} and {topics}. The authors and papers are generated, not real.")
+    following = ["profile", export, "--topics", topics, "--out", str(options.out / "profiles")]
+    print_line(f"Next: softdhn {command_line(*following)}")

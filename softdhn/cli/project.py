@@ -1,12 +1,18 @@
 """`softdhn project`."""
 
 import argparse
+import signal
+import threading
+import webbrowser
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from softdhn.cli import command_parser, importing
-from softdhn.cli.printing import print_line, print_table
+from softdhn.cli.parsing import command_parser
 from softdhn.cli.profile import print_result
+from softdhn.cli.terminal import print_line, print_table
+from softdhn.utils.process import importing
+from softdhn.utils.progress import working
 
 if TYPE_CHECKING:
     from softdhn.profiles.project.project import Project
@@ -43,7 +49,7 @@ _ACTIONS: dict[str, tuple[str, list[tuple[str, dict]]]] = {
 }
 
 
-def main(command: str, arguments: list[str]) -> None:
+def project(command: str, arguments: list[str]) -> None:
     options = vars(_parser(command).parse_args(arguments))
     folder, action = options.pop("folder"), options.pop("action")
     with importing():
@@ -86,3 +92,33 @@ def _print_history(project: "Project", last: int) -> None:
     )
     header = ["Number", "Time (UTC)", "Source", "Paper", "Decision"]
     print_table(header, zip(*columns, strict=True), text_columns=len(header))
+
+
+def label(command: str, arguments: list[str]) -> None:
+    parser = command_parser(command)
+    parser.add_argument("folder", type=Path, metavar="DIR", help="what `softdhn profile` wrote")
+    parser.add_argument("--port", type=int, help="default: one that the project keeps")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    options = parser.parse_args(arguments)
+
+    with importing():
+        from softdhn.profiles.project.project import Project
+        from softdhn.profiles.server.follower import Follower
+        from softdhn.profiles.server.serving import Server
+
+    project = Project.open(options.folder)
+    with working("Opening"):
+        follower = Follower(project)
+    server = Server(follower, options.port)
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with follower, suppress(KeyboardInterrupt):
+        print_line(f"Label at {server.address}")
+        print_line("Each answer is stored at once. Ctrl-C stops, and updates the project's files.")
+        if not options.no_browser:
+            # Some browsers return only when they are closed.
+            threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+        server.run()
+    signal.signal(signal.SIGTERM, before)
+    with working("Writing"):
+        summary = project.write().summary
+    print_line(f"\n{summary}\nThe files in {options.folder} are up to date.")

@@ -1,173 +1,115 @@
-"""`softdhn fit`, `validate` and `test`: a LightningCLI."""
+"""`softdhn fit`, `validate` and `test`."""
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
 
-import yaml
-from jsonargparse import Namespace
-from lightning.pytorch.cli import LightningCLI
-
-from softdhn.cli import COMMANDS, say
-from softdhn.cli.predict import write_predictions
-from softdhn.cli.printing import print_line, short_path
-from softdhn.cli.run_options import GROUPS, add_run_options, add_settings, usual_help
-from softdhn.cli.scores import print_scores, save_scores
-from softdhn.data.named.catalogue import is_named
-from softdhn.models.checkpoint import load_checkpoint
-from softdhn.models.config import resolve
-from softdhn.models.problems.base import ScoredPart
-from softdhn.models.problems.choosing import dataset_of, settings_for
-from softdhn.models.settings import DataSettings, Settings
-from softdhn.models.trainer_options import Parser, add_trainer_options, plain
+from softdhn.cli.lightning_cli import SoftdhnCLI
+from softdhn.cli.terminal import print_line, print_table, say, say_notes, short_path
+from softdhn.data.tables.json_files import parse_json
+from softdhn.models.problems.base import Problem, ScoredPart
+from softdhn.models.settings import DataSettings
 from softdhn.models.unused_settings import unused_after_training
-from softdhn.training.datamodule import HypergraphDataModule
+from softdhn.nn.conformal import COVERAGE_PERCENT
+from softdhn.nn.metrics import metric_class
 from softdhn.training.fit import Fit
-from softdhn.training.module import HistogramModule
-from softdhn.training.trainer import new_trainer
 from softdhn.utils.errors import InputError
+from softdhn.utils.files import write_json
 from softdhn.utils.outputs import Outputs
 from softdhn.utils.process import importing
 
-_SET_BY_US = {"model", "datamodule", "ckpt_path", "weights_only", "verbose"}
-_LOADERS = {"train_dataloaders", "val_dataloaders", "dataloaders", "return_predictions"}
+_PART_NAMES = {"test": "Test", "val": "Validation", "cross_validated": "Cross-validated"}
+_PRINTED = ("log_loss", "rps", "mse_x100", "w1", "kl", "accuracy", "auc", "average_precision")
+_MENTIONED = ("predictions.csv", "radii.csv", "hyperedge_predictions.csv", "report.html")
 
 
-def main(command: str, arguments: list[str]) -> None:
-    if {"-h", "--help"} & set(arguments):
-        print(usual_help(command, f"{COMMANDS[command][1]}."), end="")
-        raise SystemExit(0)
-    SoftdhnCLI(command, arguments)
-
-
-class SoftdhnCLI(LightningCLI):
-    """It parses with no defaults, so that a preset or a checkpoint can lie under what was given.
-
-    Lightning's own would put a checkpoint's settings on top, and import the classes they name.
-    """
-
-    def __init__(self, command: str, arguments: list[str]) -> None:
-        self.command, self.arguments = command, arguments
-        super().__init__(
-            HistogramModule,
-            HypergraphDataModule,
-            save_config_callback=None,  # a fit writes config.yaml among its artefacts
-            args=[command, *arguments],
-            auto_configure_optimizers=False,
-            load_from_checkpoint_support=False,
-        )
-
-    def subcommands(self) -> dict[str, set[str]]:  # type: ignore[override]
-        """Only the chosen one, as each takes a moment to set up."""
-        return {self.command: _SET_BY_US | _LOADERS}
-
-    def init_parser(self, **kwargs: Any) -> Parser:
-        return Parser(prog="softdhn", print_config=None, **kwargs)
-
-    def add_default_arguments_to_parser(self, parser: Any) -> None:
-        add_run_options(parser, self.command)
-
-    def add_core_arguments_to_parser(self, parser: Any) -> None:
-        add_settings(parser, self.arguments)
-        add_trainer_options(parser)
-
-    def parse_arguments(self, parser: Any, args: Any) -> None:
-        parsed = parser.parse_args(args, defaults=False).get(self.command) or Namespace()
-        read, flag = parsed.pop("config", {}), parsed.pop("method", None)
-        if flag and (read.get("method") or flag).lower() != flag.lower():
-            raise InputError(
-                f"the config's method is {read['method']}, and --method is {flag}. Give only one"
-            )
-        self.stored = read.get("stored")
-        self.checkpoint, out = parsed.pop("ckpt_path", None), parsed.pop("out", None)
-        self.ckpt_path = Path(self.checkpoint).expanduser() if self.checkpoint else None
-        self.out = Path(out).expanduser() if out else None
-        self.inputs = [*read.get("files", []), self.ckpt_path]
-        self.prints_config = parsed.pop("print_config", False)
-        self.given = {name: parsed.pop(name).as_dict() for name in GROUPS if name in parsed}
-        self.given |= plain(self._parser(self.command), parsed)
-        self.given["method"] = read.get("method") or flag
-        # The model is seeded when it is built, as it is in `benchmark` and from Python.
-        self.config = Namespace({"subcommand": self.command})
-        self.config[f"{self.command}.seed_everything"] = False
-
-    def before_instantiate_classes(self) -> None:
-        """A folder that could not be used is refused before any work."""
-        if self.prints_config:
-            return
-        if self.command == "fit":
-            with importing():  # only a fit needs MLflow
-                from softdhn.training.recording import fit_outputs
-            self.outputs = fit_outputs(self.out, self.inputs)
-        elif not self.ckpt_path:
-            raise InputError(f"{self.command} needs --ckpt_path, such as a fit's best.ckpt")
-        elif self.command != "predict":
-            self.outputs = Outputs(self.out, ["metrics.json"], self.inputs) if self.out else None
-
-    def instantiate_classes(self) -> None:
-        self.config_init, self.model, self.datamodule = self.config, None, None
-        if self.prints_config:
-            # In ASCII, because redirected output on Windows is not UTF-8.
-            print(yaml.safe_dump(self._settings().as_config(), sort_keys=False), end="")
-            self.subcommand = None
-        elif self.command == "predict":
-            self.trainer = new_trainer(self.given.get("trainer", {}), {}, logged=False)
-        else:
-            trains = self.command == "fit"
-            run = Fit(self.given, ckpt_path=self.ckpt_path, logged=trains, stored=self.stored)
-            if not trains:
-                run.module.require_obeyed(unused_after_training())
-            self.run = run
-            self.model, self.datamodule, self.trainer = run.module, run.data, run.trainer
-            for note in self._notes() if run.trainer.is_global_zero else []:
-                say(f"note: {note}")
-
-    def fit(self, **_: Any) -> None:
+def fit(command: str, arguments: list[str]) -> None:
+    cli = SoftdhnCLI(command, arguments)
+    with importing():  # only a fit needs MLflow
         from softdhn.training.recording import fit_and_record
 
-        result = fit_and_record(self.run, self.outputs)
-        if not self.trainer.is_global_zero:
-            return
-        print_scores(self.run.problem, result.metrics)
-        shown = ("predictions.csv", "radii.csv", "hyperedge_predictions.csv", "report.html")
-        names = ", ".join(name for name in shown if (result.folder / name).exists())
-        print_line(f"{names} and best.ckpt are in {short_path(result.folder)}")
-        if result.is_in_mlflow:
-            print_line(f"MLflow run {result.run_id}; see it with `softdhn ui`")
+    run = _start(cli)
+    result = fit_and_record(run, cli.outputs)
+    if not run.trainer.is_global_zero:
+        return
+    _print_scores(run.problem, result.metrics)
+    names = ", ".join(name for name in _MENTIONED if (result.folder / name).exists())
+    print_line(f"{names} and best.ckpt are in {short_path(result.folder)}")
+    if result.is_in_mlflow:
+        print_line(f"MLflow run {result.run_id}; see it with `softdhn ui`")
 
-    def validate(self, **_: Any) -> None:
-        self._score("val")
 
-    def test(self, **_: Any) -> None:
-        self._score("test")
+def score(command: str, arguments: list[str]) -> None:
+    """`validate` and `test`."""
+    cli = SoftdhnCLI(command, arguments)
+    run = _start(cli)
+    run.module.recipe.require_obeyed(run.problem, run.model, unused_after_training())
+    part: ScoredPart = "val" if command == "validate" else "test"
+    metrics = run.evaluate(part)
+    if not metrics:
+        raise InputError(run.problem.why_unscored(part))
+    if run.trainer.is_global_zero:
+        _print_scores(run.problem, metrics)
+        if cli.outputs:
+            _save_scores(run.problem, metrics, cli.outputs)
 
-    def predict(self, **_: Any) -> None:
-        if self.trainer.is_global_zero:
-            device = self.trainer.strategy.root_device
-            write_predictions(
-                self.checkpoint, self.given, self.out, self.inputs, device, self.stored
-            )
 
-    def _settings(self) -> Settings:
-        if self.ckpt_path:
-            return resolve(self.given, load_checkpoint(self.ckpt_path).description.config)
-        settings = resolve(self.given)
-        # A folder may call for another default of learn_from. No named dataset does.
-        source = settings.data.dataset
-        if source and not is_named(source) and Path(source).expanduser().is_dir():
-            return settings_for(self.given, dataset_of(settings))
-        return settings
+def _start(cli: SoftdhnCLI) -> Fit:
+    """Loads the data, and says what was noticed in it."""
+    run = Fit(cli.model, cli.datamodule, cli.trainer, cli.options)
+    if run.trainer.is_global_zero:
+        say_notes(run.problem.dataset.notes)
+        is_chosen = cli.options.checkpoint or "learn_from" in cli.options.given["data"]
+        if not is_chosen and run.problem.settings.data.learn_from != DataSettings.learn_from:
+            say("note: many topics are blank, so it learns from the hyperedges")
+    return run
 
-    def _notes(self) -> list[str]:
-        problem = self.run.problem
-        is_chosen = self.ckpt_path or "learn_from" in self.given.get("data", {})
-        if is_chosen or problem.settings.data.learn_from == DataSettings.learn_from:
-            return problem.dataset.notes
-        return [*problem.dataset.notes, "many topics are blank, so it learns from the hyperedges"]
 
-    def _score(self, part: ScoredPart) -> None:
-        if not (metrics := self.run.evaluate(part)):
-            raise InputError(self.run.problem.why_unscored(part))
-        if self.trainer.is_global_zero:
-            print_scores(self.run.problem, metrics)
-            if self.outputs:
-                save_scores(self.run.problem, metrics, self.outputs)
+def _print_scores(problem: Problem, metrics: Mapping[str, float]) -> None:
+    print_line(_headline(problem, metrics))
+    scored_parts = [part for part in _PART_NAMES if f"{part}/{problem.monitor}" in metrics]
+    if scored_parts:
+        _print_score_table(problem, metrics, scored_parts[0])
+    if "test/coverage" in metrics:
+        print_line(
+            f"The {COVERAGE_PERCENT}% error radius averages {metrics['test/radius']:.3f} in W₁, "
+            f"and holds {metrics['test/coverage']:.1%} of the test vertices"
+        )
+    for remark in problem.remarks(metrics):
+        print_line(remark)
+
+
+def _headline(problem: Problem, metrics: Mapping[str, float]) -> str:
+    dataset = problem.dataset
+    name = f"{dataset.name} (generated)" if dataset.card.generated else dataset.name
+    sizes = ", ".join(f"{size:,} {part}" for part, size in problem.sizes.items() if size)
+    kept = f"; kept epoch {metrics['best_epoch']}" if metrics.get("best_epoch") else ""
+    return f"{name}, split {problem.settings.data.split}: {sizes} {problem.unit}{kept}"
+
+
+def _print_score_table(problem: Problem, metrics: Mapping[str, float], part: str) -> None:
+    """A row for each metric, with the model's score beside its baseline's."""
+    columns = {f"{part}/": problem.method_name}  # by the prefix of their keys
+    if f"{part}/prior/{problem.monitor}" in metrics:
+        columns[f"{part}/prior/"] = problem.baseline_name
+    rows = []
+    for name in dict.fromkeys([problem.monitor, *_PRINTED]):
+        if f"{part}/{name}" in metrics:
+            label = metric_class(name).label + (" (main metric)" if name == problem.monitor else "")
+            rows.append([label, *(f"{metrics[prefix + name]:.4f}" for prefix in columns)])
+    print_table([_PART_NAMES[part], *columns.values()], rows)
+
+
+def _save_scores(problem: Problem, metrics: dict[str, float], outputs: Outputs) -> None:
+    """Adds them to metrics.json, where a fit's own scores stay as they are."""
+    path = outputs.folder / "metrics.json"
+    earlier = parse_json(path.read_text(encoding="utf-8"), str(path)) if path.exists() else {}
+    is_a_fits = "best_epoch" in earlier
+    if not is_a_fits:
+        metrics = earlier | metrics
+    elif all(abs(earlier.get(key, value) - value) < 1e-5 for key, value in metrics.items()):
+        metrics = metrics | earlier
+    else:
+        prefix = f"{problem.dataset.name}/split-{problem.settings.data.split}/"
+        say(f"note: {path} holds a fit's own scores, so these are added under {prefix}")
+        metrics = earlier | {prefix + key: value for key, value in metrics.items()}
+    with outputs.stage() as scratch:
+        write_json(scratch / "metrics.json", metrics)

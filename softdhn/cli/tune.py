@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from softdhn.cli import command_parser, say
-from softdhn.cli.overrides import split_options
-from softdhn.cli.printing import print_line, print_table
+from softdhn.cli.parsing import command_parser, parse_with_fit_options
+from softdhn.cli.terminal import print_line, print_table, say
 from softdhn.data.tables.writing import write_csv
 from softdhn.experiments.importance import importances
 from softdhn.experiments.study_plots import plot_history, plot_importances
@@ -17,24 +16,25 @@ from softdhn.experiments.sweep import is_shipped, read_sweep
 from softdhn.experiments.trials import STATE_NAMES, trial_table
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result
-from softdhn.models.config import dump, is_stored, resolve
+from softdhn.models.config import is_stored
 from softdhn.models.problems.choosing import dataset_of
 from softdhn.models.unused_settings import refusal, require_obeyed
 from softdhn.nn.metrics import metric_class
 from softdhn.tracking.connection import sqlite_url
+from softdhn.training.fit import run_settings
 from softdhn.utils.errors import InputError
 from softdhn.utils.figures import save_figure
 from softdhn.utils.files import write_text
 from softdhn.utils.outputs import Outputs
 from softdhn.utils.process import command_line
 from softdhn.utils.progress import progress_bar, working
+from softdhn.utils.yaml_files import dump_yaml
 
 FILES = ("best.yaml", "trials.csv", "importances.csv", "history.png", "importances.png")
 
 
-def main(command: str, arguments: list[str]) -> None:
-    arguments, options = split_options(arguments)
-    given = _parser(command).parse_args(arguments)
+def tune(command: str, arguments: list[str]) -> None:
+    given, options = parse_with_fit_options(_parser(command), arguments)
     for name, values in options.items():
         if len(values) > 1:
             raise InputError(f"--{name} takes one value; put a range in the sweep's `space`")
@@ -44,7 +44,7 @@ def main(command: str, arguments: list[str]) -> None:
     out = given.out.expanduser() if given.out else Path("results", f"tune-{Path(given.file).stem}")
     outputs = Outputs(out, FILES, [given.file])
     storage = given.storage or sqlite_url(out / "optuna.db")
-    tuning = Tuning(sweep, shared, dataset_of(resolve(shared)), storage)
+    tuning = Tuning(sweep, shared, dataset_of(run_settings(shared)), storage)
     for note in tuning.dataset.notes:
         say(f"note: {note}")
 
@@ -62,7 +62,7 @@ def main(command: str, arguments: list[str]) -> None:
             raise KeyboardInterrupt("the same command continues the study") from None
         metric = metric_class(tuning.metric).label
         with outputs.stage() as scratch:
-            write_text(scratch / "best.yaml", dump(best.as_config()))
+            write_text(scratch / "best.yaml", dump_yaml(best.as_config()))
             write_csv(trial_table(tuning.finished(), tuning.metric), scratch / "trials.csv")
             write_csv(measured, scratch / "importances.csv")
             save_figure(plot_history(tuning.study, metric), scratch / "history.png")

@@ -3,7 +3,7 @@
 import os
 import socket
 
-from softdhn.cli import command_parser
+from softdhn.cli.parsing import command_parser
 from softdhn.utils.errors import InputError
 from softdhn.utils.process import importing
 
@@ -16,7 +16,7 @@ _SERVER_DEFAULTS = {
 }
 
 
-def main(command: str, arguments: list[str]) -> None:
+def ui(command: str, arguments: list[str]) -> None:
     parser = command_parser(command)
     parser.add_argument("--port", type=int, default=5000, help="default: %(default)s")
     port = parser.parse_args(arguments).port

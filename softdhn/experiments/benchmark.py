@@ -19,8 +19,9 @@ from softdhn.experiments.records import FitRecord
 from softdhn.experiments.sweep import Sweep, read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning, own_code
 from softdhn.experiments.workers import Failure, each_result, require_one_process
-from softdhn.models.config import dotted, dump, is_stored, method_name, nested, resolve
-from softdhn.models.problems.choosing import build_problem, settings_for
+from softdhn.models.config import is_stored, method_name
+from softdhn.models.options import dotted, nested
+from softdhn.models.problems.choosing import build_problem
 from softdhn.models.problems.links import predicts_links
 from softdhn.models.settings import Settings
 from softdhn.models.unused_settings import (
@@ -32,10 +33,11 @@ from softdhn.models.unused_settings import (
 from softdhn.tracking.connection import sqlite_url
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
 from softdhn.training.callbacks import Curves
-from softdhn.training.fit import Fit
+from softdhn.training.fit import Fit, run_settings
 from softdhn.utils.errors import InputError
 from softdhn.utils.files import write_text
 from softdhn.utils.progress import progress_bar
+from softdhn.utils.yaml_files import dump_yaml
 from softdhn.version import __version__
 
 _KEY = "softdhn.fit"  # the tag of a fit's run
@@ -88,7 +90,7 @@ class Fitter:
                 tuning.work(tracked.id)
                 settings = tuning.conclude(tracked)
         start = time.perf_counter()
-        fit = Fit(settings.as_config(), dataset)
+        fit = Fit.from_options(settings.as_config(), dataset)
         fit.train()
         metrics, _ = fit.results()
         seconds = time.perf_counter() - start
@@ -103,7 +105,7 @@ class Benchmark:
         # Mistakes that would fail every fit are found before the first one.
         cells = list(plan.cells())
         firsts = [cell for cell in cells if not cell.split]
-        if len({predicts_links(resolve(cell.options)) for cell in firsts}) > 1:
+        if len({predicts_links(run_settings(cell.options)) for cell in firsts}) > 1:
             raise InputError("methods that predict links cannot be compared with the others")
         self.datasets = {name: load_dataset(name) for name in dict.fromkeys(plan.datasets)}
         self._sizes: dict[str, tuple[int, str]] = {}
@@ -155,7 +157,7 @@ class Benchmark:
 
     def _entry(self, cell: Cell) -> Entry:
         dataset = self.datasets[cell.dataset]
-        settings = settings_for(cell.options, dataset)
+        settings = run_settings(cell.options, dataset)
         require_one_process(settings)
         problem = build_problem(settings, dataset)
         if not problem.sizes["test"]:
@@ -236,7 +238,7 @@ class Benchmark:
             tracked.log_setup(outcome.settings, dataset)
             tracked.log_curves(outcome.curves)
             tracked.log_results(outcome.metrics | {"seconds": outcome.seconds})
-            tracked.log_text(dump(config), "config.yaml")
+            tracked.log_text(dump_yaml(config), "config.yaml")
             record = FitRecord(
                 config=config,
                 metrics=outcome.metrics,

@@ -14,7 +14,7 @@ from optuna.trial import FrozenTrial, TrialState
 from softdhn.experiments.sweep import Range, ends
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result
-from softdhn.models.config import Config
+from softdhn.models.options import Config
 
 ESTIMATOR = "one-at-a-time sensitivity"
 MOST_CHOICES = 4  # of one setting that are tried, as each takes a fit

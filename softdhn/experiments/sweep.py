@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import optuna
 import pydantic
 
-from softdhn.models.config import Config, dotted, merged, nested, resolve
+from softdhn.models.options import Config, dotted, merged, nested
+from softdhn.training.fit import run_settings
 from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import ROOT, read_yaml, shipped, validate_document
 
@@ -48,7 +49,7 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
 
     def check(self, options: Config) -> None:
         """Fails now on a name or value that would fail in a trial."""
-        own = dotted(resolve(options).as_config())
+        own = dotted(run_settings(options).as_config())
         for name, values in self.space.items():
             is_models = name.split(".")[0] in ("model", "trainer") and name != "model.monitor"
             if not is_models and name not in TUNABLE_DATA:
@@ -56,7 +57,7 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
             if isinstance(values, Range) and not values.integer and type(own.get(name)) is int:
                 raise InputError(f"{name} is a whole number: its range needs `integer: true`")
             for value in ends(values):
-                resolve(merged(options, nested({name: value})))
+                run_settings(merged(options, nested({name: value})))
 
 
 @cache

@@ -21,14 +21,14 @@ from softdhn.experiments.study_storage import one_at_a_time, open_study
 from softdhn.experiments.sweep import Sweep, ends, suggest
 from softdhn.experiments.trials import PRESET_MARK, TrialResult, is_preset, used_budget
 from softdhn.experiments.workers import Failure, require_one_process
-from softdhn.models.config import Config, dotted, merged, nested
+from softdhn.models.options import Config, dotted, merged, nested
 from softdhn.models.problems.base import Problem
-from softdhn.models.problems.choosing import build_problem, settings_for
+from softdhn.models.problems.choosing import build_problem
 from softdhn.models.settings import Settings
 from softdhn.models.unused_settings import Reasons, unused_in_training, without_unused
 from softdhn.nn.metrics import metric_class
 from softdhn.tracking.runs import TrackedRun, reopen_run, start_run
-from softdhn.training.fit import Fit
+from softdhn.training.fit import Fit, run_settings
 from softdhn.utils.errors import InputError, some_names, warn
 from softdhn.version import __version__
 
@@ -68,7 +68,7 @@ class Tuning:
 
     @cached_property
     def settings(self) -> Settings:
-        return settings_for(self.options, self.dataset)
+        return run_settings(self.options, self.dataset)
 
     @cached_property
     def study(self) -> optuna.Study:
@@ -180,7 +180,7 @@ class Tuning:
             raise InputError(str(failure)) from failure
 
     def _with(self, parameters: Config) -> Settings:
-        return settings_for(merged(self.options, nested(parameters)), self.dataset)
+        return run_settings(merged(self.options, nested(parameters)), self.dataset)
 
     def _settings_of(self, parameters: Config) -> Settings:
         """One choice may leave another setting unused, as the KL loss does ε."""
@@ -259,7 +259,7 @@ class Tuning:
         assert self.code is not None
         require_unchanged(self.code)
         try:
-            fit = Fit(settings.as_config(), self.dataset)
+            fit = Fit.from_options(settings.as_config(), self.dataset)
             fit.train()
             score = fit.evaluate("val")[f"val/{self.metric}"]
         except Exception as error:

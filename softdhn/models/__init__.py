@@ -1,1 +1,1 @@
-"""The checkpoint format, and a trained model that predicts without Lightning."""
+"""All that a model is without Lightning: settings, problems, the checkpoint and prediction."""

@@ -1,6 +1,13 @@
-"""The rows that a network is asked for, and the labels that its answers are compared with."""
+"""Cutting a hypergraph into batches: some target rows, and all that a network can see from them.
 
+Full batches, mini-batches, a process's share and the chunks of scoring are all made here.
+"""
+
+import copy
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,63 +16,199 @@ from torch import Tensor
 
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.structure import Sampling
+from softdhn.nn.losses.base import HistogramLoss
 from softdhn.nn.networks.base import Network
-from softdhn.utils.process import available_bytes
+from softdhn.utils.errors import InputError
+from softdhn.utils.process import available_bytes, threads_for
+
+SMALL_HYPERGRAPH = 100_000  # memberships and links; below it, memory is not worth measuring
+HEADROOM = 2  # scoring is cut into chunks until this many footprints fit
+SHARES_AT_ONCE = 2**23  # rows × bins
+PROBE_TARGETS = 50  # of the batch on which a footprint is measured
+PROBE_NEIGHBOURS = 5
 
 
-class Labels(NamedTuple):
-    """Histograms, and how much each counts in a loss or a score."""
+class Targets(NamedTuple):
+    """Labelled rows of the hypergraph that a network sees."""
 
-    values: Tensor  # rows × bins, each row summing to 1
-    weights: Tensor
+    rows: np.ndarray  # sorted
+    labels: Tensor  # rows × bins, each row summing to 1
+    weights: Tensor  # how much each row counts in a loss or a score
 
     @classmethod
-    def of(cls, values: np.ndarray, weights: np.ndarray | None = None) -> "Labels":
-        weights = np.ones(len(values)) if weights is None else weights
-        return cls(torch.as_tensor(values).float(), torch.as_tensor(weights).float())
+    def from_arrays(
+        cls, rows: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None
+    ) -> "Targets":
+        if weights is None:
+            weights = np.ones(len(rows))
+        return cls(rows, torch.as_tensor(labels).float(), torch.as_tensor(weights).float())
 
-    def at(self, places: np.ndarray | slice) -> "Labels":
-        return Labels(self.values[places], self.weights[places])
-
-    def to(self, device: torch.device) -> "Labels":
-        return Labels(self.values.to(device), self.weights.to(device))
+    def at(self, places: np.ndarray | slice) -> "Targets":
+        return Targets(self.rows[places], self.labels[places], self.weights[places])
 
     def mean(self, per_row: Tensor) -> float:
-        return float(per_row.double() @ self.weights.double() / self.weights.double().sum())
+        """The weighted mean of a value for each row."""
+        weights = self.weights.double()
+        return float(per_row.double() @ weights / weights.sum())
 
 
-@dataclass(frozen=True, eq=False)
-class Targets:
-    """What a loader yields. Labels travel beside a network's batch, never in it."""
+class LabelledBatch:
+    """What a loader yields: a network's input, and beside it the labels of its targets.
 
-    rows: np.ndarray  # sorted vertex numbers in the hypergraph that the network sees
-    labels: Labels
-    sampling: Sampling | None = None
-    weight: float = 1.0  # of their loss, among the processes that share a step
+    It is no dataclass, because Lightning would take one apart to convert its tensors.
+
+    Attributes:
+        inputs: The network's argument. It never holds a validation or test label.
+        positions: Of the targets among the rows of the network's logits.
+        rows: Their numbers in the whole hypergraph.
+        labels: Their true histograms.
+        weights: How much each counts.
+        share: How much their loss counts, among the processes that share a step.
+        source: The `Batcher` that made it.
+    """
+
+    def __init__(
+        self, source: "Batcher", inputs: Batch, positions: Tensor, targets: Targets, share: float
+    ) -> None:
+        self.source = source
+        self.inputs = inputs
+        self.positions = positions
+        self.rows = targets.rows
+        self.labels = targets.labels
+        self.weights = targets.weights
+        self.share = share
+        self.has_equal_weights = bool((self.weights == self.weights[:1]).all())
+        self._converted: dict[tuple[torch.device, torch.dtype], LabelledBatch] = {}
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def at(self, places: np.ndarray | slice) -> "Targets":
-        return Targets(self.rows[places], self.labels.at(places))
+    def mean_loss(self, loss: Callable[[Tensor, Tensor], Tensor], logits: Tensor) -> Tensor:
+        """The weighted mean of `loss` between the targets' logits and their labels."""
+        if not len(self):  # the gradient must still reach every weight
+            return logits.sum()
+        if self.has_equal_weights:
+            return loss(logits, self.labels).mean()
+        per_row = (loss.per_row if isinstance(loss, HistogramLoss) else loss)(logits, self.labels)
+        if per_row.shape != self.weights.shape:
+            raise InputError("these labels have weights, so the loss must return one value per row")
+        return (per_row.to(self.weights.dtype) * self.weights).sum() / self.weights.sum()
+
+    def to(
+        self, device: torch.device, dtype: torch.dtype = torch.float32, **_: object
+    ) -> "LabelledBatch":
+        """This batch on `device` and in `dtype`. The copy is kept for the next epoch."""
+        if (device, dtype) not in self._converted:
+            converted = copy.copy(self)
+            converted._converted = {}
+            converted.inputs = self.inputs.to(device, dtype)
+            converted.positions = self.positions.to(device)
+            converted.labels = self.labels.to(device, dtype)
+            converted.weights = self.weights.to(device, dtype)
+            self._converted[device, dtype] = converted
+        return self._converted[device, dtype]
 
 
-PROBE_TARGETS, PROBE_NEIGHBOURS = 50, 5
+class Batcher:
+    """Makes the batches of one hypergraph for one network.
+
+    Attributes:
+        inputs: The whole hypergraph, with its features and training labels.
+        whole: What the network's `precompute` made of them. Every batch is a part of it.
+    """
+
+    def __init__(self, network: Network, inputs: Batch) -> None:
+        self.network = network
+        self.inputs = inputs
+        with threads_for(*inputs.hypergraph.incidence.shape), torch.inference_mode(False):
+            self.whole = network.precompute(inputs)
+
+    def around(self, rows: np.ndarray, sampling: Sampling | None = None) -> Batch:
+        """Only what the network can see from `rows`."""
+        with torch.inference_mode(False):  # it may be kept, and used in training
+            return self.whole.around(rows, self.network.reach, sampling)
+
+    def exact(self, rows: np.ndarray) -> Batch:
+        """A batch for scoring `rows`, with no sampling."""
+        # Most of the vertices see nearly everything, which is then cheaper not to copy.
+        if 2 * len(rows) > len(self.whole.targets):
+            return self.whole.around(rows, None)
+        return self.around(rows)
+
+    def for_training(
+        self, targets: Targets, sampling: Sampling | None, share: float
+    ) -> LabelledBatch:
+        inputs = self.around(_at_least_one(targets.rows), sampling)
+        return LabelledBatch(self, inputs, inputs.targets[: len(targets.rows)], targets, share)
+
+    def for_penalised_training(self, targets: Targets, share: float) -> LabelledBatch:
+        """A batch with every vertex's logits, which the smoothness penalty needs."""
+        return LabelledBatch(self, self.whole, torch.from_numpy(targets.rows), targets, share)
+
+    def for_scoring(self, targets: Targets) -> LabelledBatch:
+        inputs = self.exact(_at_least_one(targets.rows))
+        return LabelledBatch(self, inputs, inputs.targets[: len(targets.rows)], targets, share=1)
+
+    def memberships(self) -> tuple[Tensor, Tensor]:
+        """The vertex and the hyperedge of each membership, before `precompute` added any."""
+        return self.inputs.to(self.device).memberships()
+
+    def chunks(self, rows: np.ndarray) -> list[slice]:
+        """`rows` at once, or if memory is short, in as few chunks as fit."""
+        size = max(1, SHARES_AT_ONCE // self.whole.known_labels.shape[1])
+        if not self.fits(self.whole):
+            size = max(1, min(size, len(rows)))
+            while size > 2 and not self.fits(self.exact(rows[:size])):
+                size = math.ceil(size / 2)
+        return [slice(start, start + size) for start in range(0, len(rows), size)]
+
+    def fits(self, batch: Batch) -> bool:
+        """Whether the network has room to spare on that batch."""
+        needed = self.footprint.on(batch)
+        return not needed or HEADROOM * needed <= available_on(self.device)
+
+    def moved(self, batch: Batch) -> Batch:
+        """`batch` on the network's device, and in its precision."""
+        return batch.to(self.device, self._any_weight().dtype)
+
+    @property
+    def device(self) -> torch.device:
+        return self._any_weight().device
+
+    @cached_property
+    def footprint(self) -> "Footprint":
+        hypergraph = self.inputs.hypergraph
+        is_small = hypergraph.incidence.nnz + hypergraph.links.nnz < SMALL_HYPERGRAPH
+        # A network with no reach may rely on always getting the whole, so it gets no probe.
+        if is_small or self.network.reach is None:
+            return Footprint()
+        with torch.inference_mode(False):
+            return Footprint.from_probe(self.network, self.moved(self.probe()))
+
+    def probe(self) -> Batch:
+        """A small batch with some of everything, all of whose vertices are targets."""
+        last = len(self.whole.targets) - 1
+        targets = np.unique(np.linspace(0, last, PROBE_TARGETS, dtype=int))
+        reach = ("hyperedges", "links", "members")
+        probe = self.whole.around(targets, reach, Sampling(PROBE_NEIGHBOURS, seed=0))
+        return probe.replace(targets=torch.arange(probe.hypergraph.vertex_count))
+
+    def _any_weight(self) -> Tensor:
+        """A tensor that has the network's device and precision."""
+        tensors = (*self.network.parameters(), *self.network.buffers(), self.whole.known_labels)
+        return next(tensor for tensor in tensors if tensor.is_floating_point())
 
 
 @dataclass(frozen=True)
 class Footprint:
-    """The bytes kept for the backward pass, per vertex, per hyperedge and per membership."""
+    """The bytes that a network keeps for backpropagation, per vertex, hyperedge and membership."""
 
     rates: tuple[float, ...] = (0, 0, 0)
 
     @classmethod
-    def measured(cls, network: Network, whole: Batch, device: torch.device) -> "Footprint":
-        targets = np.unique(np.linspace(0, len(whole.targets) - 1, PROBE_TARGETS, dtype=int))
-        reach = ("hyperedges", "links", "members")
-        probe = whole.around(targets, reach, Sampling(PROBE_NEIGHBOURS, seed=0))
-        probe = probe.replace(targets=torch.arange(probe.hypergraph.vertex_count))
-        probe, sizes, kept = probe.to(device), _sizes(probe), {}
+    def from_probe(cls, network: Network, probe: Batch) -> "Footprint":
+        """Measures it on a small batch."""
+        kept: dict[int, Tensor] = {}  # by address, as several may be views of one
 
         def note(tensor: Tensor) -> Tensor:
             if tensor.layout == torch.strided and tensor.ndim and tensor.grad_fn:
@@ -77,18 +220,21 @@ class Footprint:
         watching = torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor)
         with torch.random.fork_rng(devices=[]), torch.enable_grad(), watching:
             torch.func.functional_call(network, buffers, (probe,))
-        rates = [0.0] * len(sizes)
+
+        counts = _counts(probe)
+        rates = [0.0] * len(counts)
         for tensor in kept.values():
-            if len(tensor) and len(tensor) in sizes:
-                rates[sizes.index(len(tensor))] += tensor.nbytes / len(tensor)
+            if len(tensor) and len(tensor) in counts:
+                rates[counts.index(len(tensor))] += tensor.nbytes / len(tensor)
         return cls(tuple(rates))
 
     def on(self, batch: Batch) -> float:
-        """A lower bound: it leaves out the features, and whatever is freed along the way."""
-        return float(np.dot(self.rates, _sizes(batch)))
+        """The least that the batch needs. It leaves out the features, and whatever is freed."""
+        return float(np.dot(self.rates, _counts(batch)))
 
 
 def available_on(device: torch.device) -> int:
+    """The bytes of memory that are free there."""
     if device.type != "cuda":
         return available_bytes()
     # The driver counts PyTorch's own cache as used, though PyTorch will use it again.
@@ -96,5 +242,12 @@ def available_on(device: torch.device) -> int:
     return torch.cuda.mem_get_info(device)[0] + cached
 
 
-def _sizes(batch: Batch) -> tuple[int, int, int]:
-    return *batch.hypergraph.incidence.shape, batch.hypergraph.incidence.nnz
+def _counts(batch: Batch) -> tuple[int, int, int]:
+    """Its vertices, hyperedges and memberships."""
+    incidence = batch.hypergraph.incidence
+    return *incidence.shape, incidence.nnz
+
+
+def _at_least_one(rows: np.ndarray) -> np.ndarray:
+    """A process with no targets of its own must still take each step with the others."""
+    return rows if len(rows) else np.arange(1)

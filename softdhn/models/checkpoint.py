@@ -1,7 +1,6 @@
-"""What a checkpoint holds beside Lightning's own entries: tensors and plain values only."""
+"""The checkpoint format: Lightning's own, with one more entry of tensors and plain values."""
 
 import zipfile
-from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from torch import Tensor
 
 from softdhn.data.bins import Bins
 from softdhn.data.encoders.features import Encoders
+from softdhn.models import migrations
 from softdhn.models.record import TrainingRecord
 from softdhn.nn.conformal import Radii
 from softdhn.nn.networks.base import Sizes
@@ -22,22 +22,24 @@ KEY = "softdhn"
 
 
 @dataclass(frozen=True)
-class Description:
-    """All of a model but its weights.
+class Metadata:
+    """All of a model but its weights. A checkpoint holds it under `KEY`.
 
     Attributes:
-        id: Tells one training from another. Formats 1 and 2 have none, and no `sizes`.
+        id: Tells one training from another.
         constants: What the network's `precompute` learned.
         run_id: The MLflow run that trained it, if one did.
+        own_forward: The class of the LightningModule, if its `forward` changes the predictions.
     """
 
-    id: str | None
+    id: str
     config: dict[str, Any]
-    sizes: Sizes | None
+    sizes: Sizes
     encoders: Encoders
     constants: dict[str, Tensor]
     record: TrainingRecord
     run_id: str | None = None
+    own_forward: str | None = None
 
     def state(self) -> dict[str, Any]:
         record = self.record
@@ -45,8 +47,9 @@ class Description:
             "format": FORMAT,
             "id": self.id,
             "run_id": self.run_id,
+            "own_forward": self.own_forward,
             "config": self.config,
-            "sizes": self.sizes and self.sizes._asdict(),
+            "sizes": self.sizes._asdict(),
             "encoders": self.encoders.state(),
             "constants": dict(self.constants),
             "fingerprint": record.fingerprint,
@@ -59,39 +62,40 @@ class Description:
         }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any], origin: str) -> "Description":
-        bins = state["bins"] and Bins(**state["bins"])
-        optional = {k: state[k] for k in ("train_labels", "priors", "calibration") if k in state}
+    def from_state(cls, state: dict[str, Any], origin: str) -> "Metadata":
         record = TrainingRecord(
             origin,
             state["fingerprint"],
             state["seen"],
-            bins if bins and bins.names else None,  # format 2 gave links an empty list
-            radii=Radii(**state["radii"]) if state.get("radii") else None,
-            **optional,
+            state["bins"] and Bins(**state["bins"]),
+            state["train_labels"],
+            state["priors"],
+            state["radii"] and Radii(**state["radii"]),
+            state["calibration"],
         )
         return cls(
-            state.get("id"),
-            _plain(state["config"]),
-            Sizes(**state["sizes"]) if state.get("sizes") else None,
-            Encoders.from_state(state["encoders"] if "encoders" in state else state["recipe"]),
-            state.get("constants", {}),
+            state["id"],
+            state["config"],
+            Sizes(**state["sizes"]),
+            Encoders.from_state(state["encoders"]),
+            state["constants"],
             record,
-            state.get("run_id"),
+            state["run_id"],
+            state["own_forward"],
         )
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A checkpoint as it was read."""
+    """A checkpoint of any format, as today's."""
 
-    description: Description
+    metadata: Metadata
     weights: dict[str, Tensor]  # the network's
-    resumable: bool  # it has the optimiser's state, as last.ckpt does
+    is_resumable: bool  # it has the optimiser's state, as last.ckpt does
 
     @classmethod
-    def of(cls, content: Any, origin: str) -> "Checkpoint":
-        """From what `torch.load` returned."""
+    def from_content(cls, content: Any, origin: str) -> "Checkpoint":
+        """From what `torch.load` returned. Messages call it `origin`."""
         if not isinstance(content, dict) or not isinstance(content.get(KEY), dict):
             raise InputError(f"{origin} was not written by softdhn")
         require_format(origin, content[KEY].get("format"), FORMAT)
@@ -101,45 +105,27 @@ class Checkpoint:
                 for name, tensor in content["state_dict"].items()
                 if name.startswith("network.")
             }
-            description = Description.from_state(content[KEY], origin)
+            metadata = Metadata.from_state(migrations.upgraded(content[KEY], weights), origin)
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{origin} lacks part of a softdhn checkpoint: {error}") from error
-        return cls(description, weights, "optimizer_states" in content)
+        return cls(metadata, weights, "optimizer_states" in content)
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
-    return Checkpoint.of(read_checkpoint(path), str(path))
+    return Checkpoint.from_content(read_checkpoint(path), str(path))
 
 
 def read_checkpoint(path: Path) -> Any:
+    """What `torch.load` returns, if the file is whole and holds no code."""
     if not path.is_file():
         raise InputError(f"there is no checkpoint file at {path}")
     try:
         with zipfile.ZipFile(path) as archive:  # PyTorch does not check the archive's own sums
             if damaged := archive.testzip():
                 raise zipfile.BadZipFile(damaged)
-        with reading_parsed_options():
+        with migrations.allowing_parsed_options():
             return torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:  # a damaged file fails in many ways
         raise InputError(
             f"{path} is not a whole checkpoint of tensors and plain values, so it was not loaded"
         ) from error
-
-
-class _ParsedOptions:
-    """An inert stand-in for jsonargparse's `Namespace`."""
-
-
-def _plain(value: Any) -> Any:
-    """With a mapping in place of each of those."""
-    if isinstance(value, _ParsedOptions):
-        return _plain(vars(value))
-    if isinstance(value, dict):
-        return {key: _plain(inner) for key, inner in value.items()}
-    return list(map(_plain, value)) if isinstance(value, list) else value
-
-
-def reading_parsed_options() -> AbstractContextManager[None]:
-    """Formats 1 and 2 may hold a `Namespace` among the Trainer's options."""
-    stand_in = _ParsedOptions, "jsonargparse._namespace.Namespace"
-    return torch.serialization.safe_globals([stand_in])

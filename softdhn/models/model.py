@@ -1,89 +1,136 @@
 """A network with all that it needs to predict: what `softdhn.load_model` returns."""
 
-import inspect
 import os
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import torch
-from torch import Tensor
 
 from softdhn.data.dataset import Dataset
-from softdhn.models.checkpoint import Checkpoint, Description
-from softdhn.models.config import SHARED_NETWORK_SETTINGS, resolve
+from softdhn.models.checkpoint import Checkpoint, Metadata
+from softdhn.models.config import resolve
 from softdhn.models.outcome import Outcome
+from softdhn.models.parts import NetworkSource, build_network
 from softdhn.models.predictor import Predictor
 from softdhn.models.problems.base import Problem
-from softdhn.models.problems.choosing import build_problem, dataset_for, kind_of
+from softdhn.models.problems.choosing import build_problem, dataset_for, problem_class
 from softdhn.models.problems.links import predicts_links
 from softdhn.models.record import TrainingRecord
-from softdhn.models.settings import AN_OBJECT, DataSettings, Settings
-from softdhn.nn.networks.base import Network, Sizes
-from softdhn.nn.networks.registry import network_for
+from softdhn.models.settings import DataSettings, Settings
+from softdhn.nn.networks.base import Network
 from softdhn.utils.errors import InputError
-from softdhn.utils.process import require_memory
 
 DatasetSource = Dataset | str | os.PathLike[str]
-# A network itself, or what makes one from `Sizes`.
-NetworkSource = Network | Callable[[Sizes], Network]
 
 
 class Model:
-    """A trained model, which needs no Trainer. `predict` and `explain` are its public methods."""
+    """A trained model, which needs no Trainer. `predict` and `explain` are its public methods.
 
-    def __init__(self, settings: Settings, description: Description) -> None:
-        self.settings, self.description = settings, description
-        self.network: Network | None = None  # formats 1 and 2 need data to know its sizes
-        self.dataset: DatasetSource | None = None  # if not the one that its settings name
-        self._unbuilt: tuple[NetworkSource | None, dict[str, Tensor]] = None, {}
+    Attributes:
+        dataset: What it predicts on by default, if not the dataset that its settings name.
+    """
+
+    def __init__(self, network: Network, settings: Settings, metadata: Metadata) -> None:
+        self.network = network
+        self.settings = settings
+        self.metadata = metadata
+        self.dataset: DatasetSource | None = None
         self._latest: tuple[Dataset, Problem, Predictor] | None = None
 
     @classmethod
-    def new(cls, problem: Problem, given: NetworkSource | None = None) -> tuple["Model", Predictor]:
-        """An untrained one. It seeds PyTorch, for the weights and for the training after."""
+    def untrained(cls, problem: Problem, given: NetworkSource | None = None) -> "Model":
+        """A new model for that problem. It seeds PyTorch, for the weights and for the training."""
         settings = problem.settings
-        encoders, features = problem.learned_features()
+        encoders, features = problem.learned_features
+        sizes = problem.network_sizes(features)
         torch.manual_seed(settings.seed)
-        network = build_network(settings, sizes := problem.network_sizes(features), given)
-        network = problem.equipped(network)
+        network = build_network(settings, sizes, given)
+        problem.add_own_weights(network)
         network.saved_constants.clear()  # an object may have been used on other data
-        learned = encoders, network.saved_constants, problem.new_record(network)
-        model = cls(settings, Description(uuid.uuid4().hex, settings.as_config(), sizes, *learned))
-        model.network = network
-        return model, problem.predictor(network, features)
+        metadata = Metadata(
+            id=uuid.uuid4().hex,
+            config=settings.as_config(),
+            sizes=sizes,
+            encoders=encoders,
+            constants=network.saved_constants,
+            record=problem.new_record(network),
+        )
+        return cls(network, settings, metadata)
 
     @classmethod
-    def restored(
-        cls, checkpoint: Checkpoint, options: Mapping[str, Any], given: NetworkSource | None = None
+    def from_checkpoint(
+        cls,
+        checkpoint: Checkpoint,
+        options: Mapping[str, Any],
+        given: NetworkSource | None = None,
+        has_own_forward: bool = False,
     ) -> "Model":
-        """With `options` on top of the checkpoint's own."""
-        description = checkpoint.description
-        model = cls(resolve(options, description.config), description)
-        require_compatible(model.settings, description)
-        model._unbuilt = given, checkpoint.weights
-        if description.sizes:
-            model._build(description.sizes)
-        return model
+        """The model in a checkpoint. PyTorch's random state is left alone.
+
+        Args:
+            options: They go on top of the checkpoint's own.
+            given: The network, if it is the user's own object.
+            has_own_forward: Whether a module with a `forward` of its own is to run it.
+        """
+        metadata = checkpoint.metadata
+        origin = metadata.record.origin
+        if metadata.own_forward and not has_own_forward:
+            raise InputError(
+                f"{origin} was trained by {metadata.own_forward}, whose `forward` changes the "
+                "network's logits. Open it with that class's load_from_checkpoint, and predict "
+                "with a Trainer"
+            )
+        settings = compatible_settings(options, metadata)
+        with torch.random.fork_rng(devices=[]):
+            network = build_network(settings, metadata.sizes, given)
+        problem_class(settings).add_own_weights(network)
+        try:
+            network.load_state_dict(checkpoint.weights)
+        except RuntimeError as error:
+            cause = str(error).splitlines()[1].strip()
+            raise InputError(
+                f"the weights in {origin} do not fit the model options given: {cause}"
+            ) from error
+        network.saved_constants.clear()
+        network.saved_constants.update(metadata.constants)
+        return cls(network, settings, replace(metadata, constants=network.saved_constants))
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_latest": None}
 
     @property
     def record(self) -> TrainingRecord:
-        return self.description.record
+        return self.metadata.record
 
     def predict(self, dataset: DatasetSource | None = None) -> pd.DataFrame:
-        """A histogram for every vertex of `dataset`, by default the one that was trained on."""
+        """Predicts a histogram for every vertex.
+
+        Args:
+            dataset: A name, a folder or a dataset. Default: the one that was trained on.
+
+        Returns:
+            The rows of predictions.csv: `vertex`, `split`, and a share for each bin.
+
+        See `softdhn.load_model` for an example.
+        """
         return self.outcome(dataset).frame()
 
     def explain(self, vertex: str, dataset: DatasetSource | None = None) -> pd.DataFrame:
-        """The hyperedges that make up the prediction for `vertex`.
+        """Lists the hyperedges that make up the prediction for one vertex.
 
-        Each row has a hyperedge, its weight and its histogram. The weighted sum is the prediction.
+        Args:
+            vertex: Its id, or its name if no other has that.
+            dataset: As for `predict`. The latest stays prepared, so further vertices are quick.
+
+        Returns:
+            A row for each hyperedge, with its `weight` and its histogram. The weighted sum is the
+            prediction.
+
+        See `softdhn.load_model` for an example.
         """
         problem, predictor = self.applied_to(dataset)
         return problem.explanation(predictor, str(vertex))
@@ -93,8 +140,8 @@ class Model:
         return problem.outcome(predictor, self.record)
 
     def applied_to(self, dataset: DatasetSource | None = None) -> tuple[Problem, Predictor]:
-        """The latest is kept, so that many questions about one dataset prepare it once."""
-        loaded = as_dataset(self.dataset if dataset is None else dataset, self.record)
+        """The model's problem and predictor on that dataset. The latest are kept."""
+        loaded = self._load(self.dataset if dataset is None else dataset)
         if self._latest is None or self._latest[0] is not loaded:
             problem = build_problem(self.settings, loaded, self.record)
             self._latest = loaded or problem.dataset, problem, self.predictor_for(problem)
@@ -103,50 +150,37 @@ class Model:
         return self._latest[1:]
 
     def predictor_for(self, problem: Problem) -> Predictor:
-        """The trained network on that problem's data. PyTorch's random state is left alone."""
-        features = self.description.encoders.transform(problem.feature_source)
-        network = self.network or self._build(problem.network_sizes(features))
-        buffers = {name: buffer.clone() for name, buffer in network.named_buffers()}
+        """The network on that problem's data."""
+        if problem.record is None:  # it is the one that the model was made for
+            return problem.predictor(self.network, problem.learned_features[1])
+        features = self.metadata.encoders.transform(problem.feature_source)
+        # `precompute` may draw random numbers and fill buffers. Neither may show afterwards.
+        buffers = {name: buffer.clone() for name, buffer in self.network.named_buffers()}
         with torch.random.fork_rng(devices=[]):
-            predictor = problem.predictor(network, features)
-        network.load_state_dict(buffers, strict=False)  # `precompute` fills some from its data
+            predictor = problem.predictor(self.network, features)
+        self.network.load_state_dict(buffers, strict=False)
         return predictor
 
-    def _build(self, sizes: Sizes) -> Network:
-        given, weights = self._unbuilt
-        with torch.random.fork_rng(devices=[]):
-            network = build_network(self.settings, sizes, given)
-        try:
-            kind_of(self.settings).equipped(network).load_state_dict(weights)
-        except RuntimeError as error:
-            cause = str(error).splitlines()[1].strip()
-            raise InputError(
-                f"the weights in {self.record.origin} do not fit the model options given: {cause}"
-            ) from error
-        network.saved_constants.clear()
-        network.saved_constants.update(self.description.constants)
-        self.description = replace(self.description, sizes=sizes, constants=network.saved_constants)
-        self.network = network
-        return network
+    def _load(self, source: DatasetSource | None) -> Dataset | None:
+        if source is None or isinstance(source, Dataset):
+            return source
+        return dataset_for(dataset_option(source), self.record)
 
 
-def require_compatible(settings: Settings, description: Description) -> None:
-    """Refuses the options that cannot change once a model is trained."""
-    saved, origin = description.config, description.record.origin
-    if predicts_links(settings) != (description.record.bins is None):
+def compatible_settings(options: Mapping[str, Any], metadata: Metadata) -> Settings:
+    """A trained model's settings, with `options` on top. Some cannot change, and are refused."""
+    saved = metadata.config
+    settings = resolve(options, saved)
+    if predicts_links(settings) != (metadata.record.bins is None):
+        origin = metadata.record.origin
         raise InputError(f"{origin} was not made by the network {settings.model.network}")
     for name in ("text_weighting", "encoder", "learn_from"):
         if getattr(settings.data, name) != saved["data"].get(name, getattr(DataSettings, name)):
             raise InputError(f"data.{name} cannot change: the checkpoint fixes it")
-    options = saved["model"]["options"].items()
-    if description.constants and any(settings.model.options.get(k) != y for k, y in options):
+    keeps_options = saved["model"]["options"].items() <= settings.model.options.items()
+    if metadata.constants and not keeps_options:
         raise InputError("model.options cannot change: the checkpoint's inputs depend on them")
-
-
-def as_dataset(source: DatasetSource | None, record: TrainingRecord) -> Dataset | None:
-    if source is None or isinstance(source, Dataset):
-        return source
-    return dataset_for(dataset_option(source), record)
+    return settings
 
 
 def dataset_option(source: object) -> str:
@@ -156,38 +190,3 @@ def dataset_option(source: object) -> str:
             f"a {type(source).__name__} is not a dataset; see softdhn.dataset_from_frames"
         )
     return source if isinstance(source, str) else str(Path(source).expanduser().absolute())
-
-
-WIDE = 2048  # a hidden layer whose weights may not fit in memory
-BYTES_PER_WEIGHT = 16  # with its gradient and Adam's two moments
-
-
-def build_network(run: Settings, sizes: Sizes, given: NetworkSource | None) -> Network:
-    settings = run.model
-    if given is not None:
-        network = given if isinstance(given, torch.nn.Module) else given(sizes)
-        if not isinstance(network, Network):
-            raise InputError(f"a network must be a softdhn.Network; got a {type(network).__name__}")
-        return network
-    if settings.network == AN_OBJECT:
-        raise InputError("this model's network was given as an object; pass network= again")
-    kind: Callable[..., Network] = network_for(settings.network, run.data.learn_from)
-    takes = inspect.signature(kind).parameters
-    options = {name: getattr(settings, name) for name in SHARED_NETWORK_SETTINGS if name in takes}
-    options |= settings.options
-    if options.get("hidden", 0) > WIDE:
-        with torch.device("meta"):
-            weights = sum(each.numel() for each in kind(sizes, **options).parameters())
-        require_memory(BYTES_PER_WEIGHT * weights, "the network", "Lower --model.hidden")
-    return kind(sizes, **options)
-
-
-def network_option(network: str | NetworkSource) -> tuple[str, NetworkSource | None]:
-    """What a config calls it, and the object to use if that name cannot make it again."""
-    if isinstance(network, str):
-        return network, None
-    if not isinstance(network, type):
-        return AN_OBJECT, network
-    is_ours = network.__module__.startswith("softdhn.") and issubclass(network, Network)
-    path = network.name if is_ours else f"{network.__module__}.{network.__qualname__}"  # type: ignore[attr-defined]
-    return (AN_OBJECT, network) if "<locals>" in path else (path, None)

@@ -1,48 +1,132 @@
-"""Checking the keys and types of one layer of options, without importing anything that it names."""
+"""Options as users give them: nested dictionaries of plain values, which may lack any key.
 
-from contextlib import suppress
+Nothing here imports a class that an option names.
+"""
+
+import math
+import os
+from collections.abc import Mapping
+from datetime import timedelta
 from functools import cache
 from types import NoneType
 from typing import Any, get_args, get_type_hints
 
-import yaml
 from pydantic import TypeAdapter
 
-from softdhn.models.settings import DataSettings, ModelSettings
+from softdhn.models.settings import FORMAT, DataSettings, ModelSettings
 from softdhn.utils.errors import InputError, unknown_name
+from softdhn.utils.yaml_files import require_format
 
 Config = dict[str, Any]
 
+GROUPS = ("model", "data", "trainer")
 _TYPES: dict[str, dict[str, Any]] = {
     "": {"format": int, "method": str, "seed_everything": int | None},
     "model": get_type_hints(ModelSettings),
     "data": get_type_hints(DataSettings),
 }
-_GROUPS = ("model", "data", "trainer")
 _adapter = cache(TypeAdapter)
 
 
+def merged(*layers: Mapping[str, Any]) -> Config:
+    """The layers laid over each other at every depth. Later ones win."""
+    result: Config = {}
+    for layer in layers:
+        for key, value in layer.items():
+            if isinstance(value, Mapping):
+                below = result.get(key)
+                value = merged(below if isinstance(below, Mapping) else {}, value)
+            result[key] = value
+    return result
+
+
+def nested(config: Mapping[str, Any]) -> Config:
+    """Dotted keys as nested dictionaries.
+
+    >>> nested({"model.lr": 0.1, "model": {"hidden": 8}})
+    {'model': {'lr': 0.1, 'hidden': 8}}
+    """
+    layers = []
+    for key, value in config.items():
+        layer = nested(value) if isinstance(value, Mapping) else value
+        for name in reversed(str(key).split(".")):
+            layer = {name: layer}
+        layers.append(layer)
+    return merged(*layers)
+
+
+def dotted(config: Mapping[str, Any], prefix: str = "") -> Config:
+    """Nested dictionaries as dotted keys: the reverse of `nested`."""
+    flat: Config = {}
+    for key, value in config.items():
+        if isinstance(value, Mapping):
+            flat |= dotted(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def given_only(options: Mapping[str, Any]) -> Config:
+    """The options that are not None."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def plain_values(value: Any) -> Any:
+    """`value` as a config file would hold it, since it will be saved in one."""
+    if hasattr(value, "tolist"):  # NumPy's and PyTorch's numbers and arrays
+        return value.tolist()
+    if isinstance(value, dict):
+        return {key: plain_values(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_values(inner) for inner in value]
+    if isinstance(value, timedelta):
+        return {"seconds": math.ceil(value.total_seconds())}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, str | int | float | None):
+        return value
+    raise InputError(
+        "options must be plain values, to be saved; "
+        f"give {{'class_path': {type(value).__name__!r}, 'init_args': {{...}}}} for this object"
+    )
+
+
 def checked_layer(layer: Config) -> Config:
-    """It has every group, and no default filled in. The trainer's options stay as they are."""
-    groups: Config = {name: {} if layer.get(name) is None else layer[name] for name in _GROUPS}
-    for name, options in groups.items():
-        if not isinstance(options, dict):
-            raise InputError(f"{name} must hold `name: value` pairs; got {options!r:.100}")
-    others = {key: value for key, value in layer.items() if key not in groups}
-    checked = {name: _checked_group(name, groups[name]) for name in ("model", "data")}
-    return _checked_group("", others) | groups | checked
+    """`layer` with its keys and types checked. It gets every group, but no default.
+
+    The trainer's options stay as they are: only Lightning can check those.
+    """
+    require_format("the config", layer.get("format", FORMAT), FORMAT)
+    groups = {name: _group_of(layer, name) for name in GROUPS}
+    top_level = {key: value for key, value in layer.items() if key not in GROUPS}
+    return {
+        **_checked_group("", top_level),
+        "model": _checked_group("model", groups["model"]),
+        "data": _checked_group("data", groups["data"]),
+        "trainer": groups["trainer"],
+    }
 
 
-def types_help(name: str) -> str:
+def wrong_type(name: str, value: Any) -> InputError:
     group = name.rpartition(".")[0]
-    return f"`softdhn fit --{group + '.' if group else ''}help` lists its types"
+    flag = f"--{group}.help" if group else "--help"
+    return InputError(f"{name} cannot be {value!s:.100}; `softdhn fit {flag}` lists its types")
+
+
+def _group_of(layer: Config, name: str) -> Config:
+    options = layer.get(name)
+    if not isinstance(options, dict | None):
+        raise InputError(f"{name} must hold `name: value` pairs; got {options!r:.100}")
+    return options or {}
 
 
 def _checked_group(group: str, options: Config) -> Config:
-    checked, types, prefix = {}, _TYPES[group], f"{group}." if group else ""
+    types = _TYPES[group]
+    prefix = f"{group}." if group else ""
+    checked = {}
     for key, value in options.items():
         if key not in types:
-            known = [prefix + name for name in types] + ([] if group else list(_GROUPS))
+            known = [prefix + name for name in types] + ([] if group else list(GROUPS))
             raise unknown_name("option", f"{prefix}{key}", known)
         # In YAML, a key with nothing after it is null. Unless null is valid, it is not given.
         if value is not None or NoneType in get_args(types[key]):
@@ -51,16 +135,8 @@ def _checked_group(group: str, options: Config) -> Config:
 
 
 def _checked_value(name: str, kind: Any, value: Any) -> Any:
-    for reading in (lambda given: given, _from_text):
-        with suppress(ValueError, yaml.YAMLError):
-            return _adapter(kind).validate_python(reading(value), strict=True)
-    raise InputError(f"{name} cannot be {value!s:.100}; {types_help(name)}")
-
-
-def _from_text(value: Any) -> Any:
-    """Numbers and flags that came as text, as 1e-3 does from YAML."""
-    if isinstance(value, list):
-        return [_from_text(inner) for inner in value]
-    if isinstance(value, str) and isinstance(value := yaml.safe_load(value), str):
-        return float(value)
-    return value
+    is_text = isinstance(value, str)  # which may be a number in quotation marks
+    try:
+        return _adapter(kind).validate_python(value, strict=not is_text)
+    except ValueError as error:
+        raise wrong_type(name, value) from error

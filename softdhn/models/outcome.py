@@ -1,5 +1,6 @@
-"""All that a trained model predicts on one dataset."""
+"""All that a trained model predicts on one dataset, and the tables that hold it."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -13,8 +14,10 @@ import pyarrow
 from pyarrow.parquet import ParquetWriter, read_metadata
 
 from softdhn.data.tables.writing import write_csv
-from softdhn.models.predictor import SHARES_AT_ONCE
+from softdhn.models.batching import SHARES_AT_ONCE
 from softdhn.models.record import TrainingRecord
+
+TABLES = ("predictions.csv", "predictions.parquet", "radii.csv", "hyperedge_predictions.csv")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,7 @@ class Predictions:
 
     @property
     def _piece_count(self) -> int:
-        return max(1, -(-len(self.vertices) * len(self.bin_names) // SHARES_AT_ONCE))
+        return max(1, math.ceil(len(self.vertices) * len(self.bin_names) / SHARES_AT_ONCE))
 
     @cached_property
     def _everyone(self) -> np.ndarray:
@@ -65,21 +68,22 @@ class Outcome:
     metrics: dict[str, float] = field(default_factory=dict)
 
     def frame(self) -> pd.DataFrame:
+        """The predictions in one piece."""
         return pd.concat(self.predictions, ignore_index=True)
 
 
 def beside_bins(leading: Mapping[str, Any], shares: np.ndarray, names: list[str]) -> pd.DataFrame:
-    """A bin with the name of a leading column gets "(bin)" after it, so no header is doubled."""
+    """A table of the `leading` columns, then one for each bin.
+
+    A bin with the name of a leading column gets "(bin)" after it, so that no header is doubled.
+    """
     columns = [f"{name} (bin)" if name in leading else name for name in names]
     bins = pd.DataFrame(shares, columns=columns, copy=False)
     return pd.concat([pd.DataFrame(dict(leading)), bins], axis=1)
 
 
-TABLES = ("predictions.csv", "predictions.parquet", "radii.csv", "hyperedge_predictions.csv")
-
-
 def write_tables(outcome: Outcome, folder: Path) -> int:
-    """Returns the number of predictions. Each piece of them is computed once, for both files."""
+    """Writes them all, computing each piece once. Returns the number of predictions."""
 
     def also_to_parquet(files: ExitStack) -> Iterator[pd.DataFrame]:
         writer = None
@@ -98,5 +102,6 @@ def write_tables(outcome: Outcome, folder: Path) -> int:
 
 
 def further_tables(outcome: Outcome) -> dict[str, pd.DataFrame]:
+    """Those beside the predictions that this outcome has, by their files' names."""
     tables = {"radii.csv": outcome.radii, "hyperedge_predictions.csv": outcome.hyperedges}
     return {name: table for name, table in tables.items() if table is not None}

@@ -31,3 +31,7 @@ class TrainingRecord:
     priors: dict[str, list[float]] = field(default_factory=dict)
     radii: Radii | None = None
     calibration: dict[str, Any] = field(default_factory=dict)
+
+    def seen_in(self, *parts: str) -> list[str]:
+        """The ids in those parts of the model's own split."""
+        return [each for part in parts for each in self.seen[part]]

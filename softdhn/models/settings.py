@@ -1,18 +1,23 @@
-"""Every option of a run. The docstrings are the help of the command line."""
+"""Every setting of a run, with its default and its range.
+
+`ModelOptions` and `DataOptions` are the keywords of the Lightning pair, and their docstrings are
+the help of the command line. `ModelSettings` and `DataSettings` have a value for each of them.
+"""
 
 import math
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from softdhn.data.card import TextWeighting
+from softdhn.nn.losses.registry import LOSSES
 from softdhn.utils.errors import InputError, unknown_name
 
-FORMAT = 1
+FORMAT = 1  # of config.yaml
 DEFAULT_METHOD = "soft-dhn"
-# A transport loss pulls a histogram towards the median of single observations.
+# A transport loss would pull a histogram towards the median of single observations.
 DEFAULT_FOR_COUNTS = "kl-dhn"
-LOSSES = ("sinkhorn", "kl", "dataset")
-WIDEST = 2**16  # hidden layer
+LOSS_NAMES = (*LOSSES, "dataset")
+WIDEST_LAYER = 2**16
 # Stands in a config for a network, loss, optimiser or scheduler that was given as an object.
 AN_OBJECT = "object"
 TRAINER_DEFAULTS: dict[str, Any] = {
@@ -21,7 +26,7 @@ TRAINER_DEFAULTS: dict[str, Any] = {
     "devices": 1,
     "num_sanity_val_steps": 0,
     "log_every_n_steps": 1,
-    # softdhn's own logger and callbacks do these jobs, off the hot path.
+    # softdhn's own logger and callbacks do these jobs, with fewer writes to disk.
     "logger": False,
     "enable_checkpointing": False,
     "enable_progress_bar": False,
@@ -32,9 +37,8 @@ TRAINER_DEFAULTS: dict[str, Any] = {
 ClassSpec = str | dict[str, Any]
 
 
-@dataclass(frozen=True)
-class ModelSettings:
-    """The network, its loss and its optimiser.
+class ModelOptions(TypedDict, total=False):
+    """The `--model.*` options: the network, its loss and its optimiser.
 
     Args:
         network: A short name such as dhn, or the class path of your own network.
@@ -43,8 +47,8 @@ class ModelSettings:
         dropout: The share of hidden activations dropped in training.
         loss: `sinkhorn`, `kl`, or `dataset`: KL for topics and for counts, and otherwise
             Sinkhorn. Or the class path of your own.
-        cost: The Sinkhorn loss's cost. `dataset` is uniform for topics, and otherwise the
-            dataset's own. Or give an F × F matrix.
+        cost: The Sinkhorn loss's cost: `uniform`, `ordinal` or an F × F matrix. `dataset` is
+            uniform for topics, and otherwise the dataset's own.
         eta: η, the uniform cost of moving between bins; staying costs 1.
         epsilon: ε, the weight of the Sinkhorn loss's entropy term.
         power: p, the power that the cost is raised to.
@@ -54,11 +58,70 @@ class ModelSettings:
         lr: The optimiser's learning rate.
         weight_decay: The optimiser's weight decay.
         shrinkage: More weight decay: this, divided by the number of training labels.
-        monitor: What picks the epoch and the trial. `dataset` is the task's main metric.
+        monitor: The metric that picks the epoch and the trial: mse_x100, w1, accuracy, log_loss
+            or rps. `dataset` is the task's main metric.
         optimizer: A class path such as torch.optim.SGD, or `class_path` and `init_args`.
             Default: Adam.
         scheduler: Likewise, a scheduler of the learning rate that steps once an epoch.
     """
+
+    network: Any
+    options: dict[str, Any] | None
+    hidden: int | None
+    dropout: float | None
+    loss: Any
+    cost: Any
+    eta: float | None
+    epsilon: float | None
+    power: float | None
+    debiased: bool | None
+    max_iterations: int | None
+    smoothness: float | None
+    lr: float | None
+    weight_decay: float | None
+    shrinkage: float | None
+    monitor: str | None
+    optimizer: Any
+    scheduler: Any
+
+
+class DataOptions(TypedDict, total=False):
+    """The `--data.*` options: what is learned from, how it is split, and how it is batched.
+
+    Args:
+        learn_from: What is known, and so what is split: whole histograms of `vertices`, the
+            topics of `hyperedges`, or `counts` of single observations such as ratings. It is
+            hyperedges by default if there is no labels table and over a tenth of the topics are
+            blank.
+        split: Which seeded split, 0 to 9 by convention.
+        train_size: A count, or a fraction of the labelled vertices. Default: the dataset's own.
+        val_size: Likewise; the rest is test. With 0, the last epoch is kept.
+        calibration_size: Likewise: vertices set aside to give each prediction an error radius.
+        all_labels: Train on the validation and test vertices too, for a final fit with no score.
+        redraw: Above 0, deals the training and validation vertices anew between the two.
+        text_weighting: How text becomes features: `shares` or `tfidf`. Default: the dataset's own.
+        batch_size: Training vertices per step, over all processes. Default: all of them.
+        neighbours: In training, follow only about this many memberships or links from each place.
+        encoder: A sentence-transformers model, from the hub or a folder. Each text's embedding
+            joins its words as features. Default: none.
+    """
+
+    learn_from: str | None
+    split: int | None
+    train_size: int | float | None
+    val_size: int | float | None
+    calibration_size: int | float | None
+    all_labels: bool | None
+    redraw: int | None
+    text_weighting: str | None
+    batch_size: int | None
+    neighbours: int | None
+    encoder: str | None
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """A checked value for each of the `ModelOptions`. The defaults are the paper's Soft-DHN."""
 
     network: str = "dhn"
     options: dict[str, Any] = field(default_factory=dict)
@@ -80,40 +143,24 @@ class ModelSettings:
     scheduler: ClassSpec | None = None
 
     def __post_init__(self) -> None:
-        _require("model.hidden", self.hidden, inclusive=False, below=WIDEST + 1)
-        for name, floor in {"lr": 0, "epsilon": 0, "eta": 1}.items():
-            _require(f"model.{name}", getattr(self, name), floor, inclusive=False)
-        for name in ("smoothness", "weight_decay", "shrinkage"):
-            _require(f"model.{name}", getattr(self, name))
+        _require("model.hidden", self.hidden, inclusive=False, below=WIDEST_LAYER + 1)
+        _require("model.lr", self.lr, inclusive=False)
+        _require("model.epsilon", self.epsilon, inclusive=False)
+        _require("model.eta", self.eta, floor=1, inclusive=False)
+        _require("model.smoothness", self.smoothness)
+        _require("model.weight_decay", self.weight_decay)
+        _require("model.shrinkage", self.shrinkage)
         _require("model.dropout", self.dropout, below=1)
-        is_named = isinstance(self.loss, str) and "." not in self.loss
-        if is_named and self.loss not in (*LOSSES, AN_OBJECT):
-            raise unknown_name("model.loss", str(self.loss), LOSSES)
+        is_short_name = isinstance(self.loss, str) and "." not in self.loss
+        if is_short_name and self.loss not in (*LOSS_NAMES, AN_OBJECT):
+            raise unknown_name("model.loss", str(self.loss), LOSS_NAMES)
 
 
 @dataclass(frozen=True)
 class DataSettings:
-    """The dataset and its split.
+    """The dataset's name or folder, and a checked value for each of the `DataOptions`."""
 
-    Args:
-        dataset: A name from `softdhn data list`, or a dataset folder.
-        learn_from: What is known, and so what is split: whole histograms of vertices, the topics
-            of hyperedges, or counts of single observations such as ratings. Default: hyperedges
-            if there is no labels table and over a tenth of the topics are blank.
-        split: Which seeded split, 0 to 9 by convention.
-        train_size: A count, or a fraction of the labelled vertices. Default: the dataset's own.
-        val_size: Likewise; the rest is test. With 0, the last epoch is kept.
-        calibration_size: Likewise: vertices set aside to give each prediction an error radius.
-        all_labels: Train on the validation and test vertices too, for a final fit with no score.
-        redraw: Above 0, deals the training and validation vertices anew between the two.
-        text_weighting: How text becomes features. Default: the dataset's own.
-        encoder: A sentence-transformers model, from the hub or a folder. Each text's embedding
-            joins its words as features. Default: none.
-        batch_size: Training vertices per step, over all processes. Default: all of them.
-        neighbours: In training, follow only about this many memberships or links from each place.
-    """
-
-    dataset: str | None = "demo"
+    dataset: str | None = "demo"  # None for one that was made in memory
     learn_from: Literal["vertices", "hyperedges", "counts"] = "vertices"
     split: int = 0
     train_size: int | float | None = None
@@ -130,9 +177,10 @@ class DataSettings:
         _require("data.split", self.split, below=2**32)
         _require("data.redraw", self.redraw, below=2**32)
         _require("data.calibration_size", self.calibration_size)
-        for name in ("batch_size", "neighbours"):
-            if (value := getattr(self, name)) is not None:
-                _require(f"data.{name}", value, 1)
+        if self.batch_size is not None:
+            _require("data.batch_size", self.batch_size, floor=1)
+        if self.neighbours is not None:
+            _require("data.neighbours", self.neighbours, floor=1)
 
 
 @dataclass(frozen=True)
@@ -150,27 +198,32 @@ class Settings:
 
     @property
     def seed(self) -> int:
+        """The seed of the weights. Unless one is given, it follows from the split."""
         if self.seed_everything is not None:
             return self.seed_everything
         return (self.data.split + 1000 * self.data.redraw) % 2**32
 
     @property
     def is_tracked(self) -> bool:
-        """Whether it gets a run in MLflow."""
+        """Whether the fit gets a run in MLflow."""
         return self.trainer.get("logger") is not False
 
     def with_data(self, **changes: Any) -> "Settings":
         return replace(self, data=replace(self.data, **changes))
 
+    def with_model(self, **changes: Any) -> "Settings":
+        return replace(self, model=replace(self.model, **changes))
+
     def as_config(self) -> dict[str, Any]:
-        """Plain values, as config.yaml holds them."""
+        """The settings as plain values, as config.yaml holds them."""
         return {"format": FORMAT, **asdict(self)}
 
 
 def _require(
     name: str, value: float, floor: float = 0, inclusive: bool = True, below: float = math.inf
 ) -> None:
-    if not (floor <= value < below and (inclusive or value > floor)):
+    is_high_enough = value >= floor if inclusive else value > floor
+    if not (is_high_enough and value < below):
+        lower = f"at least {floor}" if inclusive else f"above {floor}"
         upper = f" and below {below}" if below < math.inf else ""
-        bound = f"at least {floor}" if inclusive else f"above {floor}"
-        raise InputError(f"{name} must be {bound}{upper}; got {value}")
+        raise InputError(f"{name} must be {lower}{upper}; got {value}")

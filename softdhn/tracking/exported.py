@@ -31,7 +31,7 @@ def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Pat
     first_rows = next(iter(model.outcome(dataset).predictions))
     network = model.settings.model.network
     own_network = {"network": network} if is_class_path(network) else {}
-    encoder = model.description.encoders.model
+    encoder = model.metadata.encoders.model
     with tempfile.TemporaryDirectory() as scratch, brief_and_silent():
         (carried := Path(scratch, "artifacts")).mkdir()
         shutil.copyfile(checkpoint, carried / CHECKPOINT)

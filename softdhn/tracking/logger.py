@@ -18,7 +18,8 @@ from mlflow.entities import DatasetInput, Metric, Param, Run, RunData, RunInfo
 from mlflow.utils.file_utils import local_file_uri_to_path
 
 from softdhn.data.dataset import Dataset
-from softdhn.models.config import dotted, method_name
+from softdhn.models.config import method_name
+from softdhn.models.options import dotted
 from softdhn.models.settings import Settings
 from softdhn.tracking.outbox import Outbox, Write
 from softdhn.utils.errors import warn

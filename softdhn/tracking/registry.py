@@ -39,7 +39,7 @@ def register(
     """
     from softdhn.tracking.runs import start_run  # fetching a model needs no Lightning
 
-    failure, fit_run = f"cannot register {name} in the MLflow store", model.description.run_id
+    failure, fit_run = f"cannot register {name} in the MLflow store", model.metadata.run_id
     tags = {key: f"{y:.4g}" for key, y in scores.items() if key.startswith(("test/", "expected/"))}
     tags |= {"softdhn.fit_run": fit_run} if fit_run else {}
     with start_run(f"export {name}", {}) as tracked, asking_store(failure, timeout=None):

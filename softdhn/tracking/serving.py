@@ -30,7 +30,9 @@ class ServedModel(PythonModel):
         config = context.model_config
         require_format("the exported model", config["format"], FORMAT)
         own = {"model.network": config["network"]} if "network" in config else {}
-        self._model = Model.restored(load_checkpoint(Path(context.artifacts[CHECKPOINT])), own)
+        self._model = Model.from_checkpoint(
+            load_checkpoint(Path(context.artifacts[CHECKPOINT])), own
+        )
         self._dataset = load_dataset(context.artifacts[DATASET])
         self._known = self._model.predict(self._dataset)
         self._lock = threading.Lock()  # a server calls from several threads
@@ -62,7 +64,7 @@ class ServedModel(PythonModel):
         """Among all the old rows, a few new ones in other units would pass for outliers."""
         vertices = np.flatnonzero(~dataset.vertices.isin(self._dataset.vertices))
         hyperedges = np.flatnonzero(~dataset.hyperedges.isin(self._dataset.hyperedges))
-        self._model.description.encoders.require_same_units(
+        self._model.metadata.encoders.require_same_units(
             dataset.vertex_attributes.rows(vertices), dataset.hyperedge_attributes.rows(hyperedges)
         )
 

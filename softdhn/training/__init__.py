@@ -1,1 +1,1 @@
-"""A module, a data module and a Trainer put together; callbacks; and the files of a fit."""
+"""The Lightning pair, a fit that puts it under a Trainer, and the files that a fit leaves."""

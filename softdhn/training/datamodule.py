@@ -1,94 +1,253 @@
-"""`softdhn.HypergraphDataModule`."""
+"""The LightningDataModule: `softdhn.HypergraphDataModule`."""
 
 import math
-from dataclasses import fields, replace
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
+from typing import Any, Unpack
 
 import numpy as np
+import torch
+from lightning import LightningDataModule
 
-from softdhn.models.batching import Targets
-from softdhn.models.model import DatasetSource
+from softdhn.data.dataset import Dataset
+from softdhn.models.batching import Batcher, LabelledBatch, available_on
+from softdhn.models.config import resolve
+from softdhn.models.model import DatasetSource, Model, compatible_settings, dataset_option
+from softdhn.models.options import Config, given_only, merged, plain_values
+from softdhn.models.predictor import Predictor
 from softdhn.models.problems.base import HistogramProblem
-from softdhn.models.settings import DataSettings
+from softdhn.models.problems.choosing import build_problem, dataset_for, new_problem
+from softdhn.models.settings import DataOptions
 from softdhn.nn.hypergraph.structure import Sampling
-from softdhn.nn.networks.base import Sizes
-from softdhn.training.split_datamodule import Loader, SplitDataModule
+from softdhn.nn.networks.base import Network, Sizes
+from softdhn.nn.networks.registry import shipped_networks
+from softdhn.utils.process import require_memory
 
 
-class HypergraphDataModule(SplitDataModule):
-    """One split of one dataset, for a `HistogramModule`.
+class HypergraphDataModule(LightningDataModule):
+    """One split of one dataset, in batches.
 
-    Its loaders yield targets with their labels. The module finds what its network can see from
-    them. Each process gets its own share, never padded, so no label counts twice. The keywords
-    are the `--data.*` options.
+    A batch holds some targets with their labels, and the part of the hypergraph that the network
+    can see from them. With no `HistogramModule` to say how far that is, it holds all of it. Each
+    process gets its own share of the targets, never padded, so no label counts twice.
 
     Args:
-        dataset: A name, a folder, or what `load_dataset` or `dataset_from_frames` returned.
-            Default: the one that a trained module was trained on, and otherwise `demo`.
+        dataset: A name from `softdhn data list`, or a dataset folder. From Python, also what
+            `load_dataset` or `dataset_from_frames` returned. Default: the one that a checkpoint
+            was trained on, and otherwise `demo`.
+        keywords: The `--data.*` options.
+
+    Example:
+        >>> import softdhn
+        >>> data = softdhn.HypergraphDataModule("demo", train_size=100, batch_size=50)
+        >>> [tuple(batch.labels.shape) for batch in data.train_dataloader()]
+        [(50, 5), (50, 5)]
     """
 
-    problem: HistogramProblem
-
     def __init__(
-        self,
-        dataset: DatasetSource | None = None,
-        *,
-        learn_from: str | None = None,
-        split: int | None = None,
-        train_size: int | float | None = None,
-        val_size: int | float | None = None,
-        calibration_size: int | float | None = None,
-        all_labels: bool | None = None,
-        redraw: int | None = None,
-        text_weighting: str | None = None,
-        batch_size: int | None = None,
-        neighbours: int | None = None,
-        encoder: str | None = None,
+        self, dataset: DatasetSource | None = None, **keywords: Unpack[DataOptions]
     ) -> None:
-        arguments = locals()
-        super().__init__(**{field.name: arguments[field.name] for field in fields(DataSettings)})
+        super().__init__()
+        self.options: Config = plain_values(given_only(keywords))
+        self.dataset: Dataset | None = None
+        if isinstance(dataset, Dataset):
+            self.dataset = dataset
+            self.options["dataset"] = dataset.source
+        elif dataset is not None:
+            self.options["dataset"] = dataset_option(dataset)
+        resolve({"data": self.options})  # a mistake in them is refused at once
+        self.save_hyperparameters(dict(self.options))
+        self._problem: Any = None
+        self._predictor: Predictor | None = None
+        self._loaders: list[Loader] = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"trainer": None, "_problem": None, "_predictor": None, "_loaders": []}
+
+    # The split
+
+    @property
+    def problem(self) -> HistogramProblem:
+        """The dataset with its split."""
+        return self._problem or self.draw_split({})
 
     @property
     def sizes(self) -> Sizes:
         """What a network's constructor takes first."""
-        return self.problem.network_sizes(self.problem.learned_features()[1])
+        return self.problem.network_sizes(self.problem.learned_features[1])
 
-    def train_dataloader(self) -> Loader:
-        settings, train = self.problem.settings, self.problem.targets("train")
+    def draw_split(self, defaults: Mapping[str, Any], model: Model | None = None) -> Any:
+        """Loads the dataset and splits it, and returns the new `problem`.
+
+        Args:
+            defaults: A module's options, whose preset may set some of this data module's.
+            model: A trained one. Its own settings lie under all these, and it fixes the bins.
+        """
+        options = merged(defaults, {"data": self.options})
+        if self.dataset is None and self.options.get("dataset"):
+            self.dataset = dataset_for(self.options["dataset"], model.record if model else None)
+        if model is None:
+            self._problem = new_problem(options, self.dataset)
+        else:
+            settings = compatible_settings(options, model.metadata)
+            self._problem = build_problem(settings, self.dataset, model.record)
+        self._predictor = None
+        return self._problem
+
+    # The network's inputs
+
+    def prepare_for(self, model: Model | None) -> Predictor:
+        """Computes the features, and all that the model's network precomputes from them."""
+        if model:
+            self._predictor = model.predictor_for(self.problem)
+        else:
+            self._predictor = self.problem.predictor(Network(), self.problem.learned_features[1])
+        return self._predictor
+
+    def is_prepared_for(self, predictor: Predictor) -> bool:
+        return self._predictor is predictor
+
+    def setup(self, stage: str | None = None) -> None:
+        # Callbacks are set up before the module is, and some of them copy its network.
+        if stage == "fit":
+            self._prepared()
+
+    def teardown(self, stage: str) -> None:
+        if stage == "fit":  # weights that start at zero would have hidden the fault
+            self._require_enough_reach()
+        while self._loaders:  # the Trainer holds on to them
+            self._loaders.pop().forget_batches()
+
+    # The loaders
+
+    def train_dataloader(self) -> "Loader":
+        batcher = self._prepared().batcher
+        self._require_enough_reach()
+        settings = self.problem.settings
+        train = self.problem.targets("train")
         neighbours = settings.data.neighbours
-        size = self.hparams.get("batch_size") or settings.data.batch_size  # a Tuner sets the first
-        steps = math.ceil(len(train) / (size or len(train)))
+        batch_size = self.hparams.get("batch_size") or settings.data.batch_size  # a Tuner's first
+        steps = math.ceil(len(train.rows) / batch_size) if batch_size else 1
 
         @lru_cache(maxsize=1)
-        def dealt(epoch: int) -> tuple[list[np.ndarray], int]:
+        def shuffled(epoch: int) -> tuple[list[np.ndarray], int]:
             """Each step's places among the training targets, and the first step's seed."""
             random = np.random.RandomState([settings.seed, epoch])
-            return np.array_split(random.permutation(len(train)), steps), random.randint(2**31)
+            places = np.array_split(random.permutation(len(train.rows)), steps)
+            return places, random.randint(2**31)
 
-        def targets(step: int) -> Targets:
-            places, seed = dealt(self.trainer.current_epoch if self.trainer else 0)
-            own = train.at(self._share(np.sort(places[step])))
+        def batch_for(step: int) -> LabelledBatch:
+            places, seed = shuffled(self.trainer.current_epoch if self.trainer else 0)
+            targets = train.at(self._own_share(np.sort(places[step])))
             # DDP averages over processes, and the loss is a weighted mean over targets.
-            share = own.labels.weights.sum() / train.labels.weights[places[step]].sum()
-            sampling = Sampling(neighbours, seed + step) if neighbours else None
-            return replace(own, sampling=sampling, weight=float(share) * self._place[1])
+            share = float(targets.weights.sum() / train.weights[places[step]].sum())
+            share *= self.trainer.world_size if self.trainer else 1
+            if settings.model.smoothness:
+                batch = batcher.for_penalised_training(targets, share)
+            else:
+                sampling = Sampling(neighbours, seed + step) if neighbours else None
+                batch = batcher.for_training(targets, sampling, share)
+            if step == 0:
+                self._require_room_for(batch)
+            return batch
 
-        return Loader(self, targets, steps, constant=steps == 1 and not neighbours)
+        return self._loader(batch_for, steps, keep=steps == 1 and not neighbours)
 
-    def scoring(self, part: str) -> Loader:
-        targets = self.problem.targets(part)
-        places = np.arange(len(targets))
-        return Loader(self, lambda _: targets.at(self._share(places)), min(len(targets), 1))
+    def val_dataloader(self) -> "Loader":
+        return self.scoring_loader("val")
 
-    def predict_dataloader(self) -> Loader:
+    def test_dataloader(self) -> "Loader":
+        return self.scoring_loader("test")
+
+    def predict_dataloader(self) -> "Loader":
         """Every vertex, in the order of their sorted ids."""
-        return Loader(self, lambda _: self._share(np.arange(len(self.problem.dataset.vertices))), 1)
+        batcher = self._prepared().batcher
+        vertices = self._own_share(np.arange(len(self.problem.dataset.vertices)))
+        return self._loader(lambda _: VertexBatch(batcher, vertices), 1)
 
-    @property
-    def _place(self) -> tuple[int, int]:
-        """This process's rank, and the number of processes."""
-        return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+    def scoring_loader(self, part: str) -> "Loader":
+        """That part of the split, in one batch if memory allows. It is empty if the part is."""
+        batcher = self._prepared().batcher
+        targets = self.problem.targets(part)
+        own = targets.at(self._own_share(np.arange(len(targets.rows))))
+        chunks = batcher.chunks(own.rows)
+        if len(targets.rows) and not chunks:  # a process with no share still joins in the mean
+            chunks = [slice(0)]
+        return self._loader(
+            lambda index: batcher.for_scoring(own.at(chunks[index])),
+            len(chunks),
+            keep=len(chunks) == 1,
+        )
 
-    def _share(self, places: np.ndarray) -> np.ndarray:
-        rank, processes = self._place
-        return np.array_split(places, processes)[rank]
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, _: int) -> Any:
+        assert self.trainer is not None
+        return batch.to(device, self.trainer.lightning_module.dtype)
+
+    def _prepared(self) -> Predictor:
+        """Prepares the inputs if need be: for the Trainer's module, or else for any network."""
+        module = self.trainer.lightning_module if self.trainer else None
+        if attach := getattr(module, "attach", None):
+            attach(self)
+        return self._predictor or self.prepare_for(None)
+
+    def _loader(self, make: Callable[[int], Any], count: int, keep: bool = True) -> "Loader":
+        self._loaders.append(Loader(make, count, keep))
+        return self._loaders[-1]
+
+    def _own_share(self, places: np.ndarray) -> np.ndarray:
+        if self.trainer is None:
+            return places
+        return np.array_split(places, self.trainer.world_size)[self.trainer.global_rank]
+
+    def _require_enough_reach(self) -> None:
+        """For a user's own network. The tests show it for ours."""
+        predictor = self._prepared()
+        if type(predictor.network) not in shipped_networks().values():
+            predictor.require_enough_reach(self.problem.targets("train").rows)
+
+    def _require_room_for(self, batch: LabelledBatch) -> None:
+        needed = batch.source.footprint.on(batch.inputs)
+        if not needed:
+            return
+        settings = self.problem.settings
+        if settings.model.smoothness:
+            advice = "The smoothness penalty needs the whole hypergraph: try --model.smoothness 0"
+        elif settings.data.batch_size and settings.data.neighbours:
+            advice = "Lower --data.batch_size or --data.neighbours"
+        else:
+            advice = "Try --data.batch_size 1024 --data.neighbours 10"
+        require_memory(needed, "a training step", advice, available_on(batch.source.device))
+
+
+class Loader:
+    """Makes each batch when it is due, or with `keep`, once for all epochs."""
+
+    def __init__(self, make: Callable[[int], Any], count: int, keep: bool) -> None:
+        self._make = lru_cache(maxsize=None if keep else 0)(make)
+        self._count = count
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._make, range(self._count))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def forget_batches(self) -> None:
+        self._make.cache_clear()
+
+
+class VertexBatch:
+    """The numbers of the vertices to predict.
+
+    It holds no inputs, as a vertex's histogram may need the logits of any rows, to calibrate them.
+    """
+
+    def __init__(self, source: Batcher, vertices: np.ndarray) -> None:
+        self.source = source
+        self.vertices = vertices
+
+    def __len__(self) -> int:
+        return len(self.vertices)
+
+    def to(self, *_: Any, **__: Any) -> "VertexBatch":
+        return self

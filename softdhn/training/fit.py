@@ -1,4 +1,4 @@
-"""A module, a data module and a Trainer, put together from options as a config file holds them."""
+"""A module, a data module and a Trainer, put together from the options of one run."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -6,113 +6,210 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lightning import Callback
+from lightning import Callback, Trainer
+from lightning.pytorch.plugins import MixedPrecision, Precision
 
 from softdhn.data.dataset import Dataset
-from softdhn.models.checkpoint import load_checkpoint, reading_parsed_options
-from softdhn.models.config import nested, not_restored, resolve
-from softdhn.models.outcome import Outcome
+from softdhn.models.checkpoint import load_checkpoint
+from softdhn.models.config import is_stored, resolve
+from softdhn.models.migrations import allowing_parsed_options
+from softdhn.models.model import Model
+from softdhn.models.options import Config, checked_layer, merged, nested
+from softdhn.models.outcome import TABLES, Outcome
 from softdhn.models.problems.base import ScoredPart
+from softdhn.models.problems.choosing import settings_for
 from softdhn.models.problems.links import predicts_links
-from softdhn.models.settings import AN_OBJECT
+from softdhn.models.settings import AN_OBJECT, Settings
+from softdhn.models.trust import not_restored
+from softdhn.training.base_module import BaseModule
 from softdhn.training.callbacks import History
 from softdhn.training.datamodule import HypergraphDataModule
 from softdhn.training.links import LinkDataModule, LinkModule
 from softdhn.training.module import HistogramModule
-from softdhn.training.trainer import lift_limits, new_trainer, quiet_lightning
+from softdhn.training.trainer import checked_trainer_options, new_trainer, quiet_lightning
 from softdhn.utils.errors import InputError, warn
 from softdhn.utils.process import threads_for
 
+# The files that a fit may write.
+ARTEFACTS = ("best.ckpt", "last.ckpt", "config.yaml", "metrics.json", "report.html", *TABLES)
 
-class Fit:
-    """What `fit`, `validate`, `test`, `benchmark` and `tune` all go through.
+
+class RunOptions:
+    """The options of a whole run, sorted into the arguments of its module, data and Trainer.
 
     Args:
-        given: Options, which may use dotted keys.
-        dataset: Stands in for `data.dataset`.
+        given: As a config file holds them, perhaps with dotted keys.
         ckpt_path: A checkpoint whose weights and settings go underneath.
-        trainer_objects: Arguments of the Trainer that a config cannot hold.
-        logged: Whether anything may listen to the module's `log`. Not calling it is faster.
         stored: The part of `given` that comes from a config that softdhn wrote.
     """
 
     def __init__(
-        self,
+        self, given: Mapping[str, Any], ckpt_path: Path | None = None, stored: Config | None = None
+    ) -> None:
+        self.given = _checked(given)
+        self.ckpt_path = ckpt_path
+        self.checkpoint = load_checkpoint(ckpt_path) if ckpt_path else None
+        self.saved = self.checkpoint.metadata.config if self.checkpoint else None
+        self.stored = stored or (self.given if is_stored(self.given) else {})
+        self.settings = resolve(self.given, self.saved)
+
+    def classes(self) -> tuple[type[BaseModule], type[HypergraphDataModule]]:
+        """The Lightning pair for this method."""
+        if predicts_links(self.settings):
+            return LinkModule, LinkDataModule
+        return HistogramModule, HypergraphDataModule
+
+    def module_arguments(self) -> Config:
+        # The module checks its options before it sees the checkpoint, so it must know the network.
+        network = {"network": self.settings.model.network} if self.checkpoint else {}
+        seed = self.settings.seed_everything
+        return {"method": self.settings.method, "seed": seed, **network, **self.given["model"]}
+
+    def data_arguments(self) -> Config:
+        return dict(self.given["data"])
+
+    def other_options(self) -> Config:
+        """Those that no argument of the pair can express, and that its checkpoints must keep.
+
+        To the pair, None means "not given". In a config, it clears a preset's value.
+        """
+        cleared = {
+            group: {name: None for name, value in self.given[group].items() if value is None}
+            for group in ("model", "data")
+        }
+        seed = self.settings.seed_everything
+        return {"seed_everything": seed, "trainer": self.given["trainer"], **cleared}
+
+
+class Fit:
+    """One run. `fit`, `validate`, `test`, `benchmark`, `tune` and `softdhn.fit` all go through it.
+
+    It reads no `sys.argv` and never exits. Making one loads the data and builds the network.
+    """
+
+    def __init__(
+        self, module: BaseModule, data: HypergraphDataModule, trainer: Trainer, options: RunOptions
+    ) -> None:
+        self.module = module
+        self.data = data
+        self.trainer = trainer
+        self.options = options
+        self.history = History()
+        module.recipe.options = merged(module.recipe.options, options.other_options())
+        module.recipe.stored = options.stored
+        if options.checkpoint:
+            module.restore(options.checkpoint)
+        module.attach(data)
+        module.trainer = trainer  # a baseline is saved without ever being run by it
+        trainer.strategy.connect(module)
+        self.problem = module.problem
+
+    @classmethod
+    def from_options(
+        cls,
         given: Mapping[str, Any],
         dataset: Dataset | None = None,
         ckpt_path: Path | None = None,
         trainer_objects: Mapping[str, Any] | None = None,
         logged: bool = False,
-        stored: dict[str, Any] | None = None,
-    ) -> None:
-        checkpoint = load_checkpoint(ckpt_path) if ckpt_path else None
-        settings = resolve(given, checkpoint.description.config if checkpoint else None)
-        self.trainer = new_trainer(settings.trainer, trainer_objects or {}, logged)
-        is_links = predicts_links(settings)
-        self.module = (LinkModule if is_links else HistogramModule)()
-        self.data = (LinkDataModule if is_links else HypergraphDataModule)(dataset)
-        self.module.configure(nested(given), checkpoint, stored)
-        self.module.has_callback_objects = "callbacks" in (trainer_objects or {})
-        self.module.bind_data(self.data)
-        self.problem, self.history = self.module.problem, History()
-        self.ckpt_path, self._resumes = ckpt_path, bool(checkpoint and checkpoint.resumable)
-        self._saved_config = checkpoint.description.config if checkpoint else None
+    ) -> "Fit":
+        """Builds all three, as the command line does.
 
-    def require_able_to_continue(self) -> None:
-        """A resumed fit must end as the unbroken one would, and so needs its callbacks."""
-        self.problem.require_same_split(self.module.network, "continue")
-        has_own = "callbacks" in self.problem.settings.trainer or self.module.has_callback_objects
-        if has_own or not (self._saved_config and self._resumes):
-            return
-        if callbacks := not_restored(self._saved_config).get("trainer.callbacks"):
-            named = "objects" if callbacks == AN_OBJECT else json.dumps(callbacks, default=str)
-            raise InputError(
-                f"{self.ckpt_path} was trained with callbacks, and a checkpoint imports nothing by "
-                f"itself. Give them again as --trainer.callbacks, or [] for none. They were {named}"
-            )
+        Args:
+            given: Options as a config file holds them, perhaps with dotted keys.
+            dataset: Stands in for `data.dataset`.
+            ckpt_path: A checkpoint whose weights and settings go underneath.
+            trainer_objects: Arguments of the Trainer that a config cannot hold.
+            logged: Whether softdhn's MLflow logger will listen.
+        """
+        options = RunOptions(given, ckpt_path)
+        objects = trainer_objects or {}
+        module_class, data_class = options.classes()
+        module = module_class(**options.module_arguments())
+        module.recipe.has_callback_objects = "callbacks" in objects
+        data_arguments = options.data_arguments()
+        if dataset:
+            data_arguments["dataset"] = dataset
+        data = data_class(**data_arguments)
+        return cls(module, data, new_trainer(options.settings.trainer, objects, logged), options)
+
+    @property
+    def model(self) -> Model:
+        assert self.module.model is not None
+        return self.module.model
 
     def train(self, callbacks: Sequence[Callback] = ()) -> None:
         """Leaves the module with the weights that did best on validation, or a callback's own."""
         self.require_able_to_continue()
         if next(self.module.parameters(), None) is None:
             return
-        if self.ckpt_path and not self._resumes:
+        if self.options.checkpoint and not self._resumes():
             warn(
                 "training starts anew from the checkpoint's weights, so this run's config.yaml "
                 "alone does not repeat it"
             )
         self.trainer.callbacks = [self.history, *self.trainer.callbacks, *callbacks]  # type: ignore[attr-defined]
+        resumed = self.options.ckpt_path if self._resumes() else None
         threads = threads_for(*self.problem.dataset.hypergraph.incidence.shape)
-        with quiet_lightning(), threads, reading_parsed_options():
-            resumed = self.ckpt_path if self._resumes else None
+        with quiet_lightning(), threads, allowing_parsed_options():
             self.trainer.fit(self.module, self.data, ckpt_path=resumed, weights_only=True)
         self.history.keep_best(self.trainer, self.module)
 
     def evaluate(self, part: ScoredPart) -> dict[str, float]:
         """Every metric on that part, for the model and for its baseline."""
-        if not len(self.data.scoring(part)):
+        if not self.problem.can_score(part):
             return {}
-        lift_limits(self.trainer)
+        # Options that speed training up must not change the final scores.
+        self.trainer.limit_val_batches = 1.0
+        self.trainer.limit_test_batches = 1.0
+        if isinstance(self.trainer.precision_plugin, MixedPrecision):
+            self.trainer.strategy.precision_plugin = Precision()
+        score = self.trainer.validate if part == "val" else self.trainer.test
         with quiet_lightning():
-            score = self.trainer.validate if part == "val" else self.trainer.test
             score(self.module, datamodule=self.data, verbose=False)
         return dict(self.module.scores)
 
     def outcome(self) -> Outcome:
-        """The model keeps what this calibrates, for its checkpoint."""
-        model = self.module.model
-        assert model is not None
-        outcome = self.problem.outcome(self.module.predictor, model.record)
-        model.description = replace(model.description, record=outcome.record)
+        """All the predictions. The model keeps what this calibrates, for its checkpoint."""
+        outcome = self.problem.outcome(self.module.predictor, self.model.record)
+        self.model.metadata = replace(self.model.metadata, record=outcome.record)
         return outcome
 
     def results(self) -> tuple[dict[str, float], Outcome]:
-        """The metrics are those of metrics.json."""
-        metrics, outcome = self.evaluate("val") | self.evaluate("test"), self.outcome()
-        return metrics | outcome.metrics | {"best_epoch": self.history.best_epoch}, outcome
+        """The content of metrics.json, and all the predictions."""
+        scores = self.evaluate("val") | self.evaluate("test")
+        outcome = self.outcome()
+        return scores | outcome.metrics | {"best_epoch": self.history.best_epoch}, outcome
 
     def save(self, path: Path) -> None:
-        """The weights, with no state of training. Every process must call it."""
-        self.trainer.strategy.connect(self.module)  # a baseline with no scores has not met it
-        self.module.trainer = self.trainer
+        """Writes the model, with no state of training. Every process must call it."""
         self.trainer.save_checkpoint(path, weights_only=True)
+
+    def require_able_to_continue(self) -> None:
+        """A resumed fit must end as the unbroken one would, so it needs its split and callbacks."""
+        self.problem.require_same_split(self.module.network, "continue")
+        is_given = "callbacks" in self.problem.settings.trainer
+        if is_given or self.module.recipe.has_callback_objects or not self._resumes():
+            return
+        if callbacks := not_restored(self.model.metadata.config).get("trainer.callbacks"):
+            named = "objects" if callbacks == AN_OBJECT else json.dumps(callbacks, default=str)
+            raise InputError(
+                f"{self.options.ckpt_path} was trained with callbacks, and a checkpoint imports "
+                "nothing by itself. Give them again as --trainer.callbacks, or [] for none. "
+                f"They were {named}"
+            )
+
+    def _resumes(self) -> bool:
+        return bool(self.options.checkpoint and self.options.checkpoint.is_resumable)
+
+
+def run_settings(given: Mapping[str, Any], dataset: Dataset | None = None) -> Settings:
+    """The settings that a fit with these options would have, on `dataset` if that is known."""
+    checked = _checked(given)
+    return settings_for(checked, dataset) if dataset else resolve(checked)
+
+
+def _checked(given: Mapping[str, Any]) -> Config:
+    """The options nested, and with the Trainer's checked too."""
+    options = checked_layer(nested(given))
+    return options | {"trainer": checked_trainer_options(options["trainer"])}

@@ -1,24 +1,64 @@
-"""The LightningModule that predicts links, and the LightningDataModule that holds them out."""
+"""The Lightning pair for the methods that predict links between hyperedges, and not histograms."""
 
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import softsign
 from torchmetrics import MetricCollection
 
-from softdhn.models.problems.links import LinkProblem
+from softdhn.models.batching import Batcher
+from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.metrics import AUC, AveragePrecision
 from softdhn.nn.networks.autoencoder import Autoencoder
-from softdhn.training.network_module import NetworkModule
-from softdhn.training.split_datamodule import Loader, SplitDataModule
+from softdhn.training.base_module import BaseModule
+from softdhn.training.datamodule import HypergraphDataModule, Loader
 from softdhn.utils.errors import InputError
 
 
-class LinkModule(NetworkModule):
+class LinkBatch:
+    """The hypergraph with its training links, and pairs of hyperedges to judge, each 2 × pairs.
+
+    Attributes:
+        present: Pairs that are linked.
+        absent: Pairs that are not. Training draws its own at each step.
+    """
+
+    def __init__(self, source: Batcher, inputs: Batch, present: Tensor, absent: Tensor) -> None:
+        self.source = source
+        self.inputs = inputs
+        self.present = present
+        self.absent = absent
+
+    def to(self, device: torch.device, dtype: torch.dtype | None = None, **_: Any) -> "LinkBatch":
+        inputs = self.inputs.to(device, dtype)
+        return LinkBatch(self.source, inputs, self.present.to(device), self.absent.to(device))
+
+
+class LinkDataModule(HypergraphDataModule):
+    """One split of a dataset's links."""
+
+    def train_dataloader(self) -> Loader:
+        present = self._problem.split.train
+        return self._pair_loader(present, present[:, :0])
+
+    def scoring_loader(self, part: str) -> Loader:
+        return self._pair_loader(*getattr(self._problem.split, part))
+
+    def _pair_loader(self, present: np.ndarray, absent: np.ndarray) -> Loader:
+        batcher = self._prepared().batcher
+        pairs = torch.from_numpy(present), torch.from_numpy(absent)
+        batch = LinkBatch(batcher, batcher.whole, *pairs)
+        return self._loader(lambda _: batch, count=1 if present.size else 0)
+
+
+class LinkModule(BaseModule):
     """An autoencoder, scored by how well it ranks held-out links above unlinked pairs."""
 
     network: Autoencoder
 
-    def __init__(self) -> None:
-        super().__init__()
+    def build_loss_and_metrics(self) -> None:
         self.metrics = MetricCollection({"auc": AUC(), "average_precision": AveragePrecision()})
 
     def setup(self, stage: str) -> None:
@@ -28,36 +68,27 @@ class LinkModule(NetworkModule):
         if stage != "fit":
             self.problem.require_same_split(self.network, "be scored on links it may have seen")
 
-    def training_step(self, present: Tensor, step: int) -> dict[str, Tensor]:
-        whole, present = self.predictor.whole.to(self.device), present.to(self.device)
+    def forward(self, batch: Batch) -> Tensor:
+        """A code for each hyperedge. The logit of a link is the product of its ends' codes."""
+        return self.network(batch)
+
+    def training_step(self, batch: LinkBatch, index: int) -> dict[str, Tensor]:
         # Links are rare, so a pair drawn at random nearly always lacks one.
-        absent = torch.randint_like(present, whole.hypergraph.hyperedge_count)
-        return self.step_result(self.network.loss(whole, present, absent), step)
+        absent = torch.randint_like(batch.present, batch.inputs.hypergraph.hyperedge_count)
+        return self.step_output(self.network.loss(batch.inputs, batch.present, absent), index)
 
-    def validation_step(self, pairs: tuple[Tensor, Tensor], _: int) -> None:
-        self._score("val", *pairs)
+    def validation_step(self, batch: LinkBatch, _: int) -> None:
+        self._score("val", batch)
 
-    def test_step(self, pairs: tuple[Tensor, Tensor], _: int) -> None:
-        self._score("test", *pairs)
+    def test_step(self, batch: LinkBatch, _: int) -> None:
+        self._score("test", batch)
 
-    def _score(self, part: str, present: Tensor, absent: Tensor) -> None:
-        codes = self.network(self.predictor.whole.to(self.device))
-        logits = codes[torch.cat([present, absent], 1)].prod(0).sum(1).nan_to_num().double()
-        is_link = torch.arange(len(logits), device=self.device) < present.shape[1]
+    def _score(self, part: str, batch: LinkBatch) -> None:
+        pairs = torch.cat([batch.present, batch.absent], 1)
+        codes = self(batch.inputs)
+        logits = codes[pairs].prod(0).sum(1).nan_to_num().double()
+        is_link = torch.arange(len(logits), device=self.device) < batch.present.shape[1]
         # Only their order counts, and the sigmoid that torchmetrics applies would tie large ones.
-        self.metrics.update((1 + torch.nn.functional.softsign(logits)) / 2, is_link)
-        self.conclude(part, self.metrics)
-        self.report(self.scores)
-
-
-class LinkDataModule(SplitDataModule):
-    """Its loaders yield 2 × pairs of hyperedges: linked ones, and for scoring unlinked ones too."""
-
-    problem: LinkProblem
-
-    def train_dataloader(self) -> Loader:
-        return Loader(self, lambda _: torch.from_numpy(self.problem.split.train), 1)
-
-    def scoring(self, part: str) -> Loader:
-        pairs, count = getattr(self.problem.split, part), min(self.problem.sizes[part], 1)
-        return Loader(self, lambda _: tuple(map(torch.from_numpy, pairs)), count)
+        self.metrics.update((1 + softsign(logits)) / 2, is_link)
+        self.scores = self.compute_scores(part, self.metrics)
+        self.log_values(self.scores)

@@ -3,22 +3,22 @@
 import json
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
 from lightning import Trainer
 from lightning.pytorch.callbacks import LambdaCallback, ModelCheckpoint
 
-from softdhn.models.config import dump, not_restored
-from softdhn.models.outcome import TABLES, Outcome, write_tables
+from softdhn.models.outcome import Outcome, write_tables
 from softdhn.models.problems.base import HistogramProblem
+from softdhn.models.trust import not_restored
 from softdhn.tracking.connection import without_password
 from softdhn.tracking.runs import TrackedRun, start_run
 from softdhn.tracking.store import LOCAL_FOLDER
 from softdhn.training.callbacks import EpochBar, OnTimer, save_resumable
-from softdhn.training.fit import Fit
+from softdhn.training.fit import ARTEFACTS, Fit
 from softdhn.training.report.findings import Findings
 from softdhn.training.report.page import write_report
 from softdhn.utils.errors import warn
@@ -26,11 +26,10 @@ from softdhn.utils.files import write_json, write_text
 from softdhn.utils.manifest import MANIFEST
 from softdhn.utils.outputs import Outputs
 from softdhn.utils.process import command_line
+from softdhn.utils.yaml_files import dump_yaml
 
-FILES = ("best.ckpt", "last.ckpt", "config.yaml", "metrics.json", "report.html", *TABLES)
 
-
-class Recorded(NamedTuple):
+class RecordedFit(NamedTuple):
     """A finished fit, and where it is kept."""
 
     metrics: dict[str, float]
@@ -40,49 +39,58 @@ class Recorded(NamedTuple):
     is_in_mlflow: bool = False  # all of it; the store may have been lost on the way
 
 
-def fit_outputs(out: Path | None, inputs: Iterable[Path | str | None] = ()) -> Outputs | None:
-    """Refuses a folder that the fit could not use, before any work."""
-    return Outputs(out, FILES, inputs) if out else None
-
-
-def fit_and_record(fit: Fit, outputs: Outputs | None = None) -> Recorded:
-    """Where processes share the fit, all of them compute, and the first one records."""
+def fit_and_record(fit: Fit, outputs: Outputs | None = None) -> RecordedFit:
+    """Runs the fit. Where processes share it, all of them compute, and the first one records."""
     fit.require_able_to_continue()
-    if fit.trainer.is_global_zero:
-        with outputs.lock() if outputs else nullcontext():
-            recorded = _fit_recorded(fit, outputs)
-        fit.trainer.strategy.broadcast((recorded.folder, recorded.run_id))
-        return recorded
-    fit.train([OnTimer(lambda trainer: save_resumable(trainer, None))])
-    metrics, outcome = fit.results()
-    fit.save(Path())
-    return Recorded(metrics, outcome, *fit.trainer.strategy.broadcast((Path(), None)))
+    if not fit.trainer.is_global_zero:
+        return _follow(fit)
+    with outputs.lock() if outputs else nullcontext():
+        recorded = _lead(fit, outputs)
+    fit.trainer.strategy.broadcast((recorded.folder, recorded.run_id))
+    return recorded
 
 
-def _fit_recorded(fit: Fit, outputs: Outputs | None) -> Recorded:
-    problem, out = fit.problem, outputs.folder if outputs else None
-    for caveat in problem.caveats():
+def _lead(fit: Fit, outputs: Outputs | None) -> RecordedFit:
+    for caveat in fit.problem.caveats():
         warn(caveat)
-    tags = {"softdhn.resumed_from": str(fit.ckpt_path)} if fit.ckpt_path else {}
-    is_tracked = problem.settings.is_tracked
-    with start_run(problem.title, tags) if is_tracked else nullcontext() as tracked:
-        outputs = outputs or Outputs(_own_folder(tracked), FILES)
+    chosen_folder = outputs.folder if outputs else None
+    with _start_tracking(fit) as tracked:
+        outputs = outputs or Outputs(_own_folder(tracked), ARTEFACTS)
         folder = outputs.folder.absolute()
         with _logging_to(tracked, fit, folder):
-            _train(fit, folder / "last.ckpt", out)
+            _train(fit, folder / "last.ckpt", chosen_folder)
         metrics, outcome = fit.results()
         with outputs.stage() as scratch:
-            _write(fit, metrics, outcome, scratch)
-        if not out:
+            _write_artefacts(fit, metrics, outcome, scratch)
+        if not chosen_folder:
             (folder / MANIFEST).unlink()  # nothing else writes in a run's own folder
         if tracked:
             tracked.log_results(metrics)
-            tracked.log_files(folder / name for name in FILES if (folder / name).exists())
-    run = (tracked.id, tracked.is_recorded) if tracked else (None, False)
-    return Recorded(metrics, outcome, folder, *run)
+            tracked.log_files(folder / name for name in ARTEFACTS if (folder / name).exists())
+    if tracked:
+        return RecordedFit(metrics, outcome, folder, tracked.id, tracked.is_recorded)
+    return RecordedFit(metrics, outcome, folder, run_id=None)
+
+
+def _follow(fit: Fit) -> RecordedFit:
+    """Takes every step that `_lead` takes with the other processes, and writes nothing."""
+    fit.train([OnTimer(lambda trainer: save_resumable(trainer, None))])
+    metrics, outcome = fit.results()
+    fit.save(Path())
+    folder, run_id = fit.trainer.strategy.broadcast((Path(), None))
+    return RecordedFit(metrics, outcome, folder, run_id)
+
+
+def _start_tracking(fit: Fit) -> AbstractContextManager[TrackedRun | None]:
+    if not fit.problem.settings.is_tracked:
+        return nullcontext()
+    checkpoint = fit.options.ckpt_path
+    tags = {"softdhn.resumed_from": str(checkpoint)} if checkpoint else {}
+    return start_run(fit.problem.title, tags)
 
 
 def _own_folder(tracked: TrackedRun | None) -> Path:
+    """Where the artefacts go if the user names no folder."""
     if tracked:
         return tracked.local_folder or LOCAL_FOLDER / tracked.id
     LOCAL_FOLDER.mkdir(exist_ok=True)
@@ -91,32 +99,35 @@ def _own_folder(tracked: TrackedRun | None) -> Path:
 
 @contextmanager
 def _logging_to(tracked: TrackedRun | None, fit: Fit, folder: Path) -> Iterator[None]:
-    """For the epochs alone. The final scores would otherwise extend the curves."""
-    trainer, theirs = fit.trainer, list(fit.trainer.loggers)
-    if not theirs and "default_root_dir" not in fit.problem.settings.trainer:
-        for keeper in trainer.checkpoint_callbacks:
-            if isinstance(keeper, ModelCheckpoint) and keeper.dirpath is None:
-                keeper.dirpath = str(folder / "checkpoints")
+    """Adds the MLflow logger for the epochs alone. The final scores would extend the curves."""
+    trainer = fit.trainer
+    users_loggers = list(trainer.loggers)
+    if not users_loggers and "default_root_dir" not in fit.problem.settings.trainer:
+        for callback in trainer.checkpoint_callbacks:
+            if isinstance(callback, ModelCheckpoint) and callback.dirpath is None:
+                callback.dirpath = str(folder / "checkpoints")
     if tracked:
-        fit.module.run_id = tracked.id
+        fit.module.recipe.run_id = tracked.id
         tracked.log_setup(fit.problem.settings, fit.problem.dataset)
-        trainer.loggers = [*theirs, tracked]
-        trainer.enable_autolog_hparams &= bool(theirs)  # ours has them all already
+        trainer.loggers = [*users_loggers, tracked]
+        trainer.enable_autolog_hparams &= bool(users_loggers)  # ours has them all already
+        # A resumed fit has the curves of its earlier epochs.
         earlier = LambdaCallback(on_train_start=lambda *_: tracked.log_curves(fit.history.curves))
         trainer.callbacks.append(earlier)  # type: ignore[attr-defined]
     try:
         yield
     finally:
-        trainer.loggers = theirs
+        trainer.loggers = users_loggers
 
 
 def _train(fit: Fit, last: Path, out: Path | None) -> None:
-    saved = False
+    """Trains, saving `last` on a timer. Ctrl-C then says how to continue."""
+    is_saved = False
 
     def save_progress(trainer: Trainer) -> None:
-        nonlocal saved
+        nonlocal is_saved
         save_resumable(trainer, last)
-        saved = True
+        is_saved = True
 
     for scratch in last.parent.glob(f".[0-9]*.{last.name}"):  # of a fit that was killed as it saved
         scratch.unlink()
@@ -124,25 +135,27 @@ def _train(fit: Fit, last: Path, out: Path | None) -> None:
     try:
         fit.train([OnTimer(save_progress), *bars])
     except KeyboardInterrupt:
-        if saved:
-            raise KeyboardInterrupt(f"continue with: {_resuming(fit, last, out)}") from None
+        if is_saved:
+            raise KeyboardInterrupt(f"continue with: {_resume_command(fit, last, out)}") from None
         raise
 
 
-def _resuming(fit: Fit, last: Path, out: Path | None) -> str:
+def _resume_command(fit: Fit, last: Path, out: Path | None) -> str:
     """The command, with every setting that the checkpoint does not restore by itself."""
-    command = ["softdhn", "fit", *(["--out", str(out)] if out else [])]
+    command = ["softdhn", "fit"]
+    if out:
+        command += ["--out", str(out)]
     for name, value in not_restored(fit.problem.settings.as_config()).items():
         text = value if isinstance(value, str) else json.dumps(value)
         command += [f"--{name}", without_password(text)]
     return command_line(*command, "--ckpt_path", last)
 
 
-def _write(fit: Fit, metrics: dict[str, float], outcome: Outcome, folder: Path) -> None:
+def _write_artefacts(fit: Fit, metrics: dict[str, float], outcome: Outcome, folder: Path) -> None:
     fit.save(folder / "best.ckpt")
-    write_text(folder / "config.yaml", dump(fit.problem.settings.as_config()))
+    write_text(folder / "config.yaml", dump_yaml(fit.problem.settings.as_config()))
     write_json(folder / "metrics.json", metrics)
     write_tables(outcome, folder)
-    if isinstance(problem := fit.problem, HistogramProblem):
-        predictor, curves = fit.module.predictor, fit.history.curves
-        write_report(folder, Findings(problem, predictor, outcome, metrics, curves))
+    if isinstance(fit.problem, HistogramProblem):
+        findings = Findings(fit.problem, fit.module.predictor, outcome, metrics, fit.history.curves)
+        write_report(folder, findings)

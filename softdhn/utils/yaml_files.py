@@ -42,9 +42,9 @@ for _each in (_Loader, _Dumper):
     _each.add_implicit_resolver("tag:yaml.org,2002:float", _EXPONENT_FORM, list("-+.0123456789"))
 
 
-def dump_yaml(content: Any) -> str:
+def dump_yaml(content: Any, allow_unicode: bool = True) -> str:
     """YAML text that `parse_yaml` reads as `content`, with the keys in their order."""
-    return yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    return yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=allow_unicode)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -5,8 +5,9 @@ from contextlib import suppress
 import pandas as pd
 import pytest
 
-from softdhn.cli import COMMANDS, main
-from softdhn.cli.printing import print_table
+from softdhn.cli import main
+from softdhn.cli.parsing import COMMANDS
+from softdhn.cli.terminal import print_table
 from tests.samples import write_folder
 
 

@@ -212,7 +212,7 @@ def test_bad_checkpoints_are_refused(fit, refused, tmp_path):
         ("fit --data.split -1", "data.split"),
         ("fit --config absent.yaml", "absent.yaml"),
         ("fit --trainer.accelerator abacus", "abacus"),
-        ("fit --trainer.precision 64", "precision must be 32"),
+        ("fit --trainer.precision 16-true", "precision must be one of"),
         ("fit --trainer.val_check_interval 5", "val_check_interval"),
         ("fit --trainer.callbacks EarlyStopping --trainer.callbacks.monitor loss", "val/mse_x100"),
         ("fit --trainer.check_val_every_n_epoch 0", "at least 1"),
@@ -342,7 +342,7 @@ def test_the_commands_are_a_lightning_cli_that_builds_all_three(fit, softdhn_cli
     fit()
     for command in ("validate", "test"):
         softdhn_cli(command, "--ckpt_path", "out/best.ckpt")
-    assert [cli.subcommand for cli in built] == ["fit", "validate", "test"]
+    assert [cli.command for cli in built] == ["fit", "validate", "test"]
     for cli in built:
         assert isinstance(cli.model, softdhn.HistogramModule)
         assert (cli.trainer.lightning_module, cli.trainer.datamodule) == (cli.model, cli.datamodule)
@@ -351,8 +351,7 @@ def test_the_commands_are_a_lightning_cli_that_builds_all_three(fit, softdhn_cli
 def test_help_shows_the_usual_options_and_each_group_on_request(capsys):
     shown = {}
     for flag in ("--help", "--trainer.help", "--model.help"):
-        with pytest.raises(SystemExit, match="0"):
-            main(["fit", flag])
+        assert main(["fit", flag]) == 0
         shown[flag] = capsys.readouterr().out
     assert shown["--help"].count("\n") < 80
     assert re.search("(?s)Example: softdhn fit.*--method.*--data.dataset", shown["--help"])

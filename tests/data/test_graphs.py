@@ -25,7 +25,7 @@ def raw_graphs(real_data):
 
 
 def test_gcn_reaches_its_published_accuracy_on_planetoid_cora(raw_graphs):
-    run = Fit({"method": "gcn", "data.dataset": "planetoid-cora"})
+    run = Fit.from_options({"method": "gcn", "data.dataset": "planetoid-cora"})
     assert run.problem.sizes == {"train": 140, "val": 500, "calibration": 0, "test": 1000}
     assert (run.problem.dataset.hypergraph.links.nnz, len(run.problem.bins.names)) == (10_556, 7)
     run.train()
@@ -93,7 +93,7 @@ def test_every_graph_method_learns_soft_labels_and_its_checkpoint_predicts_the_s
     if method == "line":
         pytest.importorskip("ensmallen", reason="the extra `line` is not installed")
     dataset = dataset_from_frames(**small_frames())
-    run = Fit({"method": method, "trainer.max_epochs": 8}, dataset)
+    run = Fit.from_options({"method": method, "trainer.max_epochs": 8}, dataset)
     run.train()
     assert run.history.curves[-1]["train/loss"] < run.history.curves[0]["train/loss"]
     run.save(Path("a.ckpt"))

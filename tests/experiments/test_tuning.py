@@ -17,7 +17,7 @@ from softdhn import dataset_from_frames
 from softdhn.data.splits import draw_split
 from softdhn.experiments.sweep import read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning
-from softdhn.models.config import nested
+from softdhn.models.options import nested
 from softdhn.training.fit import Fit
 from softdhn.utils.errors import SoftdhnWarning
 from softdhn.utils.yaml_files import ROOT
@@ -91,7 +91,7 @@ def test_the_objective_is_the_mean_over_redraws_and_ignores_the_sanity_check():
     (trial,) = tuned(dataset, "a.db", 1, **{"trainer.num_sanity_val_steps": 2}).study.trials
     scores = []
     for redraw in range(3):
-        run = Fit(QUICK | {"data.redraw": redraw}, dataset)
+        run = Fit.from_options(QUICK | {"data.redraw": redraw}, dataset)
         run.train()
         scores.append(min(epoch["val/mse_x100"] for epoch in run.history.curves))
     assert trial.intermediate_values == pytest.approx(

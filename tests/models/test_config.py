@@ -3,7 +3,8 @@ from contextlib import suppress
 import pytest
 
 from softdhn import InputError
-from softdhn.models.config import merged, resolve
+from softdhn.models.config import resolve
+from softdhn.models.options import merged
 from tests.samples import GRAPH_METHODS, METHODS
 
 

@@ -20,7 +20,7 @@ def renamed(frames):
 
 def checkpoint(frames, path, method="soft-dhn"):
     given = {"method": method, "trainer.max_epochs": 5, "data.text_weighting": "tfidf"}
-    run = Fit(given, softdhn.dataset_from_frames(**frames))
+    run = Fit.from_options(given, softdhn.dataset_from_frames(**frames))
     run.train()
     run.save(path)
     return run.outcome().frame().set_index("vertex")
@@ -46,7 +46,7 @@ def test_added_data_with_no_labels_leaves_the_old_predictions(tmp_path, method):
 def test_new_labelled_vertices_are_all_test(tmp_path):
     checkpoint(small_frames(), tmp_path / "a.ckpt")
     new = softdhn.dataset_from_frames(**renamed(small_frames(seed=1)))
-    run = Fit({}, new, tmp_path / "a.ckpt")
+    run = Fit.from_options({}, new, tmp_path / "a.ckpt")
     scores = run.evaluate("test")
     assert set(run.outcome().frame()["split"]) == {"test"}
     assert scores["test/mse_x100"] < scores["test/prior/mse_x100"]
@@ -60,7 +60,7 @@ def test_a_later_batch_may_have_other_topics(tmp_path, topics, labelled):
     frames = small_frames()
     before = checkpoint(frames, tmp_path / "a.ckpt")
     frames["hyperedges"]["topic"] = frames["hyperedges"]["topic"].replace(topics)
-    run = Fit({}, softdhn.dataset_from_frames(**frames), tmp_path / "a.ckpt")
+    run = Fit.from_options({}, softdhn.dataset_from_frames(**frames), tmp_path / "a.ckpt")
     assert run.outcome().frame()["x"].tolist() == before["x"].tolist()
     untouched = frames["members"].merge(frames["hyperedges"]).groupby("vertex")["topic"].agg(set)
     assert len(run.problem.dataset.labelled) == (
@@ -80,9 +80,9 @@ def test_on_another_split_only_what_the_checkpoint_has_not_seen_is_scored(tmp_pa
     dataset = softdhn.dataset_from_frames(**small_frames())
     predicted = checkpoint(small_frames(), tmp_path / "a.ckpt")
     other = {"data": {"split": 4, "train_size": 10, "val_size": 30}}
-    parts = Fit(other, dataset).outcome().frame().set_index("vertex")["split"]
+    parts = Fit.from_options(other, dataset).outcome().frame().set_index("vertex")["split"]
     errors = 100 * ((predicted[["x", "y", "z"]] - dataset.labels) ** 2).mean(axis=1)
-    run = Fit(other, dataset, tmp_path / "a.ckpt")
+    run = Fit.from_options(other, dataset, tmp_path / "a.ckpt")
     for part, unseen in {"test": ["test"], "val": ["val", "test"]}.items():
         fair = errors[(parts == part) & predicted["split"].isin(unseen)]
         assert 0 < len(fair) == run.problem.sizes[part] < (parts == part).sum()
@@ -93,7 +93,7 @@ def test_a_model_that_lost_the_labels_that_it_reads_states_no_radius_or_stops(tm
     old = softdhn.dataset_from_frames(**small_frames())
     new = softdhn.dataset_from_frames(**renamed(small_frames(seed=1)))
     mix, propagation = (
-        Fit({"method": method, "data.calibration_size": 10}, old)
+        Fit.from_options({"method": method, "data.calibration_size": 10}, old)
         for method in ("mix-dhn", "propagation")
     )
     assert mix.outcome().radii is not None

@@ -151,7 +151,7 @@ def test_whole_histograms_of_some_fields_tell_nothing_of_the_others():
         return softdhn.dataset_from_frames(**frames, labels=labels.reset_index())
 
     def radii(labels):
-        fit = Fit(
+        fit = Fit.from_options(
             {"method": "prior", "data": {"calibration_size": 10, "train_size": 20}},
             dataset_of(labels),
         )

@@ -8,11 +8,11 @@ import pytest
 import torch
 
 from softdhn import InputError, dataset_from_frames
-from softdhn.models import outcome, predictor
+from softdhn.models import batching, outcome
 from softdhn.models.batching import Footprint
 from softdhn.models.outcome import write_tables
 from softdhn.nn.losses.smoothness import smoothness_penalty
-from softdhn.training import module as histograms
+from softdhn.training import datamodule
 from softdhn.training.fit import Fit
 from tests.samples import METHODS, small_frames
 
@@ -21,7 +21,7 @@ TRAINABLE = [method for method in METHODS if method not in ("prior", "propagatio
 
 
 def built(**options):
-    return Fit({"trainer.max_epochs": 3, **options}, DATASET)
+    return Fit.from_options({"trainer.max_epochs": 3, **options}, DATASET)
 
 
 def gradient(run, examples):
@@ -44,7 +44,9 @@ def test_the_mean_gradient_of_uneven_shares_is_the_whole_one(method, labels, pro
     run = built(method=method, **{"data.train_size": labels})
     expected, shares = gradient(run, list(run.data.train_dataloader())), []
     for rank in range(processes):
-        run.data.trainer = SimpleNamespace(global_rank=rank, world_size=processes, current_epoch=0)
+        run.data.trainer = SimpleNamespace(
+            global_rank=rank, world_size=processes, current_epoch=0, lightning_module=None
+        )
         shares += run.data.train_dataloader()
     assert sum(len(example) for example in shares) == labels
     torch.testing.assert_close(gradient(run, shares), expected, atol=1e-4, rtol=1e-3)
@@ -63,7 +65,11 @@ def test_every_method_trains_every_weight_on_sampled_mini_batches(method):
 @pytest.mark.parametrize("method", ["soft-edhnn", "soft-hyper-sagnn", "mix-dhn"])
 def test_the_penalty_covers_every_real_membership(method):
     run = built(method=method, **{"model.smoothness": 2})
-    module, whole, train = run.module.eval(), run.module.predictor.whole, run.problem.split.train
+    module, whole, train = (
+        run.module.eval(),
+        run.module.predictor.batcher.whole,
+        run.problem.split.train,
+    )
     logits = module(whole)
     expected = module.loss(logits[train], torch.from_numpy(DATASET.labels[train]))
     memberships = map(torch.from_numpy, np.int64(DATASET.hypergraph.incidence.nonzero()))
@@ -75,7 +81,7 @@ def test_the_penalty_covers_every_real_membership(method):
 def test_predictions_in_pieces_are_the_same_files(monkeypatch, tmp_path):
     run, files = built(), []
     for cells in (10**6, 40):
-        for module in (predictor, outcome):
+        for module in (batching, outcome):
             monkeypatch.setattr(module, "SHARES_AT_ONCE", cells)
         assert write_tables(run.outcome(), tmp_path) == 90
         files.append((pd.read_csv("predictions.csv"), pd.read_parquet("predictions.parquet")))
@@ -99,17 +105,18 @@ def test_each_epoch_has_other_batches_and_the_seed_repeats_them():
 
 def test_the_footprint_is_what_the_backward_pass_keeps():
     run = built(method="kl-mlp", **{"model.hidden": 100, "model.dropout": 0})
-    whole = run.module.predictor.whole
-    assert Footprint.measured(run.module.network, whole, whole.device).on(whole) == 90 * 100 * 4
+    batcher = run.module.predictor.batcher
+    footprint = Footprint.from_probe(batcher.network, batcher.probe())
+    assert footprint.on(batcher.whole) == 90 * 100 * 4
 
 
 @pytest.fixture
 def memory(monkeypatch):
     def leave(free):
-        for module in (predictor, histograms):
+        for module in (batching, datamodule):
             monkeypatch.setattr(module, "available_on", lambda _: free)
 
-    monkeypatch.setattr(predictor, "SMALL", 0)
+    monkeypatch.setattr(batching, "SMALL_HYPERGRAPH", 0)
     return leave
 
 
@@ -117,9 +124,9 @@ def memory(monkeypatch):
 def test_short_of_memory_scoring_runs_in_chunks_with_the_same_results(method, memory):
     roomy = built(method=method)
     expected = roomy.outcome().frame(), roomy.evaluate("test")
-    memory(roomy.module.predictor.footprint.on(roomy.module.predictor.whole) / 2)
+    memory(roomy.module.predictor.batcher.footprint.on(roomy.module.predictor.batcher.whole) / 2)
     tight = built(method=method)
-    assert 2 < len(tight.module.predictor.chunks(np.arange(90))) < 90
+    assert 2 < len(tight.module.predictor.batcher.chunks(np.arange(90))) < 90
     pd.testing.assert_frame_equal(tight.outcome().frame(), expected[0], atol=1e-5)
     assert tight.evaluate("test") == pytest.approx(expected[1], abs=1e-4)
 

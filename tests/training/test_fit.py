@@ -12,7 +12,7 @@ every_method = pytest.mark.parametrize("method", METHODS)
 
 def trained(frames, method="soft-dhn", epochs=4, **options):
     given = {"method": method, "trainer.max_epochs": epochs, **options}
-    run = Fit(given, dataset_from_frames(**frames))
+    run = Fit.from_options(given, dataset_from_frames(**frames))
     run.train()
     return run
 
@@ -106,7 +106,7 @@ def test_a_users_callback_can_watch_the_validation_score():
 
 
 def test_a_loss_that_is_not_a_number_stops_the_run():
-    run = Fit({}, dataset_from_frames(**small_frames()))
+    run = Fit.from_options({}, dataset_from_frames(**small_frames()))
     torch.nn.init.constant_(run.module.network.bias, np.nan)
     with pytest.raises(InputError, match=r"diverged.*epoch 1"):
         run.train()
@@ -114,7 +114,7 @@ def test_a_loss_that_is_not_a_number_stops_the_run():
 
 def test_a_dataset_with_no_labels_is_refused():
     with pytest.raises(InputError, match="no labelled vertex"):
-        Fit({}, dataset_from_frames(small_frames()["members"]))
+        Fit.from_options({}, dataset_from_frames(small_frames()["members"]))
 
 
 def test_a_dataset_with_one_bin_is_refused():
@@ -127,7 +127,7 @@ def test_a_dataset_with_one_bin_is_refused():
 def test_soft_dhn_on_cora(real_data):
     dataset, errors = load_dataset("cora"), []
     for split in range(3):
-        run = Fit({"data.split": split}, dataset)
+        run = Fit.from_options({"data.split": split}, dataset)
         run.train()
         errors.append(run.evaluate("test")["test/mse_x100"])
     assert np.mean(errors) < 2.6

@@ -38,8 +38,9 @@ def test_the_parts_divide_the_links_and_the_absent_pairs_are_absent(redraw):
 def test_held_out_links_reach_neither_the_training_graph_nor_the_features(columns):
     frames = small_frames()
     frames["hyperedges"] = frames["hyperedges"][columns]
-    run = Fit({"method": "gae"}, softdhn.dataset_from_frames(**frames))
-    batch, (present,) = run.module.predictor.whole, run.data.train_dataloader()
+    run = Fit.from_options({"method": "gae"}, softdhn.dataset_from_frames(**frames))
+    (training,) = run.data.train_dataloader()
+    batch, present = training.inputs, training.present
     assert pair_set(batch.hypergraph.undirected_links.nonzero()) == pair_set(present)
     assert not pair_set(present) & (
         pair_set(run.problem.split.test.present) | pair_set(run.problem.split.val.present)
@@ -49,8 +50,10 @@ def test_held_out_links_reach_neither_the_training_graph_nor_the_features(column
     frames["links"] = pd.DataFrame(
         {"source": ids[present[0].numpy()], "target": ids[present[1].numpy()]}
     )
-    without = Fit({"method": "gae", "data.all_labels": True}, softdhn.dataset_from_frames(**frames))
-    expected = without.module.predictor.whole
+    without = Fit.from_options(
+        {"method": "gae", "data.all_labels": True}, softdhn.dataset_from_frames(**frames)
+    )
+    expected = without.module.predictor.batcher.whole
     torch.testing.assert_close(
         batch.hyperedge_features.dense(), expected.hyperedge_features.dense()
     )
@@ -58,12 +61,12 @@ def test_held_out_links_reach_neither_the_training_graph_nor_the_features(column
 
 @pytest.mark.parametrize("method", ["gae", "vgae"])
 def test_the_scores_are_those_of_the_codes_at_the_best_epoch(method):
-    run = Fit({"method": method, "trainer.max_epochs": 15}, DATASET)
+    run = Fit.from_options({"method": method, "trainer.max_epochs": 15}, DATASET)
     run.train()
     assert run.evaluate("val")["val/auc"] == max(epoch["val/auc"] for epoch in run.history.curves)
-    batch, ((present, absent),) = run.module.predictor.whole, run.data.test_dataloader()
-    codes = run.module.eval().network(batch).detach()
-    hits, misses = ((codes[a] * codes[b]).sum(1) for a, b in (present, absent))
+    (batch,) = run.data.test_dataloader()
+    codes = run.module.eval()(batch.inputs).detach()
+    hits, misses = ((codes[a] * codes[b]).sum(1) for a, b in (batch.present, batch.absent))
     precisions = [(hits >= hit).sum() / (torch.cat([hits, misses]) >= hit).sum() for hit in hits]
     expected = [(hits[:, None] > misses).float().mean().item(), np.mean(precisions)]
     assert list(run.evaluate("test").values()) == pytest.approx(expected, abs=1e-6)
@@ -116,4 +119,4 @@ def test_what_cannot_be_split_is_refused(options, links, message):
     frames = small_frames()
     frames["links"] = frames["links"][:links]
     with pytest.raises(softdhn.InputError, match=message):
-        Fit({"method": "gae", **options}, softdhn.dataset_from_frames(**frames))
+        Fit.from_options({"method": "gae", **options}, softdhn.dataset_from_frames(**frames))

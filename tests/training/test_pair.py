@@ -43,7 +43,7 @@ def test_the_documented_example_gives_what_fit_gives(folder, method):
     with warnings.catch_warnings(record=True, action="always") as caught:
         exec(example(method), names := {})
     assert [str(each.message) for each in caught if issubclass(each.category, UserWarning)] == []
-    fit = Fit({"method": method, "model.lr": 0.02, "trainer.max_epochs": 12}, DATASET)
+    fit = Fit.from_options({"method": method, "model.lr": 0.02, "trainer.max_epochs": 12}, DATASET)
     fit.train()
     assert names["scores"] == pytest.approx(fit.evaluate("test"), abs=1e-5)
     pd.testing.assert_frame_equal(names["predictions"], fit.outcome().frame())
@@ -177,7 +177,7 @@ def test_the_data_module_has_four_loaders_with_no_module_or_trainer():
         (lambda: HistogramModule(lr="fast"), "model.lr"),
         (lambda: HypergraphDataModule(DATASET, split=-1), "data.split"),
         (lambda: trained(HistogramModule("gae")), "predicts links"),
-        (lambda: trained(HistogramModule(), precision=64), "must be 32"),
+        (lambda: trained(HistogramModule(), precision="bf16-true"), "precision must be"),
         (lambda: trained(HistogramModule(optimizer="torch.optim.Nothing")), "cannot import"),
         (
             lambda: trained(HistogramModule()).test(

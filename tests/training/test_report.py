@@ -32,7 +32,7 @@ def test_the_page_stands_alone_and_text_stays_text(store, method, data, charts):
 
 
 def test_the_groups_add_up_to_the_whole():
-    run = Fit(
+    run = Fit.from_options(
         {"data.train_size": 20, "trainer.max_epochs": 20},
         softdhn.dataset_from_frames(**small_frames()),
     )

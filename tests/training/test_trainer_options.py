@@ -30,7 +30,7 @@ from softdhn.models.config import resolve
 from softdhn.tracking.store import tracking_uri
 from softdhn.training.callbacks import History
 from softdhn.training.fit import Fit
-from softdhn.training.network_module import require_supported
+from softdhn.training.trainer import require_supported
 from softdhn.utils.errors import SoftdhnWarning
 from tests.samples import plain_trainer, small_frames
 
@@ -39,7 +39,7 @@ STOPPING = ["--trainer.callbacks+=EarlyStopping", "--trainer.callbacks.monitor=v
 
 
 def trained(ckpt_path=None, **given):
-    (fit := Fit(given, DATASET, ckpt_path)).train()
+    (fit := Fit.from_options(given, DATASET, ckpt_path)).train()
     return fit
 
 
@@ -70,7 +70,10 @@ def test_an_old_checkpoint_that_holds_the_parsers_objects_opens(name):
     callback = Namespace(class_path="EarlyStopping", init_args=Namespace(monitor="val/w1"))
     content["softdhn"]["config"]["trainer"]["callbacks"] = [callback]
     torch.save(content, "parsed.ckpt")
-    fits = [Fit({"data.dataset": "words"}, None, Path(f"{each}.ckpt")) for each in (name, "parsed")]
+    fits = [
+        Fit.from_options({"data.dataset": "words"}, None, Path(f"{each}.ckpt"))
+        for each in (name, "parsed")
+    ]
     for fit in fits if name == "last" else []:
         fit.train()
     pd.testing.assert_frame_equal(*(fit.outcome().frame() for fit in fits))
@@ -139,7 +142,7 @@ def test_resuming_with_another_monitor_keeps_the_epoch_that_an_unbroken_fit_keep
     wild = {"model.lr": 0.5}
     broken = trained(**wild, **{"model.monitor": first, "trainer.max_epochs": 20})
     saving = LambdaCallback(on_train_end=lambda trainer, _: trainer.save_checkpoint("last.ckpt"))
-    Fit(broken.problem.settings.as_config(), DATASET).train([saving])
+    Fit.from_options(broken.problem.settings.as_config(), DATASET).train([saving])
     later = {"model.monitor": then, "trainer.max_epochs": 25}
     resumed, unbroken = trained(Path("last.ckpt"), **later), trained(**wild, **later)
     assert resumed.history.best_epoch == unbroken.history.best_epoch < 20
@@ -192,7 +195,7 @@ def test_with_cuda_mocked_its_cache_counts_as_free_and_its_random_state_is_resto
 )
 def test_averaged_weights_are_kept_and_scored_as_under_a_plain_trainer(method, averaging):
     given = {"method": method, "trainer.max_epochs": 6}
-    fit = Fit(given, DATASET, trainer_objects={"callbacks": [averaging()]})
+    fit = Fit.from_options(given, DATASET, trainer_objects={"callbacks": [averaging()]})
     fit.train()
     module, data = softdhn.HistogramModule(method), softdhn.HypergraphDataModule(DATASET)
     trainer = plain_trainer(6, callbacks=[averaging()])
@@ -249,7 +252,9 @@ def test_the_suggested_command_resumes_with_the_callbacks(
 
 def test_a_fit_with_callback_objects_is_not_resumed_without_them():
     saving = LambdaCallback(on_train_end=lambda trainer, _: trainer.save_checkpoint("last.ckpt"))
-    Fit({"trainer.max_epochs": 1}, DATASET, trainer_objects={"callbacks": [saving]}).train()
+    Fit.from_options(
+        {"trainer.max_epochs": 1}, DATASET, trainer_objects={"callbacks": [saving]}
+    ).train()
     with pytest.raises(softdhn.InputError, match="Give them again"):
         trained(Path("last.ckpt"))
     later = {"trainer.callbacks": [], "trainer.max_epochs": 2}

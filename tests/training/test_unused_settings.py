@@ -34,7 +34,7 @@ SGD = {"class_path": "torch.optim.SGD", "init_args": {"lr": 0.5}}
 
 
 def predicted(options, dataset):
-    fit = Fit({"trainer.max_epochs": 2, "data.val_size": 0} | options, dataset)
+    fit = Fit.from_options({"trainer.max_epochs": 2, "data.val_size": 0} | options, dataset)
     fit.train()
     return fit.outcome().frame()
 
@@ -73,14 +73,16 @@ def test_each_setting_changes_the_predictions_or_is_refused(options, dataset, ob
 )
 def test_the_refusal_names_the_setting(options, name):
     with pytest.raises(InputError, match=f"^{name} would have no effect"):
-        Fit(options, STARS)
+        Fit.from_options(options, STARS)
 
 
 def test_a_size_that_the_split_column_fixes_is_refused():
     frames = small_frames()
     marks = frames["members"][["vertex"]].drop_duplicates().assign(split=["train", "val"] * 45)
     with pytest.raises(InputError, match="marks the val vertices"):
-        Fit({"data.val_size": 5}, softdhn.dataset_from_frames(**frames, vertices=marks))
+        Fit.from_options(
+            {"data.val_size": 5}, softdhn.dataset_from_frames(**frames, vertices=marks)
+        )
 
 
 class Reachless(softdhn.Network):
@@ -126,22 +128,7 @@ def test_a_change_that_a_resumed_optimiser_would_drop_is_refused(change):
     trainer.fit(HistogramModule(scheduler=scheduler), HypergraphDataModule(TOPICS))
     trainer.save_checkpoint("last.ckpt")
     with pytest.raises(InputError, match="the resumed optimiser keeps its own"):
-        Fit(change | {"trainer.max_epochs": 2}, TOPICS, Path("last.ckpt")).train()
-
-
-def test_a_subclass_may_change_its_logits_in_training_alone():
-    class Noisy(HistogramModule):
-        def forward(self, batch):
-            logits = super().forward(batch)
-            return logits + torch.randn_like(logits) if self.training else logits
-
-    class Reversed(HistogramModule):
-        def forward(self, batch):
-            return super().forward(batch).flip(1)
-
-    plain_trainer().fit(Noisy(), HypergraphDataModule(TOPICS))
-    with pytest.raises(InputError, match=r"Reversed\.forward changes the logits"):
-        plain_trainer().fit(Reversed(), HypergraphDataModule(TOPICS))
+        Fit.from_options(change | {"trainer.max_epochs": 2}, TOPICS, Path("last.ckpt")).train()
 
 
 def test_a_node_that_has_no_class_does_not_change_the_task():
@@ -149,7 +136,7 @@ def test_a_node_that_has_no_class_does_not_change_the_task():
     nodes.loc[50:, "topic"] = None
     members = nodes[["hyperedge"]].assign(vertex=nodes["hyperedge"])
     graph = softdhn.dataset_from_frames(members, hyperedges=nodes)
-    assert Fit({"method": "gcn"}, graph).problem.unit == "vertices"
+    assert Fit.from_options({"method": "gcn"}, graph).problem.unit == "vertices"
 
 
 def test_a_reach_that_is_too_short_is_refused():

@@ -23,7 +23,7 @@ def every_folder_is_large(monkeypatch):
 
 
 def predictions(source, method):
-    run = Fit({"method": method, "trainer.max_epochs": 2, "data.dataset": str(source)})
+    run = Fit.from_options({"method": method, "trainer.max_epochs": 2, "data.dataset": str(source)})
     run.train()
     return run.outcome().frame()
 
@@ -43,8 +43,12 @@ def test_a_second_run_reads_nothing_again_and_predicts_the_same(method, folder, 
 def test_products_with_other_operators_are_kept_apart(folder, monkeypatch):
     def products():
         options = ({"direction": "forward"}, {"direction": "backward"}, {"gnn": "sgc"}, {"hops": 0})
-        runs = (Fit({"data.dataset": str(folder), "model.options": o}) for o in options)
-        return [run.module.predictor.whole.hyperedge_features.dense().tolist() for run in runs]
+        runs = (
+            Fit.from_options({"data.dataset": str(folder), "model.options": o}) for o in options
+        )
+        return [
+            run.module.predictor.batcher.whole.hyperedge_features.dense().tolist() for run in runs
+        ]
 
     uncached = products()
     monkeypatch.setattr(catalogue, "LARGE_FOLDER", 0)

@@ -1,1 +1,1 @@
-"""What is learned from: one split of one dataset, for each kind of thing that can be known."""
+"""A problem is one split of one dataset: one kind for each `learn_from`, and one for links."""

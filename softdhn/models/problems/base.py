@@ -1,5 +1,6 @@
 """The contract between what is known of a dataset, and the loop that learns from it."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Encoders, Features, learn_features
 from softdhn.models.batching import Targets
 from softdhn.models.config import method_name
-from softdhn.models.outcome import Outcome
+from softdhn.models.outcome import Outcome, Predictions
 from softdhn.models.predictor import Predictor
 from softdhn.models.record import TrainingRecord
 from softdhn.models.settings import ClassSpec, Settings
@@ -32,7 +33,7 @@ ScoredPart = Literal["val", "test"]
 class Problem(ABC):
     """One split of one dataset: what a network sees of it, and what its answers then mean.
 
-    Making one is quick, as it holds no features and no network.
+    Making one is quick, as features are computed only when they are asked for.
 
     Args:
         record: That of a trained model, which this dataset or split may be new to.
@@ -47,15 +48,20 @@ class Problem(ABC):
         self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
     ) -> None:
         self.dataset = dataset.with_bins(record.bins) if record and record.bins else dataset
-        self.settings, self.record = settings.with_data(dataset=dataset.source), record
+        self.settings = settings.with_data(dataset=dataset.source)
+        self.record = record
 
     @cached_property
     def fingerprint(self) -> str:
-        dataset, task = self.dataset, self.settings.data.learn_from
-        return dataset.fingerprint if task == "vertices" else dataset.fingerprint_for(task)
+        """A checksum of all that this kind of problem reads of the dataset."""
+        learn_from = self.settings.data.learn_from
+        if learn_from == "vertices":
+            return self.dataset.fingerprint
+        return self.dataset.fingerprint_for(learn_from)
 
     @property
     def is_new_data(self) -> bool:
+        """Whether there is a trained model, and it was trained on other data."""
         return bool(self.record and self.record.fingerprint != self.fingerprint)
 
     @property
@@ -67,19 +73,22 @@ class Problem(ABC):
         return f"{self.method_name} on {self.dataset.name}, split {self.settings.data.split}"
 
     @property
+    @abstractmethod
+    def monitor(self) -> str:
+        """The metric that picks an epoch or a trial, and ranks methods."""
+
+    # What the network sees
+
+    @property
     def feature_source(self) -> Dataset:
         """The data that features may be made from."""
         return self.dataset
 
+    @cached_property
     def learned_features(self) -> tuple[Encoders, Features]:
-        source, data = self.feature_source, self.settings.data
-        weighting = data.text_weighting or source.card.text_weighting
-        return learn_features(source, weighting, data.encoder)
-
-    @property
-    @abstractmethod
-    def monitor(self) -> str:
-        """The metric that picks an epoch or a trial, and ranks methods."""
+        """Encoders that are fitted to this data, and the features that they give."""
+        weighting = self.settings.data.text_weighting or self.feature_source.card.text_weighting
+        return learn_features(self.feature_source, weighting, self.settings.data.encoder)
 
     @abstractmethod
     def network_sizes(self, features: Features) -> Sizes: ...
@@ -88,26 +97,30 @@ class Problem(ABC):
     def inputs(self, features: Features) -> Batch:
         """All that the network may see. Nothing that is held out is in it."""
 
-    @classmethod
-    def equipped(cls, network: Network) -> Network:
-        """With any weights that this kind of problem learns beside the network's own."""
-        return network
+    @classmethod  # noqa: B027
+    def add_own_weights(cls, network: Network) -> None:
+        """Gives the network any weights that this kind of problem learns beside its own."""
+
+    # What its answers mean
 
     def predictor(self, network: Network, features: Features) -> Predictor:
         return Predictor(network, self.inputs(features))
 
     @abstractmethod
     def new_record(self, network: Network) -> TrainingRecord:
-        """That of a model which is trained on this split."""
+        """The record of a model that is trained on this split."""
 
     @abstractmethod
-    def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome: ...
+    def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
+        """All that the model predicts here."""
 
     def explanation(self, predictor: Predictor, vertex: str) -> pd.DataFrame:
         """One row per hyperedge of `vertex`. Σ weight × histogram is its prediction."""
         raise InputError(
             f"{self.method_name} has no histogram per hyperedge; fit with --method mix-dhn"
         )
+
+    # What the user is told
 
     def unused_settings(self) -> dict[str, str]:
         """The settings that would change nothing here, by dotted name, each with the reason."""
@@ -116,8 +129,12 @@ class Problem(ABC):
         names = "data.train_size", "data.val_size"
         return dict.fromkeys(names, "data.all_labels trains on every label")
 
+    def can_score(self, part: str) -> bool:
+        return self.sizes[part] > 0
+
     def why_unscored(self, part: str) -> str:
-        return f"{self.dataset.name} has no labelled {part} {self.unit} to score"
+        unseen = " that the checkpoint has not seen" if self.record else ""
+        return f"{self.dataset.name} has no labelled {part} {self.unit} to score{unseen}"
 
     def caveats(self) -> list[str]:
         """What a reader of this problem's scores must know."""
@@ -128,31 +145,35 @@ class Problem(ABC):
         return []
 
     def require_same_split(self, network: Network, action: str) -> None:
-        own, saved = self.new_record(network), self.record
-        if saved and (saved.fingerprint, saved.seen) != (own.fingerprint, own.seen):
+        """Refuses `action` for a model that was trained on other data or another split."""
+        if self.record is None:
+            return
+        own = self.new_record(network)
+        if self.record.fingerprint != own.fingerprint or self.record.seen != own.seen:
             raise InputError(
-                f"{saved.origin} was trained on other data or another split, so it cannot {action}"
+                f"{self.record.origin} was trained on other data or another split, "
+                f"so it cannot {action}"
             )
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """Predicted and true histograms of some held-out things, for the report."""
+class HeldOutCases:
+    """Predicted and true histograms of some held-out vertices or hyperedges, for the report."""
 
     names: pd.Index
     degrees: np.ndarray
     predicted: np.ndarray
     true: np.ndarray
     baseline: np.ndarray
-    telling: np.ndarray | None = None  # the places that may serve as examples, if not all
+    examples: np.ndarray | None = None  # the places that may be shown one by one, if not all
 
 
 class HistogramProblem(Problem):
     """A problem in which the network gives a histogram for each row of its hypergraph."""
 
-    # The metrics that can pick an epoch. Between epochs, the others would take too long.
+    # The metrics that can pick an epoch.
     monitors: tuple[str, ...] = ("mse_x100", "w1", "accuracy")
-    # What a row of a `Comparison` is, and what its degree counts.
+    # What a row of `HeldOutCases` is, and what its degree counts.
     compared: ClassVar[tuple[str, str]] = "vertex", "hyperedges"
     is_cross_validated = False  # whether even the training part is predicted without its labels
 
@@ -163,7 +184,8 @@ class HistogramProblem(Problem):
 
     @property
     def monitor(self) -> str:
-        if (chosen := self.settings.model.monitor) not in ("dataset", *self.monitors):
+        chosen = self.settings.model.monitor
+        if chosen not in ("dataset", *self.monitors):
             raise InputError(f"model.monitor must here be one of {', '.join(self.monitors)}")
         return self.main_error if chosen == "dataset" else chosen
 
@@ -174,9 +196,46 @@ class HistogramProblem(Problem):
     @property
     def loss(self) -> ClassSpec:
         """`model.loss`, with what `dataset` stands for here."""
-        if (loss := self.settings.model.loss) != "dataset":
-            return loss
+        if self.settings.model.loss != "dataset":
+            return self.settings.model.loss
         return "kl" if self.bins.are_topics else "sinkhorn"
+
+    @cached_property
+    def measures(self) -> dict[str, Measure]:
+        """The formula of each metric that is reported, by its name."""
+        return measures(self.bins.cost())
+
+    def network_sizes(self, features: Features) -> Sizes:
+        return Sizes(
+            vertex_features=features.vertices.shape[1],
+            hyperedge_features=features.hyperedges.shape[1],
+            bins=len(self.bins.names),
+            ordered=self.bins.are_ordered,
+        )
+
+    @abstractmethod
+    def targets(self, part: str) -> Targets:
+        """The labelled rows of that part of the split."""
+
+    @abstractmethod
+    def predictions(self, predictor: Predictor) -> Predictions:
+        """Every vertex's histogram."""
+
+    @abstractmethod
+    def baseline(self, targets: Targets, metric: str) -> Tensor:
+        """What one would predict for them with no model, to do well by `metric`."""
+
+    @abstractmethod
+    def held_out_cases(self, part: str, predictor: Predictor, outcome: Outcome) -> HeldOutCases: ...
+
+    def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
+        """The scores that go beside the module's own, once training is over."""
+        targets = self.targets(part)
+        true = targets.labels.double()
+        return {
+            f"{part}/prior/{name}": targets.mean(measure(self.baseline(targets, name), true))
+            for name, measure in self.measures.items()
+        }
 
     def unused_settings(self) -> dict[str, str]:
         unused = super().unused_settings()
@@ -186,36 +245,14 @@ class HistogramProblem(Problem):
             unused |= {f"data.{name}": reason for name in names}
         return unused
 
-    @cached_property
-    def measures(self) -> dict[str, Measure]:
-        return measures(self.bins.cost())
-
-    def network_sizes(self, features: Features) -> Sizes:
-        widths = features.vertices.shape[1], features.hyperedges.shape[1], len(self.bins.names)
-        return Sizes(*widths, self.bins.are_ordered)
-
-    @abstractmethod
-    def targets(self, part: str) -> Targets:
-        """The labelled rows of that part of the split."""
-
-    @abstractmethod
-    def baseline(self, targets: Targets, metric: str) -> Tensor:
-        """What one would predict for them with no model, to do well by `metric`."""
-
-    @abstractmethod
-    def comparison(self, part: str, predictor: Predictor, outcome: Outcome) -> Comparison: ...
-
-    def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
-        """Beside the network's own means over a part, once training is over."""
-        targets = self.targets(part)
-        true = targets.labels.values.double()
-        return {
-            f"{part}/prior/{name}": targets.labels.mean(measure(self.baseline(targets, name), true))
-            for name, measure in self.measures.items()
-        }
-
 
 def whole_batch(hypergraph: Hypergraph, features: Features, known_labels: np.ndarray) -> Batch:
+    """The batch in which every vertex is a target."""
     everyone = torch.arange(hypergraph.vertex_count)
     known = torch.from_numpy(known_labels)
     return Batch(hypergraph, features.vertices, features.hyperedges, known, everyone)
+
+
+def spread_out(rows: int, bins: int, most_shares: int) -> np.ndarray:
+    """The places of every so many rows, such that they hold about `most_shares` numbers at most."""
+    return np.arange(0, rows, max(1, math.ceil(rows * bins / most_shares)))

@@ -1,4 +1,4 @@
-"""Which kind of problem a run's settings ask for."""
+"""From the options of a run to its dataset and its kind of problem."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,7 +8,8 @@ from typing import Any
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import read_folder
 from softdhn.data.named.catalogue import load_dataset
-from softdhn.models.config import is_stored, nested, resolve
+from softdhn.models.config import is_stored, resolve
+from softdhn.models.options import nested
 from softdhn.models.problems.base import Problem
 from softdhn.models.problems.counts.problem import CountProblem
 from softdhn.models.problems.hyperedges.problem import HyperedgeProblem
@@ -18,48 +19,56 @@ from softdhn.models.record import TrainingRecord
 from softdhn.models.settings import Settings
 from softdhn.utils.errors import InputError
 
-_BY_WHAT_IS_KNOWN: dict[str, type[Problem]] = {
+# By `data.learn_from`.
+_PROBLEMS: dict[str, type[Problem]] = {
     "vertices": VertexProblem,
     "hyperedges": HyperedgeProblem,
     "counts": CountProblem,
 }
 
 
+def problem_class(settings: Settings) -> type[Problem]:
+    return LinkProblem if predicts_links(settings) else _PROBLEMS[settings.data.learn_from]
+
+
 def build_problem(
     settings: Settings, dataset: Dataset | None, record: TrainingRecord | None = None
 ) -> Problem:
-    """`dataset` stands in for `data.dataset`."""
-    return kind_of(settings)(dataset or dataset_of(settings, record), settings, record)
+    """The problem of those settings. A `dataset` stands in for `data.dataset`."""
+    dataset = dataset or dataset_of(settings, record)
+    return problem_class(settings)(dataset, settings, record)
 
 
 def new_problem(options: Mapping[str, Any], dataset: Dataset | None) -> Problem:
-    """For a model that is yet to be trained. `dataset` stands in for `data.dataset`."""
+    """The problem of a model that is yet to be trained, which the data may decide the kind of."""
     dataset = dataset or dataset_of(resolve(options))
     return build_problem(settings_for(options, dataset), dataset)
 
 
 def settings_for(options: Mapping[str, Any], dataset: Dataset) -> Settings:
     """Like `resolve`, with the default for `data.learn_from` that this dataset calls for."""
-    settings, given = resolve(options), nested(options)
-    # The first release's configs have no learn_from, and were all of vertices.
+    settings = resolve(options)
+    given = nested(options)
+    # A stored config with no learn_from was written when all fits learned from vertices.
     is_chosen = (given.get("data") or {}).get("learn_from") or is_stored(given)
     if is_chosen or predicts_links(settings) or not has_partial_labels(dataset):
         return settings
     return settings.with_data(learn_from="hyperedges")
 
 
-def kind_of(settings: Settings) -> type[Problem]:
-    return LinkProblem if predicts_links(settings) else _BY_WHAT_IS_KNOWN[settings.data.learn_from]
-
-
 def dataset_of(settings: Settings, record: TrainingRecord | None = None) -> Dataset:
+    """Loads the dataset that the settings name."""
     if settings.data.dataset is None:
         raise InputError("this run was made from data frames, so give it a dataset again")
     return dataset_for(settings.data.dataset, record)
 
 
 def dataset_for(source: str, record: TrainingRecord | None) -> Dataset:
-    """For a trained model, which may have learned from a folder before its accidents were known."""
+    """Loads a dataset, for the trained model with that record if there is one.
+
+    A folder is now mended or refused for accidents that a stored model may have learned from. That
+    model gets the folder as it is written.
+    """
     try:
         dataset = load_dataset(source)
     except InputError:
@@ -77,14 +86,15 @@ def _as_trained_on(source: str, record: TrainingRecord | None) -> Dataset | None
     if record is None or not folder.is_dir():
         return None
     with suppress(InputError):
-        if _is_trained_on(dataset := read_folder(folder, is_stored=True), record):
+        dataset = read_folder(folder, is_stored=True)
+        if _is_trained_on(dataset, record):
             return dataset.show_warnings()
     return None
 
 
 def _is_trained_on(dataset: Dataset, record: TrainingRecord) -> bool:
-    for each in (dataset, dataset.with_topics_as_bins()):
-        own = [each.fingerprint, *map(each.fingerprint_for, _BY_WHAT_IS_KNOWN)]
-        if record.fingerprint in own:
+    for reading in (dataset, dataset.with_topics_as_bins()):
+        fingerprints = [reading.fingerprint, *map(reading.fingerprint_for, _PROBLEMS)]
+        if record.fingerprint in fingerprints:
             return True
     return False

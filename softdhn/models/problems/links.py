@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Features
 from softdhn.data.splits import draw_link_split
 from softdhn.models.outcome import Outcome
-from softdhn.models.predictor import Predictor
+from softdhn.models.predictor import Predictor, evaluating
 from softdhn.models.problems.base import Problem, whole_batch
 from softdhn.models.record import TrainingRecord
 from softdhn.models.settings import Settings
@@ -29,6 +30,7 @@ SCORES_AT_ONCE = 2**22
 
 
 def predicts_links(settings: Settings) -> bool:
+    """Whether the method predicts links between hyperedges, and not histograms."""
     return settings.model.network == Autoencoder.name
 
 
@@ -43,9 +45,12 @@ class LinkProblem(Problem):
         self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
     ) -> None:
         super().__init__(dataset, settings, record)
-        data, method = settings.data, settings.method
-        if (count := len(dataset.hyperedges)) > MOST_HYPEREDGES:
-            raise InputError(f"{method} takes up to {MOST_HYPEREDGES:,} hyperedges; got {count:,}")
+        count = len(dataset.hyperedges)
+        if count > MOST_HYPEREDGES:
+            raise InputError(
+                f"{settings.method} takes up to {MOST_HYPEREDGES:,} hyperedges; got {count:,}"
+            )
+        data = settings.data
         sizes = (1.0, 0) if data.all_labels else (data.train_size, data.val_size)
         self.split = draw_link_split(dataset, data.split, data.redraw, *sizes)
         self.sizes = self.split.sizes()
@@ -58,7 +63,8 @@ class LinkProblem(Problem):
     @cached_property
     def feature_source(self) -> Dataset:
         """Features that come from the structure must not see the held-out links either."""
-        incidence, links = self.dataset.hypergraph.incidence, tuple(self.split.train)
+        incidence = self.dataset.hypergraph.incidence
+        links = tuple(self.split.train)
         vertices, hyperedges = incidence.shape
         training = Hypergraph.from_pairs(vertices, hyperedges, incidence.nonzero(), links)
         return replace(self.dataset, hypergraph=training, cache=DiskCache())
@@ -77,16 +83,24 @@ class LinkProblem(Problem):
     @torch.no_grad()
     def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
         """For each hyperedge, the likeliest links that it lacks, given all those that it has."""
-        whole = predictor.whole.replace(hypergraph=self.dataset.hypergraph)
-        codes = predictor.network.eval()(whole.to(predictor.device)).cpu().double()
-        links, ids = self.dataset.hypergraph.undirected_links, self.dataset.hyperedges
-        frames = []
-        for rows in torch.arange(len(codes)).split(max(1, SCORES_AT_ONCE // len(codes))):
-            scores = codes[rows] @ codes.T
-            scores[links[rows.numpy()].nonzero()] = scores[range(len(rows)), rows] = -torch.inf
-            best, targets = (top.ravel().numpy() for top in scores.topk(min(SUGGESTIONS, len(ids))))
-            sources = rows.numpy().repeat(len(best) // len(rows))
-            frames.append(pd.DataFrame({"source": sources, "target": targets, "score": best}))
-        found = pd.concat(frames).query("score > -inf").reset_index(drop=True)
-        named = found.assign(source=ids[found["source"]], target=ids[found["target"]])
-        return Outcome([named], record)
+        batcher = predictor.batcher
+        whole = batcher.whole.replace(hypergraph=self.dataset.hypergraph)
+        with evaluating(predictor.network):
+            codes = predictor.network(batcher.moved(whole)).cpu().double()
+        blocks = torch.arange(len(codes)).split(max(1, SCORES_AT_ONCE // len(codes)))
+        suggestions = pd.concat([self._suggest_links(codes, rows) for rows in blocks])
+        return Outcome([suggestions.reset_index(drop=True)], record)
+
+    def _suggest_links(self, codes: Tensor, rows: Tensor) -> pd.DataFrame:
+        scores = codes[rows] @ codes.T
+        linked = self.dataset.hypergraph.undirected_links[rows.numpy()].nonzero()
+        scores[linked] = -torch.inf
+        scores[range(len(rows)), rows] = -torch.inf
+        best = scores.topk(min(SUGGESTIONS, len(codes)))
+        ids = self.dataset.hyperedges
+        suggestions = {
+            "source": ids[rows.numpy().repeat(best.indices.shape[1])],
+            "target": ids[best.indices.ravel().numpy()],
+            "score": best.values.ravel().numpy(),
+        }
+        return pd.DataFrame(suggestions)[suggestions["score"] > -np.inf]

@@ -6,7 +6,7 @@ import torch
 
 from softdhn.data.dataset import Dataset
 from softdhn.models.outcome import beside_bins
-from softdhn.models.predictor import Predictor
+from softdhn.models.predictor import Predictor, evaluating
 from softdhn.utils.errors import InputError
 
 
@@ -14,8 +14,9 @@ from softdhn.utils.errors import InputError
 def hyperedge_table(predictor: Predictor, dataset: Dataset) -> pd.DataFrame | None:
     """One row per hyperedge: its id, and its inferred share of each bin."""
     assert dataset.bins is not None
-    whole = predictor.whole.to(predictor.device)
-    shares = predictor.network.eval().hyperedge_histograms(whole, len(dataset.hyperedges))
+    whole = predictor.batcher.moved(predictor.batcher.whole)
+    with evaluating(predictor.network):
+        shares = predictor.network.hyperedge_histograms(whole, len(dataset.hyperedges))
     if shares is None:
         return None
     return beside_bins({"hyperedge": dataset.hyperedges}, shares.cpu().numpy(), dataset.bins.names)
@@ -28,7 +29,8 @@ def topic_accuracy(
     if hyperedges is None or dataset.topics is None or dataset.bins is None:
         return {}
     true = pd.Index(dataset.bins.names).get_indexer(dataset.topics)
-    right, known = hyperedges.iloc[:, 1:].to_numpy().argmax(1) == true, true >= 0
+    right = hyperedges.iloc[:, 1:].to_numpy().argmax(1) == true
+    known = true >= 0
     unseen = known.copy()
     unseen[dataset.hypergraph.incidence[train].indices] = False
     judged = {"hyperedges/topic_accuracy": known, "hyperedges/topic_accuracy_unseen": unseen}
@@ -37,8 +39,11 @@ def topic_accuracy(
 
 @torch.no_grad()
 def explanation(predictor: Predictor, dataset: Dataset, vertex: str) -> pd.DataFrame | None:
-    batch = predictor.batch(np.array([place := place_of(dataset, vertex)]))
-    contributions = predictor.network.eval().contributions(batch.to(predictor.device))
+    """The `explanation_table` of a vertex, if the network has one."""
+    place = place_of(dataset, vertex)
+    batch = predictor.batcher.around(np.array([place]))
+    with evaluating(predictor.network):
+        contributions = predictor.network.contributions(predictor.batcher.moved(batch))
     if contributions is None:
         return None
     hyperedges = dataset.hypergraph.incidence[[place]].indices

@@ -12,11 +12,17 @@ from torch import Tensor
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Features
 from softdhn.data.splits import Split, all_labels_split, draw_split, marked_sizes
-from softdhn.models.batching import Labels, Targets
+from softdhn.models.batching import SHARES_AT_ONCE, Targets
 from softdhn.models.outcome import Outcome, Predictions
-from softdhn.models.predictor import SHARES_AT_ONCE, Predictor
+from softdhn.models.predictor import Predictor
 from softdhn.models.problems import mixtures
-from softdhn.models.problems.base import Comparison, HistogramProblem, ScoredPart, whole_batch
+from softdhn.models.problems.base import (
+    HeldOutCases,
+    HistogramProblem,
+    ScoredPart,
+    spread_out,
+    whole_batch,
+)
 from softdhn.models.problems.selection_bias import TOLERATED_SHARE, SelectionTest
 from softdhn.models.record import SEEN_PARTS, TrainingRecord
 from softdhn.models.settings import Settings
@@ -64,17 +70,18 @@ class VertexProblem(HistogramProblem):
         if record and self.is_new_data:
             self.split = self._carried_split(record)
         else:
-            self.split = self._without_seen(self._drawn())
+            self.split = self._without_seen(self._draw_split())
         self.sizes = self.split.sizes()
 
     def inputs(self, features: Features) -> Batch:
-        dataset, record = self.dataset, self.record
+        dataset = self.dataset
         known = np.zeros(dataset.labels.shape, np.float32)
-        if record is None:
+        if self.record is None:
             known[self.split.train] = dataset.labels[self.split.train]
-        elif record.train_labels is not None:
-            places = dataset.vertices.get_indexer(record.seen["train"])
-            known[places[places >= 0]] = record.train_labels.numpy()[places >= 0]
+        elif self.record.train_labels is not None:
+            places = dataset.vertices.get_indexer(self.record.seen["train"])
+            is_here = places >= 0
+            known[places[is_here]] = self.record.train_labels.numpy()[is_here]
         return whole_batch(dataset.hypergraph, features, known)
 
     def predictor(self, network: Network, features: Features) -> Predictor:
@@ -92,54 +99,66 @@ class VertexProblem(HistogramProblem):
         return super().predictor(network, features)
 
     def unused_settings(self) -> dict[str, str]:
-        data, unused = self.settings.data, {}
+        data = self.settings.data
+        unused = {}
         if has_partial_labels(self.dataset):
             unused["data.calibration_size"] = (
                 "so many topics are blank that no true histogram is known to measure a radius by. "
                 "--data.learn_from hyperedges gives one"
             )
-        elif data.calibration_size and (count := len(self._calibrating)) < MIN_ERRORS:
+        elif data.calibration_size and len(self._calibrating) < MIN_ERRORS:
             unused["data.calibration_size"] = (
                 f"an error radius needs {MIN_ERRORS} calibration vertices that the model has not "
-                f"seen, and would get {count}"
+                f"seen, and would get {len(self._calibrating)}"
             )
         marked = marked_sizes(self.dataset, data.train_size, data.all_labels)
         return unused | marked | super().unused_settings()
 
     def targets(self, part: str) -> Targets:
         vertices = self._labelled(part)
-        return Targets(vertices, Labels.of(self.dataset.labels[vertices]))
+        return Targets.from_arrays(vertices, self.dataset.labels[vertices])
+
+    def can_score(self, part: str) -> bool:
+        return len(self._labelled(part)) > 0
 
     def baseline(self, targets: Targets, metric: str) -> Tensor:
         prior = self._priors.get(metric, self._priors["mean"])
-        return torch.tensor(prior, dtype=torch.float64).expand(len(targets), -1)
+        return torch.tensor(prior, dtype=torch.float64).expand(len(targets.rows), -1)
 
     def new_record(self, network: Network) -> TrainingRecord:
-        dataset, ids = self.dataset, self.dataset.vertices
-        seen = {part: ids[getattr(self.split, part)].tolist() for part in SEEN_PARTS}
+        dataset = self.dataset
+        seen = {part: dataset.vertices[getattr(self.split, part)].tolist() for part in SEEN_PARTS}
         labels = torch.from_numpy(dataset.labels[self.split.train])
         kept = labels if network.reads_labels else None
         return TrainingRecord("the model", dataset.fingerprint, seen, self.bins, kept, self._priors)
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
-        scores, vertices = super().further_scores(part, predictor), self._labelled(part)
+        scores = super().further_scores(part, predictor)
+        vertices = self._labelled(part)
         vertices = vertices[~self._seen(vertices, "calibration")]
-        if part == "test" and len(vertices) and (radii := self._radii(predictor)):
+        radii = self._radii(predictor) if part == "test" and len(vertices) else None
+        if radii:
             own = radii.for_degrees(self.dataset.hypergraph.vertex_degrees[vertices])
             scores["test/radius"] = float(own.mean())
             scores["test/coverage"] = float(np.mean(self._distances(predictor, vertices) <= own))
         return scores
 
+    def predictions(self, predictor: Predictor) -> Predictions:
+        parts = self.split.part_names(self.dataset)
+        return Predictions(self.dataset.vertices, parts, self.bins.names, predictor.predict)
+
     def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
-        dataset, radii = self.dataset, self._radii(predictor)
-        degrees, names = dataset.hypergraph.vertex_degrees, self.bins.names
-        parts = self.split.part_names(dataset)
+        dataset = self.dataset
+        radii = self._radii(predictor)
+        radius_table = None
+        if radii:
+            radius = radii.for_degrees(dataset.hypergraph.vertex_degrees)
+            radius_table = pd.DataFrame({"vertex": dataset.vertices, "radius": radius})
         hyperedges = mixtures.hyperedge_table(predictor, dataset)
         return Outcome(
-            Predictions(dataset.vertices, parts, names, predictor.shares),
+            self.predictions(predictor),
             replace(record, radii=radii),
-            radii
-            and pd.DataFrame({"vertex": dataset.vertices, "radius": radii.for_degrees(degrees)}),
+            radius_table,
             hyperedges,
             mixtures.topic_accuracy(dataset, hyperedges, self.split.train),
         )
@@ -148,22 +167,17 @@ class VertexProblem(HistogramProblem):
         table = mixtures.explanation(predictor, self.dataset, vertex)
         return super().explanation(predictor, vertex) if table is None else table
 
-    def comparison(self, part: str, predictor: Predictor, outcome: Outcome) -> Comparison:
+    def held_out_cases(self, part: str, predictor: Predictor, outcome: Outcome) -> HeldOutCases:
         assert isinstance(outcome.predictions, Predictions)
         targets = self.targets(part)
-        stride = -(-len(targets) * len(self.bins.names) // SHARES_AT_ONCE)
-        targets = targets.at(np.arange(0, len(targets), stride))
-        return Comparison(
+        targets = targets.at(spread_out(len(targets.rows), len(self.bins.names), SHARES_AT_ONCE))
+        return HeldOutCases(
             self.dataset.vertex_names[targets.rows],
             self.dataset.hypergraph.vertex_degrees[targets.rows],
             outcome.predictions.shares(targets.rows),
-            targets.labels.values.double().numpy(),
+            targets.labels.double().numpy(),
             self.baseline(targets, self.bins.main_error).numpy(),
         )
-
-    def why_unscored(self, part: str) -> str:
-        reason = super().why_unscored(part)
-        return f"{reason} that the checkpoint has not seen" if self.record else reason
 
     def remarks(self, metrics: Mapping[str, float]) -> list[str]:
         if has_partial_labels(self.dataset) or not labelled_difference(self.dataset):
@@ -192,11 +206,13 @@ class VertexProblem(HistogramProblem):
 
     @cached_property
     def _calibrating(self) -> np.ndarray:
+        """The labelled calibration vertices that the model has not seen."""
         vertices = self._labelled("calibration")
         return vertices[~self._seen(vertices, "train", "val")]
 
     @cached_property
     def _priors(self) -> dict[str, list[float]]:
+        """The best constant guess, by the metric that it is best for."""
         if self.record:
             return self.record.priors
         labels = self.dataset.labels[self.split.train]
@@ -205,7 +221,7 @@ class VertexProblem(HistogramProblem):
             "w1": class_prior(labels, self.bins.are_ordered).tolist(),
         }
 
-    def _drawn(self) -> Split:
+    def _draw_split(self) -> Split:
         data = self.settings.data
         if data.all_labels:
             return all_labels_split(self.dataset, data.split, data.calibration_size)
@@ -250,11 +266,12 @@ class VertexProblem(HistogramProblem):
         return vertices[np.isin(vertices, self.dataset.labelled, kind="table")]
 
     def _distances(self, predictor: Predictor, vertices: np.ndarray) -> np.ndarray:
+        """W₁ between each one's prediction and its label."""
         true = torch.from_numpy(self.dataset.labels[vertices]).double()
-        return self.measures["w1"](predictor.shares(vertices), true).numpy()
+        return self.measures["w1"](predictor.predict(vertices), true).numpy()
 
     def _seen(self, vertices: np.ndarray, *parts: str) -> np.ndarray:
         """Whether each vertex was in one of those parts of the model's own split."""
         if self.record is None:
             return np.zeros(len(vertices), bool)
-        return self.dataset.vertices[vertices].isin([v for p in parts for v in self.record.seen[p]])
+        return self.dataset.vertices[vertices].isin(self.record.seen_in(*parts))

@@ -18,7 +18,7 @@ def trained(dataset: Dataset, purpose: str, **data: Any) -> "Fit":
     from softdhn.training.callbacks import EpochBar  # these import Lightning, which is slow
     from softdhn.training.fit import Fit
 
-    fit = Fit({"method": METHOD, "data": data}, dataset)
+    fit = Fit.from_options({"method": METHOD, "data": data}, dataset)
     fit.train([EpochBar(purpose)])
     return fit
 

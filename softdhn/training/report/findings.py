@@ -10,7 +10,7 @@ import torch
 
 from softdhn.models.outcome import Outcome
 from softdhn.models.predictor import Predictor
-from softdhn.models.problems.base import Comparison, HistogramProblem
+from softdhn.models.problems.base import HeldOutCases, HistogramProblem
 
 CASES = 3  # of each kind
 BINS_SHOWN = 12
@@ -45,9 +45,9 @@ class Findings:
         return "train" if f"cross_validated/{self.error}" in self.metrics else None
 
     @cached_property
-    def judged(self) -> Comparison:
+    def judged(self) -> HeldOutCases:
         assert self.part
-        return self.problem.comparison(self.part, self.predictor, self.outcome)
+        return self.problem.held_out_cases(self.part, self.predictor, self.outcome)
 
     @property
     def error(self) -> str:
@@ -89,8 +89,8 @@ class Findings:
 
     def cases(self) -> dict[str, list[Case]]:
         order = self.per_vertex["error"].to_numpy().argsort(kind="stable")
-        if self.judged.telling is not None:
-            order = order[np.isin(order, self.judged.telling)]
+        if self.judged.examples is not None:
+            order = order[np.isin(order, self.judged.examples)]
         count = min(CASES, len(order) // 3)
         middle = (len(order) - count) // 2
         chosen = {"Best": order, "Typical": order[middle:], "Worst": order[::-1]}

@@ -5,11 +5,11 @@ from pathlib import Path
 import jinja2
 
 from softdhn.data.dataset import statistics
-from softdhn.models.config import dump
 from softdhn.nn.metrics import metric_class
 from softdhn.training.report.charts import charts
 from softdhn.training.report.findings import Findings
 from softdhn.utils.files import write_text
+from softdhn.utils.yaml_files import dump_yaml
 
 _PART_NAMES = {"test": "test", "val": "validation", "train": "training"}
 _LOADER = jinja2.FileSystemLoader(Path(__file__).parent)
@@ -27,7 +27,7 @@ def write_report(folder: Path, findings: Findings) -> None:
     page = _PAGES.get_template("page.html").render(
         findings=findings,
         problem=findings.problem,
-        config=dump(findings.problem.settings.as_config()),
+        config=dump_yaml(findings.problem.settings.as_config()),
         part=findings.part and _PART_NAMES[findings.part],
         metric=metric_class(findings.error).label,
         error=findings.metrics.get(f"{scored}/{findings.error}"),

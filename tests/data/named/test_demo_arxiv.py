@@ -24,7 +24,7 @@ def test_it_never_changes():
 
 
 def test_its_signal_can_be_learned():
-    run = Fit({"data.dataset": "demo-arxiv-x0.005", "trainer.max_epochs": 40})
+    run = Fit.from_options({"data.dataset": "demo-arxiv-x0.005", "trainer.max_epochs": 40})
     run.train()
     scores = run.evaluate("test")
     assert scores["test/mse_x100"] < scores["test/prior/mse_x100"] / 2

@@ -75,7 +75,7 @@ def test_coverage_is_never_measured_on_the_vertices_that_calibrated():
     frames = small_frames()
     result = fitted(frames, **SIZES)
     given, dataset = {"data.calibration_size": 0}, softdhn.dataset_from_frames(**frames)
-    scores = Fit(given, dataset, result.checkpoint).evaluate("test")
+    scores = Fit.from_options(given, dataset, result.checkpoint).evaluate("test")
     assert scores["test/coverage"] == result.metrics["test/coverage"]
 
 

@@ -148,8 +148,10 @@ def test_a_training_vertex_is_never_predicted_from_its_own_label(bins):
 
 def test_no_topic_and_no_label_outside_training_reaches_the_inputs():
     def built(frames):
-        run = Fit({"method": "mix-dhn", "data.calibration_size": 9}, dataset_from_frames(**frames))
-        whole = run.module.predictor.whole
+        run = Fit.from_options(
+            {"method": "mix-dhn", "data.calibration_size": 9}, dataset_from_frames(**frames)
+        )
+        whole = run.module.predictor.batcher.whole
         return run, [
             whole.hyperedge_features.dense(),
             whole.vertex_features.dense(),
@@ -186,14 +188,16 @@ def test_reduced_features_keep_the_leading_singular_values():
 
 
 def trained(frames, **options):
-    run = Fit({"method": "mix-dhn", **options}, dataset_from_frames(**frames))
+    run = Fit.from_options({"method": "mix-dhn", **options}, dataset_from_frames(**frames))
     run.train()
     return run
 
 
 def test_the_loss_follows_the_bins_and_weight_decay_the_number_of_labels():
     topics, ratings = (
-        Fit({"method": "mix-dhn", "data.train_size": size}, dataset_from_frames(**frames))
+        Fit.from_options(
+            {"method": "mix-dhn", "data.train_size": size}, dataset_from_frames(**frames)
+        )
         for size, frames in [
             (10, small_frames()),
             (40, small_frames() | {"bin_positions": [1, 2, 3]}),
@@ -226,7 +230,7 @@ def test_it_trains_on_fewer_labels_than_folds(labels):
 def test_on_cora(real_data):
     dataset, errors = load_dataset("cora"), []
     for split in range(3):
-        run = Fit({"method": "mix-dhn", "data.split": split}, dataset)
+        run = Fit.from_options({"method": "mix-dhn", "data.split": split}, dataset)
         run.train()
         errors.append(run.evaluate("test")["test/mse_x100"])
     assert np.mean(errors) < 1.7

@@ -40,7 +40,7 @@ def test_memory_is_linear_in_the_size_of_a_hyperedge(crowd, method):
     tracemalloc.start()  # sees NumPy's and SciPy's arrays
     try:
         with LargestTensor() as largest:
-            run = Fit({"method": method}, crowd)
+            run = Fit.from_options({"method": method}, crowd)
             example = next(iter(run.data.train_dataloader()))
             step = run.module.training_step(example, 0)
             assert step["loss"].isfinite() if step else method in ("prior", "propagation")

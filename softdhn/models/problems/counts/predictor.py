@@ -14,6 +14,7 @@ from softdhn.models.problems.counts.summaries import shrinkage
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.networks.base import Network
 from softdhn.nn.networks.prior import Prior
+from softdhn.nn.precision import in_float32
 
 GATE = "trust_in_counts"  # the parameter that a network gains, by its name in checkpoints
 # The gate starts near 0, and Adam can open it within the epochs of any preset.
@@ -40,7 +41,7 @@ class SmoothingPredictor(Predictor):
         super().__init__(network, inputs)
         self.observed, self.prior, self.strength = observed, torch.from_numpy(prior), strength
 
-    def shares_from(self, logits: Tensor, rows: np.ndarray) -> Tensor:
+    def histograms(self, logits: Tensor, rows: np.ndarray) -> Tensor:
         counts = torch.from_numpy(self.observed.table[rows].toarray()).to(logits.device)
         return self.posterior(counts, self.centres(logits, rows))
 
@@ -102,8 +103,10 @@ class CountPredictor(SmoothingPredictor):
 
     @cached_property
     def _estimated(self) -> Tensor:
+        """The regression's logits for every vertex."""
         pieces = self.fitted.summaries.pieces(self.observed.shape[0])
-        return torch.cat([self.fitted.logits(vertices) for vertices in pieces])
+        with in_float32():  # it is first asked for in a step, which may have another precision
+            return torch.cat([self.fitted.logits(vertices) for vertices in pieces])
 
 
 HALFWAY = 70  # tuned, on films that keep most ratings: so many move a mean halfway to their own

@@ -12,10 +12,10 @@ from torch import Tensor
 from softdhn.data.dataset import Dataset, digest
 from softdhn.data.encoders.features import Features
 from softdhn.data.splits import marked_sizes, require_labels
-from softdhn.models.batching import Labels, Targets
+from softdhn.models.batching import Targets
 from softdhn.models.outcome import Outcome, Predictions
 from softdhn.models.predictor import Predictor
-from softdhn.models.problems.base import Comparison, HistogramProblem, ScoredPart, whole_batch
+from softdhn.models.problems.base import HeldOutCases, HistogramProblem, ScoredPart, whole_batch
 from softdhn.models.problems.counts.fitted_regression import FittedRegression
 from softdhn.models.problems.counts.inputs import few_features, fewest_familiar, training_view
 from softdhn.models.problems.counts.observations import (
@@ -93,9 +93,8 @@ class CountProblem(HistogramProblem):
         return training_view(self.dataset, *hidden, is_trained=bool(self.record))
 
     @classmethod
-    def equipped(cls, network: Network) -> Network:
+    def add_own_weights(cls, network: Network) -> None:
         add_gate(network)
-        return network
 
     def inputs(self, features: Features) -> Batch:
         train = self.parts["train"]
@@ -123,7 +122,8 @@ class CountProblem(HistogramProblem):
             counts = self._fitted.residuals.seen[vertices]
         else:
             counts = self.parts[part].table[vertices].toarray()
-        return Targets(vertices, Labels.of(counts / counts.sum(1, keepdims=True), counts.sum(1)))
+        totals = counts.sum(1)
+        return Targets.from_arrays(vertices, counts / totals[:, None], weights=totals)
 
     def baseline(self, targets: Targets, metric: str) -> Tensor:
         known = self.parts["train"].table[targets.rows].toarray()
@@ -144,12 +144,15 @@ class CountProblem(HistogramProblem):
             )
         return super().further_scores(part, predictor)
 
-    def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
-        vertices, parts = self.dataset.vertices, np.full(len(self.dataset.vertices), "unlabelled")
+    def predictions(self, predictor: Predictor) -> Predictions:
+        parts = np.full(len(self.dataset.vertices), "unlabelled")
         parts[self.dataset.labelled] = "unused"
         for part in ("test", "val", "train"):  # a vertex is named after the first part that has it
             parts[self.parts[part].vertices] = part
-        predictions = Predictions(vertices, parts, self.bins.names, predictor.shares)
+        return Predictions(self.dataset.vertices, parts, self.bins.names, predictor.predict)
+
+    def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
+        predictions = self.predictions(predictor)
         if not isinstance(predictor, CountPredictor):
             return Outcome(predictions, record)
         saved = record.calibration.get("scatter") if self.is_new_data else None
@@ -159,11 +162,11 @@ class CountProblem(HistogramProblem):
         return Outcome(
             predictions,
             replace(record, calibration=record.calibration | {"scatter": dispersion._asdict()}),
-            pd.DataFrame({"vertex": vertices, "radius": radii}),
+            pd.DataFrame({"vertex": self.dataset.vertices, "radius": radii}),
             metrics=metrics | {"expected/radius": float(radii.mean())},
         )
 
-    def comparison(self, part: str, predictor: Predictor, outcome: Outcome) -> Comparison:
+    def held_out_cases(self, part: str, predictor: Predictor, outcome: Outcome) -> HeldOutCases:
         assert isinstance(predictor, SmoothingPredictor)
         return with_held_out(self.parts[part], predictor, self._baseline, self.dataset.vertex_names)
 

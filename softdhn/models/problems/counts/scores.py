@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 
 from softdhn.data.bins import Bins
-from softdhn.models.problems.base import Comparison
+from softdhn.models.problems.base import HeldOutCases
 from softdhn.models.problems.counts.observations import Observations
 from softdhn.models.problems.counts.predictor import SmoothingPredictor
 from softdhn.models.problems.counts.regression import Baseline
@@ -49,14 +49,14 @@ TELLING = 30  # examples are chosen among so many vertices with the most held-ou
 
 def with_held_out(
     held_out: Observations, predictor: SmoothingPredictor, baseline: Baseline, names: pd.Index
-) -> Comparison:
+) -> HeldOutCases:
     vertices = np.flatnonzero(held_out.per_vertex)
     vertices = vertices[:: -(-len(vertices) * held_out.shape[1] // MOST_CELLS)]
     totals, known = held_out.per_vertex[vertices], predictor.observed.table[vertices].toarray()
-    return Comparison(
+    return HeldOutCases(
         names[vertices],
         predictor.observed.per_vertex[vertices].astype(int),
-        predictor.shares(vertices).numpy(),
+        predictor.predict(vertices).numpy(),
         held_out.table[vertices].toarray() / totals[:, None],
         baseline.predict(known),
         np.argsort(-totals, kind="stable")[:TELLING],

@@ -72,7 +72,7 @@ def measure_dispersion(predictor: CountPredictor) -> Dispersion | None:
     add_by(sums, places, summaries.terms(sample) * (ranks < 0)[:, None])
     logits = predictor.fitted.regression.logits(summaries.of(sums, vertices))
     if uses_network:
-        answers = predictor.answers(vertices, lambda logits, _: logits)
+        answers = predictor.logits(vertices)
         own = predictor.correction(answers, vertices, counts)
         logits = logits + predictor.gate.item() * own
     predicted = predictor.posterior(torch.from_numpy(shown), logits.softmax(1)).numpy()
@@ -86,7 +86,7 @@ def expected_errors(
     counts, random = predictor.observed.per_vertex, np.random.RandomState(3)
     draws = max(2000, min(DRAWS, 5 * MOST_CELLS // predictor.observed.shape[1]))
     vertices, places = np.unique(np.resize(random.permutation(len(counts)), draws), False, True)
-    predicted, drawn = predictor.shares(vertices)[places], counts[vertices][places]
+    predicted, drawn = predictor.predict(vertices)[places], counts[vertices][places]
     truths = dispersion.truths(predicted.numpy(), drawn, predictor.fitted.summaries.scores)
     errors = {name: measures[name](predicted, torch.from_numpy(truths)) for name in EXPECTED}
     means = {f"expected/{name}": float(each.mean()) for name, each in errors.items()}

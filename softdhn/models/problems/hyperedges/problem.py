@@ -12,11 +12,17 @@ from torch import Tensor
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Features
-from softdhn.models.batching import Labels, Targets
+from softdhn.models.batching import SHARES_AT_ONCE, Targets
 from softdhn.models.outcome import Outcome, Predictions, beside_bins
-from softdhn.models.predictor import SHARES_AT_ONCE, Predictor
+from softdhn.models.predictor import Predictor
 from softdhn.models.problems import mixtures
-from softdhn.models.problems.base import Comparison, HistogramProblem, ScoredPart, whole_batch
+from softdhn.models.problems.base import (
+    HeldOutCases,
+    HistogramProblem,
+    ScoredPart,
+    spread_out,
+    whole_batch,
+)
 from softdhn.models.problems.hyperedges.calibration import (
     MOST_SHARES,
     Calibration,
@@ -91,10 +97,10 @@ class HyperedgeProblem(HistogramProblem):
         if part == "train" and not self._reads_labels:  # one that did would learn to copy them
             rows = np.concatenate([rows, len(self.dataset.hyperedges) + self._labelled])
             values = np.concatenate([values, self.dataset.labels[self._labelled]])
-        return Targets(rows, Labels.of(values))
+        return Targets.from_arrays(rows, values)
 
     def baseline(self, targets: Targets, metric: str) -> Tensor:
-        return self._prior.expand(len(targets), -1)
+        return self._prior.expand(len(targets.rows), -1)
 
     def new_record(self, network: Network) -> TrainingRecord:
         ids, priors = self.dataset.hyperedges, {"mean": self._prior.tolist()}
@@ -116,6 +122,9 @@ class HyperedgeProblem(HistogramProblem):
         is_tested = self._why_no_error is None
         return Inference(dataset, with_prior, train, mixing, calibration, is_tested)
 
+    def predictions(self, predictor: Predictor) -> Predictions:
+        return self._predictions(self.inference(predictor))
+
     def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
         dataset, names, train = self.dataset, self.bins.names, self.split.train
         inferred = self.inference(predictor)
@@ -126,7 +135,7 @@ class HyperedgeProblem(HistogramProblem):
         parts = self.roles.part_names(len(dataset.hyperedges))
         leading = {"hyperedge": dataset.hyperedges, "split": pd.array(parts, str)}
         return Outcome(
-            Predictions(dataset.vertices, inferred.mixing.part_names(), names, inferred.histograms),
+            self._predictions(inferred),
             replace(record, calibration=inferred.calibration.state()),
             pd.DataFrame({"vertex": dataset.vertices, "radius": inferred.radii}),
             beside_bins(leading, inferred.used_shares(np.arange(len(parts))), names),
@@ -143,9 +152,9 @@ class HyperedgeProblem(HistogramProblem):
         shares = inferred.used_shares(hyperedges).astype(float)
         return mixtures.explanation_table(self.dataset, hyperedges, shares)
 
-    def comparison(self, part: str, predictor: Predictor, outcome: Outcome) -> Comparison:
+    def held_out_cases(self, part: str, predictor: Predictor, outcome: Outcome) -> HeldOutCases:
         rows = self._subsampled(getattr(self.split, part), SHARES_AT_ONCE)
-        return Comparison(
+        return HeldOutCases(
             self.dataset.hyperedge_names[rows],
             self.dataset.hypergraph.hyperedge_degrees.members[rows],
             self._shares(predictor, rows, self._calibration(predictor)).numpy(),
@@ -159,9 +168,9 @@ class HyperedgeProblem(HistogramProblem):
             remarks.append(f"No error or radius is stated for the vertices: {self._why_no_error}.")
         return remarks
 
-    def why_unscored(self, part: str) -> str:
-        reason = super().why_unscored(part)
-        return f"{reason} that the checkpoint has not seen" if self.record else reason
+    def _predictions(self, inferred: Inference) -> Predictions:
+        parts = inferred.mixing.part_names()
+        return Predictions(self.dataset.vertices, parts, self.bins.names, inferred.histograms)
 
     @cached_property
     def _why_no_error(self) -> str | None:
@@ -216,14 +225,14 @@ class HyperedgeProblem(HistogramProblem):
         if not self._is_checked_anew:
             return found
         if len(rows := self._subsampled(self.roles.calibrating, MOST_SHARES)) >= FEWEST_TOPICS:
-            found = Calibration.fitted(predictor.shares(rows), self._topics(rows), self._prior)
+            found = Calibration.fitted(predictor.predict(rows), self._topics(rows), self._prior)
         rows, train = self._subsampled(self._checking, MOST_SHARES), self.split.train
         ties = self.dataset.hypergraph.incidence[:, train], self.dataset.hyperedge_topics[train]
         shares = self._shares(predictor, rows, found)
         return found.checked(shares, self._topics(rows), homophily(*ties), novelty(ties[1]))
 
     def _shares(self, predictor: Predictor, rows: np.ndarray, calibration: Calibration) -> Tensor:
-        return calibration.applied(predictor.shares(rows), self._prior)
+        return calibration.applied(predictor.predict(rows), self._prior)
 
     def _scores(self, prefix: str, rows: np.ndarray, shares: Tensor) -> dict[str, float]:
         return topic_scores(prefix, self.bins, shares, self._topics(rows), self._prior)
@@ -232,7 +241,7 @@ class HyperedgeProblem(HistogramProblem):
         return torch.from_numpy(self.dataset.hyperedge_topics[rows].toarray()).double()
 
     def _subsampled(self, rows: np.ndarray, shares: int) -> np.ndarray:
-        return rows[:: max(1, -(-len(rows) * len(self.bins.names) // shares))]
+        return rows[spread_out(len(rows), len(self.bins.names), shares)]
 
 
 def stand_in_batch(

@@ -36,7 +36,7 @@ def rated(members, **tables):
 
 def fitted(dataset, method="mix-dhn", epochs=5, **data):
     options = {"method": method, "data": {"learn_from": "counts", **data}}
-    fit = Fit(options | {"trainer.max_epochs": epochs}, dataset)
+    fit = Fit.from_options(options | {"trainer.max_epochs": epochs}, dataset)
     fit.train()
     return fit
 

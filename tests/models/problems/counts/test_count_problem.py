@@ -144,7 +144,7 @@ def test_a_model_predicts_for_a_vertex_with_no_rating(has_ratings):
     members = MEMBERS if has_ratings else MEMBERS.drop(columns="rating")
     tables = {"labels": labels_table(MEMBERS), "bin_positions": STARS.tolist()}
     fit = fitted(dataset := softdhn.dataset_from_frames(members, **tables), all_labels=True)
-    assert bool(fit.module.predictor.inputs.hypergraph.incidence.nnz) == has_ratings
+    assert bool(fit.module.predictor.batcher.inputs.hypergraph.incidence.nnz) == has_ratings
     new = pd.DataFrame({"hyperedge": ["0", "1"], "vertex": "new"})
     overall = MEMBERS["rating"].value_counts(normalize=True).sort_index()
     for later in (extend_dataset(dataset, new), softdhn.dataset_from_frames(new)):
@@ -209,9 +209,9 @@ def test_the_loss_that_is_asked_for_is_the_one_that_trains():
 def test_a_checkpoint_is_not_scored_on_ratings_that_it_has_seen():
     dataset = rated(MEMBERS)
     fitted(dataset, epochs=1).save(Path("a.ckpt"))
-    assert Fit({}, dataset, Path("a.ckpt")).evaluate("test")
+    assert Fit.from_options({}, dataset, Path("a.ckpt")).evaluate("test")
     with pytest.raises(InputError, match="has seen some of these test observations"):
-        Fit({"data.split": 1}, dataset, Path("a.ckpt")).evaluate("test")
+        Fit.from_options({"data.split": 1}, dataset, Path("a.ckpt")).evaluate("test")
 
 
 @pytest.mark.parametrize("others_rated", [0, 30])

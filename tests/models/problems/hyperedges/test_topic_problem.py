@@ -23,7 +23,7 @@ def with_topics(topics, frames=FRAMES, **more):
 
 def fitted(dataset, method="mix-dhn", epochs=5, model=None, **data):
     options = {"method": method, "data": {"learn_from": "hyperedges", **data}, "model": model or {}}
-    fit = Fit(options | {"trainer.max_epochs": epochs}, dataset)
+    fit = Fit.from_options(options | {"trainer.max_epochs": epochs}, dataset)
     fit.train()
     return fit
 
@@ -175,7 +175,10 @@ def test_new_data_brings_its_own_topics(method):
     assert radii.notna().all() == (method == "mix-dhn")  # the other held out too few topics
     explained = model.explain("a7", more)
     np.testing.assert_allclose(explained["weight"] @ explained.iloc[:, 2:], after.loc["a7"], 1e-5)
-    assert Fit({}, more, Path("best.ckpt")).problem.sizes["test"] == 60 + (parts == "test").sum()
+    assert (
+        Fit.from_options({}, more, Path("best.ckpt")).problem.sizes["test"]
+        == 60 + (parts == "test").sum()
+    )
 
     outcome = model.outcome(with_topics(TOPICS[:0], small_frames(seed=1)))
     _, radii, _, papers = tables(outcome)
@@ -217,7 +220,7 @@ def test_no_error_is_stated_for_topics_that_are_no_random_sample():
 def test_on_another_split_only_what_the_model_has_not_seen_is_scored():
     fit = fitted(dataset := with_topics(TOPICS), "kl-dhn", 1, train_size=60)
     fit.save(Path("best.ckpt"))
-    other = Fit({"data": {"split": 1}}, dataset, Path("best.ckpt")).problem
+    other = Fit.from_options({"data": {"split": 1}}, dataset, Path("best.ckpt")).problem
     drawn = fitted(dataset, "prior", 1, train_size=60, split=1).problem.split
     own = fit.problem.split
     assert set(other.split.test) == set(drawn.test) & set(own.test)

@@ -1,0 +1,90 @@
+"""Which settings a checkpoint may restore.
+
+A checkpoint could have come from anyone, so loading one imports nothing that it names, unless the
+user names it too.
+"""
+
+from typing import Any
+
+from softdhn.models.options import Config
+from softdhn.models.settings import AN_OBJECT, LOSS_NAMES
+from softdhn.nn.networks.registry import is_class_path
+from softdhn.utils.errors import InputError
+
+# The model settings, beside the network, that may name a class or be given as an object.
+OWN_PARTS = ("loss", "optimizer", "scheduler")
+# The Trainer's other options describe hardware, or can name a class.
+_RESTORED_TRAINER_OPTIONS = (
+    *("max_epochs", "min_epochs", "max_steps", "min_steps", "max_time", "deterministic"),
+    *("check_val_every_n_epoch", "val_check_interval", "limit_train_batches", "limit_val_batches"),
+    *("accumulate_grad_batches", "gradient_clip_val", "gradient_clip_algorithm"),
+)
+# These of Lightning's callbacks write no file.
+_RESTORED_CALLBACKS = (
+    *("EarlyStopping", "WeightAveraging", "EMAWeightAveraging", "StochasticWeightAveraging"),
+)
+# Any other text among a callback's arguments could name a function to import.
+_HARMLESS_TEXT_ARGUMENTS = ("monitor", "mode", "annealing_strategy", "device")
+
+
+def trusted_part(saved: Config, given: Config) -> Config:
+    """What may be taken from a checkpoint's config, beside the options that the user gave."""
+    network = saved["model"].get("network", "")
+    if is_class_path(network) and "network" not in given["model"]:
+        raise InputError(
+            f"the checkpoint's network is the class {network}. "
+            f"If you trust it, name it too: --model.network {network}"
+        )
+    if str(given.get("method", saved["method"])).lower() != saved["method"]:
+        raise InputError(f"the checkpoint's method is {saved['method']}, not {given['method']}")
+    model = dict(saved["model"])
+    for name in OWN_PARTS:  # predicting needs none of them
+        if name not in given["model"] and not _is_harmless_part(model.get(name)):
+            model[name] = AN_OBJECT
+    trainer = {key: value for key, value in saved["trainer"].items() if _is_restored(key, value)}
+    return saved | {"model": model, "trainer": trainer}
+
+
+def not_restored(saved: Config) -> Config:
+    """By dotted name, the settings of a checkpoint that must be given again to train it further."""
+    model = saved["model"]
+    parts = [name for name in OWN_PARTS if not _is_harmless_part(model.get(name))]
+    if is_class_path(model["network"]):
+        parts.append("network")
+    lost = {f"model.{name}": model[name] for name in parts}
+    for option, value in saved.get("trainer", {}).items():
+        if not _is_restored(option, value):
+            lost[f"trainer.{option}"] = value
+    return lost
+
+
+def _is_restored(option: str, value: Any) -> bool:
+    if option == "callbacks":
+        callbacks = value if isinstance(value, list) else [value]
+        return all(map(_is_harmless_callback, callbacks))
+    return option in _RESTORED_TRAINER_OPTIONS and "class_path" not in str(value)
+
+
+def _is_harmless_callback(spec: Any) -> bool:
+    if not isinstance(spec, dict) or not spec.keys() <= {"class_path", "init_args"}:
+        return False
+    name = str(spec.get("class_path")).removeprefix("lightning.pytorch.callbacks.")
+    arguments = spec.get("init_args") or {}
+    if name not in _RESTORED_CALLBACKS or not isinstance(arguments, dict):
+        return False
+    return all(_is_harmless_argument(key, value) for key, value in arguments.items())
+
+
+def _is_harmless_argument(name: str, value: Any) -> bool:
+    if isinstance(value, str):
+        return name in _HARMLESS_TEXT_ARGUMENTS
+    return isinstance(value, int | float | None)
+
+
+def _is_harmless_part(spec: Any) -> bool:
+    """Whether it is one of our losses, or a class of torch.optim."""
+    if spec in (None, *LOSS_NAMES):
+        return True
+    path = spec.get("class_path") if isinstance(spec, dict) else spec
+    name = str(path).removeprefix("torch.optim.").removeprefix("lr_scheduler.")
+    return name != path and name.isidentifier() and name[0].isupper()

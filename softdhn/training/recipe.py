@@ -1,0 +1,193 @@
+"""What a LightningModule was given, and how its model, loss and optimiser follow from that."""
+
+import inspect
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from lightning import Trainer
+from torch.optim.lr_scheduler import ReduceLROnPlateau
+
+from softdhn.models import unused_settings
+from softdhn.models.checkpoint import Checkpoint
+from softdhn.models.config import is_stored, resolve
+from softdhn.models.model import Model
+from softdhn.models.options import Config, given_only, merged, plain_values
+from softdhn.models.parts import Loss, build_loss, build_part, import_part, network_option
+from softdhn.models.problems.base import HistogramProblem, Problem
+from softdhn.models.settings import AN_OBJECT, LOSS_NAMES, ModelOptions
+from softdhn.models.trust import OWN_PARTS
+from softdhn.nn.metrics import metric_class
+
+
+class Recipe:
+    """A module's options as plain values, and beside them the parts that were given as objects.
+
+    Attributes:
+        options: As a config file would hold them. A preset or a checkpoint has the rest.
+        objects: By the setting's name, any network, loss, optimiser or scheduler of the user's.
+        own_loss: The user's own loss, once it is an object.
+        stored: The part of the options that comes from a config that softdhn wrote.
+        run_id: MLflow's, for checkpoints, where that run is not among the Trainer's loggers.
+        has_callback_objects: Whether `softdhn.fit` was given some, which no config can hold.
+    """
+
+    def __init__(self, method: str | None, seed: int | None, keywords: Mapping[str, Any]) -> None:
+        model = given_only(keywords)
+        self.objects: dict[str, Any] = {}
+        if "network" in model:
+            model["network"], self.objects["network"] = network_option(model["network"])
+        for name in OWN_PARTS:
+            if callable(model.get(name)):
+                self.objects[name] = model[name]
+                model[name] = AN_OBJECT
+        if seed is None and "PL_GLOBAL_SEED" in os.environ:  # left by lightning.seed_everything
+            seed = int(os.environ["PL_GLOBAL_SEED"])
+        given = {"method": method, "seed_everything": seed, "model": model}
+        self.options: Config = plain_values(given_only(given))
+
+        loss = self.objects.get("loss")
+        self.own_loss: Loss | None = None if isinstance(loss, type) else loss
+        self.stored = self.options if is_stored(self.options) else {}
+        self.run_id: str | None = None
+        self.has_callback_objects = False
+        self._made_default_optimizer = False  # a subclass may configure its own
+
+    def hyperparameters(self, model: Model | None = None) -> dict[str, Any]:
+        """Every keyword of the module, with the value that it has in the end."""
+        settings = model.settings if model else resolve(self.options)
+        return {
+            "method": settings.method,
+            "seed": settings.seed_everything,
+            **asdict(settings.model),
+        }
+
+    def saved_config(self, problem: Problem, trainer: Trainer) -> Config:
+        """The config that goes in a checkpoint."""
+        config = problem.settings.as_config()
+        if (trainer.max_epochs or 0) > 0:  # the Trainer may be the user's own
+            config["trainer"]["max_epochs"] = trainer.max_epochs
+        if self.has_callback_objects:
+            config["trainer"]["callbacks"] = AN_OBJECT
+        return config
+
+    # The model
+
+    def new_model(self, problem: Problem) -> Model:
+        unused = unused_settings.unused_in_training(problem, self.objects)
+        self.require_obeyed(problem, None, unused)
+        return Model.untrained(problem, self.objects.get("network"))
+
+    def restored_model(self, checkpoint: Checkpoint, has_own_forward: bool) -> Model:
+        network = self.objects.get("network")
+        return Model.from_checkpoint(checkpoint, self.options, network, has_own_forward)
+
+    def prepare_training(self, problem: Problem, model: Model | None) -> None:
+        """Refuses what training would ignore, and seeds a model that is trained further."""
+        assert model is not None
+        if problem.record:
+            problem.require_same_split(model.network, "continue")
+            unused = unused_settings.unused_in_training(problem, self.objects)
+            self.require_obeyed(problem, model, unused)
+            torch.manual_seed(problem.settings.seed)
+        if model.network.reach is None:  # only the network can tell, once it is built
+            reason = "the network declares no reach, so it gets the whole hypergraph"
+            self.require_obeyed(problem, None, {"data.neighbours": reason})
+
+    def require_obeyed(
+        self, problem: Problem, model: Model | None, unused: unused_settings.Reasons
+    ) -> None:
+        """Refuses any of the `unused` settings that was given on top of `model`'s own."""
+        saved = model.metadata.config if model else None
+        unused_settings.require_obeyed(problem.settings, unused, saved, self.stored)
+
+    # The loss
+
+    def loss_for(self, problem: HistogramProblem) -> Loss | None:
+        """One of our losses, or the user's own. None if that is yet to be built."""
+        is_ours = problem.settings.model.loss in LOSS_NAMES
+        return build_loss(problem) if is_ours else self.own_loss
+
+    def build_own_loss(self, problem: HistogramProblem) -> Loss:
+        self.own_loss = build_loss(problem, self.objects.get("loss"))
+        return self.own_loss
+
+    # The optimiser
+
+    def follow_tuner(self, problem: Problem, lr: float | None) -> None:
+        """Takes the learning rate that Lightning's Tuner left among the hyperparameters."""
+        if lr not in (None, problem.settings.model.lr):
+            self.options = merged(self.options, {"model": {"lr": lr}})
+            problem.settings = problem.settings.with_model(lr=lr)
+
+    def optimizers(
+        self, problem: Problem, weights: list[torch.nn.Parameter], trainer: Trainer
+    ) -> Any:
+        """What `configure_optimizers` returns."""
+        if not weights:
+            return None
+        settings = problem.settings.model
+        self._made_default_optimizer = not (settings.optimizer or settings.scheduler)
+        if settings.optimizer is None:
+            # Under mixed precision, Lightning cannot clip the gradients of a fused optimiser.
+            is_fused = not trainer.precision.endswith("mixed")
+            optimizer = torch.optim.Adam(weights, fused=is_fused, **_rates(problem))
+        else:
+            make = self.objects.get("optimizer") or import_part("optimizer", settings.optimizer)
+            optimizer = build_part("optimizer", make, weights, **_rates(problem))
+        if settings.scheduler is None:
+            return optimizer
+        make = self.objects.get("scheduler") or import_part("scheduler", settings.scheduler)
+        return {
+            "optimizer": optimizer,
+            "lr_scheduler": _schedule(make, optimizer, problem, trainer),
+        }
+
+    def update_resumed_optimizer(self, problem: Problem, model: Model, trainer: Trainer) -> None:
+        """A resumed optimiser brings its old rates. Those given now win, or are refused."""
+        if self._made_default_optimizer:
+            trainer.optimizers[0].param_groups[0].update(_rates(problem))
+        else:
+            unused = unused_settings.unused_on_resuming(model.metadata.config)
+            self.require_obeyed(problem, model, unused)
+
+
+def saved_arguments(
+    module: type, saved: Mapping[str, Any], given: dict[str, Any]
+) -> dict[str, Any]:
+    """The arguments with which to rebuild a `module` from the hyperparameters that it saved.
+
+    Our own settings come from the checkpoint's config, which is checked, and not from these. A
+    subclass gets those that it declares, unless they could name a class, and any of its own.
+    """
+    ours = {"method", "seed", *ModelOptions.__annotations__}
+    declared = inspect.signature(module).parameters.keys() - {"network", *OWN_PARTS}
+    if "network" in given:
+        declared.discard("options")  # they belong to the other network
+    arguments = {
+        name: value
+        for name, value in saved.items()
+        if name in declared or not (name in ours or name.startswith("_"))
+    }
+    return arguments | given
+
+
+def _rates(problem: Problem) -> dict[str, Any]:
+    settings = problem.settings.model
+    labels = max(problem.sizes["train"], 1)
+    return {"lr": settings.lr, "weight_decay": settings.weight_decay + settings.shrinkage / labels}
+
+
+def _schedule(
+    make: Any, optimizer: torch.optim.Optimizer, problem: Problem, trainer: Trainer
+) -> dict[str, Any]:
+    """Lightning's description of a scheduler. One that waits for a plateau watches the monitor."""
+    scheduler = build_part("scheduler", make, optimizer)
+    if not isinstance(scheduler, ReduceLROnPlateau):
+        return {"scheduler": scheduler}
+    if metric_class(problem.monitor).higher_is_better and scheduler.mode == "min":
+        scheduler = build_part("scheduler", make, optimizer, mode="max")
+    every = trainer.check_val_every_n_epoch or 1
+    return {"scheduler": scheduler, "monitor": f"val/{problem.monitor}", "frequency": every}
