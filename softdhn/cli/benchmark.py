@@ -9,9 +9,9 @@ from softdhn.cli.terminal import print_line, print_table, say
 from softdhn.data.tables.writing import write_csv
 from softdhn.experiments import tables
 from softdhn.experiments.benchmark import Benchmark
-from softdhn.experiments.benchmark_plot import plot_results
 from softdhn.experiments.comparison import compare
 from softdhn.experiments.plan import is_ours, read_plan
+from softdhn.experiments.plots import plot_results
 from softdhn.models.options import given_only
 from softdhn.models.unused_settings import refusal
 from softdhn.utils.figures import save_figure
@@ -37,13 +37,15 @@ def benchmark(command: str, arguments: list[str]) -> int:
     if plan.description:
         print_line(plan.description)
     for name, dataset in benchmark.datasets.items():
-        for note in [*dataset.notes, *["its data is generated"] * dataset.card.generated]:
+        for note in dataset.notes:
             say(f"note: {name}: {note}")
+        if dataset.card.generated:
+            say(f"note: {name}: its data is generated")
         if dataset.given_split is not None:
             say(f"note: {name}: with no train_size, splits share its split column's test part")
 
     with benchmark.session() as parent:
-        if done := benchmark.finished():
+        if done := benchmark.count_finished():
             print_line(
                 f"{done} of {len(benchmark.jobs)} fits are done already, with the same settings, "
                 f"data and code, and are reused from {out / 'fits'}."
@@ -61,7 +63,8 @@ def benchmark(command: str, arguments: list[str]) -> int:
 
 
 def _report(benchmark: Benchmark, outputs: Outputs) -> list[Path]:
-    results, axes = benchmark.results(), list(benchmark.plan.axes)
+    results = benchmark.results()
+    axes = list(benchmark.plan.axes)
     if results.empty:
         return []
     comparison = compare(results, axes)

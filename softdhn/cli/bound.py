@@ -5,12 +5,17 @@ from pathlib import Path
 from typing import Any, get_args
 
 from softdhn.cli.parsing import command_parser
-from softdhn.cli.terminal import print_line, print_table, say
+from softdhn.cli.terminal import print_line, print_table, say_notes
 from softdhn.data.named.catalogue import load_dataset
 from softdhn.data.tables.writing import write_csv
-from softdhn.experiments.bound.filters import FilterName
-from softdhn.experiments.bound.one_layer import Update
-from softdhn.experiments.bound.study import BoundSettings, BoundStudy, plot_gap, study
+from softdhn.experiments.bound import (
+    BoundSettings,
+    BoundStudy,
+    FilterName,
+    Update,
+    plot_gap,
+    study_bound,
+)
 from softdhn.tracking.runs import start_run
 from softdhn.utils.figures import save_figure
 from softdhn.utils.outputs import Outputs
@@ -31,18 +36,20 @@ _COLUMNS = {
 
 def bound(command: str, arguments: list[str]) -> None:
     given = vars(_parser(command).parse_args(arguments))
-    name, out = given.pop("dataset"), given.pop("out").expanduser()
+    name = given.pop("dataset")
+    out = given.pop("out").expanduser()
     settings = validate_document(BoundSettings, "bound", given, 1)
     outputs = Outputs(out, FILES)
     dataset = load_dataset(name)
-    for note in dataset.notes:
-        say(f"note: {note}")
+    say_notes(dataset.notes)
 
-    title = f"{settings.filter} filter on {dataset.name}{' (generated)' * dataset.card.generated}"
+    title = f"{settings.filter} filter on {dataset.name}"
+    if dataset.card.generated:
+        title += " (generated)"
     with start_run(f"bound: {title}", {}) as tracked:
         tracked.log_hyperparams(settings.model_dump() | {"dataset": dataset.source})
         with working("Training"):
-            findings = study(dataset, settings)
+            findings = study_bound(dataset, settings)
         _print(title, findings, settings)
         with outputs.stage() as scratch:
             write_csv(findings.table, scratch / "bound.csv")
@@ -53,7 +60,8 @@ def bound(command: str, arguments: list[str]) -> None:
 
 
 def _print(title: str, findings: BoundStudy, settings: BoundSettings) -> None:
-    stability, table = findings.stability, findings.table
+    stability = findings.stability
+    table = findings.table
     print_line(
         f"{title}: ‖K‖ = {findings.norm:.4g}, g_λ = {stability.largest_row:.4g}, "
         f"D = {stability.diameter:g}, {settings.steps:,} steps at {settings.lr:g}"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from softdhn.cli.parsing import command_parser
-from softdhn.cli.terminal import print_line, say
+from softdhn.cli.terminal import print_line, say, say_notes
 from softdhn.utils.errors import InputError
 from softdhn.utils.process import command_line, importing
 
@@ -21,14 +21,14 @@ def export(command: str, arguments: list[str]) -> None:
         from softdhn.models.problems.links import predicts_links
         from softdhn.tracking.exported import FILES, write_exported
         from softdhn.tracking.loading import open_model
-        from softdhn.tracking.registry import downloaded, register, require_registry
+        from softdhn.tracking.registry import fetch_model, register, require_registry
         from softdhn.utils.outputs import Outputs
 
     out = given.out.expanduser()
     outputs = Outputs(out, FILES, [given.ckpt_path, given.dataset])
     if given.register is not None:
         require_registry(given.register)
-    checkpoint, carried = downloaded(given.ckpt_path)
+    checkpoint, carried = fetch_model(given.ckpt_path)
     options = {"model.network": given.network} if given.network else {}
     model = open_model(checkpoint, options)
     if predicts_links(model.settings):
@@ -36,8 +36,7 @@ def export(command: str, arguments: list[str]) -> None:
     source = given.dataset or (carried and str(carried))
     record = model.record
     dataset = dataset_for(source, record) if source else dataset_of(model.settings, record)
-    for note in dataset.notes:
-        say(f"note: {note}")
+    say_notes(dataset.notes)
 
     model.applied_to(dataset)  # data that does not suit the model is refused before any writing
     with outputs.stage() as scratch:

@@ -177,7 +177,8 @@ def _edges(options: Options) -> "DatasetFrames":
 
 
 def _given(options: Options, names: str) -> dict[str, Any]:
-    return {name: value for name in names.split() if (value := getattr(options, name)) is not None}
+    values = {name: getattr(options, name) for name in names.split()}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _count(meaning: str) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from softdhn.cli.parsing import command_parser
-from softdhn.cli.terminal import print_line, say
+from softdhn.cli.terminal import print_line, say_notes
 from softdhn.utils.process import importing
 
 
@@ -65,8 +65,7 @@ def match(command: str, arguments: list[str]) -> None:
         from softdhn.profiles.matching.job import match
 
     result = match(**{name: value for name, value in options.items() if value is not None})
-    for note in result.notes:
-        say(f"note: {note}")
+    say_notes(result.notes)
     print_line(result.summary)
     print_line(
         f"\nOpen {result.files['match.html']} in a browser, or {result.files['match.xlsx']}."

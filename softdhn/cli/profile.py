@@ -1,10 +1,10 @@
-"""`softdhn profile`."""
+"""`softdhn profile`, and `softdhn example`, which writes an export to try it on."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from softdhn.cli.parsing import command_parser
-from softdhn.cli.terminal import print_line, say
+from softdhn.cli.terminal import print_line, say_notes
 from softdhn.utils.process import command_line, importing
 
 if TYPE_CHECKING:
@@ -65,8 +65,7 @@ def profile(command: str, arguments: list[str]) -> None:
         from softdhn.profiles.project.job import profile
 
     profiles = profile(options.pop("sources"), **options)
-    for note in profiles.notes:
-        say(f"note: {note}")
+    say_notes(profiles.notes)
     print_result(profiles, options["out"])
 
 
@@ -82,12 +81,14 @@ def print_result(profiles: "Profiles", folder: Path) -> None:
     if cases := files.get("people_to_check.csv"):
         print_line(f"Doubtful cases of who is who: {len(profiles.people_to_check)}, in {cases}.")
     again = profiles._command or command_line("softdhn", "project", folder, "write")
-    if (proposed := files.get("proposed_topics.csv")) and profiles.proposed_topics is not None:
+    proposed = files.get("proposed_topics.csv")
+    if proposed and profiles.proposed_topics is not None:
         print_line(f"Proposed topics: {'; '.join(profiles.proposed_topics['topic'])}.")
         print_line(f"Rename, delete or add rows in {proposed}, and then run:")
         print_line(f"  {again} --names {command_line(proposed)}")
     elif form := files.get("to_label.csv"):
-        count, live = len(profiles.to_label), command_line("softdhn", "label", folder)
+        count = len(profiles.to_label)
+        live = command_line("softdhn", "label", folder)
         print_line(f"Next, label in the browser with `{live}`.")
         print_line(
             f"Or fill in the topic column of {form} ({count:,} row{'s' * (count != 1)}), or use "

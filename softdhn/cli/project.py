@@ -1,4 +1,4 @@
-"""`softdhn project`."""
+"""`softdhn project` and `softdhn label`: making decisions in a project."""
 
 import argparse
 import signal
@@ -51,7 +51,8 @@ _ACTIONS: dict[str, tuple[str, list[tuple[str, dict]]]] = {
 
 def project(command: str, arguments: list[str]) -> None:
     options = vars(_parser(command).parse_args(arguments))
-    folder, action = options.pop("folder"), options.pop("action")
+    folder = options.pop("folder")
+    action = options.pop("action")
     with importing():
         from softdhn.profiles.decisions.history import in_words
         from softdhn.profiles.project.project import Project

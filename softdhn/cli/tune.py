@@ -8,15 +8,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from softdhn.cli.parsing import command_parser, parse_with_fit_options
-from softdhn.cli.terminal import print_line, print_table, say
+from softdhn.cli.terminal import print_line, print_table, say, say_notes
 from softdhn.data.tables.writing import write_csv
 from softdhn.experiments.importance import importances
-from softdhn.experiments.study_plots import plot_history, plot_importances
+from softdhn.experiments.plots import plot_history, plot_importances
+from softdhn.experiments.studies import STATE_NAMES, trial_table
 from softdhn.experiments.sweep import is_shipped, read_sweep
-from softdhn.experiments.trials import STATE_NAMES, trial_table
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result
 from softdhn.models.config import is_stored
+from softdhn.models.options import given_only
 from softdhn.models.problems.choosing import dataset_of
 from softdhn.models.unused_settings import refusal, require_obeyed
 from softdhn.nn.metrics import metric_class
@@ -39,15 +40,13 @@ def tune(command: str, arguments: list[str]) -> None:
         if len(values) > 1:
             raise InputError(f"--{name} takes one value; put a range in the sweep's `space`")
     overrides = {name: values[0] for name, values in options.items()}
-    budget = {name: n for name in ("trials", "redraws") if (n := getattr(given, name)) is not None}
+    budget = given_only({"trials": given.trials, "redraws": given.redraws})
     sweep, shared = read_sweep(given.file, overrides | budget)
     out = given.out.expanduser() if given.out else Path("results", f"tune-{Path(given.file).stem}")
     outputs = Outputs(out, FILES, [given.file])
     storage = given.storage or sqlite_url(out / "optuna.db")
     tuning = Tuning(sweep, shared, dataset_of(run_settings(shared)), storage)
-    for note in tuning.dataset.notes:
-        say(f"note: {note}")
-
+    say_notes(tuning.dataset.notes)
     _require_obeyed(tuning, is_shipped(given.file))
 
     with tuning.begin() as tracked:
@@ -75,8 +74,10 @@ def tune(command: str, arguments: list[str]) -> None:
 
 
 def _require_obeyed(tuning: Tuning, is_ours: bool) -> None:
-    """A shipped sweep serves every dataset, and a stored study must go on, so those lose the
-    settings that change nothing. Anywhere else, such a setting is refused."""
+    """Refuses a setting that would change nothing.
+
+    A shipped sweep serves every dataset, and a stored study must go on, so those only lose it.
+    """
     stored = tuning.options if is_stored(tuning.options) else None
     require_obeyed(tuning.settings, tuning.unused, stored=stored)
     for name in (name for name in tuning.sweep.space if name in tuning.unused):
@@ -123,7 +124,8 @@ def _print_counts(tuning: Tuning) -> None:
 
 
 def _print_best(tuning: Tuning, metric: str) -> None:
-    best, preset = tuning.study.best_trial, tuning.preset_trial()
+    best = tuning.study.best_trial
+    preset = tuning.preset_trial()
     shown = {"Best": best, "Preset": preset} if preset else {"Best": best}
     rows = [[name, *(_brief(t.params[name]) for t in shown.values())] for name in tuning.space]
     scores = ["failed" if t.value is None else f"{t.value:.4f}" for t in shown.values()]

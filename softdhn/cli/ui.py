@@ -25,10 +25,12 @@ def ui(command: str, arguments: list[str]) -> None:
         from softdhn.tracking import store
         from softdhn.tracking.connection import sqlite_file, without_password
 
-    if store.is_server(uri := store.tracking_uri()):
+    uri = store.tracking_uri()
+    if store.is_server(uri):
         print(f"The runs are on a tracking server. Open {without_password(uri)}")
         return
-    if (path := sqlite_file(uri)) and not path.exists():
+    path = sqlite_file(uri)
+    if path and not path.exists():
         raise InputError(f"there are no runs in {path} yet; make one with `softdhn fit`")
     try:
         socket.create_server((HOST, port)).close()

@@ -1,1 +1,1 @@
-"""Many runs in, a table or a figure out: benchmarks and tuning."""
+"""Many fits in, a table or a figure out: `benchmark`, `tune` and `bound`."""

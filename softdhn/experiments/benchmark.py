@@ -1,5 +1,6 @@
 """Running a plan's fits, each at most once, whatever interrupts them."""
 
+import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,14 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
+import pydantic
 from filelock import FileLock, Timeout
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.named.catalogue import load_dataset
-from softdhn.experiments.code import OwnCode, package_checksum, require_unchanged
+from softdhn.experiments.checksums import OwnCode, package_checksum, require_unchanged
 from softdhn.experiments.identity import identity
 from softdhn.experiments.plan import Cell, Plan
-from softdhn.experiments.records import FitRecord
 from softdhn.experiments.sweep import Sweep, read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning, own_code
 from softdhn.experiments.workers import Failure, each_result, require_one_process
@@ -37,10 +38,53 @@ from softdhn.training.fit import Fit, run_settings
 from softdhn.utils.errors import InputError
 from softdhn.utils.files import write_text
 from softdhn.utils.progress import progress_bar
-from softdhn.utils.yaml_files import dump_yaml
+from softdhn.utils.yaml_files import dump_yaml, validate_document
 from softdhn.version import __version__
 
+FORMAT = 1
+# The metrics that are also given for the baseline and for validation.
+_MAIN_METRICS = ("mse_x100", "w1", "accuracy", "auc", "log_loss", "rps")
 _KEY = "softdhn.fit"  # the tag of a fit's run
+
+
+class FitRecord(pydantic.BaseModel):
+    """What a benchmark keeps of one finished fit: a file in fits/."""
+
+    format: int = FORMAT
+    config: dict[str, Any]
+    metrics: dict[str, int | float]
+    seconds: float
+    softdhn: str | None = None  # the checksum of its source, for a copy that is being edited
+
+    @classmethod
+    def read(cls, path: Path) -> "FitRecord":
+        try:
+            content = dict(json.loads(path.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{path} is damaged; delete it, and that fit is run again") from error
+        return validate_document(cls, str(path), content, FORMAT)
+
+    def write(self, path: Path) -> None:
+        write_text(path, json.dumps(self.model_dump()))
+
+    def columns(self) -> dict[str, float]:
+        """Its part of results.csv. Test metrics have bare names, and others such as `true_w1`."""
+        groups: dict[str, dict[str, float]] = {}
+        for key, value in self.metrics.items():
+            group, _, name = key.rpartition("/")
+            groups.setdefault(group, {})[name] = value
+        test = groups.pop("test")
+        ungrouped = groups.pop("", {})
+        if "top_bin_accuracy" in test:  # older records lack its second name
+            test["accuracy"] = test["top_bin_accuracy"]
+        columns = test | groups.pop("hyperedges", {})
+        for group, values in groups.items():
+            if group.startswith("val/"):
+                continue
+            names = _MAIN_METRICS if group == "val" or group.startswith("test/") else values
+            prefix = group.removeprefix("test/").replace("/", "_")
+            columns |= {f"{prefix}_{name}": values[name] for name in names if name in values}
+        return columns | ungrouped | {"seconds": self.seconds}
 
 
 class Entry(NamedTuple):
@@ -82,7 +126,8 @@ class Fitter:
     parent: str
 
     def __call__(self, job: Job) -> JobResult:
-        dataset, settings = self.datasets[job.cell.dataset], job.settings
+        dataset = self.datasets[job.cell.dataset]
+        settings = job.settings
         require_unchanged(job.code)
         if job.sweep:
             tuning = Tuning(job.sweep, job.cell.options, dataset, self.storage, job.code)
@@ -98,24 +143,31 @@ class Fitter:
 
 
 class Benchmark:
-    """Each finished fit is a file in `out`/fits, named by everything that bears on its result."""
+    """The fits of a plan, and the folder that keeps their results.
+
+    Each finished fit is a file in `out`/fits, named by everything that bears on its result.
+
+    Attributes:
+        ignored: The settings that were given, and that no fit would use.
+    """
 
     def __init__(self, plan: Plan, out: Path) -> None:
-        self.plan, self.out = plan, out
+        self.plan = plan
+        self.out = out
         # Mistakes that would fail every fit are found before the first one.
         cells = list(plan.cells())
         firsts = [cell for cell in cells if not cell.split]
         if len({predicts_links(run_settings(cell.options)) for cell in firsts}) > 1:
             raise InputError("methods that predict links cannot be compared with the others")
         self.datasets = {name: load_dataset(name) for name in dict.fromkeys(plan.datasets)}
-        self._sizes: dict[str, tuple[int, str]] = {}
+        self._sizes: dict[str, dict[str, Any]] = {}  # two columns of results.csv, by split
         self._main_metrics: dict[tuple[str, str], str] = {}
         entries = {cell.entry: self._entry(cell) for cell in firsts}
         self.ignored = self._ignored(list(entries.values()))
         self.jobs = [self._job(cell, entries[cell.entry]) for cell in cells]
         self.failures: list[tuple[Cell, Failure]] = []
 
-    def finished(self) -> int:
+    def count_finished(self) -> int:
         return sum(map(self._is_done, self.jobs))
 
     def pending(self) -> list[Job]:
@@ -142,7 +194,8 @@ class Benchmark:
 
     def run(self, parent: TrackedRun, workers: int) -> None:
         storage = sqlite_url(self.out / "optuna.db")
-        pending, fitter = self.pending(), Fitter(self.datasets, storage, parent.id)
+        pending = self.pending()
+        fitter = Fitter(self.datasets, storage, parent.id)
         with progress_bar() as bar:
             total = len(self.jobs)
             task = bar.add_task("Fits", total=total, completed=total - len(pending))
@@ -194,15 +247,16 @@ class Benchmark:
         return ignored
 
     def _is_done(self, job: Job) -> bool:
-        if not (path := self._record(job)).exists():
-            return False
-        return FitRecord.read(path).softdhn in (None, package_checksum())
+        path = self._record(job)
+        return path.exists() and FitRecord.read(path).softdhn in (None, package_checksum())
 
     def _row(self, job: Job) -> dict[str, Any]:
-        cell, data = job.cell, job.settings.data
-        if (split := repr(data)) not in self._sizes:
+        cell = job.cell
+        data = job.settings.data
+        split = repr(data)
+        if split not in self._sizes:
             problem = build_problem(job.settings, self.datasets[cell.dataset])
-            self._sizes[split] = problem.sizes["test"], problem.unit
+            self._sizes[split] = {"test_size": problem.sizes["test"], "test_unit": problem.unit}
         return {
             "dataset": cell.dataset,
             "method": cell.label,
@@ -211,11 +265,12 @@ class Benchmark:
             **{axis: str(value) for axis, value in cell.point.items()},
             "learn_from": data.learn_from,
             "main_metric": self._main_metrics[cell.dataset, data.learn_from],
-            **dict(zip(("test_size", "test_unit"), self._sizes[split], strict=True)),
+            **self._sizes[split],
         }
 
     def _job(self, cell: Cell, entry: Entry) -> Job:
-        settings, sweep = entry.settings.with_data(split=cell.split), entry.sweep
+        settings = entry.settings.with_data(split=cell.split)
+        sweep = entry.sweep
         more = __version__, sweep and sweep.model_dump()
         key = identity(settings, self.datasets[cell.dataset], *more, code=entry.code.checksum)
         return Job(cell, settings, sweep, entry.code, key)
@@ -224,7 +279,9 @@ class Benchmark:
         return self.out / "fits" / f"{job.key}.json"
 
     def _keep(self, job: Job, outcome: JobResult | Failure, parent: TrackedRun) -> None:
-        cell, dataset = job.cell, self.datasets[job.cell.dataset]
+        """Records a finished or failed fit, in MLflow and in the folder."""
+        cell = job.cell
+        dataset = self.datasets[cell.dataset]
         label = method_name(job.settings) if cell.label == job.settings.method else cell.label
         name = f"{label} on {dataset.name}, split {cell.split}"
         tracked = start_run(name, {_KEY: job.key}, parent.id, job.settings.is_tracked)
@@ -248,6 +305,6 @@ class Benchmark:
             record.write(self._record(job))
 
     def _close_leftovers(self, parent: TrackedRun) -> None:
-        """A kill leaves a child marked as running, with or without its record written."""
+        """Ends the runs that a kill left marked as running, with or without their records."""
         kept = {path.stem for path in self.out.glob("fits/*.json")}
         parent.end_children(lambda tags: "FINISHED" if tags.get(_KEY) in kept else "KILLED")

@@ -60,7 +60,9 @@ class ResultsTable(NamedTuple):
         metrics = dict.fromkeys(column.metric for column in self.columns.values())
         names = " or ".join(map(described, metrics))
         names = names[0].upper() + names[1:]
-        ways = dict.fromkeys("higher" if _metric(y).higher_is_better else "lower" for y in metrics)
+        ways = dict.fromkeys(
+            "higher" if _metric(name).higher_is_better else "lower" for name in metrics
+        )
         better = f"{' or '.join(ways)} is better"
         if self.splits == 1:
             return f"{names} on one split; {better}."
@@ -69,11 +71,10 @@ class ResultsTable(NamedTuple):
             "tied": f" †: tied with it (p ≥ {SIGNIFICANCE}).",
             "undecided": f" ?: too few splits to tell; run at least {FEWEST_SPLITS_FOR_A_TIE}.",
         }
-        return (
-            f"{names}, mean ± standard deviation over {self.splits} splits; {better}."
-            + " p is from a paired t-test against the best." * bool(verdicts - {"best", "unranked"})
-            + "".join(note for verdict, note in notes.items() if verdict in verdicts)
-        )
+        caption = f"{names}, mean ± standard deviation over {self.splits} splits; {better}."
+        if verdicts - {"best", "unranked"}:
+            caption += " p is from a paired t-test against the best."
+        return caption + "".join(note for verdict, note in notes.items() if verdict in verdicts)
 
     def frame(self) -> pd.DataFrame:
         """A row per entry, as summary.csv holds it."""
@@ -96,7 +97,7 @@ def _metric(column: str) -> type[Any]:
 
 
 def contests(results: pd.DataFrame) -> Iterator[Contest]:
-    """A title says the task or the metric only where there are several."""
+    """Each contest. Its title names the task or the metric only where there are several."""
     found = [
         (dataset, task, metric, part)
         for (dataset, task), part in results.groupby(["dataset", "learn_from"], sort=False)
@@ -104,8 +105,11 @@ def contests(results: pd.DataFrame) -> Iterator[Contest]:
     ]
     has_metrics = len({metric for _, _, metric, _ in found}) > 1
     for dataset, task, metric, part in found:
-        title = dataset + f" from {task}" * (results["learn_from"].nunique() > 1)
-        title += f" ({described(metric)})" * has_metrics
+        title = dataset
+        if results["learn_from"].nunique() > 1:
+            title += f" from {task}"
+        if has_metrics:
+            title += f" ({described(metric)})"
         measured = part.dropna(subset=metric)
         yield Contest(title, metric, measured, set(part["method"]) - set(measured["method"]))
 
@@ -115,15 +119,20 @@ def compare(results: pd.DataFrame, axes: Sequence[str]) -> ResultsTable:
     axes = [axis for axis in axes if axis != TASK_AXIS]
     points = results[axes].apply(_point_name, axis=1) if axes else ""
     if axes and results["method"].nunique() == 1:
-        results, corner = results.assign(row=points, point=""), results["method"].iloc[0]
+        corner = results["method"].iloc[0]
+        results = results.assign(row=points, point="")
     else:
-        results, corner = results.assign(row=results["method"], point=points), "method"
+        corner = "method"
+        results = results.assign(row=results["method"], point=points)
 
-    columns, everything = {}, list(contests(results))
+    columns = {}
+    everything = list(contests(results))
     for title, metric, fits, unmeasured in everything:
         expected = set(results.loc[results["learn_from"] == fits["learn_from"].iloc[0], "row"])
         for point, part in fits.groupby("point", sort=False):
-            name = point if point and len(everything) == 1 else title + f", {point}" * bool(point)
+            name = title
+            if point:
+                name = point if len(everything) == 1 else f"{title}, {point}"
             scores = part.pivot(index="split", columns="row", values=metric)
             size = "" if metric.startswith(_OF_THE_HISTOGRAMS) else _test_size(part)
             entries = _entries(scores, metric)
@@ -148,7 +157,7 @@ def _test_size(fits: pd.DataFrame) -> str:
 
 
 def _entries(scores: pd.DataFrame, metric: str) -> dict[str, Standing]:
-    """`scores` is splits × contestants. One that failed on some splits cannot be the best."""
+    """Ranks the columns of splits × contestants. One that failed on a split cannot be the best."""
     counts = scores.count()
     means = scores.loc[:, counts == counts.max()].mean()
     best = means.idxmax() if _metric(metric).higher_is_better else means.idxmin()
@@ -156,14 +165,18 @@ def _entries(scores: pd.DataFrame, metric: str) -> dict[str, Standing]:
     tests[best] = math.nan, "best"
     if metric.startswith("expected_"):  # each method's word on itself cannot pick a winner
         tests = dict.fromkeys(tests, (math.nan, "unranked"))
-    return {k: Standing(y.mean(), y.std(), int(counts[k]), *tests[k]) for k, y in scores.items()}
+    return {
+        name: Standing(own.mean(), own.std(), int(counts[name]), *tests[name])
+        for name, own in scores.items()
+    }
 
 
 def _tested(own: pd.Series, best: pd.Series) -> tuple[float, Verdict]:
     shared = own.notna() & best.notna()
     if shared.sum() < 2:
         return math.nan, "undecided"
-    own, best = own[shared], best[shared]
+    own = own[shared]
+    best = best[shared]
     with warnings.catch_warnings(action="ignore"):  # a constant difference divides by zero
         p_value = 1.0 if own.equals(best) else float(scipy.stats.ttest_rel(own, best).pvalue)
     if p_value < SIGNIFICANCE:

@@ -16,13 +16,16 @@ _ALWAYS_KEYED = read_yaml(Path(__file__).with_name("always_keyed.yaml"))
 
 
 def identity(settings: Settings, dataset: Dataset, *more: object, code: str | None = None) -> str:
-    """The dataset counts by its content, so it may lie in another folder or on another machine.
+    """A key that changes with anything that bears on a fit's result.
 
+    The dataset counts by its content, so it may lie in another folder or on another machine.
     `code` is the checksum of the user's own.
     """
     config = settings.as_config()
     config["data"]["dataset"] = dataset.fingerprint_for(settings.data.learn_from)
-    keyed, model, network = _ALWAYS_KEYED, config["model"], settings.model.network
+    keyed = _ALWAYS_KEYED
+    model = config["model"]
+    network = settings.model.network
     if network in keyed["options"]:
         defaults = complete_options(find_network(network), {})
         model["options"] = _keyed_part(model["options"], defaults, keyed["options"][network])
@@ -35,4 +38,7 @@ def identity(settings: Settings, dataset: Dataset, *more: object, code: str | No
 def _keyed_part(
     values: dict[str, Any], defaults: dict[str, Any], keyed: list[str]
 ) -> dict[str, Any]:
-    return {name: y for name, y in values.items() if name in keyed or y != defaults[name]}
+    """The values that are always part of the key, and any others that are not the default."""
+    return {
+        name: value for name, value in values.items() if name in keyed or value != defaults[name]
+    }

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from optuna.trial import FrozenTrial, TrialState
 
-from softdhn.experiments.sweep import Range, ends
+from softdhn.experiments.sweep import Interval, ends
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result
 from softdhn.models.options import Config
@@ -56,14 +56,14 @@ def _base_trial(tuning: Tuning) -> FrozenTrial:
     return preset if preset and preset.state == TrialState.COMPLETE else tuning.study.best_trial
 
 
-def _other_values(values: Range | list[object], own: object) -> list[object]:
+def _other_values(values: Interval | list[object], own: object) -> list[object]:
     others = [value for value in ends(values) if value != own]
     places = np.linspace(0, len(others) - 1, min(len(others), MOST_CHOICES))
     return [others[round(place)] for place in places]
 
 
 def _scores(tuning: Tuning, changes: list[Config], workers: int) -> list[float | None]:
-    """None, where the fit failed. The study keeps the others, so each is measured once."""
+    """Each change's score, or None if its fit failed. The study keeps them, for a later run."""
     kept = tuning.study.user_attrs.get("sensitivity", {})
     pending = [each for each in changes if _key(each) not in kept]
     for change, score in each_result(tuning.first_score, pending, workers):

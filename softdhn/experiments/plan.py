@@ -21,7 +21,8 @@ from softdhn.utils.yaml_files import (
 )
 
 FORMAT = 1
-MOST_SPLITS, MOST_FITS = 1000, 100_000
+MOST_SPLITS = 1000
+MOST_FITS = 100_000
 _SET_BY_THE_PLAN = {"method": "methods", "data.dataset": "datasets", "data.split": "splits"}
 _PART_OF_A_METHOD = ("text_weighting", "encoder", "learn_from", "batch_size", "neighbours")
 
@@ -56,17 +57,19 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
     axes: dict[str, Annotated[list[Any], pydantic.Field(min_length=1)]] = {}
 
     def cells(self) -> Iterator[Cell]:
-        """Split by split, so that an unfinished benchmark has already compared every method."""
+        """Every fit, split by split, so that an unfinished benchmark has compared all methods."""
         methods = self._labelled_methods()
         counts = len(set(self.datasets)), self.splits, len(methods), *map(len, self.axes.values())
-        if (fits := math.prod(counts)) > MOST_FITS:
+        fits = math.prod(counts)
+        if fits > MOST_FITS:
             raise InputError(f"this is {fits:,} fits, and a benchmark may have {MOST_FITS:,}")
         points = [dict(zip(self.axes, at, strict=True)) for at in product(*self.axes.values())]
         datasets = dict.fromkeys(self.datasets)
         for dataset, split, point, label in product(datasets, range(self.splits), points, methods):
             place = {"data.dataset": dataset, "data.split": split}
             # A config file spells out every option, so it goes underneath; a label's own go on top.
-            below, above = (methods[label], {}) if _is_file(label) else ({}, methods[label])
+            below = methods[label] if _is_file(label) else {}
+            above = {} if _is_file(label) else methods[label]
             fixed = merged(*map(nested, (self.options, above, point, place)))
             yield Cell(dataset, label, split, point, merged(below, fixed), dotted(fixed))
 
@@ -76,7 +79,8 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
         return list(filter(_is_file, self.methods))
 
     def _labelled_methods(self) -> dict[str, Config]:
-        if isinstance(own := self.methods, dict):
+        own = self.methods
+        if isinstance(own, dict):
             return {label: _method_options(label) | (own[label] or {}) for label in own}
         lists = (hypergraph_methods() if name == "all" else [name] for name in own)
         return {name: _method_options(name) for name in chain.from_iterable(lists)}
@@ -85,7 +89,8 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
 def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[Any]]) -> Plan:
     """A file's plan with `fields` in place of its own. An option with several values is an axis."""
     path = own_or_shipped(name, "configs/benchmarks") if name else None
-    origin, content = str(path or "benchmark"), read_yaml(path) if path else {}
+    origin = str(path or "benchmark")
+    content = read_yaml(path) if path else {}
     content |= {key: {} for key in ("options", "axes") if content.get(key) is None}  # left blank
     own = validate_document(Plan, origin, content, FORMAT)
     if isinstance(own.methods, dict):  # the file's options for them stay, unless they are given now
@@ -114,7 +119,8 @@ def is_ours(name: str) -> bool:
 
 
 def _without(options: Config | None, given: Config) -> Config:
-    return {key: y for key, y in dotted(nested(options or {})).items() if key not in given}
+    flat = dotted(nested(options or {}))
+    return {key: value for key, value in flat.items() if key not in given}
 
 
 def _method_options(name: str) -> Config:
@@ -122,7 +128,8 @@ def _method_options(name: str) -> Config:
     if not _is_file(name):
         return {"method": name}
     config = nested(read_yaml(Path(name)))
-    if not isinstance(data := config.pop("data", None) or {}, dict):
+    data = config.pop("data", None) or {}
+    if not isinstance(data, dict):
         raise InputError(f"{name}: data must hold `name: value` lines")
     dropped = data.keys() - {*_PART_OF_A_METHOD, "dataset", "split"}
     if dropped and not is_stored(config):

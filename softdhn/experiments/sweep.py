@@ -15,11 +15,13 @@ from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import ROOT, read_yaml, shipped, validate_document
 
 FORMAT = 1
-MOST_TRIALS, MOST_REDRAWS, MOST_CHOICES = 100_000, 1000, 1000
+MOST_TRIALS = 100_000
+MOST_REDRAWS = 1000
+MOST_CHOICES = 1000
 TUNABLE_DATA = ("data.text_weighting", "data.batch_size", "data.neighbours")
 
 
-class Range(pydantic.BaseModel, extra="forbid", frozen=True):
+class Interval(pydantic.BaseModel, extra="forbid", frozen=True):
     """The numbers that one option may take."""
 
     low: pydantic.FiniteFloat
@@ -28,7 +30,7 @@ class Range(pydantic.BaseModel, extra="forbid", frozen=True):
     integer: bool = False
 
     @pydantic.model_validator(mode="after")
-    def _usable(self) -> "Range":
+    def _usable(self) -> "Interval":
         if self.low > self.high or (self.log and self.low <= 0):
             raise ValueError("low must not be above high, and must be above 0 for `log`")
         return self
@@ -44,7 +46,7 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
     trials: int = pydantic.Field(15, gt=0, le=MOST_TRIALS)
     redraws: int = pydantic.Field(3, gt=0, le=MOST_REDRAWS)
     space: dict[
-        str, Range | Annotated[list[Any], pydantic.Field(min_length=1, max_length=MOST_CHOICES)]
+        str, Interval | Annotated[list[Any], pydantic.Field(min_length=1, max_length=MOST_CHOICES)]
     ] = pydantic.Field(min_length=1)
 
     def check(self, options: Config) -> None:
@@ -54,7 +56,7 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
             is_models = name.split(".")[0] in ("model", "trainer") and name != "model.monitor"
             if not is_models and name not in TUNABLE_DATA:
                 raise InputError(f"{name} cannot be tuned: trials would not be comparable")
-            if isinstance(values, Range) and not values.integer and type(own.get(name)) is int:
+            if isinstance(values, Interval) and not values.integer and type(own.get(name)) is int:
                 raise InputError(f"{name} is a whole number: its range needs `integer: true`")
             for value in ends(values):
                 run_settings(merged(options, nested({name: value})))
@@ -62,7 +64,7 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
 
 @cache
 def shipped_sweeps() -> dict[str, Path]:
-    """By method. A file serves its own `method`, and those that it is `also_for`."""
+    """Each method's file in sweeps/. A file serves its own method, and those it is `also_for`."""
     return {
         method: path
         for name, path in shipped("sweeps").items()
@@ -72,7 +74,7 @@ def shipped_sweeps() -> dict[str, Path]:
 
 def read_sweep(name: str, overrides: Mapping[str, Any]) -> tuple[Sweep, Config]:
     """The search, and the options that all its trials share. An overridden option is not tuned."""
-    path, content = _found(name)
+    path, content = _find_sweep(name)
     content.pop("also_for", None)
     fields = {key: value for key, value in content.items() if key in Sweep.model_fields}
     fields |= {key: value for key, value in overrides.items() if key in Sweep.model_fields}
@@ -88,12 +90,13 @@ def read_sweep(name: str, overrides: Mapping[str, Any]) -> tuple[Sweep, Config]:
 
 
 def is_shipped(name: str) -> bool:
-    return _found(name)[0].resolve() in {path.resolve() for path in shipped_sweeps().values()}
+    return _find_sweep(name)[0].resolve() in {path.resolve() for path in shipped_sweeps().values()}
 
 
-def _found(name: str) -> tuple[Path, Config]:
+def _find_sweep(name: str) -> tuple[Path, Config]:
     """The user's file, or the shipped sweep that METHOD or sweeps/METHOD.yaml stands for."""
-    if (path := Path(name).expanduser()).is_file():
+    path = Path(name).expanduser()
+    if path.is_file():
         return path, read_yaml(path)
     if file := shipped_sweeps().get(path.stem):
         usual_folders = Path(), file.parent.relative_to(ROOT)
@@ -103,14 +106,14 @@ def _found(name: str) -> tuple[Path, Config]:
     raise InputError(f"there is no file {name}; the methods with a shipped sweep are {methods}")
 
 
-def ends(values: Range | list[Any]) -> list[Any]:
+def ends(values: Interval | list[Any]) -> list[Any]:
     """The two ends of a range, or all the choices."""
     if isinstance(values, list):
         return values
     return [int(end) if values.integer else end for end in (values.low, values.high)]
 
 
-def suggest(trial: optuna.Trial, name: str, values: Range | list[Any]) -> Any:
+def suggest(trial: optuna.Trial, name: str, values: Interval | list[Any]) -> Any:
     if isinstance(values, list):
         # Optuna warns of a list or a mapping as a choice, and stores it as JSON all the same.
         with warnings.catch_warnings(action="ignore", category=UserWarning):

@@ -19,7 +19,8 @@ def grid(
     """The header, the rows, and a last row of test sizes."""
 
     def cell(row: str, column: Column) -> str:
-        if (entry := column.entries.get(row)) is None:
+        entry = column.entries.get(row)
+        if entry is None:
             return "failed" if row in column.expected else ""
         text = escape(_entry_text(entry, column.metric, comparison.splits))
         return emphasise(text) if entry.verdict == "best" else text
@@ -33,12 +34,13 @@ def grid(
 def _entry_text(entry: Standing, metric: str, splits: int) -> str:
     digits = 2 if metric.endswith("mse_x100") else 3
     text = f"{entry.mean:.{digits}f}"
-    text += "" if math.isnan(entry.deviation) else f" ± {entry.deviation:.{digits}f}"
-    notes = [f"{entry.splits} of {splits}"] * (entry.splits < splits)
+    if not math.isnan(entry.deviation):
+        text += f" ± {entry.deviation:.{digits}f}"
+    notes = [f"{entry.splits} of {splits}"] if entry.splits < splits else []
     if not math.isnan(entry.p_value):
         text += _MARKS.get(entry.verdict, "")
         notes.append(_p_text(entry.p_value))
-    return text + f" ({', '.join(notes)})" * bool(notes)
+    return f"{text} ({', '.join(notes)})" if notes else text
 
 
 def _p_text(p_value: float) -> str:

@@ -14,12 +14,18 @@ import optuna
 from optuna.trial import FrozenTrial, TrialState
 
 from softdhn.data.dataset import Dataset
-from softdhn.experiments import study_storage, trials
-from softdhn.experiments.code import OwnCode, package_checksum, require_unchanged
+from softdhn.experiments import studies
+from softdhn.experiments.checksums import OwnCode, package_checksum, require_unchanged
 from softdhn.experiments.identity import identity
-from softdhn.experiments.study_storage import one_at_a_time, open_study
+from softdhn.experiments.studies import (
+    PRESET_MARK,
+    TrialResult,
+    is_preset,
+    lock_storage,
+    open_study,
+    used_budget,
+)
 from softdhn.experiments.sweep import Sweep, ends, suggest
-from softdhn.experiments.trials import PRESET_MARK, TrialResult, is_preset, used_budget
 from softdhn.experiments.workers import Failure, require_one_process
 from softdhn.models.options import Config, dotted, merged, nested
 from softdhn.models.problems.base import Problem
@@ -45,7 +51,10 @@ def own_code(settings: Settings, sweep: Sweep | None) -> OwnCode:
 
 @dataclass
 class Tuning:
-    """All its state is in the study's storage, so any process with these fields can join in."""
+    """The search for one method's best settings on one split.
+
+    All its state is in the study's storage, so any process with these fields can join in.
+    """
 
     sweep: Sweep
     options: Config
@@ -54,17 +63,8 @@ class Tuning:
     code: OwnCode | None = None  # default: as it is now
 
     def __post_init__(self) -> None:
-        """A study goes on with the features that it began with."""
         self.code = self.code or own_code(self.settings, self.sweep)
-        sides = self.dataset.vertex_attributes, self.dataset.hyperedge_attributes
-        if later := [name for side in sides for name in side.later_columns]:
-            earlier = self.dataset.without_later_columns()
-            if study_storage.is_from_first_release(self._study_name(earlier), self.storage):
-                self.dataset = earlier
-                warn(
-                    f"this study began without the features {some_names(later)}, and goes on "
-                    "without them. Another --out or --storage starts one that has them"
-                )
+        self._keep_features_of_stored_study()
 
     @cached_property
     def settings(self) -> Settings:
@@ -84,17 +84,18 @@ class Tuning:
         """The settings that change nothing, whichever value any one tuned setting takes."""
         self.sweep.check(self.options)
         lowest = {name: ends(values)[0] for name, values in self.sweep.space.items()}
-        unused = self._unused_in(self._with(lowest))
+        unused = self._unused_in(self._settings_with(lowest))
         for name, values in self.sweep.space.items():
             for value in ends(values)[1:]:
-                here = self._unused_in(self._with(lowest | {name: value}))
+                here = self._unused_in(self._settings_with(lowest | {name: value}))
                 unused = {key: reason for key, reason in unused.items() if key in here}
         return unused
 
     @cached_property
     def space(self) -> dict[str, Any]:
         """The sweep's, without the settings that change nothing."""
-        space = {name: y for name, y in self.sweep.space.items() if name not in self.unused}
+        whole = self.sweep.space
+        space = {name: values for name, values in whole.items() if name not in self.unused}
         if not space:
             name = next(iter(self.sweep.space))
             raise InputError(f"there is nothing to tune. As for {name}, {self.unused[name]}")
@@ -118,18 +119,19 @@ class Tuning:
         if not self.problem.sizes["val"]:
             raise InputError(f"tuning needs validation {self.problem.unit}; this split has none")
         study = self.study  # opening it takes the same lock
-        with one_at_a_time(self.storage):
+        with lock_storage(self.storage):
             if "mlflow_run" not in study.user_attrs:
                 study.set_user_attr("release", __version__)
                 study.set_user_attr("mlflow_run", "")
             if not self.settings.is_tracked:
                 return TrackedRun()
-            if not (tracked := reopen_run(study.user_attrs.get("mlflow_run"))):
+            tracked = reopen_run(study.user_attrs.get("mlflow_run"))
+            if tracked is None:
                 name = f"tune {self.problem.title}"
                 tracked = start_run(name, {"softdhn.study": study.study_name}, parent)
                 tracked.log_setup(self.settings, self.dataset, tuned)
                 tracked.log_hyperparams(
-                    {f"space.{name}": repr(y) for name, y in self.space.items()}
+                    {f"space.{name}": repr(values) for name, values in self.space.items()}
                 )
                 study.set_user_attr("mlflow_run", tracked.id)
         return tracked
@@ -138,16 +140,16 @@ class Tuning:
         """Runs trials until the study has enough. It waits on others', in case they are killed."""
         watched: set[int] = set()
         while (left := self.sweep.trials - len(self.finished())) > 0:
-            study_storage.fail_killed_trials(self.study)
+            studies.fail_killed_trials(self.study)
             trials_now = self.study.get_trials(deepcopy=False, states=[TrialState.RUNNING])
             running = {trial.number for trial in trials_now}
             if len(running) >= left:
-                study_storage.give_heartbeats(self.study, self.storage, running - watched)
+                studies.give_heartbeats(self.study, self.storage, running - watched)
                 watched |= running
                 time.sleep(POLL_SECONDS)
             elif len(self.finished()) < self.sweep.trials:
                 self._queue_preset()
-                trials.run_trial(self.study, lambda trial: self._trial(trial, parent))
+                studies.run_trial(self.study, lambda trial: self._trial(trial, parent))
 
     def finished(self) -> list[FrozenTrial]:
         return list(filter(used_budget, self.study.get_trials(deepcopy=False)))
@@ -170,21 +172,21 @@ class Tuning:
         tracked.set_tag("best.trial", str(best.number))
         for name in self.space:
             tracked.set_tag(f"best.{name}", str(best.params[name]))
-        return self._settings_of(best.params).with_data(dataset=self.dataset.source)
+        return self._trial_settings(best.params).with_data(dataset=self.dataset.source)
 
     def first_score(self, parameters: Config) -> float:
-        """That of a trial with those parameters, on its first redraw."""
+        """The score of a trial with those parameters, on its first redraw."""
         try:
-            return self._score(self._settings_of(parameters).with_data(redraw=0))
+            return self._score(self._trial_settings(parameters).with_data(redraw=0))
         except _FitFailed as failure:
             raise InputError(str(failure)) from failure
 
-    def _with(self, parameters: Config) -> Settings:
+    def _settings_with(self, parameters: Config) -> Settings:
         return run_settings(merged(self.options, nested(parameters)), self.dataset)
 
-    def _settings_of(self, parameters: Config) -> Settings:
-        """One choice may leave another setting unused, as the KL loss does ε."""
-        settings = self._with(parameters)
+    def _trial_settings(self, parameters: Config) -> Settings:
+        """A trial's settings. One choice may leave another unused, as the KL loss does ε."""
+        settings = self._settings_with(parameters)
         return without_unused(settings, self._unused_in(settings))
 
     def _unused_in(self, settings: Settings) -> Reasons:
@@ -220,12 +222,13 @@ class Tuning:
 
     def _untuned(self) -> dict[str, Any]:
         """The method's own settings, where the space admits them."""
-        own, space = dotted(self.settings.as_config()), self.space.items()
+        own = dotted(self.settings.as_config())
+        space = self.space.items()
         return {name: own[name] for name, values in space if name in own and own[name] in values}
 
     def _queue_preset(self) -> None:
-        """It goes first, and again if it was interrupted or killed."""
-        with one_at_a_time(self.storage):
+        """Queues the method's own settings: first, and again if that trial was interrupted."""
+        with lock_storage(self.storage):
             presets = filter(is_preset, self.study.get_trials(deepcopy=False))
             if not any(used_budget(trial) or not trial.state.is_finished() for trial in presets):
                 self.study.enqueue_trial(self._untuned(), PRESET_MARK)
@@ -235,7 +238,7 @@ class Tuning:
         seed = int(np.random.SeedSequence([self.settings.seed, trial.number]).generate_state(1)[0])
         trial.study.sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
         parameters = {name: suggest(trial, name, values) for name, values in self.space.items()}
-        settings = self._settings_of(parameters)
+        settings = self._trial_settings(parameters)
         scores: list[float] = []
         means: list[float] = []
         tags = {"softdhn.trial": str(trial.number)}
@@ -248,7 +251,7 @@ class Tuning:
                         return TrialResult(TrialState.PRUNED, means)
                     scores.append(self._score(settings.with_data(redraw=redraw)))
                     means.append(mean(scores))
-                    trials.report(trial, means)
+                    studies.report(trial, means)
                     tracked.log_metrics({"redraw_score": scores[-1]}, redraw + 1)
                 tracked.log_results({"objective": means[-1]})
         except _FitFailed as failure:
@@ -263,11 +266,25 @@ class Tuning:
             fit.train()
             score = fit.evaluate("val")[f"val/{self.metric}"]
         except Exception as error:
-            raise _FitFailed(Failure.of(error)) from error
+            raise _FitFailed(Failure.from_error(error)) from error
         if not math.isfinite(score):
             raise _FitFailed(f"its validation score is {score}")
         return score
 
+    def _keep_features_of_stored_study(self) -> None:
+        """A migration: release 0.1 read fewer columns as features, and its studies go on so."""
+        sides = self.dataset.vertex_attributes, self.dataset.hyperedge_attributes
+        later = [name for side in sides for name in side.later_columns]
+        if not later:
+            return
+        earlier = self.dataset.without_later_columns()
+        if studies.is_from_first_release(self._study_name(earlier), self.storage):
+            self.dataset = earlier
+            warn(
+                f"this study began without the features {some_names(later)}, and goes on "
+                "without them. Another --out or --storage starts one that has them"
+            )
+
 
 class _FitFailed(Exception):
-    """It fails its trial, where a failure of the storage would stop the worker."""
+    """A failure that ends only its trial. One of the storage would stop the worker."""

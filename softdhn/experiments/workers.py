@@ -1,4 +1,8 @@
-"""Running tasks in worker processes, such that one that dies takes only its own task with it."""
+"""Running tasks in worker processes, such that one that dies takes only its own task with it.
+
+Each worker has a pipe of its own. The standard library's pool and loky fail every running task
+when one worker dies, and pebble's workers share locks that a killed one may hold.
+"""
 
 import gc
 import multiprocessing
@@ -12,7 +16,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.reduction import ForkingPickler
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import torch
 from lightning import Trainer
@@ -37,7 +41,7 @@ class Failure(str):
     """Why a task gave no result, in one line."""
 
     @classmethod
-    def of(cls, error: Exception) -> "Failure":
+    def from_error(cls, error: Exception) -> "Failure":
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
         return cls(kind + without_password(" ".join(str(error).split())))
 
@@ -52,34 +56,65 @@ def each_result(
         yield from ((task, _attempt(work, task)) for task in tasks)
         return
 
-    waiting, threads = deque(tasks), max(1, torch.get_num_threads() // workers)
+    waiting = deque(tasks)
     count = min(workers, len(waiting))
     require_memory(count * _WORKER_BYTES, f"starting {count:,} workers", "Lower --workers")
-    processes: dict[Connection, Any] = {}
-    busy: dict[Connection, Task] = {}
+    threads = max(1, torch.get_num_threads() // workers)
+    pool: list[_Worker] = []
+    busy: dict[_Worker, Task] = {}
     try:
         while waiting or busy:
-            idle = [pipe for pipe in processes if pipe not in busy]
-            lacking = min(workers - len(processes), len(waiting) - len(idle))
-            new = dict(_start(threads) for _ in range(lacking))
-            processes |= new
-            for pipe in [*idle, *new][: len(waiting)]:
-                busy[pipe] = waiting.popleft()
-                with suppress(OSError):  # a dead worker shows at `recv`
-                    if pipe in new:
-                        pipe.send(work)
-                    pipe.send(busy[pipe])
-            for ready in wait(list(busy)):
-                pipe = cast(Connection, ready)  # on Windows it is a PipeConnection
-                yield busy.pop(pipe), _received(pipe, processes)
+            pool = [worker for worker in pool if worker in busy or worker.process.is_alive()]
+            # All are started before any is sent its work, so that they import at the same time.
+            while len(pool) < min(workers, len(busy) + len(waiting)):
+                pool.append(_Worker(threads))
+            for worker in pool:
+                if waiting and worker not in busy:
+                    busy[worker] = waiting.popleft()
+                    worker.send(work, busy[worker])
+            ready = wait([worker.pipe for worker in busy])
+            for worker in [each for each in busy if each.pipe in ready]:
+                yield busy.pop(worker), worker.receive()
     finally:
-        for process in processes.values():
-            process.kill()
-            process.join()
+        for worker in pool:
+            worker.process.kill()
+            worker.process.join()
+
+
+class _Worker:
+    """One process, as its parent sees it."""
+
+    def __init__(self, threads: int) -> None:
+        context = worker_context()
+        self.pipe, its_end = context.Pipe()
+        arguments = its_end, threads, dict(os.environ)
+        self.process = context.Process(target=_serve, args=arguments, daemon=True)
+        with ignoring_interrupts():
+            self.process.start()
+        its_end.close()
+        self._has_work = False
+
+    def send(self, work: Callable[[Any], Any], task: Any) -> None:
+        with suppress(OSError):  # a dead worker shows in `receive`
+            if not self._has_work:
+                self.pipe.send(work)
+                self._has_work = True
+            self.pipe.send(task)
+
+    def receive(self) -> Any:
+        """The result of its task. Its warnings are given again here."""
+        try:
+            result, caught = self.pipe.recv()
+        except (EOFError, OSError):
+            self.process.join()
+            return Failure("its worker process died, perhaps for lack of memory")
+        for message in caught:
+            warn(message)
+        return result
 
 
 def require_one_process(settings: Settings) -> None:
-    """DDP would start the whole command again for each of its processes."""
+    """Refuses DDP, which would start the whole command again for each of its processes."""
     with quiet_lightning():
         hardware = {key: value for key, value in settings.trainer.items() if key in _HARDWARE}
         processes = Trainer(**TRAINER_DEFAULTS | hardware).world_size if hardware else 1
@@ -95,7 +130,8 @@ def _sent(dataset: Dataset) -> Any:
 
 
 def _loaded_again(source: str, fingerprint: str) -> Dataset:
-    if (dataset := load_dataset(source)).fingerprint != fingerprint:
+    dataset = load_dataset(source)
+    if dataset.fingerprint != fingerprint:
         raise InputError(f"{source} changed while its fits were running")
     return dataset
 
@@ -107,31 +143,11 @@ def _attempt(work: Callable[[Task], Result], task: Task) -> Result | Failure:
     try:
         return work(task)
     except Exception as error:
-        return Failure.of(error)
-
-
-def _start(threads: int) -> tuple[Connection, Any]:
-    context = worker_context()
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, threads, dict(os.environ)), daemon=True)
-    with ignoring_interrupts():
-        process.start()
-    theirs.close()
-    return ours, process
-
-
-def _received(pipe: Connection, processes: dict[Connection, Any]) -> Any:
-    try:
-        result, caught = pipe.recv()
-    except (EOFError, OSError):
-        processes.pop(pipe).join()
-        return Failure("its worker process died, perhaps for lack of memory")
-    for message in caught:
-        warn(message)
-    return result
+        return Failure.from_error(error)
 
 
 def _serve(pipe: Connection, threads: int, environment: dict[str, str]) -> None:
+    """A worker's whole life: it gets the work once, and then answers task after task."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows it is not inherited
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     os.environ.clear()  # it may have changed since the server started

@@ -1,1 +1,1 @@
-"""MLflow: the store, and the runs in it."""
+"""MLflow: its store, the runs in it, and exported models with their registry."""

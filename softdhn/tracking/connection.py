@@ -18,7 +18,10 @@ _PASSWORD = re.compile(r"(://[^/:\s]*:)\S*(?=@)|((?:password|pwd)(?:=|%3D))[^&;\
 
 @contextmanager
 def brief_and_silent(timeout: int | None = TIMEOUT_SECONDS) -> Iterator[None]:
-    """MLflow would try a dead server for four minutes, log tracebacks, and print its whole URI."""
+    """Makes MLflow give up quickly and print nothing.
+
+    It would try a dead server for four minutes, log tracebacks, and print the whole URI.
+    """
     options = {
         "MLFLOW_HTTP_REQUEST_MAX_RETRIES": 1,
         "MLFLOW_HTTP_REQUEST_TIMEOUT": timeout,
@@ -34,7 +37,7 @@ def without_password(text: str) -> str:
 
 
 def reason(error: BaseException) -> str:
-    """In one line. The libraries wrap "Connection refused" and its like in many layers."""
+    """Why it failed, in one line. The libraries wrap "Connection refused" in many layers."""
     shown = error
     while cause := error.__cause__ or error.__context__:
         if isinstance(cause, OSError) or isinstance(error, DBAPIError):
@@ -47,7 +50,7 @@ def reason(error: BaseException) -> str:
 
 
 def sqlite_url(path: Path) -> str:
-    """With `?` and `%` in the path escaped."""
+    """The URL of that SQLite file, with `?` and `%` in its path escaped."""
     return sqlalchemy.URL.create("sqlite", database=str(path.absolute())).render_as_string()
 
 
@@ -60,7 +63,7 @@ def sqlite_file(url: str) -> Path | None:
 
 
 def require_database(url: str, what: str) -> None:
-    """Connects once, where MLflow would go on trying for minutes."""
+    """Connects to the database once, where MLflow would go on trying for minutes."""
     try:
         parts = sqlalchemy.make_url(url)
     except (SQLAlchemyError, ValueError):
@@ -76,7 +79,7 @@ def require_database(url: str, what: str) -> None:
         engine = sqlalchemy.create_engine(parts, poolclass=sqlalchemy.NullPool, connect_args=limit)
         engine.connect().close()
     except ImportError as error:
-        hint = "; softdhn[postgres] has psycopg" * (kind == "postgresql")
+        hint = "; softdhn[postgres] has psycopg" if kind == "postgresql" else ""
         raise InputError(f"{what} needs the driver {error.name}; install it{hint}") from None
     except (SQLAlchemyError, ValueError, TypeError) as error:
         place = without_password(url)

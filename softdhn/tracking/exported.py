@@ -4,13 +4,11 @@ import inspect
 import shutil
 import sys
 import tempfile
-from collections.abc import Collection
 from importlib import metadata
 from pathlib import Path
 
 import mlflow.pyfunc
 from mlflow.exceptions import MlflowException
-from packaging.requirements import Requirement
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import save_dataset
@@ -23,17 +21,24 @@ from softdhn.utils.yaml_files import ROOT, read_yaml, require_format
 
 SCRIPT = Path(__file__).with_name("softdhn_model.py")
 FILES = ("MLmodel", SCRIPT.name, "artifacts", "conda.yaml", "python_env.yaml", "requirements.txt")
+# What predicting imports. A test serves models with softdhn's other dependencies hidden.
+ALWAYS_REQUIRED = (
+    *("torch", "torch-geometric", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "mlflow"),
+    *("anyascii", "filelock", "joblib", "lazy-loader", "pooch", "psutil", "pydantic", "pyyaml"),
+    *("ijson", "regex", "requests", "rich", "xlrd"),
+)
 ENCODER_PACKAGES = "huggingface-hub", "sentence-transformers", "transformers"
 
 
 def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Path) -> None:
-    """`folder` must be empty."""
+    """Writes the model into an empty folder, with a copy of its dataset and of softdhn."""
     first_rows = next(iter(model.outcome(dataset).predictions))
     network = model.settings.model.network
     own_network = {"network": network} if is_class_path(network) else {}
     encoder = model.metadata.encoders.model
     with tempfile.TemporaryDirectory() as scratch, brief_and_silent():
-        (carried := Path(scratch, "artifacts")).mkdir()
+        carried = Path(scratch, "artifacts")
+        carried.mkdir()
         shutil.copyfile(checkpoint, carried / CHECKPOINT)
         save_dataset(dataset, carried / DATASET)
         _copy_code(carried / "code", network if own_network else None)
@@ -43,7 +48,7 @@ def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Pat
                 python_model=shutil.copy(SCRIPT, scratch),  # MLflow would record our own path
                 artifacts={path.name: path.as_uri() for path in carried.iterdir()},
                 signature=signature(first_rows),
-                pip_requirements=_requirements(() if encoder else ENCODER_PACKAGES),
+                pip_requirements=_pinned(required_packages(model)),
                 metadata={"softdhn_format": FORMAT, **({"encoder": encoder} if encoder else {})},
                 model_config={"format": FORMAT, **own_network},
             )
@@ -60,18 +65,28 @@ def checkpoint_and_dataset(folder: Path, origin: str) -> tuple[Path, Path]:
 
 
 def _copy_code(folder: Path, network: str | None) -> None:
-    """For a machine without softdhn. It is laid out as in the wheel."""
-    package, caches = folder / "softdhn", shutil.ignore_patterns("__pycache__")
+    """Copies softdhn, laid out as in the wheel, for a machine that lacks it."""
+    package = folder / "softdhn"
+    caches = shutil.ignore_patterns("__pycache__")
     shutil.copytree(SCRIPT.parents[1], package, ignore=caches)
     shutil.copytree(ROOT / "configs", package / "configs", dirs_exist_ok=True)
     module = sys.modules.get(network.rpartition(".")[0]) if network else None
-    if module and not module.__package__ and (source := inspect.getsourcefile(module)):
-        shutil.copyfile(source, folder / f"{module.__name__}.py")
+    if module and not module.__package__:  # the user's own network, in a file by itself
+        source = inspect.getsourcefile(module)
+        if source:
+            shutil.copyfile(source, folder / f"{module.__name__}.py")
 
 
-def _requirements(but: Collection[str]) -> list[str]:
-    """softdhn's own, at the versions installed. `+cpu` would name a build that PyPI lacks."""
-    required = map(Requirement, metadata.requires("softdhn") or [])
-    names = [each.name for each in required if not each.marker or each.marker.evaluate()]
-    names = [name for name in names if name not in but]
+def required_packages(model: Model) -> list[str]:
+    """The dependencies of softdhn that this model needs in order to predict."""
+    names = list(ALWAYS_REQUIRED)
+    if model.metadata.encoders.model:
+        names += ENCODER_PACKAGES
+    if model.record.bins and model.record.bins.matrix:  # its error radii need the exact W₁
+        names.append("pot")
+    return sorted(names)
+
+
+def _pinned(names: list[str]) -> list[str]:
+    """At the versions installed. `+cpu` would name a build that PyPI lacks."""
     return [f"{name}=={metadata.version(name).partition('+')[0]}" for name in names]

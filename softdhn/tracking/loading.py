@@ -25,9 +25,9 @@ def locate_model(source: str | os.PathLike[str]) -> ModelFiles:
     path = Path(source).expanduser()
     if not (is_uri(source) or (path / "MLmodel").is_file()):
         return ModelFiles(path)
-    from softdhn.tracking.registry import downloaded  # it imports MLflow
+    from softdhn.tracking.registry import fetch_model  # it imports MLflow
 
-    return ModelFiles(*downloaded(os.fspath(source)))
+    return ModelFiles(*fetch_model(os.fspath(source)))
 
 
 def open_model(

@@ -1,14 +1,14 @@
-"""One MLflow run, as a Lightning logger."""
+"""One MLflow run, as a Lightning logger that outlives a failure of its store."""
 
 import json
 import re
 import time
 from argparse import Namespace
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 from urllib.parse import urlparse
 
 from lightning.pytorch.loggers import Logger
@@ -21,26 +21,93 @@ from softdhn.data.dataset import Dataset
 from softdhn.models.config import method_name
 from softdhn.models.options import dotted
 from softdhn.models.settings import Settings
-from softdhn.tracking.outbox import Outbox, Write
+from softdhn.tracking.connection import TIMEOUT_SECONDS, brief_and_silent, reason
 from softdhn.utils.errors import warn
 
+RETRY_AFTER_SECONDS = 60.0
 FLUSH_EVERY_SECONDS = 5.0
 LONGEST_VALUE = 6000  # MLflow's limit for a parameter
 _REFUSED_IN_A_NAME = re.compile(r"[^\w/. :-]")
 _UNRECORDED = Run(RunInfo("", "", "", "RUNNING", 0, None, "active", "nowhere:"), RunData())
 
 
-class TrackedRun(Logger):
-    """Writes in batches, because a call per value would take longer than the training.
+class Write(NamedTuple):
+    """One request to a store."""
 
-    A store that fails stops nothing: when the run ends, one warning says what it lacks. As a
-    context manager, the run ends with the block; otherwise it ends when the Trainer finishes.
+    what: str  # names it for the user, in case it never arrives
+    run: Callable[[], object]
+    # Smaller writes that take its place if the store refuses it, so that only the culprit is lost.
+    parts: Callable[[], list["Write"]] = list
+
+
+class Outbox:
+    """Sends writes in order, and never raises. After a failure it holds them for a while."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[Write] = deque()
+        self._lost: list[str] = []
+        self._retry_at = 0.0
+        self.failure = ""  # why the latest failed write failed
+
+    @property
+    def unsent(self) -> list[str]:
+        return list(dict.fromkeys([*self._lost, *(write.what for write in self._waiting)]))
+
+    def send(self, write: Write) -> None:
+        self._waiting.append(write)
+        if time.monotonic() >= self._retry_at:
+            self._flush()
+
+    def close(self, last: Write) -> None:
+        """Sends `last`. If the store takes it, each waiting write is tried once more."""
+        if not self._attempt(last):
+            self._waiting.append(last)
+            return
+        while self._waiting:
+            write = self._waiting.popleft()
+            if not self._attempt(write):
+                self._lost.append(write.what)
+
+    def _flush(self) -> None:
+        while self._waiting:
+            write = self._waiting.popleft()
+            if not self._attempt(write):
+                self._waiting.appendleft(write)
+                self._retry_at = time.monotonic() + RETRY_AFTER_SECONDS
+                return
+
+    def _attempt(self, write: Write) -> bool:
+        """Tries one write. Returns False if it should be tried again."""
+        try:
+            # A server may take long to answer an upload.
+            with brief_and_silent(None if write.what == "files" else TIMEOUT_SECONDS):
+                write.run()
+        except Exception as error:  # each kind of store fails in its own way
+            self.failure = reason(error)
+            # With this code the store is well, and will never take this write.
+            if getattr(error, "error_code", "") != "INVALID_PARAMETER_VALUE":
+                return False
+            if parts := write.parts():
+                self._waiting.extendleft(reversed(parts))
+            else:
+                self._lost.append(write.what)
+        return True
+
+
+class TrackedRun(Logger):
+    """A logger for one MLflow run.
+
+    It writes in batches, because a call per value would take longer than the training. A store that
+    fails stops nothing: when the run ends, one warning says what it lacks. As a context manager,
+    the run ends with the block; otherwise it ends when the Trainer finishes.
     """
 
     def __init__(self, client: MlflowClient | None = None, run: Run = _UNRECORDED) -> None:
         """With no client, it stands in for a run that the store could not start."""
         super().__init__()
-        self.client, self.id, self._info = cast(MlflowClient, client), run.info.run_id, run.info
+        self.client = cast(MlflowClient, client)
+        self.id = run.info.run_id
+        self._info = run.info
         self._outbox = Outbox()
         self._parameters_sent = set(run.data.params)
         self._points: list[Metric] = []
@@ -53,8 +120,10 @@ class TrackedRun(Logger):
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        failed = kind is not None and issubclass(kind, Exception)
-        self.end("FAILED" if failed else "KILLED" if kind else "FINISHED")
+        if kind is None:
+            self.end("FINISHED")
+        else:
+            self.end("FAILED" if issubclass(kind, Exception) else "KILLED")
 
     @property
     def name(self) -> str:
@@ -78,8 +147,10 @@ class TrackedRun(Logger):
 
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
         """Curves go by epoch, counted from 1, wherever Lightning gives the epoch."""
-        at = int(metrics["epoch"]) + 1 if "epoch" in metrics else step or 0
-        self._points += _points({key: y for key, y in metrics.items() if key != "epoch"}, at)
+        values = dict(metrics)
+        if "epoch" in values:
+            step = int(values.pop("epoch")) + 1
+        self._points += _points(values, step or 0)
         if time.monotonic() >= self._flush_at:
             self.flush()
 
@@ -89,7 +160,8 @@ class TrackedRun(Logger):
         named = {_allowed(key): str(value) for key, value in flat.items()}
         new = {key: value for key, value in named.items() if key not in self._parameters_sent}
         self._parameters_sent.update(new)
-        if parameters := [Param(key, value[:LONGEST_VALUE]) for key, value in new.items()]:
+        parameters = [Param(key, value[:LONGEST_VALUE]) for key, value in new.items()]
+        if parameters:
             self._send_batch("settings", "params", parameters)
 
     def finalize(self, status: str) -> None:
@@ -99,13 +171,13 @@ class TrackedRun(Logger):
             self.end("FAILED" if status == "failed" else "FINISHED")
 
     def flush(self) -> None:
-        points, self._points = self._points, []
-        if points:
-            self._send_batch("curves", "metrics", points)
+        if self._points:
+            self._send_batch("curves", "metrics", self._points)
+            self._points = []
         self._flush_at = time.monotonic() + FLUSH_EVERY_SECONDS
 
     def log_setup(self, settings: Settings, dataset: Dataset, tuned: Collection[str] = ()) -> None:
-        """`tuned` names the settings that have no one value in this run, which are left out."""
+        """Logs the dataset and the settings, except the `tuned` ones, which have no one value."""
         self.log_dataset(dataset)
         values = dotted(settings.as_config())
         changes_method = not {"model.network", "model.loss"}.isdisjoint(tuned)
@@ -123,19 +195,22 @@ class TrackedRun(Logger):
         self._send("settings", "log_inputs", [DatasetInput(tracked)])
 
     def log_curves(self, curves: list[dict[str, float]]) -> None:
-        """One entry per epoch. Sends those that it has not sent before."""
+        """Logs the epochs of `curves` that it has not logged before."""
         for epoch, values in enumerate(curves[self._epochs_sent :], self._epochs_sent + 1):
             self._points += _points(values, epoch)
         self._epochs_sent = len(curves)
         self.flush()
 
     def log_results(self, metrics: Mapping[str, float]) -> None:
-        """MLflow lists a curve by its last point, so the kept epoch's validation is best/val/…."""
-        named = {f"best/{key}" if key.startswith("val/") else key: y for key, y in metrics.items()}
+        """Logs the final scores. MLflow shows a curve's last point, so val/… becomes best/val/…."""
+        named = {
+            f"best/{key}" if key.startswith("val/") else key: value
+            for key, value in metrics.items()
+        }
         self._send_batch("scores", "metrics", _points(named, 0))
 
     def log_files(self, paths: Iterable[Path]) -> None:
-        """They must stay until the run ends, in case they have to be sent again."""
+        """Uploads the files. They must stay until the run ends, in case they are sent again."""
         for path in paths:
             if path.parent != self.local_folder:
                 self._send("files", "log_artifact", str(path))
@@ -147,7 +222,7 @@ class TrackedRun(Logger):
         self._send("tags", "set_tag", key, value[:LONGEST_VALUE])
 
     def end_children(self, status_of: Callable[[dict[str, str]], str | None]) -> None:
-        """A kill leaves a child marked as running. `status_of` says from its tags how it ended."""
+        """Ends the children that a kill left running. `status_of` reads how from their tags."""
         if self.client:
             self._outbox.send(Write("status", partial(self._end_children, status_of)))
 
@@ -157,7 +232,8 @@ class TrackedRun(Logger):
             self._outbox.close(
                 Write("status", partial(self.client.set_terminated, self.id, status))
             )
-        if unsent := ", ".join(self._outbox.unsent):
+        if self._outbox.unsent:
+            unsent = ", ".join(self._outbox.unsent)
             warn(f"MLflow did not record the {unsent} of run {self.id}: {self._outbox.failure}")
 
     def _send(self, what: str, method: str, *arguments: Any, **keywords: Any) -> None:
@@ -190,8 +266,9 @@ class TrackedRun(Logger):
 
 def _points(values: Mapping[str, Any], step: int) -> list[Metric]:
     now = int(time.time() * 1000)
-    return [Metric(_allowed(key), float(y), now, step) for key, y in values.items()]
+    return [Metric(_allowed(key), float(value), now, step) for key, value in values.items()]
 
 
 def _allowed(name: str) -> str:
+    """The name, with an underscore for each character that MLflow refuses."""
     return _REFUSED_IN_A_NAME.sub("_", name)

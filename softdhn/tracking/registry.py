@@ -23,7 +23,7 @@ IN_THE_RUN = "model"  # the folder among a run's artefacts
 
 
 def require_registry(name: str) -> None:
-    """Before the work: the registry answers, and will take that name."""
+    """Checks, before any work, that the registry answers and will take that name."""
     if not name.strip() or set(name) & set("/:@"):
         raise InputError(f"a model's name cannot be blank or hold / : @; got {name!r}")
     with asking_store("cannot reach the model registry"):
@@ -39,9 +39,12 @@ def register(
     """
     from softdhn.tracking.runs import start_run  # fetching a model needs no Lightning
 
-    failure, fit_run = f"cannot register {name} in the MLflow store", model.metadata.run_id
-    tags = {key: f"{y:.4g}" for key, y in scores.items() if key.startswith(("test/", "expected/"))}
-    tags |= {"softdhn.fit_run": fit_run} if fit_run else {}
+    shown = ("test/", "expected/")
+    tags = {key: f"{score:.4g}" for key, score in scores.items() if key.startswith(shown)}
+    fit_run = model.metadata.run_id
+    if fit_run:
+        tags["softdhn.fit_run"] = fit_run
+    failure = f"cannot register {name} in the MLflow store"
     with start_run(f"export {name}", {}) as tracked, asking_store(failure, timeout=None):
         tracked.log_setup(model.settings, dataset)
         tracked.log_results(scores)
@@ -61,7 +64,7 @@ def register(
         return f"models:/{name}/{version}"
 
 
-def downloaded(uri: str) -> tuple[Path, Path | None]:
+def fetch_model(uri: str) -> tuple[Path, Path | None]:
     """The checkpoint that `uri` stands for, and the dataset folder if it carries one.
 
     What is downloaded stays until the process ends.
@@ -82,9 +85,10 @@ def downloaded(uri: str) -> tuple[Path, Path | None]:
 def _download(uri: str) -> Path:
     store = tracking_uri()
     if uri.startswith(("models:", "runs:")):
-        if (file := sqlite_file(store)) and not file.exists():
+        file = sqlite_file(store)
+        if file and not file.exists():
             raise InputError(f"cannot find {uri}: there is no {file}. Set MLFLOW_TRACKING_URI")
-        open_store()
+        store = open_store().tracking_uri
     folder = tempfile.mkdtemp(prefix="softdhn-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     failure = f"cannot fetch {without_password(uri)} with the MLflow store"

@@ -1,6 +1,7 @@
 """Keeping an SQLite store's runs with their artefacts, which MLflow records by absolute path.
 
-MLflow's API cannot change those paths, so this writes its tables, in schemas that were tested.
+Otherwise a project that is moved loses its artefacts, and a copy writes into the original. MLflow's
+API cannot change those paths, so this writes its tables, and only in schemas that were tested.
 """
 
 import sqlite3
@@ -29,7 +30,8 @@ def follow_artefacts(database: Path) -> None:
         query = "select cast(experiment_id as text), artifact_location from experiments"
         for experiment, old in store.execute(query).fetchall():
             folder = _folder_now(store, database.parent, experiment, old or "")
-            if not folder or (new := _location(folder)) == old:
+            new = _location(folder) if folder else old
+            if new == old:
                 continue
             for table, column in _LOCATIONS:
                 changed = store.execute(
@@ -42,6 +44,7 @@ def follow_artefacts(database: Path) -> None:
 
 
 def _folder_now(store: sqlite3.Connection, home: Path, experiment: str, old: str) -> Path | None:
+    """Where the artefacts of an experiment are now, if that is beside the database."""
     if not (old.startswith("file:") or Path(old).is_absolute()) or Path(old).name != experiment:
         return None  # somebody chose this place
     query = "select run_uuid from runs where experiment_id = ?"
@@ -55,6 +58,6 @@ def _folder_now(store: sqlite3.Connection, home: Path, experiment: str, old: str
 
 
 def _location(folder: Path) -> str:
-    """MLflow reads even a plain path as a URI, so that 50%25 would become 50%."""
+    """The folder as MLflow must be given it. It reads even a plain path as a URI."""
     is_plain = folder.as_posix().startswith("/") and not set("%?#;") & set(str(folder))
     return str(folder) if is_plain else folder.as_uri()

@@ -18,14 +18,15 @@ EVIDENCE = "text", "rating"
 
 
 def as_frame(request: Any) -> pd.DataFrame:
-    """MLflow passes on a frame, a list of rows, one row, or a dict of columns."""
-    if isinstance(request := _plain(request), dict) and any(map(np.isscalar, request.values())):
+    """The request as a table. MLflow passes on a frame, rows, one row, or a dict of columns."""
+    request = _plain(request)
+    if isinstance(request, dict) and any(map(np.isscalar, request.values())):
         request = [request]
     return pd.DataFrame(request).rename(columns={0: "vertex"})
 
 
 def _plain(value: Any) -> Any:
-    """A server turns each value of a JSON object into an array."""
+    """`value` with lists for its arrays, which a server makes of a JSON object's values."""
     if isinstance(value, dict):
         return {name: _plain(each) for name, each in value.items()}
     if isinstance(value, list):
@@ -43,7 +44,8 @@ def with_request(
         raise InputError(f"row {vertices.isna().idxmax() + 1} of the request has no vertex")
 
     of_hyperedge = ["hyperedge", "links", *dataset.hyperedge_attributes.column_names]
-    of_hyperedge += ["rating"] * takes_ratings
+    if takes_ratings:
+        of_hyperedge.append("rating")
     of_vertex = {VERTEX_PREFIX + name: name for name in dataset.vertex_attributes.column_names}
     of_vertex |= {name: name for name in of_vertex.values() if name not in of_hyperedge}
     _require_read(table, [*of_hyperedge, *of_vertex])
@@ -75,9 +77,11 @@ def _require_read(table: Table, names: list[str]) -> None:
     """A client never sees a warning, so what is plainly meant as evidence must not be ignored."""
     ignored = table.columns_besides("vertex", *names)
     unread = [name for name in EVIDENCE if name not in names]
-    if filled := list(_filled(table, {name: name for name in unread}).dropna(axis=1, how="all")):
+    filled = list(_filled(table, {name: name for name in unread}).dropna(axis=1, how="all"))
+    if filled:
         raise InputError(f"this model was trained with no {filled[0]}, and cannot use one")
-    if ignored := [name for name in ignored if name.casefold() not in EVIDENCE]:
+    ignored = [name for name in ignored if name.casefold() not in EVIDENCE]
+    if ignored:
         warn(f"columns that the model does not read, ignored: {some_names(ignored)}")
 
 
@@ -92,28 +96,30 @@ def _is_blank(cell: object) -> bool:
 
 
 def _ids(cells: pd.Series, known: pd.Index) -> pd.Series:
-    """As text, and missing where blank. A number may be what a CSV reader made of "007"."""
+    """The ids as text, and missing where blank. 7 may be what a CSV reader made of "007"."""
     ids = Table("the request", cells.to_frame("id")).text("id").reindex(cells.index)
     if not is_numeric_dtype(cells) or ids.isna().all():
         return ids
     spellings = pd.Series(known, pd.to_numeric(known, errors="coerce"))
     spellings = spellings[spellings.index.isin(cells.dropna())]
-    if len(alike := spellings[spellings.index.duplicated(keep=False)]):
+    alike = spellings[spellings.index.duplicated(keep=False)]
+    if len(alike):
         raise InputError(f"as numbers, the ids {some_names(list(alike))} are alike; send text")
     return cells.map(spellings).astype(str).fillna(ids)
 
 
 def _one_row_each(about: pd.DataFrame, key: str) -> pd.DataFrame:
-    """A hyperedge or a vertex may be described on any of its rows, or alike on all of them."""
+    """One row for each id, which may be described on any of its rows, or alike on several."""
     for name in about.columns.drop(key):
         spellings = about[name].dropna().map(str).groupby(about[key]).nunique()
-        if len(differing := spellings.index[spellings > 1]):
+        differing = spellings.index[spellings > 1]
+        if len(differing):
             raise InputError(f"the rows of {some_names(list(differing))} differ in `{name}`")
     return about.groupby(key, as_index=False).first()
 
 
 def _links(about: pd.DataFrame, known: pd.Index) -> pd.DataFrame | None:
-    """A cell is a list of ids, or text with a separator between them."""
+    """The new links. A cell is a list of ids, or text with a separator between them."""
     if "links" not in about:
         return None
     cells = about["links"].astype(object)

@@ -1,19 +1,20 @@
 """Starting an MLflow run in the right experiment, or taking one up again."""
 
+import subprocess
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 
 from mlflow import MlflowClient
 from mlflow.entities import LifecycleStage
 from mlflow.exceptions import MlflowException
 
 from softdhn.tracking import store
-from softdhn.tracking.logger import TrackedRun
-from softdhn.tracking.outbox import RETRY_AFTER_SECONDS
-from softdhn.tracking.provenance import provenance
+from softdhn.tracking.logger import RETRY_AFTER_SECONDS, TrackedRun
 from softdhn.tracking.store import asking_store, find_experiment, open_store
 from softdhn.utils.errors import InputError, warn
+from softdhn.version import __version__
 
 _retry_at: dict[str, float] = {}  # by URI, when to ask a failed store for a child run again
 
@@ -21,15 +22,19 @@ _retry_at: dict[str, float] = {}  # by URI, when to ask a failed store for a chi
 def start_run(
     name: str, tags: Mapping[str, str], parent: str | None = None, is_tracked: bool = True
 ) -> TrackedRun:
-    """A store that fails is an error, unless the run has a parent: then the work has begun."""
+    """Starts a run, under the run with the id `parent` if there is one.
+
+    A store that fails is an error, unless there is a parent: then the work has begun, and goes on.
+    """
     if not is_tracked:
         return TrackedRun()
     if parent is None:
         provenance.cache_clear()  # a notebook may have seen a commit since its last run
-        return _created(name, tags)
-    if time.monotonic() >= _retry_at.get(uri := store.tracking_uri(), 0):
+        return _create_run(name, tags)
+    uri = store.tracking_uri()
+    if time.monotonic() >= _retry_at.get(uri, 0):
         try:
-            return _created(name, {**tags, "mlflow.parentRunId": parent} if parent else tags)
+            return _create_run(name, {**tags, "mlflow.parentRunId": parent} if parent else tags)
         except InputError as error:
             _retry_at[uri] = time.monotonic() + RETRY_AFTER_SECONDS
             warn(f"some fits go unrecorded: {error}")
@@ -42,13 +47,14 @@ def reopen_run(run_id: str | None) -> TrackedRun | None:
         return None
     with suppress(InputError), asking_store():
         client = open_store()
-        if (run := client.get_run(run_id)).info.lifecycle_stage == LifecycleStage.ACTIVE:
+        run = client.get_run(run_id)
+        if run.info.lifecycle_stage == LifecycleStage.ACTIVE:
             client.update_run(run_id, status="RUNNING")
             return TrackedRun(client, run)
     return None
 
 
-def _created(name: str, tags: Mapping[str, str]) -> TrackedRun:
+def _create_run(name: str, tags: Mapping[str, str]) -> TrackedRun:
     client = open_store()
     with asking_store("cannot start a run in the MLflow store"):
         run = client.create_run(
@@ -58,7 +64,8 @@ def _created(name: str, tags: Mapping[str, str]) -> TrackedRun:
 
 
 def _experiment_id(client: MlflowClient) -> str:
-    if (experiment := find_experiment(client)) is None:
+    experiment = find_experiment(client)
+    if experiment is None:
         try:
             kind = {"mlflow.experimentKind": "custom_model_development"}
             client.create_experiment(store.experiment_name(), tags=kind)
@@ -72,3 +79,28 @@ def _experiment_id(client: MlflowClient) -> str:
             "experiments restore`, or set MLFLOW_EXPERIMENT_NAME to another name"
         )
     return experiment.experiment_id
+
+
+@cache
+def provenance() -> dict[str, str]:
+    """A run's tags: softdhn's version, and the commit of the repository in the current folder.
+
+    MLflow's own tags would describe the script that was started, which is softdhn's.
+    """
+    tags = {"softdhn.version": __version__}
+    if commit := _git("rev-parse", "--verify", "HEAD"):
+        tags["mlflow.source.git.commit"] = commit
+        changes = _git("status", "--porcelain", "--untracked-files=no")
+        if changes is not None:
+            tags["mlflow.source.git.dirty"] = str(bool(changes)).lower()
+    return tags
+
+
+def _git(*arguments: str) -> str | None:
+    """What git prints, or None if there is no git or no repository."""
+    command = ["git", "--no-optional-locks", *arguments]
+    try:
+        done = subprocess.run(command, capture_output=True, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode(errors="replace").strip()

@@ -20,7 +20,8 @@ from softdhn.utils.errors import InputError, some_names
 from softdhn.utils.yaml_files import require_format
 
 FORMAT = 1
-CHECKPOINT, DATASET = "model.ckpt", "dataset"  # in artifacts/
+CHECKPOINT = "model.ckpt"  # in artifacts/
+DATASET = "dataset"
 
 
 class ServedModel(PythonModel):
@@ -48,7 +49,8 @@ class ServedModel(PythonModel):
     def _answer(self, request: pd.DataFrame) -> pd.DataFrame:
         takes_ratings = self._model.settings.data.learn_from == "counts"
         dataset, vertices = with_request(self._dataset, request, takes_ratings)
-        if len(unknown := vertices[dataset.vertices.get_indexer(vertices) < 0]):
+        unknown = vertices[dataset.vertices.get_indexer(vertices) < 0]
+        if len(unknown):
             raise InputError(
                 f"unknown vertex: {some_names(list(unknown.unique()))}. Ids are matched exactly; "
                 "for a new vertex, give its `hyperedge` or its own features too"
@@ -70,7 +72,7 @@ class ServedModel(PythonModel):
 
 
 def signature(predictions: pd.DataFrame) -> ModelSignature:
-    """It names no inputs: MLflow would refuse integer ids and blank columns, and drop `Year`."""
+    """The columns of an answer. With inputs named, MLflow would refuse numeric ids and blanks."""
     shares = "float" if predictions.dtypes.iloc[-1] == "float32" else "double"
     outputs: list[Any] = [ColSpec("string", name) for name in predictions.columns[:2]]
     outputs += [ColSpec(shares, name) for name in predictions.columns[2:]]

@@ -25,10 +25,11 @@ from softdhn.tracking.relocation import follow_artefacts
 from softdhn.utils.errors import InputError, warn
 
 LOCAL_FOLDER = Path("mlruns")
-_opened_files: dict[str, int] = {}  # by URI, the inode of the SQLite file that MLflow has open
+_inodes: dict[str, list[int]] = {}  # by URI, each SQLite file that has had that path
 
 
 def tracking_uri() -> str:
+    """MLFLOW_TRACKING_URI, or else the default store in the current folder."""
     uri = os.environ.get("MLFLOW_TRACKING_URI") or sqlite_url(LOCAL_FOLDER / "mlflow.db")
     if path := sqlite_file(uri):
         # MLflow caches stores by their URI, so a relative one would outlive a change of folder.
@@ -74,10 +75,12 @@ def open_store() -> MlflowClient:
 
 def find_experiment(client: MlflowClient) -> Experiment | None:
     """The one that the environment names, or else softdhn's own, if it has been made."""
-    if not (number := os.environ.get("MLFLOW_EXPERIMENT_ID")):
+    number = os.environ.get("MLFLOW_EXPERIMENT_ID")
+    if not number:
         return client.get_experiment_by_name(experiment_name())
     experiment = client.get_experiment(number)
-    if (name := os.environ.get("MLFLOW_EXPERIMENT_NAME")) and name != experiment.name:
+    name = os.environ.get("MLFLOW_EXPERIMENT_NAME")
+    if name and name != experiment.name:
         raise InputError(
             f"MLFLOW_EXPERIMENT_ID is the experiment {experiment.name!r}, "
             f"and MLFLOW_EXPERIMENT_NAME is {name!r}; unset one"
@@ -99,9 +102,7 @@ def _open_sqlite(uri: str, path: Path) -> MlflowClient:
         if not (path.exists() and path.stat().st_size):
             unfinished.touch()
         require_database(uri, "the MLflow store")
-        if _opened_files.get(uri) not in (None, inode := path.stat().st_ino):
-            _forget(uri)
-        _opened_files[uri] = inode
+        uri = _uri_of_this_file(uri, path)
         try:
             client = MlflowClient(uri)
         except MlflowException as error:
@@ -114,17 +115,20 @@ def _open_sqlite(uri: str, path: Path) -> MlflowClient:
     return client
 
 
-def _forget(uri: str) -> None:
-    """MLflow would go on using a file that was deleted, as between two fits in a notebook."""
-    from mlflow.store.model_registry.sqlalchemy_store import SqlAlchemyStore as Registry
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore as Tracking
-    from mlflow.tracking._model_registry.registry import ModelRegistryStoreRegistry
-    from mlflow.tracking._tracking_service.registry import TrackingStoreRegistry
+def _uri_of_this_file(uri: str, path: Path) -> str:
+    """MLflow keeps a store open by its URI, and would go on using a file that was deleted.
 
-    Tracking._engine_map.pop(uri, None)
-    Registry._engine_map.pop(uri, None)
-    TrackingStoreRegistry._get_store_with_resolved_uri.cache_clear()
-    ModelRegistryStoreRegistry._get_store_with_resolved_uri.cache_clear()
+    That happens between two fits in a notebook. So each later file at one path gets a URI of its
+    own, by an option of sqlite3 that changes nothing else.
+    """
+    inodes = _inodes.setdefault(uri, [])
+    inode = path.stat().st_ino
+    if inodes[-1:] != [inode]:
+        inodes.append(inode)
+    if len(inodes) == 1:
+        return uri
+    distinct = {"cached_statements": str(128 + len(inodes))}  # 128 is the default
+    return sqlalchemy.make_url(uri).update_query_dict(distinct).render_as_string()
 
 
 def _migrate(uri: str, path: Path) -> None:

@@ -21,7 +21,7 @@ from softdhn.utils.progress import progress_bar
 Curves = list[dict[str, float]]  # one entry per epoch
 
 SAVE_EVERY_SECONDS = 5.0
-TIE_BREAK = 1e-9
+TIE_BREAK = 1e-9  # of the MSE, which decides between epochs of equal accuracy
 
 
 class History(Callback):
@@ -41,7 +41,7 @@ class History(Callback):
 
     @property
     def best_epoch(self) -> int:
-        """With no validation, or with averaged weights, the last."""
+        """The epoch that is kept. With no validation, or with averaged weights, it is the last."""
         return self._best[self.monitor]["epoch"] if self.best_weights else len(self.curves)
 
     @property
@@ -65,7 +65,8 @@ class History(Callback):
             return
         loss = trainer.strategy.reduce(torch.stack(self._losses).mean())
         self.curves.append({"train/loss": float(loss)} | self._scores)
-        self._losses, self._scores = [], {}
+        self._losses = []
+        self._scores = {}
         if not all(map(math.isfinite, self.curves[-1].values())):
             raise InputError(
                 f"training diverged: the loss is not a number at epoch {len(self.curves)}. "
@@ -76,8 +77,9 @@ class History(Callback):
         self._last_weights = _copied_weights(module)
 
     def keep_best(self, trainer: Trainer, module: LightningModule) -> None:
-        """Weights that a callback put in place at the end, such as an average, stay instead."""
-        last, final = self._last_weights, module.state_dict()
+        """Restores the best weights, unless a callback has put its own in place, as an average."""
+        last = self._last_weights
+        final = module.state_dict()
         are_replaced = last.keys() != final.keys() or not all(
             torch.equal(last[name].cpu(), final[name].cpu()) for name in last
         )
@@ -99,10 +101,13 @@ class History(Callback):
         return {"curves": self.curves, "best": self._best, **random}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.curves, self._best = state["curves"], state.get("best", {})
+        self.curves = state["curves"]
+        self._best = state.get("best", {})
         if state.get("best_weights"):  # formats 1 and 2 kept those of one epoch
             epoch = state["best_epoch"]
-            scores = {key: y for key, y in self.curves[epoch - 1].items() if key != "train/loss"}
+            scores = {
+                key: value for key, value in self.curves[epoch - 1].items() if key != "train/loss"
+            }
             self._consider(scores, epoch, lambda: state["best_weights"])
         torch.set_rng_state(state["random"].cpu())
         if state.get("random_on_gpu") is not None and torch.cuda.is_initialized():
@@ -127,7 +132,8 @@ class OnTimer(Checkpoint):
     """
 
     def __init__(self, action: Callable[[Trainer], None]) -> None:
-        self._action, self._due = action, -math.inf
+        self._action = action
+        self._due = -math.inf
 
     def on_train_epoch_end(self, trainer: Trainer, _: LightningModule) -> None:
         is_due = time.monotonic() >= self._due and not trainer.should_stop
@@ -137,7 +143,7 @@ class OnTimer(Checkpoint):
 
 
 def save_resumable(trainer: Trainer, path: Path | None) -> None:
-    """Every process must call it, and only the first one, which has the path, writes."""
+    """Saves all the state of training. Every process calls it, and the one with a path writes."""
     if path:
         path.parent.mkdir(parents=True, exist_ok=True)  # in case it was deleted meanwhile
     with atomic_write(path) if path else nullcontext(Path()) as scratch:
@@ -148,7 +154,8 @@ class EpochBar(Callback):
     """A progress bar over the epochs."""
 
     def __init__(self, title: str) -> None:
-        self._bar, self._title = progress_bar(), title
+        self._bar = progress_bar()
+        self._title = title
 
     def on_train_start(self, trainer: Trainer, _: LightningModule) -> None:
         total = trainer.max_epochs if (trainer.max_epochs or 0) > 0 else None

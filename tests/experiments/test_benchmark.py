@@ -12,9 +12,8 @@ import yaml
 from softdhn import InputError
 from softdhn.cli import main
 from softdhn.experiments import workers
-from softdhn.experiments.benchmark import Benchmark
+from softdhn.experiments.benchmark import Benchmark, FitRecord
 from softdhn.experiments.plan import read_plan
-from softdhn.experiments.records import FitRecord
 from softdhn.experiments.workers import Failure, each_result
 from softdhn.models.config import resolve
 from softdhn.utils.yaml_files import shipped

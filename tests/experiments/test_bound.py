@@ -8,10 +8,7 @@ import torch
 
 from softdhn import dataset_from_frames
 from softdhn.data.encoders.features import learn_features
-from softdhn.experiments.bound.filters import Filter
-from softdhn.experiments.bound.formulas import Stability
-from softdhn.experiments.bound.one_layer import Samples
-from softdhn.experiments.bound.study import BoundSettings, study
+from softdhn.experiments.bound import BoundSettings, Filter, Samples, Stability, study_bound
 from tests.samples import root_normalised, row_normalised, small_frames
 
 DATASET = dataset_from_frames(**small_frames())
@@ -47,7 +44,7 @@ def test_the_norm_and_the_rows_are_those_of_the_dense_filter(name):
         "hgnn": (half / incidence.sum(0).clamp(min=1) @ half.T, features.vertices),
         "dhn": (incidence @ linked @ linked, features.hyperedges),
     }[name]
-    chosen, filtered = Filter.of(name, DATASET), dense @ x.dense()
+    chosen, filtered = Filter.from_dataset(name, DATASET), dense @ x.dense()
     rows, largest = chosen.rows(np.array([5, 2]))
     assert chosen.norm() == pytest.approx(np.linalg.norm(dense, 2), rel=1e-4)
     assert largest == pytest.approx(filtered.norm(dim=1).max().item(), rel=1e-4)
@@ -69,7 +66,7 @@ def test_training_is_sgd_on_w1_or_on_equation_13(update):
 
 def test_where_the_bound_says_something_the_measurements_obey_it():
     settings = BoundSettings(filter="hgnn", update="modified", lr=0.002, steps=200, labels=[10, 50])
-    table = study(DATASET, settings).table
+    table = study_bound(DATASET, settings).table
     assert not table["vacuous"].any()
     assert (table["measured_beta"] > 0).all()
     assert (table["measured_beta"] < 10 ** table["log10_beta"]).all()

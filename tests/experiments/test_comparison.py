@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import t
 
 from softdhn.experiments import tables
-from softdhn.experiments.benchmark_plot import plot_results
 from softdhn.experiments.comparison import compare
+from softdhn.experiments.plots import plot_results
 from softdhn.utils.figures import save_figure
 
 

@@ -272,7 +272,7 @@ def test_a_choice_may_be_a_list_or_a_class(softdhn_cli):
 
 
 def test_a_trial_that_never_had_a_heartbeat_is_not_waited_for(monkeypatch):
-    monkeypatch.setattr("softdhn.experiments.study_storage.GRACE", 1)
+    monkeypatch.setattr("softdhn.experiments.studies.GRACE_SECONDS", 1)
     monkeypatch.setattr(Tuning, "_score", lambda _, settings: settings.model.lr)
     dataset = dataset_from_frames(**small_frames())
     tuned(dataset, "a.db", 1).study.ask()

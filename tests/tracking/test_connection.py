@@ -13,7 +13,7 @@ import pytest
 from mlflow.entities import Run, RunData, RunInfo
 
 from softdhn import InputError
-from softdhn.experiments.study_storage import open_study
+from softdhn.experiments.studies import open_study
 from softdhn.tracking.connection import sqlite_url
 from softdhn.tracking.relocation import TESTED_SCHEMAS, follow_artefacts
 from softdhn.tracking.runs import TrackedRun, start_run

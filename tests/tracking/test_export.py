@@ -3,7 +3,9 @@ import io
 import json
 import re
 import shutil
+import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import mlflow.pyfunc
@@ -14,6 +16,8 @@ from lightning import Trainer
 from lightning.pytorch.loggers import MLFlowLogger
 from mlflow.exceptions import MlflowException
 from mlflow.pyfunc.scoring_server import invocations
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import softdhn
 from softdhn.cli import main
@@ -67,6 +71,37 @@ def test_it_gives_the_rows_of_predictions_csv_with_the_data_and_the_fit_gone(exp
     pd.testing.assert_frame_equal(served.predict(asked[["vertex"]]), asked, check_dtype=False)
     loaded = softdhn.load_model(exported / "out").predict()
     pd.testing.assert_frame_equal(loaded, expected, check_dtype=False)
+
+
+def with_their_own_requirements(names):
+    found, waiting = set(), list(names)
+    while waiting:
+        name = canonicalize_name(waiting.pop())
+        if name not in found:
+            found.add(name)
+            required = map(Requirement, metadata.requires(name) or [])
+            waiting += [each.name for each in required if not each.marker or each.marker.evaluate()]
+    return found
+
+
+def test_it_is_served_with_only_the_packages_that_it_requires(exported):
+    lines = (exported / "out/requirements.txt").read_text().splitlines()
+    required = with_their_own_requirements(Requirement(line).name for line in lines)
+    others = with_their_own_requirements(["softdhn"]) - required - {"softdhn"}
+    assert others >= {"lightning", "optuna", "pot", "transformers"}
+    hidden = [
+        module
+        for module, owners in metadata.packages_distributions().items()
+        if set(map(canonicalize_name, owners)) <= others
+    ]
+    script = f"""
+import sys
+sys.modules.update(dict.fromkeys({hidden}))
+import mlflow.pyfunc
+model = mlflow.pyfunc.load_model({str(exported / "out")!r})
+assert len(model.predict({{"vertex": "a0", **{PAPER}}})) == 1
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_new_paper_counts_for_that_call_alone(exported, served):

@@ -1,6 +1,7 @@
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -64,3 +65,10 @@ def test_a_damaged_store_is_reported_and_left_alone(database):
     with pytest.raises(InputError, match="cannot open the MLflow store"):
         open_store()
     assert database.read_text() == "not a database" * 100
+
+
+def test_the_installed_mlflow_has_a_schema_whose_tables_we_may_write(store):
+    """When it fails, check relocation.py against the new schema, and add that to its list."""
+    with closing(sqlite3.connect("mlruns/mlflow.db")) as database:
+        (schema,) = database.execute("select version_num from alembic_version").fetchone()
+    assert schema in TESTED_SCHEMAS

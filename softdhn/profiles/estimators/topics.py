@@ -41,7 +41,7 @@ def from_topics(dataset: Dataset, model: TopicModel, encoder: str | None) -> Est
     with_prior = np.vstack([model.chances, labels.prior.float().numpy()])
     if len(labels.vertices):
         agree_with_labels_(with_prior, dataset, labels.rows, labels.vertices)
-    mixing = Mixing.of(dataset, labels.rows, labels.vertices)
+    mixing = Mixing.from_split(dataset, labels.rows, labels.vertices)
     inferred = Inference(
         dataset, with_prior, labels.rows, mixing, model.calibration, labels.can_test
     )

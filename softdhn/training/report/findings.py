@@ -38,7 +38,7 @@ class Findings:
 
     @property
     def part(self) -> str | None:
-        """None if nothing is held out, and the training labels are not cross-validated."""
+        """The part that is judged. None if nothing is held out, and nothing cross-validated."""
         for part in ("test", "val"):
             if self.problem.sizes[part]:
                 return part
@@ -75,7 +75,8 @@ class Findings:
 
     def radius_groups(self) -> list[tuple[str, int, float, float | None]]:
         """Each group's degrees, calibration vertices, radius, and coverage of the test vertices."""
-        if not (radii := self.outcome.record.radii):
+        radii = self.outcome.record.radii
+        if not radii:
             return []
         coverage = {}
         if self.part == "test":
@@ -100,8 +101,10 @@ class Findings:
         return self.problem.measures[metric](*map(torch.tensor, (shares, self.judged.true))).numpy()
 
     def _case(self, row: int) -> Case:
-        predicted, true = self.judged.predicted[row], self.judged.true[row]
+        predicted = self.judged.predicted[row]
+        true = self.judged.true[row]
         shown = np.sort(np.argsort(-np.maximum(predicted, true), kind="stable")[:BINS_SHOWN])
         bins = [(self.problem.bins.names[k], predicted[k], true[k]) for k in shown]
-        degree, error = self.judged.degrees[row], self.per_vertex["error"][row]
+        degree = self.judged.degrees[row]
+        error = self.per_vertex["error"][row]
         return Case(self.judged.names[row], degree, error, bins)

@@ -1,16 +1,24 @@
-"""Writing report.html, which needs no other file and no network."""
+"""Writing report.html with its charts. It needs no other file and no network."""
 
+import base64
+import io
 from pathlib import Path
+from typing import Any
 
 import jinja2
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
 
 from softdhn.data.dataset import statistics
 from softdhn.nn.metrics import metric_class
-from softdhn.training.report.charts import charts
 from softdhn.training.report.findings import Findings
 from softdhn.utils.files import write_text
 from softdhn.utils.yaml_files import dump_yaml
 
+MODEL_COLOUR = "#2563a8"
+BASELINE_COLOUR = "#9aa3ad"
 _PART_NAMES = {"test": "test", "val": "validation", "train": "training"}
 _LOADER = jinja2.FileSystemLoader(Path(__file__).parent)
 _PAGES = jinja2.Environment(loader=_LOADER, autoescape=True, undefined=jinja2.StrictUndefined)
@@ -19,10 +27,15 @@ _PAGES = jinja2.Environment(loader=_LOADER, autoescape=True, undefined=jinja2.St
 def write_report(folder: Path, findings: Findings) -> None:
     scored = "cross_validated" if findings.part == "train" else findings.part
     prefix = f"{scored}/prior/"
+    names = [key.removeprefix(prefix) for key in findings.metrics if key.startswith(prefix)]
     scores = [
-        (metric_class(name).label, findings.metrics[f"{scored}/{name}"], prior)
-        for key, prior in findings.metrics.items()
-        if (name := key.removeprefix(prefix)) not in (key, "top_bin_accuracy")
+        (
+            metric_class(name).label,
+            findings.metrics[f"{scored}/{name}"],
+            findings.metrics[prefix + name],
+        )
+        for name in names
+        if name != "top_bin_accuracy"  # it is also there as `accuracy`
     ]
     page = _PAGES.get_template("page.html").render(
         findings=findings,
@@ -37,3 +50,76 @@ def write_report(folder: Path, findings: Findings) -> None:
         statistics=statistics(findings.problem.dataset),
     )
     write_text(folder / "report.html", page)
+
+
+def charts(findings: Findings) -> dict[str, str]:
+    """Data URIs by name. A method that is not trained has no curves."""
+    drawn = {}
+    if findings.part:
+        drawn = {"degree": _by_degree(findings), "calibration": _calibration(findings)}
+    curves = pd.DataFrame(findings.curves, index=range(1, len(findings.curves) + 1))
+    if "train/loss" in curves:
+        drawn["loss"] = _curve(curves["train/loss"], "training loss").figure
+    validation = f"val/{findings.problem.monitor}"
+    if validation in curves:
+        axes = _curve(curves[validation].dropna(), f"validation {metric_class(validation).label}")
+        prior = findings.metrics[f"val/prior/{findings.problem.monitor}"]
+        axes.axhline(prior, color=BASELINE_COLOUR, label=findings.problem.baseline_name)
+        kept = findings.metrics["best_epoch"], findings.metrics[validation]
+        axes.plot(*kept, "o", color=MODEL_COLOUR, label="epoch kept")
+        axes.legend(frameon=False)
+        drawn["validation"] = axes.figure
+    return {name: _data_uri(figure) for name, figure in drawn.items()}
+
+
+def _axes(x: str, y: str) -> Any:
+    # Fixed margins: finding them would take longer than all the drawing.
+    axes = Figure(figsize=(4.8, 3.2)).add_axes((0.15, 0.2, 0.82, 0.76), xlabel=x, ylabel=y)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.locator_params(nbins=5)
+    return axes
+
+
+def _curve(values: pd.Series, name: str) -> Any:
+    axes = _axes("epoch", name)
+    axes.plot(values.index, values, color=MODEL_COLOUR)
+    return axes
+
+
+def _by_degree(findings: Findings) -> Figure:
+    table = findings.by_degree()
+    row, counted = findings.problem.compared
+    axes = _axes(f"{counted} of the {row} (size of the group)", metric_class(findings.error).label)
+    places = np.arange(len(table))
+    axes.bar(
+        places - 0.2, table["error"], 0.4, color=MODEL_COLOUR, label=findings.problem.method_name
+    )
+    axes.bar(
+        places + 0.2,
+        table["prior"],
+        0.4,
+        color=BASELINE_COLOUR,
+        label=findings.problem.baseline_name,
+    )
+    names = [f"{degrees}\n({count:,})" for degrees, count in table["vertices"].items()]
+    axes.set_xticks(places, names, fontsize=min(9, 60 / len(table)))
+    axes.margins(y=0.2)
+    axes.legend(frameon=False, ncols=2, loc="upper center")
+    return axes.figure
+
+
+def _calibration(findings: Findings) -> Figure:
+    table = findings.calibration()
+    axes = _axes("predicted share", "mean true share")
+    axes.plot([0, 1], [0, 1], color=BASELINE_COLOUR, linestyle=":")
+    axes.plot(table["predicted"], table["true"], color=MODEL_COLOUR, linewidth=1)
+    sizes = 8 + 120 * np.sqrt(table["count"] / table["count"].max())
+    axes.scatter(table["predicted"], table["true"], sizes, color=MODEL_COLOUR)
+    return axes.figure
+
+
+def _data_uri(figure: Figure) -> str:
+    svg = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "softdhn"}):  # the same run gives the same file
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

@@ -46,8 +46,10 @@ def training_view(
     A dataset with no attributes gets its hyperedges' sizes. Features from the structure would
     tie the model to it, and every new rating changes it.
     """
-    hypergraph, attributes = dataset.hypergraph, dataset.hyperedge_attributes
-    shape, pairs = hypergraph.incidence.shape, hypergraph.incidence.tocoo().coords
+    hypergraph = dataset.hypergraph
+    attributes = dataset.hyperedge_attributes
+    shape = hypergraph.incidence.shape
+    pairs = hypergraph.incidence.tocoo().coords
     kept = np.full(hypergraph.incidence.nnz, not hides_raters)
     if fewest:
         kept &= (_activity(hypergraph)[pairs[1]] >= fewest).all(1)
@@ -55,7 +57,8 @@ def training_view(
         hidden = np.ravel_multi_index((held_out.vertices, held_out.raters), shape)
         kept &= ~np.isin(np.ravel_multi_index(pairs, shape), hidden)
     if not kept.all():
-        memberships, links = (pairs[0][kept], pairs[1][kept]), hypergraph.links.nonzero()
+        memberships = (pairs[0][kept], pairs[1][kept])
+        links = hypergraph.links.nonzero()
         hypergraph = Hypergraph.from_pairs(shape[0], shape[1], memberships, links)
     # A trained model takes only the columns that it knows.
     if is_trained or not (_has_any(attributes) or _has_any(dataset.vertex_attributes)):
@@ -68,7 +71,8 @@ def training_view(
 
 def few_features(dataset: Dataset, features: Matrix, constants: Constants) -> np.ndarray:
     """The leading components of the vertices' own text and numbers, if the model has used any."""
-    is_fitted, name = f"{PREFIX}weights" in constants, f"{PREFIX}features"
+    is_fitted = f"{PREFIX}weights" in constants
+    name = f"{PREFIX}features"
     if f"{name}_mean" in constants if is_fitted else _has_any(dataset.vertex_attributes):
         return reduce_features(features, COMPONENTS, constants, name).rows(slice(None)).numpy()
     return np.zeros((features.shape[0], 0), np.float32)

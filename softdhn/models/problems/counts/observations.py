@@ -1,4 +1,4 @@
-"""A dataset's labels as single observations."""
+"""A dataset's labels as single observations, and their split."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +13,8 @@ from softdhn.data.splits import part_size, part_sizes
 from softdhn.models.settings import DataSettings
 from softdhn.utils.errors import InputError, warn
 
-MOST = 10**15  # whole numbers are exact in float64 up to here
+MOST_OBSERVATIONS = 10**15  # whole numbers are exact in float64 up to here
+Parts = dict[str, np.ndarray]  # how many observations of each row are in each part
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,9 @@ class Observations:
     is_guessed: bool = False
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Observations":
-        counts, ratings = _whole_counts(dataset), dataset.ratings
+    def from_dataset(cls, dataset: Dataset) -> "Observations":
+        counts = _whole_counts(dataset)
+        ratings = dataset.ratings
         shape = counts.shape[0], counts.shape[1]
         members, raters = dataset.hypergraph.incidence.tocoo().coords
         if ratings is not None:
@@ -49,11 +51,13 @@ class Observations:
                 "labels are used"
             )
         vertices, bins = counts.nonzero()
-        tallies, totals = counts[vertices, bins].astype(np.int64), counts.sum(1)
+        tallies = counts[vertices, bins].astype(np.int64)
+        totals = counts.sum(1)
         if (totals != dataset.hypergraph.vertex_degrees)[totals > 0].any():
             return cls(shape, vertices, bins, tallies)
         # Each hyperedge gave one observation. Even paired at random, its other ones tell of it.
-        vertices, bins = vertices.repeat(tallies), bins.repeat(tallies)
+        vertices = vertices.repeat(tallies)
+        bins = bins.repeat(tallies)
         bins = bins[np.lexsort((np.random.RandomState(0).rand(len(bins)), vertices))]
         once = np.ones(len(bins), np.int64)
         return cls(shape, vertices, bins, once, raters[totals[members] > 0], is_guessed=True)
@@ -68,10 +72,11 @@ class Observations:
         return np.bincount(self.vertices, self.counts, self.shape[0])
 
     def only(self, counts: np.ndarray) -> "Observations":
-        """With so many of each row."""
+        """These observations, with `counts` of each row."""
         kept = counts > 0
         raters = None if self.raters is None else self.raters[kept]
-        vertices, bins = self.vertices[kept], self.bins[kept]
+        vertices = self.vertices[kept]
+        bins = self.bins[kept]
         return replace(self, vertices=vertices, bins=bins, counts=counts[kept], raters=raters)
 
 
@@ -95,28 +100,28 @@ def _whole_counts(dataset: Dataset) -> np.ndarray:
     if counts is None:
         if dataset.topic_shares is None and not dataset.labels.any():
             return np.zeros(dataset.labels.shape)
-        advice = "; for its topics, use --data.learn_from hyperedges" * bool(dataset.topic_shares)
+        advice = (
+            "; for its topics, use --data.learn_from hyperedges" if dataset.topic_shares else ""
+        )
         raise InputError(
             "learn_from counts needs a labels table of counts or a rating column in members, "
             f"and {dataset.name} has neither{advice}"
         )
-    if (broken := (counts % 1 != 0).any(1)).any():
+    broken = (counts % 1 != 0).any(1)
+    if broken.any():
         row = counts[broken.argmax()]
         raise InputError(
             f"learn_from counts needs whole counts, but the label of "
             f"{dataset.vertices[broken.argmax()]!r} holds {row[row % 1 != 0][0]:g}. "
             "For shares, use --data.learn_from vertices"
         )
-    if counts.max(initial=0) > MOST or counts.sum() > MOST:
-        raise InputError(f"learn_from counts takes at most {MOST:.0e} observations")
+    if counts.max(initial=0) > MOST_OBSERVATIONS or counts.sum() > MOST_OBSERVATIONS:
+        raise InputError(f"learn_from counts takes at most {MOST_OBSERVATIONS:.0e} observations")
     return counts
 
 
-Parts = dict[str, np.ndarray]  # how many observations of each row are in each part
-
-
 def split_observations(observed: Observations, dataset: Dataset, data: DataSettings) -> Parts:
-    """Where it is known who gave which rating, no rating's value bears on the split."""
+    """Splits them. Where it is known who gave which rating, no rating's value bears on that."""
     counts = observed.counts
     if data.all_labels:
         return {"train": counts, "val": 0 * counts, "test": 0 * counts}
@@ -142,7 +147,8 @@ def _marked(observed: Observations, dataset: Dataset, data: DataSettings, val_si
         part: observed.counts * (dataset.given_split == part).to_numpy(bool)[observed.vertices]
         for part in ("train", "val", "test")
     }
-    if not (total := int(parts["train"].sum())):
+    total = int(parts["train"].sum())
+    if not total:
         raise InputError(f"the split column of {dataset.name} marks no labelled vertex as train")
     if not parts["val"].any():
         size = min(part_size("val_size", val_size, total), total - 1)
@@ -164,7 +170,8 @@ def sampled(counts: np.ndarray, size: int, random: np.random.RandomState) -> np.
     taken = np.array([size])
     for level in reversed(levels[:-1]):
         taken = taken[: len(level) // 2]
-        left, some = np.zeros_like(taken), taken > 0
+        left = np.zeros_like(taken)
+        some = taken > 0
         left[some] = random.hypergeometric(level[::2][some], level[1::2][some], taken[some])
         taken = np.column_stack([left, taken - left]).ravel()
     return taken[: len(counts)]

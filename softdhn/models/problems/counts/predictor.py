@@ -18,11 +18,16 @@ from softdhn.nn.precision import in_float32
 
 GATE = "trust_in_counts"  # the parameter that a network gains, by its name in checkpoints
 # The gate starts near 0, and Adam can open it within the epochs of any preset.
-GATE_SCALE, GATE_OFFSET = 10, -3
+GATE_SCALE = 10
+GATE_OFFSET = -3
+HALFWAY = 70  # tuned, on films that keep most ratings: so many move a mean halfway to their own
+OUTLIERS = 0.01  # the share of vertices that the model is expected to be wholly wrong about
+NEWTON_STEPS = 4
+LONGEST_STEP = 2
 
 
 def add_gate(network: Network) -> None:
-    """A network with no weights is a baseline, and stays one."""
+    """Adds the weight that says how far to trust the network. A baseline, with none, stays so."""
     if next(network.parameters(), None) is not None:
         network.register_parameter(GATE, nn.Parameter(torch.zeros(())))
 
@@ -39,7 +44,9 @@ class SmoothingPredictor(Predictor):
         strength: float,
     ) -> None:
         super().__init__(network, inputs)
-        self.observed, self.prior, self.strength = observed, torch.from_numpy(prior), strength
+        self.observed = observed
+        self.prior = torch.from_numpy(prior)
+        self.strength = strength
 
     def histograms(self, logits: Tensor, rows: np.ndarray) -> Tensor:
         counts = torch.from_numpy(self.observed.table[rows].toarray()).to(logits.device)
@@ -69,9 +76,11 @@ class CountPredictor(SmoothingPredictor):
     def __init__(
         self, network: Network, inputs: Batch, fitted: FittedRegression, is_familiar: np.ndarray
     ) -> None:
-        summaries, strength = fitted.summaries, fitted.regression.strength
+        summaries = fitted.summaries
+        strength = fitted.regression.strength
         super().__init__(network, inputs, summaries.observed, summaries.prior, strength)
-        self.fitted, self.held_out = fitted, held_out_vertices(summaries.observed.shape[0])
+        self.fitted = fitted
+        self.held_out = held_out_vertices(summaries.observed.shape[0])
         self._is_familiar = is_familiar
 
     @property
@@ -82,7 +91,7 @@ class CountPredictor(SmoothingPredictor):
         if not self.fitted.gives_way:
             return super().posterior(counts, centres)
         scores = torch.from_numpy(self.fitted.summaries.scores).to(counts)
-        return given_way(counts, centres.to(counts), self.strength, scores)
+        return robustly_smoothed(counts, centres.to(counts), self.strength, scores)
 
     def training_logits(self, logits: Tensor, rows: np.ndarray) -> Tensor:
         own = self.correction(logits, rows, self.observed.per_vertex[rows] - 1)
@@ -109,19 +118,15 @@ class CountPredictor(SmoothingPredictor):
             return torch.cat([self.fitted.logits(vertices) for vertices in pieces])
 
 
-HALFWAY = 70  # tuned, on films that keep most ratings: so many move a mean halfway to their own
-OUTLIERS = 0.01  # the share of vertices that the model is expected to be wholly wrong about
-NEWTON_STEPS, LONGEST_STEP = 4, 2
-
-
-def given_way(counts: Tensor, centres: Tensor, strength: float, scores: Tensor) -> Tensor:
+def robustly_smoothed(counts: Tensor, centres: Tensor, strength: float, scores: Tensor) -> Tensor:
     """Rows of counts, smoothed toward `centres` only as far as they bear those out."""
     return _nearer_own_mean(_robust_posterior(counts, strength * centres), counts, scores)
 
 
 def _robust_posterior(counts: Tensor, concentrations: Tensor) -> Tensor:
     """The mean under a robust mixture prior (Schmidli et al., 2014), whose other part is flat."""
-    trusting, flat = counts + concentrations, counts + 1
+    trusting = counts + concentrations
+    flat = counts + 1
     evidence = _log_beta(flat) + math.lgamma(counts.shape[1])
     evidence -= _log_beta(trusting) - _log_beta(concentrations)
     is_outlier = (evidence + math.log(OUTLIERS / (1 - OUTLIERS))).sigmoid()
@@ -135,7 +140,8 @@ def _nearer_own_mean(shares: Tensor, counts: Tensor, scores: Tensor) -> Tensor:
     The model's own error does not fall with n, while what it gains over the plain mean falls as
     1 / n². Hence the weight.
     """
-    totals, mean = counts.sum(1), shares @ scores
+    totals = counts.sum(1)
+    mean = shares @ scores
     target = mean + (counts @ scores - totals * mean) * totals / (totals**2 + HALFWAY**2)
     for _ in range(NEWTON_STEPS if scores.any() else 0):
         mean = shares @ scores

@@ -30,7 +30,7 @@ from softdhn.models.problems.counts.predictor import (
     add_gate,
 )
 from softdhn.models.problems.counts.regression import Baseline
-from softdhn.models.problems.counts.scores import count_measures, remarks_on, with_held_out
+from softdhn.models.problems.counts.scores import count_measures, held_out_observations, remarks_on
 from softdhn.models.problems.counts.summaries import Summaries
 from softdhn.models.problems.counts.uncertainty import (
     Dispersion,
@@ -57,8 +57,9 @@ class CountProblem(HistogramProblem):
         self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
     ) -> None:
         super().__init__(dataset, settings, record)
-        dataset, data = self.dataset, settings.data
-        observed = Observations.of(dataset)
+        dataset = self.dataset
+        data = settings.data
+        observed = Observations.from_dataset(dataset)
         if record is None:
             require_labels(dataset)
             require_no_percentages(dataset)
@@ -103,7 +104,8 @@ class CountProblem(HistogramProblem):
         return whole_batch(self.feature_source.hypergraph, features, known)
 
     def predictor(self, network: Network, features: Features) -> Predictor:
-        train, constants = self.parts["train"], network.saved_constants
+        train = self.parts["train"]
+        constants = network.saved_constants
         if not hasattr(network, GATE):
             return SmoothingPredictor(network, self.inputs(features), train, *self._baseline)
         few = few_features(self.dataset, features.vertices, constants)
@@ -156,7 +158,8 @@ class CountProblem(HistogramProblem):
         if not isinstance(predictor, CountPredictor):
             return Outcome(predictions, record)
         saved = record.calibration.get("scatter") if self.is_new_data else None
-        if not (dispersion := Dispersion(**saved) if saved else measure_dispersion(predictor)):
+        dispersion = Dispersion(**saved) if saved else measure_dispersion(predictor)
+        if not dispersion:
             return Outcome(predictions, record)
         metrics, radii = expected_errors(dispersion, predictor, self.measures)
         return Outcome(
@@ -168,7 +171,9 @@ class CountProblem(HistogramProblem):
 
     def held_out_cases(self, part: str, predictor: Predictor, outcome: Outcome) -> HeldOutCases:
         assert isinstance(predictor, SmoothingPredictor)
-        return with_held_out(self.parts[part], predictor, self._baseline, self.dataset.vertex_names)
+        return held_out_observations(
+            self.parts[part], predictor, self._baseline, self.dataset.vertex_names
+        )
 
     def explanation(self, predictor: Predictor, vertex: str) -> pd.DataFrame:
         raise InputError("a model that learned from counts has no histogram per hyperedge to show")
@@ -194,14 +199,14 @@ class CountProblem(HistogramProblem):
 
     @property
     def _hides_raters(self) -> bool:
-        """A network would learn their habits, and held-out ratings would reward it for that."""
+        """Whether the network is kept from the raters, whose habits held-out ratings reward."""
         if self.record:
             return self.record.calibration["hides_raters"]
         return self._unseen.is_guessed and self.bins.are_ordered
 
     @cached_property
     def _fewest_familiar(self) -> list[int] | None:
-        """Format 3 has none, and keeps its predictions on the data that it was trained on."""
+        """As `fewest_familiar`. A model of format 3 has none on the data that it was trained on."""
         saved = self.record.calibration.get("fewest_familiar") if self.record else None
         if saved is None and (self.record is None or self.is_new_data):
             return fewest_familiar(self.dataset.hypergraph)

@@ -11,20 +11,34 @@ from softdhn.models.problems.counts.observations import Observations
 
 STRENGTHS = (0.02, 1e4)  # the range that is searched
 # A weak log-normal prior on any Dirichlet strength, about 7, for data that cannot decide it.
-LOG_STRENGTH_MEAN, LOG_STRENGTH_VARIANCE = 2, 4
+LOG_STRENGTH_MEAN = 2
+LOG_STRENGTH_VARIANCE = 4
+PENALTIES = (3000.0, 300.0, 30.0, 3.0)  # ridge weights, tried in turn
+MARGIN = 3  # of log-likelihood, by which a lighter penalty must win, as it may by chance
+STEPS = 25  # of L-BFGS
+SHIFT_VARIANCE = 10  # tuned: of the weights that shift the whole scale, against one bin's
+# Preconditioning, which changes how fast L-BFGS converges and not where to.
+STRENGTH_STEP = 10
+LEAST_VARIANCE = 0.02
+PSEUDO_CASES = 30
 
 
 class Baseline(NamedTuple):
-    """`strength` is the number of observations that the `prior` counts for."""
+    """The fair baseline: a vertex's own counts, smoothed toward the shares of all observations.
+
+    `strength` is the number of observations that the `prior` counts for.
+    """
 
     prior: np.ndarray
     strength: float
 
     @classmethod
     def fit(cls, observed: Observations) -> "Baseline":
-        cells, bin_count = observed.table.tocoo(), observed.shape[1]
+        cells = observed.table.tocoo()
+        bin_count = observed.shape[1]
         totals = np.bincount(cells.col, cells.data, bin_count) + 0.5  # so that no bin is ruled out
-        prior, others = totals / totals.sum(), observed.per_vertex[cells.row] - 1
+        prior = totals / totals.sum()
+        others = observed.per_vertex[cells.row] - 1
         return cls(prior, best_strength(prior[cells.col], cells.data - 1, others, cells.data))
 
     def predict(self, counts: np.ndarray) -> np.ndarray:
@@ -35,7 +49,7 @@ class Baseline(NamedTuple):
 def best_strength(
     shares: np.ndarray, alike: np.ndarray, others: np.ndarray, weights: np.ndarray
 ) -> float:
-    """The one at which smoothed counts predict left-out observations best, by log loss."""
+    """The strength at which smoothed counts predict left-out observations best, by log loss."""
 
     def loss(log_strength: float) -> float:
         strength = np.exp(log_strength)
@@ -49,14 +63,6 @@ def strength_penalty(log_strength: float) -> tuple[float, float]:
     """The negative log prior, and its slope."""
     slope = (log_strength - LOG_STRENGTH_MEAN) / LOG_STRENGTH_VARIANCE
     return slope * (log_strength - LOG_STRENGTH_MEAN) / 2, slope
-
-
-PENALTIES = (3000.0, 300.0, 30.0, 3.0)  # ridge weights, tried in turn
-MARGIN = 3  # of log-likelihood, by which a lighter penalty must win, as it may by chance
-STEPS = 25  # of L-BFGS
-SHIFT_VARIANCE = 10  # tuned: of the weights that shift the whole scale, against one bin's
-# Preconditioning, which changes how fast L-BFGS converges and not where to.
-STRENGTH_STEP, LEAST_VARIANCE, PSEUDO_CASES = 10, 0.02, 30
 
 
 class Cases(NamedTuple):
@@ -90,14 +96,20 @@ class Regression(NamedTuple):
     ) -> "Regression":
         """The penalty is chosen on the `held` cases, and then all of them are fitted."""
         fitter = _Fitter(cases, prior, scores)
-        best, penalty, start = np.inf, PENALTIES[0], fitter.start
+        best = np.inf
+        penalty = PENALTIES[0]
+        start = fitter.start
         if held.any() and not held.all():
-            trying, judging = fitter.prepared(cases.at(~held)), fitter.prepared(cases.at(held))
+            trying = fitter.prepared(cases.at(~held))
+            judging = fitter.prepared(cases.at(held))
             for each in PENALTIES:
                 found = fitter.solved(trying, each, start)
-                if (loss := fitter.loss(found, judging, 0)[0]) > best - MARGIN / held.sum():
+                loss, _ = fitter.loss(found, judging, 0)
+                if loss > best - MARGIN / held.sum():
                     break
-                best, penalty, start = loss, each, found
+                best = loss
+                penalty = each
+                start = found
         return fitter.regression(fitter.solved(fitter.prepared(cases), penalty, start))
 
     def logits(self, inputs: np.ndarray) -> Tensor:
@@ -112,13 +124,15 @@ class _Fitter:
     def __init__(self, cases: Cases, prior: np.ndarray, scores: np.ndarray) -> None:
         inputs = cases.inputs.astype(float)
         self._bounds = np.stack([inputs.min(0), inputs.max(0)])
-        self._mean, self._scale = inputs.mean(0), inputs.std(0) + 1e-3
-        self._prior, self._count = prior, len(inputs)
+        self._mean = inputs.mean(0)
+        self._scale = inputs.std(0) + 1e-3
+        self._prior = prior
         standard = self._standard(cases.inputs)
         values, vectors = np.linalg.eigh(standard.T @ standard / len(standard))
         self._whitening = vectors / np.sqrt(values + LEAST_VARIANCE + PSEUDO_CASES / len(standard))
         # Shifting or widening the whole scale is penalised less than moving a single bin.
-        shift, width = np.outer(scores, scores), np.outer(scores**2, scores**2)
+        shift = np.outer(scores, scores)
+        width = np.outer(scores**2, scores**2)
         self._precision = np.linalg.inv(np.eye(len(prior)) + SHIFT_VARIANCE * shift + width)
         self._per_bin = (prior + PSEUDO_CASES / len(standard)) ** -0.5
         strength = best_strength(prior[cases.bins], cases.alike, cases.others, np.ones(len(inputs)))
@@ -135,7 +149,8 @@ class _Fitter:
     def loss(self, point: np.ndarray, cases: Cases, penalty: float) -> tuple[float, np.ndarray]:
         """The mean log loss with its penalty, and their gradient."""
         whitened, log_strength = self._unpacked(point)
-        strength, places = np.exp(log_strength), (cases.bins, np.arange(len(cases.bins)))
+        strength = np.exp(log_strength)
+        places = (cases.bins, np.arange(len(cases.bins)))
         logits = whitened.T.astype(np.float32) @ cases.inputs
         logits += np.log(self._prior, dtype=np.float32)[:, None]
         shares = torch.from_numpy(logits).softmax(0).numpy()

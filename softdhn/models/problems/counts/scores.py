@@ -8,12 +8,17 @@ import pandas as pd
 import torch
 
 from softdhn.data.bins import Bins
-from softdhn.models.problems.base import HeldOutCases
+from softdhn.models.problems.base import HeldOutCases, spread_out
 from softdhn.models.problems.counts.observations import Observations
 from softdhn.models.problems.counts.predictor import SmoothingPredictor
 from softdhn.models.problems.counts.regression import Baseline
 from softdhn.nn.conformal import COVERAGE_PERCENT
 from softdhn.nn.measures import Measure, log_loss, mse_x100, observation_accuracy, rps, wasserstein
+
+MOST_CELLS = 2**20
+EXAMPLE_VERTICES = (
+    30  # examples are chosen among so many vertices with the most held-out observations
+)
 
 
 def count_measures(bins: Bins) -> dict[str, Measure]:
@@ -43,21 +48,18 @@ def remarks_on(metrics: Mapping[str, float]) -> list[str]:
     return remarks
 
 
-MOST_CELLS = 2**20
-TELLING = 30  # examples are chosen among so many vertices with the most held-out observations
-
-
-def with_held_out(
+def held_out_observations(
     held_out: Observations, predictor: SmoothingPredictor, baseline: Baseline, names: pd.Index
 ) -> HeldOutCases:
     vertices = np.flatnonzero(held_out.per_vertex)
-    vertices = vertices[:: -(-len(vertices) * held_out.shape[1] // MOST_CELLS)]
-    totals, known = held_out.per_vertex[vertices], predictor.observed.table[vertices].toarray()
+    vertices = vertices[spread_out(len(vertices), held_out.shape[1], MOST_CELLS)]
+    totals = held_out.per_vertex[vertices]
+    known = predictor.observed.table[vertices].toarray()
     return HeldOutCases(
         names[vertices],
         predictor.observed.per_vertex[vertices].astype(int),
         predictor.predict(vertices).numpy(),
         held_out.table[vertices].toarray() / totals[:, None],
         baseline.predict(known),
-        np.argsort(-totals, kind="stable")[:TELLING],
+        np.argsort(-totals, kind="stable")[:EXAMPLE_VERTICES],
     )

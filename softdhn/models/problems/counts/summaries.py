@@ -13,8 +13,20 @@ import numpy as np
 from softdhn.models.problems.counts.observations import Observations
 
 ROUNDS = 4  # of estimating the raters' leniency and the vertices' quality from each other
-# Tuned pseudo-counts: so many ratings move each estimate halfway from the average.
-QUALITY, LENIENCY, NOISE, SLOPE, HABITS = 4, 3, 10, 4, 5
+COMMONEST_BINS = 12  # only so many have columns of their own
+CELLS_AT_ONCE = 2**20
+SAMPLED_PER_VERTEX = 100  # observations
+
+# Tuned pseudo-counts: so many observations move each estimate halfway from the average.
+QUALITY_PRIOR = 4
+LENIENCY_PRIOR = 3
+NOISE_PRIOR = 10
+SLOPE_PRIOR = 4
+HABITS_PRIOR = 5
+SCORE_PRIOR = 4
+SPREAD_PRIOR = 20
+SHARES_PRIOR = 40
+TRAITS_PRIOR = 2
 
 
 class RaterModel(NamedTuple):
@@ -27,7 +39,10 @@ class RaterModel(NamedTuple):
 
 
 class Raters:
-    """One row per rating.
+    """What each rater's other ratings say about them, as one row for each rating.
+
+    Every figure leaves out the vertex that it is for, so no rating helps to predict itself.
+    Leniency and quality are the user and item biases of Koren (KDD 2008).
 
     Args:
         surplus: For a rating in each bin, its shares of the commonest bins less the usual ones.
@@ -36,34 +51,41 @@ class Raters:
     def __init__(
         self, vertices: np.ndarray, raters: np.ndarray, bins: np.ndarray, surplus: np.ndarray
     ) -> None:
-        self._vertices, self._raters, self._bins, self._surplus = vertices, raters, bins, surplus
-        self._others = (np.bincount(raters)[raters] - 1).astype(np.float32)
+        self._vertices = vertices
+        self._raters = raters
+        self._bins = bins
+        self._surplus = surplus
+        self._other_ratings = (np.bincount(raters)[raters] - 1).astype(np.float32)
 
     def model(self, scores: np.ndarray) -> RaterModel:
-        vertices, quality = self._vertices, np.zeros_like(scores)
+        vertices = self._vertices
+        quality = np.zeros_like(scores)
         for _ in range(ROUNDS):
-            leniency = self._mean(scores - quality, LENIENCY)
-            quality = _others(vertices, scores - leniency) / (self._fellows + QUALITY)
-        errors, taste = scores - leniency - quality, self._mean(quality, LENIENCY)
-        noise = 1 + self._mean(errors**2 / (np.mean(errors**2) + 1e-6) - 1, NOISE)
+            leniency = self._mean(scores - quality, LENIENCY_PRIOR)
+            quality = _sum_of_others(vertices, scores - leniency) / (
+                self._other_raters + QUALITY_PRIOR
+            )
+        errors = scores - leniency - quality
+        taste = self._mean(quality, LENIENCY_PRIOR)
+        noise = 1 + self._mean(errors**2 / (np.mean(errors**2) + 1e-6) - 1, NOISE_PRIOR)
         lead = quality - taste
-        spread = _others(self._raters, lead**2) + SLOPE * noise
-        slope = 1 + _others(self._raters, lead * errors) / spread
+        spread = _sum_of_others(self._raters, lead**2) + SLOPE_PRIOR * noise
+        slope = 1 + _sum_of_others(self._raters, lead * errors) / spread
         return RaterModel(leniency, slope, noise, _centred(taste))
 
     @cached_property
     def activity(self) -> np.ndarray:
-        return _centred(np.log1p(self._others))
+        return _centred(np.log1p(self._other_ratings))
 
     @cached_property
     def popularity(self) -> np.ndarray:
         """How widely rated the rater's other vertices are."""
-        return self._mean(_centred(np.log1p(self._fellows)), LENIENCY)
+        return self._mean(_centred(np.log1p(self._other_raters)), LENIENCY_PRIOR)
 
     def habits(self, rows: np.ndarray) -> np.ndarray:
         """How much more than others the rater uses each bin, as with whole stars only."""
         totals = self._habit_totals[self._raters[rows]] - self._surplus[self._bins[rows]]
-        return totals / (self._others[rows, None] + HABITS)
+        return totals / (self._other_ratings[rows, None] + HABITS_PRIOR)
 
     @cached_property
     def _habit_totals(self) -> np.ndarray:
@@ -71,14 +93,14 @@ class Raters:
         return np.stack(totals, 1, dtype=np.float32)
 
     @cached_property
-    def _fellows(self) -> np.ndarray:
+    def _other_raters(self) -> np.ndarray:
         return (np.bincount(self._vertices)[self._vertices] - 1).astype(np.float32)
 
     def _mean(self, values: np.ndarray, shrinkage: float) -> np.ndarray:
-        return _others(self._raters, values) / (self._others + shrinkage)
+        return _sum_of_others(self._raters, values) / (self._other_ratings + shrinkage)
 
 
-def _others(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _sum_of_others(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For each row, the sum over the other rows of its group."""
     return (np.bincount(groups, values)[groups] - values).astype(np.float32)
 
@@ -87,15 +109,8 @@ def _centred(values: np.ndarray) -> np.ndarray:
     return values - values.mean()
 
 
-WIDEST = 12  # only so many of the commonest bins have columns of their own
-CELLS_AT_ONCE = 2**20
-PER_VERTEX = 100  # observations in a sample
-# Tuned pseudo-counts: so many observations move each mean halfway from the average.
-SCORE, SPREAD, SHARES, TRAITS, HABITS = 4, 20, 40, 2, 5
-
-
 class Summaries:
-    """Of the training observations.
+    """Sums up the training observations of each vertex.
 
     Args:
         features: A few numbers about each vertex, such as its genres.
@@ -110,9 +125,11 @@ class Summaries:
         prior: np.ndarray,
         positions: list[float] | None,
     ) -> None:
-        self.observed, self.prior, self._features = observed, prior, features
+        self.observed = observed
+        self.prior = prior
+        self._features = features
         self.scores = standard_scores(positions, prior) if positions else np.zeros(len(prior))
-        common = np.sort(np.argsort(-prior, kind="stable")[:WIDEST])
+        common = np.sort(np.argsort(-prior, kind="stable")[:COMMONEST_BINS])
         self._surplus = (np.eye(len(prior))[:, common] - prior[common]).astype(np.float32)
 
     @cached_property
@@ -125,10 +142,13 @@ class Summaries:
         return totals
 
     def terms(self, rows: np.ndarray) -> np.ndarray:
+        """A row for each of those observations. `from_sums` names the columns."""
         bins = self.observed.bins[rows]
-        scores, ones = self.scores[bins], np.ones(len(rows))
+        scores = self.scores[bins]
+        ones = np.ones(len(rows))
         if self._raters is None:
-            own, unknown = [ones, ones, scores, scores, scores**2 - 1], np.zeros((len(rows), 3))
+            own = [ones, ones, scores, scores, scores**2 - 1]
+            unknown = np.zeros((len(rows), 3))
             return np.column_stack([*own, unknown, 0 * self._surplus[bins], self._surplus[bins]])
         leniency, slope, noise, taste = (each[rows] for each in self._rater_model)
         fair = scores - leniency
@@ -136,15 +156,23 @@ class Summaries:
         traits = taste, self._raters.popularity[rows], self._raters.activity[rows]
         return np.column_stack([*own, *traits, self._raters.habits(rows), self._surplus[bins]])
 
-    def of(self, sums: np.ndarray, vertices: np.ndarray) -> np.ndarray:
+    def from_sums(self, sums: np.ndarray, vertices: np.ndarray) -> np.ndarray:
         """The summary of each row of `sums`, which belongs to that vertex."""
         edges = [1, 2, 3, 4, 5, 8, 8 + self._surplus.shape[1]]
         count, weight, fair, plain, spread, traits, habits, shares = np.split(sums, edges, axis=1)
-        level = fair / (weight + SCORE)
-        own = [level, level**2, level**3, plain / (count + SCORE), spread / (count + SPREAD)]
-        raters = traits / (count + TRAITS), habits / (count + HABITS)
+        level = fair / (weight + SCORE_PRIOR)
+        own = [
+            level,
+            level**2,
+            level**3,
+            plain / (count + SCORE_PRIOR),
+            spread / (count + SPREAD_PRIOR),
+        ]
+        raters = traits / (count + TRAITS_PRIOR), habits / (count + HABITS_PRIOR)
         features = self._features[vertices] * np.sqrt(shrinkage(count))
-        return np.hstack([*own, shares / (count + SHARES), *raters, features], dtype=np.float32)
+        return np.hstack(
+            [*own, shares / (count + SHARES_PRIOR), *raters, features], dtype=np.float32
+        )
 
     def rater_of(self, rows: np.ndarray) -> np.ndarray:
         """What is known of who gave each observation."""
@@ -156,7 +184,7 @@ class Summaries:
     ) -> np.ndarray:
         """About `size` rows, one per observation, by vertex and shuffled within each."""
         observed = self.observed
-        kept = np.minimum(observed.per_vertex, PER_VERTEX) * among
+        kept = np.minimum(observed.per_vertex, SAMPLED_PER_VERTEX) * among
         order = random.permutation(len(kept))
         kept[order[np.cumsum(kept[order]) > size]] = 0
         share = kept[observed.vertices] / observed.per_vertex[observed.vertices]
@@ -165,7 +193,8 @@ class Summaries:
         return rows[np.argsort(observed.vertices[rows], kind="stable")]
 
     def pieces(self, count: int) -> Iterator[np.ndarray]:
-        size = CELLS_AT_ONCE // (len(self.prior) + 3 * WIDEST)
+        """The numbers below `count`, in pieces whose terms fit in memory."""
+        size = CELLS_AT_ONCE // (len(self.prior) + 3 * COMMONEST_BINS)
         return (np.arange(start, min(start + size, count)) for start in range(0, count, size))
 
     @cached_property
@@ -188,10 +217,11 @@ class Summaries:
 
 def shrinkage(counts: np.ndarray) -> np.ndarray:
     """The weight that so many observations leave to other evidence, from 1 down to 0."""
-    return SCORE / (counts + SCORE)
+    return SCORE_PRIOR / (counts + SCORE_PRIOR)
 
 
 def standard_scores(positions: list[float], prior: np.ndarray) -> np.ndarray:
+    """The bins' positions, with mean 0 and variance 1 under the prior."""
     centred = np.array(positions) - prior @ positions
     return centred / np.sqrt(prior @ centred**2)
 

@@ -17,7 +17,8 @@ from softdhn.nn.measures import Measure
 FEWEST = 30  # vertices with two or more training observations
 ENOUGH_HELD_OUT = 300  # vertices; with fewer, all are used and the network is left out
 MOST_CELLS = 200_000
-MOST_SHOWN, MOST_HIDDEN = 30, 20  # observations of one vertex
+MOST_SHOWN = 30  # observations of one vertex
+MOST_HIDDEN = 20
 DRAWS = 20_000
 EXPECTED = ("mse_x100", "w1")
 
@@ -53,13 +54,18 @@ class Dispersion(NamedTuple):
 
 def measure_dispersion(predictor: CountPredictor) -> Dispersion | None:
     """Predicts some of each vertex's training observations from a few of the others."""
-    summaries, observed = predictor.fitted.summaries, predictor.observed
-    random, among = np.random.RandomState(2), observed.per_vertex >= 2
+    summaries = predictor.fitted.summaries
+    observed = predictor.observed
+    random = np.random.RandomState(2)
+    among = observed.per_vertex >= 2
     # The network can count only where it has not seen the observations.
-    if uses_network := (among & predictor.held_out).sum() >= ENOUGH_HELD_OUT:
+    uses_network = (among & predictor.held_out).sum() >= ENOUGH_HELD_OUT
+    if uses_network:
         among &= predictor.held_out
     sample = summaries.sample(MOST_CELLS // observed.shape[1] * 2 + 3000, random, among)
-    vertices, starts, places, sizes = np.unique(observed.vertices[sample], True, True, True)
+    vertices, starts, places, sizes = np.unique(
+        observed.vertices[sample], return_index=True, return_inverse=True, return_counts=True
+    )
     if len(vertices) < FEWEST:
         return None
     counts = (np.minimum(sizes, MOST_SHOWN).clip(min=1) ** random.rand(len(sizes))).astype(int) - 1
@@ -70,7 +76,7 @@ def measure_dispersion(predictor: CountPredictor) -> Dispersion | None:
 
     sums = np.zeros((len(vertices), summaries.totals.shape[1]))
     add_by(sums, places, summaries.terms(sample) * (ranks < 0)[:, None])
-    logits = predictor.fitted.regression.logits(summaries.of(sums, vertices))
+    logits = predictor.fitted.regression.logits(summaries.from_sums(sums, vertices))
     if uses_network:
         answers = predictor.logits(vertices)
         own = predictor.correction(answers, vertices, counts)
@@ -83,10 +89,13 @@ def expected_errors(
     dispersion: Dispersion, predictor: CountPredictor, measures: Mapping[str, Measure]
 ) -> tuple[dict[str, float], np.ndarray]:
     """The mean errors over all vertices, and each one's radius, from truths drawn for them."""
-    counts, random = predictor.observed.per_vertex, np.random.RandomState(3)
+    counts = predictor.observed.per_vertex
+    random = np.random.RandomState(3)
     draws = max(2000, min(DRAWS, 5 * MOST_CELLS // predictor.observed.shape[1]))
-    vertices, places = np.unique(np.resize(random.permutation(len(counts)), draws), False, True)
-    predicted, drawn = predictor.predict(vertices)[places], counts[vertices][places]
+    repeated = np.resize(random.permutation(len(counts)), draws)
+    vertices, places = np.unique(repeated, return_inverse=True)
+    predicted = predictor.predict(vertices)[places]
+    drawn = counts[vertices][places]
     truths = dispersion.truths(predicted.numpy(), drawn, predictor.fitted.summaries.scores)
     errors = {name: measures[name](predicted, torch.from_numpy(truths)) for name in EXPECTED}
     means = {f"expected/{name}": float(each.mean()) for name, each in errors.items()}
@@ -98,7 +107,8 @@ def _likeliest(
 ) -> Dispersion:
     tilts, weights = np.polynomial.hermite_e.hermegauss(11 if scores.any() else 1)
     rows, bins = hidden.nonzero()
-    starts, totals = np.flatnonzero(np.diff(rows, prepend=-1)), hidden.sum(1)
+    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    totals = hidden.sum(1)
 
     def dispersion(point: np.ndarray) -> Dispersion:
         shape = float(np.exp(point[0]))

@@ -16,7 +16,8 @@ from softdhn.nn.conformal import COVERAGE_PERCENT
 
 # With few hyperedges to go by, each estimate leans to its usual value, as if this many more agreed.
 # Both were set by hand, on Cora, vispubdata and dblp-52k.
-PRIOR_HYPEREDGES, USUAL_HOMOPHILY = 10, 0.6
+PRIOR_HYPEREDGES = 10
+USUAL_HOMOPHILY = 0.6
 MOST_SHARES = 2**20  # that are used; more would add only time
 # The fields' keys in checkpoints. The older ones lack the last.
 STORED_AS = "count", "power", "doubt", "error_scale", "level", "loyalty", "novelty"
@@ -30,9 +31,9 @@ class Calibration:
         inverse_temperature: Multiplies the log shares: temperature scaling (Guo et al. 2017).
         smoothing: Then this much of them is given to the prior (Jelinek and Mercer 1980).
         error_scale: The squared error found, against the one that the shares themselves imply.
-        level: The chance, by the shares, that a radius must hold to be right 90% of the time.
+        level: The probability, by the shares, that a radius must hold to be right 90% of the time.
         homophily: How far above chance two hyperedges of one vertex agree in topic: Cohen's κ.
-        novelty: The chance that an unknown hyperedge's topic is none of those met so far.
+        novelty: The probability that an unknown hyperedge's topic is none of those met so far.
     """
 
     count: int = 0
@@ -69,12 +70,12 @@ class Calibration:
     def checked(
         self, shares: Tensor, topics: Tensor, homophily: float, novelty: float = 0
     ) -> "Calibration":
-        """With what the errors of these calibrated shares say."""
+        """This calibration, with what the errors of some calibrated shares say."""
         count = len(topics)
         implied = float((1 - shares.square().sum(1)).mean()) + 1e-9
         found = float((shares - topics).square().sum(1).mean())
         scale = (count * found / implied + PRIOR_HYPEREDGES) / (count + PRIOR_HYPEREDGES)
-        # Split conformal prediction: the chance of the topics that would have been nearer.
+        # Split conformal prediction: the probability of the topics that would have been nearer.
         nearer = shares > shares.minimum(topics).sum(1, keepdim=True) + 1e-9
         needed = torch.cat([(shares * nearer).sum(1).sort().values, shares.new_ones(1)])
         level = max(
@@ -91,9 +92,11 @@ class Calibration:
 
 
 def homophily(incidence: csr_array, topics: csr_array) -> float:
-    """From some hyperedges' members and topics. A vertex with two or more of them counts once."""
-    incidence = incidence[(counts := np.diff(incidence.indptr)) > 1]
-    counts, own = counts[counts > 1].astype(float), topics.power(2).sum(1)
+    """Cohen's κ between the topics of two hyperedges of one vertex. Each vertex counts once."""
+    counts = np.diff(incidence.indptr)
+    incidence = incidence[counts > 1]
+    counts = counts[counts > 1].astype(float)
+    own = topics.power(2).sum(1)
     agreeing = ((incidence @ topics).power(2).sum(1) - incidence @ own) / (counts * (counts - 1))
     chance = np.square(topics.mean(0)).sum()
     above = (agreeing - chance).sum() / max(1 - chance, 1e-6)

@@ -47,7 +47,8 @@ class Inference:
 
     def used_shares(self, hyperedges: np.ndarray) -> np.ndarray:
         """As they go into the vertices' histograms: exact for the training hyperedges."""
-        shares, exact = self.shares[hyperedges], np.isin(hyperedges, self.train)
+        shares = self.shares[hyperedges]
+        exact = np.isin(hyperedges, self.train)
         shares[exact] = self.dataset.hyperedge_topics[hyperedges[exact]].toarray()
         return shares
 
@@ -63,7 +64,7 @@ class Inference:
         return uncertainty.radii(self.mixing, self.with_prior, self.calibration, self.dataset.bins)
 
     def expected_scores(self) -> dict[str, float]:
-        """Means over all vertices, also for the known topics with the prior for the rest."""
+        """The expected errors, as means over all vertices: the model's, and the baseline's."""
         if not self.is_tested:
             return {}
         errors = uncertainty.squared_errors(self.mixing, self.with_prior, self.calibration)
@@ -77,15 +78,18 @@ class Inference:
         }
 
     def true_scores(self) -> dict[str, float]:
-        """Against the histograms of all the topics, if nearly all are known."""
-        dataset, incidence = self.dataset, self.dataset.hypergraph.incidence
+        """The scores against the histograms of all the topics, if nearly all are known."""
+        dataset = self.dataset
+        incidence = self.dataset.hypergraph.incidence
         assert dataset.bins is not None
         is_blank = dataset.hypergraph.hyperedge_degrees.members > 0
-        needed, is_blank[known_hyperedges(dataset)] = is_blank.sum(), False
+        needed = is_blank.sum()
+        is_blank[known_hyperedges(dataset)] = False
         judged = np.flatnonzero((incidence @ is_blank == 0) & (np.diff(incidence.indptr) > 0))
         if is_blank.sum() > (1 - NEARLY_ALL) * needed or not len(judged):
             return {}
-        w1, pieces = wasserstein(dataset.bins.cost()), []
+        w1 = wasserstein(dataset.bins.cost())
+        pieces = []
         for rows in row_blocks(len(judged), self.with_prior.shape[1]):
             vertices = judged[rows]
             true = (incidence[vertices] @ dataset.hyperedge_topics).toarray()
@@ -100,8 +104,9 @@ class Inference:
             pieces.append(pd.DataFrame(errors, index=vertices))
         table = pd.concat(pieces)
         scores = {str(name): float(mean) for name, mean in table.mean().items()}
-        if len(open_ := table["true/w1"][self.radii[judged] > 0]):
-            scores["true/coverage"] = _mean(open_.to_numpy() <= self.radii[open_.index] + 1e-6)
+        inexact = table["true/w1"][self.radii[judged] > 0]
+        if len(inexact):
+            scores["true/coverage"] = _mean(inexact.to_numpy() <= self.radii[inexact.index] + 1e-6)
         return scores
 
 
@@ -113,7 +118,7 @@ def topic_measures(bins: Bins) -> dict[str, Measure]:
 def topic_scores(
     prefix: str, bins: Bins, shares: Tensor, true: Tensor, prior: Tensor
 ) -> dict[str, float]:
-    """Of some hyperedges' shares, and of the prior in their place."""
+    """The scores of some hyperedges' shares, and of the prior in their place."""
     guesses = {prefix: shares, f"{prefix}/prior": prior.expand_as(true)}
     return {
         f"{whose}/{name}": float(measure(guess, true).mean())

@@ -26,7 +26,7 @@ class Mixing:
     known_counts: np.ndarray
 
     @classmethod
-    def of(cls, dataset: Dataset, train: np.ndarray, labelled: np.ndarray) -> "Mixing":
+    def from_split(cls, dataset: Dataset, train: np.ndarray, labelled: np.ndarray) -> "Mixing":
         degrees = dataset.hypergraph.vertex_degrees
         is_known = np.bincount(train, minlength=len(dataset.hyperedges)).astype(np.float32)
         is_open = 1 - np.bincount(labelled, minlength=len(degrees)).astype(np.float32)
@@ -48,8 +48,10 @@ class Mixing:
         return self.exact[vertices] + np.outer(self.unknown[vertices].sum(1), prior)
 
     def part_names(self) -> np.ndarray:
-        is_open, has_some = np.diff(self.unknown.indptr) > 0, self.known_counts > 0
-        return np.array(["known", "inferred", "partial"], object)[is_open * (1 + has_some)]
+        """For each vertex, how much of its histogram is known."""
+        is_open = np.diff(self.unknown.indptr) > 0
+        has_some = self.known_counts > 0
+        return np.where(is_open, np.where(has_some, "partial", "inferred"), "known").astype(object)
 
 
 def agree_with_labels_(

@@ -81,7 +81,8 @@ class HyperedgeProblem(HistogramProblem):
             self.roles = Roles.drawn(self.dataset, settings.data, self.is_cross_validated)
             if record:
                 self.roles = self.roles.without_seen(self.dataset, record)
-        self.split, self._labelled = self.roles.split, usable_labels(self.dataset)
+        self.split = self.roles.split
+        self._labelled = usable_labels(self.dataset)
         self.sizes = self.split.sizes()
 
     @cached_property
@@ -103,22 +104,25 @@ class HyperedgeProblem(HistogramProblem):
         return self._prior.expand(len(targets.rows), -1)
 
     def new_record(self, network: Network) -> TrainingRecord:
-        ids, priors = self.dataset.hyperedges, {"mean": self._prior.tolist()}
+        ids = self.dataset.hyperedges
+        priors = {"mean": self._prior.tolist()}
         seen = {part: ids[getattr(self.split, part)].tolist() for part in SEEN_PARTS}
         return TrainingRecord("the model", self.fingerprint, seen, self.bins, priors=priors)
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
-        """They replace the network's own, as its shares are calibrated before they are used."""
+        """They replace the module's own scores, as the shares are calibrated before use."""
         rows = getattr(self.split, part)
         return self._scores(part, rows, self._shares(predictor, rows, self._calibration(predictor)))
 
     def inference(self, predictor: Predictor) -> Inference:
-        dataset, train, calibration = self.dataset, self.split.train, self._calibration(predictor)
+        dataset = self.dataset
+        train = self.split.train
+        calibration = self._calibration(predictor)
         shares = self._shares(predictor, np.arange(len(dataset.hyperedges)), calibration)
         with_prior = torch.cat([shares.float(), self._prior[None].float()]).numpy()
         if len(self._labelled):
             agree_with_labels_(with_prior, dataset, train, self._labelled)
-        mixing = Mixing.of(dataset, train, self._labelled)
+        mixing = Mixing.from_split(dataset, train, self._labelled)
         is_tested = self._why_no_error is None
         return Inference(dataset, with_prior, train, mixing, calibration, is_tested)
 
@@ -126,7 +130,9 @@ class HyperedgeProblem(HistogramProblem):
         return self._predictions(self.inference(predictor))
 
     def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
-        dataset, names, train = self.dataset, self.bins.names, self.split.train
+        dataset = self.dataset
+        names = self.bins.names
+        train = self.split.train
         inferred = self.inference(predictor)
         metrics = inferred.expected_scores() | inferred.true_scores()
         if self.is_cross_validated and len(train) and not self._why_no_error:
@@ -143,7 +149,8 @@ class HyperedgeProblem(HistogramProblem):
         )
 
     def explanation(self, predictor: Predictor, vertex: str) -> pd.DataFrame:
-        place, inferred = mixtures.place_of(self.dataset, vertex), self.inference(predictor)
+        place = mixtures.place_of(self.dataset, vertex)
+        inferred = self.inference(predictor)
         hyperedges = self.dataset.hypergraph.incidence[[place]].indices
         if place in self._labelled or not len(hyperedges):
             source = "(labels table)" if place in self._labelled else "(prior)"
@@ -224,9 +231,11 @@ class HyperedgeProblem(HistogramProblem):
         found = self._saved_calibration
         if not self._is_checked_anew:
             return found
-        if len(rows := self._subsampled(self.roles.calibrating, MOST_SHARES)) >= FEWEST_TOPICS:
+        rows = self._subsampled(self.roles.calibrating, MOST_SHARES)
+        if len(rows) >= FEWEST_TOPICS:
             found = Calibration.fitted(predictor.predict(rows), self._topics(rows), self._prior)
-        rows, train = self._subsampled(self._checking, MOST_SHARES), self.split.train
+        rows = self._subsampled(self._checking, MOST_SHARES)
+        train = self.split.train
         ties = self.dataset.hypergraph.incidence[:, train], self.dataset.hyperedge_topics[train]
         shares = self._shares(predictor, rows, found)
         return found.checked(shares, self._topics(rows), homophily(*ties), novelty(ties[1]))
@@ -248,7 +257,8 @@ def stand_in_batch(
     dataset: Dataset, features: Features, taught: np.ndarray, labelled: np.ndarray
 ) -> Batch:
     """A stand-in for each hyperedge, then the vertices; with those topics and labels."""
-    hypergraph, count = with_stand_ins(dataset.hypergraph), len(dataset.hyperedges)
+    hypergraph = with_stand_ins(dataset.hypergraph)
+    count = len(dataset.hyperedges)
     known = np.zeros((hypergraph.vertex_count, dataset.labels.shape[1]), np.float32)
     known[taught] = dataset.hyperedge_topics[taught].toarray()
     known[count + labelled] = dataset.labels[labelled]

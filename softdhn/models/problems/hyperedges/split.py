@@ -23,7 +23,7 @@ class Roles(NamedTuple):
 
     @classmethod
     def drawn(cls, dataset: Dataset, data: DataSettings, is_cross_validated: bool) -> "Roles":
-        """They depend on which topics are known, and not on what those are."""
+        """The roles in a seeded split. They depend only on which topics are known."""
         split = _split(dataset, data)
         if is_cross_validated:
             return cls(split, split.train, np.union1d(split.train, split.calibration))
@@ -72,7 +72,7 @@ def were_seen(
     dataset: Dataset, rows: np.ndarray, record: TrainingRecord, *parts: str
 ) -> np.ndarray:
     """Whether each hyperedge was in one of those parts of the model's own split."""
-    return dataset.hyperedges[rows].isin([each for part in parts for each in record.seen[part]])
+    return dataset.hyperedges[rows].isin(record.seen_in(*parts))
 
 
 def usable_labels(dataset: Dataset) -> np.ndarray:
@@ -84,13 +84,15 @@ def usable_labels(dataset: Dataset) -> np.ndarray:
 
 
 def _split(dataset: Dataset, data: DataSettings) -> Split:
-    known, calibration = known_hyperedges(dataset), data.calibration_size
+    known = known_hyperedges(dataset)
+    calibration = data.calibration_size
     if not len(known):
         raise InputError(
             f"no hyperedge of {dataset.name} has a topic: --data.learn_from hyperedges needs some "
             "in a topic column of the hyperedges table"
         )
-    if len(topics := np.unique(dataset.hyperedge_topics.indices)) < 2:
+    topics = np.unique(dataset.hyperedge_topics.indices)
+    if len(topics) < 2:
         assert dataset.bins is not None
         only = dataset.bins.names[topics[0]]
         raise InputError(f"two or more topics are needed; {dataset.name} has only {only!r}")
@@ -98,7 +100,8 @@ def _split(dataset: Dataset, data: DataSettings) -> Split:
     val = dataset.card.val_size if data.val_size is None else data.val_size
     if data.all_labels:
         calibration = part_size("calibration_size", calibration, len(known))
-        train, val = max(1, len(known) - calibration), 0
+        train = max(1, len(known) - calibration)
+        val = 0
     sizes = train, val, calibration
     split = draw_among(known, data.split, *sizes, dataset.name, "hyperedges").redrawn(data.redraw)
     if len(split.train) < FEWEST_TOPICS:

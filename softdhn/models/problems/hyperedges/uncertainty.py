@@ -14,11 +14,14 @@ from softdhn.models.problems.hyperedges.mixing import Mixing
 from softdhn.nn.measures import Measure, total_variation, wasserstein
 
 # Set by hand to match the true errors on Cora, vispubdata and dblp-52k.
-CORRELATION_PER_HOMOPHILY, DEGREE_EXPONENT = 0.85, 0.4
-MISSED_HOMOPHILY, SHARED_TOPICS = 0.5, 5  # likewise, and on IJCAI, for three methods
+CORRELATION_PER_HOMOPHILY = 0.85
+DEGREE_EXPONENT = 0.4
+MISSED_HOMOPHILY = 0.5  # likewise, and on IJCAI, for three methods
+SHARED_TOPICS = 5
 # Some authors keep to one topic, and a radius must hold for them too, so it assumes more than the
 # mean correlation. Set on the corpora of benchmarks/topic_corpora.py, for authors of five papers.
-RADIUS_DEGREE_EXPONENT, RADIUS_RELIEF_PER_KNOWN = 0.15, 0.2
+RADIUS_DEGREE_EXPONENT = 0.15
+RADIUS_RELIEF_PER_KNOWN = 0.2
 DOUBTED_TOPICS = 2  # of those that calibrate: how far the whole model may be wrong
 DRAWS = 100
 MOST_DRAWN = 16  # hyperedges of a vertex; past that, it is the correlation that counts
@@ -26,7 +29,10 @@ ENTRIES_AT_ONCE = 2**19
 
 
 def correlations(mixing: Mixing, shares: np.ndarray, calibration: Calibration) -> np.ndarray:
-    """Between the errors of each vertex's unknown hyperedges. The prior is the last of `shares`."""
+    """For each vertex, the correlation between the errors of its unknown hyperedges.
+
+    The prior is the last row of `shares`.
+    """
     unknown = np.diff(mixing.unknown.indptr).clip(min=2)
     of_a_pair = CORRELATION_PER_HOMOPHILY * calibration.homophily
     usual = of_a_pair / (unknown / 2) ** DEGREE_EXPONENT / (1 + mixing.known_counts)
@@ -54,13 +60,15 @@ def squared_errors(mixing: Mixing, shares: np.ndarray, calibration: Calibration)
 
 
 def radii(mixing: Mixing, shares: np.ndarray, calibration: Calibration, bins: Bins) -> np.ndarray:
-    """In W₁: a quantile of the error over draws of the vertex's unknown topics.
+    """Each vertex's radius in W₁: a quantile of the error over draws of its unknown topics.
 
     Where the calibration vouches for no quantile, it is the largest error that they could cause.
     """
-    unknown, farthest = mixing.unknown, float(bins.cost().max())
+    unknown = mixing.unknown
+    farthest = float(bins.cost().max())
     found = np.full(unknown.shape[0], farthest)
-    if (rank := round(calibration.level * DRAWS) + 1) <= DRAWS:
+    rank = round(calibration.level * DRAWS) + 1
+    if rank <= DRAWS:
         # Under a cost matrix, each exact W₁ is a linear program, so a bound stands in.
         measure = wasserstein(bins.cost()) if bins.are_ordered else total_variation
         doubt = DOUBTED_TOPICS / (DOUBTED_TOPICS + calibration.count)
@@ -82,14 +90,17 @@ def radii(mixing: Mixing, shares: np.ndarray, calibration: Calibration, bins: Bi
 class _Draws:
     """The same evenly spread random numbers for every vertex, so that like cases get like radii.
 
-    With the chance `novelty` a topic is none of the bins, and with `doubt` it follows the prior.
+    A topic is none of the bins with probability `novelty`, and follows the prior with `doubt`.
     """
 
     def __init__(
         self, measure: Measure, rank: int, prior: Tensor, doubt: float, novelty: float
     ) -> None:
-        self.measure, self.rank = measure, rank
-        self.prior, self.doubt, self.novelty = prior, doubt, novelty
+        self.measure = measure
+        self.rank = rank
+        self.prior = prior
+        self.doubt = doubt
+        self.novelty = novelty
         random = np.random.RandomState(0)
         grids = [(random.permutation(DRAWS) + 0.5) / DRAWS for _ in range(2 * MOST_DRAWN)]
         self.own, self.coupling = torch.tensor(np.array(grids)).float().chunk(2)
@@ -104,6 +115,7 @@ class _Draws:
         bounds = shares.lerp(self.prior, self.doubt).cumsum(2).mul_(1 - self.novelty)
         drawn = shares.new_zeros(vertices, DRAWS, bins + 1)
         drawn.scatter_(2, torch.searchsorted(bounds, numbers).mT, 1 / count, reduce="add")
-        predicted, drawn = shares.mean(1).repeat_interleave(DRAWS, 0), drawn.flatten(0, 1)
+        predicted = shares.mean(1).repeat_interleave(DRAWS, 0)
+        drawn = drawn.flatten(0, 1)
         errors = self.measure(predicted, drawn[:, :bins]) + drawn[:, bins] / 2
         return errors.view(vertices, DRAWS).kthvalue(self.rank, 1).values.numpy()

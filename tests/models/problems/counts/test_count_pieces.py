@@ -11,7 +11,7 @@ from tests.models.problems.counts.samples import STARS, generated_ratings, rated
 
 
 def summaries_of(members):
-    observed = Observations.of(rated(members))
+    observed = Observations.from_dataset(rated(members))
     return Summaries(observed, np.zeros((observed.shape[0], 0)), np.full(5, 0.2), STARS.tolist())
 
 
@@ -45,7 +45,9 @@ def test_subsampled_cases_see_the_observations_just_before_them():
     for place in range(0, len(sample), 7):
         own = np.flatnonzero(vertices == vertices[place])
         seen = sample[np.roll(own, own[0] - place)[::-1][: int(cases.others[place])]]
-        summary = summaries.of(summaries.terms(seen).sum(0, keepdims=True), vertices[[place]])
+        summary = summaries.from_sums(
+            summaries.terms(seen).sum(0, keepdims=True), vertices[[place]]
+        )
         np.testing.assert_allclose(cases.inputs[place], summary[0], atol=1e-5)
         assert cases.alike[place] == (summaries.observed.bins[seen] == cases.bins[place]).sum()
 

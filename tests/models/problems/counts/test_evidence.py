@@ -4,7 +4,7 @@ import pytest
 import torch
 from scipy.stats import dirichlet_multinomial
 
-from softdhn.models.problems.counts.predictor import HALFWAY, OUTLIERS, given_way
+from softdhn.models.problems.counts.predictor import HALFWAY, OUTLIERS, robustly_smoothed
 from tests.models.problems.counts.samples import STARS, fitted, generated_ratings, rated, shares_of
 
 CENTRE = np.array([0.05, 0.15, 0.5, 0.2, 0.1])
@@ -12,7 +12,7 @@ CENTRE = np.array([0.05, 0.15, 0.5, 0.2, 0.1])
 
 def estimated(counts, scores=STARS - 3.0, centre=CENTRE):
     rows = torch.tensor(np.array([counts, centre]), dtype=torch.float64)
-    return given_way(rows[:1], rows[1:], 600, torch.from_numpy(scores))[0].numpy()
+    return robustly_smoothed(rows[:1], rows[1:], 600, torch.from_numpy(scores))[0].numpy()
 
 
 @pytest.mark.parametrize("counts", [[1, 0, 1, 0, 0], [4, 0, 0, 1, 5], [9, 30, 90, 40, 20]])

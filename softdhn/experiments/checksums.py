@@ -41,20 +41,20 @@ class OwnCode(NamedTuple):
 
 @cache
 def require_unchanged(code: OwnCode) -> None:
-    """Once in each process, which may import the code later than its checksum was taken."""
+    """Checks once in each process, which may import the code after its checksum was taken."""
     if _checksum(code.names) != code.checksum:
         raise InputError("your code changed while its fits were running; run the command again")
 
 
 @cache
 def package_checksum() -> str:
-    """It tells an edited softdhn from the release of the same version."""
+    """A checksum of softdhn's source. It tells an edited copy from the release."""
     sources = sorted(Path(softdhn.__file__).parent.rglob("*.py"))
     return _joined(_file_checksum(path) for path in sources)[:16]
 
 
 def _names(value: Any, key: str = "") -> Iterator[tuple[str, bool]]:
-    """Any dotted text may name a function, as a callback's argument or a network's option."""
+    """All dotted text in the settings, which may name code, and whether it surely does."""
     if isinstance(value, Mapping):
         for inner_key, inner in value.items():
             yield from _names(inner, str(inner_key))
@@ -83,7 +83,8 @@ def _checksum(names: Iterable[tuple[str, bool]]) -> str | None:
         visited.add(name)
         if parent := name.rpartition(".")[0]:
             waiting.append(parent)
-        if (spec := _spec(name)) is None or not spec.has_location or spec.origin is None:
+        spec = _spec(name)
+        if spec is None or not spec.has_location or spec.origin is None:
             continue
         source = Path(spec.origin)
         if installed := _installed_checksum(package, source):
@@ -101,7 +102,8 @@ def _spec(name: str) -> ModuleSpec | None:
     if loaded := getattr(sys.modules.get(name), "__spec__", None):
         return loaded
     with suppress(ImportError, ValueError, KeyError):
-        if not (parent := name.rpartition(".")[0]):
+        parent = name.rpartition(".")[0]
+        if not parent:
             return find_spec(name)
         if folders := getattr(_spec(parent), "submodule_search_locations", None):
             return PathFinder.find_spec(name, list(folders))
@@ -109,7 +111,7 @@ def _spec(name: str) -> ModuleSpec | None:
 
 
 def _written_imports(source: Path, spec: ModuleSpec) -> Iterator[str]:
-    """Those inside functions too, which have not run yet."""
+    """The modules that a source file imports, also inside functions that have not run yet."""
     try:
         tree = ast.parse(source.read_bytes())
     except (SyntaxError, ValueError):  # a compiled module
@@ -137,7 +139,7 @@ def _made_imports(name: str) -> Iterator[str]:
 
 
 def _installed_checksum(package: str, source: Path) -> str | None:
-    """For a library, from the checksums that its installer kept, as it may be huge."""
+    """An installed library's checksum, from those that its installer kept, as it may be huge."""
     if {"site-packages", "dist-packages"}.isdisjoint(source.parts):
         return None
     return _library_checksum(package)

@@ -1,9 +1,14 @@
-"""A benchmark as a picture: curves along one numeric axis, and otherwise a dot per entry."""
+"""The pictures of a benchmark and of a study."""
 
 from collections.abc import Sequence
 
+import numpy as np
+import optuna
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from optuna.study import StudyDirection
+from optuna.trial import TrialState
 
 from softdhn.experiments.comparison import TASK_AXIS, ResultsTable, contests, described
 from softdhn.utils.figures import escape_math, new_figure
@@ -12,9 +17,12 @@ LOG_SCALE_ABOVE = 20  # largest / smallest value of the axis
 
 
 def plot_results(results: pd.DataFrame, axes: Sequence[str], comparison: ResultsTable) -> Figure:
+    """Curves along the benchmark's one numeric axis, and otherwise a dot for each entry."""
     axes = [axis for axis in axes if axis != TASK_AXIS]
-    if len(axes) == 1 and (x := pd.to_numeric(results[axes[0]], errors="coerce")).notna().all():
-        return _curves(results.assign(x=x), axes[0])
+    if len(axes) == 1:
+        x = pd.to_numeric(results[axes[0]], errors="coerce")
+        if x.notna().all():
+            return _curves(results.assign(x=x), axes[0])
     return _dots(comparison)
 
 
@@ -37,8 +45,9 @@ def _curves(results: pd.DataFrame, axis: str) -> Figure:
 
 
 def _dots(comparison: ResultsTable) -> Figure:
-    rows, count = comparison.rows, len(comparison.columns)
-    figure, panels = new_figure(count, 2.6 + 3.4 / count, 1.2 + 0.28 * len(rows))
+    rows = comparison.rows
+    count = len(comparison.columns)
+    figure, panels = new_figure(count, width=2.6 + 3.4 / count, height=1.2 + 0.28 * len(rows))
     for panel, (title, column) in zip(panels, comparison.columns.items(), strict=True):
         for row, entry in column.entries.items():
             colour = "C1" if entry.verdict in ("best", "tied") else "C0"
@@ -49,4 +58,34 @@ def _dots(comparison: ResultsTable) -> Figure:
         panel.set_xlabel(described(column.metric))
         panel.grid(alpha=0.3)
     figure.supxlabel("Orange: the best, and any tied with it.", fontsize="small")
+    return figure
+
+
+def plot_history(study: optuna.Study, metric: str) -> Figure:
+    figure, (axes,) = new_figure()
+    complete = study.get_trials(states=[TrialState.COMPLETE])
+    numbers = [trial.number for trial in complete]
+    values = np.array([trial.value for trial in complete])
+    better = np.maximum if study.direction == StudyDirection.MAXIMIZE else np.minimum
+    axes.step(numbers, better.accumulate(values), where="post", label="best so far")
+    axes.plot(numbers, values, "o", color="C0", label="complete")
+    if pruned := study.get_trials(states=[TrialState.PRUNED]):
+        points = [trial.number for trial in pruned], [trial.value for trial in pruned]
+        axes.plot(*points, "x", color="grey", label="pruned, on fewer redraws")
+    axes.set(xlabel="trial", ylabel=f"validation {metric}")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend()
+    return figure
+
+
+def plot_importances(importances: pd.DataFrame, metric: str) -> Figure:
+    figure, (axes,) = new_figure()
+    rows = importances[::-1]
+    marks = np.where(rows["failed_fits"] > 0, " (a fit failed)", "")
+    bars = axes.barh(rows["setting"] + marks, rows["importance"])
+    axes.bar_label(bars, fmt="%.3g", padding=3)
+    axes.margins(x=0.12)
+    estimator, base = rows.iloc[0][["estimator", "base_trial"]]
+    axes.set_title(f"{estimator.capitalize()}, around trial {base}")
+    axes.set_xlabel(f"range of the validation {metric}")
     return figure

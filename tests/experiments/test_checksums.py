@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from softdhn import InputError
-from softdhn.experiments.code import OwnCode, require_unchanged
+from softdhn.experiments.checksums import OwnCode, require_unchanged
 
 FILES = {
     "lab/__init__.py": "",
