@@ -140,9 +140,8 @@ def test_a_pipe_need_not_be_a_connection(monkeypatch):
 
     ours, theirs = multiprocessing.Pipe()
     theirs.send((4, []))
-    monkeypatch.setattr(
-        workers, "_start", lambda _: (PipeConnection(os.dup(ours.fileno())), Mock())
-    )
+    context = Mock(Pipe=lambda: (PipeConnection(os.dup(ours.fileno())), Mock()))
+    monkeypatch.setattr(workers, "worker_context", lambda: context)
     assert list(each_result(abs, [-4], 2)) == [(-4, 4)]
 
 

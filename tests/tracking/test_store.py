@@ -11,6 +11,7 @@ from mlflow.store.db.utils import _get_alembic_config
 from mlflow.store.tracking.dbmodels.initial_models import Base
 
 from softdhn import InputError
+from softdhn.tracking.relocation import TESTED_SCHEMAS
 from softdhn.tracking.store import open_store
 from softdhn.utils.errors import SoftdhnWarning
 
