@@ -1,94 +1,303 @@
-"""The loss, forward and backward, beside POT's and GeomLoss's batch solvers at 100 iterations.
+"""The loss, forward and backward, beside POT, GeomLoss, OTT-JAX and the textbook loop.
 
-Errors are against POT's stabilised solver, run to convergence in float64 on the first rows.
+The first table runs each peer for 100 iterations. The second gives each its fastest mode and fewest
+iterations with a gradient error under 1e-4. Errors are on the first rows, against POT's stabilised
+solver run to convergence in float64.
 """
 
+import argparse
+import os
+import statistics
 import warnings
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
+
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # JAX shares the GPU with PyTorch
 
 import geomloss.ot
+import jax
+import joblib
 import numpy as np
 import ot
 import torch
-from timing import median_seconds
+from ott.geometry.geometry import Geometry
+from ott.problems.linear.linear_problem import LinearProblem
+from ott.solvers.linear.sinkhorn import Sinkhorn
+from scipy.special import logsumexp, softmax
+from timing import seconds
 from torch import Tensor
 
 from softdhn import SinkhornLoss, ordinal_cost, uniform_cost
 
-EPSILON, ITERATIONS, CHECKED_ROWS = 0.1, 100, 40
-RANDOM = torch.from_numpy(np.random.RandomState(0).rand(25, 25))
+ITERATIONS = 100
+ACCURATE = 1e-4
+TRIED_ITERATIONS = [10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000]
+# The largest cost / ε at which each dtype holds the kernel, so that it needs no logarithms.
+KERNEL_RANGE = {torch.float32: 70, torch.float64: 650}
+
+# From the number of iterations to a function that returns the gradient to the logits.
+Mode = Callable[[int], Callable[[], object]]
+
+
+def cosine_cost(bins: int) -> Tensor:
+    points = np.random.RandomState(0).randn(bins, 16)
+    return torch.from_numpy(ot.dist(points, points, "cosine")).clamp(min=0)
+
+
+def random_cost(largest: float, bins: int) -> Tensor:
+    return largest * torch.from_numpy(np.random.RandomState(0).rand(bins, bins))
+
+
+COSTS = {
+    "uniform": partial(uniform_cost, eta=19),
+    "ordinal": lambda bins: ordinal_cost(range(bins)),
+    "squared ordinal": lambda bins: ordinal_cost(range(bins)) ** 2,
+    "random, 0 to 4": partial(random_cost, 4),
+    "random, 0 to 20": partial(random_cost, 20),
+    "cosine": cosine_cost,
+}
+
+
+class Case(NamedTuple):
+    name: str
+    rows: int
+    bins: int
+    epsilon: float = 0.1
+
+    def cost(self) -> Tensor:
+        return COSTS[self.name](self.bins)
+
+    def logits_and_targets(self, rows: int) -> tuple[np.ndarray, np.ndarray]:
+        """In float32. The first rows are the same, however many there are."""
+        draws = np.random.RandomState(0).randn(rows, 2, self.bins).astype(np.float32)
+        return draws[:, 0].copy(), softmax(2 * draws[:, 1], axis=1)
+
+
 CASES = [
-    ("uniform", uniform_cost(7, 19), 140),
-    ("uniform", uniform_cost(7, 19), 5000),
-    ("ordinal", ordinal_cost(range(7)), 140),
-    ("ordinal", ordinal_cost(range(7)), 5000),
-    ("squared ordinal", ordinal_cost(range(7)) ** 2, 140),
-    ("squared ordinal", ordinal_cost(range(7)) ** 2, 5000),
-    ("random, 0 to 4", 4 * RANDOM, 2000),
-    ("random, 0 to 20", 20 * RANDOM, 2000),
+    *(Case(name, rows, 7) for name in ("uniform", "ordinal") for rows in (140, 5000, 10**6)),
+    Case("uniform", 5000, 7, epsilon=1),
+    Case("ordinal", 5000, 7, epsilon=1),
+    Case("squared ordinal", 140, 7),
+    Case("squared ordinal", 5000, 7),
+    *(Case("random, 0 to 4", 2000, 25, epsilon) for epsilon in (0.02, 0.1, 1)),
+    Case("random, 0 to 4", 50_000, 25),
+    Case("random, 0 to 20", 2000, 25, epsilon=0.02),
+    *(Case("cosine", 1000, 100, epsilon) for epsilon in (0.02, 0.1)),
+    Case("cosine", 300, 300),
+    *(Case("cosine", 100, 1000, epsilon) for epsilon in (0.02, 0.1)),
 ]
 
 
-def pot_loss(cost: Tensor, logits: Tensor, y: Tensor) -> Tensor:
-    """POT's cheap mode passes no gradient to z, so it is taken from POT's own potential."""
-    z = logits.softmax(1)
-    result = ot.solve_batch(cost.expand(len(y), -1, -1), EPSILON, z.detach(), y, ITERATIONS)
-    return result.value + EPSILON * (result.potentials[0] * (z - z.detach())).sum(1)
+class Truth(NamedTuple):
+    gradients: np.ndarray  # of the first rows
+    iterations: int | None  # that plain Sinkhorn needs to be accurate on them
 
 
-def geomloss_loss(cost: Tensor, logits: Tensor, y: Tensor) -> Tensor:
-    """GeomLoss measures the plan's entropy against z ⊗ y; the last term undoes that."""
-    z, costs = logits.softmax(1), cost.expand(len(y), -1, -1)
-    result = geomloss.ot.solve_batch(costs, reg=EPSILON, a=z, b=y, max_iter=ITERATIONS)
-    return result.value + EPSILON * ((z.xlogy(z) + y.xlogy(y)).sum(1) - 1)
+def find_truth(case: Case) -> Truth:
+    cost = case.cost().numpy()
+    logits, y = case.logits_and_targets(32 if case.bins <= 100 else 4)
+    z = softmax(logits.astype(float), axis=1)
+    y = y / y.sum(1, keepdims=True, dtype=float)
+
+    def to_logits(f: np.ndarray) -> np.ndarray:
+        return z * (f - (z * f).sum(1, keepdims=True))
+
+    converged = map(partial(converged_potential, cost, case.epsilon), z, y)
+    gradients = to_logits(np.array([*converged]))
+    log_kernel = -cost / case.epsilon
+    kernel = np.exp(log_kernel)
+
+    def log_sums(logs: np.ndarray, transposed: bool) -> np.ndarray:
+        if cost.max() / case.epsilon < KERNEL_RANGE[torch.float64]:
+            return np.log(np.exp(logs) @ (kernel.T if transposed else kernel))
+        return logsumexp(logs[:, :, None] + (log_kernel.T if transposed else log_kernel), axis=1)
+
+    f = np.zeros_like(z)
+    for iteration in range(1, TRIED_ITERATIONS[-1] + 1):
+        f = np.log(z) - log_sums(np.log(y) - log_sums(f, False), True)
+        if iteration not in TRIED_ITERATIONS:
+            continue
+        if np.abs(to_logits(case.epsilon * f) - gradients).max() < ACCURATE:
+            return Truth(gradients, iteration)
+    return Truth(gradients, None)
 
 
-def converged(cost: np.ndarray, z: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
+def converged_potential(cost: np.ndarray, last: float, z: np.ndarray, y: np.ndarray) -> np.ndarray:
     potentials = np.zeros(len(z)), np.zeros(len(y))
-    for epsilon in EPSILON * 2.0 ** np.arange(7, -1, -1):
-        plan, log = ot.bregman.sinkhorn_stabilized(
-            z, y, cost, epsilon, 200_000, stopThr=1e-11, warmstart=potentials, log=True
+    for epsilon in last * 2.0 ** np.arange(7, -1, -1):
+        _, log = ot.bregman.sinkhorn_stabilized(
+            z, y, cost, epsilon, 200_000, tau=1e30, stopThr=1e-11, warmstart=potentials, log=True
         )
         potentials = log["warmstart"]
-    value = (plan * (cost + EPSILON * (np.log(plan + 1e-300) - 1))).sum()
-    return value, z * (potentials[0] - z @ potentials[0])
+    return potentials[0]
 
 
-def step(loss: Callable[..., Tensor], logits: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-    logits = logits.clone().requires_grad_()
-    values = loss(logits, y)
-    values.sum().backward()
-    return values.detach(), logits.grad
+def pot_loss(
+    method: str, cost: Tensor, epsilon: float, iterations: int, logits: Tensor, y: Tensor
+) -> Tensor:
+    """POT's cheap mode passes no gradient to z, so it is taken from POT's own potential."""
+    z = logits.softmax(1, dtype=cost.dtype)
+    costs = cost.expand(len(y), -1, -1)
+    result = ot.solve_batch(costs, epsilon, z.detach(), y.to(z), iterations, tol=0, method=method)
+    potential = result.potentials[0] if method == "log_sinkhorn" else result.potentials[0].log()
+    return result.value + epsilon * (potential * (z - z.detach())).sum(1)
 
 
-def compare(name: str, cost: Tensor, rows: int) -> None:
-    torch.manual_seed(0)
-    logits, y = torch.randn(rows, len(cost)), (2 * torch.randn(rows, len(cost))).softmax(1)
-    losses = {
-        "softdhn": SinkhornLoss(cost, EPSILON, "none"),
-        "POT": partial(pot_loss, cost.float()),
-        "GeomLoss": partial(geomloss_loss, cost.float()),
+def geomloss_loss(
+    cost: Tensor, epsilon: float, iterations: int, logits: Tensor, y: Tensor
+) -> Tensor:
+    """GeomLoss measures the plan's entropy against z ⊗ y; the last term undoes that."""
+    z = logits.softmax(1)
+    costs = cost.expand(len(y), -1, -1)
+    result = geomloss.ot.solve_batch(costs, reg=epsilon, a=z, b=y, max_iter=iterations)
+    return result.value + epsilon * ((z.xlogy(z) + y.xlogy(y)).sum(1) - 1)
+
+
+def textbook_loss(
+    cost: Tensor, epsilon: float, iterations: int, logits: Tensor, y: Tensor
+) -> Tensor:
+    """One kernel for the whole batch, with the gradient taken from the potential."""
+    z = logits.softmax(1, dtype=cost.dtype)
+    y = y.to(z)
+    kernel = (-cost / epsilon).exp()
+    with torch.no_grad():
+        r = torch.ones_like(z)
+        for _ in range(iterations):
+            c = y / (r @ kernel)
+            r = z / (c @ kernel.T)
+    return epsilon * ((r.log() * z + c.log() * y).sum(1) - 1)
+
+
+def torch_step(loss: Callable[[Tensor, Tensor], Tensor], logits: Tensor, y: Tensor) -> Tensor:
+    logits = logits.detach().requires_grad_()
+    loss(logits, y).sum().backward()
+    if logits.is_cuda:
+        torch.cuda.synchronize()
+    return logits.grad
+
+
+def ott_mode(case: Case, device: str, dtype: torch.dtype, in_logs: bool) -> Mode:
+    """Compiled with `jit` and `vmap`, outside the timing. The gradient is from the potential."""
+    arrays = case.cost().numpy(), *case.logits_and_targets(case.rows)
+    kind = np.float32 if dtype == torch.float32 else np.float64
+    cost, logits, y = jax.device_put([each.astype(kind) for each in arrays], jax.devices(device)[0])
+
+    def with_iterations(count: int) -> Callable[[], object]:
+        solver = Sinkhorn(lse_mode=in_logs, min_iterations=count, max_iterations=count)
+
+        def one_row(cost: jax.Array, logits: jax.Array, y: jax.Array) -> tuple[jax.Array, ...]:
+            z = jax.nn.softmax(logits)
+            result = solver(LinearProblem(Geometry(cost, epsilon=case.epsilon), z, y))
+            return z @ result.f + y @ result.g, z * (result.f - z @ result.f)
+
+        compiled = jax.jit(jax.vmap(one_row, (None, 0, 0)))
+        return lambda: jax.block_until_ready(compiled(cost, logits, y))[1]
+
+    return with_iterations
+
+
+class Result(NamedTuple):
+    milliseconds: float
+    error: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.milliseconds:,.{2 if self.milliseconds < 1 else int(self.milliseconds < 20)}f}"
+        )
+
+
+def measure(step: Callable[[], object], truth: Truth, only_if_accurate: bool = False) -> Result:
+    """The median of up to 200 calls in a quarter of a second, after two to warm up."""
+    gradients = step()[: len(truth.gradients)].tolist()
+    error = np.abs(gradients - truth.gradients).max()
+    if only_if_accurate and not error < ACCURATE:
+        return Result(np.inf, error)
+    times = [seconds(step)]
+    if times[0] < 0.25:
+        times = [seconds(step) for _ in range(min(200, int(0.25 / times[0])))]
+    return Result(1000 * statistics.median(times), error)
+
+
+def compare(case: Case, truth: Truth, device: str, longest: float) -> tuple[str, str]:
+    """That case's row of each table."""
+    inputs = [torch.from_numpy(each).to(device) for each in case.logits_and_targets(case.rows)]
+
+    def torch_mode(loss: Callable[..., Tensor], dtype: torch.dtype) -> Mode:
+        cost = case.cost().to(device, dtype)
+        return lambda count: partial(torch_step, partial(loss, cost, case.epsilon, count), *inputs)
+
+    usual = {
+        "POT": torch_mode(partial(pot_loss, "log_sinkhorn"), torch.float32),
+        "GeomLoss": torch_mode(geomloss_loss, torch.float32),
+        "OTT-JAX": ott_mode(case, device, torch.float32, in_logs=True),
     }
-    steps = {solver: partial(step, loss, logits, y) for solver, loss in losses.items()}
-    times = median_seconds(steps, rounds=9)
+    # Modes with no logarithms, in the narrowest dtype that holds the kernel.
+    quicker = {}
+    for dtype in reversed(KERNEL_RANGE):
+        if case.cost().max() / case.epsilon < KERNEL_RANGE[dtype]:
+            quicker["POT"] = torch_mode(partial(pot_loss, "sinkhorn"), dtype)
+            quicker["OTT-JAX"] = ott_mode(case, device, dtype, in_logs=False)
+            quicker["Textbook"] = torch_mode(textbook_loss, dtype)
 
-    z, y = logits.double().softmax(1), y.double() / y.double().sum(1, keepdim=True)
-    exact = [converged(cost.numpy(), z[k].numpy(), y[k].numpy()) for k in range(CHECKED_ROWS)]
-    for solver, run in steps.items():
-        value_error, gradient_error = (
-            np.abs(got[:CHECKED_ROWS].numpy() - np.array(right)).max()
-            for got, right in zip(run(), zip(*exact, strict=True), strict=True)
-        )
-        print(
-            f"| {name} | {rows} × {len(cost)} | {solver} | {1000 * times[solver]:.1f} "
-            f"| {times[solver] / times['softdhn']:.1f} | {value_error:.0e} | {gradient_error:.0e} |"
-        )
+    loss = SinkhornLoss(case.cost(), case.epsilon, "none")
+    ours = measure(partial(torch_step, loss, *inputs), truth)
+    at_100 = {peer: measure(mode(ITERATIONS), truth) for peer, mode in usual.items()}
+
+    def at_equal_accuracy(peer: str) -> str:
+        if peer == "GeomLoss":  # it lowers ε as it goes; the others are plain Sinkhorn
+            counts = TRIED_ITERATIONS[::2]
+        else:
+            counts = [truth.iterations] if truth.iterations else []
+        results = []
+        verdict = "not reached"
+        for mode in filter(None, [quicker.get(peer), usual.get(peer)]):
+            for count in counts:
+                is_usual = mode is usual.get(peer)
+                if is_usual and at_100[peer].milliseconds * count / ITERATIONS > 1000 * longest:
+                    verdict = f"not in {longest:g} s"
+                    break
+                results.append(measure(mode(count), truth, only_if_accurate=True))
+                if results[-1].error < ACCURATE:
+                    break
+        best = min(results, default=Result(np.inf, np.inf))
+        return str(best) if best.error < ACCURATE else verdict
+
+    start = [case.name, f"{case.rows:,} × {case.bins:,}", f"{case.epsilon:g}", ours]
+    errors = ", ".join(f"{result.error:.0e}" for result in [ours, *at_100.values()])
+    accurate = map(at_equal_accuracy, [*usual, "Textbook"])
+    iterations = f"{truth.iterations:,}" if truth.iterations else f"over {TRIED_ITERATIONS[-1]:,}"
+    return row(*start, *at_100.values(), errors), row(*start, *accurate, iterations)
+
+
+def row(*cells: object) -> str:
+    return f"| {' | '.join(map(str, cells))} |".replace("e-0", "e-").replace("e+00", "")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--largest", type=float, default=np.inf, help="rows × bins² of a case")
+    parser.add_argument("--longest", type=float, default=1, help="seconds for a peer's call")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    jax.config.update("jax_enable_x64", True)
+    jax.config.update("jax_default_matmul_precision", "highest")
+
+    cases = [case for case in CASES if case.rows * case.bins**2 <= arguments.largest]
+    truths = joblib.Parallel(-1)(map(joblib.delayed(find_truth), cases))
+    if arguments.device == "cuda":
+        print(torch.cuda.get_device_name())
+    print(f"torch {torch.__version__}, JAX {jax.__version__}. Times are in ms.\n")
+    columns = ["Cost", "Size", "ε", "softdhn", "POT", "GeomLoss", "OTT-JAX"]
+    print(row(*columns, "Gradient errors"), "|---|---" + "|--:" * 5 + "|---|", sep="\n")
+    second_table = [row(*columns, "Textbook", "Iterations"), "|---|---" + "|--:" * 7 + "|"]
+    for case, truth in zip(cases, truths, strict=True):
+        first, second = compare(case, truth, arguments.device, arguments.longest)
+        print(first, flush=True)
+        second_table.append(second)
+    print("", *second_table, sep="\n")
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    print("| Cost | Size | Solver | ms | × softdhn | Value error | Gradient error |")
-    print("|---|---|---|--:|--:|--:|--:|")
-    for case in CASES:
-        compare(*case)
+    main()

@@ -75,7 +75,7 @@ class Wasserstein(HistogramMetric):
 
     def __init__(self, cost: Tensor, **options: Any) -> None:
         super().__init__(**options)
-        self._distance = measures.wasserstein(checked_cost(cost).cpu())
+        self._distance = measures.wasserstein(checked_cost(cost))
 
     def per_row(self, predicted: Tensor, true: Tensor) -> Tensor:
         return self._distance(predicted, true)

@@ -1,1 +1,1 @@
-"""Losses between histograms, and the transport solvers behind them. Pure tensor code."""
+"""One loss between histograms per file. Each is a `HistogramLoss` that defines `per_row`."""

@@ -20,6 +20,7 @@ class HistogramLoss(nn.Module):
         self.reduction = reduction
 
     def per_row(self, logits: Tensor, target: Tensor) -> Tensor:
+        """One loss for each row of two tensors of rows × bins."""
         raise NotImplementedError
 
     def forward(self, logits: Tensor, target: Tensor) -> Tensor:

@@ -8,26 +8,51 @@ from torch import Tensor
 
 from softdhn.utils.errors import InputError
 
-WIDEST_RATIO = 1e12
+WIDEST_RATIO = 1e12  # between the largest cost and the finest difference; float64 has 16 digits
 
 
 def uniform_cost(bins: int, eta: float) -> Tensor:
-    """The paper's cost for topics: 1 to stay in a bin, η to move to any other."""
+    """The paper's cost for topics: 1 to stay in a bin, η to move to any other.
+
+    Args:
+        bins: The number F of bins.
+        eta: The cost η of a move, above 1.
+
+    Returns:
+        An F × F tensor in float64.
+
+    Example:
+        >>> import softdhn
+        >>> softdhn.uniform_cost(2, eta=19).tolist()
+        [[1.0, 19.0], [19.0, 1.0]]
+    """
     if not 1 < eta < math.inf:
         raise InputError(f"eta must be above 1, or a wrong bin costs no more; got {eta}")
     return torch.full((bins, bins), float(eta), dtype=torch.float64).fill_diagonal_(1)
 
 
 def ordinal_cost(positions: Sequence[float] | Tensor) -> Tensor:
-    """The distance between bins that lie on a line, such as star ratings."""
+    """The distance between bins that lie on a line, such as star ratings.
+
+    Args:
+        positions: Where each of the F bins lies.
+
+    Returns:
+        An F × F tensor in float64.
+
+    Example:
+        >>> import softdhn
+        >>> softdhn.ordinal_cost([1, 2, 5]).tolist()
+        [[0.0, 1.0, 4.0], [1.0, 0.0, 3.0], [4.0, 3.0, 0.0]]
+    """
     line = torch.as_tensor(positions, dtype=torch.float64)
     return (line[:, None] - line).abs()
 
 
 def checked_cost(cost: Tensor | Sequence[Sequence[float]]) -> Tensor:
-    """`cost` as a float64 matrix, or an error that names what is wrong with it."""
+    """`cost` as a float64 matrix on the CPU, or an error that names what is wrong with it."""
     try:
-        matrix = torch.as_tensor(cost, dtype=torch.float64).detach().clone()
+        matrix = torch.as_tensor(cost, dtype=torch.float64, device="cpu").detach().clone()
     except (TypeError, ValueError) as error:
         raise InputError(f"the cost must be an F × F matrix of numbers: {error}") from error
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
@@ -43,7 +68,7 @@ def checked_cost(cost: Tensor | Sequence[Sequence[float]]) -> Tensor:
 
 
 def require_resolvable(cost: Tensor, epsilon: float) -> None:
-    """A potential as large as the largest cost must still hold the digits of the smaller ones."""
+    """Refuses a cost so wide that a potential in float64 would lose its smaller entries."""
     excess = cost - cost.min()
     finest = max(epsilon, excess.where(excess > 0, math.inf).min().item())
     if excess.max() > WIDEST_RATIO * finest:
@@ -56,7 +81,7 @@ def require_resolvable(cost: Tensor, epsilon: float) -> None:
 
 def uniform_levels(cost: Tensor) -> tuple[float, float] | None:
     """The costs of staying and of moving, if each is the same for all bins."""
-    stay, move = cost[0, 0].item(), cost[0, 1].item()
+    stay, move = cost[0, :2].tolist()
     uniform = torch.full_like(cost, move).fill_diagonal_(stay)
     return (stay, move) if torch.equal(cost, uniform) else None
 

@@ -4,6 +4,9 @@ from collections.abc import Callable
 
 from torch import Tensor
 
+from softdhn.nn.layers import sum_by
+from softdhn.nn.precision import at_least_float32
+
 
 def smoothness_penalty(
     loss: Callable[[Tensor, Tensor], Tensor], logits: Tensor, vertices: Tensor, hyperedges: Tensor
@@ -14,8 +17,7 @@ def smoothness_penalty(
     """
     if not len(vertices):
         return logits.new_zeros(())
-    members = logits.index_select(0, vertices)
+    members = at_least_float32(logits).index_select(0, vertices)
     sizes = hyperedges.bincount()
-    totals = logits.new_zeros(len(sizes), logits.shape[1])
-    means = totals.index_add(0, hyperedges, members.softmax(1)) / sizes.clamp(min=1)[:, None]
+    means = sum_by(hyperedges, members.softmax(1), len(sizes)) / sizes.clamp(min=1)[:, None]
     return loss(members, means.index_select(0, hyperedges))

@@ -1,6 +1,8 @@
+import pickle
 import subprocess
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 import ot
@@ -9,10 +11,12 @@ import torch
 
 from softdhn import InputError, SinkhornLoss, ordinal_cost, uniform_cost
 from softdhn.nn.losses.costs import ordinal_gaps
-from softdhn.nn.losses.general import solve_general
-from softdhn.nn.losses.ordinal import solve_ordinal
-from softdhn.nn.losses.uniform import solve_uniform
+from softdhn.nn.transport import general, ordinal
+from softdhn.nn.transport.general import GeneralSolver
+from softdhn.nn.transport.ordinal import solve_ordinal
+from softdhn.nn.transport.uniform import solve_uniform
 from softdhn.utils.errors import SoftdhnWarning
+from tests.nn.devices import every_device, needs_gpu
 
 EPSILONS = [1e-4, 1e-3, 1e-2, 0.1, 1, 10]  # the paper's Table 6
 COSTS = {
@@ -33,10 +37,10 @@ def histograms(rows, seed=0, bins=5, empty=0.0):
     return torch.from_numpy(counts / counts.sum(1, keepdims=True))
 
 
-def value_and_gradient(loss, logits, target):
+def value_and_gradient(loss, logits, target, device="cpu"):
     logits = logits.clone().requires_grad_()
-    values = loss(logits, target)
-    return values.detach(), torch.autograd.grad(values.sum(), logits)[0]
+    values = loss(logits.to(device), target.to(device))
+    return values.detach().cpu(), torch.autograd.grad(values.sum(), logits)[0]
 
 
 def converged_pot(z, y, cost, epsilon):
@@ -115,13 +119,13 @@ def test_potentials_give_a_plan_with_the_right_marginals(bins, epsilon):
     solved = [
         (uniform_cost(bins, 19), solve_uniform(z, y, 1, 19, epsilon)),
         (uniform_cost(bins, 1.01), solve_uniform(z, y, 1, 1.01, epsilon)),
-        (line, solve_ordinal(z, y, [1.0] * (bins - 1), epsilon)),
+        (line, solve_ordinal(z, y, line.diagonal(1), epsilon)),
     ]
     if bins <= 7:
-        solved.append((line, solve_general(z, y, line, epsilon, 100)))
+        solved.append((line, GeneralSolver(line, epsilon, 100)(z, y)))
     if bins <= 7 or (bins == 25 and epsilon > 0.01):
         arbitrary = torch.from_numpy(np.random.RandomState(bins).rand(bins, bins) * 20)
-        solved += [(c, solve_general(z, y, c, epsilon, 100)) for c in (line**2, arbitrary)]
+        solved += [(c, GeneralSolver(c, epsilon, 100)(z, y)) for c in (line**2, arbitrary)]
     for cost, (f, g, _) in solved:
         plan = ((f[:, None] + g - cost[:, :, None]) / epsilon).exp()
         assert (plan.sum(1) - z).abs().max() < 1e-6
@@ -139,13 +143,17 @@ def test_saturated_logits_on_the_wrong_bin(cost, epsilon):
 
 @pytest.mark.parametrize("name", ["uniform", "ordinal", "squared"])
 @every_epsilon
-def test_debiased_is_zero_at_equality_and_never_negative(name, epsilon):
+@every_device
+def test_debiased_is_zero_and_flat_at_equality_and_never_negative(name, epsilon, device):
     loss = SinkhornLoss(COSTS[name], epsilon, "none", debiased=True)
     y = histograms(12, empty=0.3)
-    values, gradients = value_and_gradient(loss, y.log().clamp(min=-200), y)
+    values, gradients = value_and_gradient(loss, y.log().clamp(min=-200), y, device)
     assert values.abs().max() < 1e-6
-    # The direct solvers are so exact that they feel the rounding of softmax(log y).
-    assert gradients.abs().max() < (0.01 if name == "squared" else np.inf)
+    assert not gradients.any()
+    assert not value_and_gradient(loss, y.float().log() + 20, y.float(), device)[1].any()
+    # A real difference, however small, is still pulled back.
+    nudged = histograms(12).log() + 1e-3 * torch.eye(5)[0]
+    assert (value_and_gradient(loss, nudged, histograms(12), device)[1][:, 0] > 0).all()
     tied = y[:, [0, 2, 1, 4, 3]]
     for z in (tied, histograms(12, seed=1), y + 1e-4):
         values, gradients = value_and_gradient(loss, z.log().clamp(min=-200), y)
@@ -216,12 +224,13 @@ def test_reductions_shapes_and_counts():
     assert SinkhornLoss(COSTS["uniform"], 1)(logits, y) == pytest.approx(each.mean())
 
 
-def test_warns_once_when_the_solver_stops_early():
+@every_device
+def test_warns_once_when_the_solver_stops_early(device):
     loss = SinkhornLoss(COSTS["asymmetric"], 1e-3, max_iterations=1)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         for _ in range(3):
-            loss(histograms(4).log(), histograms(4, seed=1))
+            loss(histograms(4).log().to(device), histograms(4, seed=1).to(device))
     assert [warning.category for warning in caught] == [SoftdhnWarning]
 
 
@@ -242,12 +251,56 @@ def test_warns_once_when_the_solver_stops_early():
         (lambda: SinkhornLoss(COSTS["ordinal"], 50, power=4, debiased=True), "semidefinite"),
         (lambda: SinkhornLoss(COSTS["uniform"])(torch.ones(2, 3), torch.ones(2, 3)), "3 bins"),
         (lambda: SinkhornLoss(COSTS["uniform"])(torch.ones(2, 5), torch.ones(2)), r"\(2,\)"),
-        (lambda: SinkhornLoss(COSTS["uniform"])(torch.ones(2, 5), torch.zeros(2, 5)), "row 0"),
     ],
 )
 def test_bad_arguments_are_named(build, message):
     with pytest.raises(InputError, match=message):
         build()
+
+
+@every_cost
+@every_device
+@pytest.mark.parametrize("row", [[0, 0, 0, 0, 0], [2, -1, 0, 0, 0]])
+def test_a_target_that_is_no_histogram_is_named(cost, row, device):
+    target = torch.ones(3, 5, device=device)
+    target[1] = torch.tensor(row)
+    with pytest.raises(InputError, match="row 1 is not a histogram"):
+        SinkhornLoss(cost)(torch.ones_like(target), target)
+
+
+@every_cost
+@every_device
+def test_autocast_changes_nothing(cost, device):
+    arguments = SinkhornLoss(cost), histograms(9).log().bfloat16(), histograms(9, seed=1).float()
+    with torch.autocast(device, torch.bfloat16):
+        value, gradient = value_and_gradient(*arguments, device)
+    assert (value.dtype, gradient.dtype) == (torch.float32, torch.bfloat16)
+    torch.testing.assert_close((value, gradient), value_and_gradient(*arguments))
+
+
+@needs_gpu
+@every_cost
+@every_epsilon
+def test_a_gpu_gives_what_the_cpu_does_and_repeats_it_exactly(cost, epsilon):
+    """A graph is first run as it is, then recorded, then replayed with other rows and sizes."""
+    loss = SinkhornLoss(cost, epsilon, "none")
+    batches = [(histograms(n, n).log(), histograms(n, n + 1, empty=0.3)) for n in (140, 9, 700)]
+    with torch.inference_mode():
+        loss(*(rows.cuda() for rows in batches[0]))
+    first = [value_and_gradient(loss, *batch, "cuda") for batch in batches]
+    expected = [value_and_gradient(loss, *batch) for batch in batches]
+    torch.testing.assert_close(first, expected, atol=1e-5, rtol=0)
+    again = [value_and_gradient(loss, *batch, "cuda") for batch in batches]
+    torch.testing.assert_close(again, first, atol=0, rtol=0)
+
+
+@needs_gpu
+@pytest.mark.parametrize("name", ["uniform", "ordinal", "squared"])
+def test_a_large_batch_on_a_gpu_gives_what_the_cpu_does(name):
+    arguments = histograms(60_000).log(), histograms(60_000, seed=1, empty=0.3)
+    loss = SinkhornLoss(COSTS[name], 0.3, "none")
+    on_gpu = value_and_gradient(loss, *arguments, "cuda")
+    torch.testing.assert_close(on_gpu, value_and_gradient(loss, *arguments), atol=1e-5, rtol=0)
 
 
 def test_needs_neither_lightning_nor_mlflow():
@@ -258,25 +311,58 @@ def test_needs_neither_lightning_nor_mlflow():
 
 
 @every_cost
-def test_off_the_cpu_no_value_is_read_by_the_host(cost):
-    """A meta tensor has no values, so reading one fails where a GPU would stall."""
-    logits = torch.zeros(6, 5, device="meta", requires_grad=True)
-    SinkhornLoss(cost, 0.1, max_iterations=11)(logits, torch.ones(6, 5, device="meta")).backward()
-    assert logits.grad.shape == (6, 5)
+def test_no_tensor_is_made_on_the_default_device(cost):
+    """With the meta device as the default, one that was would not mix with the histograms."""
+    arguments = SinkhornLoss(cost, 0.01), histograms(6).log(), histograms(6, seed=1)
+    expected = value_and_gradient(*arguments)
+    with torch.device("meta"):
+        torch.testing.assert_close(value_and_gradient(*arguments), expected)
 
 
 @every_cost
 @pytest.mark.parametrize("epsilon", [1e-3, 0.1, 1])
-def test_taking_every_iteration_as_a_gpu_does_gives_the_same(cost, epsilon, monkeypatch):
-    arguments = (
-        SinkhornLoss(cost, epsilon, "none"),
-        histograms(20).log(),
-        histograms(20, 1, empty=0.3),
-    )
-    stopping_early = value_and_gradient(*arguments)
-    for module in ("general", "newton", "ordinal"):
-        monkeypatch.setattr(f"softdhn.nn.losses.{module}.may_look_at", lambda _: False)
-    torch.testing.assert_close(value_and_gradient(*arguments), stopping_early, atol=1e-5, rtol=0)
+def test_the_schedule_of_a_gpu_and_small_blocks_give_the_same(cost, epsilon, monkeypatch):
+    arguments = histograms(20).log(), histograms(20, 1, empty=0.3)
+    expected = value_and_gradient(SinkhornLoss(cost, epsilon, "none"), *arguments)
+    monkeypatch.setattr(general, "CPU", general.GPU._replace(plan_entries=100))
+    monkeypatch.setattr("softdhn.nn.losses.sinkhorn.CPU_ENTRIES", 45)
+    monkeypatch.setattr("softdhn.nn.losses.sinkhorn.FEWEST_ROWS", 1)
+    loss = SinkhornLoss(cost, epsilon, "none")
+    torch.testing.assert_close(value_and_gradient(loss, *arguments), expected, atol=1e-5, rtol=0)
+    arguments[1][13] = 0
+    with pytest.raises(InputError, match="row 13"):
+        loss(*arguments)
+
+
+def test_sweeps_that_pause_as_on_a_gpu_go_on_where_they_stopped():
+    z, y = histograms(20).T, histograms(20, seed=1).T
+    sweep = partial(ordinal._sweep, z, y, gaps=torch.ones(4).double(), epsilon=0.5)
+    *_, paused, is_changing = sweep(z.new_zeros(2, 5, 20), sweeps=2)
+    assert is_changing.all()
+    torch.testing.assert_close(sweep(paused, sweeps=3), sweep(0 * paused, sweeps=5))
+
+
+@pytest.mark.parametrize(("bins", "epsilon"), [(300, 0.1), (300, 0.02), (40, 0.1)])
+def test_many_bins_converge_with_no_newton_step(bins, epsilon, monkeypatch):
+    """One such step costs as much as hundreds of iterations."""
+    monkeypatch.setattr(general, "newton_step", None)
+    cost = torch.from_numpy(np.random.RandomState(0).rand(bins, bins))
+    z, y = histograms(4, bins=bins), histograms(4, seed=1, bins=bins)
+    values, gradients = value_and_gradient(SinkhornLoss(cost, epsilon, "none"), z.log(), y)
+    value, gradient = converged_pot(z[0], y[0], cost, epsilon)
+    assert values[0].item() == pytest.approx(value, abs=1e-7)
+    assert gradients[0].numpy() == pytest.approx(gradient, abs=1e-7)
+
+
+@every_cost
+def test_it_can_be_mapped_copied_and_given_no_rows(cost):
+    loss = SinkhornLoss(cost, 0.1, "none")
+    logits, y = histograms(6).log(), histograms(6, seed=1)
+    values, gradients = value_and_gradient(loss, logits, y)
+    each = torch.func.vmap(torch.func.grad_and_value(loss))(logits, y)
+    torch.testing.assert_close(each, (gradients, values))
+    torch.testing.assert_close(pickle.loads(pickle.dumps(loss))(logits, y), values)
+    assert value_and_gradient(loss, logits[:0], y[:0])[1].shape == (0, 5)
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
 """What every transport solver takes and returns.
 
-Solvers take histograms as columns (bins × batch), in float64, with no mass below `SMALLEST_MASS`.
-Sums over a few bins are several times faster that way round.
+A solver takes histograms z and y as columns (bins × batch), in float64, with no mass below
+`SMALLEST_MASS`. Sums over a few bins are several times faster that way round.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from torch import Tensor
@@ -24,6 +25,4 @@ class Potentials(NamedTuple):
     converged: bool = True
 
 
-def may_look_at(values: Tensor) -> bool:
-    """Whether to branch on them. On a GPU, that would make the host wait for the device."""
-    return values.is_cpu
+Solver = Callable[[Tensor, Tensor], Potentials]
