@@ -1,3 +1,4 @@
+from . import nn as nn
 from .api import explain as explain
 from .api import fit as fit
 from .api import load_model as load_model

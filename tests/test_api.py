@@ -51,4 +51,5 @@ def test_the_tracking_uri_is_honoured(folder, empty_store, tmp_path, monkeypatch
 
 
 def test_every_public_name_loads():
-    assert [getattr(softdhn, name).__name__ for name in softdhn.__all__] == softdhn.__all__
+    names = [getattr(softdhn, name).__name__.removeprefix("softdhn.") for name in softdhn.__all__]
+    assert names == softdhn.__all__

@@ -1,5 +1,6 @@
 """Small layers and helpers that several networks share."""
 
+import math
 from itertools import pairwise
 
 import torch
@@ -26,18 +27,19 @@ class Linear(nn.Module):
 
 
 class Dropout(nn.Dropout):
-    """Cuts each 64-bit random draw into four, as PyTorch's CPU generator is slow."""
+    """`nn.Dropout`, but quicker on a CPU, where each 64-bit random draw serves four entries."""
 
     def forward(self, x: Tensor) -> Tensor:
         if not (self.training and self.p and x.is_cpu):
             return super().forward(x)
-        draws = torch.empty(-(-x.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        draws = torch.empty(math.ceil(x.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
         levels = draws.view(torch.int16)[: x.numel()].view(x.shape).to(x.dtype)
-        return x * levels.ge_((self.p - 0.5) * 2**16).div_(1 - self.p)
+        kept = levels.ge_((self.p - 0.5) * 2**16)
+        return x * kept.div_(1 - self.p)
 
 
 class BatchNorm(nn.BatchNorm1d):
-    """One row has no variance, so it is normalised as in evaluation."""
+    """`nn.BatchNorm1d`, which also takes a single row, and normalises it as in evaluation."""
 
     def forward(self, x: Tensor) -> Tensor:
         if len(x) > 1:
@@ -46,7 +48,7 @@ class BatchNorm(nn.BatchNorm1d):
 
 
 def glorot(inputs: int, outputs: int) -> Tensor:
-    """Twice Glorot's scale: word shares are small, and from that the logits grow too slowly."""
+    """Random weights at twice Glorot's scale, from which logits grow too slowly on word shares."""
     return nn.init.xavier_uniform_(torch.empty(inputs, outputs), gain=2)
 
 
@@ -62,6 +64,7 @@ def layer_widths(inputs: int, hidden: int, outputs: int, layers: int) -> list[tu
 
 
 def require_positive(**options: float) -> None:
+    """Refuses a network's option that is not above 0, or a count of repeats that is absurd."""
     for name, value in options.items():
         if not value > 0:
             raise InputError(f"the network's {name} must be above 0; got {value}")
@@ -70,7 +73,10 @@ def require_positive(**options: float) -> None:
 
 
 class SharedScorer(nn.Module):
-    """From hyperedges × bins × evidence, and the hyperedges' context, to hyperedges × bins."""
+    """A small MLP that scores every bin with the same weights, and so needs few labels.
+
+    It takes hyperedges × bins × evidence and hyperedges × context, and gives hyperedges × bins.
+    """
 
     def __init__(self, evidence: int, context: int, hidden: int = 16) -> None:
         super().__init__()

@@ -1,1 +1,1 @@
-"""The directed hypergraph, its sparse operators, and the subgraph that some vertices can see."""
+"""The directed hypergraph, its sparse operators, and the batches that networks read."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -15,9 +14,6 @@ from softdhn.nn.hypergraph.operators import Direction
 from softdhn.nn.hypergraph.structure import Hypergraph, Sampling
 
 T = TypeVar("T")
-
-# Batches of one hypergraph share its operators, for as long as it lives.
-_OPERATORS: WeakKeyDictionary[Hypergraph, dict[Hashable, Matrix]] = WeakKeyDictionary()
 
 
 # Not a dataclass: under `64-true`, Lightning would copy one field by field at every step.
@@ -93,11 +89,7 @@ class Batch:
 
     def operator(self, build: Callable[..., csr_array], *options: Hashable) -> Matrix:
         """`build(hypergraph, *options)`, built once per hypergraph."""
-        built = _OPERATORS.setdefault(self.hypergraph, {})
-        key = (build, *options)
-        if key not in built:
-            built[key] = Matrix(build(self.hypergraph, *options))
-        return built[key]
+        return operators.shared_operator(self.hypergraph, build, *options)
 
     def memo(self, compute: Callable[..., T], *options: Hashable) -> T:
         """`compute(batch, *options)`, computed once per batch."""

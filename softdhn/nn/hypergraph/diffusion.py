@@ -20,7 +20,8 @@ def diffuse_(batch: Batch, values: Tensor, steps: int, restart: float, link_shar
     to_hyperedges = batch.operator(operators.mean_over_members)
 
     def diffuse_columns(start: Tensor) -> None:
-        spread, following = blank(*start.shape).copy_(start), blank(*start.shape)
+        spread = blank(*start.shape).copy_(start)
+        following = blank(*start.shape)
         at_vertices = blank(batch.hypergraph.vertex_count, start.shape[1])
         for _ in range(steps):
             to_vertices.times_into(spread, at_vertices)

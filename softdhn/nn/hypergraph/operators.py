@@ -3,14 +3,30 @@
 I is the incidence matrix, and Dv and De hold its row and column sums.
 """
 
+from collections.abc import Callable, Hashable
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
+from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.hypergraph.structure import Hypergraph
 
 Direction = Literal["both", "forward", "backward"]
+
+_BUILT: WeakKeyDictionary[Hypergraph, dict[Hashable, Matrix]] = WeakKeyDictionary()
+
+
+def shared_operator(
+    hypergraph: Hypergraph, build: Callable[..., csr_array], *options: Hashable
+) -> Matrix:
+    """`build(hypergraph, *options)` as a `Matrix`, which is kept while the hypergraph lives."""
+    built = _BUILT.setdefault(hypergraph, {})
+    key = (build, *options)
+    if key not in built:
+        built[key] = Matrix(build(hypergraph, *options))
+    return built[key]
 
 
 def sum_over_hyperedges(hypergraph: Hypergraph) -> csr_array:
@@ -40,11 +56,16 @@ def along_links(hypergraph: Hypergraph, direction: Direction = "both") -> csr_ar
     """
     degrees = hypergraph.hyperedge_degrees
     if direction == "both":
-        links, receiving, sending = hypergraph.undirected_links, degrees.linked, degrees.linked
+        links = hypergraph.undirected_links
+        receiving = sending = degrees.linked
     elif direction == "forward":
-        links, receiving, sending = hypergraph.links.T, degrees.links_in, degrees.links_out
+        links = hypergraph.links.T
+        receiving = degrees.links_in
+        sending = degrees.links_out
     else:
-        links, receiving, sending = hypergraph.links, degrees.links_out, degrees.links_in
+        links = hypergraph.links
+        receiving = degrees.links_out
+        sending = degrees.links_in
     with_loops = links + eye_array(hypergraph.hyperedge_count, dtype=np.float32, format="csr")
     return scaled(with_loops, degree_power(receiving + 1, -0.5), degree_power(sending + 1, -0.5))
 

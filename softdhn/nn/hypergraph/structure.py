@@ -13,15 +13,16 @@ from softdhn.utils.errors import unknown_name
 
 
 class Sampling(NamedTuple):
-    """Each connection is followed by chance, about `neighbours` from each place.
+    """Neighbour sampling: about `neighbours` memberships or links are followed from each place.
 
-    One that is kept weighs 1 / its chance, so that sums over connections are right on average.
+    One that is kept weighs 1 / its probability, so that sums over them are right on average.
     """
 
     neighbours: int
     seed: int
 
-    def chances(self, degrees: np.ndarray) -> np.ndarray:
+    def probabilities(self, degrees: np.ndarray) -> np.ndarray:
+        """That a connection is followed, from a place that has that many."""
         return (self.neighbours / np.maximum(degrees, self.neighbours)).astype(np.float32)
 
     def draws(self, ends: np.ndarray, other_ends: np.ndarray) -> np.ndarray:
@@ -83,6 +84,7 @@ class Hypergraph:
 
     @cached_property
     def members(self) -> csr_array:
+        """m × n: the transpose of `incidence`."""
         return self.incidence.T.tocsr()
 
     @cached_property
@@ -102,28 +104,35 @@ class Hypergraph:
             "links": ("undirected_links", hyperedges, hyperedges),
             "members": ("members", hyperedges, vertices),
         }
-        # The chance that each connection out of a place was followed.
-        chances = {step: np.zeros(len(way[1]), np.float32) for step, way in ways.items()}
+        # The probability with which each connection out of a place was followed.
+        followed = {
+            step: np.zeros(len(starts), np.float32) for step, (_, starts, _) in ways.items()
+        }
         for step in steps:
             if step not in ways:
                 raise unknown_name("step of a network's reach", step, ways)
             name, starts, ends = ways[step]
-            connections = getattr(self, name)[left := np.flatnonzero(starts)]
-            met, counts = connections.indices, np.diff(connections.indptr)
-            chances[step][left] = sampling.chances(counts) if sampling else 1
+            places = np.flatnonzero(starts)
+            connections = getattr(self, name)[places]
+            met = connections.indices
+            counts = np.diff(connections.indptr)
+            followed[step][places] = sampling.probabilities(counts) if sampling else 1
             if sampling:
-                origins = left.repeat(counts)
-                met = met[sampling.draws(origins, met) < chances[step][origins]]
+                origins = places.repeat(counts)
+                met = met[sampling.draws(origins, met) < followed[step][origins]]
             ends[met] = True
 
-        kept = np.flatnonzero(vertices), np.flatnonzero(hyperedges)
+        rows = np.flatnonzero(vertices)
+        columns = np.flatnonzero(hyperedges)
         seen = Hypergraph(
-            _followed(self.incidence, *kept, chances["hyperedges"], chances["members"], sampling),
-            _followed(self.links, kept[1], kept[1], chances["links"], chances["links"], sampling),
-            self.vertex_degrees[kept[0]],
-            HyperedgeDegrees(*(degrees[kept[1]] for degrees in self.hyperedge_degrees)),
+            _followed(
+                self.incidence, rows, columns, followed["hyperedges"], followed["members"], sampling
+            ),
+            _followed(self.links, columns, columns, followed["links"], followed["links"], sampling),
+            self.vertex_degrees[rows],
+            HyperedgeDegrees(*(degrees[columns] for degrees in self.hyperedge_degrees)),
         )
-        return Subgraph(seen, *kept)
+        return Subgraph(seen, rows, columns)
 
 
 class Subgraph(NamedTuple):
@@ -135,6 +144,7 @@ class Subgraph(NamedTuple):
 
 
 def _pattern(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
+    """1 at each of those places, however often it is named."""
     index = (rows.astype(np.int32), columns.astype(np.int32))
     matrix = csr_array((np.ones(len(rows), dtype=np.float32), index), shape=shape)
     matrix.sum_duplicates()
@@ -146,20 +156,30 @@ def _followed(
     matrix: csr_array,
     rows: np.ndarray,
     columns: np.ndarray,
-    row_chances: np.ndarray,
-    column_chances: np.ndarray,
+    from_rows: np.ndarray,
+    from_columns: np.ndarray,
     sampling: Sampling | None,
 ) -> csr_array:
-    """matrix[rows, columns], with only the connections that were followed from either end."""
+    """matrix[rows, columns], with only the connections that were followed from either end.
+
+    `from_rows` and `from_columns` are the probabilities of that, by the place at that end.
+    """
     entries = matrix[rows][:, columns].tocoo()
-    ends = rows[entries.row], columns[entries.col]
-    chances = np.maximum(row_chances[ends[0]], column_chances[ends[1]])
-    kept = chances > (sampling.draws(*ends) if sampling else 0)
-    return csr_array((1 / chances[kept], (entries.row[kept], entries.col[kept])), entries.shape)
+    row_ends = rows[entries.row]
+    column_ends = columns[entries.col]
+    probabilities = np.maximum(from_rows[row_ends], from_columns[column_ends])
+    kept = probabilities > (sampling.draws(row_ends, column_ends) if sampling else 0)
+    weights = 1 / probabilities[kept]
+    return csr_array((weights, (entries.row[kept], entries.col[kept])), entries.shape)
 
 
 def with_stand_ins(hypergraph: Hypergraph) -> Hypergraph:
-    count, degrees = hypergraph.hyperedge_count, hypergraph.hyperedge_degrees
+    """Adds a vertex for each hyperedge, so that a network of vertices can predict for hyperedges.
+
+    The stand-ins come first, in the order of their hyperedges, and each belongs to its own alone.
+    """
+    count = hypergraph.hyperedge_count
+    degrees = hypergraph.hyperedge_degrees
     own = eye_array(count, dtype=np.float32, format="csr")
     return Hypergraph(
         vstack([own, hypergraph.incidence], format="csr"),
@@ -170,7 +190,9 @@ def with_stand_ins(hypergraph: Hypergraph) -> Hypergraph:
 
 
 def without_stand_ins(hypergraph: Hypergraph) -> Hypergraph:
-    count, degrees = hypergraph.hyperedge_count, hypergraph.hyperedge_degrees
+    """Undoes `with_stand_ins`."""
+    count = hypergraph.hyperedge_count
+    degrees = hypergraph.hyperedge_degrees
     return Hypergraph(
         hypergraph.incidence[count:],
         hypergraph.links,

@@ -1,1 +1,1 @@
-"""One network per file: plain modules that turn a batch into logits."""
+"""One network per file. Any subclass of `Network` here that has a `name` is found by that name."""

@@ -35,10 +35,10 @@ class AllSetTransformer(Network):
         self.reach = ["hyperedges", "members"] * layers
 
     def forward(self, batch: Batch) -> Tensor:
-        sets = batch.operator(sum_over_members), batch.operator(sum_over_hyperedges)
         x: Tensor | Matrix = batch.vertex_features
         for step, pool in enumerate(self.pools):
-            x = self.dropout(pool(x, sets[step % 2]).relu())
+            sets = batch.operator(sum_over_hyperedges if step % 2 else sum_over_members)
+            x = self.dropout(pool(x, sets).relu())
         return self.output(x)
 
 
@@ -51,14 +51,16 @@ class _AttentionPool(nn.Module):
         self.values = nn.Parameter(glorot(inputs, hidden))
         self.query = nn.Parameter(glorot(heads, hidden // heads) / hidden)
         self.mlp = nn.Sequential(nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, hidden))
-        self.first_norm, self.second_norm = nn.LayerNorm(hidden), nn.LayerNorm(hidden)
+        self.first_norm = nn.LayerNorm(hidden)
+        self.second_norm = nn.LayerNorm(hidden)
 
     def forward(self, x: Tensor | Matrix, sets: Matrix) -> Tensor:
         # An element's score is the same in every set, so each softmax is a ratio of two sums.
-        scores = x @ (self.keys.unflatten(1, self.query.shape) * self.query).sum(2)
+        by_head = self.query.shape
+        scores = x @ (self.keys.unflatten(1, by_head) * self.query).sum(2)
         weights = scores.clamp(-SCORE_LIMIT, SCORE_LIMIT).exp()
-        weighted = (x @ self.values).unflatten(1, self.query.shape) * weights[:, :, None]
-        totals = (sets @ weighted.flatten(1)).unflatten(1, self.query.shape)
+        weighted = (x @ self.values).unflatten(1, by_head) * weights[:, :, None]
+        totals = (sets @ weighted.flatten(1)).unflatten(1, by_head)
         pooled = totals / (sets @ weights).clamp(min=1e-15)[:, :, None]
         y = self.first_norm((pooled + self.query).flatten(1))
         return self.second_norm(y + self.mlp(y))

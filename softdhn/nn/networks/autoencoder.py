@@ -44,11 +44,11 @@ class Autoencoder(Network):
         return ignored_by(options["layer"], layers=2)
 
     def forward(self, batch: Batch) -> Tensor:
-        """Hyperedges × width."""
+        """The codes: hyperedges × width."""
         return self.model.encode(batch, batch.hyperedge_features)
 
     def loss(self, batch: Batch, present: Tensor, absent: Tensor) -> Tensor:
-        """`present` and `absent` are 2 × pairs."""
+        """The loss of separating the `present` links from the `absent`. Each is 2 × pairs."""
         codes = self(batch)
         loss = self.model.recon_loss(codes, present, absent)
         return loss + self.model.kl_loss() / len(codes) if self.variational else loss

@@ -21,24 +21,42 @@ class Constants(dict[str, Tensor]):
     """What `precompute` learned from the training data. A checkpoint keeps it for new data."""
 
     def once(self, name: str, compute: Callable[[], Tensor]) -> Tensor:
+        """The constant of that name, which is computed only if it is not here yet."""
         if name not in self:
             self[name] = compute()
         return self[name]
 
 
 class Network(nn.Module):
-    """`forward(batch)` returns logits, one row per vertex of the batch.
+    """The base class of every network. `forward(batch)` returns logits, a row for each vertex.
 
     The constructor takes `sizes` first. Its `hidden` and `dropout`, if it has them, come from the
     model settings of those names, and its other arguments from `model.options`.
 
     Attributes:
+        name: What `--model.network` calls one of softdhn's own.
         reach: The steps ("hyperedges", "links", "members") from a target vertex that meet
             everything its logits depend on, after `precompute`. Batches then hold only that. None
             gives the whole hypergraph.
         reads_labels: Whether it uses `batch.known_labels`. Its checkpoints then keep them.
         cross_validates: Whether it predicts each training row without that row's own label.
         variants: The class that takes its place, by `data.learn_from`. Subclasses inherit none.
+
+    Example:
+        >>> import torch
+        >>> import softdhn
+        >>> class MeanOfPapers(softdhn.Network):
+        ...     reach = ["hyperedges"]
+        ...
+        ...     def __init__(self, sizes):
+        ...         super().__init__()
+        ...         shape = sizes.hyperedge_features, sizes.bins
+        ...         self.weight = torch.nn.Parameter(torch.zeros(shape))
+        ...
+        ...     def forward(self, batch):
+        ...         return batch.mean_over_hyperedges(batch.hyperedge_features @ self.weight)
+
+        Then train it as `softdhn.HistogramModule(network=MeanOfPapers)`, or by its class path.
     """
 
     name: ClassVar[str]
@@ -60,13 +78,27 @@ class Network(nn.Module):
         return ()
 
     def precompute(self, whole: Batch) -> Batch:
-        """Replace the features by constant products of them, once, on the whole hypergraph."""
+        """Replace the features by constant products of them, once, on the whole hypergraph.
+
+        `whole` is on the CPU and in float32, wherever the network is.
+        """
         return whole
 
     def hyperedge_histograms(self, whole: Batch, count: int) -> Tensor | None:
-        """For the first `count` hyperedges of the precomputed whole, if it infers any."""
+        """The histograms of the first `count` hyperedges of the precomputed whole, or None."""
         return None
 
     def contributions(self, batch: Batch) -> Tensor | None:
-        """For the batch around one vertex: hyperedges × bins, whose sum is ∝ its prediction."""
+        """What each hyperedge adds to the prediction of a batch's one vertex, or None.
+
+        It is hyperedges × bins, and its sum over hyperedges is proportional to that prediction.
+        """
         return None
+
+
+class LayerStack(Network):
+    """A network whose `hidden` and `dropout` act only between its `layers`."""
+
+    @classmethod
+    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
+        return ("hidden", "dropout") if options["layers"] == 1 else ()

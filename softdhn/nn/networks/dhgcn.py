@@ -1,8 +1,5 @@
 """The directed hypergraph network of Han, Cheng and Wang (IJCAI 2020), on linked hyperedges."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
-
 import numpy as np
 import torch
 from scipy.sparse import csr_array
@@ -12,10 +9,10 @@ from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.operators import degree_power, mean_over_members, scaled
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.layers import Dropout, glorot, layer_widths
-from softdhn.nn.networks.base import Network, Sizes
+from softdhn.nn.networks.base import LayerStack, Sizes
 
 
-class DHGCN(Network):
+class DHGCN(LayerStack):
     """A link carries the mean of its source's members to each member of its target.
 
     Each layer is x_v' = σ(x_v Θ_own + (mean over the links into v's hyperedges) Θ_links). A link
@@ -35,17 +32,14 @@ class DHGCN(Network):
         self.dropout = Dropout(dropout)
         self.reach = [*["hyperedges", "links", "members"] * (layers - 1), "hyperedges", "links"]
 
-    @classmethod
-    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
-        return ("hidden", "dropout") if options["layers"] == 1 else ()
-
     def precompute(self, whole: Batch) -> Batch:
         means = whole.vertex_features.premultiplied(mean_over_members(whole.hypergraph))
         return whole.replace(hyperedge_features=means)
 
     def forward(self, batch: Batch) -> Tensor:
         def carried(sources: Tensor) -> Tensor:
-            return batch.operator(_into_members) @ (batch.operator(_into_targets) @ sources)
+            at_targets = batch.operator(_into_targets) @ sources
+            return batch.operator(_into_members) @ at_targets
 
         (own, linked), *later = zip(self.own, self.linked, strict=True)
         x = batch.vertex_features @ own + carried(batch.hyperedge_features @ linked)
@@ -60,6 +54,7 @@ def _into_targets(hypergraph: Hypergraph) -> csr_array:
 
 
 def _into_members(hypergraph: Hypergraph) -> csr_array:
+    """The sum over a vertex's hyperedges, divided by the number of links into them."""
     has_members = (hypergraph.hyperedge_degrees.members > 0).astype(np.float32)
     links_in = hypergraph.incidence @ (hypergraph.links.T @ has_members)
     return scaled(hypergraph.incidence, rows=degree_power(links_in, -1))

@@ -30,10 +30,13 @@ class EDHNN(Network):
         super().__init__()
         require_positive(layers=layers)
         self.input = Linear(sizes.vertex_features, hidden, bias=False)
-        self.phi, self.psi = Linear(hidden, hidden, bias=False), Linear(hidden, hidden, bias=False)
+        self.phi = Linear(hidden, hidden, bias=False)
+        self.psi = Linear(hidden, hidden, bias=False)
         self.rho = Linear(2 * hidden, hidden, bias=False)
         self.output = Linear(hidden, sizes.bins)
-        self.dropout, self.layers, self.restart = Dropout(dropout), layers, restart
+        self.dropout = Dropout(dropout)
+        self.layers = layers
+        self.restart = restart
         self.reach = ["hyperedges", "members"] * layers
 
     def forward(self, batch: Batch) -> Tensor:
@@ -42,14 +45,16 @@ class EDHNN(Network):
         for layer in range(1, self.layers + 1):
             vertices, hyperedges, degrees = batch.memo(_memberships, layer == self.layers)
             x = self.dropout(x)
-            own, messages = x @ rho_own, batch.mean_over_members(self.phi(x) @ rho_message)
-            each = own.index_select(0, vertices) + messages.index_select(0, hyperedges)
-            g = sum_by(vertices, each.relu(), len(x)) / degrees
+            own = x @ rho_own
+            messages = batch.mean_over_members(self.phi(x) @ rho_message)
+            per_membership = own.index_select(0, vertices) + messages.index_select(0, hyperedges)
+            g = sum_by(vertices, per_membership.relu(), len(x)) / degrees
             x = self.psi(g.lerp(start, self.restart)).relu()
         return self.output(self.dropout(x))
 
 
 def _memberships(batch: Batch, targets_only: bool) -> tuple[Tensor, Tensor, Tensor]:
+    """The vertex and the hyperedge of each membership that is needed, and every vertex's degree."""
     vertices, hyperedges = batch.memberships()
     degrees = vertices.bincount(minlength=batch.hypergraph.vertex_count).clamp(min=1)
     kept = torch.isin(vertices, batch.targets) if targets_only else slice(None)

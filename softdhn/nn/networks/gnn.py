@@ -5,14 +5,12 @@ from typing import Any, Literal
 
 from torch import Tensor, nn
 
+from softdhn.nn.dhn_conv import POOLS
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.hypergraph.operators import mean_over_hyperedges, sum_over_hyperedges
 from softdhn.nn.layers import BatchNorm, Dropout
 from softdhn.nn.link_layers import Layer, LinkLayers, ignored_by, links_reached
 from softdhn.nn.networks.base import Network, Sizes
 from softdhn.utils.errors import InputError
-
-_WEIGHTED = {"sum": sum_over_hyperedges, "mean": mean_over_hyperedges}
 
 
 class VertexGNN(Network):
@@ -36,8 +34,9 @@ class VertexGNN(Network):
         super().__init__()
         if not 0 <= input_dropout < 1:
             raise InputError(f"input_dropout must be at least 0 and below 1; got {input_dropout}")
-        widths = sizes.hyperedge_features, hidden, sizes.bins
-        self.gnn = LinkLayers(layer, *widths, layers, dropout, input_dropout)
+        self.gnn = LinkLayers(
+            layer, sizes.hyperedge_features, hidden, sizes.bins, layers, dropout, input_dropout
+        )
         self.reach = ["hyperedges", *links_reached(layer, layers)]
 
     @classmethod
@@ -67,8 +66,9 @@ class ReadoutGNN(Network):
     ) -> None:
         super().__init__()
         self.readout = readout
-        widths = sizes.hyperedge_features, hidden, hidden
-        self.gnn = LinkLayers(layer, *widths, layers, dropout=0, batch_norm=True)
+        self.gnn = LinkLayers(
+            layer, sizes.hyperedge_features, hidden, hidden, layers, dropout=0, batch_norm=True
+        )
         self.norm = BatchNorm(hidden)
         self.head = nn.Sequential(
             nn.Linear(hidden, hidden), nn.ReLU(), Dropout(dropout), nn.Linear(hidden, sizes.bins)
@@ -79,8 +79,9 @@ class ReadoutGNN(Network):
         from torch_geometric.utils import scatter
 
         x = self.norm(self.gnn(batch, batch.hyperedge_features))
-        if self.readout in _WEIGHTED:  # these make up for any sampling
-            return self.head(batch.operator(_WEIGHTED[self.readout]) @ x)
+        if self.readout in POOLS:  # these make up for any sampling
+            return self.head(batch.operator(POOLS[self.readout]) @ x)
         vertices, hyperedges = batch.memberships()
         count = batch.hypergraph.vertex_count
-        return self.head(scatter(x.index_select(0, hyperedges), vertices, 0, count, self.readout))
+        pooled = scatter(x.index_select(0, hyperedges), vertices, 0, count, self.readout)
+        return self.head(pooled)

@@ -1,8 +1,5 @@
 """The hypergraph neural network of Feng et al. (AAAI 2019)."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
-
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
@@ -11,10 +8,10 @@ from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.operators import degree_power, mean_over_members, scaled
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.layers import Dropout, glorot, layer_widths
-from softdhn.nn.networks.base import Network, Sizes
+from softdhn.nn.networks.base import LayerStack, Sizes
 
 
-class HGNN(Network):
+class HGNN(LayerStack):
     """Each layer is X' = Dv^-½ I De⁻¹ Iᵀ Dv^-½ X Θ, applied factor by factor."""
 
     name = "hgnn"
@@ -29,10 +26,6 @@ class HGNN(Network):
         self.dropout = Dropout(dropout)
         self.reach = ["hyperedges", "members"] * (layers - 1)
 
-    @classmethod
-    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
-        return ("hidden", "dropout") if options["layers"] == 1 else ()
-
     def precompute(self, whole: Batch) -> Batch:
         smoothed = whole.vertex_features.premultiplied(*smoothing(whole.hypergraph))
         return whole.replace(vertex_features=smoothed)
@@ -42,11 +35,13 @@ class HGNN(Network):
         x = batch.vertex_features @ first
         for theta in later:
             x = self.dropout(x.relu()) @ theta
-            x = batch.operator(_spread) @ (batch.operator(_gather) @ x)
+            at_hyperedges = batch.operator(_gather) @ x
+            x = batch.operator(_spread) @ at_hyperedges
         return x + self.bias
 
 
 def smoothing(hypergraph: Hypergraph) -> list[csr_array]:
+    """The two factors of Dv^-½ I De⁻¹ Iᵀ Dv^-½."""
     return [_spread(hypergraph), _gather(hypergraph)]
 
 

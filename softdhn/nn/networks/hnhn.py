@@ -36,7 +36,9 @@ class HNHN(Network):
         self.to_hyperedges = nn.ParameterList(glorot(inputs, hidden) for inputs, _ in widths)
         self.to_vertices = nn.ParameterList(glorot(hidden, outputs) for _, outputs in widths)
         self.bias = nn.Parameter(torch.zeros(sizes.bins))
-        self.dropout, self.alpha, self.beta = Dropout(dropout), alpha, beta
+        self.dropout = Dropout(dropout)
+        self.alpha = alpha
+        self.beta = beta
         self.reach = ["hyperedges", *["members", "hyperedges"] * (layers - 1)]
 
     def precompute(self, whole: Batch) -> Batch:
@@ -46,7 +48,8 @@ class HNHN(Network):
     def forward(self, batch: Batch) -> Tensor:
         spread = batch.operator(_spread, self.alpha)
         (theta_e, theta_v), *later = zip(self.to_hyperedges, self.to_vertices, strict=True)
-        x = spread @ (self.dropout((batch.hyperedge_features @ theta_e).relu()) @ theta_v)
+        h = batch.hyperedge_features @ theta_e
+        x = spread @ (self.dropout(h.relu()) @ theta_v)
         for theta_e, theta_v in later:
             h = batch.operator(_gather, self.beta) @ (self.dropout(x.relu()) @ theta_e)
             x = spread @ (self.dropout(h.relu()) @ theta_v)
@@ -63,4 +66,5 @@ def _spread(hypergraph: Hypergraph, alpha: float) -> csr_array:
 
 
 def _weighted_mean(pattern: csr_array, weights: np.ndarray) -> csr_array:
-    return scaled(pattern, 1 / (pattern @ weights).clip(min=1e-30), weights)
+    totals = (pattern @ weights).clip(min=1e-30)
+    return scaled(pattern, rows=1 / totals, columns=weights)

@@ -1,19 +1,16 @@
 """Hypergraph attention, of Bai et al. (Pattern Recognition 2021)."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.layers import Dropout, glorot, layer_widths, sum_by
-from softdhn.nn.networks.base import Network, Sizes
+from softdhn.nn.networks.base import LayerStack, Sizes
 from softdhn.nn.precision import at_least_float32
 
 
-class HyperAtten(Network):
+class HyperAtten(LayerStack):
     """HGNN on a learned incidence matrix W: each layer is X' = W De⁻¹ Wᵀ X Θ.
 
     W[v, e] is the softmax, over v's hyperedges, of LeakyReLU(a · [x_v Θ, x_e Θ]), where x_e is the
@@ -34,10 +31,6 @@ class HyperAtten(Network):
         # A neighbour's weight depends on the members of all its hyperedges.
         self.reach = ["hyperedges", "members"] * 2 * layers
 
-    @classmethod
-    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
-        return ("hidden", "dropout") if options["layers"] == 1 else ()
-
     def forward(self, batch: Batch) -> Tensor:
         (theta, a), *later = zip(self.thetas, self.attention, strict=True)
         x = _attended(batch, batch.vertex_features @ theta, a)
@@ -47,16 +40,23 @@ class HyperAtten(Network):
 
 
 def _attended(batch: Batch, x: Tensor, a: Tensor) -> Tensor:
-    vertices, hyperedges = batch.memberships()
+    """W De⁻¹ Wᵀ x."""
     x = at_least_float32(x)
-    n, m = batch.hypergraph.incidence.shape
-    of_vertex, of_hyperedge = x @ a[:, 0], batch.mean_over_members(x @ a[:, 1:])[:, 0]
+    vertices, hyperedges = batch.memberships()
+    vertex_count, hyperedge_count = batch.hypergraph.incidence.shape
+    of_vertex = x @ a[:, 0]
+    of_hyperedge = batch.mean_over_members(x @ a[:, 1:])[:, 0]
     scores = of_vertex.index_select(0, vertices) + of_hyperedge.index_select(0, hyperedges)
-    scores = leaky_relu(scores, 0.2)
-    peaks = x.new_zeros(n).scatter_reduce(0, vertices, scores.detach(), "amax", include_self=False)
-    weights = (scores - peaks[vertices]).exp()
-    weights = weights / sum_by(vertices, weights, n).index_select(0, vertices)
+    weights = _softmax_by(vertices, leaky_relu(scores, 0.2), vertex_count)
 
-    sizes = sum_by(hyperedges, weights, m).clamp(min=1e-12)
-    pooled = sum_by(hyperedges, weights[:, None] * x.index_select(0, vertices), m) / sizes[:, None]
-    return sum_by(vertices, weights[:, None] * pooled.index_select(0, hyperedges), n)
+    sizes = sum_by(hyperedges, weights, hyperedge_count).clamp(min=1e-12)
+    sums = sum_by(hyperedges, weights[:, None] * x.index_select(0, vertices), hyperedge_count)
+    means = sums / sizes[:, None]
+    return sum_by(vertices, weights[:, None] * means.index_select(0, hyperedges), vertex_count)
+
+
+def _softmax_by(groups: Tensor, scores: Tensor, count: int) -> Tensor:
+    peaks = scores.new_zeros(count)
+    peaks.scatter_reduce_(0, groups, scores.detach(), "amax", include_self=False)
+    weights = (scores - peaks[groups]).exp()
+    return weights / sum_by(groups, weights, count).index_select(0, groups)

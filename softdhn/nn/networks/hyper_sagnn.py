@@ -39,29 +39,40 @@ class HyperSAGNN(Network):
         queries, keys, values = (projection.contiguous() for projection in projections)
         memberships, degrees = batch.memo(_memberships_of_targets)
         members, _ = batch.memberships()
-        slots = torch.arange(self.max_members, device=batch.device)
 
         dynamic = torch.zeros_like(static)
         for vertex, first, place, others in memberships.split(MEMBERSHIPS_AT_ONCE, dim=1):
-            # One pair per membership and member attended to, so small hyperedges cost little.
-            asking, slot = (slots < others[:, None]).nonzero().T
-            shift = torch.randint_like(others, 2**30) * self.training
-            spaced = slot * others[asking].clamp(min=self.max_members) // self.max_members
-            step = 1 + (spaced + shift[asking]) % others[asking]
-            other = members[first[asking] + (place[asking] + step) % (others[asking] + 1)]
-
-            pairs = queries.index_select(0, vertex[asking]) * keys.index_select(0, other)
-            scores = pairs.new_full((len(vertex), self.max_members), -1e30)
-            scores = scores.index_put((asking, slot), pairs.sum(1) / keys.shape[1] ** 0.5)
+            asking, slot, asked = self._pairs(first, place, others)
+            other = members[asked]
+            products = queries.index_select(0, vertex[asking]) * keys.index_select(0, other)
+            scores = products.new_full((len(vertex), self.max_members), -1e30)
+            scores = scores.index_put((asking, slot), products.sum(1) / keys.shape[1] ** 0.5)
             weights = scores.softmax(1)[asking, slot, None]
             attended = sum_by(asking, weights * values.index_select(0, other), len(vertex))
             dynamic = dynamic.index_add(0, vertex, attended.tanh())
         return self.output(self.dropout(torch.cat([static.tanh(), dynamic / degrees], dim=1)))
 
+    def _pairs(self, first: Tensor, place: Tensor, others: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """An entry for each membership and member that it attends to: few in a small hyperedge.
+
+        Returns:
+            Which of these memberships asks, in which of its `max_members` slots, and which of the
+            batch's memberships it asks.
+        """
+        slots = torch.arange(self.max_members, device=others.device)
+        asking, slot = (slots < others[:, None]).nonzero().T
+        shift = torch.randint_like(others, 2**30) * self.training
+        count = others[asking]
+        spaced = slot * count.clamp(min=self.max_members) // self.max_members
+        step = 1 + (spaced + shift[asking]) % count
+        return asking, slot, first[asking] + (place[asking] + step) % (count + 1)
+
 
 def _memberships_of_targets(batch: Batch) -> tuple[Tensor, Tensor]:
-    """The second is every vertex's degree. The first has a column per membership of a target: its
-    vertex, where its hyperedge's memberships start, its place among them, and how many others.
+    """A column for each membership of a target, and every vertex's degree.
+
+    A column holds the vertex, where its hyperedge's memberships start, its place among them, and
+    how many others there are.
     """
     vertices, hyperedges = batch.memberships()
     sizes = hyperedges.bincount()

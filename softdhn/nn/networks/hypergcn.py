@@ -1,7 +1,6 @@
 """HyperGCN with mediators, of Yadati et al. (NeurIPS 2019)."""
 
-from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,10 +8,10 @@ from torch import Tensor, nn
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.operators import sum_over_hyperedges, sum_over_members
 from softdhn.nn.layers import Dropout, glorot, layer_widths
-from softdhn.nn.networks.base import Network, Sizes
+from softdhn.nn.networks.base import LayerStack, Sizes
 
 
-class HyperGCN(Network):
+class HyperGCN(LayerStack):
     """Each layer is a GCN layer on a graph drawn from the hyperedges.
 
     In each hyperedge, the two members at the extremes of a projection of XΘ are joined to each
@@ -38,15 +37,12 @@ class HyperGCN(Network):
         widths = layer_widths(sizes.vertex_features, hidden, sizes.bins, layers)
         self.thetas = nn.ParameterList(glorot(*pair) for pair in widths)
         self.bias = nn.Parameter(torch.zeros(sizes.bins))
-        self.dropout, self.fast = Dropout(dropout), fast
+        self.dropout = Dropout(dropout)
+        self.fast = fast
         width = sizes.vertex_features if fast else max(hidden, sizes.bins)
         self.register_buffer("directions", torch.randn(width, 1))
         # A neighbour's degree depends on the extremes of its own hyperedges.
         self.reach = ["hyperedges", "members"] * 2 * layers
-
-    @classmethod
-    def ignores(cls, options: Mapping[str, Any]) -> Collection[str]:
-        return ("hidden", "dropout") if options["layers"] == 1 else ()
 
     def forward(self, batch: Batch) -> Tensor:
         first, *later = self.thetas
@@ -60,16 +56,17 @@ class HyperGCN(Network):
             graph = batch.memo(self._feature_graph)
         else:
             direction = self.directions[: x.shape[1]]
-            direction = torch.randn_like(direction) if self.training else direction
-            graph = _graph(batch, x.detach() @ direction)
+            if self.training:
+                direction = torch.randn_like(direction)
+            graph = _mediator_graph(batch, x.detach() @ direction)
         x = x * graph.scales
         return (x + _neighbour_sums(batch, graph, x)) * graph.scales
 
-    def _feature_graph(self, batch: Batch) -> "_Graph":
-        return _graph(batch, batch.vertex_features @ self.directions)
+    def _feature_graph(self, batch: Batch) -> "_MediatorGraph":
+        return _mediator_graph(batch, batch.vertex_features @ self.directions)
 
 
-class _Graph(NamedTuple):
+class _MediatorGraph(NamedTuple):
     """The graph that stands in for the hyperedges, given by each one's two extreme members."""
 
     lowest: Tensor  # per hyperedge
@@ -78,7 +75,7 @@ class _Graph(NamedTuple):
     scales: Tensor  # per vertex: its degree, with a self-loop, to the power -1/2
 
 
-def _graph(batch: Batch, projection: Tensor) -> _Graph:
+def _mediator_graph(batch: Batch, projection: Tensor) -> _MediatorGraph:
     vertices, hyperedges = batch.memberships()
     order = projection[:, 0].argsort(stable=True)
     ranks = order.argsort()[vertices]  # no ties, so the two extremes differ
@@ -89,14 +86,17 @@ def _graph(batch: Batch, projection: Tensor) -> _Graph:
     )
     ones = torch.ones_like(projection)
     sizes = batch.operator(sum_over_members) @ ones
-    graph = _Graph(lowest, highest, (sizes > 1) / (2 * sizes - 3).clamp(min=1), ones)
     # The clamps matter only where sampling has made the sizes estimates.
-    return graph._replace(scales=(1 + _neighbour_sums(batch, graph, ones)).clamp(min=1).rsqrt())
+    weights = (sizes > 1) / (2 * sizes - 3).clamp(min=1)
+    unscaled = _MediatorGraph(lowest, highest, weights, scales=ones)
+    degrees = 1 + _neighbour_sums(batch, unscaled, ones)
+    return unscaled._replace(scales=degrees.clamp(min=1).rsqrt())
 
 
-def _neighbour_sums(batch: Batch, graph: _Graph, x: Tensor) -> Tensor:
+def _neighbour_sums(batch: Batch, graph: _MediatorGraph, x: Tensor) -> Tensor:
     """A x, without listing the edges: all members get both extremes, which then get the rest."""
-    low, high = x.index_select(0, graph.lowest), x.index_select(0, graph.highest)
+    low = x.index_select(0, graph.lowest)
+    high = x.index_select(0, graph.highest)
     mediators = batch.operator(sum_over_members) @ x - low - high
     sums = batch.operator(sum_over_hyperedges) @ (graph.weights * (low + high))
     sums = sums.index_add(0, graph.lowest, graph.weights * (mediators - low))

@@ -20,4 +20,5 @@ class MLP(Network):
         self.second = Linear(hidden, sizes.bins)
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.second(self.dropout(self.first(batch.vertex_features).relu()))
+        hidden = self.first(batch.vertex_features).relu()
+        return self.second(self.dropout(hidden))

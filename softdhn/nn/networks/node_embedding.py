@@ -21,7 +21,8 @@ from softdhn.nn.networks.base import Network, Sizes
 from softdhn.nn.precision import in_float32
 from softdhn.utils.errors import InputError
 
-WALK_LENGTH, WINDOW = 40, 5
+WALK_LENGTH = 40
+WINDOW = 5  # of skip-gram, in steps to either side
 LINE_EPOCHS = 300
 
 
@@ -49,8 +50,8 @@ class NodeEmbedding(Network):
     ) -> None:
         super().__init__()
         require_positive(walks=walks, p=p, q=q)
-        self.recipe = (hidden, walks, p, q) if kind == "walks" else (hidden,)
-        self.embed = {"laplacian": _laplacian, "walks": _walked, "line": _line}[kind]
+        self.embedding_options = (hidden, walks, p, q) if kind == "walks" else (hidden,)
+        self.embed = {"laplacian": _laplacian, "walks": _random_walks, "line": _line}[kind]
         self.output = Linear(hidden, sizes.bins)
 
     @classmethod
@@ -59,7 +60,8 @@ class NodeEmbedding(Network):
 
     @in_float32()
     def precompute(self, whole: Batch) -> Batch:
-        links, constants = whole.hypergraph.undirected_links, self.saved_constants
+        links = whole.hypergraph.undirected_links
+        constants = self.saved_constants
         if not links.nnz or links.shape[0] < 3:
             raise InputError("an embedding of the links needs some, and three or more hyperedges")
         pattern = np.concatenate([links.indptr, links.indices]).astype("<i8")
@@ -68,7 +70,9 @@ class NodeEmbedding(Network):
             raise InputError(
                 "this model embeds only the hyperedges and links that it was trained on; fit again"
             )
-        rows = constants.once("embedding", lambda: self.embed(whole.hypergraph, *self.recipe))
+        rows = constants.once(
+            "embedding", lambda: self.embed(whole.hypergraph, *self.embedding_options)
+        )
         means = whole.mean_over_hyperedges(normalize(rows))
         return whole.replace(vertex_features=Matrix(means.numpy()))
 
@@ -88,7 +92,7 @@ def _laplacian(hypergraph: Hypergraph, width: int) -> Tensor:
 
 
 @lru_cache(maxsize=2)
-def _walked(hypergraph: Hypergraph, width: int, walks: int, p: float, q: float) -> Tensor:
+def _random_walks(hypergraph: Hypergraph, width: int, walks: int, p: float, q: float) -> Tensor:
     library = _from_extra("walks", "fastnode2vec")
     pairs = np.transpose(hypergraph.undirected_links.nonzero()).tolist()
     graph = library.Graph(pairs, directed=True, weighted=False, verbose=False)
@@ -124,6 +128,7 @@ def _line(hypergraph: Hypergraph, width: int) -> Tensor:
 
 
 def _from_extra(extra: str, module: str) -> Any:
+    """Imports a library that only one of softdhn's extras installs."""
     try:
         return import_module(module)
     except ImportError as error:

@@ -12,7 +12,8 @@ def class_prior(labels: np.ndarray, ordered: bool) -> np.ndarray:
     """The best constant guess: the mean, or for W₁ on a line the median of the cumulative sums."""
     if not ordered:
         return labels.mean(0, dtype=float)
-    return np.diff(np.median(labels.cumsum(1, dtype=float), axis=0), prepend=0)
+    medians = np.median(labels.cumsum(1, dtype=float), axis=0)
+    return np.diff(medians, prepend=0)
 
 
 class Prior(Network):

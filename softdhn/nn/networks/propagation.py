@@ -33,11 +33,14 @@ class Propagation(Prior):
         require_positive(steps=steps)
         if not (0 <= restart <= 1 and 0 <= link_share <= 1):
             raise InputError(f"restart and link_share must lie in 0 to 1: {restart}, {link_share}")
-        self.steps, self.restart, self.link_share = steps, restart, link_share
+        self.steps = steps
+        self.restart = restart
+        self.link_share = link_share
 
     @in_float32()
     def precompute(self, whole: Batch) -> Batch:
-        start = super().precompute(whole).mean_over_members(whole.known_labels)
+        whole = super().precompute(whole)
+        start = whole.mean_over_members(whole.known_labels)
         spread = diffuse_(whole, start, self.steps, self.restart, self.link_share)
         return whole.replace(vertex_features=Matrix(whole.mean_over_hyperedges(spread).numpy()))
 

@@ -11,6 +11,7 @@ from softdhn.utils.errors import InputError, unknown_name
 
 @cache
 def shipped_networks() -> dict[str, type[Network]]:
+    """softdhn's own networks, by name."""
     modules = pkgutil.walk_packages(softdhn.nn.networks.__path__, "softdhn.nn.networks.")
     return {
         member.name: member
@@ -25,11 +26,13 @@ def is_class_path(name: str) -> bool:
 
 
 def network_for(name: str, learn_from: str) -> type[Network]:
+    """The network of that name, or the variant that takes its place for `learn_from`."""
     named = find_network(name)
     return vars(named).get("variants", {}).get(learn_from, named)
 
 
 def find_network(name: str) -> type[Network]:
+    """The class for a short name or a class path."""
     if not is_class_path(name):
         if name not in shipped_networks():
             raise unknown_name("network", name, shipped_networks())

@@ -37,7 +37,8 @@ class UniGCNII(Network):
         self.input = Linear(sizes.vertex_features, hidden, bias=False)
         self.thetas = nn.ParameterList(glorot(hidden, hidden) for _ in range(layers))
         self.output = Linear(hidden, sizes.bins)
-        self.dropout, self.restart = Dropout(dropout), restart
+        self.dropout = Dropout(dropout)
+        self.restart = restart
         self.reach = ["hyperedges", "members"] * layers
 
     def forward(self, batch: Batch) -> Tensor:
@@ -45,11 +46,14 @@ class UniGCNII(Network):
         for layer, theta in enumerate(self.thetas, 1):
             g = batch.operator(_spread) @ batch.mean_over_members(self.dropout(x))
             u = g.lerp(start, self.restart)
-            x = u.lerp((u @ theta).to(u.dtype), math.log(1 + 0.5 / layer)).relu()
+            transformed = (u @ theta).to(u.dtype)  # autocast may have narrowed it
+            x = u.lerp(transformed, math.log(1 + 0.5 / layer)).relu()
         return self.output(self.dropout(x))
 
 
 def _spread(hypergraph: Hypergraph) -> csr_array:
     degrees = hypergraph.vertex_degrees
     mean_degrees = mean_over_members(hypergraph) @ degrees
-    return scaled(hypergraph.incidence, *(degree_power(d, -0.5) for d in (degrees, mean_degrees)))
+    return scaled(
+        hypergraph.incidence, degree_power(degrees, -0.5), degree_power(mean_degrees, -0.5)
+    )

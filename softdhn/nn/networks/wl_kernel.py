@@ -13,8 +13,8 @@ from softdhn.nn.hypergraph.operators import scaled
 from softdhn.nn.networks.base import Network, Sizes
 from softdhn.utils.errors import InputError
 
-BUCKETS = 2**18
-MOST_FEATURES = 5000
+BUCKETS = 2**18  # that the colours are hashed into
+MOST_FEATURES = 5000  # they are hashed as a dense table
 
 
 class WLKernel(Network):

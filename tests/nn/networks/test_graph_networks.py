@@ -7,13 +7,13 @@ import pytest
 import torch
 from scipy.sparse import csr_array
 from torch.nn.functional import elu, leaky_relu, normalize
-from torch_geometric.nn import SGConv, WLConv
+from torch_geometric.nn import GATConv, GCNConv, SGConv, WLConv
 
 from softdhn import InputError
 from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.hypergraph.structure import Hypergraph, Sampling
 from softdhn.nn.layers import Dropout
-from softdhn.nn.link_layers import Layer
+from softdhn.nn.link_layers import Layer, LinkLayers
 from softdhn.nn.networks.dhn import DHN
 from softdhn.nn.networks.gnn import ReadoutGNN, VertexGNN
 from softdhn.nn.networks.node_embedding import NodeEmbedding
@@ -82,6 +82,18 @@ every_layer = pytest.mark.parametrize("layer", get_args(Layer))
 def test_each_layer_matches_its_dense_formula(layer):
     network, batch = randomised(VertexGNN(SIZES, 4, layer=layer)), random_batch()
     assert_close(network(batch), mean(dense_parts(batch)[0]) @ dense_layers(network.gnn, batch))
+
+
+@pytest.mark.parametrize(("layer", "pygs"), [("gcn", GCNConv(4, 3)), ("gat", GATConv(4, 3))])
+def test_the_first_layer_is_pygs_with_its_projection_taken_out(layer, pygs):
+    """This fails if PyG changes what `remove_projection` relies on."""
+    batch = random_batch()
+    ours = randomised(LinkLayers(layer, 4, 0, 3, layers=1, dropout=0))
+    (first,) = ours.convolutions
+    pygs.load_state_dict(first.state_dict() | {"lin.weight": ours.first.T})
+    assert not any("lin" in name for name in first.state_dict())
+    _, links, _, x = dense_parts(batch)
+    assert_close(ours(batch, batch.hyperedge_features), pygs(x, (links + links.T).nonzero().T))
 
 
 @pytest.mark.parametrize("layer", ["gat", "graphsage", "chebnet", "gin"])

@@ -1,6 +1,6 @@
-"""What is known of a hyperedge or a vertex before any label."""
+"""What is known of a hyperedge or a vertex before any label, and ridge regression on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -15,9 +15,16 @@ from softdhn.nn.hypergraph.matrix import Matrix, blank, row_blocks
 from softdhn.nn.hypergraph.operators import degree_power, scaled
 from softdhn.nn.networks.base import Constants
 
-SHAPE_WIDTH = 21
-POWER_STEPS = 4
-LEAST_SCALE = 1e-2
+SHAPE_WIDTH = 21  # the columns of `shape_features`
+POWER_STEPS = 4  # of the subspace iteration
+LEAST_SCALE = 1e-2  # added to a column's deviation, which may be 0
+RIDGE_ITERATIONS = 10  # of conjugate gradients
+MOST_IN_KERNEL = 2000  # known rows for which it may pay to write the kernel out
+
+# For `TopicFeatures`. They were set by hand with the numbers in topic_inputs.py.
+TOPIC_RESTART = 0.06
+TOPIC_LINK_SHARE = 0.8
+COMPONENT_PENALTY = 0.3  # times the mean squared length of a column
 
 
 class Centred(NamedTuple):
@@ -39,23 +46,25 @@ def reduce_features(features: Matrix, components: int, constants: Constants, nam
     return Centred(x, constants.once(f"{name}_mean", lambda: x.mean(0)))
 
 
-def smoothed(
+def smooth_features(
     whole: Batch, own: Centred, constants: Constants, restart: float = 0.1, link_share: float = 0.9
 ) -> Tensor:
     """The hyperedges' `own` features, diffused and scaled to length 1. Every split shares them."""
 
-    def computed() -> np.ndarray:
+    def compute() -> np.ndarray:
         x = torch.sub(own.values, own.mean, out=blank(*own.values.shape))
         diffuse_(whole, x, steps=10, restart=restart, link_share=link_share)
         for rows in row_blocks(*x.shape):
             x[rows] = normalize(x[rows])
         return x.numpy()
 
-    graph, basis = whole.hypergraph, constants.get("hyperedge_basis", torch.empty(0))
-    structure = graph.incidence.indptr, graph.incidence.indices, graph.links.indptr
-    depends_on = *structure, graph.links.indices, own.mean.numpy(), basis.numpy()
+    incidence = whole.hypergraph.incidence
+    links = whole.hypergraph.links
+    basis = constants.get("hyperedge_basis", torch.empty(0))
+    structure = incidence.indptr, incidence.indices, links.indptr, links.indices
+    depends_on = *structure, own.mean.numpy(), basis.numpy()
     cache = whole.hyperedge_features.cache.under("smoothed", restart, link_share, *depends_on)
-    return torch.from_numpy(cache.get(computed))
+    return torch.from_numpy(cache.get(compute))
 
 
 def shape_features(whole: Batch, constants: Constants) -> Tensor:
@@ -77,19 +86,16 @@ def shape_features(whole: Batch, constants: Constants) -> Tensor:
 
 
 def log_degrees(whole: Batch) -> Tensor:
+    """Vertices × 1: log(1 + degree)."""
     return torch.from_numpy(whole.hypergraph.vertex_degrees).float().log1p()[:, None]
 
 
 def _basis(features: Matrix, components: int) -> Tensor:
-    """By subspace iteration, which needs only products and so suits a factored matrix."""
+    """The leading right singular vectors, by subspace iteration, which suits a factored matrix."""
     basis = torch.randn(features.shape[1], components, generator=torch.Generator().manual_seed(0))
     for _ in range(POWER_STEPS):
         basis = torch.linalg.qr(features.transposed_times(features @ basis)).Q
     return basis.contiguous()
-
-
-ITERATIONS = 10
-MOST_IN_KERNEL = 2000  # known rows for which it may pay to write the kernel out
 
 
 class FeatureBlock(NamedTuple):
@@ -101,6 +107,7 @@ class FeatureBlock(NamedTuple):
 
     @classmethod
     def from_matrix(cls, matrix: Matrix) -> "FeatureBlock":
+        """The matrix as it is, with no centring and no scaling."""
         return cls(matrix, torch.zeros(matrix.shape[1]), torch.ones(matrix.shape[0], 1))
 
     def times(self, right: Tensor) -> Tensor:
@@ -127,42 +134,49 @@ def ridge_predictions(
     kernel is the weighted sum of the blocks' inner products. This is conjugate gradients on the
     features' weights, written with one coefficient per known row so that no step holds those.
     """
-    known, roots = [(share, block.rows(rows)) for share, block in blocks], weights.sqrt()
+    known = [(share, block.rows(rows)) for share, block in blocks]
+    columns = targets.shape[1]
 
-    def from_known(to: Sequence[tuple[float, FeatureBlock]], coefficients: Tensor) -> Tensor:
-        total = blank(len(to[0][1].scales), coefficients.shape[1]).zero_()
-        for (share, own), (_, block) in zip(known, to, strict=True):
-            total += block.times(share * own.transposed_times(coefficients))
+    def predict(at: Sequence[tuple[float, FeatureBlock]], coefficients: Tensor) -> Tensor:
+        """The kernel between the rows of `at` and the known rows, times `coefficients`."""
+        total = blank(len(at[0][1].scales), coefficients.shape[1]).zero_()
+        for (share, known_block), (_, block) in zip(known, at, strict=True):
+            total += block.times(share * known_block.transposed_times(coefficients))
         return total
 
-    kernel, columns = None, targets.shape[1]
-    if 0 < len(rows) <= min(MOST_IN_KERNEL, ITERATIONS * columns):  # as with many bins
+    times_kernel: Callable[[Tensor], Tensor] = partial(predict, known)
+    if 0 < len(rows) <= min(MOST_IN_KERNEL, RIDGE_ITERATIONS * columns):  # as with many bins
         units = torch.eye(len(rows)).split(columns, 1)
-        kernel = torch.cat([from_known(known, some.contiguous()) for some in units], 1)
-    times_kernel = partial(from_known, known) if kernel is None else kernel.mm
+        times_kernel = torch.cat([predict(known, some.contiguous()) for some in units], 1).mm
+    return predict(blocks, _ridge_coefficients(times_kernel, targets, weights, penalty))
 
+
+def _ridge_coefficients(
+    times_kernel: Callable[[Tensor], Tensor], targets: Tensor, weights: Tensor, penalty: float
+) -> Tensor:
+    """Conjugate gradients, in the inner product that the weighted kernel defines."""
+    roots = weights.sqrt()
     residual = roots * targets
-    solution, direction, moved = (torch.zeros_like(residual) for _ in range(3))
-    size = torch.ones(columns)
-    for _ in range(ITERATIONS):
-        gradient = roots * times_kernel(roots * residual)
-        last_size, size = size, (residual * gradient).sum(0).clamp(min=0)
-        turn = size / (last_size + 1e-12)
-        direction, moved = residual + turn * direction, gradient + turn * moved
-        change = moved + penalty * direction
-        step = size / ((moved * change).sum(0).clamp(min=0) + 1e-12)
+    solution = torch.zeros_like(residual)
+    direction = torch.zeros_like(residual)
+    kernel_direction = torch.zeros_like(residual)  # the weighted kernel times `direction`
+    last_size = torch.ones(targets.shape[1])
+    for _ in range(RIDGE_ITERATIONS):
+        kernel_residual = roots * times_kernel(roots * residual)
+        size = (residual * kernel_residual).sum(0).clamp(min=0)
+        momentum = size / (last_size + 1e-12)
+        direction = residual + momentum * direction
+        kernel_direction = kernel_residual + momentum * kernel_direction
+        change = kernel_direction + penalty * direction
+        step = size / ((kernel_direction * change).sum(0).clamp(min=0) + 1e-12)
         solution += step * direction
         residual = residual - step * change
-    return from_known(blocks, roots * solution)
-
-
-# Tuned as in evidence.py.
-RESTART, LINK_SHARE = 0.06, 0.8
-COMPONENT_PENALTY = 0.3  # times the mean squared length of a column
+        last_size = size
+    return roots * solution
 
 
 class TopicFeatures:
-    """Four accounts of each hyperedge, with rows of about length 1.
+    """Four descriptions of each hyperedge, with rows of about length 1.
 
     Attributes:
         own: Its features as they are, such as the whole vocabulary.
@@ -172,12 +186,14 @@ class TopicFeatures:
     """
 
     def __init__(self, whole: Batch, components: int, constants: Constants) -> None:
-        features, (count, width) = whole.hyperedge_features, whole.hyperedge_features.shape
+        features = whole.hyperedge_features
+        count, width = features.shape
         are_words = constants.once("are_words", lambda: torch.tensor(features.is_sparse))
         if are_words:
             features = features.dampened()
         leading = reduce_features(features, components, constants, "hyperedge")
-        lengths, gram = torch.empty(count, 1), torch.zeros(2 * leading.mean.shape)
+        lengths = torch.empty(count, 1)
+        gram = torch.zeros(len(leading.mean), len(leading.mean))
         for rows in row_blocks(*leading.values.shape):
             centred = leading.rows(rows)
             lengths[rows] = centred.norm(dim=1, keepdim=True).clamp(min=1e-6)
@@ -191,16 +207,15 @@ class TopicFeatures:
         self.own = FeatureBlock(features, mean, ones if are_words else ones / lengths.mean())
         self.components = FeatureBlock(Matrix(leading.values.numpy()), leading.mean, 1 / lengths)
         whole = whole.replace(hyperedge_features=features)
-        spread = smoothed(whole, leading, constants, RESTART, LINK_SHARE)
+        spread = smooth_features(whole, leading, constants, TOPIC_RESTART, TOPIC_LINK_SHARE)
         self.smoothed = FeatureBlock.from_matrix(Matrix(spread.numpy()))
         sizes = whole.hypergraph.hyperedge_degrees.members
-        self.members = FeatureBlock.from_matrix(
-            Matrix(scaled(whole.hypergraph.members, degree_power(sizes, -0.5)))
-        )
+        members = scaled(whole.hypergraph.members, rows=degree_power(sizes, -0.5))
+        self.members = FeatureBlock.from_matrix(Matrix(members))
         self._uses = count * mean.abs()[:, None] + 1 if are_words else torch.ones(width, 1)
 
     def component_weights(self, values: Tensor) -> Tensor:
-        """Of a ridge regression from `components` to `values`, which has every hyperedge."""
+        """The weights of a ridge regression from `components` to a row for every hyperedge."""
         return self._inverse_gram @ self.components.transposed_times(values)
 
     def through_words(self, values: Tensor) -> Tensor:

@@ -1,8 +1,10 @@
-"""Keeping each training vertex apart from its own label.
+"""Cross-validation folds, which keep each training row apart from its own label.
 
-The training vertices are dealt into folds. A *view* is the training labels less one fold, and the
-last view has them all. A vertex sees its hyperedges through the view that lacks its own label, so
-that the network cannot learn to copy.
+The training rows are dealt into folds. A *view* is the training labels less one fold. A row is
+predicted through the view that lacks its own label, so that the network cannot learn to copy.
+
+With `Folds`, of vertices, one more view has all the labels, and serves every other vertex. With
+`TopicFolds`, of hyperedges, every other hyperedge gets the mean over the views.
 """
 
 from typing import NamedTuple
@@ -42,6 +44,7 @@ class Folds(NamedTuple):
         return cls(vertices, folds, whole.known_labels[vertices, None], visible.float())
 
     def priors(self) -> Tensor:
+        """Views × bins: the mean label in each view."""
         return smoothed_prior((self.visible * self.labels).sum(0))
 
 
@@ -56,12 +59,14 @@ class Unfolded(NamedTuple):
     views: Tensor  # and the view that it is seen through
 
 
-def unfolded(hypergraph: Hypergraph, folds: Folds) -> Unfolded:
+def unfold(hypergraph: Hypergraph, folds: Folds) -> Unfolded:
     vertices, count = hypergraph.incidence.shape
     view_of = np.full(vertices, FOLDS)
     view_of[folds.vertices] = folds.folds
     members, hyperedges = hypergraph.incidence.tocoo().coords
-    held_out, places = view_of[members] < FOLDS, hyperedges.astype(np.int64)
+    held_out = view_of[members] < FOLDS
+    places = hyperedges.astype(np.int64)
+    # A copy is known by one number: its hyperedge × VIEWS + its view.
     copies, copy_of = np.unique(
         places[held_out] * VIEWS + view_of[members[held_out]], return_inverse=True
     )
@@ -73,9 +78,9 @@ def unfolded(hypergraph: Hypergraph, folds: Folds) -> Unfolded:
 
 
 class TopicFolds(NamedTuple):
-    """What some views are told."""
+    """What each view knows of the hyperedges' topics."""
 
-    rows: np.ndarray  # the hyperedges of which anything is told
+    rows: np.ndarray  # the hyperedges of which anything is known
     topics: Tensor  # rows × views × bins
     weights: Tensor  # rows × views × 1: 1 for a topic, and less for what members' labels suggest
     hidden: Tensor  # hyperedges × views × 1: 1 unless the view has its topic
@@ -91,20 +96,26 @@ class TopicFolds(NamedTuple):
 
         # A label says less of each hyperedge, the more of them its vertex has.
         labelled = np.flatnonzero(labels.any(1))
-        says = degree_power(hypergraph.vertex_degrees[labelled], -0.5)
-        witnesses = csr_array(hypergraph.incidence[labelled].T * says)
+        strengths = degree_power(hypergraph.vertex_degrees[labelled], -0.5)
+        witnesses = csr_array(hypergraph.incidence[labelled].T * strengths)
         rows = np.union1d(known, np.flatnonzero(witnesses.sum(1)))
         suggested = torch.from_numpy(witnesses[rows] @ labels[labelled].numpy())[:, None]
-        support, lacks = suggested.sum(2, keepdim=True), hidden[rows] > 0
-        told = torch.where(lacks, suggested / support.clamp(min=1e-12), topics[rows, None])
-        return cls(rows, told, torch.where(lacks, support.clamp(max=1), 1), hidden)
+        support = suggested.sum(2, keepdim=True)
+        is_hidden = hidden[rows] > 0
+        shares = torch.where(is_hidden, suggested / support.clamp(min=1e-12), topics[rows, None])
+        weights = torch.where(is_hidden, support.clamp(max=1), 1)
+        return cls(rows, shares, weights, hidden)
 
-    def some(self, views: slice) -> "TopicFolds":
-        return TopicFolds(self.rows, *(each[:, views] for each in self[1:]))
+    def select(self, views: slice) -> "TopicFolds":
+        return TopicFolds(
+            self.rows, self.topics[:, views], self.weights[:, views], self.hidden[:, views]
+        )
 
     def priors(self) -> Tensor:
+        """Views × bins: the mean topic in each view."""
         return smoothed_prior((self.weights * self.topics).sum(0))
 
-    def everywhere(self, of_rows: Tensor) -> Tensor:
-        blank = of_rows.new_zeros(len(self.hidden), *of_rows.shape[1:])
-        return blank.index_copy_(0, torch.from_numpy(self.rows), of_rows)
+    def scatter(self, values: Tensor) -> Tensor:
+        """From values for `rows` to values for every hyperedge, with zeros for the others."""
+        zeros = values.new_zeros(len(self.hidden), *values.shape[1:])
+        return zeros.index_copy_(0, torch.from_numpy(self.rows), values)

@@ -1,7 +1,8 @@
-"""What the training labels say about each hyperedge's histogram.
+"""The rows that `MixDHN` reads: chiefly, what the training labels say about each hyperedge.
 
 A piece of evidence is hyperedges × views × bins. Along the bins it holds a mass: its shares are a
-guess at the histogram, and its total says how much lies behind that guess.
+guess at the histogram, and its total says how much lies behind that guess. The rows are far
+larger than what they are made from, so they are computed when they are asked for.
 """
 
 from collections import defaultdict
@@ -20,20 +21,31 @@ from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.diffusion import diffuse_
 from softdhn.nn.hypergraph.matrix import Matrix, blank, row_blocks
 from softdhn.nn.networks.base import Constants
-from softdhn.nn.networks.mix_dhn import features as description
-from softdhn.nn.networks.mix_dhn.features import SHAPE_WIDTH, Centred, reduce_features
+from softdhn.nn.networks.mix_dhn.features import (
+    SHAPE_WIDTH,
+    Centred,
+    reduce_features,
+    shape_features,
+    smooth_features,
+)
 from softdhn.nn.networks.mix_dhn.folds import FOLDS, VIEWS, Folds, Unfolded
 from softdhn.utils.process import require_memory
 
+# How many pieces of evidence each ingredient gives.
 PIECES = {"members": 1, "diffusion": 1, "regression": 1, "inference": 4, "centroids": 2}
 
 # These and the diffusions were set by hand, while mix-dhn was designed on the named topic datasets.
-FITTING_STEPS, RIDGE_PENALTY = 5, 15.0
+FITTING_STEPS = 5
+RIDGE_PENALTY = 15.0
 LEAST_SHARE = 0.05  # of an even share, so that no piece rules a bin out
 UNSEEN_WEIGHT = 0.1  # of a hyperedge with no known member, against one that has some
+FAINT = 0.02  # evidence with this share of its usual mass counts as much as the prior
+SHAPE_SCALE = 0.2  # the smaller an input, the harder weight decay holds it back
 
-far_ = partial(diffuse_, steps=30, restart=0.02, link_share=0.5)
-near_ = partial(diffuse_, steps=3, restart=0.3, link_share=0.5)
+diffuse_far_ = partial(diffuse_, steps=30, restart=0.02, link_share=0.5)
+diffuse_near_ = partial(diffuse_, steps=3, restart=0.3, link_share=0.5)
+
+COLUMNS_TOGETHER = 64  # views are computed together while their bins add up to no more
 
 
 def piece_count(omit: Collection[str]) -> int:
@@ -52,7 +64,8 @@ class Evidence:
     omit: Collection[str]
 
     def __post_init__(self) -> None:
-        whole, folds = self.whole, self.folds
+        whole = self.whole
+        folds = self.folds
         self.priors = self.constants.once("priors", folds.priors)
         self._learned: dict[str, list[Tensor]] = defaultdict(list)
 
@@ -60,13 +73,17 @@ class Evidence:
         means = operators.mean_over_hyperedges(whole.hypergraph)[folds.vertices]
         self.touched = torch.from_numpy(means.indices).long().unique()
         means = means[:, self.touched.numpy()]
-        self._means, self._sums = Matrix(means), Matrix((means.T > 0).tocsr())
+        self._means = Matrix(means)
+        self._sums = Matrix((means.T > 0).tocsr())
+        # How many of each hyperedge's members have their label in each view.
         self.witnesses = torch.zeros(whole.hypergraph.hyperedge_count, VIEWS, 1)
         self.witnesses[self.touched] = _times(self._sums, folds.visible)
 
     def pieces(self, views: slice) -> Iterator[Tensor]:
-        """Through those views. Ask for the views in order. A piece is overwritten by the next."""
-        whole, priors, seen = self.whole, self.priors[views], self.witnesses[:, views] > 0
+        """The pieces for those views, which must come in order. Each is overwritten by the next."""
+        whole = self.whole
+        priors = self.priors[views]
+        seen = self.witnesses[:, views] > 0
         links = whole.operator(operators.along_links, "both")
         members = self._agreeing_with_labels(priors.expand(len(self.touched), -1, -1), views)
         members *= seen[self.touched]
@@ -75,24 +92,26 @@ class Evidence:
         if "diffusion" in self.omit:
             guess.copy_(priors)
         else:
-            yield far_(whole, guess)
+            yield diffuse_far_(whole, guess)
             guess.add_(priors, alpha=1e-4)
         spare = blank(*guess.shape)
         if "regression" not in self.omit:
-            yield self._regressed(members, views, out=spare)
+            yield self._ridge_regression(members, views, out=spare)
             guess.mul_(spare).div_(priors)
 
         fitted = self._agreeing_with_labels(guess[self.touched], views)
         inferred = guess.div_(guess.sum(2, keepdim=True)).index_copy_(0, self.touched, fitted)
         if "inference" not in self.omit:
             yield inferred
-            yield near_(whole, torch.mul(inferred, torch.where(seen, 1, UNSEEN_WEIGHT), out=spare))
+            weighted = torch.mul(inferred, torch.where(seen, 1, UNSEEN_WEIGHT), out=spare)
+            yield diffuse_near_(whole, weighted)
             yield links.times_into(inferred, spare)
             at_vertices = _times(whole.operator(operators.mean_over_hyperedges), inferred)
             yield whole.operator(operators.mean_over_members).times_into(at_vertices, spare)
         if "centroids" not in self.omit:
-            yield (resembled := self._resembled(inferred, views, out=spare))
-            yield links.times_into(resembled, inferred)
+            similarities = self._centroid_similarities(inferred, views, out=spare)
+            yield similarities
+            yield links.times_into(similarities, inferred)
 
     def _agreeing_with_labels(self, guess: Tensor, views: slice) -> Tensor:
         """Proportional fitting: rescale until each known vertex's mean nears its label.
@@ -100,31 +119,38 @@ class Evidence:
         A topic that a known author never wrote on is thereby ruled out for all their papers.
         `guess` is for the touched hyperedges.
         """
-        logits, witnesses = (guess + 1e-12).log(), self.witnesses[self.touched, views].clamp(min=1)
+        logits = (guess + 1e-12).log()
+        witnesses = self.witnesses[self.touched, views].clamp(min=1)
         for _ in range(FITTING_STEPS):
             implied = _times(self._means, logits.softmax(2))
             wanted = ((self.folds.labels + 1e-3) / (implied + 1e-3)).log()
-            logits += _times(self._sums, wanted.mul_(self.folds.visible[:, views])).div_(witnesses)
+            wanted *= self.folds.visible[:, views]
+            logits += _times(self._sums, wanted).div_(witnesses)
         return logits.softmax(2)
 
-    def _regressed(self, members: Tensor, views: slice, out: Tensor) -> Tensor:
+    def _ridge_regression(self, members: Tensor, views: slice, out: Tensor) -> Tensor:
         """Ridge regression from the smoothed features to what the known members imply."""
-        priors, seen = self.priors[views], self.witnesses[self.touched, views, 0] > 0
+        priors = self.priors[views]
+        seen = self.witnesses[self.touched, views, 0] > 0
 
         def weights_of(view: int) -> Tensor:
             rows = seen[:, view]
-            x, y = self.smoothed[self.touched[rows]], members[rows, view] - priors[view]
+            x = self.smoothed[self.touched[rows]]
+            y = members[rows, view] - priors[view]
             return torch.linalg.solve(x.T @ x + RIDGE_PENALTY * torch.eye(x.shape[1]), x.T @ y)
 
-        each = range(len(priors))
-        weights = self._once("ridge", views, lambda: torch.stack([*map(weights_of, each)], 1))
+        def all_weights() -> Tensor:
+            return torch.stack([weights_of(view) for view in range(len(priors))], 1)
+
+        weights = self._once("ridge", views, all_weights)
         torch.mm(self.smoothed, weights.flatten(1), out=out.flatten(1))
         shares = out.add_(priors).clamp_(min=LEAST_SHARE / out.shape[2])
         return shares.div_(shares.sum(2, keepdim=True))
 
-    def _resembled(self, inferred: Tensor, views: slice, out: Tensor) -> Tensor:
+    def _centroid_similarities(self, inferred: Tensor, views: slice, out: Tensor) -> Tensor:
         """Self-training: how like each bin's centroid, over all hyperedges, its features are."""
-        own, blocks = self.own, list(row_blocks(*self.own.values.shape))
+        own = self.own
+        blocks = list(row_blocks(*self.own.values.shape))
 
         def centroids() -> Tensor:
             sums = sum(torch.tensordot(own.rows(rows).T, inferred[rows], 1) for rows in blocks)
@@ -146,10 +172,11 @@ class Evidence:
         return gram
 
     def _once(self, name: str, views: slice, learn: Callable[[], Tensor]) -> Tensor:
-        """Features × views × bins. The constants keep it once every view has been learned."""
+        """Features × views × bins of weights. They become a constant once every view has them."""
         if name in self.constants:
             return self.constants[name][:, views]
-        self._learned[name].append(learned := learn())
+        learned = learn()
+        self._learned[name].append(learned)
         if views.stop == VIEWS:
             self.constants[name] = torch.cat(self._learned[name], 1)
         return learned
@@ -158,12 +185,6 @@ class Evidence:
 def _times(operator: Matrix, values: Tensor) -> Tensor:
     """`operator` applied to every view and bin in one product."""
     return operator.times_into(values, blank(operator.shape[0], *values.shape[1:]))
-
-
-# Tuned as in evidence.py.
-FAINT = 0.02  # evidence with this share of its usual mass counts as much as the prior
-SHAPE_SCALE = 0.2  # the smaller an input, the harder weight decay holds it back
-COLUMNS_TOGETHER = 64  # views are computed together while their bins add up to no more
 
 
 class VertexInputs(NamedTuple):
@@ -193,8 +214,11 @@ class HyperedgeInputs:
         components: int,
         omit: Collection[str],
     ) -> None:
-        self._originals, self._views = copies.originals, copies.views
-        rows, pieces, bins = len(copies.views), piece_count(omit), folds.labels.shape[2]
+        self._originals = copies.originals
+        self._views = copies.views
+        rows = len(copies.views)
+        pieces = piece_count(omit)
+        bins = folds.labels.shape[2]
         width = min(components, whole.hyperedge_features.shape[1])
         require_memory(
             4 * rows * ((pieces + 2) * bins + width),
@@ -203,9 +227,9 @@ class HyperedgeInputs:
         )
         self.priors = constants.once("priors", folds.priors)
         own = reduce_features(whole.hyperedge_features, components, constants, "hyperedge")
-        self._smoothed = description.smoothed(whole, own, constants)
+        self._smoothed = smooth_features(whole, own, constants)
         evidence = Evidence(whole, folds, own, self._smoothed, constants, omit)
-        self._masses, usual = _gathered(evidence, copies, pieces, bins)
+        self._masses, usual = _gather_masses(evidence, copies, pieces, bins)
         usual_masses = [constants.once(f"mass_{n}", mass.clone) for n, mass in enumerate(usual)]
         self._faint = FAINT * torch.stack(usual_masses)[:, None] + 1e-12
 
@@ -216,12 +240,14 @@ class HyperedgeInputs:
         if "shape" in omit:
             self._shapes = torch.zeros(1, SHAPE_WIDTH).expand(len(sizes), -1)
         else:
-            self._shapes = description.shape_features(whole, constants).mul_(SHAPE_SCALE)
+            self._shapes = shape_features(whole, constants).mul_(SHAPE_SCALE)
 
     def rows(self, index: Tensor) -> Tensor:
-        originals, priors = self._originals[index], self.priors[self._views[index], None]
+        originals = self._originals[index]
+        priors = self.priors[self._views[index], None]
         mass = self._masses.index_select(0, index).div_(self._faint)
-        total, floor = mass.sum(2, keepdim=True) + 1, LEAST_SHARE / mass.shape[2]
+        total = mass.sum(2, keepdim=True) + 1
+        floor = LEAST_SHARE / mass.shape[2]
         shares = mass.add_(priors).div_(total)
         blocks = [
             (shares + floor).div_(priors + floor).log_().flatten(1),
@@ -234,11 +260,12 @@ class HyperedgeInputs:
         return torch.cat(blocks, 1)
 
 
-def _gathered(
+def _gather_masses(
     evidence: Evidence, copies: Unfolded, pieces: int, bins: int
 ) -> tuple[Tensor, Tensor]:
     """Copies × pieces × bins, and each piece's mean mass over every hyperedge and view."""
-    masses, usual = blank(len(copies.views), pieces, bins), torch.zeros(pieces)
+    masses = blank(len(copies.views), pieces, bins)
+    usual = torch.zeros(pieces)
     together = max(1, COLUMNS_TOGETHER // bins)
     for first in range(0, VIEWS, together):
         views = slice(first, min(first + together, VIEWS))

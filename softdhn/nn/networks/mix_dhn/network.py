@@ -1,5 +1,6 @@
 """A histogram for every hyperedge, and for a vertex the mean of its hyperedges'."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal
@@ -13,7 +14,7 @@ from softdhn.nn.hypergraph.matrix import LazyMatrix, Matrix
 from softdhn.nn.layers import Dropout, SharedScorer, require_positive
 from softdhn.nn.networks.base import Network, Sizes
 from softdhn.nn.networks.mix_dhn.features import SHAPE_WIDTH, log_degrees, reduce_features
-from softdhn.nn.networks.mix_dhn.folds import Folds, unfolded
+from softdhn.nn.networks.mix_dhn.folds import Folds, unfold
 from softdhn.nn.networks.mix_dhn.inputs import HyperedgeInputs, VertexInputs, piece_count
 from softdhn.nn.networks.mix_dhn.topic_network import TopicMixture
 from softdhn.nn.precision import in_float32
@@ -25,8 +26,9 @@ Ingredient = Literal[
 ROWS_AT_ONCE = 2**12
 SCORES_AT_ONCE = 2**16  # hyperedges × bins; their activations stay in the processor's cache
 MANY_BINS = 32  # from here on, one product per hyperedge is quicker than transposing the evidence
-# The smaller an input, the harder weight decay holds it back. Tuned as in evidence.py.
-VERTEX_SCALE, SHIFT_SCALE = 0.3, 1.5
+# The smaller an input, the harder weight decay holds it back. Set with the numbers in inputs.py.
+VERTEX_SCALE = 0.3
+SHIFT_SCALE = 1.5
 
 
 class MixDHN(Network):
@@ -56,13 +58,16 @@ class MixDHN(Network):
     ) -> None:
         super().__init__()
         require_positive(components=components)
-        self.components, self.omit = components, omit
+        self.components = components
+        self.omit = omit
         pieces = piece_count(omit)
         # The columns of a hyperedge's inputs. The MLP reads all but the first block.
-        self.widths = [pieces * sizes.bins] * 2 + [pieces + 3, SHAPE_WIDTH]
-        self.widths.append(min(components, sizes.hyperedge_features))
+        evidence_width = pieces * sizes.bins
+        context_width = pieces + 3
+        feature_width = min(components, sizes.hyperedge_features)
+        self.widths = [evidence_width, evidence_width, context_width, SHAPE_WIDTH, feature_width]
 
-        self.shared = None if "sharing" in omit else _Shared(2 * pieces, self.widths[2])
+        self.shared = None if "sharing" in omit else _ScorerWithLinear(2 * pieces, context_width)
         self.mlp = nn.Sequential(
             nn.Linear(sum(self.widths[1:]), hidden),
             nn.ReLU(),
@@ -77,8 +82,9 @@ class MixDHN(Network):
     def precompute(self, whole: Batch) -> Batch:
         # Operators are kept for as long as their hypergraph, and these are needed only here.
         whole = whole.replace(hypergraph=replace(whole.hypergraph))
-        folds, constants = Folds.from_batch(whole), self.saved_constants
-        copies = unfolded(whole.hypergraph, folds)
+        folds = Folds.from_batch(whole)
+        constants = self.saved_constants
+        copies = unfold(whole.hypergraph, folds)
         hyperedges = HyperedgeInputs(whole, folds, copies, constants, self.components, self.omit)
         self.prior.copy_(hyperedges.priors[-1])
         own = reduce_features(whole.vertex_features, self.components, constants, "vertex")
@@ -94,7 +100,7 @@ class MixDHN(Network):
     def forward(self, batch: Batch) -> Tensor:
         histograms = self._each_histogram(batch.hyperedge_features, batch.device)
         mixture = batch.mean_over_hyperedges(histograms)
-        # All but nothing, unless the vertex is in no hyperedge.
+        # The prior matters only for a vertex that is in no hyperedge.
         return (mixture + 1e-12 * self.prior).log() + self.vertex_logits(batch)
 
     def hyperedge_histograms(self, whole: Batch, count: int) -> Tensor:
@@ -105,11 +111,12 @@ class MixDHN(Network):
         return histograms * self.vertex_logits(batch).double().softmax(1)
 
     def histograms(self, inputs: Tensor) -> Tensor:
-        """For the hyperedges whose rows of the precomputed features are `inputs`."""
+        """The histograms of the hyperedges whose rows of the precomputed features are `inputs`."""
         logits = self.prior.log() + self.mlp(inputs[:, self.widths[0] :])
         if self.shared:
             evidence = inputs[:, : 2 * self.widths[0]].unflatten(1, (-1, len(self.prior)))
-            logits = logits + self.shared(evidence, inputs.split(self.widths, 1)[2])
+            context = inputs.split(self.widths, 1)[2]
+            logits = logits + self.shared(evidence, context)
         return logits.softmax(1)
 
     def vertex_logits(self, batch: Batch) -> Tensor:
@@ -119,12 +126,12 @@ class MixDHN(Network):
         return torch.cat([*map(self.vertex, blocks)])
 
     def _each_histogram(self, inputs: Matrix, device: torch.device) -> Tensor:
-        rows = min(ROWS_AT_ONCE, -(-SCORES_AT_ONCE // len(self.prior)))
+        rows = min(ROWS_AT_ONCE, math.ceil(SCORES_AT_ONCE / len(self.prior)))
         return torch.cat([*map(self.histograms, inputs.blocks(rows, device))])
 
 
-class _Shared(SharedScorer):
-    """With a linear term beside it, and for evidence that is hyperedges × inputs × bins."""
+class _ScorerWithLinear(SharedScorer):
+    """A `SharedScorer` plus a linear term, for evidence that is hyperedges × inputs × bins."""
 
     def __init__(self, evidence: int, context: int) -> None:
         super().__init__(evidence, context)

@@ -1,4 +1,4 @@
-"""What the training topics say about every hyperedge's topic.
+"""The rows that `TopicMixture` reads: what the other training topics say about each hyperedge.
 
 A piece of evidence is hyperedges × views × bins. Each bin's scores have mean 0 and variance 1 over
 the hyperedges, so that the same few weights suit rare and common topics, and few or many labels.
@@ -28,18 +28,24 @@ from softdhn.nn.networks.mix_dhn.features import (
 from softdhn.nn.networks.mix_dhn.folds import FOLDS, TopicFolds
 from softdhn.utils.process import require_memory
 
+
+class _Piece(NamedTuple):
+    ingredient: str
+    usual_weight: float  # in the logits, before training
+    guess_weight: float  # in the first round's guess
+
+
 # The numbers here were set by hand on Cora, vispubdata and dblp-52k, with 1% to 50% of them known.
-# Each piece: its ingredient, its weight in the logits before training, and in the first guess.
 TOPIC_PIECES = {
-    "text": ("regression", 0.05, 0),
-    "diffused text": ("regression", 0.1, 0.6),
-    "smoothed text": ("regression", 0.2, 0.6),
-    "text and members": ("regression", 0.3, 0.8),
-    "diffused topics": ("diffusion", 0.2, 0.5),
-    "links": ("inference", 0.25, 0),
-    "members": ("inference", 0.1, 0),
-    "components": ("centroids", 0.4, 0),
-    "words": ("centroids", 0.2, 0),
+    "text": _Piece("regression", 0.05, 0),
+    "diffused text": _Piece("regression", 0.1, 0.6),
+    "smoothed text": _Piece("regression", 0.2, 0.6),
+    "text and members": _Piece("regression", 0.3, 0.8),
+    "diffused topics": _Piece("diffusion", 0.2, 0.5),
+    "links": _Piece("inference", 0.25, 0),
+    "members": _Piece("inference", 0.1, 0),
+    "components": _Piece("centroids", 0.4, 0),
+    "words": _Piece("centroids", 0.2, 0),
 }
 # Each regression: the weights of the `TopicFeatures` in its kernel, and its penalty.
 KERNELS: dict[str, tuple[dict[str, float], float]] = {
@@ -48,17 +54,24 @@ KERNELS: dict[str, tuple[dict[str, float], float]] = {
     "text and members": ({"own": 1, "components": 0.1, "smoothed": 0.7, "members": 0.4}, 1),
 }
 VARIANCE_FLOOR = 0.01  # of the mean bin's, so that a topic with no example stays silent
-FAINT, REACH_PRIOR = 0.05, 2  # of the usual mass of diffused topics; and so many of that are added
+FAINT = 0.05  # of the usual mass of diffused topics
+REACH_PRIOR = 2  # faint masses, added to the mass that diffused topics are divided by
 MEMBERS_PRIOR = 0.1  # added to the weight of the members' other hyperedges, which may be none
 
-far_ = partial(diffuse_, steps=12, restart=0.06, link_share=0.6)
-near_ = partial(diffuse_, steps=6, restart=0.15, link_share=0.7)
-nearest_ = partial(diffuse_, steps=2, restart=0.5, link_share=0.8)
+diffuse_far_ = partial(diffuse_, steps=12, restart=0.06, link_share=0.6)
+diffuse_near_ = partial(diffuse_, steps=6, restart=0.15, link_share=0.7)
+diffuse_nearest_ = partial(diffuse_, steps=2, restart=0.5, link_share=0.8)
+
+CONTEXT_WIDTH = 3
+SCORES_AT_ONCE = 2**25  # hyperedges × views × bins
+USUAL_WEIGHTS = torch.tensor(
+    [piece.usual_weight for piece in TOPIC_PIECES.values()], dtype=torch.float32
+)
 
 
 @dataclass
 class TopicEvidence:
-    """Iterating gives the name and the scores of each piece, one in memory at a time.
+    """The pieces of evidence. Iterating gives each one's name and scores, one in memory at a time.
 
     The first round works from the known topics alone. Its pieces make a guess at all the others,
     and the second round learns from those too.
@@ -72,36 +85,39 @@ class TopicEvidence:
     @cached_property
     def reach(self) -> Tensor:
         """Hyperedges × views × 1: how much of the known topics diffuses there; 1 is faint."""
-        mass = far_(self.whole, self.views.everywhere(self.views.weights))
+        mass = diffuse_far_(self.whole, self.views.scatter(self.views.weights))
         return mass / (FAINT * mass.mean(0) + 1e-12)
 
     def __iter__(self) -> Iterator[tuple[str, Tensor]]:
         views = self.views
         logits = views.priors().log().repeat(len(views.hidden), 1, 1)
         for name, scores in self._standardised(self._first_round()):
-            logits.add_(scores, alpha=TOPIC_PIECES[name][2])
+            logits.add_(scores, alpha=TOPIC_PIECES[name].guess_weight)
             yield name, scores
             del scores
         guess = logits.softmax(2)
         del logits
         guess[views.rows] = guess[views.rows].lerp(views.topics, views.weights)
-        yield from self._standardised(self._second_round(guess.sub_(guess.mean(0)).flatten(1)))
+        guess -= guess.mean(0)
+        yield from self._standardised(self._second_round(guess.flatten(1)))
 
     def _first_round(self) -> Iterator[tuple[str, Tensor]]:
-        views, residuals = self.views, self.views.topics - self.views.priors()
+        views = self.views
+        residuals = views.topics - views.priors()
         weights = views.weights.expand_as(residuals).flatten(1)
         for name, (kernel, penalty) in KERNELS.items():
             blocks = [(share, getattr(self.described, block)) for block, share in kernel.items()]
             scores = ridge_predictions(blocks, views.rows, residuals.flatten(1), weights, penalty)
             if name == "text":
-                yield "diffused text", near_(self.whole, scores.clone())
+                yield "diffused text", diffuse_near_(self.whole, scores.clone())
             yield name, scores
             del scores
-        arrived = far_(self.whole, views.everywhere(views.weights * residuals))
+        arrived = diffuse_far_(self.whole, views.scatter(views.weights * residuals))
         yield "diffused topics", arrived.div_(self.reach + REACH_PRIOR)
 
     def _second_round(self, guess: Tensor) -> Iterator[tuple[str, Tensor]]:
-        whole, known = self.whole, self.described
+        whole = self.whole
+        features = self.described
         linked = torch.from_numpy(degree_power(whole.hypergraph.hyperedge_degrees.linked, -1))
         yield "links", (Matrix(whole.hypergraph.undirected_links) @ guess).mul_(linked[:, None])
         degrees = torch.from_numpy(degree_power(whole.hypergraph.vertex_degrees, -1))
@@ -110,14 +126,15 @@ class TopicEvidence:
         of_members.addcmul_(own_share, guess, value=-1)
         yield "members", of_members.div_(1 + MEMBERS_PRIOR - own_share)
         del of_members
-        yield "components", known.components.times(known.component_weights(guess))
-        yield "words", nearest_(whole, known.through_words(guess))
+        yield "components", features.components.times(features.component_weights(guess))
+        yield "words", diffuse_nearest_(whole, features.through_words(guess))
 
     def _standardised(self, pieces: Iterator[tuple[str, Tensor]]) -> Iterator[tuple[str, Tensor]]:
-        """By the hyperedges that the view lacks: those that it has echo their own topics."""
-        hidden, count = self.views.hidden, self.views.hidden.sum(0).clamp(min=1)
+        """Standardises over the hyperedges that a view lacks: the others echo their own topics."""
+        hidden = self.views.hidden
+        count = hidden.sum(0).clamp(min=1)
         for name, scores in pieces:
-            if TOPIC_PIECES[name][0] in self.omit:
+            if TOPIC_PIECES[name].ingredient in self.omit:
                 continue
             scores = scores.view(*hidden.shape[:2], -1)
             blocks = list(row_blocks(len(hidden), scores[0].numel()))
@@ -126,13 +143,6 @@ class TopicEvidence:
             floor = VARIANCE_FLOOR * variance.mean(1, keepdim=True) + 1e-14
             yield name, scores.div_((variance + floor).sqrt())
             del scores
-
-
-CONTEXT_WIDTH = 3
-SCORES_AT_ONCE = 2**25  # hyperedges × views × bins
-USUAL_WEIGHTS = torch.tensor(
-    [weight for _, weight, _ in TOPIC_PIECES.values()], dtype=torch.float32
-)
 
 
 class TopicInputs(NamedTuple):
@@ -157,7 +167,7 @@ class TopicInputs(NamedTuple):
 def hyperedge_inputs(
     whole: Batch, components: int, constants: Constants, omit: Collection[str]
 ) -> Tensor:
-    """`whole` has stand-ins, whose known labels are the training topics."""
+    """The rows of `TopicInputs`. `whole` has stand-ins, whose labels are the training topics."""
     topics, labels = whole.known_labels.tensor_split([whole.hypergraph.hyperedge_count])
     whole = whole.replace(hypergraph=without_stand_ins(whole.hypergraph))
     described = TopicFeatures(whole, components, constants)
@@ -176,16 +186,21 @@ def evidence_rows(
     whole: Batch, described: TopicFeatures, views: TopicFolds, omit: Collection[str] = ()
 ) -> Tensor:
     """The `TopicInputs` but for the shape, on a hypergraph with no stand-ins."""
-    count, bins = len(views.hidden), views.topics.shape[2]
+    count = len(views.hidden)
+    bins = views.topics.shape[2]
     width = sum(TopicInputs.widths(bins))
     require_memory(4 * count * width, f"mix-dhn with {bins} bins", "Merge the rare topics")
-    inputs = TopicInputs.from_rows(rows := torch.zeros(count, width), bins)
+    rows = torch.zeros(count, width)
+    inputs = TopicInputs.from_rows(rows, bins)
     shares = views.hidden / views.hidden.sum(1, keepdim=True)
-    inputs.prior.copy_(inputs.views.copy_(shares[:, :, 0]) @ views.priors())
+    inputs.views.copy_(shares[:, :, 0])
+    inputs.prior.copy_(inputs.views @ views.priors())
     step = max(1, SCORES_AT_ONCE // max(1, count * bins))
     for some in (slice(start, start + step) for start in range(0, FOLDS, step)):
         if len(views.rows):
-            _add(inputs, TopicEvidence(whole, described, views.some(some), omit), shares[:, some])
+            _add_evidence(
+                inputs, TopicEvidence(whole, described, views.select(some), omit), shares[:, some]
+            )
     degrees = whole.hypergraph.hyperedge_degrees
     inputs.context[:, 1:] = torch.from_numpy(np.log1p([degrees.members, degrees.linked]).T)
     inputs.context.sub_(1)
@@ -193,16 +208,16 @@ def evidence_rows(
 
 
 def squash_(scores: Tensor) -> Tensor:
-    """An outlier must not outvote every other piece."""
+    """Shrinks large scores in place, so that an outlier cannot outvote every other piece."""
     return scores.div_(2).asinh_().mul_(2)
 
 
-def _add(inputs: TopicInputs, evidence: TopicEvidence, shares: Tensor) -> None:
+def _add_evidence(inputs: TopicInputs, evidence: TopicEvidence, shares: Tensor) -> None:
+    """Adds each view's evidence to the rows, in the share that each row has of that view."""
     for name, scores in evidence:
+        piece = inputs.evidence[:, list(TOPIC_PIECES).index(name)]
         for view in range(scores.shape[1]):
-            inputs.evidence[:, [*TOPIC_PIECES].index(name)].addcmul_(
-                scores[:, view], shares[:, view]
-            )
+            piece.addcmul_(scores[:, view], shares[:, view])
         del scores  # before the next piece is computed
     inputs.context[:, 0] += (evidence.reach.log1p() * shares).sum((1, 2)) / 3
 
@@ -220,7 +235,8 @@ def _make_up_for_few_topics(
 
     weights = constants.once("summary", summary)
     prior = constants.once("prior", lambda: inputs.prior.mean(0))
-    lacking = 1 - known / float(constants.once("known", lambda: torch.tensor(max(known, 1))))
+    known_in_training = constants.once("known", lambda: torch.tensor(max(known, 1)))
+    lacking = 1 - known / float(known_in_training)
     if lacking > 0:
         inputs.evidence.lerp_(described.components.times(weights)[:, None], lacking**2)
         inputs.prior.lerp_(prior, lacking**2)

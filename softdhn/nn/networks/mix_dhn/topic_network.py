@@ -1,5 +1,6 @@
 """A few learned weights that turn the evidence into a topic for every hyperedge."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -23,8 +24,13 @@ from softdhn.nn.precision import in_float32
 
 COMPONENTS = 128
 SCORES_AT_ONCE = 2**15  # hyperedges × bins; their activations stay in the processor's cache
-# The smaller the scale of a term, the harder weight decay holds it back. Tuned as in evidence.py.
-PRIOR_SCALE, SHARPNESS_SCALE, PIECE_SCALE, SHARED_SCALE, MLP_SCALE = 0.2, 0.3, 0.2, 0.4, 0.7
+# The smaller the scale of a term, the harder weight decay holds it back. They were set by hand
+# with the numbers in topic_inputs.py.
+PRIOR_SCALE = 0.2
+SHARPNESS_SCALE = 0.3
+PIECE_SCALE = 0.2
+SHARED_SCALE = 0.4
+MLP_SCALE = 0.7
 MLP_INPUT_SCALES = 0.1, 0.5, 0.2  # of the evidence, the context and the shape
 
 
@@ -33,7 +39,7 @@ class TopicMixture(Network):
 
     q = softmax(a log prior + w · evidence + shared(evidence) + MLP(evidence, shape)), z = R q.
     Weight decay pulls a to 1, and w to weights that suit most bibliographies, so ten topics give a
-    sound result. `shared` and the MLP gain a say as the topics grow in number.
+    sound result. `shared` and the MLP count for more as the topics grow in number.
 
     Args:
         components: Wider features are reduced to twice this many.
@@ -41,7 +47,8 @@ class TopicMixture(Network):
     """
 
     reach = ("hyperedges",)
-    reads_labels = cross_validates = True
+    reads_labels = True
+    cross_validates = True
     usual: Tensor
 
     def __init__(
@@ -54,7 +61,9 @@ class TopicMixture(Network):
     ) -> None:
         super().__init__()
         require_positive(components=components)
-        self.bins, self.components, self.omit = sizes.bins, components, omit
+        self.bins = sizes.bins
+        self.components = components
+        self.omit = omit
         self.register_buffer("usual", USUAL_WEIGHTS.clone())
         self.trust_in_prior = nn.Parameter(torch.zeros(()))
         self.sharpness = nn.Parameter(torch.zeros(()))
@@ -70,13 +79,16 @@ class TopicMixture(Network):
         return whole.replace(vertex_features=nothing, hyperedge_features=Matrix(rows.numpy()))
 
     def forward(self, batch: Batch) -> Tensor:
-        blocks = batch.hyperedge_features.blocks(-(-SCORES_AT_ONCE // self.bins), batch.device)
+        blocks = batch.hyperedge_features.blocks(
+            math.ceil(SCORES_AT_ONCE / self.bins), batch.device
+        )
         topics = torch.cat(
             [self.logits(TopicInputs.from_rows(rows, self.bins)).softmax(1) for rows in blocks]
         )
         return (batch.mean_over_hyperedges(topics) + 1e-12).log()
 
     def logits(self, inputs: TopicInputs) -> Tensor:
+        """Hyperedges × bins."""
         by_bin = inputs.evidence.mT.contiguous()
         weights = self.usual * (SHARPNESS_SCALE * self.sharpness).exp()
         logits = by_bin @ (weights + PIECE_SCALE * self.corrections)
@@ -102,10 +114,11 @@ class _OnePerFold(nn.Module):
         self.last = nn.Linear(FOLDS * hidden, bins, bias=False)
 
     def forward(self, x: Tensor, views: Tensor) -> Tensor:
-        says = views
+        mlp_weights = views
         if self.training:  # each row trains one of those that may see it
             chosen = torch.rand_like(views).masked_fill_(views == 1, -1).argmax(1)
-            says = one_hot(chosen, FOLDS).to(views)
-        logits = self.last((self.first(x).unflatten(1, (FOLDS, -1)) * says[:, :, None]).flatten(1))
+            mlp_weights = one_hot(chosen, FOLDS).to(views)
+        hidden = self.first(x).unflatten(1, (FOLDS, -1))
+        logits = self.last((hidden * mlp_weights[:, :, None]).flatten(1))
         # The same values with a larger gradient, as each saw only that share of its rows.
         return logits.detach().lerp(logits, FOLDS - 1) if self.training else logits

@@ -1,0 +1,1 @@
+from .dhn_conv import DHNConv as DHNConv
