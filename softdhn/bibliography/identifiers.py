@@ -1,4 +1,4 @@
-"""The forms in which papers are compared: DOIs, databases' ids, years, and plain letters."""
+"""The ids of papers and people: DOIs, ORCIDs, and the databases' own."""
 
 import re
 from collections.abc import Iterable
@@ -27,7 +27,7 @@ _ANY_ID = re.compile("|".join(pattern for pattern, _ in _ID_FORMS.values()), re.
 
 
 def dois_in(text: str) -> list[str]:
-    """In lower case, without the link, label or sentence around them."""
+    """The DOIs in a text, in lower case, without the link, label or sentence around them."""
     if "10." not in text:
         return []
     if "%2" in text:
@@ -36,6 +36,7 @@ def dois_in(text: str) -> list[str]:
 
 
 def _without_tail(doi: str) -> str:
+    """Removes a final stop, and closing brackets that the DOI did not open."""
     doi = doi.rstrip(".;")
     while doi[-1] in _OPENING and doi.count(doi[-1]) > doi.count(_OPENING[doi[-1]]):
         doi = doi[:-1].rstrip(".;")
@@ -53,23 +54,26 @@ def database_ids_in(text: str) -> dict[str, str]:
 
 
 def orcid_in(text: str) -> str:
-    """As "orcid:0000-0002-1825-0097", or blank."""
+    """The first ORCID in a text, as "orcid:0000-0002-1825-0097", or a blank."""
     found = _ORCID.search(text)
     return f"orcid:{'-'.join(found.groups()).upper()}" if found else ""
 
 
 def openalex_author(text: str) -> str:
-    return found[0] if (found := _OPENALEX_AUTHOR.search(text)) else ""
+    """The OpenAlex author's id at the end of a text, or a blank."""
+    found = _OPENALEX_AUTHOR.search(text)
+    return found[0] if found else ""
 
 
 def registry_of(author_id: str) -> str:
-    """Who gave it, if they give a person only one. People often have several ResearcherIDs."""
+    """Who issued an author's id, or "" for ResearcherID, of which people often have several."""
     registry = author_id.partition(":")[0] if ":" in author_id else "openalex"
     return "" if registry == "researcherid" else registry
 
 
 def are_two_people(ids: Iterable[str], other_ids: Iterable[str]) -> bool:
     """Whether both have an id of one registry, and they have no id in common."""
-    ones, others = set(ids), set(other_ids)
-    shared = set(map(registry_of, ones)) & set(map(registry_of, others))
-    return ones.isdisjoint(others) and any(shared)
+    ones = set(ids)
+    others = set(other_ids)
+    shared_registries = set(map(registry_of, ones)) & set(map(registry_of, others))
+    return ones.isdisjoint(others) and any(shared_registries)

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from softdhn.bibliography.authors.bylines import read_byline
+from softdhn.bibliography.authors.bylines import TypedByline, read_byline
 from softdhn.bibliography.authors.mentions import authors_of
 from softdhn.bibliography.formats.dialects import PLAIN, Dialect
 from softdhn.bibliography.formats.exports import Export, exports_in
-from softdhn.bibliography.formats.fields import CUT_SHORT, Fields
+from softdhn.bibliography.formats.fields import CUT_SHORT, FieldReader
 from softdhn.bibliography.formats.json_exports import submissions_in_json
 from softdhn.bibliography.formats.recognition import RecognisedExport, recognise
 from softdhn.bibliography.names import Author, parse_author
 from softdhn.bibliography.paper_finder import split_references
-from softdhn.bibliography.reading import SAMPLE, unread_columns, with_only_prose
+from softdhn.bibliography.reading import SAMPLE, require_text_read
 from softdhn.bibliography.records import Damage, MergedPaper, Record, Row, merge_records
 from softdhn.bibliography.submission_tables import (
     ColumnKind,
@@ -33,8 +33,8 @@ from softdhn.bibliography.submission_tables import (
     table_from_frame,
 )
 from softdhn.data.tables.cells import column_key, is_not_data
-from softdhn.data.tables.reading import is_parquet, read_table
-from softdhn.utils.errors import InputError, note_count, some_names
+from softdhn.data.tables.reading import is_parquet, missing_header_error
+from softdhn.utils.errors import InputError, counted, note_count, some_names
 from softdhn.utils.text import letters
 
 # Signs that a form cut the bylines off: the longest have a round length, and are many.
@@ -47,12 +47,15 @@ _CONTENTS = (ColumnKind.PAPER_TITLE, ColumnKind.TITLE, ColumnKind.ABSTRACT, Colu
 
 
 class NewPaper(NamedTuple):
-    """
+    """A paper that is not in the dataset.
+
     Attributes:
         text: The title, abstract and keywords.
+        ids: Its DOI and the databases' ids, besides `id`.
         author_ids: A list for each author.
         cells: All of its rows but the title, the abstract and the references.
-        is_cut: Its list of authors says that it is not whole.
+        is_cut: Whether its list of authors says that it is not whole.
+        is_left_out: Whether it is deleted, withdrawn or desk-rejected.
     """
 
     id: str
@@ -68,7 +71,7 @@ class NewPaper(NamedTuple):
     is_left_out: bool
 
 
-class _Exported(NamedTuple):
+class _ExportedRecord(NamedTuple):
     """A record of a database, with what a `Record` does not keep."""
 
     record: Record
@@ -90,7 +93,7 @@ def read_papers(files: Sequence[Path] | pd.DataFrame, encoding: str | None = Non
             map(column_kind, table.frame)
         ):
             table.cells("title")  # says what is missing
-        found = _from_rows(_counted(table.origin, submission_rows(table), notes))
+        found = _from_rows(_paper_rows(table.origin, submission_rows(table), notes))
     else:
         found = _from_files(files, encoding, notes)
 
@@ -101,7 +104,8 @@ def read_papers(files: Sequence[Path] | pd.DataFrame, encoding: str | None = Non
     if papers.empty:
         kind = "that is not deleted or withdrawn" if left_out else "with a title or an abstract"
         raise InputError(f"there is no paper {kind}")
-    if (repeated := papers["id"][papers["id"].duplicated()]).any():
+    repeated = papers["id"][papers["id"].duplicated()]
+    if len(repeated):
         raise InputError(f"two different papers have the id {repeated.iloc[0]!r}")
     note_count(notes, len(left_out), "deleted, withdrawn or desk-rejected papers, left out")
     papers.attrs = {"notes": notes, "left_out": left_out}
@@ -110,17 +114,17 @@ def read_papers(files: Sequence[Path] | pd.DataFrame, encoding: str | None = Non
 
 def _from_files(files: Sequence[Path], encoding: str | None, notes: list[str]) -> list[NewPaper]:
     rows: list[SubmissionRow] = []
-    exported: list[_Exported] = []
+    exported: list[_ExportedRecord] = []
     ignored = []
     for export in exports_in(map(Path, files), encoding):
         with export.named_in_errors():
-            reading = None if is_parquet(export.path) else recognise(export)
+            recognised = None if is_parquet(export.path) else recognise(export)
             if records := submissions_in_json(export):
                 table = json_table(export.name, records)
-                rows += _counted(export.name, submission_rows(table), notes)
-            elif reading and reading.dialect != PLAIN:
-                exported += _records(export, reading, notes)
-            elif reading or not export.is_optional or _is_a_table(export):
+                rows += _paper_rows(export.name, submission_rows(table), notes)
+            elif recognised and recognised.dialect != PLAIN:
+                exported += _exported_records(export, recognised, notes)
+            elif recognised or not export.is_optional or _is_a_table(export):
                 rows += _rows_of_tables(export, notes)
             else:
                 ignored.append(export.name)
@@ -130,7 +134,7 @@ def _from_files(files: Sequence[Path], encoding: str | None, notes: list[str]) -
 
 
 def _is_a_table(export: Export) -> bool:
-    """A folder may hold a table of authors beside that of papers, and much else."""
+    """Whether a file in a folder is a table of papers or of their authors, among much else."""
     is_text = export.path.suffix.lower() in (".csv", ".tsv")
     return is_text and bool(
         read_all_columns(export.path, is_header_of_submissions, export.encoding)
@@ -138,33 +142,35 @@ def _is_a_table(export: Export) -> bool:
 
 
 def _rows_of_tables(export: Export, notes: list[str]) -> Iterator[SubmissionRow]:
-    tables = read_all_columns(export.path, is_header_of_submissions, export.encoding)
+    path = export.path
+    tables = read_all_columns(path, is_header_of_submissions, export.encoding, export.worksheets)
     if not tables:
-        read_table(export.path, ["title"], export.encoding)  # says what is missing
+        raise missing_header_error(path, ["title"], export.encoding)
     if sheets_read := {sheet for sheet, _ in tables if sheet}:
-        require_authors_read(export.path, sheets_read)
+        require_authors_read(export.name, export.worksheets, sheets_read)
     for sheet, table in tables:
-        table.origin = table.origin.replace(str(export.path), export.name)
-        yield from _counted(table.origin, submission_rows(table, sheet), notes)
+        table.origin = table.origin.replace(str(path), export.name)
+        yield from _paper_rows(table.origin, submission_rows(table, sheet), notes)
 
 
-def _counted(origin: str, rows: Iterable[SubmissionRow], notes: list[str]) -> list[SubmissionRow]:
-    """A row with no id and no text goes on from the one above, as under merged cells."""
+def _paper_rows(
+    origin: str, rows: Iterable[SubmissionRow], notes: list[str]
+) -> list[SubmissionRow]:
+    """The rows that are about a paper. One with no id and no text goes on from the one above."""
     found: list[SubmissionRow] = []
     for row in rows:
         if _has_text(row) or (row.id and not _is_a_total(row)):
             found.append(row)
-        elif found and not _is_a_total(row):
+        elif found and not _is_a_total(row):  # as under merged cells
             found[-1].cells.extend(row.cells)
     if not any(row.first(ColumnKind.ABSTRACT) for row in found):
-        others = [
+        unread = [
             {cell.column: cell.text for cell in row.cells if cell.kind == ColumnKind.OTHER}
             for row in found[:SAMPLE]
         ]
-        for advice in unread_columns(with_only_prose(others), ["abstract"]):
-            raise InputError(f"{origin}: {advice}. If not, remove it")
+        require_text_read(origin, unread, ["abstract"])
     kind = "papers" if any(map(_has_text, found)) else "authors"
-    notes.append(f"{origin} is a table of {kind}: {len(found):,} record{'s' * (len(found) != 1)}")
+    notes.append(f"{origin} is a table of {kind}: {counted(len(found), 'record')}")
     return found
 
 
@@ -177,20 +183,20 @@ def _is_a_total(row: SubmissionRow) -> bool:
 
 
 def _from_rows(rows: list[SubmissionRow]) -> list[NewPaper]:
-    """The rows of one paper, such as one for each author, have its id or else its title."""
+    """Gathers the rows of each paper, such as one for each author, by its id or else its title."""
     by_paper: dict[object, list[SubmissionRow]] = defaultdict(list)
     abstracts: dict[bytes, str] = {}
     for row in rows:
         title = letters(row.title)
         abstracts[title] = row.first(ColumnKind.ABSTRACT) or abstracts.get(title, "")
         by_paper[_whole_number(row.id) or (title, abstracts[title])].append(row)
-    fields = Fields(replace(PLAIN, authors=(), addresses=()), None, Counter())
+    fields = FieldReader(replace(PLAIN, authors=(), addresses=()), None, Counter())
     width = _width_of_cut_bylines(rows)
-    return [_from_own_rows(own, fields, width) for own in by_paper.values()]
+    return [_paper_of_rows(of_paper, fields, width) for of_paper in by_paper.values()]
 
 
 def _width_of_cut_bylines(rows: list[SubmissionRow]) -> int | None:
-    """A form that takes only so many letters leaves a heap of bylines at that length."""
+    """The length at which a form cut the bylines off, if a heap of them has that length."""
     lengths = Counter(map(len, {text for row in rows for text in row.all(ColumnKind.AUTHORS)}))
     longest = max(lengths, default=0)
     # One that was cut at a space is a letter shorter, so that length is not compared.
@@ -203,7 +209,8 @@ def _whole_number(id: str) -> str:
     return re.sub(r"^(\d+)\.0$", r"\1", id)  # as pandas writes a column with gaps
 
 
-def _from_own_rows(rows: list[SubmissionRow], fields: Fields, width: int | None) -> NewPaper:
+def _paper_of_rows(rows: list[SubmissionRow], fields: FieldReader, width: int | None) -> NewPaper:
+    """One paper from its rows. `width` is the length at which bylines were cut off."""
     whole = SubmissionRow(rows[0].where, [cell for row in rows for cell in row.cells])
     id = _whole_number(rows[0].id)
     is_left_out = any(row.is_left_out for row in rows)
@@ -214,68 +221,73 @@ def _from_own_rows(rows: list[SubmissionRow], fields: Fields, width: int | None)
         raise InputError(f"{rows[-1].where}: two different papers have the id {id!r}")
 
     bylines = [read_byline(byline) for row in rows for byline in _bylines(row)]
-    authors: dict[str, Author] = {}
-    for byline in bylines:
-        for name, orcid in zip(byline.names, byline.orcids, strict=True):
-            if named := parse_author(name):
-                authors.setdefault(named.key, named._replace(other_ids=(orcid,) if orcid else ()))
-    asides = [aside for byline in bylines for aside in byline.asides]
-    beside_names = [
-        SubmissionCell("authors", ColumnKind.AFFILIATIONS, aside) for aside in dict.fromkeys(asides)
-    ]
     cells = {column_key(cell.column): cell.text for cell in reversed(whole.cells)}
     cells |= {"title": whole.title, "abstract": whole.first(ColumnKind.ABSTRACT), "id": id}
     record = fields.record(Row(whole.where, cells))
-    record.authors = list(authors.values())
-    paper = merge_records([record])[0][0]
-    fills_field = bool(
-        width and any(len(text) >= width - 1 for text in whole.all(ColumnKind.AUTHORS))
-    )
+    record.authors = _distinct_authors(bylines)
+    (paper,), _ = merge_records([record])
+
+    asides = dict.fromkeys(aside for byline in bylines for aside in byline.asides)
+    affiliations = [SubmissionCell("authors", ColumnKind.AFFILIATIONS, aside) for aside in asides]
+    longest = max(map(len, whole.all(ColumnKind.AUTHORS)), default=0)
+    fills_field = width is not None and longest >= width - 1
     return _new_paper(
         paper._replace(id=id or paper.id),
         fields.references(cells),
-        whole.cells + beside_names,
-        fills_field or any(byline.is_cut for byline in bylines),
-        is_left_out,
+        whole.cells + affiliations,
+        is_cut=fills_field or any(byline.is_cut for byline in bylines),
+        is_left_out=is_left_out,
     )
 
 
+def _distinct_authors(bylines: list[TypedByline]) -> list[Author]:
+    authors: dict[str, Author] = {}
+    for byline in bylines:
+        for name, orcid in zip(byline.names, byline.orcids, strict=True):
+            if author := parse_author(name):
+                authors.setdefault(author.key, author._replace(other_ids=(orcid,) if orcid else ()))
+    return list(authors.values())
+
+
 def _bylines(row: SubmissionRow) -> list[str]:
-    """With the names that stand in two columns."""
-    surnames, given_names = row.all(ColumnKind.SURNAMES), row.all(ColumnKind.GIVEN_NAMES)
-    if not surnames:
-        return row.all(ColumnKind.AUTHORS) or row.all(ColumnKind.NAMES)
+    """The row's lists of authors, and the names that stand in two columns."""
+    bylines = row.all(ColumnKind.AUTHORS)
+    surname_cells = row.all(ColumnKind.SURNAMES)
+    if not surname_cells:
+        return bylines or row.all(ColumnKind.NAMES)
     # Beside a surname, "Name" is the given one.
-    lists = [
-        re.split("[;\n]", ";".join(each))
-        for each in (given_names or row.all(ColumnKind.NAMES), surnames)
-    ]
-    if len(lists[0]) != len(lists[1]):
-        return row.all(ColumnKind.AUTHORS) + surnames
-    joined = [f"{surname}, {given};" for given, surname in zip(*lists, strict=True)]
-    return row.all(ColumnKind.AUTHORS) + joined
+    given_cells = row.all(ColumnKind.GIVEN_NAMES) or row.all(ColumnKind.NAMES)
+    surnames = re.split("[;\n]", ";".join(surname_cells))
+    given_names = re.split("[;\n]", ";".join(given_cells))
+    if len(surnames) != len(given_names):
+        return bylines + surname_cells
+    pairs = zip(surnames, given_names, strict=True)
+    return bylines + [f"{surname}, {given};" for surname, given in pairs]
 
 
-def _records(export: Export, reading: RecognisedExport, notes: list[str]) -> list[_Exported]:
+def _exported_records(
+    export: Export, recognised: RecognisedExport, notes: list[str]
+) -> list[_ExportedRecord]:
     dropped = Counter[str]()
-    fields = Fields(reading.dialect, None, dropped)
+    fields = FieldReader(recognised.dialect, None, dropped)
     found = []
-    for row in reading.rows:
+    for row in recognised.rows:
         if isinstance(row, Damage):
             raise InputError(f"{export.name}, {row.where}: {row.problem}; mend or remove it")
         cut_before = dropped[CUT_SHORT]
         record = fields.record(row)
         if record.title or record.text:
-            whole = SubmissionRow(row.where, list(_cells_of(row, record, reading.dialect)))
+            whole = SubmissionRow(row.where, list(_cells_of(row, record, recognised.dialect)))
             is_cut = dropped[CUT_SHORT] > cut_before
-            found.append(_Exported(record, fields.references(row.cells), whole, is_cut))
+            found.append(_ExportedRecord(record, fields.references(row.cells), whole, is_cut))
         elif record.doi or record.ids:
             raise InputError(f"{export.name}, {row.where}: it has no title and no abstract")
-    notes.append(f"{export.name} is {reading.kind}: {len(found):,} record{'s' * (len(found) != 1)}")
+    notes.append(f"{export.name} is {recognised.kind}: {counted(len(found), 'record')}")
     return found
 
 
 def _cells_of(row: Row, record: Record, dialect: Dialect) -> Iterator[SubmissionCell]:
+    """A database's row as the cells of a submission."""
     kinds = {
         ColumnKind.TITLE: dialect.title,
         ColumnKind.ABSTRACT: dialect.abstract,
@@ -301,21 +313,21 @@ def _cells_of(row: Row, record: Record, dialect: Dialect) -> Iterator[Submission
         )
 
 
-def _from_exports(exported: list[_Exported]) -> list[NewPaper]:
-    papers, owners = merge_records([each.record for each in exported])
+def _from_exports(exported: list[_ExportedRecord]) -> list[NewPaper]:
+    papers, paper_ids = merge_records([each.record for each in exported])
     by_id = {paper.id: paper for paper in papers}
     records = defaultdict(list)
-    for id, each in zip(owners, exported, strict=True):
+    for id, each in zip(paper_ids, exported, strict=True):
         records[id].append(each)
     return [
         _new_paper(
             by_id[id],
-            max((each.references for each in own), key=len),
-            [cell for each in own for cell in each.row.cells],
-            all(each.is_cut for each in own),
-            any(each.row.is_left_out for each in own),
+            max((each.references for each in of_paper), key=len),
+            [cell for each in of_paper for cell in each.row.cells],
+            all(each.is_cut for each in of_paper),
+            any(each.row.is_left_out for each in of_paper),
         )
-        for id, own in records.items()
+        for id, of_paper in records.items()
     ]
 
 
@@ -332,7 +344,7 @@ def _new_paper(
         title=paper.first("title"),
         text=paper.text(),
         year=paper.first("year"),
-        ids=sorted(set(paper.ids()) - {paper.id}),
+        ids=paper.other_ids(),
         authors=[each.name for each in authors],
         author_ids=[each.ids for each in authors],
         references=split_references(references),

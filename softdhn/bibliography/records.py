@@ -1,4 +1,4 @@
-"""One paper, as every format is read into."""
+"""The record of a paper, which every format is read into, and merging the records of one paper."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scipy.cluster.hierarchy import DisjointSet
 
 from softdhn.bibliography.names import Author
-from softdhn.bibliography.paper_finder import Citable, main_title
+from softdhn.bibliography.paper_finder import Citable, main_title, surname_end
 from softdhn.utils.text import letters
 
 
@@ -43,7 +43,10 @@ class Damage(NamedTuple):
 
 @dataclass(slots=True)
 class Record:
-    """Blank where the export has nothing. References are kept apart, as they are so many."""
+    """One paper as one export has it. A field is blank where the export has nothing.
+
+    References are kept apart, as they are so many.
+    """
 
     doi: str
     ids: dict[str, str]  # by database
@@ -78,96 +81,110 @@ class MergedPaper(NamedTuple):
     records: list[Record]
 
     def first(self, field: str) -> str:
+        """A field of the fullest record that has it."""
         return next(filter(None, (getattr(record, field) for record in self.records)), "")
 
     def text(self) -> str:
-        return f"{self.first('title')} {max((each.text for each in self.records), key=len)}".strip()
+        """The title, with the longest abstract and keywords."""
+        longest = max((record.text for record in self.records), key=len)
+        return f"{self.first('title')} {longest}".strip()
 
     def ids(self) -> list[str]:
+        """Its id, and every other that one of its records has."""
         if len(self.records) == 1 and not (self.records[0].doi or self.records[0].ids):
             return [self.id, *self.records[0].keys]  # its digest is costly, and is its id
-        return [self.id, *(name for r in self.records for name in (*_names(r), *r.keys))]
+        return [self.id, *(name for r in self.records for name in (*_own_ids(r), *r.keys))]
+
+    def other_ids(self) -> list[str]:
+        return sorted(set(self.ids()) - {self.id})
 
     def citable(self) -> Citable:
         facts = map(self.first, ("title", "surname", "year", "volume", "page"))
         return Citable(self.id, self.ids(), *facts)
 
-    def best_placed(self) -> Record:
+    def with_best_addresses(self) -> Record:
         """The record whose addresses count. Two databases would spell each institution twice."""
-        return self.records[0] if len(self.records) == 1 else max(self.records, key=_placing)
+        return self.records[0] if len(self.records) == 1 else max(self.records, key=_address_rank)
 
 
-def _placing(record: Record) -> tuple[bool, bool]:
+def _address_rank(record: Record) -> tuple[bool, bool]:
     tied = any(author.affiliations or author.institutions for author in record.authors)
     return tied, bool(record.addresses or record.institutions)
 
 
 def merge_records(records: Sequence[Record]) -> tuple[list[MergedPaper], list[str]]:
-    """The papers, and for each record the id of its paper."""
+    """The papers, and for each record the id of its paper. The records' order changes nothing."""
     _drop_false_ids(records)
-    same = DisjointSet(range(len(records)))
-    firsts: dict[Hashable, int] = {}
-    namesakes = defaultdict(list)
-    for place, record in enumerate(records):
-        title = letters(main_title(record.title))
-        for key in _sure_keys(record, title):
-            same.merge(place, firsts.setdefault(key, place))
-        if len(title) >= TITLE_START and record.year:
-            namesakes[title, record.year, letters(record.surname)[-4:]].append(place)
-    alike = (
-        places
-        for places in namesakes.values()
-        if len(places) > 1 and _agree([records[k] for k in _with_theirs(same, places)])
-    )
-    for places in list(alike):
-        for place in places:
-            same.merge(place, places[0])
-
-    groups = [list(group) for group in same.subsets()]
-    fullest_first = [[records[place] for place in group] for group in groups]
-    for group in fullest_first:
+    subsets = [list(subset) for subset in _group_records(records).subsets()]
+    groups = [[records[index] for index in subset] for subset in subsets]
+    for group in groups:
         if len(group) > 1:
             group.sort(key=_fullness, reverse=True)
-    papers = list(map(MergedPaper, _ids(fullest_first), fullest_first))
-    owners = [""] * len(records)
-    for paper, places in zip(papers, groups, strict=True):
-        for place in places:
-            owners[place] = paper.id
-    return sorted(papers, key=lambda paper: paper.id), owners
+    papers = list(map(MergedPaper, _choose_ids(groups), groups))
+    paper_ids = [""] * len(records)
+    for paper, subset in zip(papers, subsets, strict=True):
+        for index in subset:
+            paper_ids[index] = paper.id
+    return sorted(papers, key=lambda paper: paper.id), paper_ids
+
+
+def _group_records(records: Sequence[Record]) -> DisjointSet:
+    """Joins records by an id, and then by title, year and first author if nothing conflicts."""
+    same = DisjointSet(range(len(records)))
+    first_with_key: dict[Hashable, int] = {}
+    namesakes = defaultdict(list)
+    for index, record in enumerate(records):
+        title = letters(main_title(record.title))
+        for key in _sure_keys(record, title):
+            same.merge(index, first_with_key.setdefault(key, index))
+        if len(title) >= TITLE_START and record.year:
+            namesakes[title, record.year, surname_end(record.surname)].append(index)
+    agreeing = [
+        indices
+        for indices in namesakes.values()
+        if len(indices) > 1 and _agree([records[k] for k in _with_merged(same, indices)])
+    ]
+    for indices in agreeing:
+        for index in indices:
+            same.merge(index, indices[0])
+    return same
 
 
 def _drop_false_ids(records: Sequence[Record]) -> None:
-    """An id that papers with other titles and other first authors share is a placeholder."""
+    """Deletes each id that papers with other titles and first authors share: a placeholder."""
     uses = Counter(id for record in records for id in record.ids.values())
-    bearers = defaultdict(list)
+    holders = defaultdict(list)
     for record in records:
         for database, id in record.ids.items():
             if uses[id] > 1:
-                bearers[database, id].append(record)
-    for (database, _), sharing in bearers.items():
+                holders[database, id].append(record)
+    for (database, _), sharing in holders.items():
         titles = {letters(record.title)[:TITLE_START] for record in sharing} - {b""}
-        surnames = {letters(record.surname)[-4:] for record in sharing} - {b""}
-        for record in sharing if min(len(titles), len(surnames)) > 1 else ():
-            del record.ids[database]
+        surnames = {surname_end(record.surname) for record in sharing} - {b""}
+        if len(titles) > 1 and len(surnames) > 1:
+            for record in sharing:
+                del record.ids[database]
 
 
 def _sure_keys(record: Record, title: bytes) -> Iterator[Hashable]:
+    """Keys that only the records of one paper share."""
     yield from record.ids.values()
     if record.doi:
         # The abstracts of a meeting, or the chapters of a book, may share one DOI.
         if title:
             yield record.doi, title[:TITLE_START]
-        yield record.doi, "by", letters(record.surname)[-4:]
+        yield record.doi, "by", surname_end(record.surname)
     elif not record.ids:
         yield _fingerprint(record)
 
 
-def _with_theirs(same: DisjointSet, places: list[int]) -> set[int]:
-    return {other for root in {same[place] for place in places} for other in same.subset(root)}
+def _with_merged(same: DisjointSet, indices: list[int]) -> set[int]:
+    """The records at `indices`, and all that are merged with them."""
+    return {other for root in {same[index] for index in indices} for other in same.subset(root)}
 
 
 def _agree(records: list[Record]) -> bool:
-    """A conference paper and its version in a journal share a title, but not a DOI or an id."""
+    """Whether no two differ in an id, volume or page, as a paper and its journal version do."""
     stated = {
         (field, value.lower().lstrip("0"))
         for r in records
@@ -178,15 +195,15 @@ def _agree(records: list[Record]) -> bool:
 
 
 def _fullness(record: Record) -> tuple[object, ...]:
-    """Authors with ids count most, then many authors, then full names. The rest breaks ties."""
+    """A sort key: authors with ids count most, then many authors, then full names."""
     authors = record.authors
     identified = max((author.id[:1] for author in authors), default="")
     spelled = sum(len(author.key) for author in authors)
     return identified, len(authors), spelled, len(record.text), repr(record)
 
 
-def _ids(groups: list[list[Record]]) -> list[str]:
-    """A paper's DOI, or else a database's id, or else a digest of what is known of it."""
+def _choose_ids(groups: list[list[Record]]) -> list[str]:
+    """Each paper's DOI, or else a database's id, or else a digest of what is known of it."""
     dois = [sorted({record.doi for record in group if record.doi}) for group in groups]
     uses = Counter(doi for each in dois for doi in each)
     return [
@@ -197,7 +214,7 @@ def _ids(groups: list[list[Record]]) -> list[str]:
     ]
 
 
-def _names(record: Record) -> list[str]:
+def _own_ids(record: Record) -> list[str]:
     """Every id that the record would get on its own, so that users' files of topics still fit."""
     return list(filter(None, [record.doi, *record.ids.values()])) or [_fingerprint(record)]
 

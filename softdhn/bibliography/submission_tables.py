@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from functools import lru_cache
@@ -14,12 +14,17 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from softdhn.bibliography.authors.bylines import without_titles
+from softdhn.bibliography.formats.dialects import (
+    ABSTRACT_IN_OTHER_LANGUAGES,
+    TITLE_IN_OTHER_LANGUAGES,
+)
 from softdhn.bibliography.formats.json_exports import author_entry
 from softdhn.data.tables.cells import holds_lists
 from softdhn.data.tables.reading import Grid, RowTest, is_parquet, read_grids, read_table
 from softdhn.data.tables.table import Table
-from softdhn.data.tables.workbooks import Worksheet, read_worksheets
+from softdhn.data.tables.workbooks import Worksheet
 from softdhn.utils.errors import InputError
+from softdhn.utils.text import valid_unicode
 
 
 class ColumnKind(Enum):
@@ -60,9 +65,9 @@ _HEADERS = {
     ColumnKind.PAPER: "papers?|submissions?|ref(?:erence)?(?:no|number)?",
     ColumnKind.ID: "id|#|number|no|nr|key",
     ColumnKind.PAPER_TITLE: f"(?:your)?(?:{_PAPER}|document|talk|poster)title",
-    ColumnKind.TITLE: f"title{_OF_THE_PAPER}|titel|titre|t[ií]tulo|titolo",
+    ColumnKind.TITLE: f"title{_OF_THE_PAPER}|{TITLE_IN_OTHER_LANGUAGES}",
     ColumnKind.ABSTRACT: f"(?:your)?{_PAPER}?abstract(?:text)?{_OF_THE_PAPER}|text|summary"
-    "|zusammenfassung|résumé|resumen|resumo",
+    f"|{ABSTRACT_IN_OTHER_LANGUAGES}",
     ColumnKind.REFERENCES: "(?:cited)?references|bibliography",
     ColumnKind.KEYWORDS: ".*keywords",
     ColumnKind.GIVEN_NAMES: f"{_WHOSE}(?:(?:first|given|fore)names?|first|given)",
@@ -80,24 +85,27 @@ _HEADERS = {
 }
 _IS_LEFT_OUT = re.compile(f"(?i)(?<!not )(?:{_LEFT_OUT})|^(?:draft|unsubmitted|not submitted)$")
 _IS_ONLY_LEFT_OUT = re.compile(rf"(?i)\W*(?:{_LEFT_OUT})(?: (?:by|on) .{{0,40}}| papers)?\W*")
-_UNNAMED = re.compile(r"column \d+")  # as `_distinct` calls it
+_UNNAMED = re.compile(r"column \d+")  # as `_distinct_names` calls it
 _NO = re.compile(r"(?i)no?|false|0(?:\.0)?|none|n/?a|\W*(?<![✓✔☑✅+*])")
 
 
 class SubmissionCell(NamedTuple):
+    """A filled cell, with its column's header and what that column holds."""
+
     column: str
     kind: ColumnKind
     text: str
 
 
 class SubmissionRow(NamedTuple):
-    """`cells` are those that are filled."""
+    """The filled cells of one row. `where` names the row in errors."""
 
     where: str
     cells: list[SubmissionCell]
     sheet: str = ""
 
     def all(self, *kinds: ColumnKind) -> list[str]:
+        """The text of every cell of those kinds."""
         return [cell.text for kind in kinds for cell in self.cells if cell.kind == kind]
 
     def first(self, *kinds: ColumnKind) -> str:
@@ -125,13 +133,14 @@ class SubmissionRow(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def bare_header(header: object) -> str:
-    """ "Co-author 2" is "coauthor"."""
+    """A header in lower case, without digits, spaces or marks: "Co-author 2" is "coauthor"."""
     return re.sub(r"[^\w#]|[\d_]", "", str(header).casefold())
 
 
 @lru_cache(maxsize=1024)
 def column_kind(header: object) -> ColumnKind:
-    """A remark in brackets, as in "Authors (in order)", counts only if the rest says nothing."""
+    """What a column with this header holds."""
+    # A remark in brackets, as in "Authors (in order)", counts only if the rest says nothing.
     for name in (re.sub(r"\(.*\)", "", str(header)), header):
         bare = bare_header(name)
         for kind, pattern in _HEADERS.items():
@@ -141,41 +150,44 @@ def column_kind(header: object) -> ColumnKind:
 
 
 def is_no(flag: str) -> bool:
+    """Whether a cell of a yes-or-no column says no."""
     return bool(_NO.fullmatch(flag))
 
 
 def is_header_of_submissions(row: list[str]) -> bool:
-    """Of papers, or of their authors by the paper's number."""
+    """Whether a row heads a table of papers, or of their authors by the paper's number."""
     kinds = set(map(column_kind, row))
-    people = {ColumnKind.AUTHORS, ColumnKind.SURNAMES, ColumnKind.NAMES}
-    return (
-        not kinds.isdisjoint({ColumnKind.PAPER_TITLE, ColumnKind.TITLE})
-        or (
-            not kinds.isdisjoint({ColumnKind.PAPER_ID, ColumnKind.PAPER})
-            and not kinds.isdisjoint(people)
-        )
-        or kinds >= {ColumnKind.ID, ColumnKind.AUTHORS}
-    )
+    has_title = kinds & {ColumnKind.PAPER_TITLE, ColumnKind.TITLE}
+    has_paper = kinds & {ColumnKind.PAPER_ID, ColumnKind.PAPER}
+    has_people = kinds & {ColumnKind.AUTHORS, ColumnKind.SURNAMES, ColumnKind.NAMES}
+    has_bylines = kinds >= {ColumnKind.ID, ColumnKind.AUTHORS}
+    return bool(has_title or (has_paper and has_people) or has_bylines)
 
 
-def read_all_columns(path: Path, is_header: RowTest, encoding: str) -> list[tuple[str, Table]]:
-    """Each sheet's name and table, with the columns that have no name, or the name of another."""
+def read_all_columns(
+    path: Path, is_header: RowTest, encoding: str, worksheets: Sequence[Worksheet] = ()
+) -> list[tuple[str, Table]]:
+    """Each sheet's name and table, with the columns that have no name, or the name of another.
+
+    Args:
+        worksheets: Those of the file, if the caller has read them already.
+    """
     if is_parquet(path):
         return [("", read_table(path, []))]
     return [
         (grid.sheet, _with_every_column(grid).with_header(str(path), None))
-        for grid in read_grids(path, is_header, encoding)
+        for grid in read_grids(path, is_header, encoding, worksheets=worksheets)
     ]
 
 
-def require_authors_read(workbook: Path, read: Container[str]) -> None:
-    """A sheet of authors that cannot be joined to the papers must not be passed over."""
-    for sheet in read_worksheets(workbook):
-        if sheet.name not in read and (
-            column_kind(sheet.name) == ColumnKind.AUTHORS or _has_bylines(sheet)
-        ):
+def require_authors_read(origin: str, sheets: Sequence[Worksheet], read: Container[str]) -> None:
+    """Stops at a sheet of authors that was not read, as it could not be joined to the papers."""
+    for sheet in sheets:
+        if sheet.name in read:
+            continue
+        if column_kind(sheet.name) == ColumnKind.AUTHORS or _has_bylines(sheet):
             raise InputError(
-                f"{workbook}: the sheet {sheet.name!r} seems to list authors. Give it the columns "
+                f"{origin}: the sheet {sheet.name!r} seems to list authors. Give it the columns "
                 "`Paper ID` and `authors` (or `first name` and `last name`), or remove it"
             )
 
@@ -190,13 +202,14 @@ def _has_bylines(sheet: Worksheet) -> bool:
 
 
 def table_from_frame(origin: str, frame: pd.DataFrame) -> Table:
+    """A data frame as a table, with the columns that have no name, or the name of another."""
     if isinstance(frame, pd.DataFrame):
-        frame = frame.set_axis(_distinct(frame.columns), axis=1)
+        frame = frame.set_axis(_distinct_names(frame.columns), axis=1)
     return Table.from_frame(origin, frame)
 
 
 def json_table(origin: str, records: Iterable[dict[str, Any]]) -> Table:
-    """A column for each key. OpenReview keeps a paper's own under `content`."""
+    """JSON records as a table with a column for each key, also those in OpenReview's `content`."""
     rows = []
     for record in records:
         content = record.get("content")
@@ -208,36 +221,49 @@ def json_table(origin: str, records: Iterable[dict[str, Any]]) -> Table:
 def submission_rows(
     table: Table, sheet: str = "", is_of_pairs: bool = False
 ) -> Iterator[SubmissionRow]:
-    """One column at most is taken for each of the id, the title and the abstract."""
+    """The rows of a table, with what each cell holds.
+
+    Args:
+        is_of_pairs: Whether a row is about a paper and a reviewer, as a bid or a conflict is.
+    """
     columns = {name: _text_of(table, name) for name in table.frame}
     columns = {name: cells for name, cells in columns.items() if (cells != "").any()}
-    kinds = _kinds_of(table.frame.columns)
-    kinds = {name: kinds[name] for name in columns}
+    all_kinds = _column_kinds(table.frame.columns)
+    kinds = {name: all_kinds[name] for name in columns}
     for name, cells in columns.items():
         if kinds[name] == ColumnKind.TITLE and (cells.map(without_titles) == "").all():
             kinds[name] = ColumnKind.OTHER  # "Dr" and "Prof."
+    _keep_best_rivals(kinds, is_of_pairs)
+    for number, *texts in pd.DataFrame(columns).itertuples():
+        named = zip(columns, texts, strict=True)
+        cells = [SubmissionCell(name, kinds[name], text) for name, text in named if text]
+        yield SubmissionRow(f"{table.origin}, row {number}", cells, sheet)
+
+
+def _keep_best_rivals(kinds: dict[str, ColumnKind], is_of_pairs: bool) -> None:
+    """Leaves one column each for the id, the title and the abstract. The others become `OTHER`."""
     titles = (ColumnKind.PAPER_TITLE, ColumnKind.TITLE)
-    is_of_papers = not is_of_pairs and any(kind in titles for kind in kinds.values())
-    ids = (ColumnKind.ID, ColumnKind.PAPER) if is_of_papers else (ColumnKind.PAPER, ColumnKind.ID)
-    for rivals in ((ColumnKind.PAPER_ID, *ids), titles, (ColumnKind.ABSTRACT,)):
-        names = [name for kind in rivals for name in columns if kinds[name] == kind]
+    if not is_of_pairs and any(kind in titles for kind in kinds.values()):
+        ids = (ColumnKind.PAPER_ID, ColumnKind.ID, ColumnKind.PAPER)
+    else:
+        ids = (ColumnKind.PAPER_ID, ColumnKind.PAPER, ColumnKind.ID)
+    for rivals in (ids, titles, (ColumnKind.ABSTRACT,)):
+        names = [name for kind in rivals for name in kinds if kinds[name] == kind]
         names.sort(key=lambda name: bare_header(name) in ("text", "summary"))
         for name in names[1:]:
             # A reviewer's row of pairs may have "paper 1" and "paper 2".
             if not (is_of_pairs and bare_header(name) == bare_header(names[0])):
                 kinds[name] = ColumnKind.OTHER
-    for number, *texts in pd.DataFrame(columns).itertuples():
-        filled = zip(columns, texts, strict=True)
-        cells = [SubmissionCell(name, kinds[name], text) for name, text in filled if text]
-        yield SubmissionRow(f"{table.origin}, row {number}", cells, sheet)
 
 
-def _kinds_of(header: Iterable[str]) -> dict[str, ColumnKind]:
-    """Authors who have a cell each spill from their column into the unnamed ones after it."""
-    kinds, before = {}, ColumnKind.OTHER
+def _column_kinds(header: Iterable[str]) -> dict[str, ColumnKind]:
+    """What each column holds. Authors may spill from theirs into the unnamed ones after it."""
+    kinds = {}
+    previous = ColumnKind.OTHER
     for name in header:
-        is_spilled = before == ColumnKind.AUTHORS and _UNNAMED.fullmatch(name)
-        kinds[name] = before = ColumnKind.AUTHORS if is_spilled else column_kind(name)
+        is_spilled = previous == ColumnKind.AUTHORS and _UNNAMED.fullmatch(name)
+        kinds[name] = ColumnKind.AUTHORS if is_spilled else column_kind(name)
+        previous = kinds[name]
     return kinds
 
 
@@ -245,17 +271,21 @@ def _with_every_column(grid: Grid) -> Grid:
     cells = grid.cells.copy()
     header = cells.iloc[0].fillna("")
     is_header = (cells.fillna("") == header).all(axis=1)  # joined files repeat it
-    cells.loc[is_header] = _distinct(header)
+    cells.loc[is_header] = _distinct_names(header)
     return grid._replace(cells=cells)
 
 
-def _distinct(header: Iterable[object]) -> list[str]:
-    names, seen = [], Counter[str]()
-    for place, written in enumerate(header, 1):
+def _distinct_names(header: Iterable[object]) -> list[str]:
+    """A header in which a blank is "column 3", and a repeat is "Author (2)"."""
+    names = []
+    seen: Counter[str] = Counter()
+    for number, written in enumerate(header, 1):
         name = str(written).strip()
-        name = f"column {place}" if not name or name.startswith("Unnamed: ") else name
+        if not name or name.startswith("Unnamed: "):
+            name = f"column {number}"
         seen[name.casefold()] += 1
-        names.append(name if seen[name.casefold()] == 1 else f"{name} ({seen[name.casefold()]})")
+        count = seen[name.casefold()]
+        names.append(name if count == 1 else f"{name} ({count})")
     return names
 
 
@@ -269,14 +299,14 @@ def _text_of(table: Table, name: str) -> pd.Series:
 
 
 def _json_as_text(cell: str) -> str:
-    """A database's dump keeps a list of authors as JSON in one cell."""
+    """`_as_text` of a cell of JSON, as a database's dump has for a list of authors."""
     with suppress(ValueError, RecursionError):
         return _as_text(json.loads(cell))
     return cell
 
 
 def _as_text(value: Any) -> str:
-    """A list has an entry on each line, and a person's details stand in brackets."""
+    """Any value as text. A list has an entry on each line, and a person's details are bracketed."""
     if isinstance(value, dict):
         if "value" in value:
             return _as_text(value["value"])
@@ -287,4 +317,4 @@ def _as_text(value: Any) -> str:
         return f"{name} ({details})" if name else details
     if is_list_like(value):
         return "\n".join(filter(None, map(_as_text, value)))
-    return "" if pd.isna(value) else str(value).encode(errors="replace").decode().strip()
+    return "" if pd.isna(value) else valid_unicode(str(value)).strip()

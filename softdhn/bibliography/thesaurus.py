@@ -1,21 +1,31 @@
-"""TODO."""
+"""The files in which a user says which names are the same: of people, or of institutions."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from softdhn.data.tables.cells import column_key
-from softdhn.data.tables.reading import is_parquet, read_grid, read_table
+from softdhn.data.tables.reading import (
+    find_table,
+    missing_header_error,
+)
 from softdhn.data.tables.table import Table
 from softdhn.data.tables.writing import unescape_formula
 
 # Other columns that may name the two. The last are those of VOSviewer's thesaurus files.
 _PAIRS = (("name", "same as"), ("label", "replace by"))
-
-_ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "1.0", "x", "same"), True)
+_ANSWERS = {
+    **dict.fromkeys(("yes", "y", "true", "1", "1.0", "x", "same"), True),
+    **dict.fromkeys(("no", "n", "false", "0", "0.0", "different"), False),
+}
 
 
 class PeopleRow(NamedTuple):
-    """With `papers`, it is about `person` on those alone; with no `other`, about their rest."""
+    """A user's word on whether `person` and `other` are the same.
+
+    With `papers`, it is about `person` on those papers alone. Then a blank `other` stands for that
+    person on the rest of their papers.
+    """
 
     is_same: bool
     person: str
@@ -25,33 +35,46 @@ class PeopleRow(NamedTuple):
 
 
 def read_people(path: Path, encoding: str = "utf-8", first: str = "person") -> list[PeopleRow]:
-    """A row whose `same` is blank is not yet decided. With no such column, each row is a join."""
+    """The decided rows of a file: `same` is yes or no. With no such column, each row is a join.
+
+    Args:
+        first: The header of the first of the two names.
+    """
     pairs = [(first, "other"), *_PAIRS]
-    table = _table(path, encoding, pairs)
-    person, other = next((pair for pair in pairs if all(c in table for c in pair)), pairs[0])
-    papers = "papers" if "papers" in table else "paper"
-    columns = [
-        table.text(name).fillna("").map(unescape_formula)
-        if name in table
-        else [absent] * len(table)
-        for name, absent in (("same", "yes"), (person, ""), (other, ""), (papers, ""))
-    ]
+    table = _read_table(path, encoding, pairs)
+    present = (pair for pair in pairs if all(name in table for name in pair))
+    one_column, other_column = next(present, pairs[0])
+
+    def cells(column: str, default: str = "") -> Iterable[str]:
+        if column not in table:
+            return [default] * len(table)
+        return table.text(column).fillna("").map(unescape_formula)
+
+    columns = (
+        cells("same", "yes"),
+        cells(one_column),
+        cells(other_column),
+        cells("papers" if "papers" in table else "paper"),
+    )
     rows = []
-    for number, answer, one, second, listed in zip(table.frame.index, *columns, strict=True):
+    for number, answer, one, other, papers in zip(table.frame.index, *columns, strict=True):
         if not answer:
             continue
-        if (is_same := _ANSWERS.get(answer.casefold().rstrip("."))) is None:
+        is_same = _ANSWERS.get(answer.casefold().rstrip("."))
+        if is_same is None:
             raise table.error(number, f"`same` is yes, no or blank; got {answer[:80]!r}")
-        if not (one and (second or listed)):
-            raise table.error(number, f"give `{person}`, and `{other}` or `papers`")
-        rows.append(PeopleRow(is_same, one, second, listed, f"{path}, row {number}"))
+        if not (one and (other or papers)):
+            raise table.error(number, f"give `{one_column}`, and `{other_column}` or `papers`")
+        rows.append(PeopleRow(is_same, one, other, papers, f"{path}, row {number}"))
     return rows
 
 
-def _table(path: Path, encoding: str, pairs: list[tuple[str, str]]) -> Table:
+def _read_table(path: Path, encoding: str, pairs: list[tuple[str, str]]) -> Table:
     def is_header(row: list[str]) -> bool:
         names = set(map(column_key, row))
         return any(map(names.issuperset, (*pairs, (pairs[0][0], "same"))))
 
-    grid = None if is_parquet(path) else read_grid(path, is_header, encoding)
-    return grid.with_header(str(path), None) if grid else read_table(path, pairs[0], encoding)
+    table = find_table(path, is_header, encoding)
+    if table is None:
+        raise missing_header_error(path, pairs[0], encoding)
+    return table

@@ -1,7 +1,10 @@
-"""The topics of imported hyperedges, as a table with a row for each hyperedge and topic."""
+"""The topics of imported papers: from an export's own column, and from users' tables.
+
+They travel as a table with a row for each `hyperedge` and `topic`. A user's table may name each
+paper by its id, its DOI or its title.
+"""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -12,9 +15,16 @@ import pandas as pd
 
 from softdhn.bibliography.paper_finder import Citable, PaperFinder
 from softdhn.data.bins import MOST_BINS
-from softdhn.data.dataset import Dataset
-from softdhn.data.tables.cells import MARKER, column_key, commonest_first, is_among, unify_spellings
-from softdhn.data.tables.reading import Grid, read_grid, read_table
+from softdhn.data.tables.cells import (
+    MISSING_CLASS,
+    MISSING_NUMBER,
+    column_key,
+    commonest_first,
+    is_among,
+    normalise_spelling,
+    unify_spellings,
+)
+from softdhn.data.tables.reading import Grid, is_parquet, read_grid, read_table
 from softdhn.data.tables.table import Table
 from softdhn.data.tables.writing import unescape_formula
 from softdhn.utils.errors import InputError, note_count, some_names, warn
@@ -24,43 +34,43 @@ OTHER = "Other"  # the topic that means "none of mine"
 # What a hand or a chat adds around a topic: "Vision.", "**Vision**".
 _ENCLOSED = r"^(?:\*\*|[\"`])(.+?)(?:\*\*|[\"`])$"
 _FINAL_STOP = r"[\s.,:;。]+$"
-# What stands for a blank in any column. "None" and "NA" may be classes of an export's own.
-_BLANK = r"[-–—?.…_/\s]+|(?i:#?n/a|n\.a\.|nan|null)"
-# What people also write where they do not know the topic.
+# What stands for a blank, and what people also write where they do not know the topic.
 _PLACEHOLDER = re.compile(
-    rf"{_BLANK}|{MARKER}|(?i:unknown|unsure|unclear|not sure|don'?t know|tb[dc]|todo|skip)"
+    rf"{MISSING_CLASS}|{MISSING_NUMBER}"
+    r"|(?i:unknown|unsure|unclear|not sure|don'?t know|tb[dc]|todo|skip)"
 )
 # What a header may call a topic.
 TOPIC_WORD = r"(?:topic|theme|subject|label|area|field)s?|categor(?:y|ies)|class(?:es)?"
 
 
 def is_placeholder(topic: str) -> bool:
+    """Whether a cell says that the topic is unknown, as "n/a" and "not sure" do."""
     return bool(_PLACEHOLDER.fullmatch(topic) or _PLACEHOLDER.fullmatch(topic_key(topic)))
 
 
 def header_words(header: str) -> str:
-    """In lower case and with single spaces: "Topic_2:" is "topic 2"."""
+    """A header in lower case and with single spaces: "Topic_2:" is "topic 2"."""
     return " ".join(re.findall(r"[^\W\d_]+|\d+(?:st|nd|rd)?", header.casefold()))
 
 
 @lru_cache(maxsize=4096)
 def topic_key(topic: str) -> str:
-    """Equal for the topics that `tidied` makes one."""
-    bare = re.sub(_FINAL_STOP, "", re.sub(_ENCLOSED, r"\1", topic)) or topic
-    return " ".join(unicodedata.normalize("NFKC", bare).casefold().split())
+    """The same text for the topics that `merge_spellings` makes one."""
+    bare = re.sub(_FINAL_STOP, "", re.sub(_ENCLOSED, r"\1", topic))
+    return normalise_spelling(bare or topic)
 
 
 def merge_spellings(topics: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Topics that differ only in case, spacing or the punctuation at their ends become one."""
+    """Makes one of topics that differ only in case, spacing or the punctuation at their ends."""
     written = topics["topic"]
-    bare = written.str.replace(_ENCLOSED, r"\1", regex=True).str.replace(
-        _FINAL_STOP, "", regex=True
-    )
-    kinds = unify_spellings(bare.where(bare != "", written))
+    bare = written.str.replace(_ENCLOSED, r"\1", regex=True)
+    bare = bare.str.replace(_FINAL_STOP, "", regex=True)
+    unified = unify_spellings(bare.where(bare != "", written))
     # A topic with one spelling keeps it, with the stop of an abbreviation.
-    spelled = written.where(written.groupby(kinds).transform("nunique") == 1, kinds)
-    if (changed := written != spelled).any():
-        example = f"{written[changed].iloc[0]!r} as {spelled[changed].iloc[0]!r}"
+    spelled = written.where(written.groupby(unified).transform("nunique") == 1, unified)
+    is_changed = written != spelled
+    if is_changed.any():
+        example = f"{written[is_changed].iloc[0]!r} as {spelled[is_changed].iloc[0]!r}"
         merged = written.nunique() - spelled.nunique()
         note_count(notes, merged, f"topics with another spelling ({example}), merged")
     return topics.assign(topic=spelled).drop_duplicates(ignore_index=True)
@@ -73,7 +83,7 @@ def keep_commonest(
 
     A hyperedge with none of them becomes unknown, or with `other` gets the topic `Other`.
     """
-    is_blank = topics["topic"].astype(str).str.fullmatch(_BLANK)
+    is_blank = topics["topic"].astype(str).str.fullmatch(MISSING_CLASS)
     note_count(notes, int(is_blank.sum()), "topics that stand for a blank, such as n/a, dropped")
     topics = topics[~is_blank]
     names = commonest_first(topics["topic"])
@@ -94,7 +104,7 @@ def keep_commonest(
 
 
 def override_topics(topics: pd.DataFrame, given: pd.DataFrame) -> pd.DataFrame:
-    """The hyperedges of `given` have its topics, in place of those that they had."""
+    """Gives the hyperedges of `given` its topics, in place of those that they had."""
     kept = topics[~is_among(topics["hyperedge"], given["hyperedge"])]
     return pd.concat([kept, given[["hyperedge", "topic"]]], ignore_index=True)
 
@@ -112,7 +122,7 @@ def with_topics(hyperedges: pd.DataFrame, topics: pd.DataFrame, notes: list[str]
 _PAPER = r"(?:paper|article|document|publication|submission|record)"
 # The headers of the columns that name a paper, in the order in which they are tried. Each may
 # hold an id, a DOI or a title.
-_NAMING = {name: name for name in ("hyperedge", "eid", "ut", "pmid", "doi")} | {
+_PAPER_COLUMNS = {name: name for name in ("hyperedge", "eid", "ut", "pmid", "doi")} | {
     "id": rf"id|{_PAPER}(?: id| number| no)?",
     "name": "name",
     "title": rf"(?:{_PAPER} )?title",
@@ -121,13 +131,15 @@ _RANK = r"(?:first|second|third|1st|2nd|3rd|main|primary|secondary|other|extra|a
 _TOPIC_COLUMN = re.compile(rf"(?:{_RANK} )?(?P<word>{TOPIC_WORD})(?: name)?(?: \d+| [abc])?")
 _TRIED = 200  # cells of a column with an unknown header, to see whether it names papers
 
-_Given = tuple[str, str, str, int]
+_GivenRow = tuple[str, str, str, int]
 
 
 class TopicRow(NamedTuple):
-    """`name` is the first cell that names its paper, and `hyperedges` are those that it fits.
+    """A row of a user's table of topics.
 
     Attributes:
+        name: The first cell that names its paper.
+        hyperedges: Those that it fits.
         placeholder: What it has in place of a topic, such as "n/a".
     """
 
@@ -140,15 +152,18 @@ class TopicRow(NamedTuple):
 
 
 class GivenTopics(NamedTuple):
-    """Both have the columns `hyperedge`, `topic`, `file` and `row`, and a row for each topic.
+    """The topics in users' files, as `hyperedge`, `topic`, `file` and `row`, with a row for each.
 
-    Where files disagree on a hyperedge, the last counts. In `unmatched`, it is as written.
+    Attributes:
+        matched: Where files disagree on a hyperedge, the last counts.
+        unmatched: The rows that fit no one hyperedge, which they name as it is written.
     """
 
     matched: pd.DataFrame
     unmatched: pd.DataFrame
 
-    def tell(self, notes: list[str]) -> None:
+    def report(self, notes: list[str]) -> None:
+        """Notes how many hyperedges have a topic, and warns of the rows that fit none."""
         count = self.matched["hyperedge"].nunique()
         notes.append(f"hyperedges with a topic from --topics: {count:,}")
         for file, rows in self.unmatched.drop_duplicates(["file", "row"]).groupby("file"):
@@ -159,42 +174,30 @@ class GivenTopics(NamedTuple):
             )
 
 
-def citable_hyperedges(dataset: Dataset) -> list[Citable]:
-    """For `read_topic_files`: by id, by name, and by the other ids that an import kept."""
-    details = dataset.hyperedge_details.reindex(columns=["name", "ids"]).astype(str).fillna("")
-    return [
-        Citable(hyperedge, ids.split(), name)
-        for hyperedge, name, ids in zip(
-            dataset.hyperedges, details["name"], details["ids"], strict=True
-        )
-    ]
-
-
 def read_topic_files(
     files: Sequence[Path], papers: Iterable[Citable], encoding: str = "utf-8"
 ) -> GivenTopics:
-    """Rows with a blank topic are skipped."""
+    """The topics that users' tables give to `papers`. Rows with a blank topic are skipped."""
     finder = PaperFinder(papers)
-    matched: dict[str, list[_Given]] = {}
+    matched: dict[str, list[_GivenRow]] = {}
     unmatched = []
     for path in files:
-        found: dict[str, list[_Given]] = defaultdict(list)
+        of_file: dict[str, list[_GivenRow]] = defaultdict(list)
         for row in topic_rows(read_topic_table(path, encoding), finder):
-            listed = [(topic, str(path), row.number) for topic in row.topics]
-            for hyperedge in row.hyperedges if listed else []:
-                found[hyperedge] += [(hyperedge, *each) for each in listed]
-            if not row.hyperedges:
-                unmatched += [(row.name, *each) for each in listed]
-        matched |= found
-    return GivenTopics(
-        _frame([row for rows in matched.values() for row in rows]), _frame(unmatched)
-    )
+            for topic in row.topics:
+                for hyperedge in row.hyperedges:
+                    of_file[hyperedge].append((hyperedge, topic, str(path), row.number))
+                if not row.hyperedges:
+                    unmatched.append((row.name, topic, str(path), row.number))
+        matched |= of_file
+    rows = [row for of_hyperedge in matched.values() for row in of_hyperedge]
+    return GivenTopics(_frame(rows), _frame(unmatched))
 
 
 def topic_rows(
     table: Table, finder: PaperFinder, is_a_topic: Callable[[str], bool] = lambda _: False
 ) -> list[TopicRow]:
-    """A row may have several topics, by semicolons or in several columns.
+    """The rows of a table of topics. Each may have several, by semicolons or in several columns.
 
     Args:
         is_a_topic: Whether what looks like a placeholder, as "NA" does, is a topic of the user's.
@@ -202,15 +205,14 @@ def topic_rows(
     headers = topic_columns(table)
     _warn_of_unread_topics(table, headers)
     cells = zip(*(table.text(header).fillna("") for header in headers), strict=True)
-    columns = _naming_columns(table, finder, headers)
+    columns = _paper_columns(table, finder, headers)
     titles = columns.pop("title", pd.Series("", table.frame.index))
     rows = []
-    for number, own, title, *names in zip(
+    for number, topic_cells, title, *names in zip(
         table.frame.index, cells, titles, *columns.values(), strict=True
     ):
-        written = [
-            unescape_formula(each.strip()) for each in ";".join(own).split(";") if each.strip()
-        ]
+        entries = filter(None, map(str.strip, ";".join(topic_cells).split(";")))
+        written = list(map(unescape_formula, entries))
         topics = tuple(each for each in written if not is_placeholder(each) or is_a_topic(each))
         name = unescape_formula(next(filter(None, [*names, title]), ""))
         hyperedges = finder.find_titled(list(filter(None, names)), title)
@@ -222,7 +224,7 @@ def topic_rows(
 
 
 def topic_columns(table: Table) -> list[str]:
-    """`topic`, with `topic 2` and the like; or else those of one other word, such as `theme`."""
+    """The headers `topic`, `topic 2` and the like; or else those of one word such as `theme`."""
     by_word = _topic_headers(table.frame.columns)
     if "topic" not in by_word and len(by_word) != 1:
         found = ", ".join(table.frame.columns[:20])
@@ -233,13 +235,15 @@ def topic_columns(table: Table) -> list[str]:
 
 
 def read_topic_table(path: Path, encoding: str) -> Table:
+    """A user's table of topics, under any header that names a paper and a topic."""
+
     def has_known_names(row: list[str]) -> bool:
-        return bool(_topic_headers(row) and _naming_headers(row))
+        return bool(_topic_headers(row) and _paper_headers(row))
 
     def has_other_columns(row: list[str]) -> bool:
         return "topic" in _topic_headers(row) and sum(map(bool, row)) > 1
 
-    if path.suffix.lower() != ".parquet":
+    if not is_parquet(path):
         for is_header in (has_known_names, has_other_columns):
             if grid := read_grid(path, is_header, encoding):
                 return _with_header(grid, path)
@@ -247,9 +251,12 @@ def read_topic_table(path: Path, encoding: str) -> Table:
 
 
 def _with_header(grid: Grid, path: Path) -> Table:
-    """A first column with no header holds the rows' numbers, as pandas and R write them."""
-    header, body = grid.cells.iloc[0, 1:], grid.cells.iloc[1:, 1:]
-    if (unread := body.loc[:, header.isna()].stack().dropna()).size:
+    """The grid as a table, with a warning of any column that has no header."""
+    # The first column may well have none: pandas and R write the rows' numbers there.
+    header = grid.cells.iloc[0, 1:]
+    body = grid.cells.iloc[1:, 1:]
+    unread = body.loc[:, header.isna()].stack().dropna()
+    if unread.size:
         warn(
             f"{path}: a column with no header, which holds {unread.iloc[0][:80]!r}, is not read. "
             "If it has more topics, give it the header topic 2"
@@ -258,7 +265,7 @@ def _with_header(grid: Grid, path: Path) -> Table:
 
 
 def _topic_headers(headers: Iterable[str]) -> dict[str, list[str]]:
-    """By the word that they use for a topic."""
+    """The headers of topics, by the word that they use for one."""
     headers = list(headers)
     # Our own results have the model's guess as `main_topic`, which must not pass for the truth.
     is_a_result = not {"basis", "radius"}.isdisjoint(map(column_key, headers))
@@ -270,32 +277,35 @@ def _topic_headers(headers: Iterable[str]) -> dict[str, list[str]]:
     return found
 
 
-def _naming_headers(headers: Iterable[str]) -> dict[str, str]:
-    """By its key in `_NAMING`, the header that best fits it."""
+def _paper_headers(headers: Iterable[str]) -> dict[str, str]:
+    """By its key in `_PAPER_COLUMNS`, the header that best fits it."""
     words = {header: header_words(header) for header in headers}
     found = {}
-    for key, pattern in _NAMING.items():
+    for key, pattern in _PAPER_COLUMNS.items():
         if fitting := [header for header in words if re.fullmatch(pattern, words[header])]:
             found[key] = min(fitting, key=lambda header: words[header] != key)
     return found
 
 
-def _naming_columns(table: Table, finder: PaperFinder, topics: list[str]) -> dict[str, pd.Series]:
-    """An `id` that another column contradicts is the user's own numbering, and names nothing."""
-    headers = _naming_headers(table.frame.columns)
+def _paper_columns(table: Table, finder: PaperFinder, topics: list[str]) -> dict[str, pd.Series]:
+    """The columns that name the papers, by their keys in `_PAPER_COLUMNS`."""
+    headers = _paper_headers(table.frame.columns)
     headers = headers or {"hyperedge": _column_that_names_papers(table, finder, topics)}
     columns = {key: table.text(header).fillna("") for key, header in headers.items()}
-    others = {name: column for name, column in columns.items() if name != "id"}
-    if "id" in columns and others:
-        for own, *cells in zip(columns["id"], *others.values(), strict=True):
-            meant = (finder.find(cell) for cell in cells if cell)
-            if (found := finder.find(own)) and any(each and found[0] not in each for each in meant):
-                return others
+    others = {key: column for key, column in columns.items() if key != "id"}
+    if "id" not in columns or not others:
+        return columns
+    # An `id` that another column contradicts is the user's own numbering, and names nothing.
+    for id, *cells in zip(columns["id"], *others.values(), strict=True):
+        by_id = finder.find(id)
+        by_others = (finder.find(cell) for cell in cells if cell)
+        if by_id and any(found and by_id[0] not in found for found in by_others):
+            return others
     return columns
 
 
 def _column_that_names_papers(table: Table, finder: PaperFinder, topics: list[str]) -> str:
-    """Under any header. Numbers do not count, as a year or a row's number may be a paper's id."""
+    """The column of text that names the most papers. A year or a row's number may be an id."""
     counts = {
         header: sum(bool(finder.find(cell)) for cell in table.text(header).dropna()[:_TRIED])
         for header in table.columns_besides(*topics)
@@ -322,6 +332,6 @@ def _warn_of_unread_topics(table: Table, read: list[str]) -> None:
         )
 
 
-def _frame(rows: list[_Given]) -> pd.DataFrame:
+def _frame(rows: list[_GivenRow]) -> pd.DataFrame:
     frame = pd.DataFrame(rows, columns=["hyperedge", "topic", "file", "row"])
     return frame.astype({"hyperedge": str, "topic": str, "file": str, "row": int})

@@ -1,1 +1,1 @@
-"""The dataset: its folder format, features and splits. No Lightning here."""
+"""The dataset: its folder format, splits and features, and where datasets come from."""

@@ -1,4 +1,4 @@
-"""From the tables of a dataset folder to a checked `Dataset`."""
+"""From the tables of a dataset folder to a checked `Dataset`, and back."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -22,18 +22,19 @@ from softdhn.data.bins import describe_bins
 from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
 from softdhn.data.labels import (
+    TopicShares,
     counts_from_table,
     entry_numbers,
-    read_ratings,
+    normalise_counts,
+    read_member_ratings,
     read_topics,
     read_topics_beside_labels,
-    shares_of,
 )
 from softdhn.data.splits import PARTS
 from softdhn.data.tables.cells import holds_lists, indices_in, spelling_key
 from softdhn.data.tables.table import Table
 from softdhn.nn.hypergraph.structure import Hypergraph
-from softdhn.utils.errors import InputError, note_count, some_names
+from softdhn.utils.errors import InputError, note_count
 
 REQUIRED_COLUMNS = {
     "members": ("hyperedge", "vertex"),
@@ -46,7 +47,12 @@ _SPLIT_SPELLINGS = {"training": "train", "validation": "val", "valid": "val", "t
 
 
 class DatasetFrames(NamedTuple):
-    """A dataset as data frames, named as in `REQUIRED_COLUMNS`: what an importer returns."""
+    """A dataset as the tables of its folder. Every importer returns one.
+
+    Attributes:
+        frames: By their names in `REQUIRED_COLUMNS`.
+        notes: What the importer dropped, merged or ignored.
+    """
 
     frames: dict[str, pd.DataFrame]
     card: Card
@@ -55,22 +61,25 @@ class DatasetFrames(NamedTuple):
     summary: tuple[str, ...] = ()  # what was understood, in plain lines
 
     def assemble(self, name: str, source: str | None = None) -> Dataset:
-        return self.checked(name, source)[0]
+        """The dataset, with its accidents mended. `source` is what would load it again."""
+        return self.check(name, source)[0]
 
-    def checked(self, name: str, source: str | None) -> tuple[Dataset, "DatasetFrames"]:
-        """The dataset, and the frames that give it when they are read as they are written."""
+    def check(self, name: str, source: str | None) -> tuple[Dataset, "DatasetFrames"]:
+        """The dataset, and the mended frames, which give it when they are read as they are."""
         tables = {kind: Table.from_frame(kind, frame) for kind, frame in self.frames.items()}
         accidents = Accidents(self.card, list(self.notes))
         dataset, tables = assemble_mended(name, source, tables, accidents)
+        dataset.show_warnings()
+        if not dataset.is_mended:
+            return dataset, self
         frames = {kind: table.frame for kind, table in tables.items()}
-        mends = self._replace(frames=frames, card=dataset.card)
-        return dataset.show_warnings(), mends if dataset.is_mended else self
+        return dataset, self._replace(frames=frames, card=dataset.card)
 
 
 def assemble_mended(
     name: str, source: str | None, tables: Mapping[str, Table], accidents: Accidents
 ) -> tuple[Dataset, dict[str, Table]]:
-    """From a user's tables, which are returned as they were mended."""
+    """The dataset of a user's tables, checked for accidents, and the tables as they were mended."""
     tables, card = mend_tables(tables, accidents)
     dataset = assemble(name, source, tables, card, accidents.notes)
     check_dataset(dataset, tables, accidents)
@@ -80,46 +89,40 @@ def assemble_mended(
 def assemble(
     name: str, source: str | None, tables: Mapping[str, Table], card: Card, notes: list[str]
 ) -> Dataset:
-    """From the tables as they are written."""
-    notes, members = list(notes), tables["members"]
+    """The dataset of the tables as they are written."""
+    notes = list(notes)
     for table in tables.values():
-        note_count(
-            notes, table.unnamed_columns, f"columns with no name, ignored, in {table.origin}"
-        )
+        what = f"columns with no name, ignored, in {table.origin}"
+        note_count(notes, table.unnamed_columns, what)
+
+    members = tables["members"]
     vertex_table = _one_row_each(tables.get("vertices"), "vertex")
     hyperedge_table = _one_row_each(tables.get("hyperedges"), "hyperedge", may_differ="topic")
-    vertices, member_vertices = _numbered(members, vertex_table, "vertex")
-    hyperedges, member_hyperedges = _numbered(members, hyperedge_table, "hyperedge")
+    vertices, member_vertices = _number_ids(members, vertex_table, "vertex")
+    hyperedges, member_hyperedges = _number_ids(members, hyperedge_table, "hyperedge")
     _note_look_alikes(vertices, notes)
-    pairs = member_vertices, member_hyperedges
+    pairs = (member_vertices, member_hyperedges)
     hypergraph = _hypergraph(len(vertices), hyperedges, pairs, tables.get("links"), notes)
 
-    topics, counts, labels = None, None, pd.DataFrame(index=vertices)
-    if "labels" in tables:
-        counts = counts_from_table(tables["labels"], vertices)
-        labels = shares_of(counts)
-        topics = read_topics_beside_labels(
-            tables.get("hyperedges"), hyperedges, labels.columns, notes
-        )
-    elif topics := read_topics(tables.get("hyperedges"), hyperedges, notes):
-        unknown = (np.diff(topics.shares.indptr) == 0).sum()
-        note_count(notes, unknown, "hyperedges with no topic, left out of the labels")
-        labels = topics.histograms(hypergraph.incidence)
-    bins, ratings = None, None
+    labels, counts, topics = _read_labels(tables, vertices, hyperedges, hypergraph, notes)
+    bins = None
+    ratings = None
     if len(labels.columns):
         bins = describe_bins(labels.columns.tolist(), card)
         unused = len(bins.names) - len(labels.columns)
         note_count(notes, unused, "bins of bin_positions that no label has")
         labels = labels.reindex(columns=bins.names, fill_value=0)
-        counts = None if counts is None else counts.reindex(columns=bins.names, fill_value=0)
+        if counts is not None:
+            counts = counts.reindex(columns=bins.names, fill_value=0)
         with suppress(InputError):  # there is no one column of ratings
-            ratings = read_ratings(members, pairs, hypergraph.incidence, bins, notes)
+            ratings = read_member_ratings(members, pairs, hypergraph.incidence, bins, notes)
 
     member_details = pd.DataFrame()
     if member_detail_names(members, card.not_features):
         entries = entry_numbers(hypergraph.incidence, *pairs)
         member_details = read_member_details(members, entries, card.not_features)
-    _note_unused_columns(tables, [*["rating"] * (ratings is not None), *member_details], notes)
+    used = [*member_details] if ratings is None else ["rating", *member_details]
+    _note_unused_columns(tables, used, notes)
     vertex_details = read_details(vertex_table, "vertex", vertices, card.not_features)
     hyperedge_details = read_details(hyperedge_table, "hyperedge", hyperedges, card.not_features)
     return Dataset(
@@ -152,6 +155,27 @@ def assemble(
     )
 
 
+def _read_labels(
+    tables: Mapping[str, Table],
+    vertices: pd.Index,
+    hyperedges: pd.Index,
+    hypergraph: Hypergraph,
+    notes: list[str],
+) -> tuple[pd.DataFrame, pd.DataFrame | None, TopicShares | None]:
+    """The labels, the counts of the labels table if there is one, and the hyperedges' topics."""
+    hyperedge_table = tables.get("hyperedges")
+    if "labels" in tables:
+        counts = counts_from_table(tables["labels"], vertices)
+        topics = read_topics_beside_labels(hyperedge_table, hyperedges, counts.columns, notes)
+        return normalise_counts(counts), counts, topics
+    topics = read_topics(hyperedge_table, hyperedges, notes)
+    if topics is None:
+        return pd.DataFrame(index=vertices), None, None
+    unknown = (np.diff(topics.shares.indptr) == 0).sum()
+    note_count(notes, unknown, "hyperedges with no topic, left out of the labels")
+    return topics.histograms(hypergraph.incidence), None, topics
+
+
 def _one_row_each(table: Table | None, key: str, may_differ: str = "") -> Table | None:
     """The table with a repeated row counted once. Any other repeat of an id is an error."""
     if table is None or not table.ids(key).duplicated().any():
@@ -160,8 +184,8 @@ def _one_row_each(table: Table | None, key: str, may_differ: str = "") -> Table 
     compared = compared.apply(lambda cells: cells.map(_hashable) if holds_lists(cells) else cells)
     table = table.only(~compared.duplicated())
     ids = table.ids(key)
-    if (repeated := ids.duplicated()).any():
-        row = repeated.idxmax()
+    if ids.duplicated().any():
+        row = ids.duplicated().idxmax()
         first = (ids == ids[row]).idxmax()
         raise table.error(row, f"the {key} {ids[row]!r} has other values here than in row {first}")
     return table
@@ -171,27 +195,27 @@ def _hashable(cell: object) -> str:
     return repr(cell.tolist() if hasattr(cell, "tolist") else cell)
 
 
-def _numbered(members: Table, own: Table | None, key: str) -> tuple[pd.Index, np.ndarray]:
-    """All ids in sorted order, and the place among them of each row of `members`."""
-    listed = [table.ids(key) for table in (members, own) if table is not None]
-    places, ids = pd.factorize(pd.concat(listed), sort=True)
-    return pd.Index(ids, dtype=str), places[: len(members)]
+def _number_ids(members: Table, described: Table | None, key: str) -> tuple[pd.Index, np.ndarray]:
+    """All ids in sorted order, and the index among them of each row of `members`."""
+    listed = [table.ids(key) for table in (members, described) if table is not None]
+    numbers, ids = pd.factorize(pd.concat(listed), sort=True)
+    return pd.Index(ids, dtype=str), numbers[: len(members)]
 
 
 def _note_unused_columns(tables: Mapping[str, Table], used: list[str], notes: list[str]) -> None:
-    for kind, also in (("members", used), ("links", [])):
-        if kind in tables and (
-            others := tables[kind].columns_besides(*REQUIRED_COLUMNS[kind], *also)
-        ):
-            notes.append(f"columns, ignored, in {tables[kind].origin}: {some_names(others)}")
+    """`used` are the further columns of the members table that were read."""
+    for kind, also_used in (("members", used), ("links", [])):
+        if kind in tables:
+            tables[kind].note_other_columns([*REQUIRED_COLUMNS[kind], *also_used], notes)
 
 
 def _note_look_alikes(vertices: pd.Index, notes: list[str]) -> None:
     keys = spelling_key(vertices)
-    if (alike := keys.duplicated()).any():
-        first, second, *_ = vertices[keys == keys[alike][0]]
+    is_alike = keys.duplicated()
+    if is_alike.any():
+        first, second, *_ = vertices[keys == keys[is_alike][0]]
         what = f"vertices that look like another ({first!a}, {second!a}), kept apart"
-        note_count(notes, alike.sum(), what)
+        note_count(notes, is_alike.sum(), what)
 
 
 def _hypergraph(
@@ -213,62 +237,83 @@ def _hypergraph(
 def known_links(
     table: Table | None, hyperedges: pd.Index, notes: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of the sources and the targets of the links that join two of `hyperedges`."""
     if table is None:
         return np.empty(0, int), np.empty(0, int)
-    sources, targets = (indices_in(table.ids(end), hyperedges) for end in ("source", "target"))
-    known = (sources >= 0) & (targets >= 0)
-    note_count(notes, (~known).sum(), "links to or from an unknown hyperedge, dropped")
-    return sources[known], targets[known]
+    sources = indices_in(table.ids("source"), hyperedges)
+    targets = indices_in(table.ids("target"), hyperedges)
+    is_known = (sources >= 0) & (targets >= 0)
+    note_count(notes, (~is_known).sum(), "links to or from an unknown hyperedge, dropped")
+    return sources[is_known], targets[is_known]
 
 
 def _given_split(table: Table | None, vertices: pd.Index) -> pd.Series | None:
     if table is None or "split" not in table or table.text("split").isna().all():
         return None
     parts = table.text("split").str.lower().replace(_SPLIT_SPELLINGS)
-    if (wrong := parts.notna() & ~parts.isin(PARTS)).any():
-        row = wrong.idxmax()
+    is_wrong = parts.notna() & ~parts.isin(PARTS)
+    if is_wrong.any():
+        row = is_wrong.idxmax()
         raise table.error(row, f"the split {parts[row]!r} is not one of {', '.join(PARTS)}")
     return align_rows(table, "vertex", vertices, parts)
 
 
 def dataset_to_frames(dataset: Dataset) -> DatasetFrames:
     """Tables that read as the same dataset."""
-    vertices, hyperedges, bins = dataset.vertices, dataset.hyperedges, dataset.bins
-    rows, columns = dataset.hypergraph.incidence.nonzero()
     sources, targets = dataset.hypergraph.links.nonzero()
+    links = {"source": dataset.hyperedges[sources], "target": dataset.hyperedges[targets]}
     frames = {
-        "members": pd.DataFrame({"hyperedge": hyperedges[columns], "vertex": vertices[rows]}),
-        "links": pd.DataFrame({"source": hyperedges[sources], "target": hyperedges[targets]}),
-        "vertices": _table("vertex", vertices, dataset.vertex_attributes, dataset.vertex_details),
-        "hyperedges": _table(
-            "hyperedge", hyperedges, dataset.hyperedge_attributes, dataset.hyperedge_details
-        ),
+        "members": _members_frame(dataset),
+        "links": pd.DataFrame(links),
+        "vertices": _vertices_frame(dataset),
+        "hyperedges": _hyperedges_frame(dataset),
     }
-    if dataset.given_split is not None:
-        frames["vertices"]["split"] = dataset.given_split
-    if topics := dataset.topic_shares:
-        several = (np.diff(topics.shares.indptr) > 1).any()
-        frames["hyperedges"]["topic"] = (
-            list(map(topics.names_of, range(len(hyperedges)))) if several else topics.as_text()
-        )
     card = dataset.card.model_copy(update={"encoding": "utf-8", "decimal": None})
+    bins = dataset.bins
     if bins and dataset.counts is not None:
-        known = dataset.labelled
-        counts = pd.DataFrame(dataset.counts[known], vertices[known].rename("vertex"), bins.names)
+        labelled = dataset.vertices[dataset.labelled].rename("vertex")
+        counts = pd.DataFrame(dataset.counts[dataset.labelled], labelled, bins.names)
         frames["labels"] = counts.reset_index()
     if bins and bins.positions:  # a list would be in the order that the bins had in the files
         positions = dict(zip(bins.names, bins.positions, strict=True))
         card = card.model_copy(update={"bin_positions": positions})
-    if bins and dataset.ratings is not None:
-        names = pd.array(bins.names, dtype=str)
-        frames["members"]["rating"] = names.take(dataset.ratings, allow_fill=True)
-    frames["members"] = frames["members"].assign(**dataset.member_details)
-    if "position" in dataset.member_details:
-        frames["members"] = frames["members"].sort_values(["hyperedge", "position"])
     return DatasetFrames(frames, card, [])
 
 
-def _table(key: str, ids: pd.Index, attributes: Attributes, details: pd.DataFrame) -> pd.DataFrame:
+def _members_frame(dataset: Dataset) -> pd.DataFrame:
+    """Its index is that of `Dataset.memberships`."""
+    rows, columns = dataset.hypergraph.incidence.nonzero()
+    members = pd.DataFrame(
+        {"hyperedge": dataset.hyperedges[columns], "vertex": dataset.vertices[rows]}
+    )
+    if dataset.bins and dataset.ratings is not None:
+        names = pd.array(dataset.bins.names, dtype=str)
+        members["rating"] = names.take(dataset.ratings, allow_fill=True)
+    members = members.assign(**dataset.member_details)
+    if "position" in dataset.member_details:
+        members = members.sort_values(["hyperedge", "position"])
+    return members
+
+
+def _vertices_frame(dataset: Dataset) -> pd.DataFrame:
+    frame = _frame("vertex", dataset.vertices, dataset.vertex_attributes, dataset.vertex_details)
+    if dataset.given_split is not None:
+        frame["split"] = dataset.given_split
+    return frame
+
+
+def _hyperedges_frame(dataset: Dataset) -> pd.DataFrame:
+    ids = dataset.hyperedges
+    frame = _frame("hyperedge", ids, dataset.hyperedge_attributes, dataset.hyperedge_details)
+    if topics := dataset.topic_shares:
+        if (np.diff(topics.shares.indptr) > 1).any():
+            frame["topic"] = list(map(topics.names_of, range(len(ids))))
+        else:
+            frame["topic"] = topics.as_text()
+    return frame
+
+
+def _frame(key: str, ids: pd.Index, attributes: Attributes, details: pd.DataFrame) -> pd.DataFrame:
     columns = {key: pd.Series(ids), **details, **attributes.numbers}
     columns |= {name: _as_words(attributes.numbers[name]) for name in attributes.worded}
     columns |= {name: pd.Series(list(rows)) for name, rows in attributes.vectors.items()}
@@ -278,7 +323,7 @@ def _table(key: str, ids: pd.Index, attributes: Attributes, details: pd.DataFram
 
 
 def _as_words(numbers: pd.Series) -> pd.Series:
-    """As numbers, the column would count in the fingerprint, where it did not."""
+    """A worded column as text again. As numbers, it would change the fingerprint."""
     are_flags = numbers.dropna().isin([0, 1]).all()
     words = numbers.map({0: "false", 1: "true"}) if are_flags else numbers
     return words.astype(str).fillna("NaN")

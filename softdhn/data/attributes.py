@@ -1,6 +1,10 @@
-"""Which columns of the vertices or the hyperedges table are features, and which are for display."""
+"""The further columns of a dataset's tables.
 
-from collections.abc import Mapping
+*Attributes* are what a model may see: text, numbers and vectors. *Details* are text that is kept
+for display and reports, and that no model sees.
+"""
+
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -18,6 +22,7 @@ Cells = TypeVar("Cells", pd.Series, pd.DataFrame)
 
 # A topic is never a feature, in whichever table it stands: it would give the answer away.
 NEVER_FEATURES = ("text", "topic", "split")
+LIST_MARK = "; "  # between the entries of a cell, which themselves hold no semicolon
 
 
 @dataclass(frozen=True)
@@ -33,28 +38,132 @@ class Attributes:
 
     @property
     def column_names(self) -> list[str]:
-        return [*["text"] * (self.text is not None), *self.numbers.columns, *self.vectors]
+        text = [] if self.text is None else ["text"]
+        return [*text, *self.numbers.columns, *self.vectors]
 
     @property
     def later_columns(self) -> list[str]:
-        """Those that release 0.1 did not take for features."""
+        """The columns that release 0.1 did not take for features."""
         return [*self.worded, *self.vectors]
 
-    def rows(self, places: np.ndarray) -> "Attributes":
-        text = None if self.text is None else self.text.iloc[places]
-        vectors = {name: rows[places] for name, rows in self.vectors.items()}
-        return Attributes(text, self.numbers.iloc[places], vectors, self.worded)
+    def rows(self, indices: np.ndarray) -> "Attributes":
+        """The attributes of some of the vertices or hyperedges."""
+        text = None if self.text is None else self.text.iloc[indices]
+        vectors = {name: rows[indices] for name, rows in self.vectors.items()}
+        return Attributes(text, self.numbers.iloc[indices], vectors, self.worded)
 
     def without_later_columns(self) -> "Attributes":
         return Attributes(self.text, self.numbers.drop(columns=list(self.worded)))
 
 
-def align_rows(table: Table, key: str, ids: pd.Index, values: Cells) -> Cells:
-    """`values`, which follow the table's rows, in the order of `ids`."""
+def read_attributes(
+    table: Table | None, key: str, ids: pd.Index, left_out: list[str], notes: list[str]
+) -> Attributes:
+    """The features in the vertices or the hyperedges table, in the order of `ids`.
+
+    Args:
+        key: The table's column of ids.
+        left_out: The columns that are no features.
+    """
+    if table is None:
+        return Attributes(None, pd.DataFrame(index=range(len(ids))))
+    candidates = table.columns_besides(key, *NEVER_FEATURES, *left_out)
+    numeric = [name for name in sorted(candidates, key=str.casefold) if table.is_numeric(name)]
+    numbers = pd.DataFrame(table.numbers(numeric, markers_are_blank=True), columns=numeric)
+    others = table.columns_besides(key, *NEVER_FEATURES, *left_out, *numeric)
+    worded, vectors = _read_flags_and_vectors(table, others, notes)
+    if ignored := [name for name in others if name not in worded and name not in vectors]:
+        notes.append(
+            f"columns that are not numbers, ignored, in {table.origin}: {some_names(ignored)}"
+        )
+    note_markers(table, [*numeric, *worded], notes)
+
+    if worded:
+        numbers = pd.concat([numbers, pd.DataFrame(worded)], axis=1)
+        numbers = numbers[sorted(numbers.columns, key=str.casefold)]
+    numbers.columns = [name.casefold() for name in numbers.columns]
+    text = table.text("text") if "text" in table and "text" not in left_out else None
+    has_text = text is not None and text.notna().any()
     rows = indices_in(ids, table.ids(key))
+    return Attributes(
+        text=align_rows(table, key, ids, text) if has_text else None,
+        numbers=align_rows(table, key, ids, numbers),
+        vectors={
+            name.casefold(): take_rows(vectors[name], rows)
+            for name in sorted(vectors, key=str.casefold)
+        },
+        worded=tuple(sorted(name.casefold() for name in worded)),
+    )
+
+
+def note_markers(table: Table, columns: Iterable[str], notes: list[str]) -> None:
+    """Counts the cells of numeric columns that say that there is no number."""
+    count = sum(table.markers(name).sum() for name in columns)
+    what = f"cells such as NaN, n/a or #DIV/0!, read as blank, in {table.origin}"
+    note_count(notes, count, what)
+
+
+def _read_flags_and_vectors(
+    table: Table, columns: list[str], notes: list[str]
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """Those of the columns that hold words for numbers, and those that hold vectors."""
+    worded = {}
+    vectors = {}
+    for name in columns:
+        if holds_lists(table.cells(name)):
+            rows = _read_vectors(table, name, notes)
+            if rows is not None:
+                vectors[name] = rows
+        else:
+            with suppress(InputError):  # it holds other words
+                worded[name] = table.flags_or_numbers(name)
+    return worded, vectors
+
+
+def _read_vectors(table: Table, name: str, notes: list[str]) -> np.ndarray | None:
+    """A row for each of the table's, if the column's lists are numbers and of one length."""
+    cells = table.cells(name).reset_index(drop=True).dropna()
+    try:
+        lengths = cells.map(len)
+        filled = cells[lengths > 0]
+        lengths = lengths[filled.index]
+        if lengths.nunique() > 1:
+            if np.asarray(filled.iloc[0]).dtype.kind == "f":
+                notes.append(
+                    f"the vectors of {name!r} in {table.origin} have from {lengths.min()} to "
+                    f"{lengths.max()} entries, and need one length"
+                )
+            return None
+        given = np.array([np.asarray(cell) for cell in filled])
+    except (TypeError, ValueError):  # some cells are not lists, or are lists of lists
+        return None
+    if given.ndim != 2 or given.dtype.kind not in "fiub":
+        return None
+    rows = np.full((len(table), given.shape[1]), np.nan, np.float32)
+    with np.errstate(over="ignore"):
+        rows[filled.index] = given
+    is_infinite = np.isinf(rows)
+    what = f"infinite entries of {name!r}, read as blank, in {table.origin}"
+    note_count(notes, is_infinite.sum(), what)
+    rows[is_infinite] = np.nan
+    return rows
+
+
+def align_rows(table: Table, key: str, ids: pd.Index, values: Cells) -> Cells:
+    """Puts `values`, which follow the table's rows, in the order of `ids`."""
+    rows = indices_in(ids, table.ids(key))
+    values = values.reset_index(drop=True)
     if np.array_equal(rows, np.arange(len(values))):  # a column of abstracts is costly to copy
-        return values.reset_index(drop=True)
-    return values.reset_index(drop=True).reindex(rows).reset_index(drop=True)
+        return values
+    return values.reindex(rows).reset_index(drop=True)
+
+
+def take_rows(rows: np.ndarray, indices: np.ndarray, blank: float = np.nan) -> np.ndarray:
+    """`rows[indices]`, with `blank` where an index is -1."""
+    result = np.full((len(indices), *rows.shape[1:]), blank, rows.dtype)
+    is_found = indices >= 0
+    result[is_found] = rows[indices[is_found]]
+    return result
 
 
 def read_details(
@@ -72,56 +181,6 @@ def read_details(
     return details
 
 
-def read_attributes(
-    table: Table | None, key: str, ids: pd.Index, left_out: list[str], notes: list[str]
-) -> Attributes:
-    if table is None:
-        return Attributes(None, pd.DataFrame(index=range(len(ids))))
-    others = sorted(table.columns_besides(key, *NEVER_FEATURES, *left_out), key=str.casefold)
-    numeric = [name for name in others if table.is_numeric(name)]
-    numbers = pd.DataFrame(table.numbers(numeric, markers_are_blank=True), columns=numeric)
-    worded, vectors = {}, {}
-    for name in table.columns_besides(key, *NEVER_FEATURES, *left_out, *numeric):
-        if not holds_lists(table.cells(name)):
-            with suppress(InputError):
-                worded[name] = table.flags_or_numbers(name)
-        elif (rows := _vectors(table, name, notes)) is not None:
-            vectors[name] = rows
-    if ignored := table.columns_besides(
-        key, *NEVER_FEATURES, *left_out, *numeric, *worded, *vectors
-    ):
-        notes.append(
-            f"columns that are not numbers, ignored, in {table.origin}: {some_names(ignored)}"
-        )
-    markers = sum(table.markers(name).sum() for name in [*numeric, *worded])
-    note_count(
-        notes, markers, f"cells such as NaN, n/a or #DIV/0!, read as blank, in {table.origin}"
-    )
-
-    if worded:
-        numbers = pd.concat([numbers, pd.DataFrame(worded)], axis=1)
-        numbers = numbers[sorted(numbers.columns, key=str.casefold)]
-    numbers.columns = [name.casefold() for name in numbers.columns]
-    text = table.text("text") if "text" in table and "text" not in left_out else None
-    places = indices_in(ids, table.ids(key))
-    return Attributes(
-        text=align_rows(table, key, ids, text) if text is not None and text.notna().any() else None,
-        numbers=align_rows(table, key, ids, numbers),
-        vectors={
-            name.casefold(): take_rows(vectors[name], places)
-            for name in sorted(vectors, key=str.casefold)
-        },
-        worded=tuple(sorted(name.casefold() for name in worded)),
-    )
-
-
-def take_rows(rows: np.ndarray, places: np.ndarray, blank: float = np.nan) -> np.ndarray:
-    """`rows[places]`, with `blank` where a place is -1."""
-    result = np.full((len(places), *rows.shape[1:]), blank, rows.dtype)
-    result[places >= 0] = rows[places[places >= 0]]
-    return result
-
-
 def _is_a_feature(table: Table, name: str, not_features: list[str]) -> bool:
     if name not in table or name in map(column_key, not_features) or not table.is_numeric(name):
         return False
@@ -131,40 +190,8 @@ def _is_a_feature(table: Table, name: str, not_features: list[str]) -> bool:
     return False
 
 
-def _vectors(table: Table, name: str, notes: list[str]) -> np.ndarray | None:
-    """A row for each of the table's, if the column's lists are numbers and of one length."""
-    cells = table.cells(name).reset_index(drop=True).dropna()
-    try:
-        lengths = cells.map(len)
-        filled = cells[lengths > 0]
-        if (usual := lengths[filled.index]).nunique() > 1:
-            if np.asarray(filled.iloc[0]).dtype.kind == "f":
-                notes.append(
-                    f"the vectors of {name!r} in {table.origin} have from {usual.min()} to "
-                    f"{usual.max()} entries, and need one length"
-                )
-            return None
-        given = np.array([np.asarray(cell) for cell in filled])
-    except (TypeError, ValueError):  # some cells are not lists, or are lists of lists
-        return None
-    if given.ndim != 2 or given.dtype.kind not in "fiub":
-        return None
-    rows = np.full((len(table), given.shape[1]), np.nan, np.float32)
-    with np.errstate(over="ignore"):
-        rows[filled.index] = given
-    infinite = np.isinf(rows)
-    note_count(
-        notes, infinite.sum(), f"infinite entries of {name!r}, read as blank, in {table.origin}"
-    )
-    rows[infinite] = np.nan
-    return rows
-
-
-LIST_MARK = "; "  # between the entries of a cell, which themselves hold no semicolon
-
-
 def split_cells(cells: pd.Series | None) -> pd.Series:
-    """One entry a row, indexed by the label of its cell. A column that is absent has none."""
+    """The entries of cells that hold lists, each indexed by the label of its cell."""
     if cells is None:
         return pd.Series([], index=pd.Index([], dtype=int), dtype=str)
     text = pyarrow.array(cells.astype(str), pyarrow.large_string())
@@ -178,7 +205,7 @@ def split_cells(cells: pd.Series | None) -> pd.Series:
 
 
 def join_cells(entries: pd.Series, count: int) -> pd.Series:
-    """The reverse of `listed`, for `count` rows. An entry that a row repeats is listed once."""
+    """The reverse of `split_cells`, for `count` rows. A repeated entry is listed once."""
     rows = pd.DataFrame({"row": entries.index, "entry": entries.array}).dropna().drop_duplicates()
     rows = rows.sort_values("row", kind="stable")
     sizes = np.bincount(rows["row"].to_numpy(int), minlength=count)
@@ -192,9 +219,11 @@ def join_cells(entries: pd.Series, count: int) -> pd.Series:
 def read_member_details(
     members: Table, entries: np.ndarray, not_features: list[str]
 ) -> pd.DataFrame:
-    """The card's `not_features`, by entry of the incidence. `entries` follow the table's rows.
+    """The members table's columns among `not_features`, with a row for each membership.
 
-    Of a membership that is listed twice, the first row counts.
+    Args:
+        entries: The entry of the incidence matrix that each row of the table is. Of a membership
+            that is listed twice, the first row counts.
     """
     _, rows = np.unique(entries, return_index=True)
     details = pd.DataFrame(index=range(len(rows)))
@@ -208,5 +237,7 @@ def read_member_details(
 
 
 def member_detail_names(members: Table, not_features: list[str]) -> list[str]:
+    """The columns that `read_member_details` reads."""
     names = dict.fromkeys(map(column_key, not_features))
-    return [n for n in names if n in members and n not in ("hyperedge", "vertex", "rating")]
+    reserved = ("hyperedge", "vertex", "rating")
+    return [name for name in names if name in members and name not in reserved]

@@ -37,6 +37,7 @@ class Card(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
 
 
 def make_card(origin: str, fields: dict[str, Any]) -> Card:
+    """A card from the fields of dataset.yaml. A field that is None takes its default."""
     filled = {key: value for key, value in fields.items() if value is not None}
     card = validate_document(Card, origin, filled, FORMAT)
     if card.bin_positions is not None and card.cost is not None:
@@ -47,8 +48,9 @@ def make_card(origin: str, fields: dict[str, Any]) -> Card:
 def with_listed(
     card: Card, key: Literal["as_written", "not_features"], names: Iterable[str]
 ) -> Card:
-    """With more `names` under that key."""
+    """A copy of the card with `names` added to the list under that key."""
     listed = getattr(card, key)
     if listed is True:  # it covers every name
         return card
-    return card.model_copy(update={key: list(dict.fromkeys([*(listed or []), *names]))})
+    combined = dict.fromkeys([*(listed or []), *names])
+    return card.model_copy(update={key: list(combined)})

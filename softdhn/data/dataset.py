@@ -1,4 +1,4 @@
-"""A dataset in memory."""
+"""A dataset in memory, with its fingerprint and its statistics."""
 
 import hashlib
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from softdhn.data.attributes import Attributes
 from softdhn.data.bins import Bins, describe_bins
 from softdhn.data.card import Card
-from softdhn.data.labels import TopicShares, bin_indices
+from softdhn.data.labels import TopicShares, bin_indices, names_without_bin
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.utils.cache import DiskCache
 from softdhn.utils.errors import InputError, some_names, warn
@@ -24,6 +24,22 @@ class Dataset:
     """A directed hypergraph with its labels and attributes.
 
     Vertices and hyperedges are sorted by id, so the order of the files' rows changes nothing.
+
+    Attributes:
+        name: What messages and runs call it.
+        vertices: The ids, in the order of the rows of `labels` and of predictions.
+        hyperedges: The ids, in the order of the incidence matrix's columns.
+        bins: The entries of a histogram, or None if nothing is labelled.
+        labels: Vertices × bins. A row sums to 1, or is all zeros for an unlabelled vertex.
+        notes: What was dropped, merged or ignored on reading.
+
+    Example:
+        >>> import softdhn
+        >>> dataset = softdhn.load_dataset("demo")
+        >>> dataset.bins.names
+        ['algorithms', 'databases', 'learning', 'networks', 'vision']
+        >>> dataset.vertices[0], dataset.labels.shape
+        ('author-0000', (3000, 5))
     """
 
     name: str
@@ -33,11 +49,11 @@ class Dataset:
     hyperedges: pd.Index
     hypergraph: Hypergraph
     bins: Bins | None
-    labels: np.ndarray  # vertices × bins; zeros for an unlabelled vertex
-    given_split: pd.Series | None
+    labels: np.ndarray
+    given_split: pd.Series | None  # each vertex's part, if the vertices table marks a split
     vertex_attributes: Attributes
     hyperedge_attributes: Attributes
-    notes: list[str]  # what was dropped, merged or ignored on reading
+    notes: list[str]
     suspicions: list[str] = field(default_factory=list)  # what seems to matter, and is not used
     is_mended: bool = False  # whether it differs from its tables as they are written
     counts: np.ndarray | None = None  # vertices × bins, as the labels table has them
@@ -56,20 +72,24 @@ class Dataset:
         )
 
     def show_warnings(self) -> "Dataset":
+        """Warns of each of the `suspicions`, and returns the dataset."""
         for suspicion in self.suspicions:
             warn(suspicion)
         return self
 
     @cached_property
     def labelled(self) -> np.ndarray:
+        """The numbers of the vertices that have a label."""
         return np.flatnonzero(self.labels.any(1))
 
     @cached_property
     def vertex_names(self) -> pd.Index:
+        """Each vertex's name, or its id if it has none."""
         return _names(self.vertex_details, self.vertices)
 
     @cached_property
     def hyperedge_names(self) -> pd.Index:
+        """Each hyperedge's name, or its id if it has none."""
         return _names(self.hyperedge_details, self.hyperedges)
 
     @cached_property
@@ -80,6 +100,7 @@ class Dataset:
 
     @property
     def labels_are_from_topics(self) -> bool:
+        """Whether the labels are means of the hyperedges' topics, with no labels table."""
         return self.topic_shares is not None and self.counts is None
 
     @cached_property
@@ -97,19 +118,22 @@ class Dataset:
 
     @cached_property
     def structure_fingerprint(self) -> str:
-        incidence, links = self.hypergraph.incidence, self.hypergraph.links
+        """A checksum of the ids, memberships and links."""
+        incidence = self.hypergraph.incidence
+        links = self.hypergraph.links
         patterns = [incidence.indptr, incidence.indices, links.indptr, links.indices]
         return digest([self.vertices, self.hyperedges, *(each.astype("<i4") for each in patterns)])
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of the structure, labels, split, text and numbers, whatever the files' form.
+        """A checksum of the structure, labels, split, text and numbers, whatever the files' form.
 
         Stored checkpoints and studies hold it, so what it covers cannot change.
         """
         card = self.card
         settings = [card.train_size, card.val_size, card.text_weighting, card.max_words]
-        settings += [card.folds] if card.folds else []
+        if card.folds:
+            settings.append(card.folds)
         content: list[object] = [self.structure_fingerprint, settings]
         content += [self.bins and astuple(self.bins), self.labels, self.given_split]
         for side in (self.vertex_attributes, self.hyperedge_attributes):
@@ -118,12 +142,12 @@ class Dataset:
         return digest(content)
 
     def fingerprint_for(self, learn_from: str) -> str:
-        """Of all that bears on a result of that task. It is `fingerprint` if nothing else does."""
+        """`fingerprint`, extended by whatever else bears on a result of that task."""
         more: list[object] = []
-        for place, side in enumerate((self.vertex_attributes, self.hyperedge_attributes)):
+        for side_number, side in enumerate((self.vertex_attributes, self.hyperedge_attributes)):
             columns = {name: side.numbers[name].to_numpy() for name in side.worded}
             for name, values in {**columns, **side.vectors}.items():
-                more += [place, name, values]
+                more += [side_number, name, values]
         if learn_from == "hyperedges":
             topics = self.hyperedge_topics
             more += [topics.indptr.astype("<i4"), topics.indices.astype("<i4"), topics.data]
@@ -132,7 +156,7 @@ class Dataset:
         return digest([self.fingerprint, *more]) if more else self.fingerprint
 
     def without_later_columns(self) -> "Dataset":
-        """With the features that release 0.1 read."""
+        """The dataset with only the features that release 0.1 read, for its checkpoints."""
         return replace(
             self,
             vertex_attributes=self.vertex_attributes.without_later_columns(),
@@ -141,11 +165,10 @@ class Dataset:
         )
 
     def with_topics_as_bins(self) -> "Dataset":
-        """With a bin for each topic that the labels table lacks, unless the bins have a cost."""
+        """The dataset with a bin for each topic that the labels lack, unless bins have a cost."""
         if not (self.topic_shares and self.bins and self.bins.are_topics):
             return self
-        names = self.topic_shares.names
-        lacking = np.array(names)[bin_indices(names, self.bins.names) < 0].tolist()
+        lacking = names_without_bin(self.topic_shares.names, self.bins.names)
         if not lacking:
             return self
         return self.with_bins(describe_bins(self.bins.names + lacking, self.card))
@@ -154,39 +177,45 @@ class Dataset:
         """The same dataset with its labels laid out over `bins`, such as a checkpoint's."""
         if self.bins == bins:
             return self
-        own = self.bins.names if self.bins else []
-        if self.labels_are_from_topics:
-            # A later batch of the same source may lack some topics, have new ones, or respell them.
-            places = bin_indices(own, bins.names)
-            fits = bool((places >= 0).any())
-        else:
-            places = pd.Index(bins.names).get_indexer(own)
-            may_lack_some = bool(self.topic_shares) or self.ratings is not None
-            fits = bool((places >= 0).all()) and (len(own) == len(bins.names) or may_lack_some)
-        if own and not fits:
-            raise InputError(
-                f"the checkpoint predicts the bins {some_names(bins.names)}, "
-                f"but {self.name} has {some_names(own)}"
-            )
+        names = self.bins.names if self.bins else []
+        targets = self._match_bins(names, bins)
+        is_kept = targets >= 0
 
-        def moved(values: np.ndarray) -> np.ndarray:
+        def rearrange(values: np.ndarray) -> np.ndarray:
             result = np.zeros((len(values), len(bins.names)), values.dtype)
-            result[:, places[places >= 0]] = values[:, places >= 0]
-            result[values[:, places < 0].any(1)] = 0
+            result[:, targets[is_kept]] = values[:, is_kept]
+            result[values[:, ~is_kept].any(1)] = 0
             return result
 
         notes = list(self.notes)
-        if new := [name for name, place in zip(own, places, strict=True) if place < 0]:
+        if new := [name for name, kept in zip(names, is_kept, strict=True) if not kept]:
             notes.append(f"new topics, whose members count as unlabelled: {some_names(new)}")
-        renumbered = np.append(places, -1).astype(np.int16)
+        renumbered = np.append(targets, -1).astype(np.int16)
         return replace(
             self,
             bins=bins,
-            labels=moved(self.labels),
-            counts=None if self.counts is None else moved(self.counts),
+            labels=rearrange(self.labels),
+            counts=None if self.counts is None else rearrange(self.counts),
             ratings=None if self.ratings is None else renumbered[self.ratings],
             notes=notes,
         )
+
+    def _match_bins(self, names: list[str], bins: Bins) -> np.ndarray:
+        """The index in `bins`, or -1, of each of this dataset's bins. They must fit."""
+        if self.labels_are_from_topics:
+            # A later batch of the same source may lack some topics, have new ones, or respell them.
+            indices = bin_indices(names, bins.names)
+            fits = bool((indices >= 0).any())
+        else:
+            indices = pd.Index(bins.names).get_indexer(names)
+            may_lack_some = bool(self.topic_shares) or self.ratings is not None
+            fits = bool((indices >= 0).all()) and (len(names) == len(bins.names) or may_lack_some)
+        if names and not fits:
+            raise InputError(
+                f"the checkpoint predicts the bins {some_names(bins.names)}, "
+                f"but {self.name} has {some_names(names)}"
+            )
+        return indices
 
 
 def _names(details: pd.DataFrame, ids: pd.Index) -> pd.Index:
@@ -197,18 +226,20 @@ def _names(details: pd.DataFrame, ids: pd.Index) -> pd.Index:
 
 
 def hyperedge_years(dataset: Dataset) -> np.ndarray:
-    """Each hyperedge's, from the `year` that is kept for display or is a feature; 0 for none."""
-    written = dataset.hyperedge_details.get("year")
-    if written is None:
-        written = dataset.hyperedge_attributes.numbers.get("year")
-    if written is None:
+    """Each hyperedge's year, from a `year` column for display or of features; 0 for none."""
+    column = dataset.hyperedge_details.get("year")
+    if column is None:
+        column = dataset.hyperedge_attributes.numbers.get("year")
+    if column is None:
         return np.zeros(len(dataset.hyperedges), int)
-    numbers, texts = pd.factorize(written)
-    years = [int(match[0]) if (match := YEAR.search(str(text))) else 0 for text in texts]
-    return np.array([*years, 0])[numbers]
+    codes, distinct = pd.factorize(column)
+    matches = (YEAR.search(str(cell)) for cell in distinct)
+    years = [int(match[0]) if match else 0 for match in matches]
+    return np.array([*years, 0])[codes]  # the code of a blank is -1
 
 
 def statistics(dataset: Dataset) -> dict[str, str]:
+    """The dataset described in a few lines, as `softdhn data info` prints them."""
     hypergraph = dataset.hypergraph
     sizes = hypergraph.hyperedge_degrees.members
     counts = {
@@ -222,32 +253,37 @@ def statistics(dataset: Dataset) -> dict[str, str]:
         "Links": hypergraph.links.nnz,
     }
     return {name: f"{count:,}" for name, count in counts.items()} | {
-        "Members per hyperedge": _spread(sizes),
-        "Hyperedges per vertex": _spread(hypergraph.vertex_degrees),
-        "Bins": _bins(dataset),
-        "Vertex features": _features(dataset.vertex_attributes),
-        "Hyperedge features": _features(dataset.hyperedge_attributes),
-        "Default split": _split(dataset),
+        "Members per hyperedge": _describe_degrees(sizes),
+        "Hyperedges per vertex": _describe_degrees(hypergraph.vertex_degrees),
+        "Bins": _describe_bins(dataset),
+        "Vertex features": _describe_features(dataset.vertex_attributes),
+        "Hyperedge features": _describe_features(dataset.hyperedge_attributes),
+        "Default split": _describe_split(dataset),
         "Fingerprint": dataset.fingerprint,
     }
 
 
-def _spread(degrees: np.ndarray) -> str:
+def _describe_degrees(degrees: np.ndarray) -> str:
     return f"mean {degrees.mean():.1f}, largest {degrees.max():,}" if len(degrees) else "none"
 
 
-def _bins(dataset: Dataset) -> str:
-    if (bins := dataset.bins) is None:
+def _describe_bins(dataset: Dataset) -> str:
+    bins = dataset.bins
+    if bins is None:
         return "none"
-    kind = "on a line" if bins.are_ordered else "with a cost matrix" if bins.matrix else "topics"
+    kind = "topics"
+    if bins.are_ordered:
+        kind = "on a line"
+    elif bins.matrix:
+        kind = "with a cost matrix"
     return f"{len(bins.names)} {kind}: {some_names(bins.names)}"
 
 
-def _features(attributes: Attributes) -> str:
+def _describe_features(attributes: Attributes) -> str:
     return some_names(attributes.column_names) or "none of their own"
 
 
-def _split(dataset: Dataset) -> str:
+def _describe_split(dataset: Dataset) -> str:
     if dataset.given_split is not None:
         counts = dataset.given_split.iloc[dataset.labelled].fillna("unused").value_counts()
         return "as marked: " + ", ".join(f"{count:,} {part}" for part, count in counts.items())
@@ -257,13 +293,15 @@ def _split(dataset: Dataset) -> str:
 
 
 def digest(values: Iterable[object]) -> str:
+    """A short checksum of arrays, columns and plain values. Stored files hold it as it is."""
     sha = hashlib.sha256()
     for value in values:
         if isinstance(value, pd.Index | pd.Series):  # as `ascii` writes a list, without holding it
             sha.update(b"[")
             for start in range(0, len(value), 10_000):
                 cells = pd.Series(value.array[start : start + 10_000]).fillna("").tolist()
-                sha.update((", " * bool(start) + ascii(cells)[1:-1]).encode())
+                comma = ", " if start else ""
+                sha.update((comma + ascii(cells)[1:-1]).encode())
             sha.update(b"]")
         else:
             sha.update(value.tobytes() if isinstance(value, np.ndarray) else ascii(value).encode())

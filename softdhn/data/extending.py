@@ -9,7 +9,7 @@ from softdhn.data.assembly import assemble, known_links
 from softdhn.data.attributes import Attributes, Cells, take_rows
 from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
-from softdhn.data.labels import TopicShares, bin_indices, entry_numbers, read_ratings
+from softdhn.data.labels import TopicShares, bin_indices, entry_numbers, read_member_ratings
 from softdhn.data.tables.cells import indices_in
 from softdhn.data.tables.table import Table
 from softdhn.nn.hypergraph.structure import Hypergraph
@@ -24,7 +24,7 @@ def extend_dataset(
     links: pd.DataFrame | None = None,
     vertex_rows: pd.DataFrame | None = None,
 ) -> Dataset:
-    """`dataset` with these rows of a dataset folder's tables added. It is itself left as it is.
+    """A copy of `dataset` with these rows of a dataset folder's tables added.
 
     Vertices and hyperedges may be new, and all are numbered anew. A filled cell replaces
     what was known. Labels stay as they were, but for the ratings in `members`.
@@ -38,12 +38,12 @@ def extend_dataset(
     _require_same_kinds(
         dataset.hyperedge_attributes, added.hyperedge_attributes, tables.get("hyperedges")
     )
-    vertices = _Merge(dataset.vertices, added.vertices)
-    groups = _Merge(dataset.hyperedges, added.hyperedges)
+    vertices = _MergedIds(dataset.vertices, added.vertices)
+    groups = _MergedIds(dataset.hyperedges, added.hyperedges)
 
     notes = list(dataset.notes)
-    old_pairs = _renumbered(dataset.hypergraph, vertices.old, groups.old)
-    new_pairs = _renumbered(added.hypergraph, vertices.new, groups.new)
+    old_pairs = _renumber_members(dataset.hypergraph, vertices.old, groups.old)
+    new_pairs = _renumber_members(added.hypergraph, vertices.new, groups.new)
     old_links = groups.old[np.array(dataset.hypergraph.links.nonzero())]
     link_table = None if links is None else Table.from_frame("links", links)
     sources, targets = np.hstack([old_links, known_links(link_table, groups.ids, notes)])
@@ -51,16 +51,19 @@ def extend_dataset(
     hypergraph = Hypergraph.from_pairs(
         len(vertices.ids), len(groups.ids), (member_vertices, member_hyperedges), (sources, targets)
     )
-    ratings, member_details = None, dataset.member_details
+
+    ratings = None
     if dataset.ratings is not None:
         ratings = np.full(hypergraph.incidence.nnz, -1, np.int16)
         ratings[entry_numbers(hypergraph.incidence, *old_pairs)] = dataset.ratings
+    member_details = dataset.member_details
     if len(member_details.columns):
         member_details = member_details.set_axis(entry_numbers(hypergraph.incidence, *old_pairs))
         member_details = member_details.reindex(range(hypergraph.incidence.nnz))
 
-    split, counts = dataset.given_split, dataset.counts
-    grown = replace(
+    split = dataset.given_split
+    counts = dataset.counts
+    extended = replace(
         dataset,
         source=None,
         vertices=vertices.ids,
@@ -68,7 +71,7 @@ def extend_dataset(
         hypergraph=hypergraph,
         labels=take_rows(dataset.labels, vertices.old_rows, blank=0),
         counts=None if counts is None else take_rows(counts, vertices.old_rows, blank=0),
-        topic_shares=_topics(dataset.topic_shares, added.topic_shares, groups),
+        topic_shares=_merge_topics(dataset.topic_shares, added.topic_shares, groups),
         ratings=ratings,
         given_split=None if split is None else vertices.cells(split),
         vertex_attributes=vertices.attributes(dataset.vertex_attributes, added.vertex_attributes),
@@ -81,64 +84,79 @@ def extend_dataset(
         notes=notes,
         cache=DiskCache(),
     )
-    return _with_ratings(grown, tables["members"]) if "rating" in members else grown
+    return _add_ratings(extended, tables["members"]) if "rating" in members else extended
 
 
-def _with_ratings(dataset: Dataset, members: Table) -> Dataset:
-    """A rater's new rating of a vertex replaces their old one."""
+def _add_ratings(dataset: Dataset, members: Table) -> Dataset:
+    """Counts the ratings in `members`. A rater's new rating of a vertex replaces their old one."""
     assert dataset.bins is not None and dataset.counts is not None
-    incidence, notes = dataset.hypergraph.incidence, list[str]()
+    incidence = dataset.hypergraph.incidence
     vertices = indices_in(members.ids("vertex"), dataset.vertices)
     raters = indices_in(members.ids("hyperedge"), dataset.hyperedges)
-    given = read_ratings(members, (vertices, raters), incidence, dataset.bins, notes)
-    if notes:
+    problems: list[str] = []
+    given = read_member_ratings(members, (vertices, raters), incidence, dataset.bins, problems)
+    if problems:
         raise InputError(
             f"each membership may have one rating, out of {', '.join(dataset.bins.names)}"
         )
-    is_given, owners = given >= 0, incidence.tocoo().row
-    counts, labels, ratings = dataset.counts.copy(), dataset.labels.copy(), dataset.ratings
-    np.add.at(counts, (owners[is_given], given[is_given]), 1)
+
+    is_given = given >= 0
+    vertex_of_entry = incidence.tocoo().row
+    counts = dataset.counts.copy()
+    np.add.at(counts, (vertex_of_entry[is_given], given[is_given]), 1)
+    ratings = dataset.ratings
     if ratings is not None:
         is_replaced = is_given & (ratings >= 0)
-        np.subtract.at(counts, (owners[is_replaced], ratings[is_replaced]), 1)
+        np.subtract.at(counts, (vertex_of_entry[is_replaced], ratings[is_replaced]), 1)
         ratings = np.where(is_given, given, ratings)
-    rated = np.unique(owners[is_given])
+    rated = np.unique(vertex_of_entry[is_given])
+    labels = dataset.labels.copy()
     labels[rated] = counts[rated] / counts[rated].sum(1, keepdims=True)
     return replace(dataset, counts=counts, labels=labels, ratings=ratings)
 
 
-class _Merge:
-    """Old and new ids as one sorted list, and their rows of values put in its order."""
+class _MergedIds:
+    """Old and new ids as one sorted list.
+
+    Attributes:
+        old: The index in `ids` of each old id.
+        new: The index in `ids` of each new id.
+        old_rows: The index among the old ids, or -1, of each of `ids`.
+    """
 
     def __init__(self, old: pd.Index, new: pd.Index) -> None:
         self.ids = old.append(new[indices_in(new, old) < 0]).sort_values()
-        self.old, self.new = indices_in(old, self.ids), indices_in(new, self.ids)
+        self.old = indices_in(old, self.ids)
+        self.new = indices_in(new, self.ids)
         self.old_rows = indices_in(self.ids, old)
 
     def cells(self, old: Cells, new: Cells | None = None) -> Cells:
+        """The old rows in the order of `ids`, overwritten by the filled cells of the new."""
         merged = old.reindex(self.old_rows).reset_index(drop=True)
         if new is not None:
             merged.update(new.set_axis(self.new))
         return merged
 
     def attributes(self, old: Attributes, new: Attributes) -> Attributes:
-        """Only the columns that `old` has, as no model reads the others."""
+        """Merges only the columns that `old` has, as no model reads the others."""
         vectors = {name: take_rows(rows, self.old_rows) for name, rows in old.vectors.items()}
         for name in vectors.keys() & new.vectors.keys():
-            filled = ~np.isnan(new.vectors[name]).all(1)
-            vectors[name][self.new[filled]] = new.vectors[name][filled]
+            is_filled = ~np.isnan(new.vectors[name]).all(1)
+            vectors[name][self.new[is_filled]] = new.vectors[name][is_filled]
         text = None if old.text is None else self.cells(old.text, new.text)
-        return Attributes(
-            text, self.cells(old.numbers.astype(float), new.numbers), vectors, old.worded
-        )
+        numbers = self.cells(old.numbers.astype(float), new.numbers)
+        return Attributes(text, numbers, vectors, old.worded)
 
 
-def _renumbered(hypergraph: Hypergraph, vertices: np.ndarray, hyperedges: np.ndarray) -> np.ndarray:
+def _renumber_members(
+    hypergraph: Hypergraph, vertices: np.ndarray, hyperedges: np.ndarray
+) -> np.ndarray:
     rows, columns = hypergraph.incidence.nonzero()
     return np.array([vertices[rows], hyperedges[columns]])
 
 
 def _require_same_kinds(old: Attributes, new: Attributes, table: Table | None) -> None:
+    """Stops where a column of numbers or vectors is given something else."""
     for name in [*old.numbers, *old.vectors]:
         if table is None or name not in table or table.cells(name).isna().all():
             continue
@@ -150,17 +168,18 @@ def _require_same_kinds(old: Attributes, new: Attributes, table: Table | None) -
                 raise InputError(f"the column {name!r} must hold lists of {width} numbers")
 
 
-def _topics(old: TopicShares | None, new: TopicShares | None, ids: _Merge) -> TopicShares | None:
+def _merge_topics(
+    old: TopicShares | None, new: TopicShares | None, hyperedges: _MergedIds
+) -> TopicShares | None:
+    """The new topics of a hyperedge replace its old ones, and keep the old spellings."""
     if old is None:
         return None
     topics = old.to_series()
-    topics.index = ids.old[topics.index]
+    topics.index = hyperedges.old[topics.index]
     if new and new.names:
-        places = bin_indices(new.names, old.names)
-        spelled = [
-            old.names[p] if p >= 0 else name for name, p in zip(new.names, places, strict=True)
-        ]
-        given = new._replace(names=spelled).to_series()
-        given.index = ids.new[given.index]
+        matches = zip(new.names, bin_indices(new.names, old.names), strict=True)
+        names = [old.names[index] if index >= 0 else name for name, index in matches]
+        given = new._replace(names=names).to_series()
+        given.index = hyperedges.new[given.index]
         topics = pd.concat([topics[~topics.index.isin(given.index)], given])
-    return TopicShares.from_series("hyperedges", topics, len(ids.ids))
+    return TopicShares.from_series("hyperedges", topics, len(hyperedges.ids))

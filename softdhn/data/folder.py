@@ -24,17 +24,23 @@ from softdhn.utils.yaml_files import dump_yaml, read_yaml
 
 DOUBTFUL_PEOPLE = "people_to_check.csv"
 _FILE_NAMES = ["dataset.yaml", DOUBTFUL_PEOPLE, *(f"{kind}.parquet" for kind in REQUIRED_COLUMNS)]
-# Of a misnamed table's name: link is 0.89 like links, and to_label 0.77 like labels.
+# How alike the name of a misnamed table is: link is 0.89 like links, and to_label 0.77 like labels.
 _SIMILARITY = 0.8
 
 
 def read_folder(folder: Path, is_stored: bool = False) -> Dataset:
-    """`is_stored` says that stored work rests on it as it is written, as on one that we wrote."""
+    """The dataset in a folder.
+
+    Args:
+        is_stored: Whether stored work rests on the folder as it is written, so that no accident is
+            mended. That always holds for a folder that softdhn wrote.
+    """
     files = _visible_files(folder)
     card_path = _find(files, "dataset", (".yaml", ".yml"))
     card = make_card(str(card_path), read_yaml(card_path)) if card_path else Card()
 
-    paths = {kind: path for kind in REQUIRED_COLUMNS if (path := _find(files, kind, SUFFIXES))}
+    found = {kind: _find(files, kind, SUFFIXES) for kind in REQUIRED_COLUMNS}
+    paths = {kind: path for kind, path in found.items() if path}
     if "members" not in paths:
         raise InputError(f"{folder} is not a dataset folder: it has no members.csv")
     tables = {
@@ -45,7 +51,8 @@ def read_folder(folder: Path, is_stored: bool = False) -> Dataset:
     accidents = Accidents(card, [], is_stored or is_ours)
     unread = [path for path in files if path not in (*paths.values(), folder / DOUBTFUL_PEOPLE)]
     _check_unread(unread, [kind for kind in REQUIRED_COLUMNS if kind not in paths], accidents)
-    return assemble_mended(folder.resolve().name, str(folder.resolve()), tables, accidents)[0]
+    dataset, _ = assemble_mended(folder.resolve().name, str(folder.resolve()), tables, accidents)
+    return dataset
 
 
 def _is_ours(folder: Path, paths: Iterable[Path]) -> bool:
@@ -59,7 +66,7 @@ def _is_ours(folder: Path, paths: Iterable[Path]) -> bool:
 
 
 def _check_unread(paths: list[Path], lacking: list[str], accidents: Accidents) -> None:
-    """A misnamed table would otherwise go missing in silence."""
+    """Stops at a file that is named almost as a lacking table, which would be lost in silence."""
     tables = [path for path in paths if path.name.lower().endswith((*SUFFIXES, ".txt", ".xls"))]
     for path in tables:
         letters = re.sub(r"[\W\d]", "", path.name.lower().partition(".")[0])
@@ -84,7 +91,7 @@ def dataset_outputs(folder: Path, overwrite: bool, inputs: Iterable[Path] = ()) 
 
 def write_folder(source: DatasetFrames, folder: Path, overwrite: bool = False) -> Dataset:
     """Checks the dataset, and puts it in `folder` only when it is whole."""
-    dataset, source = source.checked(folder.resolve().name, str(folder.resolve()))
+    dataset, source = source.check(folder.resolve().name, str(folder.resolve()))
     _write(source, dataset_outputs(folder, overwrite))
     return dataset
 
@@ -108,12 +115,14 @@ def _write(source: DatasetFrames, outputs: Outputs) -> None:
 
 
 def _visible_files(folder: Path) -> list[Path]:
-    left_out = ".", "~", EARLIER
-    return sorted(path for path in folder.iterdir() if not path.name.startswith(left_out))
+    hidden = (".", "~", EARLIER)
+    return sorted(path for path in folder.iterdir() if not path.name.startswith(hidden))
 
 
 def _find(files: list[Path], stem: str, suffixes: tuple[str, ...]) -> Path | None:
-    found = [path for path in files if path.name.lower() in {stem + end for end in suffixes}]
+    """The one file with that name and any of those suffixes, if there is one."""
+    names = {stem + suffix for suffix in suffixes}
+    found = [path for path in files if path.name.lower() in names]
     if len(found) > 1:
         raise InputError(f"{found[0]} and {found[1].name} are both there; keep one")
     return found[0] if found else None

@@ -1,4 +1,4 @@
-"""Known histograms from a labels table, and one spelling for each topic."""
+"""What is known of a dataset: vertices' histograms, hyperedges' topics and members' ratings."""
 
 import re
 from typing import NamedTuple
@@ -20,42 +20,35 @@ from softdhn.utils.errors import InputError, note_count, some_names
 
 
 def counts_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
-    """The numbers as written, vertices × bins. An unlabelled vertex has zeros."""
+    """The numbers of a labels table, as vertices × bins. An unlabelled vertex has zeros."""
     bins = table.columns_besides("vertex")
     require_few_bins(table.origin, len(bins))
-    ids, counts = table.ids("vertex"), table.numbers(bins)
-    places = vertices.get_indexer(ids)
-    if (places < 0).any():
-        row = ids.index[np.argmin(places)]
-        alike = vertices[loose_key(vertices).array == loose_key(ids[[row]])[row]]
-        hint = f"; they have {alike[0]!a}, and this is {ids[row]!a}" if len(alike) else ""
-        raise table.error(row, f"the vertex {ids[row]!r} is in neither members nor vertices{hint}")
+    ids = table.ids("vertex")
+    counts = table.numbers(bins)
+    indices = vertices.get_indexer(ids)
+    if (indices < 0).any():
+        raise _unknown_vertex(table, ids.iloc[[np.argmin(indices)]], vertices)
 
-    known = ~np.isnan(counts).all(1)
-    ids, places, counts = ids[known], places[known], np.nan_to_num(counts[known])
-    if (counts < 0).any():
-        first, column = np.argwhere(counts < 0)[0]
-        raise table.error(
-            ids.index[first], f"{counts[first, column]:g} in column {bins[column]!r} is negative"
-        )
-    if (empty := ~counts.any(1)).any():
-        row = ids.index[empty.argmax()]
-        raise table.error(
-            row, f"every bin of {ids[row]!r} is 0; leave them blank if its histogram is unknown"
-        )
+    is_labelled = ~np.isnan(counts).all(1)
+    ids = ids[is_labelled]
+    indices = indices[is_labelled]
+    counts = np.nan_to_num(counts[is_labelled])
+    _check_counts(table, ids, counts, bins)
 
     # Rows for one vertex must agree in their shares. The largest of them is kept.
-    written = np.zeros((len(vertices), len(bins)))
+    by_vertex = np.zeros((len(vertices), len(bins)))
     order = np.argsort(counts.max(1, initial=0), kind="stable")
-    written[places[order]] = counts[order]
-    if (clash := (np.abs(_shares(written[places]) - _shares(counts)) > 1e-9).any(1)).any():
-        vertex = ids.iloc[clash.argmax()]
+    by_vertex[indices[order]] = counts[order]
+    differs = (np.abs(_shares(by_vertex[indices]) - _shares(counts)) > 1e-9).any(1)
+    if differs.any():
+        vertex = ids.iloc[differs.argmax()]
         first, *_, last = ids.index[ids == vertex]
         raise table.error(last, f"{vertex!r} has another histogram here than in row {first}")
-    return pd.DataFrame(written, columns=bins)
+    return pd.DataFrame(by_vertex, columns=bins)
 
 
-def shares_of(counts: pd.DataFrame) -> pd.DataFrame:
+def normalise_counts(counts: pd.DataFrame) -> pd.DataFrame:
+    """Scales each row to sum to 1. A row of zeros stays as it is."""
     return pd.DataFrame(_shares(counts.to_numpy()), columns=counts.columns)
 
 
@@ -65,22 +58,54 @@ def _shares(counts: np.ndarray) -> np.ndarray:
     return scaled / scaled.sum(1, keepdims=True).clip(min=1)
 
 
+def _unknown_vertex(table: Table, cell: pd.Series, vertices: pd.Index) -> InputError:
+    row = cell.index[0]
+    vertex = cell.iloc[0]
+    alike = vertices[loose_key(vertices).array == loose_key(cell).iloc[0]]
+    hint = f"; they have {alike[0]!a}, and this is {vertex!a}" if len(alike) else ""
+    return table.error(row, f"the vertex {vertex!r} is in neither members nor vertices{hint}")
+
+
+def _check_counts(table: Table, ids: pd.Series, counts: np.ndarray, bins: list[str]) -> None:
+    if (counts < 0).any():
+        first, column = np.argwhere(counts < 0)[0]
+        raise table.error(
+            ids.index[first], f"{counts[first, column]:g} in column {bins[column]!r} is negative"
+        )
+    is_all_zero = ~counts.any(1)
+    if is_all_zero.any():
+        row = ids.index[is_all_zero.argmax()]
+        raise table.error(
+            row, f"every bin of {ids[row]!r} is 0; leave them blank if its histogram is unknown"
+        )
+
+
 class TopicShares(NamedTuple):
-    """Hyperedges × topics. A row sums to 1, or is empty if the topic is unknown."""
+    """The known topics of the hyperedges. Several topics on one hyperedge share it equally.
+
+    Attributes:
+        shares: Hyperedges × `names`. A row sums to 1, or is empty if the topic is unknown.
+    """
 
     names: list[str]
     shares: csr_array
 
     @classmethod
     def from_series(cls, origin: str, topics: pd.Series, hyperedge_count: int) -> "TopicShares":
-        """`topics` is indexed by the number of the hyperedge."""
+        """From an entry for each topic of each hyperedge, indexed by the hyperedge's number."""
         require_few_bins(f"the topic column of {origin}", topics.nunique())
         names = sorted(topics.unique(), key=natural_order)
-        places = topics.index.to_numpy(np.int32), indices_in(topics, pd.Index(names, dtype=str))
-        shares = csr_array((np.ones(len(topics)), places), (hyperedge_count, len(names)))
+        rows = topics.index.to_numpy(np.int32)
+        columns = indices_in(topics, pd.Index(names, dtype=str))
+        shares = csr_array((np.ones(len(topics)), (rows, columns)), (hyperedge_count, len(names)))
         counts = np.diff(shares.indptr)
         shares.data = 1 / counts.repeat(counts)
         return cls(names, shares)
+
+    def to_series(self) -> pd.Series:
+        """The reverse of `from_series`."""
+        rows, columns = self.shares.nonzero()
+        return pd.Series(pd.array(self.names, dtype=str).take(columns), rows)
 
     def histograms(self, incidence: csr_array) -> pd.DataFrame:
         """Each vertex's mean over those of its hyperedges that have a topic."""
@@ -90,31 +115,31 @@ class TopicShares(NamedTuple):
 
     def over(self, bins: list[str]) -> csr_array:
         """Hyperedges × `bins`. A hyperedge with a topic that is not among them is unknown."""
-        places, entries = bin_indices(self.names, bins), self.shares.tocoo()
-        kept = (self.shares @ (places < 0).astype(float) == 0)[entries.row]
-        cells = entries.row[kept], places[entries.col[kept]].astype(np.int32)
+        bin_of_topic = bin_indices(self.names, bins)
+        has_only_bins = self.shares @ (bin_of_topic < 0).astype(float) == 0
+        entries = self.shares.tocoo()
+        kept = has_only_bins[entries.row]
+        cells = (entries.row[kept], bin_of_topic[entries.col[kept]].astype(np.int32))
         return csr_array((entries.data[kept], cells), (entries.shape[0], len(bins)), np.float32)
 
     def as_text(self) -> pd.Series:
         """Each hyperedge's topic, or its topics joined by semicolons."""
-        starts, counts = self.shares.indptr[:-1], np.diff(self.shares.indptr)
+        starts = self.shares.indptr[:-1]
+        counts = np.diff(self.shares.indptr)
         firsts = np.where(counts, np.append(self.shares.indices, -1)[starts], -1)
         text = pd.Series(pd.array(self.names, dtype=str).take(firsts, allow_fill=True))
         several = np.flatnonzero(counts > 1)
         text.iloc[several] = ["; ".join(self.names_of(row)) for row in several.tolist()]
         return text
 
-    def to_series(self) -> pd.Series:
-        """What `of` takes."""
-        rows, columns = self.shares.nonzero()
-        return pd.Series(pd.array(self.names, dtype=str).take(columns), rows)
-
     def names_of(self, hyperedge: int) -> list[str]:
+        """The topics of one hyperedge."""
         start, end = self.shares.indptr[hyperedge : hyperedge + 2]
-        return [self.names[place] for place in self.shares.indices[start:end]]
+        return [self.names[column] for column in self.shares.indices[start:end]]
 
 
 def read_topics(table: Table | None, hyperedges: pd.Index, notes: list[str]) -> TopicShares | None:
+    """The `topic` column of the hyperedges table, if there is one."""
     if table is None or "topic" not in table:
         return None
     written = _written_topics(table, hyperedges)
@@ -128,7 +153,7 @@ def read_topics(table: Table | None, hyperedges: pd.Index, notes: list[str]) -> 
 def read_topics_beside_labels(
     table: Table | None, hyperedges: pd.Index, bins: pd.Index, notes: list[str]
 ) -> TopicShares | None:
-    """The paper's task does not need them, so a fault in them stops nothing."""
+    """`read_topics` where the labels have a table of their own, so that a fault stops nothing."""
     try:
         topics = read_topics(table, hyperedges, notes)
     except InputError as error:
@@ -136,9 +161,10 @@ def read_topics_beside_labels(
         return None
     if topics is None or not topics.names:
         return None
-    unused = "with a labels table, topics are used only by --data.learn_from hyperedges"
-    others = np.array(topics.names)[bin_indices(topics.names, bins.tolist()) < 0].tolist()
-    notes.append(unused + f"; these are not its bins: {some_names(others)}" * bool(others))
+    note = "with a labels table, topics are used only by --data.learn_from hyperedges"
+    if others := names_without_bin(topics.names, bins.tolist()):
+        note += f"; these are not its bins: {some_names(others)}"
+    notes.append(note)
     return topics
 
 
@@ -147,35 +173,52 @@ def _written_topics(table: Table, hyperedges: pd.Index) -> pd.Series:
     if holds_lists(table.cells("topic")):
         cells = pd.DataFrame({name: table.cells(name) for name in ("hyperedge", "topic")})
         table = Table.from_frame(table.origin, cells.explode("topic"))
-    places = indices_in(table.ids("hyperedge"), hyperedges)
-    pairs = pd.DataFrame({"place": places, "topic": table.text("topic").array}).dropna()
-    return pairs.drop_duplicates().set_index("place")["topic"].astype(str)
+    numbers = indices_in(table.ids("hyperedge"), hyperedges)
+    pairs = pd.DataFrame({"number": numbers, "topic": table.text("topic").array}).dropna()
+    return pairs.drop_duplicates().set_index("number")["topic"].astype(str)
 
 
 def bin_indices(names: list[str], bins: list[str]) -> np.ndarray:
-    """The place of each name, or else of its other spelling, among `bins`; or -1."""
-    wanted, known = pd.Index(names, dtype=str), pd.Index(bins, dtype=str)
+    """The index among `bins` of each name, or else of another spelling of it; or -1."""
+    wanted = pd.Index(names, dtype=str)
+    known = pd.Index(bins, dtype=str)
     exact = indices_in(wanted, known)
     return np.where(exact >= 0, exact, indices_in(spelling_key(wanted), spelling_key(known)))
 
 
+def names_without_bin(names: list[str], bins: list[str]) -> list[str]:
+    """The names that are not among `bins` in any spelling."""
+    indices = bin_indices(names, bins)
+    return [name for name, index in zip(names, indices, strict=True) if index < 0]
+
+
 def natural_order(name: str) -> tuple[list[str], str]:
+    """A sort key that ignores letter case, and puts "topic 2" before "topic 10"."""
     pieces = re.split(r"(\d+)", name.casefold())
     return [piece.zfill(20) if piece.isdigit() else piece for piece in pieces], name
 
 
-def read_ratings(
+def read_member_ratings(
     members: Table,
     pairs: tuple[np.ndarray, np.ndarray],
     incidence: csr_array,
     bins: Bins,
     notes: list[str],
 ) -> np.ndarray:
-    """A bin's number, or -1, for each entry of `incidence`. `pairs` are the table's rows."""
+    """The `rating` column of the members table: the bin that each membership gave.
+
+    Args:
+        pairs: The numbers of the vertex and the hyperedge in each row of the table.
+
+    Returns:
+        A bin's number, or -1, for each entry of `incidence`.
+    """
     codes, written = pd.factorize(members.text("rating"))
-    given = np.append(_bins_of(written, bins), -1)[codes]
-    note_count(notes, ((codes >= 0) & (given < 0)).sum(), "ratings that name no bin, left out")
-    entries, given = entry_numbers(incidence, *pairs)[given >= 0], given[given >= 0]
+    bin_of_row = np.append(_bins_of_ratings(written, bins), -1)[codes]
+    is_rated = bin_of_row >= 0
+    note_count(notes, ((codes >= 0) & ~is_rated).sum(), "ratings that name no bin, left out")
+    entries = entry_numbers(incidence, *pairs)[is_rated]
+    given = bin_of_row[is_rated]
     ratings = np.full(incidence.nnz, -1, np.int16)
     ratings[entries] = given
     clashes = np.unique(entries[ratings[entries] != given])
@@ -186,18 +229,19 @@ def read_ratings(
 
 def entry_numbers(incidence: csr_array, vertices: np.ndarray, hyperedges: np.ndarray) -> np.ndarray:
     """Where each membership stands among the stored entries of `incidence`."""
-    stored, width = incidence.tocoo(), np.int64(incidence.shape[1])
+    stored = incidence.tocoo()
+    width = np.int64(incidence.shape[1])
     return np.searchsorted(stored.row * width + stored.col, vertices * width + hyperedges)
 
 
-def _bins_of(written: pd.Index, bins: Bins) -> np.ndarray:
-    """By the bin's name; or as a number, so that 4.0 is the bin named 4, or placed at 4."""
-    places = bin_indices(written.tolist(), bins.names)
+def _bins_of_ratings(written: pd.Index, bins: Bins) -> np.ndarray:
+    """Each rating's bin by name; or as a number, so that 4.0 is the bin named 4, or placed at 4."""
+    indices = bin_indices(written.tolist(), bins.names)
     values = _as_numbers(written)
     for numbers in (_as_numbers(pd.Index(bins.names)), np.array(bins.positions or [])):
-        known = {number: place for place, number in enumerate(numbers.tolist())}
-        places = np.where(places >= 0, places, [known.get(value, -1) for value in values])
-    return places.astype(int)
+        index_of = {number: index for index, number in enumerate(numbers.tolist())}
+        indices = np.where(indices >= 0, indices, [index_of.get(value, -1) for value in values])
+    return indices.astype(int)
 
 
 def _as_numbers(text: pd.Index) -> np.ndarray:

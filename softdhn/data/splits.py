@@ -1,4 +1,7 @@
-"""Dividing the labelled vertices into parts, the same way for every method."""
+"""Dividing the labelled vertices, or the links, into parts, the same way for every method.
+
+Stored results rest on these splits, so a seed must give the same one in every release.
+"""
 
 from typing import NamedTuple
 
@@ -18,6 +21,7 @@ class Split(NamedTuple):
     test: np.ndarray
 
     def sizes(self) -> dict[str, int]:
+        """The number of vertices in each part."""
         return {part: len(vertices) for part, vertices in self._asdict().items()}
 
     def part_names(self, dataset: Dataset) -> np.ndarray:
@@ -29,7 +33,7 @@ class Split(NamedTuple):
         return names
 
     def redrawn(self, redraw: int) -> "Split":
-        """Training and validation vertices dealt anew between the two; 0 changes nothing."""
+        """The split with its training and validation vertices dealt anew. 0 changes nothing."""
         if not redraw:
             return self
         pool = _shuffled(np.union1d(self.train, self.val), [redraw, 1])
@@ -47,16 +51,23 @@ def draw_split(
     val_size: float | None = None,
     calibration_size: float = 0,
 ) -> Split:
-    """A size is a count, or a fraction of the labelled vertices. None takes the dataset's own."""
+    """A seeded split of the labelled vertices.
+
+    A size is a count or a fraction, and None takes the dataset's own. Without a `train_size`, the
+    dataset's split column or folds are followed, if it has any.
+    """
     labelled = require_labels(dataset)
-    val_size = dataset.card.val_size if val_size is None else val_size
-    if train_size is None and (dataset.given_split is not None or dataset.card.folds):
-        split = _marked(dataset) if dataset.given_split is not None else _fold(dataset, seed)
-        split = _carved(split, "val", val_size, [seed])
-        return _carved(split, "calibration", calibration_size, [seed, 2])
-    if dataset.given_split is not None:
+    is_marked = dataset.given_split is not None
+    if val_size is None:
+        val_size = dataset.card.val_size
+    if train_size is None and (is_marked or dataset.card.folds):
+        split = _marked_split(dataset) if is_marked else _fold(dataset, seed)
+        split = _fill_part(split, "val", val_size, [seed])
+        return _fill_part(split, "calibration", calibration_size, [seed, 2])
+    if is_marked:
         warn(f"train_size is set, so the split column of {dataset.name} is not used")
-    train_size = dataset.card.train_size if train_size is None else train_size
+    if train_size is None:
+        train_size = dataset.card.train_size
     return draw_among(labelled, seed, train_size, val_size, calibration_size, dataset.name)
 
 
@@ -80,8 +91,10 @@ def draw_among(
     origin: str,
     unit: str = "vertices",
 ) -> Split:
-    sizes = train_size, val_size, calibration_size
-    train, val, calibration = part_sizes(len(labelled), origin, unit, *sizes)
+    """A seeded split of any numbers. `origin` and `unit` say in errors whose and what they are."""
+    train, val, calibration = part_sizes(
+        len(labelled), origin, unit, train_size, val_size, calibration_size
+    )
     # In this order, a part stays the same when only the size of a later one changes.
     parts = np.split(_shuffled(labelled, [seed]), np.cumsum([val, train, calibration]))
     val_part, train_part, *others = map(np.sort, parts)
@@ -89,25 +102,28 @@ def draw_among(
 
 
 def all_labels_split(dataset: Dataset, seed: int, calibration_size: float) -> Split:
-    """Every labelled vertex trains, except those that calibrate."""
+    """The split in which every labelled vertex trains, except those that calibrate."""
     labelled = require_labels(dataset)
-    marked = _marked(dataset).calibration if dataset.given_split is not None else labelled[:0]
-    split = Split(np.setdiff1d(labelled, marked), labelled[:0], marked, labelled[:0])
-    return _carved(split, "calibration", calibration_size, [seed, 2])
+    none = labelled[:0]
+    calibration = none if dataset.given_split is None else _marked_split(dataset).calibration
+    split = Split(np.setdiff1d(labelled, calibration), none, calibration, none)
+    return _fill_part(split, "calibration", calibration_size, [seed, 2])
 
 
 def require_labels(dataset: Dataset) -> np.ndarray:
+    """The labelled vertices. There must be some, and at least two bins."""
     if not len(dataset.labelled):
         raise InputError(
             f"{dataset.name} has no labelled vertex: it needs rows in labels.csv, "
             "or without that file a topic column in hyperedges.csv"
         )
-    if dataset.bins and len(names := dataset.bins.names) < 2:
+    if dataset.bins and len(dataset.bins.names) < 2:
+        names = dataset.bins.names
         raise InputError(f"a histogram needs two or more bins; {dataset.name} has only {names}")
     return dataset.labelled
 
 
-def _marked(dataset: Dataset) -> Split:
+def _marked_split(dataset: Dataset) -> Split:
     assert dataset.given_split is not None
     names = dataset.given_split.to_numpy(object)[dataset.labelled]
     split = Split(*(dataset.labelled[names == part] for part in PARTS))
@@ -117,8 +133,9 @@ def _marked(dataset: Dataset) -> Split:
 
 
 def _fold(dataset: Dataset, number: int) -> Split:
-    """Cross-validation, in folds that are alike in the labels' largest bins."""
-    folds, labelled = dataset.card.folds, dataset.labelled
+    """One fold of a cross-validation, stratified by the labels' largest bins."""
+    folds = dataset.card.folds
+    labelled = dataset.labelled
     assert folds is not None
     if folds > len(labelled):
         raise InputError(f"{dataset.name} has {folds} folds and {len(labelled)} labelled vertices")
@@ -128,11 +145,12 @@ def _fold(dataset: Dataset, number: int) -> Split:
     return Split(np.setdiff1d(labelled, test), labelled[:0], labelled[:0], test)
 
 
-def _carved(split: Split, part: str, size: float, seed: list[int]) -> Split:
-    """If `part` is empty, it is taken from the training vertices."""
+def _fill_part(split: Split, part: str, size: float, seed: list[int]) -> Split:
+    """Takes `part` from the training vertices, if it is empty."""
     if len(getattr(split, part)):
         return split
-    count, available = part_size(f"{part}_size", size, len(split.train)), len(split.train)
+    available = len(split.train)
+    count = part_size(f"{part}_size", size, available)
     if part == "calibration" and count >= available:
         raise InputError(
             f"{count} calibration vertices were asked for, and here they come out of the "
@@ -148,20 +166,24 @@ def part_sizes(
 ) -> tuple[int, int, int]:
     """Counts, from counts or fractions of the `available` things that `origin` has."""
     may_shrink = train + val + calibration <= 1 and not isinstance(val, int)
-    train, val = part_size("train_size", train, available), part_size("val_size", val, available)
+    train = part_size("train_size", train, available)
+    val = part_size("val_size", val, available)
     calibration = part_size("calibration_size", calibration, available)
     if may_shrink:  # all may have been rounded up
         val = max(0, min(val, available - train - calibration))
     if not train:
         raise InputError("train_size must be above 0")
     if train + val + calibration > available:
-        asked = f"{train} training{f', {calibration} calibration' * bool(calibration)} and {val}"
-        have = f"{origin} has {available} to split"
-        raise InputError(f"{asked} validation {unit} were asked for, but {have}")
+        also = f", {calibration} calibration" if calibration else ""
+        raise InputError(
+            f"{train} training{also} and {val} validation {unit} were asked for, but {origin} "
+            f"has {available} to split"
+        )
     return train, val, calibration
 
 
 def part_size(option: str, size: float, available: int) -> int:
+    """The count that a size option stands for. A float up to 1 is a fraction of `available`."""
     if isinstance(size, float) and 0 < size <= 1:
         return max(1, round(size * available))
     if not (size >= 0 and float(size).is_integer()):
@@ -174,12 +196,14 @@ def _shuffled(vertices: np.ndarray, seed: list[int]) -> np.ndarray:
     return np.random.RandomState(seed).permutation(vertices)
 
 
-TRAIN_SIZE, VAL_SIZE = 0.85, 0.05
-DENSEST = 0.25  # the share of all pairs that may be linked
+# The shares of the links that train and validate, as in Kipf and Welling 2016.
+LINK_TRAIN_SIZE = 0.85
+LINK_VAL_SIZE = 0.05
+DENSEST = 0.25  # the share of all pairs that may be linked, so that absent pairs are easy to draw
 
 
 class HeldOutLinks(NamedTuple):
-    """Each is 2 × pairs of hyperedges, the lower number first."""
+    """Links that a model must predict. Each array is 2 × pairs of hyperedges, the lower first."""
 
     present: np.ndarray
     absent: np.ndarray  # as many, of the pairs that have no link in the whole dataset
@@ -200,38 +224,45 @@ class LinkSplit(NamedTuple):
 def draw_link_split(
     dataset: Dataset, seed: int, redraw: int, train_size: float | None, val_size: float | None
 ) -> LinkSplit:
-    """`redraw` deals the training and validation links anew between the two."""
-    count, upper = len(dataset.hyperedges), triu(dataset.hypergraph.undirected_links, format="coo")
-    linked = np.sort(upper.row.astype(np.int64) * count + upper.col)
+    """A seeded split of the links. A link and its reverse are one pair.
+
+    Args:
+        redraw: Deals the training and validation links anew between the two, unless it is 0.
+    """
+    count = len(dataset.hyperedges)
+    upper = triu(dataset.hypergraph.undirected_links, format="coo")
+    linked = np.sort(upper.row.astype(np.int64) * count + upper.col)  # a pair as one number
     if not 0 < len(linked) <= DENSEST * count * (count - 1) / 2:
         raise InputError(
             f"{dataset.name} has {len(linked):,} linked pairs among {count:,} hyperedges. "
             f"Predicting links needs some, and at most {DENSEST:.0%} of all pairs"
         )
-    train_size = TRAIN_SIZE if train_size is None else train_size
-    val_size = VAL_SIZE if val_size is None else val_size
+    train_size = LINK_TRAIN_SIZE if train_size is None else train_size
+    val_size = LINK_VAL_SIZE if val_size is None else val_size
     train, val, _ = part_sizes(len(linked), dataset.name, "links", train_size, val_size)
     random = np.random.RandomState([seed])
     present = random.permutation(linked)
     if redraw:
         np.random.RandomState([redraw, 1]).shuffle(present[: train + val])
-    absent = _unlinked(random, linked, count, len(linked) - train)
+    absent = _draw_unlinked(random, linked, count, len(linked) - train)
     val_links, train_links, test_links = np.split(present, [val, val + train])
 
     def pairs(keys: np.ndarray) -> np.ndarray:
         return np.stack(np.divmod(keys, count))
 
-    val_part = HeldOutLinks(pairs(val_links), pairs(absent[:val]))
     return LinkSplit(
-        pairs(train_links), val_part, HeldOutLinks(pairs(test_links), pairs(absent[val:]))
+        train=pairs(train_links),
+        val=HeldOutLinks(pairs(val_links), pairs(absent[:val])),
+        test=HeldOutLinks(pairs(test_links), pairs(absent[val:])),
     )
 
 
-def _unlinked(
+def _draw_unlinked(
     random: np.random.RandomState, linked: np.ndarray, count: int, wanted: int
 ) -> np.ndarray:
     found = linked[:0]
     while len(found) < wanted:
         low, high = np.sort(random.randint(count, size=(2, 2 * wanted), dtype=np.int64), axis=0)
-        found = np.union1d(found, np.setdiff1d((low * count + high)[low != high], linked))
+        drawn = (low * count + high)[low != high]
+        found = np.union1d(found, np.setdiff1d(drawn, linked))
     return random.permutation(found)[:wanted]

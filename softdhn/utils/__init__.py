@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of hypergraphs: errors, files, the cache and progress."""
+"""Plumbing that knows nothing of hypergraphs: errors, files, text, the cache and progress."""

@@ -19,10 +19,13 @@ from softdhn.utils.files import atomic_write
 
 T = TypeVar("T")
 
-LIMIT = 20 * 2**30  # bytes; past it, the datasets that were used longest ago go
+LIMIT = 20 * 2**30  # bytes; past it, the datasets that were used longest ago are removed
+# The folders whose code decides how a dataset is read, and how its cached arrays unpickle.
+SOURCE_FOLDERS = ("data", "nn", "utils")
 
 
 def cache_folder() -> Path:
+    """The folder of downloads and cached arrays: SOFTDHN_CACHE, or the system's own for caches."""
     if chosen := os.environ.get("SOFTDHN_CACHE"):
         return Path(chosen).expanduser()
     import pooch  # slow to import
@@ -32,17 +35,23 @@ def cache_folder() -> Path:
 
 @dataclass(frozen=True)
 class DiskCache:
-    """Where the things derived from one dataset are kept. With no folder, nothing is."""
+    """One entry of the cache: a dataset, or something derived from it.
+
+    Attributes:
+        folder: Holds all the entries of the dataset. With None, nothing is cached.
+        lineage: A key of the steps that lead from the dataset to this entry.
+    """
 
     folder: Path | None = None
-    lineage: str = ""  # what they were derived by, since the dataset
+    lineage: str = ""
 
     @classmethod
     def for_source(cls, source: str, state: object) -> "DiskCache":
-        """Another `state` of the source, or other code, starts empty."""
-        return cls(cache_folder().absolute() / "arrays" / _key(source) / _key(state, _code()))
+        """The entry of a dataset. It starts empty whenever `state` or softdhn's code changes."""
+        return cls(cache_folder().absolute() / "arrays" / _key(source) / _key(state, _code_key()))
 
     def under(self, *steps: object) -> "DiskCache":
+        """The entry of what `steps` derive from this one."""
         return replace(self, lineage=_key(self.lineage, *steps)) if self.folder else self
 
     def get(self, build: Callable[[], T]) -> T:
@@ -53,33 +62,34 @@ class DiskCache:
 
         path = self.folder / f"{self.lineage or 'dataset'}.joblib"
 
-        def mapped() -> Any:
+        def load() -> Any:
             os.utime(path.parent)
             return joblib.load(path, mmap_mode="c")  # a write to an array stays in this process
 
         with suppress(Exception):  # missing or damaged
-            return mapped()
+            return load()
         with ExitStack() as held:
             with suppress(Exception):  # another process may be building it
                 self.folder.mkdir(parents=True, exist_ok=True)
                 held.enter_context(FileLock(path.with_suffix(".lock")))
-                return mapped()
+                return load()
             built = build()
             with suppress(OSError):  # a full or read-only disk only costs time
                 with atomic_write(path) as scratch:
                     joblib.dump(built, scratch)
-                _tidy(self.folder)
-                return mapped()
+                _evict(self.folder)
+                return load()
             return built
 
 
-def _tidy(kept: Path) -> None:
-    """Removes the folders of this source's earlier states, and others' while over the limit."""
-    folders = sorted(kept.parents[1].glob("*/*"), key=lambda path: -path.stat().st_mtime)
+def _evict(kept: Path) -> None:
+    """Removes the earlier states of the source of `kept`, and other sources over the limit."""
+    newest_first = sorted(kept.parents[1].glob("*/*"), key=lambda path: -path.stat().st_mtime)
     total = 0
-    for folder in folders:
+    for folder in newest_first:
         total += sum(path.stat().st_size for path in folder.iterdir())
-        if folder != kept and (folder.parent == kept.parent or total > LIMIT):
+        is_same_source = folder.parent == kept.parent
+        if folder != kept and (is_same_source or total > LIMIT):
             shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -91,11 +101,13 @@ def _key(*parts: object) -> str:
     return digest.hexdigest()[:16]
 
 
-@cache
-def _code() -> str:
-    """All that decides how a dataset is read, and how what is kept of it unpickles."""
+def source_files() -> list[Path]:
+    """The modules that cached arrays depend on."""
     package = Path(__file__).parents[1]
-    folders = "bibliography", "data", "nn"
-    sources = sorted(path for folder in folders for path in (package / folder).rglob("*.py"))
+    return sorted(path for folder in SOURCE_FOLDERS for path in (package / folder).rglob("*.py"))
+
+
+@cache
+def _code_key() -> str:
     libraries = [version(name) for name in ("numpy", "pandas", "scipy", "scikit-learn")]
-    return _key(sys.version, libraries, [path.read_bytes() for path in [Path(__file__), *sources]])
+    return _key(sys.version, libraries, [path.read_bytes() for path in source_files()])

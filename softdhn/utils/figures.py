@@ -17,7 +17,7 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]
 def new_figure(
     panels: int = 1, width: float = 6.0, height: float = 3.8
 ) -> tuple[Figure, list[Any]]:
-    """`width` is per panel, in inches."""
+    """A figure with a row of panels, and their axes. `width` is per panel, in inches."""
     figure = Figure(figsize=(width * panels, height), layout="constrained")
     axes = list(figure.subplots(1, panels, squeeze=False)[0])
     for each in axes:
@@ -27,20 +27,24 @@ def new_figure(
 
 
 def xml_text(text: object) -> str:
-    """With a space for each character that would make an SVG or a workbook invalid."""
+    """The text with a space for each character that would make an SVG or a workbook invalid."""
     return _NOT_IN_XML.sub(" ", str(text))
 
 
 def escape_math(text: object) -> str:
-    """Users' text, which Matplotlib would read as mathematics between dollar signs."""
+    """A user's text as a label. Matplotlib would read it as mathematics between dollar signs."""
     return xml_text(text).replace("$", r"\$")
 
 
 def save_figure(figure: Figure, path: Path) -> Path:
-    """An SVG keeps its text as text, in any script, and has the same bytes for the same figure."""
+    """Writes a PNG or an SVG, and returns its path.
+
+    An SVG keeps its text as text, in any script, and has the same bytes for the same figure.
+    """
+    is_svg = path.suffix == ".svg"
     settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "softdhn"}
     with atomic_write(path) as scratch, rc_context(settings), warnings.catch_warnings():
-        if path.suffix == ".svg":  # the reader's own fonts will draw it
+        if is_svg:  # the reader's own fonts will draw it
             warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(scratch, dpi=130, metadata={"Date": None} if path.suffix == ".svg" else None)
+        figure.savefig(scratch, dpi=130, metadata={"Date": None} if is_svg else None)
     return path

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import json
 import os
 import zipfile
@@ -10,13 +11,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TextIO
+from typing import Any, Literal, TextIO
 
 from softdhn.utils.errors import InputError, system_reason
 
 LONGEST_LINE = 10_000_000  # characters
-# Packed data may unpack to this many bytes, and this many for each of its own. Text gives 3 to 50.
-PACKED_ALLOWANCE, PACKED_RATIO = 4 * 2**20, 200
+# A compressed file may unpack to this many bytes, and this many more for each of its own. Real
+# text unpacks to between 3 and 50 times its size.
+PACKED_ALLOWANCE = 4 * 2**20
+PACKED_RATIO = 200
+
+# What to do at bytes that are not text in the encoding: stop, or read them as U+FFFD.
+DecodingErrors = Literal["strict", "replace"]
 
 
 def text_encoding(name: str) -> str:
@@ -29,35 +35,63 @@ def text_encoding(name: str) -> str:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """The text of a plain or gzipped file. A failure to read it becomes an error that names it."""
-    opener = gzip.open if _is_gzip(path) else open
+def open_text(
+    path: Path, encoding: str = "utf-8", errors: DecodingErrors = "strict"
+) -> Iterator[TextIO]:
+    """Opens a plain or gzipped text file. A failure to read it becomes an error that names it.
+
+    A file that is marked as Unicode, as Excel and Windows mark theirs, is read as that, whatever
+    `encoding` says.
+    """
+    opener: Any = gzip.open if _is_gzip(path) else open
     try:
         unpacked_size(path)
-        with opener(path, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding) as text:
-            yield text
+        with opener(path, "rb") as binary:
+            marked = json.detect_encoding(binary.peek(4)[:4])  # plain "utf-8" if it has no mark
+            if marked != "utf-8":
+                encoding = marked
+            yield io.TextIOWrapper(binary, encoding, errors)
     except UnicodeError as error:
         raise InputError(
-            f"{path} is not {encoding} text. Save it as UTF-8, or set the `encoding` option "
-            "(cp1252 or utf-16, for example)"
+            f"{path} is not {encoding.removesuffix('-sig')} text. Save it as UTF-8, or set the "
+            "`encoding` option (cp1252 or gbk, for example)"
         ) from error
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"cannot read {path}: {system_reason(error)}") from error
 
 
+def read_start(path: Path, encoding: str, characters: int) -> str:
+    """The start of a text file, to tell its kind by. Bytes that are not text read as U+FFFD."""
+    with open_text(path, encoding, "replace") as text:
+        return text.read(characters)
+
+
+def numbered_lines(
+    path: Path, encoding: str, strip: bool = True, errors: DecodingErrors = "strict"
+) -> Iterator[tuple[int, str]]:
+    """Each line with its number. Without `strip`, a line loses only its line break."""
+    with open_text(path, encoding, errors) as text:
+        read_line = partial(text.readline, LONGEST_LINE + 1)
+        for number, line in enumerate(iter(read_line, ""), 1):
+            if len(line) > LONGEST_LINE:
+                raise InputError(f"{path}, line {number} is over {LONGEST_LINE:,} characters long")
+            yield number, line.strip() if strip else line.rstrip("\n")
+
+
 def unpacked_size(path: Path) -> int:
-    """In bytes. A gzip that expands past the limit is refused, before any of it is kept."""
+    """The bytes of a file's content. A gzip that expands past the limit is refused."""
     status = path.stat()
     if not _is_gzip(path):
         return status.st_size
     return _gunzipped_size(path.absolute(), status.st_size, status.st_mtime_ns)
 
 
-def require_modest_zip(path: Path) -> None:
-    """`zipfile` never unpacks more of a member than the size that it declares."""
+def check_zip_size(path: Path) -> None:
+    """Refuses a zip archive that expands past the limit."""
     with zipfile.ZipFile(path) as archive:
+        # `zipfile` never unpacks more of a member than the size that it declares.
         unpacked = sum(member.file_size for member in archive.infolist())
-    _require_modest(path, path.stat().st_size, unpacked)
+    _check_expansion(path, path.stat().st_size, unpacked)
 
 
 def _is_gzip(path: Path) -> bool:
@@ -68,37 +102,29 @@ def _is_gzip(path: Path) -> bool:
 def _gunzipped_size(path: Path, *_state: int) -> int:
     with path.open("rb") as packed, gzip.open(packed) as content:
         while content.read(2**20):
-            _require_modest(path, packed.tell(), content.tell())
+            _check_expansion(path, packed.tell(), content.tell())
         return content.tell()
 
 
-def _require_modest(path: Path, packed: int, unpacked: int) -> None:
+def _check_expansion(path: Path, packed: int, unpacked: int) -> None:
     if unpacked > PACKED_ALLOWANCE + PACKED_RATIO * packed:
+        advice = "save it as .csv" if path.suffix.lower() == ".xlsx" else "unpack it yourself"
         raise InputError(
-            f"{path} unpacks to over {PACKED_RATIO} times its size. If that is right, "
-            + ("unpack it yourself" if path.suffix.lower() != ".xlsx" else "save it as .csv")
+            f"{path} unpacks to over {PACKED_RATIO} times its size. If that is right, {advice}"
         )
-
-
-def numbered_lines(path: Path, encoding: str, strip: bool = True) -> Iterator[tuple[int, str]]:
-    with open_text(path, encoding) as text:
-        for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
-            if len(line) > LONGEST_LINE:
-                raise InputError(f"{path}, line {number} is over {LONGEST_LINE:,} characters long")
-            yield number, line.strip() if strip else line.rstrip("\n")
 
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """A scratch path that takes the place of `path` once the block ends without an error."""
+    """Gives a scratch path, which replaces `path` once the block ends without an error."""
     scratch = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         yield scratch
         scratch.replace(path)
     except (OSError, RuntimeError) as error:
-        # A full disk's error names no file, and PyTorch wraps it in one of its own.
-        cause = error if isinstance(error, OSError) else error.__context__
-        if not isinstance(cause, OSError) or cause.filename not in (None, str(scratch)):
+        cause = os_error_behind(error)
+        # The error of a full disk names no file.
+        if cause is None or cause.filename not in (None, str(scratch)):
             raise
         reason = os.strerror(cause.errno) if cause.errno else str(cause)
         raise OSError(cause.errno, reason, str(path)) from error
@@ -106,15 +132,24 @@ def atomic_write(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def os_error_behind(error: Exception) -> OSError | None:
+    """The error itself if it is the system's, or the one that PyTorch has wrapped in it."""
+    cause = error if isinstance(error, OSError) else error.__context__
+    return cause if isinstance(cause, OSError) else None
+
+
 def write_text(path: Path, text: str) -> None:
+    """Writes UTF-8 text atomically."""
     with atomic_write(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 
 def write_json(path: Path, content: object) -> None:
+    """Writes indented JSON atomically."""
     write_text(path, json.dumps(content, indent=2) + "\n")
 
 
 def is_uri(source: str | os.PathLike[str]) -> bool:
-    """As models:/authors/1 is, and neither C:/models nor a file with such a name."""
-    return ":/" in (text := os.fspath(source))[2:] and not Path(text).expanduser().exists()
+    """Whether it is a URI such as models:/authors/1, and neither C:/models nor an existing file."""
+    text = os.fspath(source)
+    return ":/" in text[2:] and not Path(text).expanduser().exists()

@@ -1,4 +1,8 @@
-"""The hidden file in a result folder that has the checksum of everything softdhn wrote there."""
+"""Telling the files that softdhn wrote in a result folder from the user's own.
+
+A hidden manifest in the folder has the checksum of each file that softdhn wrote. A result with no
+manifest is recognised by its content, in the second half of this module.
+"""
 
 import hashlib
 import json
@@ -18,11 +22,11 @@ _LITTER = {"__pycache__", ".DS_Store", "Thumbs.db"}
 
 
 class Manifest:
-    """Tells softdhn's files in `folder` from the user's. One that they have edited is theirs."""
+    """The checksums of softdhn's files in `folder`. A file that the user has edited is theirs."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        checksums = _read(folder / MANIFEST)
+        checksums = _read_checksums(folder / MANIFEST)
         self._is_damaged = checksums is None
         self._checksums = checksums or {}
 
@@ -33,14 +37,12 @@ class Manifest:
     def unlisted_results(self, names: Collection[str]) -> list[str]:
         """Those of one command's `names` that seem to be its result, with the checksums lost."""
         unlisted = [name for name in names if not self._is_listed(name) and self.foreign(name)]
-        return (
-            unlisted
-            if self._is_damaged
-            else _recognise_results(self._folder, unlisted, self._is_listed)
-        )
+        if self._is_damaged:
+            return unlisted
+        return _recognise_results(self._folder, unlisted, self._is_listed)
 
     def lists(self, path: Path) -> bool:
-        """Whether a file or folder that lies elsewhere is the one that it lists by that name."""
+        """Whether a file or folder that lies elsewhere has the checksums listed for its name."""
         files = {file.relative_to(path.parent).as_posix(): file for file in _files(path)}
         return bool(files) and all(
             self._checksums.get(name) == _checksum(file) for name, file in files.items()
@@ -48,7 +50,11 @@ class Manifest:
 
     def write_updated(self, names: Collection[str], new: Path) -> None:
         """Writes in `new` the manifest for when the files there have replaced `names`."""
-        kept = {k: own for k, own in self._checksums.items() if k.partition("/")[0] not in names}
+        kept = {
+            name: checksum
+            for name, checksum in self._checksums.items()
+            if name.partition("/")[0] not in names
+        }
         added = {file.relative_to(new).as_posix(): _checksum(file) for file in _files(new)}
         text = json.dumps({"format": FORMAT, "sha256": kept | added}, indent=2)
         (new / MANIFEST).write_text(text + "\n", encoding="utf-8")
@@ -62,11 +68,11 @@ class Manifest:
         name = file.relative_to(self._folder).as_posix()
         if name in self._checksums:
             return self._checksums[name] == _checksum(file)
-        return name == "last.ckpt" and is_checkpoint(file)
+        return name == "last.ckpt" and _is_checkpoint(file)
 
 
-def _read(path: Path) -> dict[str, str] | None:
-    """None, if it is damaged."""
+def _read_checksums(path: Path) -> dict[str, str] | None:
+    """A manifest's checksums by file. A missing one has none, and a damaged one gives None."""
     try:
         content = json.loads(path.read_bytes())
         if int(content["format"]) <= FORMAT:
@@ -79,10 +85,11 @@ def _read(path: Path) -> dict[str, str] | None:
 
 
 def _files(path: Path) -> list[Path]:
+    """The file at `path`, or those under it. Links are not followed."""
     if path.is_symlink() or not path.is_dir():
         return [path] if os.path.lexists(path) else []
-    inside = (each for each in sorted(path.iterdir()) if each.name not in _LITTER)
-    return [file for each in inside for file in _files(each)]
+    children = (child for child in sorted(path.iterdir()) if child.name not in _LITTER)
+    return [file for child in children for file in _files(child)]
 
 
 def _checksum(file: Path) -> str:
@@ -90,10 +97,14 @@ def _checksum(file: Path) -> str:
         return hashlib.file_digest(content, "sha256").hexdigest()
 
 
+# Results that no manifest lists: it was lost, release 0.1 wrote none, or the file is last.ckpt.
+# Content cannot show that nobody edited a file. So only last.ckpt is ever written over on this
+# evidence, and the other files are kept aside.
+
 _PAGE = r"(?s)<!doctype html>.*<footer>Made with softdhn\."
 # By the file that marks a command's result: how it begins, and the files that come with it.
 # None stands for all of that command's files.
-_RESULTS = {
+_MARKERS = {
     "match.html": (_PAGE, None),
     "explorer.html": (_PAGE, None),
     "MLmodel": (r"(?s).*\n  softdhn_format: ", None),
@@ -118,8 +129,14 @@ _RESULTS = {
         "members.parquet links.parquet hyperedges.parquet vertices.parquet labels.parquet",
     ),
 }
-_LONGEST_BEGINNING = 2**23  # bytes; a report's config comes after its charts
+_LONGEST_BEGINNING = 2**23  # characters; a report's config comes after its charts
 _WRITING_SECONDS = 60  # a file that is younger than its marker by more was put there later
+
+
+def is_hif_export(path: Path) -> bool:
+    """Whether the file begins as those of `softdhn data export hif` do."""
+    name = r'"name": "(\\.|[^"\\])*"'
+    return _begins_with(path, f'{{"network-type": "undirected", "metadata": {{{name}, "softdhn": ')
 
 
 def _recognise_results(
@@ -127,26 +144,22 @@ def _recognise_results(
 ) -> list[str]:
     """Those of a command's unlisted `names` that came with a marker which is unlisted too."""
     found: set[str] = set()
-    for marker, (beginning, others) in _RESULTS.items():
-        group = {marker, *others.split()} if others is not None else set(names)
-        is_relevant = marker in group and not group.isdisjoint(names)
-        if is_relevant and not is_listed(marker) and _begins_with(folder / marker, beginning):
+    for marker, (beginning, companions) in _MARKERS.items():
+        group = set(names) if companions is None else {marker, *companions.split()}
+        candidates = group.intersection(names)
+        if marker not in group or not candidates or is_listed(marker):
+            continue
+        if _begins_with(folder / marker, beginning):
             latest = (folder / marker).stat().st_mtime + _WRITING_SECONDS
-            own = group.intersection(names)
-            found.update(name for name in own if (folder / name).lstat().st_mtime <= latest)
+            found.update(name for name in candidates if (folder / name).lstat().st_mtime <= latest)
     return [name for name in names if name in found]
 
 
-def is_checkpoint(path: Path) -> bool:
+def _is_checkpoint(path: Path) -> bool:
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         pickles = (name for name in archive.namelist() if name.endswith("/data.pkl"))
         return any(b"softdhn" in archive.read(name) for name in pickles)
     return False
-
-
-def is_hif_export(path: Path) -> bool:
-    name = r'"name": "(\\.|[^"\\])*"'
-    return _begins_with(path, f'{{"network-type": "undirected", "metadata": {{{name}, "softdhn": ')
 
 
 def _begins_with(path: Path, pattern: str) -> bool:

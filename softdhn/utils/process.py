@@ -1,4 +1,7 @@
-"""The process's surroundings: its variables, its loggers and its shell."""
+"""The running process: its environment, loggers, shell, memory, threads and imports.
+
+`softdhn --help` imports this module, so each heavy library is imported where it is used.
+"""
 
 import gc
 import logging
@@ -17,19 +20,26 @@ from softdhn.utils.errors import InputError
 
 @contextmanager
 def environment(values: Mapping[str, object], overrides: bool = False) -> Iterator[None]:
-    """Those that the user has set stay, unless it `overrides`. None sets nothing."""
+    """Sets environment variables for the block. A value of None sets nothing.
+
+    Args:
+        overrides: Whether to replace a variable that the user has set.
+    """
     with ExitStack() as undo:
         for name, value in values.items():
-            if value is not None and (overrides or name not in os.environ):
-                if name in os.environ:
-                    undo.callback(os.environ.update, {name: os.environ[name]})
-                undo.callback(os.environ.pop, name, None)
-                os.environ[name] = str(value)
+            is_set = name in os.environ
+            if value is None or (is_set and not overrides):
+                continue
+            if is_set:
+                undo.callback(os.environ.update, {name: os.environ[name]})
+            undo.callback(os.environ.pop, name, None)
+            os.environ[name] = str(value)
         yield
 
 
 @contextmanager
 def silence_loggers(*loggers: str, below: int = logging.ERROR) -> Iterator[None]:
+    """Hides the named loggers' messages below a level while the block runs."""
     with ExitStack() as undo:
         for logger in map(logging.getLogger, loggers):
             undo.callback(logger.setLevel, logger.level)
@@ -38,7 +48,7 @@ def silence_loggers(*loggers: str, below: int = logging.ERROR) -> Iterator[None]
 
 
 def command_line(*words: object) -> str:
-    """As the user can paste it into this system's shell."""
+    """A command, quoted so that the user can paste it into this system's shell."""
     if sys.platform != "win32":
         return shlex.join(map(str, words))
     return " ".join(_quoted_for_windows(str(word)) for word in words)
@@ -48,10 +58,10 @@ def _quoted_for_windows(word: str) -> str:
     """cmd.exe and PowerShell share only double quotes, which no file's name may hold."""
     if re.fullmatch(r"[\w.:/\\=+-]+", word):
         return word
-    return '"' + re.sub(r'(\\*)("|$)', _escaped, word) + '"'
+    return '"' + re.sub(r'(\\*)("|$)', _escape_backslashes, word) + '"'
 
 
-def _escaped(match: re.Match[str]) -> str:
+def _escape_backslashes(match: re.Match[str]) -> str:
     """Backslashes count as escapes only before a quotation mark."""
     return 2 * match[1] + ('\\"' if match[2] else "")
 
@@ -60,6 +70,7 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")  # psutil reports the host'
 
 
 def available_bytes() -> int:
+    """The free memory, within the container's limit if there is one."""
     import psutil
 
     available = psutil.virtual_memory().available
@@ -69,6 +80,7 @@ def available_bytes() -> int:
 
 
 def require_memory(needed: float, job: str, advice: str, available: int | None = None) -> None:
+    """Stops a job that needs more bytes than are free, before the system would kill it."""
     available = available_bytes() if available is None else available
     if needed > available:
         raise InputError(
@@ -79,7 +91,7 @@ def require_memory(needed: float, job: str, advice: str, available: int | None =
 
 @contextmanager
 def rare_garbage_collection() -> Iterator[None]:
-    """With millions of records in memory, looking for garbage takes an eighth of the time."""
+    """Collects garbage less often. With millions of records, it takes an eighth of the time."""
     usual = gc.get_threshold()
     gc.set_threshold(200_000, *usual[1:])
     try:
@@ -93,7 +105,10 @@ SMALL_DATASET = 10_000  # vertices and hyperedges
 
 @contextmanager
 def threads_for(vertices: int, hyperedges: int) -> Iterator[None]:
-    """On small data more threads gain nothing, and on a busy machine they wait for each other."""
+    """Holds PyTorch to one thread while the block runs, if the dataset is small.
+
+    There more threads gain nothing, and on a busy machine they wait for each other.
+    """
     import torch
 
     threads = torch.get_num_threads()

@@ -9,6 +9,7 @@ from rich.progress import Progress, ProgressColumn
 
 
 def progress_bar(amount: ProgressColumn | None = None, shown: bool = True) -> Progress:
+    """A Rich progress display. `amount` is the column that says how much is done."""
     console = Console(stderr=True)
     return Progress(
         progress.TextColumn("{task.description}", markup=False),
@@ -25,7 +26,7 @@ def progress_bar(amount: ProgressColumn | None = None, shown: bool = True) -> Pr
 
 @contextmanager
 def working(description: str) -> Iterator[None]:
-    """A bar with no end, for work of unknown length."""
+    """Shows a bar with no end while the block runs, for work of unknown length."""
     with progress_bar(progress.TimeElapsedColumn()) as bar:
         bar.add_task(description, total=None)
         yield

@@ -1,4 +1,4 @@
-"""Our YAML files: reading one, and checking its format version and its fields."""
+"""YAML files: reading and writing them, checking their fields, and finding the shipped ones."""
 
 import math
 import re
@@ -63,16 +63,18 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def parse_yaml(text: str | bytes, origin: str) -> Any:
-    """The plain values in `text`. Its aliases are measured before anything follows them."""
+    """The plain values in YAML text. `origin` names it in errors."""
     try:
         loader = _Loader(text)
         root = loader.get_single_node()
         if root is None:
             return None
-        if _expanded_size(root, {}, origin) <= 2 * len(text) + MOST_REPEATED:
-            content = loader.construct_document(root)
-            _refuse_dotted_repeats(content, origin)
-            return content
+        # Aliases are measured before anything follows them.
+        if _expanded_size(root, {}, origin) > 2 * len(text) + MOST_REPEATED:
+            raise InputError(f"{origin}: its aliases repeat more than {MOST_REPEATED:,} characters")
+        content = loader.construct_document(root)
+        _refuse_dotted_repeats(content, origin)
+        return content
     except InputError:
         raise
     except RecursionError as error:
@@ -83,25 +85,24 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
             raise InputError(f"{origin} is not UTF-8 text. Save it as UTF-8") from error
         problem = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
         raise InputError(f"{origin} is not valid YAML: {problem[:400]}") from error
-    raise InputError(f"{origin}: its aliases repeat more than {MOST_REPEATED:,} characters")
 
 
 def _expanded_size(node: yaml.Node, sizes: dict[int, float], origin: str) -> float:
-    """In characters, with each alias written out. It also refuses a repeated key."""
+    """A node's characters, with each alias written out. It also refuses a repeated key."""
     if isinstance(node, yaml.ScalarNode):
         return 1 + len(node.value)
     if id(node) not in sizes:
         sizes[id(node)] = math.inf  # for an alias of the node inside itself
-        inner = node.value
+        children = node.value
         if isinstance(node, yaml.MappingNode):
-            inner = [each for pair in node.value for each in pair]
+            children = [child for pair in node.value for child in pair]
             _refuse_repeats(node, origin)
-        sizes[id(node)] = 1.0 + sum(_expanded_size(each, sizes, origin) for each in inner)
+        sizes[id(node)] = 1.0 + sum(_expanded_size(child, sizes, origin) for child in children)
     return sizes[id(node)]
 
 
 def _refuse_repeats(node: yaml.MappingNode, origin: str) -> None:
-    """YAML's readers keep the last value of a key and drop the others in silence."""
+    """Refuses a repeated key, of which PyYAML would keep the last value in silence."""
     keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
     for name, count in Counter(keys).items():
         if count > 1 and name != "<<":
@@ -109,14 +110,16 @@ def _refuse_repeats(node: yaml.MappingNode, origin: str) -> None:
 
 
 def _refuse_dotted_repeats(content: Any, origin: str) -> None:
-    """`model.lr: 1` and `model: {lr: 2}` set one option."""
+    """Refuses `model.lr: 1` beside `model: {lr: 2}`, as they set one option."""
     for name, count in Counter(_dotted_names(content)).items():
         if count > 1:
             raise InputError(f"{origin} sets {name!r:.80} more than once. Delete one")
 
 
 def _dotted_names(content: Any, prefix: str = "") -> Iterator[str]:
-    for key, value in content.items() if isinstance(content, dict) else ():
+    if not isinstance(content, dict):
+        return
+    for key, value in content.items():
         if isinstance(value, dict):
             yield from _dotted_names(value, f"{prefix}{key}.")
         else:
@@ -124,6 +127,7 @@ def _dotted_names(content: Any, prefix: str = "") -> Iterator[str]:
 
 
 def require_format(origin: str, found: object, newest: int) -> None:
+    """Refuses a stored file whose format number is not from 1 to `newest`."""
     if str(found) not in map(str, range(1, newest + 1)):
         raise InputError(
             f"{origin} has format {found!r:.40}, and this softdhn reads formats up to {newest}. "
@@ -134,22 +138,28 @@ def require_format(origin: str, found: object, newest: int) -> None:
 def validate_document(
     kind: type[Document], origin: str, fields: dict[str, Any], newest: int
 ) -> Document:
+    """The fields of a file as a pydantic model. A mistake in them becomes a one-line error."""
     require_format(origin, fields.get("format", newest), newest)
     try:
         return kind.model_validate(fields)
     except pydantic.ValidationError as error:
-        # Of a union's failures, the one that got furthest is about what the user meant.
-        worst = max(error.errors(), key=lambda e: (len(e["loc"]), e["type"] != "list_type"))
-        if worst["type"] == "invalid_key" or not worst["loc"]:
-            raise InputError(f"{origin}: {worst['msg']}; got {worst['input']!r:.80}") from error
-        name = worst["loc"][0]
-        if name not in fields:
-            raise InputError(f"{origin}: {name} is missing") from error
-        if name not in (known := kind.model_fields):
-            raise InputError(f"{origin}: {name} is not one of {', '.join(known)}") from error
-        place = ", ".join(str(part) for part in worst["loc"] if "[" not in str(part))
-        got = reprlib.repr(worst["input"])
-        raise InputError(f"{origin}: {place}: {worst['msg']}; got {got}") from error
+        raise InputError(f"{origin}: {_describe_mistake(error, kind, fields)}") from error
+
+
+def _describe_mistake(
+    error: pydantic.ValidationError, kind: type[pydantic.BaseModel], fields: dict[str, Any]
+) -> str:
+    # Of a union's failures, the one that got furthest is about what the user meant.
+    worst = max(error.errors(), key=lambda each: (len(each["loc"]), each["type"] != "list_type"))
+    if worst["type"] == "invalid_key" or not worst["loc"]:
+        return f"{worst['msg']}; got {worst['input']!r:.80}"
+    name = worst["loc"][0]
+    if name not in fields:
+        return f"{name} is missing"
+    if name not in kind.model_fields:
+        return f"{name} is not one of {', '.join(kind.model_fields)}"
+    location = ", ".join(str(part) for part in worst["loc"] if "[" not in str(part))
+    return f"{location}: {worst['msg']}; got {reprlib.repr(worst['input'])}"
 
 
 _PACKAGE = Path(__file__).parents[1]
@@ -158,13 +168,13 @@ ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 
 
 def shipped(folder: str) -> dict[str, Path]:
-    """The files of a folder such as configs/methods, and then of those within it, by name."""
+    """The YAML files in a shipped folder such as configs/methods, and one level down, by name."""
     paths = (path for depth in ("", "*/") for path in sorted(ROOT.glob(f"{folder}/{depth}*.yaml")))
     return {path.stem: path for path in paths}
 
 
 def hypergraph_methods() -> list[str]:
-    """The presets outside graphs/."""
+    """The names of the presets outside graphs/."""
     return [path.stem for path in sorted(ROOT.glob("configs/methods/*.yaml"))]
 
 

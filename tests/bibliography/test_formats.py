@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from softdhn import InputError, import_bibliography
+from softdhn.bibliography.formats.dialects import TABLES, Dialect
 from softdhn.bibliography.formats.recognition import is_bibliography
 from softdhn.utils.errors import SoftdhnWarning
 from tests.bibliography import written
@@ -200,3 +201,39 @@ def test_any_damage_gives_a_dataset_or_one_line(read, name):
 def test_tags_that_were_pasted_from_a_page(read, record, mark):
     dataset = read({"a.txt": record.format(f"AU  - Orlo, T.\nTI{mark}Moss on slate\n")})
     assert [*dataset.vertex_names, *dataset.hyperedge_names] == ["Orlo, T.", "Moss on slate"]
+
+
+def test_a_header_in_another_encoding_names_that_cause(read):
+    files = {"cnki.csv": "Title-题名,Author-作者\n海冰,王伟\n".encode("gbk")}
+    with pytest.raises(InputError, match="not utf-8 text either; see --encoding"):
+        read(files)
+    assert read(files, encoding="gbk").vertex_names.tolist() == ["王伟"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "%0 Journal Article\n%T Sea ice\n%K \n%A Ash, Ada\n%D 2020\n",
+        "RT Journal Article\nT1 Sea ice\nK1 \nA1 Ash, Ada\nYR 2020\n",
+        "ID: CN-1\nTI: Sea ice\nKY: \nAU: Ash, Ada\nYR: 2020\n",
+        "TY  - JOUR\nTI  - Sea ice\nKW  - \nAU  -Ash, Ada\nPY  - 2020\nER  - \n",
+    ],
+)
+def test_an_empty_field_or_a_missing_space_loses_nothing_of_a_tagged_record(read, text):
+    dataset = read({"a.txt": text})
+    assert dataset.vertex_names.tolist() == ["Ash, Ada"]
+    assert dataset.hyperedge_details["year"].tolist() == ["2020"]
+
+
+def test_a_paper_with_addresses_and_no_author_is_kept(read):
+    header = "Document Title,Authors,Author Affiliations,IEEE Terms\n"
+    dataset = read({"a.csv": header + "Preface,,Tarn University,\nSea ice,A. Ash,,\n"})
+    assert sorted(dataset.hyperedge_names) == ["Preface", "Sea ice"]
+
+
+def test_a_new_table_format_is_one_entry(read, monkeypatch):
+    dialect = Dialect("Tarn", authors=("Writers",), marks=("Tarn No",), title=("Heading",))
+    monkeypatch.setitem(TABLES, "tarn", dialect)
+    dataset = read({"a.csv": 'Tarn No,Heading,Writers\n1,Sea ice,"Ash, Ada; Elm, Bo"\n'})
+    assert dataset.vertex_names.tolist() == ["Ash, Ada", "Elm, Bo"]
+    assert dataset.notes[0].startswith("a.csv is Tarn, CSV: 1 record")

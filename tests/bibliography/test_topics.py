@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from softdhn import InputError, import_bibliography, load_dataset
-from softdhn.bibliography.topics import citable_hyperedges, read_topic_files
+from softdhn.bibliography.paper_finder import citable_hyperedges
+from softdhn.bibliography.topics import read_topic_files
 from softdhn.utils.errors import SoftdhnWarning
 from tests.bibliography.written import EXPORTS, PAPERS, openalex_works
 

@@ -90,8 +90,6 @@ def test_ten_folds_test_each_vertex_once_and_are_alike():
 
 @pytest.mark.parametrize("method", [name for name in GRAPH_METHODS if "gae" not in name])
 def test_every_graph_method_learns_soft_labels_and_its_checkpoint_predicts_the_same(method):
-    if method == "line":
-        pytest.importorskip("ensmallen", reason="the extra `line` is not installed")
     dataset = dataset_from_frames(**small_frames())
     run = Fit.from_options({"method": method, "trainer.max_epochs": 8}, dataset)
     run.train()

@@ -72,7 +72,6 @@ def test_packed_files_that_expand_too_far_are_refused(tmp_path):
 
 def test_a_wide_header_over_empty_rows_and_a_repetitive_parquet_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "ALLOWANCE", 0)
-    monkeypatch.setattr(reading, "CELL_ALLOWANCE", 0)
     (tmp_path / "a.csv").write_text("vertex" + ",x" * 100 + "\n" * 1000)
     with pytest.raises(InputError, match="most of them empty or far shorter"):
         read_table(tmp_path / "a.csv", ["vertex"])

@@ -57,7 +57,7 @@ def test_an_export_is_read_from_all_its_sheets(save, name):
     more = [["From June"], ["Authors", "Title"], ["Bo Elm", "Combs"]]
     path = save(name, May=PAPERS, Notes=NOTES, June=more)
     with pytest.warns(match="were not read: 'Notes'$"):
-        rows = list(recognise(Export(name, path, None)).rows)
+        rows = list(recognise(Export(name, path)).rows)
     assert [row.cells["title"] for row in rows] == ["Wax", "Combs"]
     assert rows[1].where == "sheet 'June', row 3"
 
@@ -65,7 +65,7 @@ def test_an_export_is_read_from_all_its_sheets(save, name):
 def test_exports_of_two_databases_in_one_workbook_are_refused():
     path = workbook("a.xlsx", Own=PAPERS, Found=[["Authors", "EID"], ["Elm B.", "2-s2.0-1"]])
     with pytest.raises(InputError, match=r"'Own' \(a table of papers\), 'Found' \(Scopus\)"):
-        list(recognise(Export("a.xlsx", path, None)).rows)
+        list(recognise(Export("a.xlsx", path)).rows)
 
 
 def test_a_workbook_that_is_locked_is_not_called_damaged(monkeypatch):

@@ -53,7 +53,7 @@ _NOBODY = re.compile(
 _ID = re.compile(r"(?![A-Z][a-z]+\d\d?$)[\w:.-]*[\d_][\w:.-]*", re.ASCII)
 _GLUED_INITIALS = re.compile(r"^(?:[A-Z]\.)+(?=[A-Z][a-z])")
 _IN_CAPITALS = re.compile(r"\b(?=[A-Z]*[AEIOUY])[A-Z]{4}\b")  # "Ada WREN" has no initials
-_PLACES = (
+_ORGANISATION_KINDS = (
     SegmentKind.DEPARTMENT,
     SegmentKind.INSTITUTE,
     SegmentKind.AGENCY,
@@ -62,12 +62,12 @@ _PLACES = (
 
 
 class TypedByline(NamedTuple):
-    """A best reading. Where a miss does harm, search the text too, as `NameSearch` does.
+    """The best reading of a byline. Where a miss does harm, search it with `NameSearch` too.
 
     Attributes:
         orcids: One for each name, or blank.
         asides: What stood beside the names, such as their affiliations.
-        is_cut: It says that there are more authors, as "et al." does.
+        is_cut: Whether it says that there are more authors, as "et al." does.
     """
 
     names: list[str]
@@ -77,7 +77,8 @@ class TypedByline(NamedTuple):
 
 
 def read_byline(cell: str) -> TypedByline:
-    """
+    """The names in a byline, and what stands beside them.
+
     >>> read_byline("Prof. Ada Ash¹ (Tarn University) / Elm, Bo, PhD <bo@example.org>").names
     ['Ada Ash', 'Elm, Bo']
     """
@@ -86,52 +87,62 @@ def read_byline(cell: str) -> TypedByline:
     if all(map(_ID.fullmatch, ids)):
         return TypedByline(ids, [""] * len(ids), [], False)
     text, cuts = _CUT_SHORT.subn("", text)
-    linked = _LINK.sub(lambda link: f"({orcid_in(link[0])})", text)
-    text, asides = _without_brackets(_NICKNAME.sub("", linked))
+    with_orcids = _LINK.sub(lambda link: f"({orcid_in(link[0])})", text)
+    text, asides = _without_brackets(_NICKNAME.sub("", with_orcids))
 
-    entries: list[str] = []
+    entries = []
     for entry in _SEPARATOR.sub(";", text).split(";"):
         is_id = len(entry.strip()) > 2 and _ID.fullmatch(entry.strip())
-        people, places = (entry, "") if is_id else _people_and_places(entry)
-        entries += filter(None, [people])
-        asides += filter(None, [places])
+        people, address = (entry, "") if is_id else _split_off_addresses(entry)
+        if people:
+            entries.append(people)
+        if address:
+            asides.append(address)
     # Where semicolons part the people, a single comma is within a name: "van Loon, Bo Erik".
-    has_semicolons = ";" in text and all(each.count(",") == 1 for each in entries)
-    names = [
-        name.strip()
-        for entry in entries
-        for name in ([entry] if has_semicolons and " and " not in entry else split_mixed(entry))
-        if parse_author(name) and not _NOBODY.fullmatch(name.strip())
-    ]
-    return TypedByline(names, _orcids(names, linked), asides, cuts > 0)
+    has_semicolons = ";" in text and all(entry.count(",") == 1 for entry in entries)
+    names = []
+    for entry in entries:
+        is_one_name = has_semicolons and " and " not in entry
+        for name in [entry] if is_one_name else split_mixed(entry):
+            if parse_author(name) and not _NOBODY.fullmatch(name.strip()):
+                names.append(name.strip())
+    return TypedByline(names, _orcids_by_name(names, with_orcids), asides, cuts > 0)
 
 
 def typed_authors(cell: str) -> list[AuthorEntry]:
-    """An affiliation is of the name that stands last before it."""
-    byline, text = read_byline(cell), plain_text(cell)
-    starts, end = [], 0
-    for name in byline.names:
-        starts.append(text.find(name, end))
-        end = max(end, starts[-1] + len(name))
-    affiliations: list[list[str]] = [[] for _ in starts]
-    for aside in dict.fromkeys(byline.asides) if min(starts, default=-1) >= 0 else ():
-        if any(
-            classify_segment(piece.strip()).kind >= SegmentKind.INSTITUTE
-            for piece in aside.split(",")
-        ):
-            for found in re.finditer(re.escape(aside), text):
-                before = bisect_right(starts, found.start())
-                # After a semicolon it stands alone, as a group of authors or a footnote does.
-                if before and not re.search(r"[;\n]", text[starts[before - 1] : found.start()]):
-                    affiliations[before - 1].append(aside)
+    """The authors of a byline, with their ORCIDs and affiliations."""
+    byline = read_byline(cell)
+    affiliations = _affiliations_by_name(byline, plain_text(cell))
     return [
         AuthorEntry(name, orcid=orcid, affiliations=own)
         for name, orcid, own in zip(byline.names, byline.orcids, affiliations, strict=True)
     ]
 
 
+def _affiliations_by_name(byline: TypedByline, text: str) -> list[list[str]]:
+    """Gives each affiliation to the name that stands last before it."""
+    starts = []
+    end = 0
+    for name in byline.names:
+        starts.append(text.find(name, end))
+        end = max(end, starts[-1] + len(name))
+    affiliations: list[list[str]] = [[] for _ in starts]
+    if min(starts, default=-1) < 0:  # a name is not in the text as it was read
+        return affiliations
+    for aside in dict.fromkeys(byline.asides):
+        kinds = (classify_segment(piece.strip()).kind for piece in aside.split(","))
+        if not any(kind >= SegmentKind.INSTITUTE for kind in kinds):
+            continue
+        for found in re.finditer(re.escape(aside), text):
+            owner = bisect_right(starts, found.start()) - 1
+            # After a semicolon it stands alone, as a group of authors or a footnote does.
+            if owner >= 0 and not re.search(r"[;\n]", text[starts[owner] : found.start()]):
+                affiliations[owner].append(aside)
+    return affiliations
+
+
 def plain_text(text: str) -> str:
-    """Without markup and raised letters, and with wide and raised signs as the usual ones."""
+    """The text without markup and raised letters, and with wide signs as the usual ones."""
     if "\\" in text:
         text = _LATEX_NOTE.sub(r"(\1)", _LATEX_ACCENT.sub(r"\1\2\3", text))
         text = re.sub(r"\\(?:and\b|AND\b|And\b)?", ";", text)
@@ -142,7 +153,7 @@ def plain_text(text: str) -> str:
 
 
 def emails_in(text: str) -> list[str]:
-    """In lower case. "{ada, bo}@example.org" is two."""
+    """The e-mail addresses in a text, in lower case. "{ada, bo}@example.org" is two."""
     if "@" not in text:
         return []
     return [
@@ -153,10 +164,12 @@ def emails_in(text: str) -> list[str]:
 
 
 def without_emails(text: str) -> str:
+    """The text with empty brackets in place of each e-mail address."""
     return _EMAIL.sub("()", text) if "@" in text else text
 
 
 def without_titles(name: str) -> str:
+    """A name without "Prof.", "PhD" and the like."""
     return _TITLES.sub("", _DEGREES.sub("", name).strip())
 
 
@@ -170,10 +183,10 @@ def _without_brackets(text: str) -> tuple[str, list[str]]:
     return text, held
 
 
-def _people_and_places(entry: str) -> tuple[str, str]:
+def _split_off_addresses(entry: str) -> tuple[str, str]:
     """The names of "Ada Ash, Tarn University, Norway, Bo Elm", and all the rest."""
     people: list[str] = []
-    places: list[str] = []
+    address: list[str] = []
     is_in_address = False
     for written in _DASH.sub(",", _LABEL.sub("", entry.strip())).split(","):
         piece = without_titles(" ".join(_MARKS.sub(" ", written).split()))
@@ -183,7 +196,7 @@ def _people_and_places(entry: str) -> tuple[str, str]:
         if not piece or is_degree or is_footnote:
             continue
         kind = classify_segment(piece).kind
-        if is_group(piece) or (kind in _PLACES and (" " in piece or people)):
+        if is_group(piece) or (kind in _ORGANISATION_KINDS and (" " in piece or people)):
             is_in_address = True
         elif " " in piece and kind != SegmentKind.REGION:
             is_in_address = False
@@ -192,19 +205,19 @@ def _people_and_places(entry: str) -> tuple[str, str]:
                 kind == SegmentKind.ACRONYM and not people[-1].isupper()
             )  # "Ada Ash, MIT"
         if is_in_address:
-            places.append(piece)
+            address.append(piece)
         else:
             people.append(_IN_CAPITALS.sub(lambda word: word[0].title(), piece))
-    return ", ".join(people), ", ".join(places)
+    return ", ".join(people), ", ".join(address)
 
 
-def _orcids(names: list[str], text: str) -> list[str]:
-    """An ORCID is of the name that stands last before it."""
+def _orcids_by_name(names: list[str], text: str) -> list[str]:
+    """Gives each ORCID to the name that stands last before it."""
     orcids = [""] * len(names)
     if "orcid:" in text:
         starts = [text.find(name) for name in names]
         for found in re.finditer(r"orcid:[\dX-]{19}", text):
-            before = [place for place, start in enumerate(starts) if start < found.start()]
+            before = [index for index, start in enumerate(starts) if start < found.start()]
             if before and min(starts) >= 0:
                 orcids[max(before, key=starts.__getitem__)] = found[0]
     return orcids

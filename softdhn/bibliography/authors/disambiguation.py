@@ -35,27 +35,35 @@ def disambiguate(
     rule: str,
     rows: Sequence[PeopleRow],
 ) -> PeopleTables:
-    """Each member's vertex is still its former id. `parts` are as for `Names`."""
+    """Tells who is who among the members, whose vertices are still their former ids.
+
+    Args:
+        parts: As for `NameTable`.
+        rule: One of `RULES`.
+        rows: Those of the user's file of people.
+    """
     hyperedges, members, links, notes = groups
     cases = None
     if rule == "evidence":
         evidence = MentionEvidence(members, hyperedges, links, parts)
         grouping = group_mentions(evidence)
         members = members.assign(vertex=person_ids(members, grouping.people, evidence))
-        cases = None if rows else doubtful_cases(members, hyperedges, evidence, grouping)
+        if not rows:
+            cases = doubtful_cases(members, hyperedges, evidence, grouping)
     people = PeopleTables(members, vertices_table(members), cases)
     if rows:
-        people = _corrected(people, groups, rows)
-    _tell(people.members, rule, notes)
+        people = _apply_rows(people, groups, rows)
+    _note_counts(people.members, rule, notes)
     return people
 
 
-def _corrected(
+def _apply_rows(
     people: PeopleTables, groups: GroupTables, rows: Sequence[PeopleRow]
 ) -> PeopleTables:
+    """The people as the user's rows correct them, by way of a dataset with only details."""
     frames = {"members": people.members, "vertices": people.vertices, "links": groups.links}
-    frames["hyperedges"] = groups.hyperedges.drop(columns=["text", "topic"], errors="ignore")
-    frames["hyperedges"] = frames["hyperedges"].drop_duplicates("hyperedge")
+    papers = groups.hyperedges.drop(columns=["text", "topic"], errors="ignore")
+    frames["hyperedges"] = papers.drop_duplicates("hyperedge")
     card = Card(not_features=[name for frame in frames.values() for name in frame])
     tables = {kind: Table.from_frame(kind, frame) for kind, frame in frames.items()}
     dataset = assemble("", None, tables, card, [])
@@ -69,19 +77,22 @@ def _corrected(
     return PeopleTables(members, vertices, find_doubts(dataset, corrections).cases)
 
 
-def _tell(members: pd.DataFrame, rule: str, notes: list[str]) -> None:
-    has_id = members["former_id"].str.fullmatch(AUTHOR_ID)
-    if rule == "evidence":
+def _note_counts(members: pd.DataFrame, rule: str, notes: list[str]) -> None:
+    if rule == "name":
+        has_id = members["former_id"].str.fullmatch(AUTHOR_ID)
+        by_id = "the database's id"
+        otherwise = "name alone, so that namesakes are merged"
+    else:
         has_id = members["author_ids"].notna()
+        by_id = "an ORCID or a database's id"
+        otherwise = "their names, co-authors, addresses and the like"
     identified = members["vertex"][has_id].nunique()
-    by = "the database's id" if rule == "name" else "an ORCID or a database's id"
-    note_count(notes, identified, f"authors told apart by {by}")
-    by = "name alone, so that namesakes are merged"
-    by = by if rule == "name" else "their names, co-authors, addresses and the like"
-    note_count(notes, members["vertex"].nunique() - identified, f"authors told apart by {by}")
+    others = members["vertex"].nunique() - identified
+    note_count(notes, identified, f"authors told apart by {by_id}")
+    note_count(notes, others, f"authors told apart by {otherwise}")
+
     pairs = members[["vertex", "former_id"]].drop_duplicates()
-    for column, what in (
-        ("vertex", "authors whose different spellings were joined"),
-        ("former_id", "spellings that were parted among several authors"),
-    ):
-        note_count(notes, (pairs[column].value_counts() > 1).sum(), what)
+    joined = (pairs["vertex"].value_counts() > 1).sum()
+    parted = (pairs["former_id"].value_counts() > 1).sum()
+    note_count(notes, joined, "authors whose different spellings were joined")
+    note_count(notes, parted, "spellings that were parted among several authors")

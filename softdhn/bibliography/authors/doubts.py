@@ -20,8 +20,9 @@ from softdhn.data.attributes import split_cells
 from softdhn.data.dataset import Dataset
 
 MOST_CASES = 40
-LEAST_DOUBT = 0.1  # the chance that the present state is wrong
-# Filled in, the table is a file for --people.
+MOST_CANDIDATES = 50 * MOST_CASES  # of each kind; the user may have settled the first ones
+LEAST_DOUBT = 0.1  # the probability that the present state is wrong
+# Filled in, the table is a file for --people. `chance` is the probability of being one person.
 COLUMNS = (
     *("same", "name", "other_name", "now", "chance", "evidence", "example", "other_example"),
     *("person", "other", "papers"),
@@ -29,7 +30,8 @@ COLUMNS = (
 
 
 class Doubts(NamedTuple):
-    """
+    """What is doubtful about who is who.
+
     Attributes:
         cases: The most consequential, with `COLUMNS`.
         pairs: The ids of every `person` and `other` who are taken for two and may be one.
@@ -39,18 +41,33 @@ class Doubts(NamedTuple):
     pairs: pd.DataFrame
 
 
+class _Case(NamedTuple):
+    """Two of `groups`, the probability that they are one, and the expected harm of a mistake."""
+
+    harm: float
+    probability: float
+    groups: MentionGroups
+    pair: GroupPairs
+
+    def mentions(self) -> list[np.ndarray]:
+        """Those of each of the two groups."""
+        return [np.sort(self.groups.matrix[side].indices) for side in self.pair]
+
+
 def find_doubts(dataset: Dataset, corrections: Sequence[Correction] = ()) -> Doubts:
-    """Of an imported dataset once it is corrected. What the corrections settle is left out."""
+    """The doubts of an imported dataset once it is corrected, less what the corrections settle."""
     if "spelling" not in dataset.member_details:
         return Doubts(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=["person", "other"]))
-    frames, holders = dataset_to_frames(dataset).frames, MentionOwners(dataset, corrections)
+    frames = dataset_to_frames(dataset).frames
+    owners = MentionOwners(dataset, corrections)
     members = frames["members"]
-    members["vertex"] = pd.Index(holders.ids, dtype=str)[holders.numbers[members.index]]
-    places = np.argsort(members.index)
+    members["vertex"] = pd.Index(owners.ids, dtype=str)[owners.numbers[members.index]]
+    # A correction lists rows of `Dataset.memberships`, and `members` has them in another order.
+    mention_of_row = np.argsort(members.index)
     settled = [
-        Correction(same, places[[*a]].tolist(), places[[*b]].tolist())
-        for same, a, b in corrections
-        if a and b
+        Correction(is_same, mention_of_row[[*ones]].tolist(), mention_of_row[[*others]].tolist())
+        for is_same, ones, others in corrections
+        if ones and others
     ]
     evidence = MentionEvidence(members, frames["hyperedges"], frames["links"])
     grouping = group_mentions(evidence)
@@ -60,10 +77,31 @@ def find_doubts(dataset: Dataset, corrections: Sequence[Correction] = ()) -> Dou
     )
 
 
+def doubtful_cases(
+    members: pd.DataFrame,
+    hyperedges: pd.DataFrame,
+    evidence: MentionEvidence,
+    grouping: Grouping,
+    settled: Sequence[Correction] = (),
+) -> pd.DataFrame:
+    """The table of cases to check. A case ranks by its doubt and by its papers."""
+    people = MentionGroups(evidence, _labels(members["vertex"]))
+    cases = [*_cases_kept_apart(people, grouping.open), *_cases_joined(people, grouping.sure)]
+    cases.sort(key=lambda case: -case.harm)
+    rows = []
+    for case in cases:
+        ones, others = case.mentions()
+        if not any(_is_settled(ones, others, correction) for correction in settled):
+            rows.append(_row(members, hyperedges, case))
+        if len(rows) == MOST_CASES:
+            break
+    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[:4], str))
+
+
 def _doubtful_pairs(
     vertices: pd.Series, evidence: MentionEvidence, open: GroupPairs, settled: Sequence[Correction]
 ) -> pd.DataFrame:
-    """Each pair counts alone: "Wang, Y." may be any of the many that it fits."""
+    """Every pair that may be one. Each counts alone: "Wang, Y." may be any of those it fits."""
     labels, ids = pd.factorize(vertices)
     people = MentionGroups(evidence, labels)
     pairs = people.pairs(*open)
@@ -76,108 +114,114 @@ def _doubtful_pairs(
     return pd.DataFrame({"person": ids[pairs.ones], "other": ids[pairs.others]})
 
 
-def doubtful_cases(
-    members: pd.DataFrame,
-    hyperedges: pd.DataFrame,
-    evidence: MentionEvidence,
-    grouping: Grouping,
-    settled: Sequence[Correction] = (),
-) -> pd.DataFrame:
-    """`chance` is that of being one person. A case counts by its doubt and by its papers."""
-    people = MentionGroups(evidence, _labels(members["vertex"]))
-    cases = [*_apart(people, grouping.open), *_joined(people, grouping.sure)]
-    cases.sort(key=lambda case: -case[0])
-    rows = []
-    for _, chance, groups, pair in cases:
-        ones, others = (groups.matrix[side].indices for side in pair)
-        if not any(_is_settled(ones, others, each) for each in settled):
-            rows.append(_row(members, hyperedges, groups, pair, chance))
-        if len(rows) == MOST_CASES:
-            break
-    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[:4], str))
-
-
-_Case = tuple[float, float, MentionGroups, GroupPairs]
-
-
 def _labels(keys: pd.Series | np.ndarray) -> np.ndarray:
     return pd.factorize(keys)[0]
 
 
-def _apart(people: MentionGroups, open: GroupPairs) -> Iterator[_Case]:
+def _cases_kept_apart(people: MentionGroups, open: GroupPairs) -> Iterator[_Case]:
     pairs = people.pairs(*open)
     pairs = pairs.only(people.may_be_one(pairs))
     odds = np.exp(people.log_odds(pairs).astype(float))
-    chances = odds / (1 + np.bincount(pairs.ones, odds)[pairs.ones])
-    return _cases(people, pairs, chances, chances)
+    probabilities = odds / (1 + np.bincount(pairs.ones, odds)[pairs.ones])
+    return _ranked_cases(people, pairs, probabilities, doubt=probabilities)
 
 
-def _joined(people: MentionGroups, sure: np.ndarray) -> Iterator[_Case]:
-    """Of each person, the largest part that was joined to them in doubt, against the rest."""
-    parts = _labels(people.labels.astype(int) * len(sure) + sure)
-    table = pd.DataFrame({"person": people.labels, "part": parts}).value_counts().reset_index()
-    second = table[table.groupby("person").cumcount() == 1]
-    is_parted = np.isin(parts, second["part"])
+def _cases_joined(people: MentionGroups, sure: np.ndarray) -> Iterator[_Case]:
+    """For each person, the largest piece that was joined to them in doubt, against the rest."""
+    pieces = _labels(people.labels.astype(int) * len(sure) + sure)
+    by_size = pd.DataFrame({"person": people.labels, "piece": pieces}).value_counts().reset_index()
+    second_largest = by_size[by_size.groupby("person").cumcount() == 1]
+    is_parted = np.isin(pieces, second_largest["piece"])
     labels = _labels(2 * people.labels + is_parted)
     groups = MentionGroups(people.evidence, labels)
     sides = pd.DataFrame({"person": people.labels, "is_parted": is_parted, "label": labels})
     sides = sides.drop_duplicates().pivot(index="person", columns="is_parted", values="label")
     pairs = GroupPairs(*sides.reindex(columns=[True, False]).dropna().to_numpy(int).T)
     pairs = pairs.only(groups.may_be_one(pairs))
-    chances = expit(groups.log_odds(pairs))
-    return _cases(groups, pairs, chances, 1 - chances)
+    probabilities = expit(groups.log_odds(pairs))
+    return _ranked_cases(groups, pairs, probabilities, doubt=1 - probabilities)
 
 
-def _cases(
-    groups: MentionGroups, pairs: GroupPairs, chances: np.ndarray, doubt: np.ndarray
+def _ranked_cases(
+    groups: MentionGroups, pairs: GroupPairs, probabilities: np.ndarray, doubt: np.ndarray
 ) -> Iterator[_Case]:
-    one, other = (groups.sizes[side] for side in pairs)
-    harm = doubt * one * other / (one + other) * (doubt >= LEAST_DOUBT)  # as B³ counts it
-    for place in np.argsort(-harm, kind="stable")[: np.count_nonzero(harm)][: 50 * MOST_CASES]:
-        yield harm[place], chances[place], groups, pairs.only(slice(place, place + 1))
+    size = groups.sizes[pairs.ones]
+    other_size = groups.sizes[pairs.others]
+    # As the B³ score counts a mistake.
+    harm = doubt * size * other_size / (size + other_size) * (doubt >= LEAST_DOUBT)
+    count = min(np.count_nonzero(harm), MOST_CANDIDATES)
+    for index in np.argsort(-harm, kind="stable")[:count]:
+        yield _Case(harm[index], probabilities[index], groups, pairs.only(slice(index, index + 1)))
 
 
 def _is_settled(ones: np.ndarray, others: np.ndarray, correction: Correction) -> bool:
     return any(
-        np.isin(a, correction.ones).any() and np.isin(b, correction.others).any()
-        for a, b in ((ones, others), (others, ones))
+        np.isin(first, correction.ones).any() and np.isin(second, correction.others).any()
+        for first, second in ((ones, others), (others, ones))
     )
 
 
-def _row(
-    members: pd.DataFrame,
-    hyperedges: pd.DataFrame,
-    groups: MentionGroups,
-    pair: GroupPairs,
-    chance: float,
-) -> tuple[object, ...]:
-    evidence = groups.evidence
-    mentions = [np.sort(groups.matrix[side].indices) for side in pair]
-    one, other = sides = [members.iloc[each] for each in mentions]
-    names = [max(side["spelling"].dropna(), key=len, default="") for side in sides]
-    titles = hyperedges["name"].iloc[evidence.papers[[each[0] for each in mentions]]]
-    measures = dict(zip(MEASURES, groups.measures(pair)[0], strict=True))
+def _row(members: pd.DataFrame, hyperedges: pd.DataFrame, case: _Case) -> dict[str, object]:
+    mentions = case.mentions()
+    one, other = (members.iloc[side] for side in mentions)
+    first_papers = case.groups.evidence.papers[[side[0] for side in mentions]]
+    example, other_example = hyperedges["name"].iloc[first_papers]
+    person = one["vertex"].iloc[0]
+    other_person = other["vertex"].iloc[0]
+    is_joined = person == other_person
+    return {
+        "same": "",
+        "name": max(one["spelling"].dropna(), key=len, default=""),
+        "other_name": max(other["spelling"].dropna(), key=len, default=""),
+        "now": "one person" if is_joined else "two people",
+        "chance": round(float(case.probability), 2),
+        "evidence": ". ".join(fact[0].upper() + fact[1:] for fact in _facts(members, case)),
+        "example": example,
+        "other_example": other_example,
+        "person": person,
+        "other": "" if is_joined else other_person,
+        "papers": " | ".join(one["hyperedge"]) if is_joined else "",
+    }
 
-    coauthors = [np.flatnonzero(np.isin(evidence.papers, evidence.papers[m])) for m in mentions]
-    coauthors = [np.setdiff1d(each, np.append(*mentions)) for each in coauthors]
-    blocks = [evidence.names.block[evidence.names.of[each]] for each in coauthors]
-    shared = members["spelling"].iloc[coauthors[0][np.isin(*blocks)]].dropna().unique()
-    addresses = [_commonest(split_cells(side.get("affiliations"))) for side in sides]
-    facts = [
-        f"{len(one)} and {len(other)} papers",
-        f"both write with {'; '.join(shared[:3])}" if len(shared) else "no co-author in common",
-        *[f"both at {addresses[0]}"] * (addresses[0] == addresses[1] != ""),
-        *[" and ".join(f"at {a or 'no address'}" for a in addresses)] * (len(set(addresses)) > 1),
-        *["one cites the other"] * bool(measures["cites the other"]),
-        *["a common surname"] * bool(measures["surname's bearers"] > 2),
-    ]
-    person, second = (side["vertex"].iloc[0] for side in sides)
-    is_one = person == second
-    return (
-        *("", *names, "one person" if is_one else "two people", round(float(chance), 2)),
-        *(". ".join(fact[0].upper() + fact[1:] for fact in facts), *titles, person),
-        *(("", " | ".join(one["hyperedge"])) if is_one else (second, "")),
+
+def _facts(members: pd.DataFrame, case: _Case) -> Iterator[str]:
+    """What speaks for and against, in words."""
+    ones, others = case.mentions()
+    yield f"{len(ones)} and {len(others)} papers"
+
+    shared = _shared_coauthors(members, case.groups.evidence, ones, others)
+    yield f"both write with {'; '.join(shared[:3])}" if shared else "no co-author in common"
+
+    address, other_address = (
+        _commonest(split_cells(members.iloc[side].get("affiliations"))) for side in (ones, others)
     )
+    if address != other_address:
+        yield f"at {address or 'no address'} and at {other_address or 'no address'}"
+    elif address:
+        yield f"both at {address}"
+
+    measures = dict(zip(MEASURES, case.groups.measures(case.pair)[0], strict=True))
+    if measures["cites the other"]:
+        yield "one cites the other"
+    if measures["surname's bearers"] > 2:  # a logarithm: more than about seven
+        yield "a common surname"
+
+
+def _shared_coauthors(
+    members: pd.DataFrame, evidence: MentionEvidence, ones: np.ndarray, others: np.ndarray
+) -> list[str]:
+    """The co-authors of `ones` whose surname and initial a co-author of `others` has too."""
+
+    def coauthors(mentions: np.ndarray) -> np.ndarray:
+        on_their_papers = np.flatnonzero(np.isin(evidence.papers, evidence.papers[mentions]))
+        return np.setdiff1d(on_their_papers, np.append(ones, others))
+
+    def blocks(mentions: np.ndarray) -> np.ndarray:
+        return evidence.names.block[evidence.names.of_mention[mentions]]
+
+    candidates = coauthors(ones)
+    shared = candidates[np.isin(blocks(candidates), blocks(coauthors(others)))]
+    return list(members["spelling"].iloc[shared].dropna().unique())
 
 
 def _commonest(entries: Iterable[str]) -> str:

@@ -1,4 +1,8 @@
-"""What two groups of mentions have in common: co-authors, addresses, words, venues, citations."""
+"""What two groups of mentions have in common, and the weight of each kind of evidence.
+
+The measures are of names, co-authors, addresses, words, venues and citations. Their weighted sum
+is the log odds that the groups are one person: a logistic regression.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -56,25 +60,32 @@ MEASURES = (
 
 
 class Traits(NamedTuple):
-    """Each mention has the row `rows[mention]` of `matrix`."""
+    """Something that mentions have, such as words. Each has the row `rows[mention]` of `matrix`."""
 
     rows: np.ndarray
     matrix: sparse.csr_array
 
     def summed(self, groups: sparse.csr_array) -> sparse.csr_array:
-        """For each row of a matrix of groups × mentions."""
-        shape = groups.shape[0], self.matrix.shape[0]
+        """The sum over each group's mentions, from a matrix of groups × mentions."""
+        shape = (groups.shape[0], self.matrix.shape[0])
         picked = sparse.csr_array((groups.data, self.rows[groups.indices], groups.indptr), shape)
-        (sums := picked @ self.matrix).sort_indices()
+        sums = picked @ self.matrix
+        sums.sort_indices()
         return sums
 
 
 class MentionEvidence:
-    """From the tables of a dataset. A mention is a row of `members`, an author of one paper.
+    """The traits of each mention, from a dataset's tables. A mention is a row of `members`.
 
     Args:
         members: Each paper's authors together and in order.
         parts: As for `NameTable`.
+
+    Attributes:
+        papers: The row of `hyperedges` that each mention is on.
+        own: That paper as a trait, and `cited` the papers that it cites.
+        ids: The authors' ids that can be trusted, indexed by mention.
+        registries: Who issued those ids. One person has one id of each.
     """
 
     def __init__(
@@ -86,72 +97,83 @@ class MentionEvidence:
     ) -> None:
         self.names = NameTable(members["spelling"], parts)
         self.papers = indices_in(members["hyperedge"], hyperedges["hyperedge"])
-        count, mentions = len(hyperedges), np.arange(len(members))
+        count = len(hyperedges)
+        mentions = np.arange(len(members))
         details = hyperedges.reindex(columns=["name", "keywords", "venue", "year", "addresses"])
         details = details.astype(str).fillna("")
 
         self.coauthors = Traits(mentions, self._coauthors())
-        uses = np.bincount(self.coauthors.matrix.indices, minlength=self.coauthors.matrix.shape[1])
-        self._coauthor_weights = self._weights_of_coauthors(uses)
-
-        # An address that is tied to no author may be any author's.
-        untied = details["addresses"].array.take(self.papers)
-        own = members.reindex(columns=["affiliations"])["affiliations"].astype(str)
-        rows, addresses = pd.factorize(own.fillna(pd.Series(untied, own.index)))
-        # A Chinese address has no spaces, so each of its signs counts as a word.
-        spaced = compute.replace_substring_regex(pyarrow.array(addresses), r"\p{Han}", r" \0 ")
-        self.addresses = Traits(rows, _tf_idf(pd.Series(spaced, dtype=str), np.bincount(rows)))
+        self._coauthor_weights = self._weights_of_coauthors()
+        self.addresses = self._addresses(members, details["addresses"])
         self.words = Traits(self.papers, _tf_idf(details["name"] + " " + details["keywords"]))
 
         venues, names = pd.factorize(details["venue"].str.lower().replace("", None))
         known = np.flatnonzero(venues >= 0)
-        self.venues = Traits(self.papers, _ones(known, venues[known], (count, len(names))))
+        venue_matrix = _indicator_matrix(known, venues[known], (count, len(names)))
+        self.venues = Traits(self.papers, venue_matrix)
         self._venue_weights = len(known) / np.bincount(venues[known], minlength=len(names))
 
-        citing, cited = (
-            indices_in(links[e], hyperedges["hyperedge"]) for e in ("source", "target")
-        )
-        self.cited = Traits(self.papers, _ones(citing, cited, (count, count)))
+        citing = indices_in(links["source"], hyperedges["hyperedge"])
+        cited = indices_in(links["target"], hyperedges["hyperedge"])
+        self.cited = Traits(self.papers, _indicator_matrix(citing, cited, (count, count)))
         self.own = Traits(self.papers, sparse.eye_array(count, dtype=np.float32, format="csr"))
         self.years = pd.to_numeric(details["year"], errors="coerce").to_numpy(float)[self.papers]
 
         self.ids = self._trusted(split_cells(members["author_ids"].reset_index(drop=True)))
-        codes, ids = pd.factorize(self.ids)
-        kinds, _ = pd.factorize(np.array([registry_of(id) or None for id in ids], object))
-        has = kinds[codes] >= 0
-        shape = len(members), kinds.max(initial=0) + 1
-        self.registries = Traits(mentions, _ones(self.ids.index[has], kinds[codes][has], shape))
+        self.registries = Traits(mentions, self._registries())
+
+    def _addresses(self, members: pd.DataFrame, of_papers: pd.Series) -> Traits:
+        # An address that is tied to no author may be any author's.
+        untied = of_papers.array.take(self.papers)
+        own = members.reindex(columns=["affiliations"])["affiliations"].astype(str)
+        rows, addresses = pd.factorize(own.fillna(pd.Series(untied, own.index)))
+        # A Chinese address has no spaces, so each of its signs counts as a word.
+        spaced = compute.replace_substring_regex(pyarrow.array(addresses), r"\p{Han}", r" \0 ")
+        return Traits(rows, _tf_idf(pd.Series(spaced, dtype=str), np.bincount(rows)))
 
     def _trusted(self, ids: pd.Series) -> pd.Series:
-        """Not one that many unlike names bear, nor one that an earlier author of the paper has."""
-        letters = np.array(["".join(name.surname)[:1] for name in self.names.all])
-        names, codes = self.names.of[ids.index], pd.factorize(ids)[0]
+        """Drops ids that many unlike names bear, or that an earlier author of the paper has."""
+        first_letters = np.array(["".join(name.surname)[:1] for name in self.names.all])
+        names = self.names.of_mention[ids.index]
+        codes, _ = pd.factorize(ids)
         table = pd.DataFrame({"id": codes, "paper": self.papers[ids.index], "name": names})
-        surnames = pd.Series(letters[names]).groupby(codes).transform("nunique")
+        surnames = pd.Series(first_letters[names]).groupby(codes).transform("nunique")
         is_first = table["name"] == table.groupby(["id", "paper"])["name"].transform("first")
         return ids[(is_first & (surnames <= MOST_SURNAMES)).to_numpy()]
 
+    def _registries(self) -> sparse.csr_array:
+        codes, ids = pd.factorize(self.ids)
+        registries, _ = pd.factorize(np.array([registry_of(id) or None for id in ids], object))
+        has_one = registries[codes] >= 0
+        shape = (len(self.papers), registries.max(initial=0) + 1)
+        return _indicator_matrix(self.ids.index[has_one], registries[codes][has_one], shape)
+
     def _coauthors(self) -> sparse.csr_array:
-        """By surname and initial, and again by the whole name where it is spelled out."""
-        names, papers = self.names, self.papers
-        blocks = names.block[names.of]
-        is_spelled = np.array([name.is_spelled for name in names.all])[names.of]
-        rows, columns = [], []
+        """Mentions × co-authors: first by surname and initial, then by whole spelled-out name."""
+        names = self.names
+        blocks = names.block[names.of_mention]
+        is_spelled = np.array([name.is_spelled for name in names.all])[names.of_mention]
+        first_whole_name = len(names.all) + 1
+        rows = []
+        columns = []
         for step in range(1, NEAREST_COAUTHORS + 1):
-            first = np.flatnonzero(papers[step:] == papers[:-step]).astype(np.int32)
+            first = np.flatnonzero(self.papers[step:] == self.papers[:-step]).astype(np.int32)
             for own, other in ((first, first + step), (first + step, first)):
                 is_kept = (blocks[own] != blocks[other]) & (blocks[other] > 0)
-                own, other = own[is_kept], other[is_kept]
-                rows += [own, own[is_spelled[other]]]
-                columns += [blocks[other], len(names.all) + 1 + names.of[other[is_spelled[other]]]]
-        shape = len(papers), 2 * len(names.all) + 1
-        return _ones(np.concatenate(rows), np.concatenate(columns), shape)
+                own = own[is_kept]
+                other = other[is_kept]
+                spelled = is_spelled[other]
+                rows += [own, own[spelled]]
+                columns += [blocks[other], first_whole_name + names.of_mention[other[spelled]]]
+        shape = (len(self.papers), first_whole_name + len(names.all))
+        return _indicator_matrix(np.concatenate(rows), np.concatenate(columns), shape)
 
-    def _weights_of_coauthors(self, uses: np.ndarray) -> np.ndarray:
-        """How much likelier than chance each is to recur, and the chance that it is one person."""
+    def _weights_of_coauthors(self) -> np.ndarray:
+        """For each co-author, how telling a recurrence is, and how surely they are one person."""
         names = self.names
-        rarity = names.rarity
-        bearers = np.array([rarity.other_bearers(name) for name in names.all])
+        matrix = self.coauthors.matrix
+        uses = np.bincount(matrix.indices, minlength=matrix.shape[1])
+        bearers = np.array([names.rarity.other_bearers(name) for name in names.all])
         weights = np.zeros((len(uses), 2), np.float32)
         weights[:, 0] = (len(self.papers) / UNSEEN_PAPERS + 5) / np.maximum(uses, 1)
         weights[names.block, 1] = 1 / (1 + bearers / 10)
@@ -186,7 +208,8 @@ class MentionEvidence:
         with_venue = with_venue[ones] * with_venue[others]
         same_venue = _products(venues, ones, others) @ self._venue_weights
 
-        cited, own = self.cited.summed(groups), self.own.summed(groups)
+        cited = self.cited.summed(groups)
+        own = self.own.summed(groups)
         citing = (cited[ones].multiply(own[others]) + own[ones].multiply(cited[others])).sum(1)
 
         return np.column_stack(
@@ -208,21 +231,23 @@ def _products(matrix: sparse.csr_array, ones: np.ndarray, others: np.ndarray) ->
     return matrix[ones].multiply(matrix[others])
 
 
-def _ones(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    places = np.asarray(rows, np.int32), np.asarray(columns, np.int32)
-    matrix = sparse.csr_array((np.ones(len(rows), np.float32), places), shape)
+def _indicator_matrix(
+    rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]
+) -> sparse.csr_array:
+    cells = np.asarray(rows, np.int32), np.asarray(columns, np.int32)
+    matrix = sparse.csr_array((np.ones(len(rows), np.float32), cells), shape)
     matrix.data[:] = 1
     return matrix
 
 
 def _tf_idf(texts: pd.Series, uses: np.ndarray | None = None) -> sparse.csr_array:
-    """Rows of length 1. `uses` counts each text's occurrences."""
+    """Texts × words, in rows of length 1. `uses` counts each text's occurrences."""
     text = compute.utf8_lower(pyarrow.array(texts, pyarrow.large_string()))
     lists = compute.utf8_split_whitespace(compute.replace_substring_regex(text, r"[^\pL\pN ]", " "))
     words, vocabulary = pd.factorize(pd.Series(compute.list_flatten(lists), dtype=str))
     rows = compute.list_parent_indices(lists).to_numpy()
     is_word = vocabulary.str.contains(r"..|\p{Han}")[words]
-    matrix = _ones(rows[is_word], words[is_word], (len(texts), max(len(vocabulary), 1)))
+    matrix = _indicator_matrix(rows[is_word], words[is_word], (len(texts), max(len(vocabulary), 1)))
     uses = np.ones(len(texts)) if uses is None else uses
     matrix.data *= np.log((uses.sum() + 1) / (uses @ matrix)[matrix.indices])
     return normalize(matrix)

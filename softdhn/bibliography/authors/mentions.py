@@ -1,4 +1,7 @@
-"""Each author of each paper, with all that the paper's records say of them."""
+"""The mentions of an import, and who they are by ids and spellings alone.
+
+That rule is `--people-by name`. It also gives the *former ids*, which stored links and files hold.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,38 +16,44 @@ from softdhn.bibliography.records import MergedPaper
 from softdhn.data.attributes import LIST_MARK
 from softdhn.data.importers.groups import chunks, text_frame
 
-_NO_PLACES: dict[str, Any] = {"affiliations": (), "institutions": (), "countries": ()}
+_NO_ADDRESSES: dict[str, Any] = {"affiliations": (), "institutions": (), "countries": ()}
+_MENTION_COLUMNS = (
+    *("hyperedge", "spelling", "author_ids"),
+    *("affiliations", "export_institutions", "export_countries"),
+)
 
 
 def authors_of(paper: MergedPaper) -> list[Author]:
-    """Those of the fullest record, with the ids, fuller names and addresses of the others."""
+    """The authors of the fullest record, with the ids, fuller names and addresses of the others."""
     fullest, *others = paper.records
     if not others:
         return fullest.authors
-    placed = paper.best_placed()
-    authors = [a if placed is fullest else a._replace(**_NO_PLACES) for a in fullest.authors]
+    addressed = paper.with_best_addresses()
+    authors = list(fullest.authors)
+    if addressed is not fullest:
+        authors = [author._replace(**_NO_ADDRESSES) for author in authors]
     for record in others:
-        for place, other in _paired(record.authors, fullest.authors):
-            own = authors[place]
-            ids = {*own.other_ids, other.id, *other.other_ids} - {"", own.id}
-            own = own._replace(other_ids=tuple(sorted(ids)))
-            if split_name(other.parts).fullness > split_name(own.parts).fullness:
-                own = own._replace(name=other.name, key=other.key, parts=other.parts)
-            if record is placed:
-                own = own._replace(**{field: getattr(other, field) for field in _NO_PLACES})
-            authors[place] = own
+        for index, other in _pair_authors(record.authors, fullest.authors):
+            author = authors[index]
+            ids = {*author.other_ids, other.id, *other.other_ids} - {"", author.id}
+            author = author._replace(other_ids=tuple(sorted(ids)))
+            if split_name(other.parts).fullness > split_name(author.parts).fullness:
+                author = author._replace(name=other.name, key=other.key, parts=other.parts)
+            if record is addressed:
+                author = author._replace(**{name: getattr(other, name) for name in _NO_ADDRESSES})
+            authors[index] = author
     return authors
 
 
-def _paired(others: list[Author], authors: list[Author]) -> Iterator[tuple[int, Author]]:
-    """Each author of another record with their place among `authors`, where that is clear."""
-    for place, other in enumerate(others):
-        own = authors[place] if len(others) == len(authors) else None
-        if own and agreement(split_name(own.parts), split_name(other.parts)):
-            yield place, other
-        elif len(found := namesakes_of(other, authors)) == 1 and (
-            len(namesakes_of(authors[found[0]], others)) == 1
-        ):
+def _pair_authors(others: list[Author], authors: list[Author]) -> Iterator[tuple[int, Author]]:
+    """Each author of another record with their index among `authors`, where that is clear."""
+    for index, other in enumerate(others):
+        opposite = authors[index] if len(others) == len(authors) else None
+        if opposite and agreement(split_name(opposite.parts), split_name(other.parts)):
+            yield index, other
+            continue
+        found = namesakes_of(other, authors)
+        if len(found) == 1 and len(namesakes_of(authors[found[0]], others)) == 1:
             yield found[0], other
 
 
@@ -55,26 +64,28 @@ def members_table(
     join = LIST_MARK.join
     rows = (
         (
-            *(paper.id, a.name.replace(";", ""), join(a.ids)),
-            *(join(a.affiliations), join(a.institutions), join(a.countries)),
+            paper.id,
+            author.name.replace(";", ""),
+            join(author.ids),
+            join(author.affiliations),
+            join(author.institutions),
+            join(author.countries),
         )
-        for paper, listed in zip(papers, authors, strict=True)
-        for a in listed
+        for paper, byline in zip(papers, authors, strict=True)
+        for author in byline
     )
-    columns = "hyperedge spelling author_ids affiliations export_institutions export_countries"
-    frames = (text_frame(chunk, *columns.split()).replace("", None) for chunk in chunks(rows))
+    frames = (text_frame(chunk, *_MENTION_COLUMNS).replace("", None) for chunk in chunks(rows))
     members = pd.concat(frames, ignore_index=True)
     members["former_id"] = pd.array(former_ids, dtype=str)
     members.insert(1, "vertex", members["former_id"])
-    sizes = np.array([len(listed) for listed in authors])
-    members.insert(
-        2, "position", np.arange(len(members)) - (sizes.cumsum() - sizes).repeat(sizes) + 1
-    )
+    sizes = np.array([len(byline) for byline in authors])
+    starts = (sizes.cumsum() - sizes).repeat(sizes)
+    members.insert(2, "position", np.arange(len(members)) - starts + 1)
     return members
 
 
 def ids_by_name(papers: Sequence[MergedPaper]) -> list[str]:
-    """The vertex of each author of each paper."""
+    """The vertex of each author of each paper: their id, or else their name's key."""
     aliases = _aliases(papers)
     vertices = []
     for paper in papers:
@@ -91,7 +102,7 @@ def _label(author: Author) -> str:
 
 
 def _aliases(papers: Sequence[MergedPaper]) -> dict[str, str]:
-    """A name or an id stands for a better one if it is seen with that one and no other."""
+    """Maps a name or an id to a better one, if it is seen with that one and no other."""
     better = defaultdict(set)
     for paper in papers:
         fullest, *others = paper.records
@@ -110,7 +121,7 @@ def _aliases(papers: Sequence[MergedPaper]) -> dict[str, str]:
 
 
 def _split_differently(papers: Sequence[MergedPaper]) -> Iterator[set[str]]:
-    """Keys of the same words: "Xiao Bin Li" does not say where its surname starts."""
+    """Sets of keys with the same words, as "Xiao Bin Li" does not say where its surname starts."""
     found = defaultdict(set)
     for key in {author.key for paper in papers for author in paper.records[0].authors}:
         surname, _, given = key.partition(", ")
@@ -119,7 +130,7 @@ def _split_differently(papers: Sequence[MergedPaper]) -> Iterator[set[str]]:
 
 
 def _rank(author: Author) -> tuple[str, int]:
-    """Two ids of one database rank alike: the database holds them to be two people."""
+    """How good a label is. Two ids of one database rank alike, as they are two people's."""
     return (author.id[:1], 0) if author.id else ("", len(author.key))
 
 
@@ -127,7 +138,8 @@ def _pair_by_short_name(
     authors: list[Author], others: list[Author]
 ) -> Iterator[tuple[Author, Author]]:
     """The authors of two records of a paper, paired by surname and first initial."""
-    ours, theirs = _by_short_name(authors), _by_short_name(others)
+    ours = _by_short_name(authors)
+    theirs = _by_short_name(others)
     for short in ours.keys() & theirs.keys():
         if short and len(ours[short]) == len(theirs[short]) == 1:
             yield ours[short][0], theirs[short][0]

@@ -1,4 +1,4 @@
-"""The names of an export by number, and what any two of them have in common."""
+"""The names of an export by number: how rare each is, and what any two have in common."""
 
 import re
 from collections import Counter, defaultdict
@@ -25,9 +25,11 @@ from softdhn.bibliography.authors.spellings import (
 from softdhn.bibliography.names import parse_author
 
 # A small export is drawn from a large field, so counts start from these. They are round guesses,
-# made before the weights in odds.py were fitted.
-UNSEEN_BEARERS, UNSEEN_BEARERS_IF_COMMON = 0.2, 8
-UNSEEN_NAMES, UNSEEN_MENTIONS = 1000, 50
+# made before the weights in evidence.py were fitted.
+UNSEEN_BEARERS = 0.2
+UNSEEN_BEARERS_IF_COMMON = 8
+UNSEEN_NAMES = 1000
+UNSEEN_MENTIONS = 50
 UNSEEN_SHARES = {"initial": 1 / 15, "common": 1 / 100, "other": 1 / 4000}
 
 # A Chinese or Korean name in its own script is one word, whose first sign is a common surname.
@@ -35,10 +37,18 @@ _UNSPACED = re.compile("[\u3400-\u9fff\uac00-\ud7a3]{2,5}")
 
 
 class Rarity:
-    """It counts different names and not papers, so that one busy author is one person."""
+    """How many other people may bear a name, as far as the export shows.
+
+    It counts different names and not papers, so that one busy author is one person.
+
+    Attributes:
+        recurrence: How often people have further papers in the export, as odds.
+    """
 
     def __init__(self, names: Sequence[Name], mentions: Sequence[int]) -> None:
-        spelled, abbreviated = defaultdict(set), defaultdict(set)
+        # A block is a surname and a first initial.
+        spelled = defaultdict(set)
+        abbreviated = defaultdict(set)
         mentions_of: Counter[tuple[str, str]] = Counter()
         for name, count in zip(names, mentions, strict=True):
             first = _first_name(name.given)
@@ -63,24 +73,28 @@ class Rarity:
         self.recurrence = (sum(rare) - once + UNSEEN_MENTIONS) / (once + UNSEEN_MENTIONS)
 
         # Initials hide how many people have a common surname. Their mentions stand in for that.
-        hidden: Counter[str] = Counter()
+        of_common: Counter[str] = Counter()
         for (surname, _), count in mentions_of.items():
-            hidden[surname] += count * (surname in COMMON_SURNAMES)
-        self._bearers |= Counter({s: int(n / (1 + self.recurrence)) for s, n in hidden.items()})
+            if surname in COMMON_SURNAMES:
+                of_common[surname] += count
+        for surname, count in of_common.items():
+            self._bearers[surname] = max(self._bearers[surname], int(count / (1 + self.recurrence)))
 
     def other_bearers(self, name: Name) -> float:
-        """Of its surname."""
+        """How many other people have the name's surname."""
         surname = "".join(name.surname)
         seen = self._bearers[surname] - 1
         is_common = surname in COMMON_SURNAMES or _UNSPACED.fullmatch(surname)
         return seen + (UNSEEN_BEARERS_IF_COMMON if is_common else UNSEEN_BEARERS)
 
     def share(self, given: tuple[str, ...], surname: tuple[str, ...]) -> float:
-        """Of people with this first given name, or this first initial."""
-        if not given and _UNSPACED.fullmatch(whole := "".join(surname)):
-            return UNSEEN_SHARES["common" if len(whole) == 2 else "other"]
-        if not (first := _first_name(given)):
+        """The share of people who have this first given name, or this first initial."""
+        if not given:
+            whole = "".join(surname)
+            if _UNSPACED.fullmatch(whole):
+                return UNSEEN_SHARES["common" if len(whole) == 2 else "other"]
             return 1
+        first = _first_name(given)
         is_common = first in COMMON_GIVEN_NAMES or len(syllables(given)) == 1
         kind = "initial" if len(first) == 1 else "common" if is_common else "other"
         seen = max(self._given[first] - 1, 0) + UNSEEN_NAMES * UNSEEN_SHARES[kind]
@@ -95,6 +109,7 @@ NAME_MEASURES = (
     *("surname's bearers", "given name's share", "further given names", "recurrence"),
     *(difference.value for difference in Difference),
 )
+_DIFFERENCES = tuple(Difference)
 _NOBODY = Name((), ())
 
 
@@ -105,7 +120,9 @@ class NameTable:
         parts: Each spelling's `Author.parts`, where they are at hand.
 
     Attributes:
-        of: The name of each mention.
+        all: The names.
+        of_mention: The number of each mention's name.
+        block: Each name's first block, which is its surname and first initial.
         blocks: Pairs of a name and a block. Names that may be one person's share a block.
     """
 
@@ -114,8 +131,8 @@ class NameTable:
         found = [split_name(parts[each]) if each in parts else _parsed(each) for each in written]
         self.all = sorted(set(found), key=lambda name: (name.fullness, name))
         numbers = {name: number for number, name in enumerate(self.all)}
-        self.of = np.array([numbers[name] for name in found], np.int32)[codes]
-        self.rarity = Rarity(self.all, np.bincount(self.of).tolist())
+        self.of_mention = np.array([numbers[name] for name in found], np.int32)[codes]
+        self.rarity = Rarity(self.all, np.bincount(self.of_mention).tolist())
 
         keys = [name_keys(name) if name.surname else [] for name in self.all]
         for number, key in _typo_keys(self.all):
@@ -129,43 +146,49 @@ class NameTable:
         self._rows: list[tuple[float, ...]] = []
         self._table = np.empty((0, len(NAME_MEASURES)), np.float32)
 
-    def fit(self, one: int, other: int) -> bool:
+    def may_be_one(self, one: int, other: int) -> bool:
+        """Whether two names may be one person's."""
         return one == other or self._row(min(one, other) * len(self.all) + max(one, other)) >= 0
 
-    def compared(self, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    def compare(self, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Each pair's row for `measures`, or -1 if they are two people's names."""
-        is_open = np.ones(len(ones), bool)
+        is_possible = np.ones(len(ones), bool)
         for codes in (self._sounds, self._pinyin):
-            one, other = codes[ones], codes[others]
-            is_open &= (one == other) | (one == 0) | (other == 0)
+            one = codes[ones]
+            other = codes[others]
+            is_possible &= (one == other) | (one == 0) | (other == 0)
         pairs = np.minimum(ones, others).astype(int) * len(self.all) + np.maximum(ones, others)
-        places, distinct = pd.factorize(pairs[is_open])
+        indices, distinct = pd.factorize(pairs[is_possible])
         rows = np.full(len(ones), -1)
-        rows[is_open] = np.array(list(map(self._row, distinct.tolist())), int)[places]
+        rows[is_possible] = np.array(list(map(self._row, distinct.tolist())), int)[indices]
         return rows
 
     def measures(self, rows: np.ndarray) -> np.ndarray:
-        """A column for each of `NAME_MEASURES`."""
+        """The rows that `compare` gave, with a column for each of `NAME_MEASURES`."""
         if self._rows:
             self._table = np.vstack([self._table, np.array(self._rows, np.float32)])
             self._rows = []
         return self._table[rows]
 
     def has_typo(self, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """Of pairs that may be one person's names."""
+        """Which pairs are a typo apart. All must be pairs that may be one person's names."""
         typos = Difference.SURNAME_TYPO, Difference.GIVEN_NAME_TYPO
         columns = [NAME_MEASURES.index(typo.value) for typo in typos]
-        return self.measures(self.compared(ones, others))[:, columns].sum(1) > 0
+        return self.measures(self.compare(ones, others))[:, columns].sum(1) > 0
 
     def _row(self, pair: int) -> int:
-        if (row := self._known.get(pair)) is None:
+        """A pair's row of measures, or -1. Each pair is measured once."""
+        row = self._known.get(pair)
+        if row is None:
             one, other = divmod(pair, len(self.all))
-            measures = self._measured(self.all[one], self.all[other])
-            row = self._known[pair] = len(self._table) + len(self._rows) if measures else -1
-            self._rows += [measures] if measures else []
+            row = -1
+            if measures := self._measure(self.all[one], self.all[other]):
+                row = len(self._table) + len(self._rows)
+                self._rows.append(measures)
+            self._known[pair] = row
         return row
 
-    def _measured(self, one: Name, other: Name) -> tuple[float, ...] | None:
+    def _measure(self, one: Name, other: Name) -> tuple[float, ...] | None:
         found = agreement(one, other) or agreement_but_for_a_typo(one, other)
         if not one.surname or not found:
             return None
@@ -176,9 +199,6 @@ class NameTable:
             log(self.rarity.recurrence),
             *[difference in found.differences for difference in _DIFFERENCES],
         )
-
-
-_DIFFERENCES = tuple(Difference)
 
 
 def _typo_keys(names: list[Name]) -> Iterator[tuple[int, str]]:
@@ -195,14 +215,16 @@ def _typo_keys(names: list[Name]) -> Iterator[tuple[int, str]]:
                 if len(form) >= SHORTEST_WITH_A_TYPO - 1:
                     alike[form].append(surname)
         for form, surnames in alike.items():
-            for surname in surnames if len(surnames) > 1 else ():
-                yield from ((number, f"~{form} {initial}") for number in by_surname[surname])
+            if len(surnames) > 1:
+                key = f"~{form} {initial}"
+                yield from ((number, key) for each in surnames for number in by_surname[each])
 
 
 def _parsed(spelling: str) -> Name:
-    return split_name(named.parts) if (named := parse_author(spelling)) else _NOBODY
+    author = parse_author(spelling)
+    return split_name(author.parts) if author else _NOBODY
 
 
 def _numbered(texts: list[str]) -> np.ndarray:
-    """A blank is 0."""
+    """A number for each distinct text, with 0 for a blank."""
     return pd.factorize(np.array(["", *texts], object))[0][1:].astype(np.int32)

@@ -1,4 +1,4 @@
-"""What is shown of a person, gathered from their mentions."""
+"""The id and the row of each person, gathered from their mentions."""
 
 import hashlib
 from collections import defaultdict
@@ -25,15 +25,8 @@ def vertices_table(members: pd.DataFrame) -> pd.DataFrame:
     members = members.set_axis(numbers)
     count = len(ids)
 
-    spellings = _by_frequency(members["spelling"].dropna())
-    letters = spellings.str.count(r"\pL") if len(spellings) else np.zeros(0)
-    # "Orlo, Tamsin" before "ORLO, TAMSIN", and "Küster" before "Kuster" and "Kuester".
-    is_plain = spellings.str.fullmatch(r"[ -~]*")
-    letters = letters + ~is_plain * 1.5 - (spellings == spellings.str.upper()) * 0.25
-    letters = letters * ~_pairs(spellings).isin(_typos(members["spelling"]))
-    spellings = spellings.iloc[np.argsort(-letters.to_numpy(float), kind="stable")]
+    spellings = _best_spellings_first(members["spelling"])
     is_other = spellings.index.duplicated()
-
     author_ids = split_cells(members.get("author_ids"))
     orcids = author_ids[author_ids.str.startswith("orcid:")].str.removeprefix("orcid:")
     former = members["former_id"][(members["former_id"] != members["vertex"]).to_numpy()]
@@ -48,18 +41,30 @@ def vertices_table(members: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def _pairs(spellings: pd.Series) -> pd.MultiIndex:
+def _best_spellings_first(written: pd.Series) -> pd.Series:
+    """Each person's spellings, the fullest first and typos last. The index is the person."""
+    spellings = _by_frequency(written.dropna())
+    merit = spellings.str.count(r"\pL") if len(spellings) else np.zeros(0)
+    # "Küster" goes before "Kuster" and "Kuester", and "Orlo, Tamsin" before "ORLO, TAMSIN".
+    has_accents = ~spellings.str.fullmatch(r"[ -~]*")
+    is_in_capitals = spellings == spellings.str.upper()
+    merit = merit + has_accents * 1.5 - is_in_capitals * 0.25
+    merit = merit * ~_with_person(spellings).isin(_typos(written))
+    return spellings.iloc[np.argsort(-merit.to_numpy(float), kind="stable")]
+
+
+def _with_person(spellings: pd.Series) -> pd.MultiIndex:
     return pd.MultiIndex.from_arrays([spellings.index, spellings])
 
 
 def _typos(spellings: pd.Series) -> list[tuple[int, str]]:
-    """Each spelling that is a letter off a commoner one of the same person, who is its label."""
+    """Pairs of a person and a spelling that is a letter off a commoner one of theirs."""
     counts = spellings.groupby([spellings.index, spellings.array]).size()
     counts = counts[counts.index.get_level_values(0).duplicated(keep=False)]
     by_person = defaultdict(list)
     for (person, spelling), count in counts.items():
-        if named := parse_author(spelling):
-            by_person[person].append((spelling, split_name(named.parts), count))
+        if author := parse_author(spelling):
+            by_person[person].append((spelling, split_name(author.parts), count))
     return [
         (person, spelling)
         for person, own in by_person.items()
@@ -88,33 +93,25 @@ def person_ids(members: pd.DataFrame, people: np.ndarray, evidence: MentionEvide
     """The vertex of each mention: the best of its person's former ids.
 
     That is a database's id, or else the fullest name. If others now hold some of its papers, it
-    is `marked` by the person's earliest, so that the bare id names nobody and leads to a choice.
+    becomes a `namesake_id`, so that the bare id names nobody and leads to a choice.
     """
-    # The rule by name lends an id to namesakes of its bearer.
-    former = members["former_id"].reset_index(drop=True)
-    has_id = former.str.fullmatch(AUTHOR_ID)
-    borne = pd.MultiIndex.from_arrays([people[evidence.ids.index], evidence.ids])
-    is_lent = ~pd.MultiIndex.from_arrays([people[has_id], former[has_id]]).isin(borne)
-    spellings = members["spelling"].set_axis(former.index)[has_id][is_lent].dropna()
-    former.update(spellings.map(lambda spelling: (named := parse_author(spelling)) and named.key))
-
-    codes, former = pd.factorize(former, sort=True)
+    codes, former = pd.factorize(_own_former_ids(members, people, evidence), sort=True)
     spellings = members["spelling"].set_axis(people)
-    rows = pd.DataFrame({"person": people, "code": codes, "year": evidence.years})
-    rows["is_right"] = ~_pairs(spellings).isin(_typos(spellings))
-    by_id = rows.groupby(["person", "code"])["is_right"]
-    pairs = by_id.agg(count="size", is_right="max").reset_index()
-    pairs["is_shared"] = pairs["code"].duplicated(keep=False)
-    pairs["is_id"] = former.str.fullmatch(AUTHOR_ID)[pairs["code"]]
-    pairs["length"] = np.where(pairs["is_id"], 0, former.str.len()[pairs["code"]])
-    best = pairs.sort_values(
-        ["is_id", "is_right", "length", "count"], ascending=False, kind="stable"
-    )
+    mentions = pd.DataFrame({"person": people, "code": codes, "year": evidence.years})
+    mentions["is_right"] = ~_with_person(spellings).isin(_typos(spellings))
+    by_id = mentions.groupby(["person", "code"])["is_right"]
+    choices = by_id.agg(count="size", is_right="max").reset_index()
+    choices["is_shared"] = choices["code"].duplicated(keep=False)
+    choices["is_id"] = former.str.fullmatch(AUTHOR_ID)[choices["code"]]
+    choices["length"] = np.where(choices["is_id"], 0, former.str.len()[choices["code"]])
+    merits = ["is_id", "is_right", "length", "count"]
+    best = choices.sort_values(merits, ascending=False, kind="stable")
     best = best.drop_duplicates("person").set_index("person").sort_index()
     ids = pd.Series(former[best["code"]], best.index)
 
-    rows = rows[best["is_shared"].reindex(people).to_numpy()]
-    earliest = rows.sort_values("year", kind="stable").drop_duplicates("person")
+    # A shared id is marked by the person's earliest paper.
+    sharing = mentions[best["is_shared"].reindex(people).to_numpy()]
+    earliest = sharing.sort_values("year", kind="stable").drop_duplicates("person")
     papers = members["hyperedge"].iloc[earliest.index]
     taken: dict[str, int] = {}
     for person, id, paper in zip(earliest["person"], ids[earliest["person"]], papers, strict=True):
@@ -123,3 +120,21 @@ def person_ids(members: pd.DataFrame, people: np.ndarray, evidence: MentionEvide
             id = namesake_id(id, f"{id} {len(taken)}")
     ids.loc[list(taken.values())] = list(taken)
     return ids.reindex(people).set_axis(members.index)
+
+
+def _own_former_ids(
+    members: pd.DataFrame, people: np.ndarray, evidence: MentionEvidence
+) -> pd.Series:
+    """Each mention's former id, or its name's key where the rule by name lent it a namesake's."""
+    former = members["former_id"].reset_index(drop=True)
+    has_id = former.str.fullmatch(AUTHOR_ID)
+    held = pd.MultiIndex.from_arrays([people[evidence.ids.index], evidence.ids])
+    is_lent = ~pd.MultiIndex.from_arrays([people[has_id], former[has_id]]).isin(held)
+    spellings = members["spelling"].set_axis(former.index)[has_id][is_lent].dropna()
+    former.update(spellings.map(_name_key))
+    return former
+
+
+def _name_key(spelling: str) -> str | None:
+    author = parse_author(spelling)
+    return author.key if author else None

@@ -62,11 +62,11 @@ _SPACED_WORD = re.compile(r"(?<=[\s,;])(?=[^\s,;])")
 
 
 class Sighting(NamedTuple):
-    """Words that may be the name of each of `people`.
+    """Words in a text that may be the name of each of `people`.
 
     Attributes:
-        is_clear: The given name is spelled out, and no comma or the like parts it from the
-            surname; or other signs show that the words are one name.
+        is_clear: Whether the words are plainly one name: the given name is spelled out, and no
+            comma or the like parts it from the surname.
     """
 
     written: str
@@ -75,6 +75,8 @@ class Sighting(NamedTuple):
 
 
 class _Word(NamedTuple):
+    """A word of an entry, in Latin letters."""
+
     text: str
     piece: int  # the number of the stretch between two commas, brackets or the like
 
@@ -87,82 +89,87 @@ class NameSearch:
     """
 
     def __init__(self, spellings: Iterable[tuple[int, Author]]) -> None:
-        # By surname, by the given name's first letter, and by the whole name.
+        # People by surname, then by the given name's first letter, then by the whole name.
         self._bearers: dict[str, dict[str, dict[Name, set[int]]]] = {}
-        self._called: dict[str, list[tuple[Name, int]]] = defaultdict(list)  # by given name
-        for person, name in _fullest(spellings):
+        self._by_given_name: dict[str, list[tuple[Name, int]]] = defaultdict(list)
+        for person, name in _fullest_names(spellings):
             for word in name.given:
-                self._called[word].append((name, person))
+                self._by_given_name[word].append((name, person))
             full_forms = [SHORT_FORMS.get(word, word) for word in name.given]
+            initials = {word[0] for word in (*name.given, *full_forms)} or {""}
             for key in surname_keys(name.surname):
                 by_initial = self._bearers.setdefault(key, {})
-                for initial in {word[0] for word in (*name.given, *full_forms)} or {""}:
+                for initial in initials:
                     by_initial.setdefault(initial, {}).setdefault(name, set()).add(person)
-        self._in_order = sorted(self._bearers)
-        self._by_remainder = defaultdict(list)
+        self._sorted_surnames = sorted(self._bearers)
+        self._by_typo_form = defaultdict(list)
         for key in self._bearers:
-            for remainder in less_one_letter(key) if len(key) >= SHORTEST_MISTYPED else ():
-                self._by_remainder[remainder].append(key)
+            if len(key) >= SHORTEST_MISTYPED:
+                for form in less_one_letter(key):
+                    self._by_typo_form[form].append(key)
+        # Tables repeat their words and entries, so these four are remembered.
         self._fitting = lru_cache(maxsize=2**16)(self._find_fitting)
         self._keys = lru_cache(maxsize=2**16)(self._find_keys)
         self._restored = lru_cache(maxsize=2**14)(self._find_restored)
         self._in_entry = lru_cache(maxsize=2**14)(self._find_in_entry)
 
     def in_cells(self, cells: list[str]) -> Iterator[tuple[int, Sighting]]:
-        """Each sighting with its cell's place. A name may be spread over two cells."""
-        entries: list[tuple[int, list[_Word]]] = []
+        """Each sighting with the index of its cell. A name may be spread over two cells."""
         if not self._bearers:  # a roster of ids has no names
             return
-        for place, written in enumerate(cells):
+        entries: list[tuple[int, list[_Word]]] = []
+        for index, written in enumerate(cells):
             if not _LETTER.search(written):
                 continue
             cell = plain_text(written)
             if "</" in cell:  # XML, whose tags may part a surname from its given names
                 cell = _TAG.sub(" ", cell)
             for address in emails_in(cell):
-                yield from ((place, found) for found in self._in_address(address))
+                yield from ((index, found) for found in self._in_address(address))
             for entry in _ENTRY_END.split(without_emails(cell)):
                 words, sightings = self._in_entry(entry)
-                entries += [(place, words)] if words else []
-                yield from ((place, found) for found in sightings)
-            yield from ((place, found) for found in self._with_lost_letters(written))
-        for number, (place, words) in enumerate(entries):
+                if words:
+                    entries.append((index, words))
+                yield from ((index, found) for found in sightings)
+            yield from ((index, found) for found in self._with_lost_letters(written))
+        for number, (index, words) in enumerate(entries):
             nearby = entries[max(number - NEARBY, 0) : number + NEARBY + 1]
-            others = (each for _, each in nearby if each is not words)
-            yield from ((place, found) for found in self._apart(words, others))
+            others = (other for _, other in nearby if other is not words)
+            yield from ((index, found) for found in self._in_separate_entries(words, others))
 
     def bearers(self, surname: str, initial: str = "") -> tuple[int, ...]:
-        """Everyone who has it, or those of them with a given name that starts so."""
-        key = surname_keys(("".join(_words_of(surname)).lower(),))[0]
-        by_initial = self._bearers.get(key, {})
+        """Everyone who has the surname, or those of them with a given name that starts so."""
+        by_initial = self._bearers.get(_surname_key(_as_one_word(surname)), {})
         names = [by_initial.get(initial.lower(), {})] if initial else by_initial.values()
         return tuple(sorted({one for each in names for people in each.values() for one in people}))
 
     def is_given_name(self, word: str) -> bool:
-        return "".join(_words_of(word)).lower() in self._called
+        """Whether anyone has the word as a given name."""
+        return _as_one_word(word) in self._by_given_name
 
     def called(self, given_name: str, initial: str = "") -> tuple[int, ...]:
-        """Those who may sign as "Tamsin" or "Tamsin O."."""
-        word = "".join(_words_of(given_name)).lower()
+        """The people who may sign as "Tamsin", or with an `initial` as "Tamsin O."."""
+        given = _as_one_word(given_name)
         return tuple(
             person
-            for name, person in self._called.get(word, ())
-            if name.given[0] == word and any(w.startswith(initial.lower()) for w in name.surname)
+            for name, person in self._by_given_name.get(given, ())
+            if name.given[0] == given
+            and any(word.startswith(initial.lower()) for word in name.surname)
         )
 
     def _with_lost_letters(self, written: str) -> Iterator[Sighting]:
-        """Each damaged word is tried as the surnames that it may have been, and as an initial."""
+        """Tries each word that a wrong encoding damaged as a surname, and as an initial."""
         marked = _LOST_LETTER.sub("?", written)
         if "?" not in marked:
             return
         text = _NOT_ASCII.sub(lambda sign: anyascii(sign[0]), without_emails(plain_text(marked)))
-        # Splitting puts the damaged words at the odd places.
+        # Splitting puts the damaged words at the odd indices.
         parts = _DAMAGED_WORD.split(text)
-        as_initials = [part[0] if place % 2 else part for place, part in enumerate(parts)]
-        for place in range(1, len(parts), 2):
-            before = _SPACED_WORD.split("".join(as_initials[max(place - 3, 0) : place]))
-            after = _SPACED_WORD.split("".join(as_initials[place + 1 : place + 4]))
-            for word in self._restored(parts[place]):
+        as_initials = [part[0] if index % 2 else part for index, part in enumerate(parts)]
+        for index in range(1, len(parts), 2):
+            before = _SPACED_WORD.split("".join(as_initials[max(index - 3, 0) : index]))
+            after = _SPACED_WORD.split("".join(as_initials[index + 1 : index + 4]))
+            for word in self._restored(parts[index]):
                 around = "".join([*before[-MOST_WORDS:], word, *after[: MOST_WORDS + 1]])
                 for entry in _ENTRY_END.split(around):
                     for found in self._in_entry(entry)[1]:
@@ -170,21 +177,23 @@ class NameSearch:
                             yield found._replace(is_clear=True)
 
     def _find_restored(self, damaged: str) -> list[str]:
+        """The surnames that a damaged word may have been, and its initial."""
         kept = damaged.replace("?", "")
         if len(kept) < 2 or len(damaged) - len(kept) > MOST_LOST:
             return []
-        stretches = surname_keys((damaged.lower(),))[0].split("?")
+        stretches = _surname_key(damaged.lower()).split("?")
         pattern = re.compile(".?".join(stretches))
-        keys = (self._in_order[place] for place in self._starting_with(stretches[0]))
+        keys = (self._sorted_surnames[index] for index in self._starting_with(stretches[0]))
         surnames = [key.title() for key in keys if pattern.fullmatch(key)]
         return surnames if damaged[0] == "?" else [*surnames, damaged[0]]
 
     def _find_in_entry(self, entry: str) -> tuple[list[_Word], list[Sighting]]:
-        pieces = list(filter(None, map(_words_less_titles, _PIECE_END.split(entry))))
+        """The words of the text between two semicolons, and the names among them."""
+        pieces = list(filter(None, map(_words_without_titles, _PIECE_END.split(entry))))
         words = [_Word(text, number) for number, piece in enumerate(pieces) for text in piece]
         found = []
         for start, end, key, is_exact in self._surnames(words):
-            for first, last in _places_of_given_names(words, start, end):
+            for first, last in _given_name_spans(words, start, end):
                 are_together = words[first].piece == words[last - 1].piece
                 span = words[min(start, first) : max(end, last)]
                 for given in _readings(" ".join(word.text for word in words[first:last])):
@@ -198,11 +207,11 @@ class NameSearch:
                 found += [Sighting(written, tuple(people), False) for people in alone]
         for piece in pieces:
             if len(piece) == 1 and len(piece[0]) >= SHORTEST_GLUED:
-                found += self._glued(piece[0], piece[0], with_initials=False)
+                found += self._in_glued_word(piece[0], piece[0], with_initials=False)
         return words, found
 
     def _surnames(self, words: list[_Word]) -> Iterator[tuple[int, int, str, bool]]:
-        """Where each starts and ends, its key, and whether it is spelled without a slip."""
+        """Each run of words that may be a surname: its start, end and key, and if it is exact."""
         for start in range(len(words)):
             joined = ""
             for end, word in enumerate(words[start : start + MOST_WORDS], start + 1):
@@ -216,22 +225,26 @@ class NameSearch:
                     break
 
     def _starting_with(self, letters: str) -> range:
-        """The places of those surnames in `_in_order`."""
+        """The indices in `_sorted_surnames` of those that start so."""
         after_all = letters + "~"
-        return range(bisect_left(self._in_order, letters), bisect_left(self._in_order, after_all))
+        return range(
+            bisect_left(self._sorted_surnames, letters),
+            bisect_left(self._sorted_surnames, after_all),
+        )
 
     def _find_keys(self, word: str) -> list[tuple[str, bool]]:
-        """The surname that a word is, and those that are one slip or footnote letter away."""
-        key = surname_keys((word,))[0]
-        near = {surname_keys((word[:-1],))[0]} if word[-1] in FOOTNOTE_LETTERS else set()
+        """The known surnames that a word is or nearly is, each with whether it is exact."""
+        key = _surname_key(word)
+        near = {_surname_key(word[:-1])} if word[-1] in FOOTNOTE_LETTERS else set()
         is_known = key in self._bearers or word in COMMON_SURNAMES
         if not is_known and len(key) >= SHORTEST_MISTYPED - 1:
             for form in (key, *less_one_letter(key)):
-                near.update(self._by_remainder.get(form, ()))
-                near.update([form] if len(form) >= SHORTEST_MISTYPED else [])
+                near.update(self._by_typo_form.get(form, ()))
+                if len(form) >= SHORTEST_MISTYPED:
+                    near.add(form)
             near.add(key[:-1])
         found = sorted((near | {key}) & self._bearers.keys())
-        return [(each, each == key) for each in found if each[0] == key[0]]
+        return [(surname, surname == key) for surname in found if surname[0] == key[0]]
 
     def _find_fitting(self, key: str, given: tuple[str, ...], is_exact: bool) -> tuple[int, ...]:
         """The bearers of a surname whose given names may be those."""
@@ -244,41 +257,48 @@ class NameSearch:
                     found |= people
         return tuple(sorted(found))
 
-    def _apart(self, words: list[_Word], others: Iterable[list[_Word]]) -> Iterator[Sighting]:
-        """A surname that fills a cell or an entry, with given names that fill another."""
+    def _in_separate_entries(
+        self, words: list[_Word], others: Iterable[list[_Word]]
+    ) -> Iterator[Sighting]:
+        """Names whose surname is all of `words`, and whose given names are all of another entry."""
         if len(words) > MOST_WORDS:
             return
         surname = " ".join(word.text for word in words)
-        key = surname_keys((surname.replace(" ", "").lower(),))[0]
-        for other in others if key in self._bearers else ():
+        key = _surname_key(surname.replace(" ", "").lower())
+        if key not in self._bearers:
+            return
+        for other in others:
+            if len(other) > MOST_WORDS:
+                continue
             written = " ".join(word.text for word in other)
-            for given in _readings(written) if len(other) <= MOST_WORDS else ():
+            for given in _readings(written):
                 if people := self._fitting(key, given, True):
                     yield Sighting(f"{written} {surname}", people, False)
 
     def _in_address(self, address: str) -> Iterator[Sighting]:
-        """As in "tamsin.orlo@", "torlo@", "orlotb@" and, for Pia Vennerstrand, "pvenners@"."""
+        """Names in an e-mail address: "tamsin.orlo@", "torlo@", "orlotb@" or "pvenners@"."""
         words = _words_of(address.partition("@")[0])
         for found in self._in_entry(" ".join(words))[1]:
             yield found._replace(written=address)
         for word in words:
-            yield from self._glued(word, address, with_initials=True)
-            yield from self._cut_short(word.lower(), address)
+            yield from self._in_glued_word(word, address, with_initials=True)
+            yield from self._in_login(word.lower(), address)
 
-    def _cut_short(self, login: str, address: str) -> Iterator[Sighting]:
-        """The start of a surname, with an initial before or after it."""
+    def _in_login(self, login: str, address: str) -> Iterator[Sighting]:
+        """Names of which a login has the start of the surname, and an initial at either end."""
         if len(login) <= SHORTEST_CUT:
             return
         for initial, start in ((login[0], login[1:]), (login[-1], login[:-1])):
-            for place in self._starting_with(surname_keys((start,))[0]):
-                if people := self._fitting(self._in_order[place], (initial,), True):
+            for index in self._starting_with(_surname_key(start)):
+                if people := self._fitting(self._sorted_surnames[index], (initial,), True):
                     yield Sighting(address, people, False)
 
-    def _glued(self, word: str, written: str, with_initials: bool) -> Iterator[Sighting]:
+    def _in_glued_word(self, word: str, written: str, with_initials: bool) -> Iterator[Sighting]:
+        """Names whose surname and given name are run together, in either order."""
         word = word.lower()
         for cut in range(1, len(word)):
             for surname, given in ((word[:cut], word[cut:]), (word[cut:], word[:cut])):
-                key = surname_keys((surname,))[0]
+                key = _surname_key(surname)
                 if key not in self._bearers or not (with_initials or len(given) > 2):
                     continue
                 for reading in _readings(given.upper() if len(given) <= 2 else given):
@@ -302,17 +322,25 @@ def lone_names(text: str) -> Iterator[tuple[str, bool]]:
                     yield name, len(run) < len(words)
 
 
+def _surname_key(word: str) -> str:
+    return surname_keys((word,))[0]
+
+
+def _as_one_word(text: str) -> str:
+    return "".join(_words_of(text)).lower()
+
+
 def _may_be_of_a_name(word: str) -> bool:
     return word in PARTICLES or (word[0].isupper() and not re.fullmatch(TITLE, word))
 
 
 @lru_cache(maxsize=2**14)
-def _words_less_titles(piece: str) -> list[str]:
+def _words_without_titles(piece: str) -> list[str]:
     return _words_of(without_titles(piece))
 
 
 def _words_of(text: str) -> list[str]:
-    """In Latin letters, so that a name is found in any script."""
+    """The words of a text in Latin letters, so that a name is found in any script."""
     return _WORD.findall(_NOT_ASCII.sub(lambda sign: _in_latin(sign[0]), text))
 
 
@@ -321,8 +349,8 @@ def _in_latin(sign: str) -> str:
     return anyascii(sign) if unicodedata.category(sign)[0] in "LM" else " "
 
 
-def _fullest(spellings: Iterable[tuple[int, Author]]) -> Iterator[tuple[int, Name]]:
-    """Without "Orlo, T." for one who is also "Orlo, Tamsin", as that would fit Tom Orlo."""
+def _fullest_names(spellings: Iterable[tuple[int, Author]]) -> Iterator[tuple[int, Name]]:
+    """Each person's names. "Orlo, T." is left out beside "Orlo, Tamsin", or it would fit Tom."""
     names: dict[int, set[Name]] = defaultdict(set)
     for person, spelling in spellings:
         names[person].update(filter(None, map(_latin_name, _with_shorter_surnames(spelling))))
@@ -334,7 +362,7 @@ def _fullest(spellings: Iterable[tuple[int, Author]]) -> Iterator[tuple[int, Nam
 
 
 def _with_shorter_surnames(spelling: Author) -> Iterator[Author]:
-    """Rune O'Sella may be typed as Rune Sella, and Ana Ruiz Soto as Ana Ruiz."""
+    """A spelling and its short forms: Rune Sella for O'Sella, and Ana Ruiz for Ana Ruiz Soto."""
     yield spelling
     surname, given, suffix = spelling.parts
     if "'" in surname:
@@ -355,20 +383,23 @@ def _latin_name(spelling: Author) -> Name | None:
     surname, given, _ = spelling.parts
     if not given and re.search(r"\d", surname):  # an id, and no name
         return None
-    if not given and not surname.isascii() and len(words := _words_of(surname)) > 1:
-        surname, given = words[0], " ".join(words[1:])  # Chinese and Korean have no space there
+    if not given and not surname.isascii():  # Chinese and Korean names have no space
+        words = _words_of(surname)
+        if len(words) > 1:
+            surname = words[0]
+            given = " ".join(words[1:])
     name = split_name((anyascii(re.sub(r"\d", "", surname)), anyascii(given), ""))
     return name if name.surname else None
 
 
-def _places_of_given_names(words: list[_Word], start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Before the surname, after it, and after the comma that ends a longer surname."""
+def _given_name_spans(words: list[_Word], start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Where given names may stand: before the surname, after it, or after a later comma."""
     for first in range(max(start - MOST_WORDS, 0), start):
         # A bracket or a line break may stand within a name, but no other name does.
         if words[start].piece - words[first].piece <= 1 or start - first <= 2:
             yield first, start
     following = range(end, min(end + MOST_WORDS, len(words)))
-    next_piece = [place for place in following if words[place].piece != words[start].piece]
+    next_piece = [index for index in following if words[index].piece != words[start].piece]
     for first in {*following[:1], *next_piece[:1]}:
         rest_of_surname = words[end:first]
         if len(rest_of_surname) <= 2:
@@ -385,7 +416,7 @@ def _is_one_name(span: list[_Word], pieces: list[list[str]]) -> bool:
 
 @lru_cache(maxsize=2**16)
 def _readings(written: str) -> list[tuple[str, ...]]:
-    """Given names in lower case. "JO" may be a name or two initials, and "tb" is initials."""
+    """The ways to read given names, in lower case. "JO" may be a name or two initials."""
     words = written.split()
     while len(words) > 1 and words[-1] in PARTICLES:
         words.pop()
@@ -395,6 +426,7 @@ def _readings(written: str) -> list[tuple[str, ...]]:
 
 
 def _may_be(given: tuple[str, ...], name: Name) -> bool:
+    """Whether the person with that name may be written with those given names."""
     if agreement(Name(name.surname, given), name):
         return True
     if syllables(name.given) or len(given[0]) < SHORTEST_MISTYPED:

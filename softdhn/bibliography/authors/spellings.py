@@ -87,7 +87,7 @@ SLIGHT = frozenset({Difference.MIDDLE_NAME, Difference.SPELLING})
 
 
 class Name(NamedTuple):
-    """Words in lower case. A given name of one letter is an initial."""
+    """A name as words in lower case. A given name of one letter is an initial."""
 
     surname: tuple[str, ...]
     given: tuple[str, ...]
@@ -100,6 +100,7 @@ class Name(NamedTuple):
 
     @property
     def fullness(self) -> tuple[bool, int, int]:
+        """A sort key that is larger for the fuller of two spellings."""
         return self.is_spelled, len("".join(self.given + self.surname)), len(self.suffix)
 
 
@@ -112,7 +113,7 @@ class Agreement(NamedTuple):
 
 @lru_cache(maxsize=2**16)
 def split_name(parts: tuple[str, str, str]) -> Name:
-    """From an `Author`'s parts."""
+    """The `Name` of an `Author`'s parts."""
     surname, given, suffix = parts
     words, particles = _given_names(given, surname.isupper() and len(surname) > 1)
     family = particles + _words(surname)
@@ -122,9 +123,9 @@ def split_name(parts: tuple[str, str, str]) -> Name:
     return Name(family, words, suffix)
 
 
-def reversed_name(named: Author) -> Author | None:
-    """Surname first with no comma, as in "Zhang Wei" and in many lists of staff."""
-    surname, _, given = named.name.partition(" ")
+def reversed_name(author: Author) -> Author | None:
+    """The author if the surname came first with no comma, as in "Zhang Wei"."""
+    surname, _, given = author.name.partition(" ")
     return parse_author(f"{surname}, {given}") if given else None
 
 
@@ -136,7 +137,8 @@ def _words(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=2**16)
 def _given_names(text: str, in_capitals: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The given names, and the particles that follow them in "Loon, Bo van"."""
-    written, particles = text.split(), list[str]()
+    written = text.split()
+    particles: list[str] = []
     while len(written) > 1 and written[-1] in PARTICLES:
         particles.insert(0, written.pop())
     words: list[str] = []
@@ -151,14 +153,14 @@ def _given_names(text: str, in_capitals: bool) -> tuple[tuple[str, ...], tuple[s
 
 @lru_cache(maxsize=2**16)
 def surname_keys(surname: tuple[str, ...]) -> tuple[str, ...]:
-    """Two surnames that may be one have a key in common. The first key is its last word."""
+    """Keys to look a surname up by. Two that may be one share a key. The first is its last word."""
     words = [word for word in surname if word not in PARTICLES] or surname
     forms = [*words[::-1], "".join(words), "".join(surname)]
     return tuple(dict.fromkeys(map(_plain_vowels, forms)))
 
 
 def name_keys(name: Name) -> list[str]:
-    """Two names that may be one have a key in common."""
+    """Keys to look a name up by. Two names that may be one share a key."""
     initials = dict.fromkeys(word[0] for word in _first_names(name)) or [""]
     return [f"{key} {initial}" for initial in initials for key in surname_keys(name.surname)]
 
@@ -172,38 +174,40 @@ def _first_names(name: Name) -> tuple[str, ...]:
 
 
 def _may_go_by_second(given: tuple[str, ...], surname: tuple[str, ...]) -> bool:
-    """Two initials before a common surname are mostly one Chinese or Korean given name."""
+    """Whether the person may be called by the second given name, as "J. Tamsin" is."""
     if len(given) < 2 or len(given[0]) > 1:
         return False
+    # Two initials before a common surname are mostly one Chinese or Korean given name.
     return len(given[1]) > 1 or COMMON_SURNAMES.isdisjoint(surname)
 
 
 def first_sound(name: Name) -> str:
-    """Two names cannot be one if both have this and it differs. It is far quicker to compare."""
-    if len(name.given[:1] and name.given[0]) <= 1:
+    """How a spelled given name begins. It is a quick test: where two differ, so do the people."""
+    if not name.given or len(name.given[0]) <= 1:
         return ""
-    return _sound(SHORT_FORMS.get(name.given[0], name.given[0])).replace("h", "")[:2]
+    full_form = SHORT_FORMS.get(name.given[0], name.given[0])
+    return _sound(full_form).replace("h", "")[:2]
 
 
 def agreement(one: Name, other: Name) -> Agreement | None:
-    """None if they are two people's names."""
+    """What two names share and how they differ, or None if they are two people's names."""
     if one.suffix and other.suffix and one.suffix != other.suffix:
         return None
     if one.surname == other.surname:
         return _given_or_second(one.given, other.given, one.surname)
     if len(one.surname) > len(other.surname):
         one, other = other, one
-    short, long = ("".join(name.surname) for name in (one, other))
-    given, differences = one.given, tuple[Difference, ...]()
+    short = "".join(one.surname)
+    long = "".join(other.surname)
+    given = one.given
+    differences: tuple[Difference, ...] = ()
     if short != long:
         # "Ana Ruiz Soto" does not say where its surname starts.
-        if moved := [k for k in range(1, len(given)) if "".join(given[k:]) + short == long]:
-            given = given[: moved[0]]
+        if cuts := [k for k in range(1, len(given)) if "".join(given[k:]) + short == long]:
+            given = given[: cuts[0]]
         elif _plain_vowels(short) == _plain_vowels(long):
             differences = (Difference.SPELLING,)
-        elif surname_keys(one.surname)[0] in surname_keys(other.surname) and all(
-            word in other.surname or word in PARTICLES for word in one.surname
-        ):
+        elif _is_part_of(one.surname, other.surname):
             lacking = set(other.surname) ^ set(one.surname)
             differences = () if lacking <= PARTICLES else (Difference.SURNAME,)
         else:
@@ -212,18 +216,24 @@ def agreement(one: Name, other: Name) -> Agreement | None:
     return found and Agreement(found.given, found.differences + differences)
 
 
+def _is_part_of(surname: tuple[str, ...], longer: tuple[str, ...]) -> bool:
+    if surname_keys(surname)[0] not in surname_keys(longer):
+        return False
+    return all(word in longer or word in PARTICLES for word in surname)
+
+
 def agreement_but_for_a_typo(one: Name, other: Name) -> Agreement | None:
-    """Of names that do not agree, and would if one letter were mended."""
+    """The `agreement` that two names would have if one letter were mended."""
     if one.surname == other.surname:
         mended = other._replace(given=one.given[:1] + other.given[1:])
-        words = "".join(one.given[:1]), "".join(other.given[:1])
+        words = ("".join(one.given[:1]), "".join(other.given[:1]))
         # Many share a common surname, and Minsoo Kim is not Minwoo Kim.
         if not COMMON_SURNAMES.isdisjoint(one.surname) or _differ_in_gender(*words):
             return None
         difference = Difference.GIVEN_NAME_TYPO
     else:
         mended = other._replace(surname=one.surname)
-        words = "".join(one.surname), "".join(other.surname)
+        words = ("".join(one.surname), "".join(other.surname))
         is_spelled = one.is_spelled and other.is_spelled
         if COMMON_SURNAMES.issuperset(words) or (_differ_in_gender(*words) and not is_spelled):
             return None
@@ -233,37 +243,38 @@ def agreement_but_for_a_typo(one: Name, other: Name) -> Agreement | None:
 
 
 def _is_a_typo(one: str, other: str) -> bool:
-    """A letter is added, lost or changed, or two change places."""
+    """Whether a letter is added, lost or changed, or two change places."""
     if max(len(one), len(other)) < SHORTEST_WITH_A_TYPO:
         return False
     if syllables((one,)) and syllables((other,)):
         return False
     while one and one[:1] == other[:1]:
-        one, other = one[1:], other[1:]
+        one = one[1:]
+        other = other[1:]
     is_swap = one[:2] == other[1::-1] and one[2:] == other[2:]
     return is_swap or one[1:] in (other, other[1:]) or one == other[1:]
 
 
 def _differ_in_gender(one: str, other: str) -> bool:
-    """As Mario and Maria do, or Orlov and Orlova, who may well work together."""
+    """Whether they differ as Mario and Maria do, or Orlov and Orlova, who may work together."""
     return one.rstrip("aeio") == other.rstrip("aeio")
 
 
 def less_one_letter(word: str) -> set[str]:
-    """Two words that are a typo apart have one of these in common, or one is among the other's."""
-    return {word[:place] + word[place + 1 :] for place in range(len(word))}
+    """The word without each letter in turn. Words that are a typo apart meet in these forms."""
+    return {word[:index] + word[index + 1 :] for index in range(len(word))}
 
 
-def namesakes_of(named: Author, authors: Sequence[Author]) -> list[int]:
-    """The places of the authors who are spelled so or, if none is, who could be."""
-    if same := [place for place, each in enumerate(authors) if each.key == named.key]:
+def namesakes_of(wanted: Author, authors: Sequence[Author]) -> list[int]:
+    """The indices of the authors who are spelled so or, if none is, who could be."""
+    if same := [index for index, author in enumerate(authors) if author.key == wanted.key]:
         return same
-    name = split_name(named.parts)
+    name = split_name(wanted.parts)
     keys = set(surname_keys(name.surname))
-    others = ((place, split_name(each.parts)) for place, each in enumerate(authors))
+    others = (split_name(author.parts) for author in authors)
     return [
-        place
-        for place, other in others
+        index
+        for index, other in enumerate(others)
         if not keys.isdisjoint(surname_keys(other.surname)) and agreement(name, other)
     ]
 
@@ -274,19 +285,21 @@ def _given_agreement(one: tuple[str, ...], other: tuple[str, ...]) -> Agreement 
         return Agreement(min(one, other, key=lambda words: (-len(words), words)))
     if not one or not other:
         return None
-    first, second = syllables(one), syllables(other)
-    if first and second:
+    pinyin = syllables(one)
+    other_pinyin = syllables(other)
+    if pinyin and other_pinyin:
         return None
-    if first or second:
-        parts, others = (first, other) if first else (second, one)
-        if len(parts) == 2 and others == (parts[0][0], parts[1][0]):
-            return Agreement(others)
-    return _aligned(one, other)
+    if pinyin or other_pinyin:  # Xiaobin may be "X. B."
+        parts, initials = (pinyin, other) if pinyin else (other_pinyin, one)
+        if len(parts) == 2 and initials == (parts[0][0], parts[1][0]):
+            return Agreement(initials)
+    return _align_given_names(one, other)
 
 
 def _given_or_second(
     one: tuple[str, ...], other: tuple[str, ...], surname: tuple[str, ...]
 ) -> Agreement | None:
+    """The agreement of given names, perhaps without a first one that the person does not use."""
     if found := _given_agreement(one, other):
         return found
     shorter, longer = sorted((one, other), key=len)
@@ -297,33 +310,44 @@ def _given_or_second(
 
 @lru_cache(maxsize=2**16)
 def syllables(given: tuple[str, ...]) -> tuple[str, ...]:
-    """Those of a given name that reads as pinyin, and otherwise none."""
-    if any(len(word) == 1 for word in given) or not (match := _PINYIN.fullmatch("".join(given))):
+    """The syllables of a given name that reads as pinyin. Any other has none."""
+    if any(len(word) == 1 for word in given):
+        return ()
+    match = _PINYIN.fullmatch("".join(given))
+    if not match:
         return ()
     return given if len(given) == 2 else tuple(filter(None, match.groups()))
 
 
-def _aligned(one: tuple[str, ...], other: tuple[str, ...]) -> Agreement | None:
-    """The first names fit, and the shorter's other names are among the longer's, in order."""
+def _align_given_names(one: tuple[str, ...], other: tuple[str, ...]) -> Agreement | None:
+    """The first names must fit, and the shorter's others be among the longer's, in order."""
     shorter, longer = sorted((one, other), key=len)
-    if len(longer) > len(shorter) and longer[0] + longer[1] == shorter[0]:  # Jean Luc and Jeanluc
-        return _aligned(shorter, (shorter[0], *longer[2:]))
-    if not (first := _word_agreement(shorter[0], longer[0])):
+    lacks_a_name = len(longer) > len(shorter)
+    if lacks_a_name and longer[0] + longer[1] == shorter[0]:  # Jean Luc and Jeanluc
+        return _align_given_names(shorter, (shorter[0], *longer[2:]))
+    first = _word_agreement(shorter[0], longer[0])
+    if not first:
         return None
     # "Seung Cheol" is one given name, and no short form of Seungjun.
-    is_cut = len(longer[0]) < len(shorter[0]) and len(longer[1:2] and longer[1]) > 1
-    if is_cut and len(longer) > len(shorter) and Difference.SHORT_FORM in first.differences:
+    is_in_two_words = lacks_a_name and len(longer[0]) < len(shorter[0]) and len(longer[1]) > 1
+    if is_in_two_words and Difference.SHORT_FORM in first.differences:
         return None
-    is_slip = [*map(len, one[1:] + other[1:])] == [1, 1] and len(one) == len(other)
-    if is_slip and one[1] != other[1] and one[0] == other[0] and len(one[0]) > 3:
+    have_middle_initials = len(one) == len(other) == 2 and len(one[1]) == len(other[1]) == 1
+    if have_middle_initials and one[1] != other[1] and one[0] == other[0] and len(one[0]) > 3:
         return Agreement(one[:1], (Difference.INITIAL,))
-    given, differences, remaining = first.given, first.differences, iter(longer[1:])
+
+    given, differences = first
+    remaining = iter(longer[1:])
     for word in shorter[1:]:
-        fits = (_word_agreement(word, each) for each in remaining)
-        if not (found := next(filter(None, fits), None)):
+        fits = (_word_agreement(word, candidate) for candidate in remaining)
+        found = next(filter(None, fits), None)
+        if not found:
             return None
-        given, differences = given + found.given, differences + found.differences
-    return Agreement(given, differences + (Difference.MIDDLE_NAME,) * (len(longer) > len(shorter)))
+        given += found.given
+        differences += found.differences
+    if lacks_a_name:
+        differences += (Difference.MIDDLE_NAME,)
+    return Agreement(given, differences)
 
 
 def _word_agreement(one: str, other: str) -> Agreement | None:
@@ -346,7 +370,7 @@ def _plain_vowels(word: str) -> str:
 
 @lru_cache(maxsize=2**16)
 def _sound(word: str) -> str:
-    """The same for Sergey and Sergei, Aleksandr and Alexander, Joerg and Jorg."""
+    """A key that is the same for Sergey and Sergei, Aleksandr and Alexander, Joerg and Jorg."""
     word = _plain_vowels(word)
     for one, other in _LIKE_SOUNDS:
         word = word.replace(one, other)

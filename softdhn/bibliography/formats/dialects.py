@@ -1,4 +1,4 @@
-"""What each database calls the fields of a record. A new table format is one more `Dialect`."""
+"""What each database calls the columns of its tables. A new format is one more in `TABLES`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -6,47 +6,53 @@ from typing import Literal
 
 from softdhn.data.tables.cells import column_key
 
-Names = tuple[str, ...]
+Headers = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """Each field lists the columns or tags that may hold it. The first that is filled counts."""
+    """What one database calls the fields of a record.
+
+    Each field lists the columns or tags that may hold it. The first that is filled counts.
+    """
 
     name: str
-    authors: Names
-    marks: Names = ()  # a header with authors and one of these is of this dialect; + is and
-    author_ids: Names = ()
-    group_authors: Names = ()
+    authors: Headers
+    # A header with authors and one of these is of this dialect. "A + B" asks for both.
+    marks: Headers = ()
+    author_ids: Headers = ()
+    group_authors: Headers = ()
+    # How the names in a cell are separated; see `read_author_cell`.
     author_style: Literal["plain", "mixed", "glued", "scopus", "pubmed"] = "plain"
-    ids: Names = ()  # all are searched for the ids of any database
-    pmid: Names = ("PMID", "PubMed ID")
-    key: Names = ()
-    doi: Names = ("DOI",)
-    title: Names = ("Title",)
-    abstract: Names = ("Abstract",)
-    keywords: Names = ()  # all are text for a model
-    subjects: Names = ()
-    venue: Names = ()
-    year: Names = ("Year", "Publication Year")
-    volume: Names = ("Volume",)
-    page: Names = ()
-    references: Names = ()
-    citations: Names = ()
-    named_ids: Names = ()  # all are lists of "Orlo, T./0000-0002-1825-0097"
-    orcids: Names = ()  # one for each author
-    addresses: Names = ()  # the paper's. Each may begin with its authors' names.
-    author_addresses: Names = ()  # an entry for each author
-    author_institutions: Names = ()  # the same, as the database unified them
-    institutions: Names = ()  # the paper's, unified
-    institution_ids: Names = ()
-    countries: Names = ()
+    ids: Headers = ()  # all are searched for the ids of any database
+    pmid: Headers = ("PMID", "PubMed ID")
+    key: Headers = ()  # an id that holds only within one file
+    doi: Headers = ("DOI",)
+    title: Headers = ("Title",)
+    abstract: Headers = ("Abstract",)
+    keywords: Headers = ()  # all are text for a model
+    subjects: Headers = ()
+    venue: Headers = ()
+    year: Headers = ("Year", "Publication Year")
+    volume: Headers = ("Volume",)
+    page: Headers = ()
+    references: Headers = ()
+    citations: Headers = ()
+    named_ids: Headers = ()  # all are lists of "Orlo, T./0000-0002-1825-0097"
+    orcids: Headers = ()  # one for each author
+    addresses: Headers = ()  # the paper's. Each may begin with its authors' names.
+    author_addresses: Headers = ()  # an entry for each author
+    author_institutions: Headers = ()  # the same, as the database unified them
+    institutions: Headers = ()  # the paper's, unified
+    institution_ids: Headers = ()
+    countries: Headers = ()
     separator: str = ";"  # of lists
     quoted: bool = True  # if not, a quotation mark in a tab-separated file is text
     overflow: str = ""  # a row's surplus cells follow the last column whose name starts so
 
     @property
-    def fields(self) -> dict[str, Names]:
+    def fields(self) -> dict[str, Headers]:
+        """The headers of each field, by its name."""
         return {field: names for field, names in vars(self).items() if type(names) is tuple}
 
     @property
@@ -232,18 +238,20 @@ PYBLIOMETRICS = replace(
 )
 
 
-def _usual(names: str) -> Names:
-    """Each also as a script would spell it: with underscores, or in one word."""
+def _usual(names: str) -> Headers:
+    """The names in a list, each also with underscores and in one word, as a script has it."""
     spelled = (each.replace(" ", gap) for each in names.split("; ") for gap in (" ", "_", ""))
     return tuple(dict.fromkeys(spelled))
 
+
+_TITLES = _usual("Title; Article Title; Title Primary; Primary Title")
 
 # As Covidence, Rayyan, EBSCO, Cochrane, Embase, ProQuest, RefWorks, JabRef, Publish or Perish and
 # people's own tables name their columns.
 PLAIN = Dialect(
     "a table of papers",
     authors=_usual("Authors; Author; Author Names; Author(s); Authors, Primary; Contributors"),
-    marks=(*(_TITLES := _usual("Title; Article Title; Title Primary; Primary Title")), "DOI"),
+    marks=(*_TITLES, "DOI"),
     author_style="mixed",
     pmid=_usual("PMID; PubMed ID; Medline PMID"),
     key=_usual("ID; Key; Identifier; CENTRAL ID; Covidence #; Ref ID"),
@@ -288,8 +296,16 @@ TABLES = {
 }
 
 
+# Patterns for what a table in another language calls its titles and its abstracts.
+TITLE_IN_OTHER_LANGUAGES = "titel|titre|t[ií]tulo|titolo|название|题名|篇名|标题"
+ABSTRACT_IN_OTHER_LANGUAGES = "zusammenfassung|kurzfassung|résumé|resumen|resumo|аннотация|摘要"
+
+
 def dialect_of(header: Iterable[str], format: str | None = None) -> Dialect | None:
-    """The first whose authors and one of whose marks are there. A stated `format` needs no mark."""
+    """The first dialect whose authors and one of whose marks are in a header.
+
+    A stated `format` needs no mark.
+    """
     columns = set(map(column_key, header))
     for name, dialect in TABLES.items():
         is_meant = name == format if format else _has(columns, dialect.marks)
@@ -299,95 +315,11 @@ def dialect_of(header: Iterable[str], format: str | None = None) -> Dialect | No
 
 
 def dialect_but_for_authors(header: Iterable[str]) -> Dialect | None:
-    """The first whose titles and one of whose marks are there."""
+    """The first dialect whose titles and one of whose marks are in a header."""
     columns = set(map(column_key, header))
     fitting = (each for each in TABLES.values() if _has(columns, each.marks))
     return next((each for each in fitting if _has(columns, each.title)), None)
 
 
-def _has(columns: set[str], names: Names) -> bool:
+def _has(columns: set[str], names: Headers) -> bool:
     return any(columns.issuperset(map(column_key, name.split(" + "))) for name in names)
-
-
-MEDLINE = Dialect(
-    "PubMed",
-    authors=(),  # each has an entry, with an address and an ORCID
-    doi=("DOI", "AID", "LID"),
-    title=("TI", "BTI"),
-    abstract=("AB",),
-    keywords=("OT", "MH"),
-    subjects=("MH",),
-    venue=("JT", "TA"),
-    year=("DP",),
-    volume=("VI",),
-    page=("PG",),
-)
-RIS = Dialect(
-    "RIS",
-    authors=("AU", "A1"),
-    ids=("AN", "UR", "C2"),
-    key=("ID",),
-    doi=("DO", "DI", "M3", "L3", "UR"),
-    title=("TI", "T1", "CT"),
-    abstract=("AB", "N2"),
-    keywords=("KW",),
-    venue=("T2", "JF", "JO", "C3", "BT", "JA", "J2"),
-    year=("PY", "Y1", "DA"),
-    volume=("VL",),
-    page=("SP", "C7"),
-    references=("References", "CR"),
-    citations=("Cited by",),
-    addresses=("AD",),
-)
-ENDNOTE = Dialect(
-    "EndNote",
-    authors=("%A",),
-    ids=("%M", "%U"),
-    doi=("%R", "%U"),
-    title=("%T",),
-    abstract=("%X",),
-    keywords=("%K",),
-    venue=("%J", "%B"),
-    year=("%D", "%8"),
-    volume=("%V",),
-    page=("%P",),
-    addresses=("%+",),
-)
-
-REFWORKS = replace(RIS, name="RefWorks", keywords=("K1",), year=("YR", "FD"), volume=("VO",))
-
-COCHRANE = replace(
-    RIS, name="Cochrane", pmid=("PM",), doi=("DOI",), keywords=("KY",), venue=("SO",), year=("YR",)
-)
-
-NOTEEXPRESS = Dialect(
-    "NoteExpress",
-    authors=("{Author}",),
-    doi=("{DOI}",),
-    title=("{Title}",),
-    abstract=("{Abstract}",),
-    keywords=("{Keywords}",),
-    venue=("{Journal}", "{Secondary Title}", "{Tertiary Title}"),
-    year=("{Year}", "{Date}"),
-    volume=("{Volume}",),
-    page=("{Pages}",),
-    addresses=("{Author Address}",),
-)
-
-BIBTEX = Dialect(
-    "BibTeX",
-    authors=("author",),
-    ids=("unique-id", "url", "note"),
-    pmid=("pmid", "pubmed_id"),
-    key=("citation key",),
-    doi=("doi", "url"),
-    keywords=("author_keywords", "keywords", "keyword", "keywords-plus"),
-    subjects=("web-of-science-categories", "research-areas", "primaryclass"),
-    venue=("journal", "journaltitle", "booktitle"),
-    year=("year", "date", "earlyaccessdate"),
-    page=("pages", "art_number", "article-number"),
-    references=("references", "cited-references"),
-    citations=("times-cited",),
-    named_ids=("orcid-numbers", "researcherid-numbers"),
-    addresses=("affiliation", "affiliations"),
-)

@@ -1,40 +1,52 @@
 """The files of an import, out of their folders and archives."""
 
-import json
 import shutil
 import zipfile
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
+from softdhn.data.tables.workbooks import Worksheet, is_workbook, read_worksheets
 from softdhn.utils.errors import InputError
-from softdhn.utils.files import numbered_lines, open_text, require_modest_zip
+from softdhn.utils.files import DecodingErrors, check_zip_size, numbered_lines, read_start
 
 
-class Export(NamedTuple):
-    """A file on disk, under the name that the user knows it by."""
+@dataclass(frozen=True)
+class Export:
+    """A file on disk, under the name that the user knows it by.
+
+    `start` and `first_lines` serve to tell its kind, and so they read any file, even a PDF.
+    `lines` stops at bytes that are not text in its encoding.
+    """
 
     name: str
     path: Path
-    stated_encoding: str | None
+    encoding: str = "utf-8"
     is_optional: bool = False  # a folder may also hold a PDF or a note
 
-    @property
-    def encoding(self) -> str:
-        """Web of Science offers UTF-16, which a file's first bytes tell from UTF-8."""
-        if self.stated_encoding:
-            return self.stated_encoding
-        with open_text(self.path, "latin-1") as text:
-            return json.detect_encoding(text.read(4).encode("latin-1"))
+    def start(self, characters: int) -> str:
+        return read_start(self.path, self.encoding, characters)
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        for number, line in numbered_lines(self.path, self.encoding, strip=False):
-            yield number, line.lstrip("\ufeff")  # files that were joined have one each
+    def first_lines(self, count: int) -> Iterator[tuple[int, str]]:
+        return islice(self.lines("replace"), count)
+
+    def lines(self, errors: DecodingErrors = "strict") -> Iterator[tuple[int, str]]:
+        """Each line with its number."""
+        for number, line in numbered_lines(self.path, self.encoding, strip=False, errors=errors):
+            yield number, line.lstrip("\ufeff")  # in files that were joined, each began with one
+
+    @cached_property
+    def worksheets(self) -> list[Worksheet]:
+        """The sheets of a workbook, read once. Any other file has none."""
+        return read_worksheets(self.path) if is_workbook(self.path) else []
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:
+        """Makes errors give its name, and not the path of its copy out of an archive."""
         try:
             yield
         except InputError as error:
@@ -42,29 +54,32 @@ class Export(NamedTuple):
 
 
 def exports_in(paths: Iterable[Path], encoding: str | None) -> Generator[Export, None, None]:
-    """A member of an archive is on disk only until the next is asked for."""
+    """The files at, under or packed in `paths`.
+
+    A member of an archive is on disk only until the next is asked for.
+    """
+    encoding = encoding or "utf-8"
     for path in paths:
         files = sorted(path.rglob("*")) if path.is_dir() else [path]
         for file in files:
-            if file != path and (file.is_dir() or _is_hidden(file.relative_to(path))):
+            is_within = file != path
+            if is_within and (file.is_dir() or _is_hidden(file.relative_to(path))):
                 continue
             if file.suffix.lower() == ".zip":
-                yield from _members(file, encoding)
+                yield from _archive_members(file, encoding)
             else:
-                yield Export(str(file), file, encoding, is_optional=file != path)
+                yield Export(str(file), file, encoding, is_optional=is_within)
 
 
-def _members(path: Path, encoding: str | None) -> Iterator[Export]:
+def _archive_members(path: Path, encoding: str) -> Iterator[Export]:
     try:
-        require_modest_zip(path)
+        check_zip_size(path)
         with zipfile.ZipFile(path) as archive, TemporaryDirectory() as scratch:
-            members = [
-                member
-                for member in sorted(archive.infolist(), key=lambda member: member.filename)
-                if not member.is_dir() and not _is_hidden(PurePath(member.filename))
-            ]
-            for member in members:
-                copy = Path(scratch, "member" + PurePath(member.filename).suffix[:10])
+            for member in sorted(archive.infolist(), key=lambda member: member.filename):
+                name = PurePath(member.filename)
+                if member.is_dir() or _is_hidden(name):
+                    continue
+                copy = Path(scratch, "member" + name.suffix[:10])
                 with archive.open(member) as packed, copy.open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
                 yield Export(f"{path}/{member.filename}", copy, encoding, is_optional=True)

@@ -9,9 +9,9 @@ from softdhn.bibliography.formats.dialects import OPENALEX, PLAIN, Dialect
 from softdhn.bibliography.formats.exports import Export
 from softdhn.bibliography.identifiers import openalex_author
 from softdhn.bibliography.records import AuthorEntry, Damage, Row
-from softdhn.data.tables.json_files import json_records, starts_as_json, words_in_order
+from softdhn.data.tables.json_files import abstract_from_index, json_records, starts_as_json
 from softdhn.utils.errors import InputError
-from softdhn.utils.files import open_text
+from softdhn.utils.text import valid_unicode
 
 START = 2**18  # characters that tell the kind of file
 # Where APIs and scripts put the list of records, and how many the whole search found.
@@ -47,69 +47,76 @@ PAPERS = replace(
 )
 
 
-class JsonFile(NamedTuple):
-    """`found` is the size of the whole search, if the file is a page of it."""
+class JsonLayout(NamedTuple):
+    """Where a JSON export has its records.
+
+    Attributes:
+        list_key: The dotted path of the list of records, in each page of an API's answer.
+        found: The size of the whole search, if the file is a page of it.
+    """
 
     dialect: Dialect
     list_key: str
     found: int
 
-    @classmethod
-    def of(cls, export: Export, format: str | None) -> "JsonFile | None":
-        if format not in (None, "openalex") or not starts_as_json(export.path, export.encoding):
-            return None
-        with open_text(export.path, export.encoding) as text:
-            start = text.read(START)
-        authors = _AUTHORS.search(start)
-        is_openalex = '"authorships"' in start or (not authors and "openalex.org/W" in start)
-        if not (format or is_openalex or (authors and _TITLE.search(start))):
-            return None
-        listed = _LIST.search(start, 0, authors.start() if authors else START)
-        key = listed[1] if listed else "results"
-        if listed and '"message"' in start[: listed.start()]:
-            key = f"message.{key}"
-        found = _FOUND.search(start)
-        return cls(
-            OPENALEX if format or is_openalex else PAPERS, key, int(found[1]) if found else 0
-        )
-
     def rows(self, export: Export, also: str | None) -> Iterator[Row | Damage]:
         """`also` is a further path to read, such as primary_topic.field.display_name."""
-        names = {name for each in self.dialect.fields.values() for name in each}
+        names = {name for headers in self.dialect.fields.values() for name in headers}
         paths = {name.lower(): name.split(".") for name in names if "authorships." not in name}
-        paths |= {also: also.split(".")} if also else {}
+        if also:
+            paths[also] = also.split(".")
         for where, work in json_records(export.path, export.encoding, self.list_key):
             if isinstance(work, InputError):
                 yield Damage(where, "it is not valid JSON")
             elif not isinstance(work, dict):
                 yield Damage(where, "it is not a JSON object")
             else:
-                yield self._row(where, work, paths)
+                yield _row(where, work, paths)
 
-    def _row(self, where: str, work: dict[str, Any], paths: dict[str, list[str]]) -> Row:
-        if isinstance(work.get("message"), dict):  # Crossref's answer about one DOI
-            work = work["message"]
-        work = {key.lower(): value for key, value in work.items()}
-        found = {key: [value] for key, value in work.items() if isinstance(value, str | int)}
-        for name, (first, *rest) in paths.items():
-            if first.lower() in work:
-                found[name] = _values(work[first.lower()], rest)
-        cells = {name: "\n".join(map(_text, values)) for name, values in found.items()}
-        if abstract := words_in_order(work.get("abstract_inverted_index")):
-            cells["abstract"] = abstract
-        # A reference may have both, where the papers were asked for without their DOIs.
-        has_dois = "doi" in work or "externalids" in work
-        id_paths = (*_DOI_PATHS, *_ID_PATHS) if has_dois else (*_ID_PATHS, *_DOI_PATHS)
-        for key in ("reference", "references"):
-            if cited := _listed(work.get(key)):
-                cells[key] = "\n".join(_reference(each, id_paths) for each in cited)
-        if cells.get("title") and (subtitle := _values(work.get("subtitle"), [])):
-            cells.pop("subtitle", None)
-            cells["title"] = _with_subtitle(cells["title"], _text(subtitle[0]))
-        listed = work.get("authorships") or work.get("authors") or work.get("author")
-        if isinstance(listed, list) and all(isinstance(each, dict) for each in listed):
-            return Row(where, cells, _authors(listed), bool(work.get("is_authors_truncated")))
-        return Row(where, cells)
+
+def find_json_layout(export: Export, format: str | None) -> JsonLayout | None:
+    """The layout that the start of a file shows, if it is JSON with papers."""
+    if format not in (None, "openalex") or not starts_as_json(export.path, export.encoding):
+        return None
+    start = export.start(START)
+    authors = _AUTHORS.search(start)
+    is_openalex = format or '"authorships"' in start or (not authors and "openalex.org/W" in start)
+    if not (is_openalex or (authors and _TITLE.search(start))):
+        return None
+    records = _LIST.search(start, 0, authors.start() if authors else START)
+    key = records[1] if records else "results"
+    if records and '"message"' in start[: records.start()]:  # Crossref
+        key = f"message.{key}"
+    found = _FOUND.search(start)
+    return JsonLayout(OPENALEX if is_openalex else PAPERS, key, int(found[1]) if found else 0)
+
+
+def _row(where: str, work: dict[str, Any], paths: dict[str, list[str]]) -> Row:
+    if isinstance(work.get("message"), dict):  # Crossref's answer about one DOI
+        work = work["message"]
+    work = {key.lower(): value for key, value in work.items()}
+    found = {key: [value] for key, value in work.items() if isinstance(value, str | int)}
+    for name, (first, *rest) in paths.items():
+        if first.lower() in work:
+            found[name] = _values(work[first.lower()], rest)
+    cells = {name: "\n".join(map(_text, values)) for name, values in found.items()}
+    if abstract := abstract_from_index(work.get("abstract_inverted_index")):
+        cells["abstract"] = abstract
+
+    # A reference may have both, where the papers were asked for without their DOIs.
+    has_dois = "doi" in work or "externalids" in work
+    id_paths = (*_DOI_PATHS, *_ID_PATHS) if has_dois else (*_ID_PATHS, *_DOI_PATHS)
+    for key in ("reference", "references"):
+        if cited := _objects(work.get(key)):
+            cells[key] = "\n".join(_reference(entry, id_paths) for entry in cited)
+    subtitles = _values(work.get("subtitle"), [])
+    if subtitles and cells.get("title"):
+        cells.pop("subtitle", None)
+        cells["title"] = _with_subtitle(cells["title"], _text(subtitles[0]))
+    authors = work.get("authorships") or work.get("authors") or work.get("author")
+    if isinstance(authors, list) and all(isinstance(entry, dict) for entry in authors):
+        return Row(where, cells, _authors(authors), bool(work.get("is_authors_truncated")))
+    return Row(where, cells)
 
 
 def _with_subtitle(title: str, subtitle: str) -> str:
@@ -117,14 +124,13 @@ def _with_subtitle(title: str, subtitle: str) -> str:
 
 
 def _authors(entries: list[dict[str, Any]]) -> list[AuthorEntry]:
-    """Crossref gives a person a `family` name, and a group only a `name`."""
+    # Crossref gives a person a `family` name, and a group only a `name`.
     is_crossref = any("family" in entry or "sequence" in entry for entry in entries)
-    return [
-        author_entry(entry)._replace(
-            is_group=is_crossref and "name" in entry and "family" not in entry
-        )
-        for entry in entries
-    ]
+    authors = []
+    for entry in entries:
+        is_group = is_crossref and "name" in entry and "family" not in entry
+        authors.append(author_entry(entry)._replace(is_group=is_group))
+    return authors
 
 
 def _reference(entry: dict[str, Any], id_paths: tuple[str, ...]) -> str:
@@ -140,17 +146,16 @@ def _reference(entry: dict[str, Any], id_paths: tuple[str, ...]) -> str:
 
 
 def submissions_in_json(export: Export) -> list[dict[str, Any]]:
-    """The records of a conference system or a script. A database's are left to `JsonFile`."""
+    """The records of a conference system or a script. A database's export gives none."""
     if export.path.suffix.lower() in (".xlsx", ".xls", ".parquet"):
         return []
-    with open_text(export.path, "latin-1") as text:  # keys are ASCII
-        start = text.read(START)
-    is_json = start.lstrip("ï»¿ \t\r\n").startswith(("{", "["))
+    start = export.start(START)
+    is_json = start.lstrip().startswith(("{", "["))
     if not is_json or not _TITLE.search(start) or _OF_A_DATABASE.search(start):
         return []
-    listed = _LIST_OF_SUBMISSIONS.search(start)
+    key = _LIST_OF_SUBMISSIONS.search(start)
     records = []
-    for where, record in json_records(export.path, export.encoding, listed[1] if listed else ""):
+    for where, record in json_records(export.path, export.encoding, key[1] if key else ""):
         if not isinstance(record, dict):
             raise InputError(f"{export.name}, {where}: it is not a valid JSON object")
         records.append(record)
@@ -158,43 +163,52 @@ def submissions_in_json(export: Export) -> list[dict[str, Any]]:
 
 
 def author_entry(entry: dict[str, Any]) -> AuthorEntry:
+    """An author, from an object as any of the databases and conference systems writes one."""
+
     def every(*paths: str) -> list[str]:
+        """The values at the first of the paths that has any."""
         found = (_values(entry, path.split(".")) for path in paths)
         return [_text(value) for value in next(filter(None, found), [])]
 
     def first(*paths: str) -> str:
         return next(iter(every(*paths)), "")
 
-    family = " ".join(
-        every("non-dropping-particle")
-        + every("family", "last", "lastName", "family_name", "last_name")
-    )
-    given = " ".join(
-        every("given", "first", "firstName", "given_name", "first_name")
-        + every("dropping-particle")
-    )
+    surnames = every("family", "last", "lastName", "family_name", "last_name")
+    given_names = every("given", "first", "firstName", "given_name", "first_name")
+    family = " ".join(every("non-dropping-particle") + surnames)
+    given = " ".join(given_names + every("dropping-particle"))
     name = ", ".join(filter(None, [family, given, first("suffix")])) if family else ""
-    id = openalex_author(written := first("author.id", "id"))
-    # OpenAlex gives its stand-in for nobody a name, too.
-    shown = first("author.display_name") if id or not written else ""
-    name = name or shown or first("raw_author_name", "name", "display_name", "literal")
-    places = [each for each in _listed(entry.get("institutions")) if each.get("display_name")]
+
+    written_id = first("author.id", "id")
+    author_id = openalex_author(written_id)
+    if author_id or not written_id:  # OpenAlex gives its stand-in for nobody a name, too
+        name = name or first("author.display_name")
+    name = name or first("raw_author_name", "name", "display_name", "literal")
+    if not author_id and first("authorId"):
+        author_id = f"s2:{first('authorId')}"
+
+    affiliations = every("raw_affiliation_strings", "raw_affiliation_string", "affiliation.name")
+    institutions = [
+        f"{each['display_name']} [{each.get('id') or ''}]".removesuffix(" []")
+        for each in _objects(entry.get("institutions"))
+        if each.get("display_name")
+    ]
     return AuthorEntry(
         name,
-        id or (f"s2:{number}" if (number := first("authorId")) else ""),
-        first("author.orcid", "ORCID", "orcid"),
-        every("raw_affiliation_strings", "raw_affiliation_string", "affiliation.name")
-        or every("affiliations", "affiliation"),
-        [f"{each['display_name']} [{each.get('id') or ''}]".removesuffix(" []") for each in places],
-        every("countries", "institutions.country_code"),
+        author_id,
+        orcid=first("author.orcid", "ORCID", "orcid"),
+        affiliations=affiliations or every("affiliations", "affiliation"),
+        institutions=institutions,
+        countries=every("countries", "institutions.country_code"),
     )
 
 
-def _listed(value: Any) -> list[dict[str, Any]]:
+def _objects(value: Any) -> list[dict[str, Any]]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def _values(value: Any, path: list[str]) -> list[Any]:
+    """The plain values at a path, through any lists on the way."""
     if isinstance(value, list):
         return [found for item in value for found in _values(item, path)]
     if isinstance(value, dict):
@@ -203,4 +217,4 @@ def _values(value: Any, path: list[str]) -> list[Any]:
 
 
 def _text(value: Any) -> str:
-    return " ".join(str(value).encode(errors="replace").decode().split())
+    return " ".join(valid_unicode(str(value)).split())

@@ -2,40 +2,37 @@
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from softdhn.bibliography.formats.bibtex import FIRST_ENTRY, bibtex_rows
-from softdhn.bibliography.formats.dialects import BIBTEX, TABLES, Dialect, dialect_but_for_authors
+from softdhn.bibliography.formats.bibtex import BIBTEX, FIRST_ENTRY, bibtex_rows
+from softdhn.bibliography.formats.dialects import TABLES, Dialect, dialect_but_for_authors
 from softdhn.bibliography.formats.exports import Export, exports_in
-from softdhn.bibliography.formats.json_exports import JsonFile
-from softdhn.bibliography.formats.tables import (
-    find_sheet,
-    find_sheets,
-    first_rows,
-    is_workbook,
-)
+from softdhn.bibliography.formats.json_exports import find_json_layout
+from softdhn.bibliography.formats.tables import find_text_table, find_workbook, first_rows
 from softdhn.bibliography.formats.tagged import TAGGED
 from softdhn.bibliography.formats.xml_exports import xml_dialect, xml_rows
 from softdhn.bibliography.records import Damage, Row
+from softdhn.data.tables.workbooks import is_workbook
 from softdhn.utils.errors import InputError, unknown_name
 
 FORMATS = tuple(dict.fromkeys([*TABLES, *TAGGED, "bibtex"]))
 FIRST_RECORD_WITHIN = 500  # lines
+
+_WITH_TABLES = sorted({dialect.name for dialect in TABLES.values() if not dialect.is_guessed})
+_WITH_TAGS = sorted(tagged.dialect.name for tagged in TAGGED.values() if not tagged.is_ris)
 WHAT_IS_READ = (
-    "the tables of Scopus, Web of Science, OpenAlex, PubMed, Dimensions, Lens, IEEE Xplore, "
-    "CNKI and Zotero, and any with authors and titles; RIS; BibTeX; the tagged text of Web of "
-    "Science, PubMed, EndNote, RefWorks, NoteExpress, CNKI and Cochrane; PubMed's and EndNote's "
-    "XML; OpenAlex's, Crossref's, Semantic Scholar's and CSL's JSON"
+    f"the tables of {', '.join(_WITH_TABLES)}, and any with authors and titles; RIS; BibTeX; "
+    f"the tagged text of {', '.join(_WITH_TAGS)}; PubMed's and EndNote's XML; OpenAlex's, "
+    "Crossref's, Semantic Scholar's and CSL's JSON"
 )
 
 
 class RecognisedExport(NamedTuple):
-    """A recognised export, whose rows are read as they are asked for."""
+    """An export of a known kind, whose rows are read as they are asked for."""
 
     dialect: Dialect
-    form: str
+    form: str  # such as "CSV" or "JSON"
     rows: Iterator[Row | Damage]
     found: int = 0  # by the whole search, of which this may be one page
 
@@ -47,34 +44,27 @@ class RecognisedExport(NamedTuple):
 def recognise(
     export: Export, format: str | None = None, topic: str | None = None
 ) -> RecognisedExport | None:
-    """With a `format`, only its forms are tried, and a table's header needs only its authors."""
-    if (format := format and format.lower()) not in (None, *FORMATS):
+    """The export as its kind, or None if it is of no known one.
+
+    Args:
+        format: Only its forms are tried, and a table's header then needs only its authors.
+        topic: A further field to read from JSON.
+    """
+    format = format and format.lower()
+    if format not in (None, *FORMATS):
         raise unknown_name("format", str(format), FORMATS)
-    try:
-        return _recognised(export, format, topic)
-    except InputError as error:
-        # Headers and tags are ASCII. Only of an export is it worth asking for the encoding.
-        if isinstance(error.__cause__, UnicodeError) and not _by_ascii(export, format):
-            return None
-        raise
-
-
-def _by_ascii(export: Export, format: str | None) -> RecognisedExport | None:
-    return _recognised(export._replace(stated_encoding="latin-1"), format, None)
-
-
-def _recognised(export: Export, format: str | None, topic: str | None) -> RecognisedExport | None:
-    if is_workbook(export):
-        book = find_sheets(export, format)
+    if is_workbook(export.path):
+        book = find_workbook(export, format)
         return RecognisedExport(book.dialect, book.form, book.rows()) if book else None
-    if json := JsonFile.of(export, format):
-        rows = json.rows(export, topic and topic.strip().lower())
-        return RecognisedExport(json.dialect, "JSON", rows, json.found)
-    if format in (None, "pubmed", "endnote") and (dialect := xml_dialect(export)):
+    if layout := find_json_layout(export, format):
+        rows = layout.rows(export, topic and topic.strip().lower())
+        return RecognisedExport(layout.dialect, "JSON", rows, layout.found)
+    dialect = xml_dialect(export) if format in (None, "pubmed", "endnote") else None
+    if dialect:
         return RecognisedExport(dialect, "XML", xml_rows(export, dialect))
-    if sheet := find_sheet(export, format):
-        return RecognisedExport(sheet.dialect, sheet.form, sheet.rows())
-    for _, line in islice(export.lines(), FIRST_RECORD_WITHIN):
+    if table := find_text_table(export, format):
+        return RecognisedExport(table.dialect, table.form, table.rows())
+    for _, line in export.first_lines(FIRST_RECORD_WITHIN):
         for name, tagged in TAGGED.items():
             if format in (None, name) and tagged.is_shown_by(line):
                 return RecognisedExport(tagged.dialect, tagged.form, tagged.rows(export))
@@ -99,9 +89,8 @@ def missing_authors(export: Export) -> str | None:
 
 def database_of(path: Path, encoding: str | None = None) -> str | None:
     """The name of the database or format that a file is an export of. Only its start is read."""
-    return next(
-        (dialect.name for dialect in _dialects(path, encoding) if not dialect.is_guessed), None
-    )
+    names = (dialect.name for dialect in _dialects(path, encoding) if not dialect.is_guessed)
+    return next(names, None)
 
 
 def is_bibliography(path: Path, encoding: str | None = None) -> bool:
@@ -112,9 +101,5 @@ def is_bibliography(path: Path, encoding: str | None = None) -> bool:
 def _dialects(path: Path, encoding: str | None) -> Iterator[Dialect]:
     with suppress(InputError), closing(exports_in([path], encoding)) as exports:
         for export in exports:
-            try:
-                reading = _recognised(export, None, None)
-            except InputError:
-                reading = _by_ascii(export, None)
-            if reading:
-                yield reading.dialect
+            if recognised := recognise(export):
+                yield recognised.dialect

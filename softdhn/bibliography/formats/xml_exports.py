@@ -56,15 +56,16 @@ _ROOT = re.compile(rf"<({'|'.join(_ROOTS)})(?:Set)?[\s>]")
 
 
 def xml_dialect(export: Export) -> Dialect | None:
-    with open_text(export.path, export.encoding) as text:
-        start = text.read(START).lstrip()
+    """The dialect that the start of the file shows, if it is one of these."""
+    start = export.start(START).lstrip()
     root = start.startswith("<") and _ROOT.search(start)
     return _ROOTS[root[1]] if root else None
 
 
 def xml_rows(export: Export, dialect: Dialect) -> Iterator[Row | Damage]:
     paths = {path for names in dialect.fields.values() for path in names}
-    count, open_elements = 0, list[Element]()
+    count = 0
+    open_elements: list[Element] = []
     with open_text(export.path, export.encoding) as text:
         try:
             for event, element in iterparse(text, ("start", "end")):
@@ -110,6 +111,7 @@ def _reference(reference: Element) -> str:
 
 
 def _texts(parent: Element, path: str) -> list[str]:
-    """With the text of the elements inside, such as italics. EndNote ends a line with a return."""
+    """The text of each element at a path, with that of the elements inside, such as italics."""
+    # EndNote ends a line with a carriage return.
     texts = ("".join(each.itertext()).replace("\r", "; ") for each in parent.iterfind(path))
     return [" ".join(text.split()) for text in texts if text.strip()]

@@ -1,4 +1,8 @@
-"""The organisations, towns and country of an affiliation's text."""
+"""The organisations, towns and country in an affiliation's text.
+
+An address is cut at its commas into *segments*. Each is classified by its words, and those with
+the best claim are taken for the organisations.
+"""
 
 import html
 import re
@@ -22,7 +26,7 @@ from softdhn.bibliography.institutions.keys import (
 
 
 class SegmentKind(IntEnum):
-    """In rising order of its claim to be the address's institution."""
+    """What a segment is, in rising order of its claim to be the address's institution."""
 
     STREET = 0
     REGION = 1  # a country or a state
@@ -36,7 +40,13 @@ class SegmentKind(IntEnum):
 
 
 class Segment(NamedTuple):
-    """`names` are the organisations that it spells, and `town` is a key."""
+    """The text between two commas of an address.
+
+    Attributes:
+        names: The organisations that it spells.
+        town: Its key, if it may be a town.
+        country: Its code, if it is a country.
+    """
 
     text: str
     kind: SegmentKind
@@ -84,30 +94,34 @@ _IN_HAN = [
 
 @lru_cache(REMEMBERED)
 def classify_segment(text: str) -> Segment:
-    plain, key = fold_text(text), name_key(text)
+    """What one segment is, by its words alone."""
+    plain = fold_text(text)
+    key = name_key(text)
     if not key or _placeholders().fullmatch(plain):
         return Segment(text, SegmentKind.STREET)
     town = " ".join(word for word in key.split() if word.isalpha() and len(word) > 2)
-    if (country := named_country(text)) or (len(plain) < 30 and country_of_state(text)):
+    country = named_country(text)
+    if country or (len(plain) < 30 and country_of_state(text)):
         return Segment(text, SegmentKind.REGION, (), town, country)
-    for pattern in () if text.isascii() else _IN_HAN:
-        if organisation := pattern.match(text):
-            return Segment(text, SegmentKind.ORGANISATION, (organisation[1],))
+    if not text.isascii():
+        for pattern in _IN_HAN:
+            if organisation := pattern.match(text):
+                return Segment(text, SegmentKind.ORGANISATION, (organisation[1],))
     if _TOWNS_LIKE_COLLEGES.search(key):
         return Segment(text, SegmentKind.TOWN, (), town)
     is_street = bool(_STREET.search(key))
     if _UNIVERSITY.search(key) and not (is_street and _is_only_an_address(key)):
-        partners = _partners().findall(text)
-        own = _without_department(_partners().sub("", text))
-        return Segment(text, SegmentKind.ORGANISATION, (own, *_within(" ".join(partners))))
-    if within := _within(text):
-        return Segment(text, SegmentKind.ORGANISATION, within if " " in key else (text,))
-    kind = _kind(text, plain, key, is_street)
-    is_place = kind in (SegmentKind.UNKNOWN, SegmentKind.TOWN, SegmentKind.REGION)
-    return Segment(text, kind, (text,), town if is_place else "")
+        university = _without_department(_partner_pattern().sub("", text))
+        partners = _known_names_within(" ".join(_partner_pattern().findall(text)))
+        return Segment(text, SegmentKind.ORGANISATION, (university, *partners))
+    if known := _known_names_within(text):
+        return Segment(text, SegmentKind.ORGANISATION, known if " " in key else (text,))
+    kind = _kind_by_words(text, plain, key, is_street)
+    may_be_town = kind in (SegmentKind.UNKNOWN, SegmentKind.TOWN, SegmentKind.REGION)
+    return Segment(text, kind, (text,), town if may_be_town else "")
 
 
-def _kind(text: str, plain: str, key: str, is_street: bool) -> SegmentKind:
+def _kind_by_words(text: str, plain: str, key: str, is_street: bool) -> SegmentKind:
     if " " in plain and plain.rpartition(" ")[2] in word_set("legal_forms"):
         return SegmentKind.ORGANISATION
     if DEPARTMENT.search(key):
@@ -135,35 +149,33 @@ def _kind(text: str, plain: str, key: str, is_street: bool) -> SegmentKind:
 
 
 def _is_only_an_address(key: str) -> bool:
-    """ "12 University Road" is, and "Tarn University Main Campus" is not."""
+    """Whether it is like "12 University Road", and not like "Tarn University Main Campus"."""
     street = _STREET.search(key)
     assert street
     return "univ" in street[0] or key[: street.start()].split()[-1:] == ["univ"] or key[0].isdigit()
 
 
 def _without_department(text: str) -> str:
-    """ "Tarn University" from "Tarn University School of Medicine"."""
+    """Cuts "Tarn University School of Medicine" to "Tarn University"."""
     start = _DEPARTMENT_AFTER.sub("", text)
     key = name_key(start)
     return start if _UNIVERSITY.search(key) and not is_common(key) else text
 
 
-def _within(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(_within_names().get, name_key(text).split())))
+def _known_names_within(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(_known_names().get, name_key(text).split())))
 
 
 @cache
-def _partners() -> re.Pattern[str]:
-    """As in "CNRS and Tarn University" and "Tarn University-CNRS"."""
-    names, joint = (
-        "|".join(map(re.escape, vocabulary()["within_names"])),
-        r"(?: ?[-–/&] ?| and | et )",
-    )
+def _partner_pattern() -> re.Pattern[str]:
+    """Matches the partner in "CNRS and Tarn University" or "Tarn University-CNRS"."""
+    names = "|".join(map(re.escape, vocabulary()["within_names"]))
+    joint = r"(?: ?[-–/&] ?| and | et )"
     return re.compile(rf"^(?:{names}){joint}|{joint}(?:{names})$", re.IGNORECASE)
 
 
 @cache
-def _within_names() -> dict[str, str]:
+def _known_names() -> dict[str, str]:
     return {name_key(name): name for name in vocabulary()["within_names"]}
 
 
@@ -186,12 +198,18 @@ _ABBREVIATED = re.compile(
     r"|\b[A-Z]{2}(?: \d{5})? USA$",
     re.IGNORECASE,
 )
-_LIST_START, _LIST_END = re.compile(r" (?:of|for) \w+$"), re.compile(r"\w+ and \w+ ?(?:\(\S+)?\)?")
+_LIST_START = re.compile(r" (?:of|for) \w+$")
+_LIST_END = re.compile(r"\w+ and \w+ ?(?:\(\S+)?\)?")
 _WRITTEN_OUT = re.compile(r" of |[a-z]{3}\. |University|Institute|Department")
 
 
 class Address(NamedTuple):
-    """`is_guess` says that nothing marks the name as an organisation's; it may be a town's."""
+    """What one address names.
+
+    Attributes:
+        names: Its organisations.
+        is_guess: Whether nothing marks the name as an organisation's, so that it may be a town's.
+    """
 
     names: tuple[str, ...]
     towns: tuple[str, ...]
@@ -200,10 +218,11 @@ class Address(NamedTuple):
 
 
 def addresses_in(affiliation: str, among_abbreviated: bool = False) -> list[Address]:
-    """Mostly one. Scopus joins an author's several addresses by commas.
+    """The addresses in an affiliation: mostly one, but Scopus joins several by commas.
 
     Args:
-        among_abbreviated: Most addresses of its export are, so it need show no sign of that.
+        among_abbreviated: Whether most addresses of its export are abbreviated, so that it need
+            show no sign of that.
     """
     found = []
     for text in _NOISE.sub("", html.unescape(affiliation[:LONGEST])).split(";"):
@@ -211,45 +230,44 @@ def addresses_in(affiliation: str, among_abbreviated: bool = False) -> list[Addr
         is_organisation_first = is_abbreviated(text) or (
             among_abbreviated and not _WRITTEN_OUT.search(text)
         )
-        found += [_address(e, is_organisation_first) for e in _cut_at_countries(_segments(text))]
+        for segments in _cut_at_countries(_segments(text)):
+            found.append(_address(segments, is_organisation_first))
     return found
 
 
 def is_abbreviated(address: str) -> bool:
+    """Whether an address is in the style of Web of Science, with the organisation first."""
     return bool(_ABBREVIATED.search(address)) and not _WRITTEN_OUT.search(address)
 
 
-def institution_keys(affiliation: str) -> frozenset[str]:
-    """Equal for most spellings of an institution, with no other address to compare it with."""
-    return frozenset(name_key(name) for each in addresses_in(affiliation) for name in each.names)
-
-
 def _segments(text: str) -> list[Segment]:
-    """The comma in "Agency for Science, Technology and Research" parts nothing."""
     found: list[Segment] = []
-    for part in (" ".join(part.split()) for part in _COMMA.split(text)):
-        if 0 < len(part) <= LONGEST_NAME:
-            each = classify_segment(part)
-            goes_on = found and _LIST_START.search(found[-1].text) and _LIST_END.fullmatch(part)
-            if goes_on and SegmentKind.DEPARTMENT <= each.kind < SegmentKind.ORGANISATION:
-                each = classify_segment(f"{found.pop().text}, {part}")
-            found.append(each)
+    for written in _COMMA.split(text):
+        part = " ".join(written.split())
+        if not 0 < len(part) <= LONGEST_NAME:
+            continue
+        segment = classify_segment(part)
+        # The comma in "Agency for Science, Technology and Research" parts nothing.
+        goes_on = found and _LIST_START.search(found[-1].text) and _LIST_END.fullmatch(part)
+        if goes_on and SegmentKind.DEPARTMENT <= segment.kind < SegmentKind.ORGANISATION:
+            segment = classify_segment(f"{found.pop().text}, {part}")
+        found.append(segment)
     return found
 
 
 def _cut_at_countries(segments: list[Segment]) -> list[list[Segment]]:
-    pieces: list[list[Segment]] = [[]]
-    for place, each in enumerate(segments):
-        if place and segments[place - 1].country and each.kind >= SegmentKind.DEPARTMENT:
-            starts_another = each.kind != SegmentKind.UNKNOWN or any(
-                later.kind > SegmentKind.UNKNOWN for later in segments[place:]
+    """Parts several addresses, where an organisation follows a country."""
+    addresses: list[list[Segment]] = [[]]
+    for index, segment in enumerate(segments):
+        if index and segments[index - 1].country and segment.kind >= SegmentKind.DEPARTMENT:
+            starts_another = segment.kind != SegmentKind.UNKNOWN or any(
+                later.kind > SegmentKind.UNKNOWN for later in segments[index:]
             )
-            if starts_another and any(
-                earlier.kind >= SegmentKind.DEPARTMENT for earlier in pieces[-1]
-            ):
-                pieces.append([])
-        pieces[-1].append(each)
-    return [piece for piece in pieces if piece]
+            is_complete = any(earlier.kind >= SegmentKind.DEPARTMENT for earlier in addresses[-1])
+            if starts_another and is_complete:
+                addresses.append([])
+        addresses[-1].append(segment)
+    return [address for address in addresses if address]
 
 
 def _address(segments: list[Segment], is_organisation_first: bool) -> Address:
@@ -257,53 +275,55 @@ def _address(segments: list[Segment], is_organisation_first: bool) -> Address:
     if is_organisation_first and first.names and not name_key(first.text).startswith("dept"):
         chosen = [0]
     else:
-        chosen = _organisations(segments)
-    towns = [each for place, each in enumerate(segments) if each.town and place not in chosen]
+        chosen = _organisation_indices(segments)
+    towns = [each for index, each in enumerate(segments) if each.town and index not in chosen]
     names = [
-        _with_campus(name, segments[place + 1 :])
-        for place in chosen
-        for name in segments[place].names
+        _with_campus(name, segments[index + 1 :])
+        for index in chosen
+        for name in segments[index].names
     ]
-    is_guess = bool(chosen) and segments[chosen[0]].kind == SegmentKind.UNKNOWN
     return Address(
-        tuple(dict.fromkeys(names)),
-        tuple(each.town for each in towns if not each.country or len(towns) == 1),
-        _country(segments),
-        is_guess,
+        names=tuple(dict.fromkeys(names)),
+        towns=tuple(each.town for each in towns if not each.country or len(towns) == 1),
+        country=_country(segments),
+        is_guess=bool(chosen) and segments[chosen[0]].kind == SegmentKind.UNKNOWN,
     )
 
 
-def _organisations(segments: list[Segment]) -> list[int]:
+def _organisation_indices(segments: list[Segment]) -> list[int]:
+    """The segments with the best claim to be the address's organisations."""
     kinds = [each.kind for each in segments]
     # An acronym or an unknown word may just be part of the postal address.
     claims = [
         SegmentKind.TOWN
-        if kind in (SegmentKind.UNKNOWN, SegmentKind.ACRONYM) and _is_postal(kinds, place)
+        if kind in (SegmentKind.UNKNOWN, SegmentKind.ACRONYM) and _is_postal(kinds, index)
         else kind
-        for place, kind in enumerate(kinds)
+        for index, kind in enumerate(kinds)
     ]
     best = max(claims)
-    places = [place for place, claim in enumerate(claims) if claim == best]
+    indices = [index for index, claim in enumerate(claims) if claim == best]
     if best == SegmentKind.ORGANISATION:
-        return places
+        return indices
     if best < SegmentKind.UNKNOWN:
         return []
     return (
-        places[:1] if best == SegmentKind.UNKNOWN else places[-1:]
+        indices[:1] if best == SegmentKind.UNKNOWN else indices[-1:]
     )  # the larger unit is written later
 
 
-def _is_postal(kinds: list[SegmentKind], place: int) -> bool:
-    if any(kind < SegmentKind.DEPARTMENT for kind in kinds[:place]):
+def _is_postal(kinds: list[SegmentKind], index: int) -> bool:
+    """Whether a segment stands among the street and the town."""
+    if any(kind < SegmentKind.DEPARTMENT for kind in kinds[:index]):
         return True
     has_later_town = any(
-        kind in (SegmentKind.TOWN, SegmentKind.UNKNOWN) for kind in kinds[place + 1 :]
+        kind in (SegmentKind.TOWN, SegmentKind.UNKNOWN) for kind in kinds[index + 1 :]
     )
-    is_last = place == len(kinds) - 1
-    return place > 0 and kinds[place] == SegmentKind.UNKNOWN and not (has_later_town or is_last)
+    is_last = index == len(kinds) - 1
+    return index > 0 and kinds[index] == SegmentKind.UNKNOWN and not (has_later_town or is_last)
 
 
 def _with_campus(name: str, after: list[Segment]) -> str:
+    """Adds the town to a name that needs one, such as "University of California"."""
     if name_key(name) not in _with_campuses():
         return name
     towns = [each for each in after if each.town and not each.country]

@@ -26,52 +26,46 @@ _JOINING = re.compile(r" and | [&+–—-] ")
 
 
 class InstitutionIndex:
-    """Answers with the names of the `institutions` columns."""
+    """Finds a dataset's institutions in other texts, by the names in its `institutions` columns."""
 
     def __init__(self, dataset: Dataset) -> None:
         self._countries = home_countries(dataset)
-        pairs = spelling_pairs(dataset.hyperedge_details.get(SPELLINGS))
-        counts = pairs.value_counts().reset_index(name="papers")
-        counts["size"] = counts.groupby("institution")["papers"].transform("sum")
-        usual = counts["papers"] >= USUAL * counts.groupby("spelling")["papers"].transform("max")
-        # A campus goes before its system, to which all the other campuses belong too.
-        narrowest = counts[usual].sort_values(["size", "institution"]).drop_duplicates("spelling")
-        sides = (dataset.hyperedge_details, dataset.member_details)
-        names = pd.concat(split_cells(side.get("institutions")) for side in sides).unique().tolist()
-        self._named: defaultdict[str, set[str]] = defaultdict(set)
-        for spelling, name in [*narrowest.iloc[:, :2].to_numpy(), *zip(names, names, strict=True)]:
-            for key in filter(None, (name_key(spelling), stated_acronym(spelling))):
-                self._named[key].add(name)
+        self._by_key: defaultdict[str, set[str]] = defaultdict(set)
+        for spelling, name in _usual_institutions(dataset):
+            self._add_spelling(spelling, name)
+        for details in (dataset.hyperedge_details, dataset.member_details):
+            for name in split_cells(details.get("institutions")).unique().tolist():
+                self._add_spelling(name, name)
+        # Texts repeat their parts, so these three are remembered.
         self._found = cache(self.find)
         self._in_part = cache(self._find_in_part)
         self._within = cache(self._find_within)
 
     def find(self, addresses: str | Iterable[str]) -> set[str]:
-        """Of addresses or institutions' names. Those that the dataset lacks are left out."""
+        """The known institutions that addresses, or institutions' names, stand for."""
         found = set()
         for text in [addresses] if isinstance(addresses, str) else addresses:
-            if whole := self._named.get(name_key(text)):
+            if whole := self._by_key.get(name_key(text)):
                 found |= whole
                 continue
             for address in addresses_in(text):
-                for key, country in (Spelling.of(name, address.country) for name in address.names):
-                    bearers = self._named.get(key, ())
-                    found |= {
+                for written in address.names:
+                    key, country = Spelling.from_name(written, address.country)
+                    found.update(
                         name
-                        for name in bearers
+                        for name in self._by_key.get(key, ())
                         if not country or self._countries.get(name, country) == country
-                    }
+                    )
         return found
 
     def add(self, addresses: Iterable[str]) -> None:
-        """Learns those of their institutions that the dataset lacks. It comes before `named_in`."""
+        """Learns the institutions in addresses that it lacks. Call it before `named_in`."""
         for text in addresses:
             for part in filter(str.strip, re.split("[;|/]", text)):
                 names = [name for address in addresses_in(part) for name in address.names]
                 for name in names:
                     if not self.find(name):
-                        for key in filter(None, (name_key(name), stated_acronym(name))):
-                            self._named[key].add(name)
+                        self._add_spelling(name, name)
 
     def named_in(self, text: str, is_address: bool = True) -> set[str]:
         """Every institution in a text that may hold several, and people's names among them.
@@ -82,10 +76,15 @@ class InstitutionIndex:
         return {name for part in parts for name in self._in_part(part, is_address)}
 
     def beside_names(self, byline: str) -> set[str]:
-        """Those of one word too, as in "Ada Ash, Weirsoft". An initial is not AT&T."""
+        """The institutions in a byline, even of one word, as in "Ada Ash, Weirsoft"."""
         pieces = re.split(r"[,;\n]", _JOINING.sub(",", _MARKS.sub(",", byline)))
         keys = (name_key(piece) for piece in pieces)
-        return {name for key in keys if len(key) > 2 for name in self._named.get(key, ())}
+        # A shorter key may be an initial, and that of AT&T is one letter.
+        return {name for key in keys if len(key) > 2 for name in self._by_key.get(key, ())}
+
+    def _add_spelling(self, spelling: str, name: str) -> None:
+        for key in filter(None, (name_key(spelling), stated_acronym(spelling))):
+            self._by_key[key].add(name)
 
     def _find_in_part(self, text: str, is_address: bool) -> set[str]:
         pieces = _MARKS.split(text)
@@ -101,33 +100,44 @@ class InstitutionIndex:
         return found
 
     def _find_within(self, text: str) -> set[str]:
-        """By runs of words. "Tarn University" is not within "Tarn University of Technology"."""
+        """The institutions that a run of the text's words names, the longest run first."""
         words = name_key(re.sub(r"\d+", " ", text)).split()
         found = set()
         for start in range(len(words) - 1):
             for end in range(min(start + MOST_WORDS, len(words)), start + 1, -1):
                 run = words[start:end]
-                names = self._named.get(" ".join(run)) or self._turned(run)
+                names = self._by_key.get(" ".join(run)) or self._reordered(run)
                 if names and not is_common(" ".join(run)):
-                    found |= names if _LENGTHENING.isdisjoint(words[end : end + 1]) else set()
+                    # "Tarn University" is not within "Tarn University of Technology".
+                    if _LENGTHENING.isdisjoint(words[end : end + 1]):
+                        found |= names
                     break
         return found
 
-    def _turned(self, words: list[str]) -> set[str] | None:
-        """People write "University of Tarn" for "Tarn University"."""
+    def _reordered(self, words: list[str]) -> set[str] | None:
+        """Looks up "Tarn University" for "University of Tarn", and the reverse."""
         if words[0] == "univ":
-            return self._named.get(" ".join([*words[1:], "univ"]))
-        return self._named.get(" ".join(["univ", *words[:-1]])) if words[-1] == "univ" else None
+            return self._by_key.get(" ".join([*words[1:], "univ"]))
+        return self._by_key.get(" ".join(["univ", *words[:-1]])) if words[-1] == "univ" else None
+
+
+def _usual_institutions(dataset: Dataset) -> list[tuple[str, str]]:
+    """Each spelling with the smallest of the institutions that it usually stands for."""
+    pairs = spelling_pairs(dataset.hyperedge_details.get(SPELLINGS))
+    counts = pairs.value_counts().reset_index(name="papers")
+    counts["size"] = counts.groupby("institution")["papers"].transform("sum")
+    is_usual = counts["papers"] >= USUAL * counts.groupby("spelling")["papers"].transform("max")
+    # A campus goes before its system, to which all the other campuses belong too.
+    smallest = counts[is_usual].sort_values(["size", "institution"]).drop_duplicates("spelling")
+    return list(zip(smallest["spelling"], smallest["institution"], strict=True))
 
 
 def home_countries(dataset: Dataset) -> pd.Series:
     """By institution, the code of the country that it is most often alone with."""
     seen = []
     for table in (dataset.memberships, dataset.hyperedge_details):
-        countries, names = (
-            split_cells(table.get("countries")),
-            split_cells(table.get("institutions")),
-        )
+        countries = split_cells(table.get("countries"))
+        names = split_cells(table.get("institutions"))
         only = countries[~countries.index.duplicated(keep=False)]
         seen.append(pd.DataFrame({"name": names.array, "code": only.reindex(names.index).array}))
     counts = pd.concat(seen).value_counts().sort_index().sort_values(ascending=False, kind="stable")

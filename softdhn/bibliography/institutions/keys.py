@@ -1,4 +1,7 @@
-"""The form in which names of places are compared."""
+"""The form in which names of institutions are compared, and the codes of countries.
+
+Countries are ISO 3166 alpha-2 codes, from pycountry's tables and the habits in words.yaml.
+"""
 
 import re
 from functools import cache, lru_cache
@@ -6,55 +9,68 @@ from pathlib import Path
 from typing import Any
 
 import pycountry
-import yaml
 from anyascii import anyascii
+
+from softdhn.utils.yaml_files import read_yaml
 
 REMEMBERED = 2**17  # distinct words or names; an export repeats most of them
 
+LONGEST_COUNTRY = 6  # words
+WITH_STATES = ("AU", "CA", "US")  # whose authors often end an address with the state
+
+_STATE_AND_ZIP = re.compile(r"(?:^|\s)([A-Z]{2})\.?\s+\d{5}(?:-\d{4})?$")
 ACRONYM = re.compile(r"[A-Z][A-Za-z*&]?[A-Z*&]{1,6}[a-z]?[A-Z]{0,3}")
 _IN_BRACKETS = re.compile(rf"\(\s*({ACRONYM.pattern})\s*\)")
 
 
 @cache
 def vocabulary() -> dict[str, Any]:
-    text = Path(__file__).with_name("words.yaml").read_text(encoding="utf-8")
-    return yaml.safe_load(text)
+    """The lists in words.yaml."""
+    return read_yaml(Path(__file__).with_name("words.yaml"))
 
 
 @cache
 def word_set(name: str) -> frozenset[str]:
+    """One of the vocabulary's lists of words."""
     return frozenset(vocabulary()[name].split())
 
 
 def fold_text(text: str) -> str:
-    """Small letters and digits, with single spaces."""
+    """A text's ASCII letters and digits, in lower case and with single spaces."""
     return " ".join(re.findall(r"[a-z0-9]+", re.sub(r"['`*]", "", anyascii(text).lower())))
 
 
 @lru_cache(REMEMBERED)
 def name_key(name: str) -> str:
-    """Equal for "Natl Univ Tarn" and "The National University of Tarn (NUT)"."""
+    """The stems of a name's words, which most of its spellings share.
+
+    >>> name_key("Natl Univ Tarn"), name_key("The National University of Tarn (NUT)")
+    ('natl univ tarn', 'natl univ tarn')
+    """
     words = fold_text(_IN_BRACKETS.sub(" ", name)).split()
     while len(words) > 1 and words[-1] in word_set("legal_forms"):
         words.pop()
     key = f" {' '.join(filter(None, map(_stem, words)))} "
-    for phrase, usual in vocabulary()["phrases"].items() if len(words) > 1 else ():
-        key = key.replace(f" {phrase} ", f" {usual} ")
+    if len(words) > 1:
+        for phrase, usual in vocabulary()["phrases"].items():
+            key = key.replace(f" {phrase} ", f" {usual} ")
     return key.strip()
 
 
 def stated_acronym(name: str) -> str:
-    """The key of the one in brackets, if there is one."""
-    return name_key(match[1]) if (match := _IN_BRACKETS.search(name)) else ""
+    """The key of the acronym that a name has in brackets, if it has one."""
+    match = _IN_BRACKETS.search(name)
+    return name_key(match[1]) if match else ""
 
 
 def initials(name: str) -> str:
+    """The acronym that a name's words would give."""
     words = fold_text(_IN_BRACKETS.sub(" ", name)).split()
     return "".join(word[0] for word in words if word not in word_set("fillers"))
 
 
 def is_common(key: str) -> bool:
-    """As "Northeastern University" is: its country is needed to tell which one is meant."""
+    """Whether only the country tells which is meant, as with "Northeastern University"."""
     return word_set("common_words").issuperset(key.split())
 
 
@@ -62,7 +78,8 @@ def is_common(key: str) -> bool:
 def _stem(word: str) -> str:
     if word in word_set("fillers"):
         return ""
-    return str(match.lastgroup) if (match := _stems().fullmatch(word)) else word
+    match = _stems().fullmatch(word)
+    return str(match.lastgroup) if match else word
 
 
 @cache
@@ -71,48 +88,46 @@ def _stems() -> re.Pattern[str]:
     return re.compile("|".join(f"(?P<{stem}>{pattern})" for stem, pattern in stems))
 
 
-LONGEST_NAME = 6  # words
-WITH_STATES = ("AU", "CA", "US")  # whose authors often end an address with the state
-
-_STATE_AND_ZIP = re.compile(r"(?:^|\s)([A-Z]{2})\.?\s+\d{5}(?:-\d{4})?$")
-
-
 def country_code(text: str) -> str:
-    """Of a country's name or code, as an export's own field or a user has it. Blank if unknown."""
+    """The code of a country's name or code, as an export or a user has it. Blank if unknown."""
     code = text.strip().upper()
     if code in country_names():
         return code
-    if len(code) == 3 and (found := pycountry.countries.get(alpha_3=code)):
-        return str(found.alpha_2)
-    return named_country(text)
+    country = pycountry.countries.get(alpha_3=code) if len(code) == 3 else None
+    return str(country.alpha_2) if country else named_country(text)
 
 
 def named_country(text: str) -> str:
-    """If the text is a country's name, but for a postal code."""
-    return _by_name().get(_country_key(text), "")
+    """The code of the country whose name the text is, but for a postal code. Blank if none."""
+    return _countries_by_name().get(_country_key(text), "")
 
 
 def country_at_end(text: str) -> str:
-    """As in "CA 94720 USA" and "Tarn Institute Japan", and not in "University of Georgia"."""
+    """The country of "CA 94720 USA" or "Tarn Institute Japan", but not "University of Georgia"."""
     words = [word for word in fold_text(text).split() if not word.isdigit()]
-    for start in range(max(len(words) - LONGEST_NAME, 0), len(words)):
+    for start in range(max(len(words) - LONGEST_COUNTRY, 0), len(words)):
         key = " ".join(word for word in words[start:] if word not in ("and", "the"))
-        if code := _by_name().get(key) or _states().get(key):
+        if key in _countries_by_name():
             is_of_a_name = words[start - 1 : start] in (["of"], ["de"], ["new"], ["univ"])
-            return "" if is_of_a_name or key not in _by_name() else code
+            return "" if is_of_a_name else _countries_by_name()[key]
+        if key in _countries_by_state():  # New Jersey does not end in Jersey
+            return ""
     return ""
 
 
 def country_of_state(text: str) -> str:
-    """From "Ohio", "OH" or "Kent OH 44240". A state's code goes before a country's."""
-    code = match[1] if (match := _STATE_AND_ZIP.search(text)) else text
-    return (
-        _states().get(code) or _states().get(_country_key(text)) or (code in country_names()) * code
-    )
+    """The country of "Ohio", "OH" or "Kent OH 44240". A state's code goes before a country's."""
+    with_zip = _STATE_AND_ZIP.search(text)
+    code = with_zip[1] if with_zip else text
+    states = _countries_by_state()
+    if country := states.get(code) or states.get(_country_key(text)):
+        return country
+    return code if code in country_names() else ""
 
 
 @cache
 def country_names() -> dict[str, str]:
+    """The name to show for each country's code."""
     names = {each.alpha_2: getattr(each, "common_name", each.name) for each in pycountry.countries}
     return names | vocabulary()["shown"]
 
@@ -129,20 +144,19 @@ def _country_key(text: str) -> str:
 
 
 @cache
-def _by_name() -> dict[str, str]:
-    found = {
-        _country_key(name): each.alpha_2
-        for each in pycountry.countries
-        for field in ("name", "official_name", "common_name")
-        if (name := getattr(each, field, None))
-    }
+def _countries_by_name() -> dict[str, str]:
+    found = {}
+    for country in pycountry.countries:
+        for field in ("name", "official_name", "common_name"):
+            if name := getattr(country, field, None):
+                found[_country_key(name)] = country.alpha_2
     habits = vocabulary()["countries"].items()
     return found | {_country_key(name): code for code, names in habits for name in names}
 
 
 @cache
-def _states() -> dict[str, str]:
-    """By folded name and by code. Of two with one code, the later country's counts."""
+def _countries_by_state() -> dict[str, str]:
+    """Countries by a state's folded name or code. Of two with one code, the later counts."""
     return {
         key: country
         for country in WITH_STATES

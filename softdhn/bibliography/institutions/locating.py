@@ -1,4 +1,9 @@
-"""The institutions and countries of all the addresses of an import."""
+"""The institutions and countries of all the addresses of an import.
+
+Papers and memberships get the columns `institutions`, `countries` and `institution_spellings`.
+The last lists entries such as "Tarn Univ = University of Tarn", so that a join can be taken back
+with no new import.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -16,25 +21,36 @@ from softdhn.bibliography.institutions.addresses import (
 )
 from softdhn.bibliography.institutions.keys import country_code, name_key
 from softdhn.bibliography.institutions.spellings import Spelling, Spellings
-from softdhn.bibliography.institutions.unified import USUAL, PaperAddresses, Place, UnifiedNames
+from softdhn.bibliography.institutions.unified import (
+    USUAL,
+    PaperAddress,
+    PaperAddresses,
+    UnifiedNames,
+)
 from softdhn.data.attributes import LIST_MARK, join_cells, split_cells
 from softdhn.data.tables.cells import indices_in
 from softdhn.utils.errors import note_count
 
+SPELLINGS = "institution_spellings"
 STANDS_FOR = " = "
-FIELDS = ["affiliation", "institutions", "countries"]
 
+_EXPORTED = {"export_institutions": "institutions", "export_countries": "countries"}
 _WITH_ID = re.compile(r"(.*?)(?: \[([^][]+)\])?")
 
-Pairs = tuple[tuple[Spelling, Spelling], ...]  # as an address has it, and as the database does
+# The institutions of one address, each as the address has it and as the database does.
+_SpellingPairs = tuple[tuple[Spelling, Spelling], ...]
 
 
 class _Entry(NamedTuple):
-    """One distinct row. `own` has the database's names, each with its id or a blank."""
+    """One distinct affiliation, with what the export says of it.
+
+    Attributes:
+        unified: The database's names for it, each with its id or a blank.
+    """
 
     text: str
     addresses: list[Address]
-    own: list[tuple[str, str]]
+    unified: list[tuple[str, str]]
     countries: tuple[str, ...]
 
     @property
@@ -51,152 +67,177 @@ def locate(addresses: pd.DataFrame) -> pd.DataFrame:
             paper's list of `unified` names. A paper's rows are in the export's order. One with
             no address gets the unified names that are tied to none.
     """
-    fields = [_numbered(addresses, name) for name in FIELDS]
-    entry_of_row, firsts = _distinct(*(numbers for numbers, _ in fields))
-    affiliations = fields[0][1]
-    are_abbreviated = sum(map(is_abbreviated, affiliations)) > USUAL * len(affiliations)
-    entries = [
-        _entry(are_abbreviated, *(texts[numbers[row]] for numbers, texts in fields))
-        for row in firsts.tolist()
-    ]
+    entries, entry_of_row = _distinct_entries(addresses)
     # A use is an address on a paper, however many authors have it.
-    papers = _numbered(addresses, "paper")[0]
-    lists, unified = _numbered(addresses, "unified")
-    use_of_row, firsts = _distinct(papers, lists, entry_of_row)
-    entry_of_use = entry_of_row[firsts]
+    papers, _ = _factorize(addresses, "paper")
+    list_of_row, unified_lists = _factorize(addresses, "unified")
+    use_of_row, first_rows = _distinct_rows(papers, list_of_row, entry_of_row)
+    entry_of_use = entry_of_row[first_rows]
 
     spellings = Spellings()
     counts = np.bincount(entry_of_use, minlength=len(entries)).tolist()
-    spelled = _spelled(entries, counts, spellings)
-    found = [spelled[entry] for entry in entry_of_use.tolist()]
-    by_paper: defaultdict[int, dict[int, _Entry]] = defaultdict(dict)
-    names_of = {}
-    for use, row in enumerate(firsts.tolist()):
-        if unified[lists[row]]:
-            by_paper[papers[row]][use] = entries[entry_of_use[use]]
-            names_of[papers[row]] = [name for name, _ in _with_ids(unified[lists[row]])]
-    if by_paper:
-        _unify([(uses, names_of[paper]) for paper, uses in by_paper.items()], found, spellings)
+    pairs_of_entry = _count_spellings(entries, counts, spellings)
+    pairs_of_use = [pairs_of_entry[entry] for entry in entry_of_use.tolist()]
+
+    uses_of_paper: defaultdict[int, dict[int, _Entry]] = defaultdict(dict)
+    names_of_paper = {}
+    for use, row in enumerate(first_rows.tolist()):
+        if unified := unified_lists[list_of_row[row]]:
+            uses_of_paper[papers[row]][use] = entries[entry_of_use[use]]
+            names_of_paper[papers[row]] = [name for name, _ in _with_ids(unified)]
+    if uses_of_paper:
+        listing = [(uses, names_of_paper[paper]) for paper, uses in uses_of_paper.items()]
+        _unify(listing, pairs_of_use, spellings)
 
     names = spellings.institutions()
-    cells = {
+    cell_of_pairs = {
         pairs: _cell(
-            STANDS_FOR.join(map(fit_for_a_cell, (spellings.uses[written].name, names[own])))
-            for written, own in pairs
-            if own in names
+            STANDS_FOR.join(map(fit_for_a_cell, (spellings.uses[written].name, names[meant])))
+            for written, meant in pairs
+            if meant in names
         )
-        for pairs in set(found)
+        for pairs in set(pairs_of_use)
     }
-    columns = {
-        "institution_spellings": pd.array([cells[own] for own in found], dtype=str)[use_of_row],
-        "countries": pd.array([_cell(each.countries) for each in entries], dtype=str)[entry_of_row],
-    }
+    of_uses = pd.array([cell_of_pairs[pairs] for pairs in pairs_of_use], dtype=str)
+    countries = pd.array([_cell(entry.countries) for entry in entries], dtype=str)
+    columns = {SPELLINGS: of_uses[use_of_row], "countries": countries[entry_of_row]}
     return pd.DataFrame(columns, addresses.index)
 
 
+def _distinct_entries(addresses: pd.DataFrame) -> tuple[list[_Entry], np.ndarray]:
+    """Each distinct affiliation, read once, and the index among them of each row."""
+    columns = [_factorize(addresses, name) for name in ("affiliation", "institutions", "countries")]
+    entry_of_row, first_rows = _distinct_rows(*(codes for codes, _ in columns))
+    _, affiliations = columns[0]
+    are_abbreviated = sum(map(is_abbreviated, affiliations)) > USUAL * len(affiliations)
+    entries = [
+        _entry(are_abbreviated, *(texts[codes[row]] for codes, texts in columns))
+        for row in first_rows.tolist()
+    ]
+    return entries, entry_of_row
+
+
 def fit_for_a_cell(name: str) -> str:
+    """A name without the marks that part the entries of a cell."""
     return " ".join(name.replace(";", ",").split()).replace(STANDS_FOR, " - ")
 
 
 def _entry(among_abbreviated: bool, affiliation: str, institutions: str, countries: str) -> _Entry:
-    addresses, own = addresses_in(affiliation, among_abbreviated), []
-    for name, number in dict.fromkeys(_with_ids(institutions)):
+    addresses = addresses_in(affiliation, among_abbreviated)
+    unified = []
+    for name, id in dict.fromkeys(_with_ids(institutions)):
         # Dimensions leaves an address that it does not know as it was written.
-        inside = addresses_in(name) if "," in name and not number else []
-        has_country = any(each.country for each in inside) and name.count(",") > 1
+        inside = addresses_in(name) if "," in name and not id else []
+        has_country = any(address.country for address in inside) and name.count(",") > 1
         if has_country or (inside and DEPARTMENT.match(name_key(name))):
             addresses = addresses or inside
-            own += [(each, "") for address in inside for each in address.names]
+            unified += [(each, "") for address in inside for each in address.names]
         else:
-            own.append((name, number))
+            unified.append((name, id))
     codes = list(filter(None, map(country_code, _split(countries))))
-    codes = codes or [each.country for each in addresses if each.country]
-    return _Entry(affiliation, addresses, own, tuple(dict.fromkeys(codes)))
+    codes = codes or [address.country for address in addresses if address.country]
+    return _Entry(affiliation, addresses, unified, tuple(dict.fromkeys(codes)))
 
 
-def _spelled(entries: list[_Entry], counts: list[int], spellings: Spellings) -> list[Pairs]:
-    """Each entry's own names if it has any, or else those in its text."""
-    seen: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+def _count_spellings(
+    entries: list[_Entry], counts: list[int], spellings: Spellings
+) -> list[_SpellingPairs]:
+    """Adds the entries to `spellings`. Gives each its unified names, or else those in its text."""
+    by_id = _usual_name_of_ids(entries, counts)
+    found: list[_SpellingPairs] = []
+    votes_of: defaultdict[Spelling, Counter[Spelling]] = defaultdict(Counter)
     for entry, count in zip(entries, counts, strict=True):
-        for name, number in entry.own:
-            if number:
-                seen[number][name, entry.country] += count
-    by_id = {
-        number: min(pairs, key=lambda pair: (not pair[1], -pairs[pair], pair))
-        for number, pairs in seen.items()
-    }
-
-    found: list[Pairs] = []
-    meant: defaultdict[Spelling, Counter[Spelling]] = defaultdict(Counter)
-    for entry, count in zip(entries, counts, strict=True):
-        written = tuple(
+        written = [
             spellings.add(
                 name, each.country or entry.country, each.towns, count, is_guess=each.is_guess
             )
             for each in entry.addresses
             for name in each.names
-        )
-        own = tuple(
-            spellings.add(*by_id.get(number, (name, entry.country)), count=count, is_own=True)
-            for name, number in entry.own
-        )
-        if len(written) == len(own) == 1:
-            meant[written[0]][own[0]] += count
-        is_tied = len(written) == len(own) == 1
-        found.append(((written[0], own[0]),) if is_tied else tuple((e, e) for e in own or written))
-    for spelling, votes in sorted(meant.items()):
+        ]
+        unified = [
+            spellings.add(*by_id.get(id, (name, entry.country)), count=count, is_unified=True)
+            for name, id in entry.unified
+        ]
+        if len(written) == len(unified) == 1:
+            votes_of[written[0]][unified[0]] += count
+            found.append(((written[0], unified[0]),))
+        else:
+            found.append(tuple((spelling, spelling) for spelling in unified or written))
+    for spelling, votes in sorted(votes_of.items()):
         best = min(votes, key=lambda each: (-votes[each], each))
         if votes[best] > USUAL * votes.total():
-            spellings.lead(spelling, best)
+            spellings.redirect(spelling, best)
     return found
+
+
+def _usual_name_of_ids(entries: list[_Entry], counts: list[int]) -> dict[str, tuple[str, str]]:
+    """The commonest name and country of each of the database's ids. One with a country wins."""
+    seen: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+    for entry, count in zip(entries, counts, strict=True):
+        for name, id in entry.unified:
+            if id:
+                seen[id][name, entry.country] += count
+    return {
+        id: min(pairs, key=lambda pair: (not pair[1], -pairs[pair], pair))
+        for id, pairs in seen.items()
+    }
 
 
 def _unify(
     papers: list[tuple[dict[int, _Entry], list[str]]],
-    found: list[Pairs],
+    pairs_of_use: list[_SpellingPairs],
     spellings: Spellings,
 ) -> None:
-    """Puts the papers' unified names in place of their uses' spellings in `found`."""
+    """Puts the papers' unified names in place of the spellings in `pairs_of_use`.
 
-    def place(use: int, entry: _Entry) -> Place:
-        organisation = found[use][0][0] if found[use] else Spelling("", entry.country)
-        towns = tuple(town for address in entry.addresses for town in address.towns)
-        return Place(entry.text, organisation, towns, entry.country)
+    Args:
+        papers: Each paper's entries by use, and its list of unified names.
+    """
 
-    places = [
-        {use: place(use, each) for use, each in uses.items() if each.text} for uses, _ in papers
+    def first_written(use: int) -> Spelling | None:
+        return pairs_of_use[use][0][0] if pairs_of_use[use] else None
+
+    def address(use: int, entry: _Entry) -> PaperAddress:
+        organisation = first_written(use) or Spelling("", entry.country)
+        towns = tuple(town for each in entry.addresses for town in each.towns)
+        return PaperAddress(entry.text, organisation, towns, entry.country)
+
+    addresses = [
+        {use: address(use, entry) for use, entry in uses.items() if entry.text}
+        for uses, _ in papers
     ]
-    unified = UnifiedNames(
+    alignment = UnifiedNames(
         [
-            PaperAddresses(list(own.values()), names)
-            for own, (_, names) in zip(places, papers, strict=True)
+            PaperAddresses(list(by_use.values()), names)
+            for by_use, (_, names) in zip(addresses, papers, strict=True)
         ]
     )
-    for (uses, listed), own_places, ties in zip(papers, places, unified.ties, strict=True):
-        names_of = dict(zip(own_places, ties, strict=True))
+    for (uses, listed), by_use, ties in zip(papers, addresses, alignment.ties, strict=True):
+        names_of_use = dict(zip(by_use, ties, strict=True))
         untied = set(listed).difference(*ties)
         for use, entry in uses.items():
             # No country: the database has told namesakes apart, and a body may work abroad.
-            names = sorted(names_of.get(use, untied))
-            own = {name: spellings.add(name, "", is_own=True) for name in names}
-            for each in own.values():
-                spellings.uses[each].countries[entry.country] += 1
-            first = found[use][0][0] if found[use] else None
-            if first and (usual := unified.usual.get(first)) in own:
-                spellings.lead(first, own[usual])
-            found[use] = tuple((first or each, each) for each in own.values()) or found[use]
+            names = sorted(names_of_use.get(use, untied))
+            unified = {name: spellings.add(name, "", is_unified=True) for name in names}
+            for spelling in unified.values():
+                spellings.uses[spelling].countries[entry.country] += 1
+            written = first_written(use)
+            if written and alignment.usual.get(written) in unified:
+                spellings.redirect(written, unified[alignment.usual[written]])
+            if unified:
+                pairs_of_use[use] = tuple((written or each, each) for each in unified.values())
 
 
-def _numbered(table: pd.DataFrame, column: str) -> tuple[np.ndarray, list[str]]:
-    """Each row's place among the column's distinct texts. A missing one is blank."""
+def _factorize(table: pd.DataFrame, column: str) -> tuple[np.ndarray, list[str]]:
+    """Each row's index among a column's distinct texts, and those. A missing one is blank."""
     if column not in table:
         return np.zeros(len(table), np.int64), [""]
     numbers, texts = pd.factorize(table[column])
     return numbers + 1, ["", *texts.tolist()]
 
 
-def _distinct(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's place among the distinct rows, and the first row of each of those."""
+def _distinct_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's index among the distinct rows, and the first row of each of those."""
     numbers = columns[0]
     for column in columns[1:]:
         numbers = pd.factorize(numbers.astype(np.int64) * (column.max(initial=0) + 1) + column)[0]
@@ -216,22 +257,21 @@ def _cell(entries: Iterable[str]) -> str | None:
     return LIST_MARK.join(dict.fromkeys(filter(None, entries))) or None
 
 
-SPELLINGS = "institution_spellings"
-_EXPORTED = {"export_institutions": "institutions", "export_countries": "countries"}
-
-
-def with_places(
+def add_institutions(
     members: pd.DataFrame, hyperedges: pd.DataFrame, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tables with these columns in place of the export's own. A paper has its authors' too."""
-    rows = _addresses(members, hyperedges)
-    members, hyperedges = (table.drop(columns=list(_EXPORTED)) for table in (members, hyperedges))
-    hyperedges = hyperedges.drop(columns="address_order")
+    """The tables with our columns in place of the export's own. A paper has its authors' too."""
+    rows = _all_address_rows(members, hyperedges)
+    members = members.drop(columns=list(_EXPORTED))
+    hyperedges = hyperedges.drop(columns=[*_EXPORTED, "address_order"])
     if rows.empty:
         return members, hyperedges
     found = locate(rows)
-    entries = {column: split_cells(found[column]) for column in (SPELLINGS, "countries")}
-    entries = {"institutions": spelling_pairs(found[SPELLINGS])["institution"], **entries}
+    entries = {
+        "institutions": spelling_pairs(found[SPELLINGS])["institution"],
+        SPELLINGS: split_cells(found[SPELLINGS]),
+        "countries": split_cells(found["countries"]),
+    }
     for table, owners in ((members, rows["member"]), (hyperedges, rows["paper"])):
         for column, values in entries.items():
             own = values.set_axis(owners.to_numpy()[values.index])
@@ -255,11 +295,12 @@ def spelling_pairs(cells: pd.Series | None) -> pd.DataFrame:
     return table.iloc[numbers].set_axis(entries.index)
 
 
-def _addresses(members: pd.DataFrame, hyperedges: pd.DataFrame) -> pd.DataFrame:
+def _all_address_rows(members: pd.DataFrame, hyperedges: pd.DataFrame) -> pd.DataFrame:
     """The rows that `locate` takes, each with its `member`'s row, or -1 if it is nobody's."""
-    members, hyperedges = (t.reset_index(drop=True) for t in (members, hyperedges))
+    members = members.reset_index(drop=True)
+    hyperedges = hyperedges.reset_index(drop=True)
     papers = indices_in(members["hyperedge"], hyperedges["hyperedge"])
-    of_members = _rows(members, "affiliations", members["export_institutions"].notna())
+    of_members = _address_rows(members, "affiliations", members["export_institutions"].notna())
     of_members = of_members.assign(member=of_members.index, paper=papers[of_members.index])
 
     # Web of Science lists a paper's unified names, and does not say of which address each is.
@@ -295,7 +336,7 @@ def _in_the_exports_order(rows: pd.DataFrame, orders: pd.Series) -> pd.DataFrame
     return rows.iloc[np.argsort(ranks, kind="stable")].reset_index(drop=True)
 
 
-def _rows(table: pd.DataFrame, addresses: str, is_whole: pd.Series) -> pd.DataFrame:
+def _address_rows(table: pd.DataFrame, addresses: str, is_whole: pd.Series) -> pd.DataFrame:
     """A row for each address. Those that come with the export's own lists stay together."""
     is_whole = is_whole | table["export_countries"].notna()
     whole = table.loc[is_whole, [addresses, *_EXPORTED]]

@@ -19,42 +19,44 @@ LONGEST_KEY = 24  # words; a longer name is not searched for a shorter one insid
 
 
 class Spelling(NamedTuple):
-    """`country` is blank unless the name needs it, as an acronym or a common name does."""
+    """The key of a name, with the country if the name needs one, as an acronym does."""
 
     key: str
     country: str
 
     @classmethod
-    def of(cls, name: str, country: str) -> "Spelling":
+    def from_name(cls, name: str, country: str) -> "Spelling":
         key = name_key(name)
         return cls(key, country if " " not in key or is_common(key) else "")
 
 
 @dataclass
-class Uses:
-    """What was seen with one spelling."""
+class SpellingUses:
+    """What was seen with one spelling, and how often."""
 
     written: Counter[str] = field(default_factory=Counter)
-    own_names: Counter[str] = field(default_factory=Counter)  # the database's unified ones
+    unified_names: Counter[str] = field(default_factory=Counter)  # the database's own
     towns: Counter[str] = field(default_factory=Counter)
     countries: Counter[str] = field(default_factory=Counter)
     is_guess: bool = True
 
     @property
     def name(self) -> str:
-        names = self.own_names or self.written
+        """The form to show: a database's own, and then the commonest that is not in capitals."""
+        names = self.unified_names or self.written
         return min(names, key=lambda name: (name.isupper(), -names[name], -len(name), name))
 
 
 class Spellings:
-    """Each spelling leads to at most one better one, so unlike names are not chained together.
+    """All spellings of an import, and which of them name one institution.
 
-    A database's own name leads to no other.
+    Each redirects to at most one better one, so unlike names are not chained together. A
+    database's unified name redirects to no other.
     """
 
     def __init__(self) -> None:
-        self.uses: defaultdict[Spelling, Uses] = defaultdict(Uses)
-        self.leads: dict[Spelling, Spelling] = {}
+        self.uses: defaultdict[Spelling, SpellingUses] = defaultdict(SpellingUses)
+        self._redirects: dict[Spelling, Spelling] = {}
 
     def add(
         self,
@@ -63,100 +65,120 @@ class Spellings:
         towns: Iterable[str] = (),
         count: int = 1,
         *,
-        is_own: bool = False,
+        is_unified: bool = False,
         is_guess: bool = False,
     ) -> Spelling:
-        uses = self.uses[spelling := Spelling.of(name, country)]
-        (uses.own_names if is_own else uses.written)[name] += count
+        """Counts uses of a name, and returns its spelling."""
+        spelling = Spelling.from_name(name, country)
+        uses = self.uses[spelling]
+        (uses.unified_names if is_unified else uses.written)[name] += count
         uses.countries[country] += count
         for town in towns:
             uses.towns[town] += count
         uses.is_guess &= is_guess
         return spelling
 
-    def lead(self, spelling: Spelling, to: Spelling) -> None:
-        is_free = spelling not in self.leads and not self.uses[spelling].own_names
-        if is_free and self._end(to) != spelling:
-            self.leads[spelling] = to
+    def redirect(self, spelling: Spelling, to: Spelling) -> None:
+        """Makes a spelling stand for another, unless it is settled or that would make a circle."""
+        is_free = spelling not in self._redirects and not self.uses[spelling].unified_names
+        if is_free and self._resolve(to) != spelling:
+            self._redirects[spelling] = to
 
     def institutions(self) -> dict[Spelling, str]:
         """The name to show for each spelling. Those that turn out to be towns are left out."""
-        order = sorted(self.uses, key=self._standing)
+        order = sorted(self.uses, key=self._rank)
         self._join_reordered(order)
         self._join_acronyms(order)
         self._join_longer(order)
         self._join_offices(order)
         self._join_countryless(order)
+        targets = {spelling: self._resolve(spelling) for spelling in order}
+        names = self._display_names(targets)
+        return {spelling: names[target] for spelling, target in targets.items() if target in names}
 
+    def _display_names(self, targets: dict[Spelling, Spelling]) -> dict[Spelling, str]:
+        """The name of each spelling that others resolve to."""
         towns = Counter(town for uses in self.uses.values() for town in uses.towns)
-        ends = {each: self._end(each) for each in order}
         kept = [
-            each
-            for each in dict.fromkeys(ends.values())
-            if each.key and not (self.uses[each].is_guess and towns[each.key] > 1)
+            target
+            for target in dict.fromkeys(targets.values())
+            if target.key and not (self.uses[target].is_guess and towns[target.key] > 1)
         ]
-        # A firm's offices in several countries are one institution; two "Open University" are not.
-        bearers = Counter(each.key for each in kept)
-        first: dict[str, str] = {}
-        shown = {end: each for each, end in reversed(ends.items()) if _is_a_full_name(each.key)}
-        shown |= {each: each for each in kept if self.uses[each].own_names or " " not in each.key}
-        names = {
-            each: first.setdefault(each.key, self.uses[shown.get(each, each)].name) for each in kept
+        best_full_name = {
+            target: spelling
+            for spelling, target in reversed(targets.items())
+            if _is_a_full_name(spelling.key)
         }
-        for each in kept:
-            if is_common(each.key) and bearers[each.key] > 1 and each.country:
-                names[each] += f" ({country_names()[each.country]})"
-        return {each: names[end] for each, end in ends.items() if end in names}
+        # A firm's offices in several countries are one institution; two "Open University" are not.
+        bearers = Counter(target.key for target in kept)
+        name_of_key: dict[str, str] = {}
+        names = {}
+        for target in kept:
+            keeps_its_name = self.uses[target].unified_names or " " not in target.key
+            shown = target if keeps_its_name else best_full_name.get(target, target)
+            names[target] = name_of_key.setdefault(target.key, self.uses[shown].name)
+            if is_common(target.key) and bearers[target.key] > 1 and target.country:
+                names[target] += f" ({country_names()[target.country]})"
+        return names
 
-    def _standing(self, spelling: Spelling) -> tuple[bool, int, Spelling]:
+    def _rank(self, spelling: Spelling) -> tuple[bool, int, Spelling]:
         uses = self.uses[spelling]
-        return not uses.own_names, -uses.countries.total(), spelling
+        return not uses.unified_names, -uses.countries.total(), spelling
 
-    def _end(self, spelling: Spelling) -> Spelling:
-        while spelling in self.leads:
-            spelling = self.leads[spelling]
+    def _resolve(self, spelling: Spelling) -> Spelling:
+        while spelling in self._redirects:
+            spelling = self._redirects[spelling]
         return spelling
 
     def _share_a_town(self, one: Spelling, other: Spelling) -> bool:
         return not self.uses[one].towns.keys().isdisjoint(self.uses[other].towns)
 
     def _join_reordered(self, order: list[Spelling]) -> None:
-        """Only in one town: Washington University is not the University of Washington."""
+        """Joins the same words in another order, but only in one town.
+
+        Washington University is not the University of Washington.
+        """
         seen: defaultdict[tuple[str, ...], list[Spelling]] = defaultdict(list)
         for each in order:
             alike = seen[each.country, *sorted(each.key.split())]
             if better := next((one for one in alike if self._share_a_town(each, one)), None):
-                self.lead(each, better)
+                self.redirect(each, better)
             alike.append(each)
 
     def _join_acronyms(self, order: list[Spelling]) -> None:
-        """To the one name that gives it in brackets, or that has those initials in that town."""
+        """Joins an acronym to the one name that states it, or has those initials in its town."""
         stated: defaultdict[Spelling, set[Spelling]] = defaultdict(set)
         possible: defaultdict[Spelling, set[Spelling]] = defaultdict(set)
-        for each in order:
-            uses = self.uses[each]
-            for name in (*uses.written, *uses.own_names) if " " in each.key else ():
+        for spelling in order:
+            if " " not in spelling.key:
+                continue
+            uses = self.uses[spelling]
+            for name in (*uses.written, *uses.unified_names):
                 for country in uses.countries:
-                    stated[Spelling(stated_acronym(name), country)].add(each)
-                    possible[Spelling(initials(name), country)].add(each)
-        for each in order:
-            if each.key and " " not in each.key and ACRONYM.fullmatch(self.uses[each].name):
-                meant = stated.get(each) or [
-                    one
-                    for one in possible.get(each, ())
-                    if self._share_a_town(each, one) or not each.country
-                ]
-                if len(ends := {self._end(one) for one in meant}) == 1:
-                    self.lead(each, ends.pop())
+                    stated[Spelling(stated_acronym(name), country)].add(spelling)
+                    possible[Spelling(initials(name), country)].add(spelling)
+        for acronym in order:
+            is_one_word = acronym.key and " " not in acronym.key
+            if not (is_one_word and ACRONYM.fullmatch(self.uses[acronym].name)):
+                continue
+            meant = stated.get(acronym) or [
+                spelling
+                for spelling in possible.get(acronym, ())
+                if self._share_a_town(acronym, spelling) or not acronym.country
+            ]
+            targets = {self._resolve(spelling) for spelling in meant}
+            if len(targets) == 1:
+                self.redirect(acronym, targets.pop())
 
     def _join_longer(self, order: list[Spelling]) -> None:
-        """A known name with a department or an acronym before it, or its main town after it."""
+        """Joins a known name with a department or an acronym before it, or its town after it."""
         for each in order:
             for shorter in self._names_inside(each):
-                self.lead(each, shorter)
+                self.redirect(each, shorter)
 
     def _names_inside(self, spelling: Spelling) -> Iterator[Spelling]:
-        words, uses = spelling.key.split(), self.uses[spelling]
+        words = spelling.key.split()
+        uses = self.uses[spelling]
         if not 2 < len(words) <= LONGEST_KEY:
             return
         starts = [0]
@@ -166,8 +188,10 @@ class Spellings:
             starts.append(1)  # but TU Wien is not the University of Vienna
         country = _commonest(uses.countries)
         for start in starts:
-            for end in range(len(words) - (not start), start + 1, -1):
-                key, rest = " ".join(words[start:end]), " ".join(words[end:])
+            last = len(words) if start else len(words) - 1  # not the whole name
+            for end in range(last, start + 1, -1):
+                key = " ".join(words[start:end])
+                rest = " ".join(words[end:])
                 shorter = Spelling(key, country if is_common(key) else "")
                 if shorter not in self.uses or DEPARTMENT.search(key):
                     continue
@@ -178,22 +202,25 @@ class Spellings:
                     yield shorter
 
     def _join_offices(self, order: list[Spelling]) -> None:
-        """A firm's name that the database has unified in one country means the same in others."""
+        """Joins a firm's name in all countries to what the database unified it to in one."""
         meant = defaultdict(set)
-        for each in order:
-            if each in self.leads and self.uses[self._end(each)].own_names:
-                meant[each.key].add(self._end(each))
-        for each in order:
-            if len(ends := meant.get(each.key, ())) == 1 and not is_common(each.key):
-                is_acronym = ACRONYM.fullmatch(self.uses[each].name.split()[0])
+        for spelling in order:
+            target = self._resolve(spelling)
+            if spelling in self._redirects and self.uses[target].unified_names:
+                meant[spelling.key].add(target)
+        for spelling in order:
+            targets = meant.get(spelling.key, ())
+            if len(targets) == 1 and not is_common(spelling.key):
+                is_acronym = ACRONYM.fullmatch(self.uses[spelling].name.split()[0])
                 if not is_acronym:
-                    self.lead(each, *ends)
+                    self.redirect(spelling, *targets)
 
     def _join_countryless(self, order: list[Spelling]) -> None:
-        """A name that needs a country and has none goes to its commonest bearer."""
-        for each in order:
-            if each.country and (bare := Spelling(each.key, "")) in self.uses:
-                self.lead(bare, each)
+        """Joins a name that needs a country, and has none, to its commonest bearer."""
+        for spelling in order:
+            countryless = Spelling(spelling.key, "")
+            if spelling.country and countryless in self.uses:
+                self.redirect(countryless, spelling)
 
 
 def _is_a_full_name(key: str) -> bool:

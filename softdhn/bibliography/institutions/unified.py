@@ -28,7 +28,7 @@ MOST_NAMES = 12  # of one address
 T = TypeVar("T", bound=Hashable)
 
 
-class Place(NamedTuple):
+class PaperAddress(NamedTuple):
     """An address, with the first organisation that it names."""
 
     text: str
@@ -42,22 +42,26 @@ class Place(NamedTuple):
 
 
 class PaperAddresses(NamedTuple):
-    """Both are in the export's order. A name recurs for each address that has it."""
+    """A paper's addresses and unified names, both in the export's order.
 
-    places: Sequence[Place]
+    A name recurs for each address that has it.
+    """
+
+    addresses: Sequence[PaperAddress]
     names: Sequence[str]
 
 
 class UnifiedNames:
-    """
+    """Aligns the unified names of each paper with its addresses.
+
     Attributes:
-        ties: For each paper, the names of each of its places.
+        ties: For each paper, the names of each of its addresses.
         usual: For an organisation, the unified name that it mostly stands for.
     """
 
     def __init__(self, papers: Sequence[PaperAddresses]) -> None:
         self._likeness = _likeness(
-            {pair for each in papers for pair in product(each.places, set(each.names))}
+            {pair for each in papers for pair in product(each.addresses, set(each.names))}
         )
         self._organisations = Counter(one for each in papers for one in _organisations(each))
         self._names = Counter(name for each in papers for name in set(each.names))
@@ -67,54 +71,58 @@ class UnifiedNames:
         self._in_country = Counter(
             pair
             for each in papers
-            for pair in product({place.country for place in each.places}, set(each.names))
+            for pair in product({address.country for address in each.addresses}, set(each.names))
         )
-        self.ties = list(map(self._aligned, papers))
-        own_names = self._own_names(papers)
+        self.ties = list(map(self._align, papers))
+        own_names = self._usual_names(papers)
         self.usual = {organisation: names[0] for organisation, names in own_names.items()}
 
         # A list that was rid of its repeats has a name once, though two campuses share it.
         if all(len(set(paper.names)) == len(paper.names) for paper in papers):
             for paper, ties in zip(papers, self.ties, strict=True):
-                for place, names in zip(paper.places, ties, strict=True):
-                    own = own_names.get(place.organisation, [])
+                for address, names in zip(paper.addresses, ties, strict=True):
+                    own = own_names.get(address.organisation, [])
                     names.update(name for name in own if name in paper.names)
 
-    def _fit(self, place: Place, name: str) -> float:
-        """The shares are of the other papers, as this one shows the same for all its addresses."""
-        organisation = place.organisation
+    def _score(self, address: PaperAddress, name: str) -> float:
+        """How well a name fits an address: by their letters, and by other papers with both."""
+        organisation = address.organisation
         with_name = (self._together[organisation, name] - 1) / self._organisations[organisation]
-        in_country = (self._in_country[place.country, name] - 1) / self._names[name]
-        likeness = self._likeness[place, name]
+        in_country = (self._in_country[address.country, name] - 1) / self._names[name]
+        likeness = self._likeness[address, name]
         return LIKENESS_WEIGHT * likeness + with_name + in_country
 
-    def _aligned(self, paper: PaperAddresses) -> list[set[str]]:
-        if len(paper.places) < 2 or not paper.names:
-            return [set(paper.names) for _ in paper.places]
+    def _align(self, paper: PaperAddresses) -> list[set[str]]:
+        """The names of each of a paper's addresses."""
+        if len(paper.addresses) < 2 or not paper.names:
+            return [set(paper.names) for _ in paper.addresses]
         by_name = {
-            name: [self._fit(place, name) for place in paper.places] for name in set(paper.names)
+            name: [self._score(address, name) for address in paper.addresses]
+            for name in set(paper.names)
         }
         fits = np.array([by_name[name] for name in paper.names])
-        ties: list[set[str]] = [set() for _ in paper.places]
+        ties: list[set[str]] = [set() for _ in paper.addresses]
         for name, scores in zip(paper.names, _best_scores(fits, paper.names), strict=True):
             best = np.flatnonzero(scores > scores.max() - CLEAR_LEAD).tolist()
             # It does not matter which of two departments in one town was meant.
-            if len({paper.places[number].site for number in best}) == 1:
+            if len({paper.addresses[number].site for number in best}) == 1:
                 for number in best:
                     ties[number].add(name)
         return ties
 
-    def _own_names(self, papers: Sequence[PaperAddresses]) -> dict[Spelling, list[str]]:
+    def _usual_names(self, papers: Sequence[PaperAddresses]) -> dict[Spelling, list[str]]:
         """The names that an organisation has on most of its papers, the most fitting first."""
         counts: Counter[tuple[Spelling, str]] = Counter()
         likeness: defaultdict[tuple[Spelling, str], float] = defaultdict(float)
         for paper, ties in zip(papers, self.ties, strict=True):
             pairs = set()
-            for place, names in zip(paper.places, ties, strict=True):
-                for name in names if place.organisation.key else ():
-                    pair = place.organisation, name
+            for address, names in zip(paper.addresses, ties, strict=True):
+                if not address.organisation.key:
+                    continue
+                for name in names:
+                    pair = (address.organisation, name)
                     pairs.add(pair)
-                    likeness[pair] = max(likeness[pair], self._likeness[place, name])
+                    likeness[pair] = max(likeness[pair], self._likeness[address, name])
             counts.update(pairs)
 
         ranked = defaultdict(list)
@@ -128,13 +136,13 @@ class UnifiedNames:
 
 
 def _organisations(paper: PaperAddresses) -> set[Spelling]:
-    return {place.organisation for place in paper.places}
+    return {address.organisation for address in paper.addresses}
 
 
 def _best_scores(fits: np.ndarray, names: Sequence[str]) -> np.ndarray:
-    """For each name and place, the score of the best alignment that ties them.
+    """For each name and address, the score of the best alignment that ties them.
 
-    An alignment cuts the names into runs, and gives each run to a place.
+    An alignment cuts the names into runs, and gives each run to an address.
     """
     before = _best_before(fits, names)
     after = _best_before(fits[::-1, ::-1], names[::-1])[::-1, ::-1]
@@ -147,7 +155,7 @@ def _best_scores(fits: np.ndarray, names: Sequence[str]) -> np.ndarray:
 
 
 def _best_before(fits: np.ndarray, names: Sequence[str]) -> np.ndarray:
-    """Viterbi's recursion: the best score of the first so many names, if a place's run is next."""
+    """Viterbi's recursion: the best score of the first names, given the address of the next."""
     before = np.zeros((len(names) + 1, fits.shape[1]))
     for end in range(1, len(names) + 1):
         runs = [before[start] + fits[start:end].sum(0) for start in _starts(names, end)]
@@ -165,8 +173,8 @@ def _starts(names: Sequence[str], end: int) -> Iterator[int]:
         yield start
 
 
-def _likeness(pairs: Iterable[tuple[Place, str]]) -> dict[tuple[Place, str], float]:
-    """By runs of three letters, which an abbreviation or a translation mostly keeps.
+def _likeness(pairs: Iterable[tuple[PaperAddress, str]]) -> dict[tuple[PaperAddress, str], float]:
+    """How alike each address and name are, by trigrams, which an abbreviation mostly keeps.
 
     Half is the name's cosine with the organisation, and half is how much of it the whole address
     holds. Its acronym there counts as all of it.
@@ -174,35 +182,34 @@ def _likeness(pairs: Iterable[tuple[Place, str]]) -> dict[tuple[Place, str], flo
     pairs = list(pairs)
     if not pairs:
         return {}
-    place_rows = _numbers(place for place, _ in pairs)
+    address_rows = _numbers(address for address, _ in pairs)
     name_rows = _numbers(name for _, name in pairs)
-    address_keys = [name_key(fold_text(place.text)) for place in place_rows]
+    address_keys = [name_key(fold_text(address.text)) for address in address_rows]
     name_keys = list(map(name_key, name_rows))
     acronyms = [{stated_acronym(name), initials(name)} for name in name_rows]
 
     trigrams = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), binary=True)
     trigrams.fit(["blank", *address_keys, *name_keys])  # it refuses texts that are all empty
     names = trigrams.transform(name_keys)
-    addresses = trigrams.transform(address_keys).sign()
-    organisations = trigrams.transform([place.organisation.key for place in place_rows])
+    address_trigrams = trigrams.transform(address_keys).sign()
+    organisations = trigrams.transform([address.organisation.key for address in address_rows])
 
-    def of(batch: Sequence[tuple[Place, str]]) -> Iterator[float]:
-        rows = [place_rows[place] for place, _ in batch]
+    def score(batch: Sequence[tuple[PaperAddress, str]]) -> Iterator[float]:
+        rows = [address_rows[address] for address, _ in batch]
         columns = [name_rows[name] for _, name in batch]
         cosines = organisations[rows].multiply(names[columns]).sum(1).A1
-        held = addresses[rows].multiply(names[columns].power(2)).sum(1).A1
-        for (place, _), row, column, cosine, share in zip(
+        held = address_trigrams[rows].multiply(names[columns].power(2)).sum(1).A1
+        for (address, _), row, column, cosine, share in zip(
             batch, rows, columns, cosines.tolist(), held.tolist(), strict=True
         ):
-            if place.organisation.key and place.organisation.key in acronyms[column]:
+            if address.organisation.key and address.organisation.key in acronyms[column]:
                 cosine = 1
-            if any(
-                len(word) > 2 and word in acronyms[column] for word in address_keys[row].split()
-            ):
+            words = address_keys[row].split()
+            if any(len(word) > 2 and word in acronyms[column] for word in words):
                 share = 1
             yield (cosine + share) / 2
 
-    values = (value for batch in chunks(pairs) for value in of(batch))
+    values = (value for batch in chunks(pairs) for value in score(batch))
     return dict(zip(pairs, values, strict=True))
 
 

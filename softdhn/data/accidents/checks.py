@@ -16,13 +16,15 @@ from softdhn.data.labels import read_topics
 from softdhn.data.tables.cells import column_key, holds_lists
 from softdhn.data.tables.table import Table
 
-_KEYS = {"vertices": "vertex", "hyperedges": "hyperedge"}
-_CLASSES = ("label", "labels", "class", "category", "topics")
-_TEXTS = ("title", "abstract", "description", "keywords", "content")
+_KEYS = {"vertices": "vertex", "hyperedges": "hyperedge"}  # each table's column of ids
+# Names that users give to columns which they expect to be read as topics, or as text.
+_CLASS_NAMES = ("label", "labels", "class", "category", "topics")
+_TEXT_NAMES = ("title", "abstract", "description", "keywords", "content")
 
 
 def mend_tables(given: Mapping[str, Table], accidents: Accidents) -> tuple[dict[str, Table], Card]:
-    tables = _with_joined_ids(given, accidents)
+    """The tables and the card with their accidents mended. Others stop the run."""
+    tables = _mend_all_ids(given, accidents)
     for kind, key in _KEYS.items():
         if kind in tables:
             tables[kind] = drop_non_features(tables[kind], key, accidents)
@@ -33,13 +35,15 @@ def mend_tables(given: Mapping[str, Table], accidents: Accidents) -> tuple[dict[
 
     card = accidents.card
     has_order = isinstance(card.bin_positions, list) or card.cost is not None
-    if has_order and (table := tables.get("labels", tables.get("hyperedges"))) is not None:
+    table = tables.get("labels", tables.get("hyperedges"))
+    if has_order and table is not None:
         names = table.columns_besides("vertex") if "labels" in tables else _topic_names(table)
         card = mend_bin_positions(card, names, table.origin, accidents)
     return tables, card
 
 
 def check_dataset(dataset: Dataset, tables: Mapping[str, Table], accidents: Accidents) -> None:
+    """Looks for the accidents that show only once the tables are a dataset."""
     sides = {"vertices": dataset.vertex_attributes, "hyperedges": dataset.hyperedge_attributes}
     for kind, table in tables.items():
         if kind in sides:
@@ -49,27 +53,24 @@ def check_dataset(dataset: Dataset, tables: Mapping[str, Table], accidents: Acci
             _check_unread(dataset, kind, table, accidents)
 
 
-def _with_joined_ids(given: Mapping[str, Table], accidents: Accidents) -> dict[str, Table]:
+def _mend_all_ids(given: Mapping[str, Table], accidents: Accidents) -> dict[str, Table]:
+    """Makes the ids of every table join those of the members."""
     tables = dict(given)
     described = [tables[kind].text(key) for kind, key in _KEYS.items() if kind in tables]
-    tables["members"] = members = drop_totals(
-        tables["members"],
-        ["hyperedge", "vertex"],
-        pd.concat(described) if described else pd.Series([], dtype=str),
-        accidents,
-    )
+    described_ids = pd.concat(described) if described else pd.Series([], dtype=str)
+    members = drop_totals(tables["members"], ["hyperedge", "vertex"], described_ids, accidents)
+    tables["members"] = members
     known = {}
     for kind, key in _KEYS.items():
-        known[key] = listed = members.ids(key).drop_duplicates(ignore_index=True)
+        ids = members.ids(key).drop_duplicates(ignore_index=True)
         if kind in tables:
-            tables[kind] = mend_ids(tables[kind], key, listed, kind, accidents)
-            require_common_id(tables[kind], key, listed, kind, accidents)
-            both = pd.concat([listed, tables[kind].ids(key)])
-            known[key] = both.drop_duplicates(ignore_index=True)
+            tables[kind] = mend_ids(tables[kind], key, ids, kind, accidents)
+            require_common_id(tables[kind], key, ids, kind, accidents)
+            ids = pd.concat([ids, tables[kind].ids(key)]).drop_duplicates(ignore_index=True)
+        known[key] = ids
     if "labels" in tables:
-        tables["labels"] = mend_ids(
-            tables["labels"], "vertex", known["vertex"], "labels", accidents
-        )
+        labels = tables["labels"]
+        tables["labels"] = mend_ids(labels, "vertex", known["vertex"], "labels", accidents)
     if "links" in tables:
         tables["links"] = mend_link_ids(tables["links"], known["hyperedge"], accidents)
     return tables
@@ -81,12 +82,14 @@ def _topic_names(hyperedges: Table) -> list[str]:
 
 
 def _require_vectors_read(table: Table, attributes: Attributes, accidents: Accidents) -> None:
+    """Stops at a column of vectors that was not read because their lengths differ."""
     for name in table.columns_besides(*attributes.vectors, *accidents.card.not_features):
         cells = table.cells(name).dropna()
         if not holds_lists(cells):
             continue
         with suppress(TypeError):  # some cells are not lists
-            lengths = cells.map(len).pipe(lambda each: each[each > 0])
+            lengths = cells.map(len)
+            lengths = lengths[lengths > 0]
             if lengths.nunique() > 1 and pd.Series(cells[lengths.index].iloc[0]).dtype.kind == "f":
                 finding = (
                     f"{table.origin}: the vectors of {name!r} have from {lengths.min()} to "
@@ -96,23 +99,24 @@ def _require_vectors_read(table: Table, attributes: Attributes, accidents: Accid
 
 
 def _check_unread(dataset: Dataset, kind: str, table: Table, accidents: Accidents) -> None:
-    """Columns whose names say that they matter, in a table that does not read them."""
+    """Warns of columns whose names say that they matter, in a table that does not read them."""
     features = [
         *dataset.vertex_attributes.column_names,
         *dataset.hyperedge_attributes.column_names,
     ]
     for name in table.columns_besides(*features, *accidents.card.not_features):
-        column, key = f"{table.origin}: the column {name!r} is ignored", column_key(name)
+        key = column_key(name)
+        finding = f"{table.origin}: the column {name!r} is ignored"
         if accidents.is_meant(name) or table.cells(name).isna().all():
             continue
         if key == "split" and kind != "vertices" and dataset.given_split is None:
-            accidents.stop(name, column, "Only the vertices table may mark a split: move it there")
+            accidents.stop(name, finding, "Only the vertices table may mark a split: move it there")
         elif key == "topic" and kind != "hyperedges":
-            accidents.warnings.append(f"{column}; topics are read only in the hyperedges table")
-        elif key in _CLASSES and dataset.bins is None:
-            accidents.warnings.append(f"{column}; to predict it, name it topic in the hyperedges")
-        elif key in _TEXTS and "text" not in features:
-            accidents.warnings.append(f"{column}; for a model to read it, name it text")
+            accidents.warnings.append(f"{finding}; topics are read only in the hyperedges table")
+        elif key in _CLASS_NAMES and dataset.bins is None:
+            accidents.warnings.append(f"{finding}; to predict it, name it topic in the hyperedges")
+        elif key in _TEXT_NAMES and "text" not in features:
+            accidents.warnings.append(f"{finding}; for a model to read it, name it text")
     if kind in ("members", "links") and "weight" in table:
         accidents.warnings.append(
             f"{table.origin}: the column 'weight' is ignored; every row counts the same"

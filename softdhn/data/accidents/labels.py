@@ -1,4 +1,4 @@
-"""Which columns of a labels table are its bins, and where a list of positions puts them."""
+"""Accidents in a labels table: columns that are no bins, lost percent signs, and sorted bins."""
 
 import re
 from collections.abc import Iterator
@@ -24,18 +24,20 @@ _ABOUT_THE_ROW = re.compile(
 # These are by convention, and not fitted.
 FEWEST_ROWS = 4  # distinct ones; in fewer, whole numbers may add up by chance
 FEWEST_CLASS_ROWS = 20  # the same, where the bins hold only 0 and 1
-MOST_ROWS = 0.9  # the share of rows that must follow a rule, as a few may hold typos
-ROUNDING, MOST_ROUNDING = 0.005, 0.05  # of a share with two decimals, and of a row's sum
+RULE_SHARE = 0.9  # the share of rows that must follow a rule, as a few may hold typos
+ROUNDING = 0.005  # of a share with two decimals
+MOST_ROUNDING = 0.05  # of a row's sum
 
 
 def read_labels(
     path: Path, vertices: pd.Index, encoding: str, decimal: Decimal | None, accidents: Accidents
 ) -> pd.DataFrame:
-    """A user's file of labels, checked and mended, as the table of a dataset folder."""
+    """A user's file of labels, checked and mended, as the labels table of a dataset folder."""
     table = read_table(path, ["vertex"], encoding, decimal)
     table = mend_ids(table, "vertex", pd.Series(vertices), "labels", accidents)
     counts = counts_from_table(mend_labels(table, accidents), vertices)
-    return counts.set_axis(vertices.rename("vertex"))[counts.any(axis=1).array].reset_index()
+    counts = counts.set_axis(vertices.rename("vertex"))
+    return counts[counts.any(axis=1)].reset_index()
 
 
 def mend_labels(table: Table, accidents: Accidents) -> Table:
@@ -48,13 +50,13 @@ def mend_labels(table: Table, accidents: Accidents) -> Table:
     is_percent = pd.DataFrame({name: table.percents(name) for name in names})
 
     with np.errstate(over="ignore", invalid="ignore"):
-        counts, is_percent = _with_percent_signs(counts, is_percent, table, accidents)
-        for find in (_beside_shares, _numbering, _total):
+        counts, is_percent = _add_percent_signs(counts, is_percent, table, accidents)
+        for find in (_columns_beside_shares, _columns_that_number_rows, _column_of_totals):
             for name, why in list(find(counts)):
                 finding = f"{table.origin}: the column {name!r} {why}"
                 if accidents.may_mend(name, finding, "it is no bin"):
                     counts = counts.drop(columns=name)
-        for name, why in _unlike_the_others(counts):
+        for name, why in _odd_columns(counts):
             finding = f"{table.origin}: the column {name!r} {why}"
             accidents.stop(name, finding, "Remove it, as every column but vertex is a bin")
         _require_one_unit(counts, is_percent[counts.columns], table, accidents)
@@ -62,6 +64,7 @@ def mend_labels(table: Table, accidents: Accidents) -> Table:
 
 
 def _sum_to(whole: float, counts: pd.DataFrame) -> pd.Series:
+    """Which rows sum to `whole`, but for rounding."""
     return (counts.sum(axis=1) - whole).abs() <= whole * _slack(counts)
 
 
@@ -69,7 +72,7 @@ def _slack(counts: pd.DataFrame) -> float:
     return min(ROUNDING * counts.shape[1], MOST_ROUNDING) + 1e-9
 
 
-def _with_percent_signs(
+def _add_percent_signs(
     counts: pd.DataFrame, is_percent: pd.DataFrame, table: Table, accidents: Accidents
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Gives the sign to the numbers that lack it, in rows that then sum to 100%."""
@@ -87,17 +90,20 @@ def _with_percent_signs(
 
 
 def _lacking_signs(counts: pd.DataFrame, is_percent: pd.DataFrame) -> pd.DataFrame:
+    """Which cells need a percent sign for their row to sum to 100%."""
     has_signs = is_percent.any(axis=None)
     if has_signs:
-        is_bare, holds_shares = ~is_percent & (counts > 0), is_percent.any()
+        is_bare = ~is_percent & (counts > 0)
+        holds_shares = is_percent.any()
     else:  # a workbook or a data frame has 0.6 for 60%
         has_share = ((counts > 0) & (counts < 1)).any(axis=1)
-        is_bare, holds_shares = (counts > 1).mul(has_share, axis=0), counts.median() <= 1
+        is_bare = (counts > 1).mul(has_share, axis=0)
+        holds_shares = counts.median() <= 1
     signed = counts.mask(is_bare, counts / 100)
     # Another column may be no bin, such as the number of papers, or may lack all of its signs.
     for columns in (counts.columns[holds_shares], counts.columns):
         is_whole = _sum_to(1, signed[columns])
-        if is_whole[counts.any(axis=1)].mean() >= MOST_ROWS:
+        if is_whole[counts.any(axis=1)].mean() >= RULE_SHARE:
             break
     else:
         is_whole &= has_signs
@@ -110,7 +116,8 @@ def _require_one_unit(
     counts: pd.DataFrame, is_percent: pd.DataFrame, table: Table, accidents: Accidents
 ) -> None:
     has_bare = (~is_percent & (counts > 0)).any(axis=1)
-    if (is_mixed := is_percent.any(axis=1) & has_bare & ~_sum_to(1, counts)).any():
+    is_mixed = is_percent.any(axis=1) & has_bare & ~_sum_to(1, counts)
+    if is_mixed.any():
         finding = (
             f"{table.origin}, row {is_mixed.idxmax()}: only some numbers have a percent sign, and "
             "the row does not sum to 100% either way"
@@ -118,23 +125,25 @@ def _require_one_unit(
         accidents.stop("%", finding, "Give the sign to all of them, or to none")
 
 
-def _beside_shares(counts: pd.DataFrame) -> Iterator[tuple[str, str]]:
-    """The columns without which the rows sum to 1, or to 100."""
+def _columns_beside_shares(counts: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    """The columns without which the rows sum to 1, or to 100. Each comes with that reason."""
     # An unlabelled vertex may still have its number or its count.
     has_gaps = counts.isna().any()
     judged = counts.loc[:, has_gaps] if has_gaps.sum() > 1 else counts
     counts = counts[judged.any(axis=1)].fillna(0)
     for whole in (1, 100):
-        if (bins := _shares_among(counts, whole)) is not None:
+        bins = _shares_among(counts, whole)
+        if bins is not None:
             why = f"stands beside others that sum to {whole}"
             yield from ((name, why) for name in counts if name not in bins)
             return
 
 
 def _shares_among(counts: pd.DataFrame, whole: float) -> pd.DataFrame | None:
-    bins = _trimmed(counts, whole, share_of_rows=1)
+    """The columns whose rows sum to `whole`, if there are such."""
+    bins = _drop_until_whole(counts, whole, share_of_rows=1)
     if bins is None and _sum_to(whole, counts).mean() < 1 / 2:
-        bins = _trimmed(counts, whole, MOST_ROWS)
+        bins = _drop_until_whole(counts, whole, RULE_SHARE)
     if bins is None or (bins % 1 > 0).any(axis=None):
         return bins
     # Counts may add up by chance, above all where most vertices have one observation.
@@ -142,7 +151,9 @@ def _shares_among(counts: pd.DataFrame, whole: float) -> pd.DataFrame | None:
     return bins if len(bins) >= fewest and _sum_to(whole, bins).all() else None
 
 
-def _trimmed(counts: pd.DataFrame, whole: float, share_of_rows: float) -> pd.DataFrame | None:
+def _drop_until_whole(
+    counts: pd.DataFrame, whole: float, share_of_rows: float
+) -> pd.DataFrame | None:
     """Takes out the largest column that those rows can spare, until they sum to `whole`."""
     while _sum_to(whole, counts).mean() < share_of_rows:
         excess = counts.sum(axis=1) - whole * (1 - _slack(counts))
@@ -153,17 +164,19 @@ def _trimmed(counts: pd.DataFrame, whole: float, share_of_rows: float) -> pd.Dat
     return counts
 
 
-def _numbering(counts: pd.DataFrame) -> Iterator[tuple[str, str]]:
-    for name in counts.columns if counts.shape[1] > 2 else ():
+def _columns_that_number_rows(counts: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    if counts.shape[1] <= 2:
+        return
+    for name in counts.columns:
         if numbers_the_rows(counts[name].to_numpy(), is_named=bool(ID_NAME.fullmatch(name))):
             yield name, "numbers the rows"
 
 
-def _total(counts: pd.DataFrame) -> Iterator[tuple[str, str]]:
+def _column_of_totals(counts: pd.DataFrame) -> Iterator[tuple[str, str]]:
     rows = counts.fillna(0)[counts.any(axis=1)]
     if rows.shape[1] <= 2 or rows.empty:
         return
-    halves = (rows / 2).sum(axis=1).to_numpy()[:, None]
+    halves = (rows / 2).sum(axis=1).to_numpy()[:, None]  # a total is half of its row's sum
     is_sum = np.isclose(rows, halves, rtol=2 * ROUNDING + 1e-3, atol=0).all(0)
     if is_sum.sum() == 1:
         name = rows.columns[is_sum][0]
@@ -171,17 +184,18 @@ def _total(counts: pd.DataFrame) -> Iterator[tuple[str, str]]:
             yield name, "is the sum of the others"
 
 
-def _unlike_the_others(counts: pd.DataFrame) -> Iterator[tuple[str, str]]:
+def _odd_columns(counts: pd.DataFrame) -> Iterator[tuple[str, str]]:
     """Columns that may be no bins, where no sum says so."""
     rows = counts.fillna(0)[counts.any(axis=1)]
-    if rows.empty or any(_sum_to(whole, rows).mean() >= MOST_ROWS for whole in (1, 100)):
+    if rows.empty or any(_sum_to(whole, rows).mean() >= RULE_SHARE for whole in (1, 100)):
         return
     named = [name for name in rows if _ABOUT_THE_ROW.fullmatch(name) and name != "N"]
     if len(named) < rows.shape[1]:  # n_good and n_bad are bins
         yield from ((name, "is named as something about the row") for name in named)
     if len(rows) < FEWEST_ROWS or rows.shape[1] <= 2:
         return
-    is_whole, is_share = (rows % 1 == 0).all(), (rows <= 1).all()
+    is_whole = (rows % 1 == 0).all()
+    is_share = (rows <= 1).all()
     if (~is_whole).sum() == 1 and (rows.loc[:, ~is_whole] % 1 > 0).mean(axis=None) > 1 / 2:
         yield rows.columns[~is_whole][0], "holds fractions, where the others hold counts"
     elif (is_share & ~is_whole).sum() > 1 and (is_share | is_whole).all():
@@ -190,7 +204,7 @@ def _unlike_the_others(counts: pd.DataFrame) -> Iterator[tuple[str, str]]:
 
 
 def mend_bin_positions(card: Card, names: list[str], origin: str, accidents: Accidents) -> Card:
-    """A list of positions, or a cost, follows the bins' order, which a program may have sorted."""
+    """Checks a list of positions, or a cost, against bins that a program may have sorted."""
     positions = card.bin_positions
     numbers = pd.to_numeric(pd.Series(names, dtype=str).str.replace(",", "."), errors="coerce")
     order = f"{origin}: the bins are in the order {', '.join(names[:12])}"
@@ -216,6 +230,6 @@ def mend_bin_positions(card: Card, names: list[str], origin: str, accidents: Acc
 
 
 def _are_alphabetical_words(names: list[str]) -> bool:
-    """Such as high, low, medium. Letters, such as grades, are in their order."""
+    """Whether they are sorted words, as high, low, medium are. Grades are rightly in that order."""
     are_words = all(len(name) > 1 and not re.search(r"\d", name) for name in names)
     return len(names) > 2 and are_words and names in (sorted(names), sorted(names, key=str.lower))

@@ -1,1 +1,1 @@
-"""From text, numbers, vectors or bare structure to feature matrices."""
+"""From text, numbers, vectors or bare structure to feature matrices. `features` is the entry."""

@@ -1,4 +1,4 @@
-"""What the encoders of a table's columns have in common."""
+"""What the encoders have in common: their interface, standardising, and the truncated SVD."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
@@ -12,9 +12,10 @@ from softdhn.nn.hypergraph.matrix import Array
 ROWS_AT_ONCE = 2**12  # where the arithmetic is in float64
 FARTHEST = 1e4  # scales from the mean; one number beyond it could swamp every prediction
 MOST_SAMPLED = 20_000  # rows, for a median
-# By convention, and not fitted. A value that is CODE_GAP times as far out as all the others stands
-# for "missing". Data that is WIDER or NARROWER by such a factor is in other units.
-CODE_GAP, WIDER, NARROWER = 20, 10, 6
+# By convention, and not fitted.
+CODE_GAP = 20  # a value so many times as far out as all the others stands for "missing"
+WIDER = 10  # new data that is spread so many times as widely is in other units
+NARROWER = 6  # and so is new data that is so many times as narrow
 FEWEST_TO_JUDGE = 20  # values, for their spread
 
 
@@ -28,7 +29,7 @@ class ColumnEncoder(ABC):
     kind: ClassVar[str]  # its name in a checkpoint
 
     @abstractmethod
-    def lacking(self, attributes: Attributes) -> list[str]:
+    def missing_columns(self, attributes: Attributes) -> list[str]:
         """The columns that it needs and that are not there."""
 
     def is_all_blank(self, attributes: Attributes) -> bool:
@@ -40,10 +41,11 @@ class ColumnEncoder(ABC):
         return []
 
     @abstractmethod
-    def transform(self, attributes: Attributes, doubts: list[str]) -> Array:
-        """A row of features for each of `attributes`. What the user should know joins `doubts`."""
+    def transform(self, attributes: Attributes, warnings: list[str]) -> Array:
+        """A row of features for each of `attributes`. It appends what the user should know."""
 
     def state(self) -> dict[str, Any]:
+        """Plain values, for a checkpoint."""
         saved = (field.name for field in fields(self) if field.init)
         return {"kind": self.kind} | {name: getattr(self, name) for name in saved}
 
@@ -55,7 +57,8 @@ def standardise(
 
     Those give 0, as blanks do.
     """
-    result, too_far = np.empty(values.shape, np.float32), np.zeros(values.shape[1], int)
+    result = np.empty(values.shape, np.float32)
+    too_far = np.zeros(values.shape[1], int)
     for start in range(0, len(result), ROWS_AT_ONCE):
         rows = slice(start, start + ROWS_AT_ONCE)
         with np.errstate(over="ignore", invalid="ignore"):
@@ -71,6 +74,35 @@ def outlier_warning(column: str, count: int) -> str:
 
 
 def sample_rows(rows: np.ndarray) -> np.ndarray:
+    """At most `MOST_SAMPLED` of the rows, the same each time."""
     if len(rows) <= MOST_SAMPLED:
         return rows
     return rows[np.random.default_rng(0).integers(len(rows), size=MOST_SAMPLED)]
+
+
+def leading_directions(
+    matrix: Array, components: int, iterations: int | str = "auto", skip: int = 0
+) -> np.ndarray:
+    """Each row in the basis of the leading singular vectors, scaled to length 1.
+
+    On TF-IDF this is latent semantic analysis.
+
+    Args:
+        iterations: Power iterations of the randomised SVD.
+        skip: Leading components to leave out. The first of texts is what they all share.
+    """
+    from sklearn.preprocessing import normalize  # slow to import
+
+    left, values, _ = _truncated_svd(matrix, components, iterations)
+    return normalize((left * values)[:, skip:])
+
+
+def leading_basis(matrix: Array, components: int, iterations: int) -> np.ndarray:
+    """The leading right singular vectors as rows, to project other rows on."""
+    return _truncated_svd(matrix, components, iterations)[2]
+
+
+def _truncated_svd(matrix: Array, components: int, iterations: int | str) -> tuple[np.ndarray, ...]:
+    from sklearn.utils.extmath import randomized_svd  # slow to import
+
+    return randomized_svd(matrix, components, n_oversamples=10, n_iter=iterations, random_state=0)

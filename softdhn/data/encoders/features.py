@@ -11,21 +11,31 @@ from scipy.sparse import eye_array, vstack
 from softdhn.data.attributes import Attributes
 from softdhn.data.card import TextWeighting
 from softdhn.data.dataset import Dataset
-from softdhn.data.encoders.base import ColumnEncoder
+from softdhn.data.encoders.base import ColumnEncoder, leading_directions
 from softdhn.data.encoders.numbers import NumberEncoder, VectorEncoder
 from softdhn.data.encoders.sentences import EmbeddingEncoder, SentenceEncoder
 from softdhn.data.encoders.words import WordEncoder
-from softdhn.nn.hypergraph.matrix import Array, Matrix, side_by_side
+from softdhn.nn.hypergraph.matrix import Matrix, side_by_side
 from softdhn.nn.hypergraph.operators import mean_over_hyperedges, mean_over_members, scaled
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.utils.errors import InputError, some_names, warn
 
-COMPONENTS = 64
+STRUCTURE_COMPONENTS = 64
+SVD_ITERATIONS = 7  # scikit-learn's default for so few components
+
+# By the name that a checkpoint has for each.
+_KINDS: dict[str, type[ColumnEncoder]] = {
+    encoder.kind: encoder
+    for encoder in (WordEncoder, NumberEncoder, VectorEncoder, EmbeddingEncoder)
+}
 
 
 @dataclass(frozen=True)
 class StructureEncoder:
-    """An SVD has no basis in common with another's, so it serves one structure only."""
+    """Features for a hypergraph that has none: a truncated SVD of its structure.
+
+    Two SVDs have no basis in common, so it serves only the structure that it was fitted on.
+    """
 
     fingerprint: str
 
@@ -52,7 +62,9 @@ def structure_embedding(hypergraph: Hypergraph) -> tuple[np.ndarray, np.ndarray]
     joined = vstack([hypergraph.incidence, hypergraph.undirected_links + loops], format="csr")
     # Adding the mean degree keeps tiny components from taking all the leading vectors.
     rows, columns = ((sums + sums.mean()) ** -0.5 for sums in (joined.sum(1), joined.sum(0)))
-    directions = leading_directions(scaled(joined, rows, columns), COMPONENTS)
+    directions = np.zeros((joined.shape[0], 0), dtype=np.float32)
+    if components := min(STRUCTURE_COMPONENTS, *joined.shape):
+        directions = leading_directions(scaled(joined, rows, columns), components, SVD_ITERATIONS)
     vertices, hyperedges = np.split(directions, [hypergraph.vertex_count])
     return (
         _with_log_degree(vertices, hypergraph.vertex_degrees),
@@ -60,34 +72,10 @@ def structure_embedding(hypergraph: Hypergraph) -> tuple[np.ndarray, np.ndarray]
     )
 
 
-def leading_directions(matrix: Array, components: int) -> np.ndarray:
-    """Each row in the basis of the leading singular vectors, scaled to length 1."""
-    from sklearn.preprocessing import normalize  # slow to import
-    from sklearn.utils.extmath import randomized_svd
-
-    if not min(matrix.shape):
-        return np.zeros((matrix.shape[0], 0), dtype=np.float32)
-    left, values, _ = randomized_svd(
-        matrix,
-        min(components, *matrix.shape),
-        n_oversamples=10,
-        n_iter=7,
-        power_iteration_normalizer="LU",
-        random_state=0,
-    )
-    return normalize(left * values)
-
-
 def _with_log_degree(directions: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     logs = np.log1p(degrees)
     standardised = (logs - logs.mean()) / (logs.std() or 1) if len(logs) else logs
     return np.column_stack([directions, standardised / 4]).astype(np.float32)
-
-
-_KINDS: dict[str, type[ColumnEncoder]] = {
-    encoder.kind: encoder
-    for encoder in (WordEncoder, NumberEncoder, VectorEncoder, EmbeddingEncoder)
-}
 
 
 class Features(NamedTuple):
@@ -112,9 +100,9 @@ class Encoders:
     def fit(
         cls, dataset: Dataset, weighting: TextWeighting, model: str | None = None
     ) -> "Encoders":
-        """`model` names a sentence encoder."""
+        """Learns from a dataset's columns. `model` names a sentence encoder, if one is wanted."""
         vertex, hyperedge = (
-            _fitted(attributes, weighting, dataset.card.max_words, model)
+            _fit_side(attributes, weighting, dataset.card.max_words, model)
             for attributes in (dataset.vertex_attributes, dataset.hyperedge_attributes)
         )
         structure = None if vertex or hyperedge else StructureEncoder.fit(dataset)
@@ -127,16 +115,17 @@ class Encoders:
         return next((each.model for each in columns if isinstance(each, EmbeddingEncoder)), None)
 
     def transform(self, dataset: Dataset) -> Features:
+        """The features of a dataset that has the columns which the encoders were fitted on."""
         cache = dataset.cache.under(self)
-        features, doubts = cache.get(lambda: self._matrices(dataset))
-        for doubt in doubts:
+        features, warnings = cache.get(lambda: self._matrices(dataset))
+        for doubt in warnings:
             warn(f"{dataset.name}: {doubt}")
         for side, matrix in features._asdict().items():
             matrix.cache = cache.under(side)
         return features
 
     def require_same_units(self, vertices: Attributes, hyperedges: Attributes) -> None:
-        """Of all of a dataset's rows, or of a few that are to join it."""
+        """Stops at columns in other units, in a whole dataset or in rows that are to join it."""
         names = [
             name
             for encoders, attributes in ((self.vertex, vertices), (self.hyperedge, hyperedges))
@@ -160,26 +149,26 @@ class Encoders:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Encoders":
         """From what `state` gave, or from the "recipe" of a checkpoint of format 1 or 2."""
-        vertex, hyperedge = (_restored(state.get(side, [])) for side in ("vertex", "hyperedge"))
+        vertex, hyperedge = (_restore_side(state.get(side, [])) for side in ("vertex", "hyperedge"))
         fingerprint = state.get("structure")
         return cls(vertex, hyperedge, StructureEncoder(fingerprint) if fingerprint else None)
 
     def _matrices(self, dataset: Dataset) -> tuple[Features, list[str]]:
-        doubts: list[str] = []
+        warnings: list[str] = []
         if self.structure:
-            return Features(*map(Matrix, self.structure.transform(dataset))), doubts
+            return Features(*map(Matrix, self.structure.transform(dataset))), warnings
         self.require_same_units(dataset.vertex_attributes, dataset.hyperedge_attributes)
         self._require_columns(dataset)
         self._require_something_known(dataset)
-        vertices = _encoded(self.vertex, dataset.vertex_attributes, doubts)
-        hyperedges = _encoded(self.hyperedge, dataset.hyperedge_attributes, doubts)
+        vertices = _encode_side(self.vertex, dataset.vertex_attributes, warnings)
+        hyperedges = _encode_side(self.hyperedge, dataset.hyperedge_attributes, warnings)
         if vertices is None:
             assert hyperedges is not None
             vertices = hyperedges.premultiplied(mean_over_hyperedges(dataset.hypergraph))
         elif hyperedges is None:
             hyperedges = vertices.premultiplied(mean_over_members(dataset.hypergraph))
         assert hyperedges is not None
-        return Features(vertices, hyperedges), doubts
+        return Features(vertices, hyperedges), warnings
 
     def _sides(self, dataset: Dataset) -> Iterator[tuple[str, ColumnEncoder, Attributes]]:
         for encoder in self.vertex:
@@ -189,10 +178,10 @@ class Encoders:
 
     def _require_columns(self, dataset: Dataset) -> None:
         for side, encoder, attributes in self._sides(dataset):
-            for name in encoder.lacking(attributes):
+            for name in encoder.missing_columns(attributes):
                 # It may be there, and have been taken for an accident.
-                told = [*dataset.notes, *dataset.suspicions]
-                causes = [f". {note}" for note in told if f"column {name!r}" in note.casefold()]
+                notes = [*dataset.notes, *dataset.suspicions]
+                causes = [f". {note}" for note in notes if f"column {name!r}" in note.casefold()]
                 raise InputError(
                     f"the checkpoint needs the {side} column {name!r}, which this dataset lacks"
                     + "".join(causes[:1])
@@ -216,6 +205,7 @@ class Encoders:
 def learn_features(
     dataset: Dataset, weighting: TextWeighting, encoder: str | None = None
 ) -> tuple[Encoders, Features]:
+    """Encoders fitted on a dataset, and its features. `encoder` is the option of that name."""
     sentences = SentenceEncoder.named(encoder)
     encoders = _cached_fit(dataset, weighting, sentences.name if sentences else None)
     if sentences and not encoders.model:
@@ -234,7 +224,7 @@ def _cached_fit(dataset: Dataset, weighting: TextWeighting, model: str | None) -
     return fitted[0] if fitted else Encoders.from_state(saved)
 
 
-def _fitted(
+def _fit_side(
     attributes: Attributes, weighting: TextWeighting, words: int, model: str | None
 ) -> list[ColumnEncoder]:
     text = attributes.text
@@ -247,19 +237,24 @@ def _fitted(
     return [encoder for encoder in encoders if encoder]
 
 
-def _restored(states: list[dict[str, Any]] | dict[str, Any]) -> list[ColumnEncoder]:
-    if isinstance(states, dict):  # formats 1 and 2 merge a side's encoders into one mapping
-        words = [WordEncoder(states["words"], states["idf"], 1)] if "words" in states else []
-        numbers = [NumberEncoder(states["means"], states["scales"])] if "means" in states else []
-        return [*words, *numbers]
+def _restore_side(states: list[dict[str, Any]] | dict[str, Any]) -> list[ColumnEncoder]:
+    if isinstance(states, dict):
+        return _restore_side_of_format_2(states)
     return [
         _KINDS[state["kind"]](**{key: value for key, value in state.items() if key != "kind"})
         for state in states
     ]
 
 
-def _encoded(
-    encoders: list[ColumnEncoder], attributes: Attributes, doubts: list[str]
+def _encode_side(
+    encoders: list[ColumnEncoder], attributes: Attributes, warnings: list[str]
 ) -> Matrix | None:
-    blocks = [encoder.transform(attributes, doubts) for encoder in encoders]
+    blocks = [encoder.transform(attributes, warnings) for encoder in encoders]
     return Matrix(side_by_side(blocks)) if blocks else None
+
+
+def _restore_side_of_format_2(state: dict[str, Any]) -> list[ColumnEncoder]:
+    """Checkpoints of formats 1 and 2 merge a side's encoders into one mapping."""
+    words = [WordEncoder(state["words"], state["idf"], 1)] if "words" in state else []
+    numbers = [NumberEncoder(state["means"], state["scales"])] if "means" in state else []
+    return [*words, *numbers]

@@ -1,4 +1,7 @@
-"""Finding a text encoder's files: in a folder, in Hugging Face's cache, or by one download."""
+"""Choosing a sentence encoder for the texts' language, and finding its files.
+
+The files are in a folder, in Hugging Face's cache, or downloaded once.
+"""
 
 import hashlib
 import sys
@@ -20,15 +23,24 @@ REVISIONS = {
     ENGLISH_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
+# The English model lost about 65 points of accuracy on Russian titles, and the multilingual one
+# loses 4 on English papers (docs/encoder.md). So they break even near this share.
+FOREIGN_SHARE = 0.05
+# Of another language against English. None of the 5,853 titles of IJCAI and vispubdata reach 30.
+FOREIGN_ODDS = 30
+SAMPLED_TEXTS = 1000
+SAMPLED_CHARACTERS = 500  # of each text
+
 TIMEOUT_SECONDS = 20
 _WEIGHTS = ["*.safetensors", "*pytorch_model*.bin"]  # the first kind that a model has is enough
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "*.onnx", "*.h5", "*.ot", "*.msgpack"]
 
 
 def model_folder(name: str) -> Path:
-    """A model that is whole on this machine is used as it is, with no request."""
-    if (own := Path(name).expanduser()).is_dir():
-        return own
+    """The folder of a model, which is downloaded if need be. A whole copy makes no request."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return folder
     from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
     # As in sentence-transformers, its own models need no prefix.
@@ -47,18 +59,20 @@ def model_folder(name: str) -> Path:
 
 
 def version_of(folder: Path) -> str:
-    """Changes when the model does, or when its folder gains a file."""
+    """A key that changes when the model does, or when its folder gains a file."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     state = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
     return hashlib.sha256(ascii([folder.resolve(), state]).encode()).hexdigest()[:40]
 
 
 def _cached(repository: str) -> Path:
-    """Raises unless the cache has the list of the model's files, and each one that is needed."""
+    """The model's folder in the cache. Raises unless its list of files and each file are there."""
     from huggingface_hub import get_cached_repo_tree, snapshot_download
 
     revision = REVISIONS.get(repository)
-    needed = _needed([file.path for file in get_cached_repo_tree(repository, revision=revision)])
+    needed = _needed_files(
+        [file.path for file in get_cached_repo_tree(repository, revision=revision)]
+    )
     return Path(
         snapshot_download(
             repository, revision=revision, allow_patterns=needed, local_files_only=True
@@ -72,7 +86,7 @@ def _downloaded(repository: str) -> Path:
 
     revision = REVISIONS.get(repository)
     commit = HfApi().model_info(repository, revision=revision, timeout=TIMEOUT_SECONDS)
-    needed = _needed([file.rfilename for file in commit.siblings or []])
+    needed = _needed_files([file.rfilename for file in commit.siblings or []])
     with disable_progress_bars():
         plan = snapshot_download(repository, revision=revision, allow_patterns=needed, dry_run=True)
         megabytes = sum(file.file_size or 0 for file in plan if file.will_download) / 1e6
@@ -85,7 +99,7 @@ def _downloaded(repository: str) -> Path:
         return Path(snapshot_download(repository, revision=revision, allow_patterns=needed))
 
 
-def _needed(files: Sequence[str]) -> list[str]:
+def _needed_files(files: Sequence[str]) -> list[str]:
     """One kind of weights for PyTorch, and all the small files."""
     from huggingface_hub.utils import filter_repo_objects
 
@@ -94,14 +108,6 @@ def _needed(files: Sequence[str]) -> list[str]:
         if weights := list(filter_repo_objects(files, allow_patterns=kind)):
             return [*small, *weights]
     raise ValueError("it has no weights for PyTorch")
-
-
-# The English model lost about 65 points of accuracy on Russian titles, and the multilingual one
-# loses 4 on English papers (docs/encoder.md). So they break even near this share.
-FOREIGN_SHARE = 0.05
-# Of another language against English. None of the 5,853 titles of IJCAI and vispubdata reach 30.
-FOREIGN_ODDS = 30
-SAMPLED_TEXTS, SAMPLED_CHARACTERS = 1000, 500
 
 
 def default_encoder(*groups: Iterable[str] | None) -> str:

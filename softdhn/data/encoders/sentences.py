@@ -1,6 +1,7 @@
-"""Text as embeddings, by a sentence-transformers model."""
+"""Text as embeddings, by a sentence-transformers model, with a cache on disk."""
 
 import hashlib
+import math
 import os
 import sqlite3
 import threading
@@ -24,7 +25,9 @@ from softdhn.utils.errors import InputError
 from softdhn.utils.progress import progress_bar
 
 NO_ENCODER = "none"
-CPU_BATCH, GPU_BATCH = 4, 128  # docs/encoder.md compares batch sizes
+# docs/encoder.md compares batch sizes.
+CPU_BATCH = 4
+GPU_BATCH = 128
 SAVED_TOGETHER = 128  # texts; an interruption loses no more
 LEAST_VOCABULARY = 0.9  # of a model's embeddings; it may have a few to spare
 # E5's models declare no prompt, but their cards show these two. They ask for the first before
@@ -37,20 +40,22 @@ Reading = Literal["document", "query", "opening"]
 
 
 class SentenceEncoder:
-    """Nothing is downloaded until a text is encoded, nor loaded until one is not in the cache.
+    """Embeds texts. Thread-safe.
+
+    Nothing is downloaded until a text is encoded, nor loaded until one is not in the cache.
 
     Args:
         name: A model on Hugging Face's hub, or a folder.
     """
 
     def __init__(self, name: str | os.PathLike[str] = ENGLISH_ENCODER) -> None:
-        own = Path(name).expanduser()
-        self.name = str(own.absolute()) if own.is_dir() else os.fspath(name)
-        self._one_at_a_time = threading.Lock()  # a tokeniser cannot be shared by threads
+        folder = Path(name).expanduser()
+        self.name = str(folder.absolute()) if folder.is_dir() else os.fspath(name)
+        self._lock = threading.Lock()  # a tokeniser cannot be shared by threads
 
     @classmethod
     def named(cls, name: str | os.PathLike[str] | None) -> "SentenceEncoder | None":
-        """From the value of an `encoder` option."""
+        """The encoder that an `encoder` option names, or None for "none"."""
         return None if name is None or str(name).lower() == NO_ENCODER else cls(name)
 
     def encode(
@@ -69,52 +74,57 @@ class SentenceEncoder:
         with progress_bar(shown=len(missing) > SAVED_TOGETHER) as bar:
             task = bar.add_task("Encoding texts", total=len(missing))
             for start in range(0, len(missing), SAVED_TOGETHER):
-                some = missing[start : start + SAVED_TOGETHER]
-                rows = self._computed(some, reading)
-                vectors.update(zip(some, rows, strict=True))
+                batch = missing[start : start + SAVED_TOGETHER]
+                rows = self._computed(batch, reading)
+                vectors.update(zip(batch, rows, strict=True))
                 if store:
-                    store.write(some, rows)
-                bar.advance(task, len(some))
+                    store.write(batch, rows)
+                bar.advance(task, len(batch))
         example = vectors[distinct[0]] if distinct else self._computed([""], reading)[0]
         blank = np.zeros_like(example)
         return np.array([vectors.get(text, blank) for text in cleaned]).reshape(-1, len(blank))
 
     def _computed(self, texts: list[str], reading: Reading) -> np.ndarray:
-        """A text that is longer than the model reads is the mean of its passages."""
-        with self._one_at_a_time:
+        """Runs the model. A text that is longer than it reads is the mean of its passages."""
+        with self._lock:
             if reading == "opening":
-                return _of_length_one(self._embedded(texts, None))
+                return _unit_rows(self._embedded(texts, None))
             prompt = self._prompt(reading)
             passages = [self._passages(text, prompt) for text in texts]
-            rows = self._embedded([each for own in passages for each in own], prompt)
+            rows = self._embedded([passage for of_text in passages for passage in of_text], prompt)
         starts = np.cumsum([0, *map(len, passages[:-1])])
-        return _of_length_one(np.add.reduceat(_of_length_one(rows), starts))
+        return _unit_rows(np.add.reduceat(_unit_rows(rows), starts))
 
     def _prompt(self, reading: Reading) -> str | None:
-        """None leaves it to the model's default prompt, if it has one."""
+        """What to put before a text. None leaves it to the model's default, if it has one."""
         declared = self._model.prompts
-        if any(declared.values()):
-            names = ["query"] if reading == "query" else ["document", "passage", "corpus"]
-            return next(filter(None, map(declared.get, names)), None)
+        if not any(declared.values()):
+            return self._card_prompt
+        names = ["query"] if reading == "query" else ["document", "passage", "corpus"]
+        return next(filter(None, map(declared.get, names)), None)
+
+    @cached_property
+    def _card_prompt(self) -> str | None:
+        """The prompt that the model's card shows, as those of E5 do."""
         card = self._folder / "README.md"
-        shown = card.read_text("utf-8", errors="replace") if card.is_file() else ""
-        return CARD_PROMPTS[0] if all(f'"{each}"' in shown for each in CARD_PROMPTS) else None
+        text = card.read_text("utf-8", errors="replace") if card.is_file() else ""
+        return CARD_PROMPTS[0] if all(f'"{prompt}"' in text for prompt in CARD_PROMPTS) else None
 
     def _passages(self, text: str, prompt: str | None) -> list[str]:
         """The fewest equal parts that the model can read."""
-        tokenizer, longest = self._model.tokenizer, self._model.max_seq_length
+        tokenizer = self._model.tokenizer
         if not getattr(tokenizer, "is_fast", False):  # a table of words, which has no limit
             return [text]
-        room = longest - len(tokenizer(prompt or "")["input_ids"])
+        room = self._model.max_seq_length - len(tokenizer(prompt or "")["input_ids"])
         pieces = tokenizer(
             text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
         )["offset_mapping"]
-        count = -(-len(pieces) // room)
+        count = math.ceil(len(pieces) / room)
         cuts = [pieces[part * len(pieces) // count][0] for part in range(1, count)]
         return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
     def _embedded(self, texts: list[str], prompt: str | None) -> np.ndarray:
-        """On a GPU if there is one with room, and else on the CPU."""
+        """The model's output, from a GPU if there is one with room, and else from the CPU."""
         options = {"prompt": prompt, "show_progress_bar": False}
         if self._device != "cpu":
             try:
@@ -169,29 +179,34 @@ def has_bfloat16() -> bool:
 
 
 def _require_its_vocabulary(model: Any) -> None:
-    """With its files missing or cut short, a tokeniser still loads, and knows few words or none."""
-    if (transformer := model.transformers_model) is None:
+    """Refuses a tokeniser whose files are missing or cut short, as it still loads."""
+    transformer = model.transformers_model
+    if transformer is None:
         return
-    known, expected = len(model.tokenizer), transformer.get_input_embeddings().num_embeddings
+    known = len(model.tokenizer)
+    expected = transformer.get_input_embeddings().num_embeddings
     if known < LEAST_VOCABULARY * expected:
         raise ValueError(f"its tokeniser knows {known:,} of its {expected:,} word pieces")
 
 
-def _of_length_one(rows: np.ndarray) -> np.ndarray:
+def _unit_rows(rows: np.ndarray) -> np.ndarray:
     rows = rows.astype(np.float32)
     return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)
 
 
 class EmbeddingCache:
-    """A damaged, full or read-only cache only costs time."""
+    """One model's embeddings on disk, by the digest of their text. No text is kept.
+
+    A damaged, full or read-only cache only costs time.
+    """
 
     def __init__(self, model_version: str) -> None:
         self._path = cache_folder() / "embeddings" / f"{model_version}.sqlite"
 
     def read(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
-        """Of the texts that it has."""
+        """The embeddings of those of the texts that it has."""
         found = {}
-        with suppress(sqlite3.Error, OSError), self._opened() as database:
+        with suppress(sqlite3.Error, OSError), self._connect() as database:
             for text in texts:
                 query = "SELECT vector FROM embeddings WHERE digest = ?"
                 if row := database.execute(query, [_digest(text)]).fetchone():
@@ -200,11 +215,11 @@ class EmbeddingCache:
 
     def write(self, texts: Sequence[str], vectors: np.ndarray) -> None:
         rows = zip(map(_digest, texts), map(bytes, vectors.astype("<f4")), strict=True)
-        with suppress(sqlite3.Error, OSError), self._opened() as database:
+        with suppress(sqlite3.Error, OSError), self._connect() as database:
             database.executemany("INSERT OR IGNORE INTO embeddings VALUES (?, ?)", rows)
 
     @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
+    def _connect(self) -> Iterator[sqlite3.Connection]:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(self._path)) as database, database:
             database.execute("CREATE TABLE IF NOT EXISTS embeddings (digest PRIMARY KEY, vector)")
@@ -220,7 +235,7 @@ _encoder = cache(SentenceEncoder)  # a served model loads it once
 
 @dataclass
 class EmbeddingEncoder(ColumnEncoder):
-    """Centres and scales the embeddings as `VectorEncoder` does a user's own."""
+    """A text column's embeddings as features, scaled as `VectorEncoder` does a user's own."""
 
     kind = "embeddings"
 
@@ -234,10 +249,10 @@ class EmbeddingEncoder(ColumnEncoder):
         spread = VectorEncoder.fit("text", _embedded(text, model, "document"))
         return cls(model, spread.mean, spread.scale, "document")
 
-    def lacking(self, attributes: Attributes) -> list[str]:
+    def missing_columns(self, attributes: Attributes) -> list[str]:
         return ["text"] if attributes.text is None else []
 
-    def transform(self, attributes: Attributes, doubts: list[str]) -> np.ndarray:
+    def transform(self, attributes: Attributes, warnings: list[str]) -> np.ndarray:
         assert attributes.text is not None
         vectors = _embedded(attributes.text, self.model, self.reading)
         return standardise(vectors, np.array(self.mean), self.scale)[0]

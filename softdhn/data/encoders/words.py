@@ -1,4 +1,4 @@
-"""Text as features: the share or the TF-IDF of each word."""
+"""Text as features: cutting it into words, and the share or the TF-IDF of each word."""
 
 import re
 import unicodedata
@@ -31,11 +31,12 @@ _INVISIBLE = re.compile("[\u00ad\u200c\u200d\ufe0f]")  # soft hyphens, and hints
 
 
 def runs_of_letters(text: str) -> list[str]:
+    """Tokeniser 1: runs of letters and digits, in lower case."""
     return _LETTERS.findall(text.lower())
 
 
 def words_of_any_script(text: str) -> list[str]:
-    """Marks stay with their letter. Unspaced text gives its characters and their pairs."""
+    """Tokeniser 2: marks stay with their letter, and unspaced text gives characters and pairs."""
     if text.isascii():
         return runs_of_letters(text)
     words = []
@@ -49,6 +50,7 @@ def words_of_any_script(text: str) -> list[str]:
     return words
 
 
+# A checkpoint names its tokeniser by number, so none may change.
 TOKENISERS: dict[int, Callable[[str], list[str]]] = {1: runs_of_letters, 2: words_of_any_script}
 NEWEST = max(TOKENISERS)
 
@@ -69,19 +71,20 @@ class WordEncoder(ColumnEncoder):
 
     @classmethod
     def fit(cls, text: pd.Series, weighting: TextWeighting, most: int) -> "WordEncoder | None":
-        """Keeps the `most` commonest words."""
+        """An encoder of the `most` commonest words, or None if the text has no word."""
         counts, words = count_words(text, NEWEST)
         if not any(word.strip("_") for word in words):
             return None
         kept = words.argsort()
         if len(kept) > most:
-            kept = kept[np.sort((-counts.sum(0)[kept]).argsort()[:most])]
+            commonest = (-counts.sum(0)[kept]).argsort()[:most]
+            kept = kept[np.sort(commonest)]
         counts = counts[:, kept].sorted_indices()
         encoder = cls(words[kept].tolist(), _idf(counts) if weighting == "tfidf" else None)
-        encoder._counted = text, counts
+        encoder._counted = (text, counts)
         return encoder
 
-    def lacking(self, attributes: Attributes) -> list[str]:
+    def missing_columns(self, attributes: Attributes) -> list[str]:
         return ["text"] if attributes.text is None else []
 
     def require_known(self, text: pd.Series) -> None:
@@ -96,10 +99,11 @@ class WordEncoder(ColumnEncoder):
                 "on texts like these, or leave those cells blank to predict without them"
             )
 
-    def transform(self, attributes: Attributes, doubts: list[str]) -> csr_array:
+    def transform(self, attributes: Attributes, warnings: list[str]) -> csr_array:
         assert attributes.text is not None
         counts = self.counts(attributes.text)
-        values, rows = counts.data, np.arange(counts.shape[0]).repeat(np.diff(counts.indptr))
+        values = counts.data
+        rows = np.arange(counts.shape[0]).repeat(np.diff(counts.indptr))
         if self.idf is None:
             lengths = np.bincount(rows, values)
         else:
@@ -109,8 +113,9 @@ class WordEncoder(ColumnEncoder):
         return csr_array((values, counts.indices, counts.indptr), counts.shape)
 
     def counts(self, text: pd.Series) -> csr_array:
-        """Rows × `words`."""
-        counted, self._counted = self._counted, None
+        """How often each text has each of `words`."""
+        counted = self._counted
+        self._counted = None
         if counted and counted[0] is text:
             return counted[1]
         counts, _ = count_words(text, self.tokeniser, self.words)
@@ -120,17 +125,20 @@ class WordEncoder(ColumnEncoder):
 def count_words(
     text: pd.Series, tokeniser: int, first: list[str] | None = None
 ) -> tuple[csr_array, np.ndarray]:
-    """Rows × words, and the words: `first`, then the others as they are met."""
-    places: dict[str, int] = defaultdict(count(len(first or [])).__next__)
-    places.update(zip(first or [], count()))
-    split, columns, starts = TOKENISERS[tokeniser], array("i"), array("i", [0])
+    """Counts as texts × words, and the words: `first`, then the others as they are met."""
+    first = first or []
+    column_of: dict[str, int] = defaultdict(count(len(first)).__next__)
+    column_of.update(zip(first, count()))
+    tokenise = TOKENISERS[tokeniser]
+    columns = array("i")
+    starts = array("i", [0])
     for cell in text.fillna(""):
-        columns.extend(map(places.__getitem__, split(cell)))
+        columns.extend(map(column_of.__getitem__, tokenise(cell)))
         starts.append(len(columns))
-    entries = np.ones(len(columns), np.float32), np.array(columns), np.array(starts)
-    counts = csr_array(entries, (len(text), len(places)))
+    entries = (np.ones(len(columns), np.float32), np.array(columns), np.array(starts))
+    counts = csr_array(entries, (len(text), len(column_of)))
     counts.sum_duplicates()
-    return counts, np.array(list(places), dtype=object)
+    return counts, np.array(list(column_of), dtype=object)
 
 
 def _idf(counts: csr_array) -> list[float]:

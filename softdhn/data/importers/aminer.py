@@ -1,4 +1,7 @@
-"""AMiner's citation networks, with the paper's recipes for DBLP and ACM."""
+"""AMiner's citation networks, with the paper's recipes for DBLP and ACM.
+
+Versions 10 and later are JSON, and are read here. `aminer_text` reads the earlier ones.
+"""
 
 import re
 from collections import Counter
@@ -14,13 +17,13 @@ from softdhn.data.importers.aminer_text import text_papers
 from softdhn.data.importers.groups import (
     PAPER_NOUNS,
     PaperRow,
-    gather,
+    gather_papers,
     most_common,
     paper_tables,
     text_frame,
 )
 from softdhn.data.tables.cells import is_among
-from softdhn.data.tables.json_files import json_records, starts_as_json, words_in_order
+from softdhn.data.tables.json_files import abstract_from_index, json_records, starts_as_json
 from softdhn.data.tables.reading import read_table
 from softdhn.utils.errors import InputError, note_count
 from softdhn.utils.text import unescape_html
@@ -29,6 +32,7 @@ from softdhn.utils.yaml_files import read_yaml
 Recipe = Literal["all", "dblp", "acm"]
 
 TOP_VENUES = 10
+# The paper's recipes.
 DBLP_WORD_COUNT = 100  # a word must be seen more often than this
 ACM_VENUES = (
     "Journal of Computational Physics",
@@ -48,59 +52,54 @@ def import_aminer(
     min_hyperedges: int | None = None,
     encoding: str = "utf-8",
 ) -> DatasetFrames:
-    """With a map of venues, only their papers are kept. Otherwise the commonest are the topics."""
-    categories, elsewhere = _categories(recipe, venues, encoding), 0
+    """Reads AMiner's files. A paper's topic comes from its venue.
+
+    A recipe or a `venues` table maps venues to topics, and only their papers are kept. With
+    neither, the commonest venues are the topics.
+    """
+    categories = _venue_categories(recipe, venues, encoding)
     notes: list[str] = []
-    names: dict[str, str] = {}
+    author_names: dict[str, str] = {}
+    dropped = 0
 
-    def chosen() -> Iterator[pyarrow.Table]:
-        nonlocal elsewhere
-        for papers in (each for path in sources for each in read_papers(path, encoding, names)):
-            if categories is not None:
-                written = papers["topic"].to_pandas()
-                found = {
-                    name: categories.get(_venue_key(name)) for name in written.dropna().unique()
-                }
-                topics = pyarrow.array(written.map(found).astype(str), pyarrow.large_string())
-                elsewhere += topics.null_count
-                papers = papers.set_column(1, "topic", topics).filter(topics.is_valid())
-            yield papers
+    def chosen_papers() -> Iterator[pyarrow.Table]:
+        nonlocal dropped
+        for path in sources:
+            for papers in _read_papers(path, encoding, author_names):
+                kept = papers if categories is None else _categorise(papers, categories)
+                dropped += len(papers) - len(kept)
+                yield kept
 
-    groups = gather(chosen(), notes)
-    note_count(notes, elsewhere, "papers of other venues, dropped")
+    groups = gather_papers(chosen_papers(), notes)
+    note_count(notes, dropped, "papers of other venues, dropped")
     if groups.hyperedges.empty:
-        raise InputError(
-            f"none of the {elsewhere:,} papers is from a venue of the map; see --venues"
-        )
+        raise InputError(f"none of the {dropped:,} papers is from a venue of the map; see --venues")
     if categories is None:
         groups.hyperedges["topic"] = most_common(groups.hyperedges["topic"], top_venues)
-    groups = groups.counted().with_regular_members(min_hyperedges or (2 if recipe == "dblp" else 1))
+    groups.note_sizes()
+    groups = groups.with_regular_members(min_hyperedges or (2 if recipe == "dblp" else 1))
     if recipe == "dblp":
         groups = groups.without_empty()
-        groups.hyperedges["text"] = _frequent_words(groups.hyperedges["text"])
+        groups.hyperedges["text"] = _keep_frequent_words(groups.hyperedges["text"])
+
     description = f"AMiner's {', '.join(path.name for path in sources)}, recipe {recipe}"
-    source = groups.source(description, PAPER_NOUNS, ["name"])
-    if names:
-        vertices = text_frame(list(names.items()), "vertex", "name")
+    source = groups.to_frames(description, PAPER_NOUNS, ["name"])
+    if author_names:
+        vertices = text_frame(list(author_names.items()), "vertex", "name")
         source.frames["vertices"] = vertices[is_among(vertices["vertex"], groups.members["vertex"])]
         note_count(notes, len(source.frames["vertices"]), "authors told apart by AMiner's id")
     return source
 
 
-def read_papers(path: Path, encoding: str, names: dict[str, str]) -> Iterator[pyarrow.Table]:
-    if starts_as_json(path, encoding):
-        return paper_tables(json_papers(path, encoding, names))
-    return text_papers(path, encoding)
-
-
-def _categories(recipe: Recipe, venues: Path | None, encoding: str) -> dict[str, str] | None:
+def _venue_categories(recipe: Recipe, venues: Path | None, encoding: str) -> dict[str, str] | None:
+    """The topic of each venue that is kept, by `_venue_key`; or None to keep all."""
     if venues:
         table = read_table(venues, ["venue", "category"], encoding)
         categories: dict[str, str] = {}
-        for row, venue, category in zip(
-            table.frame.index, table.ids("venue"), table.ids("category"), strict=True
-        ):
-            if categories.setdefault(_venue_key(venue), category).casefold() != category.casefold():
+        rows = zip(table.frame.index, table.ids("venue"), table.ids("category"), strict=True)
+        for row, venue, category in rows:
+            first = categories.setdefault(_venue_key(venue), category)
+            if first.casefold() != category.casefold():
                 raise table.error(row, f"{venue!r} has another category above")
         return categories
     if recipe == "dblp":
@@ -109,55 +108,76 @@ def _categories(recipe: Recipe, venues: Path | None, encoding: str) -> dict[str,
     return {_venue_key(name): name for name in ACM_VENUES} if recipe == "acm" else None
 
 
+def _categorise(papers: pyarrow.Table, categories: dict[str, str]) -> pyarrow.Table:
+    """The papers whose venue has a category, with that as their topic."""
+    venues = papers["topic"].to_pandas()
+    category_of = {name: categories.get(_venue_key(name)) for name in venues.dropna().unique()}
+    topics = pyarrow.array(venues.map(category_of).astype(str), pyarrow.large_string())
+    return papers.set_column(1, "topic", topics).filter(topics.is_valid())
+
+
 def _venue_key(venue: str) -> str:
-    """DBLP numbers the volumes of proceedings, as in "ICALP (2)"."""
+    """A venue without case, and without the number of a volume as in "ICALP (2)"."""
     return re.sub(r" \(\d+\)$", "", " ".join(venue.split())).casefold()
 
 
-def _frequent_words(texts: pd.Series) -> pd.Series:
-    words = re.compile(r"\w+").findall
-    counts = Counter(word for text in texts for word in words(text.lower()))
+def _keep_frequent_words(texts: pd.Series) -> pd.Series:
+    words_of = re.compile(r"\w+").findall
+    counts = Counter(word for text in texts for word in words_of(text.lower()))
     kept = (
-        " ".join(w for w in words(text.lower()) if counts[w] > DBLP_WORD_COUNT) for text in texts
+        " ".join(word for word in words_of(text.lower()) if counts[word] > DBLP_WORD_COUNT)
+        for text in texts
     )
     return pd.Series(kept, texts.index, dtype=str)
 
 
-def json_papers(path: Path, encoding: str, names: dict[str, str]) -> Iterator[PaperRow]:
-    """A paper's topic is its venue. `names` gains the name that goes with each author's id."""
-    for place, record in json_records(path, encoding):
-        yield _paper(record, f"{path}, {place}", names)
+def _read_papers(
+    path: Path, encoding: str, author_names: dict[str, str]
+) -> Iterator[pyarrow.Table]:
+    """Tables whose topics are venues. `author_names` gains the name of each author's id."""
+    if not starts_as_json(path, encoding):
+        return text_papers(path, encoding)
+    return paper_tables(
+        _json_paper(record, f"{path}, {where}", author_names)
+        for where, record in json_records(path, encoding)
+    )
 
 
-def _paper(record: Any, where: str, names: dict[str, str]) -> PaperRow:
+def _json_paper(record: Any, where: str, author_names: dict[str, str]) -> PaperRow:
     if isinstance(record, InputError):
         raise record
-    if not isinstance(record, dict) or not (index := _text(record, "id", "_id")):
+    paper_id = _text(record, "id", "_id") if isinstance(record, dict) else ""
+    if not paper_id:
         raise InputError(f"{where}: expected an object with an id; got {str(record)[:60]}")
-    people, cited = (record.get(field) or [] for field in ("authors", "references"))
+    people = record.get("authors") or []
+    cited = record.get("references") or []
     if not (isinstance(people, list) and isinstance(cited, list)):
         raise InputError(f"{where}: its authors and its references must be lists")
+
     authors = []
     for person in people:
         name = _text(person, "name")
-        if number := isinstance(person, dict) and _text(person, "id", "_id"):
-            names.setdefault(number, name or number)
-        authors.append(number or name)
-    title, abstract = _text(record, "title"), _text(record, "abstract")
-    if not abstract and isinstance(indexed := record.get("indexed_abstract"), dict):
-        abstract = words_in_order(indexed.get("InvertedIndex"))
+        author_id = _text(person, "id", "_id") if isinstance(person, dict) else ""
+        if author_id:
+            author_names.setdefault(author_id, name or author_id)
+        authors.append(author_id or name)
+    title = _text(record, "title")
+    abstract = _text(record, "abstract")
+    indexed = record.get("indexed_abstract")
+    if not abstract and isinstance(indexed, dict):
+        abstract = abstract_from_index(indexed.get("InvertedIndex"))
     return PaperRow(
-        index,
-        _text(record.get("venue"), "raw", "name", "name_d") or None,
-        title,
-        f"{title} {abstract}".strip(),
-        list(filter(None, authors)),
-        list(filter(None, map(_text, cited))),
+        id=paper_id,
+        topic=_text(record.get("venue"), "raw", "name", "name_d") or None,
+        title=title,
+        text=f"{title} {abstract}".strip(),
+        authors=list(filter(None, authors)),
+        references=list(filter(None, map(_text, cited))),
     )
 
 
 def _text(value: Any, *keys: str) -> str:
-    """A text or a whole number, or of an object the first of `keys` that holds one."""
+    """A text or a whole number as text. Of an object, the first of `keys` that holds one."""
     if isinstance(value, dict):
         return next(filter(None, (_text(value.get(key)) for key in keys)), "")
     return unescape_html(str(value)).strip() if isinstance(value, str | int) else ""

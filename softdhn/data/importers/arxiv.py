@@ -10,9 +10,10 @@ import pandas as pd
 from softdhn.data.assembly import DatasetFrames
 from softdhn.data.importers.groups import (
     PAPER_NOUNS,
+    GroupTables,
     PaperRow,
     chunks,
-    gather,
+    gather_papers,
     most_common,
     paper_tables,
     text_frame,
@@ -20,7 +21,7 @@ from softdhn.data.importers.groups import (
 from softdhn.data.tables.cells import is_among
 from softdhn.data.tables.json_files import json_entries, json_lines
 from softdhn.utils.errors import InputError, note_count
-from softdhn.utils.files import open_text
+from softdhn.utils.files import read_start
 
 # The references and the authors are each one object whose keys are arXiv ids.
 _KEYED_BY_ID = re.compile(r'\s*\{\s*(?:\}\s*$|"(?:\d{4}\.\d{4,5}|[\w.-]+\\?/\d{7})(?:v\d+)?"\s*:)')
@@ -32,51 +33,61 @@ def import_arxiv(
     min_hyperedges: int = 1,
     encoding: str = "utf-8",
 ) -> DatasetFrames:
-    """A paper's topic is the archive of its first category, or that category if it is common."""
+    """Reads the metadata, and any files of references and parsed authors.
+
+    Args:
+        categories: A paper's topic is its first category, if that is among so many commonest. By
+            default it is that category's archive, such as "cs".
+    """
     keyed = [path for path in sources if _is_keyed_by_id(path, encoding)]
     metadata = [path for path in sources if path not in keyed]
     if not metadata:
         raise InputError("give the metadata file too, which has one JSON record per line")
-    notes: list[str] = []
     papers = (paper for path in metadata for paper in _papers(path, encoding))
-    groups = gather(paper_tables(papers), notes)
+    groups = gather_papers(paper_tables(papers), [])
     if groups.hyperedges.empty:
         raise InputError(f"{metadata[0]} is empty")
-    ids, topics = groups.hyperedges["hyperedge"], groups.hyperedges["topic"]
-    groups.hyperedges["topic"] = (
-        most_common(topics, categories)
-        if categories
-        else topics.str.replace(r"\..*", "", regex=True)
-    )
-
+    topics = groups.hyperedges["topic"]
+    if categories:
+        groups.hyperedges["topic"] = most_common(topics, categories)
+    else:
+        groups.hyperedges["topic"] = topics.str.replace(r"\..*", "", regex=True)
     if keyed:
-        rows = (row for path in keyed for row in _listed(path, encoding))
-        listed = pd.concat(text_frame(chunk, "id", "kind", "entry") for chunk in chunks(rows))
-        known = listed[is_among(listed["id"], ids).array]
-        if len(listed) and known.empty:
-            raise InputError(
-                f"{keyed[0]} is about no paper of {metadata[0]}: its ids are like "
-                f"{listed['id'].iloc[0]!r}, and those are like {ids.iloc[0]!r}. Give the files of "
-                "one release, or the metadata alone"
-            )
-        note_count(
-            notes, len(listed) - len(known), "authors and references of unknown papers, dropped"
-        )
-        authors, links = (known.loc[known["kind"] == kind, ["id", "entry"]] for kind in "ar")
-        unparsed = groups.members[~is_among(groups.members["hyperedge"], authors["id"])]
-        members = pd.concat([unparsed, authors.set_axis(["hyperedge", "vertex"], axis=1)])
-        groups = groups._replace(
-            members=members.reset_index(drop=True),
-            links=links.set_axis(["source", "target"], axis=1).reset_index(drop=True),
-        )
-    groups = groups.counted().without_empty().with_regular_members(min_hyperedges)
+        groups = _with_keyed_files(groups, keyed, metadata[0], encoding)
+    groups.note_sizes()
+    groups = groups.without_empty().with_regular_members(min_hyperedges)
     description = f"arXiv papers from {', '.join(path.name for path in sources)}"
-    return groups.source(description, PAPER_NOUNS, ["name"])
+    return groups.to_frames(description, PAPER_NOUNS, ["name"])
+
+
+def _with_keyed_files(
+    groups: GroupTables, keyed: list[Path], metadata: Path, encoding: str
+) -> GroupTables:
+    """Adds the references, and puts the parsed authors in place of those of the metadata."""
+    ids = groups.hyperedges["hyperedge"]
+    rows = (row for path in keyed for row in _keyed_entries(path, encoding))
+    entries = pd.concat(text_frame(chunk, "id", "kind", "entry") for chunk in chunks(rows))
+    known = entries[is_among(entries["id"], ids).array]
+    if len(entries) and known.empty:
+        raise InputError(
+            f"{keyed[0]} is about no paper of {metadata}: its ids are like "
+            f"{entries['id'].iloc[0]!r}, and those are like {ids.iloc[0]!r}. Give the files of "
+            "one release, or the metadata alone"
+        )
+    what = "authors and references of unknown papers, dropped"
+    note_count(groups.notes, len(entries) - len(known), what)
+    authors = known.loc[known["kind"] == "a", ["id", "entry"]]
+    links = known.loc[known["kind"] == "r", ["id", "entry"]]
+    unparsed = groups.members[~is_among(groups.members["hyperedge"], authors["id"])]
+    members = pd.concat([unparsed, authors.set_axis(["hyperedge", "vertex"], axis=1)])
+    return groups._replace(
+        members=members.reset_index(drop=True),
+        links=links.set_axis(["source", "target"], axis=1).reset_index(drop=True),
+    )
 
 
 def _is_keyed_by_id(path: Path, encoding: str) -> bool:
-    with open_text(path, encoding) as text:
-        return bool(_KEYED_BY_ID.match(text.read(1000)))
+    return bool(_KEYED_BY_ID.match(read_start(path, encoding, 1000)))
 
 
 def _papers(path: Path, encoding: str) -> Iterator[PaperRow]:
@@ -95,7 +106,7 @@ def _papers(path: Path, encoding: str) -> Iterator[PaperRow]:
             topic=next(iter(categories.split()), None),
             title=title,
             text=f"{title} {abstract}".strip(),
-            authors=_names(parsed, where) if parsed else _names_in_text(authors),
+            authors=_parsed_names(parsed, where) if parsed else _names_in_text(authors),
             references=[],
         )
 
@@ -108,17 +119,19 @@ def _text(record: dict[str, Any], field: str, where: str) -> str:
     return " ".join(" ".join(parts).split())
 
 
-def _listed(path: Path, encoding: str) -> Iterator[tuple[str, str, str]]:
+def _keyed_entries(path: Path, encoding: str) -> Iterator[tuple[str, str, str]]:
     """Each paper's id with "r" and a reference, or with "a" and an author."""
     for paper, entries in json_entries(path, encoding):
         if isinstance(entries, list) and all(isinstance(entry, str) for entry in entries):
             yield from ((paper, "r", re.sub(r"v\d+$", "", cited)) for cited in entries if cited)
         elif entries:  # it is "" where the authors could not be parsed
-            yield from ((paper, "a", name) for name in _names(entries, f"{path}, paper {paper}"))
+            yield from (
+                (paper, "a", name) for name in _parsed_names(entries, f"{path}, paper {paper}")
+            )
 
 
-def _names(parsed: Any, where: str) -> list[str]:
-    """From [last, first, suffix, affiliations...] each, as "Last, First Suffix"."""
+def _parsed_names(parsed: Any, where: str) -> list[str]:
+    """Names as "Last, First Suffix", from lists of [last, first, suffix, affiliations...]."""
     if not isinstance(parsed, list) or not all(
         isinstance(parts, list) and all(isinstance(part, str) for part in parts) for parts in parsed
     ):
@@ -134,4 +147,4 @@ def _names_in_text(authors: str) -> list[str]:
     for _ in range(3):  # affiliations nest
         authors = re.sub(r"\([^()]*\)", "", authors)
     names = (name.split() for name in re.split(r"[,;&]|\band\b|\bet al\b\.?", authors))
-    return _names([[words[-1], " ".join(words[:-1])] for words in names if words], "")
+    return _parsed_names([[words[-1], " ".join(words[:-1])] for words in names if words], "")

@@ -29,53 +29,65 @@ def import_edges(
     decimal: Decimal | None = None,
     as_written: Sequence[str] = (),
 ) -> DatasetFrames:
+    """Reads lists of edges, and any tables about the nodes.
+
+    Args:
+        source: With `target`, the columns of an edge's two ends.
+        no_header: Whether the files have no header, and the ends in their first two columns.
+    """
     if column_key(source) == column_key(target):
         raise InputError(f"--source and --target are both {source!r}")
     notes: list[str] = []
     names = ", ".join(path.name for path in sources)
     card = Card(description=f"The graph of {names}", as_written=list(as_written))
     accidents = Accidents(card, notes)
-    ends = ["source", "target"] if no_header else [source, target]
-    tables = [_headless(p, encoding) if no_header else _headed(p, ends, encoding) for p in sources]
-    about = read_table(vertices, ["vertex"], encoding, decimal) if vertices else None
-    listed = pd.Series([], dtype=str) if about is None else about.text("vertex")
-    tables = [drop_totals(table, ends, listed, accidents) for table in tables]
+    if no_header:
+        ends = ["source", "target"]
+        tables = [_read_without_header(path, encoding) for path in sources]
+    else:
+        ends = [source, target]
+        tables = [_read_with_header(path, ends, encoding) for path in sources]
+    node_table = read_table(vertices, ["vertex"], encoding, decimal) if vertices else None
+    described = pd.Series([], dtype=str) if node_table is None else node_table.text("vertex")
+    tables = [drop_totals(table, ends, described, accidents) for table in tables]
     for table in tables:
-        if ignored := table.columns_besides(*ends):
-            notes.append(f"columns, ignored, in {table.origin}: {', '.join(ignored)}")
-    pairs = ({"source": t.ids(ends[0]), "target": t.ids(ends[1])} for t in tables)
+        table.note_other_columns(ends, notes)
+    pairs = ({"source": table.ids(ends[0]), "target": table.ids(ends[1])} for table in tables)
     edges = pd.concat(map(pd.DataFrame, pairs), ignore_index=True)
     if edges.empty:
         raise InputError(f"{sources[0]} has no edge")
 
     nodes = pd.DataFrame({"vertex": edges.stack().unique()})
-    if about is not None:
-        about = mend_ids(about, "vertex", nodes["vertex"], "vertices", accidents)
-        require_common_id(about, "vertex", nodes["vertex"], "vertices", accidents)
-        described = _described(about, accidents)
-        lacking = (~nodes["vertex"].isin(described["vertex"])).sum()
+    if node_table is not None:
+        node_table = mend_ids(node_table, "vertex", nodes["vertex"], "vertices", accidents)
+        require_common_id(node_table, "vertex", nodes["vertex"], "vertices", accidents)
+        columns = _node_columns(node_table, accidents)
+        lacking = (~nodes["vertex"].isin(columns["vertex"])).sum()
         note_count(notes, lacking, f"vertices of the edges that are not in {vertices}")
-        nodes = nodes.merge(described, how="outer")
+        nodes = nodes.merge(columns, how="outer")
     frames = graph_frames(nodes, edges)
     if labels:
-        frames["labels"] = read_labels(
-            labels, pd.Index(nodes["vertex"]), encoding, decimal, accidents
-        )
+        ids = pd.Index(nodes["vertex"])
+        frames["labels"] = read_labels(labels, ids, encoding, decimal, accidents)
     return DatasetFrames(frames, card, notes)
 
 
 def graph_frames(nodes: pd.DataFrame, edges: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Each node is a vertex, alone in a hyperedge of the same id, and each edge is a link.
+    """A graph as a dataset's tables.
 
-    `nodes` has the column `vertex`, and any of `split`, `topic`, `text` and numeric columns.
+    Each node is a vertex, alone in a hyperedge of the same id, and each edge is a link. `nodes`
+    has the column `vertex`, and any of `split`, `topic`, `text` and numeric columns.
     """
-    own = [name for name in ("vertex", "split") if name in nodes]
-    hyperedges = nodes.drop(columns=own[1:]).rename(columns={"vertex": "hyperedge"})
-    members = pd.DataFrame({"hyperedge": nodes["vertex"], "vertex": nodes["vertex"]})
-    return {"members": members, "links": edges, "hyperedges": hyperedges, "vertices": nodes[own]}
+    split = ["split"] if "split" in nodes else []
+    return {
+        "members": pd.DataFrame({"hyperedge": nodes["vertex"], "vertex": nodes["vertex"]}),
+        "links": edges,
+        "hyperedges": nodes.drop(columns=split).rename(columns={"vertex": "hyperedge"}),
+        "vertices": nodes[["vertex", *split]],
+    }
 
 
-def _headed(path: Path, ends: list[str], encoding: str) -> Table:
+def _read_with_header(path: Path, ends: list[str], encoding: str) -> Table:
     try:
         return read_table(path, ends, encoding)
     except InputError as error:
@@ -84,7 +96,7 @@ def _headed(path: Path, ends: list[str], encoding: str) -> Table:
         raise InputError(f"{error}. Pass --source and --target, or --no-header") from error
 
 
-def _headless(path: Path, encoding: str) -> Table:
+def _read_without_header(path: Path, encoding: str) -> Table:
     """The first two columns, from the first row that is no comment."""
 
     def is_edge(row: list[str]) -> bool:
@@ -92,31 +104,32 @@ def _headless(path: Path, encoding: str) -> Table:
 
     if ".mtx" in path.suffixes:
         raise InputError(f"{path} is a Matrix Market file; remove its line of sizes and rename it")
-    if is_parquet(path) or not (grid := read_grid(path, is_edge, encoding, (*SEPARATORS, " "))):
+    grid = None if is_parquet(path) else read_grid(path, is_edge, encoding, (*SEPARATORS, " "))
+    if grid is None:
         raise InputError(f"{path} has no row of text with two ids")
     others = (f"column {number}" for number in range(3, grid.cells.shape[1] + 1))
     cells = grid.cells.set_axis(["source", "target", *others], axis=1).dropna(axis=1, how="all")
     return Table(str(path), cells, separator=grid.separator)
 
 
-def _described(table: Table, accidents: Accidents) -> pd.DataFrame:
-    for name in filter(table.__contains__, ("label", "class")):
-        raise InputError(
-            f"{table.origin} has a column {name!r}. Name it topic if it is to be predicted, "
-            "and otherwise something else"
-        )
-    others = table.columns_besides("vertex", *NEVER_FEATURES)
-    numeric = [
-        name for name in others if column_key(name) != "hyperedge" and table.is_numeric(name)
-    ]
-    if ignored := [name for name in others if name not in numeric]:
-        accidents.notes.append(f"columns, ignored, in {table.origin}: {', '.join(ignored)}")
+def _node_columns(table: Table, accidents: Accidents) -> pd.DataFrame:
+    """A row for each node, with its numbers and any `text`, `topic` and `split`."""
+    for name in ("label", "class"):
+        if name in table:
+            raise InputError(
+                f"{table.origin} has a column {name!r}. Name it topic if it is to be predicted, "
+                "and otherwise something else"
+            )
+    candidates = table.columns_besides("vertex", "hyperedge", *NEVER_FEATURES)
+    numeric = [name for name in candidates if table.is_numeric(name)]
+    table.note_other_columns(["vertex", *NEVER_FEATURES, *numeric], accidents.notes)
     frame = pd.DataFrame(table.numbers(numeric), table.frame.index, numeric)
     for name in numeric:
         require_one_unit(table, name, frame[name].to_numpy(), accidents)
     texts = {name: table.text(name) for name in NEVER_FEATURES if name in table}
     frame = frame.assign(vertex=table.ids("vertex"), **texts).drop_duplicates()
-    if (repeated := frame["vertex"].duplicated()).any():
-        row = repeated.idxmax()
+    is_repeated = frame["vertex"].duplicated()
+    if is_repeated.any():
+        row = is_repeated.idxmax()
         raise table.error(row, f"the vertex {frame['vertex'][row]!r} has other values above")
     return frame

@@ -1,4 +1,4 @@
-"""Reading the Hypergraph Interchange Format.
+"""Reading and writing the Hypergraph Interchange Format.
 
 What HIF has no field for travels in `attrs`: a node's `histogram`, `split`, `text` and `features`,
 and an edge's `links`, `topic`, `text` and `features`. dataset.yaml goes in `metadata.softdhn`.
@@ -78,78 +78,96 @@ _Document = TypedDict(
 def import_hif(
     path: Path, topic: str = "topic", text: str = "text", encoding: str = "utf-8"
 ) -> DatasetFrames:
-    """`topic` and `text` name attributes. Every other attribute that is a number is a feature."""
-    document, notes = _read(path, encoding), list[str]()
-    incidences = document["incidences"]
-    nodes, edges = (_merged(path, document, kind) for kind in ("node", "edge"))
-    items = [*incidences, *document.get("nodes", []), *document.get("edges", [])]
-    note_count(notes, sum("weight" in item for item in items), "weights, ignored")
-    note_count(
-        notes, sum("direction" in item for item in incidences), "head and tail marks, ignored"
-    )
-    ratings = [_rating(item.get("attrs", {})) for item in incidences]
-    note_count(
-        notes, sum(bool(item.get("attrs")) for item in incidences), "incidences' attrs, ignored"
-    )
+    """Reads a HIF file. `topic` and `text` name attributes, and any number is a feature."""
+    document = _read_document(path, encoding)
+    nodes = _attrs_by_id(path, document, "node")
+    edges = _attrs_by_id(path, document, "edge")
+    notes: list[str] = []
+    members = _members_frame(document, notes)
     for name in {topic, text} - {"topic", "text"}:
         if not any(name in attrs for attrs in (*nodes.values(), *edges.values())):
             raise InputError(f"{path}: no node or edge has the attribute {name!r}")
 
-    histograms = {node: _taken(attrs, "histogram", dict) for node, attrs in nodes.items()}
-    for node, attrs in nodes.items():
-        if not histograms[node] and isinstance(attrs.get(topic), str | int):  # a node's own class
-            histograms[node] = {str(attrs.pop(topic)): 1}
-    cited = [
-        (edge, str(to)) for edge, attrs in edges.items() for to in _taken(attrs, "links", list)
-    ]
-    pairs = [(str(item["edge"]), str(item["node"])) for item in incidences]
-    fields = {"description": f"Imported from {path.name}", "text_weighting": "tfidf"}
-    own = _taken(document.get("metadata", {}), "softdhn", dict)
-    card = make_card(f"{path}, metadata.softdhn", fields | own)
+    defaults = {"description": f"Imported from {path.name}", "text_weighting": "tfidf"}
+    stored = _pop(document.get("metadata", {}), "softdhn", dict)
+    card = make_card(f"{path}, metadata.softdhn", defaults | stored)
+
+    # What has a table of its own is taken out of the attributes first.
+    histograms = _pop_histograms(nodes, topic)
+    links = [(edge, str(to)) for edge, attrs in edges.items() for to in _pop(attrs, "links", list)]
+    topics = [(edge, name) for edge, attrs in edges.items() for name in _pop(attrs, topic, list)]
     shown = {column_key(name): column_key(name) for name in card.not_features}
-    topic_lists = {edge: _taken(attrs, topic, list) for edge, attrs in edges.items()}
+    node_texts = {"text": text, "split": "split"} | shown
+    edge_texts = {"text": text, "topic": topic} | shown
     frames = {
-        "members": text_frame(pairs, "hyperedge", "vertex"),
-        "links": text_frame(cited, "source", "target"),
-        "vertices": _table(nodes, "vertex", {"text": text, "split": "split"} | shown, topic, notes),
-        "hyperedges": _table(
-            edges, "hyperedge", {"text": text, "topic": topic} | shown, topic, notes
-        ),
+        "members": members,
+        "links": text_frame(links, "source", "target"),
+        "vertices": _attrs_frame(nodes, "vertex", node_texts, topic, notes),
+        "hyperedges": _attrs_frame(edges, "hyperedge", edge_texts, topic, notes),
     }
-    if any(ratings):
-        frames["members"]["rating"] = text_frame([[each] for each in ratings], "rating")["rating"]
-    if listed := [(edge, each) for edge, topics in topic_lists.items() for each in topics]:
-        rows = frames["hyperedges"]
-        several = rows.drop(columns="topic", errors="ignore").merge(
-            text_frame(listed, "hyperedge", "topic")
-        )
-        others = rows[~rows["hyperedge"].isin(several["hyperedge"])]
-        frames["hyperedges"] = pd.concat([others, several], ignore_index=True)
-    if known := {node: shares for node, shares in histograms.items() if shares}:
-        require_few_bins(str(path), len({name for shares in known.values() for name in shares}))
-        labels = pd.DataFrame(list(known.values()), pd.Index(known, name="vertex"))
+    if topics:
+        frames["hyperedges"] = _with_row_per_topic(frames["hyperedges"], topics)
+    if histograms:
+        bins = {name for shares in histograms.values() for name in shares}
+        require_few_bins(str(path), len(bins))
+        labels = pd.DataFrame(list(histograms.values()), pd.Index(histograms, name="vertex"))
         frames["labels"] = labels.reset_index(allow_duplicates=True)
     return DatasetFrames(frames, card, notes)
 
 
-def _read(path: Path, encoding: str) -> Any:
+def _members_frame(document: Any, notes: list[str]) -> pd.DataFrame:
+    """The incidences, with any ratings. It notes what else they have."""
+    incidences = document["incidences"]
+    items = [*incidences, *document.get("nodes", []), *document.get("edges", [])]
+    note_count(notes, sum("weight" in item for item in items), "weights, ignored")
+    directed = sum("direction" in item for item in incidences)
+    note_count(notes, directed, "head and tail marks, ignored")
+    ratings = [_pop_rating(item.get("attrs", {})) for item in incidences]
+    with_attrs = sum(bool(item.get("attrs")) for item in incidences)
+    note_count(notes, with_attrs, "incidences' attrs, ignored")
+    pairs = [(str(item["edge"]), str(item["node"])) for item in incidences]
+    members = text_frame(pairs, "hyperedge", "vertex")
+    if any(ratings):
+        members["rating"] = _text_column(ratings)
+    return members
+
+
+def _pop_histograms(nodes: dict[str, dict[str, Any]], topic: str) -> dict[str, dict[str, Any]]:
+    """Removes and returns the label of each node that has one: a histogram, or its own class."""
+    histograms = {}
+    for node, attrs in nodes.items():
+        if histogram := _pop(attrs, "histogram", dict):
+            histograms[node] = histogram
+        elif isinstance(attrs.get(topic), str | int):
+            histograms[node] = {str(attrs.pop(topic)): 1}
+    return histograms
+
+
+def _with_row_per_topic(hyperedges: pd.DataFrame, topics: list[tuple[str, Any]]) -> pd.DataFrame:
+    listed = text_frame(topics, "hyperedge", "topic")
+    repeated = hyperedges.drop(columns="topic", errors="ignore").merge(listed)
+    others = hyperedges[~hyperedges["hyperedge"].isin(repeated["hyperedge"])]
+    return pd.concat([others, repeated], ignore_index=True)
+
+
+def _read_document(path: Path, encoding: str) -> Any:
     with open_text(path, encoding) as text:
         content = parse_json(text.read(), str(path))
     try:
         return pydantic.TypeAdapter(_Document).validate_python(content, strict=True, extra="forbid")
     except pydantic.ValidationError as error:
         first = error.errors()[0]
-        place = "".join(
+        location = "".join(
             f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"]
         )
         problems = {"missing": "it is missing", "extra_forbidden": "HIF has no such field"}
         problem = problems.get(first["type"], f"{first['msg']}; got {str(first['input'])[:60]}")
         raise InputError(
-            f"{path} is not valid HIF: at {place[1:] or 'the top'}, {problem}"
+            f"{path} is not valid HIF: at {location[1:] or 'the top'}, {problem}"
         ) from error
 
 
-def _merged(path: Path, document: Any, kind: str) -> dict[str, dict[str, Any]]:
+def _attrs_by_id(path: Path, document: Any, kind: str) -> dict[str, dict[str, Any]]:
     """The attributes of every node, or every edge, by its id as text."""
     listed = document.get(f"{kind}s", [])
     ids = {item[kind] for item in (*listed, *document["incidences"])}
@@ -161,36 +179,37 @@ def _merged(path: Path, document: Any, kind: str) -> dict[str, dict[str, Any]]:
     return merged
 
 
-def _taken(attrs: dict[str, Any], name: str, kind: type) -> Any:
+def _pop(attrs: dict[str, Any], name: str, kind: type) -> Any:
     """Removes and returns that attribute if it is of our kind, and otherwise an empty one."""
     return attrs.pop(name) if isinstance(attrs.get(name), kind) else kind()
 
 
-def _rating(attrs: dict[str, Any]) -> str | None:
-    """Removes and returns a bin's name or number."""
+def _pop_rating(attrs: dict[str, Any]) -> str | None:
+    """Removes and returns an incidence's rating: a bin's name or number."""
     is_rating = type(attrs.get("rating")) in (str, int, float)
     return (str(attrs.pop("rating")) or None) if is_rating else None
 
 
-def _table(
+def _attrs_frame(
     items: dict[str, dict[str, Any]], key: str, texts: dict[str, str], topic: str, notes: list[str]
 ) -> pd.DataFrame:
-    features = [_taken(attrs, "features", dict) for attrs in items.values()]
-    declared = {name for each in features for name in each}
-    rows = [own | attrs for own, attrs in zip(features, items.values(), strict=True)]
+    """The vertices or the hyperedges table.
+
+    Args:
+        texts: By column, the attribute whose text it takes.
+    """
+    features = [_pop(attrs, "features", dict) for attrs in items.values()]
+    declared = {name for of_item in features for name in of_item}
+    rows = [of_item | attrs for of_item, attrs in zip(features, items.values(), strict=True)]
     frame = text_frame(list(items), key)
     ignored = []
     for name in dict.fromkeys(name for row in rows for name in row):
         values = [row.get(name) for row in rows]
         kinds = set(map(type, values)) - {type(None)}
         if columns := [column for column, attribute in texts.items() if attribute == name]:
-            frame[columns[0]] = text_frame([[value] for value in values], name)[name]
-        elif (
-            name == "name"
-            and kinds == {str}
-            and not all(is_number(each) for each in values if each)
-        ):
-            frame[name] = text_frame([[value] for value in values], name)[name]
+            frame[columns[0]] = _text_column(values)
+        elif name == "name" and kinds == {str} and not all(map(is_number, filter(None, values))):
+            frame[name] = _text_column(values)
         elif column_key(name) in (key, topic, *NEVER_FEATURES):
             ignored.append(name)
         elif kinds <= _NUMBERS:
@@ -204,6 +223,10 @@ def _table(
     return frame
 
 
+def _text_column(values: list[Any]) -> pd.Series:
+    return text_frame([[value] for value in values], "text")["text"]
+
+
 def _is_vector(entries: list[Any]) -> bool:
     return all(entry is None or type(entry) in _NUMBERS for entry in entries)
 
@@ -215,56 +238,71 @@ def _number(value: float | None) -> float:
 
 
 def export_hif(dataset: Dataset, path: Path) -> None:
-    vertices, hyperedges = dataset.vertices.tolist(), dataset.hyperedges.tolist()
-    bins = dataset.bins.names if dataset.bins else []
-    nodes = _export_attrs(
-        dataset.vertex_attributes, {**dataset.vertex_details, "split": dataset.given_split}
-    )
-    edges = _export_attrs(dataset.hyperedge_attributes, dict(dataset.hyperedge_details))
-    if dataset.counts is not None:
-        for vertex in dataset.labelled:
-            counts = dataset.counts[vertex].tolist()
-            nodes[vertex]["histogram"] = dict(zip(bins, counts, strict=True))
-    for place, attrs in enumerate(edges):
-        if topics := dataset.topic_shares and dataset.topic_shares.names_of(place):
-            attrs["topic"] = topics if len(topics) > 1 else topics[0]
-    links = dataset.hypergraph.links
-    for source in np.flatnonzero(np.diff(links.indptr)):
-        targets = links.indices[links.indptr[source] : links.indptr[source + 1]]
-        edges[source]["links"] = [hyperedges[target] for target in targets]
-
-    rows, columns = dataset.hypergraph.incidence.nonzero()
-    incidences = []
-    for entry in np.argsort(columns, kind="stable"):
-        incidences.append({"edge": hyperedges[columns[entry]], "node": vertices[rows[entry]]})
-        if dataset.ratings is not None and dataset.ratings[entry] >= 0:
-            incidences[-1]["attrs"] = {"rating": bins[dataset.ratings[entry]]}
-
+    """Writes a dataset as a HIF file that `import_hif` reads back."""
     card = dataset.card.model_dump(exclude={"encoding", "decimal"}, exclude_none=True)
     if dataset.bins and dataset.bins.positions:  # the bins are now in their order
-        card["bin_positions"] = dict(zip(bins, dataset.bins.positions, strict=True))
+        card["bin_positions"] = dict(zip(dataset.bins.names, dataset.bins.positions, strict=True))
     document = {
         "network-type": "undirected",
         "metadata": {"name": dataset.name, "softdhn": card},
-        "nodes": [{"node": v, "attrs": attrs} for v, attrs in zip(vertices, nodes, strict=True)],
-        "edges": [{"edge": e, "attrs": attrs} for e, attrs in zip(hyperedges, edges, strict=True)],
-        "incidences": incidences,
+        "nodes": _export_nodes(dataset),
+        "edges": _export_edges(dataset),
+        "incidences": _export_incidences(dataset),
     }
     write_text(path, json.dumps(document) + "\n")
+
+
+def _export_nodes(dataset: Dataset) -> list[dict[str, Any]]:
+    texts = {**dataset.vertex_details, "split": dataset.given_split}
+    attrs = _export_attrs(dataset.vertex_attributes, texts)
+    if dataset.bins and dataset.counts is not None:
+        for vertex in dataset.labelled:
+            counts = dataset.counts[vertex].tolist()
+            attrs[vertex]["histogram"] = dict(zip(dataset.bins.names, counts, strict=True))
+    return [{"node": id, "attrs": own} for id, own in zip(dataset.vertices, attrs, strict=True)]
+
+
+def _export_edges(dataset: Dataset) -> list[dict[str, Any]]:
+    ids = dataset.hyperedges.tolist()
+    attrs = _export_attrs(dataset.hyperedge_attributes, dict(dataset.hyperedge_details))
+    if dataset.topic_shares:
+        for number, own in enumerate(attrs):
+            if topics := dataset.topic_shares.names_of(number):
+                own["topic"] = topics if len(topics) > 1 else topics[0]
+    links = dataset.hypergraph.links
+    for source in np.flatnonzero(np.diff(links.indptr)):
+        targets = links.indices[links.indptr[source] : links.indptr[source + 1]]
+        attrs[source]["links"] = [ids[target] for target in targets]
+    return [{"edge": id, "attrs": own} for id, own in zip(ids, attrs, strict=True)]
+
+
+def _export_incidences(dataset: Dataset) -> list[dict[str, Any]]:
+    vertices = dataset.vertices.tolist()
+    hyperedges = dataset.hyperedges.tolist()
+    rows, columns = dataset.hypergraph.incidence.nonzero()
+    incidences = []
+    for entry in np.argsort(columns, kind="stable"):
+        incidence = {"edge": hyperedges[columns[entry]], "node": vertices[rows[entry]]}
+        if dataset.bins and dataset.ratings is not None and dataset.ratings[entry] >= 0:
+            incidence["attrs"] = {"rating": dataset.bins.names[dataset.ratings[entry]]}
+        incidences.append(incidence)
+    return incidences
 
 
 def _export_attrs(
     attributes: Attributes, texts: dict[str, pd.Series | None]
 ) -> list[dict[str, Any]]:
+    """The `attrs` of each node or edge, without its blanks."""
     attrs: list[dict[str, Any]] = [{} for _ in attributes.numbers.index]
     for name, column in {"text": attributes.text, **texts}.items():
-        for place, value in () if column is None else column.dropna().items():
-            attrs[place][name] = value
+        if column is not None:
+            for row, value in column.dropna().items():
+                attrs[row][name] = value
     for name, column in attributes.numbers.items():
-        for place, value in column.dropna().items():
-            attrs[place].setdefault("features", {})[name] = value
+        for row, value in column.dropna().items():
+            attrs[row].setdefault("features", {})[name] = value
     for name, vectors in attributes.vectors.items():
-        for place in np.flatnonzero(~np.isnan(vectors).all(1)):
-            entries = [None if np.isnan(entry) else entry for entry in vectors[place].tolist()]
-            attrs[place].setdefault("features", {})[name] = entries
+        for row in np.flatnonzero(~np.isnan(vectors).all(1)):
+            entries = [None if np.isnan(entry) else entry for entry in vectors[row].tolist()]
+            attrs[row].setdefault("features", {})[name] = entries
     return attrs

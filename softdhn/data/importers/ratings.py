@@ -31,7 +31,16 @@ def import_ratings(
     unrated: float | None = None,
     as_written: Sequence[str] = (),
 ) -> DatasetFrames:
-    """`items` is a table about the items, and `unrated` a value that stands for no rating."""
+    """Reads files of ratings. An item's label is the histogram of its ratings.
+
+    Args:
+        min_ratings: Items with fewer are dropped.
+        max_links: A user keeps only so many links, the strongest.
+        max_raters: An item's raters are compared with each other in groups of so many.
+        min_items: Users who rated fewer are dropped.
+        items: A table about the items.
+        unrated: A value that stands for no rating.
+    """
     notes: list[str] = []
     layout = layout or Layout()
     ratings = pd.concat([read_ratings(path, layout, notes) for path in sources], ignore_index=True)
@@ -39,7 +48,8 @@ def import_ratings(
     ratings = _without_unrated(ratings, unrated, notes)
     _require_one_scale(ratings["rating"], Accidents(Card(as_written=list(as_written)), notes))
     source = ratings_source(ratings, min_ratings, max_links, max_raters, min_items)
-    frames, notes = dict(source.frames), notes + source.notes
+    frames = dict(source.frames)
+    notes += source.notes
     if items:
         frames["vertices"] = read_items(items, frames["labels"]["vertex"], layout, notes)
     elif beside := items_beside(sources[0]):
@@ -52,52 +62,58 @@ def import_ratings(
 def ratings_source(
     ratings: pd.DataFrame, min_ratings: int, max_links: int, max_raters: int, min_items: int = 2
 ) -> DatasetFrames:
-    """From the columns user, item, rating and perhaps time. Ratings are never features."""
+    """A dataset from the columns user, item, rating and perhaps time. It has no features."""
     notes: list[str] = []
-    if "time" in ratings:
-        ratings = ratings.sort_values("time", kind="stable", na_position="first")
-    latest = ratings.drop_duplicates(["user", "item"], keep="last")
-    note_count(notes, len(ratings) - len(latest), "repeated ratings, of which the latest counts")
-    common = latest.groupby("item")["item"].transform("size") >= min_ratings
-    note_count(
-        notes, latest["item"][~common].nunique(), f"items with under {min_ratings} ratings, dropped"
-    )
-    if not common.any():
-        raise InputError(f"no item has {min_ratings} or more ratings (--min-ratings)")
-    latest = latest[common]
-    active = latest.groupby("user")["user"].transform("size") >= min_items
-    few = "one item" if min_items == 2 else f"under {min_items} items"
-    note_count(notes, latest["user"][~active].nunique(), f"users with {few}, dropped")
-    if (kept := latest[active]).empty:
-        least = "two" if min_items == 2 else min_items
-        raise InputError(f"no user rated {least} or more items; --min-items 1 keeps every user")
-
-    require_few_bins("the rating column", kept["rating"].nunique())
-    counts = kept.groupby(["item", "rating"]).size().unstack(fill_value=0)
+    ratings = _filter_ratings(ratings, min_ratings, min_items, notes)
+    require_few_bins("the rating column", ratings["rating"].nunique())
+    counts = ratings.groupby(["item", "rating"]).size().unstack(fill_value=0)
     labels = counts.set_axis([f"{value:.15g}" for value in counts.columns], axis=1)
-    user_numbers, users = pd.factorize(kept["user"], sort=True)
-    rated = _rated(user_numbers, pd.factorize(kept["item"], sort=True)[0], max_raters, notes)
-    sources, targets = _linked_users(rated, max_links, notes)
+    user_numbers, users = pd.factorize(ratings["user"], sort=True)
+    item_numbers, _ = pd.factorize(ratings["item"], sort=True)
+    rated = _rated_matrix(user_numbers, item_numbers, max_raters, notes)
+    sources, targets = _link_users(rated, max_links, notes)
+    members = ratings[["user", "item", "rating"]]
     frames = {
-        "members": kept[["user", "item", "rating"]].set_axis(
-            ["hyperedge", "vertex", "rating"], axis=1
-        ),
+        "members": members.set_axis(["hyperedge", "vertex", "rating"], axis=1),
         "links": pd.DataFrame({"source": users[sources], "target": users[targets]}),
         "labels": labels.rename_axis("vertex").reset_index(),
     }
     return DatasetFrames(frames, Card(bin_positions=counts.columns.tolist()), notes)
 
 
+def _filter_ratings(
+    ratings: pd.DataFrame, min_ratings: int, min_items: int, notes: list[str]
+) -> pd.DataFrame:
+    """Each user's latest rating of each item, without rare items, and then without rare users."""
+    if "time" in ratings:
+        ratings = ratings.sort_values("time", kind="stable", na_position="first")
+    latest = ratings.drop_duplicates(["user", "item"], keep="last")
+    note_count(notes, len(ratings) - len(latest), "repeated ratings, of which the latest counts")
+
+    is_common = latest.groupby("item")["item"].transform("size") >= min_ratings
+    rare_items = latest["item"][~is_common].nunique()
+    note_count(notes, rare_items, f"items with under {min_ratings} ratings, dropped")
+    if not is_common.any():
+        raise InputError(f"no item has {min_ratings} or more ratings (--min-ratings)")
+    latest = latest[is_common]
+
+    is_active = latest.groupby("user")["user"].transform("size") >= min_items
+    few = "one item" if min_items == 2 else f"under {min_items} items"
+    note_count(notes, latest["user"][~is_active].nunique(), f"users with {few}, dropped")
+    if not is_active.any():
+        least = "two" if min_items == 2 else min_items
+        raise InputError(f"no user rated {least} or more items; --min-items 1 keeps every user")
+    return latest[is_active]
+
+
 def _without_unrated(
     ratings: pd.DataFrame, unrated: float | None, notes: list[str]
 ) -> pd.DataFrame:
-    values = ratings["rating"]
-    note_count(
-        notes, (values == unrated).sum(), f"ratings of {unrated or 0:g}, dropped as not rated"
-    )
-    if (ratings := ratings[values != unrated]).empty:
+    is_unrated = ratings["rating"] == unrated
+    note_count(notes, is_unrated.sum(), f"ratings of {unrated or 0:g}, dropped as not rated")
+    if is_unrated.all():
         raise InputError("no row has a rating")
-    return ratings
+    return ratings[~is_unrated]
 
 
 def _require_one_scale(ratings: pd.Series, accidents: Accidents) -> None:
@@ -117,14 +133,17 @@ def _require_one_scale(ratings: pd.Series, accidents: Accidents) -> None:
             )
 
 
-def _rated(users: np.ndarray, items: np.ndarray, max_raters: int, notes: list[str]) -> csr_array:
+def _rated_matrix(
+    users: np.ndarray, items: np.ndarray, max_raters: int, notes: list[str]
+) -> csr_array:
     """Users × items, with each too popular item cut into columns of at most `max_raters` users.
 
     The work of linking is then linear in the ratings. The most active users share a column, as
     they are the likeliest to have another item in common.
     """
     order = np.lexsort((users, -np.bincount(users)[users], items))
-    users, items = users[order], items[order]
+    users = users[order]
+    items = items[order]
     popular = (np.bincount(items) > max_raters).sum()
     note_count(
         notes, popular, f"items whose raters were compared in groups of {max_raters} (--max-raters)"
@@ -133,26 +152,31 @@ def _rated(users: np.ndarray, items: np.ndarray, max_raters: int, notes: list[st
     return csr_array((np.ones(len(users), dtype=np.int32), (users, columns)))
 
 
-def _linked_users(
+def _link_users(
     rated: csr_array, max_links: int, notes: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each user's links to those with two or more items in common, most in common first."""
     raters = rated.T.tocsr()
+    # The users are cut into blocks that each meet about PAIRS_AT_ONCE others.
     work = np.cumsum(rated @ np.diff(raters.indptr).astype(np.int64))
-    sources, targets, capped = [], [], 0
-    for block in np.split(np.arange(len(work)), np.flatnonzero(np.diff(work // PAIRS_AT_ONCE)) + 1):
+    block_starts = np.flatnonzero(np.diff(work // PAIRS_AT_ONCE)) + 1
+    sources = []
+    targets = []
+    capped = 0
+    for block in np.split(np.arange(len(work)), block_starts):
         common = (rated[block] @ raters).tocoo()
         linked = np.flatnonzero(common.data > 1)
         linked = linked[block[common.row[linked]] != common.col[linked]]
-        source, target = block[common.row[linked]], common.col[linked]
+        source = block[common.row[linked]]
+        target = common.col[linked]
         order = np.lexsort((target, -common.data[linked], source))
         ranks = _ranks(source[order])
         capped += (ranks == max_links).sum()
-        sources.append(source[order[ranks < max_links]])
-        targets.append(target[order[ranks < max_links]])
-    note_count(
-        notes, capped, f"users who kept only their {max_links} strongest links (--max-links)"
-    )
+        kept = order[ranks < max_links]
+        sources.append(source[kept])
+        targets.append(target[kept])
+    what = f"users who kept only their {max_links} strongest links (--max-links)"
+    note_count(notes, capped, what)
     return np.concatenate(sources), np.concatenate(targets)
 
 

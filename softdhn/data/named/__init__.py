@@ -1,1 +1,1 @@
-"""The datasets that have a name: published ones, and generated ones."""
+"""The datasets that have a name, published or generated. `catalogue` loads any dataset."""

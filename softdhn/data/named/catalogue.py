@@ -33,14 +33,25 @@ class NamedDataset(NamedTuple):
     description: str
     train_size: float = 0.05
     val_size: float = 1000
-    is_large: bool = False
+    is_large: bool = False  # whether it pays to cache its arrays
     graphs_folder: str | None = None  # if PyTorch Geometric fetches it
     nouns: tuple[str, str] | None = ("author", "paper")
 
+    def card(self) -> Card:
+        return Card(
+            description=self.description,
+            train_size=self.train_size,
+            val_size=self.val_size,
+            nouns=self.nouns,
+        )
+
 
 def _converted(convert: Callable[..., DatasetFrames], **options: Any) -> Loader:
+    """The loader that fetches a dataset's files and gives them to `convert`."""
+
     def load(name: str, card: Card) -> Dataset:
-        return convert(fetch(name, checksums(name)), card, **options).assemble(name, source=name)
+        files = fetch(name, checksums(name))
+        return convert(files, card, **options).assemble(name, source=name)
 
     return load
 
@@ -89,23 +100,38 @@ CATALOGUE = {
 
 
 def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
-    """A named dataset, downloaded on first use, or a dataset folder.
+    """Loads a named dataset, which is downloaded on first use, or a dataset folder.
 
-    A name wins over a folder of that name; write `./cora` or pass a `Path` for the folder.
+    Args:
+        name_or_path: A name that `softdhn data list` shows, or a folder. A name wins over a folder
+            of that name; write `./cora` or pass a `Path` for the folder.
+
+    Returns:
+        A dataset for `softdhn.fit`. Its `notes` say what was dropped, merged or ignored.
+
+    Raises:
+        InputError: There is no such dataset, or a file of it has a mistake.
+
+    Example:
+        >>> import softdhn
+        >>> softdhn.load_dataset("demo")
+        <Dataset demo: 3,000 vertices, 6,000 hyperedges, 3,000 labelled>
     """
-    if isinstance(name_or_path, str) and (entry := _entry(name := name_or_path.lower())):
-        card = Card(**{key: y for key, y in entry._asdict().items() if key in Card.model_fields})
-        cache = DiskCache.for_source(name, checksums(name)) if entry.is_large else DiskCache()
-        return _cached(cache, partial(entry.load, name, card))
+    if isinstance(name_or_path, str):
+        name = name_or_path.lower()
+        if entry := _entry(name):
+            cache = DiskCache.for_source(name, checksums(name)) if entry.is_large else DiskCache()
+            return _load_cached(cache, partial(entry.load, name, entry.card()))
     path = Path(name_or_path).expanduser()
     if path.is_dir():
-        return _cached(_cache_of_folder(path), partial(read_folder, path)).show_warnings()
+        return _load_cached(_cache_of_folder(path), partial(read_folder, path)).show_warnings()
     if path.exists():
         raise InputError(f"{path} is a file, and a dataset is a folder that holds members.csv")
     raise InputError(f"{path} is neither a folder nor a named dataset ({', '.join(CATALOGUE)})")
 
 
 def is_named(name: str) -> bool:
+    """Whether `load_dataset` takes this text for a name, and not for a folder."""
     return _entry(name.lower()) is not None
 
 
@@ -119,28 +145,60 @@ def dataset_from_frames(
     name: str = "frames",
     **card: Any,
 ) -> Dataset:
-    """A dataset from the tables of a dataset folder. Other keywords are those of dataset.yaml."""
+    """Builds a dataset from data frames that have the columns of a dataset folder's tables.
+
+    Args:
+        members: `hyperedge` and `vertex`: a row for each member of each group.
+        links: `source` and `target`: directed links between hyperedges.
+        hyperedges: `hyperedge`, and any of `topic`, `text` and numeric features.
+        vertices: `vertex`, and any of `split`, `text` and numeric features.
+        labels: `vertex`, and a column of counts or shares for each bin. Without it, a vertex's
+            label is the histogram of its hyperedges' topics.
+        name: What messages and runs call the dataset.
+        **card: The keys of dataset.yaml, such as `bin_positions` or `train_size`.
+
+    Returns:
+        A dataset for `softdhn.fit`. Its `notes` say what was dropped, merged or ignored.
+
+    Raises:
+        InputError: A table has a mistake. The message names its row and value.
+
+    Example:
+        >>> import pandas as pd
+        >>> import softdhn
+        >>> members = pd.DataFrame({"hyperedge": [1, 2, 2], "vertex": ["Ada", "Ada", "Bo"]})
+        >>> papers = pd.DataFrame({"hyperedge": [1, 2], "topic": ["ice", "wind"]})
+        >>> dataset = softdhn.dataset_from_frames(members, hyperedges=papers)
+        >>> dataset.bins.names
+        ['ice', 'wind']
+        >>> dataset.labels.tolist()
+        [[0.5, 0.5], [0.0, 1.0]]
+    """
     given = {"links": links, "hyperedges": hyperedges, "vertices": vertices, "labels": labels}
     frames = {"members": members} | {key: rows for key, rows in given.items() if rows is not None}
     return DatasetFrames(frames, make_card("dataset_from_frames", card), []).assemble(name)
 
 
 def checksums(name: str) -> dict[str, str]:
+    """The SHA-256 of each file that a named dataset downloads, by its upstream path."""
     return read_yaml(Path(__file__).with_name("checksums.yaml")).get(name, {})
 
 
 def is_on_disk(name: str) -> bool:
+    """Whether a named dataset loads with no download."""
     if folder := CATALOGUE[name].graphs_folder:
         return is_downloaded(folder)
     return all(cached_path(name, path).exists() for path in checksums(name))
 
 
 def _entry(name: str) -> NamedDataset | None:
-    if not (scaled := _SCALED.fullmatch(name)):
+    scaled = _SCALED.fullmatch(name)
+    if not scaled:
         return CATALOGUE.get(name)
+    scale = float(scaled[1])
     return CATALOGUE["demo-arxiv"]._replace(
-        load=partial(demo_arxiv, scale=(scale := float(scaled[1]))),
-        val_size=1000 if scale >= 0.002 else 100,
+        load=partial(demo_arxiv, scale=scale),
+        val_size=1000 if scale >= 0.002 else 100,  # below that, there are too few authors
         description=f"Generated at {scaled[1]} times the size of the paper's arXiv set",
     )
 
@@ -154,7 +212,7 @@ def _cache_of_folder(folder: Path) -> DiskCache:
     return DiskCache.for_source(str(folder.resolve()), state)
 
 
-def _cached(cache: DiskCache, load: Callable[[], Dataset]) -> Dataset:
+def _load_cached(cache: DiskCache, load: Callable[[], Dataset]) -> Dataset:
     def with_fingerprint() -> Dataset:
         dataset = load()
         _ = dataset.fingerprint  # it reads every array, so it is kept with them

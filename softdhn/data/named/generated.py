@@ -1,4 +1,7 @@
-"""The generated co-authorship dataset. It describes no real author or paper."""
+"""The generated datasets, `demo` and `demo-arxiv`. They describe no real author or paper.
+
+Stored checkpoints and studies rest on them, so every random draw must stay as it is.
+"""
 
 from collections.abc import Sequence
 
@@ -16,12 +19,28 @@ from softdhn.utils.errors import InputError
 from softdhn.utils.process import require_memory
 
 DEMO_TOPICS = ("algorithms", "databases", "learning", "networks", "vision")
-DEMO_AUTHORS, DEMO_PAPERS, DEMO_CITATIONS = 3000, 6000, 15000
-WORDS_PER_TOPIC, WORDS_PER_PAPER = 60, 12
+DEMO_AUTHORS = 3000
+DEMO_PAPERS = 6000
+DEMO_CITATIONS = 15000
+WORDS_PER_TOPIC = 60
+WORDS_PER_PAPER = 12
+
+# The sizes of the paper's arXiv set.
+AUTHORS = 790_790
+PAPERS = 1_354_752
+CITATIONS = 6_728_683
+TOPICS = 7
+FEATURES = 128
+LARGEST_TEAM = 2832
+
+SCALES = (0.001, 100)  # past the upper one, the number of connections outgrows 32 bits
+BYTES_PER_PAPER = 600  # while generating
+
+_Pairs = tuple[np.ndarray, np.ndarray]
 
 
 def demo(_files: object, card: Card, names: Sequence[str] = DEMO_TOPICS) -> DatasetFrames:
-    """Authors lean to a few topics; a paper's words and citations lean to its own."""
+    """A small co-authorship set. Authors lean to a few topics, and words and citations to one."""
     random = np.random.RandomState(0)  # its stream never changes, so neither does the dataset
     topics = np.arange(DEMO_PAPERS) % len(names)
 
@@ -55,16 +74,11 @@ def demo(_files: object, card: Card, names: Sequence[str] = DEMO_TOPICS) -> Data
     return DatasetFrames(frames, card.model_copy(update={"generated": True}), [])
 
 
-AUTHORS, PAPERS, CITATIONS = 790_790, 1_354_752, 6_728_683
-TOPICS, FEATURES, LARGEST_TEAM = 7, 128, 2832
-SCALES = 0.001, 100  # past the upper one, the number of connections outgrows 32 bits
-BYTES_PER_PAPER = 600  # while generating
-
-_Pairs = tuple[np.ndarray, np.ndarray]
-
-
 def demo_arxiv(name: str, card: Card, scale: float) -> Dataset:
-    """An author's or a paper's number, modulo 7, is its topic. The rest leans to it."""
+    """A set of `scale` times the size of the paper's arXiv set.
+
+    An author's or a paper's number, modulo 7, is its topic. Teams, links and features lean to it.
+    """
     if not SCALES[0] <= scale <= SCALES[1]:
         raise InputError(f"the scale in {name} must be from {SCALES[0]} to {SCALES[1]}")
     authors, papers, citations = (round(scale * count) for count in (AUTHORS, PAPERS, CITATIONS))
@@ -98,7 +112,8 @@ def _memberships(random: np.random.RandomState, authors: int, papers: int) -> _P
     """Paper 0 has the largest team, and every author has a paper besides it."""
     largest = min(LARGEST_TEAM, authors // 2)
     sizes = (1 + 2 * random.pareto(1.7, papers - 1)).clip(max=0.9 * largest).astype(int)
-    seats, everyone = np.arange(1, papers).repeat(sizes), np.arange(authors)
+    seats = np.arange(1, papers).repeat(sizes)
+    everyone = np.arange(authors)
     members = [_leaning(random, seats, authors, 0.7, 1.5), everyone]
     teams = [seats, TOPICS + _leaning(random, everyone, papers - TOPICS, 0.7, 1)]
     return (
@@ -110,13 +125,17 @@ def _memberships(random: np.random.RandomState, authors: int, papers: int) -> _P
 def _links(random: np.random.RandomState, papers: int, count: int) -> _Pairs:
     sources = random.randint(papers, size=round(1.1 * count))  # some repeat, or cite themselves
     targets = _leaning(random, sources, papers, 0.6, 2)
-    return np.divmod(pd.unique((sources * papers + targets)[sources != targets])[:count], papers)
+    distinct = pd.unique((sources * papers + targets)[sources != targets])
+    return np.divmod(distinct[:count], papers)
 
 
 def _leaning(
     random: np.random.RandomState, numbers: np.ndarray, count: int, share: float, skew: float
 ) -> np.ndarray:
-    """For each of `numbers`, one below `count`: mostly of its topic, and with `skew` a low one."""
+    """Draws a number below `count` for each of `numbers`.
+
+    It has the same topic with probability `share`. A higher `skew` favours low numbers.
+    """
     others = random.randint(TOPICS, size=len(numbers))
     topics = np.where(random.rand(len(numbers)) < share, numbers % TOPICS, others)
     return (random.rand(len(numbers)) ** skew * (count // TOPICS)).astype(int) * TOPICS + topics

@@ -1,4 +1,4 @@
-"""Converting the named datasets from the files that their authors published."""
+"""The published datasets: fetching their files once, and converting them."""
 
 import io
 import os
@@ -31,8 +31,11 @@ from softdhn.utils.progress import progress_bar
 UPSTREAM = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = 30
 
+Files = Mapping[str, Path]  # the local copies, by file name
+
 
 def cached_path(dataset: str, path: str) -> Path:
+    """Where the download of an upstream path is kept."""
     return cache_folder() / "downloads" / dataset / Path(path).name
 
 
@@ -42,7 +45,8 @@ def fetch(dataset: str, checksums: Mapping[str, str]) -> dict[str, Path]:
     pooch.get_logger().setLevel("ERROR")
     local = {path: cached_path(dataset, path) for path in checksums}
     for path, checksum in checksums.items():
-        url, kept = f"{mirror}/{path}", local[path]
+        url = f"{mirror}/{path}"
+        kept = local[path]
         try:
             pooch.retrieve(url, f"sha256:{checksum}", kept.name, kept.parent, downloader=_download)
         except OSError as error:
@@ -80,13 +84,12 @@ def _reason(error: OSError) -> str:
     return "no connection" if isinstance(error, requests.RequestException) else str(error.strerror)
 
 
-Files = Mapping[str, Path]
-
-
 def cora(files: Files, card: Card) -> DatasetFrames:
+    """Cora's papers, words and citations, with their authors."""
     rows = [line.split("\t") for line in files["cora.content"].read_text("ascii").splitlines()]
     papers = np.array([row[0] for row in rows])
-    words = [np.flatnonzero(np.frombuffer("".join(r[1:-1]).encode(), "S1") == b"1") for r in rows]
+    flags = (np.frombuffer("".join(row[1:-1]).encode(), "S1") for row in rows)
+    words = [np.flatnonzero(of_paper == b"1") for of_paper in flags]
     members = _pairs(_unpickle(files["depth1.pickle"]), "vertex", "hyperedge")
     frames = {
         "members": members.assign(hyperedge=papers[members["hyperedge"]]),
@@ -100,6 +103,7 @@ def cora(files: Files, card: Card) -> DatasetFrames:
 
 
 def coauthorship(files: Files, card: Card) -> DatasetFrames:
+    """The DBLP, ACM and arXiv extracts of Yadati 2020."""
     topics = [f"topic_{number}" for number in _unpickle(files["labels.pickle"])]
     hyperedges = pd.DataFrame({"hyperedge": range(len(topics)), "topic": topics})
     if "features.pickle" in files:
@@ -118,16 +122,19 @@ def coauthorship(files: Files, card: Card) -> DatasetFrames:
 
 
 def amazon_office(files: Files, card: Card) -> DatasetFrames:
+    """Cornac's subset of Amazon's ratings of office products, with every link between raters."""
     with zipfile.ZipFile(files["rating.zip"]) as archive:
         names = ["user", "item", "rating"]
         ratings = pd.read_csv(archive.open("amazon_office/rating.txt"), sep=" ", names=names)
     no_cap = len(ratings)
-    source = ratings_source(ratings.astype({"user": str, "item": str}), 1, no_cap, no_cap)
+    ratings = ratings.astype({"user": str, "item": str})
+    source = ratings_source(ratings, min_ratings=1, max_links=no_cap, max_raters=no_cap)
     positions = {"bin_positions": source.card.bin_positions}
     return source._replace(card=card.model_copy(update=positions))
 
 
 def _pairs(lists: Mapping[Any, Sequence[int]], key: str, value: str) -> pd.DataFrame:
+    """A row for each entry of each list, beside its key."""
     keys = pd.Index(list(lists)).repeat([len(values) for values in lists.values()])
     return pd.DataFrame({key: keys, value: [item for items in lists.values() for item in items]})
 
@@ -137,7 +144,7 @@ def _as_text(word_numbers: Sequence[Any]) -> list[str]:
 
 
 class _PlainUnpickler(pickle.Unpickler):
-    """These files hold only dicts, lists, text and numbers, so no class at all is allowed."""
+    """Loads only dicts, lists, text and numbers, which are all that these files hold."""
 
     def find_class(self, module: str, name: str) -> NoReturn:
         raise pickle.UnpicklingError(f"refusing to load {module}.{name}")
@@ -149,8 +156,8 @@ def _unpickle(path: Path) -> Any:
 
 
 def planetoid(name: str, card: Card, folder: str) -> Dataset:
-    """One citation graph or NELL, with its standard split."""
-    data = _opened("NELL", folder)[0] if folder == "NELL" else _opened("Planetoid", folder)[0]
+    """One of PyTorch Geometric's citation graphs, or NELL, with its standard split."""
+    data = _opened("NELL" if folder == "NELL" else "Planetoid", folder)[0]
     nodes = pd.DataFrame({"vertex": range(data.num_nodes), "topic": _classes(data.y)})
     masks = {part: data[f"{part}_mask"].numpy() for part in ("train", "val", "test")}
     nodes["split"] = pd.Series(np.select([*masks.values()], [*masks], "")).replace("", None)
@@ -160,17 +167,20 @@ def planetoid(name: str, card: Card, folder: str) -> Dataset:
 
 
 def tu_graphs(name: str, card: Card, folder: str) -> Dataset:
-    """Many small graphs. Each is a vertex, and its nodes are that vertex's hyperedges."""
+    """A TU set of small graphs. Each is a vertex, and its nodes are that vertex's hyperedges."""
     from torch_geometric.data import Batch
 
     data = Batch.from_data_list(list(_opened("TUDataset", folder)))
     nodes = pd.DataFrame({"hyperedge": range(data.num_nodes)})
-    degrees = data.edge_index[0].bincount(minlength=data.num_nodes)
-    kind, values = ("degree", degrees) if data.x is None else ("label", data.x.argmax(1))
+    if data.x is None:
+        degrees = data.edge_index[0].bincount(minlength=data.num_nodes)
+        words = [f"degree_{degree}" for degree in degrees.tolist()]
+    else:
+        words = [f"label_{label}" for label in data.x.argmax(1).tolist()]
     frames = {
         "members": nodes.assign(vertex=data.batch.numpy()),
         "links": _edges(data.edge_index),
-        "hyperedges": nodes.assign(text=[f"{kind}_{value}" for value in values.tolist()]),
+        "hyperedges": nodes.assign(text=words),
         "labels": pd.get_dummies(_classes(data.y), dtype=int).rename_axis("vertex"),
     }
     return DatasetFrames(frames, card.model_copy(update={"folds": 10}), []).assemble(
@@ -179,10 +189,12 @@ def tu_graphs(name: str, card: Card, folder: str) -> Dataset:
 
 
 def is_downloaded(folder: str) -> bool:
+    """Whether PyTorch Geometric has the raw files of a graph."""
     return (cache_folder() / "graphs" / folder / "raw").is_dir()
 
 
 def _opened(kind: str, folder: str) -> Any:
+    """PyTorch Geometric's dataset of that class and name, which it downloads if need be."""
     from torch_geometric import datasets
 
     root = cache_folder() / "graphs"
@@ -207,7 +219,7 @@ def _edges(pairs: torch.Tensor) -> pd.DataFrame:
 
 
 def _features(x: torch.Tensor) -> pd.DataFrame:
-    """Flags become words, which stay sparse and are scaled to sum to 1, as is usual."""
+    """The nodes' columns. Flags become words, which stay sparse and are scaled to sum to 1."""
     entries = x.to_sparse_coo().coalesce()
     if x.layout == torch.strided and (entries.values() != 1).any():
         return pd.DataFrame(x.numpy()).add_prefix("f")

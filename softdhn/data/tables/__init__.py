@@ -1,1 +1,1 @@
-"""Tables and JSON as users save them, read into checked cells."""
+"""Tables and JSON as users save them, read into checked cells; and CSV, written safely."""

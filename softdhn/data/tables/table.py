@@ -10,23 +10,26 @@ from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from softdhn.data.tables.cells import (
     ANY_NUMBER,
-    MARKER,
+    MISSING_NUMBER,
     Decimal,
     ascii_digits,
     column_key,
     holds_lists,
     parse_numbers,
 )
-from softdhn.utils.errors import InputError
+from softdhn.utils.errors import InputError, some_names
 
-NUMERIC_SHARE = 0.25
+NUMERIC_SHARE = 0.25  # of a column's cells that are numbers, for it to be meant as numeric
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 
 
 class Table:
-    """Cells by column. The frame's index holds the row numbers that a spreadsheet would show.
+    """Cells by column. Columns are found whatever their letter case and surrounding space.
 
     Args:
+        origin: What errors call the table, such as its file.
+        frame: Its index holds the row numbers that a spreadsheet would show. Blank rows and
+            columns with no name are dropped.
         decimal: The decimal mark, if the user stated it.
         separator: What separated the cells, if they came from a text file.
     """
@@ -34,38 +37,54 @@ class Table:
     def __init__(
         self, origin: str, frame: pd.DataFrame, decimal: Decimal | None = None, separator: str = ""
     ) -> None:
-        self.origin, self._decimal, self._separator = origin, decimal, separator
+        self.origin = origin
+        self._decimal = decimal
+        self._separator = separator
         names = pd.Index([str(name).strip() for name in frame.columns], dtype=str)
-        named = np.array([not _UNNAMED.fullmatch(name) for name in names], dtype=bool)
-        self.unnamed_columns = int(frame.loc[:, ~named].notna().any().sum())
-        frame = frame.set_axis(names, axis=1).loc[:, named]
-        self.frame = frame if (filled := frame.notna().any(axis=1)).all() else frame[filled]
-        self._names: dict[str, list[str]] = {}
+        is_named = np.array([not _UNNAMED.fullmatch(name) for name in names], dtype=bool)
+        self.unnamed_columns = int(frame.loc[:, ~is_named].notna().any().sum())
+        frame = frame.set_axis(names, axis=1).loc[:, is_named]
+        is_filled = frame.notna().any(axis=1)
+        self.frame = frame if is_filled.all() else frame[is_filled]
+        self._names_by_key: dict[str, list[str]] = {}
         for name in frame.columns:
-            self._names.setdefault(column_key(name), []).append(name)
+            self._names_by_key.setdefault(column_key(name), []).append(name)
 
     @classmethod
     def from_frame(
         cls, origin: str, frame: pd.DataFrame, decimal: Decimal | None = None
     ) -> "Table":
-        """Rows count from 1. A named index counts as a column."""
+        """A table of a user's data frame. Rows count from 1, and a named index is a column."""
         if not isinstance(frame, pd.DataFrame):
             raise InputError(f"{origin} must be a pandas DataFrame; got a {type(frame).__name__}")
         if any(name is not None and name not in frame.columns for name in frame.index.names):
             frame = frame.reset_index()
         return cls(origin, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), decimal)
 
+    def __len__(self) -> int:
+        return len(self.frame)
+
     def __contains__(self, column: str) -> bool:
-        return column_key(column) in self._names
+        return bool(self._names(column))
 
     def has_one(self, column: str) -> bool:
-        return len(self._names.get(column_key(column), [])) == 1
+        """Whether exactly one column has that name."""
+        return len(self._names(column)) == 1
+
+    def has_text(self, column: str) -> bool:
+        """Whether exactly one column has that name, and it holds no lists."""
+        return self.has_one(column) and not holds_lists(self.cells(column))
+
+    def _names(self, column: str) -> list[str]:
+        names = self._names_by_key.get(column_key(column), [])
+        return names if names and names[0] in self.frame else []
 
     def only(self, rows: pd.Series) -> "Table":
         """The same table with only the rows that are marked true."""
         return self._with_frame(self.frame[rows])
 
     def head(self, count: int) -> "Table":
+        """The same table with only its first rows."""
         return self._with_frame(self.frame.head(count))
 
     def with_columns(self, columns: Mapping[str, pd.Series]) -> "Table":
@@ -76,9 +95,8 @@ class Table:
         return table
 
     def without(self, columns: Sequence[str]) -> "Table":
-        table = self._with_frame(self.frame[self.columns_besides(*columns)])
-        table._names = {key: names for key, names in self._names.items() if names[0] in table.frame}
-        return table
+        """The same table without those columns."""
+        return self._with_frame(self.frame[self.columns_besides(*columns)])
 
     def with_row_for_each(self, column: str) -> "Table":
         """A row for each entry of that column's lists. Each keeps the number of its row."""
@@ -89,18 +107,23 @@ class Table:
         table.frame = frame
         return table
 
-    def __len__(self) -> int:
-        return len(self.frame)
-
     def columns_besides(self, *known: str) -> list[str]:
+        """The names of all the other columns."""
         keys = {column_key(name) for name in known}
         return [name for name in self.frame.columns if column_key(name) not in keys]
 
+    def note_other_columns(self, used: Sequence[str], notes: list[str]) -> None:
+        """Notes that the columns besides `used` are ignored, if there are any."""
+        if others := self.columns_besides(*used):
+            notes.append(f"columns, ignored, in {self.origin}: {some_names(others)}")
+
     def error(self, row: Hashable, problem: str) -> InputError:
+        """An error about one row, for the caller to raise."""
         return InputError(f"{self.origin}, row {row}: {problem}")
 
     def cells(self, column: str) -> pd.Series:
-        matches = self._names.get(column_key(column), [])
+        """A column as it is stored. It must be there, and only once."""
+        matches = self._names(column)
         if not matches:
             found = ", ".join(self.frame.columns[:20])
             raise InputError(f"{self.origin} has no column {column!r}; it has: {found}")
@@ -109,13 +132,10 @@ class Table:
         return self.frame[matches[0]]
 
     def text(self, column: str) -> pd.Series:
-        """A column as text, with blank cells missing."""
+        """A column as trimmed text, with blank cells missing."""
         cells = self.cells(column)
-        if (
-            is_float_dtype(cells)
-            and cells.dropna().pipe(lambda x: (x % 1 == 0) & (x.abs() < 2**53)).all()
-        ):
-            cells = cells.astype("Int64")  # pandas turns whole numbers with gaps into floats
+        if _holds_whole_floats(cells):  # pandas turns whole numbers with gaps into floats
+            cells = cells.astype("Int64")
         if holds_lists(cells):
             raise InputError(
                 f"{self.origin}: the column {column!r} holds lists; give a row to each entry"
@@ -124,19 +144,24 @@ class Table:
             text = cells.astype(str)
         except UnicodeError as error:
             raise InputError(f"{self.origin}: the column {column!r} is not text") from error
+        # A column of abstracts is costly to copy, so it is changed only where it must be.
         if text.str[:1].str.isspace().any() or text.str[-1:].str.isspace().any():
-            text = text.str.strip()  # only then, as a column of abstracts is costly to copy
-        return text.mask(blank) if (blank := text == "").any() else text
+            text = text.str.strip()
+        is_blank = text == ""
+        return text.mask(is_blank) if is_blank.any() else text
 
     def ids(self, column: str) -> pd.Series:
+        """A column as text in which no cell may be blank."""
         ids = self.text(column)
         if ids.isna().any():
             row = ids.isna().idxmax()
             others = ", ".join(map(str, self.frame.loc[row].dropna()))
             raise self.error(row, f"the {column} is blank in {others[:80]!r}")
-        if self._separator and (broken := ids.str.contains("\n", regex=False)).any():
-            row = broken.idxmax()
-            raise self.error(row, f"a stray quotation mark joins lines into {ids[row][:80]!r}")
+        if self._separator:
+            spans_lines = ids.str.contains("\n", regex=False)
+            if spans_lines.any():
+                row = spans_lines.idxmax()
+                raise self.error(row, f"a stray quotation mark joins lines into {ids[row][:80]!r}")
         return ids
 
     def is_numeric(self, column: str) -> bool:
@@ -154,7 +179,7 @@ class Table:
         """Which cells say that there is no number, as NaN, n/a and #DIV/0! do."""
         if is_numeric_dtype(self.cells(column)):
             return pd.Series(False, self.frame.index)
-        return self.text(column).str.fullmatch(MARKER)
+        return self.text(column).str.fullmatch(MISSING_NUMBER)
 
     def percents(self, column: str) -> pd.Series:
         """Which cells are written with a percent sign."""
@@ -172,31 +197,48 @@ class Table:
         return self.numbers([column], markers_are_blank=True)[:, 0]
 
     def numbers(self, columns: Sequence[str], markers_are_blank: bool = False) -> np.ndarray:
-        """Rows × columns of finite numbers, with NaN for blank cells."""
+        """Rows × columns of finite numbers, with NaN for blank cells.
+
+        Args:
+            markers_are_blank: Whether cells such as n/a are blank. Otherwise they are errors.
+        """
         values = np.empty((len(self), len(columns)))
-        written: dict[int, pd.Series] = {}
-        for place, column in enumerate(columns):
-            if is_numeric_dtype(cells := self.cells(column)):
-                values[:, place] = cells.to_numpy(float, na_value=np.nan)
+        as_text: dict[int, pd.Series] = {}
+        for index, column in enumerate(columns):
+            cells = self.cells(column)
+            if is_numeric_dtype(cells):
+                values[:, index] = cells.to_numpy(float, na_value=np.nan)
             else:
-                written[place] = self.text(column).reset_index(drop=True)
-        if written:
+                as_text[index] = self.text(column).reset_index(drop=True)
+        if as_text:
             # One pass over all columns: they must agree on the decimal mark.
-            text = pd.concat(written).dropna()
-            text = text[~text.str.fullmatch(MARKER)] if markers_are_blank else text
-            values[:, list(written)] = np.nan
-            places, rows = (text.index.get_level_values(level) for level in (0, 1))
-            values[rows, places] = self._parsed(text, columns)
+            text = pd.concat(as_text).dropna()
+            if markers_are_blank:
+                text = text[~text.str.fullmatch(MISSING_NUMBER)]
+            values[:, list(as_text)] = np.nan
+            indices = text.index.get_level_values(0)
+            rows = text.index.get_level_values(1)
+            values[rows, indices] = self._parse(text, columns)
         if np.isinf(values).any():
-            row, place = np.argwhere(np.isinf(values))[0]
-            raise self.error(self.frame.index[row], f"{columns[place]} is infinite")
+            row, index = np.argwhere(np.isinf(values))[0]
+            raise self.error(self.frame.index[row], f"{columns[index]} is infinite")
         return values
 
-    def _parsed(self, text: pd.Series, columns: Sequence[str]) -> np.ndarray:
-        def refuse(wrong: pd.Series, problem: str) -> None:
-            if wrong.any():
-                place, row = cell = wrong.idxmax()
-                shown = f"{text[cell][:80]!r} in column {columns[place]!r}"
+    def _parse(self, text: pd.Series, columns: Sequence[str]) -> np.ndarray:
+        """The numbers in `text`, which is indexed by column and row."""
+
+        def refuse(is_wrong: pd.Series, problem: str) -> None:
+            if is_wrong.any():
+                index, row = is_wrong.idxmax()
+                shown = f"{text[index, row][:80]!r} in column {columns[index]!r}"
                 raise self.error(self.frame.index[row], f"{shown} {problem}")
 
-        return parse_numbers(text, self._decimal, "," if self._separator == ";" else ".", refuse)
+        usual: Decimal = "," if self._separator == ";" else "."
+        return parse_numbers(text, self._decimal, usual, refuse)
+
+
+def _holds_whole_floats(cells: pd.Series) -> bool:
+    if not is_float_dtype(cells):
+        return False
+    numbers = cells.dropna()
+    return bool(((numbers % 1 == 0) & (numbers.abs() < 2**53)).all())

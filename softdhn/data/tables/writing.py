@@ -1,7 +1,7 @@
-"""Rows as lines of CSV.
+"""Writing CSV that is safe to open in a spreadsheet.
 
-pandas formats each number in Python, which can take longer than the fit, and Arrow's own writer
-quotes every piece of text.
+The lines are made with Arrow's string functions. pandas formats each number in Python, which can
+take longer than the fit, and Arrow's own writer quotes every piece of text.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,68 +11,71 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow
-import pyarrow.parquet
 from pyarrow import compute
 
 from softdhn.utils.files import atomic_write
 
-DIGITS = 7
+DIGITS = 7  # significant ones, as float32 has
 CELLS_AT_ONCE = 2**20
 
-
-def csv_lines(frame: pd.DataFrame) -> Iterator[str]:
-    """The lines of many rows at a time, with no header."""
-    size = max(1, CELLS_AT_ONCE // frame.shape[1])
-    for start in range(0, len(frame), size):
-        some = [column for _, column in frame.iloc[start : start + size].items()]
-        with ThreadPoolExecutor(pyarrow.cpu_count()) as threads:  # Arrow releases the GIL
-            columns = [*threads.map(_cells, some)]
-        lines = compute.binary_join_element_wise(*columns, ",", null_handling="replace")
-        # A lone empty cell is quoted, or its row would be skipped as a blank line.
-        yield "".join((line or '""') + "\n" for line in lines.to_pylist())
-
-
-def _cells(column: pd.Series) -> pyarrow.Array:
-    if column.dtype.kind == "f":
-        numbers = _rounded(column.to_numpy(np.float64, na_value=np.nan))
-        return pyarrow.array(numbers, from_pandas=True).cast(pyarrow.string())
-    text = column.astype(str)
-    text = text.mask(text.str.contains('[,"\r\n]'), '"' + text.str.replace('"', '""') + '"')
-    return pyarrow.array(text).cast(pyarrow.string())
-
-
-@np.errstate(all="ignore")
-def _rounded(numbers: np.ndarray) -> np.ndarray:
-    """To `DIGITS` significant digits, but never before the decimal point."""
-    decimals = np.nan_to_num(DIGITS - 1 - np.floor(np.log10(np.abs(numbers)))).clip(0, 308)
-    scale = 10.0**decimals
-    return np.rint(numbers * scale) / scale
-
-
-def unescape_formula(cell: str) -> str:
-    """Our CSV files put an apostrophe before text that a spreadsheet would run."""
-    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
-
-
 _FORMULA = r"[=+\-@\t\r]"
-
 _PLAIN_NUMBER = r"[+-]\d+(?:\.\d+)?"
 
 
 def write_csv(
     pieces: pd.DataFrame | Iterable[pd.DataFrame], path: Path, encoding: str = "utf-8"
 ) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Writes a table, which may come in pieces, atomically.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    """
+    frames = [pieces] if isinstance(pieces, pd.DataFrame) else pieces
     with atomic_write(path) as scratch, scratch.open("w", encoding=encoding, newline="") as text:
-        for number, frame in enumerate([pieces] if isinstance(pieces, pd.DataFrame) else pieces):
-            if not number:
+        for number, frame in enumerate(frames):
+            if number == 0:
                 header = _escape_formulas(pd.Series(frame.columns, dtype=str))
-                text.writelines(csv_lines(header.to_frame().T))
+                text.writelines(_csv_lines(header.to_frame().T))
             safe = frame.set_axis(range(frame.shape[1]), axis=1)
             for column in safe.select_dtypes("str"):
                 safe[column] = _escape_formulas(safe[column])
-            text.writelines(csv_lines(safe))
+            text.writelines(_csv_lines(safe))
+
+
+def unescape_formula(cell: str) -> str:
+    """The cell without the apostrophe that `write_csv` puts before a formula."""
+    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
 
 
 def _escape_formulas(text: pd.Series) -> pd.Series:
-    return text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_PLAIN_NUMBER), "'" + text)
+    is_formula = text.str.match(_FORMULA) & ~text.str.fullmatch(_PLAIN_NUMBER)
+    return text.mask(is_formula, "'" + text)
+
+
+def _csv_lines(frame: pd.DataFrame) -> Iterator[str]:
+    """The lines of many rows at a time, with no header."""
+    size = max(1, CELLS_AT_ONCE // frame.shape[1])
+    for start in range(0, len(frame), size):
+        columns = [column for _, column in frame.iloc[start : start + size].items()]
+        with ThreadPoolExecutor(pyarrow.cpu_count()) as threads:  # Arrow releases the GIL
+            cells = list(threads.map(_format_column, columns))
+        lines = compute.binary_join_element_wise(*cells, ",", null_handling="replace")
+        # A lone empty cell is quoted, or its row would be skipped as a blank line.
+        yield "".join((line or '""') + "\n" for line in lines.to_pylist())
+
+
+def _format_column(column: pd.Series) -> pyarrow.Array:
+    if column.dtype.kind == "f":
+        numbers = _round(column.to_numpy(np.float64, na_value=np.nan))
+        return pyarrow.array(numbers, from_pandas=True).cast(pyarrow.string())
+    text = column.astype(str)
+    quoted = '"' + text.str.replace('"', '""') + '"'
+    text = text.mask(text.str.contains('[,"\r\n]'), quoted)
+    return pyarrow.array(text).cast(pyarrow.string())
+
+
+@np.errstate(all="ignore")
+def _round(numbers: np.ndarray) -> np.ndarray:
+    """Rounds to `DIGITS` significant digits, but never before the decimal point."""
+    decimals = np.nan_to_num(DIGITS - 1 - np.floor(np.log10(np.abs(numbers)))).clip(0, 308)
+    scale = 10.0**decimals
+    return np.rint(numbers * scale) / scale

@@ -88,10 +88,16 @@ def test_other_forms_give_the_same_dataset(imported, files):
     assert imported("table", files, *OPTIONS).fingerprint == expected
 
 
-def test_another_encoding(imported, not_imported):
-    files = {"a.csv": PAPERS.encode("utf-16")}
+def test_another_encoding_is_asked_for(imported, not_imported):
+    files = {"a.csv": PAPERS.encode("cp1252")}
     assert "a.csv is not utf-8" in not_imported("table", files, *COLUMNS)
-    assert "Müller, J." in imported("table", files, *COLUMNS, "--encoding", "UTF-16").vertices
+    assert "Müller, J." in imported("table", files, *COLUMNS, "--encoding", "CP1252").vertices
+
+
+@pytest.mark.parametrize(("saved", "stated"), [("utf-16", "utf-8"), ("utf-8-sig", "cp1252")])
+def test_a_file_that_is_marked_as_unicode_is_read_as_that(imported, saved, stated):
+    files = {"a.csv": PAPERS.encode(saved)}
+    assert "Müller, J." in imported("table", files, *COLUMNS, "--encoding", stated).vertices
 
 
 def test_several_topics_share_a_hyperedge_and_rare_members_can_go(imported):
