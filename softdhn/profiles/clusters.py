@@ -8,6 +8,7 @@ import torch
 from scipy.sparse import csr_array
 
 from softdhn.data.dataset import Dataset
+from softdhn.data.encoders.base import leading_basis
 from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.diffusion import diffuse_
@@ -60,9 +61,7 @@ def find_clusters(
 
 
 def _components(features: np.ndarray | csr_array) -> np.ndarray:
-    from sklearn.utils.extmath import randomized_svd
-
-    *_, directions = randomized_svd(features, COMPONENTS, n_iter=4, random_state=0)
+    directions = leading_basis(features, COMPONENTS, iterations=4)
     return _standardised(features @ directions.T)
 
 

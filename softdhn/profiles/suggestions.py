@@ -7,9 +7,9 @@ from scipy.sparse import csr_array, hstack
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from softdhn.data.dataset import Dataset
+from softdhn.data.encoders.base import leading_directions
 from softdhn.data.encoders.words import WordEncoder
 
 NEAR_COPY = 0.8  # the cosine of two descriptions
@@ -50,8 +50,7 @@ def most_varied(dataset: Dataset, is_open: np.ndarray, count: int) -> np.ndarray
     if not (count := min(count, len(candidates))):
         return candidates[:0]
     descriptions = _descriptions(dataset, candidates)
-    directions, sizes, _ = randomized_svd(descriptions, COMPONENTS, random_state=0)
-    points = normalize(directions * sizes)
+    points = leading_directions(descriptions, COMPONENTS)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # equal points
         clusters = KMeans(count, random_state=0).fit(points)
     labels = clusters.labels_

@@ -20,8 +20,6 @@ from softdhn.utils.files import atomic_write
 T = TypeVar("T")
 
 LIMIT = 20 * 2**30  # bytes; past it, the datasets that were used longest ago are removed
-# The folders whose code decides how a dataset is read, and how its cached arrays unpickle.
-SOURCE_FOLDERS = ("data", "nn", "utils")
 
 
 def cache_folder() -> Path:
@@ -101,13 +99,10 @@ def _key(*parts: object) -> str:
     return digest.hexdigest()[:16]
 
 
-def source_files() -> list[Path]:
-    """The modules that cached arrays depend on."""
-    package = Path(__file__).parents[1]
-    return sorted(path for folder in SOURCE_FOLDERS for path in (package / folder).rglob("*.py"))
-
-
 @cache
 def _code_key() -> str:
+    """A key of all code that may decide what is cached: softdhn's own, and its libraries'."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     libraries = [version(name) for name in ("numpy", "pandas", "scipy", "scikit-learn")]
-    return _key(sys.version, libraries, [path.read_bytes() for path in source_files()])
+    digests = [hashlib.sha256(path.read_bytes()).digest() for path in sources]
+    return _key(sys.version, libraries, digests)

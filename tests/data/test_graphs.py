@@ -88,7 +88,8 @@ def test_ten_folds_test_each_vertex_once_and_are_alike():
     assert np.ptp(classes, axis=0).max() <= 1
 
 
-@pytest.mark.parametrize("method", [name for name in GRAPH_METHODS if "gae" not in name])
+# `line` needs an extra that the tests do not install.
+@pytest.mark.parametrize("method", [m for m in GRAPH_METHODS if "gae" not in m and m != "line"])
 def test_every_graph_method_learns_soft_labels_and_its_checkpoint_predicts_the_same(method):
     dataset = dataset_from_frames(**small_frames())
     run = Fit.from_options({"method": method, "trainer.max_epochs": 8}, dataset)

@@ -1,9 +1,7 @@
 import os
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
-import grimp
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,11 +100,3 @@ def test_a_worker_maps_the_arrays_and_gets_no_copy():
     expression = "str(dataset.labels.filename)"
     ((_, mapped),) = each_result(partial(eval, expression), [{"dataset": dataset}], 2)
     assert mapped == str(dataset.labels.filename) != "None"
-
-
-def test_the_key_covers_all_code_that_builds_what_is_cached():
-    graph = grimp.build_graph("softdhn", cache_dir=None)
-    builders = {catalogue.__name__, features.__name__}
-    used = builders.union(*map(graph.find_upstream_modules, builders))
-    hashed = set(cache.source_files())
-    assert {name for name in used if Path(find_spec(name).origin) not in hashed} == set()

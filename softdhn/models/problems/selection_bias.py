@@ -13,6 +13,7 @@ import scipy
 from scipy.sparse import csr_array, hstack, vstack
 
 from softdhn.data.dataset import Dataset, hyperedge_years
+from softdhn.data.encoders.base import leading_directions
 from softdhn.data.encoders.words import NEWEST, count_words
 from softdhn.nn.hypergraph.structure import Hypergraph
 
@@ -158,15 +159,13 @@ def _is_off_centre(words: csr_array, count: int) -> bool:
     of latent semantic analysis.
     """
     from sklearn.preprocessing import normalize  # slow to import, and most runs test nothing
-    from sklearn.utils.extmath import randomized_svd
 
     totals = words.sum(0)
     is_shared = totals >= LEAST_TEXTS_PER_WORD
     if min(words.shape[0], is_shared.sum()) <= COMPONENTS:
         return False
     weighted = normalize(words[:, is_shared] * np.log(words.shape[0] / totals[is_shared]))
-    directions, sizes, _ = randomized_svd(weighted, COMPONENTS, n_iter=2, random_state=0)
-    points = normalize((directions * sizes)[:, 1:])  # the first is what all texts have in common
+    points = leading_directions(weighted, COMPONENTS, iterations=2, skip=1)
     points -= points.mean(0)
 
     is_chosen = (np.arange(len(points)) < count).astype(np.float32)

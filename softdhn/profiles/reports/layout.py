@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from softdhn.data.attributes import Attributes
 from softdhn.data.dataset import Dataset, digest
+from softdhn.data.encoders.base import leading_basis
 from softdhn.data.encoders.features import structure_embedding
 from softdhn.data.encoders.words import WordEncoder
 from softdhn.nn.hypergraph.matrix import row_blocks
@@ -68,7 +69,6 @@ def _points(dataset: Dataset, vertices: np.ndarray, hyperedges: np.ndarray) -> P
 def _text_vectors(papers: Attributes, random: np.random.Generator) -> np.ndarray | None:
     """Latent semantic analysis, fitted to a sample."""
     from sklearn.preprocessing import normalize
-    from sklearn.utils.extmath import randomized_svd
 
     if papers.text is None:
         return None
@@ -79,7 +79,7 @@ def _text_vectors(papers: Attributes, random: np.random.Generator) -> np.ndarray
     sample = words[random.permutation(words.shape[0])[:SAMPLED_TEXTS]]
     if min(sample.shape) < 3:
         return None
-    basis = randomized_svd(sample, min(COMPONENTS, *sample.shape), n_iter=3, random_state=0)[2]
+    basis = leading_basis(sample, min(COMPONENTS, *sample.shape), iterations=3)
     return normalize(words @ basis[1:].T)  # the first direction is what all texts share
 
 

@@ -39,12 +39,17 @@ def test_it_counts_under_any_name(project, name):
     assert labels() == {0: "A", 1: "B", 2: "Écologie"}
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_in_excels_encodings_it_stops_the_run_with_the_cause(project, encoding):
-    saved(project, (2, "Écologie", "", FUTURE)).to_csv("out/x.csv", index=False, encoding=encoding)
+def test_in_excels_plain_csv_it_stops_the_run_with_the_cause(project):
+    saved(project, (2, "Écologie", "", FUTURE)).to_csv("out/x.csv", index=False, encoding="cp1252")
     with pytest.raises(softdhn.InputError, match=r"x\.csv is not utf-8 .* --topics-encoding"):
         run()
-    run(topics_encoding=encoding)
+    run(topics_encoding="cp1252")
+    assert labels()[2] == "Écologie"
+
+
+def test_as_excels_unicode_text_it_is_read(project):
+    saved(project, (2, "Écologie", "", FUTURE)).to_csv("out/x.csv", index=False, encoding="utf-16")
+    run()
     assert labels()[2] == "Écologie"
 
 
