@@ -59,7 +59,7 @@ def _open(checkpoint: str, dataset: str | None) -> Model:
 
 
 def _predict_with_any_options(command: str, arguments: list[str]) -> None:
-    with importing(lightning=True):
+    with importing():
         from softdhn.cli.lightning_cli import SoftdhnCLI
 
     cli = SoftdhnCLI(command, arguments)

@@ -2,5 +2,5 @@
 
 from softdhn.utils.process import importing
 
-with importing(lightning=True):
+with importing():
     import softdhn.experiments.benchmark  # noqa: F401

@@ -12,8 +12,6 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
 
 from softdhn.utils.errors import InputError
 
@@ -121,23 +119,15 @@ def threads_for(vertices: int, hyperedges: int) -> Iterator[None]:
 
 
 @contextmanager
-def importing(lightning: bool = False) -> Iterator[None]:
-    """The garbage collector would spend seconds on the objects of libraries that stay loaded."""
+def importing() -> Iterator[None]:
+    """Pauses the garbage collector while the block imports heavy libraries.
+
+    It would spend seconds on their objects, which stay loaded. Those are exempt from it afterwards,
+    so this is only for a process that is softdhn's own.
+    """
     gc.disable()
     try:
-        if lightning and "transformers" not in sys.modules:
-            _import_torchmetrics_alone()
         yield
     finally:
         gc.freeze()
         gc.enable()
-
-
-def _import_torchmetrics_alone() -> None:
-    """For its BERTScore, which we never use, it would import transformers and take seconds."""
-    stand_in: Any = SimpleNamespace(AutoModel=None, AutoTokenizer=None)
-    sys.modules["transformers"] = stand_in
-    try:
-        import torchmetrics  # noqa: F401
-    finally:
-        del sys.modules["transformers"]
