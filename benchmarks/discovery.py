@@ -1,4 +1,4 @@
-"""The table of docs/topics-by-name.md: python benchmarks/discovery.py ijcai.csv.gz
+"""The table of docs/results.md: python benchmarks/discovery.py ijcai.csv.gz
 
 The file has `title`, `authors`, `abstract` and `area`. Each method is asked for as many topics
 as there are areas, and never sees those.

@@ -1,4 +1,4 @@
-"""The tables of docs/few-ratings.md: python benchmarks/few_ratings.py ml-latest-small
+"""The tables of docs/results.md: python benchmarks/few_ratings.py ml-latest-small
 
 In each draw, 300 random films with 30 or more ratings keep only a few. Their other ratings are
 removed from the file, and are the truth.

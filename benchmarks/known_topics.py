@@ -1,4 +1,4 @@
-"""The tables of docs/known-topics.md: python benchmarks/known_topics.py errors cora dblp-52k
+"""The tables of docs/results.md: python benchmarks/known_topics.py errors cora dblp-52k
 
 Each dataset has every topic. A draw removes all but some, and the rest are the truth.
 """

@@ -1,4 +1,4 @@
-"""The figures of docs/matching.md: python benchmarks/matching.py WHAT
+"""The figures of docs/results.md: python benchmarks/matching.py WHAT
 
 expertise   The loss of Stelmakh et al. (2023) on their reviewers' own ratings.
 conference  IJCAI 2020 to 2023 as the project, and 2024 as the submissions.

@@ -1,4 +1,4 @@
-"""How often the bands hold the truth, and how often a verdict is false. For docs/reports.md.
+"""How often the bands hold the truth, and how often a verdict is false. For docs/results.md.
 
     python benchmarks/trends.py vispubdata ijcai wos --known 0.15
 

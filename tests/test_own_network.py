@@ -1,19 +1,17 @@
-"""Follows docs/own-network.md to the letter."""
+"""Follows the manual's section on a network of one's own."""
 
 import re
 import shlex
 import sys
-from pathlib import Path
 
-PAGE = (Path(__file__).parents[1] / "docs/own-network.md").read_text()
+from tests.manual import examples
 
 
 def test_the_documented_network_trains_and_loads(
     softdhn_cli, refused, store, tmp_path, monkeypatch
 ):
-    (code,), (commands,) = (
-        re.findall(f"```{kind}\n(.*?)```", PAGE, re.S) for kind in ("python", "sh")
-    )
+    (code,) = examples("lightning.md", "Your own network")
+    (commands,) = examples("lightning.md", "Your own network", "sh")
     (tmp_path / "my_networks.py").write_text(code)
     monkeypatch.syspath_prepend(tmp_path)
     fit, test = (shlex.split(line)[1:] for line in commands.splitlines() if "softdhn" in line)

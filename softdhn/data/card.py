@@ -17,7 +17,7 @@ Size = Annotated[int | float, pydantic.Field(ge=0, allow_inf_nan=False)]
 
 
 class Card(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True):
-    """The keys of dataset.yaml. docs/dataset-folder.md explains each."""
+    """The keys of dataset.yaml. docs/data.md explains each."""
 
     format: int = FORMAT
     description: str = ""

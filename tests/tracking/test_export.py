@@ -1,7 +1,6 @@
 import importlib
 import io
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -21,6 +20,7 @@ from packaging.utils import canonicalize_name
 
 import softdhn
 from softdhn.cli import main
+from tests.manual import DOCS, examples
 from tests.models.problems.counts.samples import STARS, generated_ratings, labels_table, rated
 from tests.samples import small_frames, with_label_table, write_folder
 
@@ -165,7 +165,7 @@ def test_an_embedding_of_the_links_refuses_a_new_hyperedge_as_the_docs_say(folde
     assert len(served.predict(pd.DataFrame([{"vertex": "newcomer", "hyperedge": "p2"}]))) == 1
     with pytest.raises(MlflowException, match="embeds only the hyperedges"):
         served.predict(pd.DataFrame([{"vertex": "newcomer", **PAPER}]))
-    assert "`laplacian`" in (Path(__file__).parents[2] / "docs/serving.md").read_text()
+    assert "`laplacian`" in (DOCS / "training.md").read_text()
 
 
 @pytest.mark.parametrize(
@@ -240,8 +240,8 @@ def test_a_new_item_is_predicted_from_its_text_and_its_ratings():
 
 
 def test_an_own_network_travels_and_a_request_brings_numbers_and_vectors(monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/own-network.md").read_text()
-    Path("carried_network.py").write_text(re.search("```python\n(.*?)```", page, re.S)[1])
+    (code,) = examples("lightning.md", "Your own network")
+    Path("carried_network.py").write_text(code)
     frames = small_frames()
     frames["hyperedges"] = frames["hyperedges"].assign(pages=np.arange(150) % 7)
     frames["hyperedges"]["embedding"] = list(np.eye(3)[np.arange(150) % 3])

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -19,10 +18,11 @@ from lightning.pytorch.trainer.connectors.data_connector import warning_cache
 import softdhn
 from softdhn import HistogramModule, HypergraphDataModule, InputError
 from softdhn.training.fit import Fit
+from tests.manual import examples
 from tests.samples import plain_trainer, small_frames
 
-PAGE = (Path(__file__).parents[2] / "docs/lightning.md").read_text()
-EXAMPLE, OWN_PARTS = re.findall("```python\n(.*?)```", PAGE, re.S)
+EXAMPLE, OWN_CLI = examples("lightning.md", "The Lightning pair")
+(OWN_PARTS,) = examples("lightning.md", "Your own loss, optimiser or scheduler")
 DATASET = softdhn.dataset_from_frames(**small_frames())
 BINS = ["x", "y", "z"]
 
@@ -35,6 +35,24 @@ def trained(module, **options):
     (trainer := plain_trainer(**options)).fit(module, HypergraphDataModule(DATASET))
     trainer.save_checkpoint("a.ckpt")
     return trainer
+
+
+def test_the_documented_lightning_cli_trains_cora(real_data, monkeypatch):
+    command = OWN_CLI.split("# python ")[1].splitlines()[0]
+    monkeypatch.setattr("sys.argv", [*command.split(), "--trainer.enable_progress_bar=false"])
+    exec(OWN_CLI, {"__name__": "__main__"})
+
+    (checkpoint,) = Path().rglob("*.ckpt")
+    module = HistogramModule.load_from_checkpoint(checkpoint)
+    (scores,) = plain_trainer().test(module, HypergraphDataModule("cora"))
+    assert scores["test/mse_x100"] < 3.5 < 9 < scores["test/prior/mse_x100"]
+
+
+def test_the_documented_layer_gets_gradients_from_the_loss():
+    (code,) = examples("lightning.md", "The layer, the loss and the metrics in any model")
+    exec(code, names := {})
+    assert all(weight.grad is not None for weight in names["layer"].parameters())
+    assert 0 < names["metrics"].compute()["val/w1"] < 4
 
 
 @pytest.mark.parametrize("method", ["soft-dhn", "mix-dhn"])

@@ -15,7 +15,7 @@ import pandas as pd
 
 from softdhn.utils.errors import InputError
 
-# docs/encoder.md compares the candidates.
+# docs/results.md compares the candidates.
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The commits that were measured. A later one on the hub must not change a project's results.
@@ -24,7 +24,7 @@ REVISIONS = {
     MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 # The English model lost about 65 points of accuracy on Russian titles, and the multilingual one
-# loses 4 on English papers (docs/encoder.md). So they break even near this share.
+# loses 4 on English papers (docs/results.md). So they break even near this share.
 FOREIGN_SHARE = 0.05
 # Of another language against English. None of the 5,853 titles of IJCAI and vispubdata reach 30.
 FOREIGN_ODDS = 30

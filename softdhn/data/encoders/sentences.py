@@ -25,7 +25,7 @@ from softdhn.utils.errors import InputError
 from softdhn.utils.progress import progress_bar
 
 NO_ENCODER = "none"
-# docs/encoder.md compares batch sizes.
+# docs/performance.md compares batch sizes.
 CPU_BATCH = 4
 GPU_BATCH = 128
 SAVED_TOGETHER = 128  # texts; an interruption loses no more

@@ -20,15 +20,19 @@ from softdhn.nn.hypergraph.structure import Hypergraph
 Texts = Callable[[np.ndarray], pd.Series]
 
 # Of each test. That of the subjects has the least power, and the most to find.
-SIGNIFICANCE, SUBJECTS_SIGNIFICANCE = 0.005, 0.02
+SIGNIFICANCE = 0.005
+SUBJECTS_SIGNIFICANCE = 0.02
 FEWEST_TO_COMPARE = 5  # rows on either side
 # With so few of them odd, the whole is still near enough to a random sample.
 TOLERATED_SHARE = 0.1
 # So that the time does not grow with the dataset. More would find only harmless differences.
-MOST_CHOSEN, MOST_OTHERS = 1000, 2000
-PERMUTATIONS, BORROWED_TEXTS = 399, 3
+MOST_CHOSEN = 1000
+MOST_OTHERS = 2000
+PERMUTATIONS = 399  # so that p-values are multiples of 1/400
+BORROWED_TEXTS = 3  # for a vertex with no text of its own
 # Of the words. They found a few of IJCAI's areas among the rest more often than the words did.
-COMPONENTS, LEAST_TEXTS_PER_WORD = 30, 3
+COMPONENTS = 30
+LEAST_TEXTS_PER_WORD = 3
 # Set so that the oldest papers of vispubdata are noticed, and random samples are not.
 MARKED = 0.15  # how much larger the share of chosen neighbours must be
 CONVINCING = 5  # standard errors; neighbours count each other, so these are too small
@@ -51,15 +55,18 @@ class SelectionTest:
         numbers: Mapping[str, np.ndarray],
         venues: pd.Series | None = None,
     ) -> None:
-        self._hypergraph, self._texts = hypergraph, texts
-        self._numbers, self._venues = numbers, venues
+        self._hypergraph = hypergraph
+        self._texts = texts
+        self._numbers = numbers
+        self._venues = venues
         everyone = np.random.default_rng(0).permutation(hypergraph.hyperedge_count)
         self._reference = everyone[:MOST_OTHERS]
 
     @classmethod
     def for_hyperedges(cls, dataset: Dataset) -> "SelectionTest":
-        """The title counts alone too, as a search may look only there."""
-        text, details = dataset.hyperedge_attributes.text, dataset.hyperedge_details
+        """A test of hyperedges. The title counts alone too, as a search may look only there."""
+        text = dataset.hyperedge_attributes.text
+        details = dataset.hyperedge_details
         columns = [] if text is None else [text, details.get("name")]
         texts = [column.take for column in columns if column is not None]
         return cls(
@@ -68,7 +75,7 @@ class SelectionTest:
 
     @classmethod
     def for_vertices(cls, dataset: Dataset) -> "SelectionTest":
-        """A vertex with no text of its own has that of a few of its hyperedges."""
+        """A test of vertices. One with no text of its own has that of a few of its hyperedges."""
         hypergraph = dataset.hypergraph
         vertices, hyperedges = hypergraph.incidence.nonzero()
         sizes = hypergraph.hyperedge_count, hypergraph.vertex_count
@@ -87,18 +94,19 @@ class SelectionTest:
         if min(len(chosen), len(others)) < FEWEST_TO_COMPARE:
             return None
         sample = np.random.default_rng(0).permutation(np.sort(chosen))[:MOST_CHOSEN]
-        compared, count = np.concatenate([sample, others]), len(sample)
+        compared = np.concatenate([sample, others])
+        count = len(sample)
 
         for name, numbers in self._numbers.items():
             shift = scipy.stats.ks_2samp(numbers[sample], numbers[others], method="asymp")
             is_shifted = shift.pvalue < SIGNIFICANCE
-            if is_shifted or _has_telling_column(_one_hot(numbers[compared]), count):
+            if is_shifted or _has_skewed_column(_one_hot(numbers[compared]), count):
                 return name
         venues = self._venues
-        if venues is not None and _has_telling_column(_one_hot(venues.take(compared)), count):
+        if venues is not None and _has_skewed_column(_one_hot(venues.take(compared)), count):
             return "venues"
-        traits = [words.of(sample, is_other) for words in self._words]
-        if traits and _has_telling_column(hstack(traits, format="csr"), count):
+        traits = [words.present_in(sample, is_other) for words in self._words]
+        if traits and _has_skewed_column(hstack(traits, format="csr"), count):
             return "words"
         if traits and _is_off_centre(traits[0], count):
             return "words"
@@ -116,7 +124,8 @@ class _Words:
         self._texts = texts
         self._counts, self._words = count_words(texts(reference), NEWEST)
 
-    def of(self, rows: np.ndarray, kept_of_reference: np.ndarray) -> csr_array:
+    def present_in(self, rows: np.ndarray, kept_of_reference: np.ndarray) -> csr_array:
+        """Texts x words, as 0 or 1: first `rows`, and then the kept ones of the reference."""
         own, words = count_words(self._texts(rows), NEWEST, self._words.tolist())
         others = self._counts[kept_of_reference]
         others.resize(others.shape[0], len(words))
@@ -136,7 +145,7 @@ def _one_hot(values: np.ndarray | pd.Series) -> csr_array:
     return csr_array((np.ones(len(numbers)), (np.arange(len(numbers)), numbers)))
 
 
-def _has_telling_column(traits: csr_array, count: int) -> bool:
+def _has_skewed_column(traits: csr_array, count: int) -> bool:
     """Whether the first `count` rows have some trait far more or less often than the others.
 
     This is Fisher's exact test of each column, with Bonferroni's correction.
@@ -147,8 +156,8 @@ def _has_telling_column(traits: csr_array, count: int) -> bool:
     pairs = pd.DataFrame({"found": found, "total": totals[is_shared]})
     # Among columns of one total, only the two extremes can have the lowest p-value.
     extremes = pairs.groupby("total")["found"].agg(["min", "max"])
-    chance = scipy.stats.hypergeom(traits.shape[0], extremes.index.to_numpy(), count)
-    tails = np.minimum(chance.cdf(extremes["min"]), chance.sf(extremes["max"] - 1))
+    at_random = scipy.stats.hypergeom(traits.shape[0], extremes.index.to_numpy(), count)
+    tails = np.minimum(at_random.cdf(extremes["min"]), at_random.sf(extremes["max"] - 1))
     return bool((2 * tails * len(pairs) < SIGNIFICANCE).any())
 
 
@@ -190,7 +199,8 @@ def are_clustered(hypergraph: Hypergraph, known: np.ndarray) -> bool:
     neighbours = around(np.ones(len(is_known)))
     has_some = neighbours > 0.5
     shares = around(is_known.astype(float))[has_some] / neighbours[has_some]
-    own, others = shares[is_known[has_some]], shares[~is_known[has_some]]
+    own = shares[is_known[has_some]]
+    others = shares[~is_known[has_some]]
     if min(len(own), len(others)) < 2:
         return False
     error = np.sqrt(own.var(ddof=1) / len(own) + others.var(ddof=1) / len(others))

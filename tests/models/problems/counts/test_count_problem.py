@@ -83,7 +83,7 @@ def test_it_nears_the_truth_and_knows_its_error(form):
     assert errors.mean() < (0.75 if form == "raters" else 0.9) * baseline.mean()
     true_error = 100 * np.mean((shares_of(outcome) - truth) ** 2)
     assert metrics["expected/mse_x100"] == pytest.approx(true_error, rel=0.3)
-    least = 0.83 if form == "counts beside the raters" else 0.87  # as docs/few-ratings.md says
+    least = 0.83 if form == "counts beside the raters" else 0.87  # as docs/results.md says
     assert least < np.mean(errors <= outcome.radii["radius"]) < 0.97
 
 
