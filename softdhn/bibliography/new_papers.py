@@ -301,12 +301,11 @@ def _cells_of(row: Row, record: Record, dialect: Dialect) -> Iterator[Submission
         text = text.removesuffix(references)  # Scopus's RIS has them at the end of a note
         if text.strip():
             yield SubmissionCell(column, known.get(column) or column_kind(column), text)
-    places = [*record.addresses, *record.institutions]
-    places += [
-        place for each in record.authors for place in (*each.affiliations, *each.institutions)
-    ]
-    for place in dict.fromkeys(places):
-        yield SubmissionCell("affiliations", ColumnKind.AFFILIATIONS, place)
+    addresses = [*record.addresses, *record.institutions]
+    for author in record.authors:
+        addresses += [*author.affiliations, *author.institutions]
+    for address in dict.fromkeys(addresses):
+        yield SubmissionCell("affiliations", ColumnKind.AFFILIATIONS, address)
     if row.authors:
         yield SubmissionCell(
             "authors", ColumnKind.AUTHORS, "; ".join(each.name for each in row.authors)

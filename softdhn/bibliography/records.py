@@ -12,6 +12,8 @@ from softdhn.bibliography.names import Author
 from softdhn.bibliography.paper_finder import Citable, main_title, surname_end
 from softdhn.utils.text import letters
 
+TITLE_START = 20  # letters. A shorter title, such as "Editorial", does not identify a paper.
+
 
 class AuthorEntry(NamedTuple):
     """An author as JSON, XML and MEDLINE have them: with their own ids and addresses."""
@@ -69,9 +71,6 @@ class Record:
     @property
     def surname(self) -> str:
         return self.authors[0].surname if self.authors else ""
-
-
-TITLE_START = 20  # letters. A shorter title, such as "Editorial", does not identify a paper.
 
 
 class MergedPaper(NamedTuple):

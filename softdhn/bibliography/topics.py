@@ -42,6 +42,19 @@ _PLACEHOLDER = re.compile(
 # What a header may call a topic.
 TOPIC_WORD = r"(?:topic|theme|subject|label|area|field)s?|categor(?:y|ies)|class(?:es)?"
 
+_PAPER = r"(?:paper|article|document|publication|submission|record)"
+# The headers of the columns that name a paper, in the order in which they are tried. Each may
+# hold an id, a DOI or a title.
+_PAPER_COLUMNS = {name: name for name in ("hyperedge", "eid", "ut", "pmid", "doi")} | {
+    "id": rf"id|{_PAPER}(?: id| number| no)?",
+    "name": "name",
+    "title": rf"(?:{_PAPER} )?title",
+}
+_RANK = r"(?:first|second|third|1st|2nd|3rd|main|primary|secondary|other|extra|additional|my)"
+_TOPIC_COLUMN = re.compile(rf"(?:{_RANK} )?(?P<word>{TOPIC_WORD})(?: name)?(?: \d+| [abc])?")
+_TRIED = 200  # cells of a column with an unknown header, to see whether it names papers
+_GivenRow = tuple[str, str, str, int]
+
 
 def is_placeholder(topic: str) -> bool:
     """Whether a cell says that the topic is unknown, as "n/a" and "not sure" do."""
@@ -117,21 +130,6 @@ def with_topics(hyperedges: pd.DataFrame, topics: pd.DataFrame, notes: list[str]
     if several:
         by_hyperedge = by_hyperedge.astype(object).groupby(level=0).agg(list)
     return hyperedges.assign(topic=by_hyperedge.reindex(hyperedges["hyperedge"]).array)
-
-
-_PAPER = r"(?:paper|article|document|publication|submission|record)"
-# The headers of the columns that name a paper, in the order in which they are tried. Each may
-# hold an id, a DOI or a title.
-_PAPER_COLUMNS = {name: name for name in ("hyperedge", "eid", "ut", "pmid", "doi")} | {
-    "id": rf"id|{_PAPER}(?: id| number| no)?",
-    "name": "name",
-    "title": rf"(?:{_PAPER} )?title",
-}
-_RANK = r"(?:first|second|third|1st|2nd|3rd|main|primary|secondary|other|extra|additional|my)"
-_TOPIC_COLUMN = re.compile(rf"(?:{_RANK} )?(?P<word>{TOPIC_WORD})(?: name)?(?: \d+| [abc])?")
-_TRIED = 200  # cells of a column with an unknown header, to see whether it names papers
-
-_GivenRow = tuple[str, str, str, int]
 
 
 class TopicRow(NamedTuple):

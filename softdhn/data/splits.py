@@ -11,6 +11,11 @@ from scipy.sparse import triu
 from softdhn.data.dataset import Dataset
 from softdhn.utils.errors import InputError, warn
 
+# The shares of the links that train and validate, as in Kipf and Welling 2016.
+LINK_TRAIN_SIZE = 0.85
+LINK_VAL_SIZE = 0.05
+DENSEST = 0.25  # the share of all pairs that may be linked, so that absent pairs are easy to draw
+
 
 class Split(NamedTuple):
     """The sorted vertex numbers of each part."""
@@ -194,12 +199,6 @@ def part_size(option: str, size: float, available: int) -> int:
 def _shuffled(vertices: np.ndarray, seed: list[int]) -> np.ndarray:
     # NumPy promises never to change RandomState's stream, unlike Generator's.
     return np.random.RandomState(seed).permutation(vertices)
-
-
-# The shares of the links that train and validate, as in Kipf and Welling 2016.
-LINK_TRAIN_SIZE = 0.85
-LINK_VAL_SIZE = 0.05
-DENSEST = 0.25  # the share of all pairs that may be linked, so that absent pairs are easy to draw
 
 
 class HeldOutLinks(NamedTuple):

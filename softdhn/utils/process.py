@@ -15,6 +15,9 @@ from pathlib import Path
 
 from softdhn.utils.errors import InputError
 
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")  # psutil reports the host's memory
+SMALL_DATASET = 10_000  # vertices and hyperedges
+
 
 @contextmanager
 def environment(values: Mapping[str, object], overrides: bool = False) -> Iterator[None]:
@@ -53,18 +56,15 @@ def command_line(*words: object) -> str:
 
 
 def _quoted_for_windows(word: str) -> str:
-    """cmd.exe and PowerShell share only double quotes, which no file's name may hold."""
+    """A word in double quotes if it needs any. cmd.exe and PowerShell share no other kind."""
     if re.fullmatch(r"[\w.:/\\=+-]+", word):
         return word
     return '"' + re.sub(r'(\\*)("|$)', _escape_backslashes, word) + '"'
 
 
 def _escape_backslashes(match: re.Match[str]) -> str:
-    """Backslashes count as escapes only before a quotation mark."""
+    """Doubles the backslashes before a quotation mark, the only place where they are escapes."""
     return 2 * match[1] + ('\\"' if match[2] else "")
-
-
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")  # psutil reports the host's memory
 
 
 def available_bytes() -> int:
@@ -96,9 +96,6 @@ def rare_garbage_collection() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
-
-
-SMALL_DATASET = 10_000  # vertices and hyperedges
 
 
 @contextmanager

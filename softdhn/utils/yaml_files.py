@@ -22,6 +22,10 @@ MOST_REPEATED = 100_000  # characters that aliases may add
 # A number such as 1e-3, which PyYAML alone takes for text. A checksum has more digits.
 _EXPONENT_FORM = re.compile(r"[-+]?(?:[0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)[eE][-+]?[0-9]{1,2}$")
 
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds configs/ and sweeps/ inside the package; a checkout holds them beside it.
+ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
+
 
 class _Loader(yaml.SafeLoader):
     """A safe loader that reads `1e-3` as a number, unless it is a key."""
@@ -160,11 +164,6 @@ def _describe_mistake(
         return f"{name} is not one of {', '.join(kind.model_fields)}"
     location = ", ".join(str(part) for part in worst["loc"] if "[" not in str(part))
     return f"{location}: {worst['msg']}; got {reprlib.repr(worst['input'])}"
-
-
-_PACKAGE = Path(__file__).parents[1]
-# A wheel holds configs/ and sweeps/ inside the package; a checkout holds them beside it.
-ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 
 
 def shipped(folder: str) -> dict[str, Path]:

@@ -237,3 +237,8 @@ def test_a_new_table_format_is_one_entry(read, monkeypatch):
     dataset = read({"a.csv": 'Tarn No,Heading,Writers\n1,Sea ice,"Ash, Ada; Elm, Bo"\n'})
     assert dataset.vertex_names.tolist() == ["Ash, Ada", "Elm, Bo"]
     assert dataset.notes[0].startswith("a.csv is Tarn, CSV: 1 record")
+
+
+def test_a_year_that_a_spreadsheet_shows_with_an_exponent_is_read(read):
+    dataset = read({"a.csv": "Title,Authors,Year\nSea ice,Ada Ash,2.017E+03\n"})
+    assert dataset.hyperedge_details["year"].tolist() == ["2017"]

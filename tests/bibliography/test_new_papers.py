@@ -1,7 +1,9 @@
 import json
 import random
 from pathlib import Path
+from unittest.mock import Mock
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -158,3 +160,15 @@ def test_json_with_a_number_and_an_object_for_each_author():
     found = papers(json.dumps(records), "new.json")
     assert (found["id"][0], found["authors"][0]) == ("8", ["Ash, Ada"])
     assert "a@example.org" in found["cells"][0][1].text
+
+
+def test_a_workbook_of_submissions_is_opened_once(monkeypatch):
+    with pd.ExcelWriter("all.xlsx") as book:
+        papers = pd.DataFrame({"Paper ID": [1], "Title": ["Sea ice"]})
+        papers.to_excel(book, sheet_name="Papers", index=False)
+        authors = pd.DataFrame({"Paper ID": [1], "Authors": ["Ada Ash"]})
+        authors.to_excel(book, sheet_name="Authors", index=False)
+    load = Mock(wraps=openpyxl.load_workbook)
+    monkeypatch.setattr(openpyxl, "load_workbook", load)
+    assert read_papers([Path("all.xlsx")])["authors"].tolist() == [["Ada Ash"]]
+    assert load.call_count == 1

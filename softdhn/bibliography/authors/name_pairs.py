@@ -35,6 +35,13 @@ UNSEEN_SHARES = {"initial": 1 / 15, "common": 1 / 100, "other": 1 / 4000}
 # A Chinese or Korean name in its own script is one word, whose first sign is a common surname.
 _UNSPACED = re.compile("[\u3400-\u9fff\uac00-\ud7a3]{2,5}")
 
+NAME_MEASURES = (
+    *("surname's bearers", "given name's share", "further given names", "recurrence"),
+    *(difference.value for difference in Difference),
+)
+_DIFFERENCES = tuple(Difference)
+_NOBODY = Name((), ())
+
 
 class Rarity:
     """How many other people may bear a name, as far as the export shows.
@@ -103,14 +110,6 @@ class Rarity:
 
 def _first_name(given: tuple[str, ...]) -> str:
     return "".join(syllables(given) or given[:1])
-
-
-NAME_MEASURES = (
-    *("surname's bearers", "given name's share", "further given names", "recurrence"),
-    *(difference.value for difference in Difference),
-)
-_DIFFERENCES = tuple(Difference)
-_NOBODY = Name((), ())
 
 
 class NameTable:

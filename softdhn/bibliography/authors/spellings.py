@@ -119,7 +119,8 @@ def split_name(parts: tuple[str, str, str]) -> Name:
     family = particles + _words(surname)
     is_common = len(family) == 2 and family[0] in PARTICLES and family[1] in COMMON_SURNAMES
     if is_common and words and syllables(words + family[:1]):  # "Xiao Bin Li" has no particle
-        words, family = words + family[:1], family[1:]
+        words += family[:1]
+        family = family[1:]
     return Name(family, words, suffix)
 
 

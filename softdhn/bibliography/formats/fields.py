@@ -274,7 +274,9 @@ def _clean_abstract(cell: str) -> str:
 
 
 def _year(cell: str) -> str:
+    """The year in a cell, in any of the forms that dates and spreadsheets give it."""
     cell = re.sub(r"^([12])[,. ](\d{3})$", r"\1\2", normalize("NFKC", cell))  # shown as "2,017"
+    cell = re.sub(r"^([12])[.,](\d{3})0*[eE]\+?0?3$", r"\1\2", cell)  # or as "2.017E+03"
     if re.fullmatch(r"[2-5]\d{4}", cell):  # a spreadsheet's count of days
         return str((date(1899, 12, 30) + timedelta(int(cell))).year)
     return _search(YEAR, _RUN_TOGETHER.sub(" ", cell))

@@ -191,10 +191,11 @@ def _join_broken_rows(lines: Iterator[str], width: int) -> Iterator[str]:
 
 def _split_unquoted(line: str) -> list[str]:
     """Splits at tabs. A lone quotation mark is text, but a spreadsheet quotes whole cells."""
-    return [
-        quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell
-        for cell in line.split("\t")
-    ]
+    cells = line.split("\t")
+    for index, cell in enumerate(cells):
+        if quoted := _QUOTED.fullmatch(cell):
+            cells[index] = quoted[1].replace('""', '"')
+    return cells
 
 
 def _split_quoted(lines: Iterator[str], separator: str) -> Iterator[list[str] | None]:

@@ -63,6 +63,7 @@ def xml_dialect(export: Export) -> Dialect | None:
 
 
 def xml_rows(export: Export, dialect: Dialect) -> Iterator[Row | Damage]:
+    """The records of the file, each of which is forgotten once it is read."""
     paths = {path for names in dialect.fields.values() for path in names}
     count = 0
     open_elements: list[Element] = []

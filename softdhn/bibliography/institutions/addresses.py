@@ -24,6 +24,23 @@ from softdhn.bibliography.institutions.keys import (
     word_set,
 )
 
+LONGEST = 2000  # characters that are read of an affiliation
+LONGEST_NAME = 200  # characters; anything longer is a biography or a note
+_NOISE = re.compile(r"(?:Electronic address|E-?mail)\s*:.*|(?<!\S)\S+@\S+|https?://\S+|^\[[^]]*\]")
+_FOOTNOTE_MARK = re.compile(r"^(?:\d{1,2}|[a-z] |[*†‡§]+ ?|From the )(?=[A-Z][a-z])")
+_COMMA = re.compile(
+    r"[,，\n](?![^(),]*\)|\s*(?:Inc|Ltd|LLC|LTD|INC|Limited)\b|\s*(?:\w+ )?Republic of\s*$)"
+)
+# Web of Science puts the organisation first, and abbreviates with no full stops or "of".
+_ABBREVIATED = re.compile(
+    r"\b(?:Univ|Dept|Inst|Natl|Ctr|Sch|Technol|Sci|Engn|Acad|Hosp|Coll|Fac|Res|Peoples R)\b(?!\.)"
+    r"|\b[A-Z]{2}(?: \d{5})? USA$",
+    re.IGNORECASE,
+)
+_LIST_START = re.compile(r" (?:of|for) \w+$")
+_LIST_END = re.compile(r"\w+ and \w+ ?(?:\(\S+)?\)?")
+_WRITTEN_OUT = re.compile(r" of |[a-z]{3}\. |University|Institute|Department")
+
 
 class SegmentKind(IntEnum):
     """What a segment is, in rising order of its claim to be the address's institution."""
@@ -182,25 +199,6 @@ def _known_names() -> dict[str, str]:
 @cache
 def _placeholders() -> re.Pattern[str]:
     return re.compile(vocabulary()["placeholders"].replace(" |", "|"))
-
-
-LONGEST = 2000  # characters that are read of an affiliation
-LONGEST_NAME = 200  # characters; anything longer is a biography or a note
-
-_NOISE = re.compile(r"(?:Electronic address|E-?mail)\s*:.*|(?<!\S)\S+@\S+|https?://\S+|^\[[^]]*\]")
-_FOOTNOTE_MARK = re.compile(r"^(?:\d{1,2}|[a-z] |[*†‡§]+ ?|From the )(?=[A-Z][a-z])")
-_COMMA = re.compile(
-    r"[,，\n](?![^(),]*\)|\s*(?:Inc|Ltd|LLC|LTD|INC|Limited)\b|\s*(?:\w+ )?Republic of\s*$)"
-)
-# Web of Science puts the organisation first, and abbreviates with no full stops or "of".
-_ABBREVIATED = re.compile(
-    r"\b(?:Univ|Dept|Inst|Natl|Ctr|Sch|Technol|Sci|Engn|Acad|Hosp|Coll|Fac|Res|Peoples R)\b(?!\.)"
-    r"|\b[A-Z]{2}(?: \d{5})? USA$",
-    re.IGNORECASE,
-)
-_LIST_START = re.compile(r" (?:of|for) \w+$")
-_LIST_END = re.compile(r"\w+ and \w+ ?(?:\(\S+)?\)?")
-_WRITTEN_OUT = re.compile(r" of |[a-z]{3}\. |University|Institute|Department")
 
 
 class Address(NamedTuple):

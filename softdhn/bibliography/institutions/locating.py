@@ -245,7 +245,8 @@ def _distinct_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _split(cell: str) -> list[str]:
-    return [entry for each in cell.split(";") if (entry := " ".join(each.split()))]
+    entries = (" ".join(entry.split()) for entry in cell.split(";"))
+    return list(filter(None, entries))
 
 
 def _with_ids(cell: str) -> list[tuple[str, str]]:

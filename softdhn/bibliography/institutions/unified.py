@@ -38,6 +38,7 @@ class PaperAddress(NamedTuple):
 
     @property
     def site(self) -> tuple[Spelling, tuple[str, ...]]:
+        """The organisation and its town, which its departments share."""
         return self.organisation, self.towns[-1:]
 
 
@@ -74,19 +75,20 @@ class UnifiedNames:
             for pair in product({address.country for address in each.addresses}, set(each.names))
         )
         self.ties = list(map(self._align, papers))
-        own_names = self._usual_names(papers)
-        self.usual = {organisation: names[0] for organisation, names in own_names.items()}
+        usual_names = self._usual_names(papers)
+        self.usual = {organisation: names[0] for organisation, names in usual_names.items()}
 
         # A list that was rid of its repeats has a name once, though two campuses share it.
         if all(len(set(paper.names)) == len(paper.names) for paper in papers):
             for paper, ties in zip(papers, self.ties, strict=True):
                 for address, names in zip(paper.addresses, ties, strict=True):
-                    own = own_names.get(address.organisation, [])
+                    own = usual_names.get(address.organisation, [])
                     names.update(name for name in own if name in paper.names)
 
     def _score(self, address: PaperAddress, name: str) -> float:
         """How well a name fits an address: by their letters, and by other papers with both."""
         organisation = address.organisation
+        # This paper is not counted, as it shows the same for all its addresses.
         with_name = (self._together[organisation, name] - 1) / self._organisations[organisation]
         in_country = (self._in_country[address.country, name] - 1) / self._names[name]
         likeness = self._likeness[address, name]

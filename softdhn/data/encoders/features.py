@@ -118,8 +118,8 @@ class Encoders:
         """The features of a dataset that has the columns which the encoders were fitted on."""
         cache = dataset.cache.under(self)
         features, warnings = cache.get(lambda: self._matrices(dataset))
-        for doubt in warnings:
-            warn(f"{dataset.name}: {doubt}")
+        for warning in warnings:
+            warn(f"{dataset.name}: {warning}")
         for side, matrix in features._asdict().items():
             matrix.cache = cache.under(side)
         return features
@@ -214,6 +214,7 @@ def learn_features(
 
 
 def _cached_fit(dataset: Dataset, weighting: TextWeighting, model: str | None) -> Encoders:
+    """`Encoders.fit`, from the dataset's cache if it was fitted before."""
     fitted: list[Encoders] = []  # unlike a restored one, it has its words counted already
 
     def state() -> dict[str, Any]:

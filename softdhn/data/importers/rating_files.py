@@ -55,6 +55,14 @@ _PLAIN_RATING = r"\w\S* +-?\d{1,3}([.,]\d+)? *"  # an item, then a number too sm
 _AMAZON_ITEM = r"B[0-9A-Z]{9}|\d{9}[\dX]"
 _AMAZON_USER = r"A[0-9A-Z]{8,}"
 
+_IDS = (*USUAL_NAMES["item"], "vertex", "id")
+_TITLES = ("title", "name", "movietitle", "booktitle", "producttitle", "productname", "itemname")
+_MOVIELENS_ITEMS = ("movies.csv", "movies.dat")
+# An average rating or a count of five-star votes would give the held-out ratings away.
+_ABOUT_RATINGS = re.compile(r"rating|stars|score|vote|review|overall", re.IGNORECASE)
+_CODE = re.compile(r"(?i:(^|[\W_])id$|imdb|tmdb|isbn|asin$|url|image)|[a-z](Id|ID)$")
+_YEAR_IN_TITLE = rf"\(({YEAR.pattern})\)$"
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -233,14 +241,6 @@ def _simplify(name: str) -> str:
 
 
 # The table about the items.
-
-_IDS = (*USUAL_NAMES["item"], "vertex", "id")
-_TITLES = ("title", "name", "movietitle", "booktitle", "producttitle", "productname", "itemname")
-_MOVIELENS_ITEMS = ("movies.csv", "movies.dat")
-# An average rating or a count of five-star votes would give the held-out ratings away.
-_ABOUT_RATINGS = re.compile(r"rating|stars|score|vote|review|overall", re.IGNORECASE)
-_CODE = re.compile(r"(?i:(^|[\W_])id$|imdb|tmdb|isbn|asin$|url|image)|[a-z](Id|ID)$")
-_YEAR_IN_TITLE = rf"\(({YEAR.pattern})\)$"
 
 
 def items_beside(source: Path) -> Path | None:
