@@ -19,6 +19,8 @@ LARGEST_INPUT = 2**18  # entries; past that, a kernel takes longer than its laun
 SMALLEST_INPUT = 2**10  # smaller ones take no less time, so they share one graph
 MOST_GRAPHS = 64  # per stream; the one used longest ago goes first
 
+_LOCK = threading.Lock()  # a graph has one set of tensors, and a process records one at a time
+
 
 def cuda_graphed(function: Function) -> Function:
     """Runs `function` as a CUDA graph on small batches on a GPU, and as it is anywhere else.
@@ -30,10 +32,10 @@ def cuda_graphed(function: Function) -> Function:
 
     @wraps(function)
     def run(*batches: Tensor, **constants: Any) -> tuple[Tensor, ...]:
-        first = batches[0]
-        if not first.is_cuda or first.numel() > LARGEST_INPUT or _is_being_traced():
+        graphs = _graphs_for(batches[0])
+        if graphs is None:
             return function(*batches, **constants)
-        return _graphs_on(torch.cuda.current_stream(first.device)).run(function, batches, constants)
+        return graphs.run(function, batches, constants)
 
     return cast(Function, run)
 
@@ -80,7 +82,6 @@ class _StreamGraphs:
 
     def __init__(self, device: torch.device) -> None:
         self._graphs: OrderedDict[Hashable, _Graph] = OrderedDict()
-        self._lock = threading.Lock()
         self._recording_stream = torch.cuda.Stream(device)  # the default one cannot record
 
     def run(
@@ -99,7 +100,7 @@ class _StreamGraphs:
             *((batch.shape[:-1], batch.dtype) for batch in batches),
             *((name, _signature(value)) for name, value in constants.items()),
         )
-        with self._lock:
+        with _LOCK, torch.no_grad():
             graph = self._graphs.pop(key, None) or _Graph(function, batches, constants, columns)
             self._graphs[key] = graph
             if len(self._graphs) > MOST_GRAPHS:
@@ -110,18 +111,31 @@ class _StreamGraphs:
 
     def _replay(self, graph: _Graph) -> tuple[Tensor, ...]:
         if graph.recording is None:
-            pools = (other.recording.pool() for other in self._graphs.values() if other.recording)
-            recording = torch.cuda.CUDAGraph()
-            # `torch.cuda.graph` would also wait for the device, and empty the allocator's cache.
-            with torch.cuda.stream(self._recording_stream):
-                recording.capture_begin(next(pools, None), capture_error_mode="thread_local")
-                try:
-                    graph.results = graph.call()
-                finally:
-                    recording.capture_end()
-            graph.recording = recording
+            graph.recording = self._record(graph)
         graph.recording.replay()
         return graph.results
+
+    def _record(self, graph: _Graph) -> torch.cuda.CUDAGraph:
+        """Unlike `torch.cuda.graph`, it neither waits for the GPU nor empties the memory cache."""
+        pools = (other.recording.pool() for other in self._graphs.values() if other.recording)
+        recording = torch.cuda.CUDAGraph()
+        with torch.cuda.stream(self._recording_stream), torch.inference_mode(False):
+            torch.cuda.current_blas_handle()  # a thread's first one cannot be made while recording
+            recording.capture_begin(next(pools, None), capture_error_mode="thread_local")
+            try:
+                graph.results = graph.call()
+            finally:
+                recording.capture_end()
+        return recording
+
+
+def _graphs_for(batch: Tensor) -> _StreamGraphs | None:
+    """None where a graph would not help, or where the caller is making one of their own."""
+    if not batch.is_cuda or batch.numel() > LARGEST_INPUT:
+        return None
+    if torch.compiler.is_compiling() or torch.cuda.is_current_stream_capturing():
+        return None
+    return _graphs_on(torch.cuda.current_stream(batch.device))
 
 
 @cache
@@ -131,7 +145,3 @@ def _graphs_on(stream: torch.cuda.Stream) -> _StreamGraphs:
 
 def _signature(constant: Any) -> Hashable:
     return (constant.shape, constant.dtype) if isinstance(constant, Tensor) else constant
-
-
-def _is_being_traced() -> bool:
-    return torch.compiler.is_compiling() or torch.cuda.is_current_stream_capturing()

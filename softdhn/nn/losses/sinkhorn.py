@@ -121,6 +121,10 @@ class SinkhornLoss(HistogramLoss):
         self._settings = settings
         self._has_warned = False
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy makes its own solvers, as these may hold tensors on a GPU."""
+        return super().__getstate__() | {"_solvers": {}}
+
     def per_row(self, logits: Tensor, target: Tensor) -> Tensor:
         bins = len(self.cost)
         if logits.shape[1] != bins:
