@@ -140,19 +140,12 @@ if __name__ == "__main__":
         write, sizes, options = FORMATS[kind]
         for records in sizes:
             with tempfile.TemporaryDirectory() as folder, chdir(folder):
-                write(file := Path("source.txt"), records)
-                command = [
-                    sys.executable,
-                    "-m",
-                    "softdhn",
-                    "data",
-                    "import",
-                    kind.split("-")[0],
-                    file.name,
-                ]
+                file = Path("source.txt")
+                write(file, records)
+                megabytes = file.stat().st_size / 1e6
+                softdhn = [sys.executable, "-m", "softdhn"]
+                command = [*softdhn, "data", "import", kind.split("-")[0], file.name, *options]
                 for number, source in enumerate(sources):
-                    used = usage([*command, *options, f"--out={number}"], PYTHONPATH=str(source))
-                    about = (
-                        f"{source.name} | {kind} | {records:,} | {file.stat().st_size / 1e6:.0f}"
-                    )
+                    used = usage([*command, f"--out={number}"], PYTHONPATH=str(source))
+                    about = f"{source.name} | {kind} | {records:,} | {megabytes:.0f}"
                     print(f"| {about} | {used} |", flush=True)
