@@ -26,7 +26,7 @@ from softdhn.data.named.catalogue import load_dataset
 from softdhn.experiments.launching import ignoring_interrupts, worker_context
 from softdhn.models.settings import TRAINER_DEFAULTS, Settings
 from softdhn.tracking.connection import without_password
-from softdhn.training.trainer import quiet_lightning
+from softdhn.training.trainer import WORKER_NUMBER, quiet_lightning
 from softdhn.utils.errors import InputError, SoftdhnWarning, warn
 from softdhn.utils.process import require_memory
 
@@ -67,7 +67,8 @@ def each_result(
             pool = [worker for worker in pool if worker in busy or worker.process.is_alive()]
             # All are started before any is sent its work, so that they import at the same time.
             while len(pool) < min(workers, len(busy) + len(waiting)):
-                pool.append(_Worker(threads))
+                free = set(range(count)) - {worker.number for worker in pool}
+                pool.append(_Worker(min(free), threads))
             for worker in pool:
                 if waiting and worker not in busy:
                     busy[worker] = waiting.popleft()
@@ -84,10 +85,11 @@ def each_result(
 class _Worker:
     """One process, as its parent sees it."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, number: int, threads: int) -> None:
+        self.number = number
         context = worker_context()
         self.pipe, its_end = context.Pipe()
-        arguments = its_end, threads, dict(os.environ)
+        arguments = its_end, threads, os.environ | {WORKER_NUMBER: str(number)}
         self.process = context.Process(target=_serve, args=arguments, daemon=True)
         with ignoring_interrupts():
             self.process.start()

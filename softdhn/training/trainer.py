@@ -1,5 +1,6 @@
 """Lightning's Trainer: its options checked, made from the settings, and kept quiet."""
 
+import os
 import re
 import signal
 import threading
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import lightning
+import torch
 import yaml
 from jsonargparse import ArgumentParser, Namespace
 from lightning import Trainer
@@ -29,6 +31,9 @@ from softdhn.utils.process import environment, silence_loggers
 
 # The constant sparse matrices have no half precision, so the weights must keep 32 bits or more.
 PRECISIONS = ("32-true", "64-true", "bf16-mixed", "16-mixed")
+
+# Set in each worker of `benchmark` and `tune`, from 0, so that they take the GPUs in turn.
+WORKER_NUMBER = "SOFTDHN_WORKER_NUMBER"
 
 # Lightning refuses a callback of one of these kinds while its switch is off.
 _SWITCHES = {
@@ -61,6 +66,10 @@ def new_trainer(options: Config, objects: Mapping[str, Any], logged: bool) -> Tr
         if not (logged or objects) and options.keys() <= _NEED_NO_LOG:
             arguments |= {"barebones": True, "log_every_n_steps": 0}
         trainer = Trainer(**arguments)
+        takes_any_gpu = trainer.strategy.root_device.type == "cuda" and arguments["devices"] == 1
+        if takes_any_gpu and WORKER_NUMBER in os.environ:
+            arguments["devices"] = [int(os.environ[WORKER_NUMBER]) % torch.cuda.device_count()]
+            trainer = Trainer(**arguments)
         # SLURM is hidden from Lightning, but several processes need it to find each other.
         if is_under_slurm and trainer.world_size > 1 and not arguments.get("plugins"):
             arguments["plugins"] = SLURMEnvironment(auto_requeue=False)

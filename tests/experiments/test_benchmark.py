@@ -16,6 +16,7 @@ from softdhn.experiments.benchmark import Benchmark, FitRecord
 from softdhn.experiments.plan import read_plan
 from softdhn.experiments.workers import Failure, each_result
 from softdhn.models.config import resolve
+from softdhn.training.trainer import WORKER_NUMBER
 from softdhn.utils.yaml_files import shipped
 from tests.samples import COMMAND, METHODS, small_frames, wait_until, with_label_table, write_folder
 
@@ -127,6 +128,11 @@ def test_a_later_worker_has_the_present_environment_and_folder(monkeypatch, tmp_
     monkeypatch.chdir(tmp_path / "inner")
     assert list(each_result(os.getenv, ["LATER"], 2)) == [("LATER", "set")]
     assert list(each_result(os.path.abspath, ["."], 2)) == [(".", str(tmp_path / "inner"))]
+
+
+def test_each_worker_has_its_own_number():
+    numbers = [number for _, number in each_result(os.getenv, [WORKER_NUMBER] * 2, 2)]
+    assert sorted(numbers) == ["0", "1"]
 
 
 def test_a_pipe_need_not_be_a_connection(monkeypatch):
