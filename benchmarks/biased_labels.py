@@ -16,10 +16,10 @@ from names import scores
 from trends import dated
 
 from softdhn.data.encoders.sentences import SentenceEncoder
-from softdhn.profiles.audit import Asked
-from softdhn.profiles.estimators import Learner
-from softdhn.profiles.estimators.topics import from_counting
-from softdhn.profiles.reports import Landscape
+from softdhn.profiles.reports.report import FieldReport
+from softdhn.profiles.topics.estimators import from_counting
+from softdhn.profiles.topics.labels import Asked
+from softdhn.profiles.topics.learner import Learner
 from softdhn.profiles.topics.questions import Questions
 
 WAYS = "random", "newest", "oldest", "searched", "own fields", "suggested"
@@ -62,7 +62,7 @@ class Session:
 
     def answer(self, count):
         skipped = self.whole.hyperedges[self.skipped]
-        form = Questions.of(self.estimate, count, skipped).to_label(self.estimate)
+        form = Questions.from_estimate(self.estimate, count, skipped).to_label(self.estimate)
         rows = self.whole.hyperedges.get_indexer(form["hyperedge"])
         self.labelled = np.union1d(self.labelled, rows)
         self.suggested = np.union1d(self.suggested, rows)
@@ -74,7 +74,7 @@ class Session:
             return {"gets a range": False}
         found = scores(self.whole, self.estimate)
         if found["gets a range"]:
-            counts = Landscape(self.estimate).trend.counts
+            counts = FieldReport(self.estimate).trend.counts
             true = truth.reindex(columns=self.estimate.bin_names, fill_value=0).to_numpy()
             found["bands"] = ((counts.low - 1e-4 <= true) & (true <= counts.high + 1e-4)).mean()
         return found
@@ -83,7 +83,7 @@ class Session:
 def draws(whole, options):
     encoder = SentenceEncoder.named(options.encoder)
     learner, names = Learner(whole, encoder), corpora.names_of(whole) if encoder else {}
-    by_year = Landscape(from_counting(whole)).trend.counts.expected
+    by_year = FieldReport(from_counting(whole)).trend.counts.expected
     truth = pd.DataFrame(by_year, columns=whole.bins.names)
     for way in options.ways:
         for seed in options.seeds:

@@ -66,11 +66,11 @@ def sequence(user: User, steps: int, done: list[str], counts: Counter[str]) -> N
             was_stopped = (killed if accident == "kill" else on_a_full_disk)(step, chance)
             done.append(accident)
             counts[f"{accident}: steps that it stopped"] += was_stopped
-            assert user.kind(step.meant) or (was_stopped and user.holds(user.meant))
+            assert user.holds(step.meant) or (was_stopped and user.holds(user.meant))
         counts["two processes at once"] += accident == "two processes"
         step.act()
         user.done(step)
-        assert user.kind(user.meant)
+        assert user.holds(user.meant)
 
 
 def together(user: User, chance: random.Random) -> Step:

@@ -16,8 +16,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 import softdhn
 from softdhn.data.encoders.hub import ENGLISH_ENCODER
 from softdhn.data.encoders.sentences import SentenceEncoder
-from softdhn.profiles.clusters import STARTS, find_clusters
-from softdhn.profiles.topics.discovery import discover
+from softdhn.profiles.topics.discovery import K_MEANS_STARTS, discover, find_clusters
 from softdhn.profiles.topics.keywords import Phrases
 
 
@@ -32,11 +31,11 @@ def read(path):
 
 
 def k_means(features, count, seed):
-    return KMeans(count, n_init=STARTS, random_state=seed).fit_predict(features)
+    return KMeans(count, n_init=K_MEANS_STARTS, random_state=seed).fit_predict(features)
 
 
 def ours(dataset, encoder, count, seed):
-    phrases = Phrases.of(dataset.hyperedge_attributes.text)
+    phrases = Phrases.from_text(dataset.hyperedge_attributes.text)
     return find_clusters(dataset, phrases, count, encoder, seed).members.argmax(1)
 
 

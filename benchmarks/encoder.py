@@ -25,7 +25,7 @@ from softdhn import import_bibliography
 from softdhn.data.bins import Bins
 from softdhn.data.encoders.hub import ENGLISH_ENCODER, model_folder
 from softdhn.data.encoders.sentences import CPU_BATCH, SentenceEncoder
-from softdhn.profiles.estimators import Learner
+from softdhn.profiles.topics.learner import Learner
 
 OTHER_FIELDS = {
     "magnetic recording": "wos-plain.txt.gz",

@@ -17,9 +17,9 @@ from playwright.sync_api import sync_playwright
 import softdhn
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.example import generate
-from softdhn.profiles.explorer import write_explorer
-from softdhn.profiles.pages.contents import page_contents
-from softdhn.profiles.reports.result import Fitted
+from softdhn.profiles.pages.contents import explorer_contents
+from softdhn.profiles.pages.explorer import write_explorer
+from softdhn.profiles.reports.result import Snapshot
 from softdhn.profiles.topics.estimate import Estimate, Trust
 
 COUNTRIES = "US", "CN", "DE", "JP", "GB", "FR", "IN", "BR"
@@ -94,9 +94,9 @@ def main():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for topics in options.topics:
             estimate, path = estimate_of(export, topics), Path(scratch, f"{topics}.html")
-            fitted = Fitted(estimate, State(0, set(), topics=estimate.bin_names), 50)
+            fitted = Snapshot(estimate, State(0, set(), topics=estimate.bin_names), 50)
             write_explorer(path, fitted)
-            held = page_contents(fitted, "")
+            held = explorer_contents(fitted, "")
             page, start = browser.new_page(), time.perf_counter()
             page.goto(path.as_uri())
             page.wait_for_selector("h1")

@@ -18,8 +18,8 @@ from matplotlib.figure import Figure
 from softdhn.data.bins import Bins
 from softdhn.data.encoders.hub import ENGLISH_ENCODER
 from softdhn.data.encoders.sentences import SentenceEncoder
-from softdhn.profiles.audit import Asked
-from softdhn.profiles.estimators import Learner
+from softdhn.profiles.topics.labels import Asked
+from softdhn.profiles.topics.learner import Learner
 from softdhn.profiles.topics.questions import Questions
 
 FIRST = 6
@@ -73,7 +73,9 @@ def draws(whole, options):
         for count in options.labels:
             while options.suggested and FIRST <= len(kept) < count:
                 estimate = estimated(whole, learner, named, kept, options)
-                asked = Questions.of(estimate, min(count - len(kept), len(kept) // 2)).suggested
+                asked = Questions.from_estimate(
+                    estimate, min(count - len(kept), len(kept) // 2)
+                ).suggested
                 kept = np.append(kept, asked)
             kept = kept if len(kept) >= count else order[:count]
             estimate = estimated(whole, learner, named, kept, options)

@@ -24,8 +24,8 @@ import pycountry
 
 from softdhn.bibliography.importer import import_bibliography
 from softdhn.data.assembly import dataset_to_frames
-from softdhn.profiles.estimators.topics import from_nothing
-from softdhn.profiles.reports import Landscape
+from softdhn.profiles.reports.report import FieldReport
+from softdhn.profiles.topics.estimators import from_nothing
 
 HABITS = {"Peoples R China": "CN", "South Korea": "KR", "Russia": "RU", "Turkey": "TR"}
 HABITS["Turkiye"] = "TR"
@@ -132,9 +132,9 @@ def main():
         check_ties(papers)
         return
     plain = plain_counts(papers, [each.split("=", 1) for each in options.search])
-    landscape = Landscape(from_nothing(import_bibliography(options.files)))
+    report = FieldReport(from_nothing(import_bibliography(options.files)))
     for kind, counts in plain.items():
-        table = getattr(landscape, kind)
+        table = getattr(report, kind)
         ours = dict(zip(table.iloc[:, 0], table["papers"], strict=True))
         if kind == "institutions":  # a joined spelling is compared with its institution
             for cell, count in zip(table["spellings"].fillna(""), table["papers"], strict=True):

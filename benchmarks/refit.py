@@ -58,7 +58,7 @@ def measure(folder, topics, names):
         imports.append(seconds(partial(run_quietly, IMPORT)))
     took, start = statistics.median(times), statistics.median(imports)
     print(f"names: {'names' in names}; {took:.2f} s; import {start:.2f} s; {took / start:.2f}")
-    return project.latest.estimate
+    return project.refit().snapshot.estimate
 
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ import topic_corpora as corpora
 
 import softdhn
 from softdhn.data.labels import TopicShares
-from softdhn.profiles.estimators.topics import from_counting
-from softdhn.profiles.reports import Landscape
+from softdhn.profiles.reports.report import FieldReport
+from softdhn.profiles.topics.estimators import from_counting
 from softdhn.profiles.topics.learner import Learner
 
 SUBJECTS, SHUFFLES, FEWEST_PAPERS = 10, 40, 5
@@ -51,22 +51,22 @@ def estimates(whole, share, seeds):
 
 
 def scores(truth, estimate):
-    landscape, found = Landscape(estimate), {}
-    pairs = {"years": (truth.trend.counts, landscape.trend.counts)}
-    pairs |= {k: (truth.place_counts[k], own) for k, own in landscape.place_counts.items()}
+    report, found = FieldReport(estimate), {}
+    pairs = {"years": (truth.trend.counts, report.trend.counts)}
+    pairs |= {k: (truth.place_counts[k], own) for k, own in report.place_counts.items()}
     for kind, (true, counts) in pairs.items():
         if (rows := counts.sizes >= (1 if kind == "years" else FEWEST_PAPERS)).any():
             holds = (counts.low - 1e-4 <= true.expected) & (true.expected <= counts.high + 1e-4)
             found[f"{kind}: held"] = holds[rows].mean()
             found[f"{kind}: width"] = counts.shares(counts.high - counts.low)[rows].mean()
 
-    true, signs = truth.trend.change, landscape.trend.change.signs[0]
+    true, signs = truth.trend.change, report.trend.change.signs[0]
     found["trends with all known"] = np.count_nonzero(true.signs)
     found["of them found"] = np.count_nonzero(signs * true.signs > 0)
     found["wrong way"] = np.count_nonzero(signs * (true.after - true.before) < 0)
     random, years = np.random.default_rng(0), estimate.dataset.hyperedge_details["year"].to_numpy()
     shuffled = (with_years(estimate.dataset, random.permutation(years)) for _ in range(SHUFFLES))
-    called = [Landscape(replace(estimate, dataset=each)).trend.change.signs for each in shuffled]
+    called = [FieldReport(replace(estimate, dataset=each)).trend.change.signs for each in shuffled]
     return found | {"called when shuffled": np.mean(np.abs(called))}
 
 
@@ -77,7 +77,7 @@ def main():
     parser.add_argument("--seeds", nargs="+", type=int, default=range(10, 15))
     options = parser.parse_args()
     for name in options.names:
-        truth = Landscape(from_counting(whole := dated(name)))
+        truth = FieldReport(from_counting(whole := dated(name)))
         for share in options.known:
             table = pd.DataFrame(scores(truth, e) for e in estimates(whole, share, options.seeds))
             print(f"\n{name}, {share:.0%} known\n{table.agg(['mean', 'min']).T.round(3)}")

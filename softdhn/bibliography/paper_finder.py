@@ -87,13 +87,23 @@ class PaperFinder:
 
     def __init__(self, papers: Iterable[Citable]) -> None:
         self._papers = {paper.hyperedge: paper._replace(ids=list(paper.ids)) for paper in papers}
-        self._by_id = _UniqueKeys()
+        self._by_id: dict[str, set[str]] = defaultdict(set)
         self._by_title: dict[bytes, set[str]] = defaultdict(set)
         for paper in self._papers.values():
             for name in (paper.hyperedge, *paper.ids, *dois_in(paper.hyperedge)):
-                self._by_id.add(name.casefold(), paper.hyperedge)
+                self._by_id[name.casefold()].add(paper.hyperedge)
             for title in filter(None, {letters(paper.title), letters(main_title(paper.title))}):
                 self._by_title[title].add(paper.hyperedge)
+
+    def with_id(self, name: str) -> list[str]:
+        """All the hyperedges that have an id, in any letter case."""
+        return sorted(self._by_id.get(name.casefold(), ()))
+
+    def with_title(self, title: str) -> list[str]:
+        """All the hyperedges whose whole title has the same letters."""
+        key = letters(title)
+        found = self._by_title.get(key, ())
+        return sorted(each for each in found if letters(self._papers[each].title) == key)
 
     def find(self, cell: str) -> list[str]:
         """The hyperedges that a cell names. Only a long title may name several."""
@@ -102,8 +112,8 @@ class PaperFinder:
         cell = unescape_formula(cell)
         number = cell.removesuffix(".0")  # as pandas writes a whole number
         for name in (*_ids_in(cell), number, f"PMID:{number}"):
-            if hyperedge := self._by_id.get(name.casefold()):
-                return [hyperedge]
+            if len(sharing := self.with_id(name)) == 1:
+                return sharing
         title = letters(cell)
         found = self._by_title.get(title, set())
         # Two versions of a paper have one topic, but two editorials need not.

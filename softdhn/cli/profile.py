@@ -80,7 +80,7 @@ def print_result(profiles: "Profiles", folder: Path) -> None:
         print_line(f"Known topics that the model doubts: {len(profiles.to_check)}, in {doubted}.")
     if cases := files.get("people_to_check.csv"):
         print_line(f"Doubtful cases of who is who: {len(profiles.people_to_check)}, in {cases}.")
-    again = profiles._command or command_line("softdhn", "project", folder, "write")
+    again = profiles.command or command_line("softdhn", "project", folder, "write")
     proposed = files.get("proposed_topics.csv")
     if proposed and profiles.proposed_topics is not None:
         print_line(f"Proposed topics: {'; '.join(profiles.proposed_topics['topic'])}.")

@@ -104,15 +104,15 @@ def label(command: str, arguments: list[str]) -> None:
 
     with importing():
         from softdhn.profiles.project.project import Project
-        from softdhn.profiles.server.follower import Follower
+        from softdhn.profiles.server.refitter import Refitter
         from softdhn.profiles.server.serving import Server
 
     project = Project.open(options.folder)
     with working("Opening"):
-        follower = Follower(project)
-    server = Server(follower, options.port)
+        refitter = Refitter(project)
+    server = Server(refitter, options.port)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with follower, suppress(KeyboardInterrupt):
+    with refitter, suppress(KeyboardInterrupt):
         print_line(f"Label at {server.address}")
         print_line("Each answer is stored at once. Ctrl-C stops, and updates the project's files.")
         if not options.no_browser:

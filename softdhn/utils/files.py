@@ -2,14 +2,16 @@
 
 import codecs
 import gzip
+import hashlib
 import io
 import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal, TextIO
 
@@ -147,6 +149,24 @@ def write_text(path: Path, text: str) -> None:
 def write_json(path: Path, content: object) -> None:
     """Writes indented JSON atomically."""
     write_text(path, json.dumps(content, indent=2) + "\n")
+
+
+def file_checksum(file: Path) -> str:
+    """The SHA-256 of a file's content."""
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def free_path(
+    folder: Path,
+    prefix: str,
+    suffix: str = "",
+    first: int = 1,
+    is_taken: Callable[[Path], bool] = os.path.lexists,
+) -> Path:
+    """The first path in `folder` that is not taken, with a number between `prefix` and `suffix`."""
+    paths = (folder / f"{prefix}{number}{suffix}" for number in count(first))
+    return next(path for path in paths if not is_taken(path))
 
 
 def is_uri(source: str | os.PathLike[str]) -> bool:

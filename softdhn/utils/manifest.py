@@ -4,7 +4,6 @@ A hidden manifest in the folder has the checksum of each file that softdhn wrote
 manifest is recognised by its content, in the second half of this module.
 """
 
-import hashlib
 import json
 import os
 import re
@@ -14,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from softdhn.utils.errors import InputError
+from softdhn.utils.files import file_checksum
 
 MANIFEST = ".softdhn-files.json"
 FORMAT = 1
@@ -45,7 +45,7 @@ class Manifest:
         """Whether a file or folder that lies elsewhere has the checksums listed for its name."""
         files = {file.relative_to(path.parent).as_posix(): file for file in _files(path)}
         return bool(files) and all(
-            self._checksums.get(name) == _checksum(file) for name, file in files.items()
+            self._checksums.get(name) == file_checksum(file) for name, file in files.items()
         )
 
     def write_updated(self, names: Collection[str], new: Path) -> None:
@@ -55,7 +55,7 @@ class Manifest:
             for name, checksum in self._checksums.items()
             if name.partition("/")[0] not in names
         }
-        added = {file.relative_to(new).as_posix(): _checksum(file) for file in _files(new)}
+        added = {file.relative_to(new).as_posix(): file_checksum(file) for file in _files(new)}
         text = json.dumps({"format": FORMAT, "sha256": kept | added}, indent=2)
         (new / MANIFEST).write_text(text + "\n", encoding="utf-8")
 
@@ -67,7 +67,7 @@ class Manifest:
             return False
         name = file.relative_to(self._folder).as_posix()
         if name in self._checksums:
-            return self._checksums[name] == _checksum(file)
+            return self._checksums[name] == file_checksum(file)
         return name == "last.ckpt" and _is_checkpoint(file)
 
 
@@ -90,11 +90,6 @@ def _files(path: Path) -> list[Path]:
         return [path] if os.path.lexists(path) else []
     children = (child for child in sorted(path.iterdir()) if child.name not in _LITTER)
     return [file for child in children for file in _files(child)]
-
-
-def _checksum(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 # Results that no manifest lists: it was lost, release 0.1 wrote none, or the file is last.ckpt.

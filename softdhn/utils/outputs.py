@@ -12,14 +12,13 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from typing import NoReturn
 
 from filelock import FileLock, Timeout
 
 from softdhn.utils.errors import InputError, system_reason, warn
-from softdhn.utils.files import os_error_behind
+from softdhn.utils.files import free_path, os_error_behind
 from softdhn.utils.manifest import MANIFEST, Manifest
 
 # A command that reads one of these writes what it held again, so nothing is lost.
@@ -182,8 +181,7 @@ def _contains(path: Path, source: Path) -> bool:
 def _keep_earlier(folder: Path, names: list[str]) -> None:
     """Moves a result with no checksums into a subfolder, as the user may have edited it."""
     if names:
-        spares = (folder / f"{EARLIER}{number}" for number in count(1))
-        kept = next(spare for spare in spares if not os.path.lexists(spare))
+        kept = free_path(folder, EARLIER)
         kept.mkdir()
         for name in names:
             (folder / name).rename(kept / name)
@@ -195,8 +193,7 @@ def _keep_earlier(folder: Path, names: list[str]) -> None:
 
 def _set_aside(path: Path) -> None:
     """Renames a file that appeared or was edited during the work, so that neither is lost."""
-    spares = (path.with_stem(f"{path.stem}.yours-{number}") for number in count(1))
-    kept = path.rename(next(spare for spare in spares if not os.path.lexists(spare)))
+    kept = path.rename(free_path(path.parent, f"{path.stem}.yours-", path.suffix))
     warn(f"{path} was changed while softdhn ran, so it is kept as {kept.name}")
 
 

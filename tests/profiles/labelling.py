@@ -7,10 +7,9 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.profiles import storage
 from softdhn.profiles.example import generate
-from softdhn.profiles.project import job, project
-from softdhn.profiles.reports import Landscape
+from softdhn.profiles.project import files, folder, job, model
+from softdhn.profiles.reports.report import FieldReport
 from softdhn.profiles.topics import questions
 from softdhn.profiles.topics.estimate import Estimate, Trust
 
@@ -22,7 +21,7 @@ _DATASETS = {}
 class NoLearner:
     """For tests of what is stored, which need no fit."""
 
-    def __init__(self, dataset, encoder=None):
+    def __init__(self, dataset, encoder=None, folder=None):
         self.dataset, self.encoder = dataset, encoder
 
     def estimate(self, dataset, names=None, asked=None):
@@ -30,24 +29,21 @@ class NoLearner:
         trust = Trust("Basis.", "Not fitted.")
         return Estimate(dataset, "nothing", np.empty((count, 0)), np.full(count, np.nan), trust)
 
-    def save(self, folder):
-        return []
-
-    @classmethod
-    def load(cls, folder, dataset, encoder=None):
-        return cls(dataset, encoder)
+    def save(self):
+        pass
 
 
 def leave_out_the_fit(patch):
     """The first open papers are then suggested. The page is empty, and there is no report."""
-    patch.setattr(project, "Learner", NoLearner)
+    patch.setattr(model, "Learner", NoLearner)
     patch.setattr(
         questions, "most_varied", lambda _, is_open, count: np.flatnonzero(is_open)[:count]
     )
-    patch.setattr("softdhn.profiles.views.write_explorer", lambda path, *_: path.write_text(""))
-    for part, nothing in (("tables", dict), ("figures", dict), ("summary", list)):
-        patch.setattr(Landscape, part, staticmethod(nothing))
-    patch.setattr("softdhn.profiles.project.job.record", lambda *_: None)
+    patch.setattr(files, "write_explorer", lambda path, *_: path.write_text(""))
+    for part, nothing in (("tables", dict), ("summary", list)):
+        patch.setattr(FieldReport, part, staticmethod(nothing))
+    patch.setattr(files, "report_charts", lambda _: [])
+    patch.setattr(job, "record_in_mlflow", lambda *_, **__: None)
 
 
 def read_each_dataset_once(patch):
@@ -68,7 +64,7 @@ def read_each_dataset_once(patch):
         return (Path("export.csv").read_bytes(), *options) if is_export else None
 
     patch.setattr(job, "read_sources", once(job.read_sources, content))
-    patch.setattr(storage, "read_folder", once(storage.read_folder, lambda folder: folder.name))
+    patch.setattr(folder, "read_folder", once(folder.read_folder, lambda path: path.name))
 
 
 @pytest.fixture

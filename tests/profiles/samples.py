@@ -5,7 +5,7 @@ import pandas as pd
 
 import softdhn
 from softdhn.profiles.decisions.state import State
-from softdhn.profiles.reports.result import Fitted, Profiles
+from softdhn.profiles.reports.result import Profiles, Snapshot
 from softdhn.profiles.topics.estimate import Estimate, Trust
 
 HOSTILE = '=1+1</script><img src=x onerror="document.title=0">'
@@ -107,4 +107,4 @@ def from_histograms():
 
 
 def profiles_of(estimate, suggest=50):
-    return Profiles(Fitted(estimate, State(0, set()), suggest))
+    return Profiles(Snapshot(estimate, State(0, set()), suggest))

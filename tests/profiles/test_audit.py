@@ -9,8 +9,8 @@ import pytest
 
 import softdhn
 from softdhn.models.problems.selection_bias import SelectionTest
-from softdhn.profiles.audit import SAMPLE_SIZE
 from softdhn.profiles.example import generate
+from softdhn.profiles.topics.labels import SAMPLE_SIZE
 from softdhn.training.fit import Fit
 from tests.samples import small_frames, with_label_table
 
@@ -27,8 +27,10 @@ def dataset(tmp_path_factory):
 
 @pytest.fixture
 def profile(dataset, monkeypatch):
-    monkeypatch.setattr("softdhn.profiles.views.write_explorer", lambda path, *_: path.touch())
-    monkeypatch.setattr("softdhn.profiles.reports.Landscape.figures", lambda _: {})
+    monkeypatch.setattr(
+        "softdhn.profiles.project.files.write_explorer", lambda path, *_: path.touch()
+    )
+    monkeypatch.setattr("softdhn.profiles.project.files.report_charts", lambda _: [])
 
     def run(labels=None, source=dataset, **options):
         topics = None if labels is None else labels.to_frame()
@@ -92,7 +94,7 @@ def test_the_newest_papers_tell_nothing_until_a_random_sample_is_answered(profil
     profiles = profile(truth[-count:], out="out")
     assert states_nothing(profiles) and "in their years" in profiles.summary
 
-    asked = len(profiles._estimate.audit.to_ask)
+    asked = len(profiles.snapshot.estimate.audit.to_ask)
     assert SAMPLE_SIZE - 5 <= asked <= SAMPLE_SIZE
     answer(profiles, truth, asked - 1)
     profiles = profile(out="out")
@@ -128,7 +130,7 @@ def test_picking_from_the_suggestions_is_no_answer_to_them(profile):
 
     profile(out="python", suggest=0)
     project = softdhn.Project.open("python")
-    project._log.record("run", {"suggest": 150})
+    project.ledger.log.record("run", {"suggest": 150})
     for paper in project.refit().to_label["hyperedge"]:
         if paper in mine:
             project.label(paper, mine[paper])

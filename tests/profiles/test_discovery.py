@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.profiles.clusters import find_clusters
-from softdhn.profiles.topics.discovery import discover
+from softdhn.profiles.topics.discovery import discover, find_clusters
 from softdhn.profiles.topics.keywords import Phrases
 from softdhn.utils.errors import InputError, SoftdhnWarning
 from tests.encoding import WordHasher
@@ -60,7 +59,9 @@ def test_a_paper_with_no_known_word_follows_its_authors_or_is_left_out():
     table.loc[60] = "z bare", "peat bogs 0", "?", "Zzz"
     table.loc[61] = "z lone", "nobody", "?", "Yyy"
     dataset = dataset_of(table)
-    members = find_clusters(dataset, Phrases.of(dataset.hyperedge_attributes.text), 3, None).members
+    members = find_clusters(
+        dataset, Phrases.from_text(dataset.hyperedge_attributes.text), 3, None
+    ).members
     assert members[-2:].tolist() == [[False, False, True], [False, False, False]]
 
 

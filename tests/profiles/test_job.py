@@ -10,9 +10,8 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.profiles.estimators import ratings
 from softdhn.profiles.example import generate
-from softdhn.profiles.wording import Nouns
+from softdhn.profiles.topics.estimators import ratings_trust
 from tests.profiles.samples import from_ratings
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -158,7 +157,7 @@ def test_ratings_from_a_file(softdhn_cli, refused):
 
 def test_a_gain_too_small_to_print_is_no_gain():
     metrics = {"test/rps": 0.09999, "test/prior/rps": 0.1}
-    trust = ratings._trust(Nouns.of(from_ratings().dataset), metrics, "")
+    trust = ratings_trust(from_ratings().nouns.vertex, metrics, "")
     assert "no better than" in trust.headline
     assert trust.details == ("Too few items have several ratings to tell how far out this is.",)
 

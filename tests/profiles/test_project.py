@@ -32,7 +32,7 @@ def test_from_proposed_topics_to_profiles_with_no_label(softdhn_cli):
 
     softdhn_cli("profile", "export.csv", "--names", file, *options)
     project = softdhn.Project.open("out")
-    assert project.encoder.name == str(encoder.absolute())
+    assert project.model.encoder.name == str(encoder.absolute())
     assert set(proposed["topic"]) <= set(read("out/profiles.csv").columns)
     assert "expected/accuracy" not in json.loads(Path("out/metrics.json").read_text())
     assert [path.name for path in Path("out").glob("proposed*")] == [file.name]

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.profiles import workbook
-from softdhn.profiles.suggestions import most_helpful, most_varied
+from softdhn.profiles.reports.tables import write_workbook
+from softdhn.profiles.topics.questions import most_helpful, most_varied
 from softdhn.profiles.wording import Noun
 from tests.profiles import samples
 from tests.profiles.samples import HOSTILE, profiles_of
@@ -64,9 +64,9 @@ def test_a_wrong_name_is_explained(profiles, ask, message):
 
 def test_text_in_the_workbook_stays_text(monkeypatch):
     texts = [HOSTILE, "{=A1}", "<r><t>x</t></r>", "#N/A", "007", "http://example.org", "@a"]
-    monkeypatch.setattr(workbook, "MOST_ROWS", 4)
+    monkeypatch.setattr("softdhn.profiles.reports.tables.MOST_ROWS", 4)
     table = pd.DataFrame({"=name": texts, "share": [0.25, np.nan, 0, 0, 0, 0, 1]})
-    workbook.write_workbook(path := Path("book.xlsx"), {"a/b": table})
+    write_workbook(path := Path("book.xlsx"), {"a/b": table})
     sheets = openpyxl.load_workbook(path).worksheets
     cells = [row[0] for sheet in sheets for row in sheet.iter_rows()]
     assert [cell.value for cell in cells] == ["=name", *texts[:4], "=name", *texts[4:]]
@@ -85,8 +85,8 @@ def texts_dataset(texts):
 def test_suggestions_are_uncertain_unknown_and_no_near_copies():
     original = "moss growth on north facing slate roofs of old barns"
     dataset = texts_dataset([original, f"Erratum: {original}", "ferns", "lichen", "turf"])
-    chances = np.array([[0.5, 0.5], [0.51, 0.49], [0.99, 0.01], [0.7, 0.3], [0.5, 0.5]])
-    assert most_helpful(dataset, chances, np.arange(5) != 4, 5).tolist() == [0, 3, 2]
+    probabilities = np.array([[0.5, 0.5], [0.51, 0.49], [0.99, 0.01], [0.7, 0.3], [0.5, 0.5]])
+    assert most_helpful(dataset, probabilities, np.arange(5) != 4, 5).tolist() == [0, 3, 2]
 
 
 def test_the_first_suggestions_cover_every_subject():
@@ -102,14 +102,16 @@ def test_only_a_clearly_contradicted_topic_with_enough_examples_is_doubted():
         pd.DataFrame({"hyperedge": papers, "vertex": "v"}),
         hyperedges=pd.DataFrame({"hyperedge": papers, "topic": ["a"] * 6 + ["b"]}),
     )
-    chances = np.array([0.9, 0.9, 0.1, 0.4, 0.9, 0.9, 0.99])
+    probabilities = np.array([0.9, 0.9, 0.1, 0.4, 0.9, 0.9, 0.99])
     estimate = samples.averaged(dataset, dataset.hyperedge_topics.toarray())
-    doubted = profiles_of(replace(estimate, held_out=np.c_[chances, 1 - chances])).to_check
+    doubted = profiles_of(
+        replace(estimate, held_out=np.c_[probabilities, 1 - probabilities])
+    ).to_check
     assert doubted[["hyperedge", "known_as", "guess"]].to_numpy().tolist() == [["p2", "a", "b"]]
 
 
 def test_plurals():
     words = ["author", "company", "day", "class", "person"]
-    assert [Noun.of(word).many for word in words] == [
+    assert [Noun.from_singular(word).many for word in words] == [
         *("authors", "companies", "days", "classes", "people")
     ]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import softdhn
-from softdhn.profiles.reports.roster import Roster, read_roster
+from softdhn.profiles.reports.roster import Roster
 
 ORCID = "0000-0002-1825-0097"
 
@@ -22,7 +22,7 @@ def dataset():
 
 def found(dataset, text, name="roster.txt"):
     Path(name).write_text(text, encoding="utf-8")
-    roster = read_roster(Path(name), dataset)
+    roster = Roster.from_file(Path(name), dataset)
     loads = [None if np.isnan(load) else load for load in roster.loads]
     return dict(zip(dataset.vertices[roster.vertices], loads, strict=True))
 
@@ -53,17 +53,17 @@ def test_loads_and_orcids(dataset):
     for header in (True, False):
         frame = pd.DataFrame({"reviewer": [ORCID, "Bo van Loon", "007"], "load": [3, None, 0]})
         frame.to_excel("r.xlsx", index=False, header=header)
-        np.testing.assert_equal(read_roster(Path("r.xlsx"), dataset).loads, [3, np.nan, 0])
+        np.testing.assert_equal(Roster.from_file(Path("r.xlsx"), dataset).loads, [3, np.nan, 0])
 
 
 def test_nobody_is_guessed(dataset):
     Path("r.csv").write_text("name,id\nT. Orlo,\nAda Ash,\nBo van Loon,7\nTom Orlo,\n")
-    roster = read_roster(Path("r.csv"), dataset)
+    roster = Roster.from_file(Path("r.csv"), dataset)
     assert dataset.vertices[roster.vertices].tolist() == ["t2"]
     assert roster.problems["problem"].tolist() == ["fits several", "matches nobody", "fits several"]
     assert roster.problems["candidates"][0] == "Orlo, Tamsin (7); Orlo, Tom (t2)"
     assert all(name in " ".join(roster.notes) for name in ("T. Orlo", "Ada Ash"))
-    assert Roster.of(roster.entries, dataset).table.equals(roster.table)
+    assert Roster.from_entries(roster.entries, dataset).table.equals(roster.table)
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,11 @@ from scipy.stats import chi2_contingency
 from sklearn.feature_extraction.text import CountVectorizer
 
 import softdhn
-from softdhn.profiles.telling_words import _g_statistic, telling_words
-from softdhn.profiles.topics.keywords import Phrases
+from softdhn.profiles.topics.keywords import Phrases, g_statistic, topic_keywords
 from tests.profiles.samples import averaged, from_histograms, from_nothing
 
 
-def estimate_of(texts, chances=None):
+def estimate_of(texts, probabilities=None):
     """Each topic's texts, twelve times over."""
     rows = [(topic, text) for topic, own in texts.items() for text in own * 12]
     papers = pd.DataFrame(rows, columns=["topic", "text"])
@@ -19,11 +18,11 @@ def estimate_of(texts, chances=None):
         papers[["hyperedge"]].assign(vertex="a"), hyperedges=papers
     )
     known = dataset.hyperedge_topics.toarray()
-    return averaged(dataset, chances(known) if chances else known)
+    return averaged(dataset, probabilities(known) if probabilities else known)
 
 
 def counted(*texts):
-    phrases = Phrases.of(pd.Series(texts, dtype=str))
+    phrases = Phrases.from_text(pd.Series(texts, dtype=str))
     return dict(zip(phrases.spellings, phrases.counts.sum(0), strict=True))
 
 
@@ -34,23 +33,23 @@ POLAR = {
 
 
 def test_a_phrase_stands_for_its_words_and_shared_words_tell_nothing():
-    words = telling_words(estimate_of(POLAR))
+    words = topic_keywords(estimate_of(POLAR))
     assert words == {"ice": ["sea ice", "floes"], "moss": ["mosses", "spores"]}
-    assert telling_words(estimate_of(POLAR), 1) == {"ice": ["sea ice"], "moss": ["mosses"]}
+    assert topic_keywords(estimate_of(POLAR), 1) == {"ice": ["sea ice"], "moss": ["mosses"]}
 
 
 def test_nearly_even_chances_still_give_words():
     flat = estimate_of(POLAR, lambda known: np.array([0.6, 0.3]) + 0.1 * known)
-    assert telling_words(flat)["moss"][0] == "mosses"
+    assert topic_keywords(flat)["moss"][0] == "mosses"
 
 
 @pytest.mark.parametrize("estimate", [from_nothing, from_histograms])
 def test_no_topic_or_no_text_gives_no_words(estimate):
-    assert telling_words(estimate()) == {}
+    assert topic_keywords(estimate()) == {}
 
 
 def test_text_with_no_words_gives_none():
-    assert telling_words(estimate_of({"a": ["1 2"], "b": ["the of"]})) == {"a": [], "b": []}
+    assert topic_keywords(estimate_of({"a": ["1 2"], "b": ["the of"]})) == {"a": [], "b": []}
 
 
 def test_counts_are_scikit_learns():
@@ -79,11 +78,11 @@ def test_short_keywords_are_no_function_words():
 
 def test_other_languages():
     german = {"Eis": ["Das Meereis und die Schollen"], "Moos": ["Die Moose auf dem Schiefer"]}
-    assert telling_words(estimate_of(german))["Eis"] == ["Meereis", "Schollen"]
+    assert topic_keywords(estimate_of(german))["Eis"] == ["Meereis", "Schollen"]
     chinese = {"冰": ["海冰"], "苔": ["苔藓", "苔藓。孢子"]}
-    assert telling_words(estimate_of(chinese))["苔"] == ["苔藓", "孢子"]
+    assert topic_keywords(estimate_of(chinese))["苔"] == ["苔藓", "孢子"]
 
 
 def test_the_g_statistic_is_scipys():
     expected = chi2_contingency([[9, 11], [5, 75]], correction=False, lambda_="log-likelihood")
-    assert _g_statistic(np.array([9]), 20, np.array([5]), 80) == pytest.approx(expected.statistic)
+    assert g_statistic(np.array([9]), 20, np.array([5]), 80) == pytest.approx(expected.statistic)

@@ -121,4 +121,4 @@ def test_a_project_in_another_language_gets_the_encoder_that_reads_it(monkeypatc
     titles = [f"Таяние морского льда в Арктике, часть {number}" for number in range(8)]
     EXPORT[:8].assign(Title=titles, Abstract="").to_csv("export.csv", index=False)
     softdhn.profile("export.csv", names=["Лёд", "Рыба"], out="out", track="none")
-    assert "multilingual" in softdhn.Project.open("out").encoder.name
+    assert "multilingual" in softdhn.Project.open("out").model.encoder.name

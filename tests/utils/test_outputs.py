@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from softdhn import InputError
-from softdhn.profiles.pages.render import render_page
+from softdhn.profiles.pages.render import MATCH_PAGE
 from softdhn.utils.errors import SoftdhnWarning
 from softdhn.utils.files import write_text
 from softdhn.utils.manifest import MANIFEST
@@ -138,7 +138,7 @@ def test_a_later_manifest_is_one_line():
 @pytest.mark.parametrize("manifest", [b"[]", b"{", b"", b"\xff\0", b'{"format": 1}', None])
 def test_with_its_checksums_lost_the_earlier_result_is_kept_in_sight(manifest):
     names = ["a.csv", "model", "match.html"]
-    page = render_page("Reviewers", None, [], [])
+    page = MATCH_PAGE.render("Reviewers", None)
     write({"a.csv": "1", "model/weights": "1", "match.html": page}, names)
     (OUT / MANIFEST).unlink() if manifest is None else (OUT / MANIFEST).write_bytes(manifest)
     with pytest.warns(SoftdhnWarning, match="kept in out/earlier-result-1"):

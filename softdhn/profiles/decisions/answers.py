@@ -1,33 +1,42 @@
-"""What a table's row, or the labelling page, says of a paper."""
+"""What a table or the labelling page says of a paper, and whether it was said before.
 
+Each answer counts once, so that an old command or a copy of an old file undoes nothing.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from softdhn.bibliography.topics import TopicRow, topic_key
-from softdhn.profiles.decisions.following import PaperIndex
-from softdhn.profiles.decisions.given import GivenTable
 from softdhn.profiles.decisions.log import Decision, Draft
-from softdhn.profiles.decisions.state import Place, State
+from softdhn.profiles.decisions.papers import PaperIndex
+from softdhn.profiles.decisions.state import PaperRef, State
+from softdhn.profiles.decisions.user_files import TopicTable
 
-ACTIONS = ("take back", "skip", "undo")  # of the column `action`, for a row with no topic
+# A table that repeats this share of an earlier one, or this many of its rows, is a copy of it.
+# One that repeats fewer is a correction that happens to go back to an earlier topic.
+COPIED_SHARE = 0.75
+COPIED_ROWS = 10
 
 
 class Answer(NamedTuple):
     """What a table or the page says of one paper.
 
-    An answer from the page may arrive late, and by several ways. Its paper and its `time` tell it
-    from every other, and one of the kind "undo" withdraws the answer with the same two.
+    An answer from the page may arrive late, and more than once. Its paper and its `time` identify
+    it. One of the kind "undo" withdraws the answer that has the same two.
 
     Attributes:
-        place: None if its row fits no paper.
-        name: How the row names the paper, which stays the same when the export changes.
-        kind: That of the decision, or "blank".
+        paper: None if its row fits no paper.
+        name: How the row names the paper: an id, and perhaps a title on a second line. That stays
+            the same when the export changes.
+        kind: "label", "take back", "skip", "undo" or "blank".
+        row: Its number in the table.
         time: When it was given, if that was in the page.
-        seen: The last decision that its giver could know of, if that is known.
+        seen: The last decision that the user could know of, if that is known.
     """
 
-    place: Place | None
+    paper: PaperRef | None
     name: str
     kind: str
     topics: tuple[str, ...] = ()
@@ -36,73 +45,85 @@ class Answer(NamedTuple):
     seen: int | None = None
 
     @classmethod
-    def behind(cls, decision: Decision, state: State) -> "Answer":
-        """As it was written, for a decision that came from a table or the page."""
+    def from_decision(cls, decision: Decision, state: State) -> "Answer":
+        """The answer as it was written, for a decision that came from a table or the page."""
         name, topics, row, time = decision.details["written"]
-        place = state.places[decision.number]
-        return cls(place, name, decision.kind, tuple(topics), row, in_utc(time))
+        paper = state.refs[decision.number]
+        return cls(paper, name, decision.kind, tuple(topics), row, in_utc(time))
+
+    @property
+    def written_id(self) -> str:
+        return self.name.partition("\n")[0]
 
     @property
     def content(self) -> tuple[str, frozenset[str], str]:
+        """What two answers on one paper share if they are the same answer."""
         return self.kind, frozenset(map(topic_key, self.topics)), self.time
 
     def stored_as(self, state: State) -> Decision | None:
-        """For one from the page: the decision that it already is, or the one that withdrew it."""
-        for decision in self._given_at_the_same_time(state):
-            if decision.kind == "undo" or Answer.behind(decision, state).content == self.content:
+        """For an answer from the page: the decision that it is already, or that withdrew it."""
+        for decision in self._simultaneous_decisions(state):
+            if decision.kind == "undo":
+                return decision
+            if Answer.from_decision(decision, state).content == self.content:
                 return decision
         return None
 
-    def draft(self, state: State, index: PaperIndex, then: State | None = None) -> Draft:
-        """`then` is the state that was `seen`, which says what the topics' names meant."""
-        assert self.place is not None
-        paper = state.paper_at(self.place, index)
+    def draft(self, state: State, index: PaperIndex, seen_state: State | None = None) -> Draft:
+        """The decision for this answer. `seen_state` says what its topics' names meant then."""
+        assert self.paper is not None
+        paper = state.paper_to_log(self.paper, index)
         details: dict[str, Any] = {"written": [self.name, self.topics, self.row, self.time]}
         if self.kind == "undo":
-            given = [each.number for each in self._given_at_the_same_time(state)]
-            standing = [number for number in given if number not in state.undone]
-            return Draft("undo", details | {"undoes": standing}, paper)
+            numbers = [decision.number for decision in self._simultaneous_decisions(state)]
+            details["undoes"] = [number for number in numbers if number not in state.undone]
+            return Draft("undo", details, paper)
 
-        then = then or state
+        seen_state = seen_state or state
         # The page lists the topics, so there a name that is not listed is meant to be new.
-        is_exact = self.time and self.seen is not None
-        ids = list(map(then.id_of if is_exact else then.meant_id, self.topics))
+        saw_the_list = self.time and self.seen is not None
+        ids = list(map(seen_state.id_of if saw_the_list else seen_state.meant_id, self.topics))
         details["topics"] = [
-            state.name_of(id) if id else state.spelled(topic)
+            state.names_by_id[id] if id else state.spelling(topic)
             for topic, id in zip(self.topics, ids, strict=True)
         ]
-        details |= {"ids": ids, "replaced": state.topics_of(self.place)}
+        details["ids"] = ids
+        details["replaced"] = state.topics_of(self.paper)
         if later := self._later_decisions(state):
             details["yields_to"] = later
         return Draft(self.kind, details, paper)
 
-    def _about_its_paper(self, state: State) -> list[Decision]:
+    def _timed_decisions(self, state: State) -> Sequence[Decision]:
         """The decisions to compare times with. An answer from a table has no time, and so none."""
-        return state.about.get(self.place, []) if self.place and self.time else []
+        return state.decisions_on.get(self.paper, ()) if self.paper and self.time else ()
 
-    def _given_at_the_same_time(self, state: State) -> list[Decision]:
-        about = self._about_its_paper(state)
-        return [each for each in about if "written" in each.details and given_at(each) == self.time]
+    def _simultaneous_decisions(self, state: State) -> list[Decision]:
+        return [
+            decision
+            for decision in self._timed_decisions(state)
+            if "written" in decision.details and given_at(decision) == self.time
+        ]
 
     def _later_decisions(self, state: State) -> list[int]:
-        """One that its giver had seen is earlier, whatever two computers' clocks say."""
+        """A decision that the user had seen is earlier, whatever two computers' clocks say."""
         return [
-            each.number
-            for each in self._about_its_paper(state)
-            if each.kind in ("label", "take back")
-            and each.number > (self.seen or 0)
-            and given_at(each) > self.time
+            decision.number
+            for decision in self._timed_decisions(state)
+            if decision.kind in ("label", "take back")
+            and decision.number > (self.seen or 0)
+            and given_at(decision) > self.time
         ]
 
 
 def given_at(decision: Decision) -> str:
-    """When it was given in the page, or else when it was stored."""
+    """When a decision was given in the page, or else when it was stored."""
     written = decision.details.get("written")
-    return (in_utc(written[-1]) if written else "") or in_utc(decision.time)
+    in_page = in_utc(written[-1]) if written else ""
+    return in_page or in_utc(decision.time)
 
 
 def in_utc(time: str) -> str:
-    """In one spelling, which sorts by time. It is blank for what is no time."""
+    """A time in the one spelling that sorts by time. Text that is no time gives a blank."""
     try:
         parsed = datetime.fromisoformat(time)
         parsed = parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
@@ -111,34 +132,129 @@ def in_utc(time: str) -> str:
     return parsed.isoformat(timespec="milliseconds")
 
 
-def name_of(row: TopicRow) -> str:
+def read_answers(
+    table: TopicTable, rows: Iterable[tuple[TopicRow, Sequence[PaperRef]]], project_id: str = ""
+) -> list[Answer]:
+    """A table's answers. A paper that is in several rows gets the topics of them all.
+
+    Args:
+        rows: Each with the papers that it fits.
+        project_id: A row's `revision` counts only if the row was saved for this project.
+    """
+    actions = table.cells("action")
+    times = table.cells("answered")
+    projects = table.cells("project")
+    revisions = table.cells("revision")
+    answers: dict[object, Answer] = {}
+    for row, papers in rows:
+        time = in_utc(times.get(row.number, ""))
+        kind = _kind(row, actions.get(row.number, "").lower(), time)
+        revision = revisions.get(row.number, "")
+        is_ours = projects.get(row.number) == project_id
+        seen = int(revision) if is_ours and revision.isdecimal() else None
+        name = _name(row)
+        for paper in [*papers] if papers else [None]:
+            answer = Answer(paper, name, kind, row.topics, row.number, time, seen)
+            key = paper or (name,), time
+            before = answers.get(key)
+            if before and before.topics:
+                answer = before._replace(topics=(*before.topics, *answer.topics))
+            answers[key] = answer
+    # Answers from the page count in the order in which they were given, however the file is sorted.
+    return sorted(answers.values(), key=lambda answer: (not answer.time, answer.time))
+
+
+def _kind(row: TopicRow, action: str, time: str) -> str:
+    if row.topics:
+        return "label"
+    if action in ("take back", "skip") or (action == "undo" and time):
+        return action
+    return "blank"
+
+
+def _name(row: TopicRow) -> str:
     return f"{row.name}\n{row.title}" if row.title not in ("", row.name) else row.name
 
 
-def answers_in(
-    given: GivenTable, rows: Iterable[tuple[TopicRow, Sequence[Place]]], project: str = ""
-) -> list[Answer]:
-    """Each row comes with the papers that it fits. A paper gets the topics of all its rows.
+class SourceHistory:
+    """All that one file, or the page, has ever answered.
 
-    Args:
-        project: Its id. A revision means something only in a row that was saved for it.
+    Attributes:
+        last: Its last answer on each paper.
     """
-    actions, times = given.cells("action"), given.cells("answered")
-    projects, revisions = given.cells("project"), given.cells("revision")
-    found: dict[object, Answer] = {}
-    for row, places in rows:
-        time = in_utc(times.get(row.number, ""))
-        action = actions.get(row.number, "").lower()
-        is_action = action in ACTIONS and (time or action != "undo")
-        kind = "label" if row.topics else action if is_action else "blank"
-        revision = revisions.get(row.number, "") if projects.get(row.number) == project else ""
-        seen = int(revision) if revision.isdecimal() else None
-        name = name_of(row)
-        for place in [*places] if places else [None]:
-            answer = Answer(place, name, kind, row.topics, row.number, time, seen)
-            key = place or (name,), time
-            if (before := found.get(key)) and before.topics:
-                answer = before._replace(topics=(*before.topics, *answer.topics))
-            found[key] = answer
-    # Answers from the page count in the order in which they were given, however the file is sorted.
-    return sorted(found.values(), key=lambda answer: (not answer.time, answer.time))
+
+    def __init__(self) -> None:
+        self.last: dict[PaperRef | None, Answer] = {}
+        self._last_by_name: dict[str, Answer] = {}
+        self._ever_said: set[object] = set()
+
+    def add(self, answer: Answer) -> None:
+        self.last[answer.paper] = answer
+        self._last_by_name[answer.name] = answer
+        self._ever_said.update(_identities(answer))
+
+    def papers_of(self, row: TopicRow) -> Sequence[PaperRef]:
+        """The papers that a row of this source means.
+
+        A row that was matched once keeps its paper, also while that is out of the export or has
+        another number. But a number with no title beside it may be meant for the new export.
+        """
+        name = _name(row)
+        earlier = self._last_by_name.get(name)
+        if not (earlier and earlier.paper) or earlier.paper in row.hyperedges:
+            return row.hyperedges
+        has_title = "\n" in name
+        return [earlier.paper] if has_title or not row.hyperedges else row.hyperedges
+
+    def has_said(self, answer: Answer) -> bool:
+        return not self._ever_said.isdisjoint(_identities(answer))
+
+    def has_answered(self, answer: Answer) -> bool:
+        """Whether it has said anything of that paper, or under that name."""
+        return answer.paper in self.last or answer.name in self._last_by_name
+
+    def is_unchanged(self, answer: Answer) -> bool:
+        """Whether the answer is this source's last on its paper.
+
+        So is a row that named another paper then, as a row number may. It must not label this one.
+        """
+        earlier = [self.last.get(answer.paper)]
+        named = self._last_by_name.get(answer.name)
+        if named and named.paper != answer.paper:
+            earlier.append(named)
+        return any(each and each.content == answer.content for each in earlier)
+
+    def is_copied_by(self, answers: list[Answer]) -> bool:
+        repeated = sum(map(self.has_said, answers))
+        return repeated >= min(COPIED_SHARE * len(self.last), COPIED_ROWS)
+
+
+def _identities(answer: Answer) -> list[object]:
+    return [(answer.paper, answer.content), ((answer.name,), answer.content)]
+
+
+def source_histories(decisions: Sequence[Decision], state: State) -> dict[str, SourceHistory]:
+    """By source. What was undone counts too, or the same command would do it again."""
+    histories: dict[str, SourceHistory] = defaultdict(SourceHistory)
+    for decision in decisions:
+        if "written" in decision.details:
+            histories[decision.source].add(Answer.from_decision(decision, state))
+    return histories
+
+
+def new_answers(
+    answers: list[Answer], source: str, histories: dict[str, SourceHistory], state: State
+) -> list[Answer]:
+    """Those of a source's answers that were not applied before, from it or from its original."""
+    own = histories.get(source, SourceHistory())
+    others = [history for history in histories.values() if history is not own]
+    originals = [history for history in others if history.is_copied_by(answers)]
+
+    def is_new(answer: Answer) -> bool:
+        if answer.time:
+            return not answer.stored_as(state)
+        if own.has_answered(answer):
+            return not own.is_unchanged(answer)
+        return not any(original.has_said(answer) for original in originals)
+
+    return list(filter(is_new, answers))

@@ -1,84 +1,75 @@
-"""The log in plain words, and the decision that undoes another."""
-
-from collections.abc import Sequence
+"""The log in plain words."""
 
 import pandas as pd
 
-from softdhn.profiles.decisions.following import PaperIndex
-from softdhn.profiles.decisions.log import Decision, Draft
+from softdhn.profiles.decisions.ledger import Ledger
+from softdhn.profiles.decisions.log import Decision
 from softdhn.profiles.decisions.state import State
-from softdhn.utils.errors import InputError, some_names
+from softdhn.utils.errors import some_names
 
 COLUMNS = ["number", "time", "source", "kind", "hyperedge", "title", "what", "undone"]
-_BY_A_RUN = ("export", "option")  # changed by running `profile` again
+MADE_BY_A_RUN = ("export", "option")  # these are changed by running `profile` again, not undone
 
 
-def history_table(decisions: Sequence[Decision], state: State, index: PaperIndex) -> pd.DataFrame:
+def history_table(ledger: Ledger) -> pd.DataFrame:
+    """A row for each decision, oldest first."""
+    state = ledger.state()
     rows = []
-    for decision in decisions:
-        paper = state.papers.get(decision.number)
-        about = (index.find(paper).hyperedge or paper.id, paper.title) if paper else (None, None)
-        what = in_words(decision, state)
-        rows.append((*decision[:4], *about, what, decision.number in state.undone))
+    for decision in ledger.log.decisions()[: state.revision]:
+        row = decision._asdict()
+        row["what"] = in_words(decision, state)
+        row["undone"] = decision.number in state.undone
+        if paper := state.papers.get(decision.number):
+            row["hyperedge"] = ledger.index.find(paper).hyperedge or paper.id
+            row["title"] = paper.title
+        rows.append([row.get(column) for column in COLUMNS])
     return pd.DataFrame(rows, columns=COLUMNS).astype({"hyperedge": str, "title": str})
 
 
+def can_undo(decision: Decision, state: State) -> bool:
+    return decision.number not in state.undone and decision.kind not in MADE_BY_A_RUN
+
+
 def in_words(decision: Decision, state: State) -> str:
+    """What a decision did, or why it has no effect."""
+    sentence = _sentence(decision)
     if decision.number not in state.idle:
-        return _sentence(decision)
+        return sentence
     if later := decision.details.get("yields_to"):
         standing = max(set(later) - state.undone)
-        return f"{_sentence(decision)} (no effect: it was given before decision {standing})"
-    return f"{_sentence(decision)} (no effect: the name is taken, or the topic merged)"
+        return f"{sentence} (no effect: it was given before decision {standing})"
+    return f"{sentence} (no effect: the name is taken, or the topic merged)"
 
 
 def _sentence(decision: Decision) -> str:
     details = decision.details
-    topics, before = ("; ".join(details.get(key, ())) for key in ("topics", "replaced"))
+    topics = "; ".join(details.get("topics", ()))
+    before = "; ".join(details.get("replaced", ()))
     match decision.kind:
-        case "label" if "yields_to" in details:
+        case "label" if "yields_to" in details or before in ("", topics):
             return topics
         case "label":
-            return topics + f", in place of {before}" * (before not in ("", topics))
+            return f"{topics}, in place of {before}"
         case "take back":
             return f"took back {before}".strip()
         case "skip":
             return "skipped"
-        case "rename" | "merge":
-            verb = "renamed {} to {}" if decision.kind == "rename" else "merged {} into {}"
-            return verb.format(topics, details["into"])
+        case "rename":
+            return f"renamed {topics} to {details['into']}"
+        case "merge":
+            return f"merged {topics} into {details['into']}"
         case "names" | "describe":
             return f"named {some_names(list(details['names'])) or 'no topic'}"
-        case "undo" if not details["undoes"]:
-            return "withdrew an answer"
         case "undo":
-            first, *_, last = details["undoes"] * 2
-            return f"undid {first}" + f" to {last}" * (first != last)
+            return _undo_sentence(details["undoes"])
         case "export":
             return f"read {details['name']}"
     return details["sentence"]
 
 
-def can_undo(decision: Decision, state: State) -> bool:
-    return decision.number not in state.undone and decision.kind not in _BY_A_RUN
-
-
-def undoing(decisions: Sequence[Decision], state: State, number: int | None) -> Draft:
-    standing = [each for each in decisions if each.number not in state.undone]
-    if number is None:
-        last = next(filter(_is_an_action, reversed(standing)), None)
-        if not last:
-            raise InputError("there is nothing to undo")
-        undone = [each for each in standing if each.batch == last.batch]
-    elif not (undone := [each for each in standing if each.number == number]):
-        why = "is undone already" if number in state.undone else "is not in the history"
-        raise InputError(f"decision {number} {why}")
-    if undone[0].kind in _BY_A_RUN:
-        raise InputError(f"decision {number} is an input of a run; run `profile` with another")
-    return Draft("undo", {"undoes": [each.number for each in undone]})
-
-
-def _is_an_action(decision: Decision) -> bool:
-    """Not an undo, so that undoing again goes further back. Deleting a file's row is one."""
-    is_an_undo = "undoes" in decision.details and "rows_left" not in decision.details
-    return decision.kind not in _BY_A_RUN and not is_an_undo
+def _undo_sentence(numbers: list[int]) -> str:
+    if not numbers:
+        return "withdrew an answer"
+    if len(numbers) == 1:
+        return f"undid {numbers[0]}"
+    return f"undid {numbers[0]} to {numbers[-1]}"

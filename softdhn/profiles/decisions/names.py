@@ -1,7 +1,7 @@
-"""The names of the user's topics: checking them, reading a list of them, and applying it once."""
+"""The names of the user's topics: checking them, and reading a list or table of them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,12 +12,11 @@ from softdhn.data.tables.cells import is_not_data
 from softdhn.data.tables.reading import Grid, is_parquet, leading_rows, read_grid, read_table
 from softdhn.data.tables.table import Table
 from softdhn.data.tables.writing import unescape_formula
-from softdhn.profiles.decisions.log import Decision, Draft
-from softdhn.profiles.decisions.state import State
 from softdhn.utils.errors import InputError, some_names, warn
 from softdhn.utils.files import numbered_lines
 
-LONGEST_TOPIC, LONGEST_DESCRIPTION = 500, 5000  # characters
+LONGEST_TOPIC = 500  # characters
+LONGEST_DESCRIPTION = 5000
 _TOPIC_HEADER = (
     rf"(?:(?:my|our|the|list of|research|subject) )*(?:{TOPIC_WORD})(?: names?| list)?|names?"
 )
@@ -27,11 +26,13 @@ _DESCRIPTION_HEADER = (
 _HEADING = re.compile(r"#+ .*|.*:|[-=_*]{3,}")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s+")
 
-Names: TypeAlias = Mapping[str, str] | Iterable[str] | pd.DataFrame
+TopicNames: TypeAlias = Mapping[str, str] | Iterable[str] | pd.DataFrame
+_Lines: TypeAlias = dict[int, tuple[str, str]]  # by a line's number, its name and description
 
 
 def topic_name(given: object) -> str:
-    name = " ".join(_text(given).split())
+    """A topic's name, checked and with its spacing tidied."""
+    name = " ".join(_checked_text(given).split())
     if not name or ";" in name or len(name) > LONGEST_TOPIC:
         raise InputError(
             f"a topic's name has from 1 to {LONGEST_TOPIC} characters and no semicolon; "
@@ -41,154 +42,174 @@ def topic_name(given: object) -> str:
 
 
 def topic_names(given: str | Iterable[str]) -> list[str]:
-    """As in a table's cell, semicolons separate them."""
-    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    parts = [part for each in listed for part in _text(each).split(";") if part.strip()]
+    """One or more checked names. Semicolons separate them, as in a table's cell."""
+    cells = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    parts = [part for cell in cells for part in _checked_text(cell).split(";") if part.strip()]
     return list(map(topic_name, parts or [""]))
 
 
-def described_names(given: Names) -> dict[str, str]:
-    """Each topic's description, which may be blank."""
+def checked_names(given: TopicNames) -> dict[str, str]:
+    """Names that were given from Python, each with its description, which may be blank."""
     if isinstance(given, pd.DataFrame):
-        return _in_table(Table.from_frame("the data frame of names", given))
+        return _names_in_table(Table.from_frame("the data frame of names", given))
     if isinstance(given, Mapping):
         return _distinct(given.items())
-    return _distinct((name, "") for name in (topic_names(given) if given else ()))
+    names = topic_names(given) if given else []
+    return _distinct((name, "") for name in names)
 
 
 def read_names(path: Path, encoding: str) -> dict[str, str]:
-    """One name a line, or a table with `topic` and perhaps `description`."""
+    """Reads one name a line, or a table with `topic` and perhaps `description`."""
     if is_parquet(path):
-        names = _in_table(read_table(path, ["topic"]))
-    elif grid := _table_in(path, encoding):
-        names = _in_table(grid.with_header(str(path), None))
+        table = read_table(path, ["topic"])
+    elif grid := _grid_with_header(path, encoding):
+        table = grid.with_header(str(path), None)
     else:
-        rows = _without_headings(_rows(path, encoding))
-        _require_a_list(path, [name for name, _ in rows.values()])
-        cells = pd.DataFrame(rows.values(), list(rows), ["topic", "description"], dtype=str)
-        names = _in_table(Table(str(path), cells))
+        table = _list_as_table(path, encoding)
+    names = _names_in_table(table)
     if not names:
         raise InputError(f"{path} names no topic. Write one name a line")
     return names
 
 
-def naming(listed: dict[str, str], decisions: Sequence[Decision], state: State) -> list[Draft]:
-    """The same list again is no decision, also if it was undone, so an old command does nothing."""
-    lists = (each.details["listed"] for each in reversed(decisions) if "listed" in each.details)
-    if listed == next(lists, None):
-        return []
-    ids = list(map(state.meant_id, listed))
-    return [Draft("names", {"names": listed, "ids": ids, "listed": listed})]
+def _grid_with_header(path: Path, encoding: str) -> Grid | None:
+    """The file's cells, if it is a table and no plain list.
 
-
-def _table_in(path: Path, encoding: str) -> Grid | None:
-    """Below the first row, only a plain header counts: "Fields, waves and rays" may be a topic."""
+    An unusual header counts only if most rows have several cells, because a line such as "Fields,
+    waves and rays" may be a topic.
+    """
 
     def is_header(row: list[str]) -> bool:
-        return sum(map(bool, row)) > 1 and _header_among(row, _TOPIC_HEADER) is not None
+        return _is_wide(row) and _find_header(row, _TOPIC_HEADER) is not None
 
-    def is_plain_header(row: list[str]) -> bool:
-        is_plain = _header_among(row, "topics?") or _header_among(row, _DESCRIPTION_HEADER)
-        return is_header(row) and bool(is_plain)
+    def is_usual_header(row: list[str]) -> bool:
+        usual = _find_header(row, "topics?") or _find_header(row, _DESCRIPTION_HEADER)
+        return is_header(row) and bool(usual)
 
-    if grid := read_grid(path, is_plain_header, encoding):
+    if grid := read_grid(path, is_usual_header, encoding):
         return grid
     rows = [row for row in leading_rows(path, encoding) if any(row)]
-    widest = [row for row in rows if sum(map(bool, row)) > 1]
-    is_a_table = len(widest) > max(len(rows) / 2, 1) and is_header(widest[0])
-    return read_grid(path, is_header, encoding) if is_a_table else None
+    wide_rows = list(filter(_is_wide, rows))
+    if len(wide_rows) > max(len(rows) / 2, 1) and is_header(wide_rows[0]):
+        return read_grid(path, is_header, encoding)
+    return None
 
 
-def _header_among(headers: Iterable[str], pattern: str) -> str | None:
+def _is_wide(row: list[str]) -> bool:
+    return sum(map(bool, row)) > 1
+
+
+def _find_header(headers: Iterable[str], pattern: str) -> str | None:
     return next((each for each in headers if re.fullmatch(pattern, header_words(each))), None)
 
 
-def _without_headings(rows: dict[int, tuple[str, str]]) -> dict[int, tuple[str, str]]:
-    """A list may have a header, with a title above it, and headings as Markdown or prose has."""
-    filled = {number: row for number, row in rows.items() if row[0]}
-    first = min(filled, default=0)
-    headers = [
-        number
-        for number, (name, _) in filled.items()
-        if _header_among([name], _TOPIC_HEADER if number == first else "topics?|names?")
-    ]
-    listed = {number: row for number, row in filled.items() if number > min(headers, default=0)}
-    plain = {
-        number: (name, text)
-        for number, (name, text) in listed.items()
-        if text or not _HEADING.fullmatch(name)
-    }
-    return plain or listed
-
-
-def _require_a_list(path: Path, names: list[str]) -> None:
-    """A name may hold a comma, but a space follows that, and not every name has one."""
+def _list_as_table(path: Path, encoding: str) -> Table:
+    lines = _without_headings(_read_lines(path, encoding))
+    names = [name for name, _ in lines.values()]
+    # A name may hold a comma, but a space follows that, and not every name has one.
     if len(names) > 1 and all(re.search(r"[,|]\S", name) for name in names):
         raise InputError(
             f"{path} is a table, and its first row, {names[0][:80]!r}, names no column of topics. "
             "Begin it with the header topic, description"
         )
+    cells = pd.DataFrame(lines.values(), list(lines), ["topic", "description"], dtype=str)
+    return Table(str(path), cells)
 
 
-def _rows(path: Path, encoding: str) -> dict[int, tuple[str, str]]:
-    """Of a list with no header, or one of a single word: each name and description."""
+def _read_lines(path: Path, encoding: str) -> _Lines:
     if path.suffix.lower() != ".xlsx":
-        return {number: _cells(line) for number, line in numbered_lines(path, encoding)}
-    cells = grid.cells if (grid := read_grid(path, any, encoding)) else pd.DataFrame()
-    filled = cells.dropna(axis=1, how="all").fillna("")
-    return {number: (name, "".join(rest[:1])) for number, name, *rest in filled.itertuples()}
+        return {number: _split_line(line) for number, line in numbered_lines(path, encoding)}
+    grid = read_grid(path, any, encoding)
+    cells = grid.cells if grid else pd.DataFrame()
+    cells = cells.dropna(axis=1, how="all").fillna("")
+    return {number: (name, "".join(rest[:1])) for number, name, *rest in cells.itertuples()}
 
 
-def _cells(line: str) -> tuple[str, str]:
-    """A name may hold commas, so only a tab sets a description apart."""
+def _split_line(line: str) -> tuple[str, str]:
+    """A name and its description. A name may hold commas, so only a tab separates the two."""
     name, _, description = line.partition("\t")
     name = name.rstrip(",;| ")  # a spreadsheet's empty columns
     if len(name) > 1 and name[0] == name[-1] == '"':
         name = name[1:-1].replace('""', '"')
-    return name[bullet.end() :] if (bullet := _BULLET.match(name)) else name, description
+    if bullet := _BULLET.match(name):
+        name = name[bullet.end() :]
+    return name, description
 
 
-def _in_table(table: Table) -> dict[str, str]:
-    headers = table.frame.columns
-    # In "Topic, Name", the topics may be mere numbers.
-    worded = [each for each in headers if not (table.has_one(each) and table.is_numeric(each))]
-    named = (
-        _header_among(worded, "topics?")
-        or _header_among(worded, _TOPIC_HEADER)
-        or _header_among(headers, _TOPIC_HEADER)
-        or "topic"
-    )
-    described = _header_among(headers, "description") or _header_among(headers, _DESCRIPTION_HEADER)
-    names = table.text(named).dropna()
-    texts = table.text(described).dropna() if described else pd.Series()
-    others = filter(table.has_one, table.columns_besides(named))
-    if not described and (unread := [repr(each) for each in others if not table.is_numeric(each)]):
-        warn(
-            f"{table.origin}: the topics are read from {named!r}, and {some_names(unread)} is not "
-            "read. If a column describes them, give it the header description"
-        )
+def _without_headings(lines: _Lines) -> _Lines:
+    """A list may have a header with a title above it, and headings as in Markdown or prose."""
+    filled = {number: line for number, line in lines.items() if line[0]}
+    first = min(filled, default=0)
+    headers = [
+        number
+        for number, (name, _) in filled.items()
+        if _find_header([name], _TOPIC_HEADER if number == first else "topics?|names?")
+    ]
+    header = min(headers, default=0)
+    below = {number: line for number, line in filled.items() if number > header}
+    topics = {
+        number: (name, description)
+        for number, (name, description) in below.items()
+        if description or not _HEADING.fullmatch(name)
+    }
+    return topics or below
+
+
+def _names_in_table(table: Table) -> dict[str, str]:
+    name_column, description_column = _columns(table)
+    names = table.text(name_column).dropna()
+    descriptions = table.text(description_column).dropna() if description_column else pd.Series()
+    if not description_column:
+        _warn_of_unread_columns(table, name_column)
     pairs = []
     for row, name in names[~is_not_data(names)].items():
         try:
-            pairs.append((topic_name(unescape_formula(name)), unescape_formula(texts.get(row, ""))))
+            pairs.append(
+                (topic_name(unescape_formula(name)), unescape_formula(descriptions.get(row, "")))
+            )
         except InputError as error:
             advice = "For descriptions, begin with the header topic, description"
             raise table.error(row, f"{error}. {advice}") from error
     return _distinct(pairs)
 
 
+def _columns(table: Table) -> tuple[str, str | None]:
+    """The headers of the names, and of the descriptions if there are any."""
+    headers = table.frame.columns
+    # In "Topic, Name", the topics may be mere numbers.
+    of_text = [each for each in headers if not (table.has_one(each) and table.is_numeric(each))]
+    names = (
+        _find_header(of_text, "topics?")
+        or _find_header(of_text, _TOPIC_HEADER)
+        or _find_header(headers, _TOPIC_HEADER)
+        or "topic"
+    )
+    return names, _find_header(headers, "description") or _find_header(headers, _DESCRIPTION_HEADER)
+
+
+def _warn_of_unread_columns(table: Table, name_column: str) -> None:
+    others = filter(table.has_one, table.columns_besides(name_column))
+    if unread := [repr(column) for column in others if not table.is_numeric(column)]:
+        warn(
+            f"{table.origin}: the topics are read from {name_column!r}, and {some_names(unread)} "
+            "is not read. If a column describes them, give it the header description"
+        )
+
+
 def _distinct(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Each topic once, with its first spelling and its first description."""
     spellings: dict[str, str] = {}
-    found: dict[str, str] = {}
-    for topic, text in pairs:
-        name = spellings.setdefault(topic_key(name := topic_name(topic)), name)
-        found[name] = found.get(name) or _text(text or "").strip()
-        if len(found[name]) > LONGEST_DESCRIPTION:
+    descriptions: dict[str, str] = {}
+    for given, text in pairs:
+        name = topic_name(given)
+        name = spellings.setdefault(topic_key(name), name)
+        descriptions[name] = descriptions.get(name) or _checked_text(text or "").strip()
+        if len(descriptions[name]) > LONGEST_DESCRIPTION:
             raise InputError(f"{name!r} has a description of over {LONGEST_DESCRIPTION:,} letters")
-    return found
+    return descriptions
 
 
-def _text(given: object) -> str:
+def _checked_text(given: object) -> str:
     if not isinstance(given, str):
         raise InputError(f"a topic and its description are text; got {given!r:.80}")
     return given.encode(errors="replace").decode()  # half a character could never be written out

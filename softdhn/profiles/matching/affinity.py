@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -13,15 +13,20 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.data.encoders.words import words_of_any_script
 from softdhn.profiles.matching.solver import PAIRS_AT_ONCE
+from softdhn.profiles.project.project import Project
+from softdhn.profiles.project.submissions import Submissions
+from softdhn.profiles.topics.estimate import Estimate
 from softdhn.utils.errors import InputError
 from softdhn.utils.process import require_memory
 
 TOPICS_WEIGHT = 0.5  # beside 1 for words and for embeddings, as topics are inferred from those
 SAMPLED_PAPERS = 500  # enough pairs to measure the spread of their cosines
+# The floor keeps one part from taking over where a few papers happen to be equally alike.
+LEAST_SPREAD = 0.01
 BYTES_PER_PAIR = 8  # its score, and the masks of what is allowed and what was tried
 
 # Hashed, so that a word which the project lacks still counts against a paper's likeness.
-_COUNTER = HashingVectorizer(
+_WORD_COUNTER = HashingVectorizer(
     tokenizer=words_of_any_script,
     token_pattern=None,
     stop_words="english",
@@ -45,18 +50,22 @@ class Vectors:
     def __getitem__(self, rows: np.ndarray | slice) -> "Vectors":
         return Vectors(self.sparse[rows], self.dense[rows])
 
-    def mixed_by(self, weights: sparray) -> "Vectors":
+    def weighted_sums(self, weights: sparray) -> "Vectors":
+        """`weights` has a row for each sum, and a column for each of these rows."""
         return Vectors(csr_array(weights @ self.sparse), weights @ self.dense)
 
     def products(self, other: "Vectors") -> np.ndarray:
         """The inner product of each row with each of `other`'s."""
-        result, columns = self.dense @ other.dense.T, other.sparse.T.tocsr()
+        products = self.dense @ other.dense.T
+        columns = other.sparse.T.tocsr()
         step = max(1, PAIRS_AT_ONCE // max(len(other), 1))
         for start in range(0, len(self), step):
-            result[start : start + step] += (self.sparse[start : start + step] @ columns).toarray()
-        return result
+            rows = slice(start, start + step)
+            products[rows] += (self.sparse[rows] @ columns).toarray()
+        return products
 
     def row_products(self, other: "Vectors") -> np.ndarray:
+        """The inner product of each row with the same row of `other`."""
         return (self.sparse * other.sparse).sum(1) + (self.dense * other.dense).sum(1)
 
 
@@ -67,27 +76,31 @@ class Expertise:
     cosine did, which favours people with a single paper.
 
     Args:
-        topics: Papers × topics, the chance of each, if the project has topics.
+        topics: Papers × topics, the probability of each, if the project has topics.
+
+    Attributes:
+        basis: What the vectors are made of, in words.
     """
 
     def __init__(
         self, dataset: Dataset, encoder: SentenceEncoder | None, topics: np.ndarray | None = None
     ) -> None:
         texts = dataset.hyperedge_attributes.text
-        if texts is None or not (counts := _COUNTER.transform(texts.fillna(""))).nnz:
+        counts = _WORD_COUNTER.transform([""] if texts is None else texts.fillna(""))
+        if texts is None or not counts.nnz:
             raise InputError(f"{dataset.name} has no titles or abstracts to match new papers by")
-        self.dataset, self._encoder = dataset, encoder
+        self.dataset = dataset
+        self._encoder = encoder
         self._tfidf = TfidfTransformer(sublinear_tf=True).fit(counts)
         self._vocabulary = np.unique(counts.indices)
         parts = self._parts(counts, texts, topics, cache=True)
-        self._scales = _scales(parts, [1, 1, TOPICS_WEIGHT])
-        self.papers = self._joined(parts)
-        used = ["words", *([encoder.name] if encoder else []), *(["topics"] * (topics is not None))]
-        self.basis = " and ".join([", ".join(used[:-1]), used[-1]]) if used[1:] else "words alone"
+        self._scales = _part_scales(parts, [1, 1, TOPICS_WEIGHT])
+        self.papers = self._join(parts)
+        self.basis = _basis(encoder, has_topics=topics is not None)
 
     def vectors(self, texts: Sequence[str], topics: np.ndarray | None = None) -> Vectors:
-        """Of new papers. Nothing of them is cached."""
-        return self._joined(self._parts(_COUNTER.transform(texts), texts, topics, cache=False))
+        """Those of new papers. Nothing of them is cached."""
+        return self._join(self._parts(_WORD_COUNTER.transform(texts), texts, topics, cache=False))
 
     def affinity(self, new: Vectors, people: np.ndarray) -> np.ndarray:
         """New papers × `people`: the cosine to the mean of a person's papers."""
@@ -100,33 +113,38 @@ class Expertise:
 
     def nearest_papers(self, new: Vectors, pairs: np.ndarray, count: int) -> list[np.ndarray]:
         """For each row of a new paper and a person, that person's closest papers."""
-        incidence, found = self.dataset.hypergraph.incidence, dict[int, np.ndarray]()
+        incidence = self.dataset.hypergraph.incidence
+        nearest: dict[int, np.ndarray] = {}
         for person, rows in pd.Series(pairs[:, 1]).groupby(pairs[:, 1]).indices.items():
             own = incidence.indices[incidence.indptr[person] : incidence.indptr[person + 1]]
             order = np.argsort(-new[pairs[rows, 0]].products(self.papers[own]), kind="stable")
-            found.update(zip(rows, own[order[:, :count]], strict=True))
-        return [found[row] for row in range(len(pairs))]
+            nearest.update(zip(rows, own[order[:, :count]], strict=True))
+        return [nearest[row] for row in range(len(pairs))]
 
     def own_affinities(self) -> np.ndarray:
-        """A yardstick: people's affinity to a paper of their own, when it is left out."""
-        people, papers = self.dataset.hypergraph.incidence.nonzero()
-        several = np.flatnonzero(self.dataset.hypergraph.vertex_degrees[people] > 1)
-        sample = np.random.default_rng(0).permutation(several)[: 4 * SAMPLED_PAPERS]
-        others = self.dataset.hypergraph.incidence[people[sample]].tocoo()
-        others.data = (others.col != papers[sample][others.row]).astype(np.float32)
-        return self.papers[papers[sample]].row_products(self._direction_of(others.tocsr()))
+        """A yardstick: a sample of people's affinity to a paper of their own that is left out."""
+        hypergraph = self.dataset.hypergraph
+        people, papers = hypergraph.incidence.nonzero()
+        has_others = np.flatnonzero(hypergraph.vertex_degrees[people] > 1)
+        sample = np.random.default_rng(0).permutation(has_others)[: 4 * SAMPLED_PAPERS]
+        left_out = papers[sample]
+        others = hypergraph.incidence[people[sample]].tocoo()
+        others.data = (others.col != left_out[others.row]).astype(np.float32)
+        return self.papers[left_out].row_products(self._directions(others.tocsr()))
 
     @cached_property
     def _people(self) -> Vectors:
-        return self._direction_of(self.dataset.hypergraph.incidence)
+        return self._directions(self.dataset.hypergraph.incidence)
 
-    def _direction_of(self, groups: csr_array) -> Vectors:
-        sums = self.papers.mixed_by(groups.astype(np.float32))
-        return sums.mixed_by(diags_array(sums.row_products(sums).clip(min=1e-12) ** -0.5))
+    def _directions(self, groups: csr_array) -> Vectors:
+        """For each group of papers, their sum with length 1."""
+        sums = self.papers.weighted_sums(groups.astype(np.float32))
+        return sums.weighted_sums(diags_array(sums.row_products(sums).clip(min=1e-12) ** -0.5))
 
     def _parts(
         self, counts: sparray, texts: Sequence[str], topics: np.ndarray | None, cache: bool
     ) -> list:
+        """The words, the embeddings and the topics. One that is absent has no columns."""
         absent = np.zeros((len(texts), 0), np.float32)
         return [
             csr_array(self._tfidf.transform(counts))[:, self._vocabulary],
@@ -134,19 +152,56 @@ class Expertise:
             absent if topics is None else np.sqrt(topics, dtype=np.float32),
         ]
 
-    def _joined(self, parts: list) -> Vectors:
+    def _join(self, parts: list) -> Vectors:
         words, *dense = (part * scale for part, scale in zip(parts, self._scales, strict=True))
         return Vectors(words, np.hstack(dense))
 
 
-def _scales(parts: list, weights: list[float]) -> np.ndarray:
+def _part_scales(parts: list, weights: list[float]) -> np.ndarray:
     """Cosines of words vary far less than those of embeddings, so each is divided by its spread."""
     sample = np.random.default_rng(0).permutation(parts[0].shape[0])[:SAMPLED_PAPERS]
     shares = np.zeros(len(parts), np.float32)
-    for place, part in enumerate(parts):
-        cosines = csr_array(part[sample] @ part[sample].T).toarray()
-        others = cosines[np.triu_indices(len(sample), 1)]
-        # The floor keeps a part from taking over where a few papers happen to be equally alike.
-        shares[place] = weights[place] / max(others.std() if len(others) else 0, 0.01)
-        shares[place] *= part.shape[1] > 0
+    for number, part in enumerate(parts):
+        if part.shape[1]:
+            cosines = csr_array(part[sample] @ part[sample].T).toarray()
+            cosines = cosines[np.triu_indices(len(sample), 1)]
+            spread = cosines.std() if len(cosines) else 0
+            shares[number] = weights[number] / max(spread, LEAST_SPREAD)
     return np.sqrt(shares / shares.sum())
+
+
+def _basis(encoder: SentenceEncoder | None, has_topics: bool) -> str:
+    if encoder and has_topics:
+        return f"words, {encoder.name} and topics"
+    if encoder:
+        return f"words and {encoder.name}"
+    return "words and topics" if has_topics else "words alone"
+
+
+def embed_submissions(
+    project: Project, new: Submissions, encoder: SentenceEncoder | None
+) -> tuple[Expertise, Vectors, pd.DataFrame | None]:
+    """The project's expertise, the new papers in its space, and their topics if it has any."""
+    own_encoder = project.model.encoder if encoder else None
+    if encoder and own_encoder and encoder.name == own_encoder.name:
+        encoder = own_encoder  # so that it is loaded once
+    estimate, probabilities = project.model.classify(new)
+    has_topics = probabilities.shape[1] > 0
+    expertise = _expertise(estimate, encoder, has_topics)
+    if not has_topics:
+        return expertise, expertise.vectors(new.texts), None
+    vectors = expertise.vectors(new.texts, _without_other(probabilities, estimate))
+    return expertise, vectors, new.topic_table(probabilities, estimate.bin_names)
+
+
+@lru_cache(maxsize=1)  # the live page asks again and again
+def _expertise(estimate: Estimate, encoder: SentenceEncoder | None, has_topics: bool) -> Expertise:
+    shares = estimate.hyperedge_shares
+    topics = _without_other(shares, estimate) if has_topics and shares is not None else None
+    return Expertise(estimate.dataset, encoder, topics)
+
+
+def _without_other(probabilities: np.ndarray, estimate: Estimate) -> np.ndarray:
+    """Two papers are not alike for both being `Other`."""
+    probabilities = probabilities[:, : len(estimate.bin_names)]
+    return probabilities if estimate.other is None else np.delete(probabilities, estimate.other, 1)

@@ -1,26 +1,113 @@
-"""An assignment with all that explains it, as tables."""
+"""The scores of new papers against reviewers, and an assignment with all that explains it.
 
+A pair is a row of two numbers: a new paper's, and a position among the reviewers. Candidates are a
+table of `paper`, `vertex` and `score`.
+"""
+
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from softdhn.profiles.matching.conflicts import INSTITUTION, PERHAPS_COAUTHOR
-from softdhn.profiles.matching.limits import Demand
-from softdhn.profiles.matching.matcher import DECIMALS, Matcher
-from softdhn.profiles.matching.solver import PAIRS_AT_ONCE
-from softdhn.profiles.reports.tables import titles
+from softdhn.data.dataset import Dataset
+from softdhn.profiles.matching.affinity import Expertise, Vectors
+from softdhn.profiles.matching.conflicts import CONFLICT_KINDS, Conflicts
+from softdhn.profiles.matching.solver import PAIRS_AT_ONCE, Demand, top_columns
+from softdhn.profiles.project.submissions import Submissions
+from softdhn.profiles.reports.roster import Roster
+from softdhn.profiles.wording import titles
 
+DECIMALS = 5  # of a score, so that the assignment is the best for the scores as they are written
 BEST_FEW = 20  # people for each paper in affinity.csv, with no roster
 RUNNERS_UP = 5
-WEAK_SHARE = 0.75  # of the usual paper's best score; a convention, which docs/matching.md checks
+OUTSIDERS_PER_PAPER = 3  # for a paper with no reviewer in its field
+# A paper has none if its best score is below either. They are conventions, which docs/matching.md
+# checks.
+WEAK_QUANTILE = 0.25  # of people's affinity to their own papers
+WEAK_SHARE = 0.75  # of the usual paper's best score
+
+
+@dataclass(frozen=True, eq=False)
+class Matcher:
+    """New papers beside the people who might review them.
+
+    Attributes:
+        vectors: The new papers'.
+        reviewers: Their vertices.
+    """
+
+    new: Submissions
+    expertise: Expertise
+    vectors: Vectors
+    reviewers: np.ndarray
+    conflicts: Conflicts
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """Papers × reviewers."""
+        scores = self.expertise.affinity(self.vectors, self.reviewers)
+        return scores.round(DECIMALS, out=scores)
+
+    @cached_property
+    def allowed(self) -> np.ndarray:
+        """Papers × reviewers: true where there is no conflict."""
+        return self.conflicts.allowed(len(self.vectors), self.reviewers)
+
+    def best(self, count: int, among: np.ndarray | None = None) -> np.ndarray:
+        """Each paper's best pairs, in order. By default, among those that are allowed."""
+        among = self.allowed if among is None else among
+        columns = top_columns(self.scores, count, among)
+        is_kept = np.take_along_axis(among, columns, 1)
+        return np.column_stack([is_kept.nonzero()[0], columns[is_kept]])
+
+    def in_order(self, pairs: np.ndarray) -> np.ndarray:
+        """Each pair once, by paper and with the best first."""
+        pairs = np.unique(pairs, axis=0)
+        return pairs[np.lexsort([-self.scores[*pairs.T], pairs[:, 0]])]
+
+    def candidates(self, pairs: np.ndarray) -> pd.DataFrame:
+        vertices = self.reviewers[pairs[:, 1]]
+        scores = self.scores[*pairs.T]
+        return pd.DataFrame({"paper": pairs[:, 0], "vertex": vertices, "score": scores})
+
+    def scored_conflicts(self) -> pd.DataFrame:
+        """The conflicts of the reviewers, with their `score`."""
+        rows = self.conflicts.rows
+        columns = pd.Index(self.reviewers).get_indexer(rows["vertex"])
+        return rows.assign(score=self.scores[rows["paper"], columns])[columns >= 0]
+
+    def nearest_papers(self, candidates: pd.DataFrame, count: int) -> list[np.ndarray]:
+        """For each candidate, their own papers that are closest to the new one."""
+        pairs = candidates[["paper", "vertex"]].to_numpy()
+        return self.expertise.nearest_papers(self.vectors, pairs, count)
+
+    def outsiders(self, papers: np.ndarray, to_beat: np.ndarray) -> pd.DataFrame:
+        """The candidates for some papers who are no reviewers, and score above `to_beat`."""
+        others = np.setdiff1d(np.arange(len(self.new.dataset.vertices)), self.reviewers)
+        if not (len(papers) and len(others)):
+            return pd.DataFrame({"paper": [], "vertex": [], "score": []}, dtype=int)
+        outside = replace(
+            self,
+            vectors=self.vectors[papers],
+            reviewers=others,
+            conflicts=self.conflicts.of_papers(papers),
+        )
+        is_better = outside.allowed & (outside.scores > to_beat[:, None])
+        candidates = outside.candidates(outside.best(OUTSIDERS_PER_PAPER, is_better))
+        return candidates.assign(paper=papers[candidates["paper"]])
 
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    """`pairs` are as the matcher's, and hold the fixed ones."""
+    """The chosen pairs, and the tables that show them.
+
+    Attributes:
+        load: The most papers for a reviewer with no limit of their own.
+        pairs: By paper, with the best first. They hold the fixed ones.
+    """
 
     matcher: Matcher
     demand: Demand
@@ -30,23 +117,32 @@ class Assignment:
 
     @cached_property
     def loads(self) -> np.ndarray:
+        """How many papers each reviewer got."""
         return np.bincount(self.pairs[:, 1], minlength=len(self.matcher.reviewers))
 
     @cached_property
-    def runners_up(self) -> np.ndarray:
-        left = self.matcher.allowed & (self.demand.limits(self.load) > 0)
-        left[*self.pairs.T] = False
-        return self.matcher.best(RUNNERS_UP, left)
+    def assigned(self) -> pd.DataFrame:
+        """The chosen candidates."""
+        return self.matcher.candidates(self.pairs)
+
+    @cached_property
+    def runners_up(self) -> pd.DataFrame:
+        """Each paper's best candidates who are free of conflict and were not chosen."""
+        is_left = self.matcher.allowed & (self.demand.limits(self.load) > 0)
+        is_left[*self.pairs.T] = False
+        return self.matcher.candidates(self.matcher.best(RUNNERS_UP, is_left))
 
     @cached_property
     def best_scores(self) -> np.ndarray:
-        """Of each paper's reviewers."""
+        """The score of each paper's best reviewer."""
         return self.matcher.scores[*self.pairs[:: self.demand.per_paper].T]
 
     @cached_property
     def weak_below(self) -> float:
-        """Low for the people of the project, or for the papers of this match."""
-        return max(self.matcher.weak_below, WEAK_SHARE * float(np.median(self.best_scores)))
+        """The score that is low for the people of the project, or for the papers of this match."""
+        own = self.matcher.expertise.own_affinities()
+        for_the_people = float(np.quantile(own, WEAK_QUANTILE)) if len(own) else 0.0
+        return max(for_the_people, WEAK_SHARE * float(np.median(self.best_scores)))
 
     @cached_property
     def weak(self) -> np.ndarray:
@@ -56,100 +152,96 @@ class Assignment:
 
     @cached_property
     def outsiders(self) -> pd.DataFrame:
+        """Better candidates for the weak papers, from outside the roster."""
         return self.matcher.outsiders(self.weak, self.best_scores[self.weak])
 
     @cached_property
     def conflicts(self) -> pd.DataFrame:
-        """Those of the reviewers, with their `score`.
+        """The conflicts of the reviewers, with their `score`.
 
-        With no roster, a large institution or a common name would fill the table, so its people
-        are listed only where they would have been among the best.
+        With no roster, a large institution or a common name would fill the table. So its people are
+        listed only where they would have been among the best.
         """
-        rows, scores = self.matcher.scored_conflicts(), self.matcher.scores
+        rows = self.matcher.scored_conflicts()
         if not self.has_roster:
-            few = self._best_few
-            least = pd.Series(scores[*few.T]).groupby(few[:, 0]).min()
-            is_remote = rows["cause"].isin([INSTITUTION, PERHAPS_COAUTHOR])
-            rows = rows[~(is_remote & (rows["score"] < rows["paper"].map(least)))]
+            least = self.matcher.candidates(self._best_few).groupby("paper")["score"].min()
+            broad = [cause for cause, kind in CONFLICT_KINDS.items() if kind.is_broad]
+            is_remote = rows["cause"].isin(broad) & (rows["score"] < rows["paper"].map(least))
+            rows = rows[~is_remote]
         return rows.sort_values(["paper", "cause"], kind="stable")
 
-    def candidates(self, pairs: np.ndarray) -> pd.DataFrame:
-        """As `outsiders` are."""
-        vertices, scores = self.matcher.reviewers[pairs[:, 1]], self.matcher.scores[*pairs.T]
-        return pd.DataFrame({"paper": pairs[:, 0], "vertex": vertices, "score": scores})
-
-    def affinity_pieces(self) -> Iterator[pd.DataFrame]:
-        papers, people = self.matcher.scores.shape
+    def affinity_blocks(self) -> Iterator[pd.DataFrame]:
+        """The table of affinity.csv, in blocks of rows, as it may be long."""
+        matcher = self.matcher
         if not self.has_roster:
-            few = np.concatenate([self._best_few, self.pairs])
-            yield self._scored(self.candidates(self.matcher.in_order(few)))
+            pairs = matcher.in_order(np.concatenate([self._best_few, self.pairs]))
+            yield self._with_ids(matcher.candidates(pairs))
             return
-        for rows in np.array_split(np.arange(papers), -(-papers * people // PAIRS_AT_ONCE)):
+        papers, people = matcher.scores.shape
+        for rows in np.array_split(np.arange(papers), math.ceil(papers * people / PAIRS_AT_ONCE)):
             pairs = np.column_stack([rows.repeat(people), np.tile(np.arange(people), len(rows))])
-            yield self._scored(self.candidates(pairs))
+            yield self._with_ids(matcher.candidates(pairs))
 
-    def table(self, candidates: pd.DataFrame) -> pd.DataFrame:
+    def candidate_table(self, candidates: pd.DataFrame) -> pd.DataFrame:
         """With names, and each person's nearest paper as the reason."""
-        matcher, pairs = self.matcher, candidates[["paper", "vertex"]].to_numpy()
-        nearest = [
-            own[0] if len(own) else -1
-            for own in matcher.expertise.nearest_papers(matcher.vectors, pairs, 1)
-        ]
-        works = titles(matcher.new.dataset).array.take(nearest, allow_fill=True)
-        return self._scored(candidates).assign(**self._named(candidates), nearest_paper=works)
+        nearest = [own[0] if len(own) else -1 for own in self.matcher.nearest_papers(candidates, 1)]
+        reasons = titles(self.matcher.new.dataset).array.take(nearest, allow_fill=True)
+        return self._with_ids(candidates).assign(**self._names(candidates), nearest_paper=reasons)
 
     def conflict_table(self) -> pd.DataFrame:
         rows = self.conflicts
-        causes, why = rows["cause"].astype(str).array, rows["reason"].astype(str).array
-        table = self._scored(rows).drop(columns="score")
-        return table.assign(cause=causes, reason=why, **self._named(rows))
+        table = self._with_ids(rows).drop(columns="score")
+        table["cause"] = rows["cause"].astype(str).array
+        table["reason"] = rows["reason"].astype(str).array
+        return table.assign(**self._names(rows))
 
     def reviewer_table(self) -> pd.DataFrame:
-        """With no roster, only those who got a paper."""
-        dataset, vertices = self.matcher.new.dataset, self.matcher.reviewers
-        table = pd.DataFrame(
-            {
-                "vertex": dataset.vertices[vertices],
-                "name": dataset.vertex_names[vertices],
-                "load": self.loads,
-                "limit": self.demand.limits(self.load),
-                "own_papers": dataset.hypergraph.vertex_degrees[vertices].astype(int),
-            }
-        )
-        table = table if self.has_roster else table[self.loads > 0]
+        """With no roster, it has only those who got a paper."""
+        dataset = self.matcher.new.dataset
+        vertices = self.matcher.reviewers
+        columns = {
+            "vertex": dataset.vertices[vertices],
+            "name": dataset.vertex_names[vertices],
+            "load": self.loads,
+            "limit": self.demand.limits(self.load),
+            "own_papers": dataset.hypergraph.vertex_degrees[vertices].astype(int),
+        }
+        table = pd.DataFrame(columns)[self.has_roster | (self.loads > 0)]
         return table.sort_values("load", ascending=False, kind="stable", ignore_index=True)
 
     def weak_table(self) -> pd.DataFrame:
-        new, found = self.matcher.new, self.outsiders
-        names = pd.Series(new.dataset.vertex_names[found["vertex"]]).groupby(
-            found["paper"].to_numpy()
-        )
-        return pd.DataFrame(
-            {
-                "hyperedge": new.ids[self.weak],
-                "title": new.titles[self.weak],
-                "best_score": self.best_scores[self.weak].astype(float).round(DECIMALS),
-                "outsiders": names.agg("; ".join).reindex(self.weak).astype(str).array,
-            }
-        )
+        new = self.matcher.new
+        names = pd.Series(new.dataset.vertex_names[self.outsiders["vertex"]])
+        names_by_paper = names.groupby(self.outsiders["paper"].to_numpy()).agg("; ".join)
+        columns = {
+            "hyperedge": new.ids[self.weak],
+            "title": new.titles[self.weak],
+            "best_score": self.best_scores[self.weak].astype(float).round(DECIMALS),
+            "outsiders": names_by_paper.reindex(self.weak).astype(str).array,
+        }
+        return pd.DataFrame(columns)
 
     @cached_property
     def _best_few(self) -> np.ndarray:
         return self.matcher.best(BEST_FEW)
 
-    def _scored(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def _with_ids(self, candidates: pd.DataFrame) -> pd.DataFrame:
         new = self.matcher.new
-        return pd.DataFrame(
-            {
-                "hyperedge": new.ids[rows["paper"]],
-                "vertex": new.dataset.vertices[rows["vertex"]],
-                "score": rows["score"].to_numpy(float).round(DECIMALS),
-            }
-        )
+        columns = {
+            "hyperedge": new.ids[candidates["paper"]],
+            "vertex": new.dataset.vertices[candidates["vertex"]],
+            "score": candidates["score"].to_numpy(float).round(DECIMALS),
+        }
+        return pd.DataFrame(columns)
 
-    def _named(self, rows: pd.DataFrame) -> dict[str, pd.Index]:
+    def _names(self, candidates: pd.DataFrame) -> dict[str, pd.Index]:
         new = self.matcher.new
         return {
-            "name": new.dataset.vertex_names[rows["vertex"]],
-            "title": new.titles[rows["paper"]],
+            "name": new.dataset.vertex_names[candidates["vertex"]],
+            "title": new.titles[candidates["paper"]],
         }
+
+
+def reviewer_pool(roster: Roster | None, dataset: Dataset) -> np.ndarray:
+    """The vertices of the roster or, with none, of everyone who has a paper."""
+    return roster.vertices if roster else np.flatnonzero(dataset.hypergraph.vertex_degrees)

@@ -8,109 +8,168 @@ import pandas as pd
 
 from softdhn.bibliography.importer import PathLike, paths_of
 from softdhn.data.encoders.sentences import SentenceEncoder
-from softdhn.profiles.matching.assignment import Assignment
-from softdhn.profiles.matching.conflicts import COAUTHOR_YEARS, Conflicts, find_conflicts
-from softdhn.profiles.matching.expertise import expertise_of
-from softdhn.profiles.matching.limits import Demand
-from softdhn.profiles.matching.matcher import Matcher
-from softdhn.profiles.matching.pairs import Pairs, fixed_pairs, forbidden_pairs, is_none
-from softdhn.profiles.matching.result import FILES, Matching
-from softdhn.profiles.matching.rows import RowSearch
-from softdhn.profiles.matching.summary import cautions, summary
+from softdhn.profiles.matching.affinity import embed_submissions
+from softdhn.profiles.matching.assignment import Assignment, Matcher, reviewer_pool
+from softdhn.profiles.matching.authors import RowSearch
+from softdhn.profiles.matching.conflicts import (
+    COAUTHOR_YEARS,
+    CONFLICT_KINDS,
+    Conflicts,
+    find_conflicts,
+)
+from softdhn.profiles.matching.pairs import (
+    PairSource,
+    read_fixed_pairs,
+    read_forbidden_pairs,
+    says_none,
+)
+from softdhn.profiles.matching.result import MATCH_FILES, Matching, match_cautions, match_summary
+from softdhn.profiles.matching.solver import Demand
 from softdhn.profiles.project.project import Project
-from softdhn.profiles.project.submissions import Papers, Submissions
-from softdhn.profiles.reports.roster import Roster, read_roster
+from softdhn.profiles.project.submissions import PaperSource, Submissions
+from softdhn.profiles.reports.roster import Roster
 from softdhn.utils.errors import InputError, some_names, warn
 from softdhn.utils.files import text_encoding
 from softdhn.utils.outputs import Outputs
 from softdhn.utils.progress import working
 
-# Columns of a roster that would change who may review what.
+# Headers of a roster that would change who may review what.
 _OF_CONFLICTS = re.compile(r"(?i)conflict|collaborator|\bcoi\b")
 _OF_LIMITS = re.compile(r"(?i)limit|quota|capacity|(?:\b|_)(?:max|load)")
 
 
 def match(
     project: Project | PathLike,
-    papers: Papers,
+    papers: PaperSource,
     *,
     out: PathLike | None = None,
     roster: PathLike | None = None,
     per_paper: int = 3,
     load: int | None = None,
     coauthor_years: int = COAUTHOR_YEARS,
-    conflicts: Pairs | None = None,
-    fix: Pairs | None = None,
+    conflicts: PairSource | None = None,
+    fix: PairSource | None = None,
     encoder: PathLike | None = None,
     encoding: str | None = None,
 ) -> Matching:
-    """Topics and reviewers for new papers, as `softdhn match` gives them.
+    """Finds topics and reviewers for new papers, as `softdhn match` does.
 
     Nothing of the papers is stored anywhere but in `out`.
 
     Args:
         project: The folder that `softdhn.profile` wrote, with the reviewers' own papers.
         papers: Exports, or a table with `id`, `title`, `abstract` and perhaps `authors`.
-        roster: The reviewers. Default: the project's roster, or else everyone in it.
+        out: A folder for the results, outside the project. With none, no file is written.
+        roster: A file of the reviewers. Default: the project's roster, or else everyone in it.
+        per_paper: How many reviewers each paper gets.
         load: The most papers for one reviewer. Default: one more than an even share.
+        coauthor_years: How long a joint paper or a shared institution is a conflict.
         conflicts: A table of `paper` and `reviewer`: pairs to forbid. "none" says that there are
             none to list. Papers that do not name all their authors need one or the other.
         fix: Pairs to assign, in the same form.
-        encoder: A sentence-transformers model, or "none". Default: the project's, or else ours.
+        encoder: A sentence-transformers model, or "none" for words alone. Default: the project's,
+            or else a small one that is downloaded once.
+        encoding: Of the files. Default: UTF-8.
+
+    Returns:
+        The `Matching`: a `summary`, the `assignments` and the other tables.
+
+    Example:
+        >>> import pandas as pd
+        >>> import softdhn
+        >>> from softdhn.profiles.example.project import example_project
+        >>> new = pd.DataFrame({"id": ["S1"], "title": ["Melt ponds on thin sea ice"]})
+        >>> barred = pd.DataFrame({"paper": ["S1"], "reviewer": ["1"]})
+        >>> new["authors"] = ["Ines Dray"]
+        >>> result = softdhn.match(example_project(), new, conflicts=barred, encoder="none")
+        >>> len(result.assignments)
+        3
+        >>> result.conflicts[["hyperedge", "vertex", "cause"]].values.tolist()
+        [['S1', 'scopus:1', 'your list']]
     """
-    least = {"per_paper": (per_paper, 1), "load": (load, 1), "coauthor_years": (coauthor_years, 0)}
-    for name, (count, low) in least.items():
-        is_whole = isinstance(count, int | np.integer) and not isinstance(count, bool)
-        if not ((is_whole and (count or 0) >= low) or (name == "load" and count is None)):
-            option = f"--{name.replace('_', '-')}"
-            raise InputError(f"{option} must be a whole number, {low} or more; got {count!r}")
-    project = project if isinstance(project, Project) else Project.open(project)
-    given = [each for each in (papers, roster, conflicts, fix) if each is not None]
-    given = [each for each in given if not is_none(each)]
-    inputs = [
-        path for each in given if not isinstance(each, pd.DataFrame) for path in paths_of(each)
-    ]
+    _require_whole_number("--per-paper", per_paper, least=1)
+    if load is not None:
+        _require_whole_number("--load", load, least=1)
+    _require_whole_number("--coauthor-years", coauthor_years, least=0)
+    if not isinstance(project, Project):
+        project = Project.open(project)
+    inputs = _input_files(papers, roster, conflicts, fix)
     outputs = None if out is None else _outputs(Path(out).expanduser(), project, inputs)
 
-    # All the user's files are read before the long wait for the encoder.
-    new, of_tables = (
-        Submissions(papers, project.dataset, encoding),
-        text_encoding(encoding or "utf-8"),
-    )
-    committee = (
-        project.roster
-        if roster is None
-        else read_roster(Path(roster).expanduser(), new.dataset, of_tables)
-    )
-    reviewers, own_limits = _reviewers(committee, new)
+    # All the user's files are read and checked before the long wait for the encoder.
+    new = Submissions(papers, project.dataset, encoding)
+    encoding = text_encoding(encoding or "utf-8")
+    if roster is None:
+        committee = project.roster
+    else:
+        committee = Roster.from_file(Path(roster).expanduser(), new.dataset, encoding)
     if committee:
-        _require_read(committee.unread_columns, has_conflicts=conflicts is not None)
-    listed = forbidden_pairs(conflicts, new, committee, of_tables)
-    fixed = np.zeros((0, 2), int) if fix is None else fixed_pairs(fix, new, reviewers, of_tables)
-    found = find_conflicts(new, committee, coauthor_years, listed.pairs)
+        _require_usable_roster(committee, has_conflicts=conflicts is not None)
+    reviewers = reviewer_pool(committee, new.dataset)
+    forbidden = read_forbidden_pairs(conflicts, new, committee, encoding)
+    fixed = read_fixed_pairs(fix, new, reviewers, encoding)
+    found = find_conflicts(new, committee, coauthor_years, forbidden.pairs)
     if conflicts is None:
         _require_authors(new, found)
-        _require_placed(new, RowSearch(new.people, committee))
-    for caution in (doubts := cautions(new, found, committee, reviewers, listed.strangers)):
+        _require_clear_conflicts(new, committee)
+    cautions = match_cautions(new, found, committee, reviewers, forbidden.strangers)
+    for caution in cautions:
         warn(caution)
-    demand = Demand.of(new, reviewers, found, per_paper, own_limits, fixed)
-    load = demand.settled(load)
+    _check_fixed_pairs(new, fixed, found)
+    demand = _demand(new, committee, found, per_paper, fixed)
+    load = demand.choose_load(load)
 
-    chosen = project.state().options.get("encoder") if encoder is None else encoder
-    chosen = chosen or project.default_encoder(new.papers["text"].tolist())
-    expertise, vectors, topics = expertise_of(project, new, SentenceEncoder.named(chosen))
+    expertise, vectors, topics = embed_submissions(project, new, _encoder(encoder, project, new))
     matcher = Matcher(new, expertise, vectors, reviewers, found)
     with working("Assigning"):
-        pairs = matcher.in_order(demand.best(matcher.scores, load))
-    assignment = Assignment(matcher, demand, load, pairs, committee is not None)
-    is_remembered = roster is None and committee is not None
-    result = Matching(
-        assignment, topics, summary(assignment, coauthor_years, is_remembered), doubts
-    )
+        pairs = matcher.in_order(demand.assign(matcher.scores, load))
+    assignment = Assignment(matcher, demand, load, pairs, has_roster=committee is not None)
+    summary = match_summary(assignment, coauthor_years, is_projects_roster=roster is None)
+    result = Matching(assignment, topics, summary, cautions)
     if outputs:
         with working("Writing"):
-            result._write(outputs)
+            result.write(outputs)
     return result
+
+
+def _require_whole_number(option: str, count: object, least: int) -> None:
+    if not isinstance(count, int | np.integer) or isinstance(count, bool) or count < least:
+        raise InputError(f"{option} must be a whole number, {least} or more; got {count!r}")
+
+
+def _input_files(*arguments: PaperSource | None) -> list[Path]:
+    files = []
+    for given in arguments:
+        if not (given is None or isinstance(given, pd.DataFrame) or says_none(given)):
+            files += paths_of(given)
+    return files
+
+
+def _outputs(folder: Path, project: Project, inputs: list[Path]) -> Outputs:
+    if project.folder and folder.resolve().is_relative_to(project.path.resolve()):
+        raise InputError(
+            "new papers are confidential, and a project is often shared: choose an --out outside "
+            f"{project.path}"
+        )
+    return Outputs(folder, MATCH_FILES, inputs)
+
+
+def _require_usable_roster(roster: Roster, has_conflicts: bool) -> None:
+    if not len(roster.vertices):
+        raise InputError(
+            f"nobody on the roster has a paper in the project. {' '.join(roster.notes)}"
+        )
+    for name in roster.unread_columns:
+        if _OF_LIMITS.search(name):
+            raise InputError(
+                f"the roster's column {name!r} is not read. If it is the most papers for each "
+                "reviewer, name it `load`; otherwise remove it"
+            )
+        if _OF_CONFLICTS.search(name) and not has_conflicts:
+            raise InputError(
+                f"the roster's column {name!r} is not read. List those conflicts with --conflicts "
+                "FILE, by paper and reviewer. `--conflicts none` says that there are none"
+            )
 
 
 def _require_authors(new: Submissions, conflicts: Conflicts) -> None:
@@ -124,7 +183,9 @@ def _require_authors(new: Submissions, conflicts: Conflicts) -> None:
         )
 
 
-def _require_placed(new: Submissions, search: RowSearch) -> None:
+def _require_clear_conflicts(new: Submissions, roster: Roster | None) -> None:
+    """Refuses a paper that declares a conflict which cannot be placed."""
+    search = RowSearch(new.people, roster)
     for id, cells in zip(new.ids, new.papers["cells"], strict=True):
         for column, written in search.unclear_conflicts(cells):
             raise InputError(
@@ -134,36 +195,29 @@ def _require_placed(new: Submissions, search: RowSearch) -> None:
             )
 
 
-def _require_read(unread_columns: list[str], has_conflicts: bool) -> None:
-    for name in unread_columns:
-        if _OF_LIMITS.search(name):
-            raise InputError(
-                f"the roster's column {name!r} is not read. If it is the most papers for each "
-                "reviewer, name it `load`; otherwise remove it"
-            )
-        if _OF_CONFLICTS.search(name) and not has_conflicts:
-            raise InputError(
-                f"the roster's column {name!r} is not read. List those conflicts with --conflicts "
-                "FILE, by paper and reviewer. `--conflicts none` says that there are none"
-            )
+def _check_fixed_pairs(new: Submissions, fixed: np.ndarray, conflicts: Conflicts) -> None:
+    """A fixed pair overrules a conflict with a warning, unless that is beyond doubt."""
+    overruled = pd.DataFrame(fixed, columns=["paper", "vertex"]).merge(conflicts.rows)
+    for row in overruled.itertuples():
+        pair = f"{new.dataset.vertex_names[row.vertex]} is fixed for {new.ids[row.paper]}"
+        if CONFLICT_KINDS[row.cause].is_certain:
+            raise InputError(f"{pair}, but has a conflict. {row.reason}")
+        warn(f"{pair} in spite of a conflict. {row.reason}")
 
 
-def _outputs(folder: Path, project: Project, inputs: list[Path]) -> Outputs:
-    if folder.resolve().is_relative_to(project.path.resolve()):
-        raise InputError(
-            "new papers are confidential, and a project is often shared: choose an --out outside "
-            f"{project.path}"
-        )
-    return Outputs(folder, FILES, inputs)
+def _demand(
+    new: Submissions, roster: Roster | None, conflicts: Conflicts, per_paper: int, fixed: np.ndarray
+) -> Demand:
+    """`fixed` has rows of a paper and a vertex."""
+    reviewers = reviewer_pool(roster, new.dataset)
+    own_limits = roster.loads if roster else np.full(len(reviewers), np.nan)
+    pairs = np.column_stack([fixed[:, 0], pd.Index(reviewers).get_indexer(fixed[:, 1])])
+    allowed = conflicts.allowed(len(new), reviewers)
+    allowed[*pairs.T] = False
+    names = new.dataset.vertex_names[reviewers]
+    return Demand(allowed, pairs, per_paper, own_limits, new.ids, names)
 
 
-def _reviewers(roster: Roster | None, new: Submissions) -> tuple[np.ndarray, np.ndarray]:
-    """Their vertices, and their own limits."""
-    if roster is None:
-        everyone = np.flatnonzero(new.dataset.hypergraph.vertex_degrees)
-        return everyone, np.full(len(everyone), np.nan)
-    if not len(roster.vertices):
-        raise InputError(
-            f"nobody on the roster has a paper in the project. {' '.join(roster.notes)}"
-        )
-    return roster.vertices, roster.loads
+def _encoder(given: PathLike | None, project: Project, new: Submissions) -> SentenceEncoder | None:
+    name = project.state().options.get("encoder") if given is None else given
+    return SentenceEncoder.named(name or project.model.default_encoder(new.texts))

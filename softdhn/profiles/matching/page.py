@@ -1,66 +1,46 @@
-"""The data of match.html. web/match/contents.d.ts gives its types."""
+"""What the pages show of a match: the data of match.html, and the live page's pasted paper."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from softdhn.profiles.matching.assignment import Assignment
+from softdhn.data.dataset import Dataset
+from softdhn.profiles.matching.affinity import embed_submissions
+from softdhn.profiles.matching.assignment import Assignment, Matcher, reviewer_pool
+from softdhn.profiles.matching.authors import SubmissionAuthor
+from softdhn.profiles.matching.conflicts import find_conflicts
+from softdhn.profiles.project.project import Project
+from softdhn.profiles.project.submissions import Submissions
 from softdhn.profiles.reports.places import Places
-from softdhn.profiles.reports.tables import titles
+from softdhn.profiles.wording import detail_texts, titles
 
-NEAREST_SHOWN, CONFLICTS_SHOWN, TOPICS_SHOWN = 3, 20, 3
-LONGEST_ABSTRACT = 2000  # characters
+NEAREST_SHOWN = 3  # of each candidate's own papers
+CONFLICTS_SHOWN = 20  # of each paper
+TOPICS_SHOWN = 3
+LEAST_SHOWN_PROBABILITY = 0.1  # of a topic that is not the likeliest
+ABSTRACT_SHOWN = 2000  # characters
+REVIEWERS_SHOWN = 24  # for a pasted paper
 
 
-def page_contents(
+def match_contents(
     assignment: Assignment, topics: pd.DataFrame | None, summary: str, cautions: list[str]
 ) -> dict[str, Any]:
+    """The data of match.html. scripts/match/contents.d.ts describes each field."""
     matcher = assignment.matcher
-    new, dataset = matcher.new, matcher.new.dataset
-    people, works = _Numbering(), _Numbering()
-    papers: list[dict[str, Any]] = [
-        {
-            "id": row.id,
-            "title": title,
-            "authors": list(row.authors),
-            "abstract": row.text.removeprefix(row.title).strip()[:LONGEST_ABSTRACT],
-            "topics": own_topics,
-            **{name: [] for name in ("assigned", "runnersUp", "outsiders", "conflicts")},
-        }
-        for row, title, own_topics in zip(
-            new.papers.itertuples(), new.titles, likeliest_topics(topics, len(new)), strict=True
-        )
-    ]
-    for vertex in matcher.reviewers[assignment.has_roster | (assignment.loads > 0)]:
-        people[vertex]
-    reviewers = len(people)
+    dataset = matcher.new.dataset
+    # The page holds only the people and the papers of the project that it shows, reviewers first.
+    reviewers = matcher.reviewers[assignment.has_roster | (assignment.loads > 0)]
+    people = _Numbering(reviewers)
+    works = _Numbering()
+    papers = _papers(matcher.new, topics)
+    _add_candidates(papers, assignment, people, works)
+    _add_conflicts(papers, assignment.conflicts, people)
 
-    fixed = {(paper, matcher.reviewers[place]) for paper, place in assignment.demand.fixed}
-    groups = {
-        "assigned": assignment.candidates(assignment.pairs),
-        "runnersUp": assignment.candidates(assignment.runners_up),
-        "outsiders": assignment.outsiders,
-    }
-    rows = pd.concat(groups)
-    pairs = rows[["paper", "vertex"]].to_numpy()
-    nearest = matcher.expertise.nearest_papers(matcher.vectors, pairs, NEAREST_SHOWN)
-    for ((group, _), paper, vertex, score), own in zip(rows.itertuples(), nearest, strict=True):
-        shown = [works[each] for each in own]
-        papers[paper][group].append(
-            [people[vertex], round(score, 3), shown, (paper, vertex) in fixed]
-        )
-
-    closest = assignment.conflicts.sort_values("score", ascending=False, kind="stable")
-    closest = closest.groupby("paper").head(CONFLICTS_SHOWN)
-    for row in closest.itertuples():
-        papers[row.paper]["conflicts"].append([people[row.vertex], round(row.score, 3), row.reason])
-    counts = np.bincount(assignment.conflicts["paper"], minlength=len(new)).tolist()
-    for paper, count in zip(papers, counts, strict=True):
-        paper["conflictCount"] = count
-
-    vertices, hyperedges = np.array(list(people), int), np.array(list(works), int)
+    vertices = np.array(list(people), int)
+    hyperedges = np.array(list(works), int)
     limits = pd.Series(assignment.demand.limits(assignment.load), matcher.reviewers)
     return {
         "summary": summary.splitlines(),
@@ -69,17 +49,17 @@ def page_contents(
         "weak": assignment.weak.tolist(),
         "unchecked": matcher.conflicts.unchecked.tolist(),
         "papers": papers,
-        "reviewerCount": reviewers,
+        "reviewerCount": len(reviewers),
         "people": _records(
             id=dataset.vertices[vertices],
             name=dataset.vertex_names[vertices],
-            home=Places.of(dataset, "institutions").homes.fillna("").array[vertices],
+            home=Places.from_dataset(dataset, "institutions").homes.fillna("").array[vertices],
             papers=dataset.hypergraph.vertex_degrees[vertices].astype(int),
             limit=limits.reindex(vertices, fill_value=0).array,
         ),
         "works": _records(
             title=titles(dataset).array[hyperedges],
-            year=_detail(dataset.hyperedge_details, "year", hyperedges),
+            year=detail_texts(dataset.hyperedge_details, "year", hyperedges),
         ),
     }
 
@@ -87,21 +67,122 @@ def page_contents(
 class _Numbering(defaultdict):
     """Gives each new key the next number."""
 
-    def __init__(self) -> None:
-        super().__init__(self.__len__)
+    def __init__(self, first: Iterable[int] = ()) -> None:
+        super().__init__(self.__len__, {key: number for number, key in enumerate(first)})
 
 
-def likeliest_topics(topics: pd.DataFrame | None, count: int) -> list[list]:
+def _papers(new: Submissions, topics: pd.DataFrame | None) -> list[dict[str, Any]]:
+    rows = zip(new.papers.itertuples(), new.titles, _top_topics(topics, len(new)), strict=True)
+    return [
+        {
+            "id": row.id,
+            "title": title,
+            "authors": list(row.authors),
+            "abstract": row.text.removeprefix(row.title).strip()[:ABSTRACT_SHOWN],
+            "topics": top_topics,
+            **{name: [] for name in ("assigned", "runnersUp", "outsiders", "conflicts")},
+        }
+        for row, title, top_topics in rows
+    ]
+
+
+def _add_candidates(
+    papers: list[dict[str, Any]], assignment: Assignment, people: _Numbering, works: _Numbering
+) -> None:
+    matcher = assignment.matcher
+    fixed = {(paper, matcher.reviewers[column]) for paper, column in assignment.demand.fixed}
+    groups = {
+        "assigned": assignment.assigned,
+        "runnersUp": assignment.runners_up,
+        "outsiders": assignment.outsiders,
+    }
+    candidates = pd.concat(groups)
+    rows = zip(
+        candidates.itertuples(), matcher.nearest_papers(candidates, NEAREST_SHOWN), strict=True
+    )
+    for ((group, _), paper, vertex, score), nearest in rows:
+        shown = [works[work] for work in nearest]
+        is_fixed = (paper, vertex) in fixed
+        papers[paper][group].append([people[vertex], round(score, 3), shown, is_fixed])
+
+
+def _add_conflicts(
+    papers: list[dict[str, Any]], conflicts: pd.DataFrame, people: _Numbering
+) -> None:
+    closest_first = conflicts.sort_values("score", ascending=False, kind="stable")
+    for row in closest_first.groupby("paper").head(CONFLICTS_SHOWN).itertuples():
+        papers[row.paper]["conflicts"].append([people[row.vertex], round(row.score, 3), row.reason])
+    counts = np.bincount(conflicts["paper"], minlength=len(papers)).tolist()
+    for paper, count in zip(papers, counts, strict=True):
+        paper["conflictCount"] = count
+
+
+def _top_topics(topics: pd.DataFrame | None, count: int) -> list[list]:
+    """For each of `count` papers, its likeliest topics with their probabilities."""
     if topics is None:
         return [[]] * count
-    chances = topics.loc[:, "confidence":].iloc[:, 1:].astype(float).round(3)
-    best = (row[row > 0].nlargest(TOPICS_SHOWN) for _, row in chances.iterrows())
-    return [list(row[row >= min(0.1, row.max())].items()) for row in best]
-
-
-def _detail(details: pd.DataFrame, name: str, rows: np.ndarray) -> Any:
-    return details[name].astype(str).fillna("").array[rows] if name in details else ""
+    probabilities = topics.loc[:, "confidence":].iloc[:, 1:].astype(float).round(3)
+    best = (row[row > 0].nlargest(TOPICS_SHOWN) for _, row in probabilities.iterrows())
+    return [list(row[row >= min(LEAST_SHOWN_PROBABILITY, row.max())].items()) for row in best]
 
 
 def _records(**columns: Any) -> list[dict]:
     return pd.DataFrame(columns).to_dict("records")
+
+
+def match_pasted(project: Project, title: str, abstract: str, authors: str = "") -> dict[str, Any]:
+    """The topics and the best reviewers of one paper, for the live page.
+
+    It uses the project's own encoder, if that has one, so that nothing is downloaded unasked.
+    """
+    row = {"title": title, "abstract": abstract, "authors": authors}
+    new = Submissions(pd.DataFrame([row]), project.dataset)
+    roster = project.roster
+    expertise, vectors, topics = embed_submissions(project, new, project.model.encoder)
+    conflicts = find_conflicts(new, roster)
+    matcher = Matcher(new, expertise, vectors, reviewer_pool(roster, new.dataset), conflicts)
+    return {
+        "topics": _top_topics(topics, 1)[0],
+        "reviewers": _best_reviewers(matcher),
+        "authors": [_recognised(new.dataset, author) for author in conflicts.authors[0]],
+        "leftOut": _left_out(matcher),
+        "isChecked": not len(conflicts.unchecked),
+        "notes": [f"Among {'the roster' if roster else 'everyone'}, by {expertise.basis}."],
+    }
+
+
+def _best_reviewers(matcher: Matcher) -> list[dict[str, Any]]:
+    dataset = matcher.new.dataset
+    all_titles = titles(dataset)
+    best = matcher.candidates(matcher.best(REVIEWERS_SHOWN, matcher.allowed & (matcher.scores > 0)))
+    return [
+        {
+            **_person(dataset, row.vertex),
+            "score": float(row.score),
+            "paper": dataset.hyperedges[nearest],
+            "title": all_titles[nearest],
+        }
+        for row, (nearest,) in zip(best.itertuples(), matcher.nearest_papers(best, 1), strict=True)
+    ]
+
+
+def _recognised(dataset: Dataset, author: SubmissionAuthor) -> dict[str, Any]:
+    """An author with the person whom they are, or with all whom they may be."""
+    vertices = author.possible if author.sure is None else [author.sure]
+    return {
+        "written": author.name,
+        "isSure": author.sure is not None,
+        "people": [_person(dataset, vertex) for vertex in vertices],
+    }
+
+
+def _left_out(matcher: Matcher) -> list[dict[str, Any]]:
+    """The reviewers with a conflict: the gravest causes first, and then the closest people."""
+    rows = matcher.scored_conflicts()
+    rows = rows.sort_values(["cause", "score"], ascending=[True, False], kind="stable")
+    dataset = matcher.new.dataset
+    return [{**_person(dataset, row.vertex), "reason": row.reason} for row in rows.itertuples()]
+
+
+def _person(dataset: Dataset, vertex: int) -> dict[str, str]:
+    return {"id": dataset.vertices[vertex], "name": dataset.vertex_names[vertex]}

@@ -1,88 +1,140 @@
-"""The files of a project that its user reads and edits.
+"""A project's folder: where its log and its dataset are kept, and the lock on it."""
 
-A table there that the user has edited is theirs and stays as it is. Ours then takes the next
-number: to_label.csv, to_label-2.csv and so on.
-"""
-
-import re
+import shlex
 import shutil
-from collections.abc import Callable, Mapping, Sequence
-from itertools import chain, count
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from softdhn.data.tables.reading import SUFFIXES
-from softdhn.profiles.reports import FILES
+from filelock import FileLock, Timeout
+
+from softdhn.data.dataset import Dataset
+from softdhn.data.folder import read_folder, save_dataset
+from softdhn.profiles.decisions.ledger import ExportInfo, Ledger, current_export
+from softdhn.profiles.decisions.log import DATA_FOLDER, DecisionLog
+from softdhn.profiles.decisions.papers import PaperIndex
+from softdhn.profiles.project.files import ResultFiles
+from softdhn.utils.errors import InputError
+from softdhn.utils.files import file_checksum
 from softdhn.utils.manifest import MANIFEST, Manifest
-from softdhn.utils.outputs import Outputs, recover
+from softdhn.utils.process import command_line
+from softdhn.utils.progress import working
 
-FIXED = ("profiles.csv", "profiles.xlsx", "hyperedge_topics.csv", "metrics.json", "explorer.html")
-NUMBERED = ("to_label.csv", "to_check.csv", "known_topics.csv", "people_to_check.csv")
-# The user may well have a years.csv or a figures/ of their own, so these take the first free name.
-REPORTS = tuple(dict.fromkeys(Path(name).parts[0] for name in FILES))
-PROPOSED = "proposed_topics.csv"  # likewise, and it stays when a run has no new one
+LOG_FILE = "project.sqlite"
+_DATASET_FILES = (
+    "dataset.yaml",
+    "members.parquet",
+    "links.parquet",
+    "hyperedges.parquet",
+    "vertices.parquet",
+)
 
-Writer = Callable[[Path], object]
 
+class ProjectFolder:
+    """The project's own files. Those that the user reads are `ResultFiles`.
 
-class ResultFolder:
-    """Checked at once, so that no work is wasted. Only for a process that is alone in it.
+    A dataset's folder is named by its checksum, and the log says which one is in use. So the
+    dataset and the decisions change together, in one write to the log.
 
     Attributes:
-        names: By its usual name, the file that each of those which are not `FIXED` goes to next.
+        data: The folder beside the log, with the dataset, the fitted model and the log's copy.
     """
 
-    def __init__(self, path: Path, inputs: Sequence[Path] = ()) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        recover(path)
-        self._manifest = Manifest(path)
-        # With the checksums lost, `Outputs` sets these aside, and their names are free again.
-        self._unlisted = self._manifest.unlisted_results([*FIXED, *REPORTS])
-        self.names = {usual: self._next_name(usual) for usual in NUMBERED}
-        self.names |= {usual: self._free_name(usual) for usual in (*REPORTS, PROPOSED)}
-        # An unedited table of ours may be both read and replaced: it holds nothing new.
-        ours = {(path / name).resolve() for name in self.names.values()}
-        inputs = [file for file in inputs if file.resolve() not in ours]
-        replaced = [name for usual, name in self.names.items() if usual != PROPOSED]
-        self._outputs = Outputs(path, [*FIXED, *replaced], inputs)
+        self.log_path = path / LOG_FILE
+        self.data = path / DATA_FOLDER
+        self._lock_path = self.data / "lock"
+        self._lock = FileLock(self._lock_path)
 
-    def numbered(self, usual: str) -> dict[int, Path]:
-        stem = usual.removesuffix(".csv")
-        pattern, files = rf"{stem}(?:-([1-9]\d*))?\.csv", self.path.glob(f"{stem}*.csv")
-        matches = ((re.fullmatch(pattern, file.name), file) for file in files)
-        return dict(sorted((int(match[1] or 1), file) for match, file in matches if match))
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Held by a run that writes files. Another run waits its turn; a decision need not."""
+        is_ours = self.log_path.exists() or self._lock_path.exists()
+        if any(self.data.glob("*")) and not is_ours:
+            raise InputError(f"softdhn did not write {self.data}. Choose another --out")
+        self.data.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            with working(f"Waiting for another run in {self.path}"):
+                self._lock.acquire()
+        try:
+            yield
+        finally:
+            self._lock.release()
 
-    def edited(self, *usual: str) -> list[Path]:
-        """Also those that were saved as a workbook, or as a copy. The oldest comes first."""
-        files = [file for name in usual for file in self.path.glob(name.replace(".csv", "*"))]
-        tables = (file for file in files if file.name.lower().endswith(SUFFIXES) and file.is_file())
-        own = [file for file in tables if self._manifest.foreign(file.name)]
-        return sorted(own, key=lambda file: ([*map(int, re.findall(r"\d+", file.name))], file.name))
+    def require_room(self, inputs: Sequence[Path]) -> None:
+        """Refuses a folder in which a run would replace a file that is not ours."""
+        with self.lock() if self.data.exists() else nullcontext():
+            ResultFiles(self.path, inputs)
 
-    def keep_a_copy(self, place: Path) -> None:
-        """Of the files that a run would replace or read."""
-        place.mkdir(exist_ok=True)
-        numbered = [file for usual in NUMBERED for file in self.numbered(usual).values()]
-        for file in [*numbered, *(self.path / name for name in (*FIXED, MANIFEST))]:
-            if file.is_file():
-                shutil.copy2(file, place)
+    def store_dataset(self, dataset: Dataset) -> str:
+        """Saves a dataset and returns its version. The folder must be locked."""
+        scratch = self._dataset_folder("new")
+        shutil.rmtree(scratch, ignore_errors=True)
+        save_dataset(dataset, scratch)
+        version = file_checksum(scratch / MANIFEST)[:16]
+        folder = self._dataset_folder(version)
+        if not _is_intact(folder):
+            shutil.rmtree(folder, ignore_errors=True)
+            scratch.rename(folder)
+        return version
 
-    def write(self, writers: Mapping[str, Writer]) -> dict[str, Path]:
-        """Both are by the file's usual name. An earlier file that has no writer now is removed."""
-        parts = {usual: Path(usual).parts for usual in writers}
-        names = {key: Path(self.names.get(top, top), *rest) for key, (top, *rest) in parts.items()}
-        with self._outputs.stage() as scratch:
-            for usual, writer in writers.items():
-                (scratch / names[usual]).parent.mkdir(exist_ok=True)
-                writer(scratch / names[usual])
-        return {usual: self.path / name for usual, name in names.items()}
+    def drop_other_datasets(self, version: str) -> None:
+        for folder in set(self.data.glob("dataset-*")) - {self._dataset_folder(version)}:
+            shutil.rmtree(folder, ignore_errors=True)
 
-    def _free_name(self, usual: str) -> str:
-        later = (Path(usual).with_stem(f"{Path(usual).stem}-{n}").name for n in count(2))
-        names = chain([usual], later)
-        return next(n for n in names if n in self._unlisted or not self._manifest.foreign(n))
+    def read_export(self, export: ExportInfo) -> PaperIndex | None:
+        """The papers of an export. None if its dataset is missing or damaged."""
+        folder = self._dataset_folder(export.version)
+        with suppress(InputError, OSError):
+            if _is_intact(folder):
+                dataset = replace(read_folder(folder), name=export.name, notes=export.notes)
+                return PaperIndex(dataset, export.version)
+        return None
 
-    def _next_name(self, usual: str) -> str:
-        files = self.numbered(usual)
-        number = max(files, default=1)
-        number += number in files and self._manifest.foreign(files[number].name) is not None
-        return usual.replace(".csv", f"-{number}.csv") if number > 1 else usual
+    def read_current_export(self, log: DecisionLog) -> PaperIndex:
+        """The papers of the export that the log says is in use."""
+        export = current_export(log.decisions())
+        assert export
+        if index := self.read_export(export):
+            return index
+        if current_export(log.decisions()) != export:  # a run has just replaced it
+            return self.read_current_export(log)
+        raise InputError(
+            f"the dataset in {self.data} is missing or damaged. Your decisions are safe: run "
+            f"`softdhn profile` on the export again, with --out {self.path}"
+        )
+
+    def follow_export(self, ledger: Ledger) -> None:
+        """Moves a ledger on to a new export, if another process has brought one."""
+        export = current_export(ledger.log.decisions())
+        if export and export.version != ledger.index.export:
+            ledger.index = self.read_current_export(ledger.log)
+
+    def command_to_repeat(self, run: dict[str, Any]) -> str:
+        """A recorded run's command, as it must be typed now that the project may have moved."""
+        words = shlex.split(run.get("command", ""))
+        if not words:
+            return ""
+        *words, out = words  # `--out` comes last
+        if Path(out).expanduser().resolve() != self.path.resolve():
+            is_below = self.path.is_relative_to(Path.cwd())
+            out = str(self.path.relative_to(Path.cwd()) if is_below else self.path)
+        for typed, absolute in run.get("sources", {}).items():
+            is_elsewhere = Path(absolute).exists() and Path(typed).resolve() != Path(absolute)
+            if typed in words[2:] and is_elsewhere:
+                words[words.index(typed, 2)] = absolute
+        return command_line(*words, out)
+
+    def _dataset_folder(self, version: str) -> Path:
+        return self.data / f"dataset-{version}"
+
+
+def _is_intact(dataset_folder: Path) -> bool:
+    if not all((dataset_folder / name).exists() for name in [MANIFEST, *_DATASET_FILES]):
+        return False
+    return not any(map(Manifest(dataset_folder).foreign, [*_DATASET_FILES, "labels.parquet"]))

@@ -1,236 +1,486 @@
 """`softdhn.Project`."""
 
-import os
-import threading
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from softdhn.bibliography.importer import PathLike
 from softdhn.data.dataset import Dataset
-from softdhn.data.encoders.hub import default_encoder
-from softdhn.data.encoders.sentences import NO_ENCODER, SentenceEncoder
-from softdhn.profiles.audit import Asked, worked_through
-from softdhn.profiles.decisions.correcting import Correcting
-from softdhn.profiles.decisions.edited_view import known_topics_view
-from softdhn.profiles.decisions.exports import export_of
-from softdhn.profiles.decisions.following import PaperIndex
-from softdhn.profiles.decisions.forms import unread_tables
+from softdhn.profiles.decisions import actions
+from softdhn.profiles.decisions.history import history_table
 from softdhn.profiles.decisions.intake import Intake
-from softdhn.profiles.decisions.log import Log
-from softdhn.profiles.decisions.options import encoder_name
+from softdhn.profiles.decisions.ledger import Ledger, current_export
+from softdhn.profiles.decisions.log import Decision, DecisionLog, Draft
+from softdhn.profiles.decisions.names import TopicNames, checked_names, topic_names
 from softdhn.profiles.decisions.state import State
-from softdhn.profiles.estimators import Learner
-from softdhn.profiles.estimators.topic_model.curve import Curve
-from softdhn.profiles.labelled import labelled
-from softdhn.profiles.project.folder import ResultFolder
-from softdhn.profiles.project.submissions import Papers, Submissions
-from softdhn.profiles.reports.result import Fitted, Profiles
+from softdhn.profiles.project.files import ResultFiles, unread_tables
+from softdhn.profiles.project.folder import ProjectFolder
+from softdhn.profiles.project.model import ProjectModel
+from softdhn.profiles.project.submissions import PaperSource, Submissions
+from softdhn.profiles.reports.result import Profiles
 from softdhn.profiles.reports.roster import Roster
-from softdhn.profiles.storage import Storage
-from softdhn.profiles.topics.estimate import Estimate
-from softdhn.profiles.views import writers
+from softdhn.profiles.wording import as_strings
 from softdhn.utils.errors import InputError
 
-SUGGEST = 50
+FROM_PYTHON = "Python"
 
 
-class Project(Correcting):
-    """The folder that `softdhn.profile` writes: a dataset, a model, and a log of decisions.
+class Project:
+    """The folder that `softdhn.profile` writes: a dataset, a topic model and a log of decisions.
 
-    Threads may share one, and processes its folder. A decision never waits for a refit.
+    Thread-safe. Several processes may open the same folder. A decision never waits for a refit.
+
+    Each method that decides something returns the `Decision`, which is on disk by then, and takes
+    two more keywords. `source` is shown in the history. A call with the `key` of an earlier one
+    stores nothing, so a write that got no reply can be sent again.
 
     Attributes:
-        latest: The result of the last `refit`, if there was one.
+        ledger: The decisions, and what they add up to.
+        folder: None for a project that is kept in memory.
+        model: The topic model.
+
+    Example:
+        >>> import softdhn
+        >>> from softdhn.profiles.example import generate
+        >>> generate(authors=6, papers=8).export.to_csv("export.csv", index=False)
+        >>> _ = softdhn.profile("export.csv", out="people", track="none")
+        >>> project = softdhn.Project.open("people")
+        >>> _ = project.label("2-s2.0-0001", "Sea ice")
+        >>> project
+        <Project of export: 1 labels>
+        >>> project.write().files["known_topics.csv"].name
+        'known_topics.csv'
     """
 
-    def __init__(self, log: Log, index: PaperIndex, storage: Storage | None) -> None:
-        super().__init__(log, index)
-        self._storage, self._fitting = storage, threading.RLock()
-        self._learner: Learner | None = None
-        self._encoders: dict[str, SentenceEncoder | None] = {}
-        self._found_roster: tuple[Dataset, Roster] | None = None
-        self.latest: Fitted | None = None
+    def __init__(self, ledger: Ledger, folder: ProjectFolder | None = None) -> None:
+        self.ledger = ledger
+        self.folder = folder
+        self.model = ProjectModel(ledger, folder)
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str]) -> "Project":
-        storage = Storage(Path(path).expanduser().absolute())
-        log = Log(storage.log) if storage.log.is_file() else None
-        if not (log and export_of(log.decisions())):
-            is_older = (storage.folder / "metrics.json").exists()
-            raise InputError(
-                f"{path} is not a project{' yet' * is_older}. Run `softdhn profile` on your export "
-                f"with --out {path}" + "; its labels will be kept" * is_older
-            )
-        return cls(log, storage.load(log), storage)
+    def open(cls, path: PathLike) -> "Project":
+        """Opens the folder that was `out` to `softdhn.profile`, as the class's example does."""
+        folder = ProjectFolder(Path(path).expanduser().absolute())
+        log = DecisionLog(folder.log_path) if folder.log_path.is_file() else None
+        if log and current_export(log.decisions()):
+            return cls(Ledger(log, folder.read_current_export(log)), folder)
+        advice = f"Run `softdhn profile` on your export with --out {path}"
+        if (folder.path / "metrics.json").exists():  # it is from before there was a log
+            raise InputError(f"{path} is not a project yet. {advice}; its labels will be kept")
+        raise InputError(f"{path} is not a project. {advice}")
 
     def __repr__(self) -> str:
         return f"<Project of {self.dataset.name}: {len(self.state().labels):,} labels>"
 
     @property
     def path(self) -> Path:
-        assert self._storage, "it is kept in memory only"
-        return self._storage.folder
+        return self._require_folder().path
 
     @property
     def id(self) -> str:
-        return self._log.id
+        """A random id that tells this project's files from another's."""
+        return self.ledger.log.id
+
+    @property
+    def dataset(self) -> Dataset:
+        """The export with its people and institutions corrected, and without the labels."""
+        return self.ledger.dataset
 
     @property
     def roster(self) -> Roster | None:
-        """The people that `--roster` named, as they are found in this export."""
-        return self._roster_of(state := self.state(), self._as_corrected(state).people.dataset)
-
-    @property
-    def encoder(self) -> SentenceEncoder | None:
-        """The one that reads the texts, or None for words alone."""
-        state = self.state()
-        name = encoder_name(self.decisions(), state)
-        if name != NO_ENCODER and "encoder" not in state.options:
-            name = self.default_encoder()
-        if name not in self._encoders:
-            self._encoders[name] = SentenceEncoder.named(name)
-        return self._encoders[name]
+        """The people that `--roster` named, as they are found in the export."""
+        return self.model.roster(self.state())
 
     @property
     def command(self) -> str:
-        """The command line of the last run, to run it again."""
-        run = self._last_run()
-        return self._storage.command(run) if self._storage else run.get("command", "")
+        """The command line that repeats the last run. It is blank if there is none."""
+        run = self.ledger.log.last_record("run", {})
+        return self.folder.command_to_repeat(run) if self.folder else run.get("command", "")
 
-    def default_encoder(self, new_texts: Sequence[str] = ()) -> str:
-        """The name of the encoder that reads the languages of its papers, its topics and those."""
-        names = ". ".join(f"{name}. {more}" for name, more in self.state().names.items())
-        return default_encoder(self.dataset.hyperedge_attributes.text, [names], new_texts)
+    def state(self) -> State:
+        """What the decisions add up to now: the `labels`, the `topics` and so on."""
+        return self.ledger.state()
+
+    def history(self) -> pd.DataFrame:
+        """Lists every decision.
+
+        Returns:
+            A table with the oldest first: its `number`, `time`, `source` and `kind`, its paper's
+            `hyperedge` and `title`, `what` it did, and whether it is `undone`.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> _ = project.rename("Sea ice", "Floes")
+            >>> project.history().iloc[-1][["source", "what", "undone"]].tolist()
+            ['Python', 'renamed Sea ice to Floes', np.False_]
+        """
+        return history_table(self.ledger)
 
     def refit(self) -> Profiles:
-        """The profiles that follow from every decision so far. No file is written."""
-        return self._profiles()
+        """Fits the model to every decision so far. No file is written.
+
+        Returns:
+            What `softdhn.profile` returns.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> _ = project.label("2-s2.0-0040", "Sea ice")
+            >>> int((project.refit().hyperedges["basis"] == "known").sum())
+            21
+        """
+        return Profiles(self.model.refit(), command=self.command)
 
     def write(self) -> Profiles:
-        """Takes in the tables that were edited in the folder, refits, and writes all its files."""
-        assert self._storage
-        with self._storage.alone():
-            self._follow_the_export()
-            intake = Intake(self)
-            encoding = self._last_run().get("encoding", "utf-8")
-            for table in unread_tables(ResultFolder(self.path), self._log, encoding):
-                intake.take(table, is_asked_for=False)
-            return self._written(self._profiles(intake.remarks))
+        """Takes in the tables that were edited in the folder, refits, and writes all its files.
 
-    def classify(self, new_papers: Papers, *, encoding: str | None = None) -> pd.DataFrame:
-        """The topics of papers that are not in the project. Nothing of them is kept.
+        Returns:
+            What `softdhn.profile` returns. The class's example shows its `files`.
+        """
+        folder = self._require_folder()
+        with folder.lock():
+            folder.follow_export(self.ledger)
+            log = self.ledger.log
+            encoding = log.last_record("run", {}).get("encoding", "utf-8")
+            intake = Intake(self.ledger)
+            for table in unread_tables(ResultFiles(folder.path), log, encoding):
+                intake.take(table, is_named=False)
+            profiles = Profiles(self.model.refit(), intake.remarks, self.command)
+            self.model.write(profiles)
+        return profiles
+
+    def classify(self, new_papers: PaperSource, *, encoding: str | None = None) -> pd.DataFrame:
+        """Gives topics to papers that are not in the project. Nothing of them is kept.
 
         Args:
             new_papers: Exports, or a table with `title`, `abstract` and perhaps `id` and `authors`.
+            encoding: Of the files. Default: UTF-8.
+
+        Returns:
+            A row for each paper: `hyperedge`, `title`, `main_topic`, its `confidence`, and the
+            probability of each topic.
+
+        Example:
+            >>> import pandas as pd
+            >>> from softdhn.profiles.example.project import example_project
+            >>> new = pd.DataFrame({"title": ["Melt ponds on thin sea ice"]})
+            >>> list(example_project().classify(new))[:4]
+            ['hyperedge', 'title', 'main_topic', 'confidence']
         """
-        estimate, chances = self._chances(new := Submissions(new_papers, self.dataset, encoding))
-        if not chances.shape[1]:
+        new = Submissions(new_papers, self.dataset, encoding)
+        estimate, probabilities = self.model.classify(new)
+        if not probabilities.shape[1]:
             raise InputError("the project has no topics yet; give it --names, or label some papers")
-        return new.topic_table(chances, estimate.bin_names)
+        return new.topic_table(probabilities, estimate.bin_names)
 
-    def _chances(self, new: Submissions) -> tuple[Estimate, np.ndarray]:
-        with self._fitting:
-            estimate = self._profiles()._fitted.estimate
-            assert self._learner
-            return estimate, new.chances(self._learner, estimate)
+    def label(
+        self,
+        paper: str,
+        topic: str | Iterable[str],
+        *,
+        title: str | None = None,
+        source: str = FROM_PYTHON,
+        key: str | None = None,
+    ) -> Decision:
+        """Gives a paper its topic, in place of any that it had.
 
-    def _profiles(self, remarks: Sequence[str] = ()) -> Profiles:
-        with self._fitting:
-            self._follow_the_export()
-            state = self.state()
-            if not (self.latest and self.latest.revision == state.revision):
-                self.latest = self._fitted(state)
-            fitted = self.latest
-        return Profiles(fitted, remarks, self.command)
+        Args:
+            paper: Its id, DOI or title.
+            topic: One topic or several. They may be new.
+            title: Beside an id, it finds the paper even if the rows were numbered anew.
 
-    def _fitted(self, state: State) -> Fitted:
-        corrected, encoder, last = self._as_corrected(state), self.encoder, self._learner
-        dataset = corrected.people.dataset  # a model sees no institutions
-        if not (last and last.dataset is dataset and last.encoder is encoder):
-            load = partial(Learner.load, self._storage.data) if self._storage else Learner
-            self._learner = load(dataset, encoder)
-        assert self._learner
-        known = labelled(corrected.dataset, state)
-        estimate = self._learner.estimate(known, state.names or None, self._asked(state))
-        if estimate.audit.needs_sample and not self._storage:
-            advice = "Give `out`, so that the project can tell those from the ones that you chose."
-            trust = estimate.trust._replace(details=(*estimate.trust.details, advice))
-            estimate = replace(estimate, trust=trust)
-        suggest, roster = self._last_run().get("suggest", SUGGEST), self._roster_of(state, dataset)
-        return Fitted(estimate, state, suggest, roster, corrected.people)
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> example_project().label("2-s2.0-0040", ["sea ice", "Tides"]).details["topics"]
+            ['Sea ice', 'Tides']
+        """
+        return self._answer("label", paper, title, topic_names(topic), source, key)
 
-    def _roster_of(self, state: State, dataset: Dataset) -> Roster | None:
-        if not (entries := state.options.get("roster")):
-            return None
-        last = self._found_roster
-        if not (last and last[0] is dataset and last[1].entries == entries):
-            self._found_roster = last = dataset, Roster.of(entries, dataset)
-        return last[1]
+    def take_back(
+        self,
+        paper: str,
+        *,
+        title: str | None = None,
+        source: str = FROM_PYTHON,
+        key: str | None = None,
+    ) -> Decision:
+        """Removes a paper's label. If the export gave it a topic, it has that again.
 
-    def _curve(self, fitted: Fitted) -> Curve:
-        """The accuracy as the labels came."""
-        assert self._learner
-        labels = fitted.state.labels
-        order = sorted(labels, key=lambda paper: labels[paper].decision)
-        return self._learner.curve(fitted.estimate, order, self._asked(fitted.state))
+        Args:
+            paper: Its id, DOI or title.
+            title: As for `label`.
 
-    def _written(self, profiles: Profiles, inputs: Sequence[Path] = ()) -> Profiles:
-        """Only while this process is alone in the folder."""
-        assert self._storage
-        folder, state = ResultFolder(self.path, inputs), profiles._fitted.state
-        if form := profiles.to_label["hyperedge"].tolist():
-            self._log.record("form", form)
-        name = folder.names["known_topics.csv"]
-        more = {
-            "known_topics.csv": known_topics_view(name, self._log, state, self._suggested(state))
-        }
-        profiles.files = folder.write(writers(profiles, more, self._log))
-        with self._fitting:
-            assert self._learner
-            self._learner.save(self._storage.data)
-        return profiles
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> _ = project.take_back("2-s2.0-0001")
+            >>> project
+            <Project of example: 19 labels>
+        """
+        return self._answer("take back", paper, title, [], source, key)
 
-    def _follow_the_export(self) -> None:
-        export = export_of(self.decisions())
-        if self._storage and export and export["version"] != self._index.export:
-            self._index = self._storage.load(self._log)
+    def skip(
+        self,
+        paper: str,
+        *,
+        title: str | None = None,
+        source: str = FROM_PYTHON,
+        key: str | None = None,
+    ) -> Decision:
+        """Keeps a paper from being suggested again.
 
-    def _last_run(self) -> dict:
-        return next(reversed(self._log.records("run").values()), {})
+        Args:
+            paper: Its id, DOI or title.
+            title: As for `label`.
 
-    def _is_suggested(self, hyperedge: object) -> bool:
-        if self.latest is None:
-            return False
-        asked = self.latest.asked.tolist()
-        if self.latest.is_listed:  # the live page, unlike a table, lets nobody pick and choose
-            asked = list(worked_through(asked, {str(hyperedge), *_answered(self.state())}))
-        return hyperedge in asked
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> _ = project.skip("2-s2.0-0040")
+            >>> project.state().skipped
+            {'2-s2.0-0040'}
+        """
+        return self._answer("skip", paper, title, [], source, key)
 
-    def _asked(self, state: State) -> Asked:
-        """What was suggested from an earlier export says nothing of the papers that came since."""
-        decisions = self.decisions()
-        of_this_export = {
-            hyperedge
-            for hyperedge, label in state.labels.items()
-            if (paper := decisions[label.decision - 1].paper) and paper.export == self._index.export
-        }
-        return Asked(self._suggested(state) & of_this_export, state.skipped)
+    def rename(
+        self,
+        old: str,
+        new: str,
+        *,
+        description: str | None = None,
+        source: str = FROM_PYTHON,
+        key: str | None = None,
+    ) -> Decision:
+        """Gives a topic another name.
 
-    def _suggested(self, state: State) -> set[str]:
-        """The hyperedges that were next on a form, or on the page, when they got their label."""
-        answered = _answered(state)
-        lists = [worked_through(form, answered) for form in self._log.records("form").values()]
-        lists += self._log.records("suggested").values()
-        flagged = (
-            each for each in self.decisions()[: state.revision] if "suggested" in each.details
-        )
-        places = [state.places[each.number] for each in flagged]
-        return {each for own in (*lists, places) for each in own if isinstance(each, str)}
+        Args:
+            old: Its name now.
+            new: A name that no other topic has.
+            description: A new description, if it is to have one.
 
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> _ = project.rename("Sea ice", "Floes")
+            >>> "Floes" in project.state().topics
+            True
+        """
+        action = partial(actions.rename, old=old, new=new, description=description)
+        return self.decide(action, source, key)
 
-def _answered(state: State) -> set[str]:
-    return state.labels.keys() | state.skipped
+    def merge(
+        self,
+        topics: str | Iterable[str],
+        into: str,
+        *,
+        source: str = FROM_PYTHON,
+        key: str | None = None,
+    ) -> Decision:
+        """Gives all the papers of some topics one topic.
+
+        Args:
+            topics: One topic or several.
+            into: A topic that exists, a new one, or "Other".
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> _ = project.merge("Sea ice", into="Other")
+            >>> "Sea ice" in project.state().topics
+            False
+        """
+        return self.decide(partial(actions.merge, topics=topics, into=into), source, key)
+
+    def describe(
+        self,
+        topic: str | dict[str, str],
+        description: str = "",
+        *,
+        with_encoder: bool = False,
+        source: str = FROM_PYTHON,
+        key: str | None = None,
+    ) -> Decision:
+        """Names one more topic, or describes one anew.
+
+        Args:
+            topic: Its name, or a dictionary of several names with their descriptions.
+            description: Words or a sentence on what it is about.
+            with_encoder: Asks for the default text encoder, as `set_names` does.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> _ = project.describe("Tides", "tidal mixing, estuaries")
+            >>> project.state().names
+            {'Tides': 'tidal mixing, estuaries'}
+        """
+        names = checked_names(topic if isinstance(topic, dict) else {topic: description})
+        action = partial(actions.describe, descriptions=names, with_encoder=with_encoder)
+        return self.decide(action, source, key)
+
+    def set_names(
+        self, names: TopicNames, *, source: str = FROM_PYTHON, key: str | None = None
+    ) -> Decision:
+        """Replaces the named topics and their descriptions. No label changes.
+
+        The next refit downloads the default text encoder, unless the project was given one.
+
+        Args:
+            names: A list, a dictionary of descriptions, or a table with `topic` and `description`.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> _ = project.set_names(["Sea ice", "Tides"])
+            >>> project.state().names
+            {'Sea ice': '', 'Tides': ''}
+        """
+        action = partial(actions.set_names, descriptions=checked_names(names))
+        return self.decide(action, source, key)
+
+    def join(
+        self, person: str, other: str, *, source: str = FROM_PYTHON, key: str | None = None
+    ) -> Decision:
+        """Makes two people one.
+
+        Args:
+            person: An id, an ORCID or a name.
+            other: Likewise.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> _ = project.join("1", "13")
+            >>> len(project.dataset.vertices)
+            23
+        """
+        return self._correct("people", [True, str(person), str(other)], source, key)
+
+    def keep_apart(
+        self, person: str, other: str, *, source: str = FROM_PYTHON, key: str | None = None
+    ) -> Decision:
+        """Says that two people, or two spellings that were taken for one, are not the same.
+
+        Args:
+            person: An id, an ORCID or a name.
+            other: Likewise.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> example_project().keep_apart("1", "13").details["sentence"]
+            'kept 1 apart from 13'
+        """
+        return self._correct("people", [False, str(person), str(other)], source, key)
+
+    def part(
+        self,
+        person: str,
+        papers: str | Iterable[str],
+        *,
+        source: str = FROM_PYTHON,
+        key: str | None = None,
+    ) -> Decision:
+        """Gives some of a person's papers to a namesake.
+
+        Args:
+            person: An id, an ORCID or a name.
+            papers: One or several, each by its id, DOI or title.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> _ = project.part("1", "2-s2.0-0001")
+            >>> len(project.dataset.vertices)
+            25
+        """
+        listed = " | ".join(as_strings(papers))
+        if not listed:
+            raise InputError(f"give the papers to part from {person!r}")
+        return self._correct("people", [False, str(person), "", listed], source, key)
+
+    def join_institutions(
+        self, names: Iterable[str], *, source: str = FROM_PYTHON, key: str | None = None
+    ) -> Decision:
+        """Counts several institutions as one.
+
+        Args:
+            names: Their names or spellings. They all get the last, which may be new.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> _ = project.join_institutions(["Varn Institute", "University of Ennor"])
+            >>> sorted(project.refit().institutions["institution"])
+            ['Sella University', 'University of Ennor']
+        """
+        return self._correct("institutions", [True, *as_strings(names)], source, key)
+
+    def part_institutions(
+        self, names: str | Iterable[str], *, source: str = FROM_PYTHON, key: str | None = None
+    ) -> Decision:
+        """Makes a spelling an institution of its own.
+
+        Args:
+            names: The spelling, and perhaps after it the institution that it is to leave.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> _ = project.join_institutions(["Varn Institute", "University of Ennor"])
+            >>> _ = project.part_institutions("Varn Institute")
+            >>> len(project.refit().institutions)
+            3
+        """
+        return self._correct("institutions", [False, *as_strings(names)], source, key)
+
+    def undo(
+        self, number: int | None = None, *, source: str = FROM_PYTHON, key: str | None = None
+    ) -> Decision:
+        """Undoes a decision, as if it had never been made. Undoing an undo redoes.
+
+        Args:
+            number: From `history`. Default: the last action, such as all the rows of a file.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> project = example_project()
+            >>> merger = project.merge("Sea ice", into="Other")
+            >>> _ = project.undo(merger.number)
+            >>> "Sea ice" in project.state().topics
+            True
+        """
+        return self.decide(partial(actions.undo, number=number), source, key)
+
+    def decide(
+        self, action: Callable[[Ledger], Draft | Decision], source: str, key: str | None
+    ) -> Decision:
+        """Stores what one of `decisions.actions` drafts. The methods above all come here."""
+        if self.folder:
+            self.folder.follow_export(self.ledger)
+        return self.ledger.decide(action, source, key)
+
+    def _answer(
+        self,
+        kind: str,
+        paper: str,
+        title: str | None,
+        topics: list[str],
+        source: str,
+        key: str | None,
+    ) -> Decision:
+        def action(ledger: Ledger) -> Draft:
+            return actions.answer(ledger, kind, paper, title, topics, self.model.is_suggested)
+
+        return self.decide(action, source, key)
+
+    def _correct(self, kind: str, row: list[Any], source: str, key: str | None) -> Decision:
+        return self.decide(partial(actions.correct, kind=kind, row=row), source, key)
+
+    def _require_folder(self) -> ProjectFolder:
+        if not self.folder:
+            raise InputError("this project is kept in memory, and has no folder")
+        return self.folder

@@ -1,6 +1,5 @@
 """Papers that a project does not hold: who wrote them, what they cite, and their topics."""
 
-import os
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from typing import TypeAlias
@@ -9,17 +8,19 @@ import numpy as np
 import pandas as pd
 
 from softdhn.bibliography.authors.index import PeopleIndex, PersonMatch
-from softdhn.bibliography.importer import paths_of
+from softdhn.bibliography.importer import PathLike, paths_of
 from softdhn.bibliography.new_papers import read_papers
 from softdhn.bibliography.paper_finder import Citable, ReferenceIndex
 from softdhn.bibliography.topics import OTHER
 from softdhn.data.dataset import Dataset
-from softdhn.profiles.estimators import Learner
-from softdhn.profiles.reports.tables import beside_shares, confidences, likeliest
-from softdhn.profiles.topics.estimate import Estimate
+from softdhn.profiles.reports.tables import beside_shares
+from softdhn.profiles.topics.corpus import AddedPapers
+from softdhn.profiles.wording import confidences, likeliest
 from softdhn.utils.files import text_encoding
 
-Papers: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame
+PaperSource: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
+
+_people_index = lru_cache(maxsize=1)(PeopleIndex)  # the live page asks again and again
 
 
 class Submissions:
@@ -27,12 +28,14 @@ class Submissions:
 
     Attributes:
         papers: As `read_papers` gives them.
+        people: Finds the dataset's people by name or id.
     """
 
-    def __init__(self, given: Papers, dataset: Dataset, encoding: str | None = None) -> None:
+    def __init__(self, given: PaperSource, dataset: Dataset, encoding: str | None = None) -> None:
         source = given if isinstance(given, pd.DataFrame) else paths_of(given)
         self.papers = read_papers(source, encoding and text_encoding(encoding))
-        self.dataset, self.people = dataset, _people_of(dataset)
+        self.dataset = dataset
+        self.people = _people_index(dataset)
 
     def __len__(self) -> int:
         return len(self.papers)
@@ -43,49 +46,59 @@ class Submissions:
 
     @cached_property
     def titles(self) -> pd.Index:
-        titles = self.papers["title"]
-        return pd.Index(titles.mask(titles == "", self.papers["id"]), dtype=str)
+        """A paper with no title has its id."""
+        given = self.papers["title"]
+        return pd.Index(given.mask(given == "", self.papers["id"]), dtype=str)
+
+    @property
+    def texts(self) -> list[str]:
+        return self.papers["text"].tolist()
+
+    @property
+    def withdrawn(self) -> dict[str, str]:
+        """By id, the titles of the papers that were left out as deleted, withdrawn or rejected."""
+        return self.papers.attrs["left_out"]
 
     @cached_property
     def authors(self) -> list[list[tuple[str, PersonMatch]]]:
         """For each paper, the name of each author and who that may be in the dataset."""
         find = cache(self.people.find)
+        bylines = zip(self.papers["authors"], self.papers["author_ids"], strict=True)
         return [
-            [(name, find(name, tuple(own))) for name, own in zip(names, ids, strict=True)]
-            for names, ids in zip(self.papers["authors"], self.papers["author_ids"], strict=True)
+            [(name, find(name, tuple(ids))) for name, ids in zip(names, all_ids, strict=True)]
+            for names, all_ids in bylines
         ]
 
-    def chances(self, learner: Learner, estimate: Estimate) -> np.ndarray:
-        """Papers × topics. There are no columns if the project has no topics."""
-        if estimate.hyperedge_shares is None:
-            return np.zeros((len(self), 0), np.float32)
+    def for_model(self) -> AddedPapers:
+        """As the topic model takes them. An author counts only if it is sure who that is."""
         authors = [
-            [-1 if found.sure is None else found.sure for _, found in own] for own in self.authors
+            [-1 if match.sure is None else match.sure for _, match in byline]
+            for byline in self.authors
         ]
-        return learner.classify(estimate, self.papers["text"].tolist(), authors, self._cited())
+        return AddedPapers(self.texts, authors, self._cited())
 
-    def topic_table(self, chances: np.ndarray, names: list[str]) -> pd.DataFrame:
-        names = [*names, OTHER][: chances.shape[1]]  # a new paper may be like none of the topics
-        about = {
+    def topic_table(self, probabilities: np.ndarray, names: list[str]) -> pd.DataFrame:
+        """The table of topics.csv."""
+        names = [*names, OTHER][: probabilities.shape[1]]  # a new paper may be like no topic
+        columns = {
             "hyperedge": self.ids,
             "title": self.titles,
-            "main_topic": likeliest(chances, names),
-            "confidence": confidences(chances),
+            "main_topic": likeliest(probabilities, names),
+            "confidence": confidences(probabilities),
         }
-        return beside_shares(about, chances, names)
+        return beside_shares(columns, probabilities, names)
 
-    def _cited(self) -> list[list[int]] | None:
-        if not any(map(len, self.papers["references"])):
-            return None
+    def _cited(self) -> list[list[int]]:
+        """For each paper, the numbers of the hyperedges that it cites, with -1 for other papers."""
+        references = self.papers["references"]
+        if not any(map(len, references)):
+            return [[] for _ in references]
         hyperedges = self.dataset.hyperedges
         details = self.dataset.hyperedge_details.reindex(columns=["ids", "name", "year"])
         details = details.reindex(range(len(hyperedges))).astype(str).fillna("")
         index = ReferenceIndex(
-            Citable(own, [own, *ids.split()], title, year=year)
-            for own, (ids, title, year) in zip(hyperedges, details.to_numpy(), strict=True)
+            Citable(id, [id, *ids.split()], title, year=year)
+            for id, (ids, title, year) in zip(hyperedges, details.to_numpy(), strict=True)
         )
-        found = ([index.find(each) or each for each in own] for own in self.papers["references"])
-        return [hyperedges.get_indexer(own).tolist() for own in found]
-
-
-_people_of = lru_cache(maxsize=1)(PeopleIndex)  # the live page asks again and again
+        cited_ids = ([index.find(text) or text for text in texts] for texts in references)
+        return [hyperedges.get_indexer(ids).tolist() for ids in cited_ids]

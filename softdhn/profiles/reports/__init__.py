@@ -1,5 +1,5 @@
-"""The field by institution, country and year, and a roster beside it."""
+"""What is made of an estimate for a reader: tables, rankings, figures and a summary.
 
-from softdhn.profiles.reports.landscape import FILES, Landscape
-
-__all__ = ["FILES", "Landscape"]
+`result.Profiles` is what the user gets. Behind it, a `FieldReport` counts the topics by place and
+year, and compares a roster with the field.
+"""

@@ -1,6 +1,7 @@
 """The main figures of a report, each with the numbers that it shows."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from textwrap import fill
@@ -10,221 +11,248 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from scipy.sparse import csr_array
 
-from softdhn.data.tables.writing import write_csv
-from softdhn.profiles.reports.landscape import Landscape
-from softdhn.profiles.reports.leaders import leading_places
+from softdhn.profiles.reports.rankings import leading_places
+from softdhn.profiles.reports.report import FieldReport
 from softdhn.utils.figures import escape_math, save_figure
 
-# The explorer's, so that a report may mix its charts with these.
-COLOURS = "3a78b8 d9822b 2f9a80 c4587f 8069c0 a39423 3ba3c4 a5683f 6fa83c cf4b3f c47fd0 4a5f8f"
+# The explorer's colours, so that a report may mix its charts with these.
+COLOURS = (
+    *("#3a78b8", "#d9822b", "#2f9a80", "#c4587f", "#8069c0", "#a39423"),
+    *("#3ba3c4", "#a5683f", "#6fa83c", "#cf4b3f", "#c47fd0", "#4a5f8f"),
+)
 GREY = "#8792a0"
-MOST_BARS, MOST_PLACES, MOST_PANELS, LEADERS = 30, 15, 16, 6
-BAND = "The true value is within the {} nine times in ten."
-LINE, NAMES = 0.24, 3.3  # inches, for a bar and for the names beside the bars
+PALE_BLUE = "#a9c4e0"
+MOST_BARS = 30
+MOST_PLACES = 15
+MOST_PANELS = 16
+LEADERS_DRAWN = 6  # for each topic
+LEADERS_LISTED = 20
+BAR_HEIGHT = 0.24  # inches
+NAMES_WIDTH = 3.3  # inches, beside the bars
 
 
-class _Chart(NamedTuple):
+class Chart(NamedTuple):
+    """A figure that is yet to be drawn, and its numbers."""
+
     name: str
     table: pd.DataFrame
     draw: Callable[[], Figure]
 
-
-def writers(landscape: Landscape) -> dict[str, Callable[[Path], object]]:
-    found: dict[str, Callable[[Path], object]] = {}
-    for name, table, draw in _Charts(landscape).all():
-        found[f"figures/{name}.svg"] = partial(_save, draw)
-        found[f"figures/{name}.csv"] = partial(write_csv, table, encoding="utf-8-sig")
-    return found
+    def save(self, path: Path) -> None:
+        save_figure(self.draw(), path)
 
 
-def _save(draw: Callable[[], Figure], path: Path) -> None:
-    save_figure(draw(), path)
+def report_charts(report: FieldReport) -> list[Chart]:
+    """Those that the data allow."""
+    return list(_ChartMaker(report).charts())
 
 
-class _Charts:
-    """Margins are set in inches, as Matplotlib's own layouts take several times as long."""
+class _PanelGrid(NamedTuple):
+    """Panels of one size, in inches. Matplotlib's own layouts take several times as long."""
 
-    def __init__(self, landscape: Landscape) -> None:
-        self.landscape, estimate = landscape, landscape.estimate
-        self.papers, topics = estimate.nouns.hyperedge.many, landscape.counter.topics
-        everything = np.ones((1, len(estimate.is_known)), np.float32)
-        self.whole = landscape.counter.count(csr_array(everything))
-        order = np.argsort(-self.whole.expected[0], kind="stable").tolist()
-        self.order = sorted(order, key=lambda topic: topic == estimate.other)
-        colours = [f"#{each}" for each in COLOURS.split()]
-        turns = self.order if len(topics) > len(colours) else range(len(topics))
-        pairs = zip(turns, colours, strict=False)
-        self.colours = {topics[t]: colour for t, colour in pairs if t != estimate.other}
-        self.is_exact = not topics or bool(estimate.is_known.all())
+    height: float
+    width: float = 4.2
+    panels: int = 1
+    columns: int = 1
+    left: float = NAMES_WIDTH  # the room beside each panel
+    above: float = 0.1
 
-    def all(self) -> Iterator[_Chart]:
-        landscape = self.landscape
-        if len(landscape.years) > 1 and self.order:
-            yield _Chart("trends", landscape.trends, self._trends)
-        for kind, places in landscape.places.items():
+    def figure(self, title: str, note: str) -> tuple[Figure, list[Any]]:
+        """An empty figure, and its axes."""
+        columns = min(self.columns, self.panels)
+        rows = math.ceil(self.panels / columns)
+        width = columns * (self.left + self.width) + 0.3
+        note = fill(note.strip(), int(width * 15))
+        top = 0.45 + 0.16 * len(note.splitlines())
+        height = top + rows * (self.above + self.height) + 0.4
+        figure = Figure((width, height))
+        margin = 0.2 / width
+        heading = escape_math(title.capitalize())
+        figure.text(margin, 1 - 0.15 / height, heading, va="top", size=13, weight="bold")
+        figure.text(margin, 1 - 0.42 / height, escape_math(note), va="top", size=8.5, color="0.3")
+        panels = []
+        for number in range(self.panels):
+            row, column = divmod(number, columns)
+            x = self.left + column * (self.left + self.width)
+            y = height - top - (row + 1) * (self.above + self.height)
+            axes = figure.add_axes(
+                (x / width, y / height, self.width / width, self.height / height)
+            )
+            axes.spines[["top", "right"]].set_visible(False)
+            axes.tick_params(labelsize=8.5)
+            panels.append(axes)
+        return figure, panels
+
+
+class _ChartMaker:
+    def __init__(self, report: FieldReport) -> None:
+        estimate = report.estimate
+        topics = report.counter.topics
+        self.report = report
+        self.papers = estimate.nouns.hyperedge.many
+        self.totals = report.counter.count_together()
+        by_size = np.argsort(-self.totals.expected[0], kind="stable").tolist()
+        self.order = sorted(by_size, key=lambda topic: topic == estimate.other)
+        coloured = self.order if len(topics) > len(COLOURS) else range(len(topics))
+        pairs = zip(coloured, COLOURS, strict=False)
+        self.colours = {topics[topic]: colour for topic, colour in pairs if topic != estimate.other}
+
+    def charts(self) -> Iterator[Chart]:
+        report = self.report
+        if self.order and len(report.years) > 1:
+            yield Chart("trends", report.trends, self._draw_trends)
+        for kind, places in report.places.items():
             if len(places):
-                table = leading_places(landscape, kind).head(MOST_PLACES)
+                table = leading_places(report, kind).head(MOST_PLACES)
                 table = table.drop(columns=["expected", "low", "high", "share"])
-                yield _Chart(kind, table, partial(self._places, kind, table))
-        if self.order and (len(landscape.years) or len(landscape.institutions)):
-            yield _Chart("topics", table := self._topic_table(), partial(self._topics, table))
-        if self.order and len(landscape.institutions):
+                yield Chart(kind, table, partial(self._draw_places, kind, table))
+        if self.order and (len(report.years) or len(report.institutions)):
+            table = self._topic_table()
+            yield Chart("topics", table, partial(self._draw_topics, table))
+        if self.order and len(report.institutions):
             table = self._leader_table()
-            yield _Chart("leading_institutions", table, partial(self._leaders, table))
-        if len(landscape.roster_profile):
-            yield _Chart("roster", landscape.roster_profile, self._roster)
+            yield Chart("leading_institutions", table, partial(self._draw_leaders, table))
+        if len(report.roster_profile):
+            yield Chart("roster", report.roster_profile, self._draw_roster)
 
     def _topic_table(self) -> pd.DataFrame:
-        whole = self.whole
-        counts = {"papers": whole.expected, "low": whole.low, "high": whole.high}
-        table = pd.DataFrame({name: own[0].round(2) for name, own in counts.items()})
-        table.insert(0, "topic", self.landscape.counter.topics)
-        return table.assign(known=whole.known[0].round(2)).iloc[self.order]
+        totals = self.totals
+        columns = {
+            "topic": self.report.counter.topics,
+            "papers": totals.expected[0].round(2),
+            "low": totals.low[0].round(2),
+            "high": totals.high[0].round(2),
+            "known": totals.known[0].round(2),
+        }
+        return pd.DataFrame(columns).iloc[self.order]
 
     def _leader_table(self) -> pd.DataFrame:
-        names = self.landscape.counter.topics
+        names = self.report.counter.topics
         tables = {
-            names[topic]: leading_places(self.landscape, "institutions", [topic]).head(20)
+            names[topic]: leading_places(self.report, "institutions", [topic]).head(LEADERS_LISTED)
             for topic in self.order
         }
         return pd.concat(tables, names=["topic", None]).reset_index(level=0)
 
-    def _topics(self, table: pd.DataFrame) -> Figure:
+    def _draw_topics(self, table: pd.DataFrame) -> Figure:
         table = table.head(MOST_BARS)
-        figure, (axes,) = self._figure(f"{self.papers} by topic", "line", 1, 1, LINE * len(table))
-        _bars(axes, table["topic"], table["papers"], [self._colour(t) for t in table["topic"]])
-        self._ranges(axes, table["papers"], table["low"], table["high"], "{:,.0f}")
+        grid = _PanelGrid(BAR_HEIGHT * len(table))
+        figure, (axes,) = grid.figure(f"{self.papers} by topic", self._caution("line"))
+        papers = table["papers"]
+        _draw_bars(axes, table["topic"], papers, list(map(self._colour, table["topic"])))
+        _label_bars(axes, papers, table["low"], table["high"], papers.map("{:,.0f}".format))
         return figure
 
-    def _places(self, kind: str, table: pd.DataFrame) -> Figure:
-        note = f"Each counts once for each of its {kind}. The dark part is the fractional count."
+    def _draw_places(self, kind: str, table: pd.DataFrame) -> Figure:
         title = f"{kind} with the most {self.papers}"
-        figure, (axes,) = _panels(title, note, 1, 1, LINE * len(table))
+        note = f"Each counts once for each of its {kind}. The dark part is the fractional count."
+        figure, (axes,) = _PanelGrid(BAR_HEIGHT * len(table)).figure(title, note)
         names = table["institution" if kind == "institutions" else "country"]
-        _bars(axes, names, table["papers"], "#a9c4e0")
-        axes.barh(range(len(table)), table["fractional"], 0.7, color=f"#{COLOURS[:6]}")
-        self._ranges(axes, table["papers"], table["papers"], table["papers"], "{:,.0f}")
+        papers = table["papers"]
+        _draw_bars(axes, names, papers, PALE_BLUE)
+        axes.barh(range(len(table)), table["fractional"], 0.7, color=COLOURS[0])
+        _label_bars(axes, papers, papers, papers, papers.map("{:,.0f}".format))
         return figure
 
-    def _leaders(self, table: pd.DataFrame) -> Figure:
+    def _draw_leaders(self, table: pd.DataFrame) -> Figure:
         groups = list(table.groupby("topic", sort=False))[:MOST_PANELS]
+        above = 0.45 if len(groups) > 1 else 0.1
+        grid = _PanelGrid(BAR_HEIGHT * LEADERS_DRAWN, 1.9, len(groups), columns=2, above=above)
         title = f"institutions with the most {self.papers} in each topic"
-        figure, panels = self._figure(title, "line", len(groups), 2, LINE * LEADERS, width=1.9)
+        figure, panels = grid.figure(title, self._caution("line"))
         for axes, (topic, leaders) in zip(panels, groups, strict=True):
-            leaders = leaders.head(LEADERS)
-            _bars(axes, leaders["institution"], leaders["expected"], self._colour(topic), LEADERS)
-            self._ranges(axes, leaders["expected"], leaders["low"], leaders["high"], "{:,.1f}")
-            _caption(axes, _short(topic, 58), x=-(NAMES - 0.2) / 1.9)
+            leaders = leaders.head(LEADERS_DRAWN)
+            papers = leaders["expected"]
+            _draw_bars(axes, leaders["institution"], papers, self._colour(topic), LEADERS_DRAWN)
+            _label_bars(axes, papers, leaders["low"], leaders["high"], papers.map("{:,.1f}".format))
+            _caption(axes, _shorten(topic, 58), x=-(NAMES_WIDTH - 0.2) / grid.width)
         return figure
 
-    def _trends(self) -> Figure:
-        trend, topics = self.landscape.trend, self.order[:MOST_PANELS]
-        years, counts = trend.years.steps, trend.counts
-        title = f"each topic's share of a year's {self.papers}"
-        more = " Dashes lead to a year that looks unfinished." * bool(
-            trend.years.are_unfinished[-1]
-        )
+    def _draw_trends(self) -> Figure:
+        topics = self.order[:MOST_PANELS]
+        note = self._caution("band")
+        if self.report.trend.years.are_unfinished[-1]:
+            note += " Dashes lead to a year that looks unfinished."
         columns = 2 if len(topics) in (2, 4) else 3
-        sizes: dict[str, Any] = {"width": 8.4 / columns, "names": 0.7, "above": 0.95, "more": more}
-        figure, panels = self._figure(title, "band", len(topics), columns, 1.3, **sizes)
-        finished = int((~trend.years.are_unfinished).sum())
+        grid = _PanelGrid(1.3, 8.4 / columns, len(topics), columns, left=0.7, above=0.95)
+        figure, panels = grid.figure(f"each topic's share of a year's {self.papers}", note)
         for axes, topic in zip(panels, topics, strict=True):
-            shares, low, high = (counts.shares(each)[:, topic] for each in counts.band)
-            colour = self._colour(trend.topics[topic])
-            axes.fill_between(years, low, high, color=colour, alpha=0.22, linewidth=0)
-            axes.plot(years[:finished], shares[:finished], color=colour)
-            axes.plot(*(v[max(finished - 1, 0) :] for v in (years, shares)), "--", color=colour)
-            top = np.fmax(high, shares).max()
-            axes.set_ylim(0, min(max(top * 1.08, 0.01), 1.02))
-            axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
-            axes.xaxis.set_major_formatter("{x:.0f}")
-            axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=int(top < 0.03)))
-            _caption(axes, _short(trend.topics[topic], 38), pad=17)
-            said = f"{trend.verdict(topic)}{trend.movement(topic).replace('from', ':', 1)}"
-            axes.text(0, 1.05, said, transform=axes.transAxes, size=7, color="0.3")
+            self._draw_trend(axes, topic)
         return figure
 
-    def _roster(self) -> Figure:
-        table = self.landscape.roster_profile.head(MOST_BARS)
-        title, more = "the roster beside the field", " A diamond marks the whole field's share."
-        figure, (axes,) = self._figure(title, "line", 1, 1, LINE * len(table), more=more)
-        _bars(axes, table["topic"], table["share"], [self._colour(t) for t in table["topic"]])
+    def _draw_trend(self, axes: Any, topic: int) -> None:
+        trend = self.report.trend
+        years = trend.years.distinct
+        shares, low, high = (trend.counts.shares(each)[:, topic] for each in trend.counts.band)
+        colour = self._colour(trend.topics[topic])
+        finished = int((~trend.years.are_unfinished).sum())
+        dashed = slice(max(finished - 1, 0), None)
+        axes.fill_between(years, low, high, color=colour, alpha=0.22, linewidth=0)
+        axes.plot(years[:finished], shares[:finished], color=colour)
+        axes.plot(years[dashed], shares[dashed], "--", color=colour)
+
+        top = np.fmax(high, shares).max()
+        axes.set_ylim(0, min(max(top * 1.08, 0.01), 1.02))
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter("{x:.0f}")
+        axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=int(top < 0.03)))
+        _caption(axes, _shorten(trend.topics[topic], 38), pad=17)
+        verdict = trend.verdict(topic) + trend.movement(topic).replace("from", ":", 1)
+        axes.text(0, 1.05, verdict, transform=axes.transAxes, size=7, color="0.3")
+
+    def _draw_roster(self) -> Figure:
+        table = self.report.roster_profile.head(MOST_BARS)
+        note = self._caution("line") + " A diamond marks the whole field's share."
+        grid = _PanelGrid(BAR_HEIGHT * len(table))
+        figure, (axes,) = grid.figure("the roster beside the field", note)
+        _draw_bars(axes, table["topic"], table["share"], list(map(self._colour, table["topic"])))
         axes.plot(table["field"], range(len(table)), "D", color="0.1", markersize=4)
         labels = [f"{share:.0%} {verdict}" for share, verdict in table[["share", "verdict"]].values]
-        self._ranges(axes, table["share"], table["low"], table["high"], labels, table["field"])
+        marks = np.maximum(table["share"], table["field"])
+        _label_bars(axes, marks, table["low"], table["high"], labels)
         return figure
 
     def _colour(self, topic: object) -> str:
         return self.colours.get(str(topic), GREY)
 
-    def _figure(self, title: str, mark: str, *sizes: Any, more: str = "", **named: Any) -> Any:
-        """With the caution of the whole result, as a figure travels without its summary."""
-        trust = self.landscape.estimate.trust
-        band = BAND.format(mark) if self.landscape.counter.is_audited else ""
-        note = "" if self.is_exact else f"{trust.headline} {band}".strip()
-        return _panels(title, note + more, *sizes, **named)
-
-    def _ranges(
-        self, axes: Any, values: Any, low: Any, high: Any, labels: Any, past: Any = 0
-    ) -> None:
-        """Each bar's band if it has one, then its label: its own, or a format of its value."""
-        ends, rows = np.fmax(high, np.maximum(values, past)), range(len(values))
-        axes.hlines(rows, low, high, color="0.15", linewidth=1)
-        labels = map(labels.format, values) if isinstance(labels, str) else labels
-        for row, end, label in zip(rows, ends, labels, strict=True):
-            axes.annotate(
-                label, (end, row), (6, 0), textcoords="offset points", va="center", size=8.5
-            )
-        axes.set_xlim(0, 1.22 * ends.max() or 1)
+    def _caution(self, mark: str) -> str:
+        """The verdict on the whole result, as a figure travels without its summary."""
+        counter = self.report.counter
+        if not counter.topics or counter.is_known.all():
+            return ""
+        headline = self.report.estimate.trust.headline
+        if not counter.is_audited:
+            return headline
+        return f"{headline} The true value is within the {mark} nine times in ten."
 
 
-def _panels(
-    title: str,
-    note: str,
-    count: int,
-    columns: int,
-    height: float,
-    width: float = 4.2,
-    names: float = NAMES,
-    above: float = 0.45,
-) -> tuple[Figure, list[Any]]:
-    """Each panel is `width` by `height`, with room on its left for `names` and some `above` it."""
-    columns = min(columns, count)
-    rows, above = -(-count // columns), above if count > 1 or names < NAMES else 0.1
-    wide = columns * (names + width) + 0.3
-    note = fill(note.strip(), int(wide * 15))
-    top = 0.45 + 0.16 * len(note.splitlines())
-    tall = top + rows * (above + height) + 0.4
-    figure = Figure((wide, tall))
-    heading = escape_math(title.capitalize())
-    figure.text(0.2 / wide, 1 - 0.15 / tall, heading, va="top", size=13, weight="bold")
-    figure.text(0.2 / wide, 1 - 0.42 / tall, escape_math(note), va="top", size=8.5, color="0.3")
-    panels = []
-    for row, column in (divmod(place, columns) for place in range(count)):
-        left, bottom = names + column * (names + width), tall - top - (row + 1) * (above + height)
-        axes = figure.add_axes((left / wide, bottom / tall, width / wide, height / tall))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.tick_params(labelsize=8.5)
-        panels.append(axes)
-    return figure, panels
-
-
-def _bars(axes: Any, names: pd.Series, values: pd.Series, colours: Any, rows: int = 0) -> None:
+def _draw_bars(axes: Any, names: pd.Series, values: pd.Series, colours: Any, rows: int = 0) -> None:
+    """Named horizontal bars, with room for at least `rows` of them."""
     axes.barh(range(len(values)), values, 0.7, color=colours)
     axes.set_axis_off()
     axes.set_ylim(max(rows, len(values)) - 0.5, -0.5)
+    beside = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
     for row, name in enumerate(names):
-        beside = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
-        axes.text(-0.02, row, _short(name, 48), size=8.5, **beside)
+        axes.text(-0.02, row, _shorten(name, 48), size=8.5, **beside)
+
+
+def _label_bars(
+    axes: Any, values: pd.Series, low: pd.Series, high: pd.Series, labels: Iterable[str]
+) -> None:
+    """Draws each bar's band if it has one, and its label beyond both."""
+    ends = np.fmax(high, values)
+    axes.hlines(range(len(values)), low, high, color="0.15", linewidth=1)
+    for row, (end, label) in enumerate(zip(ends, labels, strict=True)):
+        axes.annotate(label, (end, row), (6, 0), textcoords="offset points", va="center", size=8.5)
+    axes.set_xlim(0, 1.22 * ends.max() or 1)
 
 
 def _caption(axes: Any, text: str, x: float = 0, pad: float = 4) -> None:
     axes.set_title(text, loc="left", x=x, y=1, pad=pad, size=9.5, weight="bold")
 
 
-def _short(name: object, length: int) -> str:
+def _shorten(name: object, length: int) -> str:
     name = str(name)
     return escape_math(name if len(name) <= length else f"{name[: length - 1].rstrip()}…")

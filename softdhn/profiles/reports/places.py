@@ -13,60 +13,62 @@ from softdhn.bibliography.institutions.locating import SPELLINGS, spelling_pairs
 from softdhn.data.attributes import join_cells, split_cells
 from softdhn.data.dataset import Dataset
 from softdhn.data.tables.cells import indices_in
+from softdhn.profiles.reports.counting import indicators
+
+PLACE_KINDS = ("institutions", "countries")
 
 
 @dataclass(frozen=True, eq=False)
 class Places:
-    """The one with the most papers is first.
+    """A dataset's institutions, or its countries. The one with the most papers is first.
 
     Attributes:
+        kind: "institutions" or "countries".
         ids: Institutions' names, or countries' codes.
         papers: Places × papers.
         memberships: Places × the rows of the dataset's `memberships`.
     """
 
     dataset: Dataset
+    kind: str
     ids: pd.Index
     papers: csr_array
     memberships: csr_array
 
     @classmethod
-    def of(cls, dataset: Dataset, column: str) -> "Places":
-        """`column` is "institutions" or "countries"."""
+    def from_dataset(cls, dataset: Dataset, kind: str) -> "Places":
+        """A paper has the places of its authors, and any that are tied to no one author."""
         members = dataset.memberships
-        of_members, of_papers = (
-            split_cells(t.get(column)) for t in (members, dataset.hyperedge_details)
-        )
-        if column == "countries":  # a folder that the user made may have names
-            of_members, of_papers = _as_codes(of_members), _as_codes(of_papers)
+        of_members = split_cells(members.get(kind))
+        of_papers = split_cells(dataset.hyperedge_details.get(kind))
+        if kind == "countries":  # a folder that the user made may have names
+            of_members = _country_codes(of_members)
+            of_papers = _country_codes(of_papers)
         through_members = of_members.set_axis(members["hyperedge"].to_numpy()[of_members.index])
         of_papers = pd.concat([of_papers, through_members])
+
         ids = pd.Index(of_papers.unique(), dtype=str).sort_values()
-        papers = indicators(
-            indices_in(of_papers, ids), of_papers.index, len(ids), len(dataset.hyperedges)
-        )
-        ids = ids[order := np.argsort(-np.diff(papers.indptr), kind="stable")]
-        memberships = indicators(
-            indices_in(of_members, ids), of_members.index, len(ids), len(members)
-        )
-        return cls(dataset, ids, papers[order], memberships)
+        papers = _incidence(of_papers, ids, len(dataset.hyperedges))
+        order = np.argsort(-np.diff(papers.indptr), kind="stable")
+        ids = ids[order]
+        return cls(dataset, kind, ids, papers[order], _incidence(of_members, ids, len(members)))
 
     def __len__(self) -> int:
         return len(self.ids)
 
     @cached_property
     def unplaced(self) -> int:
-        """The number of papers that have none."""
+        """The number of papers that have no place."""
         return int((self.papers.sum(0) == 0).sum())
 
     @cached_property
-    def fractional(self) -> np.ndarray:
-        """Each paper is shared equally among its places."""
-        return self.papers @ (1 / self.papers.sum(0, dtype=float).clip(min=1))
+    def paper_fractions(self) -> np.ndarray:
+        """What each paper counts for each of its places, if it is shared equally among them."""
+        return 1 / self.papers.sum(0, dtype=float).clip(min=1)
 
     @cached_property
     def people(self) -> csr_array:
-        """Places × vertices: how many papers each wrote from there."""
+        """Places × vertices: how many papers each person wrote from there."""
         places, rows = self.memberships.nonzero()
         vertices = self.dataset.memberships["vertex"].to_numpy()[rows]
         shape = len(self), len(self.dataset.vertices)
@@ -74,44 +76,40 @@ class Places:
 
     @cached_property
     def homes(self) -> pd.Series:
-        """For each vertex, where it wrote most from; of equals, the smaller place is the nearer."""
+        """For each vertex, the place that it wrote most from. Of equals, the smaller place wins."""
         places, vertices = self.people.nonzero()
         order = np.lexsort((places, self.people.data))[::-1]
         homes = pd.Series(self.ids.array[places[order]], vertices[order], dtype=str)
         return homes[~homes.index.duplicated()].reindex(range(len(self.dataset.vertices)))
 
-
-def about_institutions(places: Places) -> pd.DataFrame:
-    """The `institution`, its `country`'s name and its other `spellings`."""
-    pairs = (
-        spelling_pairs(places.dataset.hyperedge_details.get(SPELLINGS)).value_counts().reset_index()
-    )
-    pairs = pairs[pairs["spelling"] != pairs["institution"]]
-    spellings = pairs["spelling"].set_axis(indices_in(pairs["institution"], places.ids))
-    codes = _as_codes(home_countries(places.dataset)).reindex(places.ids)
-    columns = {
-        "institution": places.ids,
-        "country": names_of_countries(codes).array,
-        "spellings": join_cells(spellings[spellings.index >= 0], len(places)).array,
-    }
-    return pd.DataFrame(columns)
-
-
-def about_countries(places: Places) -> pd.DataFrame:
-    codes = pd.Series(places.ids)
-    return pd.DataFrame({"code": codes, "country": names_of_countries(codes)})
+    @cached_property
+    def names(self) -> pd.DataFrame:
+        """`code` and `country`; or `institution`, its `country` and its other `spellings`."""
+        if self.kind == "countries":
+            codes = pd.Series(self.ids)
+            return pd.DataFrame({"code": codes, "country": _country_names(codes)})
+        pairs = spelling_pairs(self.dataset.hyperedge_details.get(SPELLINGS))
+        pairs = pairs.value_counts().reset_index()
+        pairs = pairs[pairs["spelling"] != pairs["institution"]]
+        spellings = pairs["spelling"].set_axis(indices_in(pairs["institution"], self.ids))
+        codes = _country_codes(home_countries(self.dataset)).reindex(self.ids)
+        columns = {
+            "institution": self.ids,
+            "country": _country_names(codes).array,
+            "spellings": join_cells(spellings[spellings.index >= 0], len(self)).array,
+        }
+        return pd.DataFrame(columns)
 
 
-def names_of_countries(codes: pd.Series) -> pd.Series:
+def _incidence(places: pd.Series, ids: pd.Index, columns: int) -> csr_array:
+    """Places × columns, from places that are indexed by their column."""
+    return indicators(indices_in(places, ids), places.index, len(ids), columns)
+
+
+def _country_names(codes: pd.Series) -> pd.Series:
     return codes.map(country_names()).astype(str).fillna(codes)
 
 
-def indicators(rows: np.ndarray, columns: np.ndarray | pd.Index, *shape: int) -> csr_array:
-    """Ones at these places, however often each is given."""
-    return csr_array((np.ones(len(rows), bool), (rows, columns)), shape).astype(np.float32)
-
-
-def _as_codes(countries: pd.Series) -> pd.Series:
-    return countries.map({each: country_code(each) or each for each in countries.unique()}).astype(
-        str
-    )
+def _country_codes(countries: pd.Series) -> pd.Series:
+    codes = {country: country_code(country) or country for country in countries.unique()}
+    return countries.map(codes).astype(str)

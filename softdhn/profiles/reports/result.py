@@ -1,6 +1,6 @@
-"""What `softdhn.profile` returns."""
+"""What `softdhn.profile` and `Project.refit` return."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,28 +9,70 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from softdhn.profiles.decisions.corrections import CorrectedPeople
+from softdhn.profiles.decisions.intake import BLANK_ADVICE, are_many_blank
 from softdhn.profiles.decisions.state import State
-from softdhn.profiles.decisions.who_is_who import People
-from softdhn.profiles.reports import Landscape
-from softdhn.profiles.reports import rankings as lookup
+from softdhn.profiles.reports.rankings import (
+    YearSpan,
+    find_scope,
+    rank_people,
+    rank_places,
+    similar_people,
+    with_colleagues,
+)
+from softdhn.profiles.reports.report import FieldReport
 from softdhn.profiles.reports.roster import Roster
-from softdhn.profiles.reports.scope import Scope, Span
-from softdhn.profiles.reports.tables import hyperedge_table, topic_table, vertex_table
-from softdhn.profiles.summary import summary
+from softdhn.profiles.reports.tables import hyperedge_topic_table, topic_table, vertex_table
 from softdhn.profiles.topics.estimate import Estimate
 from softdhn.profiles.topics.questions import Questions
+from softdhn.profiles.wording import as_strings, dataset_title
 from softdhn.utils.errors import InputError, unknown_name
+
+RANKINGS = ("people", "institutions", "countries")
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
-    """An estimate, the decisions that it follows from, and how many questions to ask next."""
+class Snapshot:
+    """A project at one revision: its estimate, and the decisions that it follows from.
+
+    Attributes:
+        suggest: How many papers to suggest for labelling.
+    """
 
     estimate: Estimate
     state: State
     suggest: int
     roster: Roster | None = None
-    people: People | None = None
+    people: CorrectedPeople | None = None
+
+    @property
+    def revision(self) -> int:
+        return self.state.revision
+
+    @cached_property
+    def report(self) -> FieldReport:
+        return FieldReport(self.estimate, self.roster)
+
+    @cached_property
+    def questions(self) -> Questions:
+        """They are found only when needed, as that may take longer than the refit."""
+        return Questions.from_estimate(self.estimate, self.suggest, self.state.skipped)
+
+    @cached_property
+    def form(self) -> pd.DataFrame:
+        """The suggestions as a table."""
+        return self.questions.to_label(self.estimate)
+
+    @property
+    def was_form_shown(self) -> bool:
+        return "form" in vars(self)
+
+    @property
+    def shown_suggestions(self) -> list[str]:
+        """The ids of the suggested papers, or none if nobody has asked for them."""
+        if "questions" not in vars(self):
+            return []
+        return self.estimate.dataset.hyperedges[self.questions.suggested].tolist()
 
     @property
     def people_to_check(self) -> pd.DataFrame:
@@ -40,55 +82,47 @@ class Fitted:
         """Rows of the numbers of two vertices who may be one person."""
         if not self.people:
             return np.empty((0, 2), int)
-        vertices, pairs = self.estimate.dataset.vertices, self.people.doubts.pairs
+        vertices = self.estimate.dataset.vertices
+        pairs = self.people.doubts.pairs
         return np.column_stack([vertices.get_indexer(pairs[side]) for side in pairs])
-
-    @property
-    def revision(self) -> int:
-        return self.state.revision
-
-    @cached_property
-    def questions(self) -> Questions:
-        """Found only when needed, as that may take longer than the refit."""
-        return Questions.of(self.estimate, self.suggest, self.state.skipped)
-
-    @cached_property
-    def landscape(self) -> Landscape:
-        return Landscape(self.estimate, self.roster)
-
-    @cached_property
-    def form(self) -> pd.DataFrame:
-        return self.questions.to_label(self.estimate)
-
-    @property
-    def is_listed(self) -> bool:
-        """Whether anyone has seen the suggestions as a table."""
-        return "form" in vars(self)
-
-    @property
-    def asked(self) -> pd.Index:
-        """The suggested hyperedges, if anyone has looked at them."""
-        suggested = self.questions.suggested if "questions" in vars(self) else np.empty(0, int)
-        return self.estimate.dataset.hyperedges[suggested]
 
 
 class Profiles:
     """A histogram for every vertex, how far to trust it, and what to label next.
+
+    Each table is that of the file that `softdhn profile` writes. Those of places, years and the
+    roster are empty if the data lack them.
 
     Attributes:
         metrics: The figures of metrics.json.
         notes: What was read, merged and dropped on import.
         proposed_topics: The table of proposed_topics.csv, if this run discovered some.
         files: What was written, by its usual name: "to_label.csv" may lead to to_label-2.csv.
+        command: The command line that repeats the run, if there is one.
+
+    Example:
+        >>> from softdhn.profiles.example.project import example_project
+        >>> profiles = example_project().refit()
+        >>> print(profiles.summary)
+        example has 24 authors and 40 papers.
+        20 papers are labelled, with ...
+        >>> list(profiles.vertices)[:6]
+        ['vertex', 'name', 'hyperedges', 'known', 'radius', 'main_topic']
+        >>> profiles.hyperedges["basis"].value_counts().to_dict()
+        {'known': 20, 'inferred': 20}
+        >>> sorted(profiles.countries["code"])
+        ['NO', 'PT']
     """
 
-    def __init__(self, fitted: Fitted, remarks: Sequence[str] = (), command: str = "") -> None:
-        self._fitted, self._estimate = fitted, (estimate := fitted.estimate)
-        self._remarks, self._command = remarks, command
+    def __init__(self, snapshot: Snapshot, remarks: Sequence[str] = (), command: str = "") -> None:
+        estimate = snapshot.estimate
+        self.snapshot = snapshot
+        self.command = command
         self.metrics = {key: float(value) for key, value in estimate.metrics.items()}
         self.notes = list(estimate.dataset.notes)
         self.proposed_topics: pd.DataFrame | None = None
         self.files: dict[str, Path] = {}
+        self._remarks = remarks
 
     def __repr__(self) -> str:
         return self.summary
@@ -96,68 +130,72 @@ class Profiles:
     @cached_property
     def summary(self) -> str:
         """What was known, what was done and how good the result is, in plain words."""
-        opening = summary(self._estimate, self._fitted.state, self._remarks)
-        return "\n".join([opening, *self._fitted.landscape.summary()])
+        return "\n".join(_summary_lines(self.snapshot, self._remarks))
 
     @cached_property
     def vertices(self) -> pd.DataFrame:
-        """The table of profiles.csv."""
-        return vertex_table(self._estimate)
+        """profiles.csv: each vertex's histogram, the most active first."""
+        return vertex_table(self.snapshot.estimate)
 
     @cached_property
     def hyperedges(self) -> pd.DataFrame | None:
-        """The table of hyperedge_topics.csv, if the hyperedges have topics."""
-        return hyperedge_table(self._estimate)
+        """hyperedge_topics.csv: each hyperedge's main topic. None if they have no topics."""
+        return hyperedge_topic_table(self.snapshot.estimate)
 
     @cached_property
     def topics(self) -> pd.DataFrame | None:
         """Each topic's size, how well it is recognised, and the words that it is taken to mean."""
-        return topic_table(self._estimate, self._fitted.state.names)
+        return topic_table(self.snapshot.estimate, self.snapshot.state.names)
 
     @cached_property
     def to_label(self) -> pd.DataFrame:
-        """The table of to_label.csv. With its `topic` filled in, it can be given as `topics`."""
-        return self._fitted.form.copy()
+        """to_label.csv: the suggestions. With its `topic` filled in, give it as `topics`."""
+        return self.snapshot.form.copy()
 
     @cached_property
     def to_check(self) -> pd.DataFrame:
-        """The table of to_check.csv: the known topics that the model most doubts."""
-        return self._fitted.questions.to_check(self._estimate)
+        """to_check.csv: the known topics that the model most doubts."""
+        return self.snapshot.questions.to_check(self.snapshot.estimate)
 
     @property
     def people_to_check(self) -> pd.DataFrame:
-        """The table of people_to_check.csv: the doubtful cases of who is who."""
-        return self._fitted.people_to_check
+        """people_to_check.csv: the doubtful cases of who is who."""
+        return self.snapshot.people_to_check
 
     @property
     def institutions(self) -> pd.DataFrame:
-        """The table of institutions.csv. Like those below, it is empty if the data lack it."""
-        return self._fitted.landscape.institutions
+        """institutions.csv: each institution's papers, people and share of each topic."""
+        return self.snapshot.report.institutions
 
     @property
     def countries(self) -> pd.DataFrame:
-        return self._fitted.landscape.countries
+        """countries.csv: each country's papers, people and share of each topic."""
+        return self.snapshot.report.countries
 
     @property
     def years(self) -> pd.DataFrame:
-        return self._fitted.landscape.years
+        """years.csv: each year's papers, people and share of each topic."""
+        return self.snapshot.report.years
 
     @property
     def trends(self) -> pd.DataFrame:
-        """Each topic's papers and share in each year, with their bands and the topic's verdict."""
-        return self._fitted.landscape.trends
+        """trends.csv: each topic's papers and share in each year, with bands and a verdict."""
+        return self.snapshot.report.trends
 
     @property
     def roster_profile(self) -> pd.DataFrame:
-        return self._fitted.landscape.roster_profile
+        """roster_profile.csv: the roster's share of each topic, beside the whole field's."""
+        return self.snapshot.report.roster_profile
 
     @property
     def roster_gaps(self) -> pd.DataFrame:
-        return self._fitted.landscape.roster_gaps
+        """roster_gaps.csv: the outsiders with the most work in each topic that the roster lacks."""
+        return self.snapshot.report.roster_gaps
 
     @property
     def roster_names(self) -> pd.DataFrame:
-        return self._fitted.landscape.roster_names
+        """roster_names.csv: whom each entry of the roster was taken for, or why nobody."""
+        return self.snapshot.report.roster_names
 
     def rank(
         self,
@@ -165,46 +203,96 @@ class Profiles:
         *,
         without: str | Iterable[str] = (),
         of: Literal["people", "institutions", "countries"] = "people",
-        years: Span | None = None,
+        years: YearSpan | None = None,
         country: str | None = None,
         institution: str | None = None,
     ) -> pd.DataFrame:
-        """Who has the most work in a topic or a mix of topics, by expected number of hyperedges.
+        """Ranks who has the most work in some topics, by expected number of hyperedges.
 
-        Rated items go by their share of those ratings, or with none named by their mean rating,
-        and those with fewer than three ratings come last.
+        Rated items go by their share of the given ratings, or with none by their mean rating.
+        Those with fewer than three ratings come last.
 
         Args:
+            topics: One topic, or several that count together. Default: all but `Other`.
             without: Ids or names. They are left out, with all who share a hyperedge with them.
                 Two people who may be one count as one.
-            years: Only the papers of one year count, or of (first, last); an end may be None.
+            of: What to rank.
+            years: Only the papers of one year count, or of (first, last). An end may be None.
             country: A name or a code. Only the papers that a person wrote from there count.
-            institution: Likewise.
+            institution: A name. Likewise.
+
+        Returns:
+            A table with the best first. `expected` has the papers in the topics, and `share` their
+            share of all the person's or place's papers.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> profiles = example_project().refit()
+            >>> list(profiles.rank("Sea ice", years=(2015, None)))
+            ['rank', 'vertex', 'name', 'hyperedges', 'expected', 'share']
+            >>> profiles.rank(of="countries")["country"].tolist()
+            ['Norway', 'Portugal']
         """
-        if of not in (kinds := ("people", "institutions", "countries")):
-            raise unknown_name("ranking", str(of), kinds)
-        scope = Scope.of(landscape := self._fitted.landscape, years, country, institution)
-        if of == "people":
-            estimate, left_out = self._with_bins(), []
-            if circle := _listed(without):
-                left_out = lookup.with_colleagues(estimate, circle, self._fitted.doubtful_pairs())
-            return lookup.ranking(estimate, _listed(topics), left_out, scope)
-        if _listed(without):
-            raise InputError(f"`without` leaves out people, and this ranks {of}")
-        return lookup.ranking_of_places(landscape, of, _listed(topics), scope)
+        if of not in RANKINGS:
+            raise unknown_name("ranking", str(of), RANKINGS)
+        report = self.snapshot.report
+        scope = find_scope(report, years, country, institution)
+        people = as_strings(without)
+        if of != "people":
+            if people:
+                raise InputError(f"`without` leaves out people, and this ranks {of}")
+            return rank_places(report, of, as_strings(topics), scope)
+        estimate = self._estimate_with_bins()
+        left_out = []
+        if people:
+            left_out = with_colleagues(estimate, people, self.snapshot.doubtful_pairs())
+        return rank_people(estimate, as_strings(topics), left_out, scope)
 
     def similar(self, vertex: str, count: int = 10) -> pd.DataFrame:
-        """The vertices whose histograms are closest to that of `vertex`, an id or a name."""
-        return lookup.similar(self._with_bins(), str(vertex)).head(count)
+        """Finds the vertices whose histograms are closest to one vertex's.
 
-    def _with_bins(self) -> Estimate:
-        if not self._estimate.bin_names:
+        Args:
+            vertex: An id or a name.
+            count: The most to return.
+
+        Returns:
+            A table with the closest first. `likeness` is 1 for the same histogram.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> closest = example_project().refit().similar("1", count=3)
+            >>> list(closest), len(closest)
+            (['vertex', 'name', 'hyperedges', 'likeness'], 3)
+        """
+        return similar_people(self._estimate_with_bins(), str(vertex)).head(count)
+
+    def _estimate_with_bins(self) -> Estimate:
+        if not self.snapshot.estimate.bin_names:
             raise InputError(
                 "there are no profiles yet; give `names`, or a filled-in `to_label` as `topics`"
             )
-        return self._estimate
+        return self.snapshot.estimate
 
 
-def _listed(values: str | Iterable[str]) -> list[str]:
-    is_one = isinstance(values, str) or not isinstance(values, Iterable)
-    return [str(values)] if is_one else [str(value) for value in values]
+def _summary_lines(snapshot: Snapshot, remarks: Sequence[str]) -> Iterator[str]:
+    estimate = snapshot.estimate
+    state = snapshot.state
+    dataset = estimate.dataset
+    paper = estimate.nouns.hyperedge
+    people = estimate.nouns.vertex.counted(len(dataset.vertices))
+    yield f"{dataset_title(dataset)} has {people} and {paper.counted(len(dataset.hyperedges))}."
+    yield from remarks
+    if absent := [label for label in state.waiting if not label.is_unclear]:
+        yield f"Labels that wait for their {paper.one} to return to the export: {len(absent):,}."
+    if unclear := [label.paper for label in state.waiting if label.is_unclear]:
+        yield (
+            f"Labels that wait because it is unclear which {paper.one} is theirs: "
+            f"{len(unclear):,}, such as that of {(unclear[0].title or unclear[0].id)[:80]!r}. "
+            "Label those again."
+        )
+    yield from (estimate.trust.basis, estimate.trust.headline, *estimate.trust.details)
+    skipped = len(state.skipped)
+    is_advised = any(BLANK_ADVICE in remark for remark in remarks)
+    if are_many_blank(skipped, skipped + len(state.labels)) and not is_advised:
+        yield f"You left {paper.counted(skipped)} blank. {BLANK_ADVICE}"
+    yield from snapshot.report.summary()

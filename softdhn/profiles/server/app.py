@@ -7,11 +7,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel, ValidationError
 
-from softdhn.profiles.decisions.log_file import StorageError
-from softdhn.profiles.matching.pasted import match_pasted
-from softdhn.profiles.pages.render import EXPLORER_SCRIPTS, EXPLORER_STYLES, render_page
-from softdhn.profiles.server.decisions import KINDS, listed
-from softdhn.profiles.server.follower import Follower
+from softdhn.profiles.decisions.history import can_undo, in_words
+from softdhn.profiles.decisions.log import Decision, StorageError
+from softdhn.profiles.decisions.state import State
+from softdhn.profiles.matching.page import match_pasted
+from softdhn.profiles.pages.render import EXPLORER_PAGE
+from softdhn.profiles.server.refitter import Refitter
+from softdhn.profiles.server.requests import DECISION_REQUESTS
 from softdhn.utils.errors import InputError
 
 
@@ -21,12 +23,13 @@ class PastedPaper(BaseModel):
     authors: str = ""
 
 
-def application(follower: Follower) -> FastAPI:
-    """Its routes are plain functions, which FastAPI runs in threads."""
-    app, project = FastAPI(openapi_url=None), follower.project
-    page = render_page("softdhn", None, EXPLORER_SCRIPTS, EXPLORER_STYLES)
+def create_app(refitter: Refitter) -> FastAPI:
+    """The routes are plain functions, which FastAPI runs in threads."""
+    app = FastAPI(openapi_url=None)
+    project = refitter.project
+    page = EXPLORER_PAGE.render("softdhn", None)
     for kind in (InputError, OSError, ValidationError, RequestValidationError, Exception):
-        app.add_exception_handler(kind, _failure)
+        app.add_exception_handler(kind, _error_response)
 
     @app.get("/")
     def explorer() -> Response:
@@ -34,22 +37,22 @@ def application(follower: Follower) -> FastAPI:
 
     @app.get("/api/contents")
     def contents() -> Response:
-        return Response(follower.contents(), 200, {"Content-Encoding": "gzip"}, "application/json")
+        return Response(refitter.contents(), 200, {"Content-Encoding": "gzip"}, "application/json")
 
     @app.get("/api/labelling")
     def labelling(seen: str = "") -> Response:
-        status = follower.status(seen)
+        status = refitter.status(seen)
         return JSONResponse(status) if status else Response(status_code=204)
 
     @app.post("/api/question")
     def question(id: Annotated[str, Body(embed=True)]) -> Response:
-        return JSONResponse(follower.labelling.question(id))
+        return JSONResponse(refitter.labelling.question(id))
 
     @app.get("/api/history")
     def history() -> Response:
         state = project.state()
-        decisions = project.decisions()[: state.revision]
-        return JSONResponse([listed(decision, state) for decision in reversed(decisions)])
+        decisions = project.ledger.log.decisions()[: state.revision]
+        return JSONResponse([_for_page(decision, state) for decision in reversed(decisions)])
 
     @app.get("/api/kept/{project_id}")
     def kept(request: Request) -> Response:
@@ -57,13 +60,14 @@ def application(follower: Follower) -> FastAPI:
         return JSONResponse(request.cookies)
 
     @app.post("/api/decisions/{kind}")
-    def decide(kind: str, sent: dict[str, Any]) -> Response:
-        if kind not in KINDS:
+    def decide(kind: str, body: dict[str, Any]) -> Response:
+        if kind not in DECISION_REQUESTS:
             raise HTTPException(404)
-        decision = listed(KINDS[kind].model_validate(sent).make(project), project.state())
-        stored = JSONResponse({"decision": decision, "labelling": follower.status()})
-        follower.wake()
-        return stored
+        decision = DECISION_REQUESTS[kind].model_validate(body).decide(project)
+        reply = {"decision": _for_page(decision, project.state()), "labelling": refitter.status()}
+        response = JSONResponse(reply)
+        refitter.wake()  # only now, as the refit would slow the reply
+        return response
 
     @app.post("/api/match")
     def match(paper: PastedPaper) -> Response:
@@ -77,13 +81,30 @@ def application(follower: Follower) -> FastAPI:
     return app
 
 
-def _failure(_: Request, error: Exception) -> Response:
+def _for_page(decision: Decision, state: State) -> dict[str, Any]:
+    """As the page's `Decision`."""
+    paper = state.papers.get(decision.number)
+    return {
+        "number": decision.number,
+        "time": decision.time,
+        "source": decision.source,
+        "what": in_words(decision, state),
+        "title": (paper.title or paper.id) if paper else "",
+        "isUndone": decision.number in state.undone,
+        "isIdle": decision.number in state.idle,
+        "canUndo": can_undo(decision, state),
+    }
+
+
+def _error_response(_: Request, error: Exception) -> Response:
     """After a status from 400, the page gives an answer up. From 500, it sends it again."""
     if isinstance(error, ValidationError | RequestValidationError):
         first = error.errors()[0]
-        status, detail = 422, f"{' '.join(map(str, first['loc']))}: {first['msg']}"
-    elif isinstance(error, InputError) and not isinstance(error, StorageError):
-        status, detail = 400, str(error)
-    else:
-        status, detail = 503, f"The server failed: {str(error) or type(error).__name__}."
+        return _refusal(422, f"{' '.join(map(str, first['loc']))}: {first['msg']}")
+    if isinstance(error, InputError) and not isinstance(error, StorageError):
+        return _refusal(400, str(error))
+    return _refusal(503, f"The server failed: {str(error) or type(error).__name__}.")
+
+
+def _refusal(status: int, detail: str) -> Response:
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)

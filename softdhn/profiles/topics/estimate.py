@@ -9,8 +9,8 @@ import numpy as np
 from softdhn.bibliography.topics import OTHER
 from softdhn.data.dataset import Dataset
 from softdhn.models.settings import Settings
-from softdhn.profiles.audit import Audit
-from softdhn.profiles.wording import Nouns
+from softdhn.profiles.topics.labels import Audit
+from softdhn.profiles.wording import Nouns, largest_bins
 
 Known = Literal["topics", "histograms", "ratings", "nothing"]
 
@@ -23,6 +23,8 @@ class Trust(NamedTuple):
 
     Attributes:
         basis: What was known, and what was done with it.
+        headline: The verdict, in one sentence.
+        details: Further sentences.
         accuracies: The share of topics that the model gets right, and that the baseline does.
         accuracy_range: Where the first of those lies, nine times in ten. None if not yet known.
     """
@@ -35,10 +37,10 @@ class Trust(NamedTuple):
     accuracy_range: tuple[float, float] | None = None
 
     def no_better_than(self, baseline: str) -> "Trust":
+        """The same figures, under a headline that warns of them."""
         headline = f"This is no better than {baseline}, as far as can be told."
-        return self._replace(
-            headline=headline, details=(self.headline, *self.details), is_poor=True
-        )
+        details = (self.headline, *self.details)
+        return self._replace(headline=headline, details=details, is_poor=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +48,15 @@ class Estimate:
     """A histogram for every vertex, and how far to trust it.
 
     Attributes:
+        known: What it was learned from.
+        shares: Vertices × bins.
         radii: For 9 in 10 vertices, W₁ to the true histogram is at most this. NaN if unknown.
-        hyperedge_shares: The known topics as they are, and the chances of each for the rest.
-        held_out: For each known hyperedge in turn, the chances from a model that did not see it.
-        audit: Which known hyperedges stand for the others, and the random sample to ask for.
+        hyperedge_shares: Hyperedges × bins: the known topics, and probabilities for the rest.
+        held_out: For each known hyperedge, the probabilities from a model that did not see it.
         settings: Those of the final fit, if there was one.
         precision: For each topic, among the unknown hyperedges; NaN if none is given that topic.
         recall: Likewise.
+        audit: Which known hyperedges stand for the others, and the random sample to ask for.
     """
 
     dataset: Dataset
@@ -70,38 +74,37 @@ class Estimate:
 
     @property
     def bin_names(self) -> list[str]:
+        """Empty if nothing is known yet."""
         return self.dataset.bins.names if self.dataset.bins and self.shares.shape[1] else []
 
     @property
     def positions(self) -> list[float] | None:
+        """The values of ordered bins, such as numbers of stars. None for topics."""
         return self.dataset.bins.positions if self.dataset.bins and self.bin_names else None
 
     @property
     def other(self) -> int | None:
-        """The number of the bin that means "none of mine"."""
+        """The number of the bin that means "none of my topics", if there is one."""
         return self.bin_names.index(OTHER) if OTHER in self.bin_names else None
 
     @cached_property
-    def main_topics(self) -> np.ndarray:
-        """Each vertex's bin, or -1. `Other` pools many topics, so its size alone does not win."""
-        shares = self.shares
-        if not shares.size:
-            return np.full(len(shares), -1)
-        largest = np.where(shares.any(1), shares.argmax(1), -1)
-        if self.other is None:
-            return largest
-        own = shares * (np.arange(shares.shape[1]) != self.other)
-        best = own.max(1) + 1e-6
-        is_real = (best >= LEAST_MAIN_SHARE) & (best * self.activity >= 1)
-        return np.where(is_real, own.argmax(1), largest)
+    def nouns(self) -> Nouns:
+        return Nouns.from_dataset(self.dataset)
 
     @cached_property
-    def nouns(self) -> Nouns:
-        return Nouns.of(self.dataset)
+    def main_topics(self) -> np.ndarray:
+        """Each vertex's main bin, or -1. `Other` pools many topics, so size alone does not win."""
+        largest = largest_bins(self.shares)
+        if self.other is None:
+            return largest
+        without_other = self.shares * (np.arange(self.shares.shape[1]) != self.other)
+        best = without_other.max(1) + 1e-6
+        is_substantial = (best >= LEAST_MAIN_SHARE) & (best * self.activity >= 1)
+        return np.where(is_substantial, without_other.argmax(1), largest)
 
     @cached_property
     def is_known(self) -> np.ndarray:
-        """Of each hyperedge's topic."""
+        """For each hyperedge, whether its topic is known."""
         return np.diff(self.dataset.hyperedge_topics.indptr) > 0
 
     @cached_property
@@ -127,4 +130,5 @@ class Estimate:
 
     @cached_property
     def most_active_first(self) -> np.ndarray:
+        """The numbers of all the vertices, in that order."""
         return np.argsort(-self.activity, kind="stable")

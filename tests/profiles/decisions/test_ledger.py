@@ -67,7 +67,7 @@ def test_a_write_that_is_sent_again_counts_once(project):
 
 
 def test_mistakes_are_refused_and_store_nothing(project):
-    revision = project.revision
+    revision = project.ledger.revision
     for message, mistake in {
         "no one paper has": lambda: project.label("10.5555/none", "A"),
         "from 1 to 500": lambda: project.label(IDS[0], " "),
@@ -82,7 +82,7 @@ def test_mistakes_are_refused_and_store_nothing(project):
     }.items():
         with pytest.raises(softdhn.InputError, match=message):
             mistake()
-    assert project.revision == revision
+    assert project.ledger.revision == revision
     assert not Path("nowhere").exists()
 
 

@@ -77,13 +77,13 @@ def test_names_are_remembered_and_only_their_changes_count(unfitted):
     run(names={"Ice": "Floes", "Tides": ""})
     assert project.state().names == {"Sea ice": "Floes", "Kelp": "Forests", "Tides": ""}
     run(names="none")
-    assert (project.state().names, labels(), project.encoder) == ({}, {0: "Sea ice"}, None)
+    assert (project.state().names, labels(), project.model.encoder) == ({}, {0: "Sea ice"}, None)
 
 
 def test_only_a_list_of_names_asks_for_the_default_encoder(unfitted):
     run()
     project = softdhn.Project.open("out")
     project.describe("Kelp")
-    assert project.encoder is None
+    assert project.model.encoder is None
     project.set_names(["Kelp", "Ice"])
-    assert project.encoder.name == ENGLISH_ENCODER
+    assert project.model.encoder.name == ENGLISH_ENCODER

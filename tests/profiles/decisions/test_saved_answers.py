@@ -22,7 +22,7 @@ def project(unfitted, monkeypatch):
 
 def saved(project, *answers):
     """Each is a paper's place, a topic, an action and a time."""
-    rows = [[IDS[n], TITLES[n], *said, project.id, project.revision] for n, *said in answers]
+    rows = [[IDS[n], TITLES[n], *said, project.id, project.ledger.revision] for n, *said in answers]
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -97,7 +97,7 @@ def test_a_copy_counts_once_and_a_row_corrected_in_it_counts(project):
     rows = saved(project, (2, "A", "", FUTURE), (3, "A", "", FUTURE))
     rows.to_csv("out/x.csv", index=False)
     run()
-    revision = project.revision
+    revision = project.ledger.revision
     rows.assign(topic=["A", "B"]).to_csv("out/x (1).csv", index=False)
     run()
-    assert (project.revision, labels()[3]) == (revision + 1, "B")
+    assert (project.ledger.revision, labels()[3]) == (revision + 1, "B")

@@ -13,4 +13,4 @@ def test_the_project_holds_what_the_user_meant(unfitted, seed):
         step.act()
         user.done(step)
         done.append(step.name)
-        assert user.kind(user.meant), done
+        assert user.holds(user.meant), done

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import softdhn
+from softdhn.profiles.decisions.corrections import known_topic_rows, with_labels
 from softdhn.profiles.decisions.log import Draft
-from softdhn.profiles.labelled import labelled, topic_rows
 from softdhn.profiles.project.run import Run
 from tests.profiles.labelling import IDS, labels, run, topics_file
 
@@ -28,11 +28,11 @@ def dataset():
 
 @pytest.fixture
 def project(dataset):
-    return Run(dataset, None).recorded()
+    return Run(dataset).log_inputs()
 
 
 def topics_of(project):
-    rows = topic_rows(labelled(project.dataset, project.state()))
+    rows = known_topic_rows(with_labels(project.dataset, project.state()))
     return dict(zip(rows["hyperedge"], rows["topic"], strict=True))
 
 
@@ -90,7 +90,7 @@ class Notebook:
 
 
 def take_a_random_step(project, notebook, chance):
-    number, used = project.revision + 1, sorted(notebook.in_use)
+    number, used = project.ledger.revision + 1, sorted(notebook.in_use)
     paper, name, old = chance.choice(PAPERS), chance.choice(NAMES), chance.choice(used)
     topic, other = notebook.point_at(name, number), notebook.point_at(old, number)
     kind = chance.choice(["label", "label", "take back", "describe", "move", "move", "move"])
@@ -123,9 +123,9 @@ def test_random_histories(project, seed):
                 undone[number] = project.undo(number).number
         else:
             step = take_a_random_step(project, Notebook(steps, undone), chance)
-            steps[project.revision] = step
+            steps[project.ledger.revision] = step
         expected, state = Notebook(steps, undone), project.state()
-        exported = {paper: state.current(topic) for paper, topic in EXPORTED.items()}
+        exported = {paper: state.current_name(topic) for paper, topic in EXPORTED.items()}
         given = {paper: label.topics[0] for paper, label in state.labels.items()}
         assert (exported, given) == (expected.exported, expected.labels), (steps, undone)
         assert state.names == expected.described
@@ -156,8 +156,8 @@ def test_a_renaming_to_a_name_that_is_back_in_use_mixes_nothing_and_says_so(proj
 
 def test_a_log_of_format_1_has_its_names_taken_for_topics(project):
     """There, the undo of a renaming was a renaming back."""
-    paper = project._index.paper
-    project._log.append(
+    paper = project.ledger.index.paper
+    project.ledger.log.append(
         [
             Draft("merge", {"topics": ["A"], "into": "B"}),
             Draft("rename", {"topics": ["B"], "into": "A"}),

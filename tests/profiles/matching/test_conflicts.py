@@ -13,10 +13,10 @@ from softdhn.bibliography.authors.index import PeopleIndex
 from softdhn.bibliography.authors.search import NameSearch
 from softdhn.bibliography.names import parse_author
 from softdhn.profiles.matching.conflicts import find_conflicts
-from softdhn.profiles.matching.pairs import forbidden_pairs
-from softdhn.profiles.matching.summary import cautions
+from softdhn.profiles.matching.pairs import read_forbidden_pairs
+from softdhn.profiles.matching.result import match_cautions
 from softdhn.profiles.project.submissions import Submissions
-from softdhn.profiles.reports.roster import read_roster
+from softdhn.profiles.reports.roster import Roster
 from tests.spreadsheets import workbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::softdhn.utils.errors.SoftdhnWarning")
@@ -52,7 +52,7 @@ def dataset():
 def roster(dataset):
     rows = [(id, f"r{number}@example.org", PEOPLE[id][1]) for number, id in enumerate(PEOPLE)]
     pd.DataFrame(rows, columns=["id", "E-mail", "Affiliation"]).to_csv("roster.csv", index=False)
-    return read_roster(Path("roster.csv"), dataset)
+    return Roster.from_file(Path("roster.csv"), dataset)
 
 
 def barred(dataset, roster=None, papers=None, **row):
@@ -310,7 +310,7 @@ def test_an_institution_of_one_word_counts_beside_a_name(dataset, roster):
 def test_a_line_of_the_roster_gives_an_address_and_an_affiliation(dataset):
     lines = ["Dr Robert Pike (Weir University)", "Zoë Müllner <z9@example.org>", "Ivo Brekk - Weir"]
     Path("roster.txt").write_text("\n".join(lines), encoding="utf-8")
-    roster = read_roster(Path("roster.txt"), dataset)
+    roster = Roster.from_file(Path("roster.txt"), dataset)
     assert dataset.vertices[roster.vertices].tolist() == ["rob", "zoe", "ivo"]
     found = barred(dataset, roster, authors="Uma Senn, Weir University", email="z9@example.org")
     assert found == {"zoe": "author", "rob": "institution"}
@@ -325,7 +325,9 @@ def listed(dataset, text, roster=None):
     if isinstance(text, str):
         Path("list.csv").write_text(text, encoding="utf-8")
     new = Submissions(NEW, dataset)
-    found = forbidden_pairs("list.csv" if isinstance(text, str) else text, new, roster, "utf-8")
+    found = read_forbidden_pairs(
+        "list.csv" if isinstance(text, str) else text, new, roster, "utf-8"
+    )
     return [(new.ids[paper], dataset.vertices[vertex]) for paper, vertex in found.pairs]
 
 
@@ -355,7 +357,7 @@ def test_a_listed_paper_is_known_by_the_start_of_its_title(dataset):
 
     def papers(title):
         pairs = pd.DataFrame({"paper": [title], "reviewer": "ivo"})
-        return forbidden_pairs(pairs, new, None, "utf-8").pairs[:, 0].tolist()
+        return read_forbidden_pairs(pairs, new, None, "utf-8").pairs[:, 0].tolist()
 
     assert papers("The wax of honey bees in summer…") == [1]
     with pytest.raises(softdhn.InputError, match="of none of the new papers"):
@@ -404,8 +406,8 @@ def test_a_name_that_is_left_off_the_roster_comes_with_ids_to_choose_from():
     names = members[["vertex"]].assign(name=["Uma Senn", "Uma Senn", "Per Lund"])
     new = Submissions(NEW, softdhn.dataset_from_frames(members, vertices=names))
     Path("roster.txt").write_text("Uma Senn\nPer Lund")
-    roster = read_roster(Path("roster.txt"), new.dataset)
-    caution = cautions(new, find_conflicts(new), roster, roster.vertices, [])[0]
+    roster = Roster.from_file(Path("roster.txt"), new.dataset)
+    caution = match_cautions(new, find_conflicts(new), roster, roster.vertices, [])[0]
     assert caution.endswith("For 'Uma Senn': Uma Senn (p1); Uma Senn (p2).")
     assert "needs papers" not in caution
 

@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 import softdhn
 from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.profiles.example import generate
-from softdhn.profiles.matching.pasted import match_pasted
+from softdhn.profiles.matching.page import match_pasted
 from tests.encoding import WordHasher
 
 pytestmark = pytest.mark.filterwarnings("ignore::softdhn.utils.errors.SoftdhnWarning")

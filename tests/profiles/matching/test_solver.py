@@ -5,7 +5,7 @@ from scipy.optimize import linprog
 
 from softdhn import InputError
 from softdhn.profiles.matching import solver
-from softdhn.profiles.matching.limits import Demand
+from softdhn.profiles.matching.solver import Demand
 
 
 def full_program(scores, allowed, fixed, per_paper, limits):
@@ -45,7 +45,7 @@ def random_case(seed):
 
 
 def test_the_total_is_that_of_the_full_linear_program(monkeypatch):
-    monkeypatch.setattr(solver, "GUESSES", 2)
+    monkeypatch.setattr(solver, "PRICE_ROUNDS", 2)
     monkeypatch.setattr(solver, "SPARE_PAIRS", 1)  # so that small cases take several rounds
     monkeypatch.setattr(solver, "SHORTLIST", 2)
     solved = 0
@@ -54,10 +54,10 @@ def test_the_total_is_that_of_the_full_linear_program(monkeypatch):
         expected = full_program(scores, demand.allowed, demand.fixed, demand.per_paper, limits)
         if expected is None:
             with pytest.raises(InputError):
-                demand.settled(load)
+                demand.choose_load(load)
             continue
         chosen = np.zeros(scores.shape, int)
-        np.add.at(chosen, tuple(demand.best(scores, demand.settled(load)).T), 1)
+        np.add.at(chosen, tuple(demand.assign(scores, demand.choose_load(load)).T), 1)
         assert (chosen * scores).sum() == pytest.approx(expected, abs=1e-4)
         assert (chosen.sum(1) == demand.per_paper).all()
         assert (chosen.sum(0) <= limits).all()
@@ -72,7 +72,7 @@ def test_the_load_that_an_error_proposes_is_the_least_that_will_do():
     proposed = 0
     for scores, demand, _ in map(random_case, range(40)):
         try:
-            demand.settled(1)
+            demand.choose_load(1)
         except InputError as error:
             if "Set --load" not in str(error):
                 continue
@@ -81,6 +81,6 @@ def test_the_load_that_an_error_proposes_is_the_least_that_will_do():
                 limits = np.nan_to_num(demand.own_limits, nan=each)
                 total = full_program(scores, demand.allowed, demand.fixed, demand.per_paper, limits)
                 assert (total is not None) == can_be_met
-            assert demand.settled(None) >= load
+            assert demand.choose_load(None) >= load
             proposed += 1
     assert proposed > 10

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 import softdhn
-from softdhn.profiles.server.follower import Follower
+from softdhn.profiles.server.refitter import Refitter
 from softdhn.profiles.server.serving import Server
 from tests.profiles.pages.pages import make_project
 
@@ -25,8 +25,8 @@ class Served:
 
     def start(self):
         self._running = ExitStack()
-        self.follower = self._running.enter_context(Follower(softdhn.Project.open(self.folder)))
-        self._server = Server(self.follower, self.port)
+        self.refitter = self._running.enter_context(Refitter(softdhn.Project.open(self.folder)))
+        self._server = Server(self.refitter, self.port)
         self.address, self.port = self._server.address, self._server.port
         (thread := threading.Thread(target=self._server.run)).start()
         self._running.callback(thread.join)

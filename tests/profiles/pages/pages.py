@@ -7,8 +7,8 @@ import pandas as pd
 import softdhn
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.example import generate
-from softdhn.profiles.explorer import write_explorer
-from softdhn.profiles.reports.result import Fitted
+from softdhn.profiles.pages.explorer import write_explorer
+from softdhn.profiles.reports.result import Snapshot
 
 LAPTOP = {"width": 1366, "height": 650}  # what a browser leaves of 768 rows
 PHONE = {"width": 360, "height": 640}
@@ -31,7 +31,7 @@ TRUTH = dict(zip(EXAMPLE.export["Title"], EXAMPLE.topics, strict=True))
 
 def written(estimate, path=Path("explorer.html"), suggest=50, topics=None):
     state = State(0, set(), topics=[*(topics or estimate.bin_names), "Other"])
-    write_explorer(path, Fitted(estimate, state, suggest))
+    write_explorer(path, Snapshot(estimate, state, suggest))
     return path
 
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.pages import contents
-from softdhn.profiles.reports.result import Fitted
+from softdhn.profiles.reports.result import Snapshot
 from tests.profiles import samples
 from tests.profiles.pages.pages import assert_sound, card, downloaded, go, written
 from tests.profiles.samples import HOSTILE, profiles_of
@@ -138,7 +138,7 @@ def test_every_view_fits_a_phone(visit, sample):
 def test_past_a_limit_the_page_holds_the_most_active(monkeypatch, limit, value, held):
     monkeypatch.setattr(contents, f"MOST_{limit}", value)
     estimate = samples.from_topics()
-    people = contents.page_contents(Fitted(estimate, State(0, set()), 0), "")["people"]
+    people = contents.explorer_contents(Snapshot(estimate, State(0, set()), 0), "")["people"]
     assert people["ids"] == ["007", "7", "NA", "a&b?c#d", "twin-1"][:held]
 
 

@@ -9,10 +9,10 @@ import pytest
 from playwright.sync_api import expect
 
 import softdhn
-from softdhn.profiles.audit import Audit
 from softdhn.profiles.decisions.state import State
-from softdhn.profiles.explorer import write_explorer
-from softdhn.profiles.reports.result import Fitted
+from softdhn.profiles.pages.explorer import write_explorer
+from softdhn.profiles.reports.result import Snapshot
+from softdhn.profiles.topics.labels import Audit
 from tests.profiles import samples
 from tests.profiles.pages.pages import (
     LAPTOP,
@@ -90,7 +90,7 @@ def test_the_skipped_papers_of_the_random_sample_can_be_answered(visit):
     estimate = samples.from_topics()
     skipped = np.flatnonzero(~estimate.is_known)[:2]
     state = State(0, set(), topics=["Other"], skipped=set(estimate.dataset.hyperedges[skipped]))
-    fitted = Fitted(replace(estimate, audit=Audit(unanswered=skipped)), state, 50)
+    fitted = Snapshot(replace(estimate, audit=Audit(unanswered=skipped)), state, 50)
     write_explorer(path := Path("explorer.html"), fitted)
     page, titles = visit(path, "label"), estimate.dataset.hyperedge_names[skipped]
     for title, left in zip(titles, ("2 random papers", "1 random paper"), strict=True):

@@ -32,7 +32,7 @@ def answer(page, topic=None):
 
 
 def test_an_answer_is_on_disk_at_once_and_the_model_follows(served, open_tab, monkeypatch):
-    page, project = open_tab(), served.follower.project
+    page, project = open_tab(), served.refitter.project
     assert "token" not in page.url
     may_refit, refit = threading.Event(), project.refit
     monkeypatch.setattr(project, "refit", lambda: may_refit.wait(30) and refit())
@@ -51,7 +51,9 @@ def test_an_answer_is_on_disk_at_once_and_the_model_follows(served, open_tab, mo
     card(page, "Topics").get_by_role("link", name=HOSTILE).click(timeout=PATIENT)
     expect(page.locator("hgroup")).to_contain_text("2 known")
     assert page.locator("img").count() == 0
-    expect(card(go(page, "label"), "Progress")).to_contain_text(refit()._estimate.trust.headline)
+    expect(card(go(page, "label"), "Progress")).to_contain_text(
+        refit().snapshot.estimate.trust.headline
+    )
 
 
 def test_answers_wait_in_the_browser_while_the_server_is_away(served, open_tab):
@@ -112,7 +114,7 @@ def test_topics_are_renamed_and_merged_and_that_is_undone(served, open_tab):
     merged = {title: "Kelp" if own in (first, second) else own for title, own in before.items()}
     assert labels_of(served.project) == merged
 
-    last = served.project.revision
+    last = served.project.ledger.revision
     go(page, "history")
     for number in (last, last - 1):
         page.get_by_role("button", name=f"Undo decision {number}", exact=True).click()
@@ -125,7 +127,7 @@ def test_labels_are_stored_while_the_model_fails(served, open_tab, monkeypatch):
         raise InputError("no encoder")
 
     page = open_tab()
-    monkeypatch.setattr(served.follower.project, "refit", fail)
+    monkeypatch.setattr(served.refitter.project, "refit", fail)
     title = answer(page)
     expect(card(page, "Progress")).to_contain_text("could not follow: no encoder.")
     assert title in labels_of(served.project)

@@ -7,9 +7,8 @@ import pandas as pd
 from playwright.sync_api import expect
 
 import softdhn
-from softdhn.profiles.decisions.forms import unread_tables
 from softdhn.profiles.decisions.intake import Intake
-from softdhn.profiles.project.folder import ResultFolder
+from softdhn.profiles.project.files import ResultFiles, unread_tables
 from tests.profiles.pages.pages import asked, download, go, labels_of
 from tests.profiles.pages.test_live import PATIENT, answer
 
@@ -28,12 +27,12 @@ def double_click(page, button, wait):
 
 def take_in_files(project):
     """As a run does, without its fit."""
-    for table in unread_tables(ResultFolder(project.path), project._log, "utf-8"):
-        Intake(project).take(table, is_asked_for=False)
+    for table in unread_tables(ResultFiles(project.path), project.ledger.log, "utf-8"):
+        Intake(project.ledger).take(table, is_named=False)
 
 
 def test_a_double_click_or_a_held_key_clears_or_undoes_one_row(served, open_tab):
-    page, revision = go(open_tab(), "labels"), served.project.revision
+    page, revision = go(open_tab(), "labels"), served.project.ledger.revision
     count, clear = page.locator(".count"), page.get_by_role("button", name="Take back")
     double_click(page, clear.nth(2), lambda: expect(count).to_contain_text("14 labels"))
     clear.first.focus()
@@ -44,7 +43,7 @@ def test_a_double_click_or_a_held_key_clears_or_undoes_one_row(served, open_tab)
 
     undo = go(page, "history").get_by_role("button", name="Undo decision")
     double_click(page, undo.first, lambda: expect(page.locator(".entry s")).to_have_count(1))
-    kinds = [each.kind for each in served.project.decisions(revision)]
+    kinds = [each.kind for each in served.project.ledger.log.decisions()[revision:]]
     assert kinds == ["take back", "take back", "undo"]
 
 
@@ -61,14 +60,14 @@ def test_a_double_click_settles_one_doubtful_case(served, open_tab):
     served.folder, project = "doubts", softdhn.Project.open("doubts")
     served.start()
 
-    page, revision = go(open_tab(), "doubts"), project.revision
+    page, revision = go(open_tab(), "doubts"), project.ledger.revision
     buttons = page.get_by_role("button", name="They are one")
     expect(buttons).to_have_count(4)
     double_click(page, buttons.first, lambda: expect(buttons).to_have_count(2, timeout=PATIENT))
     # Whatever now lies under the pointer, the next row's button takes no second click.
     buttons.first.dispatch_event("click", {"detail": 2})
     page.evaluate("fetch('/')")
-    assert project.revision == revision + 1
+    assert project.ledger.revision == revision + 1
 
 
 def test_ctrl_z_undoes_that_decision_and_makes_no_other(served, open_tab):
@@ -103,7 +102,7 @@ def test_a_topics_new_name_and_description_are_one_decision(served, open_tab):
     page.get_by_label("Description").fill("Forests")
     page.get_by_role("button", name="Save", exact=True).dblclick()
     expect(page.locator(".entry").first).to_contain_text("Forests")
-    assert project.revision == before.revision + 1
+    assert project.ledger.revision == before.revision + 1
     page.locator(".notices").get_by_role("button", name="Undo").click()
     expect(page.locator(".entry").first).to_contain_text(f"1{before.topics[0]}")
     assert project.state().names == before.names
@@ -111,7 +110,7 @@ def test_a_topics_new_name_and_description_are_one_decision(served, open_tab):
 
 def test_kept_answers_reach_another_port_once_and_replace_nothing_newer(served, open_tab):
     page, project = open_tab(), served.project
-    old, revision = project.state().topics[0], project.revision
+    old, revision = project.state().topics[0], project.ledger.revision
     served.stop()
     in_a_file, overtaken = answer(page, "Kelp"), answer(page, "Kelp")
     download(page, "Save them as a file").save_as(served.folder / "offline.csv")
@@ -133,7 +132,9 @@ def test_kept_answers_reach_another_port_once_and_replace_nothing_newer(served, 
     labels = labels_of(project)
     found = [labels.get(title) for title in (in_a_file, overtaken, renamed, undone)]
     assert found == ["Kelp", "Krill", "Renamed", None]
-    assert [each.paper.title for each in project.decisions(revision) if each.paper] == [
+    assert [
+        each.paper.title for each in project.ledger.log.decisions()[revision:] if each.paper
+    ] == [
         overtaken,
         in_a_file,
         overtaken,

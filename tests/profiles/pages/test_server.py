@@ -12,9 +12,8 @@ import pandas as pd
 import requests
 
 from softdhn.cli import main
-from softdhn.profiles.decisions.log_file import StorageError
-from softdhn.profiles.server.guard import LARGEST_REQUEST
-from softdhn.profiles.server.serving import Server
+from softdhn.profiles.decisions.log import StorageError
+from softdhn.profiles.server.serving import LARGEST_REQUEST, Server
 from tests.profiles.pages.pages import TRUTH, labels_of
 
 TITLE = list(TRUTH)[-1]
@@ -31,7 +30,7 @@ def ask(address, path, sent=None, data=None, **headers):
 
 
 def test_only_its_own_page_with_the_token_reads_or_writes(served):
-    revision, port = served.project.revision, served.port
+    revision, port = served.project.ledger.revision, served.port
     assert served._server._socket.getsockname()[0] == "127.0.0.1"
     for headers, status in [
         ({"Authorization": None}, 401),
@@ -45,7 +44,7 @@ def test_only_its_own_page_with_the_token_reads_or_writes(served):
         for path in ("contents", "labelling", "history", "decisions/answer"):
             sent = ANSWER if "/" in path else None
             assert ask(served.address, f"api/{path}", sent, **headers).status_code == status
-    assert served.project.revision == revision
+    assert served.project.ledger.revision == revision
     page = ask(served.address, "", Authorization=None)
     assert '<script id="contents" type="text/plain"></script>' in page.text
     assert page.headers["X-Frame-Options"] == "DENY"
@@ -56,7 +55,7 @@ def test_an_answer_is_stored_once_or_refused_with_its_reason(served, monkeypatch
         answered = ask(served.address, "api/decisions/answer", ANSWER | changes)
         return answered.status_code, answered.json().get("detail", "")
 
-    revision = served.project.revision
+    revision = served.project.ledger.revision
     assert post(id="nowhere") == (400, "no one paper has the id, DOI or title 'nowhere'")
     assert [post(topic=" ")[0], post(action="burn")[0], post(topic=5)[0]] == [400, 422, 422]
     assert post(topic="x" * LARGEST_REQUEST)[0] == 413
@@ -67,10 +66,13 @@ def test_an_answer_is_stored_once_or_refused_with_its_reason(served, monkeypatch
         raise StorageError("the disk is full")
 
     with monkeypatch.context() as patch:  # the page keeps the answer, and sends it again
-        patch.setattr(served.follower.project._log, "append", fail)
+        patch.setattr(served.refitter.project.ledger.log, "append", fail)
         assert post() == (503, "The server failed: the disk is full.")
     assert post() == post() == (200, "")
-    assert (served.project.revision, labels_of(served.project)[TITLE]) == (revision + 1, "Kelp")
+    assert (served.project.ledger.revision, labels_of(served.project)[TITLE]) == (
+        revision + 1,
+        "Kelp",
+    )
 
 
 def test_the_command_opens_a_browser_and_writes_the_files_when_it_stops(

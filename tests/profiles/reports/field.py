@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 import softdhn
-from softdhn.profiles.audit import Audit
 from softdhn.profiles.decisions.state import State
-from softdhn.profiles.reports.result import Fitted, Profiles
+from softdhn.profiles.reports.result import Profiles, Snapshot
 from softdhn.profiles.reports.roster import Roster
+from softdhn.profiles.topics.labels import Audit
 from tests.profiles.samples import averaged
 
 PLACES = {"T": ("Tarn $University$", "PE"), "F": ("=Fell College", "NA"), "O": ("Orlo Inc", "PE")}
@@ -48,7 +48,7 @@ def with_years(dataset, years):
 
 
 def generated(seed, rise=0.0, known=0.15, count=1200):
-    """An estimate and the true topics. The model's chances are right but for the years, of which
+    """An estimate and the true topics. Its probabilities are right but for the years, of which
     it knows nothing. The first topic's log odds go up by `rise` in each of ten years."""
     random = np.random.default_rng(seed)
     years = random.integers(2000, 2010, count)
@@ -56,23 +56,27 @@ def generated(seed, rise=0.0, known=0.15, count=1200):
     priors[:, 0] *= np.exp(rise * (years - 2004.5))
     priors /= priors.sum(1, keepdims=True)
     true = np.eye(4)[(random.random((count, 1)) > priors.cumsum(1)[:, :3]).sum(1)]
-    chances = priors.mean(0) * np.exp(1.5 * (1.5 * true + random.normal(size=true.shape)))
-    chances /= chances.sum(1, keepdims=True)
+    probabilities = priors.mean(0) * np.exp(1.5 * (1.5 * true + random.normal(size=true.shape)))
+    probabilities /= probabilities.sum(1, keepdims=True)
     is_known, ids = random.random(count) < known, [f"p{k:05}" for k in range(count)]
     topics = np.where(is_known, np.array(list("abcd"))[true.argmax(1)], None)
     dataset = softdhn.dataset_from_frames(
         pd.DataFrame({"hyperedge": ids, "vertex": [f"v{k % 30:02}" for k in range(count)]}),
         hyperedges=pd.DataFrame({"hyperedge": ids, "topic": topics}),
     )
-    estimate = averaged(with_years(dataset, years), np.where(is_known[:, None], true, chances))
+    estimate = averaged(
+        with_years(dataset, years), np.where(is_known[:, None], true, probabilities)
+    )
     audit = Audit(np.flatnonzero(is_known))
-    return replace(estimate, held_out=chances[is_known], audit=audit), true, years
+    return replace(estimate, held_out=probabilities[is_known], audit=audit), true, years
 
 
 def roster_of(estimate, *names):
-    return Roster.of([{"name": name, "ids": [], "load": None} for name in names], estimate.dataset)
+    return Roster.from_entries(
+        [{"name": name, "ids": [], "load": None} for name in names], estimate.dataset
+    )
 
 
 def profiles_of(estimate, *roster):
     roster = roster_of(estimate, *roster) if roster else None
-    return Profiles(Fitted(estimate, State(0, set()), 0, roster), "")
+    return Profiles(Snapshot(estimate, State(0, set()), 0, roster), "")

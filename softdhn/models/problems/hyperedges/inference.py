@@ -13,7 +13,7 @@ from softdhn.data.bins import Bins
 from softdhn.data.dataset import Dataset
 from softdhn.models.problems.hyperedges import uncertainty
 from softdhn.models.problems.hyperedges.calibration import Calibration
-from softdhn.models.problems.hyperedges.mixing import Mixing
+from softdhn.models.problems.hyperedges.mixing import Mixing, agree_with_labels_
 from softdhn.models.problems.hyperedges.split import known_hyperedges
 from softdhn.nn.conformal import COVERAGE_PERCENT
 from softdhn.nn.hypergraph.matrix import row_blocks
@@ -39,6 +39,25 @@ class Inference:
     mixing: Mixing
     calibration: Calibration
     is_tested: bool
+
+    @classmethod
+    def from_shares(
+        cls,
+        dataset: Dataset,
+        shares: Tensor,
+        prior: Tensor,
+        *,
+        train: np.ndarray,
+        labelled: np.ndarray,
+        calibration: Calibration,
+        is_tested: bool,
+    ) -> "Inference":
+        """`labelled` are the vertices with a row in the labels table, which the shares must fit."""
+        with_prior = torch.cat([shares.float(), prior[None].float()]).numpy()
+        if len(labelled):
+            agree_with_labels_(with_prior, dataset, train, labelled)
+        mixing = Mixing.from_split(dataset, train, labelled)
+        return cls(dataset, with_prior, train, mixing, calibration, is_tested)
 
     @property
     def shares(self) -> np.ndarray:

@@ -36,7 +36,6 @@ from softdhn.models.problems.hyperedges.inference import (
     topic_scores,
     vertex_remarks,
 )
-from softdhn.models.problems.hyperedges.mixing import Mixing, agree_with_labels_
 from softdhn.models.problems.hyperedges.split import (
     FEWEST_TOPICS,
     Roles,
@@ -116,15 +115,16 @@ class HyperedgeProblem(HistogramProblem):
 
     def inference(self, predictor: Predictor) -> Inference:
         dataset = self.dataset
-        train = self.split.train
         calibration = self._calibration(predictor)
-        shares = self._shares(predictor, np.arange(len(dataset.hyperedges)), calibration)
-        with_prior = torch.cat([shares.float(), self._prior[None].float()]).numpy()
-        if len(self._labelled):
-            agree_with_labels_(with_prior, dataset, train, self._labelled)
-        mixing = Mixing.from_split(dataset, train, self._labelled)
-        is_tested = self._why_no_error is None
-        return Inference(dataset, with_prior, train, mixing, calibration, is_tested)
+        return Inference.from_shares(
+            dataset,
+            self._shares(predictor, np.arange(len(dataset.hyperedges)), calibration),
+            self._prior,
+            train=self.split.train,
+            labelled=self._labelled,
+            calibration=calibration,
+            is_tested=self._why_no_error is None,
+        )
 
     def predictions(self, predictor: Predictor) -> Predictions:
         return self._predictions(self.inference(predictor))
@@ -236,9 +236,10 @@ class HyperedgeProblem(HistogramProblem):
             found = Calibration.fitted(predictor.predict(rows), self._topics(rows), self._prior)
         rows = self._subsampled(self._checking, MOST_SHARES)
         train = self.split.train
-        ties = self.dataset.hypergraph.incidence[:, train], self.dataset.hyperedge_topics[train]
+        members = self.dataset.hypergraph.incidence[:, train]
+        known = self.dataset.hyperedge_topics[train]
         shares = self._shares(predictor, rows, found)
-        return found.checked(shares, self._topics(rows), homophily(*ties), novelty(ties[1]))
+        return found.checked(shares, self._topics(rows), homophily(members, known), novelty(known))
 
     def _shares(self, predictor: Predictor, rows: np.ndarray, calibration: Calibration) -> Tensor:
         return calibration.applied(predictor.predict(rows), self._prior)

@@ -1,1 +1,0 @@
-"""The topics of all papers, from the labels of some and from the topics' names."""
