@@ -11,6 +11,7 @@ export default [
     rules: {
       eqeqeq: "error",
       "no-eval": "error",
+      "no-nested-ternary": "error",
       "no-shadow": "error",
       "prefer-const": "error",
       "no-restricted-properties": [

@@ -41,7 +41,11 @@ def explorer_contents(snapshot: Snapshot, project_id: str) -> dict[str, Any]:
         "key": project_id,
         "revision": snapshot.revision,
         "known": estimate.known,
-        "nouns": dict(zip(("person", "paper", "topic"), estimate.nouns, strict=True)),
+        "nouns": {
+            "person": estimate.nouns.vertex._asdict(),
+            "paper": estimate.nouns.hyperedge._asdict(),
+            "topic": estimate.nouns.bin._asdict(),
+        },
         "totals": {"people": len(dataset.vertices), "papers": len(dataset.hyperedges)},
         "trust": trust_contents(estimate),
         "topics": _topics(estimate, snapshot.state.names),

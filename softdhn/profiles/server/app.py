@@ -56,7 +56,7 @@ def create_app(refitter: Refitter) -> FastAPI:
 
     @app.get("/api/kept/{project_id}")
     def kept(request: Request) -> Response:
-        """The cookies of this path, which a script can set and not read. See other_ports.js."""
+        """The cookies of this path, which a script can set and not read. See outbox.js."""
         return JSONResponse(request.cookies)
 
     @app.post("/api/decisions/{kind}")

@@ -139,7 +139,7 @@ def test_every_namesake_can_be_left_out_and_the_download_says_who_was(visit, cro
     choices.filter(has_text="“Study p46”").get_by_role("button").click()
     table = downloaded(page, "Download CSV")
     assert set(table["vertex"]) == {f"v{number}" for number in range(len(NAMES))} - {"v46"}
-    assert table.loc[0, ["papers", "expected papers", "chosen topics", "left out"]].tolist() == [
+    assert table.loc[0, ["hyperedges", "expected", "chosen topics", "left out"]].tolist() == [
         3,
         3,
         "moss + ferns",

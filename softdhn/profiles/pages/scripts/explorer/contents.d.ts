@@ -1,11 +1,14 @@
-// What profiles/explorer/ puts in the page. A share is a whole number of ten-thousandths, and a
-// table of shares has a row of topics for each of its subjects. A list in a text is joined by "; ".
+// What pages/contents.py and pages/explorer.py put in the page. A share is a whole number of
+// ten-thousandths, and a table of shares has a row of topics for each of its subjects. A list in a
+// text is joined by "; ".
 
-/** A topic's place in `topics`, and its share. */
+/** A topic's index in `topics`, and its share. */
 type Guess = [topic: number, share: number];
 
 /** The topic whose share moved most between the papers before the year `split` and the rest. */
 type Change = [split: number, topic: number, before: number, after: number, verdict: string];
+
+type Noun = { one: string; many: string };
 
 interface Contents {
   title: string;
@@ -15,8 +18,7 @@ interface Contents {
   revision: number;
   /** What the user knew. */
   known: "topics" | "histograms" | "ratings" | "nothing";
-  /** Singular and plural. */
-  nouns: Record<"person" | "paper" | "topic", [string, string]>;
+  nouns: Record<"person" | "paper" | "topic", Noun>;
   totals: { people: number; papers: number };
   trust: Trust;
   topics: Topic[];

@@ -1,9 +1,9 @@
 // The page's data. In the live page it is replaced whenever the model has learned more.
 
-import { embedded } from "../shared/contents.js";
+import { embeddedData } from "../shared/dom.js";
 
 /** @type {Contents | null} */
-export const embeddedContents = await embedded();
+export const embeddedContents = await embeddedData();
 export const isLive = !embeddedContents;
 export const WHOLE = 10000;
 export const OTHER = "Other";
@@ -36,18 +36,19 @@ export function setContents(contents) {
  * @template Value
  * @param {() => Value} compute
  */
-export function derived(compute) {
+export function cachedForData(compute) {
   /** @type {{from: Contents, value: Value} | undefined} */
   let kept;
-  return () => (kept?.from === data ? kept : (kept = { from: data, value: compute() })).value;
+  return () => {
+    if (kept?.from !== data) kept = { from: data, value: compute() };
+    return kept.value;
+  };
 }
 
 /** The person and the paper of each membership, and each person's memberships. */
-export const memberships = derived(() => {
-  const [person, paper] = [
-    papers.people.flat(),
-    papers.people.flatMap((own, each) => own.map(() => each)),
-  ];
+export const memberships = cachedForData(() => {
+  const person = papers.people.flat();
+  const paper = papers.people.flatMap((own, each) => own.map(() => each));
   const ofPerson = everyone.map(() => /** @type {number[]} */ ([]));
   person.forEach((each, membership) => ofPerson[each].push(membership));
   return { person, paper, ofPerson };
@@ -60,25 +61,41 @@ export const papersOf = (person) =>
 /** @param {string} cell */
 export const entriesOf = (cell) => (cell ? cell.split("; ") : []);
 
-/** The commonest first. @param {number[]} things @returns {[thing: number, count: number][]} */
-export function tallied(things) {
+/**
+ * The commonest first.
+ * @param {number[]} things
+ * @returns {[thing: number, count: number][]}
+ */
+export function countsByFrequency(things) {
   const counts = new Map();
   for (const thing of things) counts.set(thing, (counts.get(thing) ?? 0) + 1);
   return [...counts].sort((a, b) => b[1] - a[1] || a[0] - b[0]);
 }
 
-/** The places that a person has given as theirs, the commonest first. @param {Places | null} places @param {number} person */
+/**
+ * The places that a person has given as theirs, the commonest first.
+ * @param {Places | null} places
+ * @param {number} person
+ */
 export const placesOf = (places, person) =>
   places
-    ? tallied(memberships().ofPerson[person].flatMap((each) => places.ofMemberships[each])).map(
-        ([place]) => place,
-      )
+    ? countsByFrequency(
+        memberships().ofPerson[person].flatMap((each) => places.ofMemberships[each]),
+      ).map(([place]) => place)
     : [];
 
-/** The name of the commonest, or "". @param {Places | null} places @param {number} person */
+/**
+ * The name of the commonest, or "".
+ * @param {Places | null} places
+ * @param {number} person
+ */
 export const homeOf = (places, person) => places?.names[placesOf(places, person)[0]] ?? "";
 
-/** One subject's shares from a table of them. @param {number[]} table @param {number} row */
+/**
+ * One subject's shares from a table of them.
+ * @param {number[]} table
+ * @param {number} row
+ */
 export const sharesIn = (table, row) =>
   allTopics.map((topic) => table[row * topics.length + topic] / WHOLE);
 
@@ -91,19 +108,25 @@ export const shareOf = (person, topic) => people.shares[person * topics.length +
 /** @param {number} topic */
 export const isOther = (topic) => topics[topic].name === OTHER;
 
-/** The user's own topics, by `size`, and then Other. @param {(topic: number) => number} size */
+/**
+ * The user's own topics, by `size`, and then Other.
+ * @param {(topic: number) => number} size
+ */
 export const topicsBy = (size) =>
   allTopics.toSorted((a, b) => Number(isOther(a)) - Number(isOther(b)) || size(b) - size(a));
 
 /** Ratings stay in their order; topics go by size. */
-export const topicOrder = derived(() =>
+export const topicOrder = cachedForData(() =>
   data.positions ? allTopics : topicsBy((topic) => topics[topic].expected),
 );
 
 /** @param {string} name */
 export const topicNamed = (name) => topics.findIndex((topic) => topic.name === name);
 
-/** How many of each rating an item was given. @param {number} person */
+/**
+ * How many of each rating an item was given.
+ * @param {number} person
+ */
 export const ratingsOf = (person) =>
   people.ratings.slice(person * topics.length, (person + 1) * topics.length);
 
@@ -111,9 +134,13 @@ export const ratingsOf = (person) =>
 export const meanRating = (person) =>
   sum((data.positions ?? []).map((value, topic) => value * shareOf(person, topic)));
 
-/** How many of these papers are known to be in each topic, and how many are expected to be. @param {number[]} some */
+/**
+ * How many of these papers are known to be in each topic, and how many are expected to be.
+ * @param {number[]} some
+ */
 export function topicCounts(some) {
-  const [known, expected] = [topics.map(() => 0), topics.map(() => 0)];
+  const known = topics.map(() => 0);
+  const expected = topics.map(() => 0);
   for (const paper of some) {
     for (const [topic, share] of papers.topics[paper]) {
       expected[topic] += share / WHOLE;

@@ -1,13 +1,12 @@
 // Keeping the live page up with the server, and the static one with its other tabs.
 
-import { fill } from "../shared/dom.js";
-import { heading } from "../shared/layout.js";
+import { fill, heading } from "../shared/dom.js";
 import { data, embeddedContents, isLive, setContents } from "./data.js";
 import { fetchSharedAnswers, heldLabels, releaseUsed, sendAnswers } from "./label/answers.js";
-import { browserKeeps, readOutbox } from "./label/outbox.js";
+import { hasStorage, readOutbox } from "./label/outbox.js";
 import { announceLabels, labelling, refreshLabelling, setLabelling } from "./label/state.js";
 import { main } from "./router.js";
-import { ask, keepToProject, takeToken, trouble } from "./server.js";
+import { bindToProject, callServer, serverError, takeToken } from "./server.js";
 
 const PAUSES = { learning: 250, idle: 1000 }; // milliseconds between two looks at the server
 
@@ -19,14 +18,14 @@ export async function openContents() {
   takeToken();
   while (!data) {
     try {
-      const contents = embeddedContents ?? (await ask("contents"));
-      keepToProject(contents.key);
+      const contents = embeddedContents ?? (await callServer("contents"));
+      bindToProject(contents.key);
       if (isLive) await refreshLabelling();
       else setLabelling(contents.labelling);
       setContents(contents);
     } catch (error) {
       if (!isLive) throw error;
-      fill(main, heading("Not connected", trouble));
+      fill(main, heading("Not connected", serverError));
       await new Promise((done) => setTimeout(done, PAUSES.idle));
     }
   }
@@ -39,7 +38,7 @@ export async function openContents() {
     wake();
   });
   addEventListener("beforeunload", (event) => {
-    if (!browserKeeps && heldLabels().some(({ saved }) => !saved)) event.preventDefault();
+    if (!hasStorage && heldLabels().some(({ saved }) => !saved)) event.preventDefault();
   });
 }
 
@@ -57,19 +56,19 @@ export async function followServer(canRedraw, redraw) {
       await sendAnswers();
       await refreshLabelling();
       if (labelling.live?.learned !== data.revision && !document.hidden && canRedraw()) {
-        const contents = await ask("contents");
+        const contents = await callServer("contents");
         if (canRedraw()) {
           setContents(contents);
           redraw();
         }
       }
     } catch (error) {
-      maySharedBeNew = Boolean(trouble);
-      if (!trouble) reportError(error);
+      maySharedBeNew = Boolean(serverError);
+      if (!serverError) reportError(error);
     }
     await new Promise((done) => {
       wake = done;
-      setTimeout(done, labelling.live?.isLearning && !trouble ? PAUSES.learning : PAUSES.idle);
+      setTimeout(done, labelling.live?.isLearning && !serverError ? PAUSES.learning : PAUSES.idle);
     });
   }
 }

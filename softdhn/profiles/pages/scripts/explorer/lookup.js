@@ -1,4 +1,4 @@
-// The ranking and the similar people. profiles/lookup.py finds them in the same way.
+// The ranking and the similar people. reports/rankings.py finds them in the same way.
 
 import {
   allTopics,
@@ -19,37 +19,49 @@ import {
 
 export const ENOUGH_TO_COMPARE = 3;
 
-/** These people, and those who may be one of them. @param {number[]} some */
+/**
+ * These people, and those who may be one of them.
+ * @param {number[]} some
+ */
 function withDoubtful(some) {
   const given = new Set(some);
   const pairs = data.doubtfulPairs.filter((pair) => pair.some((person) => given.has(person)));
   return new Set([...some, ...pairs.flat()]);
 }
 
-/** These people, and everyone who may share a paper with one of them. @param {number[]} named */
+/**
+ * These people, and everyone who may share a paper with one of them.
+ * @param {number[]} named
+ */
 function withColleagues(named) {
-  const circle = [...withDoubtful(named)];
+  const excluded = [...withDoubtful(named)];
   return withDoubtful([
-    ...circle,
-    ...circle.flatMap(papersOf).flatMap((paper) => papers.people[paper]),
+    ...excluded,
+    ...excluded.flatMap(papersOf).flatMap((paper) => papers.people[paper]),
   ]);
 }
 
 /**
- * @typedef {object} Request
+ * @typedef {object} RankingRequest
  * @property {number[]} chosen topics
- * @property {number[]} circle people who are left out, with their colleagues
+ * @property {number[]} excluded people who are left out, with their colleagues
  * @property {number} [from] a year
  * @property {number} [to]
  * @property {number} [institution]
  * @property {number} [country]
  */
 
-/** The topics that count: those chosen, or else all of the user's own. @param {number[]} chosen */
+/**
+ * The topics that count: those chosen, or else all of the user's own.
+ * @param {number[]} chosen
+ */
 export const mixOf = (chosen) =>
   chosen.length ? chosen : allTopics.filter((topic) => !isOther(topic));
 
-/** Whether a membership counts, or null if all do. @param {Request} request */
+/**
+ * Whether a membership counts, or null if all do.
+ * @param {RankingRequest} request
+ */
 function filterOf({ from, to, institution, country }) {
   if ([from, to, institution, country].every((limit) => limit === undefined)) return null;
   const { paper } = memberships();
@@ -63,20 +75,22 @@ function filterOf({ from, to, institution, country }) {
     (country === undefined || Boolean(data.countries?.ofMemberships[each].includes(country)));
 }
 
-/** By expected papers in the chosen topics; ratings by their share, or with none by the mean. @param {Request} request */
+/**
+ * By expected papers in the chosen topics; ratings by their share, or with none by the mean.
+ * @param {RankingRequest} request
+ */
 export function ranking(request) {
-  const [mix, isCounted, leftOut] = [
-    mixOf(request.chosen),
-    filterOf(request),
-    withColleagues(request.circle),
-  ];
+  const mix = mixOf(request.chosen);
+  const isCounted = filterOf(request);
+  const leftOut = withColleagues(request.excluded);
   const isAll = mix.length === topics.length;
   /** @param {number} person */
   const countedPapers = (person) =>
     memberships()
       .ofPerson[person].filter(isCounted ?? (() => true))
       .map((each) => memberships().paper[each]);
-  let [counts, shares] = [people.counts, everyone.map(() => 1)];
+  let counts = people.counts;
+  let shares = everyone.map(() => 1);
   if (isCounted) {
     const inMix = new Set(mix);
     const work = papers.topics.map((guesses) =>
@@ -97,7 +111,10 @@ export function ranking(request) {
   const order = everyone
     .filter((person) => !leftOut.has(person) && ((isAll && !isCounted) || scores[person] > 0))
     .sort((a, b) => isThin(a) - isThin(b) || scores[b] - scores[a]);
-  /** How much of a score rests on no inference. @param {number} person */
+  /**
+   * How much of a score rests on no inference.
+   * @param {number} person
+   */
   function certain(person) {
     if (data.known === "ratings") return 0;
     if (people.radii[person] === 0) return scores[person];
@@ -107,7 +124,10 @@ export function ranking(request) {
   return { order, scores, shares, counts, leftOut, certain };
 }
 
-/** The first three of a topic's ranking, without the time that sorting takes. @param {number} topic */
+/**
+ * The first three of a topic's ranking, without the time that sorting takes.
+ * @param {number} topic
+ */
 export function leadersIn(topic) {
   const work = (/** @type {number} */ person) => shareOf(person, topic) * people.counts[person];
   /** @type {number[]} */
@@ -119,10 +139,14 @@ export function leadersIn(topic) {
   return leaders;
 }
 
-/** The others, most alike first. @param {number} person */
+/**
+ * The others, most alike first.
+ * @param {number} person
+ */
 export function similarTo(person) {
   const percents = everyone.map((other) => {
-    let [apart, running] = [0, 0];
+    let apart = 0;
+    let running = 0;
     for (let topic = 0; topic < topics.length; topic++) {
       const gap = shareOf(person, topic) - shareOf(other, topic);
       running += gap;

@@ -1,32 +1,29 @@
 // The header, and which view an address shows.
 
-import { address, fill, make } from "../shared/dom.js";
-import { notice } from "../shared/layout.js";
-import { capital, counted, figure } from "../shared/words.js";
-import { ignoreRepeatedClicks } from "./clicks.js";
+import { address, currentView, fill, make, notice, pagePart } from "../shared/dom.js";
+import { capitalise, counted, formatNumber } from "../shared/words.js";
 import { data, isLive, nouns, papers, people, topics } from "./data.js";
 import { historyView } from "./label/history.js";
 import { labelsView } from "./label/list.js";
 import { namesView } from "./label/names.js";
-import { serverNotices } from "./label/notices.js";
 import { labelView } from "./label/question.js";
 import { canLabel, forgetDecision, lastDecision } from "./label/state.js";
+import { serverNotices } from "./label/status.js";
 import { followServer, openContents } from "./live.js";
 import { mapView } from "./map/view.js";
 import { PLACE_KINDS } from "./parts.js";
 import {
   changeEntry,
-  currentView,
   endView,
+  ignoreRepeatedClicks,
   main,
   pushAddress,
-  redrawn,
+  redrawInPlace,
   replaceAddress,
   restore,
 } from "./router.js";
 import { papersIndex, peopleIndex } from "./search.js";
 import { takeToken } from "./server.js";
-import { peopleView, searchView } from "./views/found.js";
 import { doubtsView } from "./views/identity.js";
 import { newPaperView } from "./views/new_paper.js";
 import { overviewView } from "./views/overview.js";
@@ -35,6 +32,7 @@ import { personView } from "./views/person.js";
 import { placesView, placeView } from "./views/places.js";
 import { rankingView } from "./views/ranking.js";
 import { rosterView } from "./views/roster.js";
+import { peopleView, searchView } from "./views/search.js";
 import { topicView } from "./views/topic.js";
 import { trendsView } from "./views/trends.js";
 
@@ -42,7 +40,10 @@ import { trendsView } from "./views/trends.js";
 
 await openContents();
 
-/** These follow the labels by themselves, and are never drawn anew under the reader's hands. @type {Record<string, View>} */
+/**
+ * These follow the labels by themselves, and are never drawn anew under the reader's hands.
+ * @type {Record<string, View>}
+ */
 const LABEL_VIEWS = canLabel()
   ? {
       label: labelView,
@@ -69,28 +70,29 @@ const VIEWS = {
   ...(isLive && { new: newPaperView }),
   ...LABEL_VIEWS,
 };
-const [brand, nav, searchForm, footer] = [
-  ".brand > :last-child",
-  "nav",
-  "header form",
-  "footer",
-].map((selector) => /** @type {HTMLElement} */ (document.querySelector(selector)));
+const brand = pagePart(".brand > :last-child");
+const nav = pagePart("nav");
+const searchForm = pagePart("header form");
+const footer = pagePart("footer");
 const searchBox = /** @type {HTMLInputElement} */ (document.getElementById("search"));
 const liveNotices = make("div", { className: "notices", role: "alert" });
 
-/** Each has its label and its views, of which the first is where it leads. @returns {[string, string[]][]} */
+/**
+ * Each has its label and its views, of which the first is where it leads.
+ * @returns {[string, string[]][]}
+ */
 function tabs() {
   const placeKinds = PLACE_KINDS.filter((kind) => data[kind]);
   /** @type {[unknown, string, string[]][]} */
   const all = [
     [true, "Overview", ["", "topic"]],
-    [true, capital(nouns.person[1]), ["people", "person", "doubts"]],
+    [true, capitalise(nouns.person.many), ["people", "person", "doubts"]],
     [topics.length, "Ranking", ["ranking"]],
     [placeKinds.length, "Places", [...placeKinds, "institution", "country"]],
     [data.trend?.topics.length, "Trends", ["trends"]],
     [data.map, "Map", ["map"]],
     [data.roster, "Roster", ["roster"]],
-    [isLive && papers.ids.length, `New ${nouns.paper[0]}`, ["new"]],
+    [isLive && papers.ids.length, `New ${nouns.paper.one}`, ["new"]],
     [canLabel(), "Label", Object.keys(LABEL_VIEWS)],
   ];
   return all.filter(([isThere]) => isThere).map(([, label, views]) => [label, views]);
@@ -112,7 +114,7 @@ function show() {
     hasFigures &&
     people.ids.length < data.totals.people &&
     notice(
-      `This page holds the ${figure(people.ids.length)} most active of ${counted(data.totals.people, nouns.person)}. All of them are in profiles.csv.`,
+      `This page holds the ${formatNumber(people.ids.length)} most active of ${counted(data.totals.people, nouns.person)}. All of them are in profiles.csv.`,
     );
   fill(main, liveNotices, title, caution, partial, rest);
   fill(
@@ -163,12 +165,8 @@ searchForm.onsubmit = (event) => {
     /** @type {HTMLElement | null} */ (main.querySelector(".rows a"))?.click();
 };
 addEventListener("keydown", (event) => {
-  if (
-    event.key !== "/" ||
-    event.defaultPrevented ||
-    /** @type {Element} */ (event.target).matches("input, textarea")
-  )
-    return;
+  if (event.key !== "/" || event.defaultPrevented) return;
+  if (/** @type {Element} */ (event.target).matches("input, textarea")) return;
   event.preventDefault();
   searchBox.focus();
 });
@@ -176,7 +174,7 @@ ignoreRepeatedClicks();
 addEventListener("hashchange", arrive);
 addEventListener("labels", drawNotices);
 
-const invitation = papers.ids.length ? "Search" : `Search ${nouns.person[1]}`;
+const invitation = papers.ids.length ? "Search" : `Search ${nouns.person.many}`;
 Object.assign(searchBox, { disabled: false, placeholder: invitation, ariaLabel: invitation });
 arrive();
 
@@ -191,6 +189,6 @@ if (isLive) {
     );
   followServer(
     () => !Object.hasOwn(LABEL_VIEWS, shownView()) && (lastDecision !== null || !isBusy()),
-    () => redrawn(show),
+    () => redrawInPlace(show),
   );
 }

@@ -3,21 +3,22 @@
 import { fill, longList, make, textBox } from "../shared/dom.js";
 import { counted } from "../shared/words.js";
 import { data, people } from "./data.js";
-import { activity, particulars } from "./rows.js";
+import { activityInWords, personDetails } from "./rows.js";
 import { peopleIndex, placeIndexes, search } from "./search.js";
 
 /**
  * @param {string} label
  * @param {(typed: string) => number[]} find
- * @param {(found: number) => [name: string, particulars: string]} told
+ * @param {(found: number) => [name: string, particulars: string]} labelsOf
  * @param {(found: number) => void} choose
  */
-export function picker(label, find, told, choose) {
-  const [matches, status] = [make("div", "matches"), make("small", { ariaLive: "polite" })];
+export function picker(label, find, labelsOf, choose) {
+  const matches = make("div", "matches");
+  const status = make("small", { ariaLive: "polite" });
   const box = textBox("Type a name", { type: "search", ariaLabel: label });
   /** @param {number} found */
   function row(found) {
-    const [name, more] = told(found);
+    const [name, more] = labelsOf(found);
     const onclick = () => {
       box.value = "";
       draw();
@@ -37,7 +38,7 @@ export function picker(label, find, told, choose) {
       status,
       typed &&
         (found.length
-          ? counted(found.length, ["match", "matches"])
+          ? counted(found.length, { one: "match", many: "matches" })
           : `No name matches “${typed}”.`),
     );
     fill(matches, found.length > 0 && longList(found, row, 50));
@@ -54,16 +55,24 @@ export function picker(label, find, told, choose) {
   return [box, status, matches];
 }
 
-/** @param {string} label @param {(person: number) => boolean} isOffered @param {(person: number) => void} choose */
+/**
+ * @param {string} label
+ * @param {(person: number) => boolean} isOffered
+ * @param {(person: number) => void} choose
+ */
 export const personPicker = (label, isOffered, choose) =>
   picker(
     label,
     (typed) => search(peopleIndex(), typed).found.filter(isOffered),
-    (person) => [people.names[person], particulars(person)],
+    (person) => [people.names[person], personDetails(person)],
     choose,
   );
 
-/** @param {string} label @param {(place: number) => boolean} isOffered @param {(place: number) => void} choose */
+/**
+ * @param {string} label
+ * @param {(place: number) => boolean} isOffered
+ * @param {(place: number) => void} choose
+ */
 export function institutionPicker(label, isOffered, choose) {
   const { names, counts, countries } = /** @type {Places} */ (data.institutions);
   return picker(
@@ -71,7 +80,7 @@ export function institutionPicker(label, isOffered, choose) {
     (typed) => search(placeIndexes().institutions, typed).found.filter(isOffered),
     (place) => [
       names[place],
-      [activity(counts[place]), countries[place]].filter(Boolean).join(" · "),
+      [activityInWords(counts[place]), countries[place]].filter(Boolean).join(" · "),
     ],
     choose,
   );

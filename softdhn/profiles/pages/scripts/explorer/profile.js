@@ -1,23 +1,22 @@
 // The cards that a person, a place and the roster have in common: their topics, and their change.
 
 import { columnChart, fittedChart } from "../shared/charts.js";
-import { longList, make } from "../shared/dom.js";
-import { card, quiet } from "../shared/layout.js";
-import { capital, percent, percentRange } from "../shared/words.js";
+import { card, longList, make, quietText } from "../shared/dom.js";
+import { capitalise, percent, percentRange } from "../shared/words.js";
 import { data, isOther, nouns, papers, sum, topicCounts, topics, topicsBy, WHOLE } from "./data.js";
 import {
   bar,
+  barDownloads,
+  barRow,
+  barSegment,
+  chartDownloads,
+  colourClass,
   legend,
-  measure,
-  saving,
-  savingBars,
-  stretch,
-  tint,
   topicColour,
   topicLink,
   topicTag,
 } from "./parts.js";
-import { activity } from "./rows.js";
+import { activityInWords } from "./rows.js";
 
 const LAYERS = 6; // topics with a colour of their own in the chart of years
 
@@ -38,7 +37,11 @@ export function fieldShares() {
   return topics.map((topic) => topic.expected / total);
 }
 
-/** The shares that are known of some papers. @param {number[]} some @param {number} count */
+/**
+ * The shares that are known of some papers.
+ * @param {number[]} some
+ * @param {number} count
+ */
 export const knownShares = (some, count) =>
   topicCounts(some).known.map((amount) => amount / (count || 1));
 
@@ -52,25 +55,25 @@ export function profileCard({ name, shares, known, lows, highs, field, remarks }
   function rangeOf(topic) {
     if (!(lows && highs && hasRanges)) return "";
     return highs[topic] - lows[topic] > 0.99
-      ? `too few ${nouns.paper[1]} to tell`
+      ? `too few ${nouns.paper.many} to tell`
       : percentRange(lows[topic], highs[topic]);
   }
   /** @param {number} topic */
   function row(topic) {
-    const drawn = bar(tint(topic), known[topic] / longest, shares[topic] / longest);
+    const drawn = bar(colourClass(topic), known[topic] / longest, shares[topic] / longest);
     if (lows && highs && hasRanges)
-      drawn.append(stretch("range", lows[topic] / longest, highs[topic] / longest));
-    if (field) drawn.append(stretch("field", field[topic] / longest, 0));
+      drawn.append(barSegment("range", lows[topic] / longest, highs[topic] / longest));
+    if (field) drawn.append(barSegment("field", field[topic] / longest, 0));
     const title = make(
       "span",
       "",
       topicLink(topic),
       remarks?.[topic] && make("span", "badge", remarks[topic]),
     );
-    return measure(title, rangeOf(topic), percent(shares[topic]), drawn);
+    return barRow(title, rangeOf(topic), percent(shares[topic]), drawn);
   }
   const table = () => [
-    [nouns.topic[0], "share", "known", "low", "high", "whole field"],
+    [nouns.topic.one, "share", "known", "low", "high", "whole field"],
     ...shown.map((topic) => [
       topics[topic].name,
       shares[topic],
@@ -95,7 +98,7 @@ export function profileCard({ name, shares, known, lows, highs, field, remarks }
       .join(" "),
   });
   return card(
-    capital(nouns.topic[1]),
+    capitalise(nouns.topic.many),
     legend(
       isInferred && ["known", "known"],
       isInferred && ["inferred", "inferred"],
@@ -103,9 +106,9 @@ export function profileCard({ name, shares, known, lows, highs, field, remarks }
       Boolean(field) && ["field", "the whole field"],
     ),
     longList(shown, row, field ? 13 : 6),
-    quiet(explanation),
-    savingBars(
-      { title: `${capital(nouns.topic[1])} of ${name}`, notes: [explanation], table },
+    quietText(explanation),
+    barDownloads(
+      { title: `${capitalise(nouns.topic.many)} of ${name}`, notes: [explanation], table },
       shown,
       barOf,
     ),
@@ -115,7 +118,7 @@ export function profileCard({ name, shares, known, lows, highs, field, remarks }
 /** @param {Change | null} change */
 function changeInWords(change) {
   if (!change)
-    return `There are too few ${nouns.paper[1]} or years to tell a change of ${nouns.topic[1]}.`;
+    return `There are too few ${nouns.paper.many} or years to tell a change of ${nouns.topic.many}.`;
   const [split, topic, before, after, verdict] = change;
   const moved = `from ${percent(before / WHOLE)} before ${split} to ${percent(after / WHOLE)} since`;
   return verdict === "cannot tell"
@@ -123,17 +126,20 @@ function changeInWords(change) {
     : `${topics[topic].name} is ${verdict}: ${moved}.`;
 }
 
-/** Papers by year and topic. @param {string} name @param {number[]} some @param {Change | null} [change] */
+/**
+ * Papers by year and topic.
+ * @param {string} name
+ * @param {number[]} some
+ * @param {Change | null} [change]
+ */
 export function changeCard(name, some, change) {
   const dated = some.filter((paper) => papers.years[paper]);
   const byYear = Map.groupBy(dated, (paper) => papers.years[paper]);
   const steps = [...byYear.keys()].sort((a, b) => a - b);
   if (steps.length < 2) return false;
   const ofYears = steps.map((year) => byYear.get(year) ?? []);
-  const [counts, whole] = [
-    ofYears.map((own) => topicCounts(own).expected),
-    topicCounts(dated).expected,
-  ];
+  const counts = ofYears.map((own) => topicCounts(own).expected);
+  const whole = topicCounts(dated).expected;
   const largest = topicsBy((topic) => whole[topic])
     .filter((topic) => !isOther(topic) && whole[topic] >= 0.03 * dated.length)
     .slice(0, LAYERS);
@@ -148,30 +154,30 @@ export function changeCard(name, some, change) {
   const hasRest = !layers.length || sum(rest) > 0.005 * dated.length;
   if (hasRest)
     layers.push({
-      name: layers.length ? "The rest" : capital(nouns.paper[1]),
+      name: layers.length ? "The rest" : capitalise(nouns.paper.many),
       colour: "#b9c0c9",
       values: rest,
     });
-  const title = `${capital(nouns.paper[1])} of ${name}, by year`;
+  const title = `${capitalise(nouns.paper.many)} of ${name}, by year`;
   const notes = [
     change !== undefined && topics.length > 0 && changeInWords(change),
     data.trend?.isLastOpen &&
       steps.at(-1) === data.trend.years.at(-1) &&
       `${steps.at(-1)} is unfinished.`,
     dated.length < some.length &&
-      `${activity(some.length - dated.length)} with no year ${some.length - dated.length > 1 ? "are" : "is"} left out.`,
+      `${activityInWords(some.length - dated.length)} with no year ${some.length - dated.length > 1 ? "are" : "is"} left out.`,
   ]
     .filter(Boolean)
     .join(" ");
   const draw = (/** @type {number} */ width, height = 300) =>
     columnChart({ label: title, steps, layers }, width, height);
   const table = () => [
-    ["year", nouns.paper[1], ...topics.map((topic) => topic.name)],
+    ["year", nouns.paper.many, ...topics.map((topic) => topic.name)],
     ...steps.map((year, step) => [year, ofYears[step].length, ...counts[step]]),
   ];
   return card(
     "Over the years",
-    quiet(notes),
+    quietText(notes),
     fittedChart(draw, 170),
     largest.length > 0 &&
       make(
@@ -180,6 +186,6 @@ export function changeCard(name, some, change) {
         largest.map((topic) => topicTag(topic)),
         hasRest && make("span", "tag sure rest", "the rest"),
       ),
-    saving({ title, notes: [notes], draw, table, colours: layers }),
+    chartDownloads({ title, notes: [notes], draw, table, colours: layers }),
   );
 }

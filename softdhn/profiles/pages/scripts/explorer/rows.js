@@ -1,8 +1,7 @@
 // A person, a paper or a place as one row of a list.
 
-import { longList, make } from "../shared/dom.js";
-import { card, separated } from "../shared/layout.js";
-import { capital, counted, figure, percent } from "../shared/words.js";
+import { card, longList, make, withSeparators } from "../shared/dom.js";
+import { capitalise, counted, formatNumber, percent } from "../shared/words.js";
 import {
   allTopics,
   data,
@@ -17,21 +16,27 @@ import {
   topicsBy,
   WHOLE,
 } from "./data.js";
-import { paperLink, personLink, placeLink, tint, topicTag } from "./parts.js";
+import { colourClass, paperLink, personLink, placeLink, topicTag } from "./parts.js";
 
 const SECOND_GUESS = 0.25; // from which it is shown beside the first
 
-/** What a person has: papers, or for an item its ratings. @param {number} count */
-export const activity = (count) =>
+/**
+ * What a person has: papers, or for an item its ratings.
+ * @param {number} count
+ */
+export const activityInWords = (count) =>
   counted(count, data.known === "ratings" ? nouns.topic : nouns.paper);
 
-/** A histogram at the size of a word. @param {number[]} shares */
-function sketch(shares) {
+/**
+ * A histogram at the size of a word.
+ * @param {number[]} shares
+ */
+function miniHistogram(shares) {
   const shown = data.positions
     ? allTopics
     : topicsBy((topic) => shares[topic]).filter((topic) => shares[topic] >= 0.02);
   const parts = shown.map((topic) => {
-    const part = make("i", tint(topic));
+    const part = make("i", colourClass(topic));
     if (data.positions) part.style.height = `${(100 * shares[topic]) / Math.max(...shares)}%`;
     else part.style.width = `${100 * shares[topic]}%`;
     return part;
@@ -43,8 +48,11 @@ function sketch(shares) {
   );
 }
 
-/** The same in words. The user's own topics come before Other. @param {number[]} shares */
-function inWords(shares) {
+/**
+ * A histogram in words. The user's own topics come before Other.
+ * @param {number[]} shares
+ */
+function topicsInWords(shares) {
   const notable = topicsBy((topic) => shares[topic]).filter((topic) => shares[topic] >= 0.1);
   const named = notable.length
     ? notable.slice(0, 2)
@@ -53,25 +61,39 @@ function inWords(shares) {
 }
 
 /** @param {number} person */
-export const gist = (person) =>
+export const profileInWords = (person) =>
   data.positions
-    ? `expected ${nouns.topic[0]} ${figure(meanRating(person), 2)}`
-    : inWords(sharesIn(people.shares, person));
+    ? `expected ${nouns.topic.one} ${formatNumber(meanRating(person), 2)}`
+    : topicsInWords(sharesIn(people.shares, person));
 
-/** @param {Node} link @param {(string | false)[]} facts @param {number[]} shares @param {string} [remark] */
+/**
+ * @param {Node} link
+ * @param {(string | false)[]} facts
+ * @param {number[]} shares
+ * @param {string} [remark]
+ */
 const profileRow = (link, facts, shares, remark) =>
   make(
     "li",
     "person",
-    make("div", "", link, make("small", "", separated(facts))),
-    make("div", "aside", topics.length > 0 && sketch(shares), remark && make("small", "", remark)),
+    make("div", "", link, make("small", "", withSeparators(facts))),
+    make(
+      "div",
+      "aside",
+      topics.length > 0 && miniHistogram(shares),
+      remark && make("small", "", remark),
+    ),
   );
 
 /** @param {number} person @param {string} [remark] */
 export const personRow = (person, remark) =>
   profileRow(
     personLink(person),
-    [activity(people.counts[person]), homeOf(data.institutions, person), gist(person)],
+    [
+      activityInWords(people.counts[person]),
+      homeOf(data.institutions, person),
+      profileInWords(person),
+    ],
     sharesIn(people.shares, person),
     remark,
   );
@@ -82,16 +104,19 @@ export function placeRow(kind, place) {
   const shares = sharesIn(places.shares, place);
   return profileRow(
     placeLink(kind, place),
-    [activity(places.counts[place]), places.countries[place], inWords(shares)],
+    [activityInWords(places.counts[place]), places.countries[place], topicsInWords(shares)],
     shares,
   );
 }
 
-/** Enough to tell namesakes apart. @param {number} person */
-export function particulars(person) {
+/**
+ * Enough to tell namesakes apart.
+ * @param {number} person
+ */
+export function personDetails(person) {
   const own = papersOf(person).sort((a, b) => papers.years[b] - papers.years[a]);
   const latest = own.length > 0 && `${own.length > 1 ? "such as " : ""}“${papers.titles[own[0]]}”`;
-  return [activity(people.counts[person]), homeOf(data.institutions, person), latest]
+  return [activityInWords(people.counts[person]), homeOf(data.institutions, person), latest]
     .filter(Boolean)
     .join(" · ");
 }
@@ -100,7 +125,7 @@ export function particulars(person) {
 export function paperRow(paper) {
   const isKnown = papers.known[paper];
   const tags = papers.topics[paper]
-    .filter(([, share], place) => isKnown || !place || share / WHOLE >= SECOND_GUESS)
+    .filter(([, share], index) => isKnown || !index || share / WHOLE >= SECOND_GUESS)
     .map(([topic, share]) =>
       topicTag(topic, isKnown ? "known" : `inferred, ${percent(share / WHOLE)}`, isKnown),
     );
@@ -108,11 +133,15 @@ export function paperRow(paper) {
   return make("li", "paper", paperLink(paper), make("div", "tags", year, tags));
 }
 
-/** The newest first. @param {number[]} some @param {number} step */
+/**
+ * The newest first.
+ * @param {number[]} some
+ * @param {number} step
+ */
 export const papersCard = (some, step) =>
   some.length > 0 &&
   card(
-    capital(nouns.paper[1]),
+    capitalise(nouns.paper.many),
     longList(
       some.toSorted(
         (a, b) =>

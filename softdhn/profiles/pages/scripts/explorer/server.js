@@ -3,13 +3,13 @@
 import { isLive } from "./data.js";
 
 const TOKEN_KEY = "softdhn:token";
-const PATIENCE = 120000; // milliseconds; a new export or a model's download may be under way
+const REQUEST_TIMEOUT = 120000; // milliseconds; a new export or a model's download may be under way
 
 /** The server understood a request, and says why it cannot be done. Asking again will not help. */
 export class Refusal extends Error {}
 
 /** Why the server cannot be used now, or nothing. */
-export let trouble = "";
+export let serverError = "";
 /** @type {string | null} */
 let token = null;
 let projectKey = "";
@@ -36,25 +36,33 @@ function storedToken() {
   }
 }
 
-export const takeToken = () => void (isLive && currentToken());
+/** Takes the token out of the address, if it is there. */
+export function takeToken() {
+  if (isLive) currentToken();
+}
 
-/** From now on, another project's server at this address is not spoken to. @param {string} key */
-export function keepToProject(key) {
+/**
+ * From now on, another project's server at this address is not spoken to.
+ * @param {string} key
+ */
+export function bindToProject(key) {
   projectKey = key;
 }
 
 /** @param {string} why */
-function setTrouble(why) {
-  if (why === trouble) return;
-  trouble = why;
+function setServerError(why) {
+  if (why === serverError) return;
+  serverError = why;
   dispatchEvent(new Event("labels"));
 }
 
 /**
  * Gets `path`, or with a `body` posts to it. The answer is null if there is nothing new.
- * @param {string} path @param {object} [body] @returns {Promise<any>}
+ * @param {string} path
+ * @param {object} [body]
+ * @returns {Promise<any>}
  */
-export async function ask(path, body) {
+export async function callServer(path, body) {
   let response, answered;
   try {
     response = await fetch(`/api/${path}`, {
@@ -65,19 +73,19 @@ export async function ask(path, body) {
         "Softdhn-Project": projectKey,
       },
       body: body && JSON.stringify(body),
-      signal: AbortSignal.timeout(PATIENCE),
+      signal: AbortSignal.timeout(REQUEST_TIMEOUT),
     });
     answered = response.status === 204 ? null : await response.json();
   } catch {
-    setTrouble("The server has stopped. Start it again with “softdhn label”.");
-    throw new Error(trouble);
+    setServerError("The server has stopped. Start it again with “softdhn label”.");
+    throw new Error(serverError);
   }
   if ([400, 413, 422].includes(response.status)) {
-    setTrouble("");
+    setServerError("");
     throw new Refusal(answered.detail);
   }
   if (response.status === 401) token = null;
-  setTrouble(response.ok ? "" : answered.detail);
-  if (trouble) throw new Error(trouble);
+  setServerError(response.ok ? "" : answered.detail);
+  if (serverError) throw new Error(serverError);
   return answered;
 }

@@ -1,4 +1,4 @@
-// What profiles/matching/page.py puts in the page. People, works and papers go by their place.
+// What profiles/matching/page.py puts in the page. People, works and papers go by their index.
 
 type Candidate = [person: number, score: number, nearestWorks: number[], isFixed: boolean];
 
@@ -7,7 +7,7 @@ interface Submission {
   title: string;
   authors: string[];
   abstract: string;
-  topics: [topic: string, chance: number][];
+  topics: [topic: string, probability: number][];
   assigned: Candidate[];
   runnersUp: Candidate[];
   outsiders: Candidate[];

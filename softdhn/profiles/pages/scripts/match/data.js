@@ -1,6 +1,6 @@
 // The match, and what follows from it for each person.
 
-import { embedded } from "../shared/contents.js";
+import { embeddedData } from "../shared/dom.js";
 
 /** @type {MatchContents} */
 export const {
@@ -13,7 +13,7 @@ export const {
   reviewerCount,
   people,
   works,
-} = await embedded();
+} = await embeddedData();
 
 /** @param {"assigned" | "runnersUp"} role */
 function byPerson(role) {

@@ -1,7 +1,6 @@
 // Shows the view that the address names.
 
-import { address, fill, make } from "../shared/dom.js";
-import { heading } from "../shared/layout.js";
+import { address, currentView, fill, heading, make, pagePart } from "../shared/dom.js";
 import { papers, people } from "./data.js";
 import {
   overview,
@@ -12,29 +11,28 @@ import {
   searchView,
 } from "./views.js";
 
-const [main, nav] = /** @type {HTMLElement[]} */ (
-  ["main", "nav"].map((tag) => document.querySelector(tag))
-);
+const main = pagePart("main");
+const nav = pagePart("nav");
 const searchBox = /** @type {HTMLInputElement} */ (document.getElementById("search"));
 const TABS = { "": "Overview", papers: "Papers", reviewers: "Reviewers" };
 
 /** @param {string} view @param {URLSearchParams} query */
-function drawn(view, query) {
-  const [id, order] = [query.get("id"), query.get("by") ?? ""];
-  const place = (view === "paper" ? papers : people).findIndex((each) => each.id === id);
+function drawView(view, query) {
+  const id = query.get("id");
+  const order = query.get("by") ?? "";
+  const index = (view === "paper" ? papers : people).findIndex((each) => each.id === id);
   if (view === "") return overview();
   if (view === "papers") return papersView(order);
   if (view === "reviewers") return reviewersView(order);
   if (view === "search") return searchView(query.get("q") ?? "");
-  if (view === "paper" && place >= 0) return paperView(place);
-  if (view === "reviewer" && place >= 0) return reviewerView(place);
+  if (view === "paper" && index >= 0) return paperView(index);
+  if (view === "reviewer" && index >= 0) return reviewerView(index);
   return [heading("Not found", "This match has no such paper or reviewer.")];
 }
 
 function show() {
-  const [view, ...rest] = location.hash.replace(/^#\/?/, "").split("?");
-  const query = new URLSearchParams(rest.join("?"));
-  fill(main, drawn(view, query));
+  const { view, query } = currentView();
+  fill(main, drawView(view, query));
   fill(
     nav,
     Object.entries(TABS).map(([tab, label]) =>

@@ -1,12 +1,11 @@
 // Papers and people as rows of a list.
 
-import { address, make } from "../shared/dom.js";
-import { separated } from "../shared/layout.js";
-import { counted, figure } from "../shared/words.js";
+import { address, make, withSeparators } from "../shared/dom.js";
+import { counted, formatNumber } from "../shared/words.js";
 import { assignedTo, highestScore, papers, people, weakPapers, works } from "./data.js";
 
-/** @type {[string, string]} */
-export const PAPERS = ["paper", "papers"];
+/** @type {Noun} */
+export const PAPERS = { one: "paper", many: "papers" };
 
 /** @param {number} paper */
 export const paperAddress = (paper) => address("paper", [["id", papers[paper].id]]);
@@ -21,7 +20,12 @@ export const reviewerLink = (person) =>
 /** @param {string} text @param {string} [kind] */
 const badge = (text, kind = "") => make("span", `badge ${kind}`, text);
 
-/** A number over a bar. @param {string} text @param {number} share @param {string} title */
+/**
+ * A number over a bar.
+ * @param {string} text
+ * @param {number} share
+ * @param {string} title
+ */
 function gauge(text, share, title) {
   const filled = make("i");
   filled.style.width = `${100 * Math.min(Math.max(share, 0), 1)}%`;
@@ -29,25 +33,34 @@ function gauge(text, share, title) {
 }
 
 /** @param {number} score */
-export const affinity = (score) => gauge(figure(score, 2), score / highestScore, "Affinity");
+export const affinity = (score) => gauge(formatNumber(score, 2), score / highestScore, "Affinity");
 
 /** @param {number} person */
 export function load(person) {
-  const [count, { limit }] = [assignedTo[person].length, people[person]];
+  const count = assignedTo[person].length;
+  const { limit } = people[person];
   return limit ? `${count} of ${counted(limit, PAPERS)}` : counted(count, PAPERS);
 }
 
-/** @param {import("../shared/dom.js").Child[]} head @param {import("../shared/dom.js").Child[]} facts @param {Node} aside @param {Node} [below] */
+/**
+ * @param {import("../shared/dom.js").Child[]} head
+ * @param {import("../shared/dom.js").Child[]} facts
+ * @param {Node} aside
+ * @param {Node} [below]
+ */
 export const entry = (head, facts, aside, below) =>
   make(
     "li",
     "entry",
-    make("div", "", make("b", "", head), make("small", "", separated(facts))),
+    make("div", "", make("b", "", head), make("small", "", withSeparators(facts))),
     aside,
     below,
   );
 
-/** The reason for a name. @param {number[]} nearest */
+/**
+ * The reason for a name.
+ * @param {number[]} nearest
+ */
 const nearestWorks = (nearest) =>
   make(
     "ul",
@@ -70,7 +83,11 @@ export function candidateRow([person, score, nearest, isFixed], shown) {
   );
 }
 
-/** One of a reviewer's papers. @param {{paper: number, candidate: Candidate}} task @param {number} shown */
+/**
+ * One of a reviewer's papers.
+ * @param {{paper: number, candidate: Candidate}} task
+ * @param {number} shown
+ */
 export function taskRow({ paper, candidate: [, score, nearest, isFixed] }, shown) {
   const head = [paperLink(paper), isFixed && badge("fixed")];
   return entry(head, [papers[paper].id], affinity(score), nearestWorks(nearest.slice(0, shown)));
@@ -91,5 +108,5 @@ export function paperRow(paper) {
 export function reviewerRow(person) {
   const { home, limit, papers: own } = people[person];
   const amount = gauge(load(person), assignedTo[person].length / (limit || 1), "Load");
-  return entry([reviewerLink(person)], [home, `${figure(own)} of their own`], amount);
+  return entry([reviewerLink(person)], [home, `${formatNumber(own)} of their own`], amount);
 }

@@ -1,8 +1,18 @@
 // The overview, the lists, and the views of one paper and one reviewer.
 
-import { address, longList, make } from "../shared/dom.js";
-import { card, heading, notice, quiet, separated, tabLinks, twoColumns } from "../shared/layout.js";
-import { counted, figure, fold, percent } from "../shared/words.js";
+import {
+  address,
+  card,
+  heading,
+  longList,
+  make,
+  notice,
+  quietText,
+  tabLinks,
+  twoColumns,
+  withSeparators,
+} from "../shared/dom.js";
+import { counted, formatNumber, percent, searchKey } from "../shared/words.js";
 import {
   allPapers,
   assignedTo,
@@ -33,7 +43,7 @@ import {
 } from "./rows.js";
 
 const STEP = 50;
-const WEAK = `No reviewer's affinity is above ${figure(weakBelow, 2)}, which is low for these people and papers.`;
+const WEAK = `No reviewer's affinity is above ${formatNumber(weakBelow, 2)}, which is low for these people and papers.`;
 
 export function overview() {
   const loads = Map.groupBy(reviewers, (person) => assignedTo[person].length);
@@ -48,7 +58,7 @@ export function overview() {
         "load",
         counted(count, PAPERS),
         make("span", "", filled),
-        figure(some.length),
+        formatNumber(some.length),
       );
     });
   return [
@@ -65,14 +75,18 @@ export function overview() {
           summary.slice(1).map((line) => make("p", "", line)),
           make("a", { className: "onward", href: paperAddress(0) }, "Go through the papers"),
         ),
-        weak.length > 0 && card("Weak matches", quiet(WEAK), longList(weak, paperRow, 10)),
+        weak.length > 0 && card("Weak matches", quietText(WEAK), longList(weak, paperRow, 10)),
       ],
       [card("Reviewers by load", make("ul", "rows", rows))],
     ),
   ];
 }
 
-/** @param {string} view @param {string[]} orders the first is the default @param {string} order */
+/**
+ * @param {string} view
+ * @param {string[]} orders the first is the default
+ * @param {string} order
+ */
 const orderTabs = (view, orders, order) => {
   const href = (/** @type {string} */ each) => address(view, [["by", each]]);
   return tabLinks(
@@ -106,7 +120,10 @@ export function reviewersView(order) {
       ? reviewers.toSorted((a, b) => assignedTo[b].length - assignedTo[a].length)
       : reviewers;
   return [
-    heading("Reviewers", `${counted(reviewers.length, ["person", "people"])}, with their loads`),
+    heading(
+      "Reviewers",
+      `${counted(reviewers.length, { one: "person", many: "people" })}, with their loads`,
+    ),
     make(
       "section",
       "card",
@@ -116,29 +133,40 @@ export function reviewersView(order) {
   ];
 }
 
-/** Links to the one before and the one after. @param {number[]} all @param {number} own @param {(one: number) => string} href */
+/**
+ * Links to the one before and the one after.
+ * @param {number[]} all
+ * @param {number} own
+ * @param {(one: number) => string} href
+ */
 function steps(all, own, href) {
-  const place = all.indexOf(own);
+  const index = all.indexOf(own);
   const step = (
     /** @type {number} */ to,
     /** @type {string} */ rel,
     /** @type {string} */ label,
   ) => (to in all ? make("a", { href: href(all[to]), rel }, label) : make("span"));
   return (
-    place >= 0 &&
+    index >= 0 &&
     make(
       "div",
       "steps",
-      step(place - 1, "prev", "← Previous"),
-      make("small", "", `${figure(place + 1)} of ${figure(all.length)}`),
-      step(place + 1, "next", "Next →"),
+      step(index - 1, "prev", "← Previous"),
+      make("small", "", `${formatNumber(index + 1)} of ${formatNumber(all.length)}`),
+      step(index + 1, "next", "Next →"),
     )
   );
 }
 
-/** @template Item @param {string} title @param {string} hint @param {Item[]} items @param {(item: Item) => HTMLElement} row */
+/**
+ * @template Item
+ * @param {string} title
+ * @param {string} hint
+ * @param {Item[]} items
+ * @param {(item: Item) => HTMLElement} row
+ */
 const listCard = (title, hint, items, row) =>
-  items.length > 0 && card(title, hint && quiet(hint), longList(items, row, 8));
+  items.length > 0 && card(title, hint && quietText(hint), longList(items, row, 8));
 
 /** @param {number} paper */
 export function paperView(paper) {
@@ -156,11 +184,11 @@ export function paperView(paper) {
   } = papers[paper];
   const more =
     conflictCount > conflicts.length
-      ? `The closest of ${figure(conflictCount)}; conflicts.csv has them all.`
+      ? `The closest of ${formatNumber(conflictCount)}; conflicts.csv has them all.`
       : "";
   return [
     steps(allPapers, paper, paperAddress),
-    heading(title, separated([id, authors.join("; ")])),
+    heading(title, withSeparators([id, authors.join("; ")])),
     weakPapers.has(paper) && notice(`A weak match. ${WEAK}`),
     unchecked.includes(paper) &&
       notice("Authors are missing, so any conflict with them is known only from your list."),
@@ -181,7 +209,11 @@ export function paperView(paper) {
         (abstract || topics.length > 0) &&
           card(
             "About",
-            quiet(separated(topics.map(([name, chance]) => `${name}\u00a0${percent(chance)}`))),
+            quietText(
+              withSeparators(
+                topics.map(([name, probability]) => `${name}\u00a0${percent(probability)}`),
+              ),
+            ),
             make("p", "abstract", abstract),
           ),
         listCard("Conflicts", more, conflicts, ([person, score, reason]) =>
@@ -202,7 +234,10 @@ export function reviewerView(person) {
   );
   return [
     steps(reviewers, person, reviewerAddress),
-    heading(name, separated([home, `${load(person)} to review`, `${figure(own)} of their own`])),
+    heading(
+      name,
+      withSeparators([home, `${load(person)} to review`, `${formatNumber(own)} of their own`]),
+    ),
     twoColumns(
       [
         listCard(
@@ -210,7 +245,7 @@ export function reviewerView(person) {
           "Each with their own papers that are nearest to it.",
           assignedTo[person],
           (task) => taskRow(task, 3),
-        ) || card("To review", quiet("Nothing.")),
+        ) || card("To review", quietText("Nothing.")),
       ],
       [
         listCard("Runner-up for", "", runnerUpFor[person], (task) => taskRow(task, 1)),
@@ -228,12 +263,12 @@ let searched;
 /** @param {string} query */
 export function searchView(query) {
   searched ??= [
-    papers.map(({ id, title, authors }) => fold(`${id} ${title} ${authors}`)),
-    people.map(({ id, name }) => fold(`${id} ${name}`)),
+    papers.map(({ id, title, authors }) => searchKey(`${id} ${title} ${authors}`)),
+    people.map(({ id, name }) => searchKey(`${id} ${name}`)),
   ];
-  const words = fold(query).split(" ");
+  const words = searchKey(query).split(" ");
   const [somePapers, somePeople] = searched.map((texts) =>
-    [...texts.keys()].filter((place) => words.every((word) => texts[place].includes(word))),
+    [...texts.keys()].filter((index) => words.every((word) => texts[index].includes(word))),
   );
   return [
     heading(

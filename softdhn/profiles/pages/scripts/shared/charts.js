@@ -1,7 +1,7 @@
 // Charts as SVG. They carry their own style, so that they look the same once they are saved.
 
 import { fill, make } from "./dom.js";
-import { figure } from "./words.js";
+import { formatNumber } from "./words.js";
 
 /**
  * @typedef {object} Line
@@ -28,27 +28,47 @@ const FONT = { "font-family": "Inter, system-ui, Arial, sans-serif", "font-size"
 export const LETTER_WIDTH = 6.8; // of that font, on average
 const ROW_HEIGHT = 26;
 
-/** @param {string} tag @param {Record<string, string | number>} attributes @param {...(Node | string | (Node | string)[])} children */
-export function shape(tag, attributes, ...children) {
+/**
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {...(Node | string | (Node | string)[])} children
+ */
+export function svgElement(tag, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
   for (const child of children.flat()) element.append(child);
   return element;
 }
 
-/** @param {number} width @param {number} height @param {string} label @param {...(Node | Node[])} children */
-export const drawing = (width, height, label, ...children) =>
-  shape(
+/**
+ * @param {number} width
+ * @param {number} height
+ * @param {string} label
+ * @param {...(Node | Node[])} children
+ */
+export const svgChart = (width, height, label, ...children) =>
+  svgElement(
     "svg",
     { width, height, role: "img", "aria-label": label, fill: "currentColor", ...FONT },
     ...children,
   );
 
-/** @param {number} x @param {number} y @param {string} text @param {string} [anchor] */
-export const caption = (x, y, text, anchor = "start") =>
-  shape("text", { x, y, "text-anchor": anchor }, text);
+/**
+ * @param {number} x
+ * @param {number} y
+ * @param {string} text
+ * @param {string} [anchor]
+ */
+export const svgText = (x, y, text, anchor = "start") =>
+  svgElement("text", { x, y, "text-anchor": anchor }, text);
 
-/** Round numbers from `low` to `high`, at most about `count`. @param {number} low @param {number} high @param {number} count @param {number} [finest] */
+/**
+ * Round numbers from `low` to `high`, at most about `count`.
+ * @param {number} low
+ * @param {number} high
+ * @param {number} count
+ * @param {number} [finest]
+ */
 function ticks(low, high, count, finest = 0) {
   const rough = Math.max((high - low) / count, finest) || 1;
   const power = 10 ** Math.floor(Math.log10(rough));
@@ -62,20 +82,27 @@ function ticks(low, high, count, finest = 0) {
 
 /**
  * The scales of a chart, and their lines and numbers.
- * @param {number[]} steps @param {number} highest @param {(value: number) => string} format
- * @param {number} width @param {number} height
+ * @param {number[]} steps
+ * @param {number} highest
+ * @param {(value: number) => string} format
+ * @param {number} width
+ * @param {number} height
  * @param {boolean} [areColumns] each step needs room at its sides, and the values are counts
  */
 function axes(steps, highest, format, width, height, areColumns) {
-  const [left, right, above, below] = [42, width - 16, 10, height - 22];
-  const [first, last] = [steps[0], steps[steps.length - 1]];
+  const left = 42;
+  const right = width - 16;
+  const above = 10;
+  const below = height - 22;
+  const first = steps[0];
+  const last = steps[steps.length - 1];
   const margin = areColumns || first === last ? 0.5 : 0;
   const stepWidth = (right - left) / (last - first + 2 * margin);
   const x = (/** @type {number} */ step) => left + stepWidth * (step - first + margin);
   const y = (/** @type {number} */ value) => below - ((below - above) * value) / highest;
   const levels = ticks(0, highest, height / 36, areColumns || highest > 2 ? 1 : 0.01).flatMap(
     (value) => [
-      shape("line", {
+      svgElement("line", {
         x1: left,
         x2: right,
         y1: y(value),
@@ -83,47 +110,56 @@ function axes(steps, highest, format, width, height, areColumns) {
         stroke: "currentColor",
         opacity: 0.15,
       }),
-      caption(left - 7, y(value) + 4, format(value), "end"),
+      svgText(left - 7, y(value) + 4, format(value), "end"),
     ],
   );
   const marks = ticks(first, last, width / 60, 1).map((step) =>
-    caption(x(step), height - 5, String(step), "middle"),
+    svgText(x(step), height - 5, String(step), "middle"),
   );
   return { x, y, stepWidth, grid: [...levels, ...marks] };
 }
 
-/** @param {Lines} chart @param {number} width @param {number} height */
+/**
+ * @param {Lines} chart
+ * @param {number} width
+ * @param {number} height
+ */
 export function lineChart({ label, steps, lines, format, top, isLastOpen }, width, height) {
   const highest =
     top ?? 1.05 * Math.max(0.01, ...lines.flatMap((line) => line.highs ?? line.values));
   const { x, y, grid } = axes(steps, highest, format, width, height);
   const points = (/** @type {number[]} */ values) =>
-    values.map((value, place) => `${x(steps[place]).toFixed(1)},${y(value).toFixed(1)}`);
+    values.map((value, index) => `${x(steps[index]).toFixed(1)},${y(value).toFixed(1)}`);
 
   /** @param {Line} line */
-  function drawn({ name, colour, values, lows, highs }) {
-    const [path, stroke] = [points(values), { fill: "none", stroke: colour, "stroke-width": 2 }];
+  function drawLine({ name, colour, values, lows, highs }) {
+    const path = points(values);
+    const stroke = { fill: "none", stroke: colour, "stroke-width": 2 };
     const band = lows && highs ? [...points(highs), ...points(lows).reverse()] : [];
-    const dots = values.map((value, place) => {
-      const range = lows && highs ? ` (${format(lows[place])} to ${format(highs[place])})` : "";
+    const dots = values.map((value, index) => {
+      const range = lows && highs ? ` (${format(lows[index])} to ${format(highs[index])})` : "";
       const dot = {
-        cx: x(steps[place]),
+        cx: x(steps[index]),
         cy: y(value),
         r: 2.5,
         fill: colour,
         stroke: "transparent",
         "stroke-width": 10,
       };
-      const tip = shape("title", {}, `${name}, ${steps[place]}: ${format(value)}${range}`);
-      return shape("circle", { ...dot, "fill-opacity": Number(steps.length <= width / 20) }, tip);
+      const tip = svgElement("title", {}, `${name}, ${steps[index]}: ${format(value)}${range}`);
+      return svgElement(
+        "circle",
+        { ...dot, "fill-opacity": Number(steps.length <= width / 20) },
+        tip,
+      );
     });
     return [
-      shape("polygon", { points: band.join(" "), fill: colour, opacity: 0.16 }),
-      shape("polyline", {
+      svgElement("polygon", { points: band.join(" "), fill: colour, opacity: 0.16 }),
+      svgElement("polyline", {
         points: path.slice(0, isLastOpen ? -1 : undefined).join(" "),
         ...stroke,
       }),
-      shape("polyline", {
+      svgElement("polyline", {
         points: isLastOpen ? path.slice(-2).join(" ") : "",
         ...stroke,
         "stroke-dasharray": "3 4",
@@ -131,27 +167,33 @@ export function lineChart({ label, steps, lines, format, top, isLastOpen }, widt
       ...dots,
     ];
   }
-  return drawing(width, height, label, grid, lines.flatMap(drawn));
+  return svgChart(width, height, label, grid, lines.flatMap(drawLine));
 }
 
-/** @param {Columns} chart @param {number} width @param {number} height */
+/**
+ * @param {Columns} chart
+ * @param {number} width
+ * @param {number} height
+ */
 export function columnChart({ label, steps, layers }, width, height) {
-  const totals = steps.map((_, place) =>
-    layers.reduce((total, { values }) => total + values[place], 0),
+  const totals = steps.map((_, index) =>
+    layers.reduce((total, { values }) => total + values[index], 0),
   );
   const { x, y, stepWidth, grid } = axes(
     steps,
     Math.max(1, ...totals.map(Math.round)),
-    figure,
+    formatNumber,
     width,
     height,
     true,
   );
   const breadth = Math.min(0.76 * stepWidth, 44);
-  const columns = steps.flatMap((step, place) => {
+  const columns = steps.flatMap((step, index) => {
     let base = 0;
     return layers.flatMap(({ name, colour, values }) => {
-      const [bottom, top] = [y(base), y((base += values[place]))];
+      const bottom = y(base);
+      base += values[index];
+      const top = y(base);
       const box = {
         x: x(step) - breadth / 2,
         y: top,
@@ -159,15 +201,25 @@ export function columnChart({ label, steps, layers }, width, height) {
         height: bottom - top,
         fill: colour,
       };
-      return values[place]
-        ? [shape("rect", box, shape("title", {}, `${name}, ${step}: ${figure(values[place], 1)}`))]
+      return values[index]
+        ? [
+            svgElement(
+              "rect",
+              box,
+              svgElement("title", {}, `${name}, ${step}: ${formatNumber(values[index], 1)}`),
+            ),
+          ]
         : [];
     });
   });
-  return drawing(width, height, label, grid, columns);
+  return svgChart(width, height, label, grid, columns);
 }
 
-/** A chart that follows the width of its place in the page. @param {(width: number, height: number) => SVGElement} draw @param {number} height */
+/**
+ * A chart that follows the width of its place in the page.
+ * @param {(width: number, height: number) => SVGElement} draw
+ * @param {number} height
+ */
 export function fittedChart(draw, height) {
   const frame = make("div", "chart");
   frame.style.height = `${height}px`;
@@ -178,19 +230,27 @@ export function fittedChart(draw, height) {
 }
 
 /** @type {Map<string, string>} */
-const tintColours = new Map();
+const classColours = new Map();
 
-/** The colour of a class such as "tint-0", for a drawing. @param {string} className */
+/**
+ * The colour of a class such as "tint-0", for a drawing.
+ * @param {string} className
+ */
 export function colourOf(className) {
-  if (!tintColours.has(className)) {
+  if (!classColours.has(className)) {
     const probe = document.body.appendChild(make("i", className));
-    tintColours.set(className, getComputedStyle(probe).getPropertyValue("--tint").trim());
+    classColours.set(className, getComputedStyle(probe).getPropertyValue("--tint").trim());
     probe.remove();
   }
-  return tintColours.get(className) ?? "";
+  return classColours.get(className) ?? "";
 }
 
-/** A list of bars for a report: solid as far as it is known, and pale from there. @param {string} label @param {Bar[]} bars @param {number} width */
+/**
+ * A list of bars for a report: solid as far as it is known, and pale from there.
+ * @param {string} label
+ * @param {Bar[]} bars
+ * @param {number} width
+ */
 export function barChart(label, bars, width) {
   const names = bars.map(({ name }) => (name.length > 48 ? `${name.slice(0, 47)}…` : name));
   const room = (/** @type {string[]} */ texts) =>
@@ -199,14 +259,14 @@ export function barChart(label, bars, width) {
   const scale =
     (width - left - room(bars.map(({ text }) => text))) /
     Math.max(1e-9, ...bars.map(({ total }) => total));
-  const rows = bars.flatMap(({ colour, solid, total, text }, place) => {
-    const box = { x: left, y: place * ROW_HEIGHT + 4, height: 16, fill: colour };
+  const rows = bars.flatMap(({ colour, solid, total, text }, index) => {
+    const box = { x: left, y: index * ROW_HEIGHT + 4, height: 16, fill: colour };
     return [
-      caption(left - 8, box.y + 12, names[place], "end"),
-      shape("rect", { ...box, width: total * scale, opacity: 0.4 }),
-      shape("rect", { ...box, width: Math.min(solid, total) * scale }),
-      caption(left + total * scale + 6, box.y + 12, text),
+      svgText(left - 8, box.y + 12, names[index], "end"),
+      svgElement("rect", { ...box, width: total * scale, opacity: 0.4 }),
+      svgElement("rect", { ...box, width: Math.min(solid, total) * scale }),
+      svgText(left + total * scale + 6, box.y + 12, text),
     ];
   });
-  return drawing(width, bars.length * ROW_HEIGHT, label, rows);
+  return svgChart(width, bars.length * ROW_HEIGHT, label, rows);
 }

@@ -1,4 +1,4 @@
-// Elements, links and downloads. Users' text only ever becomes text nodes.
+// Elements, cards, links, downloads and the page's data. Users' text only ever becomes text nodes.
 
 /** @typedef {Node | string | false | null | undefined} Child */
 
@@ -23,15 +23,28 @@ export function fill(element, ...children) {
   for (const child of children.flat()) if (child) element.append(child);
 }
 
-/** @param {string} label @param {() => void} onclick @param {string} [className] */
+/**
+ * @param {string} label
+ * @param {() => void} onclick
+ * @param {string} [className]
+ */
 export const button = (label, onclick, className = "") =>
   make("button", { type: "button", className, onclick }, label);
 
-/** A box to type in. @param {string} hint @param {Partial<HTMLInputElement>} [more] */
+/**
+ * A box to type in.
+ * @param {string} hint
+ * @param {Partial<HTMLInputElement>} [more]
+ */
 export const textBox = (hint, more = {}) =>
   make("input", { type: "text", placeholder: hint, ariaLabel: hint, autocomplete: "off", ...more });
 
-/** A form that stays on the page. @param {string} className @param {() => void} submit @param {...(Child | Child[])} children */
+/**
+ * A form that stays on the page.
+ * @param {string} className
+ * @param {() => void} submit
+ * @param {...(Child | Child[])} children
+ */
 export function form(className, submit, ...children) {
   const element = make("form", className, ...children);
   element.onsubmit = (event) => {
@@ -41,14 +54,32 @@ export function form(className, submit, ...children) {
   return element;
 }
 
-/** A view's address. @param {string} view @param {string[][]} [pairs] */
+/**
+ * A view's address.
+ * @param {string} view
+ * @param {string[][]} [pairs]
+ */
 export const address = (view, pairs = []) =>
   `#/${view}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`;
+
+/** The view that the address names, and its query. */
+export function currentView() {
+  const [view, ...rest] = location.hash.replace(/^#\/?/, "").split("?");
+  return { view, query: new URLSearchParams(rest.join("?")) };
+}
+
+/**
+ * An element that page.html always has.
+ * @param {string} selector
+ */
+export const pagePart = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 
 /**
  * A list that grows by `step` rows on request, so that long ones cost nothing until then.
  * @template Item
- * @param {Item[]} items @param {(item: Item, place: number) => HTMLElement} row @param {number} step
+ * @param {Item[]} items
+ * @param {(item: Item, place: number) => HTMLElement} row
+ * @param {number} step
  */
 export function longList(items, row, step) {
   const list = make("ul", "rows");
@@ -67,7 +98,10 @@ export function longList(items, row, step) {
   return make("div", "long", list, more);
 }
 
-/** Text that a spreadsheet would run as a formula gets an apostrophe. @param {string | number} value */
+/**
+ * Text that a spreadsheet would run as a formula gets an apostrophe.
+ * @param {string | number} value
+ */
 function csvCell(value) {
   if (typeof value === "number") return String(Number(value.toFixed(4)));
   const guard = /^[=+\-@\t\r]/.test(value) && !/^[+-]\d+(\.\d+)?$/.test(value) ? "'" : "";
@@ -88,7 +122,13 @@ export function download(name, content) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
-/** A menu. @param {string} label @param {string[][]} options each a value and its text @param {string} value @param {(value: string) => void} choose */
+/**
+ * A menu.
+ * @param {string} label
+ * @param {string[][]} options each a value and its text
+ * @param {string} value
+ * @param {(value: string) => void} choose
+ */
 export function menu(label, options, value, choose) {
   const element = make(
     "select",
@@ -96,4 +136,68 @@ export function menu(label, options, value, choose) {
     options.map(([each, text]) => make("option", { value: each }, text)),
   );
   return Object.assign(element, { value, onchange: () => choose(element.value) });
+}
+
+/** @param {string} title @param {Child | Child[]} subtitle */
+export const heading = (title, subtitle) =>
+  make("hgroup", "", make("h1", { tabIndex: -1 }, title), make("p", "", subtitle));
+
+/** @param {string} title @param {...(Child | Child[])} children */
+export const card = (title, ...children) =>
+  make("section", "card", make("h2", "", title), ...children);
+
+/**
+ * The main column, and the one beside it.
+ * @param {Child[]} wide
+ * @param {Child[]} narrow
+ */
+export const twoColumns = (wide, narrow) =>
+  make("div", "split", make("div", "stack", wide), make("div", "stack", narrow));
+
+/** @param {...(Child | Child[])} children */
+export const notice = (...children) => make("p", "notice", ...children);
+
+/** @param {...(Child | Child[])} children */
+export const quietText = (...children) => make("p", "quiet", ...children);
+
+/**
+ * A link that ends a card.
+ * @param {string} href
+ * @param {string} label
+ */
+export const onwardLink = (href, label) => make("a", { className: "onward", href }, label);
+
+/**
+ * Those that are there, with `separator` between them.
+ * @param {Child[]} items
+ * @param {string} [separator]
+ */
+export const withSeparators = (items, separator = " · ") =>
+  items.filter(Boolean).flatMap((item, index) => (index ? [separator, item] : [item]));
+
+/**
+ * Links side by side, of which one is the view that is shown.
+ * @param {string[][]} tabs each an address and a label
+ * @param {string} current
+ */
+export const tabLinks = (tabs, current) =>
+  make(
+    "div",
+    "tabs",
+    tabs.map(([href, label]) =>
+      make("a", { href, ariaCurrent: href === current ? "page" : null }, label),
+    ),
+  );
+
+/**
+ * The data that render.py put in the page, or null in a page that asks a server for it.
+ * @returns {Promise<any>}
+ */
+export async function embeddedData() {
+  const packed = atob(document.getElementById("contents")?.textContent ?? "");
+  if (!packed) return null;
+  const bytes = new Uint8Array(packed.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = packed.charCodeAt(index);
+  const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(unpacked).json();
 }

@@ -1,8 +1,8 @@
 // Saving a chart as SVG or PNG, and its numbers as CSV.
 
-import { caption, drawing, LETTER_WIDTH, shape } from "./charts.js";
+import { LETTER_WIDTH, svgChart, svgElement, svgText } from "./charts.js";
 import { button, download, downloadCsv, make } from "./dom.js";
-import { fold } from "./words.js";
+import { searchKey } from "./words.js";
 
 /**
  * @typedef {object} Figure
@@ -19,9 +19,12 @@ const FIGURE_MARGIN = 20;
 const PIXELS_PER_POINT = 2.5; // about 300 dpi across a page
 const LONGEST_LINE = 100; // letters
 
-/** The buttons under a chart. @param {Figure} shown */
+/**
+ * The buttons under a chart.
+ * @param {Figure} shown
+ */
 export function saveButtons(shown) {
-  const name = shown.file ?? fold(shown.title).replaceAll(" ", "-").slice(0, 80);
+  const name = shown.file ?? searchKey(shown.title).replaceAll(" ", "-").slice(0, 80);
   const ways = {
     SVG: () => download(`${name}.svg`, asSvg(shown)),
     PNG: async () => download(`${name}.png`, await asPng(asSvg(shown))),
@@ -35,32 +38,38 @@ export function saveButtons(shown) {
   return make("p", "saving", "Download", buttons);
 }
 
-/** Dark on white, whatever the page's colours. @param {Figure} shown */
+/**
+ * Dark on white, whatever the page's colours.
+ * @param {Figure} shown
+ */
 function asSvg({ title, notes, draw, colours = [] }) {
   const chart = draw(FIGURE_WIDTH);
   const wrapped = new RegExp(`\\S.{0,${LONGEST_LINE}}(?=\\s|$)|\\S+`, "g");
   const lines = notes.flatMap((note) => note.match(wrapped) ?? []);
-  let [x, y] = [0, 50 + 17 * lines.length + 6];
+  let x = 0;
+  let y = 50 + 17 * lines.length + 6;
   const swatches = colours.flatMap(({ name, colour }) => {
     const room = 30 + LETTER_WIDTH * name.length;
-    if (x && x + room > FIGURE_WIDTH) [x, y] = [0, y + 18];
-    const left = FIGURE_MARGIN + (x += room) - room;
+    if (x && x + room > FIGURE_WIDTH) {
+      x = 0;
+      y += 18;
+    }
+    const left = FIGURE_MARGIN + x;
+    x += room;
     return [
-      shape("rect", { x: left, y: y - 10, width: 11, height: 11, fill: colour }),
-      caption(left + 16, y, name),
+      svgElement("rect", { x: left, y: y - 10, width: 11, height: 11, fill: colour }),
+      svgText(left + 16, y, name),
     ];
   });
   const start = y + (colours.length ? 14 : -6);
-  const [width, height] = [
-    FIGURE_WIDTH + 2 * FIGURE_MARGIN,
-    start + Number(chart.getAttribute("height")) + FIGURE_MARGIN,
-  ];
-  const whole = drawing(
+  const width = FIGURE_WIDTH + 2 * FIGURE_MARGIN;
+  const height = start + Number(chart.getAttribute("height")) + FIGURE_MARGIN;
+  const whole = svgChart(
     width,
     height,
     title,
-    shape("rect", { width, height, fill: "#fff" }),
-    shape(
+    svgElement("rect", { width, height, fill: "#fff" }),
+    svgElement(
       "text",
       {
         x: FIGURE_MARGIN,
@@ -70,13 +79,13 @@ function asSvg({ title, notes, draw, colours = [] }) {
       },
       title,
     ),
-    shape(
+    svgElement(
       "g",
       { fill: "#5a6472" },
-      lines.map((line, place) => caption(FIGURE_MARGIN, 50 + 17 * place, line)),
+      lines.map((line, index) => svgText(FIGURE_MARGIN, 50 + 17 * index, line)),
     ),
     swatches,
-    shape("g", { transform: `translate(${FIGURE_MARGIN} ${start})` }, chart),
+    svgElement("g", { transform: `translate(${FIGURE_MARGIN} ${start})` }, chart),
   );
   whole.setAttribute("color", "#1d2530");
   whole.setAttribute("viewBox", `0 0 ${width} ${height}`);

@@ -4,21 +4,35 @@
 import { downloadCsv } from "../../shared/dom.js";
 import { isLive } from "../data.js";
 import { uniqueId } from "../router.js";
-import { ask, Refusal, trouble } from "../server.js";
-import { sharedAnswers } from "./other_ports.js";
-import { answerWithKey, heldAnswer, heldAnswers, hold, readOutbox, release } from "./outbox.js";
+import { callServer, Refusal, serverError } from "../server.js";
+import {
+  answerWithKey,
+  heldAnswer,
+  heldAnswers,
+  heldAnswersOn,
+  hold,
+  readOutbox,
+  release,
+  sharedAnswers,
+} from "./outbox.js";
 import { announceLabels, labelling, setLabelling, storedLabels } from "./state.js";
 
 /** @typedef {import("./outbox.js").Answer} Answer */
 
-/** The last answer in this tab, until it is undone. @type {Answer | null} */
+/**
+ * The last answer in this tab, until it is undone.
+ * @type {Answer | null}
+ */
 export let lastAnswer = null;
 const LONGEST_WAIT = 3000; // milliseconds; after that the browser keeps the answer, and goes on
 
 /** The answers that the project is yet to hear of. */
 export const unsentAnswers = () => heldAnswers().filter(({ refusal }) => !refusal);
 
-/** A paper's label as the reader last left it, or "". @param {string} id */
+/**
+ * A paper's label as the reader last left it, or "".
+ * @param {string} id
+ */
 export function labelOf(id) {
   const held = heldAnswer("label", id);
   if (held) return held.topic;
@@ -35,7 +49,7 @@ export const isSkipped = (id) =>
   (labelling.skipped.includes(id) && !undoneAnswers(id).some(({ action }) => action === "skip"));
 
 /** @param {string} id */
-const undoneAnswers = (id) => unsentAnswers().filter((held) => held.isUndone && held.id === id);
+const undoneAnswers = (id) => heldAnswersOn(id).filter((held) => held.isUndone && !held.refusal);
 
 /** For each paper whose label the reader has changed, the last such answer. The oldest first. */
 export function heldLabels() {
@@ -48,7 +62,10 @@ export function heldLabels() {
   return [...last.values()];
 }
 
-/** Every label, the newest first. @returns {Label[]} */
+/**
+ * Every label, the newest first.
+ * @returns {Label[]}
+ */
 export function allLabels() {
   const held = heldLabels().reverse();
   const changed = new Set(held.map(({ id }) => id));
@@ -61,7 +78,9 @@ export function allLabels() {
 /**
  * Resolves once the answer is on disk, or in the browser if there is no server to take it.
  * False if the server refused it.
- * @param {Answer["action"]} action @param {{id: string, title: string}} paper @param {string} [topic]
+ * @param {Answer["action"]} action
+ * @param {{id: string, title: string}} paper
+ * @param {string} [topic]
  */
 export async function answer(action, { id, title }, topic = "") {
   readOutbox();
@@ -92,7 +111,7 @@ export async function undoAnswer() {
 /** @param {Answer} given */
 async function submit(given) {
   hold(given);
-  if (isLive && !trouble)
+  if (isLive && !serverError)
     await Promise.race([sendAnswers(), new Promise((done) => setTimeout(done, LONGEST_WAIT))]);
 }
 
@@ -104,7 +123,7 @@ export function sendAnswers() {
       const { action, id, title, topic, key, time, seen, isUndone } = held;
       try {
         const sent = { action, id, title, topic, key, time, seen, isUndone };
-        const stored = await ask("decisions/answer", sent);
+        const stored = await callServer("decisions/answer", sent);
         setLabelling(stored.labelling);
         // The reader's own later answer needs no notice.
         const isOverruled = stored.decision.isIdle && heldAnswer(action, id)?.key === key;
@@ -120,7 +139,11 @@ export function sendAnswers() {
   });
 }
 
-/** An undo that came meanwhile is still to be sent. @param {Answer} held @param {string} refusal */
+/**
+ * An undo that came meanwhile is still to be sent.
+ * @param {Answer} held
+ * @param {string} refusal
+ */
 function refuse(held, refusal) {
   if (answerWithKey(held.key)?.isUndone === held.isUndone) hold({ ...held, refusal });
 }
@@ -153,6 +176,16 @@ export function releaseUsed() {
   }
 }
 
+/**
+ * A label needs no action beside its topic.
+ * @param {Answer["action"]} action
+ * @param {boolean} [isUndone]
+ */
+function actionInFile(action, isUndone) {
+  if (isUndone) return "undo";
+  return action === "label" ? "" : action;
+}
+
 /** All that the project does not have yet, from every tab, as a file for `--topics`. */
 export function saveAnswers() {
   readOutbox();
@@ -165,7 +198,7 @@ export function saveAnswers() {
       id,
       title,
       isUndone ? "" : topic,
-      isUndone ? "undo" : action === "label" ? "" : action,
+      actionInFile(action, isUndone),
       new Date(time).toISOString(),
       labelling.key,
       seen ?? "",

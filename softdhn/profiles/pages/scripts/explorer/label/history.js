@@ -1,15 +1,15 @@
 // Every decision in the project's log, each of which can be undone.
 
-import { button, fill, longList, make } from "../../shared/dom.js";
-import { card, quiet, separated } from "../../shared/layout.js";
-import { figure } from "../../shared/words.js";
-import { ask } from "../server.js";
+import { button, card, fill, longList, make, quietText, withSeparators } from "../../shared/dom.js";
+import { formatNumber } from "../../shared/words.js";
+import { callServer } from "../server.js";
 import { onLabels } from "./list.js";
 import { announceLabels, decide, labelling } from "./state.js";
 import { labelHeading } from "./status.js";
 
 export function historyView() {
-  const [list, failure] = [make("div"), make("div", { role: "alert" })];
+  const list = make("div");
+  const failure = make("div", { role: "alert" });
   let shownRevision = -1;
   /** @param {Decision} decision */
   function row({ number, time, source, what, title, isUndone, canUndo }) {
@@ -21,12 +21,12 @@ export function historyView() {
     return make(
       "li",
       "entry",
-      make("span", "place", figure(number)),
+      make("span", "place", formatNumber(number)),
       make(
         "div",
         "",
-        make(isUndone ? "s" : "span", "", separated([make("b", "", what), title])),
-        make("small", "", separated([when, source, isUndone && "undone"])),
+        make(isUndone ? "s" : "span", "", withSeparators([make("b", "", what), title])),
+        make("small", "", withSeparators([when, source, isUndone && "undone"])),
       ),
       canUndo && Object.assign(undo, { ariaLabel: `Undo decision ${number}` }),
     );
@@ -37,11 +37,13 @@ export function historyView() {
     if (decisions)
       fill(
         list,
-        decisions.length ? longList(decisions, row, 50) : quiet("Nothing has been decided yet."),
+        decisions.length
+          ? longList(decisions, row, 50)
+          : quietText("Nothing has been decided yet."),
       );
     if (shownRevision === labelling.revision) return;
     shownRevision = labelling.revision;
-    ask("history").then(
+    callServer("history").then(
       (answered) => {
         decisions = answered;
         announceLabels();

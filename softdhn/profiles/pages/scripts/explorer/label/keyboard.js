@@ -1,10 +1,9 @@
 // The keys of the labelling view. No key gives a topic that the reader did not name.
 
-import { make } from "../../shared/dom.js";
-import { card } from "../../shared/layout.js";
+import { card, make } from "../../shared/dom.js";
 import { nouns, OTHER } from "../data.js";
-import { untilLeft } from "../router.js";
-import { offeredTopics } from "./numbers.js";
+import { untilViewEnds } from "../router.js";
+import { offeredTopics } from "./topics.js";
 
 // A digit waits this many milliseconds for more: it may begin the number 12, or the name "5G".
 const NUMBER_WAIT = 400;
@@ -18,9 +17,17 @@ const NUMBER_WAIT = 400;
  * @property {Record<"back" | "forward" | "clear" | "undo" | "cancel", () => void>} steps
  */
 
+/**
+ * On a French keyboard, the digits' keys give other signs.
+ * @param {string} key
+ * @param {string} code
+ */
+const frenchDigit = (key, code) => /^[&é"'(\-è_çà]$/.test(key) && code.match(/^Digit(\d)$/)?.[1];
+
 /** @param {Controls} view */
 export function listenToKeys({ box, choices, isReady, choose, steps }) {
-  let [digits, timer] = ["", 0];
+  let digits = "";
+  let timer = 0;
   const numberedTopic = () => offeredTopics().find(({ number }) => String(number) === digits)?.name;
 
   /** @param {string} typed */
@@ -44,7 +51,10 @@ export function listenToKeys({ box, choices, isReady, choose, steps }) {
     box.focus();
     box.dispatchEvent(new Event("input"));
   }
-  /** The first step down is to the best guess, or past the typed text. @param {number} step */
+  /**
+   * The first step down is to the best guess, or past the typed text.
+   * @param {number} step
+   */
   function moveAmongChoices(step) {
     const buttons = [...choices.querySelectorAll("button")];
     const now = buttons.findIndex((choice) => choice === document.activeElement);
@@ -52,7 +62,10 @@ export function listenToKeys({ box, choices, isReady, choose, steps }) {
     (buttons[now < 0 ? Math.max(first, 0) : now + step] ?? (box.value ? box : null))?.focus();
   }
 
-  /** True if the key is dealt with. @param {KeyboardEvent} event */
+  /**
+   * True if the key is dealt with.
+   * @param {KeyboardEvent} event
+   */
   function handle({ key, code, target, repeat, ctrlKey, metaKey, altKey }) {
     const isTyping = target instanceof HTMLInputElement;
     if (isTyping && target !== box) return false;
@@ -63,10 +76,7 @@ export function listenToKeys({ box, choices, isReady, choose, steps }) {
     if (key === "ArrowDown" || key === "ArrowUp")
       return run(() => moveAmongChoices(key === "ArrowUp" ? -1 : 1));
     if (isTyping) return false;
-    // On a French keyboard, the digits' keys give other signs.
-    const digit = /^\d$/.test(key)
-      ? key
-      : !digits && /^[&é"'(\-è_çà]$/.test(key) && code.match(/^Digit(\d)$/)?.[1];
+    const digit = /^\d$/.test(key) ? key : !digits && frenchDigit(key, code);
     if (digit && !box.value) {
       if (!repeat && isReady()) setDigits(digits + digit);
       return true;
@@ -85,29 +95,35 @@ export function listenToKeys({ box, choices, isReady, choose, steps }) {
     if ([...key].length === 1 && (digits || box.value || !" /".includes(key))) startTyping();
     return false;
   }
-  /** Any other step drops a number that is half typed. @param {(() => void) | undefined} step */
+  /**
+   * Any other step drops a number that is half typed.
+   * @param {(() => void) | undefined} step
+   */
   function run(step) {
     setDigits("");
     step?.();
     return true;
   }
 
-  document.addEventListener(
-    "keydown",
-    (event) => void (handle(event) && event.preventDefault()),
-    untilLeft(),
-  );
-  // A number that is waiting belongs to the paper that is shown now.
-  document.addEventListener("pointerdown", () => void (digits && takeNumber()), untilLeft());
-  addEventListener("pagehide", () => void (digits && takeNumber()), untilLeft());
-  untilLeft().signal.addEventListener("abort", () => void (digits && takeNumber()));
+  /** @param {KeyboardEvent} event */
+  function onKey(event) {
+    if (handle(event)) event.preventDefault();
+  }
+  /** A number that is waiting belongs to the paper that is shown now. */
+  function takeWaitingNumber() {
+    if (digits) takeNumber();
+  }
+  document.addEventListener("keydown", onKey, untilViewEnds());
+  document.addEventListener("pointerdown", takeWaitingNumber, untilViewEnds());
+  addEventListener("pagehide", takeWaitingNumber, untilViewEnds());
+  untilViewEnds().signal.addEventListener("abort", takeWaitingNumber);
 }
 
 export function keysCard() {
   const keys = [
-    ["1 2 …", `choose that ${nouns.topic[0]}; 0 is ${OTHER}`],
+    ["1 2 …", `choose that ${nouns.topic.one}; 0 is ${OTHER}`],
     ["↓ ↵", "take the best guess"],
-    ["a–z", `type a ${nouns.topic[0]}, old or new`],
+    ["a–z", `type a ${nouns.topic.one}, old or new`],
     ["← →", "back, skip"],
     ["⌫", "take the label back"],
     ["Ctrl Z", "undo"],

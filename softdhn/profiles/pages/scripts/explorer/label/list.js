@@ -1,17 +1,29 @@
 // All the labels, to look through and correct, and a search for any other paper.
 
-import { address, button, fill, longList, make, textBox } from "../../shared/dom.js";
-import { card, quiet, separated } from "../../shared/layout.js";
+import {
+  address,
+  button,
+  card,
+  fill,
+  longList,
+  make,
+  quietText,
+  textBox,
+  withSeparators,
+} from "../../shared/dom.js";
 import { counted } from "../../shared/words.js";
 import { isLive, nouns, papers } from "../data.js";
-import { redrawn, replaceAddress, untilLeft } from "../router.js";
+import { redrawInPlace, replaceAddress, untilViewEnds } from "../router.js";
 import { indexOf, papersIndex, search } from "../search.js";
 import { allLabels, answer, labelOf, undoAnswer } from "./answers.js";
 import { heldAnswer } from "./outbox.js";
 import { labelling } from "./state.js";
 import { answerStatus, labelHeading, progressCard } from "./status.js";
 
-/** The address at which one paper is labelled. @param {string} id */
+/**
+ * The address at which one paper is labelled.
+ * @param {string} id
+ */
 export const labelAddress = (id) =>
   address("label", [
     ["id", id],
@@ -21,18 +33,20 @@ export const labelAddress = (id) =>
 /** @param {URLSearchParams} query */
 export function labelsView(query) {
   const box = textBox(
-    `Find any ${nouns.paper[0]} by its title, or labels by their ${nouns.topic[0]}`,
+    `Find any ${nouns.paper.one} by its title, or labels by their ${nouns.topic.one}`,
     { type: "search", value: query.get("find") ?? "" },
   );
-  const [lists, aside] = [make("div", "stack"), make("div", "stack")];
+  const lists = make("div", "stack");
+  const aside = make("div", "stack");
   function draw() {
-    const [sought, labels] = [box.value.trim(), allLabels()];
-    const index = indexOf(
+    const sought = box.value.trim();
+    const labels = allLabels();
+    const labelIndex = indexOf(
       labels.map(({ title }) => title),
       labels.map(({ id }) => id),
-      (place) => labels[place].topic,
+      (index) => labels[index].topic,
     );
-    const shown = sought ? search(index, sought).found.map((place) => labels[place]) : labels;
+    const shown = sought ? search(labelIndex, sought).found.map((index) => labels[index]) : labels;
     const listed = new Set(shown.map(({ id }) => id));
     const others = sought
       ? search(papersIndex(), sought).found.filter((paper) => !listed.has(papers.ids[paper]))
@@ -45,35 +59,23 @@ export function labelsView(query) {
         );
     fill(
       lists,
-      doubted.length > 0 &&
-        card(
-          "Worth a second look",
-          longList(
-            doubted,
-            (question) =>
-              labelRow(
-                question,
-                `${labelOf(question.id) ? "" : `the export says “${question.given}”; `}the model would say “${question.guesses[0]?.[0]}”`,
-              ),
-            3,
-          ),
-        ),
+      doubted.length > 0 && card("Worth a second look", longList(doubted, doubtedRow, 3)),
       card(
-        counted(shown.length, ["label", "labels"]),
+        counted(shown.length, { one: "label", many: "labels" }),
         shown.length
           ? longList(shown, (label) => labelRow(label), 30)
-          : quiet(sought ? "None has those words." : "There are none yet."),
+          : quietText(sought ? "None has those words." : "There are none yet."),
       ),
       sought &&
         card(
-          `Other ${nouns.paper[1]}`,
+          `Other ${nouns.paper.many}`,
           others.length
             ? longList(
                 others,
                 (paper) => labelRow({ id: papers.ids[paper], title: papers.titles[paper] }),
                 15,
               )
-            : quiet("No other title has those words."),
+            : quietText("No other title has those words."),
         ),
     );
     fill(aside, progressCard(), waitingCard());
@@ -94,17 +96,21 @@ export function labelsView(query) {
   ];
 }
 
-/** Draws now, and again whenever the labels change, with the reader left where they were. @param {() => void} draw */
+/**
+ * Draws now, and again whenever the labels change, with the reader left where they were.
+ * @param {() => void} draw
+ */
 export function onLabels(draw) {
-  addEventListener("labels", () => redrawn(draw), untilLeft());
+  addEventListener("labels", () => redrawInPlace(draw), untilViewEnds());
   draw();
 }
 
 /** @param {{id: string, title: string}} paper @param {string} [remark] */
 function labelRow(paper, remark) {
-  const [label, held] = [labelOf(paper.id), heldAnswer("label", paper.id)];
-  const waits =
-    held && (isLive ? "not stored yet" : held.saved ? "saved, not yet used" : "not saved yet");
+  const label = labelOf(paper.id);
+  const held = heldAnswer("label", paper.id);
+  const inFile = held?.saved ? "saved, not yet used" : "not saved yet";
+  const waits = held && (isLive ? "not stored yet" : inFile);
   return make(
     "li",
     "entry",
@@ -112,7 +118,7 @@ function labelRow(paper, remark) {
       "div",
       "",
       make("a", { href: labelAddress(paper.id) }, paper.title),
-      make("small", "", separated([label ? make("b", "", label) : "no label", waits, remark])),
+      make("small", "", withSeparators([label ? make("b", "", label) : "no label", waits, remark])),
     ),
     label &&
       Object.assign(
@@ -122,12 +128,18 @@ function labelRow(paper, remark) {
   );
 }
 
+/** @param {Question} question */
+function doubtedRow(question) {
+  const source = labelOf(question.id) ? "" : `the export says “${question.given}”; `;
+  return labelRow(question, `${source}the model would say “${question.guesses[0]?.[0]}”`);
+}
+
 const waitingCard = () =>
   labelling.waiting.length > 0 &&
   card(
-    `Waiting for their ${nouns.paper[1]}`,
-    quiet(
-      `These labels are kept, and count again once an export plainly holds the ${nouns.paper[0]}.`,
+    `Waiting for their ${nouns.paper.many}`,
+    quietText(
+      `These labels are kept, and count again once an export plainly holds the ${nouns.paper.one}.`,
     ),
     longList(
       labelling.waiting,

@@ -1,18 +1,28 @@
 // The user's topics in the live page: adding, describing, renaming and merging them.
 
-import { address, button, fill, form, make, textBox } from "../../shared/dom.js";
-import { card, quiet, separated } from "../../shared/layout.js";
+import {
+  address,
+  button,
+  card,
+  fill,
+  form,
+  make,
+  quietText,
+  textBox,
+  withSeparators,
+} from "../../shared/dom.js";
 import { counted } from "../../shared/words.js";
 import { nouns, OTHER } from "../data.js";
-import { untilLeft } from "../router.js";
+import { untilViewEnds } from "../router.js";
 import { allLabels } from "./answers.js";
 import { onLabels } from "./list.js";
-import { descriptionOf, offeredTopics, spelledAsBefore, topicsIn } from "./numbers.js";
 import { decide, labelling } from "./state.js";
 import { labelHeading, progressCard } from "./status.js";
+import { descriptionOf, knownSpelling, offeredTopics, topicsIn } from "./topics.js";
 
 export function namesView() {
-  const [list, aside] = [make("ul", "rows"), make("div", "stack")];
+  const list = make("ul", "rows");
+  const aside = make("div", "stack");
   /** @param {boolean} [isForced] */
   function draw(isForced) {
     fill(aside, progressCard());
@@ -32,18 +42,23 @@ export function namesView() {
     make(
       "div",
       "split labelling",
-      make("div", "stack", card(`Your ${nouns.topic[1]}`, list), addingCard()),
+      make("div", "stack", card(`Your ${nouns.topic.many}`, list), addingCard()),
       aside,
     ),
   ];
 }
 
-/** @param {string} name @param {number} number @param {number} count @param {() => void} close */
+/**
+ * @param {string} name
+ * @param {number} number
+ * @param {number} count
+ * @param {() => void} close
+ */
 function topicRow(name, number, count, close) {
   const labels = make(
     "a",
     { href: address("labels", [["find", name]]) },
-    counted(count, ["label", "labels"]),
+    counted(count, { one: "label", many: "labels" }),
   );
   const edit = Object.assign(button("Edit", open, "plain"), { ariaLabel: `Edit ${name}` });
   const row = make(
@@ -54,7 +69,7 @@ function topicRow(name, number, count, close) {
       "div",
       "",
       make("b", "", name),
-      make("small", "", separated([labels, descriptionOf(name)])),
+      make("small", "", withSeparators([labels, descriptionOf(name)])),
     ),
     name !== OTHER && edit,
   );
@@ -86,7 +101,9 @@ function topicEditor(name, close) {
     submit.textContent = target.value ? "Merge" : "Save";
   };
   async function save() {
-    const [into, wanted, text] = [target.value, newName.value.trim(), description.value.trim()];
+    const into = target.value;
+    const wanted = newName.value.trim();
+    const text = description.value.trim();
     const isDescribed = text !== descriptionOf(name);
     if (into) return (await decide("merge", { topic: name, into }, failure)) && close();
     const edit = { topic: name, into: wanted, description: isDescribed ? text : null };
@@ -108,34 +125,32 @@ function addingCard() {
   const lines = make("textarea", {
     rows: 4,
     required: true,
-    ariaLabel: `New ${nouns.topic[1]}, one a line`,
+    ariaLabel: `New ${nouns.topic.many}, one a line`,
     placeholder: "Sea ice: its extent, thickness and drift\nCoral reefs",
   });
   const withEncoder = make("input", { type: "checkbox" });
   const offer = make("label", "option quiet", withEncoder, labelling.live?.encoderOffer);
-  const drawOffer = () => (offer.hidden = !labelling.live?.encoderOffer);
-  withEncoder.checked = !drawOffer();
-  addEventListener("labels", drawOffer, untilLeft());
+  function drawOffer() {
+    offer.hidden = !labelling.live?.encoderOffer;
+  }
+  drawOffer();
+  withEncoder.checked = !offer.hidden;
+  addEventListener("labels", drawOffer, untilViewEnds());
   async function add() {
     const named = lines.value
       .split("\n")
       .filter((line) => line.trim())
       .map((line) => {
         const [name, ...rest] = line.split(/: |\t/);
-        return [name.trim(), rest.join(": ").trim() || descriptionOf(spelledAsBefore(name))];
+        return [name.trim(), rest.join(": ").trim() || descriptionOf(knownSpelling(name))];
       });
-    if (
-      await decide(
-        "describe",
-        { topics: Object.fromEntries(named), withEncoder: withEncoder.checked && !offer.hidden },
-        failure,
-      )
-    )
-      lines.value = "";
+    const wantsEncoder = withEncoder.checked && !offer.hidden;
+    const details = { topics: Object.fromEntries(named), withEncoder: wantsEncoder };
+    if (await decide("describe", details, failure)) lines.value = "";
   }
   return card(
-    `Name ${nouns.topic[1]}`,
-    quiet(
+    `Name ${nouns.topic.many}`,
+    quietText(
       "One a line, with a description after a colon if you like. The model reads them, and gives profiles before the first label.",
     ),
     form(

@@ -1,66 +1,76 @@
 // Labelling one paper after another, by keyboard or by touch.
 
-import { address, button, fill, form, make, textBox } from "../../shared/dom.js";
-import { notice, onward, quiet } from "../../shared/layout.js";
-import { capital } from "../../shared/words.js";
+import {
+  address,
+  button,
+  fill,
+  form,
+  make,
+  notice,
+  onwardLink,
+  quietText,
+  textBox,
+} from "../../shared/dom.js";
+import { capitalise } from "../../shared/words.js";
 import { isLive, nouns } from "../data.js";
 import { doiLink } from "../parts.js";
-import { goBack, replaceAddress, untilLeft } from "../router.js";
+import { goBack, replaceAddress, untilViewEnds } from "../router.js";
 import { answer, isSkipped, labelOf, lastAnswer, undoAnswer } from "./answers.js";
-import { choiceButtons, shortlist } from "./choices.js";
 import { keysCard, listenToKeys } from "./keyboard.js";
-import { earlierAnswersNotice } from "./notices.js";
-import { spelledAsBefore } from "./numbers.js";
+import { earlierAnswersNotice } from "./migration.js";
 import { heldAnswer } from "./outbox.js";
 import {
-  addToTrail,
   fetchQuestion,
   nextPaper,
   paperAfter,
   paperBefore,
   questionOn,
+  rememberShown,
 } from "./queue.js";
 import { labelling, storedLabels } from "./state.js";
 import { answerStatus, labelHeading, progressCard } from "./status.js";
+import { choiceButtons, knownSpelling, shortlist } from "./topics.js";
 
 /** @param {URLSearchParams} query */
 export function labelView(query) {
   // Opened from a list or from a paper's page, it goes back there after one answer.
-  const isErrand = query.has("once");
+  const isOneOff = query.has("once");
   /** @type {Question | undefined} */
   let question;
   /** @type {string[] | null} */
   let listed = null;
   let isBusy = false;
   const about = make("div", { className: "about", tabIndex: 0, ariaLive: "polite" });
-  const [choices, status, aside] = [
-    make("div", "choices"),
-    answerStatus(undo),
-    make("div", "stack"),
-  ];
+  const choices = make("div", "choices");
+  const status = answerStatus(undo);
+  const aside = make("div", "stack");
   const box = textBox(
-    innerWidth > 600 ? `Type a ${nouns.topic[0]}, old or new` : `${capital(nouns.topic[0])}…`,
+    innerWidth > 600 ? `Type a ${nouns.topic.one}, old or new` : `${capitalise(nouns.topic.one)}…`,
     {
       maxLength: 200,
       enterKeyHint: "done",
     },
   );
   const steps = {
-    back: () => void (paperBefore(question?.id) && !isBusy && showPaper(paperBefore(question?.id))),
-    clear: () => void (question && labelOf(question.id) && give("take back")),
-    forward: () =>
-      void (
-        question &&
-        !isBusy &&
-        (labelOf(question.id) ? showPaper(paperAfter(question.id)) : give("skip"))
-      ),
+    back() {
+      const previous = paperBefore(question?.id);
+      if (previous && !isBusy) showPaper(previous);
+    },
+    clear() {
+      if (question && labelOf(question.id)) give("take back");
+    },
+    forward() {
+      if (!question || isBusy) return;
+      if (labelOf(question.id)) showPaper(paperAfter(question.id));
+      else give("skip");
+    },
     undo,
     cancel,
   };
   const back = button("← Back", steps.back, "repeatable");
   const clear = button("Clear", steps.clear);
   const forward = button("", steps.forward);
-  const typing = form("typing", () => choose(spelledAsBefore(box.value)), box);
+  const typing = form("typing", () => choose(knownSpelling(box.value)), box);
   const panel = make(
     "section",
     { className: "card question", tabIndex: -1 },
@@ -70,12 +80,15 @@ export function labelView(query) {
     status,
   );
 
-  /** With no `id`, it says that all is done. @param {string | undefined} id */
+  /**
+   * With no `id`, it says that all is done.
+   * @param {string | undefined} id
+   */
   function showPaper(id) {
-    addToTrail(id);
+    rememberShown(id);
     question = id === undefined ? undefined : questionOn(id);
     listed = question ? shortlist(question) : null;
-    if (!isErrand)
+    if (!isOneOff)
       replaceAddress(
         address("label", question && labelOf(question.id) ? [["id", question.id]] : []),
       );
@@ -99,12 +112,10 @@ export function labelView(query) {
     choices.classList.toggle("few", buttons.length <= 4 || Boolean(box.value));
     const isLabelled = Boolean(question && labelOf(question.id));
     forward.textContent = isLabelled ? "Next →" : "Skip →";
-    [back.disabled, clear.disabled, forward.disabled, box.disabled] = [
-      !paperBefore(question?.id),
-      !isLabelled,
-      !question,
-      !question,
-    ];
+    back.disabled = !paperBefore(question?.id);
+    clear.disabled = !isLabelled;
+    forward.disabled = !question;
+    box.disabled = !question;
   }
   function cancel() {
     box.value = "";
@@ -125,7 +136,7 @@ export function labelView(query) {
     const isTaken = await answer(action, question, topic);
     isBusy = false;
     if (!panel.isConnected) return;
-    if (isTaken && isErrand) goBack(address("labels"));
+    if (isTaken && isOneOff) goBack(address("labels"));
     else showPaper(isTaken && action !== "take back" ? nextPaper(id) : id);
   }
   async function undo() {
@@ -138,14 +149,14 @@ export function labelView(query) {
     if (isBusy) return;
     if (!question) return nextPaper() ? showPaper(nextPaper()) : drawPaper();
     question = questionOn(question.id) ?? question;
-    about.querySelector(".standing")?.replaceWith(standingOf(question));
+    about.querySelector(".standing")?.replaceWith(labelNotice(question));
     // Buttons that are replaced under a finger or a mouse lose its click.
     if (!choices.querySelector(":active, .pending")) drawChoices();
   }
 
   box.oninput = drawChoices;
   listenToKeys({ box, choices, isReady: () => Boolean(question) && !isBusy, choose, steps });
-  addEventListener("labels", follow, untilLeft());
+  addEventListener("labels", follow, untilViewEnds());
   const asked = query.get("id");
   const isMissing = asked !== null && !questionOn(asked);
   showPaper(asked === null || isMissing ? nextPaper() : asked);
@@ -153,27 +164,33 @@ export function labelView(query) {
   return [
     labelHeading("label"),
     earlierAnswersNotice(),
-    isMissing && notice(`This page has no ${nouns.paper[0]} with the id “${asked}”.`),
+    isMissing && notice(`This page has no ${nouns.paper.one} with the id “${asked}”.`),
     make("div", "split labelling", panel, aside),
   ];
 }
 
 /** @param {Question} question */
 const describe = (question) => [
-  standingOf(question),
+  labelNotice(question),
   make("h2", "", question.title),
-  quiet(question.about),
+  quietText(question.about),
   question.text ? make("p", "abstract", question.text) : publisherLink(question.id),
 ];
 
-/** The static page holds no abstracts. @param {string} id */
+/**
+ * The static page holds no abstracts.
+ * @param {string} id
+ */
 function publisherLink(id) {
   const link = doiLink(id);
   return link && make("p", "", "Read it at ", link);
 }
 
-/** What the paper is labelled as, also if another tab has just done that. @param {Question} question */
-function standingOf({ id, given, isDoubted }) {
+/**
+ * What the paper is labelled as, also if another tab has just done that.
+ * @param {Question} question
+ */
+function labelNotice({ id, given, isDoubted }) {
   const label = labelOf(id);
   const isFromExport =
     !label && given && !storedLabels.has(id) && !heldAnswer("label", id) && lastAnswer?.id !== id;
@@ -189,12 +206,12 @@ function allDone(showPaper) {
   const skipped = labelling.questions.find(({ id }) => isSkipped(id) && !labelOf(id));
   const isWaiting = labelling.live?.isLearning && labelling.questions.length > 0;
   const next = isLive
-    ? `No other ${nouns.paper[0]} is suggested.`
+    ? `No other ${nouns.paper.one} is suggested.`
     : `Those were all the suggestions. Save your labels, and run softdhn profile for more.`;
   return [
-    make("h2", "", isWaiting ? `Choosing more ${nouns.paper[1]}…` : "Done"),
-    !isWaiting && quiet(next),
+    make("h2", "", isWaiting ? `Choosing more ${nouns.paper.many}…` : "Done"),
+    !isWaiting && quietText(next),
     skipped && button("Go to one that was skipped", () => showPaper(skipped.id)),
-    onward(address("labels"), `Find any ${nouns.paper[0]} to label or correct`),
+    onwardLink(address("labels"), `Find any ${nouns.paper.one} to label or correct`),
   ];
 }

@@ -1,14 +1,17 @@
 // Which paper comes next, and which came before.
 
 import { isLive, papers, people, topics } from "../data.js";
-import { ask } from "../server.js";
+import { callServer } from "../server.js";
 import { allLabels, isSkipped, labelOf } from "./answers.js";
 import { labelling } from "./state.js";
 
 const REMEMBERED = 100; // earlier labels that Back reaches
 
-/** The ids of the papers that this tab has shown, in their order. @type {string[]} */
-const trail = [];
+/**
+ * The ids of the papers that this tab has shown, in their order.
+ * @type {string[]}
+ */
+const shownPapers = [];
 /** @type {Map<string, Question>} */
 const seenQuestions = new Map();
 
@@ -16,32 +19,43 @@ const seenQuestions = new Map();
 export const openQuestions = () =>
   labelling.questions.filter(({ id, isDoubted }) => !isDoubted && !labelOf(id) && !isSkipped(id));
 
-/** The next paper to label, after `id`: the first one on the trail without an answer, or a new one. @param {string} [id] */
+/**
+ * The next paper to label, after `id`: the first one on the trail without an answer, or a new one.
+ * @param {string} [id]
+ */
 export function nextPaper(id) {
-  const ahead = trail.slice(id ? trail.indexOf(id) + 1 : trail.length);
+  const ahead = shownPapers.slice(id ? shownPapers.indexOf(id) + 1 : shownPapers.length);
   const waiting = ahead.find((each) => !labelOf(each) && !isSkipped(each));
   return waiting ?? openQuestions().find((question) => question.id !== id)?.id;
 }
 
-/** The paper before `id`, or with none the last one. @param {string} [id] */
-export const paperBefore = (id) => trail[(id ? trail.indexOf(id) : trail.length) - 1];
+/**
+ * The paper before `id`, or with none the last one.
+ * @param {string} [id]
+ */
+export const paperBefore = (id) =>
+  shownPapers[(id ? shownPapers.indexOf(id) : shownPapers.length) - 1];
 
 /** @param {string} id */
-export const paperAfter = (id) => trail[trail.indexOf(id) + 1] ?? nextPaper(id);
+export const paperAfter = (id) => shownPapers[shownPapers.indexOf(id) + 1] ?? nextPaper(id);
 
 /** @param {string} [id] */
-export function addToTrail(id) {
-  if (!trail.length)
-    trail.push(
+export function rememberShown(id) {
+  if (!shownPapers.length)
+    shownPapers.push(
       ...allLabels()
         .slice(0, REMEMBERED)
         .map((label) => label.id)
         .reverse(),
     );
-  if (id && !trail.includes(id)) trail.push(id);
+  if (id && !shownPapers.includes(id)) shownPapers.push(id);
 }
 
-/** All that the page has on a paper, with the model's latest guesses. @param {string} id @returns {Question | undefined} */
+/**
+ * All that the page has on a paper, with the model's latest guesses.
+ * @param {string} id
+ * @returns {Question | undefined}
+ */
 export function questionOn(id) {
   const suggested = labelling.questions.find((question) => question.id === id);
   if (suggested) seenQuestions.set(id, suggested);
@@ -66,10 +80,13 @@ export function questionOn(id) {
   };
 }
 
-/** Has the server fill in a paper's abstract and guesses. True if there is news. @param {string} id */
+/**
+ * Has the server fill in a paper's abstract and guesses. True if there is news.
+ * @param {string} id
+ */
 export async function fetchQuestion(id) {
   if (!isLive || labelling.questions.some((question) => question.id === id)) return false;
-  const question = await ask("question", { id }).catch(() => null);
+  const question = await callServer("question", { id }).catch(() => null);
   if (question) seenQuestions.set(id, question);
   return Boolean(question);
 }

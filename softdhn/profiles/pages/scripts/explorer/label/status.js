@@ -1,22 +1,42 @@
-// What every labelling view shows: its tabs, the last answer, the progress and any trouble.
+// What the labelling views share: their tabs, the last answer, the progress, and notices of trouble.
 
 import { colourOf, fittedChart, lineChart } from "../../shared/charts.js";
-import { address, button, fill, make } from "../../shared/dom.js";
-import { card, notice, onward, quiet, tabLinks } from "../../shared/layout.js";
+import {
+  address,
+  button,
+  card,
+  currentView,
+  fill,
+  make,
+  notice,
+  onwardLink,
+  quietText,
+  tabLinks,
+} from "../../shared/dom.js";
 import { saveButtons } from "../../shared/saving.js";
-import { capital, counted, figure, percent } from "../../shared/words.js";
+import { capitalise, counted, formatNumber, percent } from "../../shared/words.js";
 import { data, isLive, nouns } from "../data.js";
-import { currentView, untilLeft } from "../router.js";
-import { ask } from "../server.js";
-import { allLabels, heldLabels, labelOf, lastAnswer, saveAnswers } from "./answers.js";
-import { offeredTopics } from "./numbers.js";
-import { answerWithKey, browserKeeps, heldAnswers } from "./outbox.js";
+import { untilViewEnds } from "../router.js";
+import { callServer, serverError } from "../server.js";
+import {
+  allLabels,
+  heldLabels,
+  labelOf,
+  lastAnswer,
+  saveAnswers,
+  unsentAnswers,
+} from "./answers.js";
+import { answerWithKey, hasStorage, heldAnswers, portsWithMore, release } from "./outbox.js";
 import { openQuestions } from "./queue.js";
-import { labelling } from "./state.js";
+import { announceLabels, decide, labelling, lastDecision } from "./state.js";
+import { offeredTopics } from "./topics.js";
 
 const CURVE_HEIGHT = 110;
-/** Made once, so that what it says outlasts a redrawing. @type {HTMLElement | undefined} */
-let updating;
+/**
+ * Made once, so that what it says outlasts a redrawing.
+ * @type {HTMLElement | undefined}
+ */
+let filesControl;
 
 /** @param {string} current */
 export function labelHeading(current) {
@@ -25,7 +45,7 @@ export function labelHeading(current) {
     ["labels", "All labels"],
     ...(isLive
       ? [
-          ["names", capital(nouns.topic[1])],
+          ["names", capitalise(nouns.topic.many)],
           ["history", "History"],
         ]
       : []),
@@ -33,7 +53,7 @@ export function labelHeading(current) {
   return make(
     "div",
     "label-heading",
-    make("h1", { tabIndex: -1 }, `Label ${nouns.paper[1]}`),
+    make("h1", { tabIndex: -1 }, `Label ${nouns.paper.many}`),
     tabLinks(
       tabs.map(([view, label]) => [address(view), label]),
       address(current),
@@ -41,13 +61,18 @@ export function labelHeading(current) {
   );
 }
 
-/** The last answer, with Undo. It follows the answers while its view is shown. @param {() => void} undo */
+/**
+ * The last answer, with Undo. It follows the answers while its view is shown.
+ * @param {() => void} undo
+ */
 export function answerStatus(undo) {
-  const [said, undoButton] = [make("span", { role: "status" }), button("Undo", undo, "plain")];
+  const said = make("span", { role: "status" });
+  const undoButton = button("Undo", undo, "plain");
   function draw() {
     undoButton.hidden = !lastAnswer;
     if (!lastAnswer) return fill(said, "Answer Other if none fits. Skip only if you cannot tell.");
-    const [given, was] = [lastAnswer, lastAnswer.was];
+    const given = lastAnswer;
+    const was = lastAnswer.was;
     const kept = isLive && !answerWithKey(given.key) ? "Stored" : "Kept";
     const replaced = was && was !== given.topic ? ` in place of “${was}”` : "";
     const what = {
@@ -58,43 +83,47 @@ export function answerStatus(undo) {
     if (said.textContent !== `${what} ${given.title}`)
       fill(said, make("b", "", what), ` ${given.title}`);
   }
-  addEventListener("labels", draw, untilLeft());
+  addEventListener("labels", draw, untilViewEnds());
   draw();
   return make("p", "last-answer", said, undoButton);
 }
 
 export function progressCard() {
   const { trust, live } = labelling;
-  const left = !isLive && `, ${figure(openQuestions().length)} to go`;
+  const left = !isLive && `, ${formatNumber(openQuestions().length)} to go`;
   return card(
     "Progress",
     make(
       "p",
       "verdict count",
-      counted(allLabels().length, ["label", "labels"]),
+      counted(allLabels().length, { one: "label", many: "labels" }),
       left,
       live?.isLearning && make("small", "", " · learning…"),
     ),
     live?.fault && notice(`The model could not follow: ${live.fault} Your labels are stored.`),
     isLive ? make("p", "", trust.headline) : savingAdvice(),
-    isLive && quiet(trust.accuracyRange ? trust.details[0].split(/(?<=\.) /)[0] : trust.details[0]),
+    isLive &&
+      quietText(trust.accuracyRange ? trust.details[0].split(/(?<=\.) /)[0] : trust.details[0]),
     isLive &&
       offeredTopics().length === 1 &&
       currentView().view !== "names" &&
-      onward(address("names"), `Name your ${nouns.topic[1]} first`),
+      onwardLink(address("names"), `Name your ${nouns.topic.many} first`),
     skippedSampleLink(),
     learningCurve(),
-    isLive && (updating ??= filesButton()),
+    isLive && (filesControl ??= filesButton()),
   );
 }
 
 /** The queue never shows a skipped paper again, but the accuracy waits for these. */
 function skippedSampleLink() {
   const open = labelling.unanswered.filter((id) => !labelOf(id));
-  const papers = counted(open.length, [`random ${nouns.paper[0]}`, `random ${nouns.paper[1]}`]);
+  const papers = counted(open.length, {
+    one: `random ${nouns.paper.one}`,
+    many: `random ${nouns.paper.many}`,
+  });
   return (
     open.length > 0 &&
-    onward(address("label", [["id", open[0]]]), `Answer the ${papers} that you skipped`)
+    onwardLink(address("label", [["id", open[0]]]), `Answer the ${papers} that you skipped`)
   );
 }
 
@@ -102,17 +131,17 @@ function skippedSampleLink() {
 function savingAdvice() {
   const held = heldLabels();
   const unsaved = held.filter(({ saved }) => !saved).length;
-  const standingNow = unsaved
-    ? `${figure(unsaved)} not saved yet.${browserKeeps ? " This browser keeps them until then." : ""}`
-    : held.length > 0 && `${figure(held.length)} saved, and not yet used by a run.`;
+  const savedStatus = unsaved
+    ? `${formatNumber(unsaved)} not saved yet.${hasStorage ? " This browser keeps them until then." : ""}`
+    : held.length > 0 && `${formatNumber(held.length)} saved, and not yet used by a run.`;
   return [
-    standingNow && make("p", unsaved ? "unsaved" : "", standingNow),
-    !browserKeeps &&
+    savedStatus && make("p", unsaved ? "unsaved" : "", savedStatus),
+    !hasStorage &&
       notice("This browser cannot keep your labels. Save them before you leave the page."),
     Object.assign(button(`Save ${labelling.file}`, saveAnswers, "primary"), {
       disabled: !heldAnswers().length,
     }),
-    quiet(
+    quietText(
       "Put that file in the project’s folder and run the same command again, or send it to whoever made this page. With ",
       make("code", "", "softdhn label"),
       ", each answer counts at once.",
@@ -140,11 +169,11 @@ function learningCurve() {
   const draw = (/** @type {number} */ width, height = 320) => lineChart(chart, width, height);
   const table = () => [
     ["labels", "accuracy", "low", "high"],
-    ...steps.map((labels, place) => [labels, values[place], lows[place], highs[place]]),
+    ...steps.map((labels, index) => [labels, values[index], lows[index], highs[index]]),
   ];
   return [
     fittedChart(draw, CURVE_HEIGHT),
-    quiet(`${title}. ${verdict}`),
+    quietText(`${title}. ${verdict}`),
     saveButtons({ title, notes: [data.title], draw, table }),
   ];
 }
@@ -156,11 +185,64 @@ function filesButton() {
     fill(said, "Writing…");
     fill(
       said,
-      await ask("files", {}).then(
+      await callServer("files", {}).then(
         ({ message }) => message,
         (error) => error.message,
       ),
     );
   }
   return make("p", "files", button("Update the tables and explorer.html", write, "plain"), said);
+}
+
+/** For the top of every view of the live page. */
+export function serverNotices() {
+  const count = unsentAnswers().length;
+  const where = hasStorage ? "in this browser" : "in this tab only";
+  const waiting = count
+    ? ` ${counted(count, { one: "answer is", many: "answers are" })} kept ${where}, and will be stored when it is back. `
+    : ` You can go on labelling: answers are kept ${where} until then.`;
+  /** @param {import("./outbox.js").Answer} held */
+  function dismiss(held) {
+    release(held);
+    announceLabels();
+  }
+  return [
+    lastDecision && !serverError && decisionNotice(lastDecision),
+    serverError &&
+      notice(
+        serverError,
+        waiting,
+        count > 0 && button("Save them as a file", saveAnswers, "plain"),
+      ),
+    ...portsWithMore.map((port) =>
+      notice(
+        `This browser keeps more answers for port ${port} than it can hand over. To store them, start “softdhn label” with --port ${port}.`,
+      ),
+    ),
+    ...heldAnswers()
+      .filter(({ refusal }) => refusal)
+      .map((held) =>
+        notice(
+          `Not used: “${held.isUndone ? "undo" : held.topic || held.action}” for ${held.title}: ${held.refusal} `,
+          button("Dismiss", () => dismiss(held), "plain"),
+        ),
+      ),
+  ];
+}
+
+/** @param {Decision} decision */
+function decisionNotice({ number, what, canUndo }) {
+  const failure = make("span");
+  const undo =
+    canUndo &&
+    !what.startsWith("undid") &&
+    button("Undo", () => decide("undo", { number }, failure), "plain");
+  return make(
+    "p",
+    "notice stored",
+    `Stored: ${what}. `,
+    labelling.live?.isLearning && "The profiles will follow in a moment. ",
+    undo,
+    failure,
+  );
 }

@@ -2,38 +2,54 @@
 
 import { button, make } from "../../shared/dom.js";
 
-/** The point of the unit square at the middle of the canvas, and the zoom. @typedef {{x: number, y: number, zoom: number}} Camera */
+/**
+ * The point of the unit square at the middle of the canvas, and the zoom.
+ * @typedef {{x: number, y: number, zoom: number}} Camera
+ */
 
 const DEEPEST_ZOOM = 200;
 const MAP_MARGIN = 0.94; // of the canvas that the whole map takes
 const CLICK_SLACK = 5; // pixels that a click may wander
 
-/** Pixels for the map's side, across and down. It is stretched to the canvas, within reason. @param {Camera} camera @param {number} width @param {number} height */
+/** @param {number} value */
+export const clamp = (value, low = 0, high = 1) => Math.min(Math.max(value, low), high);
+
+/**
+ * Pixels for the map's side, across and down. It is stretched to the canvas, within reason.
+ * @param {Camera} camera
+ * @param {number} width
+ * @param {number} height
+ */
 export const scalesOf = ({ zoom }, width, height) =>
   [Math.min(width, 1.7 * height), Math.min(height, 1.7 * width)].map(
     (side) => MAP_MARGIN * zoom * side,
   );
 
 /**
- * @param {HTMLCanvasElement} canvas @param {Camera} camera which is changed in place
+ * @param {HTMLCanvasElement} canvas
+ * @param {Camera} camera which is changed in place
  * @param {{moved: () => void, pointed: (x: number, y: number, event: PointerEvent) => void, clicked: (x: number, y: number, event: PointerEvent) => void}} on
  */
-export function steer(canvas, camera, on) {
+export function addMapControls(canvas, camera, on) {
   /** @type {Map<number, number[]>} */
   const pointers = new Map();
   let travelled = 0;
-  const within = (/** @type {number} */ value, low = 0, high = 1) =>
-    Math.min(Math.max(value, low), high);
 
-  /** Zooms about a pixel, and shifts by some. @param {number} factor @param {number[]} [about] @param {number[]} [shift] */
+  /**
+   * Zooms about a pixel, and shifts by some.
+   * @param {number} factor
+   * @param {number[]} [about]
+   * @param {number[]} [shift]
+   */
   function move(factor, about, [dx, dy] = [0, 0]) {
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+    const width = canvas.clientWidth;
+    const height = canvas.clientHeight;
     const [across, down] = about ? [about[0] - width / 2, about[1] - height / 2] : [0, 0];
     const before = scalesOf(camera, width, height);
-    camera.zoom = within(camera.zoom * factor, 1, DEEPEST_ZOOM);
+    camera.zoom = clamp(camera.zoom * factor, 1, DEEPEST_ZOOM);
     const after = scalesOf(camera, width, height);
-    camera.x = within(camera.x + (across - dx) / before[0] - across / after[0]);
-    camera.y = within(camera.y + (down - dy) / before[1] - down / after[1]);
+    camera.x = clamp(camera.x + (across - dx) / before[0] - across / after[0]);
+    camera.y = clamp(camera.y + (down - dy) / before[1] - down / after[1]);
     on.moved();
   }
   function reset() {

@@ -1,9 +1,9 @@
 // Drawing the map's points and names, on a canvas or for a file.
 
-import { drawing, LETTER_WIDTH, shape } from "../../shared/charts.js";
+import { LETTER_WIDTH, svgChart, svgElement } from "../../shared/charts.js";
 import { allTopics, isOther, topicOrder, topics, WHOLE } from "../data.js";
 import { topicColour } from "../parts.js";
-import { scalesOf } from "./camera.js";
+import { clamp, scalesOf } from "./camera.js";
 
 /**
  * @typedef {object} Points the most notable first
@@ -18,10 +18,19 @@ import { scalesOf } from "./camera.js";
 
 const MOST_DISCS = 2500; // with more in sight, points are set as pixels, which is far quicker
 const MOST_NAMES = 40;
+const MOST_TOPIC_NAMES = 20;
+const GRID = 10; // cells along each side, in which a topic's name is placed
 const LONGEST_CAPTION = 36;
 
-/** Those in sight, in pixels. @param {Points} points @param {import("./camera.js").Camera} camera @param {number} width @param {number} height @param {number} only a topic, or -1 */
-export function inSight({ xy, topicOf }, camera, width, height, only) {
+/**
+ * Those in sight, in pixels.
+ * @param {Points} points
+ * @param {import("./camera.js").Camera} camera
+ * @param {number} width
+ * @param {number} height
+ * @param {number} only a topic, or -1
+ */
+export function visiblePoints({ xy, topicOf }, camera, width, height, only) {
   const [across, down] = scalesOf(camera, width, height);
   /** @type {Visible} */
   const seen = { point: [], x: [], y: [] };
@@ -37,20 +46,37 @@ export function inSight({ xy, topicOf }, camera, width, height, only) {
   return seen;
 }
 
-/** @param {Points} points @param {Visible} seen @param {number} place @param {number} area */
-const radiusOf = ({ weight }, seen, place, area) =>
-  Math.min(Math.max(Math.sqrt(area / seen.point.length) / 8, 1.1), 4) *
-  Math.min(weight(seen.point[place]) ** 0.3, 2.6);
+/**
+ * @param {Points} points
+ * @param {Visible} seen
+ * @param {number} index
+ * @param {number} area
+ */
+const radiusOf = ({ weight }, seen, index, area) =>
+  clamp(Math.sqrt(area / seen.point.length) / 8, 1.1, 4) *
+  Math.min(weight(seen.point[index]) ** 0.3, 2.6);
 
-/** Where each topic is thickest, and then the most notable points, as far as they have room. @param {Points} points @param {Visible} seen @param {number} width @param {number} height @param {boolean} withNames */
+/**
+ * The names of the most notable points, or else of the topics, as far as they have room.
+ * @param {Points} points
+ * @param {Visible} seen
+ * @param {number} width
+ * @param {number} height
+ * @param {boolean} withNames
+ */
 export function captionsOf({ names, topicOf }, seen, width, height, withNames) {
   /** @type {Caption[]} */
   const placed = [];
-  /** @param {string} name @param {number} x @param {number} y @param {boolean} isTopic */
+  /**
+   * @param {string} name
+   * @param {number} x
+   * @param {number} y
+   * @param {boolean} isTopic
+   */
   function add(name, x, y, isTopic) {
     const text = name.length > LONGEST_CAPTION ? `${name.slice(0, LONGEST_CAPTION - 1)}…` : name;
     const half = (/** @type {string} */ each) => 0.56 * LETTER_WIDTH * each.length + 3;
-    const middle = isTopic ? Math.min(Math.max(x, half(text)), width - half(text)) : x;
+    const middle = isTopic ? clamp(x, half(text), width - half(text)) : x;
     const isFree = placed.every(
       (other) =>
         Math.abs(other.y - y) > 18 || Math.abs(other.x - middle) > half(text) + half(other.text),
@@ -58,47 +84,58 @@ export function captionsOf({ names, topicOf }, seen, width, height, withNames) {
     if (isFree && y > 12 && middle >= half(text) && middle <= width - half(text))
       placed.push({ text, x: middle, y, isTopic });
   }
-  const cells = 10;
-  const tallies = topics.map(() => new Uint32Array(cells * cells));
-  seen.point.forEach((point, place) => {
-    const cell =
-      cells * Math.floor((cells * seen.y[place]) / height) +
-      Math.floor((cells * seen.x[place]) / width);
-    if (topicOf[point] >= 0) tallies[topicOf[point]][cell]++;
-  });
-  for (const topic of withNames
-    ? []
-    : topicOrder()
-        .filter((each) => !isOther(each))
-        .slice(0, 20)) {
-    const most = Math.max(...tallies[topic]);
-    const cell = tallies[topic].indexOf(most);
-    if (most >= 3)
-      add(
-        topics[topic].name,
-        (((cell % cells) + 0.5) * width) / cells,
-        ((Math.floor(cell / cells) + 0.5) * height) / cells,
-        true,
-      );
+  if (withNames) {
+    const tried = Math.min(seen.point.length, 10 * MOST_NAMES);
+    for (let index = 0; index < tried && placed.length < MOST_NAMES; index++)
+      add(names[seen.point[index]], seen.x[index], seen.y[index] - 9, false);
+  } else {
+    for (const { topic, x, y } of topicCentres(topicOf, seen, width, height))
+      add(topics[topic].name, x, y, true);
   }
-  for (
-    let place = 0;
-    withNames && place < Math.min(seen.point.length, 10 * MOST_NAMES) && placed.length < MOST_NAMES;
-    place++
-  )
-    add(names[seen.point[place]], seen.x[place], seen.y[place] - 9, false);
   return placed;
 }
 
-/** Returns what paints one frame. @param {HTMLCanvasElement} canvas @param {Points} points */
+/**
+ * For each of the largest topics, the middle of the cell of a grid that has most of its points.
+ * @param {number[]} topicOf
+ * @param {Visible} seen
+ * @param {number} width
+ * @param {number} height
+ */
+function topicCentres(topicOf, seen, width, height) {
+  const counts = topics.map(() => new Uint32Array(GRID * GRID));
+  seen.point.forEach((point, index) => {
+    const row = Math.floor((GRID * seen.y[index]) / height);
+    const column = Math.floor((GRID * seen.x[index]) / width);
+    if (topicOf[point] >= 0) counts[topicOf[point]][GRID * row + column]++;
+  });
+  const own = topicOrder().filter((topic) => !isOther(topic));
+  return own.slice(0, MOST_TOPIC_NAMES).flatMap((topic) => {
+    const most = Math.max(...counts[topic]);
+    const cell = counts[topic].indexOf(most);
+    const x = (((cell % GRID) + 0.5) * width) / GRID;
+    const y = ((Math.floor(cell / GRID) + 0.5) * height) / GRID;
+    return most >= 3 ? [{ topic, x, y }] : [];
+  });
+}
+
+/**
+ * A colour such as "#3a78b8" as the four bytes of a pixel.
+ * @param {string} colour
+ */
+function asPixel(colour) {
+  const rgb = [1, 3, 5].map((start) => parseInt(colour.slice(start, start + 2), 16));
+  return new Uint32Array(new Uint8Array([...rgb, 220]).buffer)[0];
+}
+
+/**
+ * Returns what paints one frame.
+ * @param {HTMLCanvasElement} canvas
+ * @param {Points} points
+ */
 export function painter(canvas, points) {
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const colours = [-1, ...allTopics].map(topicColour);
-  const asPixel = (/** @type {string} */ colour) =>
-    new Uint32Array(
-      new Uint8Array([...[1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16)), 220])
-        .buffer,
-    )[0];
   const pixelColours = colours.map(asPixel);
   /** @type {ImageData | undefined} */
   let image;
@@ -108,24 +145,12 @@ export function painter(canvas, points) {
     const { width, height } = canvas;
     if (image?.width !== width || image.height !== height) image = new ImageData(width, height);
     const pixels = new Uint32Array(image.data.buffer).fill(0);
-    const size = Math.max(
-      Math.round(
-        2 *
-          ratio *
-          radiusOf({ ...points, weight: () => 1 }, seen, 0, (width * height) / ratio ** 2),
-      ),
-      1,
-    );
-    for (let place = seen.point.length - 1; place >= 0; place--) {
-      const left = Math.min(
-        Math.max(Math.round(seen.x[place] * ratio - size / 2), 0),
-        width - size,
-      );
-      const top = Math.min(
-        Math.max(Math.round(seen.y[place] * ratio - size / 2), 0),
-        height - size,
-      );
-      const colour = pixelColours[points.topicOf[seen.point[place]] + 1];
+    const radius = radiusOf({ ...points, weight: () => 1 }, seen, 0, (width * height) / ratio ** 2);
+    const size = Math.max(Math.round(2 * ratio * radius), 1);
+    for (let index = seen.point.length - 1; index >= 0; index--) {
+      const left = clamp(Math.round(seen.x[index] * ratio - size / 2), 0, width - size);
+      const top = clamp(Math.round(seen.y[index] * ratio - size / 2), 0, height - size);
+      const colour = pixelColours[points.topicOf[seen.point[index]] + 1];
       for (let row = 0; row < size; row++) {
         const corner = Number(size > 3 && (row === 0 || row === size - 1));
         for (let column = corner; column < size - corner; column++)
@@ -136,12 +161,11 @@ export function painter(canvas, points) {
   }
   /** @param {Visible} seen @param {Caption[]} captions */
   return (seen, captions) => {
-    const [width, height, ratio] = [
-      canvas.clientWidth,
-      canvas.clientHeight,
-      Math.min(devicePixelRatio, 2),
-    ];
-    const [wide, tall] = [Math.round(width * ratio), Math.round(height * ratio)];
+    const width = canvas.clientWidth;
+    const height = canvas.clientHeight;
+    const ratio = Math.min(devicePixelRatio, 2);
+    const wide = Math.round(width * ratio);
+    const tall = Math.round(height * ratio);
     if (canvas.width !== wide || canvas.height !== tall)
       Object.assign(canvas, { width: wide, height: tall });
     context.setTransform(ratio, 0, 0, ratio, 0, 0);
@@ -149,13 +173,13 @@ export function painter(canvas, points) {
     else {
       context.clearRect(0, 0, width, height);
       context.globalAlpha = 0.8;
-      for (let place = seen.point.length - 1; place >= 0; place--) {
-        context.fillStyle = colours[points.topicOf[seen.point[place]] + 1];
+      for (let index = seen.point.length - 1; index >= 0; index--) {
+        context.fillStyle = colours[points.topicOf[seen.point[index]] + 1];
         context.beginPath();
         context.arc(
-          seen.x[place],
-          seen.y[place],
-          radiusOf(points, seen, place, width * height),
+          seen.x[index],
+          seen.y[index],
+          radiusOf(points, seen, index, width * height),
           0,
           2 * Math.PI,
         );
@@ -179,19 +203,26 @@ export function painter(canvas, points) {
   };
 }
 
-/** The same for a file. Each point is a stroke with no length, so that one path holds many. @param {Points} points @param {Visible} seen @param {Caption[]} captions @param {number} width @param {number} height */
+/**
+ * The map as SVG, for a file. Each point is a stroke with no length, so that one path holds many.
+ * @param {Points} points
+ * @param {Visible} seen
+ * @param {Caption[]} captions
+ * @param {number} width
+ * @param {number} height
+ */
 export function mapDrawing(points, seen, captions, width, height) {
   const groups = Map.groupBy(
     [...seen.point.keys()].reverse(),
-    (place) =>
-      `${topicColour(points.topicOf[seen.point[place]])} ${Math.round(2 * radiusOf(points, seen, place, width * height))}`,
+    (index) =>
+      `${topicColour(points.topicOf[seen.point[index]])} ${Math.round(2 * radiusOf(points, seen, index, width * height))}`,
   );
   const paths = [...groups].map(([key, places]) => {
     const [stroke, size] = key.split(" ");
     const d = places
-      .map((place) => `M${seen.x[place].toFixed(1)} ${seen.y[place].toFixed(1)}h.01`)
+      .map((index) => `M${seen.x[index].toFixed(1)} ${seen.y[index].toFixed(1)}h.01`)
       .join("");
-    return shape("path", {
+    return svgElement("path", {
       d,
       stroke,
       "stroke-width": size,
@@ -206,11 +237,11 @@ export function mapDrawing(points, seen, captions, width, height) {
     "paint-order": "stroke",
   };
   const texts = captions.map(({ text, x, y, isTopic }) =>
-    shape(
+    svgElement(
       "text",
       { x, y, "text-anchor": "middle", "font-weight": isTopic ? 600 : 400, ...halo },
       text,
     ),
   );
-  return drawing(width, height, "Map", paths, texts);
+  return svgChart(width, height, "Map", paths, texts);
 }

@@ -1,14 +1,22 @@
 // The map of the people or the papers, coloured by topic.
 
-import { address, button, fill, make } from "../../shared/dom.js";
-import { heading, separated, tabLinks } from "../../shared/layout.js";
-import { capital } from "../../shared/words.js";
+import {
+  address,
+  button,
+  currentView,
+  fill,
+  heading,
+  make,
+  tabLinks,
+  withSeparators,
+} from "../../shared/dom.js";
+import { capitalise } from "../../shared/words.js";
 import { data, nouns, papers, people, topicNamed, topicOrder, topics, WHOLE } from "../data.js";
-import { paperLink, personLink, saving, tint, topicColour } from "../parts.js";
-import { currentView, replaceAddress } from "../router.js";
-import { activity, gist } from "../rows.js";
-import { steer } from "./camera.js";
-import { captionsOf, inSight, mapDrawing, painter } from "./painting.js";
+import { chartDownloads, colourClass, paperLink, personLink, topicColour } from "../parts.js";
+import { replaceAddress } from "../router.js";
+import { activityInWords, profileInWords } from "../rows.js";
+import { addMapControls } from "./camera.js";
+import { captionsOf, mapDrawing, painter, visiblePoints } from "./painting.js";
 
 const NAMES_FROM_ZOOM = 2.5;
 const REACH = 14; // pixels from the pointer to a point
@@ -40,24 +48,23 @@ export function mapView(query) {
   const camera =
     zoom >= 1 && Number.isFinite(x + y + zoom) ? { x, y, zoom } : { x: 0.5, y: 0.5, zoom: 1 };
   let only = topicNamed(query.get("topic") ?? "");
-  let [frame, timer] = [0, 0];
+  let frame = 0;
+  let timer = 0;
   /** @type {import("./painting.js").Visible} */
   let seen = { point: [], x: [], y: [] };
 
-  const title = `Map of the ${noun[1]}`;
+  const title = `Map of the ${noun.many}`;
   const canvas = make("canvas", {
     tabIndex: 0,
     role: "img",
     ariaLabel: `${title}. Plus and minus zoom, and the arrows move.`,
   });
-  const [tip, key, paint] = [
-    make("div", { className: "tip", hidden: true }),
-    make("div", "tags key-of-map"),
-    painter(canvas, points),
-  ];
+  const tip = make("div", { className: "tip", hidden: true });
+  const key = make("div", "tags key-of-map");
+  const paint = painter(canvas, points);
   /** @param {number} width @param {number} height */
   function scene(width, height) {
-    const visible = inSight(points, camera, width, height, only);
+    const visible = visiblePoints(points, camera, width, height, only);
     const withNames =
       camera.zoom >= NAMES_FROM_ZOOM || only >= 0 || !topics.length || visible.point.length < 60;
     return { visible, captions: captionsOf(points, visible, width, height, withNames) };
@@ -66,7 +73,8 @@ export function mapView(query) {
     frame = 0;
     if (!canvas.clientWidth) return;
     const { visible, captions } = scene(canvas.clientWidth, canvas.clientHeight);
-    paint((seen = visible), captions);
+    seen = visible;
+    paint(visible, captions);
   }
   function remember() {
     const at = [camera.x, camera.y, camera.zoom].map((value) => Number(value.toFixed(4))).join(",");
@@ -85,39 +93,55 @@ export function mapView(query) {
     // Browsers limit how often the address may change.
     timer = setTimeout(() => currentView().view === "map" && canvas.isConnected && remember(), 250);
   }
-  /** Names the nearest point, and returns whether there is one. @param {number} left @param {number} top */
+  /**
+   * Names the nearest point, and returns whether there is one.
+   * @param {number} left
+   * @param {number} top
+   */
   function pointed(left, top) {
-    let [nearest, least] = [-1, REACH ** 2];
-    for (let place = 0; place < seen.point.length; place++) {
-      const distance = (seen.x[place] - left) ** 2 + (seen.y[place] - top) ** 2;
-      if (distance < least) [nearest, least] = [place, distance];
+    let nearest = -1;
+    let least = REACH ** 2;
+    for (let index = 0; index < seen.point.length; index++) {
+      const distance = (seen.x[index] - left) ** 2 + (seen.y[index] - top) ** 2;
+      if (distance < least) {
+        nearest = index;
+        least = distance;
+      }
     }
-    canvas.classList.toggle("pointing", !(tip.hidden = nearest < 0));
+    tip.hidden = nearest < 0;
+    canvas.classList.toggle("pointing", !tip.hidden);
     if (nearest < 0) return false;
     const point = seen.point[nearest];
     const facts = isPeople
-      ? [activity(people.counts[point]), gist(point)]
+      ? [activityInWords(people.counts[point]), profileInWords(point)]
       : [String(papers.years[point] || ""), topics[points.topicOf[point]]?.name];
-    fill(tip, isPeople ? personLink(point) : paperLink(point), make("small", "", separated(facts)));
-    const [across, down] = [
-      seen.x[nearest] - tip.offsetWidth / 2,
-      seen.y[nearest] - tip.offsetHeight - 12,
-    ];
+    fill(
+      tip,
+      isPeople ? personLink(point) : paperLink(point),
+      make("small", "", withSeparators(facts)),
+    );
+    const across = seen.x[nearest] - tip.offsetWidth / 2;
+    const down = seen.y[nearest] - tip.offsetHeight - 12;
     tip.style.left = `${Math.max(Math.min(across, canvas.clientWidth - tip.offsetWidth), 0)}px`;
     tip.style.top = `${down < 0 ? seen.y[nearest] + 14 : down}px`;
     return true;
   }
-  /** A finger cannot hover, so its tap only shows the link. @param {number} left @param {number} top @param {PointerEvent} event */
+  /**
+   * A finger cannot hover, so its tap only shows the link.
+   * @param {number} left
+   * @param {number} top
+   * @param {PointerEvent} event
+   */
   function clicked(left, top, event) {
     if (pointed(left, top) && event.pointerType === "mouse") tip.querySelector("a")?.click();
   }
   tip.onclick = remember;
-  const shownTopics = topicOrder().filter((topic, place) => place < 13 || topic === only);
+  const shownTopics = topicOrder().filter((topic, index) => index < 13 || topic === only);
   const switches = shownTopics.map((topic) =>
     button(
       topics[topic].name,
       () => showOnly(only === topic ? -1 : topic),
-      `tag sure ${tint(topic)}`,
+      `tag sure ${colourClass(topic)}`,
     ),
   );
   /** @param {number} topic */
@@ -127,15 +151,15 @@ export function mapView(query) {
     moved();
   }
   const markSwitches = () =>
-    switches.forEach((each, place) => (each.ariaPressed = String(shownTopics[place] === only)));
+    switches.forEach((each, index) => (each.ariaPressed = String(shownTopics[index] === only)));
   fill(key, switches);
   markSwitches();
-  const controls = steer(canvas, camera, { moved, pointed, clicked });
+  const controls = addMapControls(canvas, camera, { moved, pointed, clicked });
   new ResizeObserver(draw).observe(canvas);
 
-  const note = `${capital(noun[1])} that are alike lie near each other${topics.length ? `, and the colour is the main ${nouns.topic[0]}` : ""}.`;
+  const note = `${capitalise(noun.many)} that are alike lie near each other${topics.length ? `, and the colour is the main ${nouns.topic.one}` : ""}.`;
   const ids = isPeople ? people.ids : papers.ids;
-  const saver = saving({
+  const saver = chartDownloads({
     title,
     notes: [note],
     colours: shownTopics.map((topic) => ({ name: topics[topic].name, colour: topicColour(topic) })),
@@ -145,7 +169,7 @@ export function mapView(query) {
       return mapDrawing(points, visible, captions, width, height);
     },
     table: () => [
-      [isPeople ? "vertex" : "hyperedge", "name", "x", "y", `main ${nouns.topic[0]}`],
+      [isPeople ? "vertex" : "hyperedge", "name", "x", "y", `main ${nouns.topic.one}`],
       ...ids.map((id, point) => [
         id,
         points.names[point],
@@ -157,7 +181,7 @@ export function mapView(query) {
   });
   const tabs = kinds.map((each) => [
     address("map", [["of", each]]),
-    capital((each === "people" ? nouns.person : nouns.paper)[1]),
+    capitalise((each === "people" ? nouns.person : nouns.paper).many),
   ]);
   return [
     make(

@@ -1,29 +1,42 @@
 // Who is who: the doubtful cases, and in the live page joining and parting people and institutions.
 
-import { button, fill, longList, make } from "../../shared/dom.js";
-import { card, heading, notice, quiet, separated } from "../../shared/layout.js";
+import {
+  button,
+  card,
+  fill,
+  heading,
+  longList,
+  make,
+  notice,
+  quietText,
+  withSeparators,
+} from "../../shared/dom.js";
 import { data, entriesOf, isLive, nouns, papers, papersOf, people } from "../data.js";
 import { decide } from "../label/state.js";
 import { personLink } from "../parts.js";
 import { institutionPicker, personPicker } from "../picker.js";
-import { particulars } from "../rows.js";
+import { personDetails } from "../rows.js";
 
 /** @param {Doubt} doubt */
 function doubtRow({ people: some, question, evidence }) {
   const failure = make("div", { role: "alert" });
   const who = some.map((person) =>
-    make("p", "", personLink(person), make("small", "", particulars(person))),
+    make("p", "", personLink(person), make("small", "", personDetails(person))),
   );
   const ids = some.map((person) => people.ids[person]);
   const actions = isLive && some.length > 1 && make("div", "buttons");
-  /** The row stays until the model has followed. @param {string} kind @param {string} label */
+  /**
+   * The row stays until the model has followed.
+   * @param {string} kind
+   * @param {string} label
+   */
   const choice = (kind, label) =>
     button(label, async () => {
       if (actions && (await decide(kind, { people: ids }, failure)))
-        fill(actions, quiet(`${label}: stored.`));
+        fill(actions, quietText(`${label}: stored.`));
     });
   if (actions) fill(actions, choice("join", "They are one"), choice("apart", "They are two"));
-  return make("li", "doubt", make("h3", "", question), who, quiet(evidence), actions, failure);
+  return make("li", "doubt", make("h3", "", question), who, quietText(evidence), actions, failure);
 }
 
 export const doubtsView = () => [
@@ -36,7 +49,7 @@ export const doubtsView = () => [
   make(
     "section",
     "card",
-    data.doubts.length ? longList(data.doubts, doubtRow, 20) : quiet("There are none."),
+    data.doubts.length ? longList(data.doubts, doubtRow, 20) : quietText("There are none."),
   ),
 ];
 
@@ -49,42 +62,48 @@ export function identityCard(person) {
     card(
       "Who is who",
       make("ul", "rows", doubts.map(doubtRow)),
-      canCorrect && [joining(person), papersOf(person).length > 1 && parting(person)],
+      canCorrect && [joinSection(person), papersOf(person).length > 1 && partSection(person)],
     )
   );
 }
 
 /** @param {string} summary @param {...(Node | Node[])} children */
-const folded = (summary, ...children) =>
+const foldedSection = (summary, ...children) =>
   make("details", "", make("summary", "", summary), make("div", "editor", ...children));
 
-/** Asks before it joins. @param {HTMLElement} place @param {string} question @param {() => Promise<boolean>} join */
-function confirmJoining(place, question, join) {
+/**
+ * Asks before it joins.
+ * @param {HTMLElement} container
+ * @param {string} question
+ * @param {() => Promise<boolean>} join
+ */
+function confirmJoining(container, question, join) {
   fill(
-    place,
+    container,
     make("p", "", question),
     make(
       "div",
       "buttons",
-      button("Join them", async () => (await join()) && fill(place), "primary"),
-      button("Cancel", () => fill(place)),
+      button("Join them", async () => (await join()) && fill(container), "primary"),
+      button("Cancel", () => fill(container)),
     ),
   );
-  place.querySelector("button")?.focus();
+  container.querySelector("button")?.focus();
 }
 
 /** @param {number} person */
-function joining(person) {
-  const [asking, failure] = [make("div", "editor"), make("div", { role: "alert" })];
+function joinSection(person) {
+  const asking = make("div", "editor");
+  const failure = make("div", { role: "alert" });
   /** @param {number} other */
   const choose = (other) =>
     confirmJoining(
       asking,
-      `Is ${people.names[other]} (${particulars(other)}) the same person?`,
+      `Is ${people.names[other]} (${personDetails(other)}) the same person?`,
       () => decide("join", { people: [people.ids[person], people.ids[other]] }, failure),
     );
-  return folded(
-    `Join with another ${nouns.person[0]}`,
+  return foldedSection(
+    `Join with another ${nouns.person.one}`,
     personPicker("The same person as", (other) => other !== person, choose),
     asking,
     failure,
@@ -92,27 +111,28 @@ function joining(person) {
 }
 
 /** @param {number} person */
-function parting(person) {
-  const [own, failure] = [papersOf(person), make("div", { role: "alert" })];
+function partSection(person) {
+  const own = papersOf(person);
+  const failure = make("div", { role: "alert" });
   const boxes = own.map(() => make("input", { type: "checkbox" }));
-  const options = own.map((paper, place) =>
+  const options = own.map((paper, index) =>
     make(
       "label",
       "option",
-      boxes[place],
-      separated([papers.titles[paper], String(papers.years[paper] || "")]),
+      boxes[index],
+      withSeparators([papers.titles[paper], String(papers.years[paper] || "")]),
     ),
   );
   function part() {
-    const chosen = own.filter((_, place) => boxes[place].checked).map((paper) => papers.ids[paper]);
+    const chosen = own.filter((_, index) => boxes[index].checked).map((paper) => papers.ids[paper]);
     if (chosen.length && chosen.length < own.length)
       decide("part", { person: people.ids[person], papers: chosen }, failure);
-    else fill(failure, notice(`Tick some of the ${nouns.paper[1]}, but not all.`));
+    else fill(failure, notice(`Tick some of the ${nouns.paper.many}, but not all.`));
   }
-  return folded(
-    `Some ${nouns.paper[1]} are a namesake’s`,
+  return foldedSection(
+    `Some ${nouns.paper.many} are a namesake’s`,
     make("div", "options", options),
-    make("div", "buttons", button(`Part the ticked ${nouns.paper[1]}`, part, "primary")),
+    make("div", "buttons", button(`Part the ticked ${nouns.paper.many}`, part, "primary")),
     failure,
   );
 }
@@ -120,11 +140,9 @@ function parting(person) {
 /** @param {number} place */
 export function spellingsCard(place) {
   const { ids, names, spellings } = /** @type {Places} */ (data.institutions);
-  const [others, asking, failure] = [
-    entriesOf(spellings[place]),
-    make("div", "editor"),
-    make("div", { role: "alert" }),
-  ];
+  const others = entriesOf(spellings[place]);
+  const asking = make("div", "editor");
+  const failure = make("div", { role: "alert" });
   /** @param {string} spelling */
   function row(spelling) {
     const part = button(
@@ -148,9 +166,9 @@ export function spellingsCard(place) {
     (isLive || others.length > 0) &&
     card(
       "Other spellings",
-      others.length ? longList(others, row, 6) : quiet("None has been joined to it."),
+      others.length ? longList(others, row, 6) : quietText("None has been joined to it."),
       isLive &&
-        folded(
+        foldedSection(
           "Join another institution to this one",
           institutionPicker("The same institution as", (other) => other !== place, choose),
           asking,

@@ -1,12 +1,23 @@
 // In the live page: the topics and the best reviewers of a pasted paper. Nothing of it is stored,
 // neither by the server nor in the address or the browser's storage.
 
-import { address, fill, form, longList, make, textBox } from "../../shared/dom.js";
-import { card, heading, notice, quiet, separated } from "../../shared/layout.js";
-import { capital, figure, percent } from "../../shared/words.js";
+import {
+  address,
+  card,
+  fill,
+  form,
+  heading,
+  longList,
+  make,
+  notice,
+  quietText,
+  textBox,
+  withSeparators,
+} from "../../shared/dom.js";
+import { capitalise, formatNumber, percent } from "../../shared/words.js";
 import { nouns, topicNamed } from "../data.js";
-import { bar, measure, tint, topicLink } from "../parts.js";
-import { ask } from "../server.js";
+import { bar, barRow, colourClass, topicLink } from "../parts.js";
+import { callServer } from "../server.js";
 
 const NAMESAKES_SHOWN = 5;
 
@@ -16,7 +27,8 @@ const pasted = { title: "", abstract: "", authors: "" };
 let lastMatch = null;
 
 export function newPaperView() {
-  const [results, failure] = [make("div", "stack"), make("div", { role: "alert" })];
+  const results = make("div", "stack");
+  const failure = make("div", { role: "alert" });
   const boxes = {
     title: textBox("Title", { maxLength: 1000 }),
     abstract: make("textarea", {
@@ -45,13 +57,13 @@ export function newPaperView() {
   const submit = make("button", "primary", "Find topics and reviewers");
   async function find() {
     submit.disabled = true;
-    fill(failure, quiet("Reading it…"));
+    fill(failure, quietText("Reading it…"));
     try {
-      lastMatch = await ask("match", pasted);
+      lastMatch = await callServer("match", pasted);
       fill(failure);
     } catch (error) {
       lastMatch = null;
-      fill(failure, notice(capital(/** @type {Error} */ (error).message)));
+      fill(failure, notice(capitalise(/** @type {Error} */ (error).message)));
     }
     submit.disabled = false;
     fill(results, lastMatch && matchCards(lastMatch));
@@ -66,8 +78,8 @@ export function newPaperView() {
   );
   return [
     heading(
-      `A new ${nouns.paper[0]}`,
-      `Paste it to see its ${nouns.topic[1]} and its best reviewers. Nothing of it is stored.`,
+      `A new ${nouns.paper.one}`,
+      `Paste it to see its ${nouns.topic.many} and its best reviewers. Nothing of it is stored.`,
     ),
     make("div", "split even", entry, results),
   ];
@@ -78,10 +90,14 @@ const linkById = ({ id, name }) => make("a", { href: address("person", [["id", i
 
 /** @param {PaperMatch["authors"][number]} author */
 function authorRow({ written, isSure, people }) {
-  const links = separated(people.slice(0, NAMESAKES_SHOWN).map(linkById), "; ");
+  const links = withSeparators(people.slice(0, NAMESAKES_SHOWN).map(linkById), "; ");
   const more = people.length - NAMESAKES_SHOWN;
   const who = people.length
-    ? [isSure ? "Recognised as " : "May be ", ...links, more > 0 && ` and ${figure(more)} more`]
+    ? [
+        isSure ? "Recognised as " : "May be ",
+        ...links,
+        more > 0 && ` and ${formatNumber(more)} more`,
+      ]
     : ["Not in this project"];
   return make("li", "", make("b", "", written), " ", make("small", "", who));
 }
@@ -91,14 +107,14 @@ const leftOutRow = (person) =>
   make("li", "", linkById(person), " ", make("small", "", person.reason));
 
 /** @param {PaperMatch} match */
-function matchCards({ topics: chances, reviewers, authors, leftOut, isChecked, notes }) {
-  const rows = chances.map(([name, share]) => {
+function matchCards({ topics: probabilities, reviewers, authors, leftOut, isChecked, notes }) {
+  const rows = probabilities.map(([name, share]) => {
     const topic = topicNamed(name);
-    return measure(
+    return barRow(
       topic < 0 ? name : topicLink(topic),
       "",
       percent(share),
-      bar(tint(topic), 0, share),
+      bar(colourClass(topic), 0, share),
     );
   });
   /** @param {PaperMatch["reviewers"][number]} reviewer @param {number} rank */
@@ -106,7 +122,7 @@ function matchCards({ topics: chances, reviewers, authors, leftOut, isChecked, n
     make(
       "li",
       "entry",
-      make("span", "place", figure(rank + 1)),
+      make("span", "place", formatNumber(rank + 1)),
       make(
         "div",
         "",
@@ -119,18 +135,18 @@ function matchCards({ topics: chances, reviewers, authors, leftOut, isChecked, n
             make("a", { href: address("paper", [["id", paper]]) }, title),
           ),
       ),
-      make("small", { className: "whole", title: "Affinity" }, figure(score, 2)),
+      make("small", { className: "whole", title: "Affinity" }, formatNumber(score, 2)),
     );
   return [
-    rows.length > 0 && card(capital(nouns.topic[1]), make("ul", "rows", rows)),
+    rows.length > 0 && card(capitalise(nouns.topic.many), make("ul", "rows", rows)),
     authors.length > 0 && card("Its authors", longList(authors, authorRow, 8)),
     card(
       "Best reviewers",
       !isChecked && notice("Authors are missing, so any of these people may be one. Add them all."),
-      notes.map((note) => quiet(note)),
+      notes.map((note) => quietText(note)),
       reviewers.length > 0
         ? longList(reviewers, row, 8)
-        : quiet("Nobody who is free of conflict is close to it."),
+        : quietText("Nobody who is free of conflict is close to it."),
     ),
     leftOut.length > 0 && card("Left out for a conflict", longList(leftOut, leftOutRow, 8)),
   ];

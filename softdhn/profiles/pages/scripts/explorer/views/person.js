@@ -1,8 +1,17 @@
 // One person: their histogram, how sure it is, their papers and similar people.
 
-import { address, longList, make } from "../../shared/dom.js";
-import { card, heading, onward, quiet, separated, twoColumns } from "../../shared/layout.js";
-import { counted, figure, percent } from "../../shared/words.js";
+import {
+  address,
+  card,
+  heading,
+  longList,
+  make,
+  onwardLink,
+  quietText,
+  twoColumns,
+  withSeparators,
+} from "../../shared/dom.js";
+import { counted, formatNumber, percent } from "../../shared/words.js";
 import {
   allTopics,
   data,
@@ -21,18 +30,18 @@ import {
 import { similarTo } from "../lookup.js";
 import {
   bar,
+  barDownloads,
+  barRow,
   legend,
-  measure,
   notFound,
   personLink,
   PLACE_KINDS,
   placeLink,
-  savingBars,
   topicColour,
   topicLink,
 } from "../parts.js";
 import { changeCard, knownShares, profileCard } from "../profile.js";
-import { activity, gist, papersCard, particulars, personRow } from "../rows.js";
+import { activityInWords, papersCard, personDetails, personRow, profileInWords } from "../rows.js";
 import { peopleWithId } from "../search.js";
 import { identityCard } from "./identity.js";
 
@@ -40,14 +49,16 @@ import { identityCard } from "./identity.js";
 export function personView(query) {
   const id = query.get("id") ?? "";
   const holders = peopleWithId(id);
-  if (!holders.length) return notFound(nouns.person[0], id);
+  if (!holders.length) return notFound(nouns.person.one, id);
   if (holders.length > 1) return choiceOfPeople(id, holders);
   const [person] = holders;
-  const [name, own, orcid] = [people.names[person], papersOf(person), people.orcids[person]];
+  const name = people.names[person];
+  const own = papersOf(person);
+  const orcid = people.orcids[person];
   const hasNamesake = people.names.indexOf(name) !== people.names.lastIndexOf(name);
   const facts = [
-    activity(people.counts[person]),
-    gist(person),
+    activityInWords(people.counts[person]),
+    profileInWords(person),
     ...PLACE_KINDS.flatMap((kind) =>
       placesOf(data[kind], person)
         .slice(0, kind === "countries" ? 1 : 2)
@@ -56,8 +67,8 @@ export function personView(query) {
     orcid && `ORCID ${orcid}`,
     hasNamesake && `id ${people.ids[person]}`,
   ];
-  const title = heading(name, separated(facts));
-  if (people.spellings[person]) title.append(quiet(`Also written ${people.spellings[person]}`));
+  const title = heading(name, withSeparators(facts));
+  if (people.spellings[person]) title.append(quietText(`Also written ${people.spellings[person]}`));
   const shares =
     topics.length > 0 && (data.positions ? ratingsCard(person) : topicsOfPerson(person));
   return [
@@ -69,11 +80,15 @@ export function personView(query) {
   ];
 }
 
-/** An old link may name someone who has since been told apart from their namesakes. @param {string} id @param {number[]} holders */
+/**
+ * An old link may name someone who has since been told apart from their namesakes.
+ * @param {string} id
+ * @param {number[]} holders
+ */
 const choiceOfPeople = (id, holders) => [
   heading(
     "Which one?",
-    `The ${nouns.paper[1]} of “${id}” belong to ${counted(holders.length, nouns.person)}.`,
+    `The ${nouns.paper.many} of “${id}” belong to ${counted(holders.length, nouns.person)}.`,
   ),
   make(
     "section",
@@ -84,7 +99,7 @@ const choiceOfPeople = (id, holders) => [
         make(
           "li",
           "entry",
-          make("div", "", personLink(person), make("small", "", particulars(person))),
+          make("div", "", personLink(person), make("small", "", personDetails(person))),
         ),
       30,
     ),
@@ -93,11 +108,9 @@ const choiceOfPeople = (id, holders) => [
 
 /** @param {number} person */
 function topicsOfPerson(person) {
-  const [count, radius, shares] = [
-    people.counts[person],
-    people.radii[person],
-    sharesIn(people.shares, person),
-  ];
+  const count = people.counts[person];
+  const radius = people.radii[person];
+  const shares = sharesIn(people.shares, person);
   const known = radius === 0 ? shares : knownShares(papersOf(person), count);
   const open = data.known === "topics" && count ? 1 - people.known[person] / count : 1;
   // No share is out by more than the radius, nor by more than the unknown papers allow.
@@ -106,73 +119,79 @@ function topicsOfPerson(person) {
       lows: shares.map((share, topic) => Math.max(known[topic], share - radius)),
       highs: shares.map((share, topic) => Math.min(known[topic] + open, share + radius, 1)),
     };
-  return profileCard({ name: people.names[person], shares, known, ...ranges }, certainty(person));
+  return profileCard(
+    { name: people.names[person], shares, known, ...ranges },
+    certaintyInWords(person),
+  );
 }
 
 /** @param {number} person */
-function certainty(person) {
-  const [known, radius] = [people.known[person], people.radii[person]];
+function certaintyInWords(person) {
+  const known = people.known[person];
+  const radius = people.radii[person];
   if (radius === 0)
     return data.known === "topics"
-      ? `Exact: the ${nouns.topic[0]} of every ${nouns.paper[0]} is known.`
+      ? `Exact: the ${nouns.topic.one} of every ${nouns.paper.one} is known.`
       : "These shares were given.";
   const basis =
     data.known === "topics"
-      ? `${figure(known)} of ${activity(people.counts[person])} ${known === 1 ? "has" : "have"} a known ${nouns.topic[0]}.`
+      ? `${formatNumber(known)} of ${activityInWords(people.counts[person])} ${known === 1 ? "has" : "have"} a known ${nouns.topic.one}.`
       : "These shares are inferred.";
   if (radius === null) return basis;
   if (people.areVague[person])
-    return `Too few ${nouns.paper[1]} to tell: these shares are only a best guess. ${basis}`;
+    return `Too few ${nouns.paper.many} to tell: these shares are only a best guess. ${basis}`;
   const bound = radius < 0.005 ? "under 1%" : `at most ${percent(radius)}`;
-  return `${basis} For 9 in 10 such ${nouns.person[1]}, ${bound} of the whole is under the wrong ${nouns.topic[0]}.`;
+  return `${basis} For 9 in 10 such ${nouns.person.many}, ${bound} of the whole is under the wrong ${nouns.topic.one}.`;
 }
 
-/** The estimate, beside the ratings that the item was given. @param {number} person */
+/**
+ * The estimate, beside the ratings that the item was given.
+ * @param {number} person
+ */
 function ratingsCard(person) {
-  const [shares, given, radius] = [
-    sharesIn(people.shares, person),
-    ratingsOf(person),
-    people.radii[person],
-  ];
-  const [count, positions] = [sum(given), data.positions ?? []];
+  const shares = sharesIn(people.shares, person);
+  const given = ratingsOf(person);
+  const radius = people.radii[person];
+  const count = sum(given);
+  const positions = data.positions ?? [];
   const own = allTopics.map((topic) => (count ? given[topic] / count : 0));
   const longest = Math.max(...shares, ...own);
   /** @param {number} topic */
   const row = (topic) =>
-    measure(
+    barRow(
       topicLink(topic),
-      given[topic] ? `${figure(given[topic])} given` : "",
+      given[topic] ? `${formatNumber(given[topic])} given` : "",
       percent(shares[topic]),
       bar("tint-0", radius === 0 ? shares[topic] / longest : 0, shares[topic] / longest),
       count > 0 && bar("tint-1 thin", own[topic] / longest, own[topic] / longest),
     );
-  const mean = figure(sum(own.map((share, topic) => share * positions[topic])), 2);
-  const doubt = radius ? `, give or take ${figure(radius, 2)} stars` : "";
+  const mean = formatNumber(sum(own.map((share, topic) => share * positions[topic])), 2);
+  const doubt = radius ? `, give or take ${formatNumber(radius, 2)} stars` : "";
   const explanation = [
     count
-      ? `Its own ${count > 1 ? `${activity(count)} average` : `${nouns.topic[0]} is`} ${mean}.`
-      : data.known === "ratings" && `It has no ${nouns.topic[0]} yet.`,
+      ? `Its own ${count > 1 ? `${activityInWords(count)} average` : `${nouns.topic.one} is`} ${mean}.`
+      : data.known === "ratings" && `It has no ${nouns.topic.one} yet.`,
     radius === 0
       ? "These shares were given."
-      : `The estimate also draws on other ${nouns.person[1]}.`,
+      : `The estimate also draws on other ${nouns.person.many}.`,
     radius &&
-      `For 9 in 10 such ${nouns.person[1]}, the ${nouns.topic[1]} are out by at most ${figure(radius, 2)} stars on average.`,
+      `For 9 in 10 such ${nouns.person.many}, the ${nouns.topic.many} are out by at most ${formatNumber(radius, 2)} stars on average.`,
   ]
     .filter(Boolean)
     .join(" ");
   const table = () => [
-    [nouns.topic[0], "expected share", "given"],
+    [nouns.topic.one, "expected share", "given"],
     ...allTopics.map((topic) => [topics[topic].name, shares[topic], given[topic] ?? ""]),
   ];
   return card(
-    `Expected ${nouns.topic[1]}`,
-    make("p", "verdict", `${figure(meanRating(person), 2)}${doubt}`),
-    quiet(explanation),
+    `Expected ${nouns.topic.many}`,
+    make("p", "verdict", `${formatNumber(meanRating(person), 2)}${doubt}`),
+    quietText(explanation),
     count > 0 && legend(["inferred tint-0", "expected from many"], ["known tint-1", "given"]),
     make("ul", "rows ratings", allTopics.map(row)),
-    savingBars(
+    barDownloads(
       {
-        title: `Expected ${nouns.topic[1]} of ${people.names[person]}`,
+        title: `Expected ${nouns.topic.many} of ${people.names[person]}`,
         notes: [explanation],
         table,
       },
@@ -182,7 +201,8 @@ function ratingsCard(person) {
         colour: topicColour(topic),
         solid: 0,
         total: shares[topic],
-        text: percent(shares[topic]) + (given[topic] ? ` · ${figure(given[topic])} given` : ""),
+        text:
+          percent(shares[topic]) + (given[topic] ? ` · ${formatNumber(given[topic])} given` : ""),
       }),
     ),
   );
@@ -197,19 +217,19 @@ function similarCard(person) {
     ["without", people.ids[person]],
   ];
   return card(
-    `Similar ${nouns.person[1]}`,
+    `Similar ${nouns.person.many}`,
     order.length
       ? make(
           "ul",
           "rows",
           order.slice(0, 8).map((other) => personRow(other, `${percents[other]}% alike`)),
         )
-      : quiet(`No other ${nouns.person[0]} has enough to compare.`),
+      : quietText(`No other ${nouns.person.one} has enough to compare.`),
     !data.positions &&
       shareOf(person, first) > 0 &&
-      onward(
+      onwardLink(
         address("ranking", pairs),
-        `Rank others in ${topics[first].name}, without co-${nouns.person[1]}`,
+        `Rank others in ${topics[first].name}, without co-${nouns.person.many}`,
       ),
   );
 }

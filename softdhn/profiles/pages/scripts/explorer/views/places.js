@@ -1,24 +1,28 @@
 // Institutions and countries: which lead in a topic, and the page of one.
 
 import { colourOf } from "../../shared/charts.js";
-import { address, fill, longList, make, menu } from "../../shared/dom.js";
 import {
+  address,
   card,
+  fill,
   heading,
-  onward,
-  quiet,
-  separated,
+  longList,
+  make,
+  menu,
+  onwardLink,
+  quietText,
   tabLinks,
   twoColumns,
-} from "../../shared/layout.js";
-import { capital, counted, figure } from "../../shared/words.js";
+  withSeparators,
+} from "../../shared/dom.js";
+import { capitalise, counted, formatNumber } from "../../shared/words.js";
 import {
+  countsByFrequency,
   data,
   memberships,
   nouns,
   papers,
   sharesIn,
-  tallied,
   topicNamed,
   topicOrder,
   topics,
@@ -26,17 +30,17 @@ import {
 } from "../data.js";
 import {
   bar,
+  barDownloads,
+  colourClass,
   notFound,
   PLACE_KINDS,
   PLACE_NOUNS,
   placeLink,
   rankedRow,
-  savingBars,
-  tint,
 } from "../parts.js";
 import { changeCard, fieldShares, knownShares, profileCard } from "../profile.js";
 import { pushAddress } from "../router.js";
-import { activity, papersCard, personRow, placeRow } from "../rows.js";
+import { activityInWords, papersCard, personRow, placeRow } from "../rows.js";
 import { placeWithId } from "../search.js";
 import { spellingsCard } from "./identity.js";
 
@@ -48,22 +52,24 @@ const papersAt = (places, place) =>
 
 /** @param {PlaceKind} kind @param {URLSearchParams} query */
 export function placesView(kind, query) {
-  const [places, name] = [data[kind], query.get("topic")];
-  if (!places) return [heading(capital(kind), "This export holds none.")];
-  if (name !== null && topicNamed(name) < 0) return notFound(nouns.topic[0], name);
+  const places = data[kind];
+  const name = query.get("topic");
+  if (!places) return [heading(capitalise(kind), "This export holds none.")];
+  if (name !== null && topicNamed(name) < 0) return notFound(nouns.topic.one, name);
   /** @param {PlaceKind} each @param {string | null} topic */
   const addressOf = (each, topic) => address(each, topic ? [["topic", topic]] : []);
   const options = [
-    ["", `All ${nouns.paper[1]}`],
+    ["", `All ${nouns.paper.many}`],
     ...topicOrder().map((topic) => [topics[topic].name, topics[topic].name]),
   ];
-  const [results, switcher] = [make("div", "results"), make("div")];
+  const results = make("div", "results");
+  const switcher = make("div");
   /** @param {string | null} topic */
   function draw(topic) {
     fill(results, placeRanking(kind, topic ? topicNamed(topic) : -1, 25));
     const tabs = PLACE_KINDS.filter((each) => data[each]).map((each) => [
       addressOf(each, topic),
-      capital(each),
+      capitalise(each),
     ]);
     fill(switcher, tabLinks(tabs, addressOf(kind, topic)));
   }
@@ -74,13 +80,13 @@ export function placesView(kind, query) {
   }
   draw(name);
   const notes = [
-    `${counted(places.total, PLACE_NOUNS[kind])}${places.total > places.ids.length ? `, of which this page holds the first ${figure(places.ids.length)}` : ""}.`,
-    `A ${nouns.paper[0]} counts once for each of its ${kind}.`,
+    `${counted(places.total, PLACE_NOUNS[kind])}${places.total > places.ids.length ? `, of which this page holds the first ${formatNumber(places.ids.length)}` : ""}.`,
+    `A ${nouns.paper.one} counts once for each of its ${kind}.`,
     places.unplaced > 0 &&
-      `${activity(places.unplaced)} ${places.unplaced > 1 ? "name" : "names"} none.`,
+      `${activityInWords(places.unplaced)} ${places.unplaced > 1 ? "name" : "names"} none.`,
   ];
   return [
-    make("div", "bar-above", heading(capital(kind), separated(notes, " ")), switcher),
+    make("div", "bar-above", heading(capitalise(kind), withSeparators(notes, " ")), switcher),
     make(
       "section",
       "card",
@@ -89,14 +95,19 @@ export function placesView(kind, query) {
           "label",
           "inline",
           "Ranked by",
-          menu(capital(nouns.topic[0]), options, name ?? "", choose),
+          menu(capitalise(nouns.topic.one), options, name ?? "", choose),
         ),
       results,
     ),
   ];
 }
 
-/** By expected papers in a topic, or with -1 by all their papers. @param {PlaceKind} kind @param {number} topic @param {number} step */
+/**
+ * By expected papers in a topic, or with -1 by all their papers.
+ * @param {PlaceKind} kind
+ * @param {number} topic
+ * @param {number} step
+ */
 export function placeRanking(kind, topic, step) {
   const places = /** @type {Places} */ (data[kind]);
   /** @param {number[]} table @param {number} place */
@@ -111,35 +122,39 @@ export function placeRanking(kind, topic, step) {
     const share = papers.known[paper] && guesses.find(([each]) => each === topic)?.[1];
     if (share) for (const place of places.ofPapers[paper]) known[place] += share / WHOLE;
   });
-  /** Blank while the accuracy is not known. @param {number} place */
+  /**
+   * Blank while the accuracy is not known.
+   * @param {number} place
+   */
   const band = (place) =>
     [places.lows, places.highs].map((table) => (table ? amount(table, place) : ""));
   /** @param {number} place */
   function context(place) {
     if (topic < 0) return counted(places.people[place], nouns.person);
-    const [low, high] = band(place).map((end) => end !== "" && figure(end));
-    return `${low === high ? "" : `${low} to ${high} `}of ${activity(places.counts[place])}`;
+    const [low, high] = band(place).map((end) => end !== "" && formatNumber(end));
+    return `${low === high ? "" : `${low} to ${high} `}of ${activityInWords(places.counts[place])}`;
   }
-  const [colour, digits, most] =
-    topic < 0 ? ["tint-0", 0, scores[order[0]]] : [tint(topic), 1, scores[order[0]]];
+  const colour = topic < 0 ? "tint-0" : colourClass(topic);
+  const digits = topic < 0 ? 0 : 1;
+  const most = scores[order[0]];
   /** @param {number} place @param {number} rank */
   const row = (place, rank) =>
     rankedRow(
       rank,
       placeLink(kind, place),
       context(place),
-      figure(scores[place], digits),
+      formatNumber(scores[place], digits),
       bar(colour, known[place] / most, scores[place] / most),
     );
   const table = () => [
     [
       "rank",
-      PLACE_NOUNS[kind][0],
+      PLACE_NOUNS[kind].one,
       kind === "countries" ? "code" : "country",
-      nouns.paper[1],
+      nouns.paper.many,
       "fractional",
-      nouns.person[1],
-      ...(topic < 0 ? [] : [nouns.topic[0], `expected ${nouns.paper[1]}`, "low", "high"]),
+      nouns.person.many,
+      ...(topic < 0 ? [] : [nouns.topic.one, `expected ${nouns.paper.many}`, "low", "high"]),
     ],
     ...order.map((place, rank) => [
       rank + 1,
@@ -151,37 +166,41 @@ export function placeRanking(kind, topic, step) {
       ...(topic < 0 ? [] : [topics[topic].name, scores[place], ...band(place)]),
     ]),
   ];
-  const title = `${capital(kind)} with the most ${nouns.paper[1]}${topic < 0 ? "" : ` in ${topics[topic].name}`}`;
-  const notes = [`A ${nouns.paper[0]} counts once for each of its ${kind}.`];
-  if (!order.length) return [quiet("None.")];
+  const title = `${capitalise(kind)} with the most ${nouns.paper.many}${topic < 0 ? "" : ` in ${topics[topic].name}`}`;
+  const notes = [`A ${nouns.paper.one} counts once for each of its ${kind}.`];
+  if (!order.length) return [quietText("None.")];
   return [
     longList(order, row, step),
-    savingBars({ title, notes, table }, order, (place) => ({
+    barDownloads({ title, notes, table }, order, (place) => ({
       name: places.names[place],
       colour: colourOf(colour),
       solid: known[place],
       total: scores[place],
-      text: `${figure(scores[place], digits)} (${context(place)})`,
+      text: `${formatNumber(scores[place], digits)} (${context(place)})`,
     })),
   ];
 }
 
 /** @param {PlaceKind} kind @param {URLSearchParams} query */
 export function placeView(kind, query) {
-  const [places, id, noun] = [data[kind], query.get("id") ?? "", PLACE_NOUNS[kind][0]];
+  const places = data[kind];
+  const id = query.get("id") ?? "";
+  const noun = PLACE_NOUNS[kind].one;
   const place = placeWithId(places, id);
   if (!places || place < 0) return notFound(noun, id);
-  const [name, count, own] = [places.names[place], places.counts[place], papersAt(places, place)];
+  const name = places.names[place];
+  const count = places.counts[place];
+  const own = papersAt(places, place);
   const country = data.countries?.names.indexOf(places.countries[place]) ?? -1;
   const facts = [
-    `${activity(count)} (${figure(places.fractional[place], 1)} when shared out)`,
+    `${activityInWords(count)} (${formatNumber(places.fractional[place], 1)} when shared out)`,
     counted(places.people[place], nouns.person),
     country >= 0 && placeLink("countries", country),
   ];
   const shares = sharesIn(places.shares, place);
   const [lows, highs] = [places.lows, places.highs].map((table) => table && sharesIn(table, place));
-  const basis = `${figure(own.filter((paper) => papers.known[paper]).length)} of ${activity(count)} with a known ${nouns.topic[0]}.`;
-  const members = tallied(
+  const basis = `${formatNumber(own.filter((paper) => papers.known[paper]).length)} of ${activityInWords(count)} with a known ${nouns.topic.one}.`;
+  const members = countsByFrequency(
     memberships().person.filter((_, each) => places.ofMemberships[each].includes(place)),
   );
   const institutions =
@@ -191,7 +210,7 @@ export function placeView(kind, query) {
         )
       : [];
   return [
-    heading(name, separated(facts)),
+    heading(name, withSeparators(facts)),
     twoColumns(
       [
         topics.length > 0 &&
@@ -205,12 +224,16 @@ export function placeView(kind, query) {
       [
         members.length > 0 &&
           card(
-            capital(nouns.person[1]),
-            longList(members, ([person, here]) => personRow(person, `${figure(here)} here`), 8),
+            capitalise(nouns.person.many),
+            longList(
+              members,
+              ([person, here]) => personRow(person, `${formatNumber(here)} here`),
+              8,
+            ),
             topics.length > 0 &&
-              onward(
+              onwardLink(
                 address("ranking", [[noun, places.ids[place]]]),
-                `Rank them by ${nouns.topic[0]}`,
+                `Rank them by ${nouns.topic.one}`,
               ),
           ),
         institutions.length > 0 &&

@@ -1,23 +1,51 @@
 // Who has the most work in a mix of topics, in some years and places, less some people's co-authors.
 
-import { address, button, fill, make, menu, textBox } from "../../shared/dom.js";
-import { card, heading, onward, quiet } from "../../shared/layout.js";
-import { capital, counted, fold } from "../../shared/words.js";
-import { data, nouns, people, topicNamed, topicOrder, topics } from "../data.js";
-import { ENOUGH_TO_COMPARE } from "../lookup.js";
-import { tint } from "../parts.js";
+import { colourOf } from "../../shared/charts.js";
+import {
+  address,
+  button,
+  card,
+  fill,
+  heading,
+  longList,
+  make,
+  menu,
+  onwardLink,
+  quietText,
+  textBox,
+} from "../../shared/dom.js";
+import { capitalise, counted, formatNumber, percent, searchKey } from "../../shared/words.js";
+import {
+  data,
+  homeOf,
+  meanRating,
+  nouns,
+  people,
+  topicNamed,
+  topicOrder,
+  topics,
+} from "../data.js";
+import { ENOUGH_TO_COMPARE, mixOf, ranking } from "../lookup.js";
+import { bar, barDownloads, colourClass, legend, personLink, rankedRow } from "../parts.js";
 import { institutionPicker, personPicker } from "../picker.js";
 import { pushAddress } from "../router.js";
+import { activityInWords } from "../rows.js";
 import { peopleWithId, placeWithId } from "../search.js";
-import { rankingList } from "./ranking_list.js";
 
-/** @typedef {import("../lookup.js").Request} Request */
+/** @typedef {import("../lookup.js").RankingRequest} RankingRequest */
 
-/** What a link asks for, and what it names that is not here. @param {URLSearchParams} query */
+/**
+ * What a link asks for, and what it names that is not here.
+ * @param {URLSearchParams} query
+ */
 function requestOf(query) {
   /** @type {string[]} */
   const unknown = [];
-  /** @param {string} key @param {string} noun @param {(id: string) => number[]} find */
+  /**
+   * @param {string} key
+   * @param {string} noun
+   * @param {(id: string) => number[]} find
+   */
   const named = (key, noun, find) =>
     query.getAll(key).flatMap((id) => {
       const found = find(id).filter((each) => each >= 0);
@@ -26,10 +54,10 @@ function requestOf(query) {
     });
   const year = (/** @type {string} */ key) =>
     named(key, "year", (id) => (data.trend && /^[1-9]\d{3}$/.test(id) ? [Number(id)] : []))[0];
-  /** @type {Request} */
+  /** @type {RankingRequest} */
   const request = {
-    chosen: [...new Set(named("topic", nouns.topic[0], (name) => [topicNamed(name)]))],
-    circle: [...new Set(named("without", nouns.person[0], peopleWithId))],
+    chosen: [...new Set(named("topic", nouns.topic.one, (name) => [topicNamed(name)]))],
+    excluded: [...new Set(named("without", nouns.person.one, peopleWithId))],
     from: year("from"),
     to: year("to"),
     institution: named("institution", "institution", (id) => [
@@ -40,11 +68,11 @@ function requestOf(query) {
   return { request, unknown };
 }
 
-/** @param {Request} request */
-const rankingAddress = ({ chosen, circle, from, to, institution, country }) =>
+/** @param {RankingRequest} request */
+const rankingAddress = ({ chosen, excluded, from, to, institution, country }) =>
   address("ranking", [
     ...chosen.map((topic) => ["topic", topics[topic].name]),
-    ...circle.map((person) => ["without", people.ids[person]]),
+    ...excluded.map((person) => ["without", people.ids[person]]),
     ...Object.entries({
       from,
       to,
@@ -57,7 +85,7 @@ const rankingAddress = ({ chosen, circle, from, to, institution, country }) =>
 
 /** @param {URLSearchParams} query */
 export function rankingView(query) {
-  if (!topics.length) return [heading("Ranking", `It needs ${nouns.topic[1]}.`)];
+  if (!topics.length) return [heading("Ranking", `It needs ${nouns.topic.many}.`)];
   const { request, unknown } = requestOf(query);
   if (unknown.length)
     return [
@@ -65,7 +93,7 @@ export function rankingView(query) {
         "Not found",
         `This link asks for what this page does not have: ${unknown.join(", ")}.`,
       ),
-      onward(rankingAddress(request), "Rank without that"),
+      onwardLink(rankingAddress(request), "Rank without that"),
     ];
   const results = make("section", "card");
   function draw() {
@@ -85,17 +113,17 @@ export function rankingView(query) {
     "div",
     "stack",
     topicPicker(request, changed),
-    !data.positions && narrowing(request, changed),
+    !data.positions && filtersPanel(request, changed),
   );
   return [
     data.positions
       ? heading(
           "Ranking",
-          `By expected ${nouns.topic[0]}, or by the share of the ${nouns.topic[1]} that you choose. Those with fewer than ${ENOUGH_TO_COMPARE} come last.`,
+          `By expected ${nouns.topic.one}, or by the share of the ${nouns.topic.many} that you choose. Those with fewer than ${ENOUGH_TO_COMPARE} come last.`,
         )
       : heading(
           "Who has the most work in it",
-          `By the expected number of ${nouns.paper[1]} in the ${nouns.topic[1]} that you choose`,
+          `By the expected number of ${nouns.paper.many} in the ${nouns.topic.many} that you choose`,
         ),
     make("div", "split controls-first", controls, results),
   ];
@@ -105,7 +133,7 @@ export function rankingView(query) {
 const toggled = (list, thing) =>
   list.includes(thing) ? list.filter((each) => each !== thing) : [...list, thing];
 
-/** @param {Request} request @param {() => void} changed */
+/** @param {RankingRequest} request @param {() => void} changed */
 function topicPicker(request, changed) {
   const isChosen = (/** @type {number} */ topic) => request.chosen.includes(topic);
   const isLong = topics.length > 13;
@@ -119,7 +147,7 @@ function topicPicker(request, changed) {
     };
     return make(
       "label",
-      `option ${tint(topic)}`,
+      `option ${colourClass(topic)}`,
       make("input", { type: "checkbox", checked: isChosen(topic), onchange }),
       topics[topic].name,
     );
@@ -127,34 +155,43 @@ function topicPicker(request, changed) {
   const filter = textBox(`Filter ${counted(topics.length, nouns.topic)}`, { type: "search" });
   filter.oninput = () => {
     for (const option of options)
-      option.hidden = !fold(option.textContent ?? "").includes(fold(filter.value));
+      option.hidden = !searchKey(option.textContent ?? "").includes(searchKey(filter.value));
   };
-  return card(capital(nouns.topic[1]), isLong && filter, make("div", "options", options));
+  return card(capitalise(nouns.topic.many), isLong && filter, make("div", "options", options));
 }
 
-/** On a phone these are folded away until one is in use, so that the list is near. @param {Request} request @param {() => void} changed */
-function narrowing(request, changed) {
+/**
+ * On a phone these are folded away until one is in use, so that the list is near.
+ * @param {RankingRequest} request
+ * @param {() => void} changed
+ */
+function filtersPanel(request, changed) {
   const hasLimits =
     data.known === "topics" && Boolean(data.trend || data.institutions || data.countries);
-  const cards = [hasLimits && limitsCard(request, changed), circlePicker(request, changed)];
-  const isUsed = rankingAddress(request) !== rankingAddress({ chosen: request.chosen, circle: [] });
+  const cards = [hasLimits && limitsCard(request, changed), leftOutPicker(request, changed)];
+  const isUsed =
+    rankingAddress(request) !== rankingAddress({ chosen: request.chosen, excluded: [] });
   return make(
     "details",
     { className: "narrowing", open: isUsed || innerWidth > 860 },
     make(
       "summary",
       "",
-      hasLimits ? `Years, places and co-${nouns.person[1]}` : `Leave out co-${nouns.person[1]}`,
+      hasLimits ? `Years, places and co-${nouns.person.many}` : `Leave out co-${nouns.person.many}`,
     ),
     make("div", "stack", cards),
   );
 }
 
-/** @param {string} name @param {string} label @param {() => void} remove */
+/**
+ * @param {string} name
+ * @param {string} label
+ * @param {() => void} remove
+ */
 const chip = (name, label, remove) =>
   Object.assign(button(name, remove, "removable"), { ariaLabel: `${label} ${name}` });
 
-/** @param {Request} request @param {() => void} changed */
+/** @param {RankingRequest} request @param {() => void} changed */
 function limitsCard(request, changed) {
   const { trend, countries, institutions } = data;
   const chosen = make("div", "tags");
@@ -168,7 +205,11 @@ function limitsCard(request, changed) {
     const name = institutions?.names[request.institution ?? -1];
     fill(chosen, name && chip(name, "No longer only", () => set("institution", "")));
   }
-  /** @param {"from" | "to" | "country"} key @param {string} label @param {string[][]} options */
+  /**
+   * @param {"from" | "to" | "country"} key
+   * @param {string} label
+   * @param {string[][]} options
+   */
   const limit = (key, label, options) =>
     menu(label, [["", label], ...options], String(request[key] ?? ""), (value) => set(key, value));
   const years = [...new Set([...(trend?.years ?? []), request.from ?? 0, request.to ?? 0])]
@@ -196,32 +237,143 @@ function limitsCard(request, changed) {
   );
 }
 
-/** @param {Request} request @param {() => void} changed */
-function circlePicker(request, changed) {
+/** @param {RankingRequest} request @param {() => void} changed */
+function leftOutPicker(request, changed) {
   const members = make("div", "tags");
   const draw = () =>
     fill(
       members,
-      request.circle.map((person) => chip(people.names[person], "Put back", () => toggle(person))),
+      request.excluded.map((person) =>
+        chip(people.names[person], "Put back", () => toggle(person)),
+      ),
     );
   /** @param {number} person */
   function toggle(person) {
-    request.circle = toggled(request.circle, person);
+    request.excluded = toggled(request.excluded, person);
     draw();
     changed();
   }
   draw();
   return card(
-    `Leave out co-${nouns.person[1]}`,
-    quiet(
-      `Those you name, and all who share one of their ${nouns.paper[1]}.` +
+    `Leave out co-${nouns.person.many}`,
+    quietText(
+      `Those you name, and all who share one of their ${nouns.paper.many}.` +
         (data.doubtfulPairs.length ? " Two people who may be one count as one." : ""),
     ),
     personPicker(
-      `Leave out the co-${nouns.person[1]} of`,
-      (person) => !request.circle.includes(person),
+      `Leave out the co-${nouns.person.many} of`,
+      (person) => !request.excluded.includes(person),
       toggle,
     ),
     members,
   );
+}
+
+/** @param {number} [from] @param {number} [to] */
+function yearsInWords(from, to) {
+  if (from && to) return from === to ? String(from) : `${from} to ${to}`;
+  if (from) return `from ${from}`;
+  return to ? `until ${to}` : "";
+}
+
+/** @param {RankingRequest} request */
+function requestInWords({ chosen, excluded, from, to, institution, country }) {
+  const all = data.positions
+    ? `Highest expected ${nouns.topic.one}`
+    : `All ${mixOf([]).length < topics.length ? "your " : ""}${nouns.topic.many}`;
+  return {
+    mix: chosen.map((topic) => topics[topic].name).join(" + ") || all,
+    years: yearsInWords(from, to),
+    place: [data.institutions?.names[institution ?? -1], data.countries?.names[country ?? -1]]
+      .filter(Boolean)
+      .join(", "),
+    without: excluded.length
+      ? `${excluded.map((person) => people.names[person]).join("; ")} and their co-${nouns.person.many}`
+      : "",
+  };
+}
+
+/** @param {RankingRequest} request @param {number} step */
+export function rankingList(request, step) {
+  const { order, scores, shares, counts, leftOut, certain } = ranking(request);
+  const { mix, years, place, without } = requestInWords(request);
+  const isMean = Boolean(data.positions) && !request.chosen.length;
+  const isAll = mixOf(request.chosen).length === topics.length;
+  const floor = isMean ? (data.positions?.[0] ?? 0) : 0;
+  const scale = order.reduce((top, person) => Math.max(top, scores[person] - floor), 0) || 1;
+  const colour = request.chosen.length === 1 ? colourClass(request.chosen[0]) : "tint-0";
+  /** @param {number} person */
+  function barOf(person) {
+    const score = scores[person];
+    return {
+      name: people.names[person],
+      colour: colourOf(colour),
+      solid: Math.max((isAll && !data.positions ? score : certain(person)) - floor, 0) / scale,
+      total: (score - floor) / scale,
+      text: data.positions && !isMean ? percent(score) : formatNumber(score, isMean ? 2 : 1),
+    };
+  }
+  /** @param {number} person @param {number} rank */
+  function row(person, rank) {
+    const { solid, total, text } = barOf(person);
+    const context = `${isAll || data.positions ? "" : `${percent(shares[person])} of `}${activityInWords(counts[person])}`;
+    const name = make(
+      "span",
+      "",
+      personLink(person),
+      make("small", "", homeOf(data.institutions, person)),
+    );
+    return rankedRow(rank, name, context, text, bar(colour, solid, total));
+  }
+  let meaning = `expected ${nouns.paper.many}`;
+  if (data.positions) meaning = `share of the chosen ${nouns.topic.many}`;
+  if (isMean) meaning = `expected ${nouns.topic.one}`;
+  /**
+   * The first six are those of `Profiles.rank`.
+   * @type {[string, (person: number, rank: number) => string | number][]}
+   */
+  const columns = [
+    ["rank", (_, rank) => rank + 1],
+    ["vertex", (person) => people.ids[person]],
+    ["name", (person) => people.names[person]],
+    ["hyperedges", (person) => counts[person]],
+    ["expected", (person) => scores[person]],
+    ["share", (person) => shares[person]],
+    ["ranked by", () => meaning],
+    [`chosen ${nouns.topic.many}`, () => (isMean ? "" : mix)],
+  ];
+  if (data.positions) columns.push([`expected ${nouns.topic.one}`, meanRating]);
+  if (data.institutions)
+    columns.push(["institution", (person) => homeOf(data.institutions, person)]);
+  if (data.countries) columns.push(["country", (person) => homeOf(data.countries, person)]);
+  if (!data.positions)
+    columns.push(["years", () => years], ["place", () => place], ["left out", () => without]);
+  const table = () => [
+    columns.map(([name]) => name),
+    ...order.map((person, rank) => columns.map(([, cell]) => cell(person, rank))),
+  ];
+  const limits = [years, place].filter(Boolean).join(" · ");
+  const notes = [
+    `By ${meaning}.`,
+    limits && `${capitalise(limits)}.`,
+    without && `Without ${without}.`,
+  ].filter(Boolean);
+  const isInferred = !isAll && !data.positions && people.radii.some((radius) => radius !== 0);
+  return {
+    title: mix,
+    status: [
+      counted(order.length, nouns.person) +
+        (leftOut.size ? `; ${formatNumber(leftOut.size)} left out` : ""),
+      limits,
+    ]
+      .filter(Boolean)
+      .join(" · "),
+    parts: order.length
+      ? [
+          isInferred && legend(["known", "known"], ["inferred", "inferred"]),
+          longList(order, row, step),
+          barDownloads({ title: `Ranking: ${mix}`, file: "ranking", notes, table }, order, barOf),
+        ]
+      : [quietText("Nobody fits all of that.")],
+  };
 }

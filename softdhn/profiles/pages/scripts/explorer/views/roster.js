@@ -1,12 +1,22 @@
 // The roster as one profile beside the whole field: what it lacks, and who outside would fill that.
 
-import { address, button, downloadCsv, longList, make } from "../../shared/dom.js";
-import { card, heading, quiet, separated, twoColumns } from "../../shared/layout.js";
-import { counted, figure, percent } from "../../shared/words.js";
+import {
+  address,
+  button,
+  card,
+  downloadCsv,
+  heading,
+  longList,
+  make,
+  quietText,
+  twoColumns,
+  withSeparators,
+} from "../../shared/dom.js";
+import { counted, formatNumber, percent } from "../../shared/words.js";
 import { data, homeOf, nouns, people, sharesIn, topics, WHOLE } from "../data.js";
 import { personLink, topicLink } from "../parts.js";
 import { changeCard, knownShares, profileCard } from "../profile.js";
-import { activity, personRow } from "../rows.js";
+import { activityInWords, personRow } from "../rows.js";
 
 export function rosterView() {
   const { roster } = data;
@@ -15,18 +25,20 @@ export function rosterView() {
   const { verdicts, problems } = roster;
   const [shares, field] = [roster.shares, roster.field].map((table) => sharesIn(table, 0));
   const [lows, highs] = [roster.lows, roster.highs].map((table) => table && sharesIn(table, 0));
-  const [own, name] = [roster.papers, "the roster"];
+  const own = roster.papers;
+  const name = "the roster";
   const remarks = verdicts.map((verdict) =>
     ["lacking", "strong"].includes(verdict) ? verdict : "",
   );
-  const explanation = `Over the ${activity(own.length)} of its ${counted(roster.people.length, nouns.person)}, each counted once.`;
+  const explanation = `Over the ${activityInWords(own.length)} of its ${counted(roster.people.length, nouns.person)}, each counted once.`;
   return [
     heading(
       "Roster",
-      separated([
+      withSeparators([
         counted(roster.people.length, nouns.person),
-        activity(own.length),
-        problems.length > 0 && `${counted(problems.length, ["name", "names"])} not matched`,
+        activityInWords(own.length),
+        problems.length > 0 &&
+          `${counted(problems.length, { one: "name", many: "names" })} not matched`,
       ]),
     ),
     twoColumns(
@@ -54,12 +66,12 @@ export function rosterView() {
 function gapsCard({ gaps, shares, field, lows }) {
   const table = () => [
     [
-      nouns.topic[0],
+      nouns.topic.one,
       "vertex",
       "name",
       "institution",
-      `expected ${nouns.paper[1]}`,
-      `${nouns.paper[1]} with the roster`,
+      `expected ${nouns.paper.many}`,
+      `${nouns.paper.many} with the roster`,
     ],
     ...gaps.flatMap(({ topic, outsiders }) =>
       outsiders.map(({ person, expected, joint }) => [
@@ -96,13 +108,13 @@ function gapsCard({ gaps, shares, field, lows }) {
             make(
               "small",
               "",
-              separated([
+              withSeparators([
                 homeOf(data.institutions, person),
-                joint > 0 && `${activity(joint)} with the roster`,
+                joint > 0 && `${activityInWords(joint)} with the roster`,
               ]),
             ),
           ),
-          make("small", "whole", `${figure(expected, 1)} ${nouns.paper[1]}`),
+          make("small", "whole", `${formatNumber(expected, 1)} ${nouns.paper.many}`),
         ),
       4,
     ),
@@ -119,9 +131,9 @@ function gapsCard({ gaps, shares, field, lows }) {
             button("CSV", () => downloadCsv("roster-gaps.csv", table()), "plain"),
           ),
         ]
-      : quiet(
+      : quietText(
           lows
-            ? `It is not clearly thinner than the field in any ${nouns.topic[0]}.`
+            ? `It is not clearly thinner than the field in any ${nouns.topic.one}.`
             : "That cannot be told until the accuracy is known.",
         ),
   );
@@ -131,7 +143,7 @@ function gapsCard({ gaps, shares, field, lows }) {
 const problemsCard = (problems) =>
   card(
     "Not matched",
-    quiet("These are left out, not guessed. Give each by its id or ORCID."),
+    quietText("These are left out, not guessed. Give each by its id or ORCID."),
     longList(
       problems,
       ({ entry, problem, candidates }) =>
@@ -142,7 +154,7 @@ const problemsCard = (problems) =>
             "div",
             "",
             make("a", { href: address("search", [["q", entry]]) }, entry),
-            make("small", "", separated([problem, candidates], ": ")),
+            make("small", "", withSeparators([problem, candidates], ": ")),
           ),
         ),
       6,

@@ -1,40 +1,49 @@
 // One topic: what the model takes it to mean, its trend, and who and where works on it.
 
-import { address, longList, make } from "../../shared/dom.js";
-import { card, heading, onward, quiet, separated, twoColumns } from "../../shared/layout.js";
-import { capital, counted, figure, percent } from "../../shared/words.js";
+import {
+  address,
+  card,
+  heading,
+  longList,
+  make,
+  onwardLink,
+  quietText,
+  twoColumns,
+  withSeparators,
+} from "../../shared/dom.js";
+import { capitalise, counted, formatNumber, percent } from "../../shared/words.js";
 import { data, isOther, nouns, papers, topicNamed, topics } from "../data.js";
 import { notFound, PLACE_KINDS } from "../parts.js";
 import { fieldShares } from "../profile.js";
 import { paperRow } from "../rows.js";
 import { placeRanking } from "./places.js";
-import { rankingList } from "./ranking_list.js";
+import { rankingList } from "./ranking.js";
 import { trendCard } from "./trends.js";
 
 /** @param {URLSearchParams} query */
 export function topicView(query) {
   const name = query.get("id") ?? "";
   const topic = topicNamed(name);
-  if (topic < 0) return notFound(nouns.topic[0], name);
+  if (topic < 0) return notFound(nouns.topic.one, name);
   const { expected, known, description } = topics[topic];
   const isInferred = expected - known > 0.5;
   const facts = [
     `${isInferred ? "About " : ""}${counted(Math.round(expected), data.known === "topics" ? nouns.paper : nouns.person)}`,
     `${percent(fieldShares()[topic])} of all`,
-    isInferred && `${figure(known)} known`,
-    isOther(topic) ? `none of your ${nouns.topic[1]}` : description,
+    isInferred && `${formatNumber(known)} known`,
+    isOther(topic) ? `none of your ${nouns.topic.many}` : description,
   ];
   const leaders = card(
-    `${capital(nouns.person[1])} with the most work in it`,
-    rankingList({ chosen: [topic], circle: [] }, 8).parts,
-    onward(address("ranking", [["topic", name]]), "Rank by years, place or a mix"),
+    `${capitalise(nouns.person.many)} with the most work in it`,
+    rankingList({ chosen: [topic], excluded: [] }, 8).parts,
+    onwardLink(address("ranking", [["topic", name]]), "Rank by years, place or a mix"),
   );
   const places = PLACE_KINDS.map(
     (kind) =>
-      data[kind] && data.known === "topics" && card(capital(kind), placeRanking(kind, topic, 6)),
+      data[kind] && data.known === "topics" && card(capitalise(kind), placeRanking(kind, topic, 6)),
   );
   return [
-    heading(name, separated(facts)),
+    heading(name, withSeparators(facts)),
     twoColumns(
       [
         meaningCard(topic),
@@ -50,7 +59,7 @@ export function topicView(query) {
 /** @param {number} topic */
 function meaningCard(topic) {
   const { words, precision, recall } = topics[topic];
-  const [one, many] = nouns.paper;
+  const { one, many } = nouns.paper;
   const scores = [
     precision !== null &&
       `Of the unlabelled ${many} that are put here, about ${percent(precision)} belong here (precision).`,
@@ -66,22 +75,23 @@ function meaningCard(topic) {
         "words",
         words.map((word) => make("a", { href: address("search", [["q", word]]) }, word)),
       ),
-      quiet(separated(scores, " ")),
+      quietText(withSeparators(scores, " ")),
     )
   );
 }
 
 /** @param {number} topic */
 function typicalCard(topic) {
-  const chances = papers.topics.map(
+  const probabilities = papers.topics.map(
     (guesses) => guesses.find(([each]) => each === topic)?.[1] ?? 0,
   );
-  const own = [...chances.keys()].filter(
-    (paper) => chances[paper] && (papers.known[paper] || papers.topics[paper][0][0] === topic),
+  const own = [...probabilities.keys()].filter(
+    (paper) =>
+      probabilities[paper] && (papers.known[paper] || papers.topics[paper][0][0] === topic),
   );
-  own.sort((a, b) => chances[b] - chances[a] || papers.years[b] - papers.years[a]);
+  own.sort((a, b) => probabilities[b] - probabilities[a] || papers.years[b] - papers.years[a]);
   return (
     own.length > 0 &&
-    card(`${capital(nouns.paper[1])}, the surest first`, longList(own, paperRow, 6))
+    card(`${capitalise(nouns.paper.many)}, the surest first`, longList(own, paperRow, 6))
   );
 }

@@ -1,18 +1,28 @@
 // Each topic by year, with its band and its verdict.
 
 import { fittedChart, lineChart } from "../../shared/charts.js";
-import { address, longList, make } from "../../shared/dom.js";
-import { heading, quiet, separated, tabLinks } from "../../shared/layout.js";
-import { capital, figure, percent } from "../../shared/words.js";
+import {
+  address,
+  heading,
+  longList,
+  make,
+  quietText,
+  tabLinks,
+  withSeparators,
+} from "../../shared/dom.js";
+import { capitalise, formatNumber, percent } from "../../shared/words.js";
 import { data, nouns, topicOrder, topics, WHOLE } from "../data.js";
-import { saving, topicColour, topicLink } from "../parts.js";
-import { activity } from "../rows.js";
+import { chartDownloads, topicColour, topicLink } from "../parts.js";
+import { activityInWords } from "../rows.js";
 
 /** @type {Record<string, string>} */
 const ARROWS = { growing: "↗", shrinking: "↘" };
 const BAND_NOTE = "The band holds the true value nine times in ten.";
 
-/** There is none if every topic is known, or if the accuracy is not. @param {{shares: Band}} trend */
+/**
+ * There is none if every topic is known, or if the accuracy is not.
+ * @param {{shares: Band}} trend
+ */
 const hasBand = ({ shares }) => shares.highs?.some((high, step) => high !== shares.lows?.[step]);
 
 /** @param {number} topic */
@@ -25,21 +35,24 @@ export function verdictBadge(topic) {
 export function trendsView(query) {
   if (!data.trend?.topics.length)
     return [
-      heading("Trends", `They need ${nouns.topic[1]}, and ${nouns.paper[1]} from several years.`),
+      heading(
+        "Trends",
+        `They need ${nouns.topic.many}, and ${nouns.paper.many} from several years.`,
+      ),
     ];
   const { years, undated, isLastOpen } = data.trend;
   const shown = query.get("by") === "papers" ? "papers" : "shares";
   const tabs = [
     [address("trends"), "Share"],
-    [address("trends", [["by", "papers"]]), capital(nouns.paper[1])],
+    [address("trends", [["by", "papers"]]), capitalise(nouns.paper.many)],
   ];
   const notes = [
     shown === "shares"
-      ? `Each ${nouns.topic[0]}’s share of a year’s ${nouns.paper[1]}.`
-      : `Each ${nouns.topic[0]}’s ${nouns.paper[1]} a year. The verdicts are about its share.`,
+      ? `Each ${nouns.topic.one}’s share of a year’s ${nouns.paper.many}.`
+      : `Each ${nouns.topic.one}’s ${nouns.paper.many} a year. The verdicts are about its share.`,
     data.trend.topics.some(hasBand) && BAND_NOTE,
     isLastOpen && `${years.at(-1)} is unfinished, and dashed.`,
-    undated > 0 && `Left out for want of a year: ${activity(undated)}.`,
+    undated > 0 && `Left out for want of a year: ${activityInWords(undated)}.`,
   ];
   const list = longList(
     topicOrder(),
@@ -51,21 +64,24 @@ export function trendsView(query) {
     make(
       "div",
       "bar-above",
-      heading("Trends", separated(notes, " ")),
+      heading("Trends", withSeparators(notes, " ")),
       tabLinks(tabs, tabs[Number(shown === "papers")][0]),
     ),
     list,
   ];
 }
 
-/** @param {number} topic @param {"papers" | "shares"} shown @param {string | Node} label @param {number} height */
+/**
+ * @param {number} topic
+ * @param {"papers" | "shares"} shown
+ * @param {string | Node} label
+ * @param {number} height
+ */
 export function trendCard(topic, shown, label, height) {
   if (!data.trend?.topics.length) return false;
-  const [{ years, isLastOpen }, own, { name }] = [
-    data.trend,
-    data.trend.topics[topic],
-    topics[topic],
-  ];
+  const { years, isLastOpen } = data.trend;
+  const own = data.trend.topics[topic];
+  const { name } = topics[topic];
   const inParts = (/** @type {number[]} */ shares) => shares.map((share) => share / WHOLE);
   const bands = {
     papers: own.papers,
@@ -75,21 +91,21 @@ export function trendCard(topic, shown, label, height) {
       highs: own.shares.highs && inParts(own.shares.highs),
     },
   };
-  const title = `${name}: ${shown === "shares" ? "share of the " : ""}${nouns.paper[1]} by year`;
+  const title = `${name}: ${shown === "shares" ? "share of the " : ""}${nouns.paper.many} by year`;
   const chart = {
     label: title,
     steps: years,
     lines: [{ name, colour: topicColour(topic), ...bands[shown] }],
-    format: shown === "shares" ? percent : figure,
+    format: shown === "shares" ? percent : formatNumber,
     isLastOpen,
   };
   const draw = (/** @type {number} */ width, tall = 320) => lineChart(chart, width, tall);
   const table = () => [
     [
       "year",
-      nouns.paper[1],
-      `${nouns.paper[1]} low`,
-      `${nouns.paper[1]} high`,
+      nouns.paper.many,
+      `${nouns.paper.many} low`,
+      `${nouns.paper.many} high`,
       "share",
       "low",
       "high",
@@ -117,11 +133,11 @@ export function trendCard(topic, shown, label, height) {
     "card",
     make("h2", "", label, verdictBadge(topic) || make("span", "badge faint", own.verdict)),
     fittedChart(draw, height),
-    quiet(
+    quietText(
       typeof label === "string"
-        ? `Its share of each year’s ${nouns.paper[1]}. ${notes}`
+        ? `Its share of each year’s ${nouns.paper.many}. ${notes}`
         : own.sentence,
     ),
-    saving({ title, notes: [notes], draw, table }),
+    chartDownloads({ title, notes: [notes], draw, table }),
   );
 }

@@ -1,8 +1,7 @@
 // The list of people, and all that a search finds.
 
-import { address, longList, make } from "../../shared/dom.js";
-import { card, heading, onward, quiet } from "../../shared/layout.js";
-import { capital, counted } from "../../shared/words.js";
+import { address, card, heading, longList, make, onwardLink, quietText } from "../../shared/dom.js";
+import { capitalise, counted } from "../../shared/words.js";
 import { data, everyone, nouns, topics } from "../data.js";
 import { PLACE_NOUNS, topicLink } from "../parts.js";
 import { paperRow, personRow, placeRow } from "../rows.js";
@@ -16,13 +15,13 @@ export function peopleView(query) {
 function everyoneView() {
   return [
     heading(
-      capital(nouns.person[1]),
+      capitalise(nouns.person.many),
       `${counted(everyone.length, nouns.person)}, the most active first`,
     ),
     data.doubts.length > 0 &&
-      onward(
+      onwardLink(
         address("doubts"),
-        `${counted(data.doubts.length, ["doubtful case", "doubtful cases"])} of who is who`,
+        `${counted(data.doubts.length, { one: "doubtful case", many: "doubtful cases" })} of who is who`,
       ),
     make(
       "section",
@@ -32,12 +31,17 @@ function everyoneView() {
   ];
 }
 
-/** The kind with the best fit comes first, so that Enter opens it. @param {URLSearchParams} query */
+/**
+ * The kind with the best fit comes first, so that Enter opens it.
+ * @param {URLSearchParams} query
+ */
 export function searchView(query) {
   const sought = (query.get("q") ?? "").trim();
   if (!sought) return everyoneView();
   const names = data.positions ? [] : topics.map(({ name }) => name);
-  /** @type {[noun: [string, string], index: import("../search.js").Index, row: (found: number) => HTMLElement][]} */
+  /**
+   * @type {[noun: Noun, index: import("../search.js").Index, row: (found: number) => HTMLElement][]}
+   */
   const kinds = [
     [nouns.person, peopleIndex(), (person) => personRow(person)],
     [nouns.topic, indexOf(names, []), (topic) => make("li", "paper", topicLink(topic))],
@@ -57,8 +61,8 @@ export function searchView(query) {
   return [
     heading("Search", `${counts.join(", ") || "Nothing"} found for “${sought}”`),
     ...results.map(({ noun, row, found }) =>
-      card(capital(noun[1]), longList(found, row, results.length > 1 ? 8 : 30)),
+      card(capitalise(noun.many), longList(found, row, results.length > 1 ? 8 : 30)),
     ),
-    !results.length && quiet("Nothing has all of those words. Try a part of the name."),
+    !results.length && quietText("Nothing has all of those words. Try a part of the name."),
   ];
 }
