@@ -118,9 +118,12 @@ class _StreamGraphs:
     def _record(self, graph: _Graph) -> torch.cuda.CUDAGraph:
         """Unlike `torch.cuda.graph`, it neither waits for the GPU nor empties the memory cache."""
         pools = (other.recording.pool() for other in self._graphs.values() if other.recording)
+        # A thread's cuBLAS handle cannot be made while recording. Its workspace for the recording
+        # stream can, and then lies in the pool, which outlives any one graph.
+        with torch.cuda.device(self._recording_stream.device):
+            torch.cuda.current_blas_handle()
         recording = torch.cuda.CUDAGraph()
         with torch.cuda.stream(self._recording_stream), torch.inference_mode(False):
-            torch.cuda.current_blas_handle()  # a thread's first one cannot be made while recording
             recording.capture_begin(next(pools, None), capture_error_mode="thread_local")
             try:
                 graph.results = graph.call()

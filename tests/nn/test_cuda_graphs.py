@@ -14,15 +14,15 @@ def counted():
     calls = []
 
     @cuda_graphed
-    def shifted_sums(x, *, shift, scale):
+    def product(x, *, shift, scale):
         calls.append(scale)
-        return ((scale * x + shift).sum(0),)
+        return (shift.T @ (scale * x + shift),)
 
     def check(columns, scale=2.0):
-        x = torch.randn(3, columns).cuda()
-        shift = torch.randn(3, 1).cuda()
-        (result,) = shifted_sums(x, shift=shift, scale=scale)
-        return result, (scale * x + shift).sum(0)
+        x = torch.randn(3, columns).double().cuda()
+        shift = torch.randn(3, 1).double().cuda()
+        (result,) = product(x, shift=shift, scale=scale)
+        return result, shift.T @ (scale * x + shift)
 
     return check, calls
 
@@ -36,7 +36,8 @@ def test_later_calls_are_replayed_and_leave_earlier_results_alone():
 
 
 @needs_gpu
-def test_graphs_that_were_used_long_ago_are_freed():
+def test_graphs_that_were_used_long_ago_are_freed_and_the_others_still_work():
+    """Freeing a graph also frees the cuBLAS workspace that it shares with the others."""
     check, _ = counted()
 
     def memory_after(scales):
@@ -46,7 +47,10 @@ def test_graphs_that_were_used_long_ago_are_freed():
         return torch.cuda.memory_allocated()
 
     most = cuda_graphs.MOST_GRAPHS
-    assert memory_after(range(most)) >= memory_after(range(most, 3 * most))
+    full = memory_after(range(2 * most))
+    assert memory_after(range(2 * most, 4 * most)) <= full
+    torch.cuda.empty_cache()
+    memory_after(range(3 * most, 4 * most))
 
 
 @needs_gpu

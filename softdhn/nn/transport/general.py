@@ -28,7 +28,7 @@ SHARED_RANGE = 300.0  # the largest cost / ε at which float64 holds the kernel 
 FIRST_RANGE = 40.0  # cost / ε in the first stage
 SINKHORN_RATIO = 3.0  # between one stage's ε and the next
 NEWTON_RATIO = 4.0
-ITERATIONS_PER_LOOK = 10
+ITERATIONS_PER_LOOK = 10  # at the errors, which makes the host wait for a GPU
 STAGE_LOOKS = 2  # before ε is lowered further
 HALF_OVERSHOOT_AT = 1.5  # looks; from 0 the overshoot rises towards 1
 USUAL_NEWTON_STEPS = 5
@@ -113,6 +113,7 @@ class GeneralSolver:
         return Potentials(self.epsilon * f, self.epsilon * g + self.least_cost, converged)
 
     def _from_staircase(self, z: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        """Like `_in_stages`, which takes the histograms that this start does not suit."""
         f, is_tied = _staircase(z, y, rises=self.cost.diff(dim=0) / self.epsilon)
         error = is_tied.to(f.dtype)
         steps = min(self.max_iterations, STEPS_FROM_STAIRCASE)
@@ -147,6 +148,7 @@ class GeneralSolver:
         return f, error
 
     def _sinkhorn(self, f: Tensor, z: Tensor, y: Tensor, stage: float) -> tuple[Tensor, Tensor]:
+        """Iterates from f at that ε. Returns the new f and the marginal errors."""
         kernel = self.kernels[stage].shared
         assert kernel is not None
 
@@ -169,6 +171,7 @@ class GeneralSolver:
     def _newton(
         self, f: Tensor, z: Tensor, y: Tensor, stage: float, most_steps: int
     ) -> tuple[Tensor, Tensor]:
+        """Steps from f at that ε. Returns the new f and the marginal errors."""
         kernel = self.kernels[stage]
         advance = partial(newton_step, kernel=kernel, plans_at_once=self.plans_at_once)
         return self._converge(newton_start(f, z, y, kernel), advance, lambda _: most_steps)

@@ -6,7 +6,7 @@ from typing import get_args
 
 import pytest
 import torch
-from lightning.pytorch.plugins import DoublePrecision, MixedPrecision
+from lightning.pytorch.plugins import DoublePrecision, MixedPrecision, Precision
 from scipy.sparse import random_array
 
 from softdhn.nn.hypergraph.batch import Batch
@@ -16,8 +16,9 @@ from softdhn.nn.link_layers import Layer
 from softdhn.nn.networks.base import Sizes
 from softdhn.nn.networks.mix_dhn.topic_network import TopicMixture
 from softdhn.nn.networks.registry import shipped_networks
-from tests.nn.devices import every_device, needs_gpu
+from tests.nn.devices import needs_gpu
 
+PRECISIONS = ["32-true", "64-true", "bf16-mixed"]
 NETWORKS = shipped_networks() | {"topic-mixture": TopicMixture}
 VARIANTS = [
     *((name, {}) for name in NETWORKS),
@@ -78,27 +79,32 @@ def deterministic():
 
 
 @every_network
-@every_device
-@pytest.mark.parametrize("precision", ["32-true", "64-true", "bf16-mixed"])
+@pytest.mark.parametrize(
+    ("device", "precision"),
+    [
+        *(("cpu", precision) for precision in PRECISIONS),
+        *(pytest.param("cuda", each, marks=needs_gpu) for each in [*PRECISIONS, "16-mixed"]),
+    ],
+)
 def test_each_precision_gives_the_results_of_float32(name, options, device, precision):
     reference, whole = built(name, options)
     network = copy.deepcopy(reference)
     expected = outputs_and_gradients(reference.eval(), reference.precompute(whole))
 
     dtype = torch.float64 if precision == "64-true" else torch.float32
-    context = {
-        "32-true": torch.enable_grad,
-        "64-true": DoublePrecision().forward_context,
-        "bf16-mixed": MixedPrecision("bf16-mixed", device).forward_context,
-    }[precision]
+    is_mixed = precision.endswith("mixed")
+    if is_mixed:
+        context = MixedPrecision(precision, device).forward_context
+    else:
+        context = (DoublePrecision() if precision == "64-true" else Precision()).forward_context
     network.to(device, dtype)
     with context():
         batch = network.precompute(whole).to(device, dtype)
     outputs, gradients = outputs_and_gradients(network.eval(), batch, context)
 
-    assert precision == "bf16-mixed" or outputs.dtype == dtype
+    assert is_mixed or outputs.dtype == dtype
     # Rounding may change which member HyperGCN takes for an extreme.
-    tolerance = 0.25 if precision == "bf16-mixed" else 1e-3
+    tolerance = 0.25 if is_mixed else 1e-3
     assert relative_error(outputs, expected[0]) < tolerance / 5
     assert relative_error(gradients, expected[1]) < tolerance
     in_training = outputs_and_gradients(network.train(), batch, context)
