@@ -42,6 +42,8 @@ RECORDS = sql.Table(
     sql.Column("kind", sql.Text, nullable=False, index=True),
     sql.Column("details", sql.JSON, nullable=False),
 )
+# The same table with its JSON as text. A record may be long, and the copy need not parse it.
+_UNPARSED_RECORDS = sql.table("records", *map(sql.column, RECORDS.c.keys()))
 
 
 class Draft(NamedTuple):
@@ -245,10 +247,10 @@ class DecisionLog:
         with copy.transaction():
             if copy.is_blank():
                 copy.create()
-            last_record = copy.last_row(RECORDS)
-            if last_record and not self._file.has_row(RECORDS, last_record):
+            last_record = copy.last_row(_UNPARSED_RECORDS)
+            if last_record and not self._file.has_row(_UNPARSED_RECORDS, last_record):
                 copy.drop_records()  # a backup was put back that lacks only some of these
-            for table in (DECISIONS, RECORDS):
+            for table in (DECISIONS, _UNPARSED_RECORDS):
                 last = copy.last_row(table)
                 missing = self._file.rows_from(table, last.number + 1 if last else 1)
                 copy.insert(table, [row._asdict() for row in missing])
@@ -301,17 +303,17 @@ class LogFile:
             except json.JSONDecodeError as error:
                 raise self._damaged() from error
 
-    def rows_from(self, table: sql.Table, number: int) -> Sequence[sql.Row[Any]]:
+    def rows_from(self, table: sql.TableClause, number: int) -> Sequence[sql.Row[Any]]:
         return self.read(table.select().where(table.c.number >= number).order_by("number"))
 
-    def last_row(self, table: sql.Table, *conditions: Any) -> sql.Row[Any] | None:
+    def last_row(self, table: sql.TableClause, *conditions: Any) -> sql.Row[Any] | None:
         newest_first = table.select().where(*conditions).order_by(sql.desc("number"))
         return next(iter(self.read(newest_first.limit(1))), None)
 
-    def has_row(self, table: sql.Table, row: sql.Row[Any]) -> bool:
+    def has_row(self, table: sql.TableClause, row: sql.Row[Any]) -> bool:
         return self.last_row(table, table.c.number == row.number) == row
 
-    def insert(self, table: sql.Table, rows: Sequence[dict[str, Any]]) -> None:
+    def insert(self, table: sql.TableClause, rows: Sequence[dict[str, Any]]) -> None:
         """Appends rows, within a transaction. The file then has today's format number."""
         if rows:
             with self._connect() as connection:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from softdhn.bibliography.topics import OTHER, topic_key
@@ -141,6 +141,8 @@ class Replay:
         self._refs: dict[int, PaperRef] = {}
         self._decisions_on: dict[PaperRef, tuple[Decision, ...]] = {}
         self._last: dict[PaperRef, tuple[Decision, tuple[Topic, ...]]] = {}
+        self._labels: dict[PaperRef, Label] = {}  # the same, with the topics' names
+        self._are_labels_stale = False
         self._skipped: set[str] = set()
         self._idle: set[int] = set()
         self._options: dict[str, Any] = {}
@@ -217,6 +219,7 @@ class Replay:
                 topic.name = id.name  # and not as an undone decision spelled it
         if decision.kind in ("rename", "merge"):
             self._moved.update(topics)
+            self._are_labels_stale = True
         return topics
 
     def _answer(self, decision: Decision, topics: tuple[Topic, ...]) -> None:
@@ -225,6 +228,7 @@ class Replay:
             self._idle.add(decision.number)
         elif decision.kind != "skip":
             self._last[paper] = decision, topics
+            self._labels[paper] = _label(decision, topics)
             self._skipped.difference_update([paper])
         elif isinstance(paper, str):
             self._skipped.add(paper)
@@ -293,7 +297,10 @@ class Replay:
 
     def _snapshot(self) -> State:
         """The state so far. It shares nothing that a later decision changes."""
-        last = self._last_labels()
+        if self._are_labels_stale:
+            self._labels = {paper: _label(*last) for paper, last in self._last.items()}
+            self._are_labels_stale = False
+        last = dict(self._labels)
         labels = {}
         waiting = []
         for paper, label in last.items():
@@ -330,15 +337,10 @@ class Replay:
             corrections=list(self._corrections),
         )
 
-    def _last_labels(self) -> dict[PaperRef, Label]:
-        @cache
-        def names(topics: tuple[Topic, ...]) -> tuple[str, ...]:
-            return tuple(dict.fromkeys(topic.current.name for topic in topics))
 
-        return {
-            paper: Label(names(topics), decision.number, decision.source)
-            for paper, (decision, topics) in self._last.items()
-        }
+def _label(decision: Decision, topics: tuple[Topic, ...]) -> Label:
+    names = dict.fromkeys(topic.current.name for topic in topics)
+    return Label(tuple(names), decision.number, decision.source)
 
 
 def is_overruled(details: dict[str, Any], undone: set[int]) -> bool:

@@ -26,6 +26,7 @@ DOUBTED_TOPICS = 2  # of those that calibrate: how far the whole model may be wr
 DRAWS = 100
 MOST_DRAWN = 16  # hyperedges of a vertex; past that, it is the correlation that counts
 ENTRIES_AT_ONCE = 2**19
+FEW_BINS = 16  # up to here, comparing is the faster way to draw
 
 
 def correlations(mixing: Mixing, shares: np.ndarray, calibration: Calibration) -> np.ndarray:
@@ -102,20 +103,44 @@ class _Draws:
         self.doubt = doubt
         self.novelty = novelty
         random = np.random.RandomState(0)
-        grids = [(random.permutation(DRAWS) + 0.5) / DRAWS for _ in range(2 * MOST_DRAWN)]
-        self.own, self.coupling = torch.tensor(np.array(grids)).float().chunk(2)
+        # The numbers are the midpoints of `DRAWS` equal steps, and are kept as their ranks.
+        ranks = np.array([random.permutation(DRAWS) for _ in range(2 * MOST_DRAWN)], np.uint8)
+        self.grid = ((np.arange(DRAWS) + 0.5) / DRAWS).astype(np.float32)
+        self.own = ranks[:MOST_DRAWN, :, None]
+        self.shared = self.own[-1, ::-1]
+        self.coupling = self.grid[ranks[MOST_DRAWN:, :, None]]
 
     def radii(self, shares: Tensor, correlation: Tensor) -> np.ndarray:
         """`shares` is vertices × hyperedges × bins."""
         vertices, count, bins = shares.shape
         # A mixture of the comonotone and the independence copula: each hyperedge follows either the
         # vertex's number or its own.
-        follows = self.coupling[:count] < correlation.sqrt()[:, None, None] * (count > 1)
-        numbers = torch.where(follows, self.own[-1].flip(0), self.own[:count])
+        follows = self.coupling[:count] < (correlation.sqrt() * (count > 1)).numpy()
+        ranks = follows * self.shared + ~follows * self.own[:count]  # hyperedges × draws × vertices
         bounds = shares.lerp(self.prior, self.doubt).cumsum(2).mul_(1 - self.novelty)
-        drawn = shares.new_zeros(vertices, DRAWS, bins + 1)
-        drawn.scatter_(2, torch.searchsorted(bounds, numbers).mT, 1 / count, reduce="add")
-        predicted = shares.mean(1).repeat_interleave(DRAWS, 0)
-        drawn = drawn.flatten(0, 1)
+        draw = self._draw_by_comparing if bins <= FEW_BINS else self._draw_by_searching
+        drawn = draw(ranks, bounds)
+        predicted = shares.mean(1).repeat(DRAWS, 1)
         errors = self.measure(predicted, drawn[:, :bins]) + drawn[:, bins] / 2
-        return errors.view(vertices, DRAWS).kthvalue(self.rank, 1).values.numpy()
+        return np.sort(errors.view(DRAWS, vertices).numpy(), axis=0)[self.rank - 1]
+
+    def _draw_by_searching(self, ranks: np.ndarray, bounds: Tensor) -> Tensor:
+        """A histogram for each draw of each vertex, with one more bin for none of the topics."""
+        vertices, count, bins = bounds.shape
+        numbers = torch.from_numpy(self.grid.take(ranks.transpose(2, 0, 1)))
+        topics = torch.searchsorted(bounds, numbers).permute(2, 0, 1)
+        drawn = bounds.new_zeros(DRAWS, vertices, bins + 1)
+        return drawn.scatter_(2, topics, 1 / count, reduce="add").flatten(0, 1)
+
+    def _draw_by_comparing(self, ranks: np.ndarray, bounds: Tensor) -> Tensor:
+        """The same, by comparing each draw with every bound, as bytes."""
+        vertices, count, bins = bounds.shape
+        steps = self.grid.searchsorted(bounds.permute(1, 2, 0).numpy(), "right").astype(np.uint8)
+        cumulative = np.zeros((bins + 2, DRAWS, vertices), np.uint8)
+        cumulative[-1] = count
+        for hyperedge in range(count):
+            cumulative[1:-1] += (ranks[hyperedge] < steps[hyperedge, :, None]).view(np.uint8)
+        counts = np.diff(cumulative, axis=0).reshape(bins + 1, -1)
+        # Summed one by one, as above, so that both ways give the same bits.
+        fractions = np.cumsum([0, *[1 / count] * count], dtype=np.float32)
+        return torch.from_numpy(fractions.take(counts.T))
