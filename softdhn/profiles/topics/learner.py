@@ -39,7 +39,6 @@ from softdhn.utils.files import atomic_write
 CACHE_FILE = "model.npz"
 CACHE_FORMAT = 2  # raise it whenever the features or the network change
 
-Numbers = Sequence[Sequence[int]]
 CacheKey = Mapping[str, str | None]
 
 

@@ -11,6 +11,7 @@ import pytest
 import softdhn
 from softdhn.profiles.decisions.corrections import known_topic_rows, with_labels
 from softdhn.profiles.decisions.log import Draft
+from softdhn.profiles.decisions.state import Replay
 from softdhn.profiles.project.run import Run
 from tests.profiles.labelling import IDS, labels, run, topics_file
 
@@ -226,3 +227,14 @@ def test_an_edit_of_a_people_file_is_one_action(dataset, unfitted):
     assert people_of(project) == [[0, 2, 3, 5], [1, 4]]
     project.undo()
     assert people_of(project) == [[0, 1, 3, 4], [2, 5]]
+
+
+def test_a_state_that_is_extended_equals_the_replayed_log_and_then_stays_as_it_is(project):
+    chance, steps, states = random.Random(0), {}, []
+    for _ in range(30):
+        step = take_a_random_step(project, Notebook(steps, {}), chance)
+        steps[project.ledger.revision] = step
+        states.append(project.state())
+    decisions = project.ledger.log.decisions()
+    for state in states:
+        assert state == Replay(decisions[: state.revision], project.ledger.index).state

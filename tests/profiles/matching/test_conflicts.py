@@ -12,7 +12,7 @@ import softdhn
 from softdhn.bibliography.authors.index import PeopleIndex
 from softdhn.bibliography.authors.search import NameSearch
 from softdhn.bibliography.names import parse_author
-from softdhn.profiles.matching.conflicts import find_conflicts
+from softdhn.profiles.matching.conflicts import CONFLICT_KINDS, conflict, find_conflicts
 from softdhn.profiles.matching.pairs import read_forbidden_pairs
 from softdhn.profiles.matching.result import match_cautions
 from softdhn.profiles.project.submissions import Submissions
@@ -464,3 +464,14 @@ def test_memory_follows_the_pairs_and_not_their_square(has_one_name):
     tracemalloc.stop()
     assert len(rows) == 2 * 800
     assert peak < 25 * 2**20
+
+
+def test_a_new_kind_of_conflict_is_one_function(dataset, monkeypatch):
+    monkeypatch.setattr("softdhn.profiles.matching.conflicts.CONFLICT_KINDS", dict(CONFLICT_KINDS))
+
+    @conflict("chair")
+    def chairs(facts, paper):
+        yield facts.new.dataset.vertices.get_indexer(["ivo", "zoe"]), "Chairs the track"
+
+    causes = barred(dataset, authors="Ivo Brekk")
+    assert causes == {"ivo": "author", "pal": "co-author", "zoe": "chair"}

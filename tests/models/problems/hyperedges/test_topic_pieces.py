@@ -143,3 +143,13 @@ def test_only_known_hyperedges_that_keep_together_are_clustered(count):
     hypergraph = Hypergraph.from_pairs(310, 600, (people, papers), (papers[:0], papers[:0]))
     assert not any(are_clustered(hypergraph, random.permutation(600)[:count]) for _ in range(50))
     assert are_clustered(hypergraph, np.arange(count)) == (count > 1)
+
+
+def test_both_ways_of_drawing_give_the_same_radii(monkeypatch):
+    degrees = [1, 2, 3, 7, 20] * 8
+    shares = np.random.RandomState(0).dirichlet([0.5] * 4, sum(degrees) + 1).astype(np.float32)
+    calibration = Calibration(count=50, level=0.9, novelty=0.05)
+    arguments = all_unknown(degrees), shares, calibration, Bins(list("abcd"))
+    by_comparing = radii(*arguments)
+    monkeypatch.setattr("softdhn.models.problems.hyperedges.uncertainty.FEW_BINS", 0)
+    assert radii(*arguments).tolist() == by_comparing.tolist()
