@@ -3,9 +3,11 @@
 Later layers win: the defaults, the method's preset or a checkpoint's config, then what was given.
 """
 
+import copy
 import inspect
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import cache
 from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
@@ -69,6 +71,12 @@ def resolve(given: Mapping[str, Any], saved: Config | None = None) -> Settings:
 
 def preset(method: str) -> Config:
     """The content of that method's file in configs/methods/."""
+    return copy.deepcopy(_read_preset(method))
+
+
+@cache
+def _read_preset(method: str) -> Config:
+    """A fit asks for its preset many times, and a study for each trial."""
     presets = shipped("configs/methods")
     if method not in presets:
         raise unknown_name("method", method, presets)

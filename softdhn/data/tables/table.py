@@ -6,7 +6,9 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow
 from pandas.api.types import is_float_dtype, is_numeric_dtype
+from pyarrow import compute
 
 from softdhn.data.tables.cells import (
     ANY_NUMBER,
@@ -145,10 +147,10 @@ class Table:
         except UnicodeError as error:
             raise InputError(f"{self.origin}: the column {column!r} is not text") from error
         # A column of abstracts is costly to copy, so it is changed only where it must be.
-        if text.str[:1].str.isspace().any() or text.str[-1:].str.isspace().any():
-            text = text.str.strip()
-        is_blank = text == ""
-        return text.mask(is_blank) if is_blank.any() else text
+        if _is_tidy(text):
+            return text
+        text = text.str.strip()
+        return text.mask(text == "")
 
     def ids(self, column: str) -> pd.Series:
         """A column as text in which no cell may be blank."""
@@ -235,6 +237,20 @@ class Table:
 
         usual: Decimal = "," if self._separator == ";" else "."
         return parse_numbers(text, self._decimal, usual, refuse)
+
+
+def _is_tidy(text: pd.Series) -> bool:
+    """Whether no cell is empty, or starts or ends with a space.
+
+    It asks Arrow itself, as pandas' string methods take a millisecond however few the cells are.
+    """
+    cells = pyarrow.array(text)
+    faults = [
+        compute.equal(compute.binary_length(cells), 0),
+        compute.utf8_is_space(compute.utf8_slice_codeunits(cells, 0, 1)),
+        compute.utf8_is_space(compute.utf8_slice_codeunits(cells, -1)),
+    ]
+    return not any(compute.any(fault).as_py() for fault in faults)
 
 
 def _holds_whole_floats(cells: pd.Series) -> bool:
