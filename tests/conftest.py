@@ -1,13 +1,20 @@
 import gc
 import os
+import shutil
 import signal
+from functools import cache
 from pathlib import Path
 
 import pytest
 import torch
+from lightning.fabric.utilities import registry
+from matplotlib.figure import Figure
+from mlflow import MlflowClient
+from mlflow.store.db import utils as mlflow_db
 
 from softdhn import load_dataset
 from softdhn.cli import main
+from softdhn.tracking.store import open_store
 from tests.browsing import browser, visit  # noqa: F401
 from tests.samples import small_frames, write_folder
 
@@ -17,10 +24,24 @@ os.environ["OMP_NUM_THREADS"] = "1"
 # A background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+MEMORY_DISK = Path("/dev/shm")
+ROOM_NEEDED = 2**30  # bytes; a container often has 64 MiB there
+
+
+def pytest_configure():
+    # SQLite waits for a real disk at every commit.
+    if MEMORY_DISK.is_dir() and shutil.disk_usage(MEMORY_DISK).free > ROOM_NEEDED:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(MEMORY_DISK))
+    # Each new Trainer would look through all installed packages for plug-ins, and each new store
+    # would load all of MLflow's migrations. Neither changes during a run.
+    registry.entry_points = cache(registry.entry_points)
+    mlflow_db._get_latest_schema_revision = cache(mlflow_db._get_latest_schema_revision)
+
 
 def pytest_collection_finish():
     """The libraries are loaded by now and stay, so the garbage collector need not visit them."""
     gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
@@ -33,10 +54,23 @@ def isolated(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture(autouse=True)
+def blank_pictures(request, monkeypatch):
+    """Figures are built but saved as empty files, unless the test is marked `draws`.
+
+    Nearly every command saves some, and Matplotlib takes longer over them than a small fit does.
+    """
+
+    def save_nothing(figure, file, **options):
+        if isinstance(file, Path):
+            file.touch()
+
+    if not request.node.get_closest_marker("draws"):
+        monkeypatch.setattr(Figure, "savefig", save_nothing)
+
+
 @pytest.fixture(scope="session")
 def empty_store(tmp_path_factory):
-    from mlflow import MlflowClient
-
     path = tmp_path_factory.mktemp("store") / "mlflow.db"
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(path.parent)
@@ -47,8 +81,6 @@ def empty_store(tmp_path_factory):
 @pytest.fixture
 def store(empty_store, tmp_path):
     """A client on the default store, which is copied because creating one takes seconds."""
-    from softdhn.tracking.store import open_store
-
     (tmp_path / "mlruns").mkdir()
     (tmp_path / "mlruns/mlflow.db").write_bytes(empty_store)
     return open_store()

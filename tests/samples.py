@@ -1,8 +1,5 @@
 """Small generated datasets, and dense forms of their structure to check the sparse code with."""
 
-import sys
-import time
-
 import lightning
 import numpy as np
 import pandas as pd
@@ -15,8 +12,10 @@ from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.networks.base import Sizes
 from softdhn.utils.yaml_files import hypergraph_methods, shipped
 
-COMMAND = [sys.executable, "-m", "softdhn"]
 METHODS = hypergraph_methods()
+# These only pair a network and a loss that other methods have too.
+_RECOMBINED = {"kl-mlp", "klr-mlp", "ot-mlp", "kl-hgnn", "kl-hypergcn"}
+EACH_NETWORK_AND_LOSS = [name for name in METHODS if name not in _RECOMBINED]
 GRAPH_METHODS = [name for name in shipped("configs/methods") if name not in METHODS]
 SIZES = Sizes(vertex_features=5, hyperedge_features=4, bins=3)
 
@@ -151,14 +150,6 @@ def assert_pruning_is_exact(network, whole, targets):
 def plain_trainer(epochs=3, **options):
     quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
     return lightning.Trainer(max_epochs=epochs, accelerator="cpu", **quiet | options)
-
-
-def wait_until(condition, process, seconds=180):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert process.poll() is None, "the process ended early"
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
 
 
 def members_of(dataset):

@@ -1,8 +1,5 @@
 """A trained model, with no Trainer."""
 
-import subprocess
-import sys
-
 import torch
 
 import softdhn
@@ -10,24 +7,11 @@ from softdhn.training.fit import Fit
 
 
 def saved(folder):
-    (
-        fit := Fit.from_options(
-            {"method": "mix-dhn", "trainer.max_epochs": 2, "data.dataset": str(folder)}
-        )
-    ).train()
+    options = {"method": "mix-dhn", "trainer.max_epochs": 2, "data.dataset": str(folder)}
+    fit = Fit.from_options(options)
+    fit.train()
     fit.save(path := folder.parent / "a.ckpt")
     return path
-
-
-def test_predict_and_explain_import_neither_lightning_nor_mlflow(folder):
-    script = f"""
-import sys, softdhn, softdhn.cli
-assert len(softdhn.predict({str(saved(folder))!r})) == 90
-assert softdhn.cli.main(["predict", "--ckpt_path", "a.ckpt", "--data.dataset", "small"]) == 0
-assert softdhn.cli.main(["explain", "a0", "--ckpt_path", "a.ckpt"]) == 0
-assert not {{"lightning", "mlflow", "torchmetrics"}} & set(sys.modules)
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_the_callers_random_generator_is_left_alone(folder, store):

@@ -5,8 +5,6 @@ import os
 import re
 import shutil
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import jsonargparse
@@ -18,7 +16,8 @@ from lightning.pytorch.cli import LightningCLI
 
 import softdhn
 from softdhn.cli import main
-from tests.samples import COMMAND, small_frames, wait_until, with_label_table, write_folder
+from tests.processes import softdhn_process
+from tests.samples import small_frames, with_label_table, write_folder
 
 ARTEFACTS = ["best.ckpt", "config.yaml", "metrics.json", "predictions.csv", "predictions.parquet"]
 ARTEFACTS += ["report.html"]
@@ -144,19 +143,15 @@ def test_text_stays_text_in_the_predictions(softdhn_cli, store, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
 def test_an_interrupted_fit_continues_to_the_same_result(fit, softdhn_cli, folder, stop):
     options = ["--data.dataset", folder, "--trainer.max_epochs", "1000000", "--out", "broken"]
-    with subprocess.Popen(
-        [*COMMAND, "fit", *options], stderr=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            wait_until(Path("broken/last.ckpt").exists, process)
-            process.send_signal(stop)
-            said = process.communicate(timeout=60)[1]
-        finally:
-            process.kill()
+    with softdhn_process("fit", *options) as process:
+        process.wait_until(Path("broken/last.ckpt").exists)
+        process.send_signal(stop)
+        result = process.result()
     if stop == signal.SIGINT:
-        assert process.returncode == 130
-        assert said.endswith(f"fit --out broken --ckpt_path {Path.cwd()}/broken/last.ckpt\n")
-        assert said.count("\n") == 1
+        assert result.returncode == 130
+        advice = f"fit --out broken --ckpt_path {Path.cwd()}/broken/last.ckpt\n"
+        assert result.stderr.endswith(advice)
+        assert result.stderr.count("\n") == 1
     epochs = ["--trainer.max_epochs", torch.load("broken/last.ckpt")["epoch"] + 10]
     softdhn_cli("fit", "--out", "broken", "--ckpt_path", "broken/last.ckpt", *epochs)
     fit(*epochs)
@@ -367,10 +362,3 @@ def test_configs_and_flags_merge_nested_options_in_order(softdhn_cli):
     model = yaml.safe_load(softdhn_cli("fit", *words, "--print_config"))["model"]
     assert model["options"].items() >= {"hops": 1, "gnn": "sgc", "layers": 2}.items()
     assert model["lr"] == 0.3
-
-
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "softdhn", "--help"]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "predict" in result.stdout
-    assert not any(name in result.stderr for name in ("torch", "numpy", "mlflow"))

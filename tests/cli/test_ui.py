@@ -1,33 +1,26 @@
-import os
-import signal
 import socket
-import subprocess
 from contextlib import suppress
 
 import psutil
 import requests
 
-from tests.samples import COMMAND, wait_until
+from tests.processes import free_port, softdhn_process
 
 
 def test_ui_serves_this_folders_runs(store):
     run = store.create_run("0", run_name="seen in the browser")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     url = f"http://127.0.0.1:{port}/api/2.0/mlflow/runs/get?run_id={run.info.run_id}"
 
     def answer():
         with suppress(requests.ConnectionError):
             return requests.get(url, timeout=60).text
 
-    with subprocess.Popen([*COMMAND, "ui", "--port", str(port)], start_new_session=True) as server:
-        try:
-            wait_until(answer, server)
-            assert "seen in the browser" in answer()
-            started = psutil.Process(server.pid).children(recursive=True)
-            assert started and not [each for each in started if "sqlite" in str(each.cmdline())]
-        finally:
-            os.killpg(server.pid, signal.SIGKILL)
+    with softdhn_process("ui", "--port", port) as server:
+        server.wait_until(answer)
+        assert "seen in the browser" in answer()
+        started = psutil.Process(server.pid).children(recursive=True)
+        assert started and not [each for each in started if "sqlite" in str(each.cmdline())]
 
 
 def test_ui_says_when_there_are_no_runs(refused):

@@ -1,7 +1,6 @@
 import multiprocessing.connection
 import os
 import signal
-import subprocess
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -18,7 +17,8 @@ from softdhn.experiments.workers import Failure, each_result
 from softdhn.models.config import resolve
 from softdhn.training.trainer import WORKER_NUMBER
 from softdhn.utils.yaml_files import shipped
-from tests.samples import COMMAND, METHODS, small_frames, wait_until, with_label_table, write_folder
+from tests.processes import softdhn_process
+from tests.samples import METHODS, small_frames, with_label_table, write_folder
 
 BASE = ["benchmark", "--datasets", "small", "--out", "out", "--trainer.max_epochs", "4"]
 pytestmark = pytest.mark.usefixtures("folder", "store")
@@ -40,6 +40,7 @@ def children(store, status="FINISHED"):
     ]
 
 
+@pytest.mark.draws
 def test_a_benchmark_gives_what_fit_gives(softdhn_cli, store):
     printed = softdhn_cli(*BASE, "--methods", "soft-dhn", "prior", "--splits", 2)
     table = results()
@@ -58,6 +59,7 @@ def test_a_benchmark_gives_what_fit_gives(softdhn_cli, store):
     assert f"{table['test_size'][0]} vertices" in printed
 
 
+@pytest.mark.draws
 def test_what_is_known_can_be_an_axis(softdhn_cli, folder):
     write_folder(folder, {"labels": with_label_table(small_frames())["labels"]})
     tasks = ["vertices", "hyperedges", "counts"]
@@ -99,15 +101,10 @@ def test_a_failing_method_does_not_stop_the_rest(store, capsys):
 @pytest.mark.parametrize(("stop", "processes"), [(signal.SIGINT, "1"), (signal.SIGKILL, "2")])
 def test_it_continues_after_an_interruption(softdhn_cli, store, stop, processes):
     arguments = [*BASE, "--methods", "kl-mlp", "--splits", "10"]
-    with subprocess.Popen(
-        [*COMMAND, *arguments, "--workers", processes], stderr=subprocess.PIPE
-    ) as p:
-        try:
-            wait_until(lambda: len(list(Path().glob("out/fits/[!.]*.json"))) >= 2, p)
-        finally:
-            p.send_signal(stop)
-        # The pipe closes only when the workers have gone too.
-        assert b"Traceback" not in p.communicate(timeout=60)[1]
+    with softdhn_process(*arguments, "--workers", processes) as process:
+        process.wait_until(lambda: len(list(Path().glob("out/fits/[!.]*.json"))) >= 2)
+        process.send_signal(stop)
+        assert "Traceback" not in process.result().stderr  # it waits for the workers' end too
     kept = {path: path.stat().st_mtime_ns for path in Path().glob("out/fits/[!.]*.json")}
     assert f"{len(kept)} of 10 fits are done" in softdhn_cli(*arguments)
     assert {path: path.stat().st_mtime_ns for path in kept} == kept
@@ -226,6 +223,7 @@ def test_every_shipped_plan_builds(name):
         assert sorted(plan.methods) == sorted(METHODS)
 
 
+@pytest.mark.draws
 def test_a_shared_setting_goes_to_the_methods_that_use_it(softdhn_cli, refused, store):
     axis = ["--splits", 1, "--model.epsilon", 0.1, 5]
     assert "model.epsilon would have no effect" in refused(*BASE, "--methods", "kl-dhn", *axis)

@@ -75,6 +75,7 @@ def test_where_the_bound_says_something_the_measurements_obey_it():
     assert (table["holdout_bound"] - table["test_w1"]).tolist() == pytest.approx([margin] * 2)
 
 
+@pytest.mark.draws
 def test_the_command_says_that_it_is_vacuous_and_the_gap_falls(softdhn_cli, refused, folder, store):
     command = ["bound", "--data.dataset", folder, "--steps", 300, "--out", "out"]
     assert "vacuous at 3, 50 labels" in softdhn_cli(*command, "--labels", 50, 3)

@@ -74,6 +74,7 @@ def test_a_method_with_no_estimate_of_its_own_error_has_not_failed():
     assert cells == ["0.200 ± 0.000", "0.100 ± 0.000", ""]
 
 
+@pytest.mark.draws
 def test_names_stay_text(tmp_path):
     name = r"<b>|a_b & $\x^$"
     table = results({name: [1, 2]}, name)

@@ -1,7 +1,6 @@
 import os
 import re
 import signal
-import subprocess
 import uuid
 from pathlib import Path
 
@@ -21,12 +20,11 @@ from softdhn.models.options import nested
 from softdhn.training.fit import Fit
 from softdhn.utils.errors import SoftdhnWarning
 from softdhn.utils.yaml_files import ROOT
+from tests.processes import Process
 from tests.samples import (
-    COMMAND,
     GRAPH_METHODS,
     METHODS,
     small_frames,
-    wait_until,
     with_label_table,
 )
 
@@ -64,6 +62,7 @@ def test_only_a_study_of_the_first_release_goes_on_without_columns_that_it_ignor
         assert Tuning(sweep, shared, flagged, "sqlite:///new.db").study.study_name != old.study_name
 
 
+@pytest.mark.draws
 def test_a_study_resumes_prunes_and_writes_a_config_that_fits(softdhn_cli, store):
     softdhn_cli(*BASE, "--trials", 2, "--data.split", 4)
     first = trials()
@@ -113,6 +112,7 @@ def test_a_study_never_sees_its_test_vertices():
     assert [t.value for t in studies[0].trials] == [t.value for t in studies[1].trials]
 
 
+@pytest.mark.draws
 def test_a_diverging_trial_fails_and_the_study_goes_on(softdhn_cli, refused):
     Path("wild.yaml").write_text("redraws: 1\nspace: {model.lr: [0.01, 1.0e+30]}")
     arguments = ["tune", "wild.yaml", *BASE[2:]]
@@ -212,21 +212,29 @@ def postgres():
     return f"{server}/{name}"
 
 
+IMPATIENT = """
+from softdhn.cli import main
+from softdhn.experiments import studies
+
+studies.HEARTBEAT_SECONDS = 1
+studies.GRACE_SECONDS = 5
+raise SystemExit(main())
+"""
+
+
 def test_two_machines_share_a_study_and_one_is_killed(postgres, store):
-    command = [*COMMAND, *BASE, "--storage", postgres, "--trials", "5", "--trainer.max_epochs=60"]
+    Path("impatient.py").write_text(IMPATIENT)
+    command = ["impatient.py", *BASE, "--storage", postgres, "--trials", 5]
+    command += ["--trainer.max_epochs", 60]
 
     def running():
         experiments = [experiment.experiment_id for experiment in store.search_experiments()]
         return store.search_runs(experiments, "status = 'RUNNING' and run_name like 'trial%'")
 
-    with subprocess.Popen(command) as victim, subprocess.Popen(command) as survivor:
-        try:
-            wait_until(lambda: len(running()) == 2, victim)
-            victim.kill()
-            assert survivor.wait(240) == 0
-        finally:
-            victim.kill()
-            survivor.kill()
+    with Process(*command) as victim, Process(*command) as survivor:
+        victim.wait_until(lambda: len(running()) == 2)
+        victim.send_signal(signal.SIGKILL)
+        survivor.wait_for_success()
     states = [trial.state for trial in trials(postgres)]
     assert states.count(TrialState.FAIL) == 1
     assert states.count(TrialState.COMPLETE) + states.count(TrialState.PRUNED) == 5
@@ -273,6 +281,7 @@ def test_a_choice_may_be_a_list_or_a_class(softdhn_cli):
 
 def test_a_trial_that_never_had_a_heartbeat_is_not_waited_for(monkeypatch):
     monkeypatch.setattr("softdhn.experiments.studies.GRACE_SECONDS", 1)
+    monkeypatch.setattr("softdhn.experiments.tuning.POLL_SECONDS", 0.05)
     monkeypatch.setattr(Tuning, "_score", lambda _, settings: settings.model.lr)
     dataset = dataset_from_frames(**small_frames())
     tuned(dataset, "a.db", 1).study.ask()

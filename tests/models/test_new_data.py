@@ -6,7 +6,7 @@ import pytest
 import softdhn
 from softdhn.training.fit import Fit
 from softdhn.utils.errors import SoftdhnWarning
-from tests.samples import METHODS, small_frames
+from tests.samples import EACH_NETWORK_AND_LOSS, small_frames
 
 IDS = ["hyperedge", "vertex", "source", "target"]
 
@@ -26,7 +26,7 @@ def checkpoint(frames, path, method="soft-dhn"):
     return run.outcome().frame().set_index("vertex")
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EACH_NETWORK_AND_LOSS)
 def test_added_data_with_no_labels_leaves_the_old_predictions(tmp_path, method):
     old, new = small_frames(), renamed(small_frames(seed=1))
     before = checkpoint(old, tmp_path / "a.ckpt", method)

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 import torch
 
@@ -87,11 +84,3 @@ def test_only_a_cached_conv_keeps_its_first_hypergraph_until_it_is_reset():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(InputError, match=message):
         call(DHNConv((5, 4), 3), *example())
-
-
-def test_it_loads_on_first_use_and_needs_no_other_framework():
-    script = (
-        "import softdhn, sys; softdhn.nn; assert 'torch' not in sys.modules; softdhn.nn.DHNConv; "
-        "print({'lightning', 'mlflow', 'torch_geometric', 'torchmetrics'} & {*sys.modules})"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

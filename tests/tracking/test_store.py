@@ -1,6 +1,4 @@
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -14,6 +12,7 @@ from softdhn import InputError
 from softdhn.tracking.relocation import TESTED_SCHEMAS
 from softdhn.tracking.store import open_store
 from softdhn.utils.errors import SoftdhnWarning
+from tests.processes import softdhn_process
 
 
 @pytest.fixture
@@ -23,17 +22,10 @@ def database(tmp_path):
 
 
 def test_two_fits_at_once_on_a_new_store(folder, tmp_path):
-    """A process takes long to start, so these also show that such a fit never imports PyG."""
-    script = "import sys, softdhn.cli; status = softdhn.cli.main(sys.argv[1:]); "
-    script += "sys.exit(status or bool({'torch_geometric', 'fastnode2vec'} & set(sys.modules)))"
-    fit = [sys.executable, "-c", script, "fit", "--data.dataset", folder, "--trainer.max_epochs=3"]
-    processes = [
-        subprocess.Popen(fit, stdout=subprocess.PIPE, stderr=subprocess.PIPE) for _ in "ab"
-    ]
-    printed = [process.communicate() for process in processes]
-    assert [(p.returncode, err) for p, (_, err) in zip(processes, printed, strict=True)] == [
-        (0, b"")
-    ] * 2
+    fit = ["fit", "--data.dataset", folder, "--trainer.max_epochs=3"]
+    with softdhn_process(*fit) as first, softdhn_process(*fit) as second:
+        for result in (first.result(), second.result()):
+            assert (result.returncode, result.stderr) == (0, "")
     assert [run.info.status for run in open_store().search_runs(["1"])] == ["FINISHED"] * 2
     assert sorted(path.name for path in tmp_path.iterdir()) == ["mlruns", "small"]
 

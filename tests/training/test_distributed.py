@@ -1,15 +1,12 @@
 """Lightning's DDP on loopback: two processes of one machine, and two nodes."""
 
 import json
-import os
-import socket
-import subprocess
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from tests.samples import COMMAND
+from tests.processes import ddp_on_loopback, softdhn_process
 
 # With no dropout, sharing the vertices changes nothing but rounding. The parts are odd, and the
 # one validation vertex leaves a process with none.
@@ -19,33 +16,19 @@ FIT += ["--data.calibration_size", "11", "--data.batch_size", "14"]
 pytestmark = pytest.mark.usefixtures("folder", "store")
 
 
-def printed_by(*launches):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(server.getsockname()[1])}
-    shared = os.environ | meeting | {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
-    processes = [
-        subprocess.Popen(
-            [*COMMAND, *arguments], env=shared | own, stdout=subprocess.PIPE, text=True
-        )
-        for arguments, own in launches
-    ]
-    try:
-        outputs = [process.communicate(timeout=300)[0] for process in processes]
-    finally:
-        for process in processes:
-            process.kill()
-    assert [process.returncode for process in processes] == [0] * len(launches)
-    return outputs
-
-
 def metrics(folder):
     return json.loads(Path(folder, "metrics.json").read_text())
 
 
 def test_two_nodes_train_as_one_process_does_and_record_one_run(softdhn_cli, store):
     nodes = [*FIT, "--trainer.num_nodes", "2", "--trainer.strategy", "ddp", "--out", "two"]
-    first, second = printed_by(*((nodes, {"NODE_RANK": rank}) for rank in "01"))
-    assert (first.count("class prior"), "class prior" in second) == (1, False)
+    meeting = ddp_on_loopback()
+    with (
+        softdhn_process(*nodes, environment=meeting | {"NODE_RANK": "0"}) as first,
+        softdhn_process(*nodes, environment=meeting | {"NODE_RANK": "1"}) as second,
+    ):
+        assert first.wait_for_success().count("class prior") == 1
+        assert "class prior" not in second.wait_for_success()
     assert [run.info.status for run in store.search_runs(["1"])] == ["FINISHED"]
 
     softdhn_cli(*FIT, "--out", "one")
@@ -58,8 +41,8 @@ def test_two_nodes_train_as_one_process_does_and_record_one_run(softdhn_cli, sto
 def test_two_processes_score_a_checkpoint_as_one_does(softdhn_cli):
     softdhn_cli(*FIT, "--out", "one")
     test = ["test", "--ckpt_path", "one/best.ckpt", "--trainer.devices", "2", "--out", "two"]
-    (printed,) = printed_by((test, {}))
-    assert printed.count("class prior") == 1
+    with softdhn_process(*test, environment=ddp_on_loopback()) as process:
+        assert process.wait_for_success().count("class prior") == 1
     alone = {name: y for name, y in metrics("one").items() if name.startswith("test/")}
     assert metrics("two") == pytest.approx(alone, abs=1e-6)
 

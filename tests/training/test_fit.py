@@ -1,3 +1,5 @@
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,8 +8,6 @@ import torch
 from softdhn import InputError, dataset_from_frames, load_dataset
 from softdhn.training.fit import Fit
 from tests.samples import METHODS, small_frames, with_label_table
-
-every_method = pytest.mark.parametrize("method", METHODS)
 
 
 def trained(frames, method="soft-dhn", epochs=4, **options):
@@ -21,7 +21,7 @@ def shares(run):
     return run.outcome().frame()[run.problem.bins.names].to_numpy()
 
 
-@every_method
+@pytest.mark.parametrize("method", METHODS)
 def test_test_labels_and_row_order_change_nothing(method):
     frames = with_label_table(small_frames())
     predictions = trained(frames, method).outcome().frame()
@@ -39,8 +39,15 @@ def test_another_seed_gives_other_weights():
     assert not np.allclose(*(shares(trained(small_frames(), seed_everything=k)) for k in (0, 1)))
 
 
-@every_method
-@pytest.mark.parametrize("lacking", [[], ["links"], ["text"], ["links", "text"]], ids=str)
+# Each method is tried with and without links, and with and without text.
+OPPOSITES = [[], ["links", "text"]], [["links"], ["text"]]
+
+
+@pytest.mark.parametrize(
+    ("method", "lacking"),
+    [(method, lacking) for method, pair in zip(METHODS, cycle(OPPOSITES)) for lacking in pair],
+    ids=str,
+)
 def test_awkward_structures_give_finite_histograms(method, lacking):
     frames = with_label_table(small_frames())
     assert frames["members"]["hyperedge"].nunique() < 150  # some have no members

@@ -1,10 +1,6 @@
 """The public LightningModule and LightningDataModule, under a plain Trainer."""
 
 import json
-import os
-import socket
-import subprocess
-import sys
 import warnings
 from functools import partial
 from pathlib import Path
@@ -19,6 +15,7 @@ import softdhn
 from softdhn import HistogramModule, HypergraphDataModule, InputError
 from softdhn.training.fit import Fit
 from tests.manual import examples
+from tests.processes import Process, ddp_on_loopback
 from tests.samples import plain_trainer, small_frames
 
 EXAMPLE, OWN_CLI = examples("lightning.md", "The Lightning pair")
@@ -79,10 +76,13 @@ def test_the_documented_example_runs_on_two_processes(folder):
     exec(script, alone := {})
     ending = "open(f'{trainer.global_rank}.json', 'w').write(__import__('json').dumps(scores))"
     Path("two.py").write_text(script.replace('"cpu",', '"cpu", devices=2,') + ending)
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(server.getsockname()[1])}
-    environment = os.environ | meeting | {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
-    subprocess.run([sys.executable, "two.py"], env=environment, check=True, timeout=300)
+    meeting = ddp_on_loopback()
+    with (
+        Process("two.py", environment=meeting | {"LOCAL_RANK": "0"}) as first,
+        Process("two.py", environment=meeting | {"LOCAL_RANK": "1"}) as second,
+    ):
+        first.wait_for_success()
+        second.wait_for_success()
     assert json.loads(Path("0.json").read_text()) == pytest.approx(alone["scores"], abs=1e-3)
 
 

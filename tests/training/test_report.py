@@ -10,6 +10,7 @@ from softdhn.training.report.findings import Findings
 from tests.samples import small_frames
 
 
+@pytest.mark.draws
 @pytest.mark.parametrize(
     ("method", "data", "charts"),
     [("soft-dhn", {}, 4), ("prior", {}, 2), ("kl-mlp", {"train_size": 1.0, "val_size": 0}, 1)],

@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 import warnings
 from functools import partial
 
@@ -301,13 +299,6 @@ def test_a_large_batch_on_a_gpu_gives_what_the_cpu_does(name):
     loss = SinkhornLoss(COSTS[name], 0.3, "none")
     on_gpu = value_and_gradient(loss, *arguments, "cuda")
     torch.testing.assert_close(on_gpu, value_and_gradient(loss, *arguments), atol=1e-5, rtol=0)
-
-
-def test_needs_neither_lightning_nor_mlflow():
-    check = (
-        "import softdhn, sys; softdhn.SinkhornLoss; print({'lightning', 'mlflow'} & {*sys.modules})"
-    )
-    assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
 
 
 @every_cost

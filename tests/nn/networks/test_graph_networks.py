@@ -1,5 +1,6 @@
 """The networks for ordinary graphs, against dense formulas and PyG's own models."""
 
+import sys
 from typing import get_args
 
 import numpy as np
@@ -184,10 +185,8 @@ def two_cliques():
     return random_batch(vertices=21, hyperedges=21).replace(hypergraph=hypergraph)
 
 
-@pytest.mark.parametrize(("kind", "width"), [("laplacian", 2), ("walks", 8), ("line", 32)])
+@pytest.mark.parametrize(("kind", "width"), [("laplacian", 2), ("walks", 8)])
 def test_an_embedding_tells_two_cliques_apart_and_serves_only_its_own_graph(kind, width):
-    if kind == "line":
-        pytest.importorskip("ensmallen", reason="the extra `line` is not installed")
     network = NodeEmbedding(SIZES, width, kind, walks=200, q=0.5)
     rows = network.precompute(two_cliques()).vertex_features.dense()
     likeness = rows[:20] @ rows[:20].T
@@ -195,3 +194,9 @@ def test_an_embedding_tells_two_cliques_apart_and_serves_only_its_own_graph(kind
     assert rows.isfinite().all()
     with pytest.raises(InputError, match="fit again"):
         network.precompute(random_batch())
+
+
+def test_an_embedding_whose_library_is_missing_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ensmallen", None)
+    with pytest.raises(InputError, match=r"install softdhn\[line\]"):
+        NodeEmbedding(SIZES, 32, "line").precompute(two_cliques())

@@ -9,7 +9,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from softdhn import dataset_from_frames
 from softdhn.nn.layers import Dropout
 from softdhn.training.fit import Fit
-from tests.samples import METHODS
+from tests.samples import EACH_NETWORK_AND_LOSS
 
 MEMBERS = 20_000
 
@@ -35,7 +35,7 @@ def crowd():
     )
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EACH_NETWORK_AND_LOSS)
 def test_memory_is_linear_in_the_size_of_a_hyperedge(crowd, method):
     tracemalloc.start()  # sees NumPy's and SciPy's arrays
     try:

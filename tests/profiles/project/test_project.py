@@ -44,6 +44,7 @@ def test_a_mistyped_encoder_is_not_remembered(refused, monkeypatch):
     assert not Path("out").exists()
 
 
+@pytest.mark.draws
 def test_a_refit_is_a_whole_run_and_the_files_follow_it():
     Path("out").mkdir()
     Path("out/years.csv").write_text("my own\n")
@@ -79,6 +80,7 @@ def test_the_stated_accuracy_follows_a_hidden_truth(noisy):
     assert profiles.metrics["expected/accuracy"] == pytest.approx(right, abs=0.12)
 
 
+@pytest.mark.draws
 def test_mlflow_gets_no_names_unless_asked_and_cannot_stop_a_run(store, monkeypatch):
     def recorded():
         files = [path for path in Path("mlruns").rglob("*") if path.is_file()]

@@ -184,6 +184,7 @@ def test_the_page_follows_its_own_order():
     ]
 
 
+@pytest.mark.draws
 def test_each_figure_has_its_numbers_and_keeps_names_as_text(tmp_path):
     writers = result_writers(profiles_of(small(), "ada"), pd.DataFrame(), "")
     charts = "topics", "trends", "institutions", "countries", "leading_institutions", "roster"

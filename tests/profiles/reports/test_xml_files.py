@@ -4,12 +4,14 @@ import zipfile
 from xml.etree import ElementTree
 
 import pandas as pd
+import pytest
 
 import softdhn
 
 NOT_IN_XML = "\x01\x0b\x1f\uffff"
 
 
+@pytest.mark.draws
 def test_control_characters_in_names_spoil_no_file():
     papers = pd.DataFrame({"hyperedge": [f"p{number}" for number in range(12)]})
     papers["topic"] = [f"Peat{NOT_IN_XML}bogs", "Fens"] * 6

@@ -22,12 +22,12 @@ from tests.models.problems.counts.samples import (
     rated,
     shares_of,
 )
-from tests.samples import METHODS, small_frames, write_folder
+from tests.samples import EACH_NETWORK_AND_LOSS, small_frames, write_folder
 
 MEMBERS, _ = generated_ratings()
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EACH_NETWORK_AND_LOSS)
 def test_held_out_ratings_change_no_prediction(method):
     genres = pd.DataFrame({"vertex": MEMBERS["vertex"].unique()})
     genres["text"] = [f"genre{number % 7}" for number in range(len(genres))]
@@ -111,6 +111,7 @@ def test_huge_counts_are_believed():
     assert outcome.radii["radius"].max() < 1e-4
 
 
+@pytest.mark.draws
 def test_the_command_reports_and_predicts_from_new_ratings(softdhn_cli, refused, store):
     card = "bin_positions: [1, 2, 3, 4, 5]\n"
     write_folder(Path("old"), {"members": MEMBERS, "labels": labels_table(MEMBERS)})

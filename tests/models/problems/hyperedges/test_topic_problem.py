@@ -10,7 +10,7 @@ import softdhn
 from softdhn.nn.layers import Linear
 from softdhn.training.fit import Fit
 from softdhn.utils.errors import InputError
-from tests.samples import METHODS, small_frames, with_label_table, write_folder
+from tests.samples import EACH_NETWORK_AND_LOSS, small_frames, with_label_table, write_folder
 
 FRAMES = small_frames()
 TOPICS = FRAMES["hyperedges"].set_index("hyperedge")["topic"]
@@ -40,7 +40,7 @@ def per_author(per_paper, frames=FRAMES):
     return joined.drop(columns="hyperedge").groupby("vertex").mean()
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EACH_NETWORK_AND_LOSS)
 def test_held_out_topics_change_no_prediction(method):
     shares, _, parts, papers = tables(fitted(with_topics(TOPICS), method, epochs=1).outcome())
     assert parts.value_counts().to_dict() == {"train": 105, "test": 23, "val": 22}
@@ -228,6 +228,7 @@ def test_on_another_split_only_what_the_model_has_not_seen_is_scored():
     assert not set(other.roles.calibrating) & set(own.train)
 
 
+@pytest.mark.draws
 @pytest.mark.usefixtures("store")
 def test_the_commands(softdhn_cli):
     write_folder(Path("small"), FRAMES)
