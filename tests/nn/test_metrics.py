@@ -12,7 +12,7 @@ from softdhn.nn import metrics as classes
 from softdhn.nn.measures import measures, top_bin_accuracy, wasserstein
 from softdhn.nn.networks.prior import class_prior
 from softdhn.training.fit import Fit
-from tests.nn.devices import every_device
+from tests.nn.devices import deterministic, every_device
 
 RANDOM = np.random.RandomState(0)
 PREDICTED = RANDOM.dirichlet([1] * 4, 20)
@@ -68,7 +68,8 @@ def test_the_metrics_of_counts_are_means_over_single_observations(device):
     cost = ordinal_cost(positions)
     names = ["rps", "accuracy", "log_loss"]
     metrics = classes.metric_collection(names, cost, of_counts=True).to(device)
-    scores = metrics(torch.tensor(PREDICTED, device=device), torch.tensor(TRUE, device=device))
+    with deterministic():
+        scores = metrics(torch.tensor(PREDICTED, device=device), torch.tensor(TRUE, device=device))
     assert list(scores) == names
 
     rows, bins = np.divmod(np.arange(80).repeat((3 * TRUE).round().astype(int).ravel()), 4)

@@ -14,7 +14,7 @@ from softdhn.nn.transport.general import GeneralSolver
 from softdhn.nn.transport.ordinal import solve_ordinal
 from softdhn.nn.transport.uniform import solve_uniform
 from softdhn.utils.errors import SoftdhnWarning
-from tests.nn.devices import every_device, needs_gpu
+from tests.nn.devices import deterministic, every_device, needs_gpu
 
 EPSILONS = [1e-4, 1e-3, 1e-2, 0.1, 1, 10]  # the paper's Table 6
 COSTS = {
@@ -290,6 +290,10 @@ def test_a_gpu_gives_what_the_cpu_does_and_repeats_it_exactly(cost, epsilon):
     torch.testing.assert_close(first, expected, atol=1e-5, rtol=0)
     again = [value_and_gradient(loss, *batch, "cuda") for batch in batches]
     torch.testing.assert_close(again, first, atol=0, rtol=0)
+    with deterministic():
+        for _ in range(2):
+            result = value_and_gradient(loss, *batches[0], "cuda")
+            torch.testing.assert_close(result, expected[0], atol=1e-5, rtol=0)
 
 
 @needs_gpu

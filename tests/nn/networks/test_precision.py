@@ -1,7 +1,6 @@
 """Every network in each precision that a Trainer offers, and on a GPU if there is one."""
 
 import copy
-from contextlib import contextmanager
 from typing import get_args
 
 import pytest
@@ -16,7 +15,7 @@ from softdhn.nn.link_layers import Layer
 from softdhn.nn.networks.base import Sizes
 from softdhn.nn.networks.mix_dhn.topic_network import TopicMixture
 from softdhn.nn.networks.registry import shipped_networks
-from tests.nn.devices import needs_gpu
+from tests.nn.devices import deterministic, needs_gpu
 
 PRECISIONS = ["32-true", "64-true", "bf16-mixed"]
 NETWORKS = shipped_networks() | {"topic-mixture": TopicMixture}
@@ -67,15 +66,6 @@ def outputs_and_gradients(network, batch, context=torch.enable_grad):
 
 def relative_error(actual, expected):
     return ((actual.cpu() - expected).norm() / expected.norm().clamp(min=1e-30)).item()
-
-
-@contextmanager
-def deterministic():
-    torch.use_deterministic_algorithms(True)
-    try:
-        yield
-    finally:
-        torch.use_deterministic_algorithms(False)
 
 
 @every_network
