@@ -43,16 +43,12 @@ class Project:
         model: The topic model.
 
     Example:
-        >>> import softdhn
-        >>> from softdhn.profiles.example import generate
-        >>> generate(authors=6, papers=8).export.to_csv("export.csv", index=False)
-        >>> _ = softdhn.profile("export.csv", out="people", track="none")
-        >>> project = softdhn.Project.open("people")
-        >>> _ = project.label("2-s2.0-0001", "Sea ice")
-        >>> project
-        <Project of export: 1 labels>
-        >>> project.write().files["known_topics.csv"].name
-        'known_topics.csv'
+        >>> from softdhn.profiles.example.project import example_project
+        >>> project = example_project()  # your own comes from Project.open
+        >>> project.label("2-s2.0-0040", "Sea ice", key="a").number
+        22
+        >>> project.label("2-s2.0-0040", "Sea ice", key="a").number
+        22
     """
 
     def __init__(self, ledger: Ledger, folder: ProjectFolder | None = None) -> None:
@@ -62,7 +58,19 @@ class Project:
 
     @classmethod
     def open(cls, path: PathLike) -> "Project":
-        """Opens the folder that was `out` to `softdhn.profile`, as the class's example does."""
+        """Opens a project.
+
+        Args:
+            path: The folder that was `out` to `softdhn.profile`.
+
+        Example:
+            >>> import softdhn
+            >>> from softdhn.profiles.example import generate
+            >>> generate(authors=4, papers=5).export.to_csv("export.csv", index=False)
+            >>> _ = softdhn.profile("export.csv", out="people", track="none")
+            >>> softdhn.Project.open("people")
+            <Project of export: 0 labels>
+        """
         folder = ProjectFolder(Path(path).expanduser().absolute())
         log = DecisionLog(folder.log_path) if folder.log_path.is_file() else None
         if log and current_export(log.decisions()):
@@ -139,7 +147,17 @@ class Project:
         """Takes in the tables that were edited in the folder, refits, and writes all its files.
 
         Returns:
-            What `softdhn.profile` returns. The class's example shows its `files`.
+            What `softdhn.profile` returns, with the paths of its `files`.
+
+        Example:
+            >>> import softdhn
+            >>> from softdhn.profiles.example import generate
+            >>> generate(authors=4, papers=5).export.to_csv("export.csv", index=False)
+            >>> _ = softdhn.profile("export.csv", out="field", track="none")
+            >>> project = softdhn.Project.open("field")
+            >>> _ = project.label("2-s2.0-0001", "Sea ice")
+            >>> project.write().files["known_topics.csv"].name
+            'known_topics.csv'
         """
         folder = self._require_folder()
         with folder.lock():

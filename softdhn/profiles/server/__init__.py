@@ -1,1 +1,1 @@
-"""The server of `softdhn label`: its `app`, the `requests` that it takes, and its `refitter`."""
+"""The server of `softdhn label`: its `app`, the `refitter` behind it, and `serving` the two."""

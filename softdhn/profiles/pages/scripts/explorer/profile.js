@@ -159,13 +159,14 @@ export function changeCard(name, some, change) {
       values: rest,
     });
   const title = `${capitalise(nouns.paper.many)} of ${name}, by year`;
+  const undated = some.length - dated.length;
   const notes = [
     change !== undefined && topics.length > 0 && changeInWords(change),
     data.trend?.isLastOpen &&
       steps.at(-1) === data.trend.years.at(-1) &&
       `${steps.at(-1)} is unfinished.`,
-    dated.length < some.length &&
-      `${activityInWords(some.length - dated.length)} with no year ${some.length - dated.length > 1 ? "are" : "is"} left out.`,
+    undated > 0 &&
+      `${activityInWords(undated)} with no year ${undated > 1 ? "are" : "is"} left out.`,
   ]
     .filter(Boolean)
     .join(" ");

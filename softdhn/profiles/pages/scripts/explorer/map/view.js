@@ -157,7 +157,8 @@ export function mapView(query) {
   const controls = addMapControls(canvas, camera, { moved, pointed, clicked });
   new ResizeObserver(draw).observe(canvas);
 
-  const note = `${capitalise(noun.many)} that are alike lie near each other${topics.length ? `, and the colour is the main ${nouns.topic.one}` : ""}.`;
+  const onColour = topics.length ? `, and the colour is the main ${nouns.topic.one}` : "";
+  const note = `${capitalise(noun.many)} that are alike lie near each other${onColour}.`;
   const ids = isPeople ? people.ids : papers.ids;
   const saver = chartDownloads({
     title,

@@ -38,8 +38,9 @@ export function overviewView() {
     topics.length > 0 && !data.positions && counted(mixOf([]).length, nouns.topic),
     data.trend && [...new Set([data.trend.years[0], data.trend.years.at(-1)])].join(" to "),
   ];
+  const work = data.known === "ratings" ? nouns.topic : nouns.paper;
   const active = card(
-    `${capitalise(nouns.person.many)} with the most ${data.known === "ratings" ? nouns.topic.many : nouns.paper.many}`,
+    `${capitalise(nouns.person.many)} with the most ${work.many}`,
     make(
       "ul",
       "rows",

@@ -79,8 +79,12 @@ export function placesView(kind, query) {
     draw(topic);
   }
   draw(name);
+  const total = counted(places.total, PLACE_NOUNS[kind]);
+  const held = formatNumber(places.ids.length);
   const notes = [
-    `${counted(places.total, PLACE_NOUNS[kind])}${places.total > places.ids.length ? `, of which this page holds the first ${formatNumber(places.ids.length)}` : ""}.`,
+    places.total > places.ids.length
+      ? `${total}, of which this page holds the first ${held}.`
+      : `${total}.`,
     `A ${nouns.paper.one} counts once for each of its ${kind}.`,
     places.unplaced > 0 &&
       `${activityInWords(places.unplaced)} ${places.unplaced > 1 ? "name" : "names"} none.`,
@@ -166,7 +170,8 @@ export function placeRanking(kind, topic, step) {
       ...(topic < 0 ? [] : [topics[topic].name, scores[place], ...band(place)]),
     ]),
   ];
-  const title = `${capitalise(kind)} with the most ${nouns.paper.many}${topic < 0 ? "" : ` in ${topics[topic].name}`}`;
+  const inTopic = topic < 0 ? "" : ` in ${topics[topic].name}`;
+  const title = `${capitalise(kind)} with the most ${nouns.paper.many}${inTopic}`;
   const notes = [`A ${nouns.paper.one} counts once for each of its ${kind}.`];
   if (!order.length) return [quietText("None.")];
   return [
@@ -199,7 +204,8 @@ export function placeView(kind, query) {
   ];
   const shares = sharesIn(places.shares, place);
   const [lows, highs] = [places.lows, places.highs].map((table) => table && sharesIn(table, place));
-  const basis = `${formatNumber(own.filter((paper) => papers.known[paper]).length)} of ${activityInWords(count)} with a known ${nouns.topic.one}.`;
+  const labelled = formatNumber(own.filter((paper) => papers.known[paper]).length);
+  const basis = `${labelled} of ${activityInWords(count)} with a known ${nouns.topic.one}.`;
   const members = countsByFrequency(
     memberships().person.filter((_, each) => places.ofMemberships[each].includes(place)),
   );

@@ -316,7 +316,8 @@ export function rankingList(request, step) {
   /** @param {number} person @param {number} rank */
   function row(person, rank) {
     const { solid, total, text } = barOf(person);
-    const context = `${isAll || data.positions ? "" : `${percent(shares[person])} of `}${activityInWords(counts[person])}`;
+    const whole = activityInWords(counts[person]);
+    const context = isAll || data.positions ? whole : `${percent(shares[person])} of ${whole}`;
     const name = make(
       "span",
       "",

@@ -27,8 +27,9 @@ export function topicView(query) {
   if (topic < 0) return notFound(nouns.topic.one, name);
   const { expected, known, description } = topics[topic];
   const isInferred = expected - known > 0.5;
+  const size = counted(Math.round(expected), data.known === "topics" ? nouns.paper : nouns.person);
   const facts = [
-    `${isInferred ? "About " : ""}${counted(Math.round(expected), data.known === "topics" ? nouns.paper : nouns.person)}`,
+    isInferred ? `About ${size}` : size,
     `${percent(fieldShares()[topic])} of all`,
     isInferred && `${formatNumber(known)} known`,
     isOther(topic) ? `none of your ${nouns.topic.many}` : description,
