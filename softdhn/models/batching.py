@@ -3,7 +3,6 @@
 Full batches, mini-batches, a process's share and the chunks of scoring are all made here.
 """
 
-import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -99,13 +98,12 @@ class LabelledBatch:
     ) -> "LabelledBatch":
         """This batch on `device` and in `dtype`. The copy is kept for the next epoch."""
         if (device, dtype) not in self._converted:
-            converted = copy.copy(self)
-            converted._converted = {}
-            converted.inputs = self.inputs.to(device, dtype)
-            converted.positions = self.positions.to(device)
-            converted.labels = self.labels.to(device, dtype)
-            converted.weights = self.weights.to(device, dtype)
-            self._converted[device, dtype] = converted
+            inputs = self.inputs.to(device, dtype)
+            labels = self.labels.to(device, dtype)
+            targets = Targets(self.rows, labels, self.weights.to(device, dtype))
+            self._converted[device, dtype] = LabelledBatch(
+                self.source, inputs, self.positions.to(device), targets, self.share
+            )
         return self._converted[device, dtype]
 
 

@@ -77,7 +77,8 @@ def wasserstein(cost: Tensor) -> Measure:
     levels = uniform_levels(cost)
     if levels and levels[0] <= levels[1]:
         return partial(_uniform_w1, *levels)
-    if (gaps := ordinal_gaps(cost)) is not None:
+    gaps = ordinal_gaps(cost)
+    if gaps is not None:
         return partial(_ordinal_w1, gaps)
     return partial(_linear_program_w1, cost)
 

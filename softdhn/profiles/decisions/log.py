@@ -1,4 +1,4 @@
-"""project.sqlite, the append-only log of decisions. docs/project-folder.md gives its format."""
+"""project.sqlite, the append-only log of decisions. docs/architecture.md gives its format."""
 
 import json
 import secrets

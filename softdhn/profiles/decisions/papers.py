@@ -1,6 +1,6 @@
 """How a decision finds its paper again in a later export.
 
-docs/project-folder.md gives the rules.
+docs/reference.md gives the rules.
 """
 
 import re

@@ -24,7 +24,7 @@ DECIMALS = 5  # of a score, so that the assignment is the best for the scores as
 BEST_FEW = 20  # people for each paper in affinity.csv, with no roster
 RUNNERS_UP = 5
 OUTSIDERS_PER_PAPER = 3  # for a paper with no reviewer in its field
-# A paper has none if its best score is below either. They are conventions, which docs/matching.md
+# A paper has none if its best score is below either. They are conventions, which docs/results.md
 # checks.
 WEAK_QUANTILE = 0.25  # of people's affinity to their own papers
 WEAK_SHARE = 0.75  # of the usual paper's best score

@@ -13,7 +13,7 @@ from scipy.special import expit, log_expit, logit, ndtri, softmax
 
 from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS
 
-# The priors' standard deviations. docs/topics-by-name.md checks the ranges that they give.
+# The priors' standard deviations. docs/results.md checks the ranges that they give.
 OFFSET_SPREAD = 1.0
 SLOPE_SPREAD = 0.3
 ROUGH_LABELS = 3  # the offset's is doubled at this many, as they also set the confidence itself

@@ -1,7 +1,7 @@
 """The labels as the model takes them, and which of them may test it.
 
 Labels that the user chose may be unlike the other papers, and then a random sample is asked for.
-docs/topics-by-name.md gives the rule, and how often the stated accuracy then holds.
+docs/methods.md gives the rule, and docs/results.md how often the stated accuracy then holds.
 """
 
 from collections.abc import Collection, Mapping, Sequence

@@ -52,7 +52,7 @@ UNRELATED_FIELDS = (
     "Psychiatry, Railways, Religion, Schools, Soil, Sport, Surgery, Tourism, Turbines"
 )
 # Standard deviations above the mean cosine to those. Set on IJCAI and three other corpora, with
-# four encoders; docs/topics-by-name.md has what it catches and loses.
+# four encoders; docs/results.md has what it catches and loses.
 RELATED = 2.4
 AT_THE_THRESHOLD = 0.5  # a paper that is just too far is as likely to be in a topic as not
 SHORTEST_PHRASE = 3  # letters
