@@ -4,7 +4,7 @@ import globals from "globals";
 const READS_MARKUP = ["innerHTML", "outerHTML", "insertAdjacentHTML"];
 
 export default [
-  { ignores: ["*", "!softdhn/"] },
+  { ignores: ["*", "!softdhn/", "!tests/"] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },

@@ -9,8 +9,10 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 @pytest.fixture(scope="session")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
+    # The shell is Chromium with no windows, and opens a page in a third of the time.
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    if not chromium:
+        pytest.skip("neither chromium-headless-shell nor chromium is on PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

@@ -9,6 +9,12 @@ from softdhn.profiles.server.refitter import Refitter
 from softdhn.profiles.server.serving import Server
 from tests.profiles.pages.pages import make_project
 
+# The page then looks at an idle server ten times a second, and not once.
+QUICK_POLLING = """{
+  const usual = setTimeout;
+  window.setTimeout = (act, delay) => usual(act, delay === 1000 ? 100 : delay);
+}"""
+
 
 @pytest.fixture(scope="session")
 def example_project(tmp_path_factory):
@@ -47,6 +53,7 @@ def served(example_project, tmp_path):
 def open_tab(browser, served):
     """Opens the live page. The test fails if its script does, or if it asks another server."""
     context, faults = browser.new_context(), []
+    context.add_init_script(QUICK_POLLING)
     own = set()
     context.on("weberror", lambda failure: faults.append(failure.error))
     context.on("request", lambda sent: sent.url.startswith(tuple(own)) or faults.append(sent.url))

@@ -61,11 +61,10 @@ def films(tmp_path_factory):
     return written(estimate, tmp_path_factory.mktemp("films") / "explorer.html")
 
 
-def test_a_person_is_found_by_any_form_of_their_name_and_shown_in_plain_words(visit, crowd):
+def test_a_person_is_found_by_their_initials_and_shown_in_plain_words(visit, crowd):
     page = visit(crowd)
-    for typed in ("Anna Vandersmissenberg", "Vandersmissenberg AB", "A. B. Vandersmissenberg"):
-        page.fill("#search", typed)
-        expect(page.locator(".rows a")).to_have_text(NAMES[:1])
+    page.fill("#search", "Vandersmissenberg AB")
+    expect(page.locator(".rows a")).to_have_text(NAMES[:1])
     page.keyboard.press("Enter")
     expect(card(page, "Topics").locator(".amount small")).to_have_text(["over 99%", "under 1%"])
     vague = card(go(page, "person?id=v5"), "Topics")

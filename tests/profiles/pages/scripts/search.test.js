@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { script, setPage } from "./page.js";
+
+const { peopleIndex, peopleWithId, search } = await script("explorer/search");
+
+/** The names that `query` finds among `people`, the best first. */
+function found(people, query, more = {}) {
+  setPage({ people, ...more });
+  return search(peopleIndex(), query).found.map((person) => people[person].name);
+}
+
+const PEOPLE = [
+  { name: "Vandersmissenberg, Anna Beatrix", spellings: "Missenberg, A.B." },
+  { name: "Łęcka, Søren", orcid: "0000-0001-0000-0007" },
+  { name: "O'Dask, Rune", id: "scopus:7" },
+  { name: "Marsh, C." },
+  { name: "Marsh, Cyril C." },
+];
+
+for (const [query, ...names] of [
+  ["Anna Vandersmissenberg", "Vandersmissenberg, Anna Beatrix"],
+  ["Vandersmissenberg AB", "Vandersmissenberg, Anna Beatrix"],
+  ["A. B. Vandersmissenberg", "Vandersmissenberg, Anna Beatrix"],
+  ["Missenberg, A.B.", "Vandersmissenberg, Anna Beatrix"],
+  ["lecka soren", "Łęcka, Søren"],
+  ["0000-0001-0000-0007", "Łęcka, Søren"],
+  ["odask", "O'Dask, Rune"],
+  ["scopus:7", "O'Dask, Rune"],
+  ["Clara Marsh", "Marsh, C."],
+  ["zzz"],
+]) {
+  test(`“${query}” finds ${names.join(" and ") || "nobody"}`, () => {
+    assert.deepEqual(found(PEOPLE, query), names);
+  });
+}
+
+test("a film whose title is a number comes before a sequel, and before the film with that id", () => {
+  const films = [
+    { id: "300", name: "Quiz (1994)" },
+    { id: "52", name: "300: Rise (2014)" },
+    { id: "51", name: "300 (2006)" },
+  ];
+  const names = found(films, "300", { positions: [1, 5] });
+  assert.deepEqual(names, ["300 (2006)", "300: Rise (2014)", "Quiz (1994)"]);
+});
+
+test("an id leads to its holder, or else to all who have its papers now", () => {
+  setPage({
+    people: [
+      { id: "a", formerIds: "old; older; b" },
+      { id: "b", formerIds: "old" },
+    ],
+  });
+  assert.deepEqual(["b", "older", "old", "c"].map(peopleWithId), [[1], [0], [0, 1], []]);
+});
