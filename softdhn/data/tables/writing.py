@@ -67,10 +67,10 @@ def _format_column(column: pd.Series) -> pyarrow.Array:
     if column.dtype.kind == "f":
         numbers = _round(column.to_numpy(np.float64, na_value=np.nan))
         return pyarrow.array(numbers, from_pandas=True).cast(pyarrow.string())
-    text = column.astype(str)
-    quoted = '"' + text.str.replace('"', '""') + '"'
-    text = text.mask(text.str.contains('[,"\r\n]'), quoted)
-    return pyarrow.array(text).cast(pyarrow.string())
+    text = pyarrow.array(column.astype(str)).cast(pyarrow.string())
+    doubled = compute.replace_substring(text, '"', '""')
+    quoted = compute.binary_join_element_wise('"', doubled, '"', "")
+    return compute.if_else(compute.match_substring_regex(text, '[,"\r\n]'), quoted, text)
 
 
 @np.errstate(all="ignore")
