@@ -113,8 +113,8 @@ class PaperFinder:
         number = cell.removesuffix(".0")  # as pandas writes a whole number
         for name in (*_ids_in(cell), number, f"PMID:{number}"):
             sharing = self.with_id(name)
-        if len(sharing) == 1:
-            return sharing
+            if len(sharing) == 1:
+                return sharing
         title = letters(cell)
         found = self._by_title.get(title, set())
         # Two versions of a paper have one topic, but two editorials need not.
