@@ -155,7 +155,7 @@ def _serve(pipe: Connection, threads: int, environment: dict[str, str]) -> None:
     os.environ.clear()  # it may have changed since the server started
     os.environ.update(environment)
     torch.set_num_threads(threads)
-    with suppress(EOFError, BrokenPipeError), warnings.catch_warnings(record=True) as caught:
+    with suppress(EOFError, ConnectionError), warnings.catch_warnings(record=True) as caught:
         work = pipe.recv()
         gc.freeze()
         while True:
