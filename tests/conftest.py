@@ -1,3 +1,8 @@
+"""What all tests share. It imports no heavy library as it loads.
+
+The process that only starts xdist's workers loads it too, and they would all wait for that.
+"""
+
 import gc
 import os
 import shutil
@@ -6,22 +11,15 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-import torch
-from lightning.fabric.utilities import registry
-from matplotlib.figure import Figure
-from mlflow import MlflowClient
-from mlflow.store.db import utils as mlflow_db
 
-from softdhn import load_dataset
+import softdhn
 from softdhn.cli import main
-from softdhn.tracking.store import open_store
+from softdhn.utils.process import importing
 from tests.browsing import browser, visit  # noqa: F401
-from tests.samples import small_frames, write_folder
 
 # The tensors are tiny, and busy threads starve the other processes.
-torch.set_num_threads(1)
 os.environ["OMP_NUM_THREADS"] = "1"
-# A background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
+# A background job ignores Ctrl-C, and the tests that interrupt a command would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 MEMORY_DISK = Path("/dev/shm")
@@ -32,16 +30,27 @@ def pytest_configure():
     # SQLite waits for a real disk at every commit.
     if MEMORY_DISK.is_dir() and shutil.disk_usage(MEMORY_DISK).free > ROOM_NEEDED:
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(MEMORY_DISK))
-    # Each new Trainer would look through all installed packages for plug-ins, and each new store
-    # would load all of MLflow's migrations. Neither changes during a run.
-    registry.entry_points = cache(registry.entry_points)
-    mlflow_db._get_latest_schema_revision = cache(mlflow_db._get_latest_schema_revision)
-
-
-def pytest_collection_finish():
-    """The libraries are loaded by now and stay, so the garbage collector need not visit them."""
-    gc.freeze()
     gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with importing():
+        return (yield)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_lookups():
+    """Two slow lookups whose answers cannot change during a run.
+
+    Each new Trainer searches all installed packages for plug-ins, and each new MLflow store loads
+    all of its migrations.
+    """
+    from lightning.fabric.utilities import registry
+    from mlflow.store.db import utils
+
+    registry.entry_points = cache(registry.entry_points)
+    utils._get_latest_schema_revision = cache(utils._get_latest_schema_revision)
 
 
 @pytest.fixture(autouse=True)
@@ -66,11 +75,13 @@ def blank_pictures(request, monkeypatch):
             file.touch()
 
     if not request.node.get_closest_marker("draws"):
-        monkeypatch.setattr(Figure, "savefig", save_nothing)
+        monkeypatch.setattr("matplotlib.figure.Figure.savefig", save_nothing)
 
 
 @pytest.fixture(scope="session")
 def empty_store(tmp_path_factory):
+    from mlflow import MlflowClient
+
     path = tmp_path_factory.mktemp("store") / "mlflow.db"
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(path.parent)
@@ -81,6 +92,8 @@ def empty_store(tmp_path_factory):
 @pytest.fixture
 def store(empty_store, tmp_path):
     """A client on the default store, which is copied because creating one takes seconds."""
+    from softdhn.tracking.store import open_store
+
     (tmp_path / "mlruns").mkdir()
     (tmp_path / "mlruns/mlflow.db").write_bytes(empty_store)
     return open_store()
@@ -88,6 +101,8 @@ def store(empty_store, tmp_path):
 
 @pytest.fixture
 def folder(tmp_path):
+    from tests.samples import small_frames, write_folder
+
     return write_folder(tmp_path / "small", small_frames())
 
 
@@ -137,7 +152,7 @@ def imported(softdhn_cli):
         run.printed = softdhn_cli(
             "data", "import", kind, *files, "--out", "out", "--overwrite", *options
         )
-        return load_dataset("out")
+        return softdhn.load_dataset("out")
 
     return run
 

@@ -2,8 +2,14 @@
 
 import re
 import zlib
+from functools import cache
 
 import numpy as np
+
+
+@cache
+def _vector_of(word, width):
+    return np.random.default_rng(zlib.crc32(word.encode())).normal(size=width)
 
 
 class WordHasher:
@@ -20,7 +26,7 @@ class WordHasher:
         rows = np.zeros((len(texts), self.width), np.float32)
         for row, text in zip(rows, texts, strict=True):
             for word in re.findall(r"\w+", text.lower()):
-                row += np.random.default_rng(zlib.crc32(word.encode())).normal(size=self.width)
+                row += _vector_of(word, self.width)
         return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)
 
 

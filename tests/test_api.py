@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from mlflow import MlflowClient
 
 import softdhn
 from tests.samples import small_frames
@@ -41,8 +42,6 @@ def test_a_mistake_raises_and_does_not_exit(folder):
 
 
 def test_the_tracking_uri_is_honoured(folder, empty_store, tmp_path, monkeypatch):
-    from mlflow import MlflowClient
-
     (tmp_path / "team.db").write_bytes(empty_store)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///team.db")
     result = softdhn.fit(folder, trainer={"max_epochs": 1})

@@ -16,16 +16,17 @@ def fitted(frames, **options):
     return softdhn.fit("data", "mix-dhn", trainer={"max_epochs": 20}, out="out", **options)
 
 
-@pytest.mark.parametrize("part", ["train", "test"])
-def test_the_weighted_hyperedges_add_up_to_the_prediction(part):
+def test_the_weighted_hyperedges_add_up_to_the_prediction():
     frames = small_frames()
     result = fitted(frames)
-    row = result.predictions.query("split == @part").iloc[0]
-    table = softdhn.explain(result.checkpoint, row["vertex"])
-    own = frames["members"].set_index("vertex").loc[[row["vertex"]], "hyperedge"]
-    assert sorted(table["hyperedge"]) == sorted(own)
-    assert table["weight"].is_monotonic_decreasing
-    assert (table["weight"] @ table[BINS]).tolist() == pytest.approx(row[BINS].tolist(), abs=1e-5)
+    for part in ("train", "test"):
+        row = result.predictions[result.predictions["split"] == part].iloc[0]
+        table = softdhn.explain(result.checkpoint, row["vertex"])
+        own = frames["members"].set_index("vertex").loc[[row["vertex"]], "hyperedge"]
+        assert sorted(table["hyperedge"]) == sorted(own)
+        assert table["weight"].is_monotonic_decreasing
+        added_up = table["weight"] @ table[BINS]
+        assert added_up.tolist() == pytest.approx(row[BINS].tolist(), abs=1e-5)
 
 
 def test_a_new_vertex_is_the_mean_of_the_written_hyperedges_whose_topics_are_found():

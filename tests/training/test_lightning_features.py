@@ -184,7 +184,6 @@ def test_the_state_dict_holds_only_the_weights():
     assert list(module.state_dict()) == [f"network.{name}" for name in module.network.state_dict()]
 
 
-@pytest.mark.parametrize(("precision", "tolerance"), [("64-true", 1e-3), ("bf16-mixed", 0.05)])
 @pytest.mark.parametrize(
     ("method", "learn_from"),
     [
@@ -196,7 +195,7 @@ def test_the_state_dict_holds_only_the_weights():
         ("gae", "vertices"),
     ],
 )
-def test_another_precision_gives_nearly_the_same_fit(method, learn_from, precision, tolerance):
+def test_another_precision_gives_nearly_the_same_fit(method, learn_from):
     dataset = rated(generated_ratings()[0]) if learn_from == "counts" else DATASET
 
     def fitted(**trainer):
@@ -206,17 +205,20 @@ def test_another_precision_gives_nearly_the_same_fit(method, learn_from, precisi
         fit.train()
         return fit
 
-    usual, other = fitted(), fitted(precision=precision)
-    assert other.history.curves != usual.history.curves
-    (scores, outcome), (expected, _) = other.results(), usual.results()
+    usual = fitted()
     monitor = f"test/{usual.problem.monitor}"
-    assert scores[monitor] == pytest.approx(expected[monitor], rel=tolerance, abs=0.005)
-    other.save(Path("a.ckpt"))
-    if method != "gae":
-        predicted = softdhn.predict("a.ckpt", dataset)
-        pd.testing.assert_frame_equal(predicted, outcome.frame(), atol=1e-4, check_dtype=False)
-        (shares,) = plain_trainer(precision=precision).predict(other.module, other.data)
-        assert shares.numpy() == pytest.approx(predicted.iloc[:, 2:].to_numpy(), abs=1e-4)
+    expected = usual.evaluate("test")[monitor]
+    for precision, tolerance in [("64-true", 1e-3), ("bf16-mixed", 0.05)]:
+        other = fitted(precision=precision)
+        assert other.history.curves != usual.history.curves
+        scores, outcome = other.results()
+        assert scores[monitor] == pytest.approx(expected, rel=tolerance, abs=0.005), precision
+        other.save(Path("a.ckpt"))
+        if method != "gae":
+            predicted = softdhn.predict("a.ckpt", dataset)
+            pd.testing.assert_frame_equal(predicted, outcome.frame(), atol=1e-4, check_dtype=False)
+            (shares,) = plain_trainer(precision=precision).predict(other.module, other.data)
+            assert shares.numpy() == pytest.approx(predicted.iloc[:, 2:].to_numpy(), abs=1e-4)
 
 
 def test_two_modules_may_take_turns_with_one_data_module():

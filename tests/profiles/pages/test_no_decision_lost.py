@@ -151,7 +151,8 @@ def test_answers_wait_while_an_older_log_is_in_place(served, open_tab):
     shutil.copy("backup.sqlite", log)
     second = answer(page)
     expect(page.locator(".notices")).to_contain_text("put the copy in its place")
-    (served.folder / "project-data/copy-of-project.sqlite").replace(log)
+    with page.expect_response(lambda reply: reply.ok and reply.url.endswith("/decisions/answer")):
+        (served.folder / "project-data/copy-of-project.sqlite").replace(log)
     expect(page.locator(".notices")).to_be_empty()
     assert served.project.history()["title"].tolist()[-2:] == [first, second]
 
