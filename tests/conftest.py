@@ -16,6 +16,7 @@ import softdhn
 from softdhn.cli import main
 from softdhn.utils.process import importing
 from tests.browsing import browser, visit  # noqa: F401
+from tests.files import write_files
 
 # The tensors are tiny, and busy threads starve the other processes.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -146,9 +147,7 @@ def imported(softdhn_cli):
     """Imports files, given by name and content, and returns the dataset that was written."""
 
     def run(kind, files, *options):
-        for name, content in files.items():
-            if content is not None:
-                Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        write_files(files)
         run.printed = softdhn_cli(
             "data", "import", kind, *files, "--out", "out", "--overwrite", *options
         )
@@ -160,8 +159,7 @@ def imported(softdhn_cli):
 @pytest.fixture
 def not_imported(refused):
     def run(kind, files, *options):
-        for name, content in files.items():
-            Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        write_files(files)
         before = set(Path().iterdir())
         message = refused("data", "import", kind, *files, "--out", "out", *options)
         assert set(Path().iterdir()) == before

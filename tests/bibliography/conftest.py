@@ -1,8 +1,7 @@
-from pathlib import Path
-
 import pytest
 
 from softdhn import import_bibliography
+from tests.files import write_files
 
 
 @pytest.fixture
@@ -10,8 +9,7 @@ def read():
     """Imports files, given by name and content."""
 
     def run(files, **options):
-        for name, content in files.items():
-            Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        write_files(files)
         return import_bibliography(list(files), **options)
 
     return run

@@ -16,6 +16,7 @@ from lightning.pytorch.cli import LightningCLI
 
 import softdhn
 from softdhn.cli import main
+from tests.files import metrics_in
 from tests.processes import softdhn_process
 from tests.samples import small_frames, with_label_table, write_folder
 
@@ -32,17 +33,13 @@ def fit(softdhn_cli, folder, store):
     return run
 
 
-def metrics(folder):
-    return json.loads(Path(folder, "metrics.json").read_text())
-
-
 def same_predictions(*folders):
     return len({Path(folder, "predictions.csv").read_text() for folder in folders}) == 1
 
 
 def test_fit_prints_writes_and_tracks(fit, store):
     printed = fit("--method", "kl-dhn", "--model.lr", "2e-2")
-    scores = metrics("out")
+    scores = metrics_in("out")
     assert f"{scores['test/mse_x100']:.4f}" in printed
     assert f"{scores['test/prior/mse_x100']:.4f}" in printed
     assert sorted(path.name for path in Path("out").glob("[!.]*")) == ARTEFACTS
@@ -108,11 +105,11 @@ def test_a_class_and_its_arguments_may_stand_apart(softdhn_cli):
 
 def test_a_method_that_its_config_contradicts_is_refused(fit, softdhn_cli, refused):
     fit("--trainer.limit_test_batches", 0, "--trainer.limit_predict_batches", 0)
-    before = metrics("out")
+    before = metrics_in("out")
     said = refused("fit", "--config", "out/config.yaml", "--method", "kl-mlp")
     assert "method is soft-dhn, and --method is kl-mlp" in said
     softdhn_cli("test", "--ckpt_path", "out/best.ckpt", "--out", "out")
-    assert metrics("out") == before
+    assert metrics_in("out") == before
 
 
 def test_a_checkpoint_alone_gives_the_same_numbers_elsewhere(fit, softdhn_cli, tmp_path):
@@ -122,7 +119,7 @@ def test_a_checkpoint_alone_gives_the_same_numbers_elsewhere(fit, softdhn_cli, t
     os.chdir(elsewhere)
     for command in ("test", "validate", "predict"):
         softdhn_cli(command, "--ckpt_path", "best.ckpt", "--out", command)
-    assert (metrics("test") | metrics("validate")).items() <= metrics("../out").items()
+    assert (metrics_in("test") | metrics_in("validate")).items() <= metrics_in("../out").items()
     assert same_predictions("predict", "../out")
     assert len(list(elsewhere.iterdir())) == 4
 
@@ -155,7 +152,7 @@ def test_an_interrupted_fit_continues_to_the_same_result(fit, softdhn_cli, folde
     epochs = ["--trainer.max_epochs", torch.load("broken/last.ckpt")["epoch"] + 10]
     softdhn_cli("fit", "--out", "broken", "--ckpt_path", "broken/last.ckpt", *epochs)
     fit(*epochs)
-    assert metrics("broken") == metrics("out")
+    assert metrics_in("broken") == metrics_in("out")
 
 
 class Planted:
@@ -292,12 +289,13 @@ def test_a_second_fit_that_fails_at_the_end_leaves_the_first(fit, monkeypatch, c
 
 def test_a_test_on_other_data_leaves_the_fits_own_scores(fit, softdhn_cli):
     fit()
-    before = metrics("out")
+    before = metrics_in("out")
     write_folder(Path("later"), small_frames(seed=1))
     test = ["test", "--ckpt_path", "out/best.ckpt", "--data.dataset", "later", "--out"]
     assert "later/split-0/" in softdhn_cli(*test, "out")
     softdhn_cli(*test, "own")
-    assert metrics("out") == before | {f"later/split-0/{k}": y for k, y in metrics("own").items()}
+    added = {f"later/split-0/{name}": score for name, score in metrics_in("own").items()}
+    assert metrics_in("out") == before | added
 
 
 def test_with_many_topics_blank_it_learns_from_the_hyperedges(fit, softdhn_cli, refused):

@@ -225,7 +225,7 @@ raise SystemExit(main())
 def test_two_machines_share_a_study_and_one_is_killed(postgres, store):
     Path("impatient.py").write_text(IMPATIENT)
     command = ["impatient.py", *BASE, "--storage", postgres, "--trials", 5]
-    command += ["--trainer.max_epochs", 60]
+    command += ["--trainer.max_epochs", 30]
 
     def running():
         experiments = [experiment.experiment_id for experiment in store.search_experiments()]

@@ -1,11 +1,9 @@
 """Lightning's DDP on loopback: two processes of one machine, and two nodes."""
 
-import json
-from pathlib import Path
-
 import pandas as pd
 import pytest
 
+from tests.files import metrics_in
 from tests.processes import ddp_on_loopback, softdhn_process
 
 # With no dropout, sharing the vertices changes nothing but rounding. The parts are odd, and the
@@ -14,10 +12,6 @@ FIT = ["fit", "--data.dataset", "small", "--method", "mix-dhn", "--model.dropout
 FIT += ["--trainer.max_epochs", "5", "--data.train_size", "41", "--data.val_size", "1"]
 FIT += ["--data.calibration_size", "11", "--data.batch_size", "14"]
 pytestmark = pytest.mark.usefixtures("folder", "store")
-
-
-def metrics(folder):
-    return json.loads(Path(folder, "metrics.json").read_text())
 
 
 def test_two_nodes_train_as_one_process_does_and_record_one_run(softdhn_cli, store):
@@ -32,7 +26,7 @@ def test_two_nodes_train_as_one_process_does_and_record_one_run(softdhn_cli, sto
     assert [run.info.status for run in store.search_runs(["1"])] == ["FINISHED"]
 
     softdhn_cli(*FIT, "--out", "one")
-    assert metrics("two") == pytest.approx(metrics("one"), abs=1e-3)
+    assert metrics_in("two") == pytest.approx(metrics_in("one"), abs=1e-3)
     for name in ("predictions", "radii", "hyperedge_predictions"):
         tables = (pd.read_csv(f"{folder}/{name}.csv") for folder in ("two", "one"))
         pd.testing.assert_frame_equal(*tables, atol=1e-3)
@@ -43,8 +37,8 @@ def test_two_processes_score_a_checkpoint_as_one_does(softdhn_cli):
     test = ["test", "--ckpt_path", "one/best.ckpt", "--trainer.devices", "2", "--out", "two"]
     with softdhn_process(*test, environment=ddp_on_loopback()) as process:
         assert process.wait_for_success().count("class prior") == 1
-    alone = {name: y for name, y in metrics("one").items() if name.startswith("test/")}
-    assert metrics("two") == pytest.approx(alone, abs=1e-6)
+    alone = {name: y for name, y in metrics_in("one").items() if name.startswith("test/")}
+    assert metrics_in("two") == pytest.approx(alone, abs=1e-6)
 
 
 @pytest.mark.parametrize(

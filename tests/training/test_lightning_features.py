@@ -2,7 +2,6 @@
 
 import math
 import pickle
-import socket
 from pathlib import Path
 
 import pandas as pd
@@ -19,6 +18,7 @@ from softdhn import HistogramModule, HypergraphDataModule, InputError
 from softdhn.models.settings import DataOptions, DataSettings, ModelOptions, ModelSettings
 from softdhn.training.fit import Fit
 from tests.models.problems.counts.samples import generated_ratings, rated
+from tests.processes import ddp_on_loopback
 from tests.samples import plain_trainer, small_frames
 
 DATASET = softdhn.dataset_from_frames(**small_frames())
@@ -34,10 +34,8 @@ def trained(module, epochs=3, ckpt_path=None, **options):
 
 
 def test_forked_processes_hand_the_trained_model_back(monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))
-    for name in ("MASTER_PORT", "MASTER_ADDR"):  # Lightning sets them, and they must not stay
-        monkeypatch.setenv(name, "")
-        monkeypatch.delenv(name)
+    for name, value in ddp_on_loopback().items():
+        monkeypatch.setenv(name, value)
     alone, shared = HistogramModule(dropout=0), HistogramModule(dropout=0)
     trained(alone)
     trained(shared, strategy="ddp_fork", devices=2)

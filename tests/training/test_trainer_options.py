@@ -1,6 +1,5 @@
 """The Trainer's options under `fit`: they do what they do in Lightning."""
 
-import json
 import shlex
 import shutil
 from functools import partial
@@ -32,6 +31,7 @@ from softdhn.training.callbacks import History
 from softdhn.training.fit import Fit
 from softdhn.training.trainer import require_supported
 from softdhn.utils.errors import SoftdhnWarning
+from tests.files import metrics_in
 from tests.samples import plain_trainer, small_frames
 
 DATASET = softdhn.dataset_from_frames(**small_frames())
@@ -243,11 +243,8 @@ def test_the_suggested_command_resumes_with_the_callbacks(
         assert "StopAtSix" in refused("fit", "--ckpt_path", "broken/last.ckpt")
     softdhn_cli(*command)
     softdhn_cli("test", "--ckpt_path", "broken/best.ckpt", "--out", "broken")
-    broken, whole = (
-        json.loads(Path(out, "metrics.json").read_text()) for out in ("broken", "whole")
-    )
-    assert broken == whole
-    assert 3 < whole["best_epoch"] <= 6
+    assert metrics_in("broken") == metrics_in("whole")
+    assert 3 < metrics_in("whole")["best_epoch"] <= 6
 
 
 def test_a_fit_with_callback_objects_is_not_resumed_without_them():

@@ -60,20 +60,8 @@ def test_checkpoints_and_printed_configs():
 def test_a_study_and_a_benchmark_go_on_in_their_folders(softdhn_cli, store, monkeypatch):
     # A benchmark reuses the fits of its own version only.
     monkeypatch.setattr("softdhn.experiments.benchmark.__version__", "0.1.0")
-    quick = ["--trainer.max_epochs", 1]
-    study = softdhn_cli(
-        "tune",
-        "soft-dhn",
-        *quick,
-        "--data.dataset",
-        "demo",
-        "--trials",
-        1,
-        "--redraws",
-        1,
-        "--out",
-        "tune",
-    )
+    quick = ["--trainer.max_epochs", 1, "--trials", 1, "--redraws", 1]
+    study = softdhn_cli("tune", "soft-dhn", "--data.dataset", "demo", *quick, "--out", "tune")
     assert "2 trials" in study
     printed = softdhn_cli("benchmark", "benchmark/plan.yaml", "--out", "benchmark")
     assert "4 of 4 fits are done" in printed

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+from playwright.sync_api import expect
 
 import softdhn
 from softdhn.profiles.decisions.state import State
@@ -12,6 +13,7 @@ from softdhn.profiles.reports.result import Snapshot
 
 LAPTOP = {"width": 1366, "height": 650}  # what a browser leaves of 768 rows
 PHONE = {"width": 360, "height": 640}
+PATIENT = 30_000  # milliseconds for a refit on a busy machine
 EXAMPLE = generate(60, 120)
 HOMES = [
     "University of Ennor, Bergen, Norway",
@@ -79,6 +81,14 @@ def go(page, view):
 
 def asked(page):
     return page.locator(".question h2").text_content()
+
+
+def answer(page, topic=None):
+    """Returns the paper's title, once the page has moved on."""
+    title = asked(page)
+    page.keyboard.type(f"{topic or TRUTH[title]}\n")
+    expect(page.locator(".question h2")).not_to_have_text(title)
+    return title
 
 
 def assert_sound(page):

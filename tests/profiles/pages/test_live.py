@@ -10,25 +10,16 @@ import softdhn
 from softdhn.utils.errors import InputError
 from tests.profiles.pages.pages import (
     EXAMPLE,
+    PATIENT,
     PHONE,
     TRUTH,
-    asked,
+    answer,
     assert_sound,
     card,
     go,
     labels_of,
 )
 from tests.profiles.samples import HOSTILE
-
-PATIENT = 30_000  # milliseconds for a refit on a busy machine
-
-
-def answer(page, topic=None):
-    """Returns the paper's title, once the page has moved on."""
-    title = asked(page)
-    page.keyboard.type(f"{topic or TRUTH[title]}\n")
-    expect(page.locator(".question h2")).not_to_have_text(title)
-    return title
 
 
 def test_an_answer_is_on_disk_at_once_and_the_model_follows(served, open_tab, monkeypatch):

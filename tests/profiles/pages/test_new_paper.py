@@ -2,9 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.profiles.pages.pages import EXAMPLE, PHONE, assert_sound, card, go
-
-PATIENT = 30_000  # milliseconds for a fit on a busy machine
+from tests.profiles.pages.pages import EXAMPLE, PATIENT, PHONE, assert_sound, card, go
 
 
 def test_it_shows_whom_it_recognised_and_whom_it_left_out(open_tab):

@@ -9,8 +9,7 @@ from playwright.sync_api import expect
 import softdhn
 from softdhn.profiles.decisions.intake import Intake
 from softdhn.profiles.project.files import ResultFiles, unread_tables
-from tests.profiles.pages.pages import asked, download, go, labels_of
-from tests.profiles.pages.test_live import PATIENT, answer
+from tests.profiles.pages.pages import PATIENT, answer, asked, download, go, labels_of
 
 WORDS = "kelp peat hail moss wax ice fog tar sand silt reed clay dew salt"
 

@@ -1,7 +1,6 @@
 """`softdhn profile`, from files to files."""
 
 import codecs
-import json
 import shlex
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import pytest
 import softdhn
 from softdhn.profiles.example import generate
 from softdhn.profiles.topics.estimators import ratings_trust
+from tests.files import metrics_in
 from tests.profiles.samples import from_ratings
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -78,7 +78,7 @@ def test_two_rounds_in_a_spreadsheet_and_one_in_the_browser(softdhn_cli, truth, 
     page = visit(Path("my results/explorer.html"), "ranking?topic=Kelp+forests")
     assert page.get_by_role("checkbox", name="Kelp forests").is_checked()
 
-    metrics = json.loads(Path("my results/metrics.json").read_text())
+    metrics = metrics_in("my results")
     guessed = table("my results/hyperedge_topics.csv").query("basis == 'inferred'")
     right = np.mean(guessed["main_topic"].array == truth[guessed["hyperedge"]].array)
     assert right > 0.8

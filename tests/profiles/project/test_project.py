@@ -10,6 +10,7 @@ import pytest
 import softdhn
 from softdhn.profiles.example import generate
 from tests.encoding import write_encoder
+from tests.files import metrics_in
 from tests.profiles.labelling import read
 
 EXPORT, TOPICS = generate(authors=80, papers=200)
@@ -34,7 +35,7 @@ def test_from_proposed_topics_to_profiles_with_no_label(softdhn_cli):
     project = softdhn.Project.open("out")
     assert project.model.encoder.name == str(encoder.absolute())
     assert set(proposed["topic"]) <= set(read("out/profiles.csv").columns)
-    assert "expected/accuracy" not in json.loads(Path("out/metrics.json").read_text())
+    assert "expected/accuracy" not in metrics_in("out")
     assert [path.name for path in Path("out").glob("proposed*")] == [file.name]
 
 

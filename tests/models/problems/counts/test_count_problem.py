@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import lightning
@@ -14,6 +13,7 @@ import softdhn
 from softdhn.data.extending import extend_dataset
 from softdhn.training.fit import Fit
 from softdhn.utils.errors import InputError
+from tests.files import metrics_in
 from tests.models.problems.counts.samples import (
     STARS,
     fitted,
@@ -123,7 +123,7 @@ def test_the_command_reports_and_predicts_from_new_ratings(softdhn_cli, refused,
     for said in ("Log loss (main metric)", "smoothed counts", "few held-out", "expect a W₁"):
         assert said in printed
     assert "few held-out" in Path("fit/report.html").read_text()
-    assert json.loads(Path("fit/metrics.json").read_text())["expected/mse_x100"] > 0
+    assert metrics_in("fit")["expected/mse_x100"] > 0
     written = pd.read_parquet("fit/predictions.parquet")
     pd.testing.assert_frame_equal(softdhn.predict("fit/best.ckpt"), written)
 

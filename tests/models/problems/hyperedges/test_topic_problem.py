@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ import softdhn
 from softdhn.nn.layers import Linear
 from softdhn.training.fit import Fit
 from softdhn.utils.errors import InputError
+from tests.files import metrics_in
 from tests.samples import EACH_NETWORK_AND_LOSS, small_frames, with_label_table, write_folder
 
 FRAMES = small_frames()
@@ -235,7 +235,7 @@ def test_the_commands(softdhn_cli):
     options = "--data.learn_from", "hyperedges", "--trainer.max_epochs", 2
     fit = "fit", "--method", "mix-dhn", "--data.dataset", "small", *options
     printed = softdhn_cli(*fit, "--out", "fit")
-    metrics = json.loads(Path("fit/metrics.json").read_text())
+    metrics = metrics_in("fit")
     for text in (printed, Path("fit/report.html").read_text(encoding="utf-8")):
         assert f"{metrics['test/log_loss']:.4f}" in text and "topic prior" in text
         assert f"expected 100 × MSE of {metrics['expected/mse_x100']:.3f}" in text
