@@ -32,6 +32,7 @@ from softdhn import SinkhornLoss, ordinal_cost, uniform_cost
 
 ITERATIONS = 100
 ACCURATE = 1e-4
+LARGEST = {"cpu": 2e6, "cuda": np.inf}  # rows × bins²; past it, a peer takes minutes on a CPU
 TRIED_ITERATIONS = [10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000]
 # The largest cost / ε at which each dtype holds the kernel, so that it needs no logarithms.
 KERNEL_RANGE = {torch.float32: 70, torch.float64: 650}
@@ -277,14 +278,15 @@ def row(*cells: object) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--largest", type=float, default=np.inf, help="rows × bins² of a case")
+    parser.add_argument("--largest", type=float, help="rows × bins² of a case")
     parser.add_argument("--longest", type=float, default=1, help="seconds for a peer's call")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     jax.config.update("jax_enable_x64", True)
     jax.config.update("jax_default_matmul_precision", "highest")
 
-    cases = [case for case in CASES if case.rows * case.bins**2 <= arguments.largest]
+    largest = arguments.largest or LARGEST[arguments.device]
+    cases = [case for case in CASES if case.rows * case.bins**2 <= largest]
     truths = joblib.Parallel(-1)(map(joblib.delayed(find_truth), cases))
     if arguments.device == "cuda":
         print(torch.cuda.get_device_name())
