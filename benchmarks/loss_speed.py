@@ -248,8 +248,8 @@ def compare(case: Case, truth: Truth, device: str, longest: float) -> tuple[str,
     def at_equal_accuracy(peer: str) -> str:
         if peer == "GeomLoss":  # it lowers ε as it goes; the others are plain Sinkhorn
             counts = TRIED_ITERATIONS[::2]
-        else:
-            counts = [truth.iterations] if truth.iterations else []
+        else:  # one that updates the other side first may need a few more
+            counts = [n for n in TRIED_ITERATIONS if n >= (truth.iterations or np.inf)][:2]
         results = []
         verdict = "not reached"
         for mode in filter(None, [quicker.get(peer), usual.get(peer)]):
