@@ -35,7 +35,7 @@ def profile(command: str, arguments: list[str]) -> None:
         "--encoder",
         metavar="NAME_OR_PATH",
         help="a sentence-transformers model, or none for words alone (default: none, but with "
-        "--names or --discover a small English one, which is downloaded)",
+        "--names or --discover one for the papers' language, which is downloaded)",
     )
     option("--people", metavar="FILE", help="who is the same person: person, other and same")
     option("--institutions", metavar="FILE", help="likewise: institution, other and same")

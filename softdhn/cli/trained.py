@@ -38,7 +38,11 @@ def predict(command: str, arguments: list[str]) -> None:
 def explain(command: str, arguments: list[str]) -> None:
     parser = command_parser(command)
     parser.add_argument("vertex", help="its id, as in predictions.parquet, or its name")
-    parser.add_argument("--ckpt_path", required=True, help="a mix-dhn fit's best.ckpt")
+    parser.add_argument(
+        "--ckpt_path",
+        required=True,
+        help="a mix-dhn checkpoint, an exported folder or an MLflow URI",
+    )
     parser.add_argument("--data.dataset", dest="dataset", help="default: the one it was trained on")
     parser.add_argument("--out", type=Path, help="a folder for explanation.csv, with every row")
     options = parser.parse_args(arguments)

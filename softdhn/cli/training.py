@@ -41,7 +41,7 @@ def score(command: str, arguments: list[str]) -> None:
     """`validate` and `test`."""
     cli = SoftdhnCLI(command, arguments)
     run = _start(cli)
-    run.module.recipe.require_obeyed(run.problem, run.model, unused_after_training())
+    run.module.recipe.refuse_unused(run.problem, run.model, unused_after_training())
     part: ScoredPart = "val" if command == "validate" else "test"
     metrics = run.evaluate(part)
     if not metrics:

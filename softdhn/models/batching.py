@@ -62,12 +62,17 @@ class LabelledBatch:
         rows: Their numbers in the whole hypergraph.
         labels: Their true histograms.
         weights: How much each counts.
-        share: How much their loss counts, among the processes that share a step.
+        loss_weight: 1, unless processes share a step: then how much this one counts.
         source: The `Batcher` that made it.
     """
 
     def __init__(
-        self, source: "Batcher", inputs: Batch, positions: Tensor, targets: Targets, share: float
+        self,
+        source: "Batcher",
+        inputs: Batch,
+        positions: Tensor,
+        targets: Targets,
+        loss_weight: float,
     ) -> None:
         self.source = source
         self.inputs = inputs
@@ -75,7 +80,7 @@ class LabelledBatch:
         self.rows = targets.rows
         self.labels = targets.labels
         self.weights = targets.weights
-        self.share = share
+        self.loss_weight = loss_weight
         self.has_equal_weights = bool((self.weights == self.weights[:1]).all())
         self._converted: dict[tuple[torch.device, torch.dtype], LabelledBatch] = {}
 
@@ -102,7 +107,7 @@ class LabelledBatch:
             labels = self.labels.to(device, dtype)
             targets = Targets(self.rows, labels, self.weights.to(device, dtype))
             self._converted[device, dtype] = LabelledBatch(
-                self.source, inputs, self.positions.to(device), targets, self.share
+                self.source, inputs, self.positions.to(device), targets, self.loss_weight
             )
         return self._converted[device, dtype]
 
@@ -122,7 +127,7 @@ class Batcher:
             self.whole = network.precompute(inputs)
 
     def around(self, rows: np.ndarray, sampling: Sampling | None = None) -> Batch:
-        """Only what the network can see from `rows`."""
+        """The batch that holds only what the network can see from `rows`."""
         with torch.inference_mode(False):  # it may be kept, and used in training
             return self.whole.around(rows, self.network.reach, sampling)
 
@@ -134,18 +139,22 @@ class Batcher:
         return self.around(rows)
 
     def for_training(
-        self, targets: Targets, sampling: Sampling | None, share: float
+        self, targets: Targets, sampling: Sampling | None, loss_weight: float
     ) -> LabelledBatch:
         inputs = self.around(_at_least_one(targets.rows), sampling)
-        return LabelledBatch(self, inputs, inputs.targets[: len(targets.rows)], targets, share)
+        return LabelledBatch(
+            self, inputs, inputs.targets[: len(targets.rows)], targets, loss_weight
+        )
 
-    def for_penalised_training(self, targets: Targets, share: float) -> LabelledBatch:
+    def for_penalised_training(self, targets: Targets, loss_weight: float) -> LabelledBatch:
         """A batch with every vertex's logits, which the smoothness penalty needs."""
-        return LabelledBatch(self, self.whole, torch.from_numpy(targets.rows), targets, share)
+        return LabelledBatch(self, self.whole, torch.from_numpy(targets.rows), targets, loss_weight)
 
     def for_scoring(self, targets: Targets) -> LabelledBatch:
         inputs = self.exact(_at_least_one(targets.rows))
-        return LabelledBatch(self, inputs, inputs.targets[: len(targets.rows)], targets, share=1)
+        return LabelledBatch(
+            self, inputs, inputs.targets[: len(targets.rows)], targets, loss_weight=1
+        )
 
     def memberships(self) -> tuple[Tensor, Tensor]:
         """The vertex and the hyperedge of each membership, before `precompute` added any."""

@@ -95,7 +95,7 @@ class Checkpoint:
 
     @classmethod
     def from_content(cls, content: Any, origin: str) -> "Checkpoint":
-        """From what `torch.load` returned. Messages call it `origin`."""
+        """The checkpoint in what `torch.load` returned. Messages call it `origin`."""
         if not isinstance(content, dict) or not isinstance(content.get(KEY), dict):
             raise InputError(f"{origin} was not written by softdhn")
         require_format(origin, content[KEY].get("format"), FORMAT)

@@ -152,7 +152,7 @@ class Model:
     def predictor_for(self, problem: Problem) -> Predictor:
         """The network on that problem's data."""
         if problem.record is None:  # it is the one that the model was made for
-            return problem.predictor(self.network, problem.learned_features[1])
+            return problem.predictor(self.network, problem.features)
         features = self.metadata.encoders.transform(problem.feature_source)
         # `precompute` may draw random numbers and fill buffers. Neither may show afterwards.
         buffers = {name: buffer.clone() for name, buffer in self.network.named_buffers()}

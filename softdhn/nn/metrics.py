@@ -188,7 +188,7 @@ def metric_class(name: str) -> type[Any]:
 def metric_collection(
     names: Iterable[str], cost: Tensor, *, of_counts: bool = False, prefix: str | None = None
 ) -> MetricCollection:
-    """Those metrics of histograms, in that order.
+    """A collection of the named metrics, in that order.
 
     Args:
         cost: The F × F cost of W₁. "rps" needs that of bins on a line.

@@ -30,6 +30,14 @@ _ADVICE = "give the Trainer a softdhn.HypergraphDataModule as its datamodule"
 class BaseModule(LightningModule):
     """A `Model` under a Trainer. A subclass has the loss, the metrics and the steps.
 
+    The data fixes the network's widths, and the network fixes what a batch must hold. So the two
+    meet in `attach`, which whichever of them Lightning sets up first calls:
+
+    1. The data module loads the dataset, and draws the split.
+    2. The module builds its model for those widths, unless a checkpoint has brought one.
+    3. The data module prepares the inputs that this network needs.
+    4. The module builds its loss and metrics for the dataset's bins.
+
     Attributes:
         recipe: The options and objects that it was given.
         model: The network with its settings and encoders, once it has met data or a checkpoint.
@@ -86,7 +94,7 @@ class BaseModule(LightningModule):
             if self.model is None:
                 self._set_model(self.recipe.new_model(self.problem))
             else:
-                self.recipe.require_obeyed(self.problem, self.model, self.problem.unused_settings())
+                self.recipe.refuse_unused(self.problem, self.model, self.problem.unused_settings())
             self.predictor = data.prepare_for(self.model)
             self.predictor.module = self
             self.build_loss_and_metrics()
@@ -99,12 +107,13 @@ class BaseModule(LightningModule):
     def build_loss_and_metrics(self) -> None:
         """Called when the module has a new `problem`."""
 
-    def _require_own_batch(self, batch: Any, *_: Any, **__: Any) -> None:
+    def _refuse_foreign_batch(self, batch: Any, *_: Any, **__: Any) -> None:
         if getattr(batch, "source", None) is not self.predictor.batcher:
             raise InputError(f"this loader is of other data than the module has; {_ADVICE}")
 
-    on_train_batch_start = on_validation_batch_start = _require_own_batch
-    on_test_batch_start = on_predict_batch_start = _require_own_batch
+    # Lightning's hooks before each kind of step.
+    on_train_batch_start = on_validation_batch_start = _refuse_foreign_batch
+    on_test_batch_start = on_predict_batch_start = _refuse_foreign_batch
 
     # Optimising and logging
 
@@ -116,13 +125,14 @@ class BaseModule(LightningModule):
         if self.model and self.trainer.ckpt_path:
             self.recipe.update_resumed_optimizer(self.problem, self.model, self.trainer)
 
-    def step_output(self, loss: Tensor, index: int) -> dict[str, Tensor]:
-        """Logs the loss of an epoch's step number `index`, and returns it as Lightning needs it."""
+    def step_output(self, loss: Tensor, batch_idx: int) -> dict[str, Tensor]:
+        """Logs a step's loss, and returns it for Lightning, and unscaled for `History`."""
         self.log_values({"train/loss": loss}, on_step=False, on_epoch=True)
         # Lightning divides by `accumulated` even where the epoch has fewer batches left.
         accumulated = self.trainer.accumulate_grad_batches
-        left = self.trainer.num_training_batches - index // accumulated * accumulated
-        scaled = loss * accumulated / left if 0 < left < accumulated else loss
+        group_start = batch_idx - batch_idx % accumulated
+        group_size = self.trainer.num_training_batches - group_start
+        scaled = loss * accumulated / group_size if 0 < group_size < accumulated else loss
         return {"loss": scaled, "unscaled": loss.detach()}
 
     def compute_scores(self, part: str, metrics: MetricCollection) -> dict[str, float]:
@@ -173,13 +183,14 @@ class BaseModule(LightningModule):
         weights_only: bool | None = None,
         **keywords: Any,
     ) -> Self:
-        """As Lightning's, which would however import any class that the file names."""
+        """Like Lightning's, but never imports a class that the checkpoint names."""
         path = Path(checkpoint_path).expanduser()
         content = read_checkpoint(path)
         checkpoint = Checkpoint.from_content(content, str(path))
         saved = content.get(cls.CHECKPOINT_HYPER_PARAMS_KEY, {})
         module = cls(**saved_arguments(cls, saved, keywords))
         module.restore(checkpoint)
+        # These two are for a subclass's own state, and the weights of a user's loss.
         module.on_load_checkpoint(content)
         module.load_state_dict(content["state_dict"], strict=False)
         return module.to(map_location or "cpu")

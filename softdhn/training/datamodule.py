@@ -68,13 +68,13 @@ class HypergraphDataModule(LightningDataModule):
 
     @property
     def problem(self) -> HistogramProblem:
-        """The dataset with its split."""
+        """The dataset with its split. It is loaded when it is first needed."""
         return self._problem or self.draw_split({})
 
     @property
     def sizes(self) -> Sizes:
         """What a network's constructor takes first."""
-        return self.problem.network_sizes(self.problem.learned_features[1])
+        return self.problem.network_sizes(self.problem.features)
 
     def draw_split(self, defaults: Mapping[str, Any], model: Model | None = None) -> Any:
         """Loads the dataset and splits it, and returns the new `problem`.
@@ -101,7 +101,7 @@ class HypergraphDataModule(LightningDataModule):
         if model:
             self._predictor = model.predictor_for(self.problem)
         else:
-            self._predictor = self.problem.predictor(Network(), self.problem.learned_features[1])
+            self._predictor = self.problem.predictor(Network(), self.problem.features)
         return self._predictor
 
     def is_prepared_for(self, predictor: Predictor) -> bool:
@@ -113,7 +113,7 @@ class HypergraphDataModule(LightningDataModule):
             self._prepared()
 
     def teardown(self, stage: str) -> None:
-        if stage == "fit":  # weights that start at zero would have hidden the fault
+        if stage == "fit":  # again, as weights that start at zero pass the first check trivially
             self._require_enough_reach()
         while self._loaders:  # the Trainer holds on to them
             self._loaders.pop().forget_batches()
@@ -126,27 +126,28 @@ class HypergraphDataModule(LightningDataModule):
         settings = self.problem.settings
         train = self.problem.targets("train")
         neighbours = settings.data.neighbours
-        batch_size = self.hparams.get("batch_size") or settings.data.batch_size  # a Tuner's first
+        # Lightning's Tuner leaves the size that it found among the hyperparameters.
+        batch_size = self.hparams.get("batch_size") or settings.data.batch_size
         steps = math.ceil(len(train.rows) / batch_size) if batch_size else 1
 
         @lru_cache(maxsize=1)
         def shuffled(epoch: int) -> tuple[list[np.ndarray], int]:
-            """Each step's places among the training targets, and the first step's seed."""
+            """Each step's indices into the training targets, and the first step's seed."""
             random = np.random.RandomState([settings.seed, epoch])
-            places = np.array_split(random.permutation(len(train.rows)), steps)
-            return places, random.randint(2**31)
+            indices = np.array_split(random.permutation(len(train.rows)), steps)
+            return indices, random.randint(2**31)
 
         def batch_for(step: int) -> LabelledBatch:
-            places, seed = shuffled(self.trainer.current_epoch if self.trainer else 0)
-            targets = train.at(self._own_share(np.sort(places[step])))
+            indices, seed = shuffled(self.trainer.current_epoch if self.trainer else 0)
+            targets = train.at(self._shard(np.sort(indices[step])))
             # DDP averages over processes, and the loss is a weighted mean over targets.
-            share = float(targets.weights.sum() / train.weights[places[step]].sum())
-            share *= self.trainer.world_size if self.trainer else 1
+            loss_weight = float(targets.weights.sum() / train.weights[indices[step]].sum())
+            loss_weight *= self.trainer.world_size if self.trainer else 1
             if settings.model.smoothness:
-                batch = batcher.for_penalised_training(targets, share)
+                batch = batcher.for_penalised_training(targets, loss_weight)
             else:
                 sampling = Sampling(neighbours, seed + step) if neighbours else None
-                batch = batcher.for_training(targets, sampling, share)
+                batch = batcher.for_training(targets, sampling, loss_weight)
             if step == 0:
                 self._require_room_for(batch)
             return batch
@@ -162,14 +163,14 @@ class HypergraphDataModule(LightningDataModule):
     def predict_dataloader(self) -> "Loader":
         """Every vertex, in the order of their sorted ids."""
         batcher = self._prepared().batcher
-        vertices = self._own_share(np.arange(len(self.problem.dataset.vertices)))
+        vertices = self._shard(np.arange(len(self.problem.dataset.vertices)))
         return self._loader(lambda _: VertexBatch(batcher, vertices), 1)
 
     def scoring_loader(self, part: str) -> "Loader":
         """That part of the split, in one batch if memory allows. It is empty if the part is."""
         batcher = self._prepared().batcher
         targets = self.problem.targets(part)
-        own = targets.at(self._own_share(np.arange(len(targets.rows))))
+        own = targets.at(self._shard(np.arange(len(targets.rows))))
         chunks = batcher.chunks(own.rows)
         if len(targets.rows) and not chunks:  # a process with no share still joins in the mean
             chunks = [slice(0)]
@@ -179,7 +180,9 @@ class HypergraphDataModule(LightningDataModule):
             keep=len(chunks) == 1,
         )
 
-    def transfer_batch_to_device(self, batch: Any, device: torch.device, _: int) -> Any:
+    def transfer_batch_to_device(
+        self, batch: Any, device: torch.device, dataloader_idx: int
+    ) -> Any:
         assert self.trainer is not None
         return batch.to(device, self.trainer.lightning_module.dtype)
 
@@ -194,13 +197,14 @@ class HypergraphDataModule(LightningDataModule):
         self._loaders.append(Loader(make, count, keep))
         return self._loaders[-1]
 
-    def _own_share(self, places: np.ndarray) -> np.ndarray:
+    def _shard(self, indices: np.ndarray) -> np.ndarray:
+        """The part of `indices` that falls to this process."""
         if self.trainer is None:
-            return places
-        return np.array_split(places, self.trainer.world_size)[self.trainer.global_rank]
+            return indices
+        return np.array_split(indices, self.trainer.world_size)[self.trainer.global_rank]
 
     def _require_enough_reach(self) -> None:
-        """For a user's own network. The tests show it for ours."""
+        """Checks the `reach` of a user's own network. The test suite checks those of ours."""
         predictor = self._prepared()
         if type(predictor.network) not in shipped_networks().values():
             predictor.require_enough_reach(self.problem.targets("train").rows)
@@ -223,17 +227,22 @@ class Loader:
     """Makes each batch when it is due, or with `keep`, once for all epochs."""
 
     def __init__(self, make: Callable[[int], Any], count: int, keep: bool) -> None:
-        self._make = lru_cache(maxsize=None if keep else 0)(make)
+        self._make = make
         self._count = count
+        self._keep = keep
+        self._kept: dict[int, Any] = {}
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self._make, range(self._count))
+        for index in range(self._count):
+            if self._keep and index not in self._kept:
+                self._kept[index] = self._make(index)
+            yield self._kept[index] if self._keep else self._make(index)
 
     def __len__(self) -> int:
         return self._count
 
     def forget_batches(self) -> None:
-        self._make.cache_clear()
+        self._kept.clear()
 
 
 class VertexBatch:

@@ -51,7 +51,8 @@ class HistogramModule(BaseModule):
         **keywords: Unpack[ModelOptions],
     ) -> None:
         super().__init__(method, seed=seed, **keywords)
-        self.loss = self.recipe.own_loss  # so that any weights of its own are trained and restored
+        # A loss that is given as an object may have weights, which a checkpoint must find here.
+        self.loss = self.recipe.users_loss
 
     def build_loss_and_metrics(self) -> None:
         problem = self.problem
@@ -61,35 +62,39 @@ class HistogramModule(BaseModule):
         cost = problem.bins.cost()
         of_counts = problem.settings.data.learn_from == "counts"
         self.metrics = metric_collection(problem.measures, cost, of_counts=of_counts)
-        self.monitored = metric_collection(problem.monitors, cost, of_counts=of_counts)
+        self.epoch_metrics = metric_collection(problem.monitors, cost, of_counts=of_counts)
 
     def setup(self, stage: str) -> None:
         super().setup(stage)
-        if stage == "fit" and self.loss is None:  # scoring and predicting do without a user's own
-            self.loss = self.recipe.build_own_loss(self.problem)
+        # A user's loss is imported only to train, so that a checkpoint can be scored without it.
+        if stage == "fit" and self.loss is None:
+            self.loss = self.recipe.build_users_loss(self.problem)
 
     def forward(self, batch: Batch) -> Tensor:
         """A row of logits for each vertex of the batch. Training, scores and predictions use it."""
         return checked_logits(self.network, batch)
 
-    def training_step(self, batch: LabelledBatch, index: int) -> dict[str, Tensor] | None:
+    def training_step(self, batch: LabelledBatch, batch_idx: int) -> dict[str, Tensor] | None:
         assert self.loss is not None
         logits = self(batch.inputs)
+        # With counts, a regression's logits are added to the network's.
         target_logits = self.predictor.training_logits(logits[batch.positions], batch.rows)
-        loss = batch.share * batch.mean_loss(self.loss, target_logits)
+        loss = batch.loss_weight * batch.mean_loss(self.loss, target_logits)
         if smoothness := self.problem.settings.model.smoothness:
             memberships = self.predictor.batcher.memberships()
             loss = loss + smoothness * smoothness_penalty(self.loss, logits, *memberships).mean()
-        return self.step_output(loss, index) if loss.requires_grad else None  # a baseline has none
+        if not loss.requires_grad:  # a baseline such as `prior` has no weights
+            return None
+        return self.step_output(loss, batch_idx)
 
-    def validation_step(self, batch: LabelledBatch, _: int = 0) -> None:
+    def validation_step(self, batch: LabelledBatch, batch_idx: int = 0) -> None:
         logits = self(batch.inputs)
         histograms = self.predictor.histograms(logits[batch.positions], batch.rows)
         self._current_metrics().update(histograms, batch.labels, batch.weights)
 
     test_step = validation_step
 
-    def predict_step(self, batch: VertexBatch, _: int = 0) -> Tensor:
+    def predict_step(self, batch: VertexBatch, batch_idx: int = 0) -> Tensor:
         """Those vertices' histograms, as in predictions.csv."""
         with in_float32(), without_autocast(self.device):
             predictions = self.problem.predictions(self.predictor)
@@ -102,8 +107,8 @@ class HistogramModule(BaseModule):
         self._log_scores("test")
 
     def _current_metrics(self) -> MetricCollection:
-        """Between epochs, only those that can pick one: the others would take too long."""
-        return self.monitored if self.trainer.state.fn == "fit" else self.metrics
+        """During a fit, only the metrics that can select the best epoch, as others are slow."""
+        return self.epoch_metrics if self.trainer.state.fn == "fit" else self.metrics
 
     def _log_scores(self, part: ScoredPart) -> None:
         self.scores = self.compute_scores(part, self._current_metrics())

@@ -28,7 +28,7 @@ class Recipe:
     Attributes:
         options: As a config file would hold them. A preset or a checkpoint has the rest.
         objects: By the setting's name, any network, loss, optimiser or scheduler of the user's.
-        own_loss: The user's own loss, once it is an object.
+        users_loss: The user's own loss, once it is an object.
         stored: The part of the options that comes from a config that softdhn wrote.
         run_id: MLflow's, for checkpoints, where that run is not among the Trainer's loggers.
         has_callback_objects: Whether `softdhn.fit` was given some, which no config can hold.
@@ -49,7 +49,7 @@ class Recipe:
         self.options: Config = plain_values(given_only(given))
 
         loss = self.objects.get("loss")
-        self.own_loss: Loss | None = None if isinstance(loss, type) else loss
+        self.users_loss: Loss | None = None if isinstance(loss, type) else loss
         self.stored = self.options if is_stored(self.options) else {}
         self.run_id: str | None = None
         self.has_callback_objects = False
@@ -77,7 +77,7 @@ class Recipe:
 
     def new_model(self, problem: Problem) -> Model:
         unused = unused_settings.unused_in_training(problem, self.objects)
-        self.require_obeyed(problem, None, unused)
+        self.refuse_unused(problem, None, unused)
         return Model.untrained(problem, self.objects.get("network"))
 
     def restored_model(self, checkpoint: Checkpoint, has_own_forward: bool) -> Model:
@@ -90,13 +90,13 @@ class Recipe:
         if problem.record:
             problem.require_same_split(model.network, "continue")
             unused = unused_settings.unused_in_training(problem, self.objects)
-            self.require_obeyed(problem, model, unused)
+            self.refuse_unused(problem, model, unused)
             torch.manual_seed(problem.settings.seed)
         if model.network.reach is None:  # only the network can tell, once it is built
             reason = "the network declares no reach, so it gets the whole hypergraph"
-            self.require_obeyed(problem, None, {"data.neighbours": reason})
+            self.refuse_unused(problem, None, {"data.neighbours": reason})
 
-    def require_obeyed(
+    def refuse_unused(
         self, problem: Problem, model: Model | None, unused: unused_settings.Reasons
     ) -> None:
         """Refuses any of the `unused` settings that was given on top of `model`'s own."""
@@ -108,11 +108,11 @@ class Recipe:
     def loss_for(self, problem: HistogramProblem) -> Loss | None:
         """One of our losses, or the user's own. None if that is yet to be built."""
         is_ours = problem.settings.model.loss in LOSS_NAMES
-        return build_loss(problem) if is_ours else self.own_loss
+        return build_loss(problem) if is_ours else self.users_loss
 
-    def build_own_loss(self, problem: HistogramProblem) -> Loss:
-        self.own_loss = build_loss(problem, self.objects.get("loss"))
-        return self.own_loss
+    def build_users_loss(self, problem: HistogramProblem) -> Loss:
+        self.users_loss = build_loss(problem, self.objects.get("loss"))
+        return self.users_loss
 
     # The optimiser
 
@@ -151,7 +151,7 @@ class Recipe:
             trainer.optimizers[0].param_groups[0].update(_rates(problem))
         else:
             unused = unused_settings.unused_on_resuming(model.metadata.config)
-            self.require_obeyed(problem, model, unused)
+            self.refuse_unused(problem, model, unused)
 
 
 def saved_arguments(

@@ -17,7 +17,7 @@ def is_spawned(trainer: Trainer) -> bool:
 
 
 def hand_back_model(module: LightningModule) -> None:
-    """For the end of a fit. It acts only in a child, which ends once it has handed back."""
+    """In a spawned child whose fit has ended, makes its `state_dict` carry the model."""
     if is_spawned(module.trainer):
         module.register_state_dict_post_hook(_add_metadata)
 

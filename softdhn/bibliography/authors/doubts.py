@@ -50,7 +50,7 @@ class _Case(NamedTuple):
     pair: GroupPairs
 
     def mentions(self) -> list[np.ndarray]:
-        """Those of each of the two groups."""
+        """The mentions in each of the two groups."""
         return [np.sort(self.groups.matrix[side].indices) for side in self.pair]
 
 

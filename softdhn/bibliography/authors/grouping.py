@@ -91,6 +91,7 @@ class MentionGroups:
         odds = odds[order]
         is_best = np.diff(pairs.ones, prepend=-1) > 0
         best_of_pair = is_best.cumsum() - 1
+        # A rival is another partner of a group whose best is likely, and cannot be that person.
         rivals = np.flatnonzero(~is_best & (odds[is_best] > 0)[best_of_pair])
         best = pairs.others[is_best][best_of_pair[rivals]]
         rivals = rivals[~self.may_be_one(GroupPairs(best, pairs.others[rivals]))]
@@ -154,7 +155,9 @@ def group_mentions(evidence: MentionEvidence) -> Grouping:
         groups = MentionGroups(evidence, joiner.labels)
         # The first round is cheap, and leaves fewer groups for the others to compare.
         found = _candidates(groups, is_first=number == 0) if number in SEARCHING_ROUNDS else []
-        pairs = groups.pairs(*map(np.concatenate, zip(pairs, *found, strict=True)))
+        ones = np.concatenate([each.ones for each in (pairs, *found)])
+        others = np.concatenate([each.others for each in (pairs, *found)])
+        pairs = groups.pairs(ones, others)
         pairs = pairs.only(groups.may_be_one(pairs) & ~joiner.has_refused(groups, pairs))
         odds = groups.log_odds(pairs)
         has_hope = odds > HOPELESS

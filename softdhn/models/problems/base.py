@@ -90,6 +90,12 @@ class Problem(ABC):
         weighting = self.settings.data.text_weighting or self.feature_source.card.text_weighting
         return learn_features(self.feature_source, weighting, self.settings.data.encoder)
 
+    @property
+    def features(self) -> Features:
+        """The features for a new model. A trained one uses its own encoders."""
+        _, features = self.learned_features
+        return features
+
     @abstractmethod
     def network_sizes(self, features: Features) -> Sizes: ...
 

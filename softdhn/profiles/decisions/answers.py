@@ -155,7 +155,8 @@ def read_answers(
         name = _name(row)
         for paper in [*papers] if papers else [None]:
             answer = Answer(paper, name, kind, row.topics, row.number, time, seen)
-            key = paper or (name,), time
+            subject = paper or (name,)  # a tuple, so that no name is taken for a paper
+            key = (subject, time)
             before = answers.get(key)
             if before and before.topics:
                 answer = before._replace(topics=(*before.topics, *answer.topics))
@@ -173,6 +174,7 @@ def _kind(row: TopicRow, action: str, time: str) -> str:
 
 
 def _name(row: TopicRow) -> str:
+    """The `name` of a row's answer, in the form that the log stores."""
     return f"{row.name}\n{row.title}" if row.title not in ("", row.name) else row.name
 
 
@@ -203,7 +205,7 @@ class SourceHistory:
         earlier = self._last_by_name.get(name)
         if not (earlier and earlier.paper) or earlier.paper in row.hyperedges:
             return row.hyperedges
-        has_title = "\n" in name
+        has_title = name != row.name
         return [earlier.paper] if has_title or not row.hyperedges else row.hyperedges
 
     def has_said(self, answer: Answer) -> bool:
@@ -216,7 +218,8 @@ class SourceHistory:
     def is_unchanged(self, answer: Answer) -> bool:
         """Whether the answer is this source's last on its paper.
 
-        So is a row that named another paper then, as a row number may. It must not label this one.
+        A row number may come to mean another paper in a new export. Such a row is unchanged too,
+        so that it does not label that other paper.
         """
         earlier = [self.last.get(answer.paper)]
         named = self._last_by_name.get(answer.name)
@@ -234,7 +237,7 @@ def _identities(answer: Answer) -> list[object]:
 
 
 def source_histories(decisions: Sequence[Decision], state: State) -> dict[str, SourceHistory]:
-    """By source. What was undone counts too, or the same command would do it again."""
+    """Each source's history. Undone answers count too, or an old command would redo them."""
     histories: dict[str, SourceHistory] = defaultdict(SourceHistory)
     for decision in decisions:
         if "written" in decision.details:

@@ -118,7 +118,7 @@ class _TextWriter:
         return title
 
     def sentence_templates(self) -> list[str]:
-        """Those of one abstract, in their usual order."""
+        """The sentence templates of one abstract, in their usual order."""
         templates = self._words["sentences"]
         return sorted(self.random.sample(templates, 4), key=templates.index)
 

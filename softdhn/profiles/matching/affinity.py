@@ -99,7 +99,7 @@ class Expertise:
         self.basis = _basis(encoder, has_topics=topics is not None)
 
     def vectors(self, texts: Sequence[str], topics: np.ndarray | None = None) -> Vectors:
-        """Those of new papers. Nothing of them is cached."""
+        """The vectors of new papers. Nothing of them is cached."""
         return self._join(self._parts(_WORD_COUNTER.transform(texts), texts, topics, cache=False))
 
     def affinity(self, new: Vectors, people: np.ndarray) -> np.ndarray:

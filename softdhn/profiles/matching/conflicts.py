@@ -194,7 +194,7 @@ def find_conflicts(
 
 
 class ConflictFacts:
-    """What the rules go by. New papers are by number.
+    """The facts that the rules of conflict look at. A new paper is known by its number.
 
     Attributes:
         authors: Each paper's `SubmissionAuthor`s.

@@ -175,12 +175,12 @@ def _is_of_people(header: str) -> bool:
 
 
 def _part_of_name(header: str) -> ColumnKind:
-    """For a header such as "Reviewer first name"."""
+    """Which part of a name a header such as "Reviewer first name" stands for."""
     return column_kind(re.sub(r"(?i)reviewer|member", "", header))
 
 
 def _people_columns(table: Table) -> list[str]:
-    """In our own files, the `vertex` says all. With no other, "conflicts" holds the names."""
+    """The columns that name people: in our own files `vertex`, and as a last resort "conflicts"."""
     columns = list(filter(_is_of_people, table.frame))
     of_vertices = [name for name in columns if bare_header(name) == "vertex"]
     return of_vertices or columns or list(filter(_is_of_flags, table.frame))

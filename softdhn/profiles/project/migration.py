@@ -121,7 +121,7 @@ def _read_answers(table: TopicTable, index: PaperIndex) -> list[Answer]:
 
 
 def _papers_of(row: TopicRow, index: PaperIndex) -> list[PaperRef]:
-    """Only a paper's id and title were kept. One that is not in this export waits by those."""
+    """The papers of an old label, found by id and title. An absent one waits under those."""
     paper = LoggedPaper(row.name, "" if row.title == row.name else row.title)
     if paper.title and id_kind(paper.id) in ("own", "row"):
         return [index.find(paper).hyperedge or paper]
@@ -145,7 +145,7 @@ def _last_used(path: Path, index: PaperIndex) -> list[Answer]:
 
 
 def _copy_old_files(files: ResultFiles, copies: Path) -> None:
-    """Those that a run would replace or read."""
+    """Keeps a copy of the files that a run would replace or read."""
     copies.mkdir(exist_ok=True)
     editable = [file for usual in EDITABLE_FILES for file in files.numbered(usual).values()]
     fixed = [files.path / name for name in (*FIXED_FILES, MANIFEST)]

@@ -70,7 +70,7 @@ class Submissions:
         ]
 
     def for_model(self) -> AddedPapers:
-        """As the topic model takes them. An author counts only if it is sure who that is."""
+        """The papers as the topic model takes them, with only the authors who are surely known."""
         authors = [
             [-1 if match.sure is None else match.sure for _, match in byline]
             for byline in self.authors

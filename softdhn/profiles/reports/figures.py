@@ -44,7 +44,7 @@ class Chart(NamedTuple):
 
 
 def report_charts(report: FieldReport) -> list[Chart]:
-    """Those that the data allow."""
+    """The charts that the data allow."""
     return list(_ChartMaker(report).charts())
 
 

@@ -73,7 +73,7 @@ def find_scope(
 def rank_people(
     estimate: Estimate, topics: Sequence[str], left_out: list[int], scope: Scope | None = None
 ) -> pd.DataFrame:
-    """By expected hyperedges in the topics. Rated items go by their ratings."""
+    """Ranks people by their expected hyperedges in the topics, or items by their ratings."""
     bins = _chosen_bins(estimate, topics)
     is_every_bin = len(bins) == len(estimate.bin_names)
     counts = estimate.activity

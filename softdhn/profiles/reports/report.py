@@ -47,7 +47,7 @@ class FieldReport:
         self.counter = TopicCounter(estimate)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Those that have rows, by name."""
+        """The tables that have rows, by name."""
         tables = {name: getattr(self, name) for name in REPORT_TABLES}
         return {name: table for name, table in tables.items() if len(table)}
 
@@ -58,7 +58,7 @@ class FieldReport:
 
     @cached_property
     def places(self) -> dict[str, Places]:
-        """By kind: "institutions" and "countries". So are the next two."""
+        """The places of each kind: "institutions" and "countries"."""
         return {kind: Places.from_dataset(self.estimate.dataset, kind) for kind in PLACE_KINDS}
 
     @cached_property
@@ -267,7 +267,7 @@ class RosterComparison:
 
     @cached_property
     def verdicts(self) -> np.ndarray:
-        """For each topic: "lacking", "strong" or blank."""
+        """Each topic's verdict: "lacking", "strong" or blank."""
         if not len(self.vertices) or self.estimate.positions is not None:
             return np.full(len(self.shares), "")
         # The two odds, each times both denominators.

@@ -219,7 +219,7 @@ def create_app(refitter: Refitter) -> FastAPI:
 
 
 def _for_page(decision: Decision, state: State) -> dict[str, Any]:
-    """As the page's `Decision`."""
+    """A decision in the form that the page's script reads."""
     paper = state.papers.get(decision.number)
     return {
         "number": decision.number,

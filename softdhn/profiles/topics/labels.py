@@ -34,7 +34,7 @@ class Asked(NamedTuple):
     Attributes:
         suggested: The ids of the papers that were suggested to them.
         skipped: The ids of those that got no answer.
-        seed: Of the random sample.
+        seed: Seeds the random sample.
     """
 
     suggested: Collection[str] = ()
@@ -49,7 +49,7 @@ class Audit:
     Attributes:
         rows: The labelled papers whose errors stand for those of the unlabelled ones.
         difference: What tells the user's own choice of papers from the rest, if anything does.
-        skipped_share: Of the papers that would have been among `rows`.
+        skipped_share: The share of the papers meant for `rows` that were skipped.
         to_ask: The papers of the random sample that have no answer yet, while it is needed.
         unanswered: Those of the sample that were skipped, if they are too many.
     """
@@ -171,7 +171,7 @@ class Supervision(NamedTuple):
 
     @property
     def is_named(self) -> np.ndarray:
-        """For each bin."""
+        """Whether the user has given each bin a name."""
         return np.array([bool(name) for name in self.names], bool)
 
     @property

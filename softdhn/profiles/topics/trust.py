@@ -123,7 +123,7 @@ def _by_topic(paper: Noun, names: list[str], accuracy: Accuracy) -> list[str]:
 
 
 def _beats_guessing(model: TopicModel) -> bool:
-    """By the held-out log loss. Labels alone must prove it; names have the benefit of the doubt."""
+    """Whether the held-out log loss beats guessing. With names, it has the benefit of the doubt."""
     labels = model.labels
     tests = labels.representative
     true = labels.topics[tests].numpy()

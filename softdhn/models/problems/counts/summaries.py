@@ -109,6 +109,24 @@ def _centred(values: np.ndarray) -> np.ndarray:
     return values - values.mean()
 
 
+class Terms(NamedTuple):
+    """The columns of an observation's terms. A score is its bin's standardised position."""
+
+    observations: np.ndarray
+    precision: np.ndarray  # how much its rater's word weighs
+    fair_score: np.ndarray  # the score less the rater's leniency, times that weight
+    score: np.ndarray
+    spread: np.ndarray  # how much further from the mean it is than usual
+    traits: np.ndarray  # the rater's taste, popularity and activity
+    habits: np.ndarray  # a column for each common bin
+    shares: np.ndarray  # likewise
+
+    @classmethod
+    def from_columns(cls, columns: np.ndarray, common_bins: int) -> "Terms":
+        widths = [1, 1, 1, 1, 1, 3, common_bins]
+        return cls(*np.split(columns, np.cumsum(widths), axis=1))
+
+
 class Summaries:
     """Sums up the training observations of each vertex.
 
@@ -142,37 +160,55 @@ class Summaries:
         return totals
 
     def terms(self, rows: np.ndarray) -> np.ndarray:
-        """A row for each of those observations. `from_sums` names the columns."""
+        """A row for each of those observations. Its columns are the `Terms`."""
         bins = self.observed.bins[rows]
         scores = self.scores[bins]
+        shares = self._surplus[bins]
         ones = np.ones(len(rows))
         if self._raters is None:
-            own = [ones, ones, scores, scores, scores**2 - 1]
-            unknown = np.zeros((len(rows), 3))
-            return np.column_stack([*own, unknown, 0 * self._surplus[bins], self._surplus[bins]])
+            terms = Terms(
+                observations=ones,
+                precision=ones,
+                fair_score=scores,
+                score=scores,
+                spread=scores**2 - 1,
+                traits=np.zeros((len(rows), 3)),
+                habits=np.zeros_like(shares),
+                shares=shares,
+            )
+            return np.column_stack(terms)
         leniency, slope, noise, taste = (each[rows] for each in self._rater_model)
         fair = scores - leniency
-        own = [ones, slope**2 / noise, fair * slope / noise, scores, fair**2 / noise - self._spread]
         traits = taste, self._raters.popularity[rows], self._raters.activity[rows]
-        return np.column_stack([*own, *traits, self._raters.habits(rows), self._surplus[bins]])
+        terms = Terms(
+            observations=ones,
+            precision=slope**2 / noise,
+            fair_score=fair * slope / noise,
+            score=scores,
+            spread=fair**2 / noise - self._spread,
+            traits=np.column_stack(traits),
+            habits=self._raters.habits(rows),
+            shares=shares,
+        )
+        return np.column_stack(terms)
 
     def from_sums(self, sums: np.ndarray, vertices: np.ndarray) -> np.ndarray:
         """The summary of each row of `sums`, which belongs to that vertex."""
-        edges = [1, 2, 3, 4, 5, 8, 8 + self._surplus.shape[1]]
-        count, weight, fair, plain, spread, traits, habits, shares = np.split(sums, edges, axis=1)
-        level = fair / (weight + SCORE_PRIOR)
-        own = [
+        total = Terms.from_columns(sums, self._surplus.shape[1])
+        count = total.observations
+        level = total.fair_score / (total.precision + SCORE_PRIOR)
+        columns = [
             level,
             level**2,
             level**3,
-            plain / (count + SCORE_PRIOR),
-            spread / (count + SPREAD_PRIOR),
+            total.score / (count + SCORE_PRIOR),
+            total.spread / (count + SPREAD_PRIOR),
+            total.shares / (count + SHARES_PRIOR),
+            total.traits / (count + TRAITS_PRIOR),
+            total.habits / (count + HABITS_PRIOR),
+            self._features[vertices] * np.sqrt(shrinkage(count)),
         ]
-        raters = traits / (count + TRAITS_PRIOR), habits / (count + HABITS_PRIOR)
-        features = self._features[vertices] * np.sqrt(shrinkage(count))
-        return np.hstack(
-            [*own, shares / (count + SHARES_PRIOR), *raters, features], dtype=np.float32
-        )
+        return np.hstack(columns, dtype=np.float32)
 
     def rater_of(self, rows: np.ndarray) -> np.ndarray:
         """What is known of who gave each observation."""

@@ -44,7 +44,7 @@ class Mixing:
         return sums / sums.sum(1, keepdims=True).clip(min=1e-12)  # 0 where nothing is inferred
 
     def baseline(self, prior: np.ndarray, vertices: np.ndarray) -> np.ndarray:
-        """With the prior for every unknown hyperedge."""
+        """The vertices' histograms if every unknown hyperedge had the prior."""
         return self.exact[vertices] + np.outer(self.unknown[vertices].sum(1), prior)
 
     def part_names(self) -> np.ndarray:

@@ -57,7 +57,7 @@ class Roles(NamedTuple):
         return self._replace(split=split, calibrating=calibrating)
 
     def part_names(self, count: int) -> np.ndarray:
-        """For each hyperedge. On new data, one that both trains and tests is called train."""
+        """Each hyperedge's part. On new data, one that both trains and tests is called train."""
         names = np.full(count, "unlabelled", object)
         for name, rows in reversed(self.split._asdict().items()):
             names[rows] = name

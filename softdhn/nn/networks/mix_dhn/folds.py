@@ -23,7 +23,7 @@ VIEWS = FOLDS + 1
 
 
 def smoothed_prior(totals: Tensor) -> Tensor:
-    """The mean label, with one more that is even, so that no bin is empty."""
+    """The mean label, with one uniform pseudo-label added so that no bin is empty."""
     totals = totals + 1 / totals.shape[-1]
     return totals / totals.sum(-1, keepdim=True)
 
