@@ -155,8 +155,9 @@ def group_mentions(evidence: MentionEvidence) -> Grouping:
         groups = MentionGroups(evidence, joiner.labels)
         # The first round is cheap, and leaves fewer groups for the others to compare.
         found = _candidates(groups, is_first=number == 0) if number in SEARCHING_ROUNDS else []
-        ones = np.concatenate([each.ones for each in (pairs, *found)])
-        others = np.concatenate([each.others for each in (pairs, *found)])
+        candidates = [pairs, *found]
+        ones = np.concatenate([each.ones for each in candidates])
+        others = np.concatenate([each.others for each in candidates])
         pairs = groups.pairs(ones, others)
         pairs = pairs.only(groups.may_be_one(pairs) & ~joiner.has_refused(groups, pairs))
         odds = groups.log_odds(pairs)
