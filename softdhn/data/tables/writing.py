@@ -47,7 +47,10 @@ def unescape_formula(cell: str) -> str:
 
 
 def _escape_formulas(text: pd.Series) -> pd.Series:
-    is_formula = text.str.match(_FORMULA) & ~text.str.fullmatch(_PLAIN_NUMBER)
+    starts_like_one = text.str.match(_FORMULA)
+    if not starts_like_one.any():
+        return text
+    is_formula = starts_like_one & ~text.str.fullmatch(_PLAIN_NUMBER)
     return text.mask(is_formula, "'" + text)
 
 
