@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import softdhn
+from softdhn.profiles.decisions import corrections
 from softdhn.profiles.example import generate
 from softdhn.profiles.project import files, folder, job, model
 from softdhn.profiles.reports.report import FieldReport
@@ -15,7 +16,7 @@ from softdhn.profiles.topics.estimate import Estimate, Trust
 
 PAPERS = generate(authors=24, papers=40).export.drop(columns=["References", "Abstract"])
 IDS, TITLES = PAPERS["EID"].tolist(), PAPERS["Title"].tolist()
-_DATASETS = {}
+_REMEMBERED = {}
 
 
 class NoLearner:
@@ -47,15 +48,18 @@ def leave_out_the_fit(patch):
 
 
 def read_each_dataset_once(patch):
-    """Assembling one takes half of a small run. A stored one's folder is named by its checksum."""
+    """Assembling one and finding its doubtful names take most of a small run.
+
+    A stored one's folder is named by its checksum.
+    """
 
     def once(read, key):
         def remembering(*arguments):
             if (own := key(*arguments)) is None:
                 return read(*arguments)
-            if own not in _DATASETS:
-                _DATASETS[own] = read(*arguments)
-            return _DATASETS[own]
+            if own not in _REMEMBERED:
+                _REMEMBERED[own] = read(*arguments)
+            return _REMEMBERED[own]
 
         return remembering
 
@@ -63,8 +67,12 @@ def read_each_dataset_once(patch):
         is_export = sources == ["export.csv"]
         return (Path("export.csv").read_bytes(), *options) if is_export else None
 
+    def if_uncorrected(dataset, made):
+        return None if made else dataset
+
     patch.setattr(job, "read_sources", once(job.read_sources, content))
     patch.setattr(folder, "read_folder", once(folder.read_folder, lambda path: path.name))
+    patch.setattr(corrections, "find_doubts", once(corrections.find_doubts, if_uncorrected))
 
 
 @pytest.fixture
