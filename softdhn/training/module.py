@@ -1,5 +1,6 @@
 """The LightningModule: `softdhn.HistogramModule`."""
 
+from collections.abc import Iterable
 from typing import Unpack
 
 import torch
@@ -59,10 +60,7 @@ class HistogramModule(BaseModule):
         if not isinstance(problem, HistogramProblem):
             raise InputError(f"{problem.settings.method} predicts links, and not histograms")
         self.loss = self.recipe.loss_for(problem)
-        cost = problem.bins.cost()
-        of_counts = problem.settings.data.learn_from == "counts"
-        self.metrics = metric_collection(problem.measures, cost, of_counts=of_counts)
-        self.epoch_metrics = metric_collection(problem.monitors, cost, of_counts=of_counts)
+        self.metrics = self._metrics_named(problem.monitors)
 
     def setup(self, stage: str) -> None:
         super().setup(stage)
@@ -87,10 +85,17 @@ class HistogramModule(BaseModule):
             return None
         return self.step_output(loss, batch_idx)
 
+    def on_validation_start(self) -> None:
+        # A fit has only the metrics that can select the best epoch. Others would slow each one.
+        if self.trainer.state.fn != "fit":
+            self.metrics = self._metrics_named(self.problem.measures)
+
+    on_test_start = on_validation_start
+
     def validation_step(self, batch: LabelledBatch, batch_idx: int = 0) -> None:
         logits = self(batch.inputs)
         histograms = self.predictor.histograms(logits[batch.positions], batch.rows)
-        self._current_metrics().update(histograms, batch.labels, batch.weights)
+        self.metrics.update(histograms, batch.labels, batch.weights)
 
     test_step = validation_step
 
@@ -106,12 +111,15 @@ class HistogramModule(BaseModule):
     def on_test_epoch_end(self) -> None:
         self._log_scores("test")
 
-    def _current_metrics(self) -> MetricCollection:
-        """During a fit, only the metrics that can select the best epoch, as others are slow."""
-        return self.epoch_metrics if self.trainer.state.fn == "fit" else self.metrics
+    def _metrics_named(self, names: Iterable[str]) -> MetricCollection:
+        of_counts = self.problem.settings.data.learn_from == "counts"
+        with torch.inference_mode(False):
+            metrics = metric_collection(names, self.problem.bins.cost(), of_counts=of_counts)
+            return metrics.to(self.device)
 
     def _log_scores(self, part: ScoredPart) -> None:
-        self.scores = self.compute_scores(part, self._current_metrics())
+        self.scores = self.compute_scores(part, self.metrics)
         if self.trainer.state.fn != "fit":
             self.scores |= self.problem.further_scores(part, self.predictor)
+            self.metrics = self._metrics_named(self.problem.monitors)
         self.log_values(self.scores)

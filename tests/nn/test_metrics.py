@@ -107,7 +107,7 @@ def test_each_metric_knows_its_label_and_which_way_is_better():
 def test_the_modules_score_through_torchmetrics(folder, monkeypatch, method, main):
     fit = Fit.from_options({"method": method, "data.dataset": str(folder)})
     assert isinstance(fit.module.metrics, torchmetrics.MetricCollection)
-    monkeypatch.setattr(fit.module.metrics[main], "compute", lambda: torch.tensor(0.125))
+    monkeypatch.setattr(type(fit.module.metrics[main]), "compute", lambda _: torch.tensor(0.125))
     assert fit.evaluate("test")[f"test/{main}"] == 0.125
 
 
