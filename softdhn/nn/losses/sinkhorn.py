@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import threshold
 
-from softdhn.nn.cuda_graphs import cuda_graphed
 from softdhn.nn.losses.base import HistogramLoss, Reduction
 from softdhn.nn.losses.costs import checked_cost, ordinal_gaps, require_resolvable, uniform_levels
 from softdhn.nn.precision import float64_device
@@ -213,7 +212,6 @@ def _require_positive_kernel(cost: Tensor, epsilon: float) -> None:
         )
 
 
-@cuda_graphed
 def _histograms(logits: Tensor, target: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """z and y as the solvers take them, and each target's total, which is 0 if any is negative."""
     z = logits.contiguous().softmax(0, dtype=torch.float64)
@@ -222,7 +220,6 @@ def _histograms(logits: Tensor, target: Tensor) -> tuple[Tensor, Tensor, Tensor]
     return z.clamp_(min=SMALLEST_MASS), (counts / totals).clamp_(min=SMALLEST_MASS), totals
 
 
-@cuda_graphed
 def _dual_objective(
     z: Tensor,
     y: Tensor,

@@ -17,7 +17,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from softdhn.nn.cuda_graphs import cuda_graphed
 from softdhn.nn.transport.base import SMALLEST_MASS, Potentials
 from softdhn.nn.transport.newton import Kernel, NewtonState, newton_start, newton_step, times
 
@@ -55,6 +54,7 @@ class Hardware(NamedTuple):
 
 
 CPU = Hardware(2**18, 0.9, (25, 2e-3, 7e-5), (300, 8e-3, 5e-5))
+# Estimated, and not measured. They decide only how soon Newton steps begin.
 GPU = Hardware(2**26, 0.5, (35, 5e-5, 1e-7), (700, 1e-4, 2e-6))
 
 
@@ -207,7 +207,6 @@ class GeneralSolver:
             rounds += 1
 
 
-@cuda_graphed
 def _plain_iterations(f: Tensor, z: Tensor, y: Tensor, *, kernel: Tensor) -> tuple[Tensor, ...]:
     """The first `ITERATIONS_PER_LOOK`. Returns r, the marginal error, c and the count of looks."""
     transpose = kernel.T
@@ -218,7 +217,6 @@ def _plain_iterations(f: Tensor, z: Tensor, y: Tensor, *, kernel: Tensor) -> tup
     return r, _marginal_error(r, z, y, kernel), c, torch.ones_like(z[0])
 
 
-@cuda_graphed
 def _relaxed_iterations(
     r: Tensor, c: Tensor, z: Tensor, y: Tensor, looks: Tensor, *, kernel: Tensor
 ) -> tuple[Tensor, ...]:
@@ -246,7 +244,6 @@ def _marginal_error(r: Tensor, z: Tensor, y: Tensor, kernel: Tensor) -> Tensor:
     return times(kernel, c).mul_(r).sub_(z).abs_().sum(0)
 
 
-@cuda_graphed
 def _staircase(z: Tensor, y: Tensor, *, rises: Tensor) -> tuple[Tensor, Tensor]:
     """A start for costs that are strictly convex in the distance along a line, such as its square.
 

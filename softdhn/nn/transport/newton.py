@@ -9,8 +9,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from softdhn.nn.cuda_graphs import cuda_graphed
-
 FIRST_DAMPING = 1e-4  # it falls after a step that gains, and rises after one that does not
 SMALLEST_LOG = -350.0  # exp of less would underflow once squared, and underflow is slow
 
@@ -60,7 +58,6 @@ def newton_step(state: NewtonState, kernel: Kernel, plans_at_once: int) -> Newto
     return NewtonState(f, error, z, y, g, marginal, damping)
 
 
-@cuda_graphed
 def _start(
     f: Tensor, z: Tensor, y: Tensor, *, log: Tensor, shared: Tensor | None
 ) -> tuple[Tensor, ...]:
@@ -71,7 +68,6 @@ def _start(
     return *_iterate(g, z, log_y, kernel), torch.full_like(f[0], FIRST_DAMPING)
 
 
-@cuda_graphed
 def _scaled_system(
     f: Tensor, g: Tensor, z: Tensor, y: Tensor, marginal: Tensor, damping: Tensor
 ) -> tuple[Tensor, ...]:
@@ -108,7 +104,6 @@ def _solve_system(
     return torch.linalg.solve_ex(hessian.mT, right).result
 
 
-@cuda_graphed
 def _try_step(
     step: Tensor,
     f: Tensor,

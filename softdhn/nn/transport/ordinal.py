@@ -12,7 +12,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from softdhn.nn.cuda_graphs import cuda_graphed
 from softdhn.nn.transport.base import SHARPEST, Potentials
 
 BLUNTEST = 2.0  # the smallest gap / ε served
@@ -35,7 +34,6 @@ def solve_ordinal(z: Tensor, y: Tensor, gaps: Tensor, epsilon: float) -> Potenti
     return Potentials(source, target)
 
 
-@cuda_graphed
 def _sweep(
     z: Tensor, y: Tensor, circulating: Tensor, *, gaps: Tensor, epsilon: float, sweeps: int
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:

@@ -9,7 +9,6 @@ import math
 
 from torch import Tensor
 
-from softdhn.nn.cuda_graphs import cuda_graphed
 from softdhn.nn.transport.base import SHARPEST, Potentials
 
 # The residual's slope in log s lies in [-1, -1/2], so these reach rounding error from any start.
@@ -22,7 +21,6 @@ def solve_uniform(z: Tensor, y: Tensor, stay: float, move: float, epsilon: float
     return Potentials(source, target)
 
 
-@cuda_graphed
 def _potentials(
     z: Tensor, y: Tensor, *, stay: float, move: float, epsilon: float
 ) -> tuple[Tensor, Tensor]:

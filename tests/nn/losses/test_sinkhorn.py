@@ -280,7 +280,6 @@ def test_autocast_changes_nothing(cost, device):
 @every_cost
 @every_epsilon
 def test_a_gpu_gives_what_the_cpu_does_and_repeats_it_exactly(cost, epsilon):
-    """A graph is first run as it is, then recorded, then replayed with other rows and sizes."""
     loss = SinkhornLoss(cost, epsilon, "none")
     batches = [(histograms(n, n).log(), histograms(n, n + 1, empty=0.3)) for n in (140, 9, 700)]
     with torch.inference_mode():
