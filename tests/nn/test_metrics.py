@@ -105,9 +105,11 @@ def test_each_metric_knows_its_label_and_which_way_is_better():
 
 @pytest.mark.parametrize(("method", "main"), [("kl-dhn", "mse_x100"), ("gae", "auc")])
 def test_the_modules_score_through_torchmetrics(folder, monkeypatch, method, main):
-    fit = Fit.from_options({"method": method, "data.dataset": str(folder)})
+    options = {"method": method, "data.dataset": str(folder)}
+    fit = Fit.from_options(options)
     assert isinstance(fit.module.metrics, torchmetrics.MetricCollection)
     monkeypatch.setattr(type(fit.module.metrics[main]), "compute", lambda _: torch.tensor(0.125))
+    fit = Fit.from_options(options)  # a metric binds its `compute` when it is made
     assert fit.evaluate("test")[f"test/{main}"] == 0.125
 
 
