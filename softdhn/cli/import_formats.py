@@ -63,7 +63,7 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
     option("--topic", metavar="COLUMN", help="its topic, from which its members get their labels")
     option("--text", nargs="+", action="extend", metavar="COLUMN", help="its text")
     option("--features", nargs="+", action="extend", metavar="COLUMN", help="its numbers")
-    option("--labels", type=Path, metavar="FILE", help="known histograms: vertex, then the bins")
+    option("--labels", type=Path, metavar="FILE", help="vertex, then class or the bins")
     option("--name", metavar="COLUMN", help="its name, for display (default: a column Title)")
     option("--separator", type=_unescaped, help=r"of a cell's members (default: ';'; '\n' works)")
     option(
@@ -102,6 +102,12 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
     option("--topic", metavar="ATTRIBUTE", help="of edges, or the class of nodes (default: topic)")
     option("--text", metavar="ATTRIBUTE", help="default: text")
 
+    option = add("hyperedges", _hyperedge_lines, "The members of one hyperedge on each line")
+    option("--classes", type=Path, metavar="FILE", help="line i is the class of vertex i")
+    option("--class-names", type=Path, metavar="FILE", help="line k is the name of class k")
+    option("--labels", type=Path, metavar="FILE", help="vertex, then class or the bins")
+    option("--separator", type=_unescaped, help="of a line's members (default: as the file shows)")
+
     option = add("edges", _edges, "An ordinary graph, as a list of edges")
     for end in ("source", "target"):
         option(f"--{end}", metavar="COLUMN", help=f"default: {end}")
@@ -109,7 +115,7 @@ def add_formats(parser: argparse.ArgumentParser) -> None:
     option(
         "--vertices", type=Path, metavar="FILE", help="vertex; any of topic, split, text, numbers"
     )
-    option("--labels", type=Path, metavar="FILE", help="known histograms: vertex, then the bins")
+    option("--labels", type=Path, metavar="FILE", help="vertex, then class or the bins")
 
 
 def _with_card_options(
@@ -167,6 +173,13 @@ def _hif(options: Options) -> "DatasetFrames":
     from softdhn.data.importers.hif import import_hif
 
     return import_hif(options.sources[0], **_given(options, "topic text encoding"))
+
+
+def _hyperedge_lines(options: Options) -> "DatasetFrames":
+    from softdhn.data.importers.hyperedge_lines import import_hyperedge_lines
+
+    given = _given(options, "classes class_names labels separator encoding as_written")
+    return import_hyperedge_lines(options.sources, **given)
 
 
 def _edges(options: Options) -> "DatasetFrames":

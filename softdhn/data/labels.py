@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from softdhn.data.bins import Bins, require_few_bins
 from softdhn.data.tables.cells import (
+    column_key,
     holds_lists,
     indices_in,
     loose_key,
@@ -19,12 +20,40 @@ from softdhn.data.tables.table import Table
 from softdhn.utils.errors import InputError, note_count, some_names
 
 
-def counts_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
-    """The numbers of a labels table, as vertices × bins. An unlabelled vertex has zeros."""
+def has_classes(labels: Table) -> bool:
+    """Whether a labels table has the column `class` in place of a column for each bin."""
+    if "class" not in labels:
+        return False
+    return not labels.columns_besides("vertex", "class") or not labels.is_numeric("class")
+
+
+def read_classes(labels: Table) -> "TopicShares":
+    """The `class` of each row of a labels table. The classes in a list share their row equally."""
+    cells = pd.DataFrame({"class": labels.cells("class").array}).explode("class")
+    classes = unify_spellings(Table(labels.origin, cells).text("class").dropna())
+    if any(column_key(name) == "vertex" for name in classes.unique()):
+        raise InputError(f"{labels.origin}: a class may not be named vertex")
+    require_few_bins(f"the class column of {labels.origin}", classes.nunique())
+    is_repeated = classes.reset_index().duplicated().to_numpy()
+    return TopicShares.from_series(labels.origin, classes[~is_repeated], len(labels))
+
+
+def _bins_and_counts(table: Table) -> tuple[list[str], np.ndarray]:
+    """The bins of a labels table, and its rows × bins. An unlabelled row is all NaN."""
+    if has_classes(table):
+        bins, shares = read_classes(table)
+        counts = shares.toarray()
+        counts[~counts.any(1)] = np.nan
+        return bins, counts
     bins = table.columns_besides("vertex")
     require_few_bins(table.origin, len(bins))
+    return bins, table.numbers(bins)
+
+
+def counts_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
+    """The numbers of a labels table, as vertices × bins. An unlabelled vertex has zeros."""
+    bins, counts = _bins_and_counts(table)
     ids = table.ids("vertex")
-    counts = table.numbers(bins)
     indices = vertices.get_indexer(ids)
     if (indices < 0).any():
         raise _unknown_vertex(table, ids.iloc[[np.argmin(indices)]], vertices)
@@ -43,7 +72,7 @@ def counts_from_table(table: Table, vertices: pd.Index) -> pd.DataFrame:
     if differs.any():
         vertex = ids.iloc[differs.argmax()]
         first, *_, last = ids.index[ids == vertex]
-        raise table.error(last, f"{vertex!r} has another histogram here than in row {first}")
+        raise table.error(last, f"{vertex!r} has another label here than in row {first}")
     return pd.DataFrame(by_vertex, columns=bins)
 
 

@@ -12,7 +12,7 @@ from softdhn.data.accidents.labels import mend_bin_positions, mend_labels
 from softdhn.data.attributes import Attributes
 from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
-from softdhn.data.labels import read_topics
+from softdhn.data.labels import has_classes, read_classes, read_topics
 from softdhn.data.tables.cells import column_key, holds_lists
 from softdhn.data.tables.table import Table
 
@@ -37,7 +37,7 @@ def mend_tables(given: Mapping[str, Table], accidents: Accidents) -> tuple[dict[
     has_order = isinstance(card.bin_positions, list) or card.cost is not None
     table = tables.get("labels", tables.get("hyperedges"))
     if has_order and table is not None:
-        names = table.columns_besides("vertex") if "labels" in tables else _topic_names(table)
+        names = _bin_names(table) if "labels" in tables else _topic_names(table)
         card = mend_bin_positions(card, names, table.origin, accidents)
     return tables, card
 
@@ -74,6 +74,10 @@ def _mend_all_ids(given: Mapping[str, Table], accidents: Accidents) -> dict[str,
     if "links" in tables:
         tables["links"] = mend_link_ids(tables["links"], known["hyperedge"], accidents)
     return tables
+
+
+def _bin_names(labels: Table) -> list[str]:
+    return read_classes(labels).names if has_classes(labels) else labels.columns_besides("vertex")
 
 
 def _topic_names(hyperedges: Table) -> list[str]:
@@ -114,7 +118,8 @@ def _check_unread(dataset: Dataset, kind: str, table: Table, accidents: Accident
         elif key == "topic" and kind != "hyperedges":
             accidents.warnings.append(f"{finding}; topics are read only in the hyperedges table")
         elif key in _CLASS_NAMES and dataset.bins is None:
-            accidents.warnings.append(f"{finding}; to predict it, name it topic in the hyperedges")
+            place = "class in the labels" if kind == "vertices" else "topic in the hyperedges"
+            accidents.warnings.append(f"{finding}; to predict it, name it {place}")
         elif key in _TEXT_NAMES and "text" not in features:
             accidents.warnings.append(f"{finding}; for a model to read it, name it text")
     if kind in ("members", "links") and "weight" in table:

@@ -163,14 +163,14 @@ def _correlates(values: np.ndarray, targets: np.ndarray) -> bool:
     return bool((np.abs(values @ targets) > LEAK_THRESHOLD * lengths + 1e-9).any())
 
 
-def mend_topics(table: Table, accidents: Accidents) -> Table:
-    """The hyperedges table with one plain topic in each cell, and so a row for each topic."""
-    if not table.has_one("topic"):
+def mend_topics(table: Table, accidents: Accidents, column: str = "topic") -> Table:
+    """The table with one plain topic in each cell of that column, and so a row for each topic."""
+    if not table.has_one(column):
         return table
-    rows = table.with_row_for_each("topic") if holds_lists(table.cells("topic")) else table
-    if holds_lists(rows.cells("topic")):
+    rows = table.with_row_for_each(column) if holds_lists(table.cells(column)) else table
+    if holds_lists(rows.cells(column)):
         return table
-    cells = rows.text("topic")
+    cells = rows.text(column)
     names = commonest_first(cells).tolist()
     if len(names) > 10 * MOST_BINS:  # no mend would make these few enough to be bins
         return table
@@ -181,7 +181,7 @@ def mend_topics(table: Table, accidents: Accidents) -> Table:
     meanings = {name: [spellings[each] for each in meanings[name]] for name in names}
     if all(meanings[name] == [name] for name in names):
         return table
-    return rows.with_columns({"topic": cells.map(meanings)}).with_row_for_each("topic")
+    return rows.with_columns({column: cells.map(meanings)}).with_row_for_each(column)
 
 
 def _meanings(names: list[str], origin: str, accidents: Accidents) -> dict[str, list[str]]:
@@ -208,7 +208,7 @@ def _meanings(names: list[str], origin: str, accidents: Accidents) -> dict[str, 
         # A name often holds a comma, so commas alone never make it certain.
         has_commas = "," in name and all(keys[piece] in whole_cells for piece in pieces[name])
         if _PYTHON_LIST.fullmatch(name) or (has_marks and all(recurs)):
-            if accidents.may_mend(name, several, "they share the hyperedge"):
+            if accidents.may_mend(name, several, "each has an equal share"):
                 meanings[name] = pieces[name]
         elif has_marks or has_commas:
             accidents.stop(name, several, "Give a row to each, or import with --topic-separator")

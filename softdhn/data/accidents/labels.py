@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from softdhn.data.accidents import Accidents
-from softdhn.data.accidents.columns import ID_NAME, numbers_the_rows
+from softdhn.data.accidents.columns import ID_NAME, mend_topics, numbers_the_rows
 from softdhn.data.accidents.ids import mend_ids
 from softdhn.data.bins import require_few_bins
 from softdhn.data.card import Card
-from softdhn.data.labels import counts_from_table, natural_order
+from softdhn.data.labels import counts_from_table, has_classes, natural_order
 from softdhn.data.tables.cells import TOTAL, Decimal
 from softdhn.data.tables.reading import read_table
 from softdhn.data.tables.table import Table
@@ -42,7 +42,12 @@ def read_labels(
 
 def mend_labels(table: Table, accidents: Accidents) -> Table:
     """The labels as numbers, without the columns that are about the row, such as its total."""
+    if has_classes(table):
+        return _mend_classes(table, accidents)
     names = table.columns_besides("vertex")
+    if "class" in table:
+        finding = f"{table.origin} has the column 'class' beside others, which would all be bins"
+        accidents.stop("class", finding, "For classes, keep only the columns vertex and class")
     require_few_bins(table.origin, len(names))
     counts = pd.DataFrame(table.numbers(names), table.frame.index, names)
     if (counts < 0).any(axis=None) or counts.empty:  # reading has its own error
@@ -61,6 +66,18 @@ def mend_labels(table: Table, accidents: Accidents) -> Table:
             accidents.stop(name, finding, "Remove it, as every column but vertex is a bin")
         _require_one_unit(counts, is_percent[counts.columns], table, accidents)
     return table.without([name for name in names if name not in counts]).with_columns(dict(counts))
+
+
+def _mend_classes(table: Table, accidents: Accidents) -> Table:
+    """Mends them as topics are mended. A row with several classes gets a list of them."""
+    table.note_other_columns(["vertex", "class"], accidents.notes)
+    mended = mend_topics(table, accidents, "class")
+    if mended is table:
+        return table
+    classes = mended.cells("class")
+    if classes.index.has_duplicates:
+        classes = classes.groupby(level=0).agg(list)
+    return table.with_columns({"class": classes.reindex(table.frame.index)})
 
 
 def _sum_to(whole: float, counts: pd.DataFrame) -> pd.Series:

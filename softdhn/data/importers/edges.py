@@ -17,6 +17,8 @@ from softdhn.data.tables.reading import SEPARATORS, is_parquet, read_grid, read_
 from softdhn.data.tables.table import Table
 from softdhn.utils.errors import InputError, note_count
 
+_ADVICE = "For a hyperedge on each line, use `softdhn data import hyperedges`"
+
 
 def import_edges(
     sources: Sequence[Path],
@@ -44,6 +46,8 @@ def import_edges(
     if no_header:
         ends = ["source", "target"]
         tables = [_read_without_header(path, encoding) for path in sources]
+        for table in tables:
+            _require_pairs(table, accidents)
     else:
         ends = [source, target]
         tables = [_read_with_header(path, ends, encoding) for path in sources]
@@ -93,7 +97,9 @@ def _read_with_header(path: Path, ends: list[str], encoding: str) -> Table:
     except InputError as error:
         if "no header row" not in str(error):
             raise
-        raise InputError(f"{error}. Pass --source and --target, or --no-header") from error
+        raise InputError(
+            f"{error}. Pass --source and --target, or --no-header. {_ADVICE}"
+        ) from error
 
 
 def _read_without_header(path: Path, encoding: str) -> Table:
@@ -110,6 +116,19 @@ def _read_without_header(path: Path, encoding: str) -> Table:
     others = (f"column {number}" for number in range(3, grid.cells.shape[1] + 1))
     cells = grid.cells.set_axis(["source", "target", *others], axis=1).dropna(axis=1, how="all")
     return Table(str(path), cells, separator=grid.separator)
+
+
+def _require_pairs(table: Table, accidents: Accidents) -> None:
+    """Stops at rows of several lengths whose further cells look like more vertices."""
+    further = table.frame.iloc[:, 2:]
+    if further.notna().all(axis=None):
+        return
+    cells = further.stack().dropna()
+    ends = table.frame.iloc[:, :2].stack().dropna()
+    are_numbered = cells.str.isdecimal().all() and ends.str.isdecimal().all()
+    if are_numbered or cells.isin(ends).any():
+        finding = f"{table.origin}: its rows list different numbers of vertices, and not pairs"
+        accidents.stop("column 3", finding, _ADVICE)
 
 
 def _node_columns(table: Table, accidents: Accidents) -> pd.DataFrame:

@@ -60,6 +60,13 @@ def _authors(papers: str) -> NamedDataset:
     return NamedDataset(_converted(published.coauthorship), f"Authors of {papers}", is_large=True)
 
 
+def _classified(
+    convert: Callable[..., DatasetFrames], description: str, nouns: tuple[str, str]
+) -> NamedDataset:
+    """A set of the standard benchmark, which splits its vertices 50/25/25."""
+    return NamedDataset(_converted(convert), description, 0.5, 0.25, nouns=nouns)
+
+
 def _graphs(load: Callable[..., Dataset], folder: str, description: str) -> NamedDataset:
     read = partial(load, folder=folder)
     return NamedDataset(read, description, val_size=0.1, graphs_folder=folder, nouns=None)
@@ -88,6 +95,26 @@ CATALOGUE = {
         is_large=True,
         nouns=("item", "rater"),
     ),
+    "cocitation-cora": _classified(
+        published.papers_as_vertices, "Papers that are cited together", ("paper", "bibliography")
+    ),
+    "cocitation-citeseer": _classified(
+        published.papers_as_vertices, "Papers that are cited together", ("paper", "bibliography")
+    ),
+    "coauthorship-cora": _classified(
+        published.papers_as_vertices, "Papers that have one author", ("paper", "author")
+    ),
+    "senate": _classified(
+        published.hyperedge_lines, "US senators' parties and committees", ("senator", "committee")
+    ),
+    "house": _classified(
+        published.hyperedge_lines,
+        "US representatives' parties and committees",
+        ("representative", "committee"),
+    ),
+    "walmart": _classified(
+        published.hyperedge_lines, "Products that are bought together", ("product", "basket")
+    )._replace(is_large=True),
     "planetoid-cora": _graphs(planetoid, "Cora", "An ordinary graph: papers and citations"),
     "planetoid-citeseer": _graphs(planetoid, "CiteSeer", "An ordinary graph: papers and citations"),
     "planetoid-pubmed": _graphs(planetoid, "PubMed", "An ordinary graph: papers and citations"),

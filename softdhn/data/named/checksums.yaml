@@ -32,3 +32,45 @@ arxiv-64k:
 amazon-office:
   PreferredAI/static-data/5c900be679a4194a715a4a5dd6190ccfa8f18394/cornac/datasets/amazon_office/rating.zip:
     73a5345ccf701afdc7690a06bdaad588de7917cc4776cb55a013284d85a3e9c2
+cocitation-cora:
+  malllabiisc/HyperGCN/de049387d8d8c9fe6ebab83cb4b49cacfd4ed534/data/cocitation/cora/features.pickle:
+    a20ab3c4903d6cf97d277f5ce8d26735e31d08c888cdd11e3f0a5bb78d7c0602
+  malllabiisc/HyperGCN/de049387d8d8c9fe6ebab83cb4b49cacfd4ed534/data/cocitation/cora/hypergraph.pickle:
+    49abc7fff72a07de24e50d9d740d5cc63a32a40b2508995c16816fcb2729de80
+  malllabiisc/HyperGCN/de049387d8d8c9fe6ebab83cb4b49cacfd4ed534/data/cocitation/cora/labels.pickle:
+    0e6edd0d971dde22c1116fa662362262163a7a6d557eafd60ac6857de4569527
+cocitation-citeseer:
+  malllabiisc/HyperGCN/de049387d8d8c9fe6ebab83cb4b49cacfd4ed534/data/cocitation/citeseer/features.pickle:
+    a1b1d07241c818e1551b1b4871bbf2116fe870773373372f9dbc5582c78236f4
+  malllabiisc/HyperGCN/de049387d8d8c9fe6ebab83cb4b49cacfd4ed534/data/cocitation/citeseer/hypergraph.pickle:
+    b8deecbecef20618d4e23af5b81b1936b36810fc4565ca476353e8a6d7f5884d
+  malllabiisc/HyperGCN/de049387d8d8c9fe6ebab83cb4b49cacfd4ed534/data/cocitation/citeseer/labels.pickle:
+    c3368a596786df4208f2777e1c8017b7a2a20307aee8c7ed4f2571d9f529611d
+coauthorship-cora:
+  malllabiisc/HyperGCN/de049387d8d8c9fe6ebab83cb4b49cacfd4ed534/data/coauthorship/cora/features.pickle:
+    a20ab3c4903d6cf97d277f5ce8d26735e31d08c888cdd11e3f0a5bb78d7c0602
+  malllabiisc/HyperGCN/de049387d8d8c9fe6ebab83cb4b49cacfd4ed534/data/coauthorship/cora/hypergraph.pickle:
+    777d661210bdd122a4ce25284e07c6368e875a28122e75dca912c631db0935f6
+  malllabiisc/HyperGCN/de049387d8d8c9fe6ebab83cb4b49cacfd4ed534/data/coauthorship/cora/labels.pickle:
+    0e6edd0d971dde22c1116fa662362262163a7a6d557eafd60ac6857de4569527
+senate:
+  PhilChodrow/HypergraphModularity/f43f6ed7cbe4f774dc9aeccb903547de40475d8b/data/senate-committees/hyperedges-senate-committees.txt:
+    cdb6c44832e9ba94549cd48e0807f448ef8b6d8266da3f88e0a07794af4b5b65
+  PhilChodrow/HypergraphModularity/f43f6ed7cbe4f774dc9aeccb903547de40475d8b/data/senate-committees/label-names-senate-committees.txt:
+    52d6e50299ac02938e2c0996d5083f10d3bd78007cfaed73df3828b26310e514
+  PhilChodrow/HypergraphModularity/f43f6ed7cbe4f774dc9aeccb903547de40475d8b/data/senate-committees/node-labels-senate-committees.txt:
+    bae42976ab82578ddcaf9d230c1e445f28c2bbf80c79d96d23457e488181fa00
+house:
+  PhilChodrow/HypergraphModularity/f43f6ed7cbe4f774dc9aeccb903547de40475d8b/data/house-committees/hyperedges-house-committees.txt:
+    d45b8b4532034c78232e6a1abb71b28777818b51035de84c5c14d9de2264432d
+  PhilChodrow/HypergraphModularity/f43f6ed7cbe4f774dc9aeccb903547de40475d8b/data/house-committees/label-names-house-committees.txt:
+    52d6e50299ac02938e2c0996d5083f10d3bd78007cfaed73df3828b26310e514
+  PhilChodrow/HypergraphModularity/f43f6ed7cbe4f774dc9aeccb903547de40475d8b/data/house-committees/node-labels-house-committees.txt:
+    3611f1fb43b0caa8a56efd0bfbdfec061a9732322b0eca45d7b05bf83f8ed7a2
+walmart:
+  PhilChodrow/HypergraphModularity/f43f6ed7cbe4f774dc9aeccb903547de40475d8b/data/walmart-trips/hyperedges-walmart-trips.txt:
+    641e580c64710d30da7621ae326137dbdcf503f10cf06fd39ab20b0e1b39ec00
+  PhilChodrow/HypergraphModularity/f43f6ed7cbe4f774dc9aeccb903547de40475d8b/data/walmart-trips/label-names-walmart-trips.txt:
+    20ab1f4c2b6ec85b54b1da71e7f5339b804375d6d6df5db7d1deb1910bf2e761
+  PhilChodrow/HypergraphModularity/f43f6ed7cbe4f774dc9aeccb903547de40475d8b/data/walmart-trips/node-labels-walmart-trips.txt:
+    6799bfdc85df02f62a9f8b8ae8c34a61763e69eb3c4799cee12461cefacc58ed

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stderr
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from softdhn.data.assembly import DatasetFrames
 from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
 from softdhn.data.importers.edges import graph_frames
+from softdhn.data.importers.hyperedge_lines import import_hyperedge_lines
 from softdhn.data.importers.ratings import ratings_source
 from softdhn.utils.cache import cache_folder
 from softdhn.utils.errors import InputError
@@ -30,6 +31,13 @@ from softdhn.utils.progress import progress_bar
 
 UPSTREAM = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = 30
+# What NumPy 1 named in a pickle of an array or a number.
+_OF_ARRAYS = {
+    ("numpy", "dtype"),
+    ("numpy", "ndarray"),
+    ("numpy.core.multiarray", "_reconstruct"),
+    ("numpy.core.multiarray", "scalar"),
+}
 
 Files = Mapping[str, Path]  # the local copies, by file name
 
@@ -133,6 +141,27 @@ def amazon_office(files: Files, card: Card) -> DatasetFrames:
     return source._replace(card=card.model_copy(update=positions))
 
 
+def papers_as_vertices(files: Files, card: Card) -> DatasetFrames:
+    """A citation set of Yadati et al. 2019, in which papers with words are the vertices."""
+    classes = [f"class_{number}" for number in _unpickle(files["labels.pickle"])]
+    flags = _unpickle(files["features.pickle"])
+    words = np.split(flags.indices, flags.indptr[1:-1])
+    papers = range(len(classes))
+    groups = map(sorted, _unpickle(files["hypergraph.pickle"]).values())
+    frames = {
+        "members": _pairs(dict(enumerate(groups)), "hyperedge", "vertex"),
+        "vertices": pd.DataFrame({"vertex": papers, "text": _as_text(words)}),
+        "labels": pd.DataFrame({"vertex": papers, "class": classes}),
+    }
+    return DatasetFrames(frames, card, [])
+
+
+def hyperedge_lines(files: Files, card: Card) -> DatasetFrames:
+    """A set of Chodrow, Veldt and Benson 2021, whose classes lie beside its hyperedges."""
+    lines = [path for name, path in files.items() if name.startswith("hyperedges-")]
+    return DatasetFrames(import_hyperedge_lines(lines).frames, card, [])
+
+
 def _pairs(lists: Mapping[Any, Sequence[int]], key: str, value: str) -> pd.DataFrame:
     """A row for each entry of each list, beside its key."""
     keys = pd.Index(list(lists)).repeat([len(values) for values in lists.values()])
@@ -143,10 +172,21 @@ def _as_text(word_numbers: Sequence[Any]) -> list[str]:
     return [" ".join(f"w{number}" for number in numbers) for numbers in word_numbers]
 
 
-class _PlainUnpickler(pickle.Unpickler):
-    """Loads only dicts, lists, text and numbers, which are all that these files hold."""
+class _SparseRows:
+    """The arrays of a pickled CSR matrix, without the class that an old SciPy had for it."""
 
-    def find_class(self, module: str, name: str) -> NoReturn:
+    indices: np.ndarray
+    indptr: np.ndarray
+
+
+class _PlainUnpickler(pickle.Unpickler):
+    """Loads only containers, text, numbers and arrays, which are all that these files hold."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == ("scipy.sparse.csr", "csr_matrix"):
+            return _SparseRows
+        if (module, name) in _OF_ARRAYS:
+            return super().find_class(module.replace(".core.", "._core."), name)
         raise pickle.UnpicklingError(f"refusing to load {module}.{name}")
 
 
