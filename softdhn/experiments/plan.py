@@ -24,7 +24,10 @@ FORMAT = 1
 MOST_SPLITS = 1000
 MOST_FITS = 100_000
 _SET_BY_THE_PLAN = {"method": "methods", "data.dataset": "datasets", "data.split": "splits"}
-_PART_OF_A_METHOD = ("text_weighting", "encoder", "learn_from", "batch_size", "neighbours")
+_PART_OF_A_METHOD = (
+    *("text_weighting", "encoder", "self_loops"),
+    *("learn_from", "batch_size", "neighbours"),
+)
 
 
 class Cell(NamedTuple):

@@ -130,6 +130,8 @@ def _base_layer(given: Config, saved: Config | None) -> Config:
     if saved is None:
         method = given.get("method", _default_method(given)).lower()
         base = checked_layer(preset(method) | {"method": method})
+        if is_stored(given):  # if it lacks this setting, its run had none
+            base["data"]["self_loops"] = False
     else:
         base = trusted_part(checked_layer(nested(saved)), given)
     network = given["model"].get("network")

@@ -4,6 +4,7 @@
 |---|---|
 | 1 and 2 | An id and the network's sizes. Each side's encoders are merged into one "recipe". |
 | 3 | The range of each numeric input, so it clips none. The encoders allow for that. |
+| 1 to 3 | `data.self_loops`, so it has none. |
 """
 
 import zlib
@@ -38,9 +39,10 @@ _WIDEST_STRUCTURE = 65
 def upgraded(state: State, weights: dict[str, Tensor]) -> State:
     """The `softdhn` entry of a checkpoint of any format, as the newest format has it."""
     state = _DEFAULTS | state
+    state["config"] = _without_parsed_options(state["config"])
+    state["config"]["data"].setdefault("self_loops", False)
     if int(state["format"]) >= 3:
         return state
-    state["config"] = _without_parsed_options(state["config"])
     if state["bins"] and not state["bins"]["names"]:  # a model of links
         state["bins"] = None
     state["id"] = _checksum(weights)

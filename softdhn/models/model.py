@@ -174,7 +174,7 @@ def compatible_settings(options: Mapping[str, Any], metadata: Metadata) -> Setti
     if predicts_links(settings) != (metadata.record.bins is None):
         origin = metadata.record.origin
         raise InputError(f"{origin} was not made by the network {settings.model.network}")
-    for name in ("text_weighting", "encoder", "learn_from"):
+    for name in ("text_weighting", "encoder", "learn_from", "self_loops"):
         if getattr(settings.data, name) != saved["data"].get(name, getattr(DataSettings, name)):
             raise InputError(f"data.{name} cannot change: the checkpoint fixes it")
     keeps_options = saved["model"]["options"].items() <= settings.model.options.items()

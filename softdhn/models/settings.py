@@ -100,6 +100,8 @@ class DataOptions(TypedDict, total=False):
         all_labels: Train on the validation and test vertices too, for a final fit with no score.
         redraw: Above 0, deals the training and validation vertices anew between the two.
         text_weighting: How text becomes features: `shares` or `tfidf`. Default: the dataset's own.
+        self_loops: Give a vertex that has features of its own a hyperedge of its own, through
+            which every network reads them. Default: true.
         batch_size: Training vertices per step, over all processes. Default: all of them.
         neighbours: In training, follow only about this many memberships or links from each place.
         encoder: A sentence-transformers model, from the hub or a folder. Each text's embedding
@@ -114,6 +116,7 @@ class DataOptions(TypedDict, total=False):
     all_labels: bool | None
     redraw: int | None
     text_weighting: str | None
+    self_loops: bool | None
     batch_size: int | None
     neighbours: int | None
     encoder: str | None
@@ -169,6 +172,7 @@ class DataSettings:
     all_labels: bool = False
     redraw: int = 0
     text_weighting: TextWeighting | None = None
+    self_loops: bool = True
     batch_size: int | None = None
     neighbours: int | None = None
     encoder: str | None = None

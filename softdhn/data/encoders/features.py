@@ -79,10 +79,17 @@ def _with_log_degree(directions: np.ndarray, degrees: np.ndarray) -> np.ndarray:
 
 
 class Features(NamedTuple):
-    """A row for each vertex, and a row for each hyperedge."""
+    """A row for each vertex, and a row for each hyperedge.
+
+    Attributes:
+        vertices_have_own: Whether the vertices' rows come from columns of their own.
+        hyperedges_have_own: Likewise. Other rows come from the other side, or from the structure.
+    """
 
     vertices: Matrix
     hyperedges: Matrix
+    vertices_have_own: bool = False
+    hyperedges_have_own: bool = False
 
 
 @dataclass(frozen=True)
@@ -120,8 +127,8 @@ class Encoders:
         features, warnings = cache.get(lambda: self._matrices(dataset))
         for warning in warnings:
             warn(f"{dataset.name}: {warning}")
-        for side, matrix in features._asdict().items():
-            matrix.cache = cache.under(side)
+        features.vertices.cache = cache.under("vertices")
+        features.hyperedges.cache = cache.under("hyperedges")
         return features
 
     def require_same_units(self, vertices: Attributes, hyperedges: Attributes) -> None:
@@ -156,7 +163,8 @@ class Encoders:
     def _matrices(self, dataset: Dataset) -> tuple[Features, list[str]]:
         warnings: list[str] = []
         if self.structure:
-            return Features(*map(Matrix, self.structure.transform(dataset))), warnings
+            of_vertices, of_hyperedges = self.structure.transform(dataset)
+            return Features(Matrix(of_vertices), Matrix(of_hyperedges)), warnings
         self.require_same_units(dataset.vertex_attributes, dataset.hyperedge_attributes)
         self._require_columns(dataset)
         self._require_something_known(dataset)
@@ -168,7 +176,7 @@ class Encoders:
         elif hyperedges is None:
             hyperedges = vertices.premultiplied(mean_over_members(dataset.hypergraph))
         assert hyperedges is not None
-        return Features(vertices, hyperedges), warnings
+        return Features(vertices, hyperedges, bool(self.vertex), bool(self.hyperedge)), warnings
 
     def _sides(self, dataset: Dataset) -> Iterator[tuple[str, ColumnEncoder, Attributes]]:
         for encoder in self.vertex:

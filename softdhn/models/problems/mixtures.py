@@ -9,6 +9,8 @@ from softdhn.models.outcome import beside_bins
 from softdhn.models.predictor import Predictor, evaluating
 from softdhn.utils.errors import InputError
 
+SELF_LOOP = "(its own features)"  # what an explanation calls a vertex's own hyperedge, its last
+
 
 @torch.no_grad()
 def hyperedge_table(predictor: Predictor, dataset: Dataset) -> pd.DataFrame | None:
@@ -46,7 +48,7 @@ def explanation(predictor: Predictor, dataset: Dataset, vertex: str) -> pd.DataF
         contributions = predictor.network.contributions(predictor.batcher.moved(batch))
     if contributions is None:
         return None
-    hyperedges = dataset.hypergraph.incidence[[place]].indices
+    hyperedges = predictor.batcher.inputs.hypergraph.incidence[[place]].indices
     return explanation_table(dataset, hyperedges, contributions.cpu().numpy())
 
 
@@ -56,7 +58,9 @@ def explanation_table(
     """Each hyperedge's id, weight and histogram, heaviest first."""
     assert dataset.bins is not None
     weights = contributions.sum(1)
-    leading = {"hyperedge": dataset.hyperedges[hyperedges], "weight": weights / weights.sum()}
+    is_self_loop = hyperedges >= len(dataset.hyperedges)
+    ids = [*dataset.hyperedges[hyperedges[~is_self_loop]], *[SELF_LOOP] * is_self_loop.sum()]
+    leading = {"hyperedge": pd.Index(ids, dtype=str), "weight": weights / weights.sum()}
     table = beside_bins(leading, contributions / weights[:, None], dataset.bins.names)
     return table.iloc[np.argsort(-weights, kind="stable")].reset_index(drop=True)
 

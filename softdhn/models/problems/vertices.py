@@ -24,11 +24,12 @@ from softdhn.models.problems.base import (
     whole_batch,
 )
 from softdhn.models.problems.selection_bias import TOLERATED_SHARE, SelectionTest
+from softdhn.models.problems.self_loops import add_self_loops
 from softdhn.models.record import SEEN_PARTS, TrainingRecord
 from softdhn.models.settings import Settings
 from softdhn.nn.conformal import MIN_ERRORS, Radii
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.networks.base import Network
+from softdhn.nn.networks.base import Network, Sizes
 from softdhn.nn.networks.prior import class_prior
 from softdhn.utils.errors import InputError, warn
 
@@ -82,7 +83,12 @@ class VertexProblem(HistogramProblem):
             places = dataset.vertices.get_indexer(self.record.seen["train"])
             is_here = places >= 0
             known[places[is_here]] = self.record.train_labels.numpy()[is_here]
+        if self._has_self_loops(features):
+            return whole_batch(*add_self_loops(dataset.hypergraph, features), known)
         return whole_batch(dataset.hypergraph, features, known)
+
+    def network_sizes(self, features: Features) -> Sizes:
+        return super().network_sizes(features)._replace(self_loops=self._has_self_loops(features))
 
     def predictor(self, network: Network, features: Features) -> Predictor:
         lost, labels = self._lost_labels
@@ -195,6 +201,9 @@ class VertexProblem(HistogramProblem):
             "many topics are blank, so the labels are partial histograms, and the scores compare "
             "with those. For the error against whole ones, use --data.learn_from hyperedges"
         ]
+
+    def _has_self_loops(self, features: Features) -> bool:
+        return self.settings.data.self_loops and features.vertices_have_own
 
     @cached_property
     def _lost_labels(self) -> tuple[int, int]:

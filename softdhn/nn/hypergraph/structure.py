@@ -173,6 +173,16 @@ def _followed(
     return csr_array((weights, (entries.row[kept], entries.col[kept])), entries.shape)
 
 
+def with_self_loops(hypergraph: Hypergraph, vertices: np.ndarray) -> Hypergraph:
+    """Gives each of `vertices` a hyperedge of its own. These follow the others, in that order."""
+    count = hypergraph.hyperedge_count + len(vertices)
+    members, hyperedges = hypergraph.incidence.nonzero()
+    loops = np.arange(hypergraph.hyperedge_count, count)
+    memberships = np.concatenate([members, vertices]), np.concatenate([hyperedges, loops])
+    links = hypergraph.links.nonzero()
+    return Hypergraph.from_pairs(hypergraph.vertex_count, count, memberships, links)
+
+
 def with_stand_ins(hypergraph: Hypergraph) -> Hypergraph:
     """Adds a vertex for each hyperedge, so that a network of vertices can predict for hyperedges.
 

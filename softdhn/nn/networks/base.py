@@ -9,12 +9,18 @@ from softdhn.nn.hypergraph.batch import Batch
 
 
 class Sizes(NamedTuple):
-    """The widths that the dataset fixes, and whether its bins lie on a line."""
+    """The widths that the dataset fixes.
+
+    Attributes:
+        ordered: Whether its bins lie on a line.
+        self_loops: Whether its vertices have features of their own, and so get self-loops.
+    """
 
     vertex_features: int
     hyperedge_features: int
     bins: int
     ordered: bool = False
+    self_loops: bool = False
 
 
 class Constants(dict[str, Tensor]):
