@@ -188,14 +188,19 @@ def _times(operator: Matrix, values: Tensor) -> Tensor:
 
 
 class VertexInputs(NamedTuple):
-    """The direction of a vertex's features, and its degree."""
+    """The direction of a vertex's features, its degree, and any columns of kernel evidence."""
 
     features: Centred
     log_degrees: Tensor
+    evidence: Tensor
+
+    @property
+    def width(self) -> int:
+        return len(self.features.mean) + 1 + self.evidence.shape[1]
 
     def rows(self, index: Tensor) -> Tensor:
         direction = normalize(self.features.rows(index))
-        return torch.cat([direction, self.log_degrees[index] / 4 - 0.5], 1)
+        return torch.cat([direction, self.log_degrees[index] / 4 - 0.5, self.evidence[index]], 1)
 
 
 class HyperedgeInputs:

@@ -16,11 +16,12 @@ from softdhn.nn.networks.base import Network, Sizes
 from softdhn.nn.networks.mix_dhn.features import SHAPE_WIDTH, log_degrees, reduce_features
 from softdhn.nn.networks.mix_dhn.folds import Folds, unfold
 from softdhn.nn.networks.mix_dhn.inputs import HyperedgeInputs, VertexInputs, piece_count
+from softdhn.nn.networks.mix_dhn.kernel_evidence import KERNELS, kernel_evidence
 from softdhn.nn.networks.mix_dhn.topic_network import TopicMixture
 from softdhn.nn.precision import in_float32
 
 Ingredient = Literal[
-    "diffusion", "regression", "inference", "centroids", "shape", "sharing", "vertex"
+    "diffusion", "regression", "inference", "centroids", "shape", "sharing", "vertex", "kernels"
 ]
 
 ROWS_AT_ONCE = 2**12
@@ -29,6 +30,9 @@ MANY_BINS = 32  # from here on, one product per hyperedge is quicker than transp
 # The smaller an input, the harder weight decay holds it back. Set with the numbers in inputs.py.
 VERTEX_SCALE = 0.3
 SHIFT_SCALE = 1.5
+# Set with the numbers in kernel_evidence.py.
+KERNEL_SCALE = 4.0
+USUAL_KERNEL_WEIGHT = 2.0  # where weight decay pulls it, so that few labels do well too
 
 
 class MixDHN(Network):
@@ -75,7 +79,10 @@ class MixDHN(Network):
             nn.Linear(hidden, sizes.bins),
         )
         vertex_width = min(components, sizes.vertex_features) + 1
-        self.vertex = None if "vertex" in omit else _VertexTerm(vertex_width, sizes)
+        self.has_kernels = sizes.self_loops and not {"vertex", "kernels"} & {*omit}
+        self.vertex = None
+        if "vertex" not in omit:
+            self.vertex = _VertexTerm(vertex_width, sizes, self.has_kernels)
         self.register_buffer("prior", torch.zeros(sizes.bins))
 
     @in_float32()
@@ -88,10 +95,13 @@ class MixDHN(Network):
         hyperedges = HyperedgeInputs(whole, folds, copies, constants, self.components, self.omit)
         self.prior.copy_(hyperedges.priors[-1])
         own = reduce_features(whole.vertex_features, self.components, constants, "vertex")
-        vertices = VertexInputs(own, log_degrees(whole))
+        evidence = torch.empty(len(own.values), 0)
+        if self.has_kernels:
+            evidence = kernel_evidence(whole, 2 * self.components, constants).flatten(1)
+        vertices = VertexInputs(own, log_degrees(whole), evidence)
         return Batch(
             copies.hypergraph,
-            LazyMatrix(vertices.rows, torch.arange(len(own.values)), len(own.mean) + 1),
+            LazyMatrix(vertices.rows, torch.arange(len(own.values)), vertices.width),
             LazyMatrix(hyperedges.rows, torch.arange(len(copies.views)), sum(self.widths)),
             whole.known_labels,
             whole.targets,
@@ -151,15 +161,24 @@ class _ScorerWithLinear(SharedScorer):
 
 
 class _VertexTerm(nn.Module):
-    """Linear in the vertex's features. On ordered bins, one more weight shifts the whole scale."""
+    """Linear in the vertex's features, and in any kernel evidence that follows them.
+
+    On ordered bins, one more weight for each feature shifts the whole scale.
+    """
 
     ramp: Tensor
 
-    def __init__(self, inputs: int, sizes: Sizes) -> None:
+    def __init__(self, inputs: int, sizes: Sizes, has_kernels: bool) -> None:
         super().__init__()
         self.each = nn.Parameter(torch.zeros(inputs, sizes.bins))
         self.shift = nn.Parameter(torch.zeros(inputs, 1))
+        self.kernels = nn.Parameter(torch.zeros(len(KERNELS), 1)) if has_kernels else None
         self.register_buffer("ramp", torch.linspace(-1, 1, sizes.bins) * sizes.ordered)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return x @ (VERTEX_SCALE * self.each + SHIFT_SCALE * self.shift * self.ramp)
+    def forward(self, inputs: Tensor) -> Tensor:
+        features, evidence = inputs.tensor_split([len(self.each)], 1)
+        logits = features @ (VERTEX_SCALE * self.each + SHIFT_SCALE * self.shift * self.ramp)
+        if self.kernels is None:
+            return logits
+        weights = USUAL_KERNEL_WEIGHT + KERNEL_SCALE * self.kernels
+        return logits + (weights * evidence.unflatten(1, (len(KERNELS), -1))).sum(1)
