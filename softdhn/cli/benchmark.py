@@ -67,7 +67,7 @@ def _report(benchmark: Benchmark, outputs: Outputs) -> list[Path]:
     axes = list(benchmark.plan.axes)
     if results.empty:
         return []
-    comparison = compare(results, axes)
+    comparison = compare(results, axes, benchmark.plan.published)
     header, *rows = tables.grid(comparison, str, "{} *".format)
     print_table(header, rows, text_columns=len(header))
     print_line(f"{comparison.caption} *: the best.")

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
@@ -36,6 +36,7 @@ class Column(NamedTuple):
     test_size: str
     entries: dict[str, Standing]
     expected: set[str]  # the rows that would be here had none of their fits failed
+    published: Mapping[str, float]  # by row
 
 
 class Contest(NamedTuple):
@@ -64,14 +65,17 @@ class ResultsTable(NamedTuple):
             "higher" if _metric(name).higher_is_better else "lower" for name in metrics
         )
         better = f"{' or '.join(ways)} is better"
+        has_published = any(column.published for column in self.columns.values())
+        brackets = " Published figures are in square brackets." if has_published else ""
         if self.splits == 1:
-            return f"{names} on one split; {better}."
+            return f"{names} on one split; {better}.{brackets}"
         verdicts = {e.verdict for column in self.columns.values() for e in column.entries.values()}
         notes = {
             "tied": f" †: tied with it (p ≥ {SIGNIFICANCE}).",
             "undecided": f" ?: too few splits to tell; run at least {FEWEST_SPLITS_FOR_A_TIE}.",
         }
         caption = f"{names}, mean ± standard deviation over {self.splits} splits; {better}."
+        caption += brackets
         if verdicts - {"best", "unranked"}:
             caption += " p is from a paired t-test against the best."
         return caption + "".join(note for verdict, note in notes.items() if verdict in verdicts)
@@ -79,7 +83,9 @@ class ResultsTable(NamedTuple):
     def frame(self) -> pd.DataFrame:
         """A row per entry, as summary.csv holds it."""
         return pd.DataFrame(
-            {"column": title, "row": row, "metric": column.metric} | entry._asdict()
+            {"column": title, "row": row, "metric": column.metric}
+            | entry._asdict()
+            | ({"published": column.published[row]} if row in column.published else {})
             for title, column in self.columns.items()
             for row, entry in column.entries.items()
         )
@@ -114,8 +120,16 @@ def contests(results: pd.DataFrame) -> Iterator[Contest]:
         yield Contest(title, metric, measured, set(part["method"]) - set(measured["method"]))
 
 
-def compare(results: pd.DataFrame, axes: Sequence[str]) -> ResultsTable:
-    """Methods compete at each point of the axes. With only one method, the points do."""
+def compare(
+    results: pd.DataFrame,
+    axes: Sequence[str],
+    published: Mapping[str, Mapping[str, float]] | None = None,
+) -> ResultsTable:
+    """Methods compete at each point of the axes. With only one method, the points do.
+
+    Args:
+        published: Figures of the main metric to show beside ours, by dataset and method.
+    """
     axes = [axis for axis in axes if axis != TASK_AXIS]
     points = results[axes].apply(_point_name, axis=1) if axes else ""
     if axes and results["method"].nunique() == 1:
@@ -136,7 +150,9 @@ def compare(results: pd.DataFrame, axes: Sequence[str]) -> ResultsTable:
             scores = part.pivot(index="split", columns="row", values=metric)
             size = "" if metric.startswith(_OF_THE_HISTOGRAMS) else _test_size(part)
             entries = _entries(scores, metric)
-            columns[name] = Column(metric, size, entries, expected - unmeasured)
+            is_main = metric == part["main_metric"].iloc[0]
+            beside = (published or {}).get(part["dataset"].iloc[0], {}) if is_main else {}
+            columns[name] = Column(metric, size, entries, expected - unmeasured, beside)
     return ResultsTable(corner, list(results["row"].unique()), columns, results["split"].nunique())
 
 

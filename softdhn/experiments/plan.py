@@ -24,6 +24,11 @@ FORMAT = 1
 MOST_SPLITS = 1000
 MOST_FITS = 100_000
 _SET_BY_THE_PLAN = {"method": "methods", "data.dataset": "datasets", "data.split": "splits"}
+_IN_EVERY_STORED_PLAN = {
+    *("format", "description", "datasets", "methods", "splits", "trials", "options", "axes")
+}
+# With other values of these, a plan's published figures are of another task or another metric.
+_OF_THE_PROTOCOL = {"data.train_size", "data.val_size", "data.learn_from", "model.monitor"}
 _PART_OF_A_METHOD = (
     *("text_weighting", "encoder", "self_loops"),
     *("learn_from", "batch_size", "neighbours"),
@@ -58,6 +63,9 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
     trials: int = pydantic.Field(0, ge=0, le=MOST_TRIALS)  # of tuning before each fit
     options: dict[str, Any] = {}
     axes: dict[str, Annotated[list[Any], pydantic.Field(min_length=1)]] = {}
+    # By dataset and then by method: the options that tuning found, and a published main metric.
+    tuned: dict[str, dict[str, dict[str, Any]]] = {}
+    published: dict[str, dict[str, pydantic.FiniteFloat]] = {}
 
     def cells(self) -> Iterator[Cell]:
         """Every fit, split by split, so that an unfinished benchmark has compared all methods."""
@@ -73,8 +81,10 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
             # A config file spells out every option, so it goes underneath; a label's own go on top.
             below = methods[label] if _is_file(label) else {}
             above = {} if _is_file(label) else methods[label]
+            tuned = {} if self.trials else self.tuned.get(dataset, {}).get(label, {})
             fixed = merged(*map(nested, (self.options, above, point, place)))
-            yield Cell(dataset, label, split, point, merged(below, fixed), dotted(fixed))
+            options = merged(below, nested(tuned), fixed)
+            yield Cell(dataset, label, split, point, options, dotted(fixed))
 
     @property
     def files(self) -> list[str]:
@@ -99,6 +109,8 @@ def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[
     if isinstance(own.methods, dict):  # the file's options for them stay, unless they are given now
         labels = fields.get("methods", own.methods)
         fields = fields | {"methods": {m: _without(own.methods.get(m), options) for m in labels}}
+    if options.keys() & _OF_THE_PROTOCOL:
+        fields = fields | {"published": {}}
     for key in dotted(nested(own.options)).keys() & own.axes.keys():
         raise InputError(f"{origin}: {key} is both an option and an axis")
     fixed = _without(own.options, options)
@@ -118,7 +130,7 @@ def is_ours(name: str) -> bool:
     """Whether that plan is a shipped one, or one that softdhn wrote and so has every key."""
     path = own_or_shipped(name, "configs/benchmarks")
     ours = {each.resolve() for each in shipped("configs/benchmarks").values()}
-    return path.resolve() in ours or read_yaml(path).keys() == Plan.model_fields.keys()
+    return path.resolve() in ours or read_yaml(path).keys() >= _IN_EVERY_STORED_PLAN
 
 
 def _without(options: Config | None, given: Config) -> Config:

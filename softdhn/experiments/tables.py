@@ -23,7 +23,11 @@ def grid(
         if entry is None:
             return "failed" if row in column.expected else ""
         text = escape(_entry_text(entry, column.metric, comparison.splits))
-        return emphasise(text) if entry.verdict == "best" else text
+        if entry.verdict == "best":
+            text = emphasise(text)
+        if row in column.published:
+            text += escape(f" [{column.published[row]:.{_digits(column.metric)}f}]")
+        return text
 
     columns = comparison.columns.values()
     header = [escape(name) for name in (comparison.corner, *comparison.columns)]
@@ -31,8 +35,12 @@ def grid(
     return [header, *rows, ["(test size)", *(escape(column.test_size) for column in columns)]]
 
 
+def _digits(metric: str) -> int:
+    return 2 if metric.endswith("mse_x100") else 3
+
+
 def _entry_text(entry: Standing, metric: str, splits: int) -> str:
-    digits = 2 if metric.endswith("mse_x100") else 3
+    digits = _digits(metric)
     text = f"{entry.mean:.{digits}f}"
     if not math.isnan(entry.deviation):
         text += f" ± {entry.deviation:.{digits}f}"

@@ -38,6 +38,21 @@ class Dropout(nn.Dropout):
         return x * kept.div_(1 - self.p)
 
 
+class InputDropout(Dropout):
+    """Dropout of constant features. It draws only for their stored entries, so they stay sparse."""
+
+    def __init__(self, share: float) -> None:
+        if not 0 <= share < 1:
+            raise InputError(f"input_dropout must be at least 0 and below 1; got {share}")
+        super().__init__(share)
+
+    def times(self, x: Tensor | Matrix, weight: Tensor) -> Tensor:
+        """x Θ. A learned x is left whole, as it has a dropout of its own."""
+        if isinstance(x, Matrix) and self.training and self.p:
+            return x.times_with_dropout(weight, self)
+        return x @ weight
+
+
 class BatchNorm(nn.BatchNorm1d):
     """`nn.BatchNorm1d`, which also takes a single row, and normalises it as in evaluation."""
 

@@ -13,7 +13,7 @@ from softdhn.nn.hypergraph import operators
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.hypergraph.structure import Hypergraph
-from softdhn.nn.layers import BatchNorm, Dropout, require_positive
+from softdhn.nn.layers import BatchNorm, Dropout, InputDropout, require_positive
 
 Layer = Literal["gcn", "gat", "sgc", "graphsage", "chebnet", "gin"]
 
@@ -50,7 +50,7 @@ class LinkLayers(nn.Module):
         require_positive(layers=layers)
         self.layer = layer
         self.dropout = Dropout(dropout)
-        self.input_dropout = Dropout(input_dropout)
+        self.input_dropout = InputDropout(input_dropout)
         self.activation = elu if layer == "gat" else torch.relu
 
         width = hidden * GAT_HEADS if layer == "gat" else hidden
@@ -68,10 +68,7 @@ class LinkLayers(nn.Module):
 
     def forward(self, batch: Batch, x: Tensor | Matrix) -> Tensor:
         links = _links(batch, self.layer)
-        if isinstance(x, Matrix) and self.training and self.input_dropout.p:
-            h = x.times_with_dropout(self.first, self.input_dropout)
-        else:
-            h = x @ self.first
+        h = self.input_dropout.times(x, self.first)
         first, *later = self.convolutions
         h = first(h, links)
         for norm, convolution in zip(self.norms, later, strict=True):

@@ -173,7 +173,7 @@ def shipped(folder: str) -> dict[str, Path]:
 
 
 def hypergraph_methods() -> list[str]:
-    """The names of the presets outside graphs/."""
+    """The names of the presets outside graphs/ and classes/."""
     return [path.stem for path in sorted(ROOT.glob("configs/methods/*.yaml"))]
 
 

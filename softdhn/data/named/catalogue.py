@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from softdhn.data.assembly import DatasetFrames
-from softdhn.data.card import Card, make_card
+from softdhn.data.card import Card, TextWeighting, make_card
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import read_folder
 from softdhn.data.named import published
@@ -36,6 +36,7 @@ class NamedDataset(NamedTuple):
     is_large: bool = False  # whether it pays to cache its arrays
     graphs_folder: str | None = None  # if PyTorch Geometric fetches it
     nouns: tuple[str, str] | None = ("author", "paper")
+    text_weighting: TextWeighting = "shares"
 
     def card(self) -> Card:
         return Card(
@@ -43,6 +44,7 @@ class NamedDataset(NamedTuple):
             train_size=self.train_size,
             val_size=self.val_size,
             nouns=self.nouns,
+            text_weighting=self.text_weighting,
         )
 
 
@@ -64,7 +66,9 @@ def _classified(
     convert: Callable[..., DatasetFrames], description: str, nouns: tuple[str, str]
 ) -> NamedDataset:
     """A set of the standard benchmark, which splits its vertices 50/25/25."""
-    return NamedDataset(_converted(convert), description, 0.5, 0.25, nouns=nouns)
+    return NamedDataset(
+        _converted(convert), description, 0.5, 0.25, nouns=nouns, text_weighting="tfidf"
+    )
 
 
 def _graphs(load: Callable[..., Dataset], folder: str, description: str) -> NamedDataset:

@@ -1,11 +1,12 @@
 """AllSetTransformer, of Chien et al. (ICLR 2022)."""
 
+import torch
 from torch import Tensor, nn
 
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.hypergraph.operators import sum_over_hyperedges, sum_over_members
-from softdhn.nn.layers import Dropout, Linear, glorot, require_positive
+from softdhn.nn.layers import Dropout, InputDropout, Linear, glorot, require_positive
 from softdhn.nn.networks.base import Network, Sizes
 from softdhn.utils.errors import InputError
 
@@ -17,12 +18,19 @@ class AllSetTransformer(Network):
 
     Args:
         heads: Attention heads; they must divide `hidden`.
+        input_dropout: The share of the features that is dropped in training.
     """
 
     name = "allset"
 
     def __init__(
-        self, sizes: Sizes, hidden: int = 16, dropout: float = 0.5, layers: int = 1, heads: int = 4
+        self,
+        sizes: Sizes,
+        hidden: int = 16,
+        dropout: float = 0.5,
+        layers: int = 1,
+        heads: int = 4,
+        input_dropout: float = 0.0,
     ) -> None:
         super().__init__()
         require_positive(layers=layers, heads=heads)
@@ -30,6 +38,7 @@ class AllSetTransformer(Network):
             raise InputError(f"model.hidden ({hidden}) must be a multiple of heads ({heads})")
         inputs = [sizes.vertex_features, *[hidden] * (2 * layers - 1)]
         self.pools = nn.ModuleList(_AttentionPool(width, hidden, heads) for width in inputs)
+        self.input_dropout = InputDropout(input_dropout)
         self.dropout = Dropout(dropout)
         self.output = Linear(hidden, sizes.bins)
         self.reach = ["hyperedges", "members"] * layers
@@ -38,7 +47,8 @@ class AllSetTransformer(Network):
         x: Tensor | Matrix = batch.vertex_features
         for step, pool in enumerate(self.pools):
             sets = batch.operator(sum_over_hyperedges if step % 2 else sum_over_members)
-            x = self.dropout(pool(x, sets).relu())
+            projected = self.input_dropout.times(x, pool.projection())
+            x = self.dropout(pool(projected, sets).relu())
         return self.output(x)
 
 
@@ -54,12 +64,17 @@ class _AttentionPool(nn.Module):
         self.first_norm = nn.LayerNorm(hidden)
         self.second_norm = nn.LayerNorm(hidden)
 
-    def forward(self, x: Tensor | Matrix, sets: Matrix) -> Tensor:
+    def projection(self) -> Tensor:
+        """The weights that give an element its score for each head, and then its values."""
+        scoring = (self.keys.unflatten(1, self.query.shape) * self.query).sum(2)
+        return torch.cat([scoring, self.values], 1)
+
+    def forward(self, projected: Tensor, sets: Matrix) -> Tensor:
         # An element's score is the same in every set, so each softmax is a ratio of two sums.
         by_head = self.query.shape
-        scores = x @ (self.keys.unflatten(1, by_head) * self.query).sum(2)
+        scores, values = projected.tensor_split([len(self.query)], 1)
         weights = scores.clamp(-SCORE_LIMIT, SCORE_LIMIT).exp()
-        weighted = (x @ self.values).unflatten(1, by_head) * weights[:, :, None]
+        weighted = values.unflatten(1, by_head) * weights[:, :, None]
         totals = (sets @ weighted.flatten(1)).unflatten(1, by_head)
         pooled = totals / (sets @ weights).clamp(min=1e-15)[:, :, None]
         y = self.first_norm((pooled + self.query).flatten(1))

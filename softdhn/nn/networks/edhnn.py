@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.layers import Dropout, Linear, require_positive, sum_by
+from softdhn.nn.layers import Dropout, InputDropout, Linear, require_positive, sum_by
 from softdhn.nn.networks.base import Network, Sizes
 
 
@@ -15,6 +15,7 @@ class EDHNN(Network):
 
     Args:
         restart: a, the share of the first representation x⁰ in every layer.
+        input_dropout: The share of the features that is dropped in training.
     """
 
     name = "edhnn"
@@ -26,6 +27,7 @@ class EDHNN(Network):
         dropout: float = 0.5,
         layers: int = 1,
         restart: float = 0.5,
+        input_dropout: float = 0.0,
     ) -> None:
         super().__init__()
         require_positive(layers=layers)
@@ -34,13 +36,14 @@ class EDHNN(Network):
         self.psi = Linear(hidden, hidden, bias=False)
         self.rho = Linear(2 * hidden, hidden, bias=False)
         self.output = Linear(hidden, sizes.bins)
+        self.input_dropout = InputDropout(input_dropout)
         self.dropout = Dropout(dropout)
         self.layers = layers
         self.restart = restart
         self.reach = ["hyperedges", "members"] * layers
 
     def forward(self, batch: Batch) -> Tensor:
-        x = start = self.input(batch.vertex_features).relu()
+        x = start = self.input_dropout.times(batch.vertex_features, self.input.weight).relu()
         rho_own, rho_message = self.rho.weight.chunk(2)
         for layer in range(1, self.layers + 1):
             vertices, hyperedges, degrees = batch.memo(_memberships, layer == self.layers)

@@ -10,7 +10,6 @@ from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.layers import BatchNorm, Dropout
 from softdhn.nn.link_layers import Layer, LinkLayers, ignored_by, links_reached
 from softdhn.nn.networks.base import Network, Sizes
-from softdhn.utils.errors import InputError
 
 
 class VertexGNN(Network):
@@ -32,8 +31,6 @@ class VertexGNN(Network):
         input_dropout: float = 0.5,
     ) -> None:
         super().__init__()
-        if not 0 <= input_dropout < 1:
-            raise InputError(f"input_dropout must be at least 0 and below 1; got {input_dropout}")
         self.gnn = LinkLayers(
             layer, sizes.hyperedge_features, hidden, sizes.bins, layers, dropout, input_dropout
         )

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.operators import degree_power, mean_over_members, scaled
 from softdhn.nn.hypergraph.structure import Hypergraph
-from softdhn.nn.layers import Dropout, Linear, glorot, require_positive
+from softdhn.nn.layers import Dropout, InputDropout, Linear, glorot, require_positive
 from softdhn.nn.networks.base import Network, Sizes
 
 
@@ -20,6 +20,7 @@ class UniGCNII(Network):
 
     Args:
         restart: a, the share of the first representation x⁰ in every layer.
+        input_dropout: The share of the features that is dropped in training.
     """
 
     name = "unigcnii"
@@ -31,18 +32,20 @@ class UniGCNII(Network):
         dropout: float = 0.5,
         layers: int = 2,
         restart: float = 0.1,
+        input_dropout: float = 0.0,
     ) -> None:
         super().__init__()
         require_positive(layers=layers)
         self.input = Linear(sizes.vertex_features, hidden, bias=False)
         self.thetas = nn.ParameterList(glorot(hidden, hidden) for _ in range(layers))
         self.output = Linear(hidden, sizes.bins)
+        self.input_dropout = InputDropout(input_dropout)
         self.dropout = Dropout(dropout)
         self.restart = restart
         self.reach = ["hyperedges", "members"] * layers
 
     def forward(self, batch: Batch) -> Tensor:
-        x = start = self.input(batch.vertex_features).relu()
+        x = start = self.input_dropout.times(batch.vertex_features, self.input.weight).relu()
         for layer, theta in enumerate(self.thetas, 1):
             g = batch.operator(_spread) @ batch.mean_over_members(self.dropout(x))
             u = g.lerp(start, self.restart)
