@@ -16,7 +16,8 @@ METHODS = hypergraph_methods()
 # These only pair a network and a loss that other methods have too.
 _RECOMBINED = {"kl-mlp", "klr-mlp", "ot-mlp", "kl-hgnn", "kl-hypergcn"}
 EACH_NETWORK_AND_LOSS = [name for name in METHODS if name not in _RECOMBINED]
-GRAPH_METHODS = [name for name in shipped("configs/methods") if name not in METHODS]
+GRAPH_METHODS = list(shipped("configs/methods/graphs"))
+CLASS_METHODS = list(shipped("configs/methods/classes"))
 SIZES = Sizes(vertex_features=5, hyperedge_features=4, bins=3)
 
 

@@ -31,6 +31,11 @@ def identity(settings: Settings, dataset: Dataset, *more: object, code: str | No
         model["options"] = _keyed_part(model["options"], defaults, keyed["options"][network])
     for group, kind in {"model": ModelSettings, "data": DataSettings}.items():
         config[group] = _keyed_part(config[group], asdict(kind()), keyed[group])
+    # Studies from before this setting had no self-loops, so it counts only where it adds some.
+    config["data"].pop("self_loops", None)
+    data = settings.data
+    if data.self_loops and data.learn_from == "vertices" and dataset.vertex_attributes.column_names:
+        config["data"]["self_loops"] = True
     parts = [config, code, *more]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 

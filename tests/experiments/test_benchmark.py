@@ -218,7 +218,10 @@ def test_a_labels_options_beat_the_plans_and_tuning_and_flags_beat_them():
 def test_every_shipped_plan_builds(name):
     plan = read_plan(f"configs/benchmarks/{name}.yaml", {"splits": 1}, {})
     settings = [resolve(cell.options) for cell in plan.cells()]
-    assert len({yaml.safe_dump(each.as_config()) for each in settings}) == len(settings) > 1
+    distinct = {yaml.safe_dump(each.as_config()) for each in settings}
+    # Where tuning kept the preset, the tuned and the untuned mix-dhn are one.
+    repeats = len(plan.datasets) if name == "node-classification" else 0
+    assert 1 < len(settings) <= len(distinct) + repeats
     if name in ("comparison", "tuned"):
         assert sorted(plan.methods) == sorted(METHODS)
 
@@ -267,3 +270,24 @@ def test_the_task_that_is_the_default_follows_each_dataset():
     fields = {"datasets": ["small", "partly"], "methods": ["kl-dhn"], "splits": 1}
     jobs = Benchmark(read_plan(None, fields, {}), Path("out")).jobs
     assert [job.settings.data.learn_from for job in jobs] == ["vertices", "hyperedges"]
+
+
+def test_a_plan_has_tuned_settings_by_dataset_and_shows_published_figures(softdhn_cli):
+    Path("plan.yaml").write_text(
+        "{splits: 1, datasets: [small], methods: [mlp, hgnn], published: {small: {hgnn: 0.5}},"
+        " tuned: {small: {hgnn: {model.lr: 0.03}}, other: {mlp: {model.lr: 0.07}}}}"
+    )
+
+    def rates(fields, options):
+        jobs = Benchmark(read_plan("plan.yaml", fields, options), Path("out")).jobs
+        return [job.settings.model.lr for job in jobs]
+
+    assert rates({}, {}) == [0.01, 0.03]
+    assert rates({}, {"model.lr": [0.5]}) == [0.5, 0.5]
+    assert rates({"trials": 2}, {}) == [0.01, 0.01]
+    assert not read_plan("plan.yaml", {}, {"data.train_size": [0.1]}).published
+
+    printed = softdhn_cli("benchmark", "plan.yaml", "--out", "out", "--trainer.max_epochs", 2)
+    assert ["hgnn" in line for line in printed.splitlines() if "[0.500]" in line] == [True]
+    published = pd.read_csv("out/summary.csv", index_col="row")["published"]
+    assert published.dropna().to_dict() == {"hgnn": 0.5}

@@ -22,6 +22,7 @@ from softdhn.utils.errors import SoftdhnWarning
 from softdhn.utils.yaml_files import ROOT
 from tests.processes import Process
 from tests.samples import (
+    CLASS_METHODS,
     GRAPH_METHODS,
     METHODS,
     small_frames,
@@ -186,7 +187,7 @@ def test_a_bad_storage_is_explained(refused):
 
 
 def test_every_method_that_has_settings_has_a_sweep_with_the_same_budget():
-    assert set(shipped_sweeps()) == {*METHODS, *GRAPH_METHODS} - {"prior"}
+    assert set(shipped_sweeps()) == {*METHODS, *GRAPH_METHODS, *CLASS_METHODS} - {"prior"}
     for name in shipped_sweeps():
         sweep, options = read_sweep(name, {})
         sweep.check(options)

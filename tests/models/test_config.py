@@ -5,10 +5,10 @@ import pytest
 from softdhn import InputError
 from softdhn.models.config import resolve
 from softdhn.models.options import merged
-from tests.samples import GRAPH_METHODS, METHODS
+from tests.samples import CLASS_METHODS, GRAPH_METHODS, METHODS
 
 
-@pytest.mark.parametrize("method", METHODS + GRAPH_METHODS)
+@pytest.mark.parametrize("method", METHODS + GRAPH_METHODS + CLASS_METHODS)
 def test_a_saved_config_gives_the_same_settings(method):
     settings = resolve({"method": method, "data.split": 3})
     assert resolve(settings.as_config()) == resolve({}, settings.as_config()) == settings

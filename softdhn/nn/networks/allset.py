@@ -47,6 +47,7 @@ class AllSetTransformer(Network):
         x: Tensor | Matrix = batch.vertex_features
         for step, pool in enumerate(self.pools):
             sets = batch.operator(sum_over_hyperedges if step % 2 else sum_over_members)
+            assert isinstance(pool, _AttentionPool)
             projected = self.input_dropout.times(x, pool.projection())
             x = self.dropout(pool(projected, sets).relu())
         return self.output(x)

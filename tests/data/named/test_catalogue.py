@@ -89,3 +89,21 @@ def test_amazon_office(real_data):
     dataset = load_dataset("amazon-office")
     assert (len(dataset.vertices), dataset.hypergraph.links.nnz) == (6523, 388_406)
     assert dataset.bins.positions == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        # Vertices, hyperedges and classes.
+        ("cocitation-cora", (2708, 1579, 7)),
+        ("cocitation-citeseer", (3312, 1079, 6)),
+        ("coauthorship-cora", (2708, 1072, 7)),
+        ("senate", (282, 315, 2)),
+        ("house", (1290, 341, 2)),
+        ("walmart", (88_860, 69_906, 11)),
+    ],
+)
+def test_the_standard_benchmarks_sets_are_read_whole(real_data, name, sizes):
+    dataset = load_dataset(name)
+    assert (*dataset.hypergraph.incidence.shape, len(dataset.bins.names)) == sizes
+    assert (dataset.labels.max(1) == 1).all()
