@@ -72,7 +72,7 @@ def test_files_as_people_save_them(load, labels):
         ("c,1,nan,0", "row 5: 'nan'"),
         ("c,1,1e999,0", "row 5: y is infinite"),
         ("c,0,0,0", "labels.csv, row 5: every bin of 'c' is 0"),
-        ("a,1,1,1", "labels.csv, row 5: 'a' has another histogram here than in row 2"),
+        ("a,1,1,1", "labels.csv, row 5: 'a' has another label here than in row 2"),
         ("d,1,1,1", "labels.csv, row 5: the vertex 'd' is in neither"),
         (",1,1,1", "row 5: the vertex is blank"),
         ("c,1,1,1,1", "labels.csv, row 5: more cells than the 4"),

@@ -28,7 +28,7 @@ RESTART = 0.2
 STEPS = 10
 
 JITTER = 0.01  # keeps the landmarks' kernel positive definite in float32, even if all are alike
-ROWS_AT_ONCE = 2**12
+ROWS_AT_ONCE = 2**11
 
 
 def kernel_evidence(whole: Batch, components: int, constants: Constants) -> Tensor:
