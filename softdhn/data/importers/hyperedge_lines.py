@@ -14,8 +14,9 @@ from softdhn.data.card import Card
 from softdhn.utils.errors import InputError, note_count
 from softdhn.utils.files import numbered_lines
 
-# The first that a file has is its separator. A comma or a space may also be part of a name.
-SEPARATORS = ("\t", ";", "|", ",", " ")
+SEPARATORS = ("\t", ";", "|", ",")  # a comma comes last, as it may also be part of a name
+NUMBERED_SHARE = 0.8  # of the ids; by convention, from here on any other id is a slip
+_NOT_DATA = ("#", "%", "```", "sep=")  # comments, Markdown's fences and Excel's hint
 _PREFIX = "hyperedges-"  # of Benson's files, whose companions have the same ending
 _WHOLE_NUMBER = r"[0-9]{1,18}"
 _JOINED_NUMBERS = r"[0-9]+(?:[\s,;|]+[0-9]+)+"
@@ -45,8 +46,9 @@ def import_hyperedge_lines(
     notes: list[str] = []
     described = ", ".join(path.name for path in sources)
     card = Card(description=f"The hyperedges of {described}", as_written=list(as_written))
+    accidents = Accidents(card, notes)
     hyperedges = [
-        each for path in sources for each in _read_lists(path, separator, encoding, notes)
+        each for path in sources for each in _read_lists(path, separator, encoding, accidents)
     ]
     vertices = pd.Series(hyperedges, pd.RangeIndex(1, len(hyperedges) + 1, name="hyperedge"))
     members = vertices.explode().astype(str).reset_index(name="vertex")
@@ -54,7 +56,7 @@ def import_hyperedge_lines(
 
     if labels:
         ids = pd.Index(members["vertex"].unique())
-        frames["labels"] = read_labels(labels, ids, encoding, None, Accidents(card, notes))
+        frames["labels"] = read_labels(labels, ids, encoding, None, accidents)
         return DatasetFrames(frames, card, notes)
     classes = classes or _companion(sources[0], "node-labels-", notes)
     if classes is None:
@@ -85,17 +87,24 @@ def _companion(source: Path, prefix: str, notes: list[str]) -> Path | None:
 def _read_lines(path: Path, encoding: str) -> pd.Series:
     """The lines by their numbers, without comments, or empty cells that a spreadsheet added."""
     lines = pd.Series(dict(numbered_lines(path, encoding)), dtype=str)
-    return lines[~lines.str.startswith(("#", "%"))].str.strip("".join(SEPARATORS))
+    return lines[~lines.str.startswith(_NOT_DATA)].str.strip("".join(SEPARATORS) + " ")
 
 
-def _split(path: Path, lines: pd.Series, separator: str | None) -> pd.Series:
-    """Each line as a list of its cells."""
-    if separator is None:
-        unquoted = lines.str.replace('"[^"]*"', "", regex=True)
-        is_used = (unquoted.str.contains(mark, regex=False).any() for mark in SEPARATORS)
-        separator = next(
-            (mark for mark, used in zip(SEPARATORS, is_used, strict=True) if used), ","
+def _find_separator(path: Path, lines: pd.Series) -> str:
+    """The first of `SEPARATORS` that the file has, or else a space."""
+    unquoted = lines.str.replace('"[^"]*"', "", regex=True)
+    uses = {mark: unquoted.str.contains(mark, regex=False).sum() for mark in SEPARATORS}
+    first = next((mark for mark in SEPARATORS if uses[mark]), " ")
+    commonest = max(SEPARATORS, key=uses.__getitem__)
+    if 2 * uses.get(first, 0) < uses[commonest]:
+        raise InputError(
+            f"{path} has {commonest!r} on most lines, and {first!r} on a few. Give --separator"
         )
+    return first
+
+
+def _split(path: Path, lines: pd.Series, separator: str) -> pd.Series:
+    """Each line as a list of its cells."""
     if len(separator) != 1:
         raise InputError(f"the separator must be one character; got {separator!r}")
     rows = []
@@ -109,21 +118,23 @@ def _split(path: Path, lines: pd.Series, separator: str | None) -> pd.Series:
 
 
 def _without_title(path: Path, lines: pd.Series, notes: list[str]) -> pd.Series:
-    """Leaves out lines of words that stand above lines of nothing but numbers."""
+    """Leaves out a few lines of mostly words that stand above lines of numbers."""
     filled = lines[lines != ""]
-    has_words = filled.str.contains(r"\pL")
-    titles = int(has_words.cummin().sum())
-    if not titles or titles == len(filled) or has_words.iloc[titles:].any():
+    words = filled.str.count(r"\pL+")
+    is_prose = (words > 0) & (words >= filled.str.count("[0-9]+"))
+    titles = int(is_prose.cummin().sum())
+    if not 0 < titles < len(filled) - titles or is_prose.iloc[titles:].any():
         return lines
     notes.append(f"{path.name} is read from line {filled.index[titles]}, where its numbers begin")
     return lines.loc[filled.index[titles] :]
 
 
 def _read_lists(
-    path: Path, separator: str | None, encoding: str, notes: list[str]
+    path: Path, separator: str | None, encoding: str, accidents: Accidents
 ) -> list[list[str]]:
-    lines = _without_title(path, _read_lines(path, encoding), notes)
-    lists = _split(path, lines[lines != ""], separator)
+    """The members of each hyperedge in one file."""
+    lines = _without_title(path, _read_lines(path, encoding), accidents.notes)
+    lists = _split(path, lines[lines != ""], separator or _find_separator(path, lines))
     ids = lists.explode().dropna().astype(str)
     if ids.empty:
         raise InputError(f"{path} has no hyperedge")
@@ -133,6 +144,15 @@ def _read_lists(
             f"{path}, line {is_joined.idxmax()}: {ids[is_joined].iloc[0][:80]!r} has another "
             "separator than the rest. Use one throughout, or give it as --separator"
         )
+    is_number = ids.str.fullmatch(_WHOLE_NUMBER)
+    if is_number.mean() >= NUMBERED_SHARE:
+        for line, odd in ids[~is_number].drop_duplicates().items():
+            finding = f"{path}, line {line}: {odd[:80]!r} stands among numbered vertices"
+            accidents.stop(odd[:80], finding, "Correct it")
+    first, *others = lists.iloc[0] or [""]
+    if first and not others and not is_number.all() and (ids == first).sum() == 1:
+        finding = f"{path}: its first line has only {first[:80]!r}, which is in no other hyperedge"
+        accidents.stop(first[:80], finding, "If it is a title, put # before it")
     return [members for members in lists if members]
 
 
@@ -148,7 +168,7 @@ def _vertex_numbers(ids: pd.Series, classes: Path) -> pd.Series:
 
 def _read_classes(path: Path, vertices: pd.Series, encoding: str, notes: list[str]) -> pd.Series:
     """The text of each vertex's class, by its number. It is empty if the class is unknown."""
-    lines = _entries(path, encoding, notes)
+    lines = _entries(path, encoding, notes).str.replace(r"^([0-9]+)\.0$", r"\1", regex=True)
     first = 0 if vertices.min() == 0 else 1
     needed = vertices.max() - first + 1
     if (lines != "").sum() == needed:

@@ -35,6 +35,8 @@ def with_classes(imported):
         "Committees of 1993\n\n# a comment\n" + LINES,
         '"1","2","3"\n"2","4"\n\n"1","3","4","5"\n',
         LINES.encode("utf-16"),
+        f"```csv\n{LINES}```\n",
+        "sep=;\n" + LINES.replace(",", ";"),
     ],
 )
 def test_lines_as_people_save_them_give_the_same_hyperedges(imported, content):
@@ -54,6 +56,7 @@ def test_a_name_may_hold_a_comma_or_a_space(imported):
         "Parties of 1993\n" + CLASSES + "\n\n",
         "\n" + CLASSES.replace("\n", "\r\n\r\n"),
         CLASSES.replace("1", '"1"'),
+        CLASSES.replace("\n", ".0\n"),
     ],
 )
 def test_line_i_is_the_class_of_vertex_i(with_classes, content):
@@ -90,6 +93,9 @@ def test_a_table_gives_the_classes_of_named_vertices(imported):
         (LINES, "", "is empty"),
         ("1,2;3\n4,5\n", CLASSES, "another separator"),
         ('1,"2\n', CLASSES, "line 1"),
+        ("NaN" + LINES[1:], CLASSES, "line 1: 'NaN' stands among numbered"),
+        ("A report\na,b\nb,c\n", CLASSES, "If it is a title"),
+        ("a,b\nb,c\nc,d;e\n", CLASSES, "',' on most lines"),
         ("a,b\n", CLASSES, "Give --labels"),
         (LINES, "1\n2\n", "has 2 classes"),
         (LINES, "1\n\n1\n2\n2\n1\n2\n", "line 2 is empty"),
