@@ -1,4 +1,4 @@
-"""Two checks beside `softdhn benchmark node-classification`: python benchmarks/classification.py WHAT
+"""Two checks beside the standard benchmark: python benchmarks/classification.py WHAT
 
 speed     Ten splits of mix-dhn and of `plain_hgnn.py`, as whole processes.
 isolated  Each network's accuracy on the test vertices that are in no hyperedge.
