@@ -16,6 +16,8 @@ class EDHNN(Network):
     Args:
         restart: a, the share of the first representation x⁰ in every layer.
         input_dropout: The share of the features that is dropped in training.
+        plain_means: Leaves out φ and ρ, so that g is a mean of means. Its authors do that on the
+            citation sets.
     """
 
     name = "edhnn"
@@ -28,13 +30,14 @@ class EDHNN(Network):
         layers: int = 1,
         restart: float = 0.5,
         input_dropout: float = 0.0,
+        plain_means: bool = False,
     ) -> None:
         super().__init__()
         require_positive(layers=layers)
         self.input = Linear(sizes.vertex_features, hidden, bias=False)
-        self.phi = Linear(hidden, hidden, bias=False)
+        self.phi = None if plain_means else Linear(hidden, hidden, bias=False)
         self.psi = Linear(hidden, hidden, bias=False)
-        self.rho = Linear(2 * hidden, hidden, bias=False)
+        self.rho = None if plain_means else Linear(2 * hidden, hidden, bias=False)
         self.output = Linear(hidden, sizes.bins)
         self.input_dropout = InputDropout(input_dropout)
         self.dropout = Dropout(dropout)
@@ -44,16 +47,21 @@ class EDHNN(Network):
 
     def forward(self, batch: Batch) -> Tensor:
         x = start = self.input_dropout.times(batch.vertex_features, self.input.weight).relu()
-        rho_own, rho_message = self.rho.weight.chunk(2)
         for layer in range(1, self.layers + 1):
-            vertices, hyperedges, degrees = batch.memo(_memberships, layer == self.layers)
-            x = self.dropout(x)
-            own = x @ rho_own
-            messages = batch.mean_over_members(self.phi(x) @ rho_message)
-            per_membership = own.index_select(0, vertices) + messages.index_select(0, hyperedges)
-            g = sum_by(vertices, per_membership.relu(), len(x)) / degrees
+            g = self._gathered(batch, self.dropout(x), is_last=layer == self.layers)
             x = self.psi(g.lerp(start, self.restart)).relu()
         return self.output(self.dropout(x))
+
+    def _gathered(self, batch: Batch, x: Tensor, is_last: bool) -> Tensor:
+        """g: each vertex's mean of the messages from its hyperedges."""
+        if self.phi is None or self.rho is None:
+            return batch.mean_over_hyperedges(batch.mean_over_members(x)).to(x.dtype)
+        rho_own, rho_message = self.rho.weight.chunk(2)
+        vertices, hyperedges, degrees = batch.memo(_memberships, is_last)
+        own = x @ rho_own
+        messages = batch.mean_over_members(self.phi(x) @ rho_message)
+        per_membership = own.index_select(0, vertices) + messages.index_select(0, hyperedges)
+        return sum_by(vertices, per_membership.relu(), len(x)) / degrees
 
 
 def _memberships(batch: Batch, targets_only: bool) -> tuple[Tensor, Tensor, Tensor]:
