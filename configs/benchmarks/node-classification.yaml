@@ -36,7 +36,7 @@ tuned:
     hnhn: {model: {lr: 0.0292, weight_decay: 0.00363, hidden: 128, dropout: 0.519}}
     unigcnii: {model: {lr: 0.0367, weight_decay: 5.28e-05, hidden: 64, dropout: 0.51, options.input_dropout: 0.687}}
     allset: {model: {lr: 0.00652, weight_decay: 0.00238, hidden: 128, dropout: 0.584, options.input_dropout: 0.461}}
-    edhnn: {model: {lr: 0.004, weight_decay: 0.000417, hidden: 128, dropout: 0.212, options.input_dropout: 0.658}}
+    edhnn: {model: {lr: 0.00239, weight_decay: 0.00165, hidden: 128, dropout: 0.435, options.input_dropout: 0.672}}
     kl-dhn: {model: {lr: 0.0309, weight_decay: 0.00557, hidden: 32}}
     soft-dhn: {model: {lr: 0.0196, weight_decay: 0.00212, hidden: 32, eta: 3.45, epsilon: 0.0136}}
     mix-dhn: {model: {lr: 0.0157, shrinkage: 0.0659, hidden: 32}}
@@ -48,7 +48,7 @@ tuned:
     hnhn: {model: {lr: 0.00502, weight_decay: 0.00294, hidden: 256, dropout: 0.797}}
     unigcnii: {model: {lr: 0.00652, weight_decay: 0.00238, hidden: 128, dropout: 0.584, options.input_dropout: 0.461}}
     allset: {model: {lr: 0.00652, weight_decay: 0.00238, hidden: 128, dropout: 0.584, options.input_dropout: 0.461}}
-    edhnn: {model: {lr: 0.00652, weight_decay: 0.00238, hidden: 128, dropout: 0.584, options.input_dropout: 0.461}}
+    edhnn: {model: {lr: 0.00366, weight_decay: 0.00209, hidden: 128, dropout: 0.637, options.input_dropout: 0.759}}
     kl-dhn: {model: {lr: 0.0309, weight_decay: 0.00557, hidden: 32}}
     soft-dhn: {model: {lr: 0.0263, weight_decay: 0.00102, hidden: 32, eta: 7.57, epsilon: 7.25}}
     mix-dhn: {model: {lr: 0.0161, shrinkage: 16.5, hidden: 32}}
@@ -72,7 +72,7 @@ tuned:
     hnhn: {model: {lr: 0.00258, weight_decay: 0.00027, hidden: 64, dropout: 0.248}}
     unigcnii: {model: {lr: 0.045, weight_decay: 2.19e-05, hidden: 64, dropout: 0.583, options.input_dropout: 0.566}}
     allset: {model: {lr: 0.00635, weight_decay: 2.64e-06, hidden: 128, dropout: 0.569, options.input_dropout: 0.209}}
-    edhnn: {model: {lr: 0.034, weight_decay: 2.62e-05, hidden: 64, dropout: 0.151, options.input_dropout: 0.743}}
+    edhnn: {model: {lr: 0.00963, weight_decay: 0.00117, hidden: 64, dropout: 0.704, options.input_dropout: 0.204}}
     kl-dhn: {model: {lr: 0.0849, weight_decay: 2.75e-05, hidden: 32}}
     soft-dhn: {model: {lr: 0.00901, weight_decay: 7.94e-05, hidden: 16, eta: 15.1, epsilon: 0.127}}
     mix-dhn: {model: {lr: 0.0828, shrinkage: 1.31, hidden: 16}}
@@ -84,7 +84,7 @@ tuned:
     hnhn: {model: {lr: 0.00102, weight_decay: 8.09e-05, hidden: 128, dropout: 0.325}}
     unigcnii: {model: {lr: 0.0253, weight_decay: 6.13e-06, hidden: 256, dropout: 0.267, options.input_dropout: 0.286}}
     allset: {model: {lr: 0.00652, weight_decay: 0.00238, hidden: 128, dropout: 0.584, options.input_dropout: 0.461}}
-    edhnn: {model: {lr: 0.00284, weight_decay: 7.24e-06, hidden: 128, dropout: 0.225, options.input_dropout: 0.194}}
+    edhnn: {model: {lr: 0.00963, weight_decay: 0.00117, hidden: 64, dropout: 0.704, options.input_dropout: 0.204}}
     kl-dhn: {model: {lr: 0.091, weight_decay: 0.000122, hidden: 16}}
     soft-dhn: {model: {lr: 0.0419, weight_decay: 0.00527, hidden: 16, eta: 17.0, epsilon: 0.0225}}
     mix-dhn: {model: {lr: 0.013, shrinkage: 2.02, hidden: 64}}

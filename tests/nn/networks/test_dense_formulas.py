@@ -115,9 +115,11 @@ def allset(net, incidence, links, x, labels):
 def edhnn(net, incidence, links, x, labels):
     x = start = (x @ net.input.weight).relu()
     for _ in range(net.layers):
-        messages = mean(incidence.T) @ x @ net.phi.weight
-        pairs = torch.cat(torch.broadcast_tensors(x[:, None], messages[None]), 2)
-        g = (mean(incidence)[:, :, None] * (pairs @ net.rho.weight).relu()).sum(1)
+        messages = mean(incidence.T) @ x
+        g = mean(incidence) @ messages
+        if net.phi:
+            pairs = torch.broadcast_tensors(x[:, None], (messages @ net.phi.weight)[None])
+            g = (mean(incidence)[:, :, None] * (torch.cat(pairs, 2) @ net.rho.weight).relu()).sum(1)
         x = ((0.5 * g + 0.5 * start) @ net.psi.weight).relu()
     return x @ net.output.weight + net.output.bias
 
@@ -142,6 +144,7 @@ CASES = [
         for layers in (1, 2)
     ),
     (hypergcn, {"fast": True}),
+    (edhnn, {"plain_means": True, "layers": 2}),
     (hyper_sagnn, {"max_members": 2}),
 ]
 every_case = pytest.mark.parametrize(("formula", "options"), CASES)
