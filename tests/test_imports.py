@@ -28,7 +28,8 @@ assert main(["explain", "a0", "--ckpt_path", "fit/best.ckpt"]) == 0
 assert_not_loaded("lightning", "mlflow", "torchmetrics")
 
 assert main(["fit", "--data.dataset", "small", "--trainer.max_epochs", "3"]) == 0
-assert_not_loaded("torch_geometric", "fastnode2vec")
+# This fails too if torchmetrics comes to need more of transformers than its stand-in has.
+assert_not_loaded("torch_geometric", "fastnode2vec", "transformers")
 """
 
 

@@ -39,7 +39,7 @@ def _run(arguments: list[str]) -> int | None:
     command = COMMANDS[name]
     if name in ("benchmark", "tune"):
         _prepare_workers(arguments)
-    with importing():
+    with importing(lightning=command.needs_lightning):
         function = pkgutil.resolve_name(f"softdhn.cli.{command.function}")
     return function(name, arguments[1:])
 

@@ -57,7 +57,7 @@ def export(command: str, arguments: list[str]) -> None:
 
 def _scores(checkpoint: Path, options: dict[str, str], dataset: "Dataset") -> dict[str, float]:
     """Measured anew, since a user's own Trainer may never have tested these weights."""
-    with importing():
+    with importing(lightning=True):
         from softdhn.training.fit import Fit
 
     here = {"trainer": {"accelerator": "cpu", "devices": 1, "num_nodes": 1, "strategy": "auto"}}

@@ -10,19 +10,20 @@ from softdhn.utils.errors import InputError
 class Command(NamedTuple):
     function: str  # in softdhn.cli, as `module:name`. It gets the command and its arguments.
     summary: str
+    needs_lightning: bool = False
 
 
 COMMANDS = {
-    "fit": Command("training:fit", "Train a method, test it, and predict every vertex"),
-    "validate": Command("training:score", "Score a checkpoint on the validation vertices"),
-    "test": Command("training:score", "Score a checkpoint on the test vertices"),
+    "fit": Command("training:fit", "Train a method, test it, and predict every vertex", True),
+    "validate": Command("training:score", "Score a checkpoint on the validation vertices", True),
+    "test": Command("training:score", "Score a checkpoint on the test vertices", True),
     "predict": Command("trained:predict", "Write a checkpoint's histogram for every vertex"),
     "explain": Command("trained:explain", "Show which hyperedges make up a vertex's prediction"),
     "export": Command(
         "export:export", "Write a checkpoint and its data as an MLflow model, and register it"
     ),
-    "benchmark": Command("benchmark:benchmark", "Compare methods over datasets and splits"),
-    "tune": Command("tune:tune", "Search for a method's best settings with Optuna"),
+    "benchmark": Command("benchmark:benchmark", "Compare methods over datasets and splits", True),
+    "tune": Command("tune:tune", "Search for a method's best settings with Optuna", True),
     "bound": Command("bound:bound", "Set the paper's generalisation bound beside the measured gap"),
     "ui": Command("ui:ui", "Browse the runs in MLflow"),
     "data": Command("data:data", "List, describe, import or export datasets"),

@@ -63,7 +63,7 @@ def _open(checkpoint: str, dataset: str | None) -> Model:
 
 
 def _predict_with_any_options(command: str, arguments: list[str]) -> None:
-    with importing():
+    with importing(lightning=True):
         from softdhn.cli.lightning_cli import SoftdhnCLI
 
     cli = SoftdhnCLI(command, arguments)

@@ -2,5 +2,5 @@
 
 from softdhn.utils.process import importing
 
-with importing():
+with importing(lightning=True):
     import softdhn.experiments.benchmark  # noqa: F401

@@ -12,6 +12,8 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 from softdhn.utils.errors import InputError
 
@@ -116,15 +118,33 @@ def threads_for(vertices: int, hyperedges: int) -> Iterator[None]:
 
 
 @contextmanager
-def importing() -> Iterator[None]:
+def importing(lightning: bool = False) -> Iterator[None]:
     """Pauses the garbage collector while the block imports heavy libraries.
 
     It would spend seconds on their objects, which stay loaded. Those are exempt from it afterwards,
     so this is only for a process that is softdhn's own.
+
+    Args:
+        lightning: Whether the block imports Lightning, and so torchmetrics.
     """
     gc.disable()
     try:
+        if lightning and "transformers" not in sys.modules:
+            _import_torchmetrics_alone()
         yield
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _import_torchmetrics_alone() -> None:
+    """Imports torchmetrics with a stand-in for transformers, which only its text metrics use.
+
+    It has no switch for that. The real one would cost each process half a second or more.
+    """
+    stand_in: Any = SimpleNamespace(AutoModel=None, AutoTokenizer=None)
+    sys.modules["transformers"] = stand_in
+    try:
+        import torchmetrics  # noqa: F401
+    finally:
+        del sys.modules["transformers"]
