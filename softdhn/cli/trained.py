@@ -98,7 +98,9 @@ def _print_explanation(table: pd.DataFrame, dataset: Dataset, vertex: str) -> No
     histograms = table.iloc[:, 2:].to_numpy()
     print_line(f"{name} is predicted as {_largest_bins(weights @ histograms, bins)}")
 
-    hyperedges = dataset.hyperedge_names[dataset.hyperedges.get_indexer(table["hyperedge"])]
+    places = dataset.hyperedges.get_indexer(table["hyperedge"])
+    is_self_loop = places < 0
+    hyperedges = np.where(is_self_loop, table["hyperedge"], dataset.hyperedge_names[places])
     rows = [
         [hyperedges[row], _largest_bins(histograms[row], bins), f"{weights[row]:.1%}"]
         for row in range(min(len(table), HYPEREDGES_SHOWN))

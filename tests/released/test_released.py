@@ -37,6 +37,8 @@ def samples(isolated, tmp_path):
         ("counts", "stars"),
         ("evidence", "stars"),
         ("ranges", "priced"),
+        ("no-loops", "priced"),
+        ("loops", "priced"),
     ],
 )
 def test_a_checkpoint_predicts_what_it_did(name, dataset):

@@ -8,10 +8,11 @@ import pytest
 
 import softdhn
 from softdhn import InputError
+from softdhn.data.assembly import dataset_to_frames
 from softdhn.experiments.identity import identity
 from softdhn.models.config import resolve
 from softdhn.training.fit import Fit
-from tests.samples import small_frames
+from tests.samples import small_frames, write_folder
 
 NETWORKS = (
     *("mlp", "dhn", "hgnn", "hypergcn", "hyper-atten", "hyper-sagnn", "hnhn", "dhgcn"),
@@ -89,6 +90,13 @@ def test_who_gets_one():
     assert added(papers()) == 180
     assert added(papers(has_described_groups=True)) == 60
     assert added(softdhn.dataset_from_frames(**small_frames())) == 0
+
+
+def test_the_command_names_a_self_loop_as_such(softdhn_cli):
+    write_folder(Path("papers"), dataset_to_frames(papers()).frames)
+    softdhn.fit("papers", "mix-dhn", trainer={"max_epochs": 1, "logger": False}, out="fit")
+    printed = softdhn_cli("explain", 150, "--ckpt_path", "fit/best.ckpt")
+    assert "(its own features)" in printed
 
 
 @pytest.mark.filterwarnings("ignore:.*training vertices are not in")
