@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 
 from softdhn.data.dataset import Dataset
+from softdhn.models.methods import Method, MethodSource
 from softdhn.models.model import DatasetSource, Model, dataset_option
 from softdhn.models.options import plain_values
 from softdhn.models.parts import NetworkSource, network_option
@@ -44,7 +45,7 @@ class FitResult:
 
 def fit(
     dataset: DatasetSource | None = None,
-    method: str | None = None,
+    method: MethodSource | None = None,
     *,
     model: dict[str, Any] | None = None,
     data: dict[str, Any] | None = None,
@@ -56,8 +57,8 @@ def fit(
 
     Args:
         dataset: A name, a folder, or what `load_dataset` or `dataset_from_frames` returned.
-        method: A preset. Default: soft-dhn.
-        model: The `--model.*` options, such as `{"lr": 0.02}`.
+        method: A preset, or your own as a YAML file or its dictionary. Default: soft-dhn.
+        model: The `--model.*` options, such as `{"lr": 0.02}`. A class stands for its path.
         data: The `--data.*` options.
         trainer: The Trainer's arguments. Objects, such as callbacks, are not saved in the config.
         seed: Seeds the weights. Default: the number of the split.
@@ -84,7 +85,7 @@ def fit(
     loaded = dataset if isinstance(dataset, Dataset) else None
     if dataset is not None and loaded is None:
         data = (data or {}) | {"dataset": dataset_option(dataset)}
-    given = {"method": method, "seed_everything": seed}
+    given = {"method": Method.from_source(method).as_option(), "seed_everything": seed}
     options = plain_values(given | {"model": model, "data": data, "trainer": trainer})
     with torch.random.fork_rng(devices=[]):
         run = Fit.from_options(options, loaded, trainer_objects=objects, logged=True)

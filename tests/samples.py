@@ -170,3 +170,24 @@ def labels_of(dataset):
         vertex: {name: round(y, 4) for name, y in zip(dataset.bins.names, row, strict=True) if y}
         for vertex, row in rows.items()
     }
+
+
+# The source of a user's network, for a module, a script or a notebook.
+OWN_NETWORK = """
+import torch
+import softdhn
+
+def activation(x):
+    return x.relu()
+
+class Linear(softdhn.Network):
+    def __init__(self, sizes, hidden=8, scale: int = 1):
+        super().__init__()
+        self.first = torch.nn.Parameter(torch.randn(sizes.hyperedge_features, hidden))
+        self.second = torch.nn.Linear(hidden, sizes.bins)
+        self.scale = scale
+
+    def forward(self, batch):
+        x = activation(batch.hyperedge_features @ self.first)
+        return self.scale * self.second(batch.mean_over_hyperedges(x))
+"""

@@ -14,8 +14,7 @@ from typing import Any
 from jsonargparse import Namespace
 
 from softdhn.cli.parsing import COMMANDS, flags_among
-from softdhn.models.config import is_stored
-from softdhn.models.options import GROUPS, Config, checked_layer, merged, nested
+from softdhn.models.options import GROUPS, Config, checked_layer, is_stored, merged, nested
 from softdhn.models.settings import (
     DEFAULT_METHOD,
     FORMAT,
@@ -126,7 +125,7 @@ class RunParser(OptionParser):
 
     def _one_method(self, flag: str | None) -> str | None:
         in_config = self.configs.method
-        if flag and in_config and flag.lower() != in_config.lower():
+        if flag and in_config and flag.lower() != str(in_config).lower():
             raise InputError(
                 f"the config's method is {in_config}, and --method is {flag}. Give only one"
             )
@@ -140,7 +139,7 @@ def add_run_options(parser: OptionParser, command: str) -> None:
     use = "Continue from this one." if command == "fit" else "Required."
     shows_help: Any = {"action": _ShowHelp, "nargs": 0, "default": argparse.SUPPRESS}
     add("-h", "--help", **shows_help, help="Show the usual options, and exit.")
-    add("--method", type=str, default=DEFAULT_METHOD, help=f"One of {methods}.")
+    add("--method", type=str, default=DEFAULT_METHOD, help=f"Your own FILE.yaml, or {methods}.")
     add("--data.dataset", default="demo", help="A name from `softdhn data list`, or a folder.")
     add("--out", type=str | None, metavar="DIR", help="A folder for the files written.")
     add("-c", "--config", action=_ReadConfig, metavar="FILE", help="A YAML file of these options.")
@@ -148,6 +147,7 @@ def add_run_options(parser: OptionParser, command: str) -> None:
     add("--print_config", action="store_true", help="Print every setting of the run and stop.")
     add("--seed_everything", type=int | bool | None, help="Seeds the weights. Default: the split.")
     add("--format", type=int, default=FORMAT, help=argparse.SUPPRESS)
+    add("--study", type=dict[str, str], help=argparse.SUPPRESS)  # a best.yaml has it
     for group in GROUPS:
         add(f"--{group}.help", **shows_help, help=f"Show every --{group}.* option, and exit.")
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from softdhn.cli.lightning_cli import SoftdhnCLI
 from softdhn.cli.terminal import print_line, print_table, say, say_notes, short_path
 from softdhn.data.tables.json_files import parse_json
+from softdhn.models.methods import with_method_settings
 from softdhn.models.problems.base import Problem, ScoredPart
 from softdhn.models.settings import DataSettings
 from softdhn.models.unused_settings import unused_after_training
@@ -57,7 +58,8 @@ def _start(cli: SoftdhnCLI) -> Fit:
     run = Fit(cli.model, cli.datamodule, cli.trainer, cli.options)
     if run.trainer.is_global_zero:
         say_notes(run.problem.dataset.notes)
-        is_chosen = cli.options.checkpoint or "learn_from" in cli.options.given["data"]
+        chosen = with_method_settings(cli.options.given)
+        is_chosen = cli.options.checkpoint or "learn_from" in chosen["data"]
         if not is_chosen and run.problem.settings.data.learn_from != DataSettings.learn_from:
             say("note: many topics are blank, so it learns from the hyperedges")
     return run

@@ -16,8 +16,7 @@ from softdhn.experiments.studies import STATE_NAMES, trial_table
 from softdhn.experiments.sweep import is_shipped, read_sweep
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result
-from softdhn.models.config import is_stored
-from softdhn.models.options import given_only
+from softdhn.models.options import given_only, is_stored
 from softdhn.models.problems.choosing import dataset_of
 from softdhn.models.unused_settings import refusal, require_obeyed
 from softdhn.nn.metrics import metric_class

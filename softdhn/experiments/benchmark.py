@@ -20,8 +20,8 @@ from softdhn.experiments.plan import Cell, Plan
 from softdhn.experiments.sweep import Sweep, read_sweep, shipped_sweeps
 from softdhn.experiments.tuning import Tuning, own_code
 from softdhn.experiments.workers import Failure, each_result, require_one_process
-from softdhn.models.config import is_stored, method_name
-from softdhn.models.options import dotted, nested
+from softdhn.models.config import method_name
+from softdhn.models.options import dotted, is_stored, nested
 from softdhn.models.problems.choosing import build_problem
 from softdhn.models.problems.links import predicts_links
 from softdhn.models.settings import Settings

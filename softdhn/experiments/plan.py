@@ -9,8 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import pydantic
 
 from softdhn.experiments.sweep import MOST_TRIALS
-from softdhn.models.config import is_stored
-from softdhn.models.options import Config, dotted, merged, nested
+from softdhn.models.options import Config, dotted, is_stored, merged, nested
 from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import (
     hypergraph_methods,

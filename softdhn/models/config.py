@@ -1,18 +1,18 @@
 """From presets, saved configs and given options to checked `Settings`.
 
-Later layers win: the defaults, the method's preset or a checkpoint's config, then what was given.
+Later layers win: the defaults, the method or a checkpoint's config, then what was given.
 """
 
-import copy
 import inspect
+import re
 from collections.abc import Mapping
 from dataclasses import asdict
-from functools import cache
 from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from softdhn.models.options import Config, checked_layer, dotted, merged, nested
+from softdhn.models.methods import Method, is_preset, preset
+from softdhn.models.options import Config, checked_layer, dotted, is_stored, merged, nested
 from softdhn.models.settings import (
     AN_OBJECT,
     DEFAULT_FOR_COUNTS,
@@ -22,19 +22,13 @@ from softdhn.models.settings import (
     ModelSettings,
     Settings,
 )
-from softdhn.models.trust import trusted_part
+from softdhn.models.trust import OWN_PARTS, trusted_part
 from softdhn.nn.networks.base import Network
 from softdhn.nn.networks.registry import find_network, is_class_path
-from softdhn.utils.errors import InputError, unknown_name
-from softdhn.utils.yaml_files import read_yaml, shipped
+from softdhn.utils.errors import InputError
 
 # The model settings that a network gets, if its constructor takes them.
 SHARED_NETWORK_SETTINGS = ("hidden", "dropout")
-# Every config that softdhn has ever written spells these out.
-_IN_EVERY_STORED_CONFIG = {
-    *("network", "options", "hidden", "dropout", "loss", "cost", "eta", "epsilon", "power"),
-    *("debiased", "max_iterations", "smoothness", "lr", "weight_decay"),
-}
 
 
 def resolve(given: Mapping[str, Any], saved: Config | None = None) -> Settings:
@@ -42,20 +36,19 @@ def resolve(given: Mapping[str, Any], saved: Config | None = None) -> Settings:
 
     Args:
         given: Options, which may have dotted keys.
-        saved: The config of a checkpoint, which takes the preset's place.
+        saved: The config of a checkpoint, which takes the method's place.
 
     >>> settings = resolve({"method": "kl-dhn", "model.lr": 0.02})
     >>> settings.model.loss, settings.model.lr
     ('kl', 0.02)
     """
     given = checked_layer(nested(given))
-    base = _base_layer(given, saved)
-    given.pop("method", None)  # the base has it, in its usual spelling
-
-    defaults = {"trainer": {"max_epochs": TRAINER_DEFAULTS["max_epochs"]}}
-    config = merged(defaults, base, given)
-    if _has_its_own_end(given["trainer"], config["trainer"]["max_epochs"]):
-        config["trainer"]["max_epochs"] = -1
+    method = Method.from_source(given.pop("method", None))
+    if saved is None:
+        base = _method_layer(method, given)
+    else:
+        base = _checkpoint_layer(checked_layer(nested(saved)), method, given)
+    config = _laid_over(base, given)
     model = config["model"]
     network = model.get("network", ModelSettings.network)
     if network != AN_OBJECT:
@@ -69,24 +62,13 @@ def resolve(given: Mapping[str, Any], saved: Config | None = None) -> Settings:
     )
 
 
-def preset(method: str) -> Config:
-    """The content of that method's file in configs/methods/."""
-    return copy.deepcopy(_read_preset(method))
-
-
-@cache
-def _read_preset(method: str) -> Config:
-    """A fit asks for its preset many times, and a study for each trial."""
-    presets = shipped("configs/methods")
-    if method not in presets:
-        raise unknown_name("method", method, presets)
-    return read_yaml(presets[method])
-
-
 def preset_values(settings: Settings) -> Config:
-    """By dotted name, what each setting would be if only the method and the network were given."""
+    """By dotted name, what each setting would be if only the preset and the network were given.
+
+    For a method of the user's own, these are the defaults: its file may be gone.
+    """
     defaults = {"model": asdict(ModelSettings()), "data": asdict(DataSettings())}
-    own = checked_layer(preset(settings.method))
+    own = checked_layer(preset(settings.method) if is_preset(settings.method) else {})
     network = settings.model.network
     if network != own["model"].get("network"):
         own["model"]["options"] = {}
@@ -96,7 +78,9 @@ def preset_values(settings: Settings) -> Config:
 
 
 def method_name(settings: Settings) -> str:
-    """What to call the method: its preset, or its network and loss if either was changed."""
+    """What to call the method: its name, or its network and loss if a preset's were changed."""
+    if not is_preset(settings.method):
+        return settings.method
     own = ModelSettings(**preset(settings.method)["model"])
     network = settings.model.network
     loss = settings.model.loss
@@ -109,12 +93,6 @@ def method_name(settings: Settings) -> str:
     return f"{network} with {loss.get('class_path') if isinstance(loss, dict) else loss}"
 
 
-def is_stored(config: Mapping[str, Any]) -> bool:
-    """Whether it spells out every option, as the configs that softdhn writes do."""
-    model = config.get("model")
-    return isinstance(model, Mapping) and model.keys() >= _IN_EVERY_STORED_CONFIG
-
-
 def complete_options(network: type[Network], options: Config) -> Config:
     """All of the network's options, so that a saved config does not depend on later defaults."""
     parameters = _option_parameters(network)
@@ -125,21 +103,52 @@ def complete_options(network: type[Network], options: Config) -> Config:
     return {name: _checked_option(network, each, options) for name, each in parameters.items()}
 
 
-def _base_layer(given: Config, saved: Config | None) -> Config:
-    """What lies under the given options: a preset, or a checkpoint's config."""
-    if saved is None:
-        method = given.get("method", _default_method(given)).lower()
-        base = checked_layer(preset(method) | {"method": method})
-        if is_stored(given):  # if it lacks this setting, its run had none
-            base["data"]["self_loops"] = False
+def _method_layer(method: Method, given: Config) -> Config:
+    """What lies under the given options of a new run: a preset, and the user's method over it."""
+    chosen = merged(method.options, given)
+    base = method.base or _default_method(chosen)
+    if is_stored(chosen) and not is_preset(base):  # the user's own, whose file is not needed
+        config = checked_layer({"method": base})
     else:
-        base = trusted_part(checked_layer(nested(saved)), given)
-    network = given["model"].get("network")
-    if network not in (None, base["model"].get("network")):
-        base["model"]["options"] = {}  # those belong to the other network
+        config = checked_layer(preset(base) | {"method": method.name or base.lower()})
+    if is_stored(chosen):  # if it lacks this setting, its run had none
+        config["data"]["self_loops"] = False
+    return _laid_over(config, method.options) if method.options else config
+
+
+def _checkpoint_layer(saved: Config, method: Method, given: Config) -> Config:
+    """What lies under the given options of a trained model: what may be trusted of its config."""
+    name = method.name or method.base
+    if name and name.lower() != saved["method"].lower():
+        raise InputError(f"the checkpoint's method is {saved['method']}, not {name}")
+    # A class that the user's method file names too is as good as given.
+    in_file = method.options.get("model", {})
+    named = {part: in_file[part] for part in OWN_PARTS if part in in_file}
+    named = {part: spec for part, spec in named.items() if spec == saved["model"].get(part)}
+    # So is its network, which may have moved to another module since, as from a notebook.
+    network = given["model"].get("network") or in_file.get("network", "")
+    if _is_same_class(network, saved["model"].get("network", "")):
+        saved = merged(saved, {"model": {"network": network}})
+        named["network"] = network
+    return trusted_part(saved, merged({"model": named}, given))
+
+
+def _is_same_class(path: str, other: str) -> bool:
+    names = {re.split("[.:]", each)[-1] for each in (path, other)}
+    return is_class_path(path) and is_class_path(other) and len(names) == 1
+
+
+def _laid_over(base: Config, layer: Config) -> Config:
+    """The two as one config, without what the layer leaves no place for."""
+    config = merged({"trainer": {"max_epochs": TRAINER_DEFAULTS["max_epochs"]}}, base)
+    network = layer["model"].get("network")
+    if network not in (None, config["model"].get("network")):
+        config["model"]["options"] = {}  # those belong to the other network
         if is_class_path(network):
-            base["model"] |= _shared_defaults(find_network(network))
-    return base
+            config["model"] |= _shared_defaults(find_network(network))
+    if _has_its_own_end(layer["trainer"], config["trainer"]["max_epochs"]):
+        config["trainer"]["max_epochs"] = -1
+    return merged(config, layer)
 
 
 def _default_method(given: Config) -> str:

@@ -13,6 +13,7 @@ from typing import Any, get_args, get_type_hints
 
 from pydantic import TypeAdapter
 
+from softdhn.models.class_paths import class_path
 from softdhn.models.settings import FORMAT, DataSettings, ModelSettings
 from softdhn.utils.errors import InputError, unknown_name
 from softdhn.utils.yaml_files import require_format
@@ -21,11 +22,21 @@ Config = dict[str, Any]
 
 GROUPS = ("model", "data", "trainer")
 _TYPES: dict[str, dict[str, Any]] = {
-    "": {"format": int, "method": str, "seed_everything": int | None},
+    "": {
+        "format": int,
+        "method": str | dict[str, Any],
+        "seed_everything": int | None,
+        "study": dict[str, str],  # in a best.yaml, the study that wrote it
+    },
     "model": get_type_hints(ModelSettings),
     "data": get_type_hints(DataSettings),
 }
 _adapter = cache(TypeAdapter)
+# Every config that softdhn has ever written spells these out.
+_IN_EVERY_STORED_CONFIG = {
+    *("network", "options", "hidden", "dropout", "loss", "cost", "eta", "epsilon", "power"),
+    *("debiased", "max_iterations", "smoothness", "lr", "weight_decay"),
+}
 
 
 def merged(*layers: Mapping[str, Any]) -> Config:
@@ -71,8 +82,16 @@ def given_only(options: Mapping[str, Any]) -> Config:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def is_stored(config: Mapping[str, Any]) -> bool:
+    """Whether it spells out every option, as the configs that softdhn writes do."""
+    model = config.get("model")
+    return isinstance(model, Mapping) and model.keys() >= _IN_EVERY_STORED_CONFIG
+
+
 def plain_values(value: Any) -> Any:
     """`value` as a config file would hold it, since it will be saved in one."""
+    if isinstance(value, type):
+        return class_path(value)
     if hasattr(value, "tolist"):  # NumPy's and PyTorch's numbers and arrays
         return value.tolist()
     if isinstance(value, dict):
@@ -86,7 +105,7 @@ def plain_values(value: Any) -> Any:
     if isinstance(value, str | int | float | None):
         return value
     raise InputError(
-        "options must be plain values, to be saved; "
+        "options must be plain values or classes, to be saved; "
         f"give {{'class_path': {type(value).__name__!r}, 'init_args': {{...}}}} for this object"
     )
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from softdhn.data.bins import Bins
+from softdhn.models.class_paths import class_path
 from softdhn.models.config import SHARED_NETWORK_SETTINGS
 from softdhn.models.problems.base import HistogramProblem
 from softdhn.models.settings import AN_OBJECT, ClassSpec, ModelSettings, Settings
@@ -57,13 +58,9 @@ def network_option(network: str | NetworkSource) -> tuple[str, NetworkSource | N
     """What a config calls this network, and the object to use if that name cannot rebuild it."""
     if isinstance(network, str):
         return network, None
-    if not isinstance(network, type):
-        return AN_OBJECT, network
-    if network.__module__.startswith("softdhn.") and issubclass(network, Network):
-        return network.name, None
-    if "<locals>" in network.__qualname__:
-        return AN_OBJECT, network
-    return f"{network.__module__}.{network.__qualname__}", None
+    if isinstance(network, type):
+        return class_path(network), None
+    return AN_OBJECT, network
 
 
 def build_loss(problem: HistogramProblem, given: Any = None) -> Loss:

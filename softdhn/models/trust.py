@@ -35,8 +35,6 @@ def trusted_part(saved: Config, given: Config) -> Config:
             f"the checkpoint's network is the class {network}. "
             f"If you trust it, name it too: --model.network {network}"
         )
-    if str(given.get("method", saved["method"])).lower() != saved["method"]:
-        raise InputError(f"the checkpoint's method is {saved['method']}, not {given['method']}")
     model = dict(saved["model"])
     for name in OWN_PARTS:  # predicting needs none of them
         if name not in given["model"] and not _is_harmless_part(model.get(name)):

@@ -1,9 +1,11 @@
 """A setting is obeyed or refused: finding those that would change nothing in a run."""
 
 from collections.abc import Callable, Container, Mapping
+from dataclasses import replace
 from typing import Any
 
 from softdhn.models.config import SHARED_NETWORK_SETTINGS, preset_values, resolve
+from softdhn.models.methods import Method, MethodSource
 from softdhn.models.options import Config, dotted, merged, nested
 from softdhn.models.parts import (
     LOSS_SETTINGS,
@@ -65,7 +67,11 @@ def unused_on_resuming(saved: Config) -> Reasons:
 
 
 def require_obeyed(
-    settings: Settings, unused: Reasons, saved: Config | None = None, stored: Config | None = None
+    settings: Settings,
+    unused: Reasons,
+    saved: Config | None = None,
+    stored: Config | None = None,
+    method: MethodSource | None = None,
 ) -> None:
     """Refuses an unused setting that differs from the preset's, or from the checkpoint's.
 
@@ -73,21 +79,30 @@ def require_obeyed(
         saved: The config of the checkpoint that the run starts from.
         stored: A config that softdhn wrote, which the options came from. It must go on running,
             though it spells out settings that never had an effect, so those only get a warning.
+        method: The run's. The user's own serves every dataset, so its settings get a warning too.
     """
-    stored_values = _values(stored or {})
-    for name, value in given_among(unused, settings, saved).items():
-        if name not in stored_values or stored_values[name] != value:
+    own = Method.from_source(method)
+    excused = {"config": _values(stored or {}), "method": _values(own.options)}
+    for name, value in given_among(unused, settings, saved, own).items():
+        holders = [each for each, values in excused.items() if (name, value) in values.items()]
+        if not holders:
             raise refusal(name, unused[name])
-        warn(f"the config's {name} has no effect: {unused[name]}")
+        warn(f"the {holders[0]}'s {name} has no effect: {unused[name]}")
 
 
 def refusal(name: str, reason: str) -> InputError:
     return InputError(f"{name} would have no effect: {reason}. Leave it out")
 
 
-def given_among(names: Container[str], settings: Settings, saved: Config | None = None) -> Config:
+def given_among(
+    names: Container[str],
+    settings: Settings,
+    saved: Config | None = None,
+    method: Method | None = None,
+) -> Config:
     """The values of those settings that differ from the preset's, or from the checkpoint's."""
-    underneath = preset_values(settings) | _values(saved or {})
+    started_from = replace(settings, method=method.base) if method and method.base else settings
+    underneath = preset_values(started_from) | _values(saved or {})
     return {
         name: value
         for name, value in _values(settings.as_config()).items()

@@ -5,11 +5,13 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
+from typing import Any
 
 from mlflow import MlflowClient
 from mlflow.entities import LifecycleStage
 from mlflow.exceptions import MlflowException
 
+from softdhn.models.methods import with_method_settings
 from softdhn.tracking import store
 from softdhn.tracking.logger import RETRY_AFTER_SECONDS, TrackedRun
 from softdhn.tracking.store import asking_store, find_experiment, open_store
@@ -52,6 +54,13 @@ def reopen_run(run_id: str | None) -> TrackedRun | None:
             client.update_run(run_id, status="RUNNING")
             return TrackedRun(client, run)
     return None
+
+
+def study_tags(options: Mapping[str, Any]) -> dict[str, str]:
+    """The tags that link a run to the study whose best.yaml is among its options, if one is."""
+    study = with_method_settings(options).get("study", {})
+    tags = {"name": "softdhn.study", "run": "softdhn.study_run", "trial": "softdhn.study_trial"}
+    return {tag: study[key] for key, tag in tags.items() if study.get(key)}
 
 
 def _create_run(name: str, tags: Mapping[str, str]) -> TrackedRun:

@@ -12,6 +12,7 @@ from torch import Tensor
 from torchmetrics import MetricCollection
 
 from softdhn.models.checkpoint import KEY, Checkpoint, read_checkpoint
+from softdhn.models.methods import MethodSource
 from softdhn.models.model import Model
 from softdhn.models.predictor import Predictor
 from softdhn.models.problems.base import Problem
@@ -52,7 +53,7 @@ class BaseModule(LightningModule):
 
     def __init__(
         self,
-        method: str | None = None,
+        method: MethodSource | None = None,
         *,
         seed: int | None = None,
         **keywords: Unpack[ModelOptions],

@@ -11,10 +11,11 @@ from lightning.pytorch.plugins import MixedPrecision, Precision
 
 from softdhn.data.dataset import Dataset
 from softdhn.models.checkpoint import load_checkpoint
-from softdhn.models.config import is_stored, resolve
+from softdhn.models.config import resolve
+from softdhn.models.methods import Method, method_option
 from softdhn.models.migrations import allowing_parsed_options
 from softdhn.models.model import Model
-from softdhn.models.options import Config, checked_layer, merged, nested
+from softdhn.models.options import Config, checked_layer, is_stored, merged, nested
 from softdhn.models.outcome import TABLES, Outcome
 from softdhn.models.problems.base import ScoredPart
 from softdhn.models.problems.choosing import settings_for
@@ -63,7 +64,8 @@ class RunOptions:
         # The module checks its options before it sees the checkpoint, so it must know the network.
         network = {"network": self.settings.model.network} if self.checkpoint else {}
         seed = self.settings.seed_everything
-        return {"method": self.settings.method, "seed": seed, **network, **self.given["model"]}
+        method = method_option(self.settings.method, self.given.get("method"))
+        return {"method": method, "seed": seed, **network, **self.given["model"]}
 
     def data_arguments(self) -> Config:
         return dict(self.given["data"])
@@ -212,4 +214,5 @@ def run_settings(given: Mapping[str, Any], dataset: Dataset | None = None) -> Se
 def _checked(given: Mapping[str, Any]) -> Config:
     """The options nested, and with the Trainer's checked too."""
     options = checked_layer(nested(given))
+    checked_trainer_options(Method.from_source(options.get("method")).options.get("trainer", {}))
     return options | {"trainer": checked_trainer_options(options["trainer"])}

@@ -8,6 +8,7 @@ from torch import Tensor
 from torchmetrics import MetricCollection
 
 from softdhn.models.batching import LabelledBatch
+from softdhn.models.methods import MethodSource
 from softdhn.models.predictor import checked_logits
 from softdhn.models.problems.base import HistogramProblem, ScoredPart
 from softdhn.models.settings import ModelOptions
@@ -26,7 +27,7 @@ class HistogramModule(BaseModule):
     The data fixes the network's widths, so it is built when the module meets data or a checkpoint.
 
     Args:
-        method: A preset. Default: a checkpoint's own, and otherwise soft-dhn.
+        method: A preset, or your own method's file. Default: a checkpoint's, or else soft-dhn.
         seed: Seeds the weights. Default: that of `lightning.seed_everything`, or else the split.
         keywords: The `--model.*` options. Those not given come from the preset or the checkpoint.
             `network`, `loss`, `optimizer` and `scheduler` may also be classes or objects.
@@ -46,7 +47,7 @@ class HistogramModule(BaseModule):
 
     def __init__(
         self,
-        method: str | None = None,
+        method: MethodSource | None = None,
         *,
         seed: int | None = None,
         **keywords: Unpack[ModelOptions],

@@ -12,9 +12,10 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from softdhn.models import unused_settings
 from softdhn.models.checkpoint import Checkpoint
-from softdhn.models.config import is_stored, resolve
+from softdhn.models.config import resolve
+from softdhn.models.methods import Method, MethodSource, method_option
 from softdhn.models.model import Model
-from softdhn.models.options import Config, given_only, merged, plain_values
+from softdhn.models.options import Config, given_only, is_stored, merged, plain_values
 from softdhn.models.parts import Loss, build_loss, build_part, import_part, network_option
 from softdhn.models.problems.base import HistogramProblem, Problem
 from softdhn.models.settings import AN_OBJECT, LOSS_NAMES, ModelOptions
@@ -34,7 +35,9 @@ class Recipe:
         has_callback_objects: Whether `softdhn.fit` was given some, which no config can hold.
     """
 
-    def __init__(self, method: str | None, seed: int | None, keywords: Mapping[str, Any]) -> None:
+    def __init__(
+        self, method: MethodSource | None, seed: int | None, keywords: Mapping[str, Any]
+    ) -> None:
         model = given_only(keywords)
         self.objects: dict[str, Any] = {}
         if "network" in model:
@@ -45,6 +48,7 @@ class Recipe:
                 model[name] = AN_OBJECT
         if seed is None and "PL_GLOBAL_SEED" in os.environ:  # left by lightning.seed_everything
             seed = int(os.environ["PL_GLOBAL_SEED"])
+        method = Method.from_source(method).as_option()  # its file is read only now
         given = {"method": method, "seed_everything": seed, "model": model}
         self.options: Config = plain_values(given_only(given))
 
@@ -101,7 +105,8 @@ class Recipe:
     ) -> None:
         """Refuses any of the `unused` settings that was given on top of `model`'s own."""
         saved = model.metadata.config if model else None
-        unused_settings.require_obeyed(problem.settings, unused, saved, self.stored)
+        method = self.options.get("method")
+        unused_settings.require_obeyed(problem.settings, unused, saved, self.stored, method)
 
     # The loss
 
@@ -171,6 +176,8 @@ def saved_arguments(
         for name, value in saved.items()
         if name in declared or not (name in ours or name.startswith("_"))
     }
+    if "method" in arguments:
+        arguments["method"] = method_option(str(arguments["method"]))
     return arguments | given
 
 

@@ -15,7 +15,7 @@ from softdhn.models.outcome import Outcome, write_tables
 from softdhn.models.problems.base import HistogramProblem
 from softdhn.models.trust import not_restored
 from softdhn.tracking.connection import without_password
-from softdhn.tracking.runs import TrackedRun, start_run
+from softdhn.tracking.runs import TrackedRun, start_run, study_tags
 from softdhn.tracking.store import LOCAL_FOLDER
 from softdhn.training.callbacks import EpochBar, OnTimer, save_resumable
 from softdhn.training.fit import ARTEFACTS, Fit
@@ -86,7 +86,7 @@ def _start_tracking(fit: Fit) -> AbstractContextManager[TrackedRun | None]:
         return nullcontext()
     checkpoint = fit.options.ckpt_path
     tags = {"softdhn.resumed_from": str(checkpoint)} if checkpoint else {}
-    return start_run(fit.problem.title, tags)
+    return start_run(fit.problem.title, tags | study_tags(fit.options.given))
 
 
 def _own_folder(tracked: TrackedRun | None) -> Path:

@@ -8,8 +8,9 @@ from typing import Any
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import read_folder
 from softdhn.data.named.catalogue import load_dataset
-from softdhn.models.config import is_stored, resolve
-from softdhn.models.options import nested
+from softdhn.models.config import resolve
+from softdhn.models.methods import with_method_settings
+from softdhn.models.options import is_stored
 from softdhn.models.problems.base import Problem
 from softdhn.models.problems.counts.problem import CountProblem
 from softdhn.models.problems.hyperedges.problem import HyperedgeProblem
@@ -48,7 +49,7 @@ def new_problem(options: Mapping[str, Any], dataset: Dataset | None) -> Problem:
 def settings_for(options: Mapping[str, Any], dataset: Dataset) -> Settings:
     """Like `resolve`, with the default for `data.learn_from` that this dataset calls for."""
     settings = resolve(options)
-    given = nested(options)
+    given = with_method_settings(options)
     # A stored config with no learn_from was written when all fits learned from vertices.
     is_chosen = (given.get("data") or {}).get("learn_from") or is_stored(given)
     if is_chosen or predicts_links(settings) or not has_partial_labels(dataset):

@@ -22,7 +22,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from softdhn.models.config import preset
+from softdhn.models.methods import preset
 from softdhn.models.problems.base import spread_out
 from softdhn.models.problems.hyperedges.calibration import (
     MOST_SHARES,
