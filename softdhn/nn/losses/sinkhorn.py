@@ -1,74 +1,43 @@
 """The entropic transport loss that every soft method shares."""
 
 import math
-from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, NoReturn
+from numbers import Real
+from typing import Any
 
 import torch
-from torch import Tensor
-from torch.nn.functional import threshold
+from torch import Tensor, nn
 
 from softdhn.nn.losses.base import HistogramLoss, Reduction
-from softdhn.nn.losses.costs import checked_cost, ordinal_gaps, require_resolvable, uniform_levels
+from softdhn.nn.losses.costs import as_cost, is_symmetric, require_finite, require_square
+from softdhn.nn.losses.derivatives import KnownGradients
+from softdhn.nn.losses.objective import Evaluation, Objective, Settings
 from softdhn.nn.precision import float64_device
-from softdhn.nn.transport.base import SMALLEST_MASS, Potentials, Solver
-from softdhn.nn.transport.general import GeneralSolver
-from softdhn.nn.transport.ordinal import BLUNTEST, solve_ordinal
-from softdhn.nn.transport.uniform import solve_uniform
+from softdhn.nn.transport.base import SMALLEST_MASS
 from softdhn.utils.errors import InputError, warn
 
-# Rows × bins that are solved together: what stays in a CPU's cache, and a GPU's gigabyte or two.
-CPU_ENTRIES = 2**16
-GPU_ENTRIES = 2**23
-FEWEST_ROWS = 256  # with fewer, a product with the kernel waits for memory
 # Histograms this close in the 1-norm differ only by the rounding of float32 logits.
 SAME_WITHIN = 4e-6
-
-# Each row's loss, and its gradients to the logits and to the target.
-Evaluation = tuple[Tensor, Tensor, Tensor]
-
-
-class _Settings(NamedTuple):
-    cost: Tensor
-    epsilon: float
-    power: float
-    debiased: bool
-    max_iterations: int
-
-
-class _Setting:
-    """An attribute of the loss that picks the solver anew when it is set."""
-
-    def __set_name__(self, _: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, loss: "SinkhornLoss | None", _: type) -> Any:
-        return self if loss is None else getattr(loss.settings, self.name)
-
-    def __set__(self, loss: "SinkhornLoss", value: Any) -> None:
-        loss.settings = loss.settings._replace(**{self.name: value})
 
 
 class SinkhornLoss(HistogramLoss):
     """min over plans π of ⟨π, Cᵖ⟩ + ε Σ π (log π − 1), between softmax(logits) and the target.
 
-    The value can be negative. Gradients, to either argument, are the dual potentials: no iteration
-    is stored, and asking for a second derivative raises `NotImplementedError`.
+    The value can be negative. The gradients to the two histograms are the dual potentials, and
+    that to the cost is the plan: no iteration is stored, and asking for a second derivative raises
+    `NotImplementedError`.
 
     Each argument is also an attribute that may be set, as in `loss.epsilon = 0.05` to anneal ε.
 
     Args:
-        cost: F × F matrix; `cost[i, j]` moves predicted mass in bin i to the target's bin j.
+        cost: F × G matrix; `cost[i, j]` moves predicted mass in bin i to the target's bin j. An
+            `nn.Parameter` becomes one of the loss's, and is learned. A constant is copied, and is
+            left alone by `.to()` and `state_dict()`. With None, each call must give a cost.
         epsilon: The weight ε of the entropy term.
         reduction: "mean", "sum" or "none" over the batch.
         power: The power p that the cost is raised to.
         debiased: Return L(z, y) − ½ L(z, z) − ½ L(y, y). It and its gradient are 0 where z = y.
         max_iterations: The most Newton steps per stage of ε, for costs with no direct solver.
-
-    Shapes:
-        logits and target are (..., F). Each target row is divided by its sum, so counts will do.
-        The result is a scalar, or (...) with `reduction="none"`.
 
     Example:
         >>> import torch
@@ -79,17 +48,20 @@ class SinkhornLoss(HistogramLoss):
         >>> value.backward()
         >>> round(value.item(), 3), logits.grad.round(decimals=2)
         (7.957, tensor([[-2.8800,  1.2200,  1.6600]]))
-    """
 
-    cost = _Setting()
-    epsilon = _Setting()
-    power = _Setting()
-    debiased = _Setting()
-    max_iterations = _Setting()
+        From three bins to two, under a cost that is learned:
+
+        >>> cost = torch.tensor([[0.0, 2], [1, 1], [2, 0]], requires_grad=True)
+        >>> loss(logits, torch.tensor([[0.5, 0.5]]), cost=cost).backward()
+        >>> cost.grad.round(decimals=2)
+        tensor([[0.2000, 0.0000],
+                [0.3000, 0.0500],
+                [0.0000, 0.4500]])
+    """
 
     def __init__(
         self,
-        cost: Tensor,
+        cost: Tensor | None = None,
         epsilon: float = 0.1,
         reduction: Reduction = "mean",
         *,
@@ -98,226 +70,164 @@ class SinkhornLoss(HistogramLoss):
         max_iterations: int = 100,
     ) -> None:
         super().__init__(reduction)
-        self.settings = _Settings(cost, epsilon, power, debiased, max_iterations)
-
-    @property
-    def settings(self) -> _Settings:
-        """The attributes that decide the solver. If new ones are refused, the old ones stay."""
-        return self._settings
-
-    @settings.setter
-    def settings(self, settings: _Settings) -> None:
-        for name in ("epsilon", "power", "max_iterations"):
-            value = getattr(settings, name)
-            if not 0 < value < math.inf:
-                raise InputError(f"{name} must be a finite number above 0; got {value}")
-        # Not a buffer: `model.half()` must not round it, and it has no place in a state dict.
-        settings = settings._replace(cost=checked_cost(settings.cost))
-        if settings.debiased:
-            _require_positive_kernel(checked_cost(settings.cost**settings.power), settings.epsilon)
-        cpu = torch.device("cpu")
-        self._solvers = {cpu: _choose_solver(settings, cpu)}
-        self._settings = settings
+        self.cost = cost
+        self.epsilon = epsilon
+        self.power = power
+        self.debiased = debiased
+        self.max_iterations = max_iterations
+        self._objective: Objective | None = None
         self._has_warned = False
+        if self.cost is not None and not _is_learned(self.cost):  # a bad one is refused at once
+            self._objective = Objective(self._powered(self.cost), self._settings(is_fixed=True))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("epsilon", "power", "max_iterations"):
+            value = _positive_number(name, value)
+        elif name == "cost" and value is not None:
+            value = _kept_cost(value)
+        super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy makes its own solvers, as these may hold tensors on a GPU."""
-        return super().__getstate__() | {"_solvers": {}}
+        return super().__getstate__() | {"_objective": None}
 
-    def per_row(self, logits: Tensor, target: Tensor) -> Tensor:
-        bins = len(self.cost)
-        if logits.shape[1] != bins:
+    def forward(
+        self,
+        logits: Tensor,
+        target: Tensor,
+        cost: Tensor | None = None,
+        weight: Tensor | None = None,
+    ) -> Tensor:
+        """The loss: a scalar, or of shape (...) with `reduction="none"`.
+
+        Args:
+            logits: (..., F).
+            target: (..., G). Each row is divided by its sum, so counts will do.
+            cost: F × G, or (..., F, G) with one for each row. It stands in for the loss's own.
+            weight: (...). Multiplies each row's loss; the mean divides by the weights' sum. A row
+                of weight 0 may have a target of zeros.
+        """
+        if logits.shape[:-1] != target.shape[:-1] or 0 in (logits.ndim, target.ndim):
             raise InputError(
-                f"the cost is {bins} × {bins}, but the histograms have {logits.shape[1]} bins"
+                "logits and target must have shapes (..., F) and (..., G); "
+                f"got {tuple(logits.shape)} and {tuple(target.shape)}"
+            )
+        if cost is not None:
+            cost = _flat_cost(as_cost(cost), logits.shape[:-1])
+        return self._reduced(partial(self.per_row, cost=cost), logits, target, weight)
+
+    def per_row(self, logits: Tensor, target: Tensor, cost: Tensor | None = None) -> Tensor:
+        if cost is None:
+            cost = self.cost
+            if cost is None:
+                raise InputError("there is no cost: give one to SinkhornLoss, or cost= to the call")
+            is_fixed = not _is_learned(cost)
+        else:
+            # Under no_grad, a learned cost cannot be told from a constant.
+            is_fixed = not _is_learned(cost) and torch.is_grad_enabled()
+        if cost.shape[-2:] != (logits.shape[1], target.shape[1]):
+            raise InputError(
+                f"the cost is {cost.shape[-2]} × {cost.shape[-1]}, but the logits have "
+                f"{logits.shape[1]} bins and the target has {target.shape[1]}"
             )
         device = float64_device(logits.device)
-        losses, _, _ = _KnownGradients.apply(logits.to(device), target.to(device), self._evaluate)
-        return losses.to(logits.device)
+        compute = self._divergences if self.debiased else self._losses
+        losses = compute(logits.to(device), target.to(device), self._powered(cost), is_fixed)
+        return losses.to(torch.promote_types(logits.dtype, torch.float32)).to(logits.device)
 
-    def _evaluate(self, logits: Tensor, target: Tensor) -> Evaluation:
-        size = max(FEWEST_ROWS, (CPU_ENTRIES if logits.is_cpu else GPU_ENTRIES) // logits.shape[1])
-        if len(logits) <= size:
-            return self._evaluate_block(logits, target, first_row=0)
-        blocks = [
-            self._evaluate_block(logits[row : row + size], target[row : row + size], row)
-            for row in range(0, len(logits), size)
-        ]
-        losses, to_logits, to_target = map(torch.cat, zip(*blocks, strict=True))
-        return losses, to_logits, to_target
+    def _powered(self, cost: Tensor) -> Tensor:
+        cost = cost.to(float64_device(cost.device))
+        if self.power != 1:
+            return cost.double() ** self.power
+        # In float64, only an exact match takes the solver of a line, whose plan is then this one's.
+        return cost.double() if cost.requires_grad else cost
 
-    def _evaluate_block(self, logits: Tensor, target: Tensor, first_row: int) -> Evaluation:
-        z, y, totals = _histograms(logits.T, target.T)
-        if not totals.all():
-            row = int((totals == 0).nonzero()[0])
-            values = target[row].tolist()
-            raise InputError(f"target row {first_row + row} is not a histogram: {values}")
-        f, g, _ = self._solve(z, y)
-        if self.debiased:
-            f = f - self._self_potential(z)
-            g = g - self._self_potential(y)
-        losses, to_logits, to_target = _dual_objective(
-            *(z, y, totals, f, g),
-            offset=0.0 if self.debiased else -self.epsilon,
-            is_debiased=self.debiased,
-            dtype=torch.promote_types(logits.dtype, torch.float32),
+    def _losses(self, logits: Tensor, target: Tensor, cost: Tensor, is_fixed: bool) -> Tensor:
+        evaluate = partial(
+            self._evaluate,
+            settings=self._settings(is_fixed),
+            # The potentials of light bins need float64, and only the target's gradient shows them.
+            is_precise=logits.dtype == torch.float64 or target.requires_grad,
         )
-        return losses, to_logits.T, to_target.T
+        return KnownGradients.apply(logits, target, cost, evaluate, self.epsilon)[0]
 
-    def _self_potential(self, histograms: Tensor) -> Tensor:
-        """The derivative of ½ L(x, x) to x."""
-        source, target, _ = self._solve(histograms, histograms)
-        return (source + target) / 2
+    def _divergences(self, logits: Tensor, target: Tensor, cost: Tensor, is_fixed: bool) -> Tensor:
+        """The three transports are solved as one batch, in float64, as their losses cancel."""
+        require_square(cost)
+        logits = logits.double()
+        totals = target.sum(1, keepdim=True, dtype=torch.float64)
+        counts = target + 2 * SMALLEST_MASS * totals  # so that the gradient passes a logarithm
+        z = logits.softmax(1)
+        y = counts / totals
+        costs = cost if cost.ndim == 2 else cost.repeat(3, 1, 1)
+        sources = torch.cat([logits, logits, y.log()])
+        losses = self._losses(sources, torch.cat([counts, z, y]), costs, is_fixed)
+        between, within_z, within_y = losses.view(3, len(z))
+        divergences = between - (within_z + within_y) / 2
+        # At a small ε the minimum is a kink, whose steep sides rounding alone would reach.
+        is_minimum = (z - y).detach().abs().sum(1) <= SAME_WITHIN
+        if not is_fixed:
+            is_minimum = is_minimum & is_symmetric(cost.detach()).to(z.device)
+        return torch.where(is_minimum, divergences.detach(), divergences)
 
-    def _solve(self, z: Tensor, y: Tensor) -> Potentials:
-        if z.device not in self._solvers:
-            self._solvers[z.device] = _choose_solver(self.settings, z.device)
-        potentials = self._solvers[z.device](z, y)
-        if not potentials.converged and not self._has_warned:
+    def _settings(self, is_fixed: bool) -> Settings:
+        return Settings(self.epsilon, self.max_iterations, self.debiased, is_fixed)
+
+    def _evaluate(
+        self, logits: Tensor, target: Tensor, cost: Tensor, *, settings: Settings, is_precise: bool
+    ) -> Evaluation:
+        objective = self._objective
+        if objective is None or not objective.is_for(cost, settings):
+            objective = Objective(cost, settings)
+            self._objective = objective if cost.ndim == 2 else None
+        evaluation = objective.evaluate(logits, target, is_precise)
+        if not evaluation.converged and not self._has_warned:
             self._has_warned = True
             warn(
                 f"the transport solver reached its iteration limit at epsilon={self.epsilon:g}, "
                 "so some gradients are approximate; raise max_iterations or epsilon"
             )
-        return potentials
+        return evaluation
 
 
-def _choose_solver(settings: _Settings, device: torch.device) -> Solver:
-    """The quickest solver that serves this form of cost."""
-    cost = checked_cost(settings.cost**settings.power)
-    epsilon = settings.epsilon
-    if levels := uniform_levels(cost):
-        stay, move = levels
-        if move <= stay:
-            raise InputError(
-                f"moving between bins (eta = {move:g}) must cost more than staying ({stay:g})"
-            )
-        return partial(solve_uniform, stay=stay, move=move, epsilon=epsilon)
-    gaps = ordinal_gaps(cost)
-    if gaps is not None and gaps.min() >= BLUNTEST * epsilon:
-        return partial(solve_ordinal, gaps=gaps.to(device), epsilon=epsilon)
-    require_resolvable(cost, epsilon)
-    return GeneralSolver(cost.to(device), epsilon, settings.max_iterations)
+def _is_learned(cost: Tensor) -> bool:
+    return cost.requires_grad or isinstance(cost, nn.Parameter)
 
 
-def _require_positive_kernel(cost: Tensor, epsilon: float) -> None:
-    """Otherwise the debiased divergence can be negative, and is not smallest at the label."""
-    asymmetry = (cost - cost.T).abs().max()
-    if asymmetry > 1e-9 * cost.max():
-        raise InputError(f"debiasing needs a symmetric cost; C and Cᵀ differ by {asymmetry:g}")
-    eigenvalues = torch.linalg.eigvalsh(((cost.min() - cost) / epsilon).exp())
-    if eigenvalues[0] < -1e-9 * eigenvalues[-1]:
+def _kept_cost(cost: Tensor) -> Tensor:
+    """What the loss holds: a learned cost itself, or its own copy of a constant one."""
+    cost = as_cost(cost)
+    if cost.ndim != 2 or not cost.numel():
         raise InputError(
-            "debiasing needs exp(−cost / epsilon) to be positive semidefinite; "
-            f"it has the eigenvalue {eigenvalues[0]:.3g}"
+            f"the cost must be an F × G matrix; got shape {tuple(cost.shape)}. "
+            "A cost for each row goes to the call: loss(logits, target, cost=cost)"
         )
+    if _is_learned(cost) or isinstance(cost, nn.Buffer):
+        return cost
+    require_finite(cost)
+    # Not a buffer: `model.half()` must not round it, and it has no place in a state dict.
+    return cost.to("cpu", copy=True)
 
 
-def _histograms(logits: Tensor, target: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """z and y as the solvers take them, and each target's total, which is 0 if any is negative."""
-    z = logits.contiguous().softmax(0, dtype=torch.float64)
-    counts = target.contiguous().double()
-    totals = counts.sum(0).masked_fill_(counts.amin(0) < 0, 0)
-    return z.clamp_(min=SMALLEST_MASS), (counts / totals).clamp_(min=SMALLEST_MASS), totals
+def _flat_cost(cost: Tensor, rows: torch.Size) -> Tensor:
+    """A call's cost as F × G or rows × F × G."""
+    if cost.ndim >= 2 and all(cost.shape[-2:]):
+        if cost.ndim == 2:
+            return cost
+        trailing = zip(reversed(cost.shape[:-2]), reversed(rows), strict=False)
+        if cost.ndim - 2 <= len(rows) and all(size in (1, wanted) for size, wanted in trailing):
+            return cost.expand(*rows, -1, -1).flatten(0, -3)
+    raise InputError(
+        f"the cost must be F × G, or one such matrix for each of {tuple(rows)} rows; "
+        f"got shape {tuple(cost.shape)}"
+    )
 
 
-def _dual_objective(
-    z: Tensor,
-    y: Tensor,
-    totals: Tensor,
-    f: Tensor,
-    g: Tensor,
-    *,
-    offset: float,
-    is_debiased: bool,
-    dtype: torch.dtype,
-) -> Evaluation:
-    """⟨f, z⟩ + ⟨g, y⟩ + offset. As f and g are optimal, they are its derivatives to z and y."""
-    z = threshold(z, SMALLEST_MASS, 0)  # so that an empty bin gets no gradient
-    mean_f = (f * z).sum(0)
-    mean_g = (g * y).sum(0)
-    to_logits = (f - mean_f).mul_(z)  # through the softmax
-    to_target = (g - mean_g).div_(totals)  # through the division by the total
-    if is_debiased:
-        # At a small ε the minimum is a kink, whose steep sides rounding alone would reach.
-        is_minimum = (z - y).abs_().sum(0) <= SAME_WITHIN
-        to_logits.masked_fill_(is_minimum, 0)
-        to_target.masked_fill_(is_minimum, 0)
-    return (mean_f + mean_g + offset).to(dtype), to_logits, to_target
-
-
-class _KnownGradients(torch.autograd.Function):
-    """A loss per row that comes with its first derivatives, and has no second."""
-
-    @staticmethod
-    def forward(logits: Tensor, target: Tensor, evaluate: Callable[..., Evaluation]) -> Evaluation:
-        return evaluate(logits, target)
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Evaluation) -> None:
-        logits, target, _ = inputs
-        _, to_logits, to_target = output
-        ctx.dtype = output[0].dtype
-        ctx.mark_non_differentiable(to_logits, to_target)
-        ctx.set_materialize_grads(False)
-        ctx.save_for_backward(logits, target, to_logits, to_target)
-        ctx.save_for_forward(logits, target, to_logits, to_target)
-
-    @staticmethod
-    def backward(ctx: Any, upstream: Tensor | None, *_: None) -> tuple[Tensor | None, ...]:
-        if upstream is None:
-            return None, None, None
-        to_logits, to_target = _first_derivatives(*ctx.saved_tensors)
-        upstream = upstream[:, None]
-        return to_logits * upstream, to_target * upstream if ctx.needs_input_grad[1] else None, None
-
-    @staticmethod
-    def jvp(ctx: Any, *tangents: Tensor | None) -> tuple[Tensor, None, None]:
-        pairs = zip(_first_derivatives(*ctx.saved_tensors), tangents[:2], strict=True)
-        changes = [(slope * tangent).sum(1) for slope, tangent in pairs if tangent is not None]
-        return torch.stack(changes).sum(0).to(ctx.dtype), None, None
-
-    @staticmethod
-    def vmap(
-        info: Any, dims: tuple[int | None, ...], logits: Tensor, target: Tensor, evaluate: Any
-    ) -> tuple[tuple[Tensor, ...], int]:
-        """Rows do not affect each other, so the mapped dimension is only more rows."""
-        logits, target = (
-            values.expand(info.batch_size, -1, -1) if dim is None else values.movedim(dim, 0)
-            for values, dim in zip((logits, target), dims[:2], strict=True)
-        )
-        results = _KnownGradients.apply(logits.flatten(0, 1), target.flatten(0, 1), evaluate)
-        return tuple(result.unflatten(0, logits.shape[:2]) for result in results), 0
-
-
-def _first_derivatives(
-    logits: Tensor, target: Tensor, to_logits: Tensor, to_target: Tensor
-) -> tuple[Tensor, Tensor]:
-    if torch.is_grad_enabled():
-        return _NoDerivative.apply(logits, target, to_logits, to_target)
-    return to_logits, to_target
-
-
-class _NoDerivative(torch.autograd.Function):
-    """The first derivatives, as functions of the inputs that refuse to be differentiated.
-
-    A second derivative that took them for constants would be wrong, and `once_differentiable` lets
-    that through.
-    """
-
-    generate_vmap_rule = True
-
-    @staticmethod
-    def forward(
-        logits: Tensor, target: Tensor, to_logits: Tensor, to_target: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        return to_logits.clone(), to_target.clone()
-
-    @staticmethod
-    def setup_context(*_: Any) -> None:
-        pass
-
-    @staticmethod
-    def backward(ctx: Any, *_: Any) -> NoReturn:
-        raise NotImplementedError("SinkhornLoss has no second derivative")
-
-    jvp = backward
+def _positive_number(name: str, value: Any) -> float:
+    if isinstance(value, Tensor):
+        if value.requires_grad:
+            raise InputError(f"{name} gets no gradient, so it cannot be learned; pass a number")
+        value = value.tolist()
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a finite number above 0; got {value!r}")
+    return value if isinstance(value, int) else float(value)

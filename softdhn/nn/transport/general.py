@@ -18,10 +18,10 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from softdhn.nn.transport.base import SMALLEST_MASS, Potentials
-from softdhn.nn.transport.newton import Kernel, NewtonState, newton_start, newton_step, times
+from softdhn.nn.transport.kernel import WIDEST_KERNEL, Kernel, columns
+from softdhn.nn.transport.newton import NewtonState, newton_start, newton_step
 
 TOLERANCE = 1e-8  # on the 1-norm of a marginal's error
-SHARED_RANGE = 300.0  # the largest cost / ε at which float64 holds the kernel and its scalings
 
 # These were tuned on the costs of benchmarks/loss_speed.py.
 FIRST_RANGE = 40.0  # cost / ε in the first stage
@@ -83,15 +83,17 @@ class GeneralSolver:
         self.epsilon = epsilon
         self.max_iterations = max_iterations
         self.hardware = CPU if cost.is_cpu else GPU
-        self.least_cost = cost.min().item()
+        self.least_cost = cost.amin((0, 1))
         self.cost = cost - self.least_cost
-        self.plans_at_once = max(1, self.hardware.plan_entries // cost.numel())
-        # The least that it costs for two neighbouring moves to cross.
-        curvature = -cost.diff(dim=0).diff(dim=1).max().item()
-        self.is_convex = curvature >= SHARP * epsilon
+        self.plans_at_once = max(1, self.hardware.plan_entries // cost.shape[:2].numel())
+        self.is_convex = False
+        if cost.ndim == 2 and min(cost.shape) > 1:
+            # The least that it costs for two neighbouring moves to cross.
+            curvature = -cost.diff(dim=0).diff(dim=1).max().item()
+            self.is_convex = curvature >= SHARP * epsilon
 
         largest = self.cost.max().item()
-        last_shared = max(epsilon, largest / SHARED_RANGE)
+        last_shared = max(epsilon, largest / WIDEST_KERNEL)
         self.sinkhorn_stages = _stages(largest / FIRST_RANGE, last_shared, SINKHORN_RATIO)
         self.newton_stages = _stages(last_shared, epsilon, NEWTON_RATIO)
         self.kernels = {}
@@ -102,7 +104,7 @@ class GeneralSolver:
     def __call__(self, z: Tensor, y: Tensor) -> Potentials:
         kernel = self.kernels[self.epsilon]
         # With no shared kernel, even a sum over it holds each histogram's whole plan.
-        if kernel.shared is None and z.shape[1] > self.plans_at_once:
+        if kernel.is_shared and kernel.values is None and z.shape[1] > self.plans_at_once:
             pieces = map(self, z.split(self.plans_at_once, 1), y.split(self.plans_at_once, 1))
             sources, targets, flags = zip(*pieces, strict=True)
             return Potentials(torch.cat(sources, 1), torch.cat(targets, 1), all(flags))
@@ -119,11 +121,11 @@ class GeneralSolver:
         steps = min(self.max_iterations, STEPS_FROM_STAIRCASE)
         untied = (~is_tied).nonzero()[:, 0]
         if len(untied):
-            newton = partial(self._newton, stage=self.epsilon, most_steps=steps)
-            f[:, untied], error[untied] = newton(*_columns(untied, f, z, y))
+            newton = partial(self._newton, kernel=self.kernels[self.epsilon], most_steps=steps)
+            f[:, untied], error[untied] = newton(*columns(untied, f, z, y))
         left = (error > TOLERANCE).nonzero()[:, 0]
         if len(left):
-            f[:, left], error[left] = self._in_stages(*_columns(left, z, y))
+            f[:, left], error[left] = self._in_stages(*columns(left, z, y))
         return f, error
 
     def _in_stages(self, z: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
@@ -138,21 +140,21 @@ class GeneralSolver:
         if last > self.epsilon:
             for stage in self.newton_stages:
                 start = at_rest.lerp(f, last / stage)
-                f, error = self._newton(start, z, y, stage, self.max_iterations)
+                f, error = self._newton(start, z, y, self.kernels[stage], self.max_iterations)
                 last = stage
             return f, error
         left = (error > TOLERANCE).nonzero()[:, 0]
         if len(left):
-            newton = partial(self._newton, stage=self.epsilon, most_steps=self.max_iterations)
-            f[:, left], error[left] = newton(*_columns(left, f, z, y))
+            kernel = self.kernels[self.epsilon].of(left)
+            newton = partial(self._newton, kernel=kernel, most_steps=self.max_iterations)
+            f[:, left], error[left] = newton(*columns(left, f, z, y))
         return f, error
 
     def _sinkhorn(self, f: Tensor, z: Tensor, y: Tensor, stage: float) -> tuple[Tensor, Tensor]:
         """Iterates from f at that ε. Returns the new f and the marginal errors."""
-        kernel = self.kernels[stage].shared
-        assert kernel is not None
+        kernel = self.kernels[stage]
 
-        def advance(state: _Iterating) -> _Iterating:
+        def advance(state: _Iterating, kernel: Kernel) -> _Iterating:
             r, _, z, y, c, looks = state
             r, error, c, looks = _relaxed_iterations(r, c, z, y, looks, kernel=kernel)
             return _Iterating(r, error, z, y, c, looks)
@@ -165,21 +167,21 @@ class GeneralSolver:
             return iterations / ITERATIONS_PER_LOOK
 
         r, error, c, looks = _plain_iterations(f, z, y, kernel=kernel)
-        r, error = self._converge(_Iterating(r, error, z, y, c, looks), advance, most_looks)
+        r, error = self._converge(_Iterating(r, error, z, y, c, looks), kernel, advance, most_looks)
         return r.log(), error
 
     def _newton(
-        self, f: Tensor, z: Tensor, y: Tensor, stage: float, most_steps: int
+        self, f: Tensor, z: Tensor, y: Tensor, kernel: Kernel, most_steps: int
     ) -> tuple[Tensor, Tensor]:
         """Steps from f at that ε. Returns the new f and the marginal errors."""
-        kernel = self.kernels[stage]
-        advance = partial(newton_step, kernel=kernel, plans_at_once=self.plans_at_once)
-        return self._converge(newton_start(f, z, y, kernel), advance, lambda _: most_steps)
+        advance = partial(newton_step, plans_at_once=self.plans_at_once)
+        return self._converge(newton_start(f, z, y, kernel), kernel, advance, lambda _: most_steps)
 
     def _converge(
         self,
         state: State,
-        advance: Callable[[State], State],
+        kernel: Kernel,
+        advance: Callable[[State, Kernel], State],
         most_rounds: Callable[[int], float],
     ) -> tuple[Tensor, Tensor]:
         """Advances the histograms that have not converged. Returns the state's first two fields.
@@ -202,23 +204,23 @@ class GeneralSolver:
                 if is_over:
                     return solution, errors
                 active = left if active is None else active[left]
-                state = type(state)(*_columns(left, *state))
-            state = advance(state)
+                state = type(state)(*columns(left, *state))
+                kernel = kernel.of(left)
+            state = advance(state, kernel)
             rounds += 1
 
 
-def _plain_iterations(f: Tensor, z: Tensor, y: Tensor, *, kernel: Tensor) -> tuple[Tensor, ...]:
+def _plain_iterations(f: Tensor, z: Tensor, y: Tensor, *, kernel: Kernel) -> tuple[Tensor, ...]:
     """The first `ITERATIONS_PER_LOOK`. Returns r, the marginal error, c and the count of looks."""
-    transpose = kernel.T
     r = (f - f.amax(0)).exp_()
     for _ in range(ITERATIONS_PER_LOOK):
-        c = y / times(transpose, r)
-        r = z / times(kernel, c)
+        c = y / kernel.column_sums(r)
+        r = z / kernel.row_sums(c)
     return r, _marginal_error(r, z, y, kernel), c, torch.ones_like(z[0])
 
 
 def _relaxed_iterations(
-    r: Tensor, c: Tensor, z: Tensor, y: Tensor, looks: Tensor, *, kernel: Tensor
+    r: Tensor, c: Tensor, z: Tensor, y: Tensor, looks: Tensor, *, kernel: Kernel
 ) -> tuple[Tensor, ...]:
     """Another `ITERATIONS_PER_LOOK`, in which each update goes past its optimum.
 
@@ -226,22 +228,21 @@ def _relaxed_iterations(
     iterations. The histograms that are left after many looks are the slow ones, so the overshoot
     rises with their count.
     """
-    transpose = kernel.T
-    overshoot = (looks / (looks + HALF_OVERSHOOT_AT)).expand_as(r).contiguous()
+    overshoot = looks / (looks + HALF_OVERSHOOT_AT)
 
     def relaxed(old: Tensor, best: Tensor) -> Tensor:
         """best + overshoot · (best − old), bounded so that the dual objective always rises."""
         return best.addcmul(overshoot, old, value=-1).relu_().addcmul_(overshoot, best)
 
     for _ in range(ITERATIONS_PER_LOOK):
-        c = relaxed(c, y / times(transpose, r))
-        r = relaxed(r, z / times(kernel, c))
+        c = relaxed(c, y / kernel.column_sums(r))
+        r = relaxed(r, z / kernel.row_sums(c))
     return r, _marginal_error(r, z, y, kernel), c, looks + 1
 
 
-def _marginal_error(r: Tensor, z: Tensor, y: Tensor, kernel: Tensor) -> Tensor:
-    c = y / times(kernel.T, r)
-    return times(kernel, c).mul_(r).sub_(z).abs_().sum(0)
+def _marginal_error(r: Tensor, z: Tensor, y: Tensor, kernel: Kernel) -> Tensor:
+    c = y / kernel.column_sums(r)
+    return kernel.row_sums(c).mul_(r).sub_(z).abs_().sum(0)
 
 
 def _staircase(z: Tensor, y: Tensor, *, rises: Tensor) -> tuple[Tensor, Tensor]:
@@ -263,7 +264,7 @@ def _staircase(z: Tensor, y: Tensor, *, rises: Tensor) -> tuple[Tensor, Tensor]:
     # The bins on either side of each cut both send mass to this one.
     inner_cuts = cuts.minimum(y_ends[-1] * (1 - 1e-15))
     shared = torch.searchsorted(y_ends.T.contiguous(), inner_cuts.T.contiguous(), right=True).T
-    shared = shared.clamp(max=len(z) - 1)  # for a column of NaN
+    shared = shared.clamp(max=len(y) - 1)  # for a column of NaN
     below = cuts - (y_ends - y).gather(0, shared)
     above = y_ends.gather(0, shared) - cuts
     from_lower = below.minimum(z[:-1]).clamp_(min=SMALLEST_MASS)
@@ -271,10 +272,6 @@ def _staircase(z: Tensor, y: Tensor, *, rises: Tensor) -> tuple[Tensor, Tensor]:
     steps = rises.gather(1, shared) + (from_upper / from_lower).log_()
     is_tied = below.minimum(above) < TIE * (cuts.minimum(1 - cuts) - 1e-9)
     return pad(steps.cumsum(0), (0, 0, 1, 0)), is_tied.any(0)
-
-
-def _columns(index: Tensor, *batches: Tensor) -> list[Tensor]:
-    return [batch.gather(-1, index.expand(*batch.shape[:-1], -1)) for batch in batches]
 
 
 def _stages(first: float, last: float, ratio: float) -> list[float]:

@@ -3,32 +3,14 @@
 Here the potentials f and g are divided by ε.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from softdhn.nn.transport.kernel import SMALLEST_LOG, Kernel
+
 FIRST_DAMPING = 1e-4  # it falls after a step that gains, and rises after one that does not
-SMALLEST_LOG = -350.0  # exp of less would underflow once squared, and underflow is slow
-
-
-class Kernel(NamedTuple):
-    """K = exp(−cost / ε), for a cost whose least entry is 0.
-
-    Where float64 can hold K, it is `shared` by the batch, and a sum over it is a matrix product.
-    """
-
-    log: Tensor
-    shared: Tensor | None
-
-    def log_row_sums(self, g: Tensor) -> Tensor:
-        """log Σⱼ Kᵢⱼ exp(gⱼ)."""
-        return _log_sums(g, self.log, self.shared)
-
-    def log_column_sums(self, f: Tensor) -> Tensor:
-        """log Σᵢ Kᵢⱼ exp(fᵢ)."""
-        return _log_sums(f, self.log.T, None if self.shared is None else self.shared.T)
 
 
 class NewtonState(NamedTuple):
@@ -44,7 +26,7 @@ class NewtonState(NamedTuple):
 
 
 def newton_start(f: Tensor, z: Tensor, y: Tensor, kernel: Kernel) -> NewtonState:
-    f, error, g, marginal, damping = _start(f, z, y, **kernel._asdict())
+    f, error, g, marginal, damping = _start(f, z, y, kernel)
     return NewtonState(f, error, z, y, g, marginal, damping)
 
 
@@ -52,16 +34,15 @@ def newton_step(state: NewtonState, kernel: Kernel, plans_at_once: int) -> Newto
     """One step up the semi-dual, where it gains, and then one Sinkhorn iteration."""
     f, _, z, y, g, marginal, damping = state
     scale, *system = _scaled_system(f, g, z, y, marginal, damping)
-    solve = partial(_solve_system, log_kernel=kernel.log, at_once=plans_at_once)
-    step = scale * solve(*(terms.T for terms in system)).T
-    f, error, g, marginal, damping = _try_step(step, f, g, z, y, damping, **kernel._asdict())
+    log_kernels = kernel.log if kernel.is_shared else kernel.log.permute(2, 0, 1).contiguous()
+    pieces = [terms.T.split(plans_at_once) for terms in system]
+    pieces.append(log_kernels.expand(f.shape[1], -1, -1).split(plans_at_once))
+    step = scale * torch.cat([*map(_solve_system, *pieces)]).T
+    f, error, g, marginal, damping = _try_step(step, f, g, z, y, damping, kernel)
     return NewtonState(f, error, z, y, g, marginal, damping)
 
 
-def _start(
-    f: Tensor, z: Tensor, y: Tensor, *, log: Tensor, shared: Tensor | None
-) -> tuple[Tensor, ...]:
-    kernel = Kernel(log, shared)
+def _start(f: Tensor, z: Tensor, y: Tensor, kernel: Kernel) -> tuple[Tensor, ...]:
     log_y = y.log()
     # A shift of all f changes nothing, but one left over from a larger ε would cost precision.
     g = log_y - kernel.log_column_sums(f - (f * z).sum(0))
@@ -87,16 +68,11 @@ def _solve_system(
     diagonal: Tensor,
     right: Tensor,
     log_kernel: Tensor,
-    at_once: int,
 ) -> Tensor:
     """Solves (A Aᵀ − diag(diagonal)) x = right, with Aᵢⱼ = exp(row_logsᵢ + column_logsⱼ) Kᵢⱼ.
 
     Here each histogram is a row, as the batched routines want.
     """
-    if len(right) > at_once:
-        pieces = [terms.split(at_once) for terms in (row_logs, column_logs, diagonal, right)]
-        solve = partial(_solve_system, log_kernel=log_kernel, at_once=at_once)
-        return torch.cat([*map(solve, *pieces)])
     logs = (row_logs.contiguous()[:, :, None] + log_kernel).add_(column_logs.contiguous()[:, None])
     root = logs.clamp_(min=SMALLEST_LOG).exp_()
     hessian = root @ root.mT
@@ -111,14 +87,11 @@ def _try_step(
     z: Tensor,
     y: Tensor,
     damping: Tensor,
-    *,
-    log: Tensor,
-    shared: Tensor | None,
+    kernel: Kernel,
 ) -> tuple[Tensor, ...]:
-    kernel = Kernel(log, shared)
     log_y = y.log()
     stepped_g = log_y - kernel.log_column_sums(f + step)
-    gain = (stepped_g - g).mul_(y).addcmul_(step, z).sum(0)
+    gain = (stepped_g - g).mul_(y).sum(0) + (step * z).sum(0)
     is_better = gain > -1e-15 * g.abs().amax(0)
     damping = torch.where(is_better, damping / 5, damping * 10).clamp_(1e-13, 1e3)
     # A Sinkhorn iteration places the nearly empty bins, which the objective barely feels.
@@ -132,19 +105,3 @@ def _iterate(g: Tensor, z: Tensor, log_y: Tensor, kernel: Kernel) -> tuple[Tenso
     g = log_y - kernel.log_column_sums(f)
     marginal = kernel.log_row_sums(g).sub_(log_sums).exp_().mul_(z)
     return f, (marginal - z).abs_().sum(0), g, marginal
-
-
-def times(matrix: Tensor, columns: Tensor) -> Tensor:
-    """`matrix @ columns`. For a few long columns, MKL is three times as fast on the transpose."""
-    bins, count = columns.shape
-    return (columns.T @ matrix.T).T if bins > 8 * count and bins > 64 else matrix @ columns
-
-
-def _log_sums(logs: Tensor, log_matrix: Tensor, matrix: Tensor | None) -> Tensor:
-    """log(matrix @ exp(logs))."""
-    if matrix is not None:
-        top = logs.amax(0)
-        return times(matrix, (logs - top).exp_()).log_().add_(top)
-    terms = log_matrix.T.contiguous()[:, :, None] + logs[:, None]
-    top = terms.amax(0)
-    return terms.sub_(top).clamp_(min=SMALLEST_LOG).exp_().sum(0).log_().add_(top)

@@ -15,6 +15,7 @@ from softdhn.nn.transport.ordinal import solve_ordinal
 from softdhn.nn.transport.uniform import solve_uniform
 from softdhn.utils.errors import SoftdhnWarning
 from tests.nn.devices import deterministic, every_device, needs_gpu
+from tests.nn.losses.reference import converged_pot, histograms, value_and_gradient
 
 EPSILONS = [1e-4, 1e-3, 1e-2, 0.1, 1, 10]  # the paper's Table 6
 COSTS = {
@@ -26,34 +27,6 @@ COSTS = {
 }
 every_cost = pytest.mark.parametrize("cost", COSTS.values(), ids=COSTS)
 every_epsilon = pytest.mark.parametrize("epsilon", EPSILONS)
-
-
-def histograms(rows, seed=0, bins=5, empty=0.0):
-    random = np.random.RandomState(seed)
-    counts = random.dirichlet([1] * bins, rows) * (random.rand(rows, bins) >= empty)
-    counts[counts.sum(1) == 0, 0] = 1
-    return torch.from_numpy(counts / counts.sum(1, keepdims=True))
-
-
-def value_and_gradient(loss, logits, target, device="cpu"):
-    logits = logits.clone().requires_grad_()
-    values = loss(logits.to(device), target.to(device))
-    return values.detach().cpu(), torch.autograd.grad(values.sum(), logits)[0]
-
-
-def converged_pot(z, y, cost, epsilon):
-    """The loss and its gradient to the logits. ε is lowered in steps, each run to convergence."""
-    z, y, cost = z.numpy(), y.numpy(), cost.numpy()
-    y, cost = y[y > 0], cost[:, y > 0]
-    f, g = np.zeros(len(z)), np.zeros(len(y))
-    for stage in [*(10.0 / 2**k for k in range(20) if 10.0 / 2**k > epsilon), epsilon]:
-        plan, log = ot.bregman.sinkhorn_stabilized(
-            z, y, cost, stage, numItermax=50_000, stopThr=1e-11, warmstart=(f, g), log=True
-        )
-        f, g = log["warmstart"]
-    assert np.abs(plan.sum(0) - y).sum() + np.abs(plan.sum(1) - z).sum() < 1e-8
-    value = (plan * cost).sum() + epsilon * (plan * (np.log(plan + 1e-300) - 1)).sum()
-    return value, z * (f - z @ f)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +56,7 @@ def test_matches_converged_pot(cost, epsilon, dtype):
     values, gradients = value_and_gradient(loss, z.log().to(dtype), y.to(dtype))
     assert values.dtype == gradients.dtype == dtype
     for row in range(3):
-        value, gradient = converged_pot(z[row], y[row], cost, epsilon)
+        value, gradient, *_ = converged_pot(z[row], y[row], cost, epsilon)
         assert values[row].item() == pytest.approx(value, abs=1e-5)
         assert gradients[row].numpy() == pytest.approx(gradient, abs=1e-5)
 
@@ -193,7 +166,7 @@ def test_a_large_cost_forbids_a_move(large):
     (z,), (y,), cost = histograms(1), histograms(1, seed=1), COSTS["asymmetric"].clone()
     assert z[0] + y[4] < 1  # so a plan can do without the move
     cost[0, 4] = 100
-    expected = converged_pot(z, y, cost, 0.1)
+    expected = converged_pot(z, y, cost, 0.1)[:2]
     cost[0, 4] = large
     for got, right in zip(
         value_and_gradient(SinkhornLoss(cost), z.log(), y), expected, strict=True
@@ -235,7 +208,7 @@ def test_warns_once_when_the_solver_stops_early(device):
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (lambda: SinkhornLoss(torch.ones(2, 3)), r"\(2, 3\)"),
+        (lambda: SinkhornLoss(torch.ones(2, 3, 3)), r"\(2, 3, 3\)"),
         (lambda: SinkhornLoss(torch.tensor([[0, np.nan], [1, 0]])), "nan at"),
         (lambda: SinkhornLoss(torch.tensor([[0, -2.0], [1, 0]])), "-2 at"),
         (lambda: SinkhornLoss([[0, 1, 1e32], [2, 0, 1], [1, 1, 0]]), r"1e\+32 at \[0, 2\]"),
@@ -319,8 +292,8 @@ def test_the_schedule_of_a_gpu_and_small_blocks_give_the_same(cost, epsilon, mon
     arguments = histograms(20).log(), histograms(20, 1, empty=0.3)
     expected = value_and_gradient(SinkhornLoss(cost, epsilon, "none"), *arguments)
     monkeypatch.setattr(general, "CPU", general.GPU._replace(plan_entries=100))
-    monkeypatch.setattr("softdhn.nn.losses.sinkhorn.CPU_ENTRIES", 45)
-    monkeypatch.setattr("softdhn.nn.losses.sinkhorn.FEWEST_ROWS", 1)
+    monkeypatch.setattr("softdhn.nn.losses.objective.CPU_ENTRIES", 45)
+    monkeypatch.setattr("softdhn.nn.losses.objective.FEWEST_ROWS", 1)
     loss = SinkhornLoss(cost, epsilon, "none")
     torch.testing.assert_close(value_and_gradient(loss, *arguments), expected, atol=1e-5, rtol=0)
     arguments[1][13] = 0
@@ -343,7 +316,7 @@ def test_many_bins_converge_with_no_newton_step(bins, epsilon, monkeypatch):
     cost = torch.from_numpy(np.random.RandomState(0).rand(bins, bins))
     z, y = histograms(4, bins=bins), histograms(4, seed=1, bins=bins)
     values, gradients = value_and_gradient(SinkhornLoss(cost, epsilon, "none"), z.log(), y)
-    value, gradient = converged_pot(z[0], y[0], cost, epsilon)
+    value, gradient, *_ = converged_pot(z[0], y[0], cost, epsilon)
     assert values[0].item() == pytest.approx(value, abs=1e-7)
     assert gradients[0].numpy() == pytest.approx(gradient, abs=1e-7)
 
