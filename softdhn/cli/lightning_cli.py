@@ -74,7 +74,7 @@ class SoftdhnCLI(LightningCLI):
         )
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
-        return new_trainer(self.options.settings.trainer, kwargs, logged=self.command == "fit")
+        return new_trainer(self.options.settings, kwargs, logged=self.command == "fit")
 
     def _checked_outputs(self) -> Outputs | None:
         """A folder that could not be used is refused before any work."""

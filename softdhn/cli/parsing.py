@@ -40,7 +40,10 @@ COMMANDS = {
     "match": Command("match:match", "Find topics and reviewers for new papers"),
 }
 # How the options of a fit begin. `benchmark` and `tune` pass these on to their fits.
-_FIT_OPTIONS = ("--model.", "--data.", "--trainer.", "--seed_everything")
+_FIT_OPTIONS = (
+    *("--model.", "--data.", "--trainer."),
+    *("--seed_everything", "--optimizer", "--lr_scheduler"),
+)
 
 
 class ArgumentParser(argparse.ArgumentParser):
@@ -65,7 +68,8 @@ def parse_with_fit_options(
     parser: argparse.ArgumentParser, arguments: Sequence[str]
 ) -> tuple[argparse.Namespace, dict[str, list[Any]]]:
     """The command's own options, and by its dotted name each option of a fit with its values."""
-    from softdhn.utils.yaml_files import parse_yaml  # slow to import
+    from softdhn.models.class_specs import setting_name  # these are slow to import
+    from softdhn.utils.yaml_files import parse_yaml
 
     names = [flag.removeprefix("--") for flag in flags_among(arguments, _FIT_OPTIONS)]
     for name in names:
@@ -79,5 +83,6 @@ def parse_with_fit_options(
         if name == "data.dataset":  # a folder may be called 2024
             options[name] = texts
         else:
-            options[name] = [parse_yaml(text, f"the value of --{name}") for text in texts]
+            values = [parse_yaml(text, f"the value of --{name}") for text in texts]
+            options[setting_name(name)] = values
     return own, options

@@ -14,7 +14,9 @@ from typing import Any
 from jsonargparse import Namespace
 
 from softdhn.cli.parsing import COMMANDS, flags_among
+from softdhn.models.class_specs import LIGHTNING_NAMES, TORCH_CLASSES, interval_of_stored
 from softdhn.models.options import GROUPS, Config, checked_layer, is_stored, merged, nested
+from softdhn.models.parts import import_part
 from softdhn.models.settings import (
     DEFAULT_METHOD,
     FORMAT,
@@ -22,6 +24,7 @@ from softdhn.models.settings import (
     DataSettings,
     ModelSettings,
 )
+from softdhn.training.optimizing import add_arguments_of, named_class
 from softdhn.training.trainer import OptionParser, as_plain_values
 from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import parse_yaml, read_yaml, shipped
@@ -35,6 +38,14 @@ _USUAL |= {"eta", "epsilon", "smoothness", "lr"}
 _YAML_OPTIONS = ("network", "options", "cost", "loss", "optimizer", "scheduler")
 # The pair's arguments that `add_run_options` has: two under other names, and one as plain text.
 _OF_THE_RUN = {"method", "seed", "dataset"}
+_CLASS_HELP = {
+    "optimizer": "It is the setting --model.optimizer. Its lr and weight_decay are --model.lr and "
+    "--model.weight_decay, so their defaults are the method's, and not the class's.",
+    "lr_scheduler": "It is the setting --model.scheduler. --lr_scheduler.interval is epoch or "
+    "step; by default, only OneCycleLR and CyclicLR step after each batch. --model.lr is the "
+    "default of OneCycleLR's max_lr and CyclicLR's base_lr, the run's length of total_steps, and "
+    "--model.monitor of ReduceLROnPlateau's monitor.",
+}
 
 
 @dataclass(frozen=True)
@@ -91,6 +102,10 @@ class RunParser(OptionParser):
         for name in _YAML_OPTIONS:
             inner_flags = flags_among(self.arguments, f"--model.{name}.")
             self.add_argument(f"--model.{name}", *inner_flags, action=_MergeYaml)
+        for name in LIGHTNING_NAMES:
+            inner_flags = flags_among(self.arguments, f"--{name}.")
+            for flag in set(inner_flags) - {f"--{name}.help"}:
+                self.add_argument(flag, action=_MergeYaml)
         return added
 
     def parse_request(self, arguments: list[str]) -> Request:
@@ -146,6 +161,11 @@ def add_run_options(parser: OptionParser, command: str) -> None:
     add("--ckpt_path", type=str | None, metavar="FILE", help=f"A checkpoint. {use}")
     add("--print_config", action="store_true", help="Print every setting of the run and stop.")
     add("--seed_everything", type=int | bool | None, help="Seeds the weights. Default: the split.")
+    for name, example in {"optimizer": "AdamW", "lr_scheduler": "OneCycleLR"}.items():
+        usage = f"A class, such as {example}. --{name}.NAME sets one of its arguments."
+        add(f"--{name}", action=_MergeYaml, metavar="CLASS", help=usage)
+        shows_class: Any = {"action": _ShowClassHelp, "nargs": "?", "default": argparse.SUPPRESS}
+        add(f"--{name}.help", **shows_class, metavar="CLASS", help="Show its arguments, and exit.")
     add("--format", type=int, default=FORMAT, help=argparse.SUPPRESS)
     add("--study", type=dict[str, str], help=argparse.SUPPRESS)  # a best.yaml has it
     for group in GROUPS:
@@ -175,6 +195,27 @@ class _ShowHelp(argparse.Action):
         parser.exit()
 
 
+class _ShowClassHelp(argparse.Action):
+    """`--optimizer.help` lists the classes, and `--optimizer.help CLASS` shows one's arguments."""
+
+    def __call__(self, parser: Any, _: Any, name: Any, flag: str | None = None) -> None:
+        option = self.dest.removesuffix(".help")
+        part = LIGHTNING_NAMES[option]
+        usage = f"{parser.prog} --{option} {name or 'CLASS'} [--{option}.NAME VALUE ...]"
+        shown = OptionParser(usage=usage, description=_CLASS_HELP[option], add_help=False)
+        if name:
+            make: Any = import_part(part, name)
+            add_arguments_of(shown, part, named_class(make.func), option)
+        else:
+            classes = ", ".join(sorted(kind.__name__ for kind in TORCH_CLASSES[part].values()))
+            shown.epilog = (
+                f"CLASS is a class path, or one of {classes}. "
+                f"--{option}.help CLASS shows its arguments."
+            )
+        shown.print_help()
+        parser.exit()
+
+
 def _add_group(parser: OptionParser, kind: type, group: str, only: Collection[str] = ()) -> None:
     """For the help: the arguments of that class, each with the default that it has in effect."""
     defaults = _DEFAULTS[group]
@@ -188,13 +229,12 @@ class _MergeYaml(argparse.Action):
     """Reads an option as YAML, and lays it over what it has so far."""
 
     def __call__(self, parser: Any, given: Any, text: Any, flag: str | None = None) -> None:
+        name = str(flag).removeprefix("--")
         value = parse_yaml(text, str(flag))
-        inner_key = str(flag).removeprefix(f"--{self.dest}").removeprefix(".")
-        if inner_key:
-            value = nested({inner_key: value})
-            if isinstance(given.get(self.dest), str):  # these are the arguments of that class
-                given[self.dest] = {"class_path": given[self.dest]}
-        _merge(given, self.dest, value)
+        if name in LIGHTNING_NAMES and _is_config_file(value):
+            parser.configs.files.append(Path(value).expanduser())
+            value = read_yaml(parser.configs.files[-1])
+        _merge(given, "model", nested({name: value})["model"])
 
 
 class _ReadConfig(argparse.Action):
@@ -207,10 +247,10 @@ class _ReadConfig(argparse.Action):
         checked = checked_layer(ours)
         configs.method = ours["method"] or configs.method
         if is_stored(checked):
+            checked["model"].setdefault("scheduler_interval", interval_of_stored(checked["model"]))
             configs.stored = checked | {"seed_everything": layer.get("seed_everything")}
         for group in ("model", "data"):
-            for name, value in checked[group].items():
-                _merge(given, f"{group}.{name}", value)
+            _merge(given, group, checked[group])
         for name in ("format", "trainer"):
             if layer.get(name) is None:  # a key with nothing after it
                 layer.pop(name, None)
@@ -230,12 +270,20 @@ def _read_config(source: str, files: list[Path]) -> Config:
         folder = path.parent
         files.append(path)
         content = read_yaml(path)
-    for group in GROUPS:
-        if isinstance(content.get(group), str):  # a file of that group's options
-            files.append(folder / content[group])
+    for group in (*GROUPS, *LIGHTNING_NAMES):
+        value = content.get(group)
+        # A file may hold a group's options, or a class with its arguments.
+        if isinstance(value, str) and (group in GROUPS or _is_config_file(value)):
+            files.append(folder / value)
             content[group] = read_yaml(files[-1])
     return nested(content)
 
 
-def _merge(given: Namespace, key: str, value: Any) -> None:
-    given[key] = merged({key: given.get(key)}, {key: value})[key]
+def _is_config_file(value: Any) -> bool:
+    return isinstance(value, str) and value.endswith((".yaml", ".yml", ".json"))
+
+
+def _merge(given: Namespace, group: str, options: Config) -> None:
+    earlier = {name: given.get(f"{group}.{name}") for name in options}
+    for name, value in merged({group: earlier}, {group: options})[group].items():
+        given[f"{group}.{name}"] = value

@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import pydantic
 
 from softdhn.experiments.sweep import MOST_TRIALS
+from softdhn.models.class_specs import setting_name
 from softdhn.models.options import Config, dotted, is_stored, merged, nested
 from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import (
@@ -65,6 +66,11 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
     # By dataset and then by method: the options that tuning found, and a published main metric.
     tuned: dict[str, dict[str, dict[str, Any]]] = {}
     published: dict[str, dict[str, pydantic.FiniteFloat]] = {}
+
+    @pydantic.field_validator("axes")
+    @classmethod
+    def _with_our_names(cls, axes: dict[str, Any]) -> dict[str, Any]:
+        return {setting_name(name): values for name, values in axes.items()}
 
     def cells(self) -> Iterator[Cell]:
         """Every fit, split by split, so that an unfinished benchmark has compared all methods."""

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import optuna
 import pydantic
 
+from softdhn.models.class_specs import setting_name
 from softdhn.models.options import Config, dotted, merged, nested
 from softdhn.training.fit import run_settings
 from softdhn.utils.errors import InputError
@@ -48,6 +49,11 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
     space: dict[
         str, Interval | Annotated[list[Any], pydantic.Field(min_length=1, max_length=MOST_CHOICES)]
     ] = pydantic.Field(min_length=1)
+
+    @pydantic.field_validator("space")
+    @classmethod
+    def _with_our_names(cls, space: dict[str, Any]) -> dict[str, Any]:
+        return {setting_name(name): values for name, values in space.items()}
 
     def check(self, options: Config) -> None:
         """Fails now on a name or value that would fail in a trial."""

@@ -11,6 +11,7 @@ from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
+from softdhn.models.class_specs import OWN_PARTS, interval_of_stored, with_default_class
 from softdhn.models.methods import Method, is_preset, preset
 from softdhn.models.options import Config, checked_layer, dotted, is_stored, merged, nested
 from softdhn.models.settings import (
@@ -22,7 +23,7 @@ from softdhn.models.settings import (
     ModelSettings,
     Settings,
 )
-from softdhn.models.trust import OWN_PARTS, trusted_part
+from softdhn.models.trust import trusted_part
 from softdhn.nn.networks.base import Network
 from softdhn.nn.networks.registry import find_network, is_class_path
 from softdhn.utils.errors import InputError
@@ -50,6 +51,7 @@ def resolve(given: Mapping[str, Any], saved: Config | None = None) -> Settings:
         base = _checkpoint_layer(checked_layer(nested(saved)), method, given)
     config = _laid_over(base, given)
     model = config["model"]
+    model["optimizer"] = with_default_class(model.get("optimizer"))
     network = model.get("network", ModelSettings.network)
     if network != AN_OBJECT:
         model["options"] = complete_options(find_network(network), model.get("options", {}))
@@ -113,6 +115,7 @@ def _method_layer(method: Method, given: Config) -> Config:
         config = checked_layer(preset(base) | {"method": method.name or base.lower()})
     if is_stored(chosen):  # if it lacks this setting, its run had none
         config["data"]["self_loops"] = False
+        config["model"]["scheduler_interval"] = interval_of_stored(chosen["model"])
     return _laid_over(config, method.options) if method.options else config
 
 

@@ -5,6 +5,7 @@
 | 1 and 2 | An id and the network's sizes. Each side's encoders are merged into one "recipe". |
 | 3 | The range of each numeric input, so it clips none. The encoders allow for that. |
 | 1 to 3 | `data.self_loops`, so it has none. |
+| 1 to 3, and some of 4 | `model.scheduler_interval`, so any scheduler steps once an epoch. |
 """
 
 import zlib
@@ -14,6 +15,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from softdhn.models.class_specs import interval_of_stored
 from softdhn.models.config import resolve
 from softdhn.models.parts import build_network
 from softdhn.models.settings import AN_OBJECT
@@ -41,6 +43,8 @@ def upgraded(state: State, weights: dict[str, Tensor]) -> State:
     state = _DEFAULTS | state
     state["config"] = _without_parsed_options(state["config"])
     state["config"]["data"].setdefault("self_loops", False)
+    model = state["config"]["model"]
+    model.setdefault("scheduler_interval", interval_of_stored(model))
     if int(state["format"]) >= 3:
         return state
     if state["bins"] and not state["bins"]["names"]:  # a model of links

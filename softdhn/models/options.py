@@ -5,7 +5,7 @@ Nothing here imports a class that an option names.
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from functools import cache
 from types import NoneType
@@ -14,6 +14,7 @@ from typing import Any, get_args, get_type_hints
 from pydantic import TypeAdapter
 
 from softdhn.models.class_paths import class_path
+from softdhn.models.class_specs import LIGHTNING_NAMES, OWN_PARTS, laid_over, model_options
 from softdhn.models.settings import FORMAT, DataSettings, ModelSettings
 from softdhn.utils.errors import InputError, unknown_name
 from softdhn.utils.yaml_files import require_format
@@ -43,27 +44,31 @@ def merged(*layers: Mapping[str, Any]) -> Config:
     """The layers laid over each other at every depth. Later ones win."""
     result: Config = {}
     for layer in layers:
-        for key, value in layer.items():
-            if isinstance(value, Mapping):
-                below = result.get(key)
-                value = merged(below if isinstance(below, Mapping) else {}, value)
-            result[key] = value
+        result = _overlaid(result, layer)
     return result
 
 
 def nested(config: Mapping[str, Any]) -> Config:
-    """Dotted keys as nested dictionaries.
+    """Dotted keys as nested dictionaries, and LightningCLI's options as our model settings.
+
+    As in LightningCLI, its `optimizer` and `lr_scheduler` win over the model's own.
 
     >>> nested({"model.lr": 0.1, "model": {"hidden": 8}})
     {'model': {'lr': 0.1, 'hidden': 8}}
+    >>> nested({"optimizer": "SGD", "optimizer.lr": 0.1})
+    {'model': {'optimizer': 'torch.optim.SGD', 'lr': 0.1}}
     """
-    layers = []
-    for key, value in config.items():
-        layer = nested(value) if isinstance(value, Mapping) else value
-        for name in reversed(str(key).split(".")):
-            layer = {name: layer}
-        layers.append(layer)
-    return merged(*layers)
+    ours: list[Config] = []
+    lightnings: list[Config] = []
+    for layer in _layers_by_key(config):
+        ((name, value),) = layer.items()
+        if name not in LIGHTNING_NAMES:
+            ours.append(layer)
+        elif value is None:  # LightningCLI writes this wherever the option is not used
+            ours.insert(0, {"model": model_options(name, value)})
+        else:
+            lightnings.append({"model": model_options(name, value)})
+    return merged(*ours, *lightnings)
 
 
 def dotted(config: Mapping[str, Any], prefix: str = "") -> Config:
@@ -132,6 +137,34 @@ def wrong_type(name: str, value: Any) -> InputError:
     return InputError(f"{name} cannot be {value!s:.100}; `softdhn fit {flag}` lists its types")
 
 
+def _overlaid(below: Config, above: Mapping[str, Any], path: str = "") -> Config:
+    """`path` is the dotted name of the place where both stand, with a dot after it."""
+    result = dict(below)
+    for key, value in above.items():
+        earlier = result.get(key)
+        if path == "model." and key in OWN_PARTS:
+            value = laid_over(key, earlier, value)
+        elif isinstance(value, Mapping):
+            inner = earlier if isinstance(earlier, dict) else {}
+            value = _overlaid(inner, value, f"{path}{key}.")
+        result[key] = value
+    return result
+
+
+def _layers_by_key(config: Mapping[str, Any], path: str = "") -> Iterator[Config]:
+    """For each key, nested dictionaries that hold its value alone."""
+    for key, value in config.items():
+        layer = value
+        if isinstance(value, Mapping):
+            inner_path = f"{path}{key}."
+            layer = {}
+            for inner in _layers_by_key(value, inner_path):
+                layer = _overlaid(layer, inner, inner_path)
+        for name in reversed(str(key).split(".")):
+            layer = {name: layer}
+        yield layer
+
+
 def _group_of(layer: Config, name: str) -> Config:
     options = layer.get(name)
     if not isinstance(options, dict | None):
@@ -145,7 +178,8 @@ def _checked_group(group: str, options: Config) -> Config:
     checked = {}
     for key, value in options.items():
         if key not in types:
-            known = [prefix + name for name in types] + ([] if group else list(GROUPS))
+            others = [] if group else [*GROUPS, *LIGHTNING_NAMES]
+            known = [prefix + name for name in types] + others
             raise unknown_name("option", f"{prefix}{key}", known)
         # In YAML, a key with nothing after it is null. Unless null is valid, it is not given.
         if value is not None or NoneType in get_args(types[key]):

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from softdhn.data.bins import Bins
 from softdhn.models.class_paths import class_path
+from softdhn.models.class_specs import class_and_arguments
 from softdhn.models.config import SHARED_NETWORK_SETTINGS
 from softdhn.models.problems.base import HistogramProblem
 from softdhn.models.settings import AN_OBJECT, ClassSpec, ModelSettings, Settings
@@ -92,19 +93,18 @@ def has_uniform_cost(settings: ModelSettings, bins: Bins) -> bool:
 
 def import_part(setting: str, spec: ClassSpec) -> Callable[..., Any]:
     """The class that `model.SETTING` names, with its `init_args` filled in."""
-    if spec == AN_OBJECT:
+    path, arguments = class_and_arguments(setting, spec)
+    if path == AN_OBJECT:
         raise InputError(
             f"this model was trained with a {setting} of your own, and a checkpoint imports "
             f"nothing by itself. To train it further, give model.{setting} again"
         )
-    if isinstance(spec, str):
-        spec = {"class_path": spec}
-    if spec.keys() - {"init_args"} != {"class_path"}:
-        raise InputError(f"model.{setting} takes a class_path and init_args; got {spec}")
+    if not path:
+        raise InputError(f"model.{setting} has the arguments {arguments}, but no class for them")
     try:
-        return partial(pkgutil.resolve_name(spec["class_path"]), **spec.get("init_args") or {})
+        return partial(pkgutil.resolve_name(path), **arguments)
     except (ImportError, AttributeError, ValueError, TypeError) as error:
-        raise InputError(f"cannot import model.{setting} {spec['class_path']}: {error}") from error
+        raise InputError(f"cannot import model.{setting} {path}: {error}") from error
 
 
 def build_part(setting: str, make: Callable[..., Any], *arguments: Any, **offered: Any) -> Any:

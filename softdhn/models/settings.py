@@ -17,6 +17,7 @@ DEFAULT_METHOD = "soft-dhn"
 # A transport loss would pull a histogram towards the median of single observations.
 DEFAULT_FOR_COUNTS = "kl-dhn"
 LOSS_NAMES = (*LOSSES, "dataset")
+LOSS = "loss"  # as a `monitor`: the training loss, on the validation part
 WIDEST_LAYER = 2**16
 # Stands in a config for a network, loss, optimiser or scheduler that was given as an object.
 AN_OBJECT = "object"
@@ -58,11 +59,13 @@ class ModelOptions(TypedDict, total=False):
         lr: The optimiser's learning rate.
         weight_decay: The optimiser's weight decay.
         shrinkage: More weight decay: this, divided by the number of training labels.
-        monitor: The metric that picks the epoch and the trial: mse_x100, w1, accuracy, log_loss
-            or rps. `dataset` is the task's main metric.
-        optimizer: A class path such as torch.optim.SGD, or `class_path` and `init_args`.
-            Default: Adam.
-        scheduler: Likewise, a scheduler of the learning rate that steps once an epoch.
+        monitor: The metric that picks the epoch and the trial, such as w1, kl or accuracy.
+            `dataset` is the task's main metric. `loss` picks the epoch alone.
+        optimizer: The name of one of PyTorch's, such as AdamW, or a class path, or `class_path`
+            and `init_args`. Default: Adam.
+        scheduler: Likewise, a scheduler of the learning rate.
+        scheduler_interval: Whether it steps after each `epoch` or each `step`. With `auto`, only
+            OneCycleLR and CyclicLR do the latter.
     """
 
     network: Any
@@ -83,6 +86,7 @@ class ModelOptions(TypedDict, total=False):
     monitor: str | None
     optimizer: Any
     scheduler: Any
+    scheduler_interval: str | None
 
 
 class DataOptions(TypedDict, total=False):
@@ -141,9 +145,10 @@ class ModelSettings:
     lr: float = 0.01
     weight_decay: float = 5e-4
     shrinkage: float = 0.0
-    monitor: Literal["dataset", "mse_x100", "w1", "accuracy", "log_loss", "rps"] = "dataset"
+    monitor: str = "dataset"  # the problem knows its metrics
     optimizer: ClassSpec | None = None
     scheduler: ClassSpec | None = None
+    scheduler_interval: Literal["auto", "epoch", "step"] = "auto"
 
     def __post_init__(self) -> None:
         _require("model.hidden", self.hidden, inclusive=False, below=WIDEST_LAYER + 1)

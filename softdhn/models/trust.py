@@ -6,13 +6,12 @@ user names it too.
 
 from typing import Any
 
+from softdhn.models.class_specs import OWN_PARTS, TORCH_CLASSES, class_and_arguments
 from softdhn.models.options import Config
 from softdhn.models.settings import AN_OBJECT, LOSS_NAMES
 from softdhn.nn.networks.registry import is_class_path
 from softdhn.utils.errors import InputError
 
-# The model settings, beside the network, that may name a class or be given as an object.
-OWN_PARTS = ("loss", "optimizer", "scheduler")
 # The Trainer's other options describe hardware, or can name a class.
 _RESTORED_TRAINER_OPTIONS = (
     *("max_epochs", "min_epochs", "max_steps", "min_steps", "max_time", "deterministic"),
@@ -23,8 +22,11 @@ _RESTORED_TRAINER_OPTIONS = (
 _RESTORED_CALLBACKS = (
     *("EarlyStopping", "WeightAveraging", "EMAWeightAveraging", "StochasticWeightAveraging"),
 )
-# Any other text among a callback's arguments could name a function to import.
-_HARMLESS_TEXT_ARGUMENTS = ("monitor", "mode", "annealing_strategy", "device")
+# Any other text among the arguments of those, or of torch.optim's, could name a function to import.
+_HARMLESS_TEXT_ARGUMENTS = (
+    *("monitor", "mode", "annealing_strategy", "device"),
+    *("anneal_strategy", "threshold_mode", "scale_mode", "line_search_fn", "adjust_lr_fn"),
+)
 
 
 def trusted_part(saved: Config, given: Config) -> Config:
@@ -37,7 +39,8 @@ def trusted_part(saved: Config, given: Config) -> Config:
         )
     model = dict(saved["model"])
     for name in OWN_PARTS:  # predicting needs none of them
-        if name not in given["model"] and not _is_harmless_part(model.get(name)):
+        is_given_too = given["model"].get(name) == model.get(name)
+        if not (is_given_too or _is_harmless_part(name, model.get(name))):
             model[name] = AN_OBJECT
     trainer = {key: value for key, value in saved["trainer"].items() if _is_restored(key, value)}
     return saved | {"model": model, "trainer": trainer}
@@ -46,7 +49,7 @@ def trusted_part(saved: Config, given: Config) -> Config:
 def not_restored(saved: Config) -> Config:
     """By dotted name, the settings of a checkpoint that must be given again to train it further."""
     model = saved["model"]
-    parts = [name for name in OWN_PARTS if not _is_harmless_part(model.get(name))]
+    parts = [name for name in OWN_PARTS if not _is_harmless_part(name, model.get(name))]
     if is_class_path(model["network"]):
         parts.append("network")
     lost = {f"model.{name}": model[name] for name in parts}
@@ -74,15 +77,17 @@ def _is_harmless_callback(spec: Any) -> bool:
 
 
 def _is_harmless_argument(name: str, value: Any) -> bool:
+    if isinstance(value, list):
+        return all(_is_harmless_argument(name, each) for each in value)
     if isinstance(value, str):
         return name in _HARMLESS_TEXT_ARGUMENTS
     return isinstance(value, int | float | None)
 
 
-def _is_harmless_part(spec: Any) -> bool:
-    """Whether it is one of our losses, or a class of torch.optim."""
+def _is_harmless_part(part: str, spec: Any) -> bool:
+    """Whether it is one of our losses, or a class of torch.optim with harmless arguments."""
     if spec in (None, *LOSS_NAMES):
         return True
-    path = spec.get("class_path") if isinstance(spec, dict) else spec
-    name = str(path).removeprefix("torch.optim.").removeprefix("lr_scheduler.")
-    return name != path and name.isidentifier() and name[0].isupper()
+    path, arguments = class_and_arguments(part, spec)
+    is_torchs = path in TORCH_CLASSES.get(part, {})
+    return is_torchs and all(_is_harmless_argument(*each) for each in arguments.items())

@@ -4,6 +4,9 @@ from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from typing import Any
 
+from torch.optim.lr_scheduler import CyclicLR, OneCycleLR
+
+from softdhn.models.class_specs import OWN_PARTS
 from softdhn.models.config import SHARED_NETWORK_SETTINGS, preset_values, resolve
 from softdhn.models.methods import Method, MethodSource
 from softdhn.models.options import Config, dotted, merged, nested
@@ -16,7 +19,6 @@ from softdhn.models.parts import (
 )
 from softdhn.models.problems.base import HistogramProblem, Problem
 from softdhn.models.settings import AN_OBJECT, LOSS_NAMES, Settings
-from softdhn.models.trust import OWN_PARTS
 from softdhn.nn.networks.registry import network_for
 from softdhn.utils.errors import InputError, warn
 
@@ -29,8 +31,13 @@ _OF_TRAINING = (
     *_OF_LOSS,
     *_OF_DECAY,
     *(f"model.{name}" for name in OWN_PARTS),
-    *("model.lr", "model.smoothness", "data.batch_size", "data.neighbours"),
+    *("model.lr", "model.scheduler_interval", "model.smoothness"),
+    *("data.batch_size", "data.neighbours"),
 )
+# With this argument, the scheduler overwrites the optimiser's rate.
+_OWN_RATES: dict[Any, str] = {OneCycleLR: "max_lr", CyclicLR: "base_lr"}
+# It gets only a warning, because LightningCLI's configs spell out the optimiser's rate regardless.
+_SCHEDULER_HAS_OWN_RATE = "the scheduler was given rates of its own"
 _UNTRAINED_NETWORKS = ("prior", "propagation")
 
 
@@ -42,6 +49,7 @@ def unused_in_training(problem: Problem, objects: Mapping[str, Any] | None = Non
     if settings.model.network in _UNTRAINED_NETWORKS:
         reason = f"{settings.model.network} trains nothing"
         return unused | dict.fromkeys([*_OF_TRAINING, "data.encoder"], reason)
+    unused |= _unused_by_scheduler(settings, objects.get("scheduler"))
     unused |= _unused_by_optimizer(settings, objects.get("optimizer"))
     if not isinstance(problem, HistogramProblem):
         return unused | dict.fromkeys([*_OF_LOSS, "model.loss"], "links have their own loss")
@@ -62,7 +70,7 @@ def unused_on_resuming(saved: Config) -> Reasons:
     if saved["model"].get("optimizer") != AN_OBJECT:
         names.append("model.optimizer")
     if saved["model"].get("scheduler") not in (None, AN_OBJECT):
-        names.append("model.scheduler")
+        names += ["model.scheduler", "model.scheduler_interval"]
     return dict.fromkeys(names, "the resumed optimiser keeps its own state")
 
 
@@ -85,9 +93,12 @@ def require_obeyed(
     excused = {"config": _values(stored or {}), "method": _values(own.options)}
     for name, value in given_among(unused, settings, saved, own).items():
         holders = [each for each, values in excused.items() if (name, value) in values.items()]
-        if not holders:
+        if holders:
+            warn(f"the {holders[0]}'s {name} has no effect: {unused[name]}")
+        elif unused[name] == _SCHEDULER_HAS_OWN_RATE:
+            warn(f"{name} has no effect: {unused[name]}")
+        else:
             raise refusal(name, unused[name])
-        warn(f"the {holders[0]}'s {name} has no effect: {unused[name]}")
 
 
 def refusal(name: str, reason: str) -> InputError:
@@ -165,6 +176,17 @@ def _unused_by_loss(problem: HistogramProblem, given: Callable[..., Any] | None)
     elif not has_uniform_cost(model, problem.bins):
         unused["model.eta"] = "it is a setting of --model.cost uniform, and the cost is another"
     return unused
+
+
+def _unused_by_scheduler(settings: Settings, given: Callable[..., Any] | None) -> Reasons:
+    spec = settings.model.scheduler
+    if spec is None:
+        return {"model.scheduler_interval": "there is no scheduler"}
+    if given is None and spec == AN_OBJECT:
+        return {}
+    make = given or import_part("scheduler", spec)
+    rate = _OWN_RATES.get(getattr(make, "func", None))
+    return {"model.lr": _SCHEDULER_HAS_OWN_RATE} if rate in getattr(make, "keywords", {}) else {}
 
 
 def _unused_by_optimizer(settings: Settings, given: Callable[..., Any] | None) -> Reasons:

@@ -1,7 +1,8 @@
 """What the modules for histograms and for links share: meeting data, optimising, checkpoints."""
 
+import math
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, Unpack
@@ -9,18 +10,19 @@ from typing import Any, Self, Unpack
 import torch
 from lightning import LightningModule
 from torch import Tensor
-from torchmetrics import MetricCollection
+from torchmetrics import MeanMetric, MetricCollection
 
 from softdhn.models.checkpoint import KEY, Checkpoint, read_checkpoint
 from softdhn.models.methods import MethodSource
 from softdhn.models.model import Model
 from softdhn.models.predictor import Predictor
 from softdhn.models.problems.base import Problem
-from softdhn.models.settings import ModelOptions
+from softdhn.models.settings import LOSS, ModelOptions
 from softdhn.nn.networks.base import Network
 from softdhn.nn.precision import in_float32
 from softdhn.training import spawning
 from softdhn.training.datamodule import HypergraphDataModule
+from softdhn.training.monitors import require_right_modes, watched
 from softdhn.training.recipe import Recipe, saved_arguments
 from softdhn.training.trainer import require_supported
 from softdhn.utils.errors import InputError
@@ -45,6 +47,7 @@ class BaseModule(LightningModule):
         problem: The split of the data module that it is attached to.
         predictor: Turns its logits on that data into predictions.
         scores: Those of the latest validation or test, in full precision.
+        validation_loss: A validation step adds its loss to it, if something watches val/loss.
     """
 
     network: Network
@@ -63,6 +66,7 @@ class BaseModule(LightningModule):
         self.model: Model | None = None
         self.data: HypergraphDataModule | None = None
         self.scores: dict[str, float] = {}
+        self.validation_loss = MeanMetric(nan_strategy=math.inf)  # it would skip a diverged batch
         self.save_hyperparameters(self.recipe.hyperparameters())
         spawning.accept_handed_back_model(self)
 
@@ -125,6 +129,9 @@ class BaseModule(LightningModule):
     def on_train_start(self) -> None:
         if self.model and self.trainer.ckpt_path:
             self.recipe.update_resumed_optimizer(self.problem, self.model, self.trainer)
+        if self.recipe.schedule:
+            self.recipe.schedule.require_right_length()
+        require_right_modes(self.trainer)
 
     def step_output(self, loss: Tensor, batch_idx: int) -> dict[str, Tensor]:
         """Logs a step's loss, and returns it for Lightning, and unscaled for `History`."""
@@ -136,10 +143,18 @@ class BaseModule(LightningModule):
         scaled = loss * accumulated / group_size if 0 < group_size < accumulated else loss
         return {"loss": scaled, "unscaled": loss.detach()}
 
+    def watched(self, names: Collection[str]) -> list[str]:
+        """Those of the scores that pick the epoch, or that a callback or a scheduler needs."""
+        picking = [self.problem.epoch_monitor] if self.problem.epoch_monitor in names else []
+        return [*picking, *watched(self.trainer, names)]
+
     def compute_scores(self, part: str, metrics: MetricCollection) -> dict[str, float]:
         """The metrics' values by their names in metrics.json. They then start again."""
         scores = {f"{part}/{name}": float(value) for name, value in metrics.compute().items()}
         metrics.reset()
+        if self.validation_loss.update_called:
+            scores[f"{part}/{LOSS}"] = float(self.validation_loss.compute())
+            self.validation_loss.reset()
         return scores
 
     def log_values(self, values: Mapping[str, Tensor | float], **when: Any) -> None:
@@ -198,6 +213,7 @@ class BaseModule(LightningModule):
 
     def teardown(self, stage: str) -> None:
         if stage == "fit":
+            self.recipe.schedule = None  # it holds the Trainer
             spawning.hand_back_model(self)
 
     def _set_model(self, model: Model) -> None:

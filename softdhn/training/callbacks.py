@@ -12,8 +12,9 @@ import torch
 from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks import Checkpoint, StochasticWeightAveraging
 from torch import Tensor
+from torch.optim.lr_scheduler import ReduceLROnPlateau
 
-from softdhn.nn.metrics import metric_class
+from softdhn.training.monitors import best_mode
 from softdhn.utils.errors import InputError
 from softdhn.utils.files import atomic_write
 from softdhn.utils.progress import progress_bar
@@ -27,13 +28,13 @@ TIE_BREAK = 1e-9  # of the MSE, which decides between epochs of equal accuracy
 class History(Callback):
     """Keeps the curves, and in memory the weights that did best on validation.
 
-    It does so for every metric, because a resumed fit may be given another `monitor`. It must be
-    the first callback.
+    It does so for every score of an epoch, because a resumed fit may be given another `monitor`.
+    It must be the first callback.
     """
 
     def __init__(self) -> None:
         self.curves: Curves = []
-        self.monitor = ""
+        self._picking = ""  # the key of the score that picks the epoch
         self._best: dict[str, dict[str, Any]] = {}  # by metric: its score, epoch and weights
         self._losses: list[Tensor] = []
         self._scores: dict[str, float] = {}
@@ -42,14 +43,23 @@ class History(Callback):
     @property
     def best_epoch(self) -> int:
         """The epoch that is kept. With no validation, or with averaged weights, it is the last."""
-        return self._best[self.monitor]["epoch"] if self.best_weights else len(self.curves)
+        return self._best[self._picking]["epoch"] if self.best_weights else len(self.curves)
 
     @property
     def best_weights(self) -> dict[str, Tensor] | None:
-        return self._best.get(self.monitor, {}).get("weights")
+        return self._best.get(self._picking, {}).get("weights")
 
     def on_fit_start(self, trainer: Trainer, module: Any) -> None:
-        self.monitor = f"val/{module.problem.monitor}"
+        self._picking = f"val/{module.problem.epoch_monitor}"
+
+    def on_train_start(self, trainer: Trainer, _: LightningModule) -> None:
+        validated = [epoch for epoch in self.curves if len(epoch) > 1]
+        if any(self._picking not in epoch for epoch in validated):
+            raise InputError(
+                f"the checkpoint's epochs were not scored by {self._picking}, so it cannot pick "
+                "among them. Keep the checkpoint's model.monitor, or fit anew"
+            )
+        self._take_missed_plateau_step(trainer)
 
     def on_train_batch_end(self, trainer: Trainer, _: Any, outputs: Any, *__: Any) -> None:
         self._losses.append(outputs["unscaled"])
@@ -113,9 +123,19 @@ class History(Callback):
         if state.get("random_on_gpu") is not None and torch.cuda.is_initialized():
             torch.cuda.set_rng_state(state["random_on_gpu"].cpu())
 
+    def _take_missed_plateau_step(self, trainer: Trainer) -> None:
+        """Lightning saves an epoch before ReduceLROnPlateau has seen it, and resumes without."""
+        for config in trainer.lr_scheduler_configs:
+            scheduler = config.scheduler
+            if not (self.curves and isinstance(scheduler, ReduceLROnPlateau)):
+                continue
+            is_behind = scheduler.last_epoch < len(self.curves) // config.frequency
+            if is_behind and config.monitor in self.curves[-1]:
+                scheduler.step(torch.tensor(self.curves[-1][config.monitor]))
+
     def _consider(self, scores: dict[str, float], epoch: int, weights: Callable[[], Any]) -> None:
         for key, score in scores.items():
-            if metric_class(key).higher_is_better:  # and often tied
+            if best_mode(key) == "max":  # and often tied
                 score = TIE_BREAK * scores.get("val/mse_x100", 0) - score
             if score < self._best.get(key, {}).get("score", math.inf):
                 self._best[key] = {"score": score, "epoch": epoch, "weights": weights()}

@@ -1,7 +1,9 @@
 """A module, a data module and a Trainer, put together from the options of one run."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,15 +22,17 @@ from softdhn.models.outcome import TABLES, Outcome
 from softdhn.models.problems.base import ScoredPart
 from softdhn.models.problems.choosing import settings_for
 from softdhn.models.problems.links import predicts_links
-from softdhn.models.settings import AN_OBJECT, Settings
+from softdhn.models.settings import AN_OBJECT, LOSS, Settings
 from softdhn.models.trust import not_restored
 from softdhn.training.base_module import BaseModule
 from softdhn.training.callbacks import History
 from softdhn.training.datamodule import HypergraphDataModule
 from softdhn.training.links import LinkDataModule, LinkModule
 from softdhn.training.module import HistogramModule
+from softdhn.training.monitors import monitored_keys
+from softdhn.training.optimizing import require_known_arguments
 from softdhn.training.trainer import checked_trainer_options, new_trainer, quiet_lightning
-from softdhn.utils.errors import InputError, warn
+from softdhn.utils.errors import InputError, unknown_name, warn
 from softdhn.utils.process import threads_for
 
 # The files that a fit may write.
@@ -53,6 +57,7 @@ class RunOptions:
         self.saved = self.checkpoint.metadata.config if self.checkpoint else None
         self.stored = stored or (self.given if is_stored(self.given) else {})
         self.settings = resolve(self.given, self.saved)
+        require_known_arguments(self.settings.model)
 
     def classes(self) -> tuple[type[BaseModule], type[HypergraphDataModule]]:
         """The Lightning pair for this method."""
@@ -133,7 +138,7 @@ class Fit:
         if dataset:
             data_arguments["dataset"] = dataset
         data = data_class(**data_arguments)
-        return cls(module, data, new_trainer(options.settings.trainer, objects, logged), options)
+        return cls(module, data, new_trainer(options.settings, objects, logged), options)
 
     @property
     def model(self) -> Model:
@@ -153,7 +158,7 @@ class Fit:
         self.trainer.callbacks = [self.history, *self.trainer.callbacks, *callbacks]  # type: ignore[attr-defined]
         resumed = self.options.ckpt_path if self._resumes() else None
         threads = threads_for(*self.problem.dataset.hypergraph.incidence.shape)
-        with quiet_lightning(), threads, allowing_parsed_options():
+        with self._naming_monitors(), quiet_lightning(), threads, allowing_parsed_options():
             self.trainer.fit(self.module, self.data, ckpt_path=resumed, weights_only=True)
         self.history.keep_best(self.trainer, self.module)
 
@@ -201,6 +206,19 @@ class Fit:
                 f"They were {named}"
             )
 
+    @contextmanager
+    def _naming_monitors(self) -> Iterator[None]:
+        """For an unknown `monitor`, Lightning would offer only the scores that were computed."""
+        try:
+            yield
+        except InputError as error:
+            known = ["train/loss", *(f"val/{name}" for name in (LOSS, *self.problem.metric_names))]
+            is_about_one = re.search("conditioned on metric|monitored key", str(error))
+            for key in monitored_keys(self.trainer) if is_about_one else []:
+                if key not in (*known, *self.trainer.callback_metrics) and key in str(error):
+                    raise unknown_name("monitor", key, known) from error
+            raise
+
     def _resumes(self) -> bool:
         return bool(self.options.checkpoint and self.options.checkpoint.is_resumable)
 
@@ -208,7 +226,9 @@ class Fit:
 def run_settings(given: Mapping[str, Any], dataset: Dataset | None = None) -> Settings:
     """The settings that a fit with these options would have, on `dataset` if that is known."""
     checked = _checked(given)
-    return settings_for(checked, dataset) if dataset else resolve(checked)
+    settings = settings_for(checked, dataset) if dataset else resolve(checked)
+    require_known_arguments(settings.model)
+    return settings
 
 
 def _checked(given: Mapping[str, Any]) -> Config:

@@ -9,6 +9,7 @@ from torch.nn.functional import softsign
 from torchmetrics import MetricCollection
 
 from softdhn.models.batching import Batcher
+from softdhn.models.settings import LOSS
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.metrics import AUC, AveragePrecision
 from softdhn.nn.networks.autoencoder import Autoencoder
@@ -78,6 +79,9 @@ class LinkModule(BaseModule):
         return self.step_output(self.network.loss(batch.inputs, batch.present, absent), index)
 
     def validation_step(self, batch: LinkBatch, _: int) -> None:
+        if self.watched([LOSS]):
+            loss = self.network.loss(batch.inputs, batch.present, batch.absent)
+            self.validation_loss.update(loss)
         self._score("val", batch)
 
     def test_step(self, batch: LinkBatch, _: int) -> None:

@@ -11,9 +11,10 @@ from softdhn.models.batching import LabelledBatch
 from softdhn.models.methods import MethodSource
 from softdhn.models.predictor import checked_logits
 from softdhn.models.problems.base import HistogramProblem, ScoredPart
-from softdhn.models.settings import ModelOptions
+from softdhn.models.settings import LOSS, ModelOptions
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.losses.smoothness import smoothness_penalty
+from softdhn.nn.measures import KL_FLOOR
 from softdhn.nn.metrics import metric_collection
 from softdhn.nn.precision import in_float32, without_autocast
 from softdhn.training.base_module import BaseModule
@@ -55,6 +56,7 @@ class HistogramModule(BaseModule):
         super().__init__(method, seed=seed, **keywords)
         # A loss that is given as an object may have weights, which a checkpoint must find here.
         self.loss = self.recipe.users_loss
+        self._scores_loss = False
 
     def build_loss_and_metrics(self) -> None:
         problem = self.problem
@@ -87,16 +89,24 @@ class HistogramModule(BaseModule):
         return self.step_output(loss, batch_idx)
 
     def on_validation_start(self) -> None:
-        # A fit has only the metrics that can select the best epoch. Others would slow each one.
-        if self.trainer.state.fn != "fit":
-            self.metrics = self._metrics_named(self.problem.measures)
+        problem = self.problem
+        names = list(problem.measures)
+        if self.trainer.state.fn == "fit":  # where scores that nothing needs would slow each epoch
+            names = list(dict.fromkeys([*problem.monitors, *self.watched(names)]))
+        if names != list(self.metrics.keys()):
+            self.metrics = self._metrics_named(names)
+        self._scores_loss = self.trainer.state.fn != "test" and bool(self.watched([LOSS]))
 
     on_test_start = on_validation_start
 
     def validation_step(self, batch: LabelledBatch, batch_idx: int = 0) -> None:
-        logits = self(batch.inputs)
-        histograms = self.predictor.histograms(logits[batch.positions], batch.rows)
+        logits = self(batch.inputs)[batch.positions]
+        histograms = self.predictor.histograms(logits, batch.rows)
         self.metrics.update(histograms, batch.labels, batch.weights)
+        if self._scores_loss and self.loss is not None:
+            if self._is_of_counts:  # the network's logits are only a part of the prediction
+                logits = histograms.clamp(min=KL_FLOOR).log().to(logits.dtype)
+            self.validation_loss.update(batch.mean_loss(self.loss, logits), batch.weights.sum())
 
     test_step = validation_step
 
@@ -112,8 +122,12 @@ class HistogramModule(BaseModule):
     def on_test_epoch_end(self) -> None:
         self._log_scores("test")
 
+    @property
+    def _is_of_counts(self) -> bool:
+        return self.problem.settings.data.learn_from == "counts"
+
     def _metrics_named(self, names: Iterable[str]) -> MetricCollection:
-        of_counts = self.problem.settings.data.learn_from == "counts"
+        of_counts = self._is_of_counts
         with torch.inference_mode(False):
             metrics = metric_collection(names, self.problem.bins.cost(), of_counts=of_counts)
             return metrics.to(self.device)

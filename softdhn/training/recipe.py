@@ -8,19 +8,18 @@ from typing import Any
 
 import torch
 from lightning import Trainer
-from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from softdhn.models import unused_settings
 from softdhn.models.checkpoint import Checkpoint
+from softdhn.models.class_specs import OWN_PARTS
 from softdhn.models.config import resolve
 from softdhn.models.methods import Method, MethodSource, method_option
 from softdhn.models.model import Model
 from softdhn.models.options import Config, given_only, is_stored, merged, plain_values
-from softdhn.models.parts import Loss, build_loss, build_part, import_part, network_option
+from softdhn.models.parts import Loss, build_loss, network_option
 from softdhn.models.problems.base import HistogramProblem, Problem
 from softdhn.models.settings import AN_OBJECT, LOSS_NAMES, ModelOptions
-from softdhn.models.trust import OWN_PARTS
-from softdhn.nn.metrics import metric_class
+from softdhn.training.optimizing import Schedule, new_optimizer, rates
 
 
 class Recipe:
@@ -33,6 +32,7 @@ class Recipe:
         stored: The part of the options that comes from a config that softdhn wrote.
         run_id: MLflow's, for checkpoints, where that run is not among the Trainer's loggers.
         has_callback_objects: Whether `softdhn.fit` was given some, which no config can hold.
+        schedule: That of the fit under way, if it has a scheduler.
     """
 
     def __init__(
@@ -57,6 +57,7 @@ class Recipe:
         self.stored = self.options if is_stored(self.options) else {}
         self.run_id: str | None = None
         self.has_callback_objects = False
+        self.schedule: Schedule | None = None
         self._made_default_optimizer = False  # a subclass may configure its own
 
     def hyperparameters(self, model: Model | None = None) -> dict[str, Any]:
@@ -135,25 +136,16 @@ class Recipe:
             return None
         settings = problem.settings.model
         self._made_default_optimizer = not (settings.optimizer or settings.scheduler)
-        if settings.optimizer is None:
-            # Under mixed precision, Lightning cannot clip the gradients of a fused optimiser.
-            is_fused = not trainer.precision.endswith("mixed")
-            optimizer = torch.optim.Adam(weights, fused=is_fused, **_rates(problem))
-        else:
-            make = self.objects.get("optimizer") or import_part("optimizer", settings.optimizer)
-            optimizer = build_part("optimizer", make, weights, **_rates(problem))
+        optimizer = new_optimizer(problem, weights, trainer, self.objects.get("optimizer"))
         if settings.scheduler is None:
             return optimizer
-        make = self.objects.get("scheduler") or import_part("scheduler", settings.scheduler)
-        return {
-            "optimizer": optimizer,
-            "lr_scheduler": _schedule(make, optimizer, problem, trainer),
-        }
+        self.schedule = Schedule(problem, optimizer, trainer, self.objects.get("scheduler"))
+        return {"optimizer": optimizer, "lr_scheduler": self.schedule.as_config()}
 
     def update_resumed_optimizer(self, problem: Problem, model: Model, trainer: Trainer) -> None:
         """A resumed optimiser brings its old rates. Those given now win, or are refused."""
         if self._made_default_optimizer:
-            trainer.optimizers[0].param_groups[0].update(_rates(problem))
+            trainer.optimizers[0].param_groups[0].update(rates(problem))
         else:
             unused = unused_settings.unused_on_resuming(model.metadata.config)
             self.refuse_unused(problem, model, unused)
@@ -179,22 +171,3 @@ def saved_arguments(
     if "method" in arguments:
         arguments["method"] = method_option(str(arguments["method"]))
     return arguments | given
-
-
-def _rates(problem: Problem) -> dict[str, Any]:
-    settings = problem.settings.model
-    labels = max(problem.sizes["train"], 1)
-    return {"lr": settings.lr, "weight_decay": settings.weight_decay + settings.shrinkage / labels}
-
-
-def _schedule(
-    make: Any, optimizer: torch.optim.Optimizer, problem: Problem, trainer: Trainer
-) -> dict[str, Any]:
-    """Lightning's description of a scheduler. One that waits for a plateau watches the monitor."""
-    scheduler = build_part("scheduler", make, optimizer)
-    if not isinstance(scheduler, ReduceLROnPlateau):
-        return {"scheduler": scheduler}
-    if metric_class(problem.monitor).higher_is_better and scheduler.mode == "min":
-        scheduler = build_part("scheduler", make, optimizer, mode="max")
-    every = trainer.check_val_every_n_epoch or 1
-    return {"scheduler": scheduler, "monitor": f"val/{problem.monitor}", "frequency": every}

@@ -24,7 +24,8 @@ from lightning.pytorch.cli import LightningArgumentParser
 from lightning.pytorch.plugins.environments import SLURMEnvironment
 
 from softdhn.models.options import Config, wrong_type
-from softdhn.models.settings import TRAINER_DEFAULTS
+from softdhn.models.settings import TRAINER_DEFAULTS, Settings
+from softdhn.training.monitors import best_mode
 from softdhn.training.spawning import is_spawned
 from softdhn.utils.errors import InputError
 from softdhn.utils.process import environment, silence_loggers
@@ -43,27 +44,33 @@ _SWITCHES = {
 }
 # With only these options, nothing listens to a module's `log`.
 _NEED_NO_LOG = {"max_epochs", "max_steps", "accelerator", "devices", "gradient_clip_val"}
+_HAVE_A_MODE = (
+    "lightning.pytorch.callbacks.EarlyStopping",
+    "lightning.pytorch.callbacks.ModelCheckpoint",
+)
 _COUNTS = ("check_val_every_n_epoch", "accumulate_grad_batches", "log_every_n_steps", "num_nodes")
 _PARSER_NOISE = ("Errors:", "Does not validate", "Subtypes:")
 
 
-def new_trainer(options: Config, objects: Mapping[str, Any], logged: bool) -> Trainer:
+def new_trainer(settings: Settings, objects: Mapping[str, Any], logged: bool) -> Trainer:
     """A Trainer with softdhn's defaults.
 
     Args:
-        options: The checked `trainer.*` options.
+        settings: Those of the run, with checked `trainer.*` options.
         objects: Further arguments, which a config cannot hold.
         logged: Whether softdhn's own logger will listen. Not calling `log` is faster.
     """
+    options = settings.trainer
     is_under_slurm = SLURMEnvironment.detect()
     with quiet_lightning():
-        given = _instantiated(_with_our_store(options)) | dict(objects)
+        given = _instantiated(_with_best_modes(_with_our_store(options))) | dict(objects)
         given["callbacks"] = _as_list(given.get("callbacks"))
         arguments = TRAINER_DEFAULTS | given
         for switch, kind in _SWITCHES.items():
             if switch not in given and any(isinstance(each, kind) for each in given["callbacks"]):
                 arguments[switch] = True
-        if not (logged or objects) and options.keys() <= _NEED_NO_LOG:
+        # A scheduler may watch a score.
+        if not (logged or objects or settings.model.scheduler) and options.keys() <= _NEED_NO_LOG:
             arguments |= {"barebones": True, "log_every_n_steps": 0}
         trainer = Trainer(**arguments)
         takes_any_gpu = trainer.strategy.root_device.type == "cuda" and arguments["devices"] == 1
@@ -182,6 +189,17 @@ def _with_our_store(options: Config) -> Config:
 
             arguments = logger.setdefault("init_args", {})
             arguments["tracking_uri"] = arguments.get("tracking_uri") or open_store().tracking_uri
+    return options
+
+
+def _with_best_modes(options: Config) -> Config:
+    """A callback that is given no `mode` seeks the best score, and not Lightning's lowest."""
+    options = deepcopy(options)
+    for callback in _as_list(options.get("callbacks")):
+        arguments = callback.get("init_args") or {}
+        has_mode = callback["class_path"] in _HAVE_A_MODE
+        if has_mode and best_mode(arguments.get("monitor") or "") == "max":
+            arguments.setdefault("mode", "max")
     return options
 
 

@@ -39,8 +39,9 @@ class SoftdhnWarning(UserWarning):
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`. It suggests the closest one."""
     known = sorted(known)
-    closest = get_close_matches(name.lower(), known, n=1)
-    hint = f" Did you mean {closest[0]!r}?" if closest else ""
+    spellings = {each.lower(): each for each in known}
+    closest = get_close_matches(name.lower(), spellings, n=1)
+    hint = f" Did you mean {spellings[closest[0]]!r}?" if closest else ""
     return InputError(f"unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}")
 
 

@@ -7,6 +7,7 @@ import torch
 from lightning.pytorch.callbacks import LambdaCallback
 
 import softdhn
+from softdhn.models.config import resolve
 from softdhn.training.fit import Fit
 from softdhn.training.trainer import WORKER_NUMBER, new_trainer
 from tests.models.problems.counts.samples import generated_ratings, rated
@@ -43,7 +44,9 @@ def test_workers_take_simulated_gpus_in_turn(monkeypatch, worker, devices, expec
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
     if worker:
         monkeypatch.setenv(WORKER_NUMBER, worker)
-    trainer = new_trainer({"accelerator": "gpu", "devices": devices}, {}, logged=False)
+    trainer = new_trainer(
+        resolve({"trainer": {"accelerator": "gpu", "devices": devices}}), {}, logged=False
+    )
     assert trainer.strategy.root_device == torch.device("cuda", expected)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal
@@ -20,12 +20,12 @@ from softdhn.models.config import method_name
 from softdhn.models.outcome import Outcome, Predictions
 from softdhn.models.predictor import Predictor
 from softdhn.models.record import TrainingRecord
-from softdhn.models.settings import ClassSpec, Settings
+from softdhn.models.settings import LOSS, ClassSpec, Settings
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.measures import Measure, measures
 from softdhn.nn.networks.base import Network, Sizes
-from softdhn.utils.errors import InputError
+from softdhn.utils.errors import InputError, unknown_name
 
 ScoredPart = Literal["val", "test"]
 
@@ -74,8 +74,26 @@ class Problem(ABC):
 
     @property
     @abstractmethod
+    def main_error(self) -> str:
+        """The task's main metric."""
+
+    @property
+    @abstractmethod
+    def metric_names(self) -> Collection[str]:
+        """Every metric that is reported."""
+
+    @property
+    def epoch_monitor(self) -> str:
+        """What picks the epoch: a metric, or the loss."""
+        chosen = self.settings.model.monitor.removeprefix("val/")
+        if chosen not in ("dataset", LOSS, *self.metric_names):
+            raise unknown_name("model.monitor", chosen, [LOSS, *self.metric_names])
+        return self.main_error if chosen == "dataset" else chosen
+
+    @property
     def monitor(self) -> str:
-        """The metric that picks an epoch or a trial, and ranks methods."""
+        """The metric that picks a trial and ranks methods. Their losses would not be comparable."""
+        return self.main_error if self.epoch_monitor == LOSS else self.epoch_monitor
 
     # What the network sees
 
@@ -177,7 +195,7 @@ class HeldOutCases:
 class HistogramProblem(Problem):
     """A problem in which the network gives a histogram for each row of its hypergraph."""
 
-    # The metrics that can pick an epoch.
+    # The metrics of every epoch. Any other is computed only if something watches it.
     monitors: tuple[str, ...] = ("mse_x100", "w1", "accuracy")
     # What a row of `HeldOutCases` is, and what its degree counts.
     compared: ClassVar[tuple[str, str]] = "vertex", "hyperedges"
@@ -189,11 +207,8 @@ class HistogramProblem(Problem):
         return self.dataset.bins
 
     @property
-    def monitor(self) -> str:
-        chosen = self.settings.model.monitor
-        if chosen not in ("dataset", *self.monitors):
-            raise InputError(f"model.monitor must here be one of {', '.join(self.monitors)}")
-        return self.main_error if chosen == "dataset" else chosen
+    def metric_names(self) -> Collection[str]:
+        return self.measures.keys()
 
     @property
     def main_error(self) -> str:

@@ -39,7 +39,8 @@ class LinkProblem(Problem):
 
     unit = "links"
     predicted = "suggested links"
-    monitor = "auc"
+    main_error = "auc"
+    metric_names = "auc", "average_precision"
 
     def __init__(
         self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
@@ -57,7 +58,7 @@ class LinkProblem(Problem):
 
     def unused_settings(self) -> dict[str, str]:
         names = ["data.batch_size", "data.neighbours", "data.calibration_size", "data.learn_from"]
-        names += ["model.smoothness", "model.monitor"]
+        names += ["model.smoothness"]
         return super().unused_settings() | dict.fromkeys(names, "this method predicts links")
 
     @cached_property
