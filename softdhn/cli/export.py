@@ -1,6 +1,8 @@
 """`softdhn export`."""
 
 import argparse
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,26 +13,34 @@ from softdhn.utils.process import command_line, importing
 
 if TYPE_CHECKING:
     from softdhn.data.dataset import Dataset
+    from softdhn.models.model import Model
 
 
 def export(command: str, arguments: list[str]) -> None:
     given = _parser(command).parse_args(arguments)
+    if given.log is False and given.register is not None:
+        raise InputError("--register needs a logged model, so leave out --no-log")
     with importing():
         from softdhn.models.config import method_name
         from softdhn.models.problems.choosing import dataset_for, dataset_of
         from softdhn.models.problems.links import predicts_links
         from softdhn.tracking.exported import FILES, write_exported
+        from softdhn.tracking.fetching import fetch_model, run_of_checkpoint
         from softdhn.tracking.loading import open_model
-        from softdhn.tracking.registry import fetch_model, register, require_registry
+        from softdhn.tracking.logged_models import has_local_fit, require_store
         from softdhn.utils.outputs import Outputs
 
     out = given.out.expanduser()
     outputs = Outputs(out, FILES, [given.ckpt_path, given.dataset])
-    if given.register is not None:
-        require_registry(given.register)
+    is_asked_to_log = given.log or given.register is not None
+    if is_asked_to_log:
+        require_store(given.register)
     checkpoint, carried = fetch_model(given.ckpt_path)
     options = {"model.network": given.network} if given.network else {}
     model = open_model(checkpoint, options)
+    # A benchmark's fit gets its run only when it has ended, so its checkpoint names none.
+    run_id = model.metadata.run_id or run_of_checkpoint(given.ckpt_path)
+    model.metadata = replace(model.metadata, run_id=run_id)
     if predicts_links(model.settings):
         raise InputError(f"{model.settings.method} predicts links; only histograms can be served")
     source = given.dataset or (carried and str(carried))
@@ -40,19 +50,45 @@ def export(command: str, arguments: list[str]) -> None:
 
     model.applied_to(dataset)  # data that does not suit the model is refused before any writing
     with outputs.stage() as scratch:
-        write_exported(model, dataset, checkpoint, scratch)
+        write_exported(model, dataset, checkpoint, scratch, given.strict_inputs)
     print_line(
         f"Exported {method_name(model.settings)} to {out}, with a copy of {dataset.name} "
         f"({len(dataset.vertices):,} vertices) that includes any text and labels"
     )
     if encoder := model.metadata.encoders.model:
         print_line(f"It needs the text encoder {encoder}, which is not in the copy")
-    if given.register is not None:
-        scores = _scores(checkpoint, options, dataset)
-        uri = register(given.register, [out / name for name in FILES], model, dataset, scores)
-        print_line(f"Registered it as {uri}")
+    log = partial(_log, out, model, dataset, checkpoint, options)
+    if is_asked_to_log:
+        log(given.register)
+    elif given.log is None:
+        try:
+            # The model holds the whole dataset, so it never leaves this machine unasked.
+            if has_local_fit(model):
+                log(None)
+            else:
+                say("note: it is not in MLflow's store; --log copies it there, with its data")
+        except InputError as error:
+            say(f"note: it is not in MLflow's store: {error}")
     serve = ["mlflow", "models", "serve", "-m", str(out), "--env-manager", "local"]
     print_line(f"Serve it with: {command_line(*serve)}")
+
+
+def _log(
+    out: Path,
+    model: "Model",
+    dataset: "Dataset",
+    checkpoint: Path,
+    options: dict[str, str],
+    name: str | None,
+) -> None:
+    """Logs the model that is in `out`, and registers it if it has a `name`."""
+    from softdhn.tracking.logged_models import log_exported
+
+    scores = _scores(checkpoint, options, dataset)
+    logged, *versions = log_exported(out, model, dataset, scores, name)
+    print_line(f"Logged it in MLflow as {logged}")
+    for version in versions:
+        print_line(f"Registered it as {version}")
 
 
 def _scores(checkpoint: Path, options: dict[str, str], dataset: "Dataset") -> dict[str, float]:
@@ -64,7 +100,7 @@ def _scores(checkpoint: Path, options: dict[str, str], dataset: "Dataset") -> di
     try:
         scores, _ = Fit.from_options(options | here, dataset, checkpoint).results()
     except InputError as error:
-        say(f"note: it is registered with no scores: {error}")
+        say(f"note: it is logged with no scores: {error}")
         return {}
     return {name: score for name, score in scores.items() if name != "best_epoch"}
 
@@ -73,7 +109,19 @@ def _parser(command: str) -> argparse.ArgumentParser:
     parser = command_parser(command)
     parser.add_argument("--ckpt_path", required=True, help="a fit's best.ckpt, or an MLflow URI")
     parser.add_argument("--out", type=Path, required=True, help="the folder to write")
-    parser.add_argument("--register", metavar="NAME", help="also add it to MLflow's registry")
+    parser.add_argument(
+        "--log",
+        action=argparse.BooleanOptionalAction,
+        help="copy it, with its data, into MLflow's store as a logged model; by default, only if "
+        "the store is a file on this machine that has the fit's run",
+    )
+    parser.add_argument("--register", metavar="NAME", help="log it, and add it to the registry")
+    parser.add_argument(
+        "--strict-inputs",
+        action="store_true",
+        help="name a request's columns and their types in the signature, as Unity Catalog needs; "
+        "MLflow then refuses other types, and drops other columns",
+    )
     parser.add_argument("--data.dataset", dest="dataset", help="default: the one it was trained on")
     parser.add_argument("--model.network", dest="network", help="your own network's class path")
     return parser

@@ -9,18 +9,24 @@ from pathlib import Path
 
 import mlflow.pyfunc
 from mlflow.exceptions import MlflowException
+from mlflow.models import ModelSignature
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import save_dataset
 from softdhn.models.model import Model
 from softdhn.nn.networks.registry import is_class_path
 from softdhn.tracking.connection import brief_and_silent
-from softdhn.tracking.serving import CHECKPOINT, DATASET, FORMAT, signature
+from softdhn.tracking.serving import CHECKPOINT, DATASET, FORMAT, answer_schema, request_schema
 from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import ROOT, read_yaml, require_format
 
 SCRIPT = Path(__file__).with_name("softdhn_model.py")
-FILES = ("MLmodel", SCRIPT.name, "artifacts", "conda.yaml", "python_env.yaml", "requirements.txt")
+FILES = (
+    *("MLmodel", SCRIPT.name, "artifacts", "conda.yaml", "python_env.yaml", "requirements.txt"),
+    *("input_example.json", "serving_input_example.json"),
+)
+LOGGED_NAME = "model"  # as in runs:/ID/model
+EXAMPLE_ROWS = 2
 # What predicting imports. A test serves models with softdhn's other dependencies hidden.
 ALWAYS_REQUIRED = (
     *("torch", "torch-geometric", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "mlflow"),
@@ -30,9 +36,16 @@ ALWAYS_REQUIRED = (
 ENCODER_PACKAGES = "huggingface-hub", "sentence-transformers", "transformers"
 
 
-def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Path) -> None:
-    """Writes the model into an empty folder, with a copy of its dataset and of softdhn."""
+def write_exported(
+    model: Model, dataset: Dataset, checkpoint: Path, folder: Path, strict_inputs: bool = False
+) -> None:
+    """Writes the model into an empty folder, with a copy of its dataset and of softdhn.
+
+    Args:
+        strict_inputs: Whether the signature names a request's columns, which MLflow then enforces.
+    """
     first_rows = next(iter(model.outcome(dataset).predictions))
+    inputs = request_schema(model, dataset) if strict_inputs else None
     network = model.settings.model.network
     own_network = {"network": network} if is_class_path(network) else {}
     encoder = model.metadata.encoders.model
@@ -47,7 +60,8 @@ def write_exported(model: Model, dataset: Dataset, checkpoint: Path, folder: Pat
                 str(folder),
                 python_model=shutil.copy(SCRIPT, scratch),  # MLflow would record our own path
                 artifacts={path.name: path.as_uri() for path in carried.iterdir()},
-                signature=signature(first_rows),
+                signature=ModelSignature(inputs, answer_schema(first_rows)),
+                input_example=first_rows[["vertex"]].head(EXAMPLE_ROWS),
                 pip_requirements=_pinned(required_packages(model)),
                 metadata={"softdhn_format": FORMAT, **({"encoder": encoder} if encoder else {})},
                 model_config={"format": FORMAT, **own_network},

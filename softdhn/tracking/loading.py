@@ -25,7 +25,7 @@ def locate_model(source: str | os.PathLike[str]) -> ModelFiles:
     path = Path(source).expanduser()
     if not (is_uri(source) or (path / "MLmodel").is_file()):
         return ModelFiles(path)
-    from softdhn.tracking.registry import fetch_model  # it imports MLflow
+    from softdhn.tracking.fetching import fetch_model  # it imports MLflow
 
     return ModelFiles(*fetch_model(os.fspath(source)))
 

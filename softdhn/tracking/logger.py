@@ -9,19 +9,18 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, cast
-from urllib.parse import urlparse
 
 from lightning.pytorch.loggers import Logger
 from mlflow import MlflowClient
 from mlflow.entities import Dataset as TrackedDataset
-from mlflow.entities import DatasetInput, Metric, Param, Run, RunData, RunInfo
-from mlflow.utils.file_utils import local_file_uri_to_path
+from mlflow.entities import DatasetInput, LoggedModelInput, Metric, Param, Run, RunData, RunInfo
 
 from softdhn.data.dataset import Dataset
 from softdhn.models.config import method_name
 from softdhn.models.options import dotted
 from softdhn.models.settings import Settings
 from softdhn.tracking.connection import TIMEOUT_SECONDS, brief_and_silent, reason
+from softdhn.tracking.store import local_folder
 from softdhn.utils.errors import warn
 
 RETRY_AFTER_SECONDS = 60.0
@@ -141,9 +140,7 @@ class TrackedRun(Logger):
     @property
     def local_folder(self) -> Path | None:
         """Where its artefacts are, unless that is another machine."""
-        uri = self._info.artifact_uri
-        is_local = len(urlparse(uri).scheme) < 2 or uri.startswith("file:")
-        return Path(local_file_uri_to_path(uri)) if is_local else None
+        return local_folder(self._info.artifact_uri)
 
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
         """Curves go by epoch, counted from 1, wherever Lightning gives the epoch."""
@@ -202,12 +199,15 @@ class TrackedRun(Logger):
         self.flush()
 
     def log_results(self, metrics: Mapping[str, float]) -> None:
-        """Logs the final scores. MLflow shows a curve's last point, so val/… becomes best/val/…."""
-        named = {
-            f"best/{key}" if key.startswith("val/") else key: value
-            for key, value in metrics.items()
-        }
-        self._send_batch("scores", "metrics", _points(named, 0))
+        """Logs the final scores."""
+        self._send_batch("scores", "metrics", _points(_as_results(metrics), 0))
+
+    def log_model_scores(self, model_id: str, scores: Mapping[str, float], data: Dataset) -> None:
+        """Logs the scores that this run measured of a logged model, as that model's too."""
+        self._send("scores", "log_inputs", models=[LoggedModelInput(model_id)])
+        links = {"dataset_name": data.name, "dataset_digest": data.fingerprint}
+        points = _points(_as_results(scores), 0, model_id=model_id, **links)
+        self._send_batch("scores", "metrics", points)
 
     def log_files(self, paths: Iterable[Path]) -> None:
         """Uploads the files. They must stay until the run ends, in case they are sent again."""
@@ -264,9 +264,14 @@ class TrackedRun(Logger):
                 self.client.set_terminated(child.info.run_id, status)
 
 
-def _points(values: Mapping[str, Any], step: int) -> list[Metric]:
+def _as_results(scores: Mapping[str, float]) -> dict[str, float]:
+    """MLflow shows a curve's last point, so the kept epoch's val/… becomes best/val/…."""
+    return {f"best/{key}" if key.startswith("val/") else key: scores[key] for key in scores}
+
+
+def _points(values: Mapping[str, Any], step: int, **links: str) -> list[Metric]:
     now = int(time.time() * 1000)
-    return [Metric(_allowed(key), float(value), now, step) for key, value in values.items()]
+    return [Metric(_allowed(key), float(values[key]), now, step, **links) for key in values]
 
 
 def _allowed(name: str) -> str:

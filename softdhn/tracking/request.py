@@ -43,11 +43,7 @@ def with_request(
     if vertices.isna().any():
         raise InputError(f"row {vertices.isna().idxmax() + 1} of the request has no vertex")
 
-    of_hyperedge = ["hyperedge", "links", *dataset.hyperedge_attributes.column_names]
-    if takes_ratings:
-        of_hyperedge.append("rating")
-    of_vertex = {VERTEX_PREFIX + name: name for name in dataset.vertex_attributes.column_names}
-    of_vertex |= {name: name for name in of_vertex.values() if name not in of_hyperedge}
+    of_hyperedge, of_vertex = columns_read(dataset, takes_ratings)
     _require_read(table, [*of_hyperedge, *of_vertex])
     about = _filled(table, {name: name for name in of_hyperedge})
     about_vertex = _filled(table, of_vertex)
@@ -71,6 +67,16 @@ def with_request(
         _one_row_each(about_vertex.assign(vertex=vertices[about_vertex.index]), "vertex"),
     )
     return grown, pd.Index(vertices)
+
+
+def columns_read(dataset: Dataset, takes_ratings: bool) -> tuple[list[str], dict[str, str]]:
+    """A request's columns about the hyperedge; and about the vertex, with the dataset's names."""
+    of_hyperedge = ["hyperedge", "links", *dataset.hyperedge_attributes.column_names]
+    if takes_ratings:
+        of_hyperedge.append("rating")
+    of_vertex = {VERTEX_PREFIX + name: name for name in dataset.vertex_attributes.column_names}
+    of_vertex |= {name: name for name in of_vertex.values() if name not in of_hyperedge}
+    return of_hyperedge, of_vertex
 
 
 def _require_read(table: Table, names: list[str]) -> None:

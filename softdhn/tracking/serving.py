@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from mlflow.exceptions import MlflowException
-from mlflow.models import ModelSignature
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
-from mlflow.types.schema import ColSpec, Schema
+from mlflow.types.schema import Array, ColSpec, DataType, Schema
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.named.catalogue import load_dataset
 from softdhn.models.checkpoint import load_checkpoint
 from softdhn.models.model import Model
-from softdhn.tracking.request import as_frame, with_request
+from softdhn.tracking.request import as_frame, columns_read, with_request
 from softdhn.utils.errors import InputError, some_names
 from softdhn.utils.yaml_files import require_format
 
 FORMAT = 1
 CHECKPOINT = "model.ckpt"  # in artifacts/
 DATASET = "dataset"
+_TEXT_COLUMNS = "hyperedge", "links", "rating", "text"
 
 
 class ServedModel(PythonModel):
@@ -47,8 +47,7 @@ class ServedModel(PythonModel):
             raise MlflowException.invalid_parameter_value(str(error)) from None
 
     def _answer(self, request: pd.DataFrame) -> pd.DataFrame:
-        takes_ratings = self._model.settings.data.learn_from == "counts"
-        dataset, vertices = with_request(self._dataset, request, takes_ratings)
+        dataset, vertices = with_request(self._dataset, request, _takes_ratings(self._model))
         unknown = vertices[dataset.vertices.get_indexer(vertices) < 0]
         if len(unknown):
             raise InputError(
@@ -71,9 +70,29 @@ class ServedModel(PythonModel):
         )
 
 
-def signature(predictions: pd.DataFrame) -> ModelSignature:
-    """The columns of an answer. With inputs named, MLflow would refuse numeric ids and blanks."""
+def answer_schema(predictions: pd.DataFrame) -> Schema:
+    """The columns of an answer."""
     shares = "float" if predictions.dtypes.iloc[-1] == "float32" else "double"
     outputs: list[Any] = [ColSpec("string", name) for name in predictions.columns[:2]]
     outputs += [ColSpec(shares, name) for name in predictions.columns[2:]]
-    return ModelSignature(outputs=Schema(outputs))
+    return Schema(outputs)
+
+
+def request_schema(model: Model, dataset: Dataset) -> Schema:
+    """The columns of a request.
+
+    Given these, MLflow refuses numeric ids and blank columns, and drops a column in another letter
+    case before the model sees it. With its `AnyType` it would also refuse every CSV request.
+    """
+    of_hyperedge, of_vertex = columns_read(dataset, _takes_ratings(model))
+    vectors = [*dataset.hyperedge_attributes.vectors]
+    vectors += [name for name in of_vertex if of_vertex[name] in dataset.vertex_attributes.vectors]
+    columns: list[Any] = [ColSpec("string", "vertex")]
+    for name in [*of_hyperedge, *of_vertex]:
+        kind: Any = "string" if of_vertex.get(name, name) in _TEXT_COLUMNS else "double"
+        columns.append(ColSpec(Array(DataType.double) if name in vectors else kind, name, False))
+    return Schema(columns)
+
+
+def _takes_ratings(model: Model) -> bool:
+    return model.settings.data.learn_from == "counts"

@@ -17,6 +17,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
 from mlflow.store.db.db_types import DATABASE_ENGINES
+from mlflow.utils.file_utils import local_file_uri_to_path
 from sqlalchemy.exc import SQLAlchemyError
 
 from softdhn.tracking import connection
@@ -46,6 +47,12 @@ def tracking_uri() -> str:
 
 def is_server(uri: str) -> bool:
     return uri.startswith(("http://", "https://"))
+
+
+def local_folder(uri: str) -> Path | None:
+    """The folder of artefacts that a URI names, unless it is on another machine."""
+    is_local = len(urlparse(uri).scheme) < 2 or uri.startswith("file:")
+    return Path(local_file_uri_to_path(uri)) if is_local else None
 
 
 @contextmanager

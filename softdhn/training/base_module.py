@@ -23,6 +23,7 @@ from softdhn.nn.precision import in_float32
 from softdhn.training import spawning
 from softdhn.training.datamodule import HypergraphDataModule
 from softdhn.training.monitors import require_right_modes, watched
+from softdhn.training.optimizing import require_whole_cycle
 from softdhn.training.recipe import Recipe, saved_arguments
 from softdhn.training.trainer import require_supported
 from softdhn.utils.errors import InputError
@@ -129,8 +130,8 @@ class BaseModule(LightningModule):
     def on_train_start(self) -> None:
         if self.model and self.trainer.ckpt_path:
             self.recipe.update_resumed_optimizer(self.problem, self.model, self.trainer)
-        if self.recipe.schedule:
-            self.recipe.schedule.require_right_length()
+        scheduler = self.recipe.objects.get("scheduler")
+        require_whole_cycle(self.problem.settings.model, self.trainer, scheduler)
         require_right_modes(self.trainer)
 
     def step_output(self, loss: Tensor, batch_idx: int) -> dict[str, Tensor]:
@@ -213,7 +214,6 @@ class BaseModule(LightningModule):
 
     def teardown(self, stage: str) -> None:
         if stage == "fit":
-            self.recipe.schedule = None  # it holds the Trainer
             spawning.hand_back_model(self)
 
     def _set_model(self, model: Model) -> None:

@@ -1,6 +1,7 @@
 """The optimiser and the schedule of its learning rate, as the model settings name them."""
 
 import inspect
+import math
 from collections.abc import Callable, Collection
 from copy import deepcopy
 from functools import cache, partial
@@ -49,62 +50,51 @@ def new_optimizer(
     return optimizer
 
 
-class Schedule:
-    """A scheduler of the learning rate, and when it steps.
+def new_schedule(
+    problem: Problem, optimizer: Optimizer, trainer: Trainer, given: Factory | None
+) -> dict[str, Any]:
+    """Lightning's description of the scheduler that the settings name, or that was `given`."""
+    settings = problem.settings.model
+    make = _scheduler_factory(settings, given)
+    kind = getattr(make, "func", make)
+    own = getattr(make, "keywords", {})
+    monitor = own.get("monitor", f"val/{problem.epoch_monitor}")
+    defaults: dict[str, Any] = {}
+    if kind is OneCycleLR:
+        defaults["max_lr"] = settings.lr
+    elif kind is CyclicLR:
+        defaults["base_lr"] = settings.lr
+    elif kind in (ReduceLROnPlateau, MonitoringPlateau):
+        defaults = {"monitor": monitor, "mode": best_mode(monitor) or "min"}
+        make = partial(MonitoringPlateau, **own)
+    elif isinstance(kind, type) and issubclass(kind, ReduceLROnPlateau):
+        defaults = dict.fromkeys(open_arguments(make) & {"mode"}, best_mode(monitor) or "min")
+    make = partial(make, **defaults | own)
+    if _spans_the_run(make):
+        steps = _steps_in_the_run(trainer, _interval(settings, OneCycleLR))
+        if steps is None:
+            raise InputError("this run has no known length, so give OneCycleLR its total_steps")
+        make = partial(make, total_steps=steps)
 
-    Args:
-        given: Its factory, if that was given as an object.
-    """
+    scheduler = build_part("scheduler", make, optimizer)
+    config = {"scheduler": scheduler, "interval": _interval(settings, type(scheduler))}
+    if not isinstance(scheduler, ReduceLROnPlateau):
+        return config
+    if config["interval"] == "step":
+        raise InputError("ReduceLROnPlateau watches a score of each epoch, not of each step")
+    monitor = getattr(scheduler, "monitor", monitor)
+    every = trainer.check_val_every_n_epoch if monitor.startswith("val/") else None
+    return config | {"monitor": monitor, "frequency": every or 1}
 
-    def __init__(
-        self, problem: Problem, optimizer: Optimizer, trainer: Trainer, given: Factory | None
-    ) -> None:
-        settings = problem.settings.model
-        assert settings.scheduler is not None
-        make = given or checked_factory("scheduler", settings.scheduler)
-        kind = getattr(make, "func", make)
-        own = getattr(make, "keywords", {})
-        self._trainer = trainer
-        self._asked_interval = settings.scheduler_interval
-        self._spans_the_run = kind is OneCycleLR and not (
-            own.get("total_steps") or own.get("epochs")
-        )
-        self._monitor = own.get("monitor", f"val/{problem.epoch_monitor}")
 
-        offered: dict[str, Any] = {}
-        if kind is OneCycleLR:
-            offered["max_lr"] = settings.lr
-        elif kind is CyclicLR:
-            offered["base_lr"] = settings.lr
-        elif kind is MonitoringPlateau:
-            make = partial(make, **{"monitor": self._monitor, "mode": self._mode} | own)
-        elif isinstance(kind, type) and issubclass(kind, ReduceLROnPlateau):
-            offered["mode"] = self._mode
-        if self._spans_the_run:
-            steps = self._steps_in_the_run(kind)
-            if steps is None:
-                raise InputError("this run has no known length, so give OneCycleLR its total_steps")
-            make = partial(make, total_steps=steps)
-        self.scheduler = build_part("scheduler", make, optimizer, **offered)
-
-    def as_config(self) -> dict[str, Any]:
-        """Lightning's description of it."""
-        config = {"scheduler": self.scheduler, "interval": self._interval(type(self.scheduler))}
-        if not isinstance(self.scheduler, ReduceLROnPlateau):
-            return config
-        if config["interval"] == "step":
-            raise InputError("ReduceLROnPlateau watches a score of each epoch, not of each step")
-        monitor = getattr(self.scheduler, "monitor", self._monitor)
-        every = self._trainer.check_val_every_n_epoch if monitor.startswith("val/") else None
-        return config | {"monitor": monitor, "frequency": every or 1}
-
-    def require_right_length(self) -> None:
-        """One cycle must last the run. Resuming has brought back the length that it began with."""
-        if not isinstance(self.scheduler, OneCycleLR):
-            return
-        length = self.scheduler.total_steps
-        steps = self._steps_in_the_run(OneCycleLR) or length
-        if self._spans_the_run and steps != length:
+def require_whole_cycle(settings: ModelSettings, trainer: Trainer, given: Factory | None) -> None:
+    """A OneCycleLR must last the run. Resuming has brought back the length that it began with."""
+    for config in trainer.lr_scheduler_configs:
+        if not (settings.scheduler and isinstance(config.scheduler, OneCycleLR)):
+            continue
+        length = config.scheduler.total_steps
+        steps = _steps_in_the_run(trainer, config.interval) or length
+        if steps != length and _spans_the_run(_scheduler_factory(settings, given)):
             raise InputError(
                 f"this OneCycleLR began for a run of {length:,} steps, so it cannot be resumed "
                 f"for one of {steps:,}. Train anew from best.ckpt"
@@ -115,23 +105,29 @@ class Schedule:
                 "Leave its length out, or set model.scheduler_interval to epoch"
             )
 
-    @property
-    def _mode(self) -> str:
-        return best_mode(self._monitor) or "min"
 
-    def _interval(self, kind: type) -> str:
-        if self._asked_interval != "auto":
-            return self._asked_interval
-        return "step" if issubclass(kind, BATCH_SCHEDULERS) else "epoch"
+def _scheduler_factory(settings: ModelSettings, given: Factory | None) -> Factory:
+    assert settings.scheduler is not None
+    return given or checked_factory("scheduler", settings.scheduler)
 
-    def _steps_in_the_run(self, kind: Any) -> int | None:
-        """How often a scheduler of that kind would step, if the run's length is known."""
-        trainer = self._trainer
-        if self._interval(kind) == "step":
-            steps = trainer.estimated_stepping_batches
-        else:
-            steps = trainer.max_epochs or 0
-        return int(steps) if 0 < steps < float("inf") else None
+
+def _spans_the_run(make: Factory) -> bool:
+    """Whether it is a OneCycleLR that was given no length."""
+    own = getattr(make, "keywords", {})
+    has_length = own.get("total_steps") or own.get("epochs")
+    return getattr(make, "func", make) is OneCycleLR and not has_length
+
+
+def _interval(settings: ModelSettings, kind: type) -> str:
+    if settings.scheduler_interval != "auto":
+        return settings.scheduler_interval
+    return "step" if issubclass(kind, BATCH_SCHEDULERS) else "epoch"
+
+
+def _steps_in_the_run(trainer: Trainer, interval: str) -> int | None:
+    """How often a scheduler with that interval would step, if the run's length is known."""
+    steps = trainer.estimated_stepping_batches if interval == "step" else trainer.max_epochs or 0
+    return int(steps) if 0 < steps < math.inf else None
 
 
 def require_known_arguments(settings: ModelSettings) -> None:

@@ -19,7 +19,7 @@ from softdhn.models.options import Config, given_only, is_stored, merged, plain_
 from softdhn.models.parts import Loss, build_loss, network_option
 from softdhn.models.problems.base import HistogramProblem, Problem
 from softdhn.models.settings import AN_OBJECT, LOSS_NAMES, ModelOptions
-from softdhn.training.optimizing import Schedule, new_optimizer, rates
+from softdhn.training.optimizing import new_optimizer, new_schedule, rates
 
 
 class Recipe:
@@ -32,7 +32,6 @@ class Recipe:
         stored: The part of the options that comes from a config that softdhn wrote.
         run_id: MLflow's, for checkpoints, where that run is not among the Trainer's loggers.
         has_callback_objects: Whether `softdhn.fit` was given some, which no config can hold.
-        schedule: That of the fit under way, if it has a scheduler.
     """
 
     def __init__(
@@ -57,7 +56,6 @@ class Recipe:
         self.stored = self.options if is_stored(self.options) else {}
         self.run_id: str | None = None
         self.has_callback_objects = False
-        self.schedule: Schedule | None = None
         self._made_default_optimizer = False  # a subclass may configure its own
 
     def hyperparameters(self, model: Model | None = None) -> dict[str, Any]:
@@ -139,8 +137,8 @@ class Recipe:
         optimizer = new_optimizer(problem, weights, trainer, self.objects.get("optimizer"))
         if settings.scheduler is None:
             return optimizer
-        self.schedule = Schedule(problem, optimizer, trainer, self.objects.get("scheduler"))
-        return {"optimizer": optimizer, "lr_scheduler": self.schedule.as_config()}
+        schedule = new_schedule(problem, optimizer, trainer, self.objects.get("scheduler"))
+        return {"optimizer": optimizer, "lr_scheduler": schedule}
 
     def update_resumed_optimizer(self, problem: Problem, model: Model, trainer: Trainer) -> None:
         """A resumed optimiser brings its old rates. Those given now win, or are refused."""

@@ -1,6 +1,7 @@
 """`--optimizer` and `--lr_scheduler`, against a plain LightningCLI and PyTorch's own schedulers."""
 
 import json
+import shlex
 from functools import partial
 from pathlib import Path
 
@@ -243,6 +244,17 @@ def test_the_saved_config_repeats_the_run(softdhn_cli, folder):
     softdhn_cli("fit", *words.split(), "--out", "first")
     softdhn_cli("fit", "--config", "first/config.yaml", "--out", "second")
     assert metrics_in("first") == metrics_in("second")
+
+
+@pytest.mark.parametrize(
+    "heading", ["`--optimizer` and `--lr_scheduler`", "Stopping a run and picking its epoch"]
+)
+def test_the_commands_of_the_manual_run(heading, softdhn_cli, folder, store):
+    (commands,) = examples("lightning.md", heading, "sh")
+    for command in commands.splitlines():
+        quick = ["--data.dataset", folder, "--trainer.max_epochs", 2]
+        printed = softdhn_cli(*shlex.split(command)[1:], *quick)
+        assert ("kept epoch" in printed) == ("_config" not in command and ".help" not in command)
 
 
 def test_benchmark_and_tune_take_them(softdhn_cli, folder):
