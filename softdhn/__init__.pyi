@@ -1,8 +1,10 @@
 from . import nn as nn
+from .api import benchmark as benchmark
 from .api import explain as explain
 from .api import fit as fit
 from .api import load_model as load_model
 from .api import predict as predict
+from .api import tune as tune
 from .bibliography.importer import import_bibliography as import_bibliography
 from .data.named.catalogue import dataset_from_frames as dataset_from_frames
 from .data.named.catalogue import load_dataset as load_dataset

@@ -1,9 +1,11 @@
-"""`softdhn.fit`, `load_model`, `predict` and `explain`. Only the first imports Lightning."""
+"""The Python functions. Only `fit`, `benchmark` and `tune` import Lightning."""
 
 import os
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import torch
@@ -11,10 +13,16 @@ import torch
 from softdhn.data.dataset import Dataset
 from softdhn.models.methods import Method, MethodSource
 from softdhn.models.model import DatasetSource, Model, dataset_option
-from softdhn.models.options import plain_values
+from softdhn.models.options import given_only, plain_values
 from softdhn.models.parts import NetworkSource, network_option
+from softdhn.models.problems.choosing import dataset_of
+from softdhn.models.settings import DEFAULT_METHOD
 from softdhn.tracking.loading import open_model
-from softdhn.utils.errors import InputError
+from softdhn.utils.errors import InputError, warn
+
+if TYPE_CHECKING:
+    from softdhn.experiments.whole_benchmark import BenchmarkResult
+    from softdhn.experiments.whole_study import TuneResult
 
 PathLike = str | os.PathLike[str]
 
@@ -98,6 +106,177 @@ def fit(
         radii=recorded.outcome.radii,
         hyperedges=recorded.outcome.hyperedges,
     )
+
+
+def benchmark(
+    datasets: DatasetSource | Sequence[DatasetSource] | Mapping[str, DatasetSource] | None = None,
+    methods: MethodSource | type | Sequence[MethodSource | type] | None = None,
+    *,
+    plan: PathLike | None = None,
+    splits: int | None = None,
+    trials: int | None = None,
+    model: dict[str, Any] | None = None,
+    data: dict[str, Any] | None = None,
+    trainer: dict[str, Any] | None = None,
+    seed: int | None = None,
+    axes: Mapping[str, Sequence[Any]] | None = None,
+    metrics: str | Sequence[str] | None = None,
+    reference: str | None = None,
+    correction: str | None = None,
+    keep: str | Sequence[str] | None = None,
+    workers: int = 1,
+    out: PathLike | None = None,
+) -> "BenchmarkResult":
+    """Compares methods over datasets and splits, as `softdhn benchmark` does.
+
+    Called again, it reuses the fits that have the same settings, data and code. A method that
+    fails gives a warning.
+
+    Args:
+        datasets: A name, a folder or a dataset; a list of those; or a dictionary of them by the
+            names that the table shows. Default: demo.
+        methods: Likewise. Each is a preset, a method's YAML file, what such a file holds, or a
+            network's class. Default: every preset for hypergraphs.
+        plan: A plan's file, or a shipped one's name. The other arguments override it.
+        splits: How many. Default: 10.
+        trials: Tunes each fit first, on its own split and in its method's own space.
+        model: The `--model.*` options of every fit. A class stands for its path.
+        data: The `--data.*` options.
+        trainer: The Trainer's arguments, as plain values.
+        seed: Seeds the weights. Default: the number of the split.
+        axes: Options with several values, such as `{"data.train_size": [0.01, 0.1]}`.
+        metrics: Those of the table. Default: each dataset's main one.
+        reference: The method that the others are tested against. Default: the best.
+        correction: "holm" corrects the p-values of each column.
+        keep: "predictions", "checkpoints" or both, of each fit.
+        workers: Processes. The script or notebook needs nothing special for them.
+        out: The folder for the files. Default: results/benchmark.
+
+    Returns:
+        The `results`, `summary`, `ranks` and `best` as data frames, and the table as `latex` and
+        `markdown`.
+
+    Example:
+        >>> import softdhn
+        >>> mine = {"name": "wide", "method": "kl-dhn", "model": {"hidden": 32}}
+        >>> quick = {"max_epochs": 10, "logger": False}
+        >>> result = softdhn.benchmark("demo", [mine, "prior"], splits=2, trainer=quick)
+        >>> result.summary.set_index("row").loc["wide", "verdict"]
+        'best'
+    """
+    from softdhn.experiments import arguments, whole_benchmark
+    from softdhn.experiments.benchmark import Benchmark
+    from softdhn.experiments.plan import is_ours, read_plan
+    from softdhn.utils.outputs import Outputs
+
+    names, loaded = (None, {}) if datasets is None else arguments.named_datasets(datasets)
+    fields = {
+        "datasets": names,
+        "methods": None if methods is None else arguments.labelled_methods(methods),
+        "splits": splits,
+        "trials": trials,
+        "metrics": metrics,
+        "reference": reference,
+        "correction": correction,
+        "keep": keep,
+    }
+    shared = arguments.fit_options(seed, model=model, data=data, trainer=trainer)
+    options = arguments.options_and_axes(shared, axes)
+    file = None if plan is None else os.fspath(plan)
+    planned = read_plan(file, plain_values(given_only(fields)), options)
+    folder = Path(out or Path("results", Path(file or "benchmark").stem)).expanduser()
+    outputs = Outputs(folder, whole_benchmark.FILES, [file, *planned.files])
+    with torch.random.fork_rng(devices=[]):
+        fits = Benchmark(planned, folder, loaded)
+        fits.require_obeyed(options, bool(file and is_ours(file)))
+        result = whole_benchmark.run_benchmark(fits, outputs, workers)
+    failures = whole_benchmark.failure_messages(fits)
+    if result is None:
+        raise InputError(f"every fit failed. {failures[0]}")
+    for message in failures:
+        warn(message)
+    return result
+
+
+def tune(
+    dataset: DatasetSource | None = None,
+    method: MethodSource | type = DEFAULT_METHOD,
+    *,
+    space: Mapping[str, Any] | None = None,
+    trials: int | None = None,
+    redraws: int | None = None,
+    sampler: str | type | dict[str, Any] | None = None,
+    pruner: str | type | dict[str, Any] | None = None,
+    model: dict[str, Any] | None = None,
+    data: dict[str, Any] | None = None,
+    trainer: dict[str, Any] | None = None,
+    seed: int | None = None,
+    workers: int = 1,
+    storage: str | None = None,
+    out: PathLike | None = None,
+) -> "TuneResult":
+    """Searches for a method's best settings on one split, as `softdhn tune` does.
+
+    It never sees the split's test vertices. Called again, it continues the study.
+
+    Args:
+        dataset: A name, a folder or a dataset. Default: the one that the sweep names, or demo.
+        method: A preset, the YAML file of a method or of a sweep, what such a file holds, or a
+            network's class.
+        space: In place of the method's own: by dotted name, a list of choices or a range such as
+            `{"low": 0.001, "high": 0.1, "log": True}`.
+        trials: The study's total, finished trials included.
+        redraws: The draws of training and validation that a trial averages over.
+        sampler: tpe, gp, random, qmc or grid; or an Optuna class, or its `class_path` and
+            `init_args`.
+        pruner: median, halving, hyperband or none; or a class, likewise.
+        model: The `--model.*` options that are fixed. A class stands for its path.
+        data: The `--data.*` options.
+        trainer: The Trainer's arguments, as plain values.
+        seed: Seeds the weights and the search. Default: the number of the split.
+        workers: Processes. The script or notebook needs nothing special for them.
+        storage: A database's URL. Default: SQLite in `out`.
+        out: The folder for the files. Default: results/tune-METHOD.
+
+    Returns:
+        The best `parameters` and their `score`, the `trials`, and the `config` to give to `fit`.
+
+    Example:
+        >>> import softdhn
+        >>> quick = {"max_epochs": 5, "logger": False}
+        >>> space = {"model.lr": [0.0001, 0.05]}
+        >>> tuned = softdhn.tune("demo", "kl-dhn", space=space, sampler="grid", trainer=quick)
+        >>> tuned.parameters
+        {'model.lr': 0.05}
+        >>> result = softdhn.fit("demo", tuned.config)
+    """
+    from softdhn.experiments import arguments, whole_study
+    from softdhn.experiments.sweep import is_of_a_method, read_sweep
+    from softdhn.experiments.tuning import Tuning
+    from softdhn.tracking.connection import sqlite_url
+    from softdhn.training.fit import run_settings
+    from softdhn.utils.outputs import Outputs
+
+    source: Any = method
+    fixed = arguments.fit_options(seed, model=model, data=data, trainer=trainer)
+    if dataset is not None:
+        is_loaded = isinstance(dataset, Dataset)
+        fixed["data.dataset"] = None if is_loaded else dataset_option(dataset)
+    search = {"trials": trials, "redraws": redraws, "sampler": sampler, "pruner": pruner}
+    search = plain_values(given_only(search | {"space": space}))
+    for name in fixed.keys() & (space or {}):
+        raise InputError(f"{name} is both fixed and in the space")
+    sweep, shared = read_sweep(source, fixed | search)
+    settings = run_settings(shared)
+    file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+    name = Path(file).stem if file else re.sub(r"[^\w.-]+", "-", settings.method)
+    folder = Path(out or Path("results", f"tune-{name}")).expanduser()
+    outputs = Outputs(folder, whole_study.FILES, [file])
+    loaded = dataset if isinstance(dataset, Dataset) else dataset_of(settings)
+    with torch.random.fork_rng(devices=[]):
+        tuning = Tuning(sweep, shared, loaded, storage or sqlite_url(folder / "optuna.db"))
+        whole_study.check_study(tuning, space is None and is_of_a_method(source))
+        return whole_study.run_study(tuning, outputs, workers)
 
 
 def load_model(source: PathLike, *, network: str | NetworkSource | None = None) -> Model:

@@ -17,12 +17,12 @@ from softdhn.experiments.bound import (
     study_bound,
 )
 from softdhn.tracking.runs import start_run
-from softdhn.utils.figures import save_figure
+from softdhn.utils.figures import save_for_paper
 from softdhn.utils.outputs import Outputs
 from softdhn.utils.progress import working
 from softdhn.utils.yaml_files import validate_document
 
-FILES = ("bound.csv", "bound.png")
+FILES = ("bound.csv", "bound.png", "bound.pdf")
 _COLUMNS = {
     "train_w1": "Train W₁",
     "test_w1": "Held-out W₁",
@@ -53,10 +53,10 @@ def bound(command: str, arguments: list[str]) -> None:
         _print(title, findings, settings)
         with outputs.stage() as scratch:
             write_csv(findings.table, scratch / "bound.csv")
-            save_figure(plot_gap(findings, title), scratch / "bound.png")
+            save_for_paper(plot_gap(findings, title), scratch / "bound")
         tracked.log_results({"norm": findings.norm, "g_lambda": findings.stability.largest_row})
         tracked.log_files(out / name for name in FILES)
-    print_line(f"Wrote bound.csv and bound.png in {out}")
+    print_line(f"Wrote bound.csv, .png and .pdf in {out}")
 
 
 def _print(title: str, findings: BoundStudy, settings: BoundSettings) -> None:

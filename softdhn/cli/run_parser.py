@@ -113,6 +113,7 @@ class RunParser(OptionParser):
         parsed.pop("config", None)
         method = self._one_method(parsed.pop("method", None))
         checkpoint = parsed.pop("ckpt_path", None) or None
+        study = parsed.pop("study", None)
         out = parsed.pop("out", None)
         prints_config = parsed.pop("print_config", False)
         given = {name: parsed.pop(name).as_dict() for name in ("model", "data") if name in parsed}
@@ -120,7 +121,7 @@ class RunParser(OptionParser):
         if given.get("seed_everything") is False:  # Lightning's word for no seed
             given["seed_everything"] = None
         return Request(
-            given=given | {"method": method},
+            given=given | {"method": method, "study": study},
             stored=self.configs.stored,
             checkpoint=checkpoint,
             out=Path(out).expanduser() if out else None,

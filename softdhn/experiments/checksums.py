@@ -9,22 +9,26 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import softdhn
+from softdhn.experiments.live_code import live_checksum
+from softdhn.models.class_paths import is_of_this_process
 from softdhn.utils.errors import InputError
 
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*([.:][^\W\d]\w*)+")
-_NAME_A_CLASS = ("network", "loss", "optimizer", "scheduler", "class_path")
+_NAME_A_CLASS = ("network", "loss", "optimizer", "scheduler", "sampler", "pruner", "class_path")
 # Every fit runs on these, so they are no part of what the user brings.
 _OUR_STACK = {
     *("softdhn", "torch", "lightning", "pytorch_lightning", "torchmetrics", "torch_geometric"),
     *("numpy", "scipy", "pandas", "sklearn", "ot"),
 }
+# Each loaded module of the user's, and its file's checksum as it was loaded.
+_imported: dict[str, tuple[ModuleSpec, str | None]] = {}
 
 
 class OwnCode(NamedTuple):
@@ -32,17 +36,23 @@ class OwnCode(NamedTuple):
 
     names: tuple[tuple[str, bool], ...]  # each with whether the run is sure to import it
     checksum: str | None  # None, if the run has no code of the user's
+    live_classes: tuple[str, ...] = ()  # the paths of those that have no module
+    live_checksum: str | None = None  # their part of `checksum`
 
     @classmethod
     def named_in(cls, *settings: Mapping[str, Any]) -> "OwnCode":
-        names = tuple(sorted(set(_names(list(settings)))))
-        return cls(names, _checksum(names))
+        named = set(_names(list(settings)))
+        live = tuple(sorted({name for name, _ in named if is_of_this_process(name)}))
+        in_memory, modules = live_checksum(live) if live else (None, set())
+        named |= {(module, False) for module in modules}
+        names = tuple(sorted(each for each in named if each[0] not in live))
+        return cls(names, _checksum(names, in_memory), live, in_memory)
 
 
 @cache
 def require_unchanged(code: OwnCode) -> None:
     """Checks once in each process, which may import the code after its checksum was taken."""
-    if _checksum(code.names) != code.checksum:
+    if _checksum(code.names, code.live_checksum) != code.checksum:
         raise InputError("your code changed while its fits were running; run the command again")
 
 
@@ -65,7 +75,7 @@ def _names(value: Any, key: str = "") -> Iterator[tuple[str, bool]]:
         yield value, key.rpartition(".")[2] in _NAME_A_CLASS
 
 
-def _checksum(names: Iterable[tuple[str, bool]]) -> str | None:
+def _checksum(names: Iterable[tuple[str, bool]], in_memory: str | None) -> str | None:
     waiting = []
     for name, is_imported in names:
         if is_imported:
@@ -73,7 +83,7 @@ def _checksum(names: Iterable[tuple[str, bool]]) -> str | None:
                 pkgutil.resolve_name(name)
         waiting.append(name.replace(":", "."))
 
-    found: dict[str, str] = {}
+    found = {"": in_memory} if in_memory else {}
     visited = set()
     while waiting:
         name = waiting.pop()
@@ -91,10 +101,49 @@ def _checksum(names: Iterable[tuple[str, bool]]) -> str | None:
             found[package] = installed
         elif source.is_file():
             found[name] = _file_checksum(source)
+            _require_as_imported(name, source, found[name])
             waiting += [*_written_imports(source, spec), *_made_imports(name)]
     checksums = [found[name] for name in sorted(found)]
     # Stored studies of a network in one file are found by that file's own checksum.
     return _joined(checksums) if len(checksums) > 1 else next(iter(checksums), None)
+
+
+def _require_as_imported(name: str, source: Path, checksum: str) -> None:
+    """Refuses a module that was edited and not reloaded: its results would pass for the edit's."""
+    module = sys.modules.get(name)
+    spec = getattr(module, "__spec__", None)
+    if module is None or spec is None or type(spec.loader) is not SourceFileLoader:
+        return
+    if name not in _imported or _imported[name][0] is not spec:  # reloading gives a new one
+        written = _compiled(source)
+        # A function that was deleted from the file stays in a reloaded module.
+        names = {code.co_qualname for code in written} - {"<lambda>"}
+        is_edited = any(
+            code.co_qualname in names for code in _functions_of(module, source) - written
+        )
+        _imported[name] = spec, None if is_edited else checksum
+    if _imported[name][1] != checksum:
+        raise InputError(
+            f"{source} has changed since Python imported it. Reload it, or start Python again"
+        )
+
+
+def _functions_of(module: ModuleType, source: Path) -> set[CodeType]:
+    """The code that the module's functions and methods run, where it came from `source`."""
+    values = list(vars(module).values())
+    values += [each for kind in values if isinstance(kind, type) for each in vars(kind).values()]
+    codes = (each.__code__ for each in values if isinstance(each, FunctionType))
+    return {code for code in codes if code.co_filename == str(source)}
+
+
+def _compiled(source: Path) -> set[CodeType]:
+    """The code of every function in the file as it is now."""
+    found: list[CodeType] = []
+    with suppress(SyntaxError, ValueError):
+        found.append(compile(source.read_bytes(), source, "exec", dont_inherit=True))
+    for code in found:
+        found += [each for each in code.co_consts if isinstance(each, CodeType)]
+    return set(found)
 
 
 def _spec(name: str) -> ModuleSpec | None:

@@ -66,7 +66,7 @@ def _scores(tuning: Tuning, changes: list[Config], workers: int) -> list[float |
     """Each change's score, or None if its fit failed. The study keeps them, for a later run."""
     kept = tuning.study.user_attrs.get("sensitivity", {})
     pending = [each for each in changes if _key(each) not in kept]
-    for change, score in each_result(tuning.first_score, pending, workers):
+    for change, score in each_result(tuning.first_score, pending, workers, tuning.live_classes):
         if not isinstance(score, Failure):
             kept[_key(change)] = score
             tuning.study.set_user_attr("sensitivity", kept)

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from itertools import chain, product
-from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from dataclasses import replace
+from itertools import product
+from typing import Annotated, Any, Literal, NamedTuple
 
 import pydantic
 
+from softdhn.experiments.comparison import Correction, checked_metric
 from softdhn.experiments.sweep import MOST_TRIALS
 from softdhn.models.class_specs import setting_name
+from softdhn.models.methods import Method, is_preset, is_yaml_file
 from softdhn.models.options import Config, dotted, is_stored, merged, nested
 from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import (
@@ -42,6 +44,7 @@ class Cell(NamedTuple):
     label: str
     split: int
     point: dict[str, Any]  # its value on each axis
+    method: Method
     options: Config
     fixed: Config  # those of them that tuning must leave alone, with dotted keys
 
@@ -57,7 +60,7 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
     format: int = FORMAT
     description: str = ""
     datasets: list[str] = pydantic.Field(["demo"], min_length=1)
-    # Names, config files, or a label each with its own options.
+    # Presets and files, or a label each with its own options or with what a method's file holds.
     methods: list[str] | dict[str, dict[str, Any] | None] = pydantic.Field(["all"], min_length=1)
     splits: int = pydantic.Field(10, gt=0, le=MOST_SPLITS)
     trials: int = pydantic.Field(0, ge=0, le=MOST_TRIALS)  # of tuning before each fit
@@ -66,6 +69,15 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
     # By dataset and then by method: the options that tuning found, and a published main metric.
     tuned: dict[str, dict[str, dict[str, Any]]] = {}
     published: dict[str, dict[str, pydantic.FiniteFloat]] = {}
+    metrics: list[str] = []  # of the table; by default, each dataset's main one
+    reference: str | None = None  # the row that the others are tested against, if not the best
+    correction: Correction = "none"
+    keep: list[Literal["predictions", "checkpoints"]] = []
+
+    @pydantic.field_validator("datasets", "methods", "metrics", "keep", mode="before")
+    @classmethod
+    def _listed(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
 
     @pydantic.field_validator("axes")
     @classmethod
@@ -83,25 +95,38 @@ class Plan(pydantic.BaseModel, extra="forbid", frozen=True):
         datasets = dict.fromkeys(self.datasets)
         for dataset, split, point, label in product(datasets, range(self.splits), points, methods):
             place = {"data.dataset": dataset, "data.split": split}
-            # A config file spells out every option, so it goes underneath; a label's own go on top.
-            below = methods[label] if _is_file(label) else {}
-            above = {} if _is_file(label) else methods[label]
+            method, own = methods[label]
             tuned = {} if self.trials else self.tuned.get(dataset, {}).get(label, {})
-            fixed = merged(*map(nested, (self.options, above, point, place)))
-            options = merged(below, nested(tuned), fixed)
-            yield Cell(dataset, label, split, point, options, dotted(fixed))
+            fixed = merged(*map(nested, (self.options, own, point, place)))
+            options = merged(nested(tuned), fixed, {"method": method.as_option()})
+            yield Cell(dataset, label, split, point, method, options, dotted(fixed))
 
     @property
     def files(self) -> list[str]:
-        """The config files among the methods."""
-        return list(filter(_is_file, self.methods))
+        """The files among the methods."""
+        sources = (entry.get("method", label) for label, entry in self._entries())
+        return list(filter(is_yaml_file, sources))
 
-    def _labelled_methods(self) -> dict[str, Config]:
-        own = self.methods
-        if isinstance(own, dict):
-            return {label: _method_options(label) | (own[label] or {}) for label in own}
-        lists = (hypergraph_methods() if name == "all" else [name] for name in own)
-        return {name: _method_options(name) for name in chain.from_iterable(lists)}
+    def _entries(self) -> Iterator[tuple[str, Config]]:
+        for label in dict.fromkeys(self.methods):
+            entry = (self.methods[label] if isinstance(self.methods, dict) else None) or {}
+            for each in hypergraph_methods() if label == "all" and not entry else [label]:
+                yield each, entry
+
+    def _labelled_methods(self) -> dict[str, tuple[Method, Config]]:
+        """Each method, with the options that the plan lays over it. A file goes by its name."""
+        methods: dict[str, tuple[Method, Config]] = {}
+        for label, entry in self._entries():
+            own = {} if is_a_method(entry) else dict(entry)
+            source = entry if is_a_method(entry) else own.pop("method", label)
+            if source == label and own and not (is_preset(label) or is_yaml_file(label)):
+                raise InputError(f"{label} is no preset, so its entry needs a `method` or a `name`")
+            method = _on_shared_splits(Method.from_source(source), label)
+            if is_yaml_file(label) and method.name:
+                label = method.name
+            if methods.setdefault(label, (method, own)) != (method, own):
+                raise InputError(f"two of the methods are called {label}; rename one")
+        return methods
 
 
 def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[Any]]) -> Plan:
@@ -111,9 +136,10 @@ def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[
     content = read_yaml(path) if path else {}
     content |= {key: {} for key in ("options", "axes") if content.get(key) is None}  # left blank
     own = validate_document(Plan, origin, content, FORMAT)
-    if isinstance(own.methods, dict):  # the file's options for them stay, unless they are given now
-        labels = fields.get("methods", own.methods)
-        fields = fields | {"methods": {m: _without(own.methods.get(m), options) for m in labels}}
+    # The file's options for its methods stay, unless they are given now.
+    if isinstance(own.methods, dict) and not isinstance(fields.get("methods"), dict):
+        entries = {label: own.methods.get(label) for label in fields.get("methods", own.methods)}
+        fields = fields | {"methods": {m: _entry_without(entries[m], options) for m in entries}}
     if options.keys() & _OF_THE_PROTOCOL:
         fields = fields | {"published": {}}
     for key in dotted(nested(own.options)).keys() & own.axes.keys():
@@ -126,9 +152,16 @@ def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[
     for key, values in axes.items():
         if len(set(map(str, values))) < len(values):
             raise InputError(f"the axis {key} repeats a value: {values}")
-    return validate_document(
+    plan = validate_document(
         Plan, origin, content | fields | {"options": fixed, "axes": axes}, FORMAT
     )
+    metrics = dict.fromkeys(map(checked_metric, plan.metrics))
+    return plan.model_copy(update={"metrics": list(metrics)})
+
+
+def is_a_method(entry: Config) -> bool:
+    """Whether a plan's entry holds what a method's file would, and not options that are fixed."""
+    return "name" in entry or "sweep" in entry
 
 
 def is_ours(name: str) -> bool:
@@ -143,23 +176,24 @@ def _without(options: Config | None, given: Config) -> Config:
     return {key: value for key, value in flat.items() if key not in given}
 
 
-def _method_options(name: str) -> Config:
-    """A preset, or a config such as tune's best.yaml, less what ties it to one dataset."""
-    if not _is_file(name):
-        return {"method": name}
-    config = nested(read_yaml(Path(name)))
-    data = config.pop("data", None) or {}
-    if not isinstance(data, dict):
-        raise InputError(f"{name}: data must hold `name: value` lines")
+def _entry_without(entry: Config | None, given: Config) -> Config:
+    own = dict(entry or {})
+    if is_a_method(own):  # it lies under what is given
+        return own
+    method = {"method": own.pop("method")} if "method" in own else {}
+    return method | _without(own, given)
+
+
+def _on_shared_splits(method: Method, label: str) -> Method:
+    """The method, such as tune's best.yaml, less what ties it to one dataset."""
+    if not method.options:
+        return method
+    data = method.options["data"]
     dropped = data.keys() - {*_PART_OF_A_METHOD, "dataset", "split"}
-    if dropped and not is_stored(config):
+    if dropped and not is_stored(method.options):
         raise InputError(
-            f"{name} sets data.{min(dropped)}, and the methods of a benchmark share their splits. "
+            f"{label} sets data.{min(dropped)}, and the methods of a benchmark share their splits. "
             "Give it to the benchmark instead"
         )
-    config.pop("out", None)
-    return config | {"data": {key: data[key] for key in _PART_OF_A_METHOD if key in data}}
-
-
-def _is_file(method: str) -> bool:
-    return method.endswith((".yaml", ".yml"))
+    kept = {key: data[key] for key in _PART_OF_A_METHOD if key in data}
+    return replace(method, options=method.options | {"data": kept})

@@ -22,14 +22,15 @@ def plot_results(results: pd.DataFrame, axes: Sequence[str], comparison: Results
     if len(axes) == 1:
         x = pd.to_numeric(results[axes[0]], errors="coerce")
         if x.notna().all():
-            return _curves(results.assign(x=x), axes[0])
+            return _curves(results.assign(x=x), axes[0], comparison.metrics)
     return _dots(comparison)
 
 
-def _curves(results: pd.DataFrame, axis: str) -> Figure:
-    everything = list(contests(results))
-    figure, panels = new_figure(len(everything))
-    for panel, (title, metric, part, _) in zip(panels, everything, strict=True):
+def _curves(results: pd.DataFrame, axis: str, metrics: Sequence[str]) -> Figure:
+    everything = list(contests(results, metrics))
+    across = _across(len(everything), metrics)
+    figure, panels = new_figure(across, rows=len(everything) // across)
+    for panel, (title, _, metric, part, _) in zip(panels, everything, strict=True):
         for method, own in part.groupby("method", sort=False):
             scores = own.groupby("x")[metric].agg(["mean", "std"]).fillna(0).reset_index()
             panel.errorbar("x", "mean", "std", data=scores, marker="o", label=escape_math(method))
@@ -47,18 +48,26 @@ def _curves(results: pd.DataFrame, axis: str) -> Figure:
 def _dots(comparison: ResultsTable) -> Figure:
     rows = comparison.rows
     count = len(comparison.columns)
-    figure, panels = new_figure(count, width=2.6 + 3.4 / count, height=1.2 + 0.28 * len(rows))
+    across = _across(count, comparison.metrics)
+    size = 2.6 + 3.4 / across, 1.2 + 0.28 * len(rows)
+    figure, panels = new_figure(across, *size, rows=count // across)
     for panel, (title, column) in zip(panels, comparison.columns.items(), strict=True):
         for row, entry in column.entries.items():
-            colour = "C1" if entry.verdict in ("best", "tied") else "C0"
+            colour = "C1" if entry.verdict in ("best", "reference", "tied") else "C0"
             panel.errorbar(entry.mean, rows.index(row), xerr=entry.deviation, fmt="o", color=colour)
-        names = [escape_math(row) if panel is panels[0] else "" for row in rows]
+        names = [escape_math(row) if panel in panels[::across] else "" for row in rows]
         panel.set_yticks(range(len(rows)), names)
         panel.set(title=escape_math(title), ylim=(len(rows) - 0.5, -0.5))
         panel.set_xlabel(described(column.metric))
         panel.grid(alpha=0.3)
-    figure.supxlabel("Orange: the best, and any tied with it.", fontsize="small")
+    against = escape_math(comparison.reference or "the best")
+    figure.supxlabel(f"Orange: {against}, and any tied with it.", fontsize="small")
     return figure
+
+
+def _across(panels: int, metrics: Sequence[str]) -> int:
+    """The panels in a row. With several metrics, each dataset has a row."""
+    return len(metrics) if len(metrics) > 1 and panels % len(metrics) == 0 else panels
 
 
 def plot_history(study: optuna.Study, metric: str) -> Figure:

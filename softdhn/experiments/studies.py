@@ -21,14 +21,14 @@ from softdhn.utils.errors import InputError
 # A trial whose process has been silent for the grace period counts as killed.
 HEARTBEAT_SECONDS = 2
 GRACE_SECONDS = 15
-UNPRUNED_TRIALS = 3
 PRESET_MARK = {"preset": True}  # in the user attributes of a trial with the method's own settings
 STATE_NAMES = {state: state.name.lower() for state in TrialState} | {TrialState.FAIL: "failed"}
 
 
-def open_study(name: str, url: str, maximise: bool) -> optuna.Study:
+def open_study(
+    name: str, url: str, maximise: bool, pruner: optuna.pruners.BasePruner | None = None
+) -> optuna.Study:
     storage = _open_storage(url)
-    pruner = optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS)
     direction = StudyDirection.MAXIMIZE if maximise else StudyDirection.MINIMIZE
     return optuna.create_study(
         study_name=name, storage=storage, direction=direction, pruner=pruner, load_if_exists=True

@@ -3,10 +3,19 @@
 import math
 import re
 from collections.abc import Callable
+from itertools import groupby
 
 from pylatexenc.latexencode import unicode_to_latex
 
-from softdhn.experiments.comparison import SIGNIFICANCE, Column, ResultsTable, Standing
+from softdhn.experiments.comparison import (
+    SIGNIFICANCE,
+    Column,
+    MeanRanks,
+    ResultsTable,
+    Standing,
+    described,
+    higher_is_better,
+)
 
 _MARKS = {"tied": " †", "undecided": " ?"}
 # After the \\ that ends a row, LaTeX would take [ and * for its arguments.
@@ -22,24 +31,36 @@ def grid(
         entry = column.entries.get(row)
         if entry is None:
             return "failed" if row in column.expected else ""
-        text = escape(_entry_text(entry, column.metric, comparison.splits))
-        if entry.verdict == "best":
+        text = escape(_entry_text(entry, column.metric, comparison))
+        if row == column.best:
             text = emphasise(text)
         if row in column.published:
             text += escape(f" [{column.published[row]:.{_digits(column.metric)}f}]")
         return text
 
+    def rank(row: str, ranks: MeanRanks) -> str:
+        if row not in ranks.means:
+            return ""
+        text = f"{ranks.means[row]:.2f}"
+        return emphasise(text) if ranks.means[row] == min(ranks.means.values()) else text
+
+    def line(row: str) -> list[str]:
+        scores = [cell(row, column) for column in columns]
+        return [escape(row), *scores, *(rank(row, ranks) for ranks in comparison.ranks)]
+
     columns = comparison.columns.values()
-    header = [escape(name) for name in (comparison.corner, *comparison.columns)]
-    rows = [[escape(row), *(cell(row, column) for column in columns)] for row in comparison.rows]
-    return [header, *rows, ["(test size)", *(escape(column.test_size) for column in columns)]]
+    titles = [comparison.corner, *comparison.columns, *(each.title for each in comparison.ranks)]
+    sizes = [column.test_size for column in columns] + [""] * len(comparison.ranks)
+    rows = map(line, comparison.rows)
+    return [list(map(escape, titles)), *rows, ["(test size)", *map(escape, sizes)]]
 
 
 def _digits(metric: str) -> int:
     return 2 if metric.endswith("mse_x100") else 3
 
 
-def _entry_text(entry: Standing, metric: str, splits: int) -> str:
+def _entry_text(entry: Standing, metric: str, comparison: ResultsTable) -> str:
+    splits = comparison.splits
     digits = _digits(metric)
     text = f"{entry.mean:.{digits}f}"
     if not math.isnan(entry.deviation):
@@ -47,7 +68,7 @@ def _entry_text(entry: Standing, metric: str, splits: int) -> str:
     notes = [f"{entry.splits} of {splits}"] if entry.splits < splits else []
     if not math.isnan(entry.p_value):
         text += _MARKS.get(entry.verdict, "")
-        notes.append(_p_text(entry.p_value))
+        notes.append(_p_text(entry.p_holm if comparison.correction == "holm" else entry.p_value))
     return f"{text} ({', '.join(notes)})" if notes else text
 
 
@@ -66,19 +87,44 @@ def markdown(comparison: ResultsTable) -> str:
 
 def latex(comparison: ResultsTable) -> str:
     cells = grid(comparison, _latex_text, r"\textbf{{{}}}".format)
-    header, *rows, sizes = (" & ".join(row) + r" \\" for row in cells)
+    header, *rows, sizes = map(_latex_row, cells)
+    if len({column.group for column in comparison.columns.values()}) < len(comparison.columns):
+        header = _latex_header_by_metric(comparison)
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{_latex_text(comparison.caption)} The best is in bold.}}",
-            rf"\begin{{tabular}}{{l{'c' * len(comparison.columns)}}}",
+            rf"\begin{{tabular}}{{l{'c' * (len(cells[0]) - 1)}}}",
             *(r"\toprule", header, r"\midrule", *rows, r"\midrule", sizes, r"\bottomrule"),
             r"\end{tabular}",
             "\\end{table}\n",
         ]
     )
+
+
+def _latex_header_by_metric(comparison: ResultsTable) -> str:
+    """Two rows: each dataset spans its metrics, and an arrow says which way is better."""
+    columns: list[Column | MeanRanks] = [*comparison.columns.values(), *comparison.ranks]
+    spans = [""]
+    rules = []
+    first = 2
+    for group, members in groupby(column.group for column in columns):
+        count = len(list(members))
+        spans.append(rf"\multicolumn{{{count}}}{{c}}{{{_latex_text(group)}}}")
+        rules.append(rf"\cmidrule(lr){{{first}-{first + count - 1}}}")
+        first += count
+    names = [_latex_text(comparison.corner)]
+    for column in columns:
+        name = described(column.metric).removeprefix("test ") if column.metric else ""
+        is_up = isinstance(column, Column) and higher_is_better(column.metric)
+        names.append(_latex_text(name) + (r" $\uparrow$" if is_up else r" $\downarrow$"))
+    return "\n".join([_latex_row(spans), " ".join(rules), _latex_row(names)])
+
+
+def _latex_row(cells: list[str]) -> str:
+    return " & ".join(cells) + r" \\"
 
 
 def _markdown_text(text: str) -> str:

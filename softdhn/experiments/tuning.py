@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -9,7 +10,6 @@ from itertools import chain, count
 from statistics import mean
 from typing import Any
 
-import numpy as np
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
@@ -17,6 +17,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.experiments import studies
 from softdhn.experiments.checksums import OwnCode, package_checksum, require_unchanged
 from softdhn.experiments.identity import identity
+from softdhn.experiments.searching import pruner_for, sampler_for
 from softdhn.experiments.studies import (
     PRESET_MARK,
     TrialResult,
@@ -25,7 +26,7 @@ from softdhn.experiments.studies import (
     open_study,
     used_budget,
 )
-from softdhn.experiments.sweep import Sweep, ends, suggest
+from softdhn.experiments.sweep import Sweep, ends, grid_points, grid_size, suggest
 from softdhn.experiments.workers import Failure, require_one_process
 from softdhn.models.options import Config, dotted, merged, nested
 from softdhn.models.problems.base import Problem
@@ -38,7 +39,6 @@ from softdhn.training.fit import Fit, run_settings
 from softdhn.utils.errors import InputError, some_names, warn
 from softdhn.version import __version__
 
-RANDOM_TRIALS = 5  # before TPE takes over
 POLL_SECONDS = 0.5
 # Relative. Rounding stays below it, and with counts KL and Sinkhorn differed by ten times as much.
 SAME_SCORE = 1e-4
@@ -46,7 +46,35 @@ SAME_SCORE = 1e-4
 
 def own_code(settings: Settings, sweep: Sweep | None) -> OwnCode:
     config = settings.as_config()
-    return OwnCode.named_in(config["model"], config["trainer"], sweep.space if sweep else {})
+    if sweep is None:
+        return OwnCode.named_in(config["model"], config["trainer"])
+    search = sweep.model_dump(include={"sampler", "pruner"})
+    # An upgrade of Optuna ends no study.
+    own = {key: spec for key, spec in search.items() if "optuna." not in str(spec)}
+    return OwnCode.named_in(config["model"], config["trainer"], sweep.space, own)
+
+
+def unused_in_space(sweep: Sweep, options: Config, dataset: Dataset) -> Reasons:
+    """The settings that change nothing, whichever value any one tuned setting takes."""
+    sweep.check(options)
+    problem = build_problem(run_settings(options, dataset), dataset)
+
+    def unused_with(parameters: Config) -> Reasons:
+        return _unused_in(run_settings(merged(options, nested(parameters)), dataset), problem)
+
+    lowest = {name: ends(values)[0] for name, values in sweep.space.items()}
+    unused = unused_with(lowest)
+    for name, values in sweep.space.items():
+        for value in ends(values)[1:]:
+            here = unused_with(lowest | {name: value})
+            unused = {key: reason for key, reason in unused.items() if key in here}
+    return unused
+
+
+def _unused_in(settings: Settings, problem: Problem) -> Reasons:
+    problem = copy(problem)  # no tuned setting changes the split
+    problem.settings = settings
+    return unused_in_training(problem)
 
 
 @dataclass
@@ -76,20 +104,13 @@ class Tuning:
         first = self._study_name(self.dataset)
         maximise = metric_class(self.metric).higher_is_better
         names = chain([first], (f"{first}-{number}" for number in count(2)))
-        studies = (open_study(name, self.storage, maximise) for name in names)
+        pruner = pruner_for(self.sweep.pruner)
+        studies = (open_study(name, self.storage, maximise, pruner) for name in names)
         return next(filter(self._is_reproduced, studies))
 
     @cached_property
     def unused(self) -> Reasons:
-        """The settings that change nothing, whichever value any one tuned setting takes."""
-        self.sweep.check(self.options)
-        lowest = {name: ends(values)[0] for name, values in self.sweep.space.items()}
-        unused = self._unused_in(self._settings_with(lowest))
-        for name, values in self.sweep.space.items():
-            for value in ends(values)[1:]:
-                here = self._unused_in(self._settings_with(lowest | {name: value}))
-                unused = {key: reason for key, reason in unused.items() if key in here}
-        return unused
+        return unused_in_space(self.sweep, self.options, self.dataset)
 
     @cached_property
     def space(self) -> dict[str, Any]:
@@ -100,6 +121,18 @@ class Tuning:
             name = next(iter(self.sweep.space))
             raise InputError(f"there is nothing to tune. As for {name}, {self.unused[name]}")
         return space
+
+    @property
+    def budget(self) -> int:
+        """The number of trials. A grid has no more than it has points."""
+        trials = self.sweep.trials
+        return min(trials, grid_size(self.space)) if self.sweep.is_grid else trials
+
+    @property
+    def live_classes(self) -> Iterable[str]:
+        """The paths of the classes that a worker must be sent."""
+        assert self.code is not None
+        return self.code.live_classes
 
     @cached_property
     def problem(self) -> Problem:
@@ -112,12 +145,15 @@ class Tuning:
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def begin(self, parent: str | None = None) -> TrackedRun:
-        """Checks what can be checked, and opens the MLflow run that the trials go under."""
-        tuned = list(self.space)
+    def require_possible(self) -> None:
+        _ = self.space
         require_one_process(self.settings)
         if not self.problem.sizes["val"]:
             raise InputError(f"tuning needs validation {self.problem.unit}; this split has none")
+
+    def begin(self, parent: str | None = None) -> TrackedRun:
+        """Checks what can be checked, and opens the MLflow run that the trials go under."""
+        self.require_possible()
         study = self.study  # opening it takes the same lock
         with lock_storage(self.storage):
             if "mlflow_run" not in study.user_attrs:
@@ -129,17 +165,17 @@ class Tuning:
             if tracked is None:
                 name = f"tune {self.problem.title}"
                 tracked = start_run(name, {"softdhn.study": study.study_name}, parent)
-                tracked.log_setup(self.settings, self.dataset, tuned)
-                tracked.log_hyperparams(
-                    {f"space.{name}": repr(values) for name, values in self.space.items()}
-                )
+                tracked.log_setup(self.settings, self.dataset, list(self.space))
+                search = {key: getattr(self.sweep, key) for key in ("redraws", "sampler", "pruner")}
+                space = {f"space.{name}": repr(values) for name, values in self.space.items()}
+                tracked.log_hyperparams(search | space)
                 study.set_user_attr("mlflow_run", tracked.id)
         return tracked
 
     def work(self, parent: str) -> None:
         """Runs trials until the study has enough. It waits on others', in case they are killed."""
         watched: set[int] = set()
-        while (left := self.sweep.trials - len(self.finished())) > 0:
+        while (left := self.budget - len(self.finished())) > 0:
             studies.fail_killed_trials(self.study)
             trials_now = self.study.get_trials(deepcopy=False, states=[TrialState.RUNNING])
             running = {trial.number for trial in trials_now}
@@ -147,8 +183,8 @@ class Tuning:
                 studies.give_heartbeats(self.study, self.storage, running - watched)
                 watched |= running
                 time.sleep(POLL_SECONDS)
-            elif len(self.finished()) < self.sweep.trials:
-                self._queue_preset()
+            elif len(self.finished()) < self.budget:
+                self._queue_next()
                 studies.run_trial(self.study, lambda trial: self._trial(trial, parent))
 
     def finished(self) -> list[FrozenTrial]:
@@ -166,13 +202,19 @@ class Tuning:
             raise InputError(f"every trial failed, the last with: {error}")
         failed = {str(trial.number) for trial in self.study.get_trials(False, [TrialState.FAIL])}
         tracked.end_children(lambda tags: "KILLED" if tags.get("softdhn.trial") in failed else None)
-        tracked.log_results({"best_objective": self.study.best_value})
+        names = "best_objective", f"val/{self.metric}"
+        tracked.log_results(dict.fromkeys(names, self.study.best_value))
         # These are tags, because a longer study has another best and a parameter cannot change.
         best = self.study.best_trial
         tracked.set_tag("best.trial", str(best.number))
         for name in self.space:
             tracked.set_tag(f"best.{name}", str(best.params[name]))
         return self._trial_settings(best.params).with_data(dataset=self.dataset.source)
+
+    def origin(self, tracked: TrackedRun) -> dict[str, str]:
+        """Where the best settings come from, as `study` in best.yaml has it."""
+        origin = {"name": self.study.study_name, "trial": str(self.study.best_trial.number)}
+        return origin | ({"run": tracked.id} if tracked.id else {})
 
     def first_score(self, parameters: Config) -> float:
         """The score of a trial with those parameters, on its first redraw."""
@@ -181,18 +223,10 @@ class Tuning:
         except _FitFailed as failure:
             raise InputError(str(failure)) from failure
 
-    def _settings_with(self, parameters: Config) -> Settings:
-        return run_settings(merged(self.options, nested(parameters)), self.dataset)
-
     def _trial_settings(self, parameters: Config) -> Settings:
         """A trial's settings. One choice may leave another unused, as the KL loss does ε."""
-        settings = self._settings_with(parameters)
-        return without_unused(settings, self._unused_in(settings))
-
-    def _unused_in(self, settings: Settings) -> Reasons:
-        problem = copy(self.problem)  # no tuned setting changes the split
-        problem.settings = settings
-        return unused_in_training(problem)
+        settings = run_settings(merged(self.options, nested(parameters)), self.dataset)
+        return without_unused(settings, _unused_in(settings, self.problem))
 
     def _is_reproduced(self, study: optuna.Study) -> bool:
         """A study that another softdhn began goes on only if its trials' scores still hold."""
@@ -226,17 +260,26 @@ class Tuning:
         space = self.space.items()
         return {name: own[name] for name, values in space if name in own and own[name] in values}
 
-    def _queue_preset(self) -> None:
-        """Queues the method's own settings: first, and again if that trial was interrupted."""
+    def _queue_next(self) -> None:
+        """Queues the method's own settings, then a grid's points; again, if one is interrupted."""
         with lock_storage(self.storage):
-            presets = filter(is_preset, self.study.get_trials(deepcopy=False))
-            if not any(used_budget(trial) or not trial.state.is_finished() for trial in presets):
-                self.study.enqueue_trial(self._untuned(), PRESET_MARK)
+            trials = self.study.get_trials(deepcopy=False)
+            standing = [
+                each for each in trials if used_budget(each) or not each.state.is_finished()
+            ]
+            own = self._untuned()
+            if self.sweep.is_grid:
+                taken = [each.system_attrs.get("fixed_params") for each in standing]
+                points = grid_points(self.space, self.settings.seed)
+                point = next((each for each in points if each not in taken), None)
+                own = (point or {}) | own
+            if not any(map(is_preset, standing)):
+                self.study.enqueue_trial(own, PRESET_MARK)
+            elif self.sweep.is_grid and point:
+                self.study.enqueue_trial(point)
 
     def _trial(self, trial: optuna.Trial, parent: str) -> TrialResult:
-        # Seeded by the trial, so that workers never draw alike and a resumed study does not repeat.
-        seed = int(np.random.SeedSequence([self.settings.seed, trial.number]).generate_state(1)[0])
-        trial.study.sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
+        trial.study.sampler = sampler_for(self.sweep.sampler, self.settings.seed, trial.number)
         parameters = {name: suggest(trial, name, values) for name, values in self.space.items()}
         settings = self._trial_settings(parameters)
         scores: list[float] = []
@@ -249,16 +292,18 @@ class Tuning:
                     if scores and not is_preset(trial) and trial.should_prune():
                         tracked.set_tag("softdhn.pruned", "true")
                         return TrialResult(TrialState.PRUNED, means)
-                    scores.append(self._score(settings.with_data(redraw=redraw)))
+                    # The run's curve is that of the first redraw, which is the split itself.
+                    listener = None if redraw else tracked
+                    scores.append(self._score(settings.with_data(redraw=redraw), listener))
                     means.append(mean(scores))
                     studies.report(trial, means)
                     tracked.log_metrics({"redraw_score": scores[-1]}, redraw + 1)
-                tracked.log_results({"objective": means[-1]})
+                tracked.log_results({"objective": means[-1], f"val/{self.metric}": means[-1]})
         except _FitFailed as failure:
             return TrialResult(TrialState.FAIL, means, str(failure))
         return TrialResult(TrialState.COMPLETE, means)
 
-    def _score(self, settings: Settings) -> float:
+    def _score(self, settings: Settings, tracked: TrackedRun | None = None) -> float:
         assert self.code is not None
         require_unchanged(self.code)
         try:
@@ -267,6 +312,10 @@ class Tuning:
             score = fit.evaluate("val")[f"val/{self.metric}"]
         except Exception as error:
             raise _FitFailed(Failure.from_error(error)) from error
+        if tracked:
+            key = f"val/{self.metric}"
+            curve = [{key: epoch[key]} if key in epoch else {} for epoch in fit.history.curves]
+            tracked.log_curves(curve)
         if not math.isfinite(score):
             raise _FitFailed(f"its validation score is {score}")
         return score

@@ -23,7 +23,8 @@ from lightning import Trainer
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.named.catalogue import load_dataset
-from softdhn.experiments.launching import ignoring_interrupts, worker_context
+from softdhn.experiments.launching import hiding_the_script, ignoring_interrupts, worker_context
+from softdhn.experiments.live_code import packed, unpack
 from softdhn.models.settings import TRAINER_DEFAULTS, Settings
 from softdhn.tracking.connection import without_password
 from softdhn.training.trainer import WORKER_NUMBER, quiet_lightning
@@ -47,9 +48,16 @@ class Failure(str):
 
 
 def each_result(
-    work: Callable[[Task], Result], tasks: Iterable[Task], workers: int
+    work: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    workers: int,
+    live_classes: Iterable[str] = (),
 ) -> Iterator[tuple[Task, Result | Failure]]:
-    """Each task with its result, as they finish. `work` is sent to a worker once."""
+    """Each task with its result, as they finish. `work` is sent to a worker once.
+
+    Args:
+        live_classes: The paths of classes that a worker needs, and could not import.
+    """
     if workers < 1:
         raise InputError(f"workers must be at least 1; got {workers}")
     if workers == 1:
@@ -60,6 +68,7 @@ def each_result(
     count = min(workers, len(waiting))
     require_memory(count * _WORKER_BYTES, f"starting {count:,} workers", "Lower --workers")
     threads = max(1, torch.get_num_threads() // workers)
+    classes = packed(live_classes)
     pool: list[_Worker] = []
     busy: dict[_Worker, Task] = {}
     try:
@@ -72,7 +81,7 @@ def each_result(
             for worker in pool:
                 if waiting and worker not in busy:
                     busy[worker] = waiting.popleft()
-                    worker.send(work, busy[worker])
+                    worker.send(classes, work, busy[worker])
             ready = wait([worker.pipe for worker in busy])
             for worker in [each for each in busy if each.pipe in ready]:
                 yield busy.pop(worker), worker.receive()
@@ -91,14 +100,15 @@ class _Worker:
         self.pipe, its_end = context.Pipe()
         arguments = its_end, threads, os.environ | {WORKER_NUMBER: str(number)}
         self.process = context.Process(target=_serve, args=arguments, daemon=True)
-        with ignoring_interrupts():
+        with ignoring_interrupts(), hiding_the_script():
             self.process.start()
         its_end.close()
         self._has_work = False
 
-    def send(self, work: Callable[[Any], Any], task: Any) -> None:
+    def send(self, classes: bytes, work: Callable[[Any], Any], task: Any) -> None:
         with suppress(OSError):  # a dead worker shows in `receive`
             if not self._has_work:
+                self.pipe.send(classes)
                 self.pipe.send(work)
                 self._has_work = True
             self.pipe.send(task)
@@ -156,6 +166,7 @@ def _serve(pipe: Connection, threads: int, environment: dict[str, str]) -> None:
     os.environ.update(environment)
     torch.set_num_threads(threads)
     with suppress(EOFError, ConnectionError), warnings.catch_warnings(record=True) as caught:
+        unpack(pipe.recv())
         work = pipe.recv()
         gc.freeze()
         while True:

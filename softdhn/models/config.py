@@ -110,7 +110,7 @@ def _method_layer(method: Method, given: Config) -> Config:
     chosen = merged(method.options, given)
     base = method.base or _default_method(chosen)
     if is_stored(chosen) and not is_preset(base):  # the user's own, whose file is not needed
-        config = checked_layer({"method": base})
+        config = checked_layer({"method": method.name or base})
     else:
         config = checked_layer(preset(base) | {"method": method.name or base.lower()})
     if is_stored(chosen):  # if it lacks this setting, its run had none

@@ -12,7 +12,6 @@ from softdhn.models.options import (
     Config,
     checked_layer,
     given_only,
-    is_stored,
     merged,
     nested,
     plain_values,
@@ -31,7 +30,7 @@ class Method:
     """What `method` stands for in the options of a run.
 
     Attributes:
-        base: The preset that it is, or starts from. Default: that of a run which names none.
+        base: The preset that it is, or starts from. In a config that softdhn wrote, any name.
         name: What the user calls it, if it is their own.
         options: The user's settings, which lie over the preset's.
         sweep: As the user wrote it: the keys of a sweep, or the name or file of one.
@@ -45,6 +44,8 @@ class Method:
     @classmethod
     def from_source(cls, source: MethodSource | None) -> "Method":
         """Reads a method, and imports nothing that it names."""
+        if isinstance(source, type):  # a network's class
+            source = {"model": {"network": source}}
         if isinstance(source, Mapping):
             return cls._from_content(plain_values(dict(source)), "the method", Path())
         if isinstance(source, os.PathLike) or is_yaml_file(source):
@@ -73,9 +74,6 @@ class Method:
         base = options.pop("method", None)
         if not isinstance(base, str | None) or is_yaml_file(base):
             raise InputError(f"{origin}: its `method` must be the preset that it starts from")
-        if base and not is_preset(base) and is_stored(options):  # such as its own best.yaml
-            name = name or base
-            base = None
         if is_yaml_file(sweep):
             sweep = str(folder / Path(sweep).expanduser())
         return cls(base, name, options, sweep)

@@ -112,13 +112,16 @@ _MARKERS = {
         "predictions.parquet radii.csv hyperedge_predictions.csv",
     ),
     "explanation.csv": ("hyperedge,weight,", ""),
-    "results.csv": ("dataset,method,split,", "results.md results.tex results.png summary.csv"),
+    "results.csv": (
+        "dataset,method,split,",
+        "results.md results.tex results.png results.pdf summary.csv ranks.csv",
+    ),
     "plan.yaml": (r"(?s)format: 1\ndescription: .*\ntrials: .*\noptions:.*\naxes:", ""),
     "best.yaml": (
         r"format: 1\nmethod: .*\nseed_everything: ",
-        "history.png importances.png importances.csv trials.csv",
+        "history.png history.pdf importances.png importances.pdf importances.csv trials.csv",
     ),
-    "bound.csv": ("labels,train_w1,test_w1,gap,", "bound.png"),
+    "bound.csv": ("labels,train_w1,test_w1,gap,", "bound.png bound.pdf"),
     "dataset.yaml": (
         r"(?s)format: 1\n.*(description: .?(Imported|Ratings|The graph|AMiner|arXiv)|generated:)",
         "members.parquet links.parquet hyperedges.parquet vertices.parquet labels.parquet",

@@ -1,5 +1,8 @@
+import json
 import multiprocessing.connection
 import os
+import shlex
+import shutil
 import signal
 from pathlib import Path
 from unittest.mock import Mock
@@ -8,11 +11,13 @@ import pandas as pd
 import pytest
 import yaml
 
+import softdhn
 from softdhn import InputError
 from softdhn.cli import main
-from softdhn.experiments import workers
-from softdhn.experiments.benchmark import Benchmark, FitRecord
+from softdhn.experiments import whole_benchmark, workers
+from softdhn.experiments.benchmark import Benchmark
 from softdhn.experiments.plan import read_plan
+from softdhn.experiments.records import FitRecord
 from softdhn.experiments.workers import Failure, each_result
 from softdhn.models.config import resolve
 from softdhn.training.trainer import WORKER_NUMBER
@@ -291,3 +296,63 @@ def test_a_plan_has_tuned_settings_by_dataset_and_shows_published_figures(softdh
     assert ["hgnn" in line for line in printed.splitlines() if "[0.500]" in line] == [True]
     published = pd.read_csv("out/summary.csv", index_col="row")["published"]
     assert published.dropna().to_dict() == {"hgnn": 0.5}
+
+
+def test_kept_files_are_each_fits_own_and_the_best_on_validation_is_exported(softdhn_cli, store):
+    command = [*BASE, "--methods", "kl-dhn", "prior", "--splits", 2]
+    softdhn_cli(*command)
+    assert "reused" not in softdhn_cli(*command, "--keep", "predictions")
+    printed = softdhn_cli(*command, "--keep", "checkpoints")
+    assert "4 of 4 fits are done" in softdhn_cli(*command, "--keep", "predictions", "checkpoints")
+    table = results()
+    dataset = softdhn.load_dataset("small")
+    for fit in table.itertuples():
+        kept = pd.read_parquet(f"{fit.files}/predictions.parquet")
+        is_test = (kept["split"] == "test").to_numpy()
+        errors = kept.iloc[:, 2:].to_numpy()[is_test] - dataset.labels[is_test]
+        assert 100 * (errors**2).mean() == pytest.approx(fit.mse_x100, rel=1e-4)
+        model = softdhn.load_model(f"runs:/{fit.run_id}/best.ckpt")
+        pd.testing.assert_frame_equal(model.predict(), kept)
+        assert model.metadata.run_id == fit.run_id
+        assert "predictions.csv" in {each.path for each in store.list_artifacts(fit.run_id)}
+
+    best = table.loc[table["val_mse_x100"].idxmin()]
+    export = shlex.split(printed.partition("Export it with: softdhn ")[2].splitlines()[0])
+    assert f"runs:/{best['run_id']}/best.ckpt" in export
+    softdhn_cli(*export)
+    kept = pd.read_parquet(f"{best['files']}/predictions.parquet")
+    pd.testing.assert_frame_equal(softdhn.predict("exported"), kept)
+
+    shutil.rmtree(best["files"])
+    assert "3 of 4 fits are done" in softdhn_cli(*command, "--keep", "checkpoints")
+
+
+def test_the_best_fit_is_not_picked_by_its_test_score():
+    table = pd.DataFrame({"accuracy": [0.9, 0.1], "val_accuracy": [0.5, 0.6]})
+    table = table.assign(dataset="d", learn_from="vertices", main_metric="accuracy")
+    assert whole_benchmark._best(table).index.tolist() == [1]
+    assert whole_benchmark._best(table.drop(columns="val_accuracy")).empty
+
+
+@pytest.mark.draws
+def test_a_papers_table_and_its_parent_run(softdhn_cli, store):
+    write_folder(Path("other"), small_frames(seed=1))
+    Path("plan.yaml").write_text("methods: {prior: , 'KL (wide)': {method: kl-mlp}}")
+    command = ["benchmark", "plan.yaml", *BASE[3:], "--datasets", "small", "./other"]
+    command += ["--metrics", "test/w1", "cosine", "--reference", "prior", "--correction", "holm"]
+    for splits in (1, 2):
+        printed = softdhn_cli(*command, "--splits", splits)
+    assert "mean rank (test Cosine)" in printed and "against prior, with Holm's" in printed
+    figure = Path("out/results.pdf").read_bytes()
+    assert figure.startswith(b"%PDF") and b"/Type3" not in figure
+    assert len(pd.read_csv("out/ranks.csv")) == 4
+
+    fits = children(store)
+    assert {run.data.tags["softdhn.label"] for run in fits} == {"prior", "KL (wide)"}
+    parent = store.get_run(fits[0].data.tags["mlflow.parentRunId"]).data
+    assert json.loads(parent.params["plan.datasets"]) == ["small", "./other"]
+    assert (parent.tags["plan.splits"], parent.tags["plan.reference"]) == ("2", "prior")
+    own = results().query("dataset == './other' and method == 'KL (wide)'")
+    assert parent.metrics["mean/w1/__other/KL _wide_"] == pytest.approx(own["w1"].mean())
+    assert parent.metrics["mean_rank/w1/prior"] + parent.metrics["mean_rank/w1/KL _wide_"] == 3
+    assert parent.tags["best_run.small"] in set(results()["run_id"])

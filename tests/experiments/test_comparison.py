@@ -1,9 +1,13 @@
+import re
+from itertools import combinations
+
+import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import t
+from scipy.stats import rankdata, t, ttest_1samp
 
 from softdhn.experiments import tables
-from softdhn.experiments.comparison import compare
+from softdhn.experiments.comparison import compare, holm
 from softdhn.experiments.plots import plot_results
 from softdhn.utils.figures import save_figure
 
@@ -85,3 +89,90 @@ def test_names_stay_text(tmp_path):
     )
     assert tables.latex(comparison).count(escaped) == 2
     assert save_figure(plot_results(table, [], comparison), tmp_path / "a.png").exists()
+
+
+def closed_bonferroni(p_values):
+    """Holm's adjusted p-values by their definition: the worst of all the sets that hold a test."""
+    places = range(len(p_values))
+    sets = [each for size in places for each in combinations(places, size + 1)]
+    bonferroni = {each: min(1, len(each) * min(p_values[i] for i in each)) for each in sets}
+    return [max(p for each, p in bonferroni.items() if place in each) for place in places]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_holms_correction_is_the_closure_of_bonferronis(seed):
+    random = np.random.default_rng(seed)
+    p_values = (random.random(random.integers(1, 8)) ** 3).round(2)  # some are tied
+    adjusted = holm(pd.Series([*p_values, np.nan]))
+    assert adjusted[:-1].tolist() == pytest.approx(closed_bonferroni(p_values))
+    assert np.isnan(adjusted.iloc[-1])
+
+
+def test_a_reference_is_tested_against_and_the_correction_decides():
+    base = np.array([1.0, 3, 5, 7, 9])
+    noise = np.array([-2, -1, 0, 1, 2]) / 10
+    scores = {
+        "ours": base,
+        "far better": base - 0.9 + noise,
+        "a little worse": base + 0.21 + noise,
+        "like ours": base + 0.01 + noise,
+    }
+    raw = [ttest_1samp(scores[name] - base, 0).pvalue for name in list(scores)[1:]]
+    assert raw[1] < 0.05 < closed_bonferroni(raw)[1]
+    for correction, verdict in {"none": "worse", "holm": "tied"}.items():
+        table = compare(results(scores), [], reference="ours", correction=correction)
+        summary = table.frame().set_index("row").loc[list(scores)]
+        assert summary["verdict"].tolist() == ["reference", "better", verdict, "tied"]
+        assert summary["p_value"][1:].tolist() == pytest.approx(raw)
+        assert summary["p_holm"][1:].tolist() == pytest.approx(closed_bonferroni(raw))
+    text = tables.markdown(table)
+    assert "| far better | **4.10 ± 3.32 (p ≤ 0.001)** |" in text
+    assert f"† (p = {closed_bonferroni(raw)[1]:.2g})" in text
+    assert "against ours, with Holm's correction" in text
+
+
+def test_a_reference_that_failed_on_a_dataset_gives_no_test_there():
+    table = pd.concat([results({"a": [1, 2], "b": [3, 5]}), results({"b": [1, 2]}, "e")])
+    summary = compare(table.reset_index(drop=True), [], reference="a").frame()
+    assert summary["p_value"].isna().tolist() == [True, False, True]
+
+
+def test_mean_ranks_follow_each_metric_and_put_a_failure_last():
+    random = np.random.default_rng(0)
+    means = random.integers(0, 3, (4, 3)).astype(float)  # datasets × methods, with ties
+    frames = [
+        results(dict(zip("abc", np.c_[row, row], strict=True)), f"set {number}")
+        for number, row in enumerate(means)
+    ]
+    table = pd.concat(frames, ignore_index=True).assign(cosine=lambda frame: frame["mse_x100"])
+
+    def ranks(table, *metrics):
+        return compare(table, [], metrics=metrics).rank_frame()["mean_rank"].tolist()
+
+    up, down = (rankdata(sign * means, axis=1).mean(0) for sign in (1, -1))
+    assert ranks(table) == pytest.approx(up)
+    assert ranks(table, "mse_x100", "cosine") == pytest.approx([*up, *down])
+    assert ranks(frames[0]) == []
+    means[3, 2] = np.inf
+    assert ranks(table[:-1]) == ranks(table[:-2]) == pytest.approx(rankdata(means, axis=1).mean(0))
+
+
+def test_several_metrics_stand_under_their_dataset():
+    scores = {"a": [1.0], "b": [2.0]}
+    table = pd.concat([results(scores, name) for name in ("x_1", "y")], ignore_index=True)
+    table["cosine"] = table["mse_x100"] / 4
+    comparison = compare(table, [], metrics=["mse_x100", "cosine"])
+    latex = tables.latex(comparison).splitlines()
+    assert "higher is better for test Cosine, and otherwise lower" in latex[3]
+    assert latex[4:8] == [
+        r"\begin{tabular}{lcccccc}",
+        r"\toprule",
+        r" & \multicolumn{2}{c}{x\_1} & \multicolumn{2}{c}{y} & \multicolumn{2}{c}{mean rank} \\",
+        r"\cmidrule(lr){2-3} \cmidrule(lr){4-5} \cmidrule(lr){6-7}",
+    ]
+    arrows = re.findall(r"\\(\w+)arrow", latex[8])
+    assert arrows == ["down", "up", "down", "up", "down", "down"]
+    assert (
+        latex[10] == r"a & \textbf{1.00} & 0.250 & \textbf{1.00} & 0.250 & \textbf{1.00} & 2.00 \\"
+    )
+    assert len(plot_results(table, [], comparison).axes) == 4

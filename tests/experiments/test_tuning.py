@@ -137,6 +137,12 @@ def test_a_diverging_trial_fails_and_the_study_goes_on(softdhn_cli, refused):
         ("{space: {model.lr: [1]}, data.val_size: 0}", "needs validation"),
         ("{space: {model.lr: [1]}, redraws: 1000000}", "redraws"),
         ("space: {model.lr: [.nan]}", "model.lr"),
+        ("{space: {model.lr: [1]}, sampler: tep}", "Choose from: gp, grid"),
+        ("{space: {model.lr: [1]}, sampler: GridSampler}", "sampler: grid"),
+        ("{space: {model.lr: [1]}, sampler: optuna.pruners.NopPruner}", "not one of Optuna's"),
+        ("{space: {model.lr: [1]}, pruner: {class_path: median, init_args: {n: 1}}}", "'n'"),
+        ("{space: {model.lr: [1]}, pruner: halving, redraws: 1}", "pruner would have no effect"),
+        ("{space: {model.lr: {low: 1, high: 2}}, sampler: grid}", "needs a list"),
         ("{space: {model.lr: [1]}, format: 7}", "format 7"),
     ],
 )
@@ -150,14 +156,14 @@ def test_ctrl_c_in_the_first_trial_does_not_lose_the_preset(monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Tuning, "_score", lambda *_: signal.raise_signal(signal.SIGINT))
         tuned(dataset, "a.db")
-    monkeypatch.setattr(Tuning, "_score", lambda _, settings: settings.model.lr)
+    monkeypatch.setattr(Tuning, "_score", lambda _, settings, *__: settings.model.lr)
     tuning = tuned(dataset, "a.db")
     assert [trial.state.name for trial in tuning.study.trials] == ["FAIL", "COMPLETE", "COMPLETE"]
     assert tuning.preset_trial().value == tuning.settings.model.lr
 
 
 def test_a_live_trial_that_is_taken_for_killed_still_counts(monkeypatch):
-    def too_slow(tuning, settings):
+    def too_slow(tuning, settings, *_):
         for running in tuning.study.get_trials(states=[TrialState.RUNNING]):
             tuning.study.tell(running.number, state=TrialState.FAIL)  # as another worker would
         return settings.model.lr
@@ -246,7 +252,7 @@ def test_two_machines_share_a_study_and_one_is_killed(postgres, store):
 def test_importance_is_how_far_one_setting_moves_the_error(softdhn_cli, store, monkeypatch):
     fits = []
 
-    def error(_, settings):
+    def error(_, settings, *__):
         fits.append(model := settings.model)
         return 2 + 0.6 * model.epsilon + 0.001 * model.eta + 0.1 * (model.hidden == 64)
 
@@ -283,7 +289,7 @@ def test_a_choice_may_be_a_list_or_a_class(softdhn_cli):
 def test_a_trial_that_never_had_a_heartbeat_is_not_waited_for(monkeypatch):
     monkeypatch.setattr("softdhn.experiments.studies.GRACE_SECONDS", 1)
     monkeypatch.setattr("softdhn.experiments.tuning.POLL_SECONDS", 0.05)
-    monkeypatch.setattr(Tuning, "_score", lambda _, settings: settings.model.lr)
+    monkeypatch.setattr(Tuning, "_score", lambda _, settings, *__: settings.model.lr)
     dataset = dataset_from_frames(**small_frames())
     tuned(dataset, "a.db", 1).study.ask()
     states = [trial.state.name for trial in tuned(dataset, "a.db", 2).study.trials]
@@ -305,7 +311,7 @@ def test_a_setting_that_changes_nothing_is_not_tuned(softdhn_cli, refused):
 def test_a_study_of_another_softdhn_goes_on_only_if_its_scores_hold(monkeypatch):
     def study_after_upgrade(checksum, error):
         monkeypatch.setattr("softdhn.experiments.tuning.package_checksum", lambda: checksum)
-        monkeypatch.setattr(Tuning, "_score", lambda _, settings: error + settings.model.lr)
+        monkeypatch.setattr(Tuning, "_score", lambda _, settings, *__: error + settings.model.lr)
         return tuned(dataset_from_frames(**small_frames()), "a.db").study
 
     first = study_after_upgrade("a", 1)
@@ -315,3 +321,66 @@ def test_a_study_of_another_softdhn_goes_on_only_if_its_scores_hold(monkeypatch)
     assert [int(trial.value) for trial in (*first.trials, *changed.trials)] == [1, 1, 2, 2]
     with pytest.warns(SoftdhnWarning):
         assert study_after_upgrade("d", 2).study_name == changed.study_name
+
+
+@pytest.mark.parametrize(
+    "arguments", ["soft-dhn --data.split 0 1", "soft-dhn --splits 3", "a.yaml", "b.yaml", "c.yaml"]
+)
+def test_asked_for_several_splits_it_names_what_does_that(refused, arguments):
+    Path("a.yaml").write_text("space: {data.split: [0, 1]}")
+    Path("b.yaml").write_text("{splits: 3, space: {model.lr: [1]}}")
+    Path("c.yaml").write_text("{data: {split: [0, 1]}, space: {model.lr: [1]}}")
+    message = refused("tune", *arguments.split(), "--data.dataset", "small")
+    assert "--redraws" in message and "benchmark --trials" in message and "`space`" not in message
+
+
+@pytest.fixture
+def searched(monkeypatch):
+    """Runs a study whose score is the learning rate, with no fit."""
+    monkeypatch.setattr(Tuning, "_score", lambda _, settings, *__: settings.model.lr)
+    dataset = dataset_from_frames(**small_frames())
+    space = {"model.lr": {"low": 0.01, "high": 1}}
+
+    def search(count, **options):
+        return tuned(dataset, "a.db", count, **{"space": space, "trainer.logger": False} | options)
+
+    return search
+
+
+def test_a_sampler_and_a_pruner_are_obeyed_and_have_their_own_studies(searched):
+    usual = searched(8)
+    assert searched(8, sampler="tpe", pruner="median").study.study_name == usual.study.study_name
+    # The score only rises from the preset's, so all after the first three are below the median.
+    assert TrialState.PRUNED in {trial.state for trial in usual.finished()}
+    whole = searched(8, pruner="none")
+    assert {trial.state for trial in whole.finished()} == {TrialState.COMPLETE}
+    strict = {"class_path": "ThresholdPruner", "init_args": {"upper": 0.5}}
+    for trial in searched(6, pruner=strict).finished():
+        assert (trial.state == TrialState.PRUNED) == (trial.params["model.lr"] > 0.5)
+
+    def rates(tuning):
+        return [trial.params["model.lr"] for trial in tuning.finished()]
+
+    # Sobol's sequence, over the range. A resumed study goes on in it.
+    searched(3, sampler="qmc")
+    assert rates(searched(5, sampler="qmc"))[1:] == pytest.approx([0.01, 0.505, 0.7525, 0.2575])
+    seeded = {"class_path": "optuna.samplers.RandomSampler", "init_args": {"seed": 1}}
+    assert len({*rates(searched(4, sampler=seeded)), *rates(searched(4, sampler="random"))}) == 7
+
+
+@pytest.mark.parametrize("sampler", ["gp", "NSGAIISampler"])
+def test_optunas_other_samplers_run(searched, sampler):
+    assert len(searched(6, sampler=sampler, pruner="hyperband").finished()) == 6
+
+
+def test_a_grid_tries_each_point_once_whatever_interrupts_it(searched, monkeypatch):
+    space = {"model.lr": [0.1, 0.2, 0.1], "model.hidden": {"low": 15, "high": 17, "integer": True}}
+    grid = {"space": space, "sampler": "grid"}
+    searched(2, **grid)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Tuning, "_score", lambda *_: signal.raise_signal(signal.SIGINT))
+        searched(100, **grid)
+    points = [
+        (t.params["model.lr"], t.params["model.hidden"]) for t in searched(100, **grid).finished()
+    ]
+    assert sorted(points) == [(lr, hidden) for lr in (0.1, 0.2) for hidden in (15, 16, 17)]
