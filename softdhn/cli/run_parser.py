@@ -14,8 +14,13 @@ from typing import Any
 from jsonargparse import Namespace
 
 from softdhn.cli.parsing import COMMANDS, flags_among
-from softdhn.models.class_specs import LIGHTNING_NAMES, TORCH_CLASSES, interval_of_stored
-from softdhn.models.options import GROUPS, Config, checked_layer, is_stored, merged, nested
+from softdhn.models.class_specs import (
+    LIGHTNING_NAMES,
+    TORCH_CLASSES,
+    interval_of_stored,
+    setting_name,
+)
+from softdhn.models.options import GROUPS, Config, checked_layer, dotted, is_stored, merged, nested
 from softdhn.models.parts import import_part
 from softdhn.models.settings import (
     DEFAULT_METHOD,
@@ -25,7 +30,7 @@ from softdhn.models.settings import (
     ModelSettings,
 )
 from softdhn.training.optimizing import add_arguments_of, named_class
-from softdhn.training.trainer import OptionParser, as_plain_values
+from softdhn.training.trainer import OptionParser, as_list, as_plain_values
 from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import parse_yaml, read_yaml, shipped
 
@@ -235,6 +240,10 @@ class _MergeYaml(argparse.Action):
         if name in LIGHTNING_NAMES and _is_config_file(value):
             parser.configs.files.append(Path(value).expanduser())
             value = read_yaml(parser.configs.files[-1])
+        if name.endswith("+"):  # LightningCLI's way to add to a list
+            name = setting_name(name.removesuffix("+"))
+            earlier = dotted(given.as_dict()).get(name)
+            value = [*as_list(earlier), *as_list(value)]
         _merge(given, "model", nested({name: value})["model"])
 
 

@@ -64,7 +64,7 @@ def new_trainer(settings: Settings, objects: Mapping[str, Any], logged: bool) ->
     is_under_slurm = SLURMEnvironment.detect()
     with quiet_lightning():
         given = _instantiated(_with_best_modes(_with_our_store(options))) | dict(objects)
-        given["callbacks"] = _as_list(given.get("callbacks"))
+        given["callbacks"] = as_list(given.get("callbacks"))
         arguments = TRAINER_DEFAULTS | given
         for switch, kind in _SWITCHES.items():
             if switch not in given and any(isinstance(each, kind) for each in given["callbacks"]):
@@ -183,7 +183,7 @@ def _one_line(message: str) -> str:
 def _with_our_store(options: Config) -> Config:
     """MLflow refuses the file store that Lightning's `MLFlowLogger` picks by default."""
     options = deepcopy(options)
-    for logger in _as_list(options.get("logger")):
+    for logger in as_list(options.get("logger")):
         if isinstance(logger, dict) and logger["class_path"].endswith(".MLFlowLogger"):
             from softdhn.tracking.store import open_store  # slow to import
 
@@ -195,7 +195,7 @@ def _with_our_store(options: Config) -> Config:
 def _with_best_modes(options: Config) -> Config:
     """A callback that is given no `mode` seeks the best score, and not Lightning's lowest."""
     options = deepcopy(options)
-    for callback in _as_list(options.get("callbacks")):
+    for callback in as_list(options.get("callbacks")):
         arguments = callback.get("init_args") or {}
         has_mode = callback["class_path"] in _HAVE_A_MODE
         if has_mode and best_mode(arguments.get("monitor") or "") == "max":
@@ -203,7 +203,7 @@ def _with_best_modes(options: Config) -> Config:
     return options
 
 
-def _as_list(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     if isinstance(value, list | tuple):
         return list(value)
-    return [value] if value else []
+    return [] if value is None or value is False else [value]

@@ -88,7 +88,8 @@ def torch_rates(make, steps):
     [
         "--optimizer AdamW --optimizer.init_args.betas [0.5,0.9] --optimizer.amsgrad=true",
         "--optimizer torch.optim.SGD --optimizer.momentum 0.9 --optimizer.nesterov true "
-        "--lr_scheduler MultiStepLR --lr_scheduler.milestones [2,4] --data.batch_size 21",
+        "--lr_scheduler MultiStepLR --lr_scheduler.milestones [2] --lr_scheduler.milestones+=4 "
+        "--data.batch_size 21",
         "--optimizer SGD --optimizer.momentum 0.5 --optimizer.dampening 0.1 --optimizer RMSprop",
         "--optimizer Adam --lr_scheduler ReduceLROnPlateau --lr_scheduler.monitor val/loss "
         "--lr_scheduler.patience 0 --lr_scheduler.threshold 0.2",
