@@ -48,7 +48,7 @@ class BaseModule(LightningModule):
         problem: The split of the data module that it is attached to.
         predictor: Turns its logits on that data into predictions.
         scores: Those of the latest validation or test, in full precision.
-        validation_loss: A validation step adds its loss to it, if something watches val/loss.
+        validation_loss: A validation step adds its loss to it. None, unless val/loss is watched.
     """
 
     network: Network
@@ -67,7 +67,7 @@ class BaseModule(LightningModule):
         self.model: Model | None = None
         self.data: HypergraphDataModule | None = None
         self.scores: dict[str, float] = {}
-        self.validation_loss = MeanMetric(nan_strategy=math.inf)  # it would skip a diverged batch
+        self.validation_loss: MeanMetric | None = None
         self.save_hyperparameters(self.recipe.hyperparameters())
         spawning.accept_handed_back_model(self)
 
@@ -144,6 +144,23 @@ class BaseModule(LightningModule):
         scaled = loss * accumulated / group_size if 0 < group_size < accumulated else loss
         return {"loss": scaled, "unscaled": loss.detach()}
 
+    def on_fit_start(self) -> None:
+        self.choose_scores()
+
+    def on_validation_start(self) -> None:
+        if self.trainer.state.fn != "fit":
+            self.choose_scores()
+
+    on_test_start = on_validation_start
+
+    def choose_scores(self) -> None:
+        """Decides what to compute, once for a whole fit, validation or test."""
+        self.validation_loss = None
+        if self.trainer.state.fn != "test" and self.watched([LOSS]):
+            with torch.inference_mode(False):
+                # By default it would leave out a batch whose loss has diverged.
+                self.validation_loss = MeanMetric(nan_strategy=math.inf).to(self.device)
+
     def watched(self, names: Collection[str]) -> list[str]:
         """Those of the scores that pick the epoch, or that a callback or a scheduler needs."""
         picking = [self.problem.epoch_monitor] if self.problem.epoch_monitor in names else []
@@ -153,7 +170,7 @@ class BaseModule(LightningModule):
         """The metrics' values by their names in metrics.json. They then start again."""
         scores = {f"{part}/{name}": float(value) for name, value in metrics.compute().items()}
         metrics.reset()
-        if self.validation_loss.update_called:
+        if self.validation_loss is not None and self.validation_loss.update_called:
             scores[f"{part}/{LOSS}"] = float(self.validation_loss.compute())
             self.validation_loss.reset()
         return scores

@@ -9,7 +9,6 @@ from torch.nn.functional import softsign
 from torchmetrics import MetricCollection
 
 from softdhn.models.batching import Batcher
-from softdhn.models.settings import LOSS
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.metrics import AUC, AveragePrecision
 from softdhn.nn.networks.autoencoder import Autoencoder
@@ -79,7 +78,7 @@ class LinkModule(BaseModule):
         return self.step_output(self.network.loss(batch.inputs, batch.present, absent), index)
 
     def validation_step(self, batch: LinkBatch, _: int) -> None:
-        if self.watched([LOSS]):
+        if self.validation_loss is not None:
             loss = self.network.loss(batch.inputs, batch.present, batch.absent)
             self.validation_loss.update(loss)
         self._score("val", batch)

@@ -11,7 +11,7 @@ from softdhn.models.batching import LabelledBatch
 from softdhn.models.methods import MethodSource
 from softdhn.models.predictor import checked_logits
 from softdhn.models.problems.base import HistogramProblem, ScoredPart
-from softdhn.models.settings import LOSS, ModelOptions
+from softdhn.models.settings import ModelOptions
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.losses.smoothness import smoothness_penalty
 from softdhn.nn.measures import KL_FLOOR
@@ -56,7 +56,6 @@ class HistogramModule(BaseModule):
         super().__init__(method, seed=seed, **keywords)
         # A loss that is given as an object may have weights, which a checkpoint must find here.
         self.loss = self.recipe.users_loss
-        self._scores_loss = False
 
     def build_loss_and_metrics(self) -> None:
         problem = self.problem
@@ -88,22 +87,20 @@ class HistogramModule(BaseModule):
             return None
         return self.step_output(loss, batch_idx)
 
-    def on_validation_start(self) -> None:
+    def choose_scores(self) -> None:
+        super().choose_scores()
         problem = self.problem
         names = list(problem.measures)
         if self.trainer.state.fn == "fit":  # where scores that nothing needs would slow each epoch
             names = list(dict.fromkeys([*problem.monitors, *self.watched(names)]))
         if names != list(self.metrics.keys()):
             self.metrics = self._metrics_named(names)
-        self._scores_loss = self.trainer.state.fn != "test" and bool(self.watched([LOSS]))
-
-    on_test_start = on_validation_start
 
     def validation_step(self, batch: LabelledBatch, batch_idx: int = 0) -> None:
         logits = self(batch.inputs)[batch.positions]
         histograms = self.predictor.histograms(logits, batch.rows)
         self.metrics.update(histograms, batch.labels, batch.weights)
-        if self._scores_loss and self.loss is not None:
+        if self.validation_loss is not None and self.loss is not None:
             if self._is_of_counts:  # the network's logits are only a part of the prediction
                 logits = histograms.clamp(min=KL_FLOOR).log().to(logits.dtype)
             self.validation_loss.update(batch.mean_loss(self.loss, logits), batch.weights.sum())
@@ -136,5 +133,4 @@ class HistogramModule(BaseModule):
         self.scores = self.compute_scores(part, self.metrics)
         if self.trainer.state.fn != "fit":
             self.scores |= self.problem.further_scores(part, self.predictor)
-            self.metrics = self._metrics_named(self.problem.monitors)
         self.log_values(self.scores)
