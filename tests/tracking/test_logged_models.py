@@ -95,6 +95,17 @@ def test_scores_on_other_data_leave_those_of_the_fit(fitted, export, store):
     assert score.value != before.metrics["test/mse_x100"]
 
 
+def test_a_benchmarks_fit_is_exported_by_its_run(folder, store, softdhn_cli):
+    plan = ["--datasets", folder, "--methods", "kl-mlp", "--splits", 1, "--keep", "checkpoints"]
+    softdhn_cli("benchmark", *plan, "--trainer.max_epochs", 3, "--out", "compared")
+    (child,) = store.search_runs(["1"], "params.`data.split` = '0'")
+    softdhn_cli("export", "--ckpt_path", f"runs:/{child.info.run_id}/best.ckpt", "--out", "out")
+    (model,) = logged_models(store)
+    assert model.source_run_id == child.info.run_id
+    (score,) = (each.value for each in model.metrics if each.key == "test/mse_x100")
+    assert score == pytest.approx(child.data.metrics["test/mse_x100"])
+
+
 def test_a_server_is_not_even_contacted_unasked(fitted, export, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as server:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{server.getsockname()[1]}")
