@@ -38,7 +38,7 @@ def keeping(dataset: Dataset, kept: np.ndarray) -> Dataset:
     left = scaled(shares, rows=np.isin(np.arange(shares.shape[0]), kept)).copy()
     left.eliminate_zeros()
     topics = TopicShares(names, left)
-    labels = topics.histograms(dataset.hypergraph.incidence).to_numpy(np.float32)
+    labels = topics.histograms(dataset.hypergraph).to_numpy(np.float32)
     return replace(dataset, topic_shares=topics, labels=labels)
 
 

@@ -98,13 +98,15 @@ def fit(
     with torch.random.fork_rng(devices=[]):
         run = Fit.from_options(options, loaded, trainer_objects=objects, logged=True)
         recorded = fit_and_record(run, outputs)
+    in_order = run.problem.dataset.in_callers_order
+    outcome = recorded.outcome
     return FitResult(
         metrics=recorded.metrics,
-        predictions=recorded.outcome.frame(),
+        predictions=in_order(outcome.frame()),
         checkpoint=recorded.folder / "best.ckpt",
         run_id=recorded.run_id,
-        radii=recorded.outcome.radii,
-        hyperedges=recorded.outcome.hyperedges,
+        radii=None if outcome.radii is None else in_order(outcome.radii),
+        hyperedges=None if outcome.hyperedges is None else in_order(outcome.hyperedges),
     )
 
 

@@ -3,12 +3,13 @@
 import lightning
 import numpy as np
 import pandas as pd
+import pytest
 import torch
 
 from softdhn.data.encoders.features import Features
 from softdhn.models.problems.base import whole_batch
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.nn.hypergraph.structure import Hypergraph, Weights
 from softdhn.nn.networks.base import Sizes
 from softdhn.utils.yaml_files import hypergraph_methods, shipped
 
@@ -80,6 +81,17 @@ def frames_of_every_kind(seed):
     return frames
 
 
+def with_weights(frames, seed=0):
+    """The same tables, with a random weight for each member, hyperedge and link."""
+    random = np.random.RandomState(seed)
+    kinds = "members", "hyperedges", "links"
+    tables = {kind: frames[kind].drop_duplicates() for kind in kinds}
+    return frames | {
+        kind: rows.assign(weight=random.randint(1, 20, len(rows)) / 4)
+        for kind, rows in tables.items()
+    }
+
+
 def with_label_table(frames):
     """The same dataset with labels.csv in place of topics."""
     joined = frames["members"].merge(frames["hyperedges"])
@@ -94,15 +106,18 @@ def write_folder(folder, frames):
     return folder
 
 
-def random_batch(seed=0, vertices=14, hyperedges=17, memberships=32, links=20):
+def random_batch(seed=0, vertices=14, hyperedges=17, memberships=32, links=20, weighted=False):
     """The last vertex and hyperedge have no memberships, and the one before has one member."""
     random = np.random.RandomState(seed)
     pairs = (
         np.append(random.randint(vertices - 1, size=memberships), 0),
         np.append(random.randint(hyperedges - 2, size=memberships), hyperedges - 2),
     )
+    linked = tuple(random.randint(hyperedges, size=(2, links)))
+    counts = memberships + 1, hyperedges, links
+    weights = Weights(*(np.random.RandomState(count).lognormal(-0.5, 1, count) for count in counts))
     hypergraph = Hypergraph.from_pairs(
-        vertices, hyperedges, pairs, tuple(random.randint(hyperedges, size=(2, links)))
+        vertices, hyperedges, pairs, linked, weights if weighted else None
     )
     features = Features(
         Matrix(random.randn(vertices, SIZES.vertex_features)),
@@ -114,9 +129,23 @@ def random_batch(seed=0, vertices=14, hyperedges=17, memberships=32, links=20):
 
 def dense_parts(batch):
     """I, the directed adjacency, X_V and X_E."""
-    structure = batch.hypergraph.incidence, batch.hypergraph.links
+    structure = batch.hypergraph.weighted.incidence, batch.hypergraph.weighted.links
     features = batch.vertex_features.dense(), batch.hyperedge_features.dense()
-    return *(torch.from_numpy(matrix.toarray()) for matrix in structure), *features
+    return *(torch.from_numpy(matrix.toarray()).float() for matrix in structure), *features
+
+
+def dense_pooling(batch):
+    """I W."""
+    return (
+        dense_parts(batch)[0] * torch.tensor(batch.hypergraph.hyperedge_weights_or_ones()).float()
+    )
+
+
+def undirected(links):
+    return links.maximum(links.T)
+
+
+with_and_without_weights = pytest.mark.parametrize("weighted", [False, True])
 
 
 def row_normalised(matrix):

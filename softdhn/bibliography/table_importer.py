@@ -43,6 +43,7 @@ from softdhn.data.tables.cells import (
     match_spellings,
 )
 from softdhn.data.tables.table import Table
+from softdhn.data.weights import with_weights_in
 from softdhn.utils.errors import InputError, note_count, some_names
 
 DEFAULT_SEPARATOR = ";"
@@ -88,8 +89,6 @@ def import_table(
     _check_options(columns, separator, top_topics)
     notes: list[str] = []
     accidents = Accidents(Card(as_written=list(as_written)), notes)
-    # A weight that the user calls a feature is one.
-    accidents.take_as_meant(name for name in columns.features if column_key(name) == "weight")
     tables = [
         read_clean_table(path, columns.named(), encoding, decimal, accidents) for path in sources
     ]
@@ -124,6 +123,8 @@ def import_table(
         known = read_labels(labels, vertices, encoding, decimal, accidents)
         result.frames["labels"] = known[is_among(known["vertex"], groups.members["vertex"])]
     card = result.card.model_copy(update={"as_written": accidents.card.as_written})
+    if "weight" in map(column_key, columns.features):  # the user has called it a feature
+        card = with_weights_in(card)
     return result._replace(card=card)
 
 

@@ -85,7 +85,7 @@ def _next_command(dataset: "Dataset", folder: str) -> str:
 
 
 def _export(options: argparse.Namespace) -> None:
-    from softdhn.data.importers.hif import export_hif
+    from softdhn.data.importers.hif_export import export_hif
     from softdhn.data.named.catalogue import load_dataset
 
     _require_free_for_export(options.out, Path(options.dataset))

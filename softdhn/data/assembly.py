@@ -1,6 +1,6 @@
 """From the tables of a dataset folder to a checked `Dataset`, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -30,10 +30,12 @@ from softdhn.data.labels import (
     read_topics,
     read_topics_beside_labels,
 )
-from softdhn.data.splits import PARTS
+from softdhn.data.splits import read_parts
 from softdhn.data.tables.cells import holds_lists, indices_in, spelling_key
 from softdhn.data.tables.table import Table
-from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.data.vectors import vector_cells
+from softdhn.data.weights import read_pair_weights, read_weights, tables_with_weights
+from softdhn.nn.hypergraph.structure import Hypergraph, Pairs, Weights
 from softdhn.utils.errors import InputError, note_count
 
 REQUIRED_COLUMNS = {
@@ -43,7 +45,6 @@ REQUIRED_COLUMNS = {
     "vertices": ("vertex",),
     "labels": ("vertex",),
 }
-_SPLIT_SPELLINGS = {"training": "train", "validation": "val", "valid": "val", "testing": "test"}
 
 
 class DatasetFrames(NamedTuple):
@@ -98,11 +99,19 @@ def assemble(
     members = tables["members"]
     vertex_table = _one_row_each(tables.get("vertices"), "vertex")
     hyperedge_table = _one_row_each(tables.get("hyperedges"), "hyperedge", may_differ="topic")
-    vertices, member_vertices = _number_ids(members, vertex_table, "vertex")
-    hyperedges, member_hyperedges = _number_ids(members, hyperedge_table, "hyperedge")
+    vertices, member_vertices = _number_ids(members, vertex_table, "vertex", card)
+    hyperedges, member_hyperedges = _number_ids(members, hyperedge_table, "hyperedge", card)
     _note_look_alikes(vertices, notes)
     pairs = (member_vertices, member_hyperedges)
-    hypergraph = _hypergraph(len(vertices), hyperedges, pairs, tables.get("links"), notes)
+    weighted = tables_with_weights(tables, card)
+    hypergraph = _hypergraph(len(vertices), hyperedges, pairs, tables.get("links"), weighted, notes)
+    if weighted and len(members):
+        is_member = hypergraph.incidence[pairs] > 0
+        note_count(notes, (~is_member).sum(), "members with a weight of 0, left out")
+        members = members.only(pd.Series(is_member, members.frame.index))
+        pairs = (member_vertices[is_member], member_hyperedges[is_member])
+    if "hyperedges" in weighted and hyperedge_table is not None:
+        hyperedge_table = hyperedge_table.without(["weight"])
 
     labels, counts, topics = _read_labels(tables, vertices, hyperedges, hypergraph, notes)
     bins = None
@@ -122,7 +131,7 @@ def assemble(
         entries = entry_numbers(hypergraph.incidence, *pairs)
         member_details = read_member_details(members, entries, card.not_features)
     used = [*member_details] if ratings is None else ["rating", *member_details]
-    _note_unused_columns(tables, used, notes)
+    _note_unused_columns(tables, used, weighted, notes)
     vertex_details = read_details(vertex_table, "vertex", vertices, card.not_features)
     hyperedge_details = read_details(hyperedge_table, "hyperedge", hyperedges, card.not_features)
     return Dataset(
@@ -173,7 +182,7 @@ def _read_labels(
         return pd.DataFrame(index=vertices), None, None
     unknown = (np.diff(topics.shares.indptr) == 0).sum()
     note_count(notes, unknown, "hyperedges with no topic, left out of the labels")
-    return topics.histograms(hypergraph.incidence), None, topics
+    return topics.histograms(hypergraph), None, topics
 
 
 def _one_row_each(table: Table | None, key: str, may_differ: str = "") -> Table | None:
@@ -195,18 +204,23 @@ def _hashable(cell: object) -> str:
     return repr(cell.tolist() if hasattr(cell, "tolist") else cell)
 
 
-def _number_ids(members: Table, described: Table | None, key: str) -> tuple[pd.Index, np.ndarray]:
-    """All ids in sorted order, and the index among them of each row of `members`."""
-    listed = [table.ids(key) for table in (members, described) if table is not None]
-    numbers, ids = pd.factorize(pd.concat(listed), sort=True)
-    return pd.Index(ids, dtype=str), numbers[: len(members)]
+def _number_ids(
+    members: Table, described: Table | None, key: str, card: Card
+) -> tuple[pd.Index, np.ndarray]:
+    """All ids in the card's order, and the index among them of each row of `members`."""
+    listed = pd.concat([table.ids(key) for table in (described, members) if table is not None])
+    numbers, ids = pd.factorize(listed, sort=card.order == "ids")
+    return pd.Index(ids, dtype=str), numbers[len(listed) - len(members) :]
 
 
-def _note_unused_columns(tables: Mapping[str, Table], used: list[str], notes: list[str]) -> None:
+def _note_unused_columns(
+    tables: Mapping[str, Table], used: list[str], weighted: Collection[str], notes: list[str]
+) -> None:
     """`used` are the further columns of the members table that were read."""
     for kind, also_used in (("members", used), ("links", [])):
         if kind in tables:
-            tables[kind].note_other_columns([*REQUIRED_COLUMNS[kind], *also_used], notes)
+            weight = ["weight"] if kind in weighted else []
+            tables[kind].note_other_columns([*REQUIRED_COLUMNS[kind], *also_used, *weight], notes)
 
 
 def _note_look_alikes(vertices: pd.Index, notes: list[str]) -> None:
@@ -221,41 +235,56 @@ def _note_look_alikes(vertices: pd.Index, notes: list[str]) -> None:
 def _hypergraph(
     vertex_count: int,
     hyperedges: pd.Index,
-    memberships: tuple[np.ndarray, np.ndarray],
-    links: Table | None,
+    memberships: Pairs,
+    link_table: Table | None,
+    weighted: Mapping[str, Table],
     notes: list[str],
 ) -> Hypergraph:
-    sources, targets = known_links(links, hyperedges, notes)
-    built = Hypergraph.from_pairs(vertex_count, len(hyperedges), memberships, (sources, targets))
-    loops = sources == targets
-    note_count(notes, len(memberships[0]) - built.incidence.nnz, "repeated members, counted once")
-    note_count(notes, (~loops).sum() - built.links.nnz, "repeated links, counted once")
+    """`weighted` are the tables that have weights."""
+    link_table, links = known_links(link_table, hyperedges, notes)
+    weights = Weights()
+    if "members" in weighted:
+        weights = weights._replace(memberships=read_pair_weights(weighted["members"], memberships))
+    if "hyperedges" in weighted:
+        of_hyperedges = np.ones(len(hyperedges))
+        rows = indices_in(weighted["hyperedges"].ids("hyperedge"), hyperedges)
+        of_hyperedges[rows] = read_weights(weighted["hyperedges"])
+        weights = weights._replace(hyperedges=of_hyperedges)
+    if "links" in weighted and link_table is not None:
+        weights = weights._replace(links=read_pair_weights(link_table, links))
+
+    built = Hypergraph.from_pairs(vertex_count, len(hyperedges), memberships, links, weights)
+    listed = built
+    if weighted:  # a weight of 0 leaves a row out too
+        listed = Hypergraph.from_pairs(vertex_count, len(hyperedges), memberships, links)
+    loops = links[0] == links[1]
+    note_count(notes, len(memberships[0]) - listed.incidence.nnz, "repeated members, counted once")
+    note_count(notes, (~loops).sum() - listed.links.nnz, "repeated links, counted once")
+    note_count(notes, listed.links.nnz - built.links.nnz, "links with a weight of 0, left out")
     note_count(notes, loops.sum(), "links to the hyperedge itself, counted once as its self-loop")
     return built
 
 
 def known_links(
     table: Table | None, hyperedges: pd.Index, notes: list[str]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The numbers of the sources and the targets of the links that join two of `hyperedges`."""
+) -> tuple[Table | None, Pairs]:
+    """The rows that join two of `hyperedges`, and the numbers of their sources and targets."""
     if table is None:
-        return np.empty(0, int), np.empty(0, int)
+        return None, (np.empty(0, int), np.empty(0, int))
     sources = indices_in(table.ids("source"), hyperedges)
     targets = indices_in(table.ids("target"), hyperedges)
     is_known = (sources >= 0) & (targets >= 0)
-    note_count(notes, (~is_known).sum(), "links to or from an unknown hyperedge, dropped")
-    return sources[is_known], targets[is_known]
+    if not is_known.all():
+        note_count(notes, (~is_known).sum(), "links to or from an unknown hyperedge, dropped")
+        table = table.only(pd.Series(is_known, table.frame.index))
+    return table, (sources[is_known], targets[is_known])
 
 
 def _given_split(table: Table | None, vertices: pd.Index) -> pd.Series | None:
-    if table is None or "split" not in table or table.text("split").isna().all():
+    if table is None:
         return None
-    parts = table.text("split").str.lower().replace(_SPLIT_SPELLINGS)
-    is_wrong = parts.notna() & ~parts.isin(PARTS)
-    if is_wrong.any():
-        row = is_wrong.idxmax()
-        raise table.error(row, f"the split {parts[row]!r} is not one of {', '.join(PARTS)}")
-    return align_rows(table, "vertex", vertices, parts)
+    parts = read_parts(table)
+    return None if parts is None else align_rows(table, "vertex", vertices, parts)
 
 
 def dataset_to_frames(dataset: Dataset) -> DatasetFrames:
@@ -268,6 +297,10 @@ def dataset_to_frames(dataset: Dataset) -> DatasetFrames:
         "vertices": _vertices_frame(dataset),
         "hyperedges": _hyperedges_frame(dataset),
     }
+    weights = dataset.hypergraph.pair_weights()
+    for kind, values in zip(("members", "hyperedges", "links"), weights, strict=True):
+        if values is not None:
+            frames[kind]["weight"] = pd.Series(values)
     card = dataset.card.model_copy(update={"encoding": "utf-8", "decimal": None})
     bins = dataset.bins
     if bins and dataset.counts is not None:
@@ -316,7 +349,7 @@ def _hyperedges_frame(dataset: Dataset) -> pd.DataFrame:
 def _frame(key: str, ids: pd.Index, attributes: Attributes, details: pd.DataFrame) -> pd.DataFrame:
     columns = {key: pd.Series(ids), **details, **attributes.numbers}
     columns |= {name: _as_words(attributes.numbers[name]) for name in attributes.worded}
-    columns |= {name: pd.Series(list(rows)) for name, rows in attributes.vectors.items()}
+    columns |= {name: vector_cells(rows) for name, rows in attributes.vectors.items()}
     if attributes.text is not None:
         columns["text"] = attributes.text
     return pd.DataFrame(columns)

@@ -16,6 +16,8 @@ from pyarrow import compute
 
 from softdhn.data.tables.cells import column_key, holds_lists, indices_in
 from softdhn.data.tables.table import Table
+from softdhn.data.vectors import read_vectors, take_rows
+from softdhn.nn.hypergraph.matrix import Array
 from softdhn.utils.errors import InputError, note_count, some_names
 
 Cells = TypeVar("Cells", pd.Series, pd.DataFrame)
@@ -31,7 +33,7 @@ class Attributes:
 
     text: pd.Series | None
     numbers: pd.DataFrame  # NaN where blank
-    vectors: Mapping[str, np.ndarray] = field(default_factory=dict)  # NaN where blank
+    vectors: Mapping[str, Array] = field(default_factory=dict)  # NaN where blank, unless sparse
     # The columns of `numbers` that are mostly words: true, false or NaN. `Dataset.fingerprint`
     # leaves them out.
     worded: tuple[str, ...] = ()
@@ -105,48 +107,19 @@ def note_markers(table: Table, columns: Iterable[str], notes: list[str]) -> None
 
 def _read_flags_and_vectors(
     table: Table, columns: list[str], notes: list[str]
-) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+) -> tuple[dict[str, np.ndarray], dict[str, Array]]:
     """Those of the columns that hold words for numbers, and those that hold vectors."""
     worded = {}
     vectors = {}
     for name in columns:
         if holds_lists(table.cells(name)):
-            rows = _read_vectors(table, name, notes)
+            rows = read_vectors(table, name, notes)
             if rows is not None:
                 vectors[name] = rows
         else:
             with suppress(InputError):  # it holds other words
                 worded[name] = table.flags_or_numbers(name)
     return worded, vectors
-
-
-def _read_vectors(table: Table, name: str, notes: list[str]) -> np.ndarray | None:
-    """A row for each of the table's, if the column's lists are numbers and of one length."""
-    cells = table.cells(name).reset_index(drop=True).dropna()
-    try:
-        lengths = cells.map(len)
-        filled = cells[lengths > 0]
-        lengths = lengths[filled.index]
-        if lengths.nunique() > 1:
-            if np.asarray(filled.iloc[0]).dtype.kind == "f":
-                notes.append(
-                    f"the vectors of {name!r} in {table.origin} have from {lengths.min()} to "
-                    f"{lengths.max()} entries, and need one length"
-                )
-            return None
-        given = np.array([np.asarray(cell) for cell in filled])
-    except (TypeError, ValueError):  # some cells are not lists, or are lists of lists
-        return None
-    if given.ndim != 2 or given.dtype.kind not in "fiub":
-        return None
-    rows = np.full((len(table), given.shape[1]), np.nan, np.float32)
-    with np.errstate(over="ignore"):
-        rows[filled.index] = given
-    is_infinite = np.isinf(rows)
-    what = f"infinite entries of {name!r}, read as blank, in {table.origin}"
-    note_count(notes, is_infinite.sum(), what)
-    rows[is_infinite] = np.nan
-    return rows
 
 
 def align_rows(table: Table, key: str, ids: pd.Index, values: Cells) -> Cells:
@@ -156,14 +129,6 @@ def align_rows(table: Table, key: str, ids: pd.Index, values: Cells) -> Cells:
     if np.array_equal(rows, np.arange(len(values))):  # a column of abstracts is costly to copy
         return values
     return values.reindex(rows).reset_index(drop=True)
-
-
-def take_rows(rows: np.ndarray, indices: np.ndarray, blank: float = np.nan) -> np.ndarray:
-    """`rows[indices]`, with `blank` where an index is -1."""
-    result = np.full((len(indices), *rows.shape[1:]), blank, rows.dtype)
-    is_found = indices >= 0
-    result[is_found] = rows[indices[is_found]]
-    return result
 
 
 def read_details(

@@ -13,6 +13,7 @@ from softdhn.utils.yaml_files import validate_document
 FORMAT = 1
 
 TextWeighting = Literal["shares", "tfidf"]
+WeightedTable = Literal["members", "hyperedges", "links"]
 Size = Annotated[int | float, pydantic.Field(ge=0, allow_inf_nan=False)]
 
 
@@ -31,6 +32,8 @@ class Card(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
     text_weighting: TextWeighting = "shares"
     max_words: pydantic.PositiveInt = 20_000
     not_features: list[str] = []  # columns that are kept for display only
+    weights: list[WeightedTable] | None = None  # whose column `weight` is one; None is all three
+    order: Literal["ids", "rows"] = "ids"  # sorted, or as the vertices and hyperedges are listed
     as_written: list[str] | pydantic.StrictBool = []  # what only looks like an accident
     encoding: Annotated[str, pydantic.AfterValidator(text_encoding)] = "utf-8"
     decimal: Decimal | None = None

@@ -13,6 +13,8 @@ from softdhn.data.attributes import Attributes
 from softdhn.data.bins import Bins, describe_bins
 from softdhn.data.card import Card
 from softdhn.data.labels import TopicShares, bin_indices, names_without_bin
+from softdhn.data.vectors import stored_arrays
+from softdhn.data.weights import with_weights_in
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.utils.cache import DiskCache
 from softdhn.utils.errors import InputError, some_names, warn
@@ -23,11 +25,12 @@ from softdhn.utils.text import YEAR
 class Dataset:
     """A directed hypergraph with its labels and attributes.
 
-    Vertices and hyperedges are sorted by id, so the order of the files' rows changes nothing.
+    Vertices and hyperedges are sorted by id, so the order of the files' rows changes nothing. Those
+    of arrays keep their order.
 
     Attributes:
         name: What messages and runs call it.
-        vertices: The ids, in the order of the rows of `labels` and of predictions.
+        vertices: The ids, in the order of the rows of `labels`.
         hyperedges: The ids, in the order of the incidence matrix's columns.
         bins: The entries of a histogram, or None if nothing is labelled.
         labels: Vertices × bins. A row sums to 1, or is all zeros for an unlabelled vertex.
@@ -63,6 +66,9 @@ class Dataset:
     vertex_details: pd.DataFrame = field(default_factory=pd.DataFrame)
     hyperedge_details: pd.DataFrame = field(default_factory=pd.DataFrame)
     member_details: pd.DataFrame = field(default_factory=pd.DataFrame)  # as `ratings` are laid out
+    # The order of a caller's integer ids, which are sorted here as text.
+    vertex_order: np.ndarray | None = None
+    hyperedge_order: np.ndarray | None = None
     cache: DiskCache = field(default_factory=DiskCache)
 
     def __repr__(self) -> str:
@@ -118,11 +124,8 @@ class Dataset:
 
     @cached_property
     def structure_fingerprint(self) -> str:
-        """A checksum of the ids, memberships and links."""
-        incidence = self.hypergraph.incidence
-        links = self.hypergraph.links
-        patterns = [incidence.indptr, incidence.indices, links.indptr, links.indices]
-        return digest([self.vertices, self.hyperedges, *(each.astype("<i4") for each in patterns)])
+        """A checksum of the ids, memberships and links, with any weights."""
+        return digest([self.vertices, self.hyperedges, *self.hypergraph.arrays()])
 
     @cached_property
     def fingerprint(self) -> str:
@@ -147,7 +150,7 @@ class Dataset:
         for side_number, side in enumerate((self.vertex_attributes, self.hyperedge_attributes)):
             columns = {name: side.numbers[name].to_numpy() for name in side.worded}
             for name, values in {**columns, **side.vectors}.items():
-                more += [side_number, name, values]
+                more += [side_number, name, *stored_arrays(values)]
         if learn_from == "hyperedges":
             topics = self.hyperedge_topics
             more += [topics.indptr.astype("<i4"), topics.indices.astype("<i4"), topics.data]
@@ -161,6 +164,35 @@ class Dataset:
             self,
             vertex_attributes=self.vertex_attributes.without_later_columns(),
             hyperedge_attributes=self.hyperedge_attributes.without_later_columns(),
+            cache=DiskCache(),
+        )
+
+    def in_callers_order(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table with a row for each vertex or hyperedge, as a caller from Python expects it."""
+        orders = {"vertex": self.vertex_order, "hyperedge": self.hyperedge_order}
+        order = orders.get(table.columns[0])
+        return table if order is None else table.iloc[order].reset_index(drop=True)
+
+    def without_weights(self) -> "Dataset":
+        """The dataset for a model from before weights, to which a hyperedge's was a feature."""
+        weights = self.hypergraph.weights
+        if weights is None:
+            return self
+        hypergraph = replace(self.hypergraph, weights=None)
+        labels = self.labels
+        if self.topic_shares and self.bins and self.labels_are_from_topics:
+            shares = self.topic_shares.histograms(hypergraph)
+            labels = shares.reindex(columns=self.bins.names, fill_value=0).to_numpy(np.float32)
+        attributes = self.hyperedge_attributes
+        if weights.hyperedge_weights is not None:
+            numbers = attributes.numbers.assign(weight=weights.hyperedge_weights)
+            attributes = replace(attributes, numbers=numbers.sort_index(axis=1))
+        return replace(
+            self,
+            card=with_weights_in(self.card),
+            hypergraph=hypergraph,
+            labels=labels.copy(),
+            hyperedge_attributes=attributes,
             cache=DiskCache(),
         )
 
@@ -255,6 +287,7 @@ def statistics(dataset: Dataset) -> dict[str, str]:
     return {name: f"{count:,}" for name, count in counts.items()} | {
         "Members per hyperedge": _describe_degrees(sizes),
         "Hyperedges per vertex": _describe_degrees(hypergraph.vertex_degrees),
+        "Weights": _describe_weights(hypergraph),
         "Bins": _describe_bins(dataset),
         "Vertex features": _describe_features(dataset.vertex_attributes),
         "Hyperedge features": _describe_features(dataset.hyperedge_attributes),
@@ -265,6 +298,15 @@ def statistics(dataset: Dataset) -> dict[str, str]:
 
 def _describe_degrees(degrees: np.ndarray) -> str:
     return f"mean {degrees.mean():.1f}, largest {degrees.max():,}" if len(degrees) else "none"
+
+
+def _describe_weights(hypergraph: Hypergraph) -> str:
+    ranges = [
+        f"{name} {weights.min():g} to {weights.max():g}"
+        for name, weights in hypergraph.pair_weights()._asdict().items()
+        if weights is not None
+    ]
+    return ", ".join(ranges) or "none"
 
 
 def _describe_bins(dataset: Dataset) -> str:

@@ -1,18 +1,21 @@
 """A dataset with more memberships, hyperedges and links, for a model that is asked about them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from softdhn.data.assembly import assemble, known_links
-from softdhn.data.attributes import Attributes, Cells, take_rows
+from softdhn.data.attributes import Attributes, Cells
 from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
 from softdhn.data.labels import TopicShares, bin_indices, entry_numbers, read_member_ratings
 from softdhn.data.tables.cells import indices_in
 from softdhn.data.tables.table import Table
-from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.data.vectors import replace_rows, take_rows
+from softdhn.data.weights import read_weights, tables_with_weights, with_weights_in
+from softdhn.nn.hypergraph.structure import SMALLEST_WEIGHT, Hypergraph, Pairs, Weights
 from softdhn.utils.cache import DiskCache
 from softdhn.utils.errors import InputError
 
@@ -33,24 +36,25 @@ def extend_dataset(
     tables = {
         kind: Table.from_frame(kind, rows) for kind, rows in frames.items() if rows is not None
     }
-    added = assemble(dataset.name, None, tables, Card(not_features=dataset.card.not_features), [])
+    card = Card(not_features=dataset.card.not_features)
+    if "weight" in dataset.hyperedge_attributes.column_names:
+        card = with_weights_in(card, "members")
+    weighted = tables_with_weights(tables, card)
+    if any((read_weights(table) < SMALLEST_WEIGHT).any() for table in weighted.values()):
+        raise InputError("a weight must be above 0 here: nothing can be taken out of the dataset")
+    added = assemble(dataset.name, None, tables, card, [])
     _require_same_kinds(dataset.vertex_attributes, added.vertex_attributes, tables.get("vertices"))
     _require_same_kinds(
         dataset.hyperedge_attributes, added.hyperedge_attributes, tables.get("hyperedges")
     )
-    vertices = _MergedIds(dataset.vertices, added.vertices)
-    groups = _MergedIds(dataset.hyperedges, added.hyperedges)
+    vertices = _MergedIds(dataset.vertices, added.vertices, dataset.card)
+    groups = _MergedIds(dataset.hyperedges, added.hyperedges, dataset.card)
 
     notes = list(dataset.notes)
     old_pairs = _renumber_members(dataset.hypergraph, vertices.old, groups.old)
-    new_pairs = _renumber_members(added.hypergraph, vertices.new, groups.new)
-    old_links = groups.old[np.array(dataset.hypergraph.links.nonzero())]
     link_table = None if links is None else Table.from_frame("links", links)
-    sources, targets = np.hstack([old_links, known_links(link_table, groups.ids, notes)])
-    member_vertices, member_hyperedges = np.hstack([old_pairs, new_pairs])
-    hypergraph = Hypergraph.from_pairs(
-        len(vertices.ids), len(groups.ids), (member_vertices, member_hyperedges), (sources, targets)
-    )
+    _, new_links = known_links(link_table, groups.ids, notes)
+    hypergraph = _extended_hypergraph(dataset, vertices, groups, tables, weighted, new_links)
 
     ratings = None
     if dataset.ratings is not None:
@@ -82,6 +86,8 @@ def extend_dataset(
         hyperedge_details=groups.cells(dataset.hyperedge_details, added.hyperedge_details),
         member_details=member_details,
         notes=notes,
+        vertex_order=None,
+        hyperedge_order=None,
         cache=DiskCache(),
     )
     return _add_ratings(extended, tables["members"]) if "rating" in members else extended
@@ -116,7 +122,7 @@ def _add_ratings(dataset: Dataset, members: Table) -> Dataset:
 
 
 class _MergedIds:
-    """Old and new ids as one sorted list.
+    """Old and new ids as one list, in the card's order.
 
     Attributes:
         old: The index in `ids` of each old id.
@@ -124,8 +130,9 @@ class _MergedIds:
         old_rows: The index among the old ids, or -1, of each of `ids`.
     """
 
-    def __init__(self, old: pd.Index, new: pd.Index) -> None:
-        self.ids = old.append(new[indices_in(new, old) < 0]).sort_values()
+    def __init__(self, old: pd.Index, new: pd.Index, card: Card) -> None:
+        ids = old.append(new[indices_in(new, old) < 0])
+        self.ids = ids.sort_values() if card.order == "ids" else ids
         self.old = indices_in(old, self.ids)
         self.new = indices_in(new, self.ids)
         self.old_rows = indices_in(self.ids, old)
@@ -141,11 +148,51 @@ class _MergedIds:
         """Merges only the columns that `old` has, as no model reads the others."""
         vectors = {name: take_rows(rows, self.old_rows) for name, rows in old.vectors.items()}
         for name in vectors.keys() & new.vectors.keys():
-            is_filled = ~np.isnan(new.vectors[name]).all(1)
-            vectors[name][self.new[is_filled]] = new.vectors[name][is_filled]
+            vectors[name] = replace_rows(vectors[name], self.new, new.vectors[name])
         text = None if old.text is None else self.cells(old.text, new.text)
         numbers = self.cells(old.numbers.astype(float), new.numbers)
         return Attributes(text, numbers, vectors, old.worded)
+
+
+def _extended_hypergraph(
+    dataset: Dataset,
+    vertices: _MergedIds,
+    groups: _MergedIds,
+    tables: Mapping[str, Table],
+    weighted: Mapping[str, Table],
+    new_links: Pairs,
+) -> Hypergraph:
+    """The old hypergraph with the new members and links. Only a filled cell replaces a weight."""
+    old = dataset.hypergraph
+    members = tables["members"]
+    new_pairs = np.array(
+        [
+            indices_in(members.ids("vertex"), vertices.ids),
+            indices_in(members.ids("hyperedge"), groups.ids),
+        ]
+    )
+    given = np.full(len(members), np.nan)
+    if "members" in weighted:
+        given = members.numbers(["weight"])[:, 0]
+    is_given = ~np.isnan(given)
+    # Of a repeated pair, the first counts.
+    old_pairs = _renumber_members(old, vertices.old, groups.old)
+    rows, columns = np.hstack([new_pairs[:, is_given], old_pairs, new_pairs])
+    of_members = np.concatenate([given[is_given], old.weighted.incidence.data, np.ones(len(given))])
+
+    of_hyperedges = take_rows(old.hyperedge_weights_or_ones(), groups.old_rows, blank=1)
+    if "hyperedges" in weighted:
+        table = weighted["hyperedges"]
+        places = indices_in(table.ids("hyperedge"), groups.ids)
+        of_hyperedges = replace_rows(of_hyperedges[:, None], places, table.numbers(["weight"]))[
+            :, 0
+        ]
+
+    sources, targets = np.hstack([groups.old[np.array(old.links.nonzero())], new_links])
+    of_links = np.append(old.weighted.links.data, np.ones(len(new_links[0])))
+    weights = Weights(of_members, of_hyperedges, of_links)
+    counts = len(vertices.ids), len(groups.ids)
+    return Hypergraph.from_pairs(*counts, (rows, columns), (sources, targets), weights)
 
 
 def _renumber_members(

@@ -15,7 +15,9 @@ from softdhn.data.assembly import (
 from softdhn.data.card import FORMAT, Card, make_card
 from softdhn.data.dataset import Dataset
 from softdhn.data.tables.reading import SUFFIXES, read_table
+from softdhn.data.tables.table import Table
 from softdhn.data.tables.writing import write_csv
+from softdhn.data.weights import WEIGHTED_TABLES, tables_with_weights, with_weights_in
 from softdhn.utils.errors import InputError
 from softdhn.utils.files import write_text
 from softdhn.utils.manifest import Manifest
@@ -28,12 +30,13 @@ _FILE_NAMES = ["dataset.yaml", DOUBTFUL_PEOPLE, *(f"{kind}.parquet" for kind in 
 _SIMILARITY = 0.8
 
 
-def read_folder(folder: Path, is_stored: bool = False) -> Dataset:
+def read_folder(folder: Path, is_stored: bool = False, reads_weights: bool = True) -> Dataset:
     """The dataset in a folder.
 
     Args:
         is_stored: Whether stored work rests on the folder as it is written, so that no accident is
             mended. That always holds for a folder that softdhn wrote.
+        reads_weights: If false, it is read for a model from before weights.
     """
     files = _visible_files(folder)
     card_path = _find(files, "dataset", (".yaml", ".yml"))
@@ -49,6 +52,15 @@ def read_folder(folder: Path, is_stored: bool = False) -> Dataset:
     }
     is_ours = card_path is not None and _is_ours(folder, [card_path, *paths.values()])
     accidents = Accidents(card, [], is_stored or is_ours)
+    weighted = tables_with_weights(tables, card)
+    if weighted and is_ours and card.weights is None:
+        reads_weights = False
+        accidents.warnings.append(
+            f"{folder} was written before softdhn had weights, so its column 'weight' is none. "
+            "To make it one, import the data again"
+        )
+    if weighted and not reads_weights:
+        accidents.card = with_weights_in(card)
     unread = [path for path in files if path not in (*paths.values(), folder / DOUBTFUL_PEOPLE)]
     _check_unread(unread, [kind for kind in REQUIRED_COLUMNS if kind not in paths], accidents)
     dataset, _ = assemble_mended(folder.resolve().name, str(folder.resolve()), tables, accidents)
@@ -105,6 +117,10 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
 
 
 def _write(source: DatasetFrames, outputs: Outputs) -> None:
+    tables = {kind: Table(kind, frame.head(0)) for kind, frame in source.frames.items()}
+    if source.card.weights is None and tables_with_weights(tables, source.card):
+        # This tells it from a folder that was written before softdhn had weights.
+        source = source._replace(card=with_weights_in(source.card, *WEIGHTED_TABLES))
     card = {"format": FORMAT} | source.card.model_dump(mode="json", exclude_defaults=True)
     with outputs.stage() as new:
         for kind, frame in source.frames.items():

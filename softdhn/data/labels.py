@@ -17,6 +17,8 @@ from softdhn.data.tables.cells import (
     unify_spellings,
 )
 from softdhn.data.tables.table import Table
+from softdhn.nn.hypergraph.operators import relative_weights
+from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.utils.errors import InputError, note_count, some_names
 
 
@@ -136,9 +138,9 @@ class TopicShares(NamedTuple):
         rows, columns = self.shares.nonzero()
         return pd.Series(pd.array(self.names, dtype=str).take(columns), rows)
 
-    def histograms(self, incidence: csr_array) -> pd.DataFrame:
-        """Each vertex's mean over those of its hyperedges that have a topic."""
-        counts = (incidence @ self.shares).toarray()
+    def histograms(self, hypergraph: Hypergraph) -> pd.DataFrame:
+        """Each vertex's weighted mean over those of its hyperedges that have a topic."""
+        counts = (relative_weights(hypergraph) @ self.shares).toarray()
         totals = counts.sum(1, keepdims=True)
         return pd.DataFrame(counts / np.where(totals, totals, 1), columns=self.names)
 

@@ -6,9 +6,11 @@ Stored results rest on these splits, so a seed must give the same one in every r
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import triu
 
 from softdhn.data.dataset import Dataset
+from softdhn.data.tables.table import Table
 from softdhn.utils.errors import InputError, warn
 
 # The shares of the links that train and validate, as in Kipf and Welling 2016.
@@ -47,6 +49,19 @@ class Split(NamedTuple):
 
 
 PARTS = Split._fields
+_SPELLINGS = {"training": "train", "validation": "val", "valid": "val", "testing": "test"}
+
+
+def read_parts(table: Table) -> pd.Series | None:
+    """The part that each row's `split` names, if any does."""
+    if "split" not in table or table.text("split").isna().all():
+        return None
+    parts = table.text("split").str.lower().replace(_SPELLINGS)
+    is_wrong = parts.notna() & ~parts.isin(PARTS)
+    if is_wrong.any():
+        row = is_wrong.idxmax()
+        raise table.error(row, f"the split {parts[row]!r} is not one of {', '.join(PARTS)}")
+    return parts
 
 
 def draw_split(

@@ -54,7 +54,10 @@ class Filter(NamedTuple):
             means = operators.mean_over_hyperedges(hypergraph)
             factors = [means, operators.along_links(hypergraph)]
         else:
-            factors = [hypergraph.incidence, *[operators.along_links(hypergraph)] * 2]
+            factors = [
+                operators.sum_over_hyperedges(hypergraph),
+                *[operators.along_links(hypergraph)] * 2,
+            ]
         x = features.vertices if name == "hgnn" else features.hyperedges
         return cls(factors, x.premultiplied(*factors))
 

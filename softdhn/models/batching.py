@@ -15,9 +15,8 @@ from torch import Tensor
 
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.structure import Sampling
-from softdhn.nn.losses.base import HistogramLoss
+from softdhn.nn.losses.base import weighted_mean_loss
 from softdhn.nn.networks.base import Network
-from softdhn.utils.errors import InputError
 from softdhn.utils.process import available_bytes, threads_for
 
 SMALL_HYPERGRAPH = 100_000  # memberships and links; below it, memory is not worth measuring
@@ -91,12 +90,8 @@ class LabelledBatch:
         """The weighted mean of `loss` between the targets' logits and their labels."""
         if not len(self):  # the gradient must still reach every weight
             return logits.sum()
-        if self.has_equal_weights:
-            return loss(logits, self.labels).mean()
-        per_row = (loss.per_row if isinstance(loss, HistogramLoss) else loss)(logits, self.labels)
-        if per_row.shape != self.weights.shape:
-            raise InputError("these labels have weights, so the loss must return one value per row")
-        return (per_row.to(self.weights.dtype) * self.weights).sum() / self.weights.sum()
+        weights = None if self.has_equal_weights else self.weights
+        return weighted_mean_loss(loss, logits, self.labels, weights)
 
     def to(
         self, device: torch.device, dtype: torch.dtype = torch.float32, **_: object
@@ -155,10 +150,6 @@ class Batcher:
         return LabelledBatch(
             self, inputs, inputs.targets[: len(targets.rows)], targets, loss_weight=1
         )
-
-    def memberships(self) -> tuple[Tensor, Tensor]:
-        """The vertex and the hyperedge of each membership, before `precompute` added any."""
-        return self.inputs.to(self.device).memberships()
 
     def chunks(self, rows: np.ndarray) -> list[slice]:
         """`rows` at once, or if memory is short, in as few chunks as fit."""

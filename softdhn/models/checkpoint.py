@@ -59,6 +59,7 @@ class Metadata:
             "priors": record.priors,
             "radii": record.radii and asdict(record.radii),
             "calibration": record.calibration,
+            "reads_weights": record.reads_weights,
         }
 
     @classmethod
@@ -72,6 +73,7 @@ class Metadata:
             state["priors"],
             state["radii"] and Radii(**state["radii"]),
             state["calibration"],
+            state["reads_weights"],
         )
         return cls(
             state["id"],

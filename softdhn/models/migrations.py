@@ -5,6 +5,7 @@
 | 1 and 2 | An id and the network's sizes. Each side's encoders are merged into one "recipe". |
 | 3 | The range of each numeric input, so it clips none. The encoders allow for that. |
 | 1 to 3 | `data.self_loops`, so it has none. |
+| 1 to 3, and some of 4 | `reads_weights`, so it reads none. |
 | 1 to 3, and some of 4 | `model.scheduler_interval`, so any scheduler steps once an epoch. |
 """
 
@@ -33,6 +34,7 @@ _DEFAULTS: State = {
     "priors": {},
     "radii": None,
     "calibration": {},
+    "reads_weights": False,
 }
 # Of the features that come from the structure: 64 components, or fewer, and the degree.
 _WIDEST_STRUCTURE = 65

@@ -117,7 +117,8 @@ class Model:
 
         See `softdhn.load_model` for an example.
         """
-        return self.outcome(dataset).frame()
+        problem, predictor = self.applied_to(dataset)
+        return problem.dataset.in_callers_order(problem.outcome(predictor, self.record).frame())
 
     def explain(self, vertex: str, dataset: DatasetSource | None = None) -> pd.DataFrame:
         """Lists the hyperedges that make up the prediction for one vertex.

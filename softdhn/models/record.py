@@ -21,6 +21,7 @@ class TrainingRecord:
         train_labels: Those of `seen["train"]`, if the network reads them.
         priors: The best constant guess, by the metric that it is best for.
         calibration: Tensors and plain values that the kind of problem measured after training.
+        reads_weights: False for a model from before datasets had weights.
     """
 
     origin: str
@@ -31,6 +32,7 @@ class TrainingRecord:
     priors: dict[str, list[float]] = field(default_factory=dict)
     radii: Radii | None = None
     calibration: dict[str, Any] = field(default_factory=dict)
+    reads_weights: bool = True
 
     def seen_in(self, *parts: str) -> list[str]:
         """The ids in those parts of the model's own split."""

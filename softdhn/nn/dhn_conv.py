@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from softdhn.nn.hypergraph import operators
-from softdhn.nn.hypergraph.matrix import Matrix
+from softdhn.nn.hypergraph.matrix import Matrix, csr_from_tensor
 from softdhn.nn.hypergraph.operators import Direction, shared_operator
-from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.nn.hypergraph.structure import Hypergraph, require_weights
 from softdhn.nn.layers import Dropout, glorot
 from softdhn.utils.errors import InputError, unknown_name
 
@@ -34,7 +34,7 @@ class DHNConv(nn.Module):
         X_V' = [X_V, R H_E] Θ + b
 
     Â is the adjacency of the links with self-loops, normalised by the root of the degree at either
-    end. R takes the mean over a vertex's hyperedges. No activation follows.
+    end. R takes the weighted mean over a vertex's hyperedges. No activation follows.
 
     Args:
         in_channels: The width of X_V and that of X_E, or one number for both.
@@ -57,8 +57,8 @@ class DHNConv(nn.Module):
     Shapes:
         x_vertices: n × in_channels[0].
         x_hyperedges: m × in_channels[1].
-        incidence: n × m, dense or sparse: 1 where the vertex is a member, and otherwise 0.
-        links: m × m, dense or sparse: 1 at [source, target]. None for no links.
+        incidence: n × m, dense or sparse: each membership's weight, such as 1, and otherwise 0.
+        links: m × m, dense or sparse: each link's weight at [source, target]. None for no links.
         result: n × out_channels.
 
     Example:
@@ -214,25 +214,19 @@ def _check_options(
 def _hypergraph_from(incidence: Tensor, links: Tensor | None) -> Hypergraph:
     if incidence.ndim != 2:
         raise InputError(f"incidence must be vertices × hyperedges; got {tuple(incidence.shape)}")
-    vertex_count, hyperedge_count = incidence.shape
-    if links is None:
-        linked = np.zeros(0, int), np.zeros(0, int)
-    elif links.shape == (hyperedge_count, hyperedge_count):
-        linked = _places_of_ones("links", links)
-    else:
+    count = incidence.shape[1]
+    if links is not None and links.shape != (count, count):
         raise InputError(
-            f"links must be {hyperedge_count} × {hyperedge_count}; got {tuple(links.shape)}. "
+            f"links must be {count} × {count}; got {tuple(links.shape)}. "
             "torch.sparse_coo_tensor makes such a matrix from an edge_index"
         )
-    memberships = _places_of_ones("incidence", incidence)
-    return Hypergraph.from_pairs(vertex_count, hyperedge_count, memberships, linked)
+    adjacency = None if links is None else _constant_weights("links", links)
+    return Hypergraph.from_matrices(_constant_weights("incidence", incidence), adjacency)
 
 
-def _places_of_ones(name: str, matrix: Tensor) -> tuple[np.ndarray, np.ndarray]:
-    entries = matrix.detach().cpu().to_sparse_coo().coalesce()
-    values = entries.values()
-    others = values[(values != 0) & (values != 1)]
-    if len(others):
-        raise InputError(f"{name} must hold only 0 and 1; got {others[0].item():g}")
-    rows, columns = entries.indices()[:, values == 1].numpy()
-    return rows, columns
+def _constant_weights(name: str, matrix: Tensor) -> csr_array:
+    if matrix.requires_grad:
+        raise InputError(f"{name} is a constant here, and would get no gradient; detach it")
+    weights = csr_from_tensor(matrix)
+    require_weights(name, weights.data)
+    return weights

@@ -70,10 +70,10 @@ class LinkLayers(nn.Module):
         links = _links(batch, self.layer)
         h = self.input_dropout.times(x, self.first)
         first, *later = self.convolutions
-        h = first(h, links)
+        h = first(h, *links)
         for norm, convolution in zip(self.norms, later, strict=True):
             h = self.dropout(self.activation(norm(h)))
-            h = convolution(h, links)
+            h = convolution(h, *links)
         return h
 
 
@@ -92,26 +92,22 @@ def links_reached(layer: Layer, layers: int) -> list[str]:
     return ["links"] * (layers + 1 if layer == "chebnet" else layers)
 
 
-def _links(batch: Batch, layer: Layer) -> Tensor | Matrix:
-    """The links in the form that the layer takes: a list of pairs, or a constant matrix."""
+def _links(batch: Batch, layer: Layer) -> tuple[Tensor, Tensor] | tuple[Matrix]:
+    """The links as the layer takes them: a list of pairs with weights, or a constant matrix."""
     if layer in ("gat", "chebnet"):
-        return batch.memo(_edge_index)
+        return batch.memo(_weighted_pairs)
     if layer == "graphsage":
-        return batch.operator(_mean_over_links)
+        return (batch.operator(operators.mean_over_links),)
     if layer == "gin":
-        return batch.operator(_sum_over_links)
-    return batch.operator(operators.along_links, "both")
+        return (batch.operator(_sum_over_links),)
+    return (batch.operator(operators.along_links, "both"),)
 
 
-def _edge_index(batch: Batch) -> Tensor:
-    pairs = np.stack(batch.hypergraph.undirected_links.nonzero())
-    return torch.from_numpy(pairs).long().to(batch.device)
+def _weighted_pairs(batch: Batch) -> tuple[Tensor, Tensor]:
+    links = batch.hypergraph.weighted.undirected_links.tocoo()
+    edge_index = torch.from_numpy(np.stack(links.coords)).long().to(batch.device)
+    return edge_index, batch.tensor(links.data)
 
 
 def _sum_over_links(hypergraph: Hypergraph) -> csr_array:
-    return hypergraph.undirected_links
-
-
-def _mean_over_links(hypergraph: Hypergraph) -> csr_array:
-    links = hypergraph.undirected_links
-    return operators.scaled(links, rows=operators.degree_power(np.diff(links.indptr), -1))
+    return hypergraph.weighted.undirected_links

@@ -4,8 +4,13 @@ Those that only multiply by a constant take it as a `Matrix`, in place of `edge_
 its transpose for the backward pass, works under autocast, and can repeat exactly on a GPU.
 """
 
+from typing import Optional
+
 from torch import Tensor, nn
+from torch.nn import functional
 from torch_geometric import nn as pyg
+from torch_geometric.typing import OptTensor
+from torch_geometric.utils import softmax
 
 from softdhn.nn.hypergraph.matrix import Matrix
 
@@ -33,6 +38,23 @@ class MatrixGINConv(pyg.GINConv):
     propagate = _multiply
 
 
+class WeightedGATConv(pyg.GATConv):
+    """Takes the links' weights as `edge_attr`. A neighbour's attention is in proportion to its."""
+
+    def edge_update(
+        self,
+        alpha_j: Tensor,
+        alpha_i: Tensor,
+        edge_attr: Tensor,
+        index: Tensor,
+        ptr: OptTensor,
+        dim_size: Optional[int],  # noqa: UP045 (PyG reads this signature, and cannot read `|`)
+    ) -> Tensor:
+        scores = functional.leaky_relu(alpha_j + alpha_i, self.negative_slope)
+        attention = softmax(scores + edge_attr.log()[:, None], index, ptr, dim_size)
+        return functional.dropout(attention, self.dropout, self.training)
+
+
 def convolution(
     layer: str, inputs: int, outputs: int, hops: int, dropout: float, is_last: bool
 ) -> nn.Module:
@@ -41,7 +63,7 @@ def convolution(
         return MatrixGCNConv(inputs, outputs, normalize=False)
     if layer == "gat":
         heads = 1 if is_last else GAT_HEADS
-        return pyg.GATConv(inputs, outputs // heads, heads, dropout=dropout)
+        return WeightedGATConv(inputs, outputs // heads, heads, dropout=dropout, fill_value=1.0)
     if layer == "sgc":  # Â^hops (X Θ), where SGConv would move the wide X
         return MatrixAPPNP(hops, alpha=0, normalize=False)
     if layer == "graphsage":

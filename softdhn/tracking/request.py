@@ -15,6 +15,7 @@ from softdhn.utils.errors import InputError, some_names, warn
 LINK_SEPARATOR = ";"
 VERTEX_PREFIX = "vertex_"  # of a column that the hyperedges have too
 EVIDENCE = "text", "rating"
+WEIGHTS = "member_weight", "hyperedge_weight"
 
 
 def as_frame(request: Any) -> pd.DataFrame:
@@ -57,8 +58,13 @@ def with_request(
             "a row with a rating, or with a hyperedge's text, links or features, needs the "
             "`hyperedge` that they are of"
         )
-    members = about.filter(["hyperedge", "rating"]).assign(vertex=vertices[about.index])
-    hyperedges = about.drop(columns=["links", "rating"], errors="ignore")
+    members = about.filter(["hyperedge", "rating", "member_weight"])
+    members = members.rename(columns={"member_weight": "weight"}).assign(
+        vertex=vertices[about.index]
+    )
+    hyperedges = about.drop(columns=["links", "rating", "member_weight"], errors="ignore")
+    if "weight" not in dataset.hyperedge_attributes.column_names:
+        hyperedges = hyperedges.rename(columns={"hyperedge_weight": "weight"})
     grown = extend_dataset(
         dataset,
         members,
@@ -71,7 +77,7 @@ def with_request(
 
 def columns_read(dataset: Dataset, takes_ratings: bool) -> tuple[list[str], dict[str, str]]:
     """A request's columns about the hyperedge; and about the vertex, with the dataset's names."""
-    of_hyperedge = ["hyperedge", "links", *dataset.hyperedge_attributes.column_names]
+    of_hyperedge = ["hyperedge", "links", *WEIGHTS, *dataset.hyperedge_attributes.column_names]
     if takes_ratings:
         of_hyperedge.append("rating")
     of_vertex = {VERTEX_PREFIX + name: name for name in dataset.vertex_attributes.column_names}

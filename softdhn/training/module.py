@@ -81,8 +81,8 @@ class HistogramModule(BaseModule):
         target_logits = self.predictor.training_logits(logits[batch.positions], batch.rows)
         loss = batch.loss_weight * batch.mean_loss(self.loss, target_logits)
         if smoothness := self.problem.settings.model.smoothness:
-            memberships = self.predictor.batcher.memberships()
-            loss = loss + smoothness * smoothness_penalty(self.loss, logits, *memberships).mean()
+            whole = batch.source.moved(batch.source.inputs)  # `precompute` may add hyperedges
+            loss = loss + smoothness * smoothness_penalty(self.loss, logits, whole)
         if not loss.requires_grad:  # a baseline such as `prior` has no weights
             return None
         return self.step_output(loss, batch_idx)

@@ -238,8 +238,6 @@ def test_ids_stay_apart_where_both_tables_keep_their_zeros():
 @pytest.mark.parametrize(
     ("frames", "message"),
     [
-        ({"members": MEMBERS.assign(weight=2)}, "members: the column 'weight' is ignored"),
-        ({"hyperedges": PAPERS.assign(Weight=RANDOM.rand(60))}, "'Weight' is no feature"),
         ({"vertices": PEOPLE[["vertex"]].assign(topic="C")}, "only in the hyperedges table"),
         ({"hyperedges": PAPERS.assign(Abstract="On fog")}, "'Abstract' is ignored.*name it text"),
     ],
@@ -263,11 +261,13 @@ def test_a_misnamed_table_stops(tmp_path):
 
 def test_a_cached_dataset_warns_again(tmp_path, monkeypatch):
     monkeypatch.setattr(catalogue, "LARGE_FOLDER", 0)
-    folder = write_folder(tmp_path / "d", {"members": MEMBERS.assign(weight=2)})
+    folder = write_folder(tmp_path / "d", {"members": MEMBERS.assign(topic="x")})
     for _ in range(2):
-        with pytest.warns(SoftdhnWarning, match="'weight' is ignored"):
+        with pytest.warns(SoftdhnWarning, match="'topic' is ignored"):
             load_dataset(folder)
-        monkeypatch.setattr(catalogue, "read_folder", lambda _: pytest.fail("it was read again"))
+        monkeypatch.setattr(
+            catalogue, "read_folder", lambda *_, **__: pytest.fail("it was read again")
+        )
 
 
 UNTIDY = {

@@ -3,6 +3,7 @@ import torch
 
 from softdhn import InputError
 from softdhn.nn import DHNConv
+from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.networks.dhn import DHN
 from tests.nn.devices import every_device
 from tests.samples import SIZES, dense_parts, random_batch
@@ -42,7 +43,9 @@ def test_it_is_the_papers_equation_with_gradients_to_the_features(layout, device
     [{}, {"hops": 0}, {"gnn": "sgc", "aggregation": "sum"}, {"hops": 1, "direction": "separate"}],
 )
 def test_a_dhn_of_one_layer_is_one_conv_with_the_same_seed(options):
-    batch = random_batch()
+    batch = random_batch(weighted=True)
+    weighted = batch.hypergraph.weighted
+    batch = batch.replace(hypergraph=Hypergraph.from_matrices(weighted.incidence, weighted.links))
     incidence, links, x_v, x_e = dense_parts(batch)
     torch.manual_seed(0)
     network = DHN(SIZES, **options).eval()
@@ -72,7 +75,8 @@ def test_only_a_cached_conv_keeps_its_first_hypergraph_until_it_is_reset():
     [
         (lambda conv, v, e, i, links: conv(v, e, i.T), "7 vertices and 9 hyperedges; got 9 and 7"),
         (lambda conv, v, e, i, links: conv(v, e, i[0]), r"vertices × hyperedges; got \(7,\)"),
-        (lambda conv, v, e, i, links: conv(v, e, i / 2), "only 0 and 1; got 0.5"),
+        (lambda conv, v, e, i, links: conv(v, e, -i), "weights from 0 to 1e.12; got -1"),
+        (lambda conv, v, e, i, links: conv(v, e, i.requires_grad_()), "would get no gradient"),
         (lambda conv, v, e, i, links: conv(v, e, i, links.nonzero().T), "7 × 7.*edge_index"),
         (lambda *_: DHNConv(4, 3, hops=3), "got 3"),
         (lambda *_: DHNConv(4, 3, gnn="gat"), "gat"),

@@ -39,6 +39,8 @@ def samples(isolated, tmp_path):
         ("ranges", "priced"),
         ("no-loops", "priced"),
         ("loops", "priced"),
+        ("unweighted", "weighed"),
+        ("unweighted", "weight-as-feature"),
     ],
 )
 def test_a_checkpoint_predicts_what_it_did(name, dataset):
@@ -55,6 +57,24 @@ def test_a_checkpoint_asks_for_the_encoder_that_it_names(name, its_reading, monk
     monkeypatch.setattr(SentenceEncoder, "encode", encode)
     predicted = softdhn.predict(f"{name}.ckpt", "words")
     pd.testing.assert_frame_equal(predicted, pd.read_csv(f"{name}.csv"), atol=1e-3)
+
+
+def test_a_model_from_before_weights_ignores_those_of_data_that_is_loaded_already():
+    kinds = "members", "hyperedges", "links"
+    frames = {kind: pd.read_csv(f"weighed/{kind}.csv") for kind in kinds}
+    frames["members"]["weight"] += 1
+    frames["links"]["weight"] += 2
+    dataset = softdhn.dataset_from_frames(**frames)
+    assert dataset.hypergraph.weights
+    predicted = softdhn.predict("unweighted.ckpt", dataset)
+    pd.testing.assert_frame_equal(predicted, pd.read_csv("unweighted.csv"), atol=1e-3)
+
+
+def test_a_folder_from_before_weights_keeps_its_feature():
+    with pytest.warns(UserWarning, match="written before softdhn had weights"):
+        dataset = softdhn.load_dataset("weight-as-feature")
+    assert dataset.hypergraph.weights is None
+    assert dataset.fingerprint == softdhn.load_model("unweighted.ckpt").record.fingerprint
 
 
 def test_a_project_keeps_every_kind_of_decision():

@@ -1,10 +1,13 @@
 """Lightning's DDP on loopback: two processes of one machine, and two nodes."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
 from tests.files import metrics_in
 from tests.processes import ddp_on_loopback, softdhn_process
+from tests.samples import small_frames, with_weights, write_folder
 
 # With no dropout, sharing the vertices changes nothing but rounding. The parts are odd, and the
 # one validation vertex leaves a process with none.
@@ -15,6 +18,7 @@ pytestmark = pytest.mark.usefixtures("folder", "store")
 
 
 def test_two_nodes_train_as_one_process_does_and_record_one_run(softdhn_cli, store):
+    write_folder(Path("small"), with_weights(small_frames()))
     nodes = [*FIT, "--trainer.num_nodes", "2", "--trainer.strategy", "ddp", "--out", "two"]
     meeting = ddp_on_loopback()
     with (

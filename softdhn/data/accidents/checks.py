@@ -15,6 +15,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.labels import has_classes, read_classes, read_topics
 from softdhn.data.tables.cells import column_key, holds_lists
 from softdhn.data.tables.table import Table
+from softdhn.data.weights import tables_with_weights
 
 _KEYS = {"vertices": "vertex", "hyperedges": "hyperedge"}  # each table's column of ids
 # Names that users give to columns which they expect to be read as topics, or as text.
@@ -25,9 +26,10 @@ _TEXT_NAMES = ("title", "abstract", "description", "keywords", "content")
 def mend_tables(given: Mapping[str, Table], accidents: Accidents) -> tuple[dict[str, Table], Card]:
     """The tables and the card with their accidents mended. Others stop the run."""
     tables = _mend_all_ids(given, accidents)
+    weighted = tables_with_weights(tables, accidents.card)
     for kind, key in _KEYS.items():
         if kind in tables:
-            tables[kind] = drop_non_features(tables[kind], key, accidents)
+            tables[kind] = drop_non_features(tables[kind], key, accidents, kind in weighted)
     if "hyperedges" in tables:
         tables["hyperedges"] = mend_topics(tables["hyperedges"], accidents)
     if "labels" in tables:
@@ -122,7 +124,3 @@ def _check_unread(dataset: Dataset, kind: str, table: Table, accidents: Accident
             accidents.warnings.append(f"{finding}; to predict it, name it {place}")
         elif key in _TEXT_NAMES and "text" not in features:
             accidents.warnings.append(f"{finding}; for a model to read it, name it text")
-    if kind in ("members", "links") and "weight" in table:
-        accidents.warnings.append(
-            f"{table.origin}: the column 'weight' is ignored; every row counts the same"
-        )

@@ -1,6 +1,6 @@
 """Accidents in the columns of the vertices and the hyperedges tables.
 
-A feature may be an id, a weight, a mix of units or a copy of the label. A cell of `topic` may be
+A feature may be an id, a mix of units or a copy of the label. A cell of `topic` may be
 a blank, a list or a second spelling.
 """
 
@@ -42,18 +42,14 @@ _QUOTED = r"'([^']*)'|\"([^\"]*)\""
 _PYTHON_LIST = re.compile(rf"\[(?:(?:{_QUOTED}),?\s*)*\]")
 
 
-def drop_non_features(table: Table, key: str, accidents: Accidents) -> Table:
+def drop_non_features(table: Table, key: str, accidents: Accidents, has_weights: bool) -> Table:
     """The vertices or the hyperedges, without the numeric columns that describe nothing."""
     is_repeat = table.ids(key).duplicated()
     distinct = table.only(~is_repeat) if is_repeat.any() else table
     left_out = []
-    for name in table.columns_besides(key, *NEVER_FEATURES, *accidents.card.not_features):
+    weight = ["weight"] if has_weights else []
+    for name in table.columns_besides(key, *NEVER_FEATURES, *weight, *accidents.card.not_features):
         column = f"{table.origin}: the column {name!r}"
-        if key == "hyperedge" and name.casefold() == "weight":
-            mend = "it is ignored, and every hyperedge counts the same"
-            if accidents.may_mend(name, f"{column} is no feature", mend, is_loss=True):
-                left_out.append(name)
-            continue
         values = _suspect_numbers(distinct, name)
         if values is None:
             continue

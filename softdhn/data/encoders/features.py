@@ -6,17 +6,27 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import eye_array, vstack
+from scipy.sparse import csr_array, eye_array, vstack
 
 from softdhn.data.attributes import Attributes
 from softdhn.data.card import TextWeighting
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.base import ColumnEncoder, leading_directions
-from softdhn.data.encoders.numbers import NumberEncoder, VectorEncoder
+from softdhn.data.encoders.numbers import (
+    NumberEncoder,
+    SparseVectorEncoder,
+    VectorEncoder,
+    fit_vector_encoder,
+)
 from softdhn.data.encoders.sentences import EmbeddingEncoder, SentenceEncoder
 from softdhn.data.encoders.words import WordEncoder
 from softdhn.nn.hypergraph.matrix import Matrix, side_by_side
-from softdhn.nn.hypergraph.operators import mean_over_hyperedges, mean_over_members, scaled
+from softdhn.nn.hypergraph.operators import (
+    mean_over_hyperedges,
+    mean_over_members,
+    scaled,
+    sum_over_hyperedges,
+)
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.utils.errors import InputError, some_names, warn
 
@@ -26,7 +36,13 @@ SVD_ITERATIONS = 7  # scikit-learn's default for so few components
 # By the name that a checkpoint has for each.
 _KINDS: dict[str, type[ColumnEncoder]] = {
     encoder.kind: encoder
-    for encoder in (WordEncoder, NumberEncoder, VectorEncoder, EmbeddingEncoder)
+    for encoder in (
+        WordEncoder,
+        NumberEncoder,
+        VectorEncoder,
+        SparseVectorEncoder,
+        EmbeddingEncoder,
+    )
 }
 
 
@@ -59,7 +75,8 @@ def structure_embedding(hypergraph: Hypergraph) -> tuple[np.ndarray, np.ndarray]
     Checkpoints rely on this giving the same numbers for the same hypergraph in every release.
     """
     loops = eye_array(hypergraph.hyperedge_count, dtype=np.float32)
-    joined = vstack([hypergraph.incidence, hypergraph.undirected_links + loops], format="csr")
+    linked = hypergraph.weighted.undirected_links + loops
+    joined = vstack([_in_mean_weights(hypergraph), linked], format="csr")
     # Adding the mean degree keeps tiny components from taking all the leading vectors.
     rows, columns = ((sums + sums.mean()) ** -0.5 for sums in (joined.sum(1), joined.sum(0)))
     directions = np.zeros((joined.shape[0], 0), dtype=np.float32)
@@ -70,6 +87,14 @@ def structure_embedding(hypergraph: Hypergraph) -> tuple[np.ndarray, np.ndarray]
         _with_log_degree(vertices, hypergraph.vertex_degrees),
         _with_log_degree(hyperedges, hypergraph.hyperedge_degrees.members),
     )
+
+
+def _in_mean_weights(hypergraph: Hypergraph) -> csr_array:
+    """I W, with a mean entry of 1, so that the weights' unit does not drown the links."""
+    memberships = sum_over_hyperedges(hypergraph)
+    if hypergraph.weights is None or not memberships.nnz:
+        return memberships
+    return memberships / memberships.data.mean(dtype=float)
 
 
 def _with_log_degree(directions: np.ndarray, degrees: np.ndarray) -> np.ndarray:
@@ -155,7 +180,7 @@ class Encoders:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Encoders":
-        """From what `state` gave, or from the "recipe" of a checkpoint of format 1 or 2."""
+        """From what `state` gave."""
         vertex, hyperedge = (_restore_side(state.get(side, [])) for side in ("vertex", "hyperedge"))
         fingerprint = state.get("structure")
         return cls(vertex, hyperedge, StructureEncoder(fingerprint) if fingerprint else None)
@@ -241,14 +266,12 @@ def _fit_side(
         None if text is None else WordEncoder.fit(text, weighting, words),
         EmbeddingEncoder.fit(text, model) if model and text is not None else None,
         NumberEncoder.fit(attributes.numbers),
-        *(VectorEncoder.fit(*column) for column in attributes.vectors.items()),
+        *(fit_vector_encoder(*column) for column in attributes.vectors.items()),
     ]
     return [encoder for encoder in encoders if encoder]
 
 
-def _restore_side(states: list[dict[str, Any]] | dict[str, Any]) -> list[ColumnEncoder]:
-    if isinstance(states, dict):
-        return _restore_side_of_format_2(states)
+def _restore_side(states: list[dict[str, Any]]) -> list[ColumnEncoder]:
     return [
         _KINDS[state["kind"]](**{key: value for key, value in state.items() if key != "kind"})
         for state in states
@@ -260,10 +283,3 @@ def _encode_side(
 ) -> Matrix | None:
     blocks = [encoder.transform(attributes, warnings) for encoder in encoders]
     return Matrix(side_by_side(blocks)) if blocks else None
-
-
-def _restore_side_of_format_2(state: dict[str, Any]) -> list[ColumnEncoder]:
-    """Checkpoints of formats 1 and 2 merge a side's encoders into one mapping."""
-    words = [WordEncoder(state["words"], state["idf"], 1)] if "words" in state else []
-    numbers = [NumberEncoder(state["means"], state["scales"])] if "means" in state else []
-    return [*words, *numbers]

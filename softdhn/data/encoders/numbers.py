@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import scipy
+from scipy.sparse import csr_array
 
 from softdhn.data.attributes import Attributes
 from softdhn.data.encoders.base import (
@@ -20,6 +21,8 @@ from softdhn.data.encoders.base import (
     sample_rows,
     standardise,
 )
+from softdhn.data.vectors import as_dense, as_sparse
+from softdhn.nn.hypergraph.matrix import Array
 from softdhn.utils.errors import InputError, some_names
 
 # Times the upper quartile of a column's distances from its median. For a normal distribution that
@@ -240,7 +243,7 @@ class VectorEncoder(ColumnEncoder):
         vectors = attributes.vectors.get(self.column)
         if vectors is None or vectors.shape[1] != len(self.mean) or self.reach == 0:
             return []
-        filled = _sample_filled(vectors)
+        filled = _sample_filled(as_dense(vectors))
         if not len(filled):
             return []
         is_wider = np.median(_lengths(filled - self.mean)) > WIDER * self.scale
@@ -249,12 +252,7 @@ class VectorEncoder(ColumnEncoder):
         return [self.column] if is_wider or is_narrower else []
 
     def transform(self, attributes: Attributes, warnings: list[str]) -> np.ndarray:
-        vectors = attributes.vectors[self.column]
-        if vectors.shape[1] != len(self.mean):
-            raise InputError(
-                f"the checkpoint needs vectors of {len(self.mean)} entries in the column "
-                f"{self.column!r}, and these have {vectors.shape[1]}"
-            )
+        vectors = as_dense(_vectors_of_width(attributes, self.column, len(self.mean)))
         scores, too_far = standardise(vectors, np.array(self.mean), self.scale)
         count = too_far.sum()
         if self.reach is not None:
@@ -264,6 +262,58 @@ class VectorEncoder(ColumnEncoder):
         if count:
             warnings.append(outlier_warning(self.column, count))
         return scores
+
+
+@dataclass
+class SparseVectorEncoder(ColumnEncoder):
+    """Gives sparse vectors a median length of 1. They are not centred, which would fill them in."""
+
+    kind = "sparse vectors"
+
+    column: str
+    width: int
+    scale: float
+
+    @classmethod
+    def fit(cls, column: str, vectors: csr_array) -> "SparseVectorEncoder":
+        lengths = _sparse_lengths(vectors)
+        return cls(column, vectors.shape[1], float(np.median(lengths)) if len(lengths) else 1)
+
+    def missing_columns(self, attributes: Attributes) -> list[str]:
+        return [] if self.column in attributes.vectors else [self.column]
+
+    def in_other_units(self, attributes: Attributes) -> list[str]:
+        if self.column not in attributes.vectors:
+            return []
+        lengths = _sparse_lengths(as_sparse(attributes.vectors[self.column]))
+        size = np.median(lengths) / self.scale if len(lengths) else 1
+        is_narrower = len(lengths) >= FEWEST_TO_JUDGE and NARROWER * size < 1
+        return [self.column] if size > WIDER or is_narrower else []
+
+    def transform(self, attributes: Attributes, warnings: list[str]) -> csr_array:
+        return as_sparse(_vectors_of_width(attributes, self.column, self.width)) / self.scale
+
+
+def fit_vector_encoder(column: str, vectors: Array) -> ColumnEncoder:
+    if isinstance(vectors, np.ndarray):
+        return VectorEncoder.fit(column, vectors)
+    return SparseVectorEncoder.fit(column, vectors)
+
+
+def _vectors_of_width(attributes: Attributes, column: str, width: int) -> Array:
+    vectors = attributes.vectors[column]
+    if vectors.shape[1] != width:
+        raise InputError(
+            f"the checkpoint needs vectors of {width} entries in the column {column!r}, "
+            f"and these have {vectors.shape[1]}"
+        )
+    return vectors
+
+
+def _sparse_lengths(vectors: csr_array) -> np.ndarray:
+    """Of the rows that are not empty."""
+    lengths = np.sqrt(vectors.astype(float).power(2).sum(1))
+    return lengths[lengths > 0]
 
 
 def _sample_filled(vectors: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from softdhn.data.card import Card
 from softdhn.data.tables.cells import Decimal, column_key
 from softdhn.data.tables.reading import SEPARATORS, is_parquet, read_grid, read_table
 from softdhn.data.tables.table import Table
+from softdhn.data.weights import with_weights_in
 from softdhn.utils.errors import InputError, note_count
 
 _ADVICE = "For a hyperedge on each line, use `softdhn data import hyperedges`"
@@ -50,18 +51,17 @@ def import_edges(
             _require_pairs(table, accidents)
     else:
         ends = [source, target]
-        tables = [_read_with_header(path, ends, encoding) for path in sources]
+        tables = [_read_with_header(path, ends, encoding, decimal) for path in sources]
     node_table = read_table(vertices, ["vertex"], encoding, decimal) if vertices else None
     described = pd.Series([], dtype=str) if node_table is None else node_table.text("vertex")
     tables = [drop_totals(table, ends, described, accidents) for table in tables]
     for table in tables:
-        table.note_other_columns(ends, notes)
-    pairs = ({"source": table.ids(ends[0]), "target": table.ids(ends[1])} for table in tables)
-    edges = pd.concat(map(pd.DataFrame, pairs), ignore_index=True)
+        table.note_other_columns([*ends, "weight"], notes)
+    edges = pd.concat([_edge_rows(table, ends) for table in tables], ignore_index=True)
     if edges.empty:
         raise InputError(f"{sources[0]} has no edge")
 
-    nodes = pd.DataFrame({"vertex": edges.stack().unique()})
+    nodes = pd.DataFrame({"vertex": edges[["source", "target"]].stack().unique()})
     if node_table is not None:
         node_table = mend_ids(node_table, "vertex", nodes["vertex"], "vertices", accidents)
         require_common_id(node_table, "vertex", nodes["vertex"], "vertices", accidents)
@@ -70,6 +70,8 @@ def import_edges(
         note_count(notes, lacking, f"vertices of the edges that are not in {vertices}")
         nodes = nodes.merge(columns, how="outer")
     frames = graph_frames(nodes, edges)
+    if "weight" in map(column_key, nodes.columns):  # a node's is a feature
+        card = with_weights_in(card, "links")
     if labels:
         ids = pd.Index(nodes["vertex"])
         frames["labels"] = read_labels(labels, ids, encoding, decimal, accidents)
@@ -91,9 +93,16 @@ def graph_frames(nodes: pd.DataFrame, edges: pd.DataFrame) -> dict[str, pd.DataF
     }
 
 
-def _read_with_header(path: Path, ends: list[str], encoding: str) -> Table:
+def _edge_rows(table: Table, ends: list[str]) -> pd.DataFrame:
+    edges = pd.DataFrame({"source": table.ids(ends[0]), "target": table.ids(ends[1])})
+    if "weight" in table:
+        edges["weight"] = table.numbers(["weight"])[:, 0]
+    return edges
+
+
+def _read_with_header(path: Path, ends: list[str], encoding: str, decimal: Decimal | None) -> Table:
     try:
-        return read_table(path, ends, encoding)
+        return read_table(path, ends, encoding, decimal)
     except InputError as error:
         if "no header row" not in str(error):
             raise

@@ -1,28 +1,35 @@
-"""Reading and writing the Hypergraph Interchange Format.
+"""Reading the Hypergraph Interchange Format.
 
 What HIF has no field for travels in `attrs`: a node's `histogram`, `split`, `text` and `features`,
 and an edge's `links`, `topic`, `text` and `features`. dataset.yaml goes in `metadata.softdhn`.
 """
 
-import json
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, NotRequired
 
 import numpy as np
 import pandas as pd
 import pydantic
+from torch import Tensor
 from typing_extensions import TypedDict
 
 from softdhn.data.assembly import DatasetFrames
-from softdhn.data.attributes import NEVER_FEATURES, Attributes
+from softdhn.data.attributes import NEVER_FEATURES
 from softdhn.data.bins import require_few_bins
 from softdhn.data.card import make_card
 from softdhn.data.dataset import Dataset
+from softdhn.data.importers.directed import split_directed
+from softdhn.data.importers.frames import callers_order
 from softdhn.data.importers.groups import text_frame
 from softdhn.data.tables.cells import column_key, is_number
 from softdhn.data.tables.json_files import parse_json
+from softdhn.data.vectors import is_sparse_vector
 from softdhn.utils.errors import InputError, note_count, some_names
-from softdhn.utils.files import open_text, write_text
+from softdhn.utils.files import open_text
 
 _NUMBERS = {int, float, bool}
 
@@ -75,33 +82,89 @@ _Document = TypedDict(
 )
 
 
+def dataset_from_hif(
+    source: Mapping[str, Any] | str | os.PathLike[str],
+    *,
+    topic: str = "topic",
+    text: str = "text",
+    name: str = "hif",
+    **card: Any,
+) -> Dataset:
+    """Builds a dataset from the Hypergraph Interchange Format, as XGI and HyperNetX give it.
+
+    Predictions list integer ids as the nodes are listed, or else by their value.
+
+    Args:
+        source: The dictionary, such as `xgi.to_hif_dict(H)`, or the path of its JSON file.
+        topic: The attribute that holds an edge's topic, or a node's class.
+        text: The attribute that holds text. Any attribute that is a number is a feature.
+        name: What messages and runs call the dataset.
+        **card: The keys of dataset.yaml, such as `bin_positions` or `train_size`.
+
+    Returns:
+        A dataset for `softdhn.fit`. Its `notes` say what was dropped, merged or ignored.
+
+    Example:
+        >>> import softdhn
+        >>> reaction = [
+        ...     {"edge": "burning", "node": "H2", "direction": "tail", "weight": 2},
+        ...     {"edge": "burning", "node": "O2", "direction": "tail"},
+        ...     {"edge": "burning", "node": "H2O", "direction": "head", "weight": 2},
+        ... ]
+        >>> softdhn.dataset_from_hif({"incidences": reaction}).hyperedges.tolist()
+        ['burning:head', 'burning:tail']
+    """
+    if isinstance(source, Mapping):
+        origin = Path(name)
+        document = _checked_document(_as_json(source), origin)
+    else:
+        origin = Path(source).expanduser()
+        document = _read_document(origin, "utf-8")
+    dataset = _frames(document, origin, topic, text, card).assemble(name)
+
+    def order(ids: pd.Index, kind: str) -> np.ndarray | None:
+        listed = [item[kind] for item in document.get(f"{kind}s", [])]
+        return callers_order(ids, [item[kind] for item in document["incidences"]], listed)
+
+    return replace(
+        dataset,
+        vertex_order=order(dataset.vertices, "node"),
+        hyperedge_order=order(dataset.hyperedges, "edge"),
+    )
+
+
 def import_hif(
     path: Path, topic: str = "topic", text: str = "text", encoding: str = "utf-8"
 ) -> DatasetFrames:
     """Reads a HIF file. `topic` and `text` name attributes, and any number is a feature."""
-    document = _read_document(path, encoding)
+    return _frames(_read_document(path, encoding), path, topic, text, {})
+
+
+def _frames(
+    document: Any, path: Path, topic: str, text: str, given_card: dict[str, Any]
+) -> DatasetFrames:
     nodes = _attrs_by_id(path, document, "node")
     edges = _attrs_by_id(path, document, "edge")
     notes: list[str] = []
-    members = _members_frame(document, notes)
+    members = _members_frame(document, path, notes)
     for name in {topic, text} - {"topic", "text"}:
         if not any(name in attrs for attrs in (*nodes.values(), *edges.values())):
             raise InputError(f"{path}: no node or edge has the attribute {name!r}")
 
     defaults = {"description": f"Imported from {path.name}", "text_weighting": "tfidf"}
     stored = _pop(document.get("metadata", {}), "softdhn", dict)
-    card = make_card(f"{path}, metadata.softdhn", defaults | stored)
+    card = make_card(f"{path}, metadata.softdhn", defaults | stored | given_card)
 
     # What has a table of its own is taken out of the attributes first.
     histograms = _pop_histograms(nodes, topic)
-    links = [(edge, str(to)) for edge, attrs in edges.items() for to in _pop(attrs, "links", list)]
+    links = _pop_links(edges, path)
     topics = [(edge, name) for edge, attrs in edges.items() for name in _pop(attrs, topic, list)]
     shown = {column_key(name): column_key(name) for name in card.not_features}
     node_texts = {"text": text, "split": "split"} | shown
     edge_texts = {"text": text, "topic": topic} | shown
     frames = {
         "members": members,
-        "links": text_frame(links, "source", "target"),
+        "links": links,
         "vertices": _attrs_frame(nodes, "vertex", node_texts, topic, notes),
         "hyperedges": _attrs_frame(edges, "hyperedge", edge_texts, topic, notes),
     }
@@ -112,16 +175,16 @@ def import_hif(
         require_few_bins(str(path), len(bins))
         labels = pd.DataFrame(list(histograms.values()), pd.Index(histograms, name="vertex"))
         frames["labels"] = labels.reset_index(allow_duplicates=True)
-    return DatasetFrames(frames, card, notes)
+    directions = _text_column([item.get("direction") for item in document["incidences"]])
+    return DatasetFrames(split_directed(frames, directions, str(path), notes), card, notes)
 
 
-def _members_frame(document: Any, notes: list[str]) -> pd.DataFrame:
-    """The incidences, with any ratings. It notes what else they have."""
+def _members_frame(document: Any, path: Path, notes: list[str]) -> pd.DataFrame:
+    """The incidences, with any weights and ratings. It notes what else they have."""
     incidences = document["incidences"]
-    items = [*incidences, *document.get("nodes", []), *document.get("edges", [])]
-    note_count(notes, sum("weight" in item for item in items), "weights, ignored")
-    directed = sum("direction" in item for item in incidences)
-    note_count(notes, directed, "head and tail marks, ignored")
+    of_nodes = sum(node.get("weight", 1) != 1 for node in document.get("nodes", []))
+    note_count(notes, of_nodes, "weights of nodes, ignored")
+    weights = [_pop_weight(item, path) for item in incidences]
     ratings = [_pop_rating(item.get("attrs", {})) for item in incidences]
     with_attrs = sum(bool(item.get("attrs")) for item in incidences)
     note_count(notes, with_attrs, "incidences' attrs, ignored")
@@ -129,7 +192,39 @@ def _members_frame(document: Any, notes: list[str]) -> pd.DataFrame:
     members = text_frame(pairs, "hyperedge", "vertex")
     if any(ratings):
         members["rating"] = _text_column(ratings)
+    if any(weight != 1 for weight in weights):
+        members["weight"] = weights
     return members
+
+
+def _pop_weight(item: dict[str, Any], path: Path) -> float:
+    """Removes and returns an edge's or an incidence's weight. XGI keeps it among the `attrs`."""
+    where = ", ".join(f"{kind} {item[kind]!r}" for kind in ("edge", "node") if kind in item)
+    given = item.pop("weight", None), item.get("attrs", {}).pop("weight", None)
+    # HyperNetX writes a weight of 1 for every item that has none.
+    weights = {_checked_weight(each, f"{path}, {where}") for each in given} - {1}
+    if len(weights) > 1:
+        raise InputError(f"{path}, {where}: it has two weights, {given[0]:g} and {given[1]:g}")
+    return weights.pop() if weights else 1.0
+
+
+def _checked_weight(value: Any, where: str) -> float:
+    if value is not None and type(value) not in (int, float):
+        raise InputError(f"{where}: a weight must be a number; got {value!r:.60}")
+    return 1.0 if value is None else _number(value)
+
+
+def _pop_links(edges: dict[str, dict[str, Any]], path: Path) -> pd.DataFrame:
+    """Removes and returns each edge's `links`: a list of targets, or a weight for each."""
+    pairs = []
+    weights = []
+    for edge, attrs in edges.items():
+        listed = [(target, 1) for target in _pop(attrs, "links", list)]
+        for target, weight in [*listed, *_pop(attrs, "links", dict).items()]:
+            pairs.append((edge, str(target)))
+            weights.append(_checked_weight(weight, f"{path}, the links of edge {edge!r}"))
+    links = text_frame(pairs, "source", "target")
+    return links.assign(weight=weights) if set(weights) - {1} else links
 
 
 def _pop_histograms(nodes: dict[str, dict[str, Any]], topic: str) -> dict[str, dict[str, Any]]:
@@ -152,7 +247,22 @@ def _with_row_per_topic(hyperedges: pd.DataFrame, topics: list[tuple[str, Any]])
 
 def _read_document(path: Path, encoding: str) -> Any:
     with open_text(path, encoding) as text:
-        content = parse_json(text.read(), str(path))
+        return _checked_document(parse_json(text.read(), str(path)), path)
+
+
+def _as_json(value: Any) -> Any:
+    """A copy in JSON's own types. NaN is a blank, as pandas writes one."""
+    if isinstance(value, np.ndarray | np.generic | Tensor):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        cells = ((str(key), _as_json(inner)) for key, inner in value.items())
+        return {key: inner for key, inner in cells if inner is not None}
+    if isinstance(value, list | tuple | set):
+        return list(map(_as_json, value))
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def _checked_document(content: Any, path: Path) -> Any:
     try:
         return pydantic.TypeAdapter(_Document).validate_python(content, strict=True, extra="forbid")
     except pydantic.ValidationError as error:
@@ -175,7 +285,11 @@ def _attrs_by_id(path: Path, document: Any, kind: str) -> dict[str, dict[str, An
         raise InputError(f'{path} has both {clash} and "{clash}" as {kind}s, and ids here are text')
     merged: dict[str, dict[str, Any]] = {}
     for item in listed:
-        merged.setdefault(str(item[kind]), {}).update(item.get("attrs", {}))
+        weight = _pop_weight(item, path) if kind == "edge" else 1
+        attrs = merged.setdefault(str(item[kind]), {})
+        attrs.update(item.get("attrs", {}))
+        if weight != 1:
+            attrs["weight"] = weight
     return merged
 
 
@@ -216,6 +330,8 @@ def _attrs_frame(
             frame[name] = list(map(_number, values))
         elif name in declared and kinds == {list} and all(map(_is_vector, filter(None, values))):
             frame[name] = [value and list(map(_number, value)) for value in values]
+        elif kinds == {dict} and all(map(is_sparse_vector, filter(None, values))):
+            frame[name] = values
         else:
             ignored.append(name)
     if ignored:
@@ -235,74 +351,3 @@ def _number(value: float | None) -> float:
     if value is None:
         return np.nan
     return float(value) if abs(value) < 1e308 else np.inf  # JSON's integers have no limit
-
-
-def export_hif(dataset: Dataset, path: Path) -> None:
-    """Writes a dataset as a HIF file that `import_hif` reads back."""
-    card = dataset.card.model_dump(exclude={"encoding", "decimal"}, exclude_none=True)
-    if dataset.bins and dataset.bins.positions:  # the bins are now in their order
-        card["bin_positions"] = dict(zip(dataset.bins.names, dataset.bins.positions, strict=True))
-    document = {
-        "network-type": "undirected",
-        "metadata": {"name": dataset.name, "softdhn": card},
-        "nodes": _export_nodes(dataset),
-        "edges": _export_edges(dataset),
-        "incidences": _export_incidences(dataset),
-    }
-    write_text(path, json.dumps(document) + "\n")
-
-
-def _export_nodes(dataset: Dataset) -> list[dict[str, Any]]:
-    texts = {**dataset.vertex_details, "split": dataset.given_split}
-    attrs = _export_attrs(dataset.vertex_attributes, texts)
-    if dataset.bins and dataset.counts is not None:
-        for vertex in dataset.labelled:
-            counts = dataset.counts[vertex].tolist()
-            attrs[vertex]["histogram"] = dict(zip(dataset.bins.names, counts, strict=True))
-    return [{"node": id, "attrs": own} for id, own in zip(dataset.vertices, attrs, strict=True)]
-
-
-def _export_edges(dataset: Dataset) -> list[dict[str, Any]]:
-    ids = dataset.hyperedges.tolist()
-    attrs = _export_attrs(dataset.hyperedge_attributes, dict(dataset.hyperedge_details))
-    if dataset.topic_shares:
-        for number, own in enumerate(attrs):
-            if topics := dataset.topic_shares.names_of(number):
-                own["topic"] = topics if len(topics) > 1 else topics[0]
-    links = dataset.hypergraph.links
-    for source in np.flatnonzero(np.diff(links.indptr)):
-        targets = links.indices[links.indptr[source] : links.indptr[source + 1]]
-        attrs[source]["links"] = [ids[target] for target in targets]
-    return [{"edge": id, "attrs": own} for id, own in zip(ids, attrs, strict=True)]
-
-
-def _export_incidences(dataset: Dataset) -> list[dict[str, Any]]:
-    vertices = dataset.vertices.tolist()
-    hyperedges = dataset.hyperedges.tolist()
-    rows, columns = dataset.hypergraph.incidence.nonzero()
-    incidences = []
-    for entry in np.argsort(columns, kind="stable"):
-        incidence = {"edge": hyperedges[columns[entry]], "node": vertices[rows[entry]]}
-        if dataset.bins and dataset.ratings is not None and dataset.ratings[entry] >= 0:
-            incidence["attrs"] = {"rating": dataset.bins.names[dataset.ratings[entry]]}
-        incidences.append(incidence)
-    return incidences
-
-
-def _export_attrs(
-    attributes: Attributes, texts: dict[str, pd.Series | None]
-) -> list[dict[str, Any]]:
-    """The `attrs` of each node or edge, without its blanks."""
-    attrs: list[dict[str, Any]] = [{} for _ in attributes.numbers.index]
-    for name, column in {"text": attributes.text, **texts}.items():
-        if column is not None:
-            for row, value in column.dropna().items():
-                attrs[row][name] = value
-    for name, column in attributes.numbers.items():
-        for row, value in column.dropna().items():
-            attrs[row].setdefault("features", {})[name] = value
-    for name, vectors in attributes.vectors.items():
-        for row in np.flatnonzero(~np.isnan(vectors).all(1)):
-            entries = [None if np.isnan(entry) else entry for entry in vectors[row].tolist()]
-            attrs[row].setdefault("features", {})[name] = entries
-    return attrs

@@ -7,10 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pandas as pd
-
 from softdhn.data.assembly import DatasetFrames
-from softdhn.data.card import Card, TextWeighting, make_card
+from softdhn.data.card import Card, TextWeighting
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import read_folder
 from softdhn.data.named import published
@@ -155,59 +153,24 @@ def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
             return _load_cached(cache, partial(entry.load, name, entry.card()))
     path = Path(name_or_path).expanduser()
     if path.is_dir():
-        return _load_cached(_cache_of_folder(path), partial(read_folder, path)).show_warnings()
+        return load_folder(path)
     if path.exists():
         raise InputError(f"{path} is a file, and a dataset is a folder that holds members.csv")
     raise InputError(f"{path} is neither a folder nor a named dataset ({', '.join(CATALOGUE)})")
 
 
+def load_folder(folder: Path, reads_weights: bool = True) -> Dataset:
+    """`read_folder`, through the cache."""
+    cache = _cache_of_folder(folder)
+    if not reads_weights:
+        cache = cache.under("no weights")
+    read = partial(read_folder, folder, reads_weights=reads_weights)
+    return _load_cached(cache, read).show_warnings()
+
+
 def is_named(name: str) -> bool:
     """Whether `load_dataset` takes this text for a name, and not for a folder."""
     return _entry(name.lower()) is not None
-
-
-def dataset_from_frames(
-    members: pd.DataFrame,
-    *,
-    links: pd.DataFrame | None = None,
-    hyperedges: pd.DataFrame | None = None,
-    vertices: pd.DataFrame | None = None,
-    labels: pd.DataFrame | None = None,
-    name: str = "frames",
-    **card: Any,
-) -> Dataset:
-    """Builds a dataset from data frames that have the columns of a dataset folder's tables.
-
-    Args:
-        members: `hyperedge` and `vertex`: a row for each member of each group.
-        links: `source` and `target`: directed links between hyperedges.
-        hyperedges: `hyperedge`, and any of `topic`, `text` and numeric features.
-        vertices: `vertex`, and any of `split`, `text` and numeric features.
-        labels: `vertex`, and a column of counts or shares for each bin. Without it, a vertex's
-            label is the histogram of its hyperedges' topics.
-        name: What messages and runs call the dataset.
-        **card: The keys of dataset.yaml, such as `bin_positions` or `train_size`.
-
-    Returns:
-        A dataset for `softdhn.fit`. Its `notes` say what was dropped, merged or ignored.
-
-    Raises:
-        InputError: A table has a mistake. The message names its row and value.
-
-    Example:
-        >>> import pandas as pd
-        >>> import softdhn
-        >>> members = pd.DataFrame({"hyperedge": [1, 2, 2], "vertex": ["Ada", "Ada", "Bo"]})
-        >>> papers = pd.DataFrame({"hyperedge": [1, 2], "topic": ["ice", "wind"]})
-        >>> dataset = softdhn.dataset_from_frames(members, hyperedges=papers)
-        >>> dataset.bins.names
-        ['ice', 'wind']
-        >>> dataset.labels.tolist()
-        [[0.5, 0.5], [0.0, 1.0]]
-    """
-    given = {"links": links, "hyperedges": hyperedges, "vertices": vertices, "labels": labels}
-    frames = {"members": members} | {key: rows for key, rows in given.items() if rows is not None}
-    return DatasetFrames(frames, make_card("dataset_from_frames", card), []).assemble(name)
 
 
 def checksums(name: str) -> dict[str, str]:

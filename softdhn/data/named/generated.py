@@ -99,7 +99,7 @@ def demo_arxiv(name: str, card: Card, scale: float) -> Dataset:
         hyperedges=_ids("paper-", papers),
         hypergraph=hypergraph,
         bins=Bins(names),
-        labels=topics.histograms(hypergraph.incidence).to_numpy(np.float32).copy(),
+        labels=topics.histograms(hypergraph).to_numpy(np.float32).copy(),
         topic_shares=topics,
         given_split=None,
         vertex_attributes=Attributes(None, pd.DataFrame(index=range(authors))),

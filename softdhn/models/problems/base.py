@@ -47,6 +47,8 @@ class Problem(ABC):
     def __init__(
         self, dataset: Dataset, settings: Settings, record: TrainingRecord | None = None
     ) -> None:
+        if record and not record.reads_weights:
+            dataset = dataset.without_weights()
         self.dataset = dataset.with_bins(record.bins) if record and record.bins else dataset
         self.settings = settings.with_data(dataset=dataset.source)
         self.record = record

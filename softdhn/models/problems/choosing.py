@@ -7,7 +7,7 @@ from typing import Any
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import read_folder
-from softdhn.data.named.catalogue import load_dataset
+from softdhn.data.named.catalogue import is_named, load_dataset, load_folder
 from softdhn.models.config import resolve
 from softdhn.models.methods import with_method_settings
 from softdhn.models.options import is_stored
@@ -70,8 +70,12 @@ def dataset_for(source: str, record: TrainingRecord | None) -> Dataset:
     A folder is now mended or refused for accidents that a stored model may have learned from. That
     model gets the folder as it is written.
     """
+    folder = Path(source).expanduser()
     try:
-        dataset = load_dataset(source)
+        if record and not record.reads_weights and folder.is_dir() and not is_named(source):
+            dataset = load_folder(folder, reads_weights=False)
+        else:
+            dataset = load_dataset(source)
     except InputError:
         if trained_on := _as_trained_on(source, record):
             return trained_on
@@ -87,7 +91,7 @@ def _as_trained_on(source: str, record: TrainingRecord | None) -> Dataset | None
     if record is None or not folder.is_dir():
         return None
     with suppress(InputError):
-        dataset = read_folder(folder, is_stored=True)
+        dataset = read_folder(folder, is_stored=True, reads_weights=record.reads_weights)
         if _is_trained_on(dataset, record):
             return dataset.show_warnings()
     return None

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor
 
 from softdhn.data.dataset import Dataset
@@ -64,10 +65,10 @@ class LinkProblem(Problem):
     @cached_property
     def feature_source(self) -> Dataset:
         """Features that come from the structure must not see the held-out links either."""
-        incidence = self.dataset.hypergraph.incidence
-        links = tuple(self.split.train)
-        vertices, hyperedges = incidence.shape
-        training = Hypergraph.from_pairs(vertices, hyperedges, incidence.nonzero(), links)
+        whole = self.dataset.hypergraph.weighted
+        pairs = tuple(self.split.train)
+        links = csr_array((whole.undirected_links[pairs], pairs), whole.links.shape)
+        training = Hypergraph.from_matrices(whole.incidence, links, whole.hyperedge_weights)
         return replace(self.dataset, hypergraph=training, cache=DiskCache())
 
     def network_sizes(self, features: Features) -> Sizes:

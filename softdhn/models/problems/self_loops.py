@@ -10,8 +10,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from softdhn.data.encoders.features import Features
+from softdhn.nn.hypergraph.additions import with_self_loops
 from softdhn.nn.hypergraph.operators import mean_over_members
-from softdhn.nn.hypergraph.structure import Hypergraph, with_self_loops
+from softdhn.nn.hypergraph.structure import Hypergraph
 
 
 @lru_cache(maxsize=1)  # every split of a benchmark shares them

@@ -87,6 +87,30 @@ class Batch:
         """The vertex and the hyperedge of each membership, ordered by hyperedge, then vertex."""
         return self.memo(_memberships)
 
+    def membership_weights(self) -> Tensor:
+        """The entry of I for each of `memberships()`."""
+        return self.memo(_membership_weights)
+
+    def membership_shares(self) -> Tensor:
+        """How much each of `memberships()` counts for its vertex. A vertex's add up to 1."""
+        return self.memo(_membership_shares)
+
+    def hyperedge_weights(self) -> Tensor:
+        """The diagonal of W."""
+        return self.memo(_hyperedge_weights)
+
+    def links(self) -> tuple[Tensor, Tensor]:
+        """The source and the target of each link."""
+        return self.memo(_links)
+
+    def link_weights(self) -> Tensor:
+        """The weight of each of `links()`."""
+        return self.memo(_link_weights)
+
+    def tensor(self, values: np.ndarray) -> Tensor:
+        """Those numbers on this batch's device, and in its precision."""
+        return torch.from_numpy(values).to(self.device, self.dtype)
+
     def operator(self, build: Callable[..., csr_array], *options: Hashable) -> Matrix:
         """`build(hypergraph, *options)`, built once per hypergraph."""
         return operators.shared_operator(self.hypergraph, build, *options)
@@ -116,9 +140,36 @@ class Batch:
 
 
 def _memberships(batch: Batch) -> tuple[Tensor, Tensor]:
-    pairs = batch.hypergraph.members.tocoo()
-    vertices, hyperedges = torch.from_numpy(np.stack([pairs.col, pairs.row])).long()
-    return vertices.to(batch.device), hyperedges.to(batch.device)
+    hyperedges, vertices = _places(batch, batch.hypergraph.members)
+    return vertices, hyperedges
+
+
+def _links(batch: Batch) -> tuple[Tensor, Tensor]:
+    return _places(batch, batch.hypergraph.links)
+
+
+def _places(batch: Batch, matrix: csr_array) -> tuple[Tensor, Tensor]:
+    rows, columns = torch.from_numpy(np.stack(matrix.tocoo().coords)).long().to(batch.device)
+    return rows, columns
+
+
+def _membership_weights(batch: Batch) -> Tensor:
+    return batch.tensor(batch.hypergraph.weighted.members.data)
+
+
+def _membership_shares(batch: Batch) -> Tensor:
+    means = operators.mean_over_hyperedges(batch.hypergraph)
+    # A sample's add up to 1 only on average.
+    shares = operators.scaled(means, rows=operators.degree_power(means.sum(1), -1))
+    return batch.tensor(shares.T.tocsr().data)
+
+
+def _hyperedge_weights(batch: Batch) -> Tensor:
+    return batch.tensor(batch.hypergraph.hyperedge_weights_or_ones())
+
+
+def _link_weights(batch: Batch) -> Tensor:
+    return batch.tensor(batch.hypergraph.weighted.links.data)
 
 
 def _converted(batch: Batch, device: torch.device, dtype: torch.dtype) -> Batch:

@@ -246,6 +246,12 @@ def side_by_side(blocks: Sequence[Array]) -> Array:
     return np.hstack(blocks)
 
 
+def csr_from_tensor(matrix: Tensor) -> csr_array:
+    """A matrix of any layout and device, in float64. Entries at one place add up."""
+    entries = matrix.detach().cpu().to_sparse_coo().coalesce()
+    return csr_array((entries.values().double().numpy(), entries.indices().numpy()), matrix.shape)
+
+
 def blank(*shape: int) -> Tensor:
     """Like `torch.empty` in float32, but on NumPy's huge pages, which are far quicker to touch."""
     size = 4 * math.prod(shape)

@@ -1,15 +1,21 @@
 """The immutable directed hypergraph, and the subgraph that a set of vertices can see."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from pandas.util import hash_array
-from scipy.sparse import csr_array, eye_array, vstack
+from scipy.sparse import csr_array
 
-from softdhn.utils.errors import unknown_name
+from softdhn.utils.errors import InputError, unknown_name
+
+# Within these, the product of two weights and the root of a degree stay within float32.
+LARGEST_WEIGHT = 1e12
+SMALLEST_WEIGHT = 1e-30  # a smaller one counts as 0
+
+Pairs = tuple[np.ndarray, np.ndarray]
 
 
 class Sampling(NamedTuple):
@@ -33,7 +39,7 @@ class Sampling(NamedTuple):
 
 
 class HyperedgeDegrees(NamedTuple):
-    """How many members and links each hyperedge has."""
+    """How many members and links each hyperedge has, or the sums of their weights."""
 
     members: np.ndarray
     links_in: np.ndarray
@@ -41,38 +47,98 @@ class HyperedgeDegrees(NamedTuple):
     linked: np.ndarray  # distinct neighbours, whichever way the link points
 
 
+class Weights(NamedTuple):
+    """A weight for each pair or hyperedge that `Hypergraph.from_pairs` is given. None is all 1."""
+
+    memberships: np.ndarray | None = None
+    hyperedges: np.ndarray | None = None
+    links: np.ndarray | None = None
+
+
 @dataclass(frozen=True, eq=False)
-class Hypergraph:
-    """n vertices, m hyperedges, and directed links between the hyperedges.
+class Connections:
+    """The memberships and the links as matrices, with the degrees that their entries add up to.
 
     A subgraph keeps the degrees of the whole, so an operator's rows are the same on both.
     """
 
-    incidence: csr_array  # n × m, 1 where the vertex is a member, or its weight if sampled
-    links: csr_array  # m × m, 1 at [source, target]; the diagonal is empty
+    incidence: csr_array  # n × m
+    links: csr_array  # m × m, from the row to the column; the diagonal is empty
+    hyperedge_weights: np.ndarray | None  # None if they are all 1
     vertex_degrees: np.ndarray
     hyperedge_degrees: HyperedgeDegrees
+
+    @cached_property
+    def members(self) -> csr_array:
+        """m × n: the transpose of `incidence`."""
+        return self.incidence.T.tocsr()
+
+    @cached_property
+    def undirected_links(self) -> csr_array:
+        """Where a link and its reverse are both there, the heavier counts."""
+        return self.links.maximum(self.links.T).tocsr()
+
+
+@dataclass(frozen=True, eq=False)
+class Hypergraph(Connections):
+    """n vertices, m hyperedges, and directed links between the hyperedges.
+
+    Its own matrices hold 1 for each connection, or 1 / its probability if it was sampled. So its
+    own degrees are counts. `weighted` has the same entries, times their weights.
+    """
+
+    weights: Connections | None = None  # None if they are all 1
 
     @classmethod
     def from_pairs(
         cls,
         vertex_count: int,
         hyperedge_count: int,
-        memberships: tuple[np.ndarray, np.ndarray],
-        links: tuple[np.ndarray, np.ndarray],
+        memberships: Pairs,
+        links: Pairs,
+        weights: Weights | None = None,
     ) -> "Hypergraph":
         """From (vertices, hyperedges) and (sources, targets). A repeated pair counts once."""
-        incidence = _pattern(*memberships, (vertex_count, hyperedge_count))
-        sources, targets = links
-        proper = sources != targets  # every operator adds the self-loop itself
-        adjacency = _pattern(sources[proper], targets[proper], (hyperedge_count, hyperedge_count))
-        degrees = HyperedgeDegrees(
-            members=np.bincount(incidence.indices, minlength=hyperedge_count),
-            links_in=np.bincount(adjacency.indices, minlength=hyperedge_count),
-            links_out=np.diff(adjacency.indptr),
-            linked=np.diff((adjacency + adjacency.T).indptr),
+        weights = weights or Weights()
+        return cls.from_matrices(
+            _matrix(memberships, weights.memberships, (vertex_count, hyperedge_count)),
+            _matrix(links, weights.links, (hyperedge_count, hyperedge_count)),
+            weights.hyperedges,
         )
-        return cls(incidence, adjacency, np.diff(incidence.indptr), degrees)
+
+    @classmethod
+    def from_matrices(
+        cls,
+        incidence: csr_array,
+        links: csr_array | None = None,
+        hyperedge_weights: np.ndarray | None = None,
+    ) -> "Hypergraph":
+        """From matrices of weights. Weight 0 is no connection, and leaves a hyperedge empty."""
+        count = incidence.shape[1]
+        if links is None:
+            links = csr_array((count, count), dtype=np.float32)
+        incidence.sum_duplicates()
+        links.sum_duplicates()
+        hyperedge_weights = _unless_ones(hyperedge_weights)
+        is_member = incidence.data >= SMALLEST_WEIGHT
+        if hyperedge_weights is not None:
+            is_member &= hyperedge_weights[incidence.indices] >= SMALLEST_WEIGHT
+        incidence = _only(incidence, is_member)
+        is_loop = links.tocoo().row == links.indices  # every operator adds the self-loop itself
+        links = _only(links, (links.data >= SMALLEST_WEIGHT) & ~is_loop)
+
+        weights = None
+        if hyperedge_weights is not None or (incidence.data != 1).any() or (links.data != 1).any():
+            weights = _summed(incidence.astype(float), links.astype(float), hyperedge_weights)
+        degrees = HyperedgeDegrees(
+            members=np.bincount(incidence.indices, minlength=count),
+            links_in=np.bincount(links.indices, minlength=count),
+            links_out=np.diff(links.indptr),
+            linked=np.diff((links + links.T).indptr),
+        )
+        return cls(
+            _ones(incidence), _ones(links), None, np.diff(incidence.indptr), degrees, weights
+        )
 
     @property
     def vertex_count(self) -> int:
@@ -82,14 +148,38 @@ class Hypergraph:
     def hyperedge_count(self) -> int:
         return self.incidence.shape[1]
 
-    @cached_property
-    def members(self) -> csr_array:
-        """m × n: the transpose of `incidence`."""
-        return self.incidence.T.tocsr()
+    @property
+    def weighted(self) -> Connections:
+        """As in Zhou et al. (2006): I and A hold the weights, Dv = I W 1, and De = Iᵀ 1."""
+        return self.weights or self
 
-    @cached_property
-    def undirected_links(self) -> csr_array:
-        return self.links.maximum(self.links.T).tocsr()
+    def hyperedge_weights_or_ones(self) -> np.ndarray:
+        """The diagonal of W."""
+        weights = self.weighted.hyperedge_weights
+        return np.ones(self.hyperedge_count) if weights is None else weights
+
+    def pair_weights(self) -> Weights:
+        """The weights, in the order of `incidence.nonzero()` and of `links.nonzero()`."""
+        weighted = self.weighted
+        return Weights(
+            _unless_ones(weighted.incidence.data),
+            weighted.hyperedge_weights,
+            _unless_ones(weighted.links.data),
+        )
+
+    def arrays(self) -> list[np.ndarray]:
+        """All that tells it from another of its size, for a checksum."""
+        matrices = self.weighted.incidence, self.weighted.links
+        arrays = [index.astype("<i4") for each in matrices for index in (each.indptr, each.indices)]
+        if self.weights is None:
+            return arrays
+        weights = *(matrix.data for matrix in matrices), self.hyperedge_weights_or_ones()
+        return arrays + [each.astype("<f8") for each in weights]
+
+    def map(self, change: Callable[[Connections], Connections]) -> "Hypergraph":
+        """The hypergraph with one change made to both its counts and its weights."""
+        counts = change(self)
+        return Hypergraph(**vars(counts), weights=self.weights and change(self.weights))
 
     def seen_from(
         self, targets: np.ndarray, steps: Sequence[str], sampling: Sampling | None = None
@@ -124,15 +214,19 @@ class Hypergraph:
 
         rows = np.flatnonzero(vertices)
         columns = np.flatnonzero(hyperedges)
-        seen = Hypergraph(
-            _followed(
-                self.incidence, rows, columns, followed["hyperedges"], followed["members"], sampling
-            ),
-            _followed(self.links, columns, columns, followed["links"], followed["links"], sampling),
-            self.vertex_degrees[rows],
-            HyperedgeDegrees(*(degrees[columns] for degrees in self.hyperedge_degrees)),
-        )
-        return Subgraph(seen, rows, columns)
+        over_memberships = followed["hyperedges"], followed["members"]
+        over_links = followed["links"], followed["links"]
+
+        def seen(whole: Connections) -> Connections:
+            return Connections(
+                _followed(whole.incidence, rows, columns, *over_memberships, sampling),
+                _followed(whole.links, columns, columns, *over_links, sampling),
+                None if whole.hyperedge_weights is None else whole.hyperedge_weights[columns],
+                whole.vertex_degrees[rows],
+                HyperedgeDegrees(*(degrees[columns] for degrees in whole.hyperedge_degrees)),
+            )
+
+        return Subgraph(self.map(seen), rows, columns)
 
 
 class Subgraph(NamedTuple):
@@ -143,13 +237,57 @@ class Subgraph(NamedTuple):
     hyperedges: np.ndarray
 
 
-def _pattern(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
-    """1 at each of those places, however often it is named."""
-    index = (rows.astype(np.int32), columns.astype(np.int32))
-    matrix = csr_array((np.ones(len(rows), dtype=np.float32), index), shape=shape)
-    matrix.sum_duplicates()
-    matrix.data[:] = 1
-    return matrix
+def require_weights(name: str, weights: np.ndarray) -> None:
+    """Refuses a weight that is negative, too large or not a number."""
+    wrong = weights[~((weights >= 0) & (weights <= LARGEST_WEIGHT))]
+    if len(wrong):
+        raise InputError(f"{name} must hold weights from 0 to {LARGEST_WEIGHT:g}; got {wrong[0]:g}")
+
+
+def _unless_ones(weights: np.ndarray | None) -> np.ndarray | None:
+    return None if weights is None or (weights == 1).all() else weights
+
+
+def _matrix(pairs: Pairs, weights: np.ndarray | None, shape: tuple[int, int]) -> csr_array:
+    """The weight, or 1, at each of those places. Of a repeated place, the first counts."""
+    rows, columns = (ends.astype(np.int32) for ends in pairs)
+    weights = _unless_ones(weights)
+    if weights is None:
+        return _ones(csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape))
+    _, first = np.unique(np.ravel_multi_index((rows, columns), shape), return_index=True)
+    return csr_array((weights[first], (rows[first], columns[first])), shape)
+
+
+def _ones(matrix: csr_array) -> csr_array:
+    ones = np.ones(matrix.nnz, np.float32)
+    return csr_array((ones, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def _only(matrix: csr_array, is_kept: np.ndarray) -> csr_array:
+    """The entries that are marked true, with the 32-bit indices that the sparse products take."""
+    values = matrix.data
+    columns = matrix.indices
+    starts = matrix.indptr
+    if not is_kept.all():
+        values = values[is_kept]
+        columns = columns[is_kept]
+        starts = np.append(0, is_kept.cumsum())[starts]
+    indices = (index.astype(np.int32, copy=False) for index in (columns, starts))
+    return csr_array((values, *indices), matrix.shape)
+
+
+def _summed(
+    incidence: csr_array, links: csr_array, hyperedge_weights: np.ndarray | None
+) -> Connections:
+    """Those weights, with their degrees."""
+    of_vertices = incidence.sum(1) if hyperedge_weights is None else incidence @ hyperedge_weights
+    degrees = HyperedgeDegrees(
+        members=incidence.sum(0),
+        links_in=links.sum(0),
+        links_out=links.sum(1),
+        linked=links.maximum(links.T).sum(1),
+    )
+    return Connections(incidence, links, hyperedge_weights, of_vertices, degrees)
 
 
 def _followed(
@@ -169,43 +307,5 @@ def _followed(
     column_ends = columns[entries.col]
     probabilities = np.maximum(from_rows[row_ends], from_columns[column_ends])
     kept = probabilities > (sampling.draws(row_ends, column_ends) if sampling else 0)
-    weights = 1 / probabilities[kept]
+    weights = entries.data[kept] / probabilities[kept]
     return csr_array((weights, (entries.row[kept], entries.col[kept])), entries.shape)
-
-
-def with_self_loops(hypergraph: Hypergraph, vertices: np.ndarray) -> Hypergraph:
-    """Gives each of `vertices` a hyperedge of its own. These follow the others, in that order."""
-    count = hypergraph.hyperedge_count + len(vertices)
-    members, hyperedges = hypergraph.incidence.nonzero()
-    loops = np.arange(hypergraph.hyperedge_count, count)
-    memberships = np.concatenate([members, vertices]), np.concatenate([hyperedges, loops])
-    links = hypergraph.links.nonzero()
-    return Hypergraph.from_pairs(hypergraph.vertex_count, count, memberships, links)
-
-
-def with_stand_ins(hypergraph: Hypergraph) -> Hypergraph:
-    """Adds a vertex for each hyperedge, so that a network of vertices can predict for hyperedges.
-
-    The stand-ins come first, in the order of their hyperedges, and each belongs to its own alone.
-    """
-    count = hypergraph.hyperedge_count
-    degrees = hypergraph.hyperedge_degrees
-    own = eye_array(count, dtype=np.float32, format="csr")
-    return Hypergraph(
-        vstack([own, hypergraph.incidence], format="csr"),
-        hypergraph.links,
-        np.concatenate([np.ones(count, np.int32), hypergraph.vertex_degrees]),
-        degrees._replace(members=degrees.members + 1),
-    )
-
-
-def without_stand_ins(hypergraph: Hypergraph) -> Hypergraph:
-    """Undoes `with_stand_ins`."""
-    count = hypergraph.hyperedge_count
-    degrees = hypergraph.hyperedge_degrees
-    return Hypergraph(
-        hypergraph.incidence[count:],
-        hypergraph.links,
-        hypergraph.vertex_degrees[count:],
-        degrees._replace(members=degrees.members - 1),
-    )

@@ -12,6 +12,18 @@ from softdhn.utils.errors import InputError, unknown_name
 Reduction = Literal["mean", "sum", "none"]
 
 
+def weighted_mean_loss(
+    loss: Callable[[Tensor, Tensor], Tensor], logits: Tensor, target: Tensor, weights: Tensor | None
+) -> Tensor:
+    """The mean of any loss function over the rows, which count equally if `weights` is None."""
+    if weights is None:
+        return loss(logits, target).mean()
+    per_row = (loss.per_row if isinstance(loss, HistogramLoss) else loss)(logits, target)
+    if per_row.shape != weights.shape:
+        raise InputError("these rows have weights, so the loss must return one value per row")
+    return (per_row.to(weights.dtype) * weights).sum() / weights.sum()
+
+
 class HistogramLoss(nn.Module):
     """A loss between softmax(logits) and a target histogram, both of shape (..., bins)."""
 

@@ -4,20 +4,25 @@ from collections.abc import Callable
 
 from torch import Tensor
 
-from softdhn.nn.layers import sum_by
+from softdhn.nn.hypergraph.batch import Batch
+from softdhn.nn.losses.base import weighted_mean_loss
 from softdhn.nn.precision import at_least_float32
 
 
 def smoothness_penalty(
-    loss: Callable[[Tensor, Tensor], Tensor], logits: Tensor, vertices: Tensor, hyperedges: Tensor
+    loss: Callable[[Tensor, Tensor], Tensor], logits: Tensor, whole: Batch
 ) -> Tensor:
     """The mean over memberships of loss(member's prediction, its hyperedge's mean prediction).
 
-    Membership k joins `vertices[k]` and `hyperedges[k]`. Both arguments of the loss carry gradient.
+    Both means are weighted, and both arguments of the loss carry gradient.
     """
+    vertices, hyperedges = whole.memberships()
     if not len(vertices):
         return logits.new_zeros(())
-    members = at_least_float32(logits).index_select(0, vertices)
-    sizes = hyperedges.bincount()
-    means = sum_by(hyperedges, members.softmax(1), len(sizes)) / sizes.clamp(min=1)[:, None]
-    return loss(members, means.index_select(0, hyperedges))
+    logits = at_least_float32(logits)
+    members = logits.index_select(0, vertices)
+    means = whole.mean_over_members(logits.softmax(1)).index_select(0, hyperedges)
+    weights = None
+    if whole.hypergraph.weights:
+        weights = whole.membership_weights() * whole.hyperedge_weights()[hyperedges]
+    return weighted_mean_loss(loss, members, means, weights)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.hypergraph.operators import sum_over_hyperedges, sum_over_members
+from softdhn.nn.hypergraph.operators import mean_over_hyperedges, mean_over_members
 from softdhn.nn.layers import Dropout, InputDropout, Linear, glorot, require_positive
 from softdhn.nn.networks.base import Network, Sizes
 from softdhn.utils.errors import InputError
@@ -46,7 +46,7 @@ class AllSetTransformer(Network):
     def forward(self, batch: Batch) -> Tensor:
         x: Tensor | Matrix = batch.vertex_features
         for step, pool in enumerate(self.pools):
-            sets = batch.operator(sum_over_hyperedges if step % 2 else sum_over_members)
+            sets = batch.operator(mean_over_hyperedges if step % 2 else mean_over_members)
             assert isinstance(pool, _AttentionPool)
             projected = self.input_dropout.times(x, pool.projection())
             x = self.dropout(pool(projected, sets).relu())
@@ -71,7 +71,7 @@ class _AttentionPool(nn.Module):
         return torch.cat([scoring, self.values], 1)
 
     def forward(self, projected: Tensor, sets: Matrix) -> Tensor:
-        # An element's score is the same in every set, so each softmax is a ratio of two sums.
+        # An element's score is the same in every set, so each softmax is a ratio of two means.
         by_head = self.query.shape
         scores, values = projected.tensor_split([len(self.query)], 1)
         weights = scores.clamp(-SCORE_LIMIT, SCORE_LIMIT).exp()

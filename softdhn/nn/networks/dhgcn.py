@@ -6,7 +6,12 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.hypergraph.operators import degree_power, mean_over_members, scaled
+from softdhn.nn.hypergraph.operators import (
+    degree_power,
+    mean_over_hyperedges,
+    mean_over_members,
+    scaled,
+)
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.layers import Dropout, glorot, layer_widths
 from softdhn.nn.networks.base import LayerStack, Sizes
@@ -50,11 +55,12 @@ class DHGCN(LayerStack):
 
 
 def _into_targets(hypergraph: Hypergraph) -> csr_array:
-    return hypergraph.links.T.tocsr()
+    return hypergraph.weighted.links.T.tocsr()
 
 
 def _into_members(hypergraph: Hypergraph) -> csr_array:
-    """The sum over a vertex's hyperedges, divided by the number of links into them."""
+    """The mean over a vertex's hyperedges, divided by their mean weight of incoming links."""
     has_members = (hypergraph.hyperedge_degrees.members > 0).astype(np.float32)
-    links_in = hypergraph.incidence @ (hypergraph.links.T @ has_members)
-    return scaled(hypergraph.incidence, rows=degree_power(links_in, -1))
+    links_in = hypergraph.weighted.links.T @ has_members
+    means = mean_over_hyperedges(hypergraph)
+    return scaled(means, rows=degree_power(means @ links_in, -1))

@@ -57,16 +57,15 @@ class EDHNN(Network):
         if self.phi is None or self.rho is None:
             return batch.mean_over_hyperedges(batch.mean_over_members(x)).to(x.dtype)
         rho_own, rho_message = self.rho.weight.chunk(2)
-        vertices, hyperedges, degrees = batch.memo(_memberships, is_last)
+        vertices, hyperedges, shares = batch.memo(_memberships, is_last)
         own = x @ rho_own
         messages = batch.mean_over_members(self.phi(x) @ rho_message)
         per_membership = own.index_select(0, vertices) + messages.index_select(0, hyperedges)
-        return sum_by(vertices, per_membership.relu(), len(x)) / degrees
+        return sum_by(vertices, shares * per_membership.relu(), len(x))
 
 
 def _memberships(batch: Batch, targets_only: bool) -> tuple[Tensor, Tensor, Tensor]:
-    """The vertex and the hyperedge of each membership that is needed, and every vertex's degree."""
+    """The vertex and the hyperedge of each membership that is needed, and its share."""
     vertices, hyperedges = batch.memberships()
-    degrees = vertices.bincount(minlength=batch.hypergraph.vertex_count).clamp(min=1)
     kept = torch.isin(vertices, batch.targets) if targets_only else slice(None)
-    return vertices[kept], hyperedges[kept], degrees[:, None]
+    return vertices[kept], hyperedges[kept], batch.membership_shares()[kept, None]

@@ -5,14 +5,14 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.hypergraph.operators import degree_power, mean_over_members, scaled
+from softdhn.nn.hypergraph.operators import degree_power, mean_over_members, over_hyperedges, scaled
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.layers import Dropout, glorot, layer_widths
 from softdhn.nn.networks.base import LayerStack, Sizes
 
 
 class HGNN(LayerStack):
-    """Each layer is X' = Dv^-½ I De⁻¹ Iᵀ Dv^-½ X Θ, applied factor by factor."""
+    """Each layer is X' = Dv^-½ I W De⁻¹ Iᵀ Dv^-½ X Θ, applied factor by factor."""
 
     name = "hgnn"
 
@@ -41,14 +41,14 @@ class HGNN(LayerStack):
 
 
 def smoothing(hypergraph: Hypergraph) -> list[csr_array]:
-    """The two factors of Dv^-½ I De⁻¹ Iᵀ Dv^-½."""
+    """The two factors of Dv^-½ I W De⁻¹ Iᵀ Dv^-½."""
     return [_spread(hypergraph), _gather(hypergraph)]
 
 
 def _gather(hypergraph: Hypergraph) -> csr_array:
-    roots = degree_power(hypergraph.vertex_degrees, -0.5)
+    roots = degree_power(hypergraph.weighted.vertex_degrees, -0.5)
     return scaled(mean_over_members(hypergraph), columns=roots)
 
 
 def _spread(hypergraph: Hypergraph) -> csr_array:
-    return scaled(hypergraph.incidence, rows=degree_power(hypergraph.vertex_degrees, -0.5))
+    return over_hyperedges(hypergraph, rows=degree_power(hypergraph.weighted.vertex_degrees, -0.5))

@@ -57,14 +57,15 @@ class HNHN(Network):
 
 
 def _gather(hypergraph: Hypergraph, beta: float) -> csr_array:
-    return _weighted_mean(hypergraph.members, degree_power(hypergraph.vertex_degrees, beta))
+    weighted = hypergraph.weighted
+    return _weighted_mean(weighted.members, degree_power(weighted.vertex_degrees, beta))
 
 
 def _spread(hypergraph: Hypergraph, alpha: float) -> csr_array:
-    sizes = hypergraph.hyperedge_degrees.members
-    return _weighted_mean(hypergraph.incidence, degree_power(sizes, alpha))
+    weighted = hypergraph.weighted
+    by_size = degree_power(weighted.hyperedge_degrees.members, alpha)
+    return _weighted_mean(weighted.incidence, by_size * hypergraph.hyperedge_weights_or_ones())
 
 
-def _weighted_mean(pattern: csr_array, weights: np.ndarray) -> csr_array:
-    totals = (pattern @ weights).clip(min=1e-30)
-    return scaled(pattern, rows=1 / totals, columns=weights)
+def _weighted_mean(memberships: csr_array, weights: np.ndarray) -> csr_array:
+    return scaled(memberships, rows=degree_power(memberships @ weights, -1), columns=weights)

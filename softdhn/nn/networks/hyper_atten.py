@@ -14,7 +14,8 @@ class HyperAtten(LayerStack):
     """HGNN on a learned incidence matrix W: each layer is X' = W De⁻¹ Wᵀ X Θ.
 
     W[v, e] is the softmax, over v's hyperedges, of LeakyReLU(a · [x_v Θ, x_e Θ]), where x_e is the
-    mean of e's members. De holds W's column sums, and its row sums are 1.
+    mean of e's members. Each term is multiplied by the membership's share first. De holds W's
+    column sums, and its row sums are 1.
     """
 
     name = "hyper-atten"
@@ -47,7 +48,8 @@ def _attended(batch: Batch, x: Tensor, a: Tensor) -> Tensor:
     of_vertex = x @ a[:, 0]
     of_hyperedge = batch.mean_over_members(x @ a[:, 1:])[:, 0]
     scores = of_vertex.index_select(0, vertices) + of_hyperedge.index_select(0, hyperedges)
-    weights = _softmax_by(vertices, leaky_relu(scores, 0.2), vertex_count)
+    scores = leaky_relu(scores, 0.2) + batch.membership_shares().log()
+    weights = _softmax_by(vertices, scores, vertex_count)
 
     sizes = sum_by(hyperedges, weights, hyperedge_count).clamp(min=1e-12)
     sums = sum_by(hyperedges, weights[:, None] * x.index_select(0, vertices), hyperedge_count)

@@ -37,20 +37,22 @@ class HyperSAGNN(Network):
     def forward(self, batch: Batch) -> Tensor:
         static, *projections = self.project(batch.vertex_features).chunk(4, dim=1)
         queries, keys, values = (projection.contiguous() for projection in projections)
-        memberships, degrees = batch.memo(_memberships_of_targets)
+        memberships = batch.memo(_memberships_of_targets)
         members, _ = batch.memberships()
+        weights = batch.membership_weights()
+        shares = batch.membership_shares()
 
         dynamic = torch.zeros_like(static)
         for vertex, first, place, others in memberships.split(MEMBERSHIPS_AT_ONCE, dim=1):
             asking, slot, asked = self._pairs(first, place, others)
             other = members[asked]
             products = queries.index_select(0, vertex[asking]) * keys.index_select(0, other)
-            scores = products.new_full((len(vertex), self.max_members), -1e30)
-            scores = scores.index_put((asking, slot), products.sum(1) / keys.shape[1] ** 0.5)
-            weights = scores.softmax(1)[asking, slot, None]
-            attended = sum_by(asking, weights * values.index_select(0, other), len(vertex))
-            dynamic = dynamic.index_add(0, vertex, attended.tanh())
-        return self.output(self.dropout(torch.cat([static.tanh(), dynamic / degrees], dim=1)))
+            logits = products.sum(1) / keys.shape[1] ** 0.5 + weights[asked].log()
+            scores = logits.new_full((len(vertex), self.max_members), -1e30)
+            attention = scores.index_put((asking, slot), logits).softmax(1)[asking, slot, None]
+            attended = sum_by(asking, attention * values.index_select(0, other), len(vertex))
+            dynamic = dynamic.index_add(0, vertex, shares[first + place, None] * attended.tanh())
+        return self.output(self.dropout(torch.cat([static.tanh(), dynamic], dim=1)))
 
     def _pairs(self, first: Tensor, place: Tensor, others: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """An entry for each membership and member that it attends to: few in a small hyperedge.
@@ -68,8 +70,8 @@ class HyperSAGNN(Network):
         return asking, slot, first[asking] + (place[asking] + step) % (count + 1)
 
 
-def _memberships_of_targets(batch: Batch) -> tuple[Tensor, Tensor]:
-    """A column for each membership of a target, and every vertex's degree.
+def _memberships_of_targets(batch: Batch) -> Tensor:
+    """A column for each membership of a target.
 
     A column holds the vertex, where its hyperedge's memberships start, its place among them, and
     how many others there are.
@@ -79,5 +81,4 @@ def _memberships_of_targets(batch: Batch) -> tuple[Tensor, Tensor]:
     first = (sizes.cumsum(0) - sizes)[hyperedges]
     place = torch.arange(len(vertices), device=batch.device) - first
     memberships = torch.stack([vertices, first, place, sizes[hyperedges] - 1])
-    degrees = vertices.bincount(minlength=batch.hypergraph.vertex_count).clamp(min=1)
-    return memberships[:, torch.isin(vertices, batch.targets)], degrees[:, None]
+    return memberships[:, torch.isin(vertices, batch.targets)]

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -60,12 +61,13 @@ class NodeEmbedding(Network):
 
     @in_float32()
     def precompute(self, whole: Batch) -> Batch:
-        links = whole.hypergraph.undirected_links
+        links = whole.hypergraph.weighted.undirected_links
         constants = self.saved_constants
         if not links.nnz or links.shape[0] < 3:
             raise InputError("an embedding of the links needs some, and three or more hyperedges")
         pattern = np.concatenate([links.indptr, links.indices]).astype("<i8")
-        checksum = torch.tensor(zlib.crc32(pattern.data))
+        weights = links.data.astype("<f8").tobytes() if _has_weights(links) else b""
+        checksum = torch.tensor(zlib.crc32(pattern.tobytes() + weights))
         if constants.once("links", lambda: checksum) != checksum:
             raise InputError(
                 "this model embeds only the hyperedges and links that it was trained on; fit again"
@@ -85,7 +87,7 @@ def _laplacian(hypergraph: Hypergraph, width: int) -> Tensor:
     from sklearn.manifold import spectral_embedding
 
     count = min(width, hypergraph.hyperedge_count - 2)  # the solver cannot find them all
-    links = hypergraph.undirected_links.astype(float)
+    links = hypergraph.weighted.undirected_links.astype(float)
     with warnings.catch_warnings(action="ignore"):  # that the graph is not connected
         rows = spectral_embedding(links, n_components=count, random_state=0)
     return torch.from_numpy(np.pad(rows, [(0, 0), (0, width - count)])).float()
@@ -94,8 +96,11 @@ def _laplacian(hypergraph: Hypergraph, width: int) -> Tensor:
 @lru_cache(maxsize=2)
 def _random_walks(hypergraph: Hypergraph, width: int, walks: int, p: float, q: float) -> Tensor:
     library = _from_extra("walks", "fastnode2vec")
-    pairs = np.transpose(hypergraph.undirected_links.nonzero()).tolist()
-    graph = library.Graph(pairs, directed=True, weighted=False, verbose=False)
+    links = hypergraph.weighted.undirected_links
+    is_weighted = _has_weights(links)
+    columns = [*links.nonzero(), links.data] if is_weighted else links.nonzero()
+    edges = list(zip(*(column.tolist() for column in columns), strict=True))
+    graph = library.Graph(edges, directed=True, weighted=is_weighted, verbose=False)
     model = library.Node2Vec(graph, width, WALK_LENGTH, WINDOW, p, q, seed=0)
     model.train(walks, verbose=False)
     rows = torch.zeros(hypergraph.hyperedge_count, width)  # a node with no link stays at zero
@@ -105,6 +110,8 @@ def _random_walks(hypergraph: Hypergraph, width: int, walks: int, p: float, q: f
 
 @lru_cache(maxsize=1)
 def _line(hypergraph: Hypergraph, width: int) -> Tensor:
+    if _has_weights(hypergraph.weighted.links):
+        raise InputError("line cannot use the links' weights; try node2vec, or remove them")
     library = _from_extra("line", "ensmallen")
     ends = dict(zip(("subject", "object"), hypergraph.links.nonzero(), strict=True))
     graph = library.Graph.from_pd(directed=False, edges_df=pd.DataFrame(ends).astype(str))
@@ -125,6 +132,10 @@ def _line(hypergraph: Hypergraph, width: int) -> Tensor:
     rows = torch.zeros(hypergraph.hyperedge_count, width)
     rows[[int(node) for node in graph.get_node_names()]] = torch.cat(halves, 1)
     return rows
+
+
+def _has_weights(links: csr_array) -> bool:
+    return bool((links.data != 1).any())
 
 
 def _from_extra(extra: str, module: str) -> Any:

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.hypergraph.operators import degree_power, mean_over_members, scaled
+from softdhn.nn.hypergraph.operators import degree_power, mean_over_members, over_hyperedges
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.layers import Dropout, InputDropout, Linear, glorot, require_positive
 from softdhn.nn.networks.base import Network, Sizes
@@ -55,8 +55,7 @@ class UniGCNII(Network):
 
 
 def _spread(hypergraph: Hypergraph) -> csr_array:
-    degrees = hypergraph.vertex_degrees
+    degrees = hypergraph.weighted.vertex_degrees
     mean_degrees = mean_over_members(hypergraph) @ degrees
-    return scaled(
-        hypergraph.incidence, degree_power(degrees, -0.5), degree_power(mean_degrees, -0.5)
-    )
+    roots = degree_power(degrees, -0.5), degree_power(mean_degrees, -0.5)
+    return over_hyperedges(hypergraph, *roots)

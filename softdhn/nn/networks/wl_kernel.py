@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.hypergraph.operators import scaled
+from softdhn.nn.hypergraph.operators import relative_weights, scaled
 from softdhn.nn.networks.base import Network, Sizes
 from softdhn.utils.errors import InputError
 
@@ -21,7 +21,8 @@ class WLKernel(Network):
     """A linear model on the kernel's own features: a graph's counts of colours, of length 1.
 
     A node's first colour is its row of features. Each round then colours it by its colour and the
-    multiset of its neighbours'. Colours are hashes, so a new graph needs no stored table.
+    multiset of its neighbours', each with its link's weight. Colours are hashes, so a new graph
+    needs no stored table.
     """
 
     name = "wl-kernel"
@@ -39,7 +40,7 @@ class WLKernel(Network):
         self.bias = nn.Parameter(torch.zeros(sizes.bins))
 
     def precompute(self, whole: Batch) -> Batch:
-        links = whole.hypergraph.undirected_links.astype(np.uint64)
+        links = _labelled(whole.hypergraph.weighted.undirected_links)
         rows = pd.DataFrame(whole.hyperedge_features.dense().numpy())
         colours = [hash_pandas_object(rows, index=False).to_numpy()]
         for _ in range(self.rounds):
@@ -48,9 +49,15 @@ class WLKernel(Network):
         buckets = (np.column_stack(colours) % BUCKETS).astype(np.int32).ravel()
         nodes = np.arange(len(rows), dtype=np.int32).repeat(len(colours))
         coloured = csr_array((np.ones(len(nodes)), (nodes, buckets)), (len(rows), BUCKETS))
-        counts = whole.hypergraph.incidence @ coloured
+        counts = relative_weights(whole.hypergraph) @ coloured
         lengths = np.sqrt(counts.power(2).sum(1)).clip(min=1)
         return whole.replace(vertex_features=Matrix(scaled(counts, rows=1 / lengths)))
 
     def forward(self, batch: Batch) -> Tensor:
         return batch.vertex_features @ self.weight + self.bias
+
+
+def _labelled(links: csr_array) -> csr_array:
+    """The links with a hash of each one's weight, which is 1 for a weight of 1."""
+    labels = np.where(links.data == 1, np.uint64(1), hash_array(links.data))
+    return csr_array((labels, links.indices, links.indptr), links.shape)

@@ -221,7 +221,7 @@ def with_topics(dataset: Dataset, rows: pd.DataFrame, named: Iterable[str] = ())
     names = sorted({*topics.names, *named}, key=lambda name: (name == OTHER, natural_order(name)))
     # A project writes no predictions.csv, so its topics may have the names of that file's columns.
     bins = describe_bins(names, dataset.card) if _has_ordered_bins(dataset) else Bins(names)
-    labels = topics.histograms(dataset.hypergraph.incidence)
+    labels = topics.histograms(dataset.hypergraph)
     labels = labels.reindex(columns=bins.names, fill_value=0)
     return replace(dataset, bins=bins, labels=labels.to_numpy(np.float32, copy=True))
 

@@ -20,7 +20,7 @@ from softdhn.data.encoders.words import NEWEST, TOKENISERS, WordEncoder
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.diffusion import diffuse_
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.hypergraph.structure import Hypergraph
+from softdhn.nn.hypergraph.structure import Hypergraph, Weights
 from softdhn.nn.networks.base import Constants
 from softdhn.nn.networks.mix_dhn.features import TopicFeatures, shape_features
 from softdhn.nn.networks.mix_dhn.topic_network import COMPONENTS
@@ -219,7 +219,10 @@ def _embed(
 
 
 def _extended(old: Hypergraph, papers: AddedPapers) -> Hypergraph:
-    """Each unknown author becomes a new vertex, and an unknown reference is dropped."""
+    """Each unknown author becomes a new vertex, and an unknown reference is dropped.
+
+    What is new has the mean weight.
+    """
 
     def flatten(lists: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
         owners = np.arange(len(lists)).repeat([len(each) for each in lists])
@@ -232,9 +235,15 @@ def _extended(old: Hypergraph, papers: AddedPapers) -> Hypergraph:
     is_known = cited >= 0
     vertices, hyperedges = old.incidence.nonzero()
     sources, targets = old.links.nonzero()
+    added = len(authors), len(papers.texts), is_known.sum()
+    weights = (
+        None if kept is None else np.append(kept, np.full(count, kept.mean()))
+        for kept, count in zip(old.pair_weights(), added, strict=True)
+    )
     return Hypergraph.from_pairs(
         old.vertex_count + len(strangers),
         old.hyperedge_count + len(papers.texts),
         (np.r_[vertices, authors], np.r_[hyperedges, written]),
         (np.r_[sources, citing[is_known]], np.r_[targets, cited[is_known]]),
+        Weights(*weights),
     )

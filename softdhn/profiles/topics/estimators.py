@@ -16,6 +16,7 @@ from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS, known_hypere
 from softdhn.models.problems.vertices import VertexProblem, labelled_difference
 from softdhn.models.settings import Settings
 from softdhn.nn.conformal import MIN_ERRORS, Radii
+from softdhn.nn.hypergraph.operators import relative_weights
 from softdhn.profiles.topics.accuracy import Accuracy
 from softdhn.profiles.topics.estimate import Estimate, Trust
 from softdhn.profiles.topics.model import METHOD, TopicModel
@@ -55,7 +56,7 @@ def from_counting(dataset: Dataset) -> Estimate:
     """When every topic is known. A vertex in no hyperedge gets the shares of the whole."""
     topics = dataset.hyperedge_topics.toarray()
     degrees = dataset.hypergraph.vertex_degrees
-    shares = dataset.hypergraph.incidence @ topics / degrees.clip(min=1)[:, None]
+    shares = relative_weights(dataset.hypergraph) @ topics / degrees.clip(min=1)[:, None]
     shares[degrees == 0] = topics.mean(0)
     has_label = dataset.labels.any(1)
     shares[has_label] = dataset.labels[has_label]

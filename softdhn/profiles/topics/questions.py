@@ -14,6 +14,7 @@ from sklearn.preprocessing import normalize
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.base import leading_directions
 from softdhn.data.encoders.words import WordEncoder
+from softdhn.nn.hypergraph.operators import relative_weights
 from softdhn.profiles.topics.estimate import Estimate
 from softdhn.profiles.topics.labels import no_papers
 from softdhn.profiles.wording import (
@@ -123,10 +124,10 @@ def most_helpful(
     """The open hyperedges whose labels would take most from the vertices' squared error."""
     if not (count and is_open.any()):
         return no_papers()
-    incidence = dataset.hypergraph.incidence
+    incidence = relative_weights(dataset.hypergraph)
     weights = 1 / dataset.hypergraph.vertex_degrees.clip(min=1).astype(float) ** 2
     deviations = np.sqrt((1 - np.square(probabilities).sum(1)).clip(min=1e-6)) * is_open
-    own_error = deviations * (incidence.T @ weights)
+    own_error = deviations * (incidence.power(2).T @ weights)
     siblings_error = incidence.T @ (weights * (incidence @ deviations)) - own_error
     gains = deviations * (own_error + 2 * SHARED_ERROR * siblings_error)
     order = np.flatnonzero(is_open)[np.argsort(-gains[is_open], kind="stable")]

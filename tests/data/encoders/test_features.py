@@ -88,7 +88,7 @@ def test_a_recipe_of_the_first_release_keeps_its_tokeniser():
     text = ["图神经网络 e\u0301te\u0301 te", "हिन्दी Te"]
     old = TfidfVectorizer(token_pattern=r"(?u)\b\w+\b").fit(text)
     words = {"words": old.get_feature_names_out().tolist(), "idf": old.idf_.tolist()}
-    encoders = Encoders.from_state(Encoders.from_state({"hyperedge": words}).state())
+    encoders = Encoders.from_state({"hyperedge": [{"kind": "words", "tokeniser": 1, **words}]})
     got = encoders.transform(with_text(*text)).hyperedges.dense().numpy()
     assert got == pytest.approx(old.transform(text).toarray())
 
@@ -185,7 +185,9 @@ def test_vectors_in_other_units_stop_a_model_as_do_numbers_for_a_stored_one():
     for factor in (100, 0.01):
         with pytest.raises(InputError, match="trained on: embedding"):
             features_of(encoders, embedding=list(vectors * factor))
-    stored = Encoders.from_state({"vertex": {"means": {"fee": 3}, "scales": {"fee": 0.5}}})
+    stored = Encoders.from_state(
+        {"vertex": [{"kind": "numbers", "means": {"fee": 3}, "scales": {"fee": 0.5}}]}
+    )
     assert features_of(stored, fee=[2.5, 4]).ravel().tolist() == [-1, 2]
     with pytest.raises(InputError, match="trained on: fee"):
         features_of(stored, fee=[250, 400])

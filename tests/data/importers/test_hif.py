@@ -1,3 +1,4 @@
+import copy
 import json
 from pathlib import Path
 
@@ -6,8 +7,8 @@ import pandas as pd
 import pytest
 import xgi
 
-from softdhn import dataset_from_frames, load_dataset
-from softdhn.data.importers.hif import export_hif
+from softdhn import InputError, dataset_from_frames, dataset_from_hif, fit, load_dataset
+from softdhn.data.importers.hif_export import export_hif
 from tests.samples import (
     frames_of_every_kind,
     labels_of,
@@ -15,6 +16,7 @@ from tests.samples import (
     members_of,
     small_frames,
     with_label_table,
+    with_weights,
     write_folder,
 )
 
@@ -106,8 +108,14 @@ def test_the_formats_own_test_files(imported, not_imported, real_data):
         *valid,
         *(real_data / "samples/hif" / f for f in ("e-coli.json", "diseasome.json")),
     ]:
-        pairs = {(i["edge"], i["node"]) for i in json.loads(path.read_text())["incidences"]}
-        assert imported("hif", {path: None}).hypergraph.incidence.nnz == len(pairs)
+        incidences = json.loads(path.read_text())["incidences"]
+        pairs = {(i["edge"], i["node"], i.get("direction")) for i in incidences}
+        options = []
+        if any(i.get("weight", 1) < 0 for i in incidences):
+            with pytest.raises(InputError, match="is negative"):
+                dataset_from_hif(path)
+            options = ["--not-features", "weight"]
+        assert imported("hif", {path: None}, *options).hypergraph.incidence.nnz == len(pairs)
 
 
 def test_a_rating_may_be_a_number_and_an_attribute_may_not_give_the_label_away(
@@ -123,3 +131,63 @@ def test_a_rating_may_be_a_number_and_an_attribute_may_not_give_the_label_away(
     dataset = imported("hif", files, "--not-features", "mean")
     assert dataset.vertex_attributes.column_names == []
     assert (dataset.ratings + 1).tolist() == [stars[int(vertex)] for vertex in dataset.vertices]
+
+
+def test_weights_travel_both_ways_and_xgi_reads_those_of_edges(imported):
+    before = dataset_from_frames(**with_weights(small_frames()))
+    export_hif(before, Path("a.json"))
+    for after in (imported("hif", {"a.json": None}), dataset_from_hif("a.json")):
+        np.testing.assert_equal(after.hypergraph.pair_weights(), before.hypergraph.pair_weights())
+        assert after.fingerprint == before.fingerprint
+    weights = xgi.read_hif("a.json").edges.attrs("weight").asdict()
+    assert [weights[e] for e in before.hyperedges] == [
+        *before.hypergraph.weighted.hyperedge_weights
+    ]
+
+
+def test_a_tail_and_a_head_are_two_hyperedges_and_a_link():
+    graph = xgi.DiHypergraph({"r": (["a", "b"], ["b", "c"]), "inflow": ([], ["a"])})
+    graph.set_edge_attributes({"r": {"weight": 3, "topic": "x"}, "inflow": {"links": ["r"]}})
+    document = xgi.to_hif_dict(graph)
+    untouched = copy.deepcopy(document)
+    dataset = dataset_from_hif(document)
+    assert document == untouched
+    assert members_of(dataset) == {"inflow": {"a"}, "r:head": {"b", "c"}, "r:tail": {"a", "b"}}
+    assert links_of(dataset) == {("inflow", "r:tail"), ("r:tail", "r:head")}
+    assert dataset.hypergraph.weighted.hyperedge_weights.tolist() == [1, 3, 3]
+    assert dataset.hypergraph.weighted.links.data.tolist() == [1, 3]
+    assert dataset.topics.tolist()[1:] == ["x", "x"]
+
+
+ENDS = [
+    {"edge": "e", "node": 1, "direction": "tail"},
+    {"edge": "e", "node": 2, "direction": "head"},
+]
+
+
+@pytest.mark.parametrize(
+    ("incidence", "message"),
+    [
+        ({"edge": "e", "node": 3}, "a tail and a head, and '3' is in neither"),
+        ({"edge": "e:head", "node": 3}, "'e:head' is needed"),
+        ({"edge": "f", "node": 3, "weight": -1}, "-1 is negative"),
+        (
+            {"edge": "f", "node": 3, "attrs": {"weight": "heavy"}},
+            "node 3: a weight must be a number",
+        ),
+        ({"edge": "f", "node": 3, "weight": 2, "attrs": {"weight": 3}}, "two weights, 2 and 3"),
+    ],
+)
+def test_a_bad_direction_or_weight_is_explained(incidence, message):
+    with pytest.raises(InputError, match=message):
+        dataset_from_hif({"incidences": [*ENDS, incidence]})
+
+
+def test_a_dictionary_may_hold_numpys_numbers_and_its_nodes_return_in_their_order():
+    graph = xgi.Hypergraph([np.arange(k, k + 3) for k in range(20)])
+    graph.set_node_attributes({v: {"kind": np.int64(v > 10), "age": np.nan} for v in graph.nodes})
+    document = xgi.to_hif_dict(graph)
+    document["nodes"].reverse()
+    dataset = dataset_from_hif(document, topic="kind")
+    predictions = fit(dataset, "prior", trainer={"logger": False}).predictions
+    assert predictions["vertex"].tolist() == [str(node["node"]) for node in document["nodes"]]

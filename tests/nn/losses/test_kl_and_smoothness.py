@@ -30,7 +30,7 @@ def test_smoothness_is_the_mean_over_memberships(loss):
     ]
 
     def penalty(logits):
-        return smoothness_penalty(loss, logits, *batch.memberships())
+        return smoothness_penalty(loss, logits, batch)
 
     torch.testing.assert_close(penalty(logits), torch.stack(terms).mean())
     assert torch.autograd.gradcheck(penalty, logits, atol=1e-4)

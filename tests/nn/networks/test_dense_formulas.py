@@ -1,4 +1,7 @@
-"""Each network against its equation, written with dense matrices and plain loops."""
+"""Each network against its equation, written with dense matrices and plain loops.
+
+`incidence` is I, and `pooling` is I W.
+"""
 
 import math
 
@@ -12,9 +15,12 @@ from tests.samples import (
     SIZES,
     assert_pruning_is_exact,
     dense_parts,
+    dense_pooling,
     random_batch,
     randomised,
     root_normalised,
+    undirected,
+    with_and_without_weights,
 )
 from tests.samples import row_normalised as mean
 
@@ -25,43 +31,47 @@ def stacked(layer, x, *parameters):
     return x
 
 
-def mlp(net, incidence, links, x, labels):
+def power(degrees, exponent):
+    return degrees.where(degrees > 0, 1) ** exponent
+
+
+def mlp(net, incidence, pooling, links, x, labels):
     return (x @ net.first.weight).relu() @ net.second.weight + net.second.bias
 
 
-def hgnn(net, incidence, links, x, labels):
-    half = incidence / incidence.sum(1, keepdim=True).clamp(min=1).sqrt()
-    smoothing = half @ torch.diag(1 / incidence.sum(0).clamp(min=1)) @ half.T
+def hgnn(net, incidence, pooling, links, x, labels):
+    roots = torch.diag(power(pooling.sum(1), -0.5))
+    smoothing = roots @ pooling @ torch.diag(power(incidence.sum(0), -1)) @ incidence.T @ roots
     return stacked(lambda x, theta: smoothing @ x @ theta, x, net.thetas) + net.bias
 
 
-def hypergcn(net, incidence, links, features, labels):
+def hypergcn(net, incidence, pooling, links, features, labels):
     def layer(x, theta):
         signal = features if net.fast else x @ theta
         scores = (signal @ net.directions[: signal.shape[1]])[:, 0]
         adjacency = torch.eye(len(x))
-        for column in incidence.T:
+        for column, scaled in zip(incidence.T, pooling.T, strict=True):
             members = sorted(column.nonzero()[:, 0].tolist(), key=lambda v: scores[v])
             if len(members) > 1:
                 low, *mediators, high = members
                 for u, v in [(low, high), *((k, end) for k in mediators for end in (low, high))]:
-                    adjacency[[u, v], [v, u]] += 1 / (2 * len(members) - 3)
+                    adjacency[[u, v], [v, u]] += scaled[u] * column[v] / (2 * len(members) - 3)
         return root_normalised(adjacency) @ x @ theta
 
     return stacked(layer, features, net.thetas) + net.bias
 
 
-def hyper_atten(net, incidence, links, x, labels):
+def hyper_atten(net, incidence, pooling, links, x, labels):
     def layer(x, theta, a):
         x = x @ theta
         scores = leaky_relu((x @ a[:, 0])[:, None] + mean(incidence.T) @ x @ a[:, 1], 0.2)
-        weights = scores.masked_fill(incidence == 0, -math.inf).softmax(1).nan_to_num()
+        weights = mean(pooling * scores.exp())
         return weights @ mean(weights.T) @ x
 
     return stacked(layer, x, net.thetas, net.attention) + net.bias
 
 
-def hyper_sagnn(net, incidence, links, x, labels):
+def hyper_sagnn(net, incidence, pooling, links, x, labels):
     static, queries, keys, values = (x @ net.project.weight).chunk(4, dim=1)
     dynamic = torch.zeros_like(static)
     for v, e in incidence.nonzero().tolist():
@@ -70,13 +80,14 @@ def hyper_sagnn(net, incidence, links, x, labels):
         if len(others) > net.max_members:
             others = [others[k * len(others) // net.max_members] for k in range(net.max_members)]
         attention = (keys[others] @ queries[v] / math.sqrt(keys.shape[1])).softmax(0)
-        dynamic[v] += (attention @ values[others]).tanh() / incidence[v].sum()
+        attention = mean(attention[None] * incidence[others, e])[0]
+        dynamic[v] += (attention @ values[others]).tanh() * mean(pooling)[v, e]
     return torch.cat([static.tanh(), dynamic], 1) @ net.output.weight + net.output.bias
 
 
-def hnhn(net, incidence, links, x, labels):
-    gather = mean(incidence.T * incidence.sum(1).clamp(min=1) ** -0.5)
-    spread = mean(incidence * incidence.sum(0).clamp(min=1) ** -1.5)
+def hnhn(net, incidence, pooling, links, x, labels):
+    gather = mean(incidence.T * power(pooling.sum(1), -0.5))
+    spread = mean(pooling * power(incidence.sum(0), -1.5))
 
     def layer(x, theta_e, theta_v):
         return spread @ (gather @ x @ theta_e).relu() @ theta_v
@@ -84,15 +95,15 @@ def hnhn(net, incidence, links, x, labels):
     return stacked(layer, x, net.to_hyperedges, net.to_vertices) + net.bias
 
 
-def dhgcn(net, incidence, links, x, labels):
+def dhgcn(net, incidence, pooling, links, x, labels):
     sources, targets = (links * incidence.any(0)[:, None]).nonzero().T
-    carried = mean(incidence[:, targets]) @ mean(incidence[:, sources].T)
+    carried = mean(pooling[:, targets] * links[sources, targets]) @ mean(incidence[:, sources].T)
     return stacked(lambda x, a, b: x @ a + carried @ x @ b, x, net.own, net.linked) + net.bias
 
 
-def unigcnii(net, incidence, links, x, labels):
-    degrees = incidence.sum(1, keepdim=True).clamp(min=1)
-    spread = (incidence / (degrees * (mean(incidence.T) @ degrees).T).sqrt()).nan_to_num()
+def unigcnii(net, incidence, pooling, links, x, labels):
+    degrees = pooling.sum(1, keepdim=True)
+    spread = (pooling / (degrees * (mean(incidence.T) @ degrees).T).sqrt()).nan_to_num()
     x = start = (x @ net.input.weight).relu()
     for layer, theta in enumerate(net.thetas, 1):
         u, beta = 0.9 * spread @ mean(incidence.T) @ x + 0.1 * start, math.log(1 + 0.5 / layer)
@@ -100,39 +111,39 @@ def unigcnii(net, incidence, links, x, labels):
     return x @ net.output.weight + net.output.bias
 
 
-def allset(net, incidence, links, x, labels):
+def allset(net, incidence, pooling, links, x, labels):
     for step, pool in enumerate(net.pools):
-        sets, heads = (incidence if step % 2 else incidence.T), []
+        sets, heads = (pooling if step % 2 else incidence.T), []
         keys, values = ((x @ w).chunk(len(pool.query), dim=1) for w in (pool.keys, pool.values))
         for query, k, v in zip(pool.query, keys, values, strict=True):
-            scores = (k @ query).expand_as(sets).masked_fill(sets == 0, -math.inf)
+            scores = k @ query + sets.log()
             heads.append(query + scores.softmax(1).nan_to_num() @ v)
         y = pool.first_norm(torch.cat(heads, 1))
         x = pool.second_norm(y + pool.mlp(y)).relu()
     return x @ net.output.weight + net.output.bias
 
 
-def edhnn(net, incidence, links, x, labels):
+def edhnn(net, incidence, pooling, links, x, labels):
     x = start = (x @ net.input.weight).relu()
     for _ in range(net.layers):
         messages = mean(incidence.T) @ x
-        g = mean(incidence) @ messages
+        g = mean(pooling) @ messages
         if net.phi:
             pairs = torch.broadcast_tensors(x[:, None], (messages @ net.phi.weight)[None])
-            g = (mean(incidence)[:, :, None] * (torch.cat(pairs, 2) @ net.rho.weight).relu()).sum(1)
+            g = (mean(pooling)[:, :, None] * (torch.cat(pairs, 2) @ net.rho.weight).relu()).sum(1)
         x = ((0.5 * g + 0.5 * start) @ net.psi.weight).relu()
     return x @ net.output.weight + net.output.bias
 
 
-def prior(net, incidence, links, x, labels):
+def prior(net, incidence, pooling, links, x, labels):
     return mean(labels.sum(0, keepdim=True)).log().expand_as(labels)
 
 
-def propagation(net, incidence, links, x, labels):
-    linked = root_normalised((links + links.T).clamp(max=1) + torch.eye(len(links)))
-    walk = 0.9 * (0.9 * linked + 0.1 * mean(incidence.T) @ mean(incidence))
+def propagation(net, incidence, pooling, links, x, labels):
+    linked = root_normalised(undirected(links) + torch.eye(len(links)))
+    walk = 0.9 * (0.9 * linked + 0.1 * mean(incidence.T) @ mean(pooling))
     series = walk.matrix_power(10) + 0.1 * sum(walk.matrix_power(k) for k in range(10))
-    arrived = mean(incidence) @ series @ mean(incidence.T) @ labels
+    arrived = mean(pooling) @ series @ mean(incidence.T) @ labels
     return mean(arrived.where(arrived.sum(1, keepdim=True) > 0, labels.sum(0))).log()
 
 
@@ -163,10 +174,11 @@ def test_no_network_lacks_a_formula():
 
 @every_case
 @pytest.mark.parametrize("seed", range(3))
-def test_matches_the_dense_formula(formula, options, seed):
-    network, batch = build(formula, options), random_batch(seed, memberships=45)
+@with_and_without_weights
+def test_matches_the_dense_formula(formula, options, seed, weighted):
+    network, batch = build(formula, options), random_batch(seed, memberships=45, weighted=weighted)
     incidence, links, x, _ = dense_parts(batch)
-    expected = formula(network, incidence, links, x, batch.known_labels)
+    expected = formula(network, incidence, dense_pooling(batch), links, x, batch.known_labels)
     torch.testing.assert_close(network(network.precompute(batch)), expected, atol=1e-3, rtol=1e-3)
 
 
@@ -174,6 +186,6 @@ def test_matches_the_dense_formula(formula, options, seed):
 def test_a_pruned_batch_gives_the_same_logits_and_gradients(formula, options):
     network = build(formula, options)
     whole = network.precompute(
-        random_batch(vertices=300, hyperedges=330, memberships=500, links=200)
+        random_batch(vertices=300, hyperedges=330, memberships=500, links=200, weighted=True)
     )
     assert_pruning_is_exact(network, whole, np.array([0, 5, 6, 7, 8, 299]))

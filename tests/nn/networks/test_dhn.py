@@ -6,24 +6,26 @@ from softdhn.nn.networks.dhn import DHN
 from tests.samples import (
     SIZES,
     dense_parts,
+    dense_pooling,
     random_batch,
     randomised,
     root_normalised,
     row_normalised,
+    undirected,
 )
 
 
 def dense_dhn(network, batch, layers, hops, gnn, aggregation, direction):
     incidence, links, x_v, x_e = dense_parts(batch)
     adjacencies = {
-        "both": [(links + links.T).clamp(max=1)],
+        "both": [undirected(links)],
         "forward": [links.T],
         "backward": [links],
         "separate": [links.T, links],
     }[direction]
     ways = [root_normalised(adjacency + torch.eye(len(links))) for adjacency in adjacencies]
     ways = ways if hops else [torch.eye(len(links))]
-    pool = row_normalised(incidence) if aggregation == "mean" else incidence
+    pool = row_normalised(dense_pooling(batch)) if aggregation == "mean" else dense_pooling(batch)
 
     for layer, (own, part) in enumerate(zip(network.own, network.gnns, strict=True)):
         if gnn == "gcn":
@@ -47,7 +49,9 @@ def dense_dhn(network, batch, layers, hops, gnn, aggregation, direction):
 def test_pruned_and_whole_match_the_dense_formula(layers, hops, gnn, aggregation, direction):
     options = (layers, hops, gnn, aggregation, direction)
     network = randomised(DHN(SIZES, 6, 0.5, *options))
-    batch = random_batch(vertices=90, hyperedges=120, memberships=130, links=70)
+    batch = random_batch(
+        vertices=90, hyperedges=120, memberships=130, links=70, weighted=layers > 1
+    )
     expected = dense_dhn(network, batch, *options)
     whole = network.precompute(batch)
     torch.testing.assert_close(network(whole), expected, atol=1e-3, rtol=1e-4)

@@ -23,9 +23,12 @@ from tests.samples import (
     SIZES,
     assert_pruning_is_exact,
     dense_parts,
+    dense_pooling,
     random_batch,
     randomised,
     root_normalised,
+    undirected,
+    with_and_without_weights,
 )
 from tests.samples import row_normalised as mean
 
@@ -38,7 +41,7 @@ def gat(conv, links, x):
     heads = []
     for head, values in enumerate(conv.lin(x).chunk(conv.heads, dim=1)):
         scores = (values @ conv.att_dst[0, head])[:, None] + values @ conv.att_src[0, head]
-        scores = leaky_relu(scores, 0.2).masked_fill(links + torch.eye(len(x)) == 0, -torch.inf)
+        scores = leaky_relu(scores, 0.2) + (links + torch.eye(len(x))).log()
         heads.append(scores.softmax(1) @ values)
     return torch.cat(heads, 1) + conv.bias
 
@@ -46,7 +49,7 @@ def gat(conv, links, x):
 def sgc(conv, links, x):
     oracle = SGConv(x.shape[1], x.shape[1], K=2, bias=False)
     oracle.lin.weight.data = torch.eye(x.shape[1])
-    return oracle(x, links.nonzero().T)
+    return oracle(x, links.nonzero().T, links[links > 0])
 
 
 def graphsage(conv, links, x):
@@ -64,7 +67,7 @@ def gin(conv, links, x):
 
 def dense_layers(gnn, batch):
     _, links, _, x = dense_parts(batch)
-    links, x = (links + links.T).clamp(max=1), x @ gnn.first
+    links, x = undirected(links), x @ gnn.first
     for depth, conv in enumerate(gnn.convolutions):
         if depth:
             x = (elu if gnn.layer == "gat" else torch.relu)(gnn.norms[depth - 1](x))
@@ -80,9 +83,10 @@ every_layer = pytest.mark.parametrize("layer", get_args(Layer))
 
 
 @every_layer
-def test_each_layer_matches_its_dense_formula(layer):
-    network, batch = randomised(VertexGNN(SIZES, 4, layer=layer)), random_batch()
-    assert_close(network(batch), mean(dense_parts(batch)[0]) @ dense_layers(network.gnn, batch))
+@with_and_without_weights
+def test_each_layer_matches_its_dense_formula(layer, weighted):
+    network, batch = randomised(VertexGNN(SIZES, 4, layer=layer)), random_batch(weighted=weighted)
+    assert_close(network(batch), mean(dense_pooling(batch)) @ dense_layers(network.gnn, batch))
 
 
 @pytest.mark.parametrize(("layer", "pygs"), [("gcn", GCNConv(4, 3)), ("gat", GATConv(4, 3))])
@@ -99,9 +103,9 @@ def test_the_first_layer_is_pygs_with_its_projection_taken_out(layer, pygs):
 
 @pytest.mark.parametrize("layer", ["gat", "graphsage", "chebnet", "gin"])
 def test_dhn_takes_any_layer_over_its_links(layer):
-    network, batch = randomised(DHN(SIZES, 4, gnn=layer)), random_batch()
-    incidence, _, x, _ = dense_parts(batch)
-    pooled = mean(incidence) @ dense_layers(network.gnns[0], batch)
+    network, batch = randomised(DHN(SIZES, 4, gnn=layer)), random_batch(weighted=True)
+    _, _, x, _ = dense_parts(batch)
+    pooled = mean(dense_pooling(batch)) @ dense_layers(network.gnns[0], batch)
     assert_close(network(network.precompute(batch)), x @ network.own[0] + pooled + network.bias)
     with pytest.raises(InputError, match="both ways"):
         DHN(SIZES, gnn=layer, direction="forward")
@@ -127,7 +131,7 @@ def test_a_readout_pools_the_nodes_of_each_graph(readout, reduce):
 def test_a_pruned_batch_gives_the_same_logits_and_gradients(kind, option, layer):
     network = randomised(kind(SIZES, 4, **{option: layer}))
     whole = network.precompute(
-        random_batch(vertices=200, hyperedges=330, memberships=400, links=300)
+        random_batch(vertices=200, hyperedges=330, memberships=400, links=300, weighted=True)
     )
     assert_pruning_is_exact(network, whole, np.array([0, 5, 6, 199]))
 
@@ -194,6 +198,36 @@ def test_an_embedding_tells_two_cliques_apart_and_serves_only_its_own_graph(kind
     assert rows.isfinite().all()
     with pytest.raises(InputError, match="fit again"):
         network.precompute(random_batch())
+
+
+def weighted_cliques(within):
+    """One clique of twenty, in which only the weights tell the two halves apart."""
+    same_half = np.equal.outer(*[np.arange(20) // 10] * 2)
+    links = csr_array(np.where(same_half, within, 1.0))
+    hypergraph = Hypergraph.from_matrices(csr_array(np.eye(20)), links)
+    features = Matrix(np.ones((20, 1)))
+    return random_batch(vertices=20).replace(hypergraph=hypergraph, hyperedge_features=features)
+
+
+@pytest.mark.parametrize(("kind", "width"), [("laplacian", 1), ("walks", 8)])
+def test_an_embedding_follows_the_weights(kind, width):
+    network = NodeEmbedding(SIZES, width, kind, walks=200)
+    rows = network.precompute(weighted_cliques(100)).vertex_features.dense()
+    likeness = rows @ rows.T
+    assert likeness[:10, :10].mean() > likeness[:10, 10:].mean() + 0.2
+    with pytest.raises(InputError, match="fit again"):
+        network.precompute(weighted_cliques(50))
+    with pytest.raises(InputError, match="line cannot use the links' weights"):
+        NodeEmbedding(SIZES, kind="line").precompute(weighted_cliques(100))
+
+
+def test_the_wl_kernel_tells_links_apart_by_their_weights():
+    plain, heavy, same = (
+        WLKernel(SIZES).precompute(weighted_cliques(within)).vertex_features.factors[0]
+        for within in (1, 2, 2)
+    )
+    assert (heavy @ same.T)[0, 0] == pytest.approx(1)
+    assert (heavy @ plain.T)[0, 0] == pytest.approx(1 / 4)  # only the first of four colours
 
 
 def test_an_embedding_whose_library_is_missing_names_the_extra(monkeypatch):

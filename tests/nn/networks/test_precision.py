@@ -8,9 +8,10 @@ import torch
 from lightning.pytorch.plugins import DoublePrecision, MixedPrecision, Precision
 from scipy.sparse import random_array
 
+from softdhn.nn.hypergraph.additions import with_stand_ins
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.hypergraph.structure import Hypergraph, with_stand_ins
+from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.link_layers import Layer
 from softdhn.nn.networks.base import Sizes
 from softdhn.nn.networks.mix_dhn.topic_network import TopicMixture

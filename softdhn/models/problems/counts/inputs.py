@@ -57,9 +57,10 @@ def training_view(
         hidden = np.ravel_multi_index((held_out.vertices, held_out.raters), shape)
         kept &= ~np.isin(np.ravel_multi_index(pairs, shape), hidden)
     if not kept.all():
-        memberships = (pairs[0][kept], pairs[1][kept])
-        links = hypergraph.links.nonzero()
-        hypergraph = Hypergraph.from_pairs(shape[0], shape[1], memberships, links)
+        whole = hypergraph.weighted
+        incidence = whole.incidence.copy()
+        incidence.data *= kept
+        hypergraph = Hypergraph.from_matrices(incidence, whole.links, whole.hyperedge_weights)
     # A trained model takes only the columns that it knows.
     if is_trained or not (_has_any(attributes) or _has_any(dataset.vertex_attributes)):
         sizes = {SIZE: np.log1p(hypergraph.hyperedge_degrees.members)}

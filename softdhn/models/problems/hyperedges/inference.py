@@ -17,6 +17,7 @@ from softdhn.models.problems.hyperedges.mixing import Mixing, agree_with_labels_
 from softdhn.models.problems.hyperedges.split import known_hyperedges
 from softdhn.nn.conformal import COVERAGE_PERCENT
 from softdhn.nn.hypergraph.matrix import row_blocks
+from softdhn.nn.hypergraph.operators import relative_weights
 from softdhn.nn.measures import Measure, log_loss, measures, wasserstein
 
 SCORES = "mse_x100", "log_loss", "w1", "accuracy"
@@ -99,7 +100,7 @@ class Inference:
     def true_scores(self) -> dict[str, float]:
         """The scores against the histograms of all the topics, if nearly all are known."""
         dataset = self.dataset
-        incidence = self.dataset.hypergraph.incidence
+        incidence = relative_weights(dataset.hypergraph)
         assert dataset.bins is not None
         is_blank = dataset.hypergraph.hyperedge_degrees.members > 0
         needed = is_blank.sum()

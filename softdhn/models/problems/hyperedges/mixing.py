@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from softdhn.data.dataset import Dataset
-from softdhn.nn.hypergraph.operators import mean_over_hyperedges, scaled
+from softdhn.nn.hypergraph.operators import mean_over_hyperedges, relative_weights, scaled
 
 FITTING_STEPS = 20  # of iterative proportional fitting (Deming and Stephan 1940)
 
@@ -19,11 +19,13 @@ class Mixing:
         exact: Vertices × bins: what the training topics, or a row of the labels table, add.
         unknown: Vertices × (hyperedges + 1). A vertex in no hyperedge has only the last entry.
         known_counts: How many training hyperedges each vertex has.
+        is_weighted: Whether the entries of one row of `unknown` may differ.
     """
 
     exact: csr_array
     unknown: csr_array
     known_counts: np.ndarray
+    is_weighted: bool = False
 
     @classmethod
     def from_split(cls, dataset: Dataset, train: np.ndarray, labelled: np.ndarray) -> "Mixing":
@@ -37,7 +39,8 @@ class Mixing:
         exact = means @ scaled(dataset.hyperedge_topics, rows=is_known)
         if len(labelled):
             exact = exact + scaled(csr_array(dataset.labels), rows=1 - is_open)
-        return cls(exact, unknown, dataset.hypergraph.incidence @ is_known)
+        known_counts = dataset.hypergraph.incidence @ is_known
+        return cls(exact, unknown, known_counts, dataset.hypergraph.weights is not None)
 
     def histograms(self, shares: np.ndarray, vertices: np.ndarray) -> np.ndarray:
         sums = (self.exact[vertices] + self.unknown[vertices] @ shares).astype(float)
@@ -62,8 +65,9 @@ def agree_with_labels_(
     left = (dataset.labels[labelled] - means[:, train] @ dataset.hyperedge_topics[train]).clip(0)
     touched = np.setdiff1d(means.indices, train)
     means = means[:, touched]
-    members = csr_array(means.T > 0).astype(np.float32)
-    members = scaled(members, rows=1 / members.sum(1))
+    # A label says little of a hyperedge that weighs little in it.
+    members = relative_weights(dataset.hypergraph)[labelled][:, touched].T
+    members = scaled(members, rows=1 / members.sum(1).clip(min=1))
     for _ in range(FITTING_STEPS):
         wanted = np.log((left + 1e-3) / (means @ shares[touched] + 1e-3))
         rescaled = shares[touched] * np.exp(members @ wanted)

@@ -45,9 +45,9 @@ from softdhn.models.problems.hyperedges.split import (
 from softdhn.models.problems.selection_bias import TOLERATED_SHARE, SelectionTest
 from softdhn.models.record import SEEN_PARTS, TrainingRecord
 from softdhn.models.settings import AN_OBJECT, Settings
+from softdhn.nn.hypergraph.additions import with_stand_ins
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.operators import mean_over_hyperedges, mean_over_members
-from softdhn.nn.hypergraph.structure import with_stand_ins
 from softdhn.nn.measures import Measure
 from softdhn.nn.networks.base import Network
 from softdhn.nn.networks.mix_dhn.folds import smoothed_prior
@@ -151,13 +151,14 @@ class HyperedgeProblem(HistogramProblem):
     def explanation(self, predictor: Predictor, vertex: str) -> pd.DataFrame:
         place = mixtures.place_of(self.dataset, vertex)
         inferred = self.inference(predictor)
-        hyperedges = self.dataset.hypergraph.incidence[[place]].indices
+        own = mean_over_hyperedges(self.dataset.hypergraph)[[place]]
+        hyperedges = own.indices
         if place in self._labelled or not len(hyperedges):
             source = "(labels table)" if place in self._labelled else "(prior)"
             leading = {"hyperedge": [source], "weight": [1.0]}
             return beside_bins(leading, inferred.histograms(np.array([place])), self.bins.names)
         shares = inferred.used_shares(hyperedges).astype(float)
-        return mixtures.explanation_table(self.dataset, hyperedges, shares)
+        return mixtures.explanation_table(self.dataset, hyperedges, own.data[:, None] * shares)
 
     def held_out_cases(self, part: str, predictor: Predictor, outcome: Outcome) -> HeldOutCases:
         rows = self._subsampled(getattr(self.split, part), SHARES_AT_ONCE)

@@ -4,8 +4,11 @@ The errors of one vertex's hyperedges go together: what misleads about one paper
 the author's next. They do so less, the more hyperedges the vertex has, and the more are known.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor
 
 from softdhn.data.bins import Bins
@@ -76,16 +79,44 @@ def radii(mixing: Mixing, shares: np.ndarray, calibration: Calibration, bins: Bi
         novelty = calibration.novelty if bins.are_topics else 0
         draws = _Draws(measure, rank, torch.from_numpy(shares[-1]), doubt, novelty)
         counts = np.diff(unknown.indptr)
+        drawn_hyperedges = _heaviest(unknown) if mixing.is_weighted else _evenly_spaced(unknown)
         correlation = _cautious_correlations(mixing, calibration.homophily, doubt)
         for count in range(1, MOST_DRAWN + 1):
             alike = np.flatnonzero(counts.clip(max=MOST_DRAWN) == count)
             size = max(1, ENTRIES_AT_ONCE // (DRAWS * max(count, shares.shape[1])))
             for vertices in np.split(alike, range(size, len(alike), size)):
-                spaced = np.arange(count) * counts[vertices, None] // count
-                own = shares[unknown.indices[unknown.indptr[vertices, None] + spaced]]
-                found[vertices] = draws.radii(*map(torch.from_numpy, (own, correlation[vertices])))
+                hyperedges, fractions = drawn_hyperedges(vertices, count)
+                own = torch.from_numpy(shares[hyperedges])
+                found[vertices] = draws.radii(
+                    own, torch.from_numpy(correlation[vertices]), fractions
+                )
         found = (found * (1 if bins.are_ordered else farthest) + 1e-5).clip(max=farthest)
     return found * unknown.sum(1, dtype=float).clip(max=1)
+
+
+# For some vertices and a count: that many of each one's hyperedges, and their weights if unequal.
+_Choice = Callable[[np.ndarray, int], tuple[np.ndarray, Tensor | None]]
+
+
+def _evenly_spaced(unknown: csr_array) -> _Choice:
+    counts = np.diff(unknown.indptr)
+
+    def choose(vertices: np.ndarray, count: int) -> tuple[np.ndarray, None]:
+        spaced = np.arange(count) * counts[vertices, None] // count
+        return unknown.indices[unknown.indptr[vertices, None] + spaced], None
+
+    return choose
+
+
+def _heaviest(unknown: csr_array) -> _Choice:
+    by_weight = np.lexsort([-unknown.data, unknown.tocoo().row])
+
+    def choose(vertices: np.ndarray, count: int) -> tuple[np.ndarray, Tensor]:
+        entries = by_weight[unknown.indptr[vertices, None] + np.arange(count)]
+        weights = torch.from_numpy(unknown.data[entries]).float()
+        return unknown.indices[entries], weights / weights.sum(1, keepdim=True)
+
+    return choose
 
 
 class _Draws:
@@ -110,27 +141,34 @@ class _Draws:
         self.shared = self.own[-1, ::-1]
         self.coupling = self.grid[ranks[MOST_DRAWN:, :, None]]
 
-    def radii(self, shares: Tensor, correlation: Tensor) -> np.ndarray:
-        """`shares` is vertices × hyperedges × bins."""
+    def radii(
+        self, shares: Tensor, correlation: Tensor, weights: Tensor | None = None
+    ) -> np.ndarray:
+        """`shares` is vertices × hyperedges × bins. A vertex's `weights` add up to 1."""
         vertices, count, bins = shares.shape
         # A mixture of the comonotone and the independence copula: each hyperedge follows either the
         # vertex's number or its own.
         follows = self.coupling[:count] < (correlation.sqrt() * (count > 1)).numpy()
         ranks = follows * self.shared + ~follows * self.own[:count]  # hyperedges × draws × vertices
         bounds = shares.lerp(self.prior, self.doubt).cumsum(2).mul_(1 - self.novelty)
-        draw = self._draw_by_comparing if bins <= FEW_BINS else self._draw_by_searching
-        drawn = draw(ranks, bounds)
-        predicted = shares.mean(1).repeat(DRAWS, 1)
-        errors = self.measure(predicted, drawn[:, :bins]) + drawn[:, bins] / 2
+        if weights is None and bins <= FEW_BINS:
+            drawn = self._draw_by_comparing(ranks, bounds)
+        else:
+            drawn = self._draw_by_searching(ranks, bounds, weights)
+        means = shares.mean(1) if weights is None else (weights[:, :, None] * shares).sum(1)
+        errors = self.measure(means.repeat(DRAWS, 1), drawn[:, :bins]) + drawn[:, bins] / 2
         return np.sort(errors.view(DRAWS, vertices).numpy(), axis=0)[self.rank - 1]
 
-    def _draw_by_searching(self, ranks: np.ndarray, bounds: Tensor) -> Tensor:
+    def _draw_by_searching(
+        self, ranks: np.ndarray, bounds: Tensor, weights: Tensor | None = None
+    ) -> Tensor:
         """A histogram for each draw of each vertex, with one more bin for none of the topics."""
         vertices, count, bins = bounds.shape
         numbers = torch.from_numpy(self.grid.take(ranks.transpose(2, 0, 1)))
         topics = torch.searchsorted(bounds, numbers).permute(2, 0, 1)
         drawn = bounds.new_zeros(DRAWS, vertices, bins + 1)
-        return drawn.scatter_(2, topics, 1 / count, reduce="add").flatten(0, 1)
+        added = bounds.new_tensor(1 / count) if weights is None else weights.to(bounds.dtype)
+        return drawn.scatter_add_(2, topics, added.expand_as(topics)).flatten(0, 1)
 
     def _draw_by_comparing(self, ranks: np.ndarray, bounds: Tensor) -> Tensor:
         """The same, by comparing each draw with every bound, as bytes."""

@@ -12,7 +12,7 @@ from torch.nn.functional import normalize
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.diffusion import diffuse_
 from softdhn.nn.hypergraph.matrix import Matrix, blank, row_blocks
-from softdhn.nn.hypergraph.operators import degree_power, scaled
+from softdhn.nn.hypergraph.operators import mean_over_members
 from softdhn.nn.networks.base import Constants
 
 SHAPE_WIDTH = 21  # the columns of `shape_features`
@@ -58,11 +58,8 @@ def smooth_features(
             x[rows] = normalize(x[rows])
         return x.numpy()
 
-    incidence = whole.hypergraph.incidence
-    links = whole.hypergraph.links
     basis = constants.get("hyperedge_basis", torch.empty(0))
-    structure = incidence.indptr, incidence.indices, links.indptr, links.indices
-    depends_on = *structure, own.mean.numpy(), basis.numpy()
+    depends_on = *whole.hypergraph.arrays(), own.mean.numpy(), basis.numpy()
     cache = whole.hyperedge_features.cache.under("smoothed", restart, link_share, *depends_on)
     return torch.from_numpy(cache.get(compute))
 
@@ -209,8 +206,7 @@ class TopicFeatures:
         whole = whole.replace(hyperedge_features=features)
         spread = smooth_features(whole, leading, constants, TOPIC_RESTART, TOPIC_LINK_SHARE)
         self.smoothed = FeatureBlock.from_matrix(Matrix(spread.numpy()))
-        sizes = whole.hypergraph.hyperedge_degrees.members
-        members = scaled(whole.hypergraph.members, rows=degree_power(sizes, -0.5))
+        members = mean_over_members(whole.hypergraph).sqrt()
         self.members = FeatureBlock.from_matrix(Matrix(members))
         self._uses = count * mean.abs()[:, None] + 1 if are_words else torch.ones(width, 1)
 

@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.hypergraph.operators import degree_power
+from softdhn.nn.hypergraph.operators import degree_power, relative_weights
 from softdhn.nn.hypergraph.structure import Hypergraph
 
 FOLDS = 5
@@ -51,7 +51,7 @@ class Folds(NamedTuple):
 class Unfolded(NamedTuple):
     """A hypergraph in which each fold's vertices belong to their own copies of their hyperedges.
 
-    The originals come first, and a vertex's hyperedges keep their order.
+    The originals come first, and a vertex's hyperedges keep their order and their weights.
     """
 
     hypergraph: Hypergraph
@@ -63,7 +63,8 @@ def unfold(hypergraph: Hypergraph, folds: Folds) -> Unfolded:
     vertices, count = hypergraph.incidence.shape
     view_of = np.full(vertices, FOLDS)
     view_of[folds.vertices] = folds.folds
-    members, hyperedges = hypergraph.incidence.tocoo().coords
+    memberships = hypergraph.weighted.incidence.tocoo()
+    members, hyperedges = memberships.coords
     held_out = view_of[members] < FOLDS
     places = hyperedges.astype(np.int64)
     # A copy is known by one number: its hyperedge × VIEWS + its view.
@@ -72,9 +73,11 @@ def unfold(hypergraph: Hypergraph, folds: Folds) -> Unfolded:
     )
     places[held_out] = count + copy_of
     rows = torch.from_numpy(np.concatenate([np.arange(count) * VIEWS + FOLDS, copies]))
-    no_links = places[:0], places[:0]
-    copied = Hypergraph.from_pairs(vertices, len(rows), (members, places), no_links)
-    return Unfolded(copied, rows // VIEWS, rows % VIEWS)
+    originals = rows // VIEWS
+    incidence = csr_array((memberships.data, (members, places)), (vertices, len(rows)))
+    weights = hypergraph.hyperedge_weights_or_ones()[originals.numpy()]
+    copied = Hypergraph.from_matrices(incidence, hyperedge_weights=weights)
+    return Unfolded(copied, originals, rows % VIEWS)
 
 
 class TopicFolds(NamedTuple):
@@ -97,7 +100,7 @@ class TopicFolds(NamedTuple):
         # A label says less of each hyperedge, the more of them its vertex has.
         labelled = np.flatnonzero(labels.any(1))
         strengths = degree_power(hypergraph.vertex_degrees[labelled], -0.5)
-        witnesses = csr_array(hypergraph.incidence[labelled].T * strengths)
+        witnesses = csr_array(relative_weights(hypergraph)[labelled].T * strengths)
         rows = np.union1d(known, np.flatnonzero(witnesses.sum(1)))
         suggested = torch.from_numpy(witnesses[rows] @ labels[labelled].numpy())[:, None]
         support = suggested.sum(2, keepdim=True)

@@ -74,7 +74,9 @@ class Evidence:
         self.touched = torch.from_numpy(means.indices).long().unique()
         means = means[:, self.touched.numpy()]
         self._means = Matrix(means)
-        self._sums = Matrix((means.T > 0).tocsr())
+        # A label says little of a hyperedge that weighs little in it.
+        strengths = operators.relative_weights(whole.hypergraph)[folds.vertices]
+        self._sums = Matrix(strengths[:, self.touched.numpy()].T.tocsr())
         # How many of each hyperedge's members have their label in each view.
         self.witnesses = torch.zeros(whole.hypergraph.hyperedge_count, VIEWS, 1)
         self.witnesses[self.touched] = _times(self._sums, folds.visible)

@@ -118,7 +118,8 @@ class MixDHN(Network):
 
     def contributions(self, batch: Batch) -> Tensor:
         histograms = self._each_histogram(batch.hyperedge_features, batch.device).double()
-        return histograms * self.vertex_logits(batch).double().softmax(1)
+        tilt = self.vertex_logits(batch).double().softmax(1)
+        return batch.membership_shares()[:, None] * histograms * tilt
 
     def histograms(self, inputs: Tensor) -> Tensor:
         """The histograms of the hyperedges whose rows of the precomputed features are `inputs`."""

@@ -13,11 +13,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from softdhn.nn.hypergraph.additions import without_stand_ins
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.diffusion import diffuse_
-from softdhn.nn.hypergraph.matrix import Matrix, row_blocks
-from softdhn.nn.hypergraph.operators import degree_power
-from softdhn.nn.hypergraph.structure import without_stand_ins
+from softdhn.nn.hypergraph.matrix import row_blocks
+from softdhn.nn.hypergraph.operators import mean_over_hyperedges, mean_over_links, mean_over_members
 from softdhn.nn.networks.base import Constants
 from softdhn.nn.networks.mix_dhn.features import (
     SHAPE_WIDTH,
@@ -118,10 +118,8 @@ class TopicEvidence:
     def _second_round(self, guess: Tensor) -> Iterator[tuple[str, Tensor]]:
         whole = self.whole
         features = self.described
-        linked = torch.from_numpy(degree_power(whole.hypergraph.hyperedge_degrees.linked, -1))
-        yield "links", (Matrix(whole.hypergraph.undirected_links) @ guess).mul_(linked[:, None])
-        degrees = torch.from_numpy(degree_power(whole.hypergraph.vertex_degrees, -1))
-        own_share = whole.mean_over_members(degrees[:, None])
+        yield "links", whole.operator(mean_over_links) @ guess
+        own_share = whole.memo(_returning_shares)
         of_members = whole.mean_over_members(whole.mean_over_hyperedges(guess))
         of_members.addcmul_(own_share, guess, value=-1)
         yield "members", of_members.div_(1 + MEMBERS_PRIOR - own_share)
@@ -143,6 +141,13 @@ class TopicEvidence:
             floor = VARIANCE_FLOOR * variance.mean(1, keepdim=True) + 1e-14
             yield name, scores.div_((variance + floor).sqrt())
             del scores
+
+
+def _returning_shares(whole: Batch) -> Tensor:
+    """Hyperedges × 1: how much of its members' mean over their hyperedges is its own."""
+    hypergraph = whole.hypergraph
+    there_and_back = mean_over_members(hypergraph) * mean_over_hyperedges(hypergraph).T
+    return torch.from_numpy(there_and_back.sum(1))[:, None]
 
 
 class TopicInputs(NamedTuple):

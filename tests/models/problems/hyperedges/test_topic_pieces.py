@@ -13,8 +13,9 @@ from softdhn.models.problems.hyperedges.calibration import Calibration, homophil
 from softdhn.models.problems.hyperedges.mixing import Mixing
 from softdhn.models.problems.hyperedges.uncertainty import radii, squared_errors
 from softdhn.models.problems.selection_bias import are_clustered
+from softdhn.nn.hypergraph.additions import with_stand_ins, without_stand_ins
 from softdhn.nn.hypergraph.matrix import Matrix
-from softdhn.nn.hypergraph.structure import Hypergraph, with_stand_ins, without_stand_ins
+from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.networks.mix_dhn.features import FeatureBlock, ridge_predictions
 from tests.samples import random_batch
 
