@@ -72,8 +72,8 @@ def test_the_penalty_covers_every_real_membership(method):
     )
     logits = module(whole)
     expected = module.loss(logits[train], torch.from_numpy(DATASET.labels[train]))
-    memberships = map(torch.from_numpy, np.int64(DATASET.hypergraph.incidence.nonzero()))
-    expected += 2 * smoothness_penalty(module.loss, logits, *memberships)
+    real = whole.replace(hypergraph=DATASET.hypergraph)
+    expected += 2 * smoothness_penalty(module.loss, logits, real)
     (example,) = run.data.train_dataloader()
     torch.testing.assert_close(module.training_step(example, 0)["loss"], expected)
 

@@ -107,7 +107,7 @@ def test_mix_dhn_explains_its_self_loop_and_predicts_other_data():
     assert len(expected.hyperedges) == 30
     fit.save("a.ckpt")
     model = softdhn.load_model("a.ckpt")
-    pd.testing.assert_frame_equal(model.predict(dataset), expected.frame(), atol=1e-5)
+    pd.testing.assert_frame_equal(model.outcome(dataset).frame(), expected.frame(), atol=1e-5)
 
     shares = expected.frame().set_index("vertex").iloc[:, 1:]
     for vertex, hyperedges in {"7": {"7"}, "150": set()}.items():
