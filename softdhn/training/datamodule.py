@@ -33,7 +33,7 @@ class HypergraphDataModule(LightningDataModule):
 
     Args:
         dataset: A name from `softdhn data list`, or a dataset folder. From Python, also what
-            `load_dataset` or `dataset_from_frames` returned. Default: the one that a checkpoint
+            a function such as `dataset_from_arrays` returned. Default: the one that a checkpoint
             was trained on, and otherwise `demo`.
         keywords: The `--data.*` options.
 
@@ -161,7 +161,7 @@ class HypergraphDataModule(LightningDataModule):
         return self.scoring_loader("test")
 
     def predict_dataloader(self) -> "Loader":
-        """Every vertex, in the order of their sorted ids."""
+        """Every vertex, in the order of the dataset's `vertices`."""
         batcher = self._prepared().batcher
         vertices = self._shard(np.arange(len(self.problem.dataset.vertices)))
         return self._loader(lambda _: VertexBatch(batcher, vertices), 1)
