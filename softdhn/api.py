@@ -123,7 +123,7 @@ def benchmark(
     seed: int | None = None,
     axes: Mapping[str, Sequence[Any]] | None = None,
     metrics: str | Sequence[str] | None = None,
-    reference: str | None = None,
+    reference: str | type | None = None,
     correction: str | None = None,
     keep: str | Sequence[str] | None = None,
     workers: int = 1,
@@ -178,7 +178,7 @@ def benchmark(
         "splits": splits,
         "trials": trials,
         "metrics": metrics,
-        "reference": reference,
+        "reference": reference.__name__ if isinstance(reference, type) else reference,
         "correction": correction,
         "keep": keep,
     }

@@ -15,7 +15,7 @@ from softdhn.experiments.sweep import (
     why_not_tunable,
 )
 from softdhn.experiments.tuning import Tuning
-from softdhn.experiments.whole_study import FILES, check_study, run_study
+from softdhn.experiments.whole_study import FILES, check_study, run_study, untuned_notes
 from softdhn.models.options import given_only
 from softdhn.models.problems.choosing import dataset_of
 from softdhn.nn.metrics import metric_class
@@ -43,7 +43,8 @@ def tune(command: str, arguments: list[str]) -> None:
     storage = given.storage or sqlite_url(out / "optuna.db")
     tuning = Tuning(sweep, shared, dataset_of(run_settings(shared)), storage)
     say_notes(tuning.dataset.notes)
-    say_notes(check_study(tuning, is_of_a_method(given.file)))
+    check_study(tuning, is_of_a_method(given.file))
+    say_notes(untuned_notes(tuning))
     if done := len(tuning.finished()):
         print_line(f"Reusing {done} finished trials of the same settings, data and code.")
     try:

@@ -15,6 +15,8 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+import psutil
+
 import softdhn
 from softdhn.experiments.live_code import live_checksum
 from softdhn.models.class_paths import is_of_this_process
@@ -115,17 +117,20 @@ def _require_as_imported(name: str, source: Path, checksum: str) -> None:
     if module is None or spec is None or type(spec.loader) is not SourceFileLoader:
         return
     if name not in _imported or _imported[name][0] is not spec:  # reloading gives a new one
-        written = _compiled(source)
-        # A function that was deleted from the file stays in a reloaded module.
-        names = {code.co_qualname for code in written} - {"<lambda>"}
-        is_edited = any(
-            code.co_qualname in names for code in _functions_of(module, source) - written
-        )
-        _imported[name] = spec, None if is_edited else checksum
+        _imported[name] = spec, None if _runs_older_code(module, source) else checksum
     if _imported[name][1] != checksum:
         raise InputError(
             f"{source} has changed since Python imported it. Reload it, or start Python again"
         )
+
+
+def _runs_older_code(module: ModuleType, source: Path) -> bool:
+    if source.stat().st_mtime < psutil.Process().create_time():
+        return False
+    written = _compiled(source)
+    # A function that was deleted from the file stays in a reloaded module.
+    names = {code.co_qualname for code in written} - {"<lambda>"}
+    return any(code.co_qualname in names for code in _functions_of(module, source) - written)
 
 
 def _functions_of(module: ModuleType, source: Path) -> set[CodeType]:

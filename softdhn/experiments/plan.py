@@ -156,7 +156,10 @@ def read_plan(name: str | None, fields: dict[str, Any], options: dict[str, list[
         Plan, origin, content | fields | {"options": fixed, "axes": axes}, FORMAT
     )
     metrics = dict.fromkeys(map(checked_metric, plan.metrics))
-    return plan.model_copy(update={"metrics": list(metrics)})
+    reference = plan.reference
+    if reference in plan.methods and is_yaml_file(reference):  # its row has its name
+        reference = Method.from_source(reference).name or reference
+    return plan.model_copy(update={"metrics": list(metrics), "reference": reference})
 
 
 def is_a_method(entry: Config) -> bool:

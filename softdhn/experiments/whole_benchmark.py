@@ -34,6 +34,8 @@ class BenchmarkResult:
     Attributes:
         results: As in results.csv: a row for each fit.
         best: Of those rows, the one that did best on validation, for each dataset and task.
+        table: What `summary`, `ranks`, `latex` and `markdown` are views of.
+        notes: What the command would say first, as of settings that are not tuned.
         folder: Where the files are.
         run_id: That of the parent run in MLflow, unless the trainer's `logger` is false.
     """
@@ -41,6 +43,7 @@ class BenchmarkResult:
     results: pd.DataFrame = field(repr=False)
     best: pd.DataFrame = field(repr=False)
     table: ResultsTable = field(repr=False)
+    notes: list[str] = field(repr=False)
     folder: Path
     run_id: str | None
 
@@ -85,7 +88,9 @@ def run_benchmark(benchmark: Benchmark, outputs: Outputs, workers: int) -> Bench
         table = compare(
             results, axes, plan.published, plan.metrics, plan.reference, plan.correction
         )
-        result = BenchmarkResult(results, _best(results), table, outputs.folder, parent.id or None)
+        result = BenchmarkResult(
+            results, _best(results), table, benchmark.notes, outputs.folder, parent.id or None
+        )
         with outputs.stage() as scratch:
             write_csv(results, scratch / "results.csv")
             write_csv(result.summary, scratch / "summary.csv")

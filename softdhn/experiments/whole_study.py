@@ -44,6 +44,7 @@ class TuneResult:
         trials: As in trials.csv.
         importances: As in importances.csv.
         study: Optuna's own object, for its plots and its queries.
+        notes: Why any setting of the space was not tuned.
         run_id: That of the study's run in MLflow, unless the trainer's `logger` is false.
     """
 
@@ -53,11 +54,12 @@ class TuneResult:
     trials: pd.DataFrame = field(repr=False)
     importances: pd.DataFrame = field(repr=False)
     study: optuna.Study = field(repr=False)
+    notes: list[str] = field(repr=False)
     run_id: str | None
 
 
-def check_study(tuning: Tuning, is_of_a_method: bool) -> list[str]:
-    """Refuses a setting that would change nothing, and returns a note on each that is not tuned.
+def check_study(tuning: Tuning, is_of_a_method: bool) -> None:
+    """Refuses a setting that would change nothing.
 
     A method's sweep serves every dataset, and a stored study must go on, so those only lose it.
     """
@@ -68,6 +70,10 @@ def check_study(tuning: Tuning, is_of_a_method: bool) -> list[str]:
     if untuned and not (is_of_a_method or tuning.finished()):
         raise refusal(f"tuning {untuned[0]}", tuning.unused[untuned[0]])
     tuning.require_possible()
+
+
+def untuned_notes(tuning: Tuning) -> list[str]:
+    untuned = (name for name in tuning.sweep.space if name in tuning.unused)
     return [f"{name} is not tuned: {tuning.unused[name]}" for name in untuned]
 
 
@@ -97,6 +103,7 @@ def run_study(tuning: Tuning, outputs: Outputs, workers: int) -> TuneResult:
         trials=trials,
         importances=measured,
         study=tuning.study,
+        notes=untuned_notes(tuning),
         run_id=tracked.id or None,
     )
 

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from functools import cache
-from types import NoneType
+from types import FunctionType, NoneType
 from typing import Any, get_args, get_type_hints
 
 from pydantic import TypeAdapter
@@ -109,6 +109,11 @@ def plain_values(value: Any) -> Any:
         return os.fspath(value)
     if isinstance(value, str | int | float | None):
         return value
+    if isinstance(value, FunctionType):
+        raise InputError(
+            f"options must be plain values or classes, to be saved; make {value.__name__} the "
+            "`__call__` of a class, and give that"
+        )
     raise InputError(
         "options must be plain values or classes, to be saved; "
         f"give {{'class_path': {type(value).__name__!r}, 'init_args': {{...}}}} for this object"

@@ -175,14 +175,14 @@ class TrackedRun(Logger):
 
     def log_setup(self, settings: Settings, dataset: Dataset, tuned: Collection[str] = ()) -> None:
         """Logs the dataset and the settings, except the `tuned` ones, which have no one value."""
-        self.log_dataset(dataset)
-        values = dotted(settings.as_config())
+        values = dotted(settings.as_config()) | {"data.dataset": dataset.source or dataset.name}
         changes_method = not {"model.network", "model.loss"}.isdisjoint(tuned)
         values["method"] = "tuned" if changes_method else method_name(settings)
         values["preset"] = settings.method
         inside = tuple(f"{name}." for name in tuned)
         fixed = (name for name in values if not f"{name}.".startswith(inside))
         self.log_hyperparams({name: values[name] for name in fixed})
+        self.log_dataset(dataset)  # last, so that its parameter takes no request of its own
 
     def log_dataset(self, dataset: Dataset) -> None:
         self.log_hyperparams({"data.dataset": dataset.source or dataset.name})

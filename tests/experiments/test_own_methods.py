@@ -2,6 +2,8 @@
 
 import importlib
 import json
+import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -15,6 +17,7 @@ import softdhn
 from softdhn.experiments.checksums import OwnCode
 from softdhn.models.class_paths import class_path
 from softdhn.utils.errors import SoftdhnWarning
+from tests.manual import examples
 from tests.processes import Process
 from tests.samples import OWN_NETWORK, small_frames
 
@@ -70,7 +73,7 @@ def tuned_names(folder):
 
 def test_each_method_is_tuned_on_each_split_in_its_own_space(softdhn_cli, store):
     Path("plain.yaml").write_text("{name: plain, model: {network: hgnn, loss: own_parts.Focal}}")
-    methods = ["--methods", "mine.yaml", "plain.yaml", "prior", "--reference", "mine"]
+    methods = ["--methods", "mine.yaml", "plain.yaml", "prior", "--reference", "mine.yaml"]
     command = ["benchmark", "--datasets", "small", *methods, "--splits", 2, "--trials", 2]
     command += ["--trainer.max_epochs", 2, "--out", "out"]
     printed = softdhn_cli(*command)
@@ -160,6 +163,7 @@ def test_python_gives_what_the_commands_give(softdhn_cli, capsys):
     assert score == pytest.approx(pd.read_csv("b/results.csv")["mse_x100"].item())
     assert score == softdhn.fit(dataset, tuned.config).metrics["test/mse_x100"]
     assert result.latex == (result.folder / "results.tex").read_text()
+    assert ["model.epsilon is not tuned" in each.notes[0] for each in (tuned, result)] == [True] * 2
     assert "| method | held |" in str(result)
 
 
@@ -269,6 +273,7 @@ def test_workers_get_a_scripts_classes_and_do_not_run_it_again():
         ({"methods": {"name": "a", "sweep": 3}, "trials": 1}, "must hold `space`"),
         ({"methods": {"name": "a", "sweep": {"space": {"model.x": [1]}}}, "trials": 1}, "model.x"),
         ({"model": {"loss": torch.nn.MSELoss()}}, "plain values or classes"),
+        ({"model": {"loss": lambda logits, target: 0}}, "`__call__` of a class"),
         ({"model": "dhn"}, "takes a dictionary"),
         ({"model": {"lr": 0.1}, "axes": {"model.lr": [1, 2]}}, "both an option and an axis"),
         ({"axes": {"model.lr": 0.1}}, "takes a list"),
@@ -290,3 +295,28 @@ def test_datasets_in_memory_need_different_names():
     datasets = [softdhn.dataset_from_frames(**small_frames(seed=seed)) for seed in (0, 1)]
     with pytest.raises(softdhn.InputError, match="two of the datasets are called frames"):
         softdhn.benchmark(datasets, "prior")
+
+
+def test_the_manuals_method_works_as_it_says(softdhn_cli, monkeypatch):
+    """Its examples, on the small dataset and with fewer fits."""
+    page = "training.md"
+    (network,) = examples("lightning.md", "Your own network")
+    (method,) = examples(page, "A method of your own", "yaml")
+    (commands,) = examples(page, "A method of your own", "sh")
+    (code,) = examples(page, "From Python")
+    Path("my_networks.py").write_text(network)
+    Path("two-way.yaml").write_text(re.sub(r"max_epochs: \d+", "max_epochs: 2", method))
+    monkeypatch.setitem(sys.modules, "my_networks", None)  # so that it is forgotten afterwards
+    del sys.modules["my_networks"]
+    for line in commands.splitlines()[1:]:
+        fewer = re.sub(r"--(trials|splits) \d+", r"--\1 1", line)
+        dataset = "--datasets" if "benchmark" in line else "--data.dataset"
+        quick = [dataset, "small"] + ["--trainer.max_epochs", 2] * ("benchmark" in line)
+        printed = softdhn_cli(*shlex.split(fewer)[1:], *quick)
+        assert "two-way" in printed or "model.options.direction" in printed
+
+    names = {"__name__": "__main__"}
+    fewer = re.sub(r'(trials=|splits=|"max_epochs": )\d+', r"\g<1>1", code)
+    exec(fewer.replace('"demo"', '"small"'), names)
+    assert names["table"].summary["row"].nunique() == 3
+    assert names["result"].metrics["test/mse_x100"] > 0
