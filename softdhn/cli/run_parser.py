@@ -253,6 +253,8 @@ class _ReadConfig(argparse.Action):
     def __call__(self, parser: Any, given: Any, source: Any, flag: str | None = None) -> None:
         configs: _ConfigsRead = parser.configs
         layer = _read_config(source, configs.files)
+        if "name" in layer or "sweep" in layer:
+            raise InputError(f"{source} is a method; give it as --method")
         ours = {name: layer.pop(name, None) for name in ("method", "model", "data")}
         checked = checked_layer(ours)
         configs.method = ours["method"] or configs.method

@@ -57,7 +57,9 @@ def _dots(comparison: ResultsTable) -> Figure:
             panel.errorbar(entry.mean, rows.index(row), xerr=entry.deviation, fmt="o", color=colour)
         names = [escape_math(row) if panel in panels[::across] else "" for row in rows]
         panel.set_yticks(range(len(rows)), names)
-        panel.set(title=escape_math(title), ylim=(len(rows) - 0.5, -0.5))
+        shown = column.group if len(comparison.metrics) > 1 else title
+        panel.locator_params(axis="x", nbins=5)  # more would overlap
+        panel.set(title=escape_math(shown), ylim=(len(rows) - 0.5, -0.5))
         panel.set_xlabel(described(column.metric))
         panel.grid(alpha=0.3)
     against = escape_math(comparison.reference or "the best")

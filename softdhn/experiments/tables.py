@@ -20,6 +20,7 @@ from softdhn.experiments.comparison import (
 _MARKS = {"tied": " †", "undecided": " ?"}
 # After the \\ that ends a row, LaTeX would take [ and * for its arguments.
 _LATEX = {"[": "{[}", "*": "{*}", "|": r"\textbar{}", "\n": " ", "₁": "$_1$", "†": r"$\dagger$"}
+_AT_MOST_A_LINE_WIDE = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 
 def grid(
@@ -90,15 +91,22 @@ def latex(comparison: ResultsTable) -> str:
     header, *rows, sizes = map(_latex_row, cells)
     if len({column.group for column in comparison.columns.values()}) < len(comparison.columns):
         header = _latex_header_by_metric(comparison)
+    tabular = [
+        rf"\begin{{tabular}}{{l{'c' * (len(cells[0]) - 1)}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\midrule", sizes, r"\bottomrule"),
+        r"\end{tabular}",
+    ]
+    packages = "booktabs"
+    if len(comparison.metrics) > 1:  # it may be wider than the page
+        packages += ",graphicx"
+        tabular = [_AT_MOST_A_LINE_WIDE + "{%", *tabular[:-1], tabular[-1] + "}"]
     return "\n".join(
         [
-            r"% Needs \usepackage{booktabs}.",
+            rf"% Needs \usepackage{{{packages}}}.",
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{_latex_text(comparison.caption)} The best is in bold.}}",
-            rf"\begin{{tabular}}{{l{'c' * (len(cells[0]) - 1)}}}",
-            *(r"\toprule", header, r"\midrule", *rows, r"\midrule", sizes, r"\bottomrule"),
-            r"\end{tabular}",
+            *tabular,
             "\\end{table}\n",
         ]
     )
@@ -118,8 +126,9 @@ def _latex_header_by_metric(comparison: ResultsTable) -> str:
     names = [_latex_text(comparison.corner)]
     for column in columns:
         name = described(column.metric).removeprefix("test ") if column.metric else ""
-        is_up = isinstance(column, Column) and higher_is_better(column.metric)
-        names.append(_latex_text(name) + (r" $\uparrow$" if is_up else r" $\downarrow$"))
+        names.append(_latex_text(name))
+        if isinstance(column, Column):
+            names[-1] += r" $\uparrow$" if higher_is_better(column.metric) else r" $\downarrow$"
     return "\n".join([_latex_row(spans), " ".join(rules), _latex_row(names)])
 
 

@@ -164,15 +164,15 @@ def test_several_metrics_stand_under_their_dataset():
     comparison = compare(table, [], metrics=["mse_x100", "cosine"])
     latex = tables.latex(comparison).splitlines()
     assert "higher is better for test Cosine, and otherwise lower" in latex[3]
-    assert latex[4:8] == [
+    assert latex[5:9] == [
         r"\begin{tabular}{lcccccc}",
         r"\toprule",
         r" & \multicolumn{2}{c}{x\_1} & \multicolumn{2}{c}{y} & \multicolumn{2}{c}{mean rank} \\",
         r"\cmidrule(lr){2-3} \cmidrule(lr){4-5} \cmidrule(lr){6-7}",
     ]
-    arrows = re.findall(r"\\(\w+)arrow", latex[8])
-    assert arrows == ["down", "up", "down", "up", "down", "down"]
+    arrows = re.findall(r"\\(\w+)arrow", latex[9])
+    assert arrows == ["down", "up", "down", "up"]
     assert (
-        latex[10] == r"a & \textbf{1.00} & 0.250 & \textbf{1.00} & 0.250 & \textbf{1.00} & 2.00 \\"
+        latex[11] == r"a & \textbf{1.00} & 0.250 & \textbf{1.00} & 0.250 & \textbf{1.00} & 2.00 \\"
     )
     assert len(plot_results(table, [], comparison).axes) == 4

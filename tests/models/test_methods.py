@@ -47,6 +47,7 @@ def test_it_fits_as_its_settings_would_and_outlives_its_file(softdhn_cli, refuse
     spelled = softdhn.fit("small", model=MINE["model"], trainer=MINE["trainer"])
     assert score("a") == spelled.metrics["test/mse_x100"]
 
+    assert "give it as --method" in refused("fit", "--config", "mine.yaml")
     test = ["test", "--ckpt_path", "a/best.ckpt"]
     assert "name it too" in refused(*test)
     assert f"{score('a'):.4f}" in softdhn_cli(*test, "--method", "mine.yaml")
