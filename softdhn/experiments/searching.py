@@ -41,13 +41,14 @@ def sampler_for(spec: ClassSpec, seed: int, trial: int) -> samplers.BaseSampler:
     if make in _GRID_SAMPLERS:
         raise InputError("for a grid, write `sampler: grid`; its points are those of `space`")
     if "seed" in open_arguments(make):
-        # The trials of a quasi-random search are the points of one sequence.
-        is_sequence = getattr(make, "func", make) is samplers.QMCSampler
         given = arguments.get("seed", seed)
         if type(given) is not int or given < 0:
             raise InputError(f"the sampler's seed must be a whole number; got {given!r:.80}")
-        entropy = np.random.SeedSequence([given, 0 if is_sequence else trial])
-        arguments["seed"] = int(entropy.generate_state(1)[0])
+        own = int(np.random.SeedSequence([given, trial]).generate_state(1)[0])
+        arguments["seed"] = own
+        # The trials of a quasi-random search are the points of one sequence.
+        if getattr(make, "func", make) is samplers.QMCSampler:
+            arguments |= {"seed": given, "independent_sampler": samplers.RandomSampler(own)}
     return _built("sampler", make, arguments, samplers.BaseSampler)
 
 

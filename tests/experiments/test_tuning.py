@@ -368,9 +368,11 @@ def test_a_sampler_and_a_pruner_are_obeyed_and_have_their_own_studies(searched):
     assert len({*rates(searched(4, sampler=seeded)), *rates(searched(4, sampler="random"))}) == 7
 
 
-@pytest.mark.parametrize("sampler", ["gp", "NSGAIISampler"])
-def test_optunas_other_samplers_run(searched, sampler):
-    assert len(searched(6, sampler=sampler, pruner="hyperband").finished()) == 6
+@pytest.mark.parametrize("sampler", ["gp", "qmc", "NSGAIISampler"])
+def test_optunas_other_samplers_vary_a_choice(searched, sampler):
+    space = {"model.lr": {"low": 0.01, "high": 1}, "model.hidden": list(range(8, 40))}
+    finished = searched(6, space=space, sampler=sampler, pruner="hyperband").finished()
+    assert len({trial.params["model.hidden"] for trial in finished}) > 3
 
 
 def test_a_grid_tries_each_point_once_whatever_interrupts_it(searched, monkeypatch):
