@@ -91,7 +91,9 @@ class ResultsTable(NamedTuple):
     @property
     def caption(self) -> str:
         metrics = list(dict.fromkeys(column.metric for column in self.columns.values()))
-        names = (" and " if self.metrics else " or ").join(map(described, metrics))
+        *others, last = map(described, metrics)
+        word = "and" if self.metrics else "or"
+        names = f"{', '.join(others)} {word} {last}" if others else last
         names = names[0].upper() + names[1:]
         if self.splits == 1:
             sentences = [f"{names} on one split; {_direction(metrics)}."]
@@ -109,8 +111,8 @@ class ResultsTable(NamedTuple):
     def _about_tests(self) -> Iterator[str]:
         verdicts = {e.verdict for column in self.columns.values() for e in column.entries.values()}
         if verdicts - {"best", "reference", "unranked"}:
-            is_corrected = self.correction == "holm"
-            corrected = ", with Holm's correction within each column" if is_corrected else ""
+            family = "for each dataset and metric"
+            corrected = f", with Holm's correction {family}" if self.correction == "holm" else ""
             yield f"p is from a paired t-test against {self.reference or 'the best'}{corrected}."
         if "tied" in verdicts:
             yield f"†: tied with it (p ≥ {SIGNIFICANCE})."

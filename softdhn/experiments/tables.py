@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable
-from itertools import groupby
 
 from pylatexenc.latexencode import unicode_to_latex
 
@@ -20,6 +19,7 @@ from softdhn.experiments.comparison import (
 _MARKS = {"tied": " †", "undecided": " ?"}
 # After the \\ that ends a row, LaTeX would take [ and * for its arguments.
 _LATEX = {"[": "{[}", "*": "{*}", "|": r"\textbar{}", "\n": " ", "₁": "$_1$", "†": r"$\dagger$"}
+_LATEX["×"] = r"$\times$"  # the one for text comes from a bitmap font
 _AT_MOST_A_LINE_WIDE = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 
@@ -88,48 +88,52 @@ def markdown(comparison: ResultsTable) -> str:
 
 def latex(comparison: ResultsTable) -> str:
     cells = grid(comparison, _latex_text, r"\textbf{{{}}}".format)
-    header, *rows, sizes = map(_latex_row, cells)
-    if len({column.group for column in comparison.columns.values()}) < len(comparison.columns):
-        header = _latex_header_by_metric(comparison)
-    tabular = [
-        rf"\begin{{tabular}}{{l{'c' * (len(cells[0]) - 1)}}}",
-        *(r"\toprule", header, r"\midrule", *rows, r"\midrule", sizes, r"\bottomrule"),
-        r"\end{tabular}",
-    ]
-    packages = "booktabs"
-    if len(comparison.metrics) > 1:  # it may be wider than the page
-        packages += ",graphicx"
-        tabular = [_AT_MOST_A_LINE_WIDE + "{%", *tabular[:-1], tabular[-1] + "}"]
+    if len(comparison.metrics) > 1:
+        packages = "booktabs,graphicx"
+        tabular = f"{_AT_MOST_A_LINE_WIDE}{{%\n{_tabular_by_metric(comparison, cells)}}}"
+    else:
+        packages = "booktabs"
+        header, *rows, sizes = map(_latex_row, cells)
+        tabular = _tabular(len(cells[0]), [[header], rows, [sizes]])
     return "\n".join(
         [
             rf"% Needs \usepackage{{{packages}}}.",
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{_latex_text(comparison.caption)} The best is in bold.}}",
-            *tabular,
+            tabular,
             "\\end{table}\n",
         ]
     )
 
 
-def _latex_header_by_metric(comparison: ResultsTable) -> str:
-    """Two rows: each dataset spans its metrics, and an arrow says which way is better."""
+def _tabular_by_metric(comparison: ResultsTable, cells: list[list[str]]) -> str:
+    """A column for each metric, and a block of rows for each dataset, as a page is narrow."""
     columns: list[Column | MeanRanks] = [*comparison.columns.values(), *comparison.ranks]
-    spans = [""]
-    rules = []
-    first = 2
-    for group, members in groupby(column.group for column in columns):
-        count = len(list(members))
-        spans.append(rf"\multicolumn{{{count}}}{{c}}{{{_latex_text(group)}}}")
-        rules.append(rf"\cmidrule(lr){{{first}-{first + count - 1}}}")
-        first += count
-    names = [_latex_text(comparison.corner)]
-    for column in columns:
-        name = described(column.metric).removeprefix("test ") if column.metric else ""
-        names.append(_latex_text(name))
-        if isinstance(column, Column):
-            names[-1] += r" $\uparrow$" if higher_is_better(column.metric) else r" $\downarrow$"
-    return "\n".join([_latex_row(spans), " ".join(rules), _latex_row(names)])
+    metrics = list(dict.fromkeys(column.metric for column in columns))
+    header, *rows, sizes = cells
+    blocks = [[_latex_row([header[0], *map(_metric_heading, metrics)])]]
+    for group in dict.fromkeys(column.group for column in columns):
+        places = {each.metric: at for at, each in enumerate(columns, 1) if each.group == group}
+        size = max(sizes[place] for place in places.values())
+        title = _latex_text(group) + (f", tested on {size}" if size else "")
+        block = [_latex_row([rf"\multicolumn{{{len(metrics) + 1}}}{{l}}{{\textit{{{title}}}}}"])]
+        for row in rows:
+            scores = [row[places[metric]] if metric in places else "" for metric in metrics]
+            block.append(_latex_row([row[0], *scores]))
+        blocks.append(block)
+    return _tabular(len(metrics) + 1, blocks)
+
+
+def _metric_heading(metric: str) -> str:
+    arrow = r"$\uparrow$" if higher_is_better(metric) else r"$\downarrow$"
+    return f"{_latex_text(described(metric).removeprefix('test '))} {arrow}"
+
+
+def _tabular(width: int, blocks: list[list[str]]) -> str:
+    body = "\n\\midrule\n".join(map("\n".join, blocks))
+    begin = rf"\begin{{tabular}}{{l{'c' * (width - 1)}}}"
+    return "\n".join([begin, r"\toprule", body, r"\bottomrule", r"\end{tabular}"])
 
 
 def _latex_row(cells: list[str]) -> str:

@@ -1,4 +1,3 @@
-import re
 from itertools import combinations
 
 import numpy as np
@@ -157,22 +156,25 @@ def test_mean_ranks_follow_each_metric_and_put_a_failure_last():
     assert ranks(table[:-1]) == ranks(table[:-2]) == pytest.approx(rankdata(means, axis=1).mean(0))
 
 
-def test_several_metrics_stand_under_their_dataset():
+def test_with_several_metrics_each_dataset_is_a_block_of_rows():
     scores = {"a": [1.0], "b": [2.0]}
     table = pd.concat([results(scores, name) for name in ("x_1", "y")], ignore_index=True)
     table["cosine"] = table["mse_x100"] / 4
     comparison = compare(table, [], metrics=["mse_x100", "cosine"])
     latex = tables.latex(comparison).splitlines()
     assert "higher is better for test Cosine, and otherwise lower" in latex[3]
-    assert latex[5:9] == [
-        r"\begin{tabular}{lcccccc}",
+    scored = [r"a & \textbf{1.00} & 0.250 \\", r"b & 2.00 & \textbf{0.500} \\", r"\midrule"]
+    assert latex[5:-3] == [
+        r"\begin{tabular}{lcc}",
         r"\toprule",
-        r" & \multicolumn{2}{c}{x\_1} & \multicolumn{2}{c}{y} & \multicolumn{2}{c}{mean rank} \\",
-        r"\cmidrule(lr){2-3} \cmidrule(lr){4-5} \cmidrule(lr){6-7}",
+        r"method & 100 $\times$ MSE $\downarrow$ & Cosine $\uparrow$ \\",
+        r"\midrule",
+        r"\multicolumn{3}{l}{\textit{x\_1, tested on 1,200 vertices}} \\",
+        *scored,
+        r"\multicolumn{3}{l}{\textit{y, tested on 1,200 vertices}} \\",
+        *scored,
+        r"\multicolumn{3}{l}{\textit{mean rank}} \\",
+        r"a & \textbf{1.00} & 2.00 \\",
+        r"b & 2.00 & \textbf{1.00} \\",
     ]
-    arrows = re.findall(r"\\(\w+)arrow", latex[9])
-    assert arrows == ["down", "up", "down", "up"]
-    assert (
-        latex[11] == r"a & \textbf{1.00} & 0.250 & \textbf{1.00} & 0.250 & \textbf{1.00} & 2.00 \\"
-    )
     assert len(plot_results(table, [], comparison).axes) == 4
