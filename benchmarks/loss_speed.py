@@ -2,7 +2,11 @@
 
 The first table runs each peer for 100 iterations. The second gives each its fastest mode and fewest
 iterations with a gradient error under 1e-4. Errors are on the first rows, against POT's stabilised
-solver run to convergence in float64.
+solver run to convergence in float64. That favours the peers, which need more iterations for the
+slowest of many rows. So both tables also give a figure for many rows, against our own float64.
+
+On a CPU, a peer would take minutes on the largest cases. There it is timed on the first rows, and
+that time, marked ~, is scaled to them all.
 """
 
 import argparse
@@ -32,13 +36,20 @@ from softdhn import SinkhornLoss, ordinal_cost, uniform_cost
 
 ITERATIONS = 100
 ACCURATE = 1e-4
-LARGEST = {"cpu": 2e6, "cuda": np.inf}  # rows × bins²; past it, a peer takes minutes on a CPU
+LARGE = 2e6  # rows × bins²: on a CPU, the most for a peer that holds a matrix for each row
+LARGE_SHARED = 2e5  # rows × bins, for one that shares the kernel
+MANY_ROWS = 50_000  # over the bins
 TRIED_ITERATIONS = [10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000]
 # The largest cost / ε at which each dtype holds the kernel, so that it needs no logarithms.
 KERNEL_RANGE = {torch.float32: 70, torch.float64: 650}
 
-# From the number of iterations to a function that returns the gradient to the logits.
-Mode = Callable[[int], Callable[[], object]]
+
+class Mode(NamedTuple):
+    """One way to run a peer, on the first `rows`."""
+
+    rows: int
+    # From the number of iterations to a function that returns the gradient to the logits.
+    with_iterations: Callable[[int], Callable[[], object]]
 
 
 def cosine_cost(bins: int) -> Tensor:
@@ -69,6 +80,10 @@ class Case(NamedTuple):
     def cost(self) -> Tensor:
         return COSTS[self.name](self.bins)
 
+    @property
+    def checked_rows(self) -> int:
+        return 32 if self.bins <= 100 else 4
+
     def logits_and_targets(self, rows: int) -> tuple[np.ndarray, np.ndarray]:
         """In float32. The first rows are the same, however many there are."""
         draws = np.random.RandomState(0).randn(rows, 2, self.bins).astype(np.float32)
@@ -93,42 +108,57 @@ CASES = [
 class Truth(NamedTuple):
     gradients: np.ndarray  # of the first rows
     iterations: int | None  # that plain Sinkhorn needs to be accurate on them
+    many_gradients: np.ndarray
+    iterations_for_many: int | None
 
 
 def find_truth(case: Case) -> Truth:
-    cost = case.cost().numpy()
-    logits, y = case.logits_and_targets(32 if case.bins <= 100 else 4)
+    cost = case.cost()
+    logits, y = case.logits_and_targets(min(case.rows, MANY_ROWS // case.bins))
+    inputs = torch.from_numpy(logits).double(), torch.from_numpy(y).double()
+    many = torch_step(SinkhornLoss(cost, case.epsilon, "none"), *inputs).numpy()
+
     z = softmax(logits.astype(float), axis=1)
     y = y / y.sum(1, keepdims=True, dtype=float)
+    first = z[: case.checked_rows], y[: case.checked_rows]
+    converged = map(partial(converged_potential, cost.numpy(), case.epsilon), *first)
+    gradients = to_logits(first[0], np.array([*converged]))
+    iterations = plain_iterations(case, *first, gradients)
+    return Truth(gradients, iterations, many, iterations and plain_iterations(case, z, y, many))
 
-    def to_logits(f: np.ndarray) -> np.ndarray:
-        return z * (f - (z * f).sum(1, keepdims=True))
 
-    converged = map(partial(converged_potential, cost, case.epsilon), z, y)
-    gradients = to_logits(np.array([*converged]))
-    log_kernel = -cost / case.epsilon
+def to_logits(z: np.ndarray, f: np.ndarray) -> np.ndarray:
+    return z * (f - (z * f).sum(1, keepdims=True))
+
+
+def plain_iterations(case: Case, z: np.ndarray, y: np.ndarray, gradients: np.ndarray) -> int | None:
+    """The fewest of `TRIED_ITERATIONS` after which every row's gradient is accurate."""
+    log_kernel = -case.cost().numpy() / case.epsilon
     kernel = np.exp(log_kernel)
+    has_kernel = -log_kernel.min() < KERNEL_RANGE[torch.float64]
 
     def log_sums(logs: np.ndarray, transposed: bool) -> np.ndarray:
-        if cost.max() / case.epsilon < KERNEL_RANGE[torch.float64]:
+        if has_kernel:
             return np.log(np.exp(logs) @ (kernel.T if transposed else kernel))
         return logsumexp(logs[:, :, None] + (log_kernel.T if transposed else log_kernel), axis=1)
 
     f = np.zeros_like(z)
     for iteration in range(1, TRIED_ITERATIONS[-1] + 1):
         f = np.log(z) - log_sums(np.log(y) - log_sums(f, False), True)
-        if iteration not in TRIED_ITERATIONS:
-            continue
-        if np.abs(to_logits(case.epsilon * f) - gradients).max() < ACCURATE:
-            return Truth(gradients, iteration)
-    return Truth(gradients, None)
+        if iteration in TRIED_ITERATIONS:
+            is_left = ~(np.abs(to_logits(z, case.epsilon * f) - gradients).max(1) < ACCURATE)
+            if not is_left.any():
+                return iteration
+            f, z, y, gradients = (each[is_left] for each in (f, z, y, gradients))
+    return None
 
 
 def converged_potential(cost: np.ndarray, last: float, z: np.ndarray, y: np.ndarray) -> np.ndarray:
     potentials = np.zeros(len(z)), np.zeros(len(y))
     for epsilon in last * 2.0 ** np.arange(7, -1, -1):
+        error = 1e-10 if epsilon == last else 1e-7
         _, log = ot.bregman.sinkhorn_stabilized(
-            z, y, cost, epsilon, 200_000, tau=1e30, stopThr=1e-11, warmstart=potentials, log=True
+            z, y, cost, epsilon, 200_000, tau=1e30, stopThr=error, warmstart=potentials, log=True
         )
         potentials = log["warmstart"]
     return potentials[0]
@@ -178,9 +208,9 @@ def torch_step(loss: Callable[[Tensor, Tensor], Tensor], logits: Tensor, y: Tens
     return logits.grad
 
 
-def ott_mode(case: Case, device: str, dtype: torch.dtype, in_logs: bool) -> Mode:
+def ott_mode(case: Case, rows: int, device: str, dtype: torch.dtype, in_logs: bool) -> Mode:
     """Compiled with `jit` and `vmap`, outside the timing. The gradient is from the potential."""
-    arrays = case.cost().numpy(), *case.logits_and_targets(case.rows)
+    arrays = case.cost().numpy(), *case.logits_and_targets(rows)
     kind = np.float32 if dtype == torch.float32 else np.float64
     cost, logits, y = jax.device_put([each.astype(kind) for each in arrays], jax.devices(device)[0])
 
@@ -192,58 +222,72 @@ def ott_mode(case: Case, device: str, dtype: torch.dtype, in_logs: bool) -> Mode
             result = solver(LinearProblem(Geometry(cost, epsilon=case.epsilon), z, y))
             return z @ result.f + y @ result.g, z * (result.f - z @ result.f)
 
-        compiled = jax.jit(jax.vmap(one_row, (None, 0, 0)))
+        compiled = jax.jit(jax.vmap(one_row, (None, 0, 0))).lower(cost, logits, y).compile()
         return lambda: jax.block_until_ready(compiled(cost, logits, y))[1]
 
-    return with_iterations
+    return Mode(rows, with_iterations)
 
 
 class Result(NamedTuple):
     milliseconds: float
     error: float
+    scale: float = 1  # all rows, over those that were timed
 
     def __str__(self) -> str:
-        return (
-            f"{self.milliseconds:,.{2 if self.milliseconds < 1 else int(self.milliseconds < 20)}f}"
-        )
+        time = self.milliseconds * self.scale
+        return f"{'~' * (self.scale > 1)}{time:,.{2 if time < 1 else int(time < 20)}f}"
 
 
-def measure(step: Callable[[], object], truth: Truth, only_if_accurate: bool = False) -> Result:
-    """The median of up to 200 calls in a quarter of a second, after two to warm up."""
-    gradients = step()[: len(truth.gradients)].tolist()
-    error = np.abs(gradients - truth.gradients).max()
+def measure(
+    step: Callable[[], object], truth: np.ndarray, only_if_accurate: bool = False
+) -> Result:
+    """The median of up to 200 calls in a quarter of a second. One of over a second is enough."""
+    gradients = []
+    first = seconds(lambda: gradients.append(step()))
+    error = np.abs(gradients[0][: len(truth)].tolist() - truth).max()
     if only_if_accurate and not error < ACCURATE:
         return Result(np.inf, error)
-    times = [seconds(step)]
+    times = [first if first > 1 else seconds(step)]
     if times[0] < 0.25:
-        times = [seconds(step) for _ in range(min(200, int(0.25 / times[0])))]
+        times = [seconds(step) for _ in range(min(200, max(3, int(0.25 / times[0]))))]
     return Result(1000 * statistics.median(times), error)
 
 
 def compare(case: Case, truth: Truth, device: str, longest: float) -> tuple[str, str]:
     """That case's row of each table."""
     inputs = [torch.from_numpy(each).to(device) for each in case.logits_and_targets(case.rows)]
+    own_rows = shared_rows = case.rows
+    if device == "cpu":
+        own_rows = min(case.rows, max(case.checked_rows, int(LARGE / case.bins**2)))
+        shared_rows = min(case.rows, int(LARGE_SHARED / case.bins))
 
-    def torch_mode(loss: Callable[..., Tensor], dtype: torch.dtype) -> Mode:
-        cost = case.cost().to(device, dtype)
-        return lambda count: partial(torch_step, partial(loss, cost, case.epsilon, count), *inputs)
+    def torch_mode(loss: Callable[..., Tensor], dtype: torch.dtype, rows: int) -> Mode:
+        loss = partial(loss, case.cost().to(device, dtype), case.epsilon)
+        timed = [each[:rows] for each in inputs]
+        return Mode(rows, lambda count: partial(torch_step, partial(loss, count), *timed))
+
+    def run(mode: Mode, count: int, only_if_accurate: bool = False) -> Result:
+        result = measure(mode.with_iterations(count), truth.gradients, only_if_accurate)
+        return result._replace(scale=case.rows / mode.rows)
 
     usual = {
-        "POT": torch_mode(partial(pot_loss, "log_sinkhorn"), torch.float32),
-        "GeomLoss": torch_mode(geomloss_loss, torch.float32),
-        "OTT-JAX": ott_mode(case, device, torch.float32, in_logs=True),
+        "POT": torch_mode(partial(pot_loss, "log_sinkhorn"), torch.float32, own_rows),
+        "GeomLoss": torch_mode(geomloss_loss, torch.float32, own_rows),
+        "OTT-JAX": ott_mode(case, own_rows, device, torch.float32, in_logs=True),
     }
     # Modes with no logarithms, in the narrowest dtype that holds the kernel.
     quicker = {}
     for dtype in reversed(KERNEL_RANGE):
         if case.cost().max() / case.epsilon < KERNEL_RANGE[dtype]:
-            quicker["POT"] = torch_mode(partial(pot_loss, "sinkhorn"), dtype)
-            quicker["OTT-JAX"] = ott_mode(case, device, dtype, in_logs=False)
-            quicker["Textbook"] = torch_mode(textbook_loss, dtype)
+            quicker["POT"] = torch_mode(partial(pot_loss, "sinkhorn"), dtype, own_rows)
+            quicker["OTT-JAX"] = ott_mode(case, shared_rows, device, dtype, in_logs=False)
+            quicker["Textbook"] = torch_mode(textbook_loss, dtype, shared_rows)
 
-    loss = SinkhornLoss(case.cost(), case.epsilon, "none")
-    ours = measure(partial(torch_step, loss, *inputs), truth)
-    at_100 = {peer: measure(mode(ITERATIONS), truth) for peer, mode in usual.items()}
+    step = partial(torch_step, SinkhornLoss(case.cost(), case.epsilon, "none"), *inputs)
+    many = truth.many_gradients
+    error_on_many = np.abs(step()[: len(many)].cpu().numpy() - many).max()
+    ours = measure(step, truth.gradients)
+    at_100 = {peer: run(mode, ITERATIONS) for peer, mode in usual.items()}
 
     def at_equal_accuracy(peer: str) -> str:
         if peer == "GeomLoss":  # it lowers ε as it goes; the others are plain Sinkhorn
@@ -258,17 +302,19 @@ def compare(case: Case, truth: Truth, device: str, longest: float) -> tuple[str,
                 if is_usual and at_100[peer].milliseconds * count / ITERATIONS > 1000 * longest:
                     verdict = f"not in {longest:g} s"
                     break
-                results.append(measure(mode(count), truth, only_if_accurate=True))
+                results.append(run(mode, count, only_if_accurate=True))
                 if results[-1].error < ACCURATE:
                     break
-        best = min(results, default=Result(np.inf, np.inf))
-        return str(best) if best.error < ACCURATE else verdict
+        accurate = [result for result in results if result.error < ACCURATE]
+        best = min(accurate, key=lambda result: result.milliseconds * result.scale, default=None)
+        return str(best or verdict)
 
     start = [case.name, f"{case.rows:,} × {case.bins:,}", f"{case.epsilon:g}", ours]
     errors = ", ".join(f"{result.error:.0e}" for result in [ours, *at_100.values()])
-    accurate = map(at_equal_accuracy, [*usual, "Textbook"])
-    iterations = f"{truth.iterations:,}" if truth.iterations else f"over {TRIED_ITERATIONS[-1]:,}"
-    return row(*start, *at_100.values(), errors), row(*start, *accurate, iterations)
+    first = row(*start, *at_100.values(), errors, f"{error_on_many:.0e}")
+    counts = truth.iterations, truth.iterations_for_many
+    iterations = (f"{count:,}" if count else f"over {TRIED_ITERATIONS[-1]:,}" for count in counts)
+    return first, row(*start, *map(at_equal_accuracy, [*usual, "Textbook"]), *iterations)
 
 
 def row(*cells: object) -> str:
@@ -278,22 +324,28 @@ def row(*cells: object) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--largest", type=float, help="rows × bins² of a case")
-    parser.add_argument("--longest", type=float, default=1, help="seconds for a peer's call")
+    parser.add_argument("--largest", action="store_true", help="add them; a GPU always has them")
+    parser.add_argument(
+        "--longest", type=float, default=0.5, help="seconds for a call in logarithms"
+    )
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     jax.config.update("jax_enable_x64", True)
     jax.config.update("jax_default_matmul_precision", "highest")
 
-    largest = arguments.largest or LARGEST[arguments.device]
-    cases = [case for case in CASES if case.rows * case.bins**2 <= largest]
+    has_all = arguments.largest or arguments.device == "cuda"
+    cases = [case for case in CASES if has_all or case.rows * case.bins**2 <= LARGE]
     truths = joblib.Parallel(-1)(map(joblib.delayed(find_truth), cases))
     if arguments.device == "cuda":
         print(torch.cuda.get_device_name())
     print(f"torch {torch.__version__}, JAX {jax.__version__}. Times are in ms.\n")
     columns = ["Cost", "Size", "ε", "softdhn", "POT", "GeomLoss", "OTT-JAX"]
-    print(row(*columns, "Gradient errors"), "|---|---" + "|--:" * 5 + "|---|", sep="\n")
-    second_table = [row(*columns, "Textbook", "Iterations"), "|---|---" + "|--:" * 7 + "|"]
+    print(row(*columns, "Gradient errors", "Ours on many rows"))
+    print("|---|---" + "|--:" * 5 + "|---|--:|")
+    second_table = [
+        row(*columns, "Textbook", "Iterations", "For many rows"),
+        "|---|---" + "|--:" * 8 + "|",
+    ]
     for case, truth in zip(cases, truths, strict=True):
         first, second = compare(case, truth, arguments.device, arguments.longest)
         print(first, flush=True)

@@ -36,3 +36,9 @@ def at_least_float32(values: Tensor) -> Tensor:
 def float64_device(device: torch.device) -> torch.device:
     """Where to compute in float64: on `device`, unless it is a Mac's GPU, which has none."""
     return torch.device("cpu") if device.type == "mps" else device
+
+
+def has_exact_float32(device: torch.device) -> bool:
+    """Whether matrix products keep all of float32's digits. TF32 and its kin keep three."""
+    backend = torch.backends.mkldnn if device.type == "cpu" else torch.backends.cuda
+    return backend.matmul.fp32_precision in ("none", "ieee")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import torch
 from torch import Tensor, nn
@@ -29,9 +29,12 @@ class HistogramLoss(nn.Module):
 
     def __init__(self, reduction: Reduction = "mean") -> None:
         super().__init__()
-        if reduction not in get_args(Reduction):
-            raise unknown_name("reduction", reduction, get_args(Reduction))
         self.reduction = reduction
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "reduction" and value not in get_args(Reduction):
+            raise unknown_name("reduction", str(value), get_args(Reduction))
+        super().__setattr__(name, value)
 
     def per_row(self, logits: Tensor, target: Tensor) -> Tensor:
         """One loss for each row of two tensors of rows × bins."""

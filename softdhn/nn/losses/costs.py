@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from softdhn.nn.precision import float64_device
 from softdhn.utils.errors import InputError
 
 WIDEST_RATIO = 1e12  # between the largest cost and the finest difference; float64 has 16 digits
@@ -47,6 +48,8 @@ def ordinal_cost(positions: Sequence[float] | Tensor) -> Tensor:
         >>> softdhn.ordinal_cost([1, 2, 5]).tolist()
         [[0.0, 1.0, 4.0], [1.0, 0.0, 3.0], [4.0, 3.0, 0.0]]
     """
+    if isinstance(positions, Tensor):
+        positions = positions.to(float64_device(positions.device))
     line = torch.as_tensor(positions, dtype=torch.float64)
     return (line[:, None] - line).abs()
 

@@ -7,11 +7,8 @@ import torch
 from torch import Tensor
 
 from softdhn.nn.losses.objective import Evaluation
+from softdhn.nn.transport.hardware import Hardware
 from softdhn.nn.transport.kernel import SMALLEST_LOG
-
-# Of the plans that are held at once, where no kernel sums them: 2 MiB on a CPU, 512 on a GPU.
-CPU_PLAN_ENTRIES = 2**18
-GPU_PLAN_ENTRIES = 2**26
 
 
 class KnownGradients(torch.autograd.Function):
@@ -107,7 +104,7 @@ def _to_cost(
         return kernel * (r.T @ c)
     if cost.ndim == 3:
         return _plans(sent, potential, cost, epsilon)
-    size = max(1, (CPU_PLAN_ENTRIES if cost.is_cpu else GPU_PLAN_ENTRIES) // cost.numel())
+    size = Hardware.holding(cost).plans_at_once(cost)
     pieces = zip(sent.split(size), potential.split(size), strict=True)
     return sum((_plans(*piece, cost, epsilon).sum(0) for piece in pieces), torch.zeros_like(cost))
 

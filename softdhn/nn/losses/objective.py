@@ -1,25 +1,23 @@
 """The Sinkhorn loss under one cost: which solver serves it, and the way from logits to a value."""
 
-from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from softdhn.nn.losses import costs
-from softdhn.nn.precision import without_autocast
-from softdhn.nn.transport.base import SMALLEST_MASS, Solver
+from softdhn.nn.precision import has_exact_float32, without_autocast
+from softdhn.nn.transport.base import Solver, smallest_mass
 from softdhn.nn.transport.general import GeneralSolver
+from softdhn.nn.transport.hardware import Hardware
 from softdhn.nn.transport.kernel import WIDEST_KERNEL
-from softdhn.nn.transport.ordinal import BLUNTEST, solve_ordinal
-from softdhn.nn.transport.uniform import solve_uniform
+from softdhn.nn.transport.ordinal import BLUNTEST, OrdinalSolver
+from softdhn.nn.transport.uniform import UniformSolver
 from softdhn.utils.errors import InputError
 
-# Rows × bins that are solved together: what stays in a CPU's cache, and a GPU's gigabyte or two.
-CPU_ENTRIES = 2**16
-GPU_ENTRIES = 2**23
-FEWEST_ROWS = 256  # with fewer, a product with the kernel waits for memory
-OWN_COST_FACTOR = 8  # times as many entries of rows × F × G, where each row has its own cost
+FEWEST_ROWS = 256  # in a block; with fewer, a product with the kernel waits for memory
+OWN_COST_FACTOR = 4  # times as many entries of rows × F × G, where each row has its own cost
+MANY_BINS = 64  # from here, sums over the bins are quick without transposing the histograms
 
 
 class Settings(NamedTuple):
@@ -53,6 +51,7 @@ class Objective:
         self.settings = settings
         self.cost = cost.detach().clone() if cost.ndim == 2 else cost.detach()
         self.has_kernel = False
+        self._is_direct = False
         self._solvers: dict[torch.device, Solver] = {}
         if not cost.numel():  # there are no rows
             return
@@ -60,8 +59,12 @@ class Objective:
         if settings.debiased and settings.is_fixed:
             costs.require_positive_kernel(self.cost.double(), settings.epsilon)
         if cost.ndim == 2:
-            self._solvers[cost.device] = self._solver_for(self.cost)
-            self.has_kernel = bool(cost.max() - cost.min() <= WIDEST_KERNEL * settings.epsilon)
+            solver = self._solver_for(self.cost)
+            self._solvers[cost.device] = solver
+            self._is_direct = not isinstance(solver, GeneralSolver)
+            self.has_kernel = bool(
+                cost.max() - cost.min() <= WIDEST_KERNEL[torch.float64] * settings.epsilon
+            )
 
     def is_for(self, cost: Tensor, settings: Settings) -> bool:
         """Goes by the cost's values, since an optimiser changes them in place."""
@@ -72,7 +75,7 @@ class Objective:
         """`is_precise` asks for the accuracy of float64, and otherwise that of float32 will do."""
         if not len(logits):
             return Evaluation(logits.sum(1), logits.clone(), target.double().clone(), False, True)
-        size = self._rows_at_once(logits.is_cpu)
+        size = self._rows_at_once(logits)
         with without_autocast(logits.device):
             if len(logits) <= size:
                 return self._evaluate_block(logits, target, slice(0, size), is_precise)
@@ -82,22 +85,31 @@ class Objective:
         joined = torch.cat(losses), torch.cat(to_logits), torch.cat(potential)
         return Evaluation(*joined, self.has_kernel, all(flags))
 
-    def _rows_at_once(self, is_cpu: bool) -> int:
-        entries = CPU_ENTRIES if is_cpu else GPU_ENTRIES
-        if self.cost.ndim == 2:
-            return max(FEWEST_ROWS, entries // max(self.cost.shape))
-        return max(1, OWN_COST_FACTOR * entries // self.cost[0].numel())
+    def _rows_at_once(self, logits: Tensor) -> int:
+        hardware = Hardware.holding(logits)
+        if self.cost.ndim == 3:
+            return max(1, OWN_COST_FACTOR * hardware.iterated_entries // self.cost[0].numel())
+        entries = hardware.direct_entries if self._is_direct else hardware.iterated_entries
+        return max(FEWEST_ROWS, entries // max(self.cost.shape))
 
     def _evaluate_block(
         self, logits: Tensor, target: Tensor, rows: slice, is_precise: bool
     ) -> Evaluation:
         """⟨f, z⟩ + ⟨g, y⟩ − ε. As f and g are optimal, they are its derivatives to z and y."""
         solver = self._solver_on(logits.device, rows)
-        dtype = torch.float64
-        z = logits.T.contiguous().softmax(0, dtype=dtype).clamp_(min=SMALLEST_MASS)
-        y = _shares(target, rows.start, dtype).clamp_(min=SMALLEST_MASS)
-        f, g, converged = solver(z, y)
-        torch.threshold_(z, SMALLEST_MASS, 0)  # so that an empty bin gets no gradient
+        is_rough = not is_precise and solver.takes_float32 and has_exact_float32(logits.device)
+        dtype = torch.float32 if is_rough else torch.float64
+        floor = smallest_mass(dtype)
+        if self.cost.ndim == 2 and min(self.cost.shape) >= MANY_BINS and not self._is_direct:
+            z = logits.softmax(1, dtype=dtype).T
+            counts = target.new_empty(target.shape, dtype=dtype).T
+        else:
+            z = logits.T.contiguous().softmax(0, dtype=dtype)
+            counts = target.new_empty(target.T.shape, dtype=dtype)
+        z.clamp_(min=floor)
+        y = _shares(counts.copy_(target.T), rows.start).clamp_(min=floor)
+        f, g, converged = solver(z, y, is_precise)
+        torch.threshold_(z, floor, 0)  # so that an empty bin gets no gradient
         to_logits = f.mul_(z)
         mean_f = to_logits.sum(0)
         to_logits.addcmul_(z, mean_f, value=-1)  # through the softmax
@@ -106,7 +118,7 @@ class Objective:
 
     def _solver_on(self, device: torch.device, rows: slice) -> Solver:
         if self.cost.ndim == 3:
-            return self._general_solver(self.cost[rows].to(device).permute(1, 2, 0))
+            return self._general_solver(self.cost[rows].to(device))
         if device not in self._solvers:
             self._solvers[device] = self._solver_for(self.cost.to(device))
         return self._solvers[device]
@@ -119,7 +131,7 @@ class Objective:
         if levels := costs.uniform_levels(cost):
             stay, move = levels
             if move > stay:
-                return partial(solve_uniform, stay=stay, move=move, epsilon=epsilon)
+                return UniformSolver(stay, move, epsilon)
             if self.settings.is_fixed:
                 raise InputError(
                     f"moving between bins (eta = {move:g}) must cost more than staying ({stay:g})"
@@ -128,23 +140,22 @@ class Objective:
         rounding = costs.FLOAT64_ROUNDING if is_double else costs.FLOAT32_ROUNDING
         gaps = costs.ordinal_gaps(cost.double(), rounding)
         if gaps is not None and gaps.min() >= BLUNTEST * epsilon:
-            return partial(solve_ordinal, gaps=gaps, epsilon=epsilon)
+            return OrdinalSolver(gaps, epsilon)
         return self._general_solver(cost)
 
     def _general_solver(self, cost: Tensor) -> GeneralSolver:
-        cost = cost.to(torch.float64, memory_format=torch.contiguous_format)
-        costs.require_resolvable(
-            cost.movedim(-1, 0) if cost.ndim == 3 else cost, self.settings.epsilon
-        )
+        cost = cost.double()
+        costs.require_resolvable(cost, self.settings.epsilon)
+        if cost.ndim == 3:
+            cost = cost.permute(1, 2, 0)
         return GeneralSolver(cost, self.settings.epsilon, self.settings.max_iterations)
 
 
-def _shares(target: Tensor, first_row: int, dtype: torch.dtype) -> Tensor:
-    """Each target as a column that sums to 1. NaN passes, and shows in its row's loss."""
-    counts = target.new_empty(target.T.shape, dtype=dtype).copy_(target.T)
+def _shares(counts: Tensor, first_row: int) -> Tensor:
+    """Divides each column by its sum. NaN passes, and shows in its row's loss."""
     totals = counts.sum(0)
-    if not (counts.amin() >= 0 and totals.amin() > 0):
+    if not (counts.amin() >= 0) & (totals.amin() > 0):  # one wait for a GPU
         for row in ((counts.amin(0) < 0) | (totals == 0)).nonzero()[:1, 0].tolist():
-            values = target[row].tolist()
+            values = counts[:, row].tolist()
             raise InputError(f"target row {first_row + row} is not a histogram: {values}")
     return counts.div_(totals)

@@ -146,8 +146,8 @@ class SinkhornLoss(HistogramLoss):
         evaluate = partial(
             self._evaluate,
             settings=self._settings(is_fixed),
-            # The potentials of light bins need float64, and only the target's gradient shows them.
-            is_precise=logits.dtype == torch.float64 or target.requires_grad,
+            # The logits' gradient gives light bins little weight; the other two do not.
+            is_precise=logits.dtype == torch.float64 or target.requires_grad or cost.requires_grad,
         )
         return KnownGradients.apply(logits, target, cost, evaluate, self.epsilon)[0]
 

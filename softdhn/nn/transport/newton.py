@@ -8,100 +8,105 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from softdhn.nn.transport.kernel import SMALLEST_LOG, Kernel
+from softdhn.nn.transport.hardware import Hardware
+from softdhn.nn.transport.kernel import Kernel, exp_
 
-FIRST_DAMPING = 1e-4  # it falls after a step that gains, and rises after one that does not
+# These were tuned on random, cosine, planar and tree costs, at a cost / ε of 700 to 3,000.
+FIRST_DAMPING = 1e-4
+DAMPING_FALL = 4  # after a step that gains
+DAMPING_RISE = 10  # after one that does not
+LINEAR_WITHIN = 2.0  # a step's spread, past which the plan's exponentials outgrow their model
+TRUSTED_DAMPING = 1e-6  # under it, longer steps are trusted
+LARGEST_LU = 12  # bins; with more, Cholesky's factors are the quicker
 
 
-class NewtonState(NamedTuple):
+class Stepping(NamedTuple):
     """Where each histogram stands. The plan of f and g has the marginal y, and nearly z."""
 
     f: Tensor
-    error: Tensor  # the 1-norm of marginal − z
-    z: Tensor
-    y: Tensor
     g: Tensor
+    error: Tensor  # the 1-norm of marginal − z
     marginal: Tensor
     damping: Tensor
+    z: Tensor
+    y: Tensor
+    log_z: Tensor
+    log_y: Tensor
 
 
-def newton_start(f: Tensor, z: Tensor, y: Tensor, kernel: Kernel) -> NewtonState:
-    f, error, g, marginal, damping = _start(f, z, y, kernel)
-    return NewtonState(f, error, z, y, g, marginal, damping)
-
-
-def newton_step(state: NewtonState, kernel: Kernel, plans_at_once: int) -> NewtonState:
-    """One step up the semi-dual, where it gains, and then one Sinkhorn iteration."""
-    f, _, z, y, g, marginal, damping = state
-    scale, *system = _scaled_system(f, g, z, y, marginal, damping)
-    log_kernels = kernel.log if kernel.is_shared else kernel.log.permute(2, 0, 1).contiguous()
-    pieces = [terms.T.split(plans_at_once) for terms in system]
-    pieces.append(log_kernels.expand(f.shape[1], -1, -1).split(plans_at_once))
-    step = scale * torch.cat([*map(_solve_system, *pieces)]).T
-    f, error, g, marginal, damping = _try_step(step, f, g, z, y, damping, kernel)
-    return NewtonState(f, error, z, y, g, marginal, damping)
-
-
-def _start(f: Tensor, z: Tensor, y: Tensor, kernel: Kernel) -> tuple[Tensor, ...]:
+def newton_start(f: Tensor, z: Tensor, y: Tensor, kernel: Kernel) -> Stepping:
+    log_z = z.log()
     log_y = y.log()
     # A shift of all f changes nothing, but one left over from a larger ε would cost precision.
     g = log_y - kernel.log_column_sums(f - (f * z).sum(0))
-    return *_iterate(g, z, log_y, kernel), torch.full_like(f[0], FIRST_DAMPING)
+    damping = torch.full_like(f[0], FIRST_DAMPING)
+    return Stepping(*_iterate(g, z, log_z, log_y, kernel), damping, z, y, log_z, log_y)
 
 
-def _scaled_system(
-    f: Tensor, g: Tensor, z: Tensor, y: Tensor, marginal: Tensor, damping: Tensor
-) -> tuple[Tensor, ...]:
-    """The scale, then the first arguments of `_solve_system`.
+def newton_step(state: Stepping, kernel: Kernel) -> Stepping:
+    """One step up the semi-dual, where it gains, and then one Sinkhorn iteration."""
+    f, g, _, _, damping, z, y, log_z, log_y = state
+    step = _shortened(_direction(state, kernel), damping)
+    stepped_g = log_y - kernel.log_column_sums(f + step)
+    gain = (stepped_g - g).mul_(y).sum(0) + step.mul_(z).sum(0)
+    is_better = gain > -1e-15 * g.abs().amax(0)
+    damping = torch.where(is_better, damping / DAMPING_FALL, damping * DAMPING_RISE)
+    damping.clamp_(1e-13, 1e3)
+    # A Sinkhorn iteration places the nearly empty bins, which the objective barely feels.
+    iterated = _iterate(torch.where(is_better, stepped_g, g), z, log_z, log_y, kernel)
+    return Stepping(*iterated, damping, z, y, log_z, log_y)
 
-    The Hessian is π diag(1/y) πᵀ − diag(marginal). Its rows and columns are multiplied by `scale`,
-    so that light bins weigh as much as heavy ones.
+
+def _direction(state: Stepping, kernel: Kernel) -> Tensor:
+    """The change of f that the damped Hessian, π diag(1/y) πᵀ − diag(marginal), asks for."""
+    # Its rows and columns are multiplied by this, so that light bins weigh as much as heavy ones.
+    scale = (state.z + state.marginal).rsqrt_()
+    row_logs = scale.log().add_(state.f)
+    column_logs = state.g.sub(state.log_y, alpha=0.5)
+    diagonal = state.damping.addcmul(state.marginal, scale.square())
+    right = (state.z - state.marginal).mul_(scale)
+
+    system = [terms.T.contiguous() for terms in (row_logs, column_logs, diagonal, right)]
+    log_kernels = kernel.log if kernel.is_shared else kernel.log.permute(2, 0, 1).contiguous()
+    size = Hardware.holding(scale).plans_at_once(kernel.log)
+    system.append(log_kernels.expand(len(system[0]), -1, -1))
+    if len(system[0]) <= size:
+        return scale.mul_(_solve_system(*system).T)
+    pieces = [terms.split(size) for terms in system]
+    return scale.mul_(torch.cat([*map(_solve_system, *pieces)]).T)
+
+
+def _shortened(step: Tensor, damping: Tensor) -> Tensor:
+    """A long step shrinks to its logarithm, which is exact for a single exponential.
+
+    A run of gains, which lowers the damping, means a flat stretch that long steps must cross.
     """
-    scale = (z + marginal).rsqrt_()
-    diagonal = damping.addcmul(marginal, scale.square())
-    return scale, scale.log().add_(f), g.sub(y.log(), alpha=0.5), diagonal, (marginal - z) * scale
+    reach = (TRUSTED_DAMPING / damping).clamp_(min=1).sqrt_().mul_(LINEAR_WITHIN)
+    spread = (step.amax(0) - step.amin(0)).div_(reach).clamp_(min=1e-9)
+    return step.mul_(spread.log1p().div_(spread))
 
 
 def _solve_system(
-    row_logs: Tensor,
-    column_logs: Tensor,
-    diagonal: Tensor,
-    right: Tensor,
-    log_kernel: Tensor,
+    row_logs: Tensor, column_logs: Tensor, diagonal: Tensor, right: Tensor, log_kernel: Tensor
 ) -> Tensor:
-    """Solves (A Aᵀ − diag(diagonal)) x = right, with Aᵢⱼ = exp(row_logsᵢ + column_logsⱼ) Kᵢⱼ.
+    """Solves (diag(diagonal) − A Aᵀ) x = right, with Aᵢⱼ = exp(row_logsᵢ + column_logsⱼ) Kᵢⱼ.
 
     Here each histogram is a row, as the batched routines want.
     """
-    logs = (row_logs.contiguous()[:, :, None] + log_kernel).add_(column_logs.contiguous()[:, None])
-    root = logs.clamp_(min=SMALLEST_LOG).exp_()
-    hessian = root @ root.mT
+    root = exp_((row_logs[:, :, None] + log_kernel).add_(column_logs[:, None]))
+    hessian = root.bmm(root.mT)
     hessian.diagonal(dim1=1, dim2=2).sub_(diagonal)
-    return torch.linalg.solve_ex(hessian.mT, right).result
+    if root.shape[1] <= LARGEST_LU:
+        return torch.linalg.solve_ex(hessian.mT, right).result.neg_()
+    factor, _ = torch.linalg.cholesky_ex(hessian.neg_().mT)
+    return right[:, :, None].cholesky_solve(factor)[:, :, 0]
 
 
-def _try_step(
-    step: Tensor,
-    f: Tensor,
-    g: Tensor,
-    z: Tensor,
-    y: Tensor,
-    damping: Tensor,
-    kernel: Kernel,
-) -> tuple[Tensor, ...]:
-    log_y = y.log()
-    stepped_g = log_y - kernel.log_column_sums(f + step)
-    gain = (stepped_g - g).mul_(y).sum(0) + (step * z).sum(0)
-    is_better = gain > -1e-15 * g.abs().amax(0)
-    damping = torch.where(is_better, damping / 5, damping * 10).clamp_(1e-13, 1e3)
-    # A Sinkhorn iteration places the nearly empty bins, which the objective barely feels.
-    return *_iterate(torch.where(is_better, stepped_g, g), z, log_y, kernel), damping
-
-
-def _iterate(g: Tensor, z: Tensor, log_y: Tensor, kernel: Kernel) -> tuple[Tensor, ...]:
-    """A Sinkhorn iteration from g. Returns f, the error, g and the marginal."""
-    log_sums = kernel.log_row_sums(g)
-    f = z.log().sub_(log_sums)
+def _iterate(
+    g: Tensor, z: Tensor, log_z: Tensor, log_y: Tensor, kernel: Kernel
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """A Sinkhorn iteration from g. Returns f, g, the error and the marginal."""
+    f = log_z - kernel.log_row_sums(g)
     g = log_y - kernel.log_column_sums(f)
-    marginal = kernel.log_row_sums(g).sub_(log_sums).exp_().mul_(z)
-    return f, (marginal - z).abs_().sum(0), g, marginal
+    marginal = kernel.log_row_sums(g).add_(f).exp_()
+    return f, g, (marginal - z).abs_().sum(0), marginal

@@ -12,30 +12,52 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from softdhn.nn.transport.base import SHARPEST, Potentials
+from softdhn.nn.transport.base import LARGEST_FLOAT32_EPSILON, SHARPEST, Potentials
 
 BLUNTEST = 2.0  # the smallest gap / ε served
 # A sweep at least halves the error, once it has crossed any run of empty bins.
 MOST_SWEEPS = 40
 SWEEPS_PER_LOOK = 5  # on a GPU, where a look at the error makes the host wait; often enough
 TOLERANCE = 1e-7  # on the relative change of R L in one sweep
+ROUGH_TOLERANCE = 1e-4
+# Up to this gap / ε, and this length of the line, float32 keeps the gradient within 1e-5 or so.
+SHARPEST_IN_FLOAT32 = 5.0
+LONGEST_IN_FLOAT32 = 20.0
 
 
-def solve_ordinal(z: Tensor, y: Tensor, gaps: Tensor, epsilon: float) -> Potentials:
+class OrdinalSolver:
     """For bins on a line, with `gaps` between neighbours."""
-    sweeps = MOST_SWEEPS if z.is_cpu else SWEEPS_PER_LOOK
-    circulating = z.new_zeros(2, *z.shape)
-    for _ in range(MOST_SWEEPS // sweeps):
-        source, target, circulating, is_changing = _sweep(
-            z, y, circulating, gaps=gaps, epsilon=epsilon, sweeps=sweeps
+
+    def __init__(self, gaps: Tensor, epsilon: float) -> None:
+        self.gaps = gaps
+        self.epsilon = epsilon
+        self.takes_float32 = (
+            epsilon <= LARGEST_FLOAT32_EPSILON
+            and gaps.max().item() <= SHARPEST_IN_FLOAT32 * epsilon
+            and gaps.sum().item() <= LONGEST_IN_FLOAT32
         )
-        if not is_changing.any():
-            break
-    return Potentials(source, target)
+
+    def __call__(self, z: Tensor, y: Tensor, is_precise: bool = True) -> Potentials:
+        sweeps = MOST_SWEEPS if z.is_cpu else SWEEPS_PER_LOOK
+        tolerance = TOLERANCE if is_precise else ROUGH_TOLERANCE
+        circulating = z.new_zeros(2, *z.shape)
+        for _ in range(MOST_SWEEPS // sweeps):
+            source, target, circulating, is_changing = _sweep(
+                z, y, circulating, self.gaps.to(z), self.epsilon, sweeps, tolerance
+            )
+            if not is_changing.any():
+                break
+        return Potentials(source, target)
 
 
 def _sweep(
-    z: Tensor, y: Tensor, circulating: Tensor, *, gaps: Tensor, epsilon: float, sweeps: int
+    z: Tensor,
+    y: Tensor,
+    circulating: Tensor,
+    gaps: Tensor,
+    epsilon: float,
+    sweeps: int,
+    tolerance: float,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """Returns the two potentials, the new `circulating`, and which columns are still changing.
 
@@ -69,7 +91,7 @@ def _sweep(
         torch.addcmul(backflow, damping, left_side, out=on_left[1:])
         torch.addcmul(backflow, damping, right_side, out=on_right[:-1])
         if previous is not None and (z.is_cpu or sweep == sweeps):
-            is_changing = previous.div_(product).sub_(1).abs_().amax(0) > TOLERANCE
+            is_changing = previous.div_(product).sub_(1).abs_().amax(0) > tolerance
             if z.is_cpu and not is_changing.any():
                 break
         previous = product

@@ -6,6 +6,7 @@ each bin obeys (z − d)(y − d) = κ s d.
 """
 
 import math
+from dataclasses import dataclass
 
 from torch import Tensor
 
@@ -13,17 +14,26 @@ from softdhn.nn.transport.base import SHARPEST, Potentials
 
 # The residual's slope in log s lies in [-1, -1/2], so these reach rounding error from any start.
 NEWTON_STEPS = 4
+ROUGH_NEWTON_STEPS = 3  # and these that of float32
 
 
-def solve_uniform(z: Tensor, y: Tensor, stay: float, move: float, epsilon: float) -> Potentials:
+@dataclass(frozen=True)
+class UniformSolver:
     """For the cost that is `stay` on the diagonal and `move` elsewhere."""
-    source, target = _potentials(z, y, stay=stay, move=move, epsilon=epsilon)
-    return Potentials(source, target)
+
+    stay: float
+    move: float
+    epsilon: float
+    takes_float32 = False
+
+    def __call__(self, z: Tensor, y: Tensor, is_precise: bool = True) -> Potentials:
+        steps = NEWTON_STEPS if is_precise else ROUGH_NEWTON_STEPS
+        return _potentials(z, y, self.stay, self.move, self.epsilon, steps)
 
 
 def _potentials(
-    z: Tensor, y: Tensor, *, stay: float, move: float, epsilon: float
-) -> tuple[Tensor, Tensor]:
+    z: Tensor, y: Tensor, stay: float, move: float, epsilon: float, steps: int
+) -> Potentials:
     sharpness = min((move - stay) / epsilon, SHARPEST)
     kappa = 1 / math.expm1(sharpness)
     surplus = z - y
@@ -40,7 +50,7 @@ def _potentials(
 
     # `moved` is s, the mass that the rank-one part carries.
     moved = variation.add(overlap.sqrt().sum(0).square(), alpha=kappa).clamp_(max=1)
-    for _ in range(NEWTON_STEPS):
+    for _ in range(steps):
         exchange, root = exchanged(moved)
         implied = variation + exchange.sum(0)
         slope = (exchange + imbalance).mul_(exchange).div_(root).sum(0) / implied
@@ -52,4 +62,4 @@ def _potentials(
     exact_part = surplus.sign() * ((move - stay - sharpness * epsilon) / 2)
     source = epsilon * sent.log() + exact_part
     target = epsilon * (received / moved).log() - exact_part + (stay + sharpness * epsilon)
-    return source, target
+    return Potentials(source, target)

@@ -11,6 +11,7 @@ from torch.nn.utils import parametrize
 
 from softdhn import InputError, SinkhornLoss, ordinal_cost, uniform_cost
 from softdhn.nn.losses.kl import KLLoss
+from softdhn.nn.transport import hardware
 from tests.manual import examples
 from tests.nn.devices import every_device
 from tests.nn.losses.reference import converged_pot, histograms, value_and_gradient
@@ -83,9 +84,10 @@ def test_the_value_and_three_gradients_match_converged_pot(cost, epsilon, device
         assert losses.dtype == dtype
         assert_close(losses, weight * values, tolerance)
         assert_close(torch.autograd.grad(losses.sum(), inputs), gradients, tolerance)
-        # A target with no gradient allows a quicker way.
-        losses = loss(inputs[0], inputs[1].detach(), inputs[2], weight)
-        assert_close(torch.autograd.grad(losses.sum(), inputs[::2]), gradients[::2], tolerance)
+        # With a gradient to the logits alone, there is a quicker way.
+        losses = loss(inputs[0], inputs[1].detach(), inputs[2].detach(), weight)
+        assert_close(losses, weight * values, tolerance)
+        assert_close(torch.autograd.grad(losses.sum(), inputs[0])[0], gradients[0], tolerance)
 
 
 @every_cost
@@ -244,7 +246,7 @@ def test_costs_broadcast_over_the_rows_and_are_solved_in_blocks(monkeypatch):
     loss = SinkhornLoss(reduction="none")
     inputs = leaves(z.log(), y, COSTS["per row, wide"])
     expected = torch.stack([loss(*rows, inputs[2]) for rows in zip(*inputs[:2], strict=True)])
-    monkeypatch.setattr("softdhn.nn.losses.objective.CPU_ENTRIES", 10)
+    monkeypatch.setattr(hardware, "CPU", hardware.CPU._replace(iterated_entries=20))
     losses = loss(*inputs)
     assert_close(losses, expected)
     assert_close(*(torch.autograd.grad(each.sum(), inputs) for each in (losses, expected)))

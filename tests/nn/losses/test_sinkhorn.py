@@ -9,10 +9,10 @@ import torch
 
 from softdhn import InputError, SinkhornLoss, ordinal_cost, uniform_cost
 from softdhn.nn.losses.costs import ordinal_gaps
-from softdhn.nn.transport import general, ordinal
+from softdhn.nn.transport import general, hardware, ordinal
 from softdhn.nn.transport.general import GeneralSolver
-from softdhn.nn.transport.ordinal import solve_ordinal
-from softdhn.nn.transport.uniform import solve_uniform
+from softdhn.nn.transport.ordinal import OrdinalSolver
+from softdhn.nn.transport.uniform import UniformSolver
 from softdhn.utils.errors import SoftdhnWarning
 from tests.nn.devices import deterministic, every_device, needs_gpu
 from tests.nn.losses.reference import converged_pot, histograms, value_and_gradient
@@ -88,9 +88,9 @@ def test_potentials_give_a_plan_with_the_right_marginals(bins, epsilon):
     z, y = ((mass / mass.sum(1, keepdim=True)).T.clamp(min=1e-30) for mass in (z, y))
     line = ordinal_cost(range(bins))
     solved = [
-        (uniform_cost(bins, 19), solve_uniform(z, y, 1, 19, epsilon)),
-        (uniform_cost(bins, 1.01), solve_uniform(z, y, 1, 1.01, epsilon)),
-        (line, solve_ordinal(z, y, line.diagonal(1), epsilon)),
+        (uniform_cost(bins, 19), UniformSolver(1, 19, epsilon)(z, y)),
+        (uniform_cost(bins, 1.01), UniformSolver(1, 1.01, epsilon)(z, y)),
+        (line, OrdinalSolver(line.diagonal(1), epsilon)(z, y)),
     ]
     if bins <= 7:
         solved.append((line, GeneralSolver(line, epsilon, 100)(z, y)))
@@ -291,8 +291,8 @@ def test_no_tensor_is_made_on_the_default_device(cost):
 def test_the_schedule_of_a_gpu_and_small_blocks_give_the_same(cost, epsilon, monkeypatch):
     arguments = histograms(20).log(), histograms(20, 1, empty=0.3)
     expected = value_and_gradient(SinkhornLoss(cost, epsilon, "none"), *arguments)
-    monkeypatch.setattr(general, "CPU", general.GPU._replace(plan_entries=100))
-    monkeypatch.setattr("softdhn.nn.losses.objective.CPU_ENTRIES", 45)
+    small = hardware.GPU._replace(direct_entries=45, iterated_entries=45, plan_entries=100)
+    monkeypatch.setattr(hardware, "CPU", small)
     monkeypatch.setattr("softdhn.nn.losses.objective.FEWEST_ROWS", 1)
     loss = SinkhornLoss(cost, epsilon, "none")
     torch.testing.assert_close(value_and_gradient(loss, *arguments), expected, atol=1e-5, rtol=0)
@@ -303,7 +303,7 @@ def test_the_schedule_of_a_gpu_and_small_blocks_give_the_same(cost, epsilon, mon
 
 def test_sweeps_that_pause_as_on_a_gpu_go_on_where_they_stopped():
     z, y = histograms(20).T, histograms(20, seed=1).T
-    sweep = partial(ordinal._sweep, z, y, gaps=torch.ones(4).double(), epsilon=0.5)
+    sweep = partial(ordinal._sweep, z, y, gaps=torch.ones(4).double(), epsilon=0.5, tolerance=1e-7)
     *_, paused, is_changing = sweep(z.new_zeros(2, 5, 20), sweeps=2)
     assert is_changing.all()
     torch.testing.assert_close(sweep(paused, sweeps=3), sweep(0 * paused, sweeps=5))
