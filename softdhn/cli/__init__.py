@@ -39,6 +39,8 @@ def _run(arguments: list[str]) -> int | None:
     command = COMMANDS[name]
     if name in ("benchmark", "tune"):
         _prepare_workers(arguments)
+    # On Linux, PyTorch then asks for huge pages, which makes a large tensor far quicker to fill.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     with importing(lightning=command.needs_lightning):
         function = pkgutil.resolve_name(f"softdhn.cli.{command.function}")
     return function(name, arguments[1:])

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
@@ -16,6 +17,7 @@ from softdhn.utils.errors import InputError, unknown_name
 Aggregation = Literal["mean", "sum"]
 LinkDirection = Literal["both", "forward", "backward", "separate"]
 
+FEW_VERTICES = 0.25  # per hyperedge, as in a training batch of a large hypergraph
 POOLS = {"mean": operators.mean_over_hyperedges, "sum": operators.sum_over_hyperedges}
 WAYS: dict[str, list[Direction]] = {
     "both": ["both"],
@@ -146,8 +148,7 @@ class DHNConv(nn.Module):
                 f"expected features for {hypergraph.vertex_count} vertices and "
                 f"{hypergraph.hyperedge_count} hyperedges; got {counts[0]} and {counts[1]}"
             )
-        pool = shared_operator(hypergraph, POOLS[self.aggregation])
-        result = pool @ self._messages(hypergraph, x_hyperedges)
+        result = self._messages(hypergraph, x_hyperedges)
         if self.root is not None:
             result = x_vertices @ self.root + result
         return result if self.bias is None else result + self.bias
@@ -164,14 +165,22 @@ class DHNConv(nn.Module):
         return hypergraph
 
     def _messages(self, hypergraph: Hypergraph, x: Tensor | Matrix) -> Tensor:
-        """H_E times its half of Θ. Weights come before hops, so that the narrow matrix moves."""
+        """R H_E times its half of Θ. Weights come before hops, so that the narrow matrix moves."""
+        pool = shared_operator(hypergraph, POOLS[self.aggregation])
         if self.first is None:
-            return self._propagate(hypergraph, x, self.theta, self.first_hops)
+            return pool @ self._propagate(hypergraph, x, self.theta, self.first_hops)
         hidden = self._propagate(hypergraph, x, self.first, self.first_hops)
-        hidden = self.dropout(hidden.relu())
+        hidden = self.dropout(hidden.relu_())
         if self.second is None:
-            return hidden @ self.theta
-        return self._propagate(hypergraph, hidden, self.second @ self.theta, hops=1)
+            return pool @ (hidden @ self.theta)
+        weights = self.second @ self.theta
+        if hypergraph.vertex_count > FEW_VERTICES * hypergraph.hyperedge_count:
+            return pool @ self._propagate(hypergraph, hidden, weights, hops=1)
+        # Here it is cheaper to move the wide matrix to the few vertices first.
+        pools = (
+            shared_operator(hypergraph, _hop_and_pool, way, self.aggregation) for way in self.ways
+        )
+        return torch.cat([each @ hidden for each in pools], 1) @ weights.flatten(0, 1)
 
     def _propagate(
         self, hypergraph: Hypergraph, x: Tensor | Matrix, weights: Tensor, hops: int
@@ -184,6 +193,12 @@ class DHNConv(nn.Module):
                 term = shared_operator(hypergraph, operators.along_links, way) @ term
             terms.append(term)
         return sum(terms[1:], terms[0])
+
+
+def _hop_and_pool(hypergraph: Hypergraph, way: Direction, aggregation: str) -> Matrix:
+    """R Â, with only the rows of Â that R reads."""
+    product = Matrix(POOLS[aggregation](hypergraph), operators.along_links(hypergraph, way))
+    return product.rows(np.arange(hypergraph.vertex_count))
 
 
 def precomputable_hops(gnn: str, hops: int, direction: LinkDirection) -> int:

@@ -1,6 +1,7 @@
 """Large arrays on disk, memory-mapped, so that later runs and other processes share them."""
 
 import hashlib
+import mmap
 import os
 import shutil
 import sys
@@ -20,6 +21,7 @@ from softdhn.utils.files import atomic_write
 T = TypeVar("T")
 
 LIMIT = 20 * 2**30  # bytes; past it, the datasets that were used longest ago are removed
+LARGE_ARRAY = 2**27  # bytes; a smaller one is not worth reading twice
 
 
 def cache_folder() -> Path:
@@ -78,6 +80,21 @@ class DiskCache:
                 _evict(self.folder)
                 return load()
             return built
+
+
+def is_mapped(array: object) -> bool:
+    """Whether it is a large array of the cache, which is read from disk as it is used."""
+    return (
+        isinstance(array, np.memmap) and array.nbytes >= LARGE_ARRAY and array.filename is not None
+    )
+
+
+def release(array: Any) -> None:
+    """Takes what was read of a constant array off the process's memory. It can be read again."""
+    if is_mapped(array) and hasattr(mmap, "MADV_DONTNEED"):  # Windows lacks it
+        while isinstance(array, np.ndarray):
+            array = array.base
+        array.madvise(mmap.MADV_DONTNEED)
 
 
 def _evict(kept: Path) -> None:

@@ -207,11 +207,12 @@ def _cache_of_folder(folder: Path) -> DiskCache:
 
 
 def _load_cached(cache: DiskCache, load: Callable[[], Dataset]) -> Dataset:
-    def with_fingerprint() -> Dataset:
+    def with_derived() -> Dataset:
         dataset = load()
-        _ = dataset.fingerprint  # it reads every array, so it is kept with them
+        # These read every array, so they are kept with them.
+        _ = dataset.fingerprint, dataset.hypergraph.undirected_links, dataset.hypergraph.members
         return dataset
 
-    dataset = cache.get(with_fingerprint if cache.folder else load)
+    dataset = cache.get(with_derived if cache.folder else load)
     object.__setattr__(dataset, "cache", cache)  # not kept on disk, as the cache may be moved
     return dataset

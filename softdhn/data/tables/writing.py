@@ -63,7 +63,8 @@ def _csv_lines(frame: pd.DataFrame) -> Iterator[str]:
             cells = list(threads.map(_format_column, columns))
         lines = compute.binary_join_element_wise(*cells, ",", null_handling="replace")
         # A lone empty cell is quoted, or its row would be skipped as a blank line.
-        yield "".join((line or '""') + "\n" for line in lines.to_pylist())
+        lines = compute.if_else(compute.equal(lines, ""), '""', lines)
+        yield "\n".join(lines.to_pylist()) + "\n"
 
 
 def _format_column(column: pd.Series) -> pyarrow.Array:

@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -14,7 +15,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from softdhn.nn.precision import at_least_float32, without_autocast
-from softdhn.utils.cache import DiskCache
+from softdhn.utils.cache import DiskCache, is_mapped, release
 
 Array: TypeAlias = np.ndarray | csr_array
 
@@ -25,6 +26,7 @@ SMALL_PRODUCT = 2**25
 PRODUCT_GROWTH = 4
 KEPT_ENTRIES = 2**25  # up to this size, a lazy matrix keeps its rows for the next epoch
 ENTRIES_AT_ONCE = 2**17  # a block of this many stays in the processor's cache
+STREAMED_ENTRIES = 2**23  # of a matrix on disk, that are in memory at a time
 CACHE_LINE = 64  # bytes
 
 
@@ -117,6 +119,7 @@ class Matrix:
         cache = self.cache.under(*arrays) if operators else DiskCache()
         product = cache.get(lambda: self._premultiplied(operators))
         product.cache = cache
+        release(self.factors[-1])
         return product
 
     def after(self, operator: csr_array) -> "Matrix":
@@ -152,7 +155,7 @@ class Matrix:
             kept = factor[index]
             index = np.unique(kept.indices)
             factors.append(kept[:, index])
-        return Matrix(*factors, self.factors[-1][index]).to(self.dtype)
+        return Matrix(*factors, _rows(self.factors[-1], index)).to(self.dtype)
 
     # Tensors
 
@@ -161,6 +164,14 @@ class Matrix:
         if len(self.factors) == 1 and not self.is_sparse:
             return self._tensor(0, torch.device(device), self.dtype)
         return self @ torch.eye(self.shape[1], device=device, dtype=self.dtype)
+
+    def take(self, index: Tensor | slice) -> Tensor:
+        """A copy of those rows of a dense matrix, on the CPU."""
+        (factor,) = self.factors
+        numbers = (
+            np.arange(*index.indices(len(factor))) if isinstance(index, slice) else index.numpy()
+        )
+        return torch.from_numpy(_rows(factor, numbers))
 
     def blocks(self, rows: int, device: torch.device | str = "cpu") -> Iterator[Tensor]:
         """`dense(device)`, that many rows at a time."""
@@ -180,9 +191,20 @@ class Matrix:
         for index in reversed(range(count)):
             if right.requires_grad and torch.is_grad_enabled():
                 right = _ConstantProduct.apply(right, self._times_factor, index)
+            elif is_mapped(self.factors[index]) and right.is_cpu:
+                right = self._streamed_times(index, right)
             else:
                 right = self._times_factor(index, right)
         return right
+
+    def _streamed_times(self, index: int, right: Tensor) -> Tensor:
+        """A factor on disk times `right`, with only a block of it in memory at a time."""
+        factor = self.factors[index]
+        product = right.new_empty(len(factor), *right.shape[1:])
+        for rows in row_blocks(*factor.shape, STREAMED_ENTRIES):
+            product[rows] = _times(torch.from_numpy(factor[rows]).to(right.dtype), right)
+            release(factor)
+        return product
 
     def _times_factor(self, index: int, right: Tensor, transposed: bool = False) -> Tensor:
         return _times(self._tensor(index, right.device, right.dtype, transposed), right)
@@ -260,9 +282,9 @@ def blank(*shape: int) -> Tensor:
     return torch.from_numpy(memory[start : start + size].view(np.float32).reshape(shape))
 
 
-def row_blocks(rows: int, width: int) -> Iterator[slice]:
-    """Cuts the rows of a matrix into blocks that fit in the processor's cache."""
-    size = max(1, ENTRIES_AT_ONCE // max(1, width))
+def row_blocks(rows: int, width: int, entries: int | None = None) -> Iterator[slice]:
+    """Cuts the rows of a matrix into blocks of `entries`, or that fit in the processor's cache."""
+    size = max(1, (entries or ENTRIES_AT_ONCE) // max(1, width))
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
 
@@ -284,13 +306,20 @@ class _ConstantProduct(torch.autograd.Function):
 
 
 def _times(left: Tensor, right: Tensor) -> Tensor:
-    # cuSPARSE adds in an order that varies from run to run, whatever PyTorch is told.
-    if left.is_cuda and left.is_sparse_csr and torch.are_deterministic_algorithms_enabled():
-        columns = right.reshape(len(right), math.prod(right.shape[1:]))
+    if left.is_sparse_csr and right.numel() and _prefers_bags(right):
+        columns = right.reshape(len(right), -1).contiguous()
         product = _sparse_times(left.crow_indices(), left.col_indices(), left.values(), columns)
-        return product.view(len(left), *right.shape[1:])
+        # Autograd would forbid changing a view of it in place.
+        return product if right.ndim == 2 else product.view(len(left), *right.shape[1:]).clone()
     with without_autocast(right.device):
         return left @ right
+
+
+def _prefers_bags(right: Tensor) -> bool:
+    """Whether a sparse product with it should be `_sparse_times`, and not PyTorch's own."""
+    if right.is_cuda:  # cuSPARSE adds in an order that varies, whatever PyTorch is told
+        return torch.are_deterministic_algorithms_enabled()
+    return right.is_cpu and right.dtype == torch.float32  # up to four times as fast there
 
 
 def _sparse_times(starts: Tensor, columns: Tensor, values: Tensor, right: Tensor) -> Tensor:
@@ -301,6 +330,20 @@ def _sparse_times(starts: Tensor, columns: Tensor, values: Tensor, right: Tensor
     return embedding_bag(
         columns, right, starts, mode="sum", per_sample_weights=values, include_last_offset=True
     )
+
+
+def _rows(factor: Any, index: np.ndarray) -> Any:
+    """`factor[index]`. Of a factor on disk, rising rows bring only a block at a time to memory."""
+    if not is_mapped(factor):
+        return factor[index]
+    taken = np.empty((len(index), factor.shape[1]), factor.dtype)
+    blocks = index // max(1, STREAMED_ENTRIES // factor.shape[1])
+    # Rows that do not rise stay with those before them.
+    starts = np.flatnonzero(np.diff(np.maximum.accumulate(blocks), prepend=-1))
+    for start, end in pairwise([*starts, len(index)]):
+        taken[start:end] = factor[index[start:end]]
+        release(factor)
+    return taken
 
 
 def _in_callers_precision(product: Tensor, right: Tensor) -> Tensor:

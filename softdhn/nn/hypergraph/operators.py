@@ -19,13 +19,14 @@ _BUILT: WeakKeyDictionary[Hypergraph, dict[Hashable, Matrix]] = WeakKeyDictionar
 
 
 def shared_operator(
-    hypergraph: Hypergraph, build: Callable[..., csr_array], *options: Hashable
+    hypergraph: Hypergraph, build: Callable[..., csr_array | Matrix], *options: Hashable
 ) -> Matrix:
     """`build(hypergraph, *options)` as a `Matrix`, which is kept while the hypergraph lives."""
     built = _BUILT.setdefault(hypergraph, {})
     key = (build, *options)
     if key not in built:
-        built[key] = Matrix(build(hypergraph, *options))
+        operator = build(hypergraph, *options)
+        built[key] = operator if isinstance(operator, Matrix) else Matrix(operator)
     return built[key]
 
 

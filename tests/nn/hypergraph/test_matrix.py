@@ -4,7 +4,9 @@ import torch
 from scipy.sparse import csr_array, random_array
 
 from softdhn.nn.hypergraph import matrix
+from softdhn.nn.hypergraph import matrix as matrix_module
 from softdhn.nn.hypergraph.matrix import LazyMatrix, Matrix, blank
+from softdhn.utils import cache
 
 
 @pytest.mark.parametrize("factored", [False, True])
@@ -64,3 +66,25 @@ def test_a_lazy_matrix_computes_only_the_rows_asked_for_and_keeps_them():
     assert torch.equal(torch.cat([*some.blocks(1)]), values[[7, 5]])
     assert (some @ torch.ones(2, 1)).tolist() == [[29], [21]]
     assert asked == [7, 5]
+
+
+def test_a_matrix_on_disk_gives_the_same_in_blocks_and_after_its_pages_are_released(
+    monkeypatch, tmp_path
+):
+    monkeypatch.setattr(cache, "LARGE_ARRAY", 0)
+    monkeypatch.setattr(matrix_module, "STREAMED_ENTRIES", 5 * 40)
+    values = np.random.RandomState(0).randn(900, 5).astype(np.float32)
+    on_disk = Matrix(cache.DiskCache(tmp_path / "a/b").get(lambda: values))
+    assert cache.is_mapped(on_disk.factors[0])
+    right = torch.randn(5, 3)
+    for index in (np.arange(0, 900, 7), np.array([850, 3, 3, 400, 899]), np.arange(0)):
+        assert np.array_equal(on_disk.rows(index).factors[0], values[index])
+        torch.testing.assert_close(on_disk @ right, torch.from_numpy(values) @ right)
+    assert np.array_equal(on_disk.take(slice(30, 90)).zero_().shape, (60, 5))
+    assert np.array_equal(on_disk.take(slice(None)), values)
+
+
+def test_a_sparse_product_may_be_changed_in_place():
+    weight = torch.ones(9, 2, requires_grad=True)
+    (Matrix(csr_array(np.eye(9))) @ weight).mul_(3).sum().backward()
+    assert weight.grad.unique().tolist() == [3]

@@ -234,3 +234,13 @@ def test_on_cora(real_data):
         run.train()
         errors.append(run.evaluate("test")["test/mse_x100"])
     assert np.mean(errors) < 1.7
+
+
+def test_the_hyperedges_histograms_are_kept_only_while_the_weights_stay(monkeypatch):
+    monkeypatch.setattr("softdhn.nn.networks.mix_dhn.network.MANY_HYPEREDGES", 0)
+    network = randomised(MixDHN(SIZES))
+    whole = network.precompute(random_batch())
+    for seed in (0, 0, 1):
+        expected = randomised(network, seed)(whole)
+        with torch.no_grad():
+            torch.testing.assert_close(network(whole), expected)

@@ -11,7 +11,7 @@ from torch.nn.functional import normalize
 
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.diffusion import diffuse_
-from softdhn.nn.hypergraph.matrix import Matrix, blank, row_blocks
+from softdhn.nn.hypergraph.matrix import STREAMED_ENTRIES, Matrix, blank, row_blocks
 from softdhn.nn.hypergraph.operators import mean_over_members
 from softdhn.nn.networks.base import Constants
 
@@ -30,29 +30,39 @@ COMPONENT_PENALTY = 0.3  # times the mean squared length of a column
 class Centred(NamedTuple):
     """Features less their mean. It is taken off a few rows at a time, to spare a copy of them."""
 
-    values: Tensor
+    values: Matrix  # dense
     mean: Tensor
 
     def rows(self, index: Tensor | slice) -> Tensor:
-        return self.values[index] - self.mean
+        return self.values.take(index).sub_(self.mean)
 
 
 def reduce_features(features: Matrix, components: int, constants: Constants, name: str) -> Centred:
     """The features, in the span of at most `components` leading singular vectors."""
     if features.shape[1] <= components:
-        x = features.dense()
+        is_dense = len(features.factors) == 1 and not features.is_sparse
+        x = features if is_dense else Matrix(features.dense().numpy())
     else:
-        x = features @ constants.once(f"{name}_basis", lambda: _basis(features, components))
-    return Centred(x, constants.once(f"{name}_mean", lambda: x.mean(0)))
+        basis = constants.once(f"{name}_basis", lambda: _basis(features, components))
+        x = Matrix((features @ basis).numpy())
+    return Centred(x, constants.once(f"{name}_mean", lambda: _column_means(x)))
+
+
+def _column_means(x: Matrix) -> Tensor:
+    blocks = row_blocks(*x.shape, STREAMED_ENTRIES)
+    sums = sum((x.take(rows).sum(0) for rows in blocks), torch.zeros(x.shape[1]))
+    return sums / x.shape[0]
 
 
 def smooth_features(
     whole: Batch, own: Centred, constants: Constants, restart: float = 0.1, link_share: float = 0.9
-) -> Tensor:
+) -> Matrix:
     """The hyperedges' `own` features, diffused and scaled to length 1. Every split shares them."""
 
     def compute() -> np.ndarray:
-        x = torch.sub(own.values, own.mean, out=blank(*own.values.shape))
+        x = blank(*own.values.shape)
+        for rows in row_blocks(*x.shape):
+            x[rows] = own.rows(rows)
         diffuse_(whole, x, steps=10, restart=restart, link_share=link_share)
         for rows in row_blocks(*x.shape):
             x[rows] = normalize(x[rows])
@@ -61,7 +71,7 @@ def smooth_features(
     basis = constants.get("hyperedge_basis", torch.empty(0))
     depends_on = *whole.hypergraph.arrays(), own.mean.numpy(), basis.numpy()
     cache = whole.hyperedge_features.cache.under("smoothed", restart, link_share, *depends_on)
-    return torch.from_numpy(cache.get(compute))
+    return Matrix(cache.get(compute))
 
 
 def shape_features(whole: Batch, constants: Constants) -> Tensor:
@@ -202,10 +212,10 @@ class TopicFeatures:
         ones = torch.ones(count, 1)
         mean = constants.once("own_mean", lambda: features.transposed_times(ones)[:, 0] / count)
         self.own = FeatureBlock(features, mean, ones if are_words else ones / lengths.mean())
-        self.components = FeatureBlock(Matrix(leading.values.numpy()), leading.mean, 1 / lengths)
+        self.components = FeatureBlock(leading.values, leading.mean, 1 / lengths)
         whole = whole.replace(hyperedge_features=features)
         spread = smooth_features(whole, leading, constants, TOPIC_RESTART, TOPIC_LINK_SHARE)
-        self.smoothed = FeatureBlock.from_matrix(Matrix(spread.numpy()))
+        self.smoothed = FeatureBlock.from_matrix(spread)
         members = mean_over_members(whole.hypergraph).sqrt()
         self.members = FeatureBlock.from_matrix(Matrix(members))
         self._uses = count * mean.abs()[:, None] + 1 if are_words else torch.ones(width, 1)

@@ -59,7 +59,7 @@ class Evidence:
     whole: Batch
     folds: Folds
     own: Centred  # the hyperedges' own features
-    smoothed: Tensor  # those, diffused
+    smoothed: Matrix  # those, diffused
     constants: Constants
     omit: Collection[str]
 
@@ -137,7 +137,7 @@ class Evidence:
 
         def weights_of(view: int) -> Tensor:
             rows = seen[:, view]
-            x = self.smoothed[self.touched[rows]]
+            x = self.smoothed.take(self.touched[rows])
             y = members[rows, view] - priors[view]
             return torch.linalg.solve(x.T @ x + RIDGE_PENALTY * torch.eye(x.shape[1]), x.T @ y)
 
@@ -145,7 +145,8 @@ class Evidence:
             return torch.stack([weights_of(view) for view in range(len(priors))], 1)
 
         weights = self._once("ridge", views, all_weights)
-        torch.mm(self.smoothed, weights.flatten(1), out=out.flatten(1))
+        for rows in row_blocks(*self.smoothed.shape):
+            out[rows] = torch.tensordot(self.smoothed.take(rows), weights, 1)
         shares = out.add_(priors).clamp_(min=LEAST_SHARE / out.shape[2])
         return shares.div_(shares.sum(2, keepdim=True))
 
@@ -262,7 +263,7 @@ class HyperedgeInputs:
             total[:, :, 0].log() / 3 - 1,
             self._counts[index],
             self._shapes.index_select(0, originals),
-            self._smoothed.index_select(0, originals),
+            self._smoothed.take(originals),
         ]
         return torch.cat(blocks, 1)
 

@@ -1,13 +1,14 @@
 """A histogram for every hyperedge, and for a vertex the mean of its hyperedges'."""
 
+import copy
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import ClassVar, Literal
+from weakref import WeakKeyDictionary
 
-import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.utils import parameters_to_vector
 
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.matrix import LazyMatrix, Matrix
@@ -33,6 +34,11 @@ SHIFT_SCALE = 1.5
 # Set with the numbers in kernel_evidence.py.
 KERNEL_SCALE = 4.0
 USUAL_KERNEL_WEIGHT = 2.0  # where weight decay pulls it, so that few labels do well too
+
+# The test, the predictions and the hyperedges' table all need every hyperedge's histogram. So the
+# latest of a large hypergraph are kept, beside the weights that gave them.
+MANY_HYPEREDGES = 50_000
+_LATEST: WeakKeyDictionary[Matrix, tuple[Tensor, Tensor]] = WeakKeyDictionary()
 
 
 class MixDHN(Network):
@@ -88,20 +94,20 @@ class MixDHN(Network):
     @in_float32()
     def precompute(self, whole: Batch) -> Batch:
         # Operators are kept for as long as their hypergraph, and these are needed only here.
-        whole = whole.replace(hypergraph=replace(whole.hypergraph))
+        whole = whole.replace(hypergraph=copy.copy(whole.hypergraph))
         folds = Folds.from_batch(whole)
         constants = self.saved_constants
         copies = unfold(whole.hypergraph, folds)
         hyperedges = HyperedgeInputs(whole, folds, copies, constants, self.components, self.omit)
         self.prior.copy_(hyperedges.priors[-1])
         own = reduce_features(whole.vertex_features, self.components, constants, "vertex")
-        evidence = torch.empty(len(own.values), 0)
+        evidence = torch.empty(own.values.shape[0], 0)
         if self.has_kernels:
             evidence = kernel_evidence(whole, 2 * self.components, constants).flatten(1)
         vertices = VertexInputs(own, log_degrees(whole), evidence)
         return Batch(
             copies.hypergraph,
-            LazyMatrix(vertices.rows, torch.arange(len(own.values)), vertices.width),
+            LazyMatrix(vertices.rows, torch.arange(len(evidence)), vertices.width),
             LazyMatrix(hyperedges.rows, torch.arange(len(copies.views)), sum(self.widths)),
             whole.known_labels,
             whole.targets,
@@ -114,7 +120,7 @@ class MixDHN(Network):
         return (mixture + 1e-12 * self.prior).log() + self.vertex_logits(batch)
 
     def hyperedge_histograms(self, whole: Batch, count: int) -> Tensor:
-        return self._each_histogram(whole.hyperedge_features.rows(np.arange(count)), whole.device)
+        return self._each_histogram(whole.hyperedge_features, whole.device)[:count].clone()
 
     def contributions(self, batch: Batch) -> Tensor:
         histograms = self._each_histogram(batch.hyperedge_features, batch.device).double()
@@ -138,7 +144,20 @@ class MixDHN(Network):
 
     def _each_histogram(self, inputs: Matrix, device: torch.device) -> Tensor:
         rows = min(ROWS_AT_ONCE, math.ceil(SCORES_AT_ONCE / len(self.prior)))
-        return torch.cat([*map(self.histograms, inputs.blocks(rows, device))])
+
+        def compute() -> Tensor:
+            return torch.cat([*map(self.histograms, inputs.blocks(rows, device))])
+
+        is_final = not (
+            self.training or torch.is_grad_enabled() or torch.is_autocast_enabled(device.type)
+        )
+        if not is_final or inputs.shape[0] < MANY_HYPEREDGES:
+            return compute()
+        weights = parameters_to_vector([*self.parameters(), self.prior])
+        latest = _LATEST.get(inputs)
+        if not (latest and latest[0].device == weights.device and latest[0].equal(weights)):
+            latest = _LATEST[inputs] = weights, compute()
+        return latest[1]
 
 
 class _ScorerWithLinear(SharedScorer):
