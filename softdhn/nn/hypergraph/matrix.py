@@ -201,7 +201,7 @@ class Matrix:
         """A factor on disk times `right`, with only a block of it in memory at a time."""
         factor = self.factors[index]
         product = right.new_empty(len(factor), *right.shape[1:])
-        for rows in row_blocks(*factor.shape, STREAMED_ENTRIES):
+        for rows in row_blocks(len(factor), factor.shape[1], STREAMED_ENTRIES):
             product[rows] = _times(torch.from_numpy(factor[rows]).to(right.dtype), right)
             release(factor)
         return product

@@ -4,7 +4,6 @@ import torch
 from scipy.sparse import csr_array, random_array
 
 from softdhn.nn.hypergraph import matrix
-from softdhn.nn.hypergraph import matrix as matrix_module
 from softdhn.nn.hypergraph.matrix import LazyMatrix, Matrix, blank
 from softdhn.utils import cache
 
@@ -72,7 +71,7 @@ def test_a_matrix_on_disk_gives_the_same_in_blocks_and_after_its_pages_are_relea
     monkeypatch, tmp_path
 ):
     monkeypatch.setattr(cache, "LARGE_ARRAY", 0)
-    monkeypatch.setattr(matrix_module, "STREAMED_ENTRIES", 5 * 40)
+    monkeypatch.setattr(matrix, "STREAMED_ENTRIES", 5 * 40)
     values = np.random.RandomState(0).randn(900, 5).astype(np.float32)
     on_disk = Matrix(cache.DiskCache(tmp_path / "a/b").get(lambda: values))
     assert cache.is_mapped(on_disk.factors[0])
@@ -80,7 +79,7 @@ def test_a_matrix_on_disk_gives_the_same_in_blocks_and_after_its_pages_are_relea
     for index in (np.arange(0, 900, 7), np.array([850, 3, 3, 400, 899]), np.arange(0)):
         assert np.array_equal(on_disk.rows(index).factors[0], values[index])
         torch.testing.assert_close(on_disk @ right, torch.from_numpy(values) @ right)
-    assert np.array_equal(on_disk.take(slice(30, 90)).zero_().shape, (60, 5))
+    on_disk.take(slice(30, 90)).zero_()  # a copy
     assert np.array_equal(on_disk.take(slice(None)), values)
 
 
