@@ -37,6 +37,7 @@ from softdhn import SinkhornLoss, ordinal_cost, uniform_cost
 ITERATIONS = 100
 ACCURATE = 1e-4
 LARGE = 2e6  # rows × bins²: on a CPU, the most for a peer that holds a matrix for each row
+OWN_ROWS = 5000  # and its most rows
 LARGE_SHARED = 2e5  # rows × bins, for one that shares the kernel
 MANY_ROWS = 50_000  # over the bins
 TRIED_ITERATIONS = [10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000]
@@ -84,6 +85,9 @@ class Case(NamedTuple):
     def checked_rows(self) -> int:
         return 32 if self.bins <= 100 else 4
 
+    def has_kernel(self, dtype: torch.dtype) -> bool:
+        return bool(self.cost().max() / self.epsilon < KERNEL_RANGE[dtype])
+
     def logits_and_targets(self, rows: int) -> tuple[np.ndarray, np.ndarray]:
         """In float32. The first rows are the same, however many there are."""
         draws = np.random.RandomState(0).randn(rows, 2, self.bins).astype(np.float32)
@@ -109,7 +113,7 @@ class Truth(NamedTuple):
     gradients: np.ndarray  # of the first rows
     iterations: int | None  # that plain Sinkhorn needs to be accurate on them
     many_gradients: np.ndarray
-    iterations_for_many: int | None
+    iterations_for_many: str
 
 
 def find_truth(case: Case) -> Truth:
@@ -124,7 +128,13 @@ def find_truth(case: Case) -> Truth:
     converged = map(partial(converged_potential, cost.numpy(), case.epsilon), *first)
     gradients = to_logits(first[0], np.array([*converged]))
     iterations = plain_iterations(case, *first, gradients)
-    return Truth(gradients, iterations, many, iterations and plain_iterations(case, z, y, many))
+    if not case.has_kernel(torch.float64):  # counting would take half an hour
+        return Truth(gradients, iterations, many, "")
+    return Truth(gradients, iterations, many, in_words(plain_iterations(case, z, y, many)))
+
+
+def in_words(iterations: int | None) -> str:
+    return f"{iterations:,}" if iterations else f"over {TRIED_ITERATIONS[-1]:,}"
 
 
 def to_logits(z: np.ndarray, f: np.ndarray) -> np.ndarray:
@@ -135,7 +145,7 @@ def plain_iterations(case: Case, z: np.ndarray, y: np.ndarray, gradients: np.nda
     """The fewest of `TRIED_ITERATIONS` after which every row's gradient is accurate."""
     log_kernel = -case.cost().numpy() / case.epsilon
     kernel = np.exp(log_kernel)
-    has_kernel = -log_kernel.min() < KERNEL_RANGE[torch.float64]
+    has_kernel = case.has_kernel(torch.float64)
 
     def log_sums(logs: np.ndarray, transposed: bool) -> np.ndarray:
         if has_kernel:
@@ -258,7 +268,7 @@ def compare(case: Case, truth: Truth, device: str, longest: float) -> tuple[str,
     inputs = [torch.from_numpy(each).to(device) for each in case.logits_and_targets(case.rows)]
     own_rows = shared_rows = case.rows
     if device == "cpu":
-        own_rows = min(case.rows, max(case.checked_rows, int(LARGE / case.bins**2)))
+        own_rows = min(case.rows, max(case.checked_rows, int(LARGE / case.bins**2)), OWN_ROWS)
         shared_rows = min(case.rows, int(LARGE_SHARED / case.bins))
 
     def torch_mode(loss: Callable[..., Tensor], dtype: torch.dtype, rows: int) -> Mode:
@@ -278,7 +288,7 @@ def compare(case: Case, truth: Truth, device: str, longest: float) -> tuple[str,
     # Modes with no logarithms, in the narrowest dtype that holds the kernel.
     quicker = {}
     for dtype in reversed(KERNEL_RANGE):
-        if case.cost().max() / case.epsilon < KERNEL_RANGE[dtype]:
+        if case.has_kernel(dtype):
             quicker["POT"] = torch_mode(partial(pot_loss, "sinkhorn"), dtype, own_rows)
             quicker["OTT-JAX"] = ott_mode(case, shared_rows, device, dtype, in_logs=False)
             quicker["Textbook"] = torch_mode(textbook_loss, dtype, shared_rows)
@@ -312,8 +322,7 @@ def compare(case: Case, truth: Truth, device: str, longest: float) -> tuple[str,
     start = [case.name, f"{case.rows:,} × {case.bins:,}", f"{case.epsilon:g}", ours]
     errors = ", ".join(f"{result.error:.0e}" for result in [ours, *at_100.values()])
     first = row(*start, *at_100.values(), errors, f"{error_on_many:.0e}")
-    counts = truth.iterations, truth.iterations_for_many
-    iterations = (f"{count:,}" if count else f"over {TRIED_ITERATIONS[-1]:,}" for count in counts)
+    iterations = in_words(truth.iterations), truth.iterations_for_many
     return first, row(*start, *map(at_equal_accuracy, [*usual, "Textbook"]), *iterations)
 
 

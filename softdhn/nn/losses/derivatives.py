@@ -8,7 +8,6 @@ from torch import Tensor
 
 from softdhn.nn.losses.objective import Evaluation
 from softdhn.nn.transport.hardware import Hardware
-from softdhn.nn.transport.kernel import SMALLEST_LOG
 
 
 class KnownGradients(torch.autograd.Function):
@@ -88,7 +87,7 @@ class KnownGradients(torch.autograd.Function):
 
 def _to_target(target: Tensor, potential: Tensor) -> Tensor:
     """The potential, through the division of each row by its total."""
-    counts = target.to(potential.dtype)
+    counts = target.double()
     totals = counts.sum(1, keepdim=True)
     return (potential - (potential * counts).sum(1, keepdim=True) / totals) / totals
 
@@ -99,7 +98,7 @@ def _to_cost(
     """The rows' plans, or their sum if the rows share the cost."""
     if has_kernel:  # each plan is diag(r) K diag(c), so their sum is a matrix product
         kernel = ((cost.amin() - cost) / epsilon).exp()
-        c = (potential.double() / epsilon).softmax(1)
+        c = (potential / epsilon).softmax(1)
         r = sent / (c @ kernel.T)
         return kernel * (r.T @ c)
     if cost.ndim == 3:
@@ -111,9 +110,8 @@ def _to_cost(
 
 def _plans(sent: Tensor, potential: Tensor, cost: Tensor, epsilon: float) -> Tensor:
     """Rows × F × G: bin i deals what it has `sent` in proportion to exp((gⱼ − Cᵢⱼ) / ε)."""
-    logs = (potential[:, None] - cost) / epsilon
-    shares = (logs - logs.amax(2, keepdim=True)).clamp(min=SMALLEST_LOG).exp()
-    return shares * (sent / shares.sum(2))[:, :, None]
+    logs = (potential.contiguous()[:, None] - cost).div_(epsilon)
+    return logs.softmax(2) * sent[:, :, None]
 
 
 def _saved(ctx: Any) -> tuple[Tensor, ...]:

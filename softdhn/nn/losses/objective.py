@@ -16,7 +16,8 @@ from softdhn.nn.transport.uniform import UniformSolver
 from softdhn.utils.errors import InputError
 
 FEWEST_ROWS = 256  # in a block; with fewer, a product with the kernel waits for memory
-OWN_COST_FACTOR = 4  # times as many entries of rows × F × G, where each row has its own cost
+OWN_COST_FACTOR = 2  # times as many entries of rows × F × G, where each row has its own cost
+LARGE_OWN_COST = 400  # entries; from here, a batched product is quicker than a sum across the rows
 MANY_BINS = 64  # from here, sums over the bins are quick without transposing the histograms
 
 
@@ -73,22 +74,26 @@ class Objective:
 
     def evaluate(self, logits: Tensor, target: Tensor, is_precise: bool) -> Evaluation:
         """`is_precise` asks for the accuracy of float64, and otherwise that of float32 will do."""
-        if not len(logits):
-            return Evaluation(logits.sum(1), logits.clone(), target.double().clone(), False, True)
+        dtype = torch.promote_types(logits.dtype, torch.float32)
+        losses = logits.new_empty(len(logits), dtype=dtype)
+        to_logits = logits.new_empty(logits.shape, dtype=dtype)
+        potential = target.new_empty(target.shape[::-1], dtype=torch.float64).T
+        converged = True
         size = self._rows_at_once(logits)
         with without_autocast(logits.device):
-            if len(logits) <= size:
-                return self._evaluate_block(logits, target, slice(0, size), is_precise)
-            pieces = [slice(row, row + size) for row in range(0, len(logits), size)]
-            blocks = [self._evaluate_block(logits[at], target[at], at, is_precise) for at in pieces]
-        losses, to_logits, potential, _, flags = zip(*blocks, strict=True)
-        joined = torch.cat(losses), torch.cat(to_logits), torch.cat(potential)
-        return Evaluation(*joined, self.has_kernel, all(flags))
+            for start in range(0, len(logits), size):
+                rows = slice(start, start + size)
+                block = self._evaluate_block(logits[rows], target[rows], rows, is_precise)
+                losses[rows], to_logits[rows], potential[rows] = block[:3]
+                converged &= block.converged
+        return Evaluation(losses, to_logits, potential, self.has_kernel, converged)
 
     def _rows_at_once(self, logits: Tensor) -> int:
         hardware = Hardware.holding(logits)
         if self.cost.ndim == 3:
-            return max(1, OWN_COST_FACTOR * hardware.iterated_entries // self.cost[0].numel())
+            return max(
+                1, OWN_COST_FACTOR * hardware.iterated_entries // self.cost.shape[1:].numel()
+            )
         entries = hardware.direct_entries if self._is_direct else hardware.iterated_entries
         return max(FEWEST_ROWS, entries // max(self.cost.shape))
 
@@ -147,7 +152,8 @@ class Objective:
         cost = cost.double()
         costs.require_resolvable(cost, self.settings.epsilon)
         if cost.ndim == 3:
-            cost = cost.permute(1, 2, 0)
+            is_small = cost[0].numel() < LARGE_OWN_COST
+            cost = cost.permute(1, 2, 0).contiguous() if is_small else cost.permute(1, 2, 0)
         return GeneralSolver(cost, self.settings.epsilon, self.settings.max_iterations)
 
 

@@ -117,6 +117,9 @@ class SinkhornLoss(HistogramLoss):
         return self._reduced(partial(self.per_row, cost=cost), logits, target, weight)
 
     def per_row(self, logits: Tensor, target: Tensor, cost: Tensor | None = None) -> Tensor:
+        if torch.compiler.is_compiling():
+            # The solvers branch on values, so a trace would break, and be redone for each ε.
+            return torch.compiler.disable(self.per_row)(logits, target, cost)
         if cost is None:
             cost = self.cost
             if cost is None:

@@ -50,6 +50,6 @@ def columns(index: Tensor, *batches: Tensor) -> list[Tensor]:
 
 
 def _columns(index: Tensor, batch: Tensor) -> Tensor:
-    if batch.ndim == 2 and not batch.is_contiguous():  # each column lies together, and stays so
-        return batch.T.index_select(0, index).T
+    if not batch.is_contiguous():  # each histogram's values lie together, and stay so
+        return batch.movedim(-1, 0).index_select(0, index).movedim(0, -1)
     return batch.gather(-1, index.expand(*batch.shape[:-1], -1))

@@ -34,7 +34,7 @@ ITERATION_RATIO = 3.0  # between one stage's ε and the next
 NEWTON_RATIO = 2.0
 STAGE_ITERATIONS = 20  # before ε is lowered further
 ITERATIONS_BEFORE_NEWTON = 100  # in the last stage that has a kernel
-FIRST_LOOK = 7  # at the errors, after this many iterations
+FEWEST_ITERATIONS = 5  # few histograms have converged by then
 FLOAT32_ITERATIONS = 60  # by then the tolerance is down to that dtype's rounding
 STEPS_FROM_STAIRCASE = 20
 
@@ -67,7 +67,8 @@ class GeneralSolver:
         self.hardware = Hardware.holding(cost)
         # Newton's system has a row for each bin of z, so z is the side with fewer.
         self.is_transposed = len(cost) > cost.shape[1]
-        cost = (cost.transpose(0, 1) if self.is_transposed else cost).contiguous()
+        if self.is_transposed:
+            cost = cost.transpose(0, 1)
         self.is_convex = is_convex(cost, epsilon)
         self.least_cost = cost.amin((0, 1))
         log_kernel = (self.least_cost - cost).div_(epsilon)
@@ -164,8 +165,9 @@ class GeneralSolver:
 
         def advance(state: Iterating, kernel: Kernel) -> Iterating:
             nonlocal done
-            count = self.hardware.iterations_to_next_look(kernel.log, len(state.error), done)
-            count = max(count, FIRST_LOOK - done)
+            since = max(done, FEWEST_ITERATIONS)
+            count = since - done
+            count += self.hardware.iterations_to_next_look(kernel.log, len(state.error), since)
             relaxations = schedule.relaxations(done, count)
             done += count
             return iterate(state, kernel, relaxations)

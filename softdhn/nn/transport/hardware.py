@@ -6,7 +6,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 USUAL_NEWTON_STEPS = 4  # from where the iterations leave a histogram
-LOOK_SPACING = 2.0  # tuned on the costs of benchmarks/loss_speed.py
+LOOK_SPACING = 1.5  # tuned on the costs of benchmarks/loss_speed.py
 
 
 class Hardware(NamedTuple):
@@ -55,7 +55,7 @@ CPU = Hardware(
     direct_entries=2**16,
     iterated_entries=2**18,
     plan_entries=2**17,
-    least_kept=0.7,
+    least_kept=0.6,
     iteration=(15, 1.2e-3, 9e-5),
     own_kernel=1e-3,
     look=(40, 2e-3),

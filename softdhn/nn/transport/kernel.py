@@ -14,14 +14,16 @@ from softdhn.nn.transport.hardware import Hardware
 # The largest cost / ε at which each dtype holds the kernel and its scalings.
 WIDEST_KERNEL = {torch.float32: 50.0, torch.float64: 500.0}
 SMALLEST_LOG = -350.0  # exp of less would underflow once squared, and underflow is slow
-# From this many entries, oneDNN's product is twice as fast as MKL's on an AMD processor.
-ONEDNN_ENTRIES = 150**2
+# From this many entries, it pays to convert the vectors for a quicker product: to float32, and to
+# oneDNN's, which is twice as fast as MKL's on an AMD processor.
+LARGE_KERNEL = 90**2
 
 
 class Kernel:
     """K = exp(−cost / ε), for a cost whose least entry is 0.
 
-    It is F × G if the histograms share it, and F × G × batch if each has its own.
+    It is F × G if the histograms share it, and F × G × batch if each has its own. Large ones of
+    their own are quicker as a view of batch × F × G.
 
     Attributes:
         log: −cost / ε.
@@ -87,11 +89,10 @@ class Sketch(Kernel):
 
     SHIFT = 38.0  # twice that, and the logarithm of the bins, is the most that float32 holds
     SHARPEST = 108.0  # then the 17 e-folds of a sum's digits end where float32 does
-    FEWEST_ENTRIES = 90**2  # with fewer, the conversions cost what the products gain
 
     @classmethod
     def suits(cls, kernel: Kernel) -> bool:
-        is_large = kernel.is_shared and kernel.log.numel() >= cls.FEWEST_ENTRIES
+        is_large = kernel.is_shared and kernel.log.numel() >= LARGE_KERNEL
         is_held = kernel.sharpness <= cls.SHARPEST
         # A GPU would lose more by launching the conversions than it gains.
         return is_large and is_held and kernel.log.is_cpu and has_exact_float32(kernel.log.device)
@@ -114,7 +115,7 @@ class Sketch(Kernel):
 
 def _with_transpose(values: Tensor) -> tuple[Tensor, Tensor]:
     """In the form that `_times` is quickest with."""
-    is_large = values.ndim == 2 and values.numel() >= ONEDNN_ENTRIES
+    is_large = values.ndim == 2 and values.numel() >= LARGE_KERNEL
     has_onednn = values.is_cpu and torch.backends.mkldnn.is_available()
     if is_large and has_onednn and values.dtype == torch.float32:
         return values.to_mkldnn(), values.T.to_mkldnn()
@@ -128,7 +129,9 @@ def exp_(logs: Tensor) -> Tensor:
 
 def _times(matrix: Tensor, vectors: Tensor) -> Tensor:
     if matrix.ndim == 3:
-        return (matrix * vectors).sum(1)
+        if matrix.stride(2) == 1:
+            return (matrix * vectors).sum(1)
+        return vectors.T.contiguous()[:, None].bmm(matrix.permute(2, 1, 0))[:, 0].T.contiguous()
     if matrix.is_mkldnn:
         return linear(vectors.T.to_mkldnn(), matrix).to_dense().T
     # The result lies in memory as the vectors do.

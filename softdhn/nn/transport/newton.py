@@ -67,7 +67,8 @@ def _direction(state: Stepping, kernel: Kernel) -> Tensor:
     right = (state.z - state.marginal).mul_(scale)
 
     system = [terms.T.contiguous() for terms in (row_logs, column_logs, diagonal, right)]
-    log_kernels = kernel.log if kernel.is_shared else kernel.log.permute(2, 0, 1).contiguous()
+    log_kernels = kernel.log if kernel.is_shared else kernel.log.permute(2, 0, 1)
+    log_kernels = log_kernels.contiguous()
     size = Hardware.holding(scale).plans_at_once(kernel.log)
     system.append(log_kernels.expand(len(system[0]), -1, -1))
     if len(system[0]) <= size:

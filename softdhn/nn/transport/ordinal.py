@@ -20,9 +20,8 @@ MOST_SWEEPS = 40
 SWEEPS_PER_LOOK = 5  # on a GPU, where a look at the error makes the host wait; often enough
 TOLERANCE = 1e-7  # on the relative change of R L in one sweep
 ROUGH_TOLERANCE = 1e-4
-# Up to this gap / ε, and this length of the line, float32 keeps the gradient within 1e-5 or so.
-SHARPEST_IN_FLOAT32 = 5.0
-LONGEST_IN_FLOAT32 = 20.0
+# The line's length / ε, up to which the flows between far bins stand out from float32's rounding.
+LONGEST_IN_FLOAT32 = 24.0
 
 
 class OrdinalSolver:
@@ -31,11 +30,8 @@ class OrdinalSolver:
     def __init__(self, gaps: Tensor, epsilon: float) -> None:
         self.gaps = gaps
         self.epsilon = epsilon
-        self.takes_float32 = (
-            epsilon <= LARGEST_FLOAT32_EPSILON
-            and gaps.max().item() <= SHARPEST_IN_FLOAT32 * epsilon
-            and gaps.sum().item() <= LONGEST_IN_FLOAT32
-        )
+        is_short = gaps.sum().item() <= LONGEST_IN_FLOAT32 * epsilon
+        self.takes_float32 = is_short and epsilon <= LARGEST_FLOAT32_EPSILON
 
     def __call__(self, z: Tensor, y: Tensor, is_precise: bool = True) -> Potentials:
         sweeps = MOST_SWEEPS if z.is_cpu else SWEEPS_PER_LOOK

@@ -40,6 +40,7 @@ COSTS = {
     "from one bin": random_cost(1, 4),
     "per row": random_cost(ROWS, 5, 5),
     "per row, wide": random_cost(ROWS, 3, 6) * torch.tensor([0.1, 1, 3])[:, None, None] + 2,
+    "per row, large": random_cost(ROWS, 25, 18) / 4,
     "per row, of each form": torch.stack(
         [uniform_cost(5, 3), ordinal_cost(range(5)), torch.zeros(5, 5)]
     ),
@@ -302,3 +303,13 @@ def test_the_manuals_example_gives_each_row_its_weighted_plan():
     names = {}
     exec(*examples("methods.md", "The Sinkhorn loss"), names)
     assert_close(names["cost"].grad.sum((1, 2)), torch.arange(8) / 28, 1e-5)
+
+
+def test_a_compiled_model_leaves_the_solvers_untraced():
+    z, y = pair(COSTS["wide"])
+    loss = SinkhornLoss(nn.Parameter(COSTS["wide"].clone()), reduction="sum")
+    graphs = []
+    compiled = torch.compile(loss, backend=lambda graph, _: graphs.append(graph) or graph.forward)
+    compiled(z.log(), y).backward()
+    assert_close(loss.cost.grad, from_pot(z, y, COSTS["wide"], 0.1)[3])
+    assert not any("exp" in graph.code for graph in graphs)
