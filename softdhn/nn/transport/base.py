@@ -18,7 +18,7 @@ SMALLEST_FLOAT32_MASS = 1e-12  # which leaves room for the kernel in that dtype'
 # exact transport, so the closed forms never meet an underflowed kernel.
 SHARPEST = 150.0
 # The potentials grow with ε, and so does their rounding. Up to here it is under 1e-5 in float32.
-LARGEST_FLOAT32_EPSILON = 2.0
+LARGEST_FLOAT32_EPSILON = 1.0
 
 
 class Potentials(NamedTuple):

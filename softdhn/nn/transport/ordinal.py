@@ -8,6 +8,8 @@ that side, Q' the same for the other, and ρ = exp(−gap / ε). Then R L = ρ²
 holds a virtual U-turn of ρ² times its neighbour's Q, which makes its dealing exactly rank one.
 """
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
@@ -20,8 +22,8 @@ MOST_SWEEPS = 40
 SWEEPS_PER_LOOK = 5  # on a GPU, where a look at the error makes the host wait; often enough
 TOLERANCE = 1e-7  # on the relative change of R L in one sweep
 ROUGH_TOLERANCE = 1e-4
-# The line's length / ε, up to which the flows between far bins stand out from float32's rounding.
-LONGEST_IN_FLOAT32 = 24.0
+# Near a tie, the gradient magnifies rounding by about ε exp(length / 2ε). float32 bears this much.
+MOST_MAGNIFIED = 250.0
 
 
 class OrdinalSolver:
@@ -30,7 +32,7 @@ class OrdinalSolver:
     def __init__(self, gaps: Tensor, epsilon: float) -> None:
         self.gaps = gaps
         self.epsilon = epsilon
-        is_short = gaps.sum().item() <= LONGEST_IN_FLOAT32 * epsilon
+        is_short = gaps.sum().item() <= 2 * epsilon * math.log(MOST_MAGNIFIED / epsilon)
         self.takes_float32 = is_short and epsilon <= LARGEST_FLOAT32_EPSILON
 
     def __call__(self, z: Tensor, y: Tensor, is_precise: bool = True) -> Potentials:
