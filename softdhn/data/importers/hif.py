@@ -30,16 +30,17 @@ from softdhn.data.tables.json_files import parse_json
 from softdhn.data.vectors import is_sparse_vector
 from softdhn.utils.errors import InputError, note_count, some_names
 from softdhn.utils.files import open_text
+from softdhn.utils.process import rare_garbage_collection
 
 _NUMBERS = {int, float, bool}
 
 
-def _identifier(value: object) -> str | int:
+def _identifier(value: Any) -> str | int:
+    if type(value) in (str, int):
+        return value
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    if isinstance(value, bool) or not isinstance(value, str | int):
-        raise ValueError("an id must be a string or an integer")
-    return value
+    raise ValueError("an id must be a string or an integer")
 
 
 _Id = Annotated[str | int, pydantic.PlainValidator(_identifier)]
@@ -82,6 +83,7 @@ _Document = TypedDict(
 )
 
 
+@rare_garbage_collection()
 def dataset_from_hif(
     source: Mapping[str, Any] | str | os.PathLike[str],
     *,
@@ -123,6 +125,8 @@ def dataset_from_hif(
     dataset = _frames(document, origin, topic, text, card).assemble(name)
 
     def order(ids: pd.Index, kind: str) -> np.ndarray | None:
+        if not ids.str.fullmatch(r"-?\d+").all():
+            return None
         listed = [item[kind] for item in document.get(f"{kind}s", [])]
         return callers_order(ids, [item[kind] for item in document["incidences"]], listed)
 
@@ -133,6 +137,7 @@ def dataset_from_hif(
     )
 
 
+@rare_garbage_collection()
 def import_hif(
     path: Path, topic: str = "topic", text: str = "text", encoding: str = "utf-8"
 ) -> DatasetFrames:
@@ -175,8 +180,10 @@ def _frames(
         require_few_bins(str(path), len(bins))
         labels = pd.DataFrame(list(histograms.values()), pd.Index(histograms, name="vertex"))
         frames["labels"] = labels.reset_index(allow_duplicates=True)
-    directions = _text_column([item.get("direction") for item in document["incidences"]])
-    return DatasetFrames(split_directed(frames, directions, str(path), notes), card, notes)
+    directions = [item.get("direction") for item in document["incidences"]]
+    if any(directions):
+        frames = split_directed(frames, _text_column(directions), str(path), notes)
+    return DatasetFrames(frames, card, notes)
 
 
 def _members_frame(document: Any, path: Path, notes: list[str]) -> pd.DataFrame:
@@ -199,8 +206,10 @@ def _members_frame(document: Any, path: Path, notes: list[str]) -> pd.DataFrame:
 
 def _pop_weight(item: dict[str, Any], path: Path) -> float:
     """Removes and returns an edge's or an incidence's weight. XGI keeps it among the `attrs`."""
-    where = ", ".join(f"{kind} {item[kind]!r}" for kind in ("edge", "node") if kind in item)
     given = item.pop("weight", None), item.get("attrs", {}).pop("weight", None)
+    if given == (None, None):
+        return 1.0
+    where = ", ".join(f"{kind} {item[kind]!r}" for kind in ("edge", "node") if kind in item)
     # HyperNetX writes a weight of 1 for every item that has none.
     weights = {_checked_weight(each, f"{path}, {where}") for each in given} - {1}
     if len(weights) > 1:
@@ -340,7 +349,7 @@ def _attrs_frame(
 
 
 def _text_column(values: list[Any]) -> pd.Series:
-    return text_frame([[value] for value in values], "text")["text"]
+    return text_frame(list(zip(values)), "text")["text"]
 
 
 def _is_vector(entries: list[Any]) -> bool:

@@ -11,8 +11,10 @@ from softdhn.data.attributes import Attributes
 from softdhn.data.dataset import Dataset
 from softdhn.data.vectors import vector_cells
 from softdhn.utils.files import write_text
+from softdhn.utils.process import rare_garbage_collection
 
 
+@rare_garbage_collection()
 def export_hif(dataset: Dataset, path: Path) -> None:
     """Writes a dataset as a HIF file that `import_hif` reads back."""
     card = dataset.card.model_dump(exclude={"encoding", "decimal"}, exclude_none=True)
