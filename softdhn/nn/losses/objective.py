@@ -21,7 +21,7 @@ LARGE_OWN_COST = 400  # entries; from here, a batched product is quicker than a 
 MANY_BINS = 64  # from here, sums over the bins are quick without transposing the histograms
 
 
-class Settings(NamedTuple):
+class SolverSettings(NamedTuple):
     """All that decides the solver, but for the cost.
 
     Attributes:
@@ -48,7 +48,7 @@ class Evaluation(NamedTuple):
 class Objective:
     """The loss for one F × G cost, or one of rows × F × G. A bad cost is refused here."""
 
-    def __init__(self, cost: Tensor, settings: Settings) -> None:
+    def __init__(self, cost: Tensor, settings: SolverSettings) -> None:
         self.settings = settings
         self.cost = cost.detach().clone() if cost.ndim == 2 else cost.detach()
         self.has_kernel = False
@@ -67,7 +67,7 @@ class Objective:
                 cost.max() - cost.min() <= WIDEST_KERNEL[torch.float64] * settings.epsilon
             )
 
-    def is_for(self, cost: Tensor, settings: Settings) -> bool:
+    def is_for(self, cost: Tensor, settings: SolverSettings) -> bool:
         """Goes by the cost's values, since an optimiser changes them in place."""
         is_alike = (cost.device, cost.dtype) == (self.cost.device, self.cost.dtype)
         return settings == self.settings and is_alike and torch.equal(cost, self.cost)

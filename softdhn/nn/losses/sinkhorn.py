@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from softdhn.nn.losses.base import HistogramLoss, Reduction
 from softdhn.nn.losses.costs import as_cost, is_symmetric, require_finite, require_square
 from softdhn.nn.losses.derivatives import KnownGradients
-from softdhn.nn.losses.objective import Evaluation, Objective, Settings
+from softdhn.nn.losses.objective import Evaluation, Objective, SolverSettings
 from softdhn.nn.precision import float64_device
 from softdhn.nn.transport.base import SMALLEST_MASS
 from softdhn.utils.errors import InputError, warn
@@ -173,11 +173,17 @@ class SinkhornLoss(HistogramLoss):
             is_minimum = is_minimum & is_symmetric(cost.detach()).to(z.device)
         return torch.where(is_minimum, divergences.detach(), divergences)
 
-    def _settings(self, is_fixed: bool) -> Settings:
-        return Settings(self.epsilon, self.max_iterations, self.debiased, is_fixed)
+    def _settings(self, is_fixed: bool) -> SolverSettings:
+        return SolverSettings(self.epsilon, self.max_iterations, self.debiased, is_fixed)
 
     def _evaluate(
-        self, logits: Tensor, target: Tensor, cost: Tensor, *, settings: Settings, is_precise: bool
+        self,
+        logits: Tensor,
+        target: Tensor,
+        cost: Tensor,
+        *,
+        settings: SolverSettings,
+        is_precise: bool,
     ) -> Evaluation:
         objective = self._objective
         if objective is None or not objective.is_for(cost, settings):
