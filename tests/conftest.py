@@ -7,6 +7,7 @@ import gc
 import os
 import shutil
 import signal
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -62,6 +63,9 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("SOFTDHN_MIRROR", str(tmp_path / "no-mirror"))
     for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "MLFLOW_EXPERIMENT_ID"):
         monkeypatch.delenv(name, raising=False)
+    yield
+    if "mlflow" in sys.modules:  # Lightning's MLFlowLogger chooses a store for the whole process
+        sys.modules["mlflow"].set_tracking_uri(None)
 
 
 @pytest.fixture(autouse=True)

@@ -10,10 +10,9 @@ import mlflow.artifacts
 
 from softdhn.tracking.connection import sqlite_file, without_password
 from softdhn.tracking.exported import LOGGED_NAME, checkpoint_and_dataset
-from softdhn.tracking.store import asking_store, open_store, tracking_uri
+from softdhn.tracking.store import as_global_store, asking_store, open_store, tracking_uri
 from softdhn.utils.errors import InputError
 from softdhn.utils.files import is_uri
-from softdhn.utils.process import environment
 
 
 def fetch_model(uri: str) -> tuple[Path, Path | None]:
@@ -51,5 +50,5 @@ def _download(uri: str) -> Path:
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     failure = f"cannot fetch {without_password(uri)} with the MLflow store"
     # For models:/, MLflow ignores a store that is given as an argument.
-    with asking_store(failure), environment({"MLFLOW_TRACKING_URI": store}):
+    with asking_store(failure), as_global_store(store):
         return Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder))

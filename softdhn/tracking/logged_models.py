@@ -17,9 +17,14 @@ from softdhn.data.dataset import Dataset
 from softdhn.models.model import Model
 from softdhn.tracking.connection import sqlite_file
 from softdhn.tracking.exported import FILES, LOGGED_NAME
-from softdhn.tracking.store import asking_store, local_folder, open_store, tracking_uri
+from softdhn.tracking.store import (
+    as_global_store,
+    asking_store,
+    local_folder,
+    open_store,
+    tracking_uri,
+)
 from softdhn.utils.errors import InputError
-from softdhn.utils.process import environment
 
 if TYPE_CHECKING:
     from softdhn.tracking.logger import TrackedRun
@@ -139,8 +144,8 @@ def _register(tracked: "TrackedRun", logged: LoggedModel, name: str, tags: dict[
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
-    # The registry looks the logged model up in the store that the environment names.
-    with environment({"MLFLOW_TRACKING_URI": client.tracking_uri}, overrides=True):
+    # The registry looks the logged model up in the global store.
+    with as_global_store(client.tracking_uri):
         version = client.create_model_version(
             name, logged.model_uri, tracked.id, tags, model_id=logged.model_id
         ).version

@@ -7,10 +7,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlparse
 
+import mlflow
 import sqlalchemy
 from filelock import FileLock
 from mlflow import MlflowClient
@@ -24,6 +25,7 @@ from softdhn.tracking import connection
 from softdhn.tracking.connection import TIMEOUT_SECONDS, require_database, sqlite_file, sqlite_url
 from softdhn.tracking.relocation import follow_artefacts
 from softdhn.utils.errors import InputError, warn
+from softdhn.utils.process import environment
 
 LOCAL_FOLDER = Path("mlruns")
 _inodes: dict[str, list[int]] = {}  # by URI, each SQLite file that has had that path
@@ -68,6 +70,18 @@ def asking_store(
         place = sqlite_file(uri) or connection.without_password(uri)
         # Not chained, because a traceback would show the password.
         raise InputError(f"{failure} at {place}: {connection.reason(error)}") from None
+
+
+@contextmanager
+def as_global_store(uri: str) -> Iterator[None]:
+    """For those calls of MLflow's that ask its global store, whichever store they are given."""
+    with environment({"MLFLOW_TRACKING_URI": uri}, overrides=True), ExitStack() as undo:
+        # `set_tracking_uri` wins over the variable, and Lightning's MLFlowLogger calls it.
+        chosen = mlflow.get_tracking_uri()
+        if chosen != uri:
+            undo.callback(mlflow.set_tracking_uri, chosen)
+            mlflow.set_tracking_uri(uri)
+        yield
 
 
 def open_store() -> MlflowClient:

@@ -82,6 +82,18 @@ def test_a_version_is_its_logged_model_and_survives_a_move(fitted, export, store
     assert not Path("mlflow.db").exists()  # MLflow's own default store
 
 
+def test_a_store_that_mlflow_was_given_earlier_neither_counts_nor_is_lost(
+    fitted, export, store, monkeypatch
+):
+    mlflow.set_tracking_uri("sqlite:///earlier.db")
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+    export("--register", "authors")
+    for uri in ("models:/authors/1", f"runs:/{fitted.run_id}/best.ckpt"):
+        pd.testing.assert_frame_equal(softdhn.predict(uri), fitted.predictions)
+    assert mlflow.get_tracking_uri() == "sqlite:///earlier.db"
+    assert not Path("earlier.db").exists()
+
+
 def test_scores_on_other_data_leave_those_of_the_fit(fitted, export, store):
     before = store.get_run(fitted.run_id).data
     frames = small_frames(seed=1)
