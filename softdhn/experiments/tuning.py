@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterable
+from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -175,17 +176,14 @@ class Tuning:
     def work(self, parent: str) -> None:
         """Runs trials until the study has enough. It waits on others', in case they are killed."""
         watched: set[int] = set()
-        while (left := self.budget - len(self.finished())) > 0:
-            studies.fail_killed_trials(self.study)
+        while len(self.finished()) < self.budget:
+            if self._try_a_trial(parent):
+                continue
             trials_now = self.study.get_trials(deepcopy=False, states=[TrialState.RUNNING])
             running = {trial.number for trial in trials_now}
-            if len(running) >= left:
-                studies.give_heartbeats(self.study, self.storage, running - watched)
-                watched |= running
-                time.sleep(POLL_SECONDS)
-            elif len(self.finished()) < self.budget:
-                self._queue_next()
-                studies.run_trial(self.study, lambda trial: self._trial(trial, parent))
+            studies.give_heartbeats(self.study, self.storage, running - watched)
+            watched |= running
+            time.sleep(POLL_SECONDS)
 
     def finished(self) -> list[FrozenTrial]:
         return list(filter(used_budget, self.study.get_trials(deepcopy=False)))
@@ -260,23 +258,40 @@ class Tuning:
         space = self.space.items()
         return {name: own[name] for name, values in space if name in own and own[name] in values}
 
+    def _try_a_trial(self, parent: str) -> bool:
+        """Runs one trial, unless those that are finished or running fill the budget."""
+        study = self.study  # opening it takes the same lock
+        studies.fail_killed_trials(study)
+        with ExitStack() as lock:
+            # Held until the trial counts as running, or two workers would take the last place.
+            lock.enter_context(lock_storage(self.storage))
+            trials = study.get_trials(deepcopy=False)
+            taken = sum(used_budget(each) or each.state == TrialState.RUNNING for each in trials)
+            if taken >= self.budget:
+                return False
+            self._queue_next()
+
+            def objective(trial: optuna.Trial) -> TrialResult:
+                lock.close()
+                return self._trial(trial, parent)
+
+            studies.run_trial(study, objective)
+        return True
+
     def _queue_next(self) -> None:
         """Queues the method's own settings, then a grid's points; again, if one is interrupted."""
-        with lock_storage(self.storage):
-            trials = self.study.get_trials(deepcopy=False)
-            standing = [
-                each for each in trials if used_budget(each) or not each.state.is_finished()
-            ]
-            own = self._untuned()
-            if self.sweep.is_grid:
-                taken = [each.system_attrs.get("fixed_params") for each in standing]
-                points = grid_points(self.space, self.settings.seed)
-                point = next((each for each in points if each not in taken), None)
-                own = (point or {}) | own
-            if not any(map(is_preset, standing)):
-                self.study.enqueue_trial(own, PRESET_MARK)
-            elif self.sweep.is_grid and point:
-                self.study.enqueue_trial(point)
+        trials = self.study.get_trials(deepcopy=False)
+        standing = [each for each in trials if used_budget(each) or not each.state.is_finished()]
+        own = self._untuned()
+        if self.sweep.is_grid:
+            taken = [each.system_attrs.get("fixed_params") for each in standing]
+            points = grid_points(self.space, self.settings.seed)
+            point = next((each for each in points if each not in taken), None)
+            own = (point or {}) | own
+        if not any(map(is_preset, standing)):
+            self.study.enqueue_trial(own, PRESET_MARK)
+        elif self.sweep.is_grid and point:
+            self.study.enqueue_trial(point)
 
     def _trial(self, trial: optuna.Trial, parent: str) -> TrialResult:
         trial.study.sampler = sampler_for(self.sweep.sampler, self.settings.seed, trial.number)

@@ -1,7 +1,9 @@
 import os
 import re
 import signal
+import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +47,22 @@ def tuned(dataset, storage, count=2, **options):
     with tuning.begin() as tracked:
         tuning.work(tracked.id)
     return tuning
+
+
+def test_two_workers_do_not_both_take_the_last_trial(monkeypatch):
+    ask = optuna.Study.ask
+
+    def ask_slowly(study):
+        time.sleep(0.3)
+        return ask(study)
+
+    monkeypatch.setattr(optuna.Study, "ask", ask_slowly)
+    dataset = dataset_from_frames(**small_frames())
+    options = {"redraws": 1, "trainer.logger": False}
+    tuned(dataset, "a.db", 1, **options)
+    with ThreadPoolExecutor(2) as workers:
+        list(workers.map(lambda _: tuned(dataset, "a.db", 2, **options), range(2)))
+    assert len(trials("sqlite:///a.db")) == 2
 
 
 def test_only_a_study_of_the_first_release_goes_on_without_columns_that_it_ignored():
