@@ -64,7 +64,7 @@ def fit(
     """Trains, tests and records a run, as `softdhn fit` does.
 
     Args:
-        dataset: A name, a folder, or what `load_dataset` or `dataset_from_frames` returned.
+        dataset: A name, a folder, or a dataset, such as `dataset_from_arrays` returns.
         method: A preset, or your own as a YAML file or its dictionary. Default: soft-dhn.
         model: The `--model.*` options, such as `{"lr": 0.02}`. A class stands for its path.
         data: The `--data.*` options.
@@ -271,7 +271,8 @@ def tune(
     sweep, shared = read_sweep(source, fixed | search)
     settings = run_settings(shared)
     file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-    name = Path(file).stem if file else re.sub(r"[^\w.-]+", "-", settings.method)
+    label = method.__name__ if isinstance(method, type) else settings.method
+    name = Path(file).stem if file else re.sub(r"[^\w.-]+", "-", label)
     folder = Path(out or Path("results", f"tune-{name}")).expanduser()
     outputs = Outputs(folder, whole_study.FILES, [file])
     loaded = dataset if isinstance(dataset, Dataset) else dataset_of(settings)

@@ -8,7 +8,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.named.catalogue import load_dataset
 from softdhn.models.methods import Method, is_yaml_file
 from softdhn.models.model import dataset_option
-from softdhn.models.options import Config, dotted, given_only, plain_values
+from softdhn.models.options import Config, dotted, given_only, is_stored, plain_values
 from softdhn.utils.errors import InputError
 
 
@@ -87,14 +87,15 @@ def _label(method: Any) -> str:
         return method
     if isinstance(method, type):
         return method.__name__
-    name = Method.from_source(method).name
+    read = Method.from_source(method)
+    name = read.base if is_stored(read.options) else read.name
     if name is None:
         raise InputError(f"in a benchmark, a method needs a `name`; got {method!r:.80}")
     return name
 
 
 def _entry(method: Any) -> Config:
-    if method is None or isinstance(method, Mapping):
+    if method is None or (isinstance(method, Mapping) and not is_stored(method)):
         return plain_values(dict(method or {}))
     if isinstance(method, os.PathLike):
         method = os.fspath(method)

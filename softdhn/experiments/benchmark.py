@@ -134,6 +134,7 @@ class Benchmark:
         if len({predicts_links(run_settings(cell.options)) for cell in firsts}) > 1:
             raise InputError("methods that predict links cannot be compared with the others")
         self._require_reference(firsts)
+        self._warn_of_tuned(firsts)
         names = dict.fromkeys(plan.datasets)
         self.datasets = {name: (loaded or {}).get(name) or load_dataset(name) for name in names}
         self.notes = list(self._notes_on_data())
@@ -258,6 +259,15 @@ class Benchmark:
         rows = row_names([cell.label for cell in cells], [cell.point for cell in cells])
         if self.plan.reference not in (None, *rows):
             raise unknown_name("reference", str(self.plan.reference), set(rows))
+
+    def _warn_of_tuned(self, cells: list[Cell]) -> None:
+        if self.plan.splits == 1 or self.plan.trials:
+            return
+        for label in dict.fromkeys(c.label for c in cells if "study" in c.method.options):
+            warn(
+                f"{label} was tuned on one split. On that dataset its score is optimistic, as "
+                "other splits test on what it was tuned on; `trials` tunes on each split"
+            )
 
     def _require_metrics(self) -> None:
         """Only a fit can tell whether it knows the true or the expected errors."""

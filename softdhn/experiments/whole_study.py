@@ -17,7 +17,7 @@ from softdhn.experiments.plots import plot_history, plot_importances
 from softdhn.experiments.studies import trial_table
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result
-from softdhn.models.options import is_stored
+from softdhn.models.options import Config, is_stored
 from softdhn.models.unused_settings import refusal, require_obeyed
 from softdhn.nn.metrics import metric_class
 from softdhn.utils.errors import InputError, warn
@@ -40,21 +40,23 @@ class TuneResult:
     Attributes:
         parameters: The best trial's value of each tuned setting, by its dotted name.
         score: Its main metric on validation, as a mean over the redraws.
-        config: best.yaml, which lies beside the other files. It serves as a `method`.
+        config: As in best.yaml. It serves as a `method`.
         trials: As in trials.csv.
         importances: As in importances.csv.
         study: Optuna's own object, for its plots and its queries.
         notes: Why any setting of the space was not tuned.
+        folder: Where the files are.
         run_id: That of the study's run in MLflow, unless the trainer's `logger` is false.
     """
 
     parameters: dict[str, Any]
     score: float
-    config: Path
+    config: Config = field(repr=False)
     trials: pd.DataFrame = field(repr=False)
     importances: pd.DataFrame = field(repr=False)
     study: optuna.Study = field(repr=False)
     notes: list[str] = field(repr=False)
+    folder: Path
     run_id: str | None
 
 
@@ -99,11 +101,12 @@ def run_study(tuning: Tuning, outputs: Outputs, workers: int) -> TuneResult:
     return TuneResult(
         parameters={name: tuning.study.best_params[name] for name in tuning.space},
         score=tuning.study.best_value,
-        config=outputs.folder / "best.yaml",
+        config=config,
         trials=trials,
         importances=measured,
         study=tuning.study,
         notes=untuned_notes(tuning),
+        folder=outputs.folder,
         run_id=tracked.id or None,
     )
 

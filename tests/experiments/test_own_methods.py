@@ -167,6 +167,21 @@ def test_python_gives_what_the_commands_give(softdhn_cli, capsys):
     assert "| method | held |" in str(result)
 
 
+def test_a_studys_config_outlives_the_next_study_and_a_benchmark_warns_of_it():
+    def tuned(lr):
+        space = {"model.lr": [lr]}
+        return softdhn.tune("small", "kl-dhn", space=space, trials=1, redraws=1, trainer=UNTRACKED)
+
+    first = tuned(0.1)
+    assert tuned(0.001).folder == first.folder
+    assert softdhn.fit(method=first.config).metrics["val/mse_x100"] == pytest.approx(first.score)
+
+    with pytest.warns(SoftdhnWarning, match="kl-dhn was tuned on one split"):
+        result = softdhn.benchmark("small", [first.config], splits=2)
+    plain = softdhn.benchmark("small", "kl-dhn", splits=2, model={"lr": 0.1}, trainer=UNTRACKED)
+    assert result.results["mse_x100"].tolist() == plain.results["mse_x100"].tolist()
+
+
 def test_a_class_that_is_defined_anew_is_fitted_anew():
     def score(source):
         options = {"splits": 1, "trainer": UNTRACKED}
