@@ -6,6 +6,7 @@ from .api import load_model as load_model
 from .api import predict as predict
 from .api import tune as tune
 from .bibliography.importer import import_bibliography as import_bibliography
+from .data.folder import save_dataset as save_dataset
 from .data.importers.arrays import dataset_from_arrays as dataset_from_arrays
 from .data.importers.frames import dataset_from_frames as dataset_from_frames
 from .data.importers.hif import dataset_from_hif as dataset_from_hif

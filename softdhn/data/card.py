@@ -38,6 +38,11 @@ class Card(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
     encoding: Annotated[str, pydantic.AfterValidator(text_encoding)] = "utf-8"
     decimal: Decimal | None = None
 
+    @property
+    def needs_bin_order(self) -> bool:
+        """Whether it gives positions or a cost by the order of the bins, and not by their names."""
+        return isinstance(self.bin_positions, list) or self.cost is not None
+
 
 def make_card(origin: str, fields: dict[str, Any]) -> Card:
     """A card from the fields of dataset.yaml. A field that is None takes its default."""

@@ -1,5 +1,6 @@
 """Reading and writing a dataset folder."""
 
+import os
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -108,12 +109,24 @@ def write_folder(source: DatasetFrames, folder: Path, overwrite: bool = False) -
     return dataset
 
 
-def save_dataset(dataset: Dataset, folder: Path) -> None:
-    """Writes a new dataset folder that reads as `dataset`.
+def save_dataset(dataset: Dataset, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
+    """Writes a dataset folder that reads as `dataset`, for commands such as `softdhn export`.
 
     The fingerprint is the same too, except demo-arxiv's, whose features are read back as floats.
+
+    Args:
+        dataset: One in memory, such as `dataset_from_arrays` returns.
+        folder: A new or empty one.
+        overwrite: Whether to replace a dataset that softdhn wrote there.
+
+    Example:
+        >>> import softdhn
+        >>> dataset = softdhn.dataset_from_arrays([[1, 0], [1, 1], [0, 2]], labels=[0, -1, 1])
+        >>> softdhn.save_dataset(dataset, "mine")
+        >>> softdhn.load_dataset("mine")
+        <Dataset mine: 3 vertices, 2 hyperedges, 2 labelled>
     """
-    _write(dataset_to_frames(dataset), dataset_outputs(folder, overwrite=False))
+    _write(dataset_to_frames(dataset), dataset_outputs(Path(folder).expanduser(), overwrite))
 
 
 def _write(source: DatasetFrames, outputs: Outputs) -> None:

@@ -62,7 +62,7 @@ class Accidents:
         if not self._is_left_as_written(subject, finding):
             raise InputError(
                 f"{finding}. {advice}. If it is meant as it is, list {subject!r} under as_written "
-                "in dataset.yaml, or after --as-written in `softdhn data import`"
+                "in dataset.yaml or as a keyword, or after --as-written in `softdhn data import`"
             )
 
     def _is_left_as_written(self, subject: str, finding: str) -> bool:

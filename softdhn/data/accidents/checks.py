@@ -36,9 +36,8 @@ def mend_tables(given: Mapping[str, Table], accidents: Accidents) -> tuple[dict[
         tables["labels"] = mend_labels(tables["labels"], accidents)
 
     card = accidents.card
-    has_order = isinstance(card.bin_positions, list) or card.cost is not None
     table = tables.get("labels", tables.get("hyperedges"))
-    if has_order and table is not None:
+    if card.needs_bin_order and table is not None:
         names = _bin_names(table) if "labels" in tables else _topic_names(table)
         card = mend_bin_positions(card, names, table.origin, accidents)
     return tables, card

@@ -180,6 +180,16 @@ def mend_topics(table: Table, accidents: Accidents, column: str = "topic") -> Ta
     return rows.with_columns({column: cells.map(meanings)}).with_row_for_each(column)
 
 
+def is_unknown_topic(name: str, origin: str, accidents: Accidents) -> bool:
+    """Whether the name stands for a blank, as `?` does. It stops where that is in doubt."""
+    blank = f"{origin}: the topic {name!r} looks like a blank"
+    if _PERHAPS_BLANK.fullmatch(name):
+        accidents.stop(name, blank, "Leave the cell empty where the topic is unknown")
+        return False
+    is_blank = bool(re.fullmatch(MISSING_NUMBER, name))
+    return is_blank and accidents.may_mend(name, blank, "it is unknown")
+
+
 def _meanings(names: list[str], origin: str, accidents: Accidents) -> dict[str, list[str]]:
     """The topics that each cell stands for."""
     meanings = {name: [name] for name in names}
@@ -189,12 +199,8 @@ def _meanings(names: list[str], origin: str, accidents: Accidents) -> dict[str, 
     cells_with = Counter(key for name in names for key in {keys[piece] for piece in pieces[name]})
     whole_cells = {keys[name] for name in names}
     for name in names:
-        blank = f"{origin}: the topic {name!r} looks like a blank"
-        if _PERHAPS_BLANK.fullmatch(name):
-            accidents.stop(name, blank, "Leave the cell empty where the topic is unknown")
-            continue
         if re.fullmatch(MISSING_NUMBER, name):
-            if accidents.may_mend(name, blank, "it is unknown"):
+            if is_unknown_topic(name, origin, accidents):
                 meanings[name] = []
             continue
 

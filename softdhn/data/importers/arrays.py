@@ -1,5 +1,6 @@
 """A dataset from a caller's matrices: NumPy's, SciPy's or PyTorch's, sparse or dense."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,9 @@ from pandas.api.types import is_numeric_dtype
 from scipy.sparse import csr_array, issparse
 from torch import Tensor, strided
 
+from softdhn.data.accidents import Accidents
+from softdhn.data.accidents.columns import is_unknown_topic
+from softdhn.data.accidents.labels import mend_bin_positions
 from softdhn.data.attributes import Attributes
 from softdhn.data.bins import describe_bins, require_few_bins
 from softdhn.data.card import make_card
@@ -17,10 +21,12 @@ from softdhn.data.splits import read_parts
 from softdhn.data.tables.table import Table
 from softdhn.data.vectors import as_dense
 from softdhn.nn.hypergraph.matrix import DENSE_ABOVE, Array, csr_from_tensor
-from softdhn.nn.hypergraph.structure import Hypergraph, require_weights
+from softdhn.nn.hypergraph.structure import SMALLEST_WEIGHT, Hypergraph, require_weights
 from softdhn.utils.errors import InputError, note_count
 
 FEATURES = "features"  # the name of their column, where the dataset is saved or served
+# The keys of dataset.yaml that say how to read tables.
+_ONLY_FOR_TABLES = ("weights", "not_features", "order", "encoding", "decimal")
 
 
 def dataset_from_arrays(
@@ -38,13 +44,14 @@ def dataset_from_arrays(
     """Builds a dataset from arrays of NumPy, SciPy or PyTorch, sparse or dense.
 
     Vertices and hyperedges keep their order, in predictions too, and their ids are "0", "1" and so
-    on. Nothing sparse is filled in, apart from the labels.
+    on. Rows go by their position, in a data frame too. Nothing sparse is filled in, apart from the
+    labels.
 
     Args:
         incidence: Vertices × hyperedges: the weight of each membership, such as 1, and otherwise 0.
         labels: A class for each vertex, which is unknown if it is negative, NaN or None. Or
             vertices × bins of counts or shares, with a row of zeros or NaN where unknown. A data
-            frame's columns name the bins.
+            frame's columns name the bins. Classes are sorted, unless they are ordered categories.
         vertex_features: Vertices × features. They are scaled as one, so give them in like units.
         hyperedge_features: Hyperedges × features, likewise.
         links: Hyperedges × hyperedges: the weight of the link from each row to each column. Or
@@ -67,6 +74,22 @@ def dataset_from_arrays(
         >>> dataset.labels.tolist()
         [[1.0, 0.0], [0.0, 0.0], [0.0, 1.0]]
     """
+    for key in card.keys() & _ONLY_FOR_TABLES:
+        hint = ". Weights are their values, and hyperedge_weights" if key == "weights" else ""
+        raise InputError(f"{key} is about tables, and has no effect on arrays{hint}")
+    _require_one_order(
+        incidence=_rows(incidence),
+        labels=_rows(labels),
+        vertex_features=_rows(vertex_features),
+        split=_rows(split),
+    )
+    _require_one_order(
+        incidence=_columns(incidence),
+        hyperedge_features=_rows(hyperedge_features),
+        hyperedge_weights=_rows(hyperedge_weights),
+        links=_rows(links) if _is_square_frame(links) else None,
+        targets_of_links=_columns(links) if _is_square_frame(links) else None,
+    )
     fields = make_card("dataset_from_arrays", card | {"order": "rows"})
     notes: list[str] = []
     hypergraph = _hypergraph(incidence, links, hyperedge_weights, notes)
@@ -74,8 +97,12 @@ def dataset_from_arrays(
     bins = None
     counts = pd.DataFrame(index=range(vertex_count))
     if labels is not None:
-        counts = _counts(labels, vertex_count, notes)
-        bins = describe_bins(counts.columns.tolist(), fields)
+        accidents = Accidents(fields, notes)
+        counts = _counts(labels, vertex_count, accidents)
+        names = counts.columns.tolist()
+        if fields.needs_bin_order and not isinstance(counts.columns, pd.CategoricalIndex):
+            fields = mend_bin_positions(fields, names, "labels", accidents)
+        bins = describe_bins(names, fields)
         counts = counts.reindex(columns=bins.names, fill_value=0)
     return Dataset(
         name=name,
@@ -113,6 +140,8 @@ def _as_numpy(given: Any) -> np.ndarray:
     if isinstance(given, Tensor):
         is_half = given.is_floating_point() and given.element_size() < 4
         return (given.float() if is_half else given).numpy(force=True)
+    if np.ma.is_masked(given):
+        return given.astype(float if given.dtype.kind in "biuf" else object).filled(np.nan)
     values = np.asarray(given)
     return values.astype(np.float32) if values.dtype == np.float16 else values  # SciPy lacks it
 
@@ -133,6 +162,29 @@ def _require_rows(name: str, shape: tuple[int, ...], count: int, each: str) -> N
         )
 
 
+def _rows(given: Any) -> pd.Index | None:
+    return given.index if isinstance(given, pd.DataFrame | pd.Series) else None
+
+
+def _columns(given: Any) -> pd.Index | None:
+    return given.columns if isinstance(given, pd.DataFrame) else None
+
+
+def _is_square_frame(given: Any) -> bool:
+    return isinstance(given, pd.DataFrame) and given.shape[0] == given.shape[1]
+
+
+def _require_one_order(**indexes: pd.Index | None) -> None:
+    """Stops where pandas would match two arguments by name, and position gives another match."""
+    named = [(name, index) for name, index in indexes.items() if index is not None]
+    for (name, index), (other_name, other) in combinations(named, 2):
+        if len(index) == len(other) and not index.equals(other) and index.isin(other).all():
+            raise InputError(
+                f"{name} and {other_name} have one index in two orders, and arrays go by position. "
+                "Put them in one order with .loc, or give .to_numpy() to go by position"
+            )
+
+
 def _hypergraph(incidence: Any, links: Any, hyperedge_weights: Any, notes: list[str]) -> Hypergraph:
     values = as_numbers("incidence", incidence)
     if values.ndim != 2 or not values.shape[0]:
@@ -150,6 +202,15 @@ def _hypergraph(incidence: Any, links: Any, hyperedge_weights: Any, notes: list[
         weights = as_dense(as_numbers("hyperedge_weights", hyperedge_weights)).astype(float).ravel()
         _require_rows("hyperedge_weights", weights.shape, count, "hyperedge")
         require_weights("hyperedge_weights", weights)
+    given = {
+        "memberships": memberships.data,
+        "links": None if adjacency is None else adjacency.data,
+        "hyperedges": weights,
+    }
+    for kind, entries in given.items():
+        if entries is not None:
+            tiny = ((entries > 0) & (entries < SMALLEST_WEIGHT)).sum()
+            note_count(notes, tiny, f"{kind} with a weight below {SMALLEST_WEIGHT:g}, read as 0")
     return Hypergraph.from_matrices(memberships, adjacency, weights)
 
 
@@ -195,7 +256,7 @@ def _attributes(side: str, features: Any, count: int) -> Attributes:
     return Attributes(None, no_numbers, {FEATURES: values})
 
 
-def _counts(labels: Any, vertex_count: int, notes: list[str]) -> pd.DataFrame:
+def _counts(labels: Any, vertex_count: int, accidents: Accidents) -> pd.DataFrame:
     """Vertices × bins, with zeros for an unknown vertex."""
     if isinstance(labels, pd.DataFrame) and labels.shape[1] == 1:
         labels = labels.iloc[:, 0]
@@ -205,11 +266,15 @@ def _counts(labels: Any, vertex_count: int, notes: list[str]) -> pd.DataFrame:
     except ValueError as error:
         raise InputError("labels must be a class for each vertex, or rows of one length") from error
     _require_rows("labels", shape, vertex_count, "vertex")
+    kind = getattr(labels, "dtype", None)
+    if isinstance(kind, pd.CategoricalDtype) and kind.ordered:
+        require_few_bins("labels", len(kind.categories))
+        return pd.get_dummies(pd.Categorical(labels).rename_categories(str), dtype=float)
     if len(shape) == 1 or shape[1] == 1:
         classes = as_dense(as_numbers("labels", labels)) if is_sparse else _as_numpy(labels)
         if classes.dtype.kind == "U":  # NumPy would spell a NaN among words as a word
             classes = np.asarray(labels, object)
-        return _one_hot(pd.Series(classes.ravel()).infer_objects(), notes)
+        return _one_hot(pd.Series(classes.ravel()).infer_objects(), accidents)
 
     require_few_bins("labels", shape[1])
     counts = as_dense(as_numbers("labels", labels)).astype(float)
@@ -223,7 +288,7 @@ def _counts(labels: Any, vertex_count: int, notes: list[str]) -> pd.DataFrame:
     return pd.DataFrame(np.nan_to_num(counts), columns=names.astype(str))
 
 
-def _one_hot(classes: pd.Series, notes: list[str]) -> pd.DataFrame:
+def _one_hot(classes: pd.Series, accidents: Accidents) -> pd.DataFrame:
     """A bin for each class that occurs, in their order."""
     if is_numeric_dtype(classes) and classes.dtype != bool:
         fractions = classes[classes.notna() & (classes % 1 != 0)]
@@ -232,10 +297,16 @@ def _one_hot(classes: pd.Series, notes: list[str]) -> pd.DataFrame:
         is_negative = classes < 0
         if is_negative.any() and classes[~is_negative].nunique() < 2:
             raise InputError("a negative class means that it is unknown; number the classes from 0")
-        note_count(notes, is_negative.sum(), "negative classes, read as unknown")
+        note_count(accidents.notes, is_negative.sum(), "negative classes, read as unknown")
         classes = classes.mask(is_negative).astype("Int64")
     else:
         classes = classes.astype(str).mask(classes.isna())
+        unknown = [
+            name
+            for name in classes.dropna().unique()
+            if not name.strip() or is_unknown_topic(name, "labels", accidents)
+        ]
+        classes = classes.mask(classes.isin(unknown))
     require_few_bins("labels", classes.nunique())
     return pd.get_dummies(classes, dtype=float).rename(columns=str)
 

@@ -20,7 +20,7 @@ from typing_extensions import TypedDict
 from softdhn.data.assembly import DatasetFrames
 from softdhn.data.attributes import NEVER_FEATURES
 from softdhn.data.bins import require_few_bins
-from softdhn.data.card import make_card
+from softdhn.data.card import Card, make_card
 from softdhn.data.dataset import Dataset
 from softdhn.data.importers.directed import split_directed
 from softdhn.data.importers.frames import callers_order
@@ -94,7 +94,8 @@ def dataset_from_hif(
 ) -> Dataset:
     """Builds a dataset from the Hypergraph Interchange Format, as XGI and HyperNetX give it.
 
-    Predictions list integer ids as the nodes are listed, or else by their value.
+    Predictions list integer ids as the dictionary's `nodes` do, if it lists all, or else by their
+    value. That need not be the order of XGI's `H.nodes`, so match them by their column `vertex`.
 
     Args:
         source: The dictionary, such as `xgi.to_hif_dict(H)`, or the path of its JSON file.
@@ -119,9 +120,14 @@ def dataset_from_hif(
     if isinstance(source, Mapping):
         origin = Path(name)
         document = _checked_document(_as_json(source), origin)
-    else:
+    elif isinstance(source, str | os.PathLike):
         origin = Path(source).expanduser()
         document = _read_document(origin, "utf-8")
+    else:
+        raise InputError(
+            "give HIF as a dictionary or a file, such as xgi.to_hif_dict(H) or "
+            f"hypernetx.to_hif(H); got a {type(source).__name__}"
+        )
     dataset = _frames(document, origin, topic, text, card).assemble(name)
 
     def order(ids: pd.Index, kind: str) -> np.ndarray | None:
@@ -161,7 +167,7 @@ def _frames(
     card = make_card(f"{path}, metadata.softdhn", defaults | stored | given_card)
 
     # What has a table of its own is taken out of the attributes first.
-    histograms = _pop_histograms(nodes, topic)
+    labels = _pop_labels(nodes, topic, card, path)
     links = _pop_links(edges, path)
     topics = [(edge, name) for edge, attrs in edges.items() for name in _pop(attrs, topic, list)]
     shown = {column_key(name): column_key(name) for name in card.not_features}
@@ -175,11 +181,8 @@ def _frames(
     }
     if topics:
         frames["hyperedges"] = _with_row_per_topic(frames["hyperedges"], topics)
-    if histograms:
-        bins = {name for shares in histograms.values() for name in shares}
-        require_few_bins(str(path), len(bins))
-        labels = pd.DataFrame(list(histograms.values()), pd.Index(histograms, name="vertex"))
-        frames["labels"] = labels.reset_index(allow_duplicates=True)
+    if labels is not None:
+        frames["labels"] = labels
     directions = [item.get("direction") for item in document["incidences"]]
     if any(directions):
         frames = split_directed(frames, _text_column(directions), str(path), notes)
@@ -236,15 +239,43 @@ def _pop_links(edges: dict[str, dict[str, Any]], path: Path) -> pd.DataFrame:
     return links.assign(weight=weights) if set(weights) - {1} else links
 
 
-def _pop_histograms(nodes: dict[str, dict[str, Any]], topic: str) -> dict[str, dict[str, Any]]:
-    """Removes and returns the label of each node that has one: a histogram, or its own class."""
+def _pop_labels(
+    nodes: dict[str, dict[str, Any]], topic: str, card: Card, path: Path
+) -> pd.DataFrame | None:
+    """Removes each node's histogram or class, and returns them as the labels table."""
     histograms = {}
+    classes = {}
     for node, attrs in nodes.items():
         if histogram := _pop(attrs, "histogram", dict):
             histograms[node] = histogram
-        elif isinstance(attrs.get(topic), str | int):
-            histograms[node] = {str(attrs.pop(topic)): 1}
-    return histograms
+        elif name := _pop_class(attrs, topic):
+            classes[node] = name
+    if not histograms:
+        return text_frame(list(classes.items()), "vertex", "class") if classes else None
+
+    histograms |= {node: {name: 1} for node, name in classes.items()}
+    bins = {name for shares in histograms.values() for name in shares}
+    require_few_bins(str(path), len(bins))
+    first = next(iter(histograms))
+    if (
+        card.needs_bin_order
+        and len(histograms[first]) < len(bins)
+        and not all(map(is_number, bins))
+    ):
+        raise InputError(
+            f"{path}: the bins have no order, as the histogram of node {first!r} lacks some. List "
+            "them all there, or give bin_positions by name"
+        )
+    labels = pd.DataFrame(list(histograms.values()), pd.Index(histograms, name="vertex"))
+    return labels.reset_index(allow_duplicates=True)
+
+
+def _pop_class(attrs: dict[str, Any], topic: str) -> str | None:
+    """Removes and returns a node's class. Beside a blank, pandas has made 1.0 of the class 1."""
+    value = attrs.get(topic)
+    if isinstance(value, float) and value.is_integer():
+        attrs[topic] = int(value)
+    return str(attrs.pop(topic)) if isinstance(attrs.get(topic), str | int) else None
 
 
 def _with_row_per_topic(hyperedges: pd.DataFrame, topics: list[tuple[str, Any]]) -> pd.DataFrame:
@@ -256,7 +287,8 @@ def _with_row_per_topic(hyperedges: pd.DataFrame, topics: list[tuple[str, Any]])
 
 def _read_document(path: Path, encoding: str) -> Any:
     with open_text(path, encoding) as text:
-        return _checked_document(parse_json(text.read(), str(path)), path)
+        content = parse_json(text.read(), str(path), nan_is_null=True)  # HyperNetX's blank
+    return _checked_document(content, path)
 
 
 def _as_json(value: Any) -> Any:

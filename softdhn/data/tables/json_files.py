@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any
 
 import ijson
 
@@ -20,10 +20,15 @@ _START = 4096  # characters that show a file's layout
 _NOT_JSON = re.compile(r'(?<!\\)" ?: ?(?:NumberInt\(-?\d+\)|NaN|-?Infinity)')
 
 
-def parse_json(text: str, where: str) -> Any:
+def parse_json(text: str, where: str, nan_is_null: bool = False) -> Any:
     """The value of JSON text. `where` names it in errors."""
+
+    def constant(name: str) -> None:
+        if not (nan_is_null and name == "NaN"):
+            raise ValueError(f"{name} is not a JSON number")
+
     try:
-        value = json.loads(text, parse_constant=_refuse_constant)
+        value = json.loads(text, parse_constant=constant)
     except RecursionError:
         raise _too_deep(where) from None
     except ValueError as error:
@@ -171,7 +176,3 @@ def _too_deep(where: str) -> InputError:
 
 def _not_json(path: Path, error: Exception) -> InputError:
     return InputError(f"{path} is not valid JSON: {str(error).splitlines()[0]}")
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON number")

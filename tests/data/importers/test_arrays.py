@@ -76,6 +76,10 @@ def test_the_callers_arrays_are_neither_changed_nor_shared():
         (np.array([10, np.nan, 2]), ["2", "10"]),
         (["b", None, "a"], ["a", "b"]),
         (["b", np.nan, "a"], ["a", "b"]),
+        (["b", "", "a"], ["a", "b"]),
+        (["b", "?", "a"], ["a", "b"]),
+        (np.ma.masked_equal([10, 99, 2], 99), ["2", "10"]),
+        (pd.Categorical(["high", None, "low"], ["low", "high"], ordered=True), ["low", "high"]),
         (pd.Series(["b", None, "a"], [5, 3, 4], "category"), ["a", "b"]),
         ([[0, 4], [0, 0], [3, 0]], ["0", "1"]),
         (pd.DataFrame({"z": [0, np.nan, 1], "a": [1, np.nan, 0]}, [7, 8, 9]), ["z", "a"]),
@@ -85,6 +89,35 @@ def test_labels_are_classes_or_histograms(labels, bins):
     dataset = dataset_from_arrays(np.ones((3, 1)), labels)
     assert dataset.bins.names == bins
     assert dataset.labels.tolist() == [[0, 1], [0, 0], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.Series(pd.Categorical(["low", "high", "mid"], ["low", "mid", "high"], ordered=True)),
+        pd.Categorical(["bad", "good", "fair"], ordered=True),
+        ["1", "10", "2"],
+    ],
+)
+def test_each_class_gets_its_own_position(labels):
+    dataset = dataset_from_arrays(np.ones((3, 1)), labels, bin_positions=[1, 2, 10])
+    assert (dataset.labels @ dataset.bins.positions).tolist() == [1, 10, 2]
+
+
+def test_frames_that_name_their_rows_in_two_orders_are_refused():
+    incidence = pd.crosstab(pd.Series(["bo", "al", "cy"]), pd.Series(["q", "p", "q"]))
+    labels = pd.Series({"bo": 1, "al": 0, "cy": 1})
+    with pytest.raises(InputError, match="incidence and labels have one index in two orders"):
+        dataset_from_arrays(incidence, labels)
+    with pytest.raises(InputError, match="incidence and hyperedge_weights"):
+        dataset_from_arrays(incidence, hyperedge_weights=pd.Series({"q": 2, "p": 3}))
+    dataset = dataset_from_arrays(incidence, labels.loc[incidence.index])
+    assert dataset.labels.argmax(1).tolist() == [0, 1, 1]
+
+
+def test_a_weight_that_counts_as_zero_is_noted():
+    dataset = dataset_from_arrays([[1e-40, 1], [0, 1]])
+    assert dataset.notes == ["memberships with a weight below 1e-30, read as 0: 1"]
 
 
 def test_links_may_be_pairs():
@@ -113,6 +146,8 @@ def test_links_may_be_pairs():
         ({"hyperedge_weights": -KINDS}, "got -1"),
         ({"split": ["train"] * 119 + ["later"]}, "row 119: the split 'later'"),
         ({"bin_positions": [1, 2]}, "2 entries for 3 bins"),
+        ({"labels": ["low", "mid", "high"] * 40, "bin_positions": [1, 2, 3]}, "position by name"),
+        ({"weights": []}, "no effect on arrays"),
     ],
 )
 def test_a_bad_array_is_named(changes, message):
@@ -168,7 +203,7 @@ def test_it_is_saved_as_a_folder_and_as_hif_with_its_order_and_its_sparse_featur
 def test_a_served_model_takes_a_new_vertex_with_a_row_of_features(softdhn_cli):
     dataset = dataset_from_arrays(INCIDENCE, CLASSES, WORDS)
     result = softdhn.fit(dataset, "mix-dhn", trainer=QUICKLY)
-    save_dataset(dataset, Path("saved"))
+    softdhn.save_dataset(dataset, "saved")
     softdhn_cli(
         "export", "--ckpt_path", result.checkpoint, "--data.dataset", "saved", "--out", "model"
     )

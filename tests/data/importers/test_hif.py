@@ -67,6 +67,35 @@ def test_a_nodes_class_is_a_label_and_never_a_feature(imported):
     assert list(dataset.vertex_attributes.numbers) == ["age"]
 
 
+def with_nodes(*attrs):
+    nodes = [{"node": k, "attrs": own} for k, own in enumerate(attrs)]
+    return {"incidences": [{"edge": 1, "node": 0}], "nodes": nodes}
+
+
+def test_classes_and_blanks_as_hypernetx_writes_them(imported):
+    document = with_nodes(
+        {"topic": 2.0, "age": np.nan}, {"topic": np.nan, "age": 4}, {"topic": 1.0, "age": 5}
+    )
+    for dataset in (dataset_from_hif(document), imported("hif", {"a.json": json.dumps(document)})):
+        assert dataset.bins.names == ["1", "2"]
+        assert dataset.labels.tolist() == [[0, 1], [0, 0], [1, 0]]
+        assert dataset.vertex_attributes.numbers["age"].isna().tolist() == [True, False, False]
+
+
+def test_the_order_of_the_nodes_does_not_place_the_bins():
+    grades = with_nodes(*({"topic": grade} for grade in "CA?B"))
+    dataset = dataset_from_hif(grades, bin_positions=[1, 2, 3])
+    assert (dataset.labels @ dataset.bins.positions).tolist() == [3, 1, 0, 2]
+    counted = with_nodes({"histogram": {"high": 1}}, {"histogram": {"low": 2, "high": 1}})
+    with pytest.raises(InputError, match="the bins have no order"):
+        dataset_from_hif(counted, bin_positions=[1, 2])
+
+
+def test_an_object_of_xgis_is_told_its_way_in():
+    with pytest.raises(InputError, match=r"xgi.to_hif_dict\(H\).*got a Hypergraph"):
+        dataset_from_hif(xgi.Hypergraph([[0, 1]]))
+
+
 def test_an_empty_hypergraph_imports_and_fit_refuses_it(imported, refused):
     assert len(imported("hif", {"a.json": '{"incidences": []}'}).vertices) == 0
     assert "no labelled vertex" in refused("fit", "--data.dataset", "out")
@@ -78,7 +107,8 @@ def test_an_empty_hypergraph_imports_and_fit_refuses_it(imported, refused):
         ("[]", "at the top"),
         ('{"incidences": [{"edge": 1}]}', "at incidences[0].node, it is missing"),
         ('{"incidences": [{"edge": true, "node": 1}]}', "string or an integer"),
-        ('{"incidences": [{"edge": 1, "node": 1, "weight": NaN}]}', "NaN"),
+        ('{"incidences": [{"edge": 1, "node": 1, "weight": NaN}]}', "weight, Input should be a"),
+        ('{"incidences": [{"edge": 1, "node": 1, "weight": Infinity}]}', "Infinity"),
         ('{"incidences": [{"edge": 1, "node": 7}, {"edge": 1, "node": "7"}]}', 'both 7 and "7"'),
         (
             '{"incidences": [], "nodes": [{"node": 1, "attrs": {"histogram": {"a": -1, "b": 1}}}]}',
