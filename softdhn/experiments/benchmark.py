@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -151,7 +151,7 @@ class Benchmark:
     def require_obeyed(self, given: Mapping[str, Any], is_ours: bool) -> None:
         """Refuses a setting that no fit would use. In a plan of ours, it only gets a warning."""
         for name, reason in self.ignored.items():
-            if name in given or not is_ours:
+            if name in _settings_in(given) or not is_ours:
                 raise refusal(name, reason)
             warn(f"the plan's {name} has no effect: {reason}")
 
@@ -286,7 +286,7 @@ class Benchmark:
 
     def _ignored(self, entries: list[Entry]) -> Reasons:
         """The settings that were given, and that none of the fits that get them would use."""
-        shared = dotted(nested(self.plan.options)).keys() | self.plan.axes.keys()
+        shared = _settings_in(dotted(nested(self.plan.options)) | self.plan.axes)
         ignored: Reasons = {}
         for entry in entries:
             # A config that softdhn wrote spells out every setting, used or not.
@@ -297,8 +297,8 @@ class Benchmark:
                 if not all(name in each.unused for each in sharing):
                     continue
                 reason = f"for {entry.cell.label}, {entry.unused[name]}"
-                in_its_file = dotted(entry.cell.method.options)
-                if name in in_its_file and name not in entry.cell.fixed:
+                in_its_file = _settings_in(dotted(entry.cell.method.options))
+                if name in in_its_file - _settings_in(entry.cell.fixed):
                     warn(f"the method's {name} has no effect: {reason}")
                 else:
                     ignored[name] = reason
@@ -390,3 +390,8 @@ class Benchmark:
         """Ends the runs that a kill left marked as running, with or without their records."""
         kept = {path.stem for path in self.out.glob("fits/*.json")}
         parent.end_children(lambda tags: "FINISHED" if tags.get(_KEY) in kept else "KILLED")
+
+
+def _settings_in(names: Iterable[str]) -> set[str]:
+    """Those dotted names, and the settings that they are parts of, as a class's arguments are."""
+    return {name.rsplit(".", cut)[0] for name in names for cut in range(name.count(".") + 1)}

@@ -182,6 +182,16 @@ def test_a_studys_config_outlives_the_next_study_and_a_benchmark_warns_of_it():
     assert result.results["mse_x100"].tolist() == plain.results["mse_x100"].tolist()
 
 
+def test_a_scheduler_with_arguments_is_refused_only_if_no_method_trains():
+    model = {"scheduler": {"class_path": "StepLR", "init_args": {"step_size": 1}}}
+    options = {"model": model, "trainer": UNTRACKED}
+    result = softdhn.benchmark("small", ["kl-dhn", "prior"], splits=1, **options)
+    alone = softdhn.fit("small", "kl-dhn", **options)
+    assert result.results["mse_x100"][0] == pytest.approx(alone.metrics["test/mse_x100"])
+    with pytest.raises(softdhn.InputError, match=r"model\.scheduler would have no effect"):
+        softdhn.benchmark("small", "prior", splits=1, model=model)
+
+
 def test_a_class_that_is_defined_anew_is_fitted_anew():
     def score(source):
         options = {"splits": 1, "trainer": UNTRACKED}
