@@ -2,8 +2,8 @@
 
     python benchmarks/refit.py [--papers 30000]
 
-It uses IJCAI's papers with 50 labels, or with --papers a generated export. The error is set beside
-that of `softdhn.fit` with the same labels, which trains under Lightning from nothing.
+It uses IJCAI's papers with 50 labels, or with --papers a generated export. The shares are set
+beside those of `softdhn.fit` on the same project, which trains under a Trainer.
 """
 
 import argparse
@@ -20,7 +20,6 @@ from timing import run_quietly, seconds
 
 import softdhn
 from softdhn.profiles.example import generate
-from softdhn.training.fit import Fit
 
 LABELS, ANSWERS = 50, 9
 IMPORT = [sys.executable, "-c", "import torch, pandas, scipy.sparse"]
@@ -33,15 +32,6 @@ def papers(count):
         return export, pd.DataFrame({"hyperedge": export["EID"], "topic": topics})
     rows = corpora.table("truths/ijcai.csv.gz").rename_axis("id").reset_index()
     return rows.drop(columns="area"), rows[["id", "area"]].set_axis(["hyperedge", "topic"], axis=1)
-
-
-def error(estimate, shares, truth):
-    true = estimate.dataset.hypergraph.incidence @ truth.to_numpy(float)
-    true = true / true.sum(1, keepdims=True)
-    shares = pd.DataFrame(shares, columns=estimate.bin_names)
-    return 100 * np.square(shares.reindex(columns=truth.columns, fill_value=0) - true).mean(
-        axis=None
-    )
 
 
 def measure(folder, topics, names):
@@ -58,7 +48,9 @@ def measure(folder, topics, names):
         imports.append(seconds(partial(run_quietly, IMPORT)))
     took, start = statistics.median(times), statistics.median(imports)
     print(f"names: {'names' in names}; {took:.2f} s; import {start:.2f} s; {took / start:.2f}")
-    return project.refit().snapshot.estimate
+    fitted = softdhn.fit(folder / "out", data={"all_labels": True}, trainer={"logger": False})
+    gaps = np.abs(fitted.predictions.iloc[:, 2:] - project.refit().snapshot.estimate.shares)
+    print(f"  the largest difference from a whole fit's shares is {gaps.max(axis=None):.1e}")
 
 
 if __name__ == "__main__":
@@ -72,14 +64,4 @@ if __name__ == "__main__":
     for names in ({}, named):
         with tempfile.TemporaryDirectory() as scratch:
             export.to_csv(Path(scratch, "export.csv"), index=False)
-            estimate = measure(Path(scratch), topics, names | {"track": "none"})
-        if not (names or options.papers):
-            rows = estimate.dataset.hyperedge_details["ids"]
-            truth = pd.get_dummies(topics.set_index("hyperedge")["topic"][rows.str.split().str[0]])
-            data = {"learn_from": "hyperedges", "all_labels": True}
-            (
-                whole := Fit.from_options({"method": "mix-dhn", "data": data}, estimate.dataset)
-            ).train()
-            shares = whole.outcome().frame().iloc[:, 2:].to_numpy(float)
-            errors = (error(estimate, each, truth) for each in (estimate.shares, shares))
-            print("100 × MSE: refit {:.3f}, whole fit {:.3f}".format(*errors))
+            measure(Path(scratch), topics, names | {"track": "none"})

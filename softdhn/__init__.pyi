@@ -2,6 +2,7 @@ from . import nn as nn
 from .api import benchmark as benchmark
 from .api import explain as explain
 from .api import fit as fit
+from .api import load_dataset as load_dataset
 from .api import load_model as load_model
 from .api import predict as predict
 from .api import tune as tune
@@ -11,7 +12,6 @@ from .data.importers.arrays import dataset_from_arrays as dataset_from_arrays
 from .data.importers.frames import dataset_from_frames as dataset_from_frames
 from .data.importers.hif import dataset_from_hif as dataset_from_hif
 from .data.importers.pyg import dataset_from_pyg as dataset_from_pyg
-from .data.named.catalogue import load_dataset as load_dataset
 from .nn.losses.costs import ordinal_cost as ordinal_cost
 from .nn.losses.costs import uniform_cost as uniform_cost
 from .nn.losses.sinkhorn import SinkhornLoss as SinkhornLoss

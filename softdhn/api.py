@@ -11,13 +11,22 @@ import pandas as pd
 import torch
 
 from softdhn.data.dataset import Dataset
+from softdhn.data.named import catalogue
+from softdhn.models.config import resolve
 from softdhn.models.methods import Method, MethodSource
 from softdhn.models.model import DatasetSource, Model, dataset_option
 from softdhn.models.options import given_only, plain_values
 from softdhn.models.parts import NetworkSource, network_option
-from softdhn.models.problems.choosing import dataset_of
 from softdhn.models.settings import DEFAULT_METHOD
-from softdhn.tracking.loading import open_model
+from softdhn.profiles.opening import (
+    dataset_in,
+    open_any_model,
+    open_dataset,
+    project_dataset,
+    projects_among,
+    require_no_project,
+    with_project_method,
+)
 from softdhn.utils.errors import InputError, warn
 
 if TYPE_CHECKING:
@@ -51,6 +60,27 @@ class FitResult:
     hyperedges: pd.DataFrame | None = field(default=None, repr=False)
 
 
+def load_dataset(name_or_path: PathLike) -> Dataset:
+    """Loads a named dataset, which is downloaded on first use, a dataset folder or a project.
+
+    Args:
+        name_or_path: A name that `softdhn data list` shows, or a folder. A name wins over a folder
+            of that name; write `./cora` or pass a `Path` for the folder.
+
+    Returns:
+        A dataset for `softdhn.fit`. Its `notes` say what was dropped, merged or ignored.
+
+    Raises:
+        InputError: There is no such dataset, or a file of it has a mistake.
+
+    Example:
+        >>> import softdhn
+        >>> softdhn.load_dataset("demo")
+        <Dataset demo: 3,000 vertices, 6,000 hyperedges, 3,000 labelled>
+    """
+    return project_dataset(name_or_path) or catalogue.load_dataset(name_or_path)
+
+
 def fit(
     dataset: DatasetSource | None = None,
     method: MethodSource | None = None,
@@ -64,8 +94,9 @@ def fit(
     """Trains, tests and records a run, as `softdhn fit` does.
 
     Args:
-        dataset: A name, a folder, or a dataset, such as `dataset_from_arrays` returns.
-        method: A preset, or your own as a YAML file or its dictionary. Default: soft-dhn.
+        dataset: A name, a dataset's or a project's folder, or a dataset in memory.
+        method: A preset, or your own as a YAML file or its dictionary. Default: soft-dhn, or
+            for a project mix-dhn.
         model: The `--model.*` options, such as `{"lr": 0.02}`. A class stands for its path.
         data: The `--data.*` options.
         trainer: The Trainer's arguments. Objects, such as callbacks, are not saved in the config.
@@ -87,7 +118,10 @@ def fit(
     from softdhn.training.recording import fit_and_record
     from softdhn.utils.outputs import Outputs
 
-    outputs = None if out is None else Outputs(Path(out).expanduser(), ARTEFACTS)
+    outputs = None
+    if out is not None:
+        require_no_project(Path(out))
+        outputs = Outputs(Path(out).expanduser(), ARTEFACTS)
     trainer = dict(trainer or {})
     objects = {key: trainer.pop(key) for key in _MAY_BE_OBJECTS if not _is_plain(trainer.get(key))}
     loaded = dataset if isinstance(dataset, Dataset) else None
@@ -95,6 +129,8 @@ def fit(
         data = (data or {}) | {"dataset": dataset_option(dataset)}
     given = {"method": Method.from_source(method).as_option(), "seed_everything": seed}
     options = plain_values(given | {"model": model, "data": data, "trainer": trainer})
+    loaded = loaded or project_dataset(resolve(options).data.dataset)
+    options = with_project_method(options, loaded)
     with torch.random.fork_rng(devices=[]):
         run = Fit.from_options(options, loaded, trainer_objects=objects, logged=True)
         recorded = fit_and_record(run, outputs)
@@ -171,7 +207,10 @@ def benchmark(
     from softdhn.experiments.plan import is_ours, read_plan
     from softdhn.utils.outputs import Outputs
 
-    names, loaded = (None, {}) if datasets is None else arguments.named_datasets(datasets)
+    names = None
+    loaded: dict[str, Dataset] = {}
+    if datasets is not None:
+        names, loaded = arguments.named_datasets(datasets, open_dataset)
     fields = {
         "datasets": names,
         "methods": None if methods is None else arguments.labelled_methods(methods),
@@ -189,7 +228,8 @@ def benchmark(
     folder = Path(out or Path("results", Path(file or "benchmark").stem)).expanduser()
     outputs = Outputs(folder, whole_benchmark.FILES, [file, *planned.files])
     with torch.random.fork_rng(devices=[]):
-        fits = Benchmark(planned, folder, loaded)
+        projects = projects_among(name for name in planned.datasets if name not in loaded)
+        fits = Benchmark(planned, folder, loaded | projects)
         fits.require_obeyed(options, bool(file and is_ours(file)))
         result = whole_benchmark.run_benchmark(fits, outputs, workers)
     failures = whole_benchmark.failure_messages(fits)
@@ -202,7 +242,7 @@ def benchmark(
 
 def tune(
     dataset: DatasetSource | None = None,
-    method: MethodSource | type = DEFAULT_METHOD,
+    method: MethodSource | type | None = None,
     *,
     space: Mapping[str, Any] | None = None,
     trials: int | None = None,
@@ -224,7 +264,7 @@ def tune(
     Args:
         dataset: A name, a folder or a dataset. Default: the one that the sweep names, or demo.
         method: A preset, the YAML file of a method or of a sweep, what such a file holds, or a
-            network's class.
+            network's class. Default: soft-dhn, or for a project mix-dhn.
         space: In place of the method's own: by dotted name, a list of choices or a range such as
             `{"low": 0.001, "high": 0.1, "log": True}`.
         trials: The study's total, finished trials included.
@@ -259,7 +299,8 @@ def tune(
     from softdhn.training.fit import run_settings
     from softdhn.utils.outputs import Outputs
 
-    source: Any = method
+    loaded = dataset if isinstance(dataset, Dataset) else project_dataset(dataset)
+    source: Any = with_project_method({"method": method}, loaded)["method"] or DEFAULT_METHOD
     fixed = arguments.fit_options(seed, model=model, data=data, trainer=trainer)
     if dataset is not None:
         is_loaded = isinstance(dataset, Dataset)
@@ -275,10 +316,13 @@ def tune(
     name = Path(file).stem if file else re.sub(r"[^\w.-]+", "-", label)
     folder = Path(out or Path("results", f"tune-{name}")).expanduser()
     outputs = Outputs(folder, whole_study.FILES, [file])
-    loaded = dataset if isinstance(dataset, Dataset) else dataset_of(settings)
+    loaded = loaded or dataset_in(settings)
+    is_methods_own = space is None and is_of_a_method(source)
+    if is_methods_own:
+        sweep = sweep.for_dataset(loaded)
     with torch.random.fork_rng(devices=[]):
         tuning = Tuning(sweep, shared, loaded, storage or sqlite_url(folder / "optuna.db"))
-        whole_study.check_study(tuning, space is None and is_of_a_method(source))
+        whole_study.check_study(tuning, is_methods_own)
         return whole_study.run_study(tuning, outputs, workers)
 
 
@@ -286,8 +330,8 @@ def load_model(source: PathLike, *, network: str | NetworkSource | None = None) 
     """Opens a trained model. For a file, it imports neither Lightning nor MLflow.
 
     Args:
-        source: A checkpoint, a folder that `softdhn export` wrote, or an MLflow URI such as
-            `models:/authors/1` or `runs:/ID/best.ckpt`.
+        source: A checkpoint, a project, a folder that `softdhn export` wrote, or an MLflow URI such
+            as `models:/authors/1` or `runs:/ID/best.ckpt`.
         network: Your own network's class or class path. A checkpoint imports none by itself.
 
     Returns:
@@ -303,9 +347,9 @@ def load_model(source: PathLike, *, network: str | NetworkSource | None = None) 
         ['hyperedge', 'weight']
     """
     if network is None:
-        return open_model(source, {})
+        return open_any_model(source, {})
     name, given = network_option(network)
-    return open_model(source, {"model.network": name}, given)
+    return open_any_model(source, {"model.network": name}, given)
 
 
 def predict(checkpoint: PathLike, dataset: DatasetSource | None = None) -> pd.DataFrame:

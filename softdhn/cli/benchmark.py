@@ -20,6 +20,7 @@ from softdhn.experiments.whole_benchmark import (
 from softdhn.models.options import given_only
 from softdhn.nn.metrics import metric_class
 from softdhn.nn.networks.registry import is_class_path
+from softdhn.profiles.opening import projects_among
 from softdhn.utils.outputs import Outputs
 from softdhn.utils.process import command_line
 from softdhn.utils.yaml_files import shipped
@@ -32,7 +33,7 @@ def benchmark(command: str, arguments: list[str]) -> int:
     plan = read_plan(file, given_only(fields), options)
     out = out.expanduser() if out else Path("results", Path(file or "benchmark").stem)
     outputs = Outputs(out, FILES, [file, *plan.files])
-    benchmark = Benchmark(plan, out)
+    benchmark = Benchmark(plan, out, projects_among(plan.datasets))
     benchmark.require_obeyed(options, bool(file and is_ours(file)))
     if plan.description:
         print_line(plan.description)
@@ -90,7 +91,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
     )
     plans = ", ".join(shipped("configs/benchmarks"))
     parser.add_argument("file", nargs="?", help=f"a plan in YAML, or a shipped one: {plans}")
-    parser.add_argument("--datasets", nargs="+", help="names or folders (default: demo)")
+    parser.add_argument("--datasets", nargs="+", help="names, folders or projects (default: demo)")
     parser.add_argument("--methods", nargs="+", help="presets or YAML files (default: all)")
     parser.add_argument("--splits", type=int, help="how many splits (default: 10)")
     parser.add_argument("--trials", type=int, help="tune each fit on its own split first")

@@ -52,9 +52,9 @@ def _list(_: argparse.Namespace) -> None:
 
 
 def _info(options: argparse.Namespace) -> None:
-    from softdhn.data.named.catalogue import load_dataset
+    from softdhn.profiles.opening import open_dataset
 
-    _describe(load_dataset(options.dataset))
+    _describe(open_dataset(options.dataset))
 
 
 def _import(options: argparse.Namespace) -> None:
@@ -86,10 +86,10 @@ def _next_command(dataset: "Dataset", folder: str) -> str:
 
 def _export(options: argparse.Namespace) -> None:
     from softdhn.data.importers.hif_export import export_hif
-    from softdhn.data.named.catalogue import load_dataset
+    from softdhn.profiles.opening import open_dataset
 
     _require_free_for_export(options.out, Path(options.dataset))
-    dataset = load_dataset(options.dataset)
+    dataset = open_dataset(options.dataset)
     options.out.parent.mkdir(parents=True, exist_ok=True)
     export_hif(dataset, options.out)
     print_line(f"Wrote {options.out}")

@@ -1,6 +1,9 @@
 """`softdhn export`."""
 
 import argparse
+import atexit
+import os
+import tempfile
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,12 +24,11 @@ def export(command: str, arguments: list[str]) -> None:
     if given.log is False and given.register is not None:
         raise InputError("--register needs a logged model, so leave out --no-log")
     with importing():
+        from softdhn.data.dataset import Dataset
         from softdhn.models.config import method_name
-        from softdhn.models.problems.choosing import dataset_for, dataset_of
         from softdhn.models.problems.links import predicts_links
-        from softdhn.tracking.exported import FILES, write_exported
-        from softdhn.tracking.fetching import fetch_model, run_of_checkpoint
-        from softdhn.tracking.loading import open_model
+        from softdhn.profiles.opening import dataset_in, open_dataset
+        from softdhn.tracking.exported import FILES, project_encoder, write_exported
         from softdhn.tracking.logged_models import has_local_fit, require_store
         from softdhn.utils.outputs import Outputs
 
@@ -35,17 +37,15 @@ def export(command: str, arguments: list[str]) -> None:
     is_asked_to_log = given.log or given.register is not None
     if is_asked_to_log:
         require_store(given.register)
-    checkpoint, carried = fetch_model(given.ckpt_path)
     options = {"model.network": given.network} if given.network else {}
-    model = open_model(checkpoint, options)
-    # A benchmark's fit gets its run only when it has ended, so its checkpoint names none.
-    run_id = model.metadata.run_id or run_of_checkpoint(given.ckpt_path)
-    model.metadata = replace(model.metadata, run_id=run_id)
+    model, checkpoint = _open(given.ckpt_path, options)
     if predicts_links(model.settings):
         raise InputError(f"{model.settings.method} predicts links; only histograms can be served")
-    source = given.dataset or (carried and str(carried))
-    record = model.record
-    dataset = dataset_for(source, record) if source else dataset_of(model.settings, record)
+    dataset = given.dataset or model.dataset
+    if dataset is None:
+        dataset = dataset_in(model.settings, model.record)
+    elif not isinstance(dataset, Dataset):
+        dataset = open_dataset(os.fspath(dataset), model.record)
     say_notes(dataset.notes)
 
     model.applied_to(dataset)  # data that does not suit the model is refused before any writing
@@ -57,6 +57,8 @@ def export(command: str, arguments: list[str]) -> None:
     )
     if encoder := model.metadata.encoders.model:
         print_line(f"It needs the text encoder {encoder}, which is not in the copy")
+    if encoder := project_encoder(model):
+        print_line(f"It carries the text encoder {encoder}, to read new papers with")
     log = partial(_log, out, model, dataset, checkpoint, options)
     if is_asked_to_log:
         log(given.register)
@@ -71,6 +73,29 @@ def export(command: str, arguments: list[str]) -> None:
             say(f"note: it is not in MLflow's store: {error}")
     serve = ["mlflow", "models", "serve", "-m", str(out), "--env-manager", "local"]
     print_line(f"Serve it with: {command_line(*serve)}")
+
+
+def _open(source: str, options: dict[str, str]) -> tuple["Model", Path]:
+    """The model, with any data that comes with it, and the file of its checkpoint."""
+    import torch
+
+    from softdhn.profiles.opening import project_at
+    from softdhn.tracking.fetching import fetch_model, run_of_checkpoint
+    from softdhn.tracking.loading import ModelFiles, model_in
+
+    if project := project_at(source):
+        model = project.model.written(options)
+        scratch = tempfile.TemporaryDirectory(prefix="softdhn-")
+        atexit.register(scratch.cleanup)
+        checkpoint = Path(scratch.name, "model.ckpt")
+        torch.save(model.checkpoint_content(), checkpoint)
+        return model, checkpoint
+    files = ModelFiles(*fetch_model(source))
+    model = model_in(files, options)
+    # A benchmark's fit gets its run only when it has ended, so its checkpoint names none.
+    run_id = model.metadata.run_id or run_of_checkpoint(source)
+    model.metadata = replace(model.metadata, run_id=run_id)
+    return model, files.checkpoint
 
 
 def _log(
@@ -107,7 +132,9 @@ def _scores(checkpoint: Path, options: dict[str, str], dataset: "Dataset") -> di
 
 def _parser(command: str) -> argparse.ArgumentParser:
     parser = command_parser(command)
-    parser.add_argument("--ckpt_path", required=True, help="a fit's best.ckpt, or an MLflow URI")
+    parser.add_argument(
+        "--ckpt_path", required=True, help="a fit's best.ckpt, a project, or an MLflow URI"
+    )
     parser.add_argument("--out", type=Path, required=True, help="the folder to write")
     parser.add_argument(
         "--log",

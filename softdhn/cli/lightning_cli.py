@@ -11,6 +11,12 @@ from softdhn.cli.run_parser import RunParser, add_run_options
 from softdhn.data.named.catalogue import is_named
 from softdhn.models.outcome import TABLES
 from softdhn.models.problems.choosing import dataset_of, settings_for
+from softdhn.profiles.opening import (
+    project_at,
+    project_dataset,
+    require_no_project,
+    with_project_method,
+)
 from softdhn.tracking.loading import locate_model
 from softdhn.training.datamodule import HypergraphDataModule
 from softdhn.training.fit import ARTEFACTS, RunOptions
@@ -50,6 +56,8 @@ class SoftdhnCLI(LightningCLI):
             auto_configure_optimizers=False,
             load_from_checkpoint_support=False,
         )
+        if self._project:
+            self.datamodule.dataset = self._project
 
     def init_parser(self, **kwargs: Any) -> RunParser:
         return RunParser(**kwargs)
@@ -63,6 +71,12 @@ class SoftdhnCLI(LightningCLI):
             raise InputError(f"{self.command} needs --ckpt_path, such as a fit's best.ckpt")
         self.outputs = self._checked_outputs()
         self.options = RunOptions(request.given, self._checkpoint_path(), request.stored)
+        is_predicting = self.command == "predict"  # its model opens the data itself
+        source = self.options.settings.data.dataset
+        self._project = None if is_predicting else project_dataset(source)
+        if self._project and not request.checkpoint:
+            given = with_project_method(request.given, self._project)
+            self.options = RunOptions(given, None, request.stored)
         if request.prints_config:
             self._print_config()
             parser.exit()
@@ -81,12 +95,17 @@ class SoftdhnCLI(LightningCLI):
         out = self.request.out or (Path() if self.command == "predict" else None)
         if out is None or self.request.prints_config:
             return None
+        if self.command != "predict":
+            require_no_project(out)
         return Outputs(out, _RESULTS[self.command], self.request.inputs)
 
     def _checkpoint_path(self) -> Path | None:
         if self.request.checkpoint is None:
             return None
-        if self.command == "predict":  # which takes an exported model or a URI too
+        if self.command == "predict":  # which takes a project, an exported model or a URI too
+            project = project_at(self.request.checkpoint)
+            if project and project.folder:
+                return project.folder.checkpoint
             return locate_model(self.request.checkpoint).checkpoint
         return Path(self.request.checkpoint).expanduser()
 
@@ -96,6 +115,6 @@ class SoftdhnCLI(LightningCLI):
         # A folder may call for another default of learn_from. No named dataset does.
         is_folder = source and not is_named(source) and Path(source).expanduser().is_dir()
         if is_folder and not self.options.checkpoint:
-            settings = settings_for(self.options.given, dataset_of(settings))
+            settings = settings_for(self.options.given, self._project or dataset_of(settings))
         # In ASCII, because redirected output on Windows is not UTF-8.
         print(dump_yaml(settings.as_config(), allow_unicode=False), end="")

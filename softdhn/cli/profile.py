@@ -37,6 +37,12 @@ def profile(command: str, arguments: list[str]) -> None:
         help="a sentence-transformers model, or none for words alone (default: none, but with "
         "--names or --discover one for the papers' language, which is downloaded)",
     )
+    option(
+        "--config",
+        metavar="FILE",
+        help="the best.yaml of `softdhn tune` on this project; it is used while labels that the "
+        "tuning did not see show a clear gain",
+    )
     option("--people", metavar="FILE", help="who is the same person: person, other and same")
     option("--institutions", metavar="FILE", help="likewise: institution, other and same")
     option(

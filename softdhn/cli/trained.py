@@ -14,7 +14,7 @@ from softdhn.models.options import Config
 from softdhn.models.outcome import TABLES, further_tables, write_tables
 from softdhn.models.problems.mixtures import place_of
 from softdhn.models.unused_settings import require_obeyed, unused_after_training
-from softdhn.tracking.loading import open_model
+from softdhn.profiles.opening import open_any_model
 from softdhn.utils.outputs import Outputs
 from softdhn.utils.process import importing
 
@@ -41,7 +41,7 @@ def explain(command: str, arguments: list[str]) -> None:
     parser.add_argument(
         "--ckpt_path",
         required=True,
-        help="a mix-dhn checkpoint, an exported folder or an MLflow URI",
+        help="a mix-dhn checkpoint, a project, an exported folder or an MLflow URI",
     )
     parser.add_argument("--data.dataset", dest="dataset", help="default: the one it was trained on")
     parser.add_argument("--out", type=Path, help="a folder for explanation.csv, with every row")
@@ -59,7 +59,7 @@ def explain(command: str, arguments: list[str]) -> None:
 
 
 def _open(checkpoint: str, dataset: str | None) -> Model:
-    return open_model(checkpoint, {"data.dataset": dataset} if dataset else {})
+    return open_any_model(checkpoint, {"data.dataset": dataset} if dataset else {})
 
 
 def _predict_with_any_options(command: str, arguments: list[str]) -> None:
@@ -69,7 +69,7 @@ def _predict_with_any_options(command: str, arguments: list[str]) -> None:
     cli = SoftdhnCLI(command, arguments)
     assert cli.request.checkpoint and cli.outputs
     if cli.trainer.is_global_zero:
-        model = open_model(cli.request.checkpoint, cli.options.given)
+        model = open_any_model(cli.request.checkpoint, cli.options.given)
         model.applied_to()  # the inputs are prepared on the CPU
         model.network.to(cli.trainer.strategy.root_device)
         _write_predictions(model, cli.outputs, cli.options.stored)

@@ -60,7 +60,8 @@ def _start(cli: SoftdhnCLI) -> Fit:
         say_notes(run.problem.dataset.notes)
         chosen = with_method_settings(cli.options.given)
         is_chosen = cli.options.checkpoint or "learn_from" in chosen["data"]
-        if not is_chosen and run.problem.settings.data.learn_from != DataSettings.learn_from:
+        is_usual = run.problem.settings.data.learn_from == DataSettings.learn_from
+        if not (is_chosen or is_usual or run.problem.dataset.brief):
             say("note: many topics are blank, so it learns from the hyperedges")
     return run
 

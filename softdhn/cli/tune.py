@@ -17,8 +17,9 @@ from softdhn.experiments.sweep import (
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.whole_study import FILES, check_study, run_study, untuned_notes
 from softdhn.models.options import given_only
-from softdhn.models.problems.choosing import dataset_of
+from softdhn.models.problems.projects.problem import ProjectProblem
 from softdhn.nn.metrics import metric_class
+from softdhn.profiles.opening import dataset_in
 from softdhn.tracking.connection import sqlite_url
 from softdhn.training.fit import run_settings
 from softdhn.utils.errors import InputError
@@ -41,7 +42,10 @@ def tune(command: str, arguments: list[str]) -> None:
     out = given.out.expanduser() if given.out else Path("results", f"tune-{Path(given.file).stem}")
     outputs = Outputs(out, FILES, [given.file])
     storage = given.storage or sqlite_url(out / "optuna.db")
-    tuning = Tuning(sweep, shared, dataset_of(run_settings(shared)), storage)
+    dataset = dataset_in(run_settings(shared))
+    if is_of_a_method(given.file):
+        sweep = sweep.for_dataset(dataset)
+    tuning = Tuning(sweep, shared, dataset, storage)
     say_notes(tuning.dataset.notes)
     check_study(tuning, is_of_a_method(given.file))
     say_notes(untuned_notes(tuning))
@@ -56,6 +60,8 @@ def tune(command: str, arguments: list[str]) -> None:
     _print_best(tuning, metric_class(tuning.metric).label)
     command = command_line("softdhn", "fit", "--config", result.config)
     print_line(f"Wrote best.yaml, two tables and two plots in {out}. Next: {command}")
+    if isinstance(tuning.problem, ProjectProblem):
+        print_line(f"To use it in the project, give `softdhn profile` --config {result.config}")
 
 
 def _print_best(tuning: Tuning, metric: str) -> None:

@@ -13,6 +13,7 @@ from softdhn.data.attributes import Attributes
 from softdhn.data.bins import Bins, describe_bins
 from softdhn.data.card import Card
 from softdhn.data.labels import TopicShares, bin_indices, names_without_bin
+from softdhn.data.projects import Brief
 from softdhn.data.vectors import stored_arrays
 from softdhn.data.weights import with_weights_in
 from softdhn.nn.hypergraph.structure import Hypergraph
@@ -69,6 +70,7 @@ class Dataset:
     # The order of a caller's integer ids, which are sorted here as text.
     vertex_order: np.ndarray | None = None
     hyperedge_order: np.ndarray | None = None
+    brief: Brief | None = None  # if it is a project's
     cache: DiskCache = field(default_factory=DiskCache)
 
     def __repr__(self) -> str:

@@ -1,11 +1,10 @@
 """From the arguments of `softdhn.benchmark` and `softdhn.tune` to what a plan or a sweep holds."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from softdhn.data.dataset import Dataset
-from softdhn.data.named.catalogue import load_dataset
 from softdhn.models.methods import Method, is_yaml_file
 from softdhn.models.model import dataset_option
 from softdhn.models.options import Config, dotted, given_only, is_stored, plain_values
@@ -32,11 +31,13 @@ def options_and_axes(options: Config, axes: Mapping[str, Any] | None) -> dict[st
     return both
 
 
-def named_datasets(given: Any) -> tuple[list[str], dict[str, Dataset]]:
+def named_datasets(
+    given: Any, load: Callable[[str], Dataset]
+) -> tuple[list[str], dict[str, Dataset]]:
     """The names of the datasets in the table, and by those names the ones that are loaded."""
     if isinstance(given, Mapping):
         loaded = {
-            str(name): each if isinstance(each, Dataset) else load_dataset(dataset_option(each))
+            str(name): each if isinstance(each, Dataset) else load(dataset_option(each))
             for name, each in given.items()
         }
         return list(loaded), loaded

@@ -208,6 +208,8 @@ class Benchmark:
         require_one_process(settings)
         problem = build_problem(settings, dataset)
         if not problem.sizes["test"]:
+            if dataset.brief:
+                raise InputError(problem.why_unscored("test"))
             raise InputError(f"these sizes leave {cell.dataset} no test {problem.unit}")
 
         # One metric ranks the methods on each dataset and task. A chosen `monitor` wins.
@@ -232,6 +234,7 @@ class Benchmark:
         if sweep is None:
             return None
         dataset = self.datasets[cell.dataset]
+        sweep = sweep.for_dataset(dataset)
         unused = unused_in_space(sweep, cell.options, dataset)
         tuned = [name for name in sweep.space if name not in unused]
         where = f"{cell.label} on {cell.dataset}"

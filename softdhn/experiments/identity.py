@@ -29,6 +29,10 @@ def identity(settings: Settings, dataset: Dataset, *more: object, code: str | No
     if network in keyed["options"]:
         defaults = complete_options(find_network(network), {})
         model["options"] = _keyed_part(model["options"], defaults, keyed["options"][network])
+    if dataset.brief:
+        config["brief"] = dataset.brief.state()
+    else:
+        model["names"] = {}  # only a project has any
     for group, kind in {"model": ModelSettings, "data": DataSettings}.items():
         config[group] = _keyed_part(config[group], asdict(kind()), keyed[group])
     # Studies from before this setting had no self-loops, so it counts only where it adds some.

@@ -12,6 +12,7 @@ from typing import Annotated, Any, NamedTuple
 import optuna
 import pydantic
 
+from softdhn.data.dataset import Dataset
 from softdhn.experiments.searching import pruner_for, sampler_for
 from softdhn.models.class_specs import setting_name
 from softdhn.models.methods import Method, MethodSource, is_preset
@@ -76,6 +77,11 @@ class Sweep(pydantic.BaseModel, extra="forbid", frozen=True):
     def without(self, names: Sequence[str]) -> "Sweep":
         space = {name: values for name, values in self.space.items() if name not in names}
         return self.model_copy(update={"space": space})
+
+    def for_dataset(self, dataset: Dataset) -> "Sweep":
+        """A method's sweep serves every dataset, and only a project has names."""
+        names = [name for name in self.space if name.startswith("model.names.")]
+        return self if dataset.brief or len(names) == len(self.space) else self.without(names)
 
     @pydantic.field_validator("space")
     @classmethod

@@ -150,6 +150,8 @@ class Tuning:
         _ = self.space
         require_one_process(self.settings)
         if not self.problem.sizes["val"]:
+            if self.dataset.brief:
+                raise InputError(self.problem.why_unscored("val"))
             raise InputError(f"tuning needs validation {self.problem.unit}; this split has none")
 
     def begin(self, parent: str | None = None) -> TrackedRun:

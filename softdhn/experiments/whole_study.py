@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import optuna
 import pandas as pd
 
@@ -18,6 +19,7 @@ from softdhn.experiments.studies import trial_table
 from softdhn.experiments.tuning import Tuning
 from softdhn.experiments.workers import Failure, each_result
 from softdhn.models.options import Config, is_stored
+from softdhn.models.problems.projects.problem import ProjectProblem, label_marks
 from softdhn.models.unused_settings import refusal, require_obeyed
 from softdhn.nn.metrics import metric_class
 from softdhn.utils.errors import InputError, warn
@@ -89,7 +91,7 @@ def run_study(tuning: Tuning, outputs: Outputs, workers: int) -> TuneResult:
         trials = trial_table(tuning.finished(), tuning.metric)
         metric = metric_class(tuning.metric).label
         with outputs.stage() as scratch:
-            config = best.as_config() | {"study": tuning.origin(tracked)}
+            config = best.as_config() | {"study": tuning.origin(tracked) | _seen(tuning)}
             write_text(scratch / "best.yaml", dump_yaml(config))
             write_csv(trials, scratch / "trials.csv")
             write_csv(measured, scratch / "importances.csv")
@@ -109,6 +111,15 @@ def run_study(tuning: Tuning, outputs: Outputs, workers: int) -> TuneResult:
         folder=outputs.folder,
         run_id=tracked.id or None,
     )
+
+
+def _seen(tuning: Tuning) -> dict[str, str]:
+    """Marks the labels of a project that shaped the study, so that others can judge its result."""
+    problem = tuning.problem
+    if not isinstance(problem, ProjectProblem):
+        return {}
+    rows = np.union1d(problem.split.train, problem.split.val)
+    return {"seen": " ".join(label_marks(problem.dataset, rows))}
 
 
 def _run_trials(tuning: Tuning, parent: str, workers: int) -> None:

@@ -136,7 +136,7 @@ def require_one_process(settings: Settings) -> None:
 
 def _sent(dataset: Dataset) -> Any:
     """A worker maps a large dataset from the cache, where it would otherwise get a copy."""
-    if dataset.cache.folder:
+    if dataset.cache.folder and not dataset.brief:
         return _loaded_again, (dataset.source, dataset.fingerprint)
     return dataset.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
 

@@ -115,11 +115,12 @@ class Batcher:
         whole: What the network's `precompute` made of them. Every batch is a part of it.
     """
 
-    def __init__(self, network: Network, inputs: Batch) -> None:
+    def __init__(self, network: Network, inputs: Batch, **prepared: object) -> None:
+        """`prepared` goes to the network's `precompute`."""
         self.network = network
         self.inputs = inputs
         with threads_for(*inputs.hypergraph.incidence.shape), torch.inference_mode(False):
-            self.whole = network.precompute(inputs)
+            self.whole = network.precompute(inputs, **prepared)
 
     def around(self, rows: np.ndarray, sampling: Sampling | None = None) -> Batch:
         """The batch that holds only what the network can see from `rows`."""

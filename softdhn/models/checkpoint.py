@@ -2,6 +2,7 @@
 
 import zipfile
 from dataclasses import asdict, dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from softdhn.data.bins import Bins
 from softdhn.data.encoders.features import Encoders
+from softdhn.data.projects import Brief
 from softdhn.models import migrations
 from softdhn.models.record import TrainingRecord
 from softdhn.nn.conformal import Radii
@@ -17,7 +19,7 @@ from softdhn.nn.networks.base import Sizes
 from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import require_format
 
-FORMAT = 4
+FORMAT = 5
 KEY = "softdhn"
 
 
@@ -60,6 +62,7 @@ class Metadata:
             "radii": record.radii and asdict(record.radii),
             "calibration": record.calibration,
             "reads_weights": record.reads_weights,
+            "brief": record.brief and record.brief.state(),
         }
 
     @classmethod
@@ -74,6 +77,7 @@ class Metadata:
             state["radii"] and Radii(**state["radii"]),
             state["calibration"],
             state["reads_weights"],
+            state["brief"] and Brief(**state["brief"]),
         )
         return cls(
             state["id"],
@@ -111,6 +115,17 @@ class Checkpoint:
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{origin} lacks part of a softdhn checkpoint: {error}") from error
         return cls(metadata, weights, "optimizer_states" in content)
+
+
+def checkpoint_content(metadata: Metadata, weights: dict[str, Tensor]) -> dict[str, Any]:
+    """What a Trainer would save of a network with those weights, with no state of training."""
+    return {
+        "epoch": 0,
+        "global_step": 0,
+        "pytorch-lightning_version": version("lightning"),
+        "state_dict": {f"network.{name}": tensor for name, tensor in weights.items()},
+        KEY: metadata.state(),
+    }
 
 
 def load_checkpoint(path: Path) -> Checkpoint:

@@ -7,6 +7,7 @@
 | 1 to 3 | `data.self_loops`, so it has none. |
 | 1 to 3, and some of 4 | `reads_weights`, so it reads none. |
 | 1 to 3, and some of 4 | `model.scheduler_interval`, so any scheduler steps once an epoch. |
+| 1 to 4 | `brief` and `model.names`, so it uses no project's names. |
 """
 
 import zlib
@@ -35,6 +36,7 @@ _DEFAULTS: State = {
     "radii": None,
     "calibration": {},
     "reads_weights": False,
+    "brief": None,
 }
 # Of the features that come from the structure: 64 components, or fewer, and the degree.
 _WIDEST_STRUCTURE = 65

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 
 from softdhn.data.dataset import Dataset
-from softdhn.models.checkpoint import Checkpoint, Metadata
+from softdhn.models.checkpoint import Checkpoint, Metadata, checkpoint_content
 from softdhn.models.config import resolve
 from softdhn.models.outcome import Outcome
 from softdhn.models.parts import NetworkSource, build_network
@@ -19,6 +19,8 @@ from softdhn.models.predictor import Predictor
 from softdhn.models.problems.base import Problem
 from softdhn.models.problems.choosing import build_problem, dataset_for, problem_class
 from softdhn.models.problems.links import predicts_links
+from softdhn.models.problems.projects.corpus import AddedPapers
+from softdhn.models.problems.projects.problem import ProjectProblem
 from softdhn.models.record import TrainingRecord
 from softdhn.models.settings import DataSettings, Settings
 from softdhn.nn.networks.base import Network
@@ -32,6 +34,7 @@ class Model:
 
     Attributes:
         dataset: What it predicts on by default, if not the dataset that its settings name.
+        load: Reads a dataset by its name or folder, for a model with that record.
     """
 
     def __init__(self, network: Network, settings: Settings, metadata: Metadata) -> None:
@@ -39,22 +42,23 @@ class Model:
         self.settings = settings
         self.metadata = metadata
         self.dataset: DatasetSource | None = None
+        self.load: Callable[[str, TrainingRecord], Dataset] = dataset_for
         self._latest: tuple[Dataset, Problem, Predictor] | None = None
 
     @classmethod
     def untrained(cls, problem: Problem, given: NetworkSource | None = None) -> "Model":
         """A new model for that problem. It seeds PyTorch, for the weights and for the training."""
+        return cls.from_network(new_network(problem, given), problem)
+
+    @classmethod
+    def from_network(cls, network: Network, problem: Problem) -> "Model":
+        """The model of a `new_network` of that problem, which may have been trained since."""
         settings = problem.settings
         encoders, features = problem.learned_features
-        sizes = problem.network_sizes(features)
-        torch.manual_seed(settings.seed)
-        network = build_network(settings, sizes, given)
-        problem.add_own_weights(network)
-        network.saved_constants.clear()  # an object may have been used on other data
         metadata = Metadata(
             id=uuid.uuid4().hex,
             config=settings.as_config(),
-            sizes=sizes,
+            sizes=problem.network_sizes(features),
             encoders=encoders,
             constants=network.saved_constants,
             record=problem.new_record(network),
@@ -99,6 +103,12 @@ class Model:
         network.saved_constants.update(metadata.constants)
         return cls(network, settings, replace(metadata, constants=network.saved_constants))
 
+    def use_encoder_in(self, folder: Path) -> None:
+        """Reads new texts with that copy of its project's encoder, and so downloads none."""
+        if brief := self.record.brief:
+            record = replace(self.record, brief=replace(brief, encoder_folder=folder))
+            self.metadata = replace(self.metadata, record=record)
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_latest": None}
 
@@ -136,6 +146,22 @@ class Model:
         problem, predictor = self.applied_to(dataset)
         return problem.explanation(predictor, str(vertex))
 
+    @property
+    def reads_papers(self) -> bool:
+        """Whether it is a project's model of topics, which can `classify`."""
+        return bool(self.record.brief) and self.settings.data.learn_from == "hyperedges"
+
+    def classify(self, texts: Sequence[str], dataset: DatasetSource | None = None) -> pd.DataFrame:
+        """The topics of new papers with no known author, beside those of the dataset."""
+        problem, _ = self.applied_to(dataset)
+        assert isinstance(problem, ProjectProblem)
+        nobody: list[list[int]] = [[]] * len(texts)
+        return problem.classify(self.network, AddedPapers(texts, nobody, nobody))
+
+    def checkpoint_content(self) -> dict[str, Any]:
+        """What `torch.save` writes as its checkpoint."""
+        return checkpoint_content(self.metadata, self.network.state_dict())
+
     def outcome(self, dataset: DatasetSource | None = None) -> Outcome:
         problem, predictor = self.applied_to(dataset)
         return problem.outcome(predictor, self.record)
@@ -154,18 +180,33 @@ class Model:
         """The network on that problem's data."""
         if problem.record is None:  # it is the one that the model was made for
             return problem.predictor(self.network, problem.features)
-        features = self.metadata.encoders.transform(problem.feature_source)
+        problem.read_with(self.metadata.encoders)
         # `precompute` may draw random numbers and fill buffers. Neither may show afterwards.
         buffers = {name: buffer.clone() for name, buffer in self.network.named_buffers()}
         with torch.random.fork_rng(devices=[]):
-            predictor = problem.predictor(self.network, features)
+            predictor = problem.predictor(self.network, problem.features)
         self.network.load_state_dict(buffers, strict=False)
         return predictor
 
     def _load(self, source: DatasetSource | None) -> Dataset | None:
+        if source is None:
+            source = self.settings.data.dataset
         if source is None or isinstance(source, Dataset):
             return source
-        return dataset_for(dataset_option(source), self.record)
+        return self.load(dataset_option(source), self.record)
+
+
+def new_network(problem: Problem, given: NetworkSource | None = None) -> Network:
+    """An untrained network. It seeds PyTorch, for the weights and for the training."""
+    settings = problem.settings
+    sizes = problem.network_sizes(problem.features)
+    torch.manual_seed(settings.seed)
+    network = build_network(settings, sizes, given)
+    problem.add_own_weights(network)
+    network.saved_constants.clear()  # an object may have been used on other data
+    if problem.reseeds:
+        torch.manual_seed(settings.seed)
+    return network
 
 
 def compatible_settings(options: Mapping[str, Any], metadata: Metadata) -> Settings:

@@ -25,10 +25,10 @@ class Predictor:
         module: What gives the logits: the network, or a LightningModule around it.
     """
 
-    def __init__(self, network: Network, inputs: Batch) -> None:
+    def __init__(self, network: Network, inputs: Batch, **prepared: object) -> None:
         self.network = network
         self.module: nn.Module = network
-        self.batcher = Batcher(network, inputs)
+        self.batcher = Batcher(network, inputs, **prepared)
 
     def training_logits(self, logits: Tensor, rows: np.ndarray) -> Tensor:
         """What the loss is taken of, given the logits of those rows."""

@@ -6,6 +6,7 @@ from typing import Any
 from torch import Tensor
 
 from softdhn.data.bins import Bins
+from softdhn.data.projects import Brief
 from softdhn.nn.conformal import Radii
 
 SEEN_PARTS = ("train", "val", "calibration")  # the parts of a split that shape a model
@@ -22,6 +23,7 @@ class TrainingRecord:
         priors: The best constant guess, by the metric that it is best for.
         calibration: Tensors and plain values that the kind of problem measured after training.
         reads_weights: False for a model from before datasets had weights.
+        brief: That of its project, if the model uses one.
     """
 
     origin: str
@@ -33,6 +35,7 @@ class TrainingRecord:
     radii: Radii | None = None
     calibration: dict[str, Any] = field(default_factory=dict)
     reads_weights: bool = True
+    brief: Brief | None = None
 
     def seen_in(self, *parts: str) -> list[str]:
         """The ids in those parts of the model's own split."""

@@ -5,7 +5,7 @@ the help of the command line. `ModelSettings` and `DataSettings` have a value fo
 """
 
 import math
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal, TypedDict
 
 from softdhn.data.card import TextWeighting
@@ -19,6 +19,8 @@ DEFAULT_FOR_COUNTS = "kl-dhn"
 LOSS_NAMES = (*LOSSES, "dataset")
 LOSS = "loss"  # as a `monitor`: the training loss, on the validation part
 WIDEST_LAYER = 2**16
+LARGEST_WEIGHT = 1000  # of `model.names`, whose scores would overflow
+PROJECT_METHOD = "mix-dhn"  # the most accurate preset in docs/results.md
 # Stands in a config for a network, loss, optimiser or scheduler that was given as an object.
 AN_OBJECT = "object"
 TRAINER_DEFAULTS: dict[str, Any] = {
@@ -59,6 +61,8 @@ class ModelOptions(TypedDict, total=False):
         lr: The optimiser's learning rate.
         weight_decay: The optimiser's weight decay.
         shrinkage: More weight decay: this, divided by the number of training labels.
+        names: How mix-dhn uses a project's names and text encoder, as in `--model.names.weight 1`.
+            Its preset lists them.
         monitor: The metric that picks the epoch and the trial, such as w1, kl or accuracy.
             `dataset` is the task's main metric. `loss` picks the epoch alone.
         optimizer: The name of one of PyTorch's, such as AdamW, or a class path, or `class_path`
@@ -83,6 +87,7 @@ class ModelOptions(TypedDict, total=False):
     lr: float | None
     weight_decay: float | None
     shrinkage: float | None
+    names: dict[str, float] | None
     monitor: str | None
     optimizer: Any
     scheduler: Any
@@ -127,6 +132,37 @@ class DataOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
+class NameSettings:
+    """Those of the step that follows mix-dhn in a project. Its preset has and explains each."""
+
+    weight: float
+    weight_of_words: float
+    word_match: float
+    word_feedback: float
+    embedding_feedback: float
+    feedback_sharpness: float
+    neighbours: float
+    neighbours_sharpness: float
+    informative: float
+    restart: float
+    link_share: float
+    related: float
+    outlier_prior: float
+    weight_spread: float
+    network_weight: float
+    network_spread: float
+    intercept_spread: float
+    unnamed_spread: float
+    embeddings_spread: float
+    words_spread: float
+    favour: float
+
+
+NAME_SETTINGS = tuple(each.name for each in fields(NameSettings))
+_SHARES = "restart", "link_share", "outlier_prior"
+
+
+@dataclass(frozen=True)
 class ModelSettings:
     """A checked value for each of the `ModelOptions`. The defaults are the paper's Soft-DHN."""
 
@@ -145,6 +181,7 @@ class ModelSettings:
     lr: float = 0.01
     weight_decay: float = 5e-4
     shrinkage: float = 0.0
+    names: dict[str, float] = field(default_factory=dict)  # some or all of the `NameSettings`
     monitor: str = "dataset"  # the problem knows its metrics
     optimizer: ClassSpec | None = None
     scheduler: ClassSpec | None = None
@@ -159,6 +196,10 @@ class ModelSettings:
         _require("model.weight_decay", self.weight_decay)
         _require("model.shrinkage", self.shrinkage)
         _require("model.dropout", self.dropout, below=1)
+        for name, value in self.names.items():
+            if name not in NAME_SETTINGS:
+                raise unknown_name("option of model.names", name, NAME_SETTINGS)
+            _require(f"model.names.{name}", value, below=1 if name in _SHARES else LARGEST_WEIGHT)
         is_short_name = isinstance(self.loss, str) and "." not in self.loss
         if is_short_name and self.loss not in (*LOSS_NAMES, AN_OBJECT):
             raise unknown_name("model.loss", str(self.loss), LOSS_NAMES)

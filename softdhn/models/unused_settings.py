@@ -124,7 +124,9 @@ def given_among(
 def without_unused(settings: Settings, unused: Reasons) -> Settings:
     """The same run, with the preset's own value for each unused setting."""
     own = {name: value for name, value in preset_values(settings).items() if name in unused}
-    return resolve(merged(settings.as_config(), nested(own)))
+    names = settings.model.names  # of which another preset than mix-dhn has no value of its own
+    kept = {name: names[name] for name in names if f"model.names.{name}" not in unused}
+    return resolve(merged(settings.with_model(names=kept).as_config(), nested(own)))
 
 
 def _values(config: Config) -> Config:

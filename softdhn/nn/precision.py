@@ -42,3 +42,10 @@ def has_exact_float32(device: torch.device) -> bool:
     """Whether matrix products keep all of float32's digits. TF32 and its kin keep three."""
     backend = torch.backends.mkldnn if device.type == "cpu" else torch.backends.cuda
     return backend.matmul.fp32_precision in ("none", "ieee")
+
+
+@contextmanager
+def with_gradients() -> Iterator[None]:
+    """Computes them in the block, even if the caller has turned them off."""
+    with torch.inference_mode(False), torch.enable_grad():
+        yield

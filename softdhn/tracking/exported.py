@@ -12,10 +12,12 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 
 from softdhn.data.dataset import Dataset
+from softdhn.data.encoders.hub import model_folder
 from softdhn.data.folder import save_dataset
 from softdhn.models.model import Model
 from softdhn.nn.networks.registry import is_class_path
 from softdhn.tracking.connection import brief_and_silent
+from softdhn.tracking.loading import ENCODER
 from softdhn.tracking.serving import CHECKPOINT, DATASET, FORMAT, answer_schema, request_schema
 from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import ROOT, read_yaml, require_format
@@ -54,6 +56,10 @@ def write_exported(
         carried.mkdir()
         shutil.copyfile(checkpoint, carried / CHECKPOINT)
         save_dataset(dataset, carried / DATASET)
+        if name := project_encoder(model):
+            assert model.record.brief is not None
+            source = model.record.brief.encoder_folder or model_folder(name)
+            shutil.copytree(source, carried / ENCODER, ignore=shutil.ignore_patterns(".*"))
         _copy_code(carried / "code", network if own_network else None)
         try:
             mlflow.pyfunc.save_model(
@@ -68,6 +74,11 @@ def write_exported(
             )
         except MlflowException as error:  # it wraps a failure to copy, as on a full disk
             raise InputError(f"cannot write the model in {folder}: {str(error)[-200:]}") from error
+
+
+def project_encoder(model: Model) -> str | None:
+    """The text encoder of a project's model. It is carried, so that a server downloads nothing."""
+    return model.record.brief.encoder if model.record.brief and model.reads_papers else None
 
 
 def checkpoint_and_dataset(folder: Path, origin: str) -> tuple[Path, Path]:
@@ -94,8 +105,10 @@ def _copy_code(folder: Path, network: str | None) -> None:
 def required_packages(model: Model) -> list[str]:
     """The dependencies of softdhn that this model needs in order to predict."""
     names = list(ALWAYS_REQUIRED)
-    if model.metadata.encoders.model:
+    if model.metadata.encoders.model or project_encoder(model):
         names += ENCODER_PACKAGES
+    if project_encoder(model):  # it tells a paper that it cannot read from one of another field
+        names.append("py3langid")
     if model.record.bins and model.record.bins.matrix:  # its error radii need the exact W₁
         names.append("pot")
     return sorted(names)

@@ -14,6 +14,8 @@ from softdhn.models.options import nested
 from softdhn.models.parts import NetworkSource
 from softdhn.utils.files import is_uri
 
+ENCODER = "encoder"  # beside the dataset that an exported model carries
+
 
 class ModelFiles(NamedTuple):
     checkpoint: Path
@@ -34,8 +36,16 @@ def open_model(
     source: str | os.PathLike[str], options: Mapping[str, Any], network: NetworkSource | None = None
 ) -> Model:
     """The model with `options` on top of its own settings. `network` is the user's own object."""
-    files = locate_model(source)
+    return model_in(locate_model(source), options, network)
+
+
+def model_in(
+    files: ModelFiles, options: Mapping[str, Any], network: NetworkSource | None = None
+) -> Model:
+    """Likewise, with whatever an exported model carries."""
     model = Model.from_checkpoint(load_checkpoint(files.checkpoint), options, network)
     if not nested(options).get("data", {}).get("dataset"):
         model.dataset = files.dataset
+    if files.dataset and (encoder := files.dataset.with_name(ENCODER)).is_dir():
+        model.use_encoder_in(encoder)
     return model

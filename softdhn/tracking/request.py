@@ -15,6 +15,7 @@ from softdhn.utils.errors import InputError, some_names, warn
 LINK_SEPARATOR = ";"
 VERTEX_PREFIX = "vertex_"  # of a column that the hyperedges have too
 EVIDENCE = "text", "rating"
+PAPER_COLUMNS = "title", "abstract", "text"
 WEIGHTS = "member_weight", "hyperedge_weight"
 
 
@@ -33,6 +34,24 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return [_plain(each) for each in value]
     return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def paper_texts(request: pd.DataFrame) -> list[str]:
+    """The text of each row, if they are papers with no vertex. Otherwise the list is empty."""
+    table = Table("the request", request.reset_index(drop=True))
+    given = [name for name in PAPER_COLUMNS if name in table]
+    if not given or len(_filled(table, {"vertex": "vertex"})):
+        return []
+    unread = _filled(table, {name: name for name in ("links", *WEIGHTS)}).dropna(axis=1, how="all")
+    if len(unread.columns):
+        raise InputError(f"`{unread.columns[0]}` needs a row with a `vertex` and its `hyperedge`")
+    if ignored := table.columns_besides("vertex", "hyperedge", "links", *WEIGHTS, *given):
+        warn(f"columns that the model does not read, ignored: {some_names(ignored)}")
+    parts = _filled(table, {name: name for name in given}).reindex(range(len(request)))
+    texts = [" ".join(map(str, row.dropna())).strip() for _, row in parts.iterrows()]
+    if "" in texts:
+        raise InputError(f"row {texts.index('') + 1} of the request has no vertex and no text")
+    return texts
 
 
 def with_request(

@@ -12,9 +12,10 @@ from mlflow.types.schema import Array, ColSpec, DataType, Schema
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.named.catalogue import load_dataset
-from softdhn.models.checkpoint import load_checkpoint
 from softdhn.models.model import Model
-from softdhn.tracking.request import as_frame, columns_read, with_request
+from softdhn.models.outcome import beside_bins
+from softdhn.tracking.loading import ModelFiles, model_in
+from softdhn.tracking.request import as_frame, columns_read, paper_texts, with_request
 from softdhn.utils.errors import InputError, some_names
 from softdhn.utils.yaml_files import require_format
 
@@ -25,15 +26,17 @@ _TEXT_COLUMNS = "hyperedge", "links", "rating", "text"
 
 
 class ServedModel(PythonModel):
-    """Answers each row of a request with its vertex's row of predictions.csv."""
+    """Answers each row of a request with its vertex's row of predictions.csv.
+
+    A project's model also answers rows that have no vertex, with the topics of their papers.
+    """
 
     def load_context(self, context: PythonModelContext) -> None:
         config = context.model_config
         require_format("the exported model", config["format"], FORMAT)
         own = {"model.network": config["network"]} if "network" in config else {}
-        self._model = Model.from_checkpoint(
-            load_checkpoint(Path(context.artifacts[CHECKPOINT])), own
-        )
+        files = ModelFiles(Path(context.artifacts[CHECKPOINT]), Path(context.artifacts[DATASET]))
+        self._model = model_in(files, own)
         self._dataset = load_dataset(context.artifacts[DATASET])
         self._known = self._model.predict(self._dataset)
         self._lock = threading.Lock()  # a server calls from several threads
@@ -47,6 +50,8 @@ class ServedModel(PythonModel):
             raise MlflowException.invalid_parameter_value(str(error)) from None
 
     def _answer(self, request: pd.DataFrame) -> pd.DataFrame:
+        if self._model.reads_papers and (texts := paper_texts(request)):
+            return self._classify(texts).set_axis(request.index)
         dataset, vertices = with_request(self._dataset, request, _takes_ratings(self._model))
         unknown = vertices[dataset.vertices.get_indexer(vertices) < 0]
         if len(unknown):
@@ -60,6 +65,14 @@ class ServedModel(PythonModel):
             with self._lock:
                 predictions = self._model.predict(dataset)
         return predictions.iloc[dataset.vertices.get_indexer(vertices)].set_axis(request.index)
+
+    def _classify(self, texts: list[str]) -> pd.DataFrame:
+        """A row for each paper, laid out as that of an author who has no other."""
+        with self._lock:
+            topics = self._model.classify(texts, self._dataset)
+        shares = topics.where(topics.any(axis=1)).to_numpy(float)
+        leading = {"vertex": [""] * len(texts), "split": "inferred"}
+        return beside_bins(leading, shares, list(topics.columns))
 
     def _require_same_units(self, dataset: Dataset) -> None:
         """Among all the old rows, a few new ones in other units would pass for outliers."""

@@ -148,7 +148,7 @@ class Fit:
     def train(self, callbacks: Sequence[Callback] = ()) -> None:
         """Leaves the module with the weights that did best on validation, or a callback's own."""
         self.require_able_to_continue()
-        if next(self.module.parameters(), None) is None:
+        if next(self.module.parameters(), None) is None or not self.problem.can_train:
             return
         if self.options.checkpoint and not self._resumes():
             warn(

@@ -12,8 +12,8 @@ from softdhn.models.methods import MethodSource
 from softdhn.models.predictor import checked_logits
 from softdhn.models.problems.base import HistogramProblem, ScoredPart
 from softdhn.models.settings import ModelOptions
+from softdhn.models.steps import training_loss
 from softdhn.nn.hypergraph.batch import Batch
-from softdhn.nn.losses.smoothness import smoothness_penalty
 from softdhn.nn.measures import KL_FLOOR
 from softdhn.nn.metrics import metric_collection
 from softdhn.nn.precision import in_float32, without_autocast
@@ -76,13 +76,7 @@ class HistogramModule(BaseModule):
 
     def training_step(self, batch: LabelledBatch, batch_idx: int) -> dict[str, Tensor] | None:
         assert self.loss is not None
-        logits = self(batch.inputs)
-        # With counts, a regression's logits are added to the network's.
-        target_logits = self.predictor.training_logits(logits[batch.positions], batch.rows)
-        loss = batch.loss_weight * batch.mean_loss(self.loss, target_logits)
-        if smoothness := self.problem.settings.model.smoothness:
-            whole = batch.source.moved(batch.source.inputs)  # `precompute` may add hyperedges
-            loss = loss + smoothness * smoothness_penalty(self.loss, logits, whole)
+        loss = training_loss(self, batch, self.loss, self.problem, self.predictor)
         if not loss.requires_grad:  # a baseline such as `prior` has no weights
             return None
         return self.step_output(loss, batch_idx)

@@ -17,6 +17,7 @@ from softdhn.models.class_specs import BATCH_SCHEDULERS
 from softdhn.models.parts import build_part, import_part, open_arguments
 from softdhn.models.problems.base import Problem
 from softdhn.models.settings import AN_OBJECT, ClassSpec, ModelSettings
+from softdhn.models.steps import default_optimizer, rates
 from softdhn.training.monitors import best_mode
 from softdhn.training.trainer import OptionParser
 from softdhn.utils.errors import InputError, unknown_name
@@ -27,13 +28,6 @@ Factory = Callable[..., Any]
 _FIRST_ARGUMENTS = {"optimizer": "params", "scheduler": "optimizer"}
 
 
-def rates(problem: Problem) -> dict[str, Any]:
-    """The learning rate and the weight decay that the optimiser gets."""
-    settings = problem.settings.model
-    labels = max(problem.sizes["train"], 1)
-    return {"lr": settings.lr, "weight_decay": settings.weight_decay + settings.shrinkage / labels}
-
-
 def new_optimizer(
     problem: Problem, weights: list[torch.nn.Parameter], trainer: Trainer, given: Factory | None
 ) -> Optimizer:
@@ -42,7 +36,7 @@ def new_optimizer(
     if spec is None:
         # Under mixed precision, Lightning cannot clip the gradients of a fused optimiser.
         is_fused = not trainer.precision.endswith("mixed")
-        return torch.optim.Adam(weights, fused=is_fused, **rates(problem))
+        return default_optimizer(problem, weights, is_fused)
     make = given or checked_factory("optimizer", spec)
     optimizer = build_part("optimizer", make, weights, **rates(problem))
     if not hasattr(optimizer, "param_groups"):

@@ -19,7 +19,8 @@ from softdhn.models.options import Config, given_only, is_stored, merged, plain_
 from softdhn.models.parts import Loss, build_loss, network_option
 from softdhn.models.problems.base import HistogramProblem, Problem
 from softdhn.models.settings import AN_OBJECT, LOSS_NAMES, ModelOptions
-from softdhn.training.optimizing import new_optimizer, new_schedule, rates
+from softdhn.models.steps import rates
+from softdhn.training.optimizing import new_optimizer, new_schedule
 
 
 class Recipe:

@@ -22,16 +22,16 @@ _REMEMBERED = {}
 class NoLearner:
     """For tests of what is stored, which need no fit."""
 
-    def __init__(self, dataset, encoder=None, folder=None):
+    def __init__(self, dataset, encoder=None, checkpoint=None):
         self.dataset, self.encoder = dataset, encoder
 
-    def estimate(self, dataset, names=None, asked=None):
+    def estimate(self, dataset, names=None, asked=None, settings=None):
         count = len(dataset.vertices)
         trust = Trust("Basis.", "Not fitted.")
         return Estimate(dataset, "nothing", np.empty((count, 0)), np.full(count, np.nan), trust)
 
-    def save(self):
-        pass
+    def checkpoint_content(self, estimate):
+        return None
 
 
 def leave_out_the_fit(patch):

@@ -59,6 +59,20 @@ def test_a_checkpoint_asks_for_the_encoder_that_it_names(name, its_reading, monk
     pd.testing.assert_frame_equal(predicted, pd.read_csv(f"{name}.csv"), atol=1e-3)
 
 
+def test_a_projects_checkpoint_has_its_names_and_needs_its_encoder_only_for_new_text(monkeypatch):
+    monkeypatch.setattr(SentenceEncoder, "encode", None)
+    predicted = softdhn.predict("named.ckpt", "named")
+    expected = pd.read_csv("named.csv", dtype={"vertex": str})
+    pd.testing.assert_frame_equal(predicted, expected, atol=1e-3)
+
+
+def test_a_project_remembers_its_tuned_settings():
+    """The sample has only the log, its copy and the dataset."""
+    project = softdhn.Project.open("tuned")
+    assert project.state().options["config"]["options"] == {"model.names.weight_of_words": 2}
+    assert len(project.state().labels) == 12
+
+
 def test_a_model_from_before_weights_ignores_those_of_data_that_is_loaded_already():
     kinds = "members", "hyperedges", "links"
     frames = {kind: pd.read_csv(f"weighed/{kind}.csv") for kind in kinds}

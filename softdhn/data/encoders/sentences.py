@@ -46,11 +46,15 @@ class SentenceEncoder:
 
     Args:
         name: A model on Hugging Face's hub, or a folder.
+        copy: A folder with that model's files, which are then sought nowhere else.
     """
 
-    def __init__(self, name: str | os.PathLike[str] = ENGLISH_ENCODER) -> None:
+    def __init__(
+        self, name: str | os.PathLike[str] = ENGLISH_ENCODER, copy: Path | None = None
+    ) -> None:
         folder = Path(name).expanduser()
         self.name = str(folder.absolute()) if folder.is_dir() else os.fspath(name)
+        self._copy = copy
         self._lock = threading.Lock()  # a tokeniser cannot be shared by threads
 
     @classmethod
@@ -148,7 +152,7 @@ class SentenceEncoder:
 
     @cached_property
     def _folder(self) -> Path:
-        return model_folder(self.name)
+        return self._copy or model_folder(self.name)
 
     @cached_property
     def _model(self) -> Any:
@@ -230,7 +234,7 @@ def _digest(text: str) -> bytes:
     return hashlib.sha256(text.encode(errors="replace")).digest()
 
 
-_encoder = cache(SentenceEncoder)  # a served model loads it once
+shared_encoder = cache(SentenceEncoder)  # a served model loads it once
 
 
 @dataclass
@@ -259,6 +263,6 @@ class EmbeddingEncoder(ColumnEncoder):
 
 
 def _embedded(text: pd.Series, model: str, reading: Reading) -> np.ndarray:
-    vectors = _encoder(model).encode(text, reading=reading)
+    vectors = shared_encoder(model).encode(text, reading=reading)
     vectors[~vectors.any(1)] = np.nan  # a blank counts as the mean
     return vectors

@@ -14,6 +14,7 @@ from softdhn.data.folder import read_folder
 from softdhn.data.named import published
 from softdhn.data.named.generated import demo, demo_arxiv
 from softdhn.data.named.published import cached_path, fetch, is_downloaded, planetoid, tu_graphs
+from softdhn.data.projects import is_project
 from softdhn.utils.cache import DiskCache
 from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import read_yaml
@@ -129,29 +130,15 @@ CATALOGUE = {
 
 
 def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
-    """Loads a named dataset, which is downloaded on first use, or a dataset folder.
-
-    Args:
-        name_or_path: A name that `softdhn data list` shows, or a folder. A name wins over a folder
-            of that name; write `./cora` or pass a `Path` for the folder.
-
-    Returns:
-        A dataset for `softdhn.fit`. Its `notes` say what was dropped, merged or ignored.
-
-    Raises:
-        InputError: There is no such dataset, or a file of it has a mistake.
-
-    Example:
-        >>> import softdhn
-        >>> softdhn.load_dataset("demo")
-        <Dataset demo: 3,000 vertices, 6,000 hyperedges, 3,000 labelled>
-    """
+    """Loads a named dataset or a dataset folder. A name wins over a folder of that name."""
     if isinstance(name_or_path, str):
         name = name_or_path.lower()
         if entry := _entry(name):
             cache = DiskCache.for_source(name, checksums(name)) if entry.is_large else DiskCache()
             return _load_cached(cache, partial(entry.load, name, entry.card()))
     path = Path(name_or_path).expanduser()
+    if is_project(path):
+        raise InputError(f"{path} is a project. Open it first, with softdhn.load_dataset")
     if path.is_dir():
         return load_folder(path)
     if path.exists():

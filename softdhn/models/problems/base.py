@@ -20,7 +20,7 @@ from softdhn.models.config import method_name
 from softdhn.models.outcome import Outcome, Predictions
 from softdhn.models.predictor import Predictor
 from softdhn.models.record import TrainingRecord
-from softdhn.models.settings import LOSS, ClassSpec, Settings
+from softdhn.models.settings import LOSS, NAME_SETTINGS, PROJECT_METHOD, ClassSpec, Settings
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.structure import Hypergraph
 from softdhn.nn.measures import Measure, measures
@@ -42,6 +42,7 @@ class Problem(ABC):
     unit: ClassVar[str]  # what the split divides
     predicted: ClassVar[str] = "histograms"  # what the rows of predictions.csv are
     baseline_name: ClassVar[str] = "class prior"
+    reseeds: ClassVar[bool] = False  # whether training draws from the seed anew, after the weights
     sizes: dict[str, int]  # of each part of the split
 
     def __init__(
@@ -97,6 +98,11 @@ class Problem(ABC):
         """The metric that picks a trial and ranks methods. Their losses would not be comparable."""
         return self.main_error if self.epoch_monitor == LOSS else self.epoch_monitor
 
+    @property
+    def can_train(self) -> bool:
+        """Whether there are labels enough for the network to learn from."""
+        return True
+
     # What the network sees
 
     @property
@@ -110,9 +116,12 @@ class Problem(ABC):
         weighting = self.settings.data.text_weighting or self.feature_source.card.text_weighting
         return learn_features(self.feature_source, weighting, self.settings.data.encoder)
 
+    def read_with(self, encoders: Encoders) -> None:
+        """Has a trained model's encoders give the features."""
+        self.learned_features = encoders, encoders.transform(self.feature_source)
+
     @property
     def features(self) -> Features:
-        """The features for a new model. A trained one uses its own encoders."""
         _, features = self.learned_features
         return features
 
@@ -150,10 +159,12 @@ class Problem(ABC):
 
     def unused_settings(self) -> dict[str, str]:
         """The settings that would change nothing here, by dotted name, each with the reason."""
-        if not self.settings.data.all_labels:
-            return {}
-        names = "data.train_size", "data.val_size"
-        return dict.fromkeys(names, "data.all_labels trains on every label")
+        reason = f"only {PROJECT_METHOD} on a project's topics has names to read"
+        unused = {f"model.names.{name}": reason for name in NAME_SETTINGS}
+        if self.settings.data.all_labels:
+            names = "data.train_size", "data.val_size"
+            unused |= dict.fromkeys(names, "data.all_labels trains on every label")
+        return unused
 
     def can_score(self, part: str) -> bool:
         return self.sizes[part] > 0

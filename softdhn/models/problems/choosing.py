@@ -15,9 +15,11 @@ from softdhn.models.problems.base import Problem
 from softdhn.models.problems.counts.problem import CountProblem
 from softdhn.models.problems.hyperedges.problem import HyperedgeProblem
 from softdhn.models.problems.links import LinkProblem, predicts_links
+from softdhn.models.problems.projects.problem import ProjectProblem
 from softdhn.models.problems.vertices import VertexProblem, has_partial_labels
 from softdhn.models.record import TrainingRecord
 from softdhn.models.settings import Settings
+from softdhn.nn.networks.mix_dhn.network import MixDHN
 from softdhn.utils.errors import InputError
 
 # By `data.learn_from`.
@@ -37,7 +39,11 @@ def build_problem(
 ) -> Problem:
     """The problem of those settings. A `dataset` stands in for `data.dataset`."""
     dataset = dataset or dataset_of(settings, record)
-    return problem_class(settings)(dataset, settings, record)
+    kind = problem_class(settings)
+    brief = record.brief if record else dataset.brief
+    if brief and kind is HyperedgeProblem and settings.model.network == MixDHN.name:
+        kind = ProjectProblem
+    return kind(dataset, settings, record)
 
 
 def new_problem(options: Mapping[str, Any], dataset: Dataset | None) -> Problem:
@@ -52,9 +58,11 @@ def settings_for(options: Mapping[str, Any], dataset: Dataset) -> Settings:
     given = with_method_settings(options)
     # A stored config with no learn_from was written when all fits learned from vertices.
     is_chosen = (given.get("data") or {}).get("learn_from") or is_stored(given)
-    if is_chosen or predicts_links(settings) or not has_partial_labels(dataset):
+    if is_chosen or predicts_links(settings):
         return settings
-    return settings.with_data(learn_from="hyperedges")
+    if dataset.brief:
+        return settings.with_data(learn_from=dataset.brief.learn_from)
+    return settings.with_data(learn_from="hyperedges") if has_partial_labels(dataset) else settings
 
 
 def dataset_of(settings: Settings, record: TrainingRecord | None = None) -> Dataset:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.features import Features
+from softdhn.data.projects import Brief
 from softdhn.data.splits import Split, all_labels_split, draw_split, marked_sizes
 from softdhn.models.batching import SHARES_AT_ONCE, Targets
 from softdhn.models.outcome import Outcome, Predictions
@@ -136,7 +137,8 @@ class VertexProblem(HistogramProblem):
         seen = {part: dataset.vertices[getattr(self.split, part)].tolist() for part in SEEN_PARTS}
         labels = torch.from_numpy(dataset.labels[self.split.train])
         kept = labels if network.reads_labels else None
-        return TrainingRecord("the model", dataset.fingerprint, seen, self.bins, kept, self._priors)
+        record = TrainingRecord("the model", dataset.fingerprint, seen, self.bins, kept)
+        return replace(record, priors=self._priors, brief=self._brief)
 
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
         scores = super().further_scores(part, predictor)
@@ -151,7 +153,19 @@ class VertexProblem(HistogramProblem):
 
     def predictions(self, predictor: Predictor) -> Predictions:
         parts = self.split.part_names(self.dataset)
-        return Predictions(self.dataset.vertices, parts, self.bins.names, predictor.predict)
+
+        def histograms(vertices: np.ndarray) -> Tensor:
+            shares = predictor.predict(vertices)
+            if self._brief and self.settings.data.all_labels:  # as profiles.csv has the known ones
+                known = torch.from_numpy(self.dataset.labels[vertices]).to(shares)
+                shares = known.where(known.any(1, keepdim=True), shares)
+            return shares
+
+        return Predictions(self.dataset.vertices, parts, self.bins.names, histograms)
+
+    @property
+    def _brief(self) -> Brief | None:
+        return self.record.brief if self.record else self.dataset.brief
 
     def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
         dataset = self.dataset

@@ -76,18 +76,23 @@ class Ledger:
             self._replay = replay
             return replay.state
 
-    def state_as_seen(self, revision: int | None) -> State:
-        """A state in which the topics' names mean what they meant at `revision`."""
+    def state_at(self, revision: int | None) -> State:
+        """What the first so many decisions add up to; all of them for None."""
         with self.log.lock:
-            if revision is None:
-                return self.state()
             decisions = self.log.decisions()
-            if not any(each.kind in _MAY_MOVE_NAMES for each in decisions[revision:]):
+            if revision is None or revision >= len(decisions):
                 return self.state()
             replay = self._earlier_replay
             if not (replay and replay.index is self.index and replay.state.revision == revision):
                 replay = self._earlier_replay = Replay(decisions[:revision], self.index)
             return replay.state
+
+    def state_as_seen(self, revision: int | None) -> State:
+        """A state in which the topics' names mean what they meant at `revision`."""
+        with self.log.lock:
+            later = self.log.decisions()[revision:]
+            have_moved = any(each.kind in _MAY_MOVE_NAMES for each in later)
+            return self.state_at(revision if have_moved else None)
 
     def corrected(self, state: State) -> CorrectedExport:
         """The export as corrected in `state`. It is one object until either of them changes."""

@@ -54,7 +54,8 @@ class State:
         ids: By `topic_key`, the id of each topic in use.
         former_ids: By `topic_key`, the id of each topic in `renamed`.
         names_by_id: The name that each topic's papers are under now.
-        options: What `profile` was last given as `encoder`, `discover` and `roster`, if it was.
+        options: What `profile` was last given as `encoder`, `discover`, `roster` and `config`, if
+            it was; and as `settings`, those of that config that are in use.
         corrections: The decisions about people and institutions that stand.
     """
 

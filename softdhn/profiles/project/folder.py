@@ -8,21 +8,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from filelock import FileLock, Timeout
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.folder import read_folder, save_dataset
+from softdhn.data.projects import LOG_FILE
 from softdhn.profiles.decisions.ledger import ExportInfo, Ledger, current_export
 from softdhn.profiles.decisions.log import DATA_FOLDER, DecisionLog
 from softdhn.profiles.decisions.papers import PaperIndex
 from softdhn.profiles.project.files import ResultFiles
 from softdhn.utils.errors import InputError
-from softdhn.utils.files import file_checksum
+from softdhn.utils.files import atomic_write, file_checksum
 from softdhn.utils.manifest import MANIFEST, Manifest
 from softdhn.utils.process import command_line
 from softdhn.utils.progress import working
 
-LOG_FILE = "project.sqlite"
 _DATASET_FILES = (
     "dataset.yaml",
     "members.parquet",
@@ -46,6 +47,7 @@ class ProjectFolder:
         self.path = path
         self.log_path = path / LOG_FILE
         self.data = path / DATA_FOLDER
+        self.checkpoint = self.data / "model.ckpt"
         self._lock_path = self.data / "lock"
         self._lock = FileLock(self._lock_path)
 
@@ -82,6 +84,15 @@ class ProjectFolder:
             shutil.rmtree(folder, ignore_errors=True)
             scratch.rename(folder)
         return version
+
+    def save_checkpoint(self, content: dict[str, Any] | None) -> None:
+        """Replaces the model, or with None removes it. The folder must be locked."""
+        (self.data / "model.npz").unlink(missing_ok=True)  # what earlier releases kept in its place
+        if content is None:
+            self.checkpoint.unlink(missing_ok=True)
+            return
+        with atomic_write(self.checkpoint) as scratch, scratch.open("wb") as file:
+            torch.save(content, file)
 
     def drop_other_datasets(self, version: str) -> None:
         for folder in set(self.data.glob("dataset-*")) - {self._dataset_folder(version)}:

@@ -29,6 +29,7 @@ from softdhn.profiles.project.model import DEFAULT_SUGGEST
 from softdhn.profiles.project.run import RememberedOptions, Run
 from softdhn.profiles.reports.result import Profiles
 from softdhn.profiles.reports.roster import RosterEntry, read_roster_entries
+from softdhn.profiles.topics.tuned import Tuned
 from softdhn.utils.errors import InputError, unknown_name, warn
 from softdhn.utils.files import text_encoding
 from softdhn.utils.progress import working
@@ -50,6 +51,7 @@ def profile(
     names: PathLike | TopicNames | None = None,
     discover: int | None = None,
     encoder: PathLike | None = None,
+    config: PathLike | None = None,
     people: PathLike | None = None,
     people_by: str = "evidence",
     institutions: PathLike | None = None,
@@ -71,6 +73,8 @@ def profile(
         names: Your topics: a file, a list, or each one's description. They give profiles at once.
         discover: How many topics to propose, for you to edit and give as `names`.
         encoder: A sentence-transformers model or its folder, or "none" for words alone.
+        config: The best.yaml of `softdhn.tune` on this project. Its settings are used while labels
+            that the tuning did not see show a clear gain.
         people: A file that says who is the same person, and who is not.
         people_by: "evidence", or "name" to tell people apart by their ids and spellings alone.
         institutions: A file like that of `people`, for institutions.
@@ -112,7 +116,7 @@ def profile(
     topic_sources = [
         each if isinstance(each, pd.DataFrame) else _path(each) for each in _as_list(topics)
     ]
-    others = filter(_is_file, (*topic_sources, names, people, institutions, roster))
+    others = filter(_is_file, (*topic_sources, names, people, institutions, roster, config))
     inputs = list(map(_path, [*sources, *others]))
     folder = None if out is None else ProjectFolder(Path(out).expanduser())
     if folder:
@@ -124,6 +128,7 @@ def profile(
         names=_read_names(names, own_encoding),
         roster=_read_roster(roster, own_encoding),
         discover=discover and int(discover),
+        config=_read_config(config),
         encoder=_checked_encoder(encoder),
     )
     if isinstance(source, Dataset):
@@ -224,6 +229,12 @@ def _read_roster(given: PathLike | None, encoding: str) -> list[RosterEntry] | N
     if _name_or_path(given) == FORGET:
         return []
     return read_user_file(read_roster_entries, _path(given), encoding)
+
+
+def _read_config(given: PathLike | None) -> dict[str, Any] | None:
+    if given is None:
+        return None
+    return {} if _name_or_path(given) == FORGET else Tuned.from_file(_path(given))._asdict()
 
 
 def _checked_encoder(given: PathLike | None) -> str | None:

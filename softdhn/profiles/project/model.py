@@ -1,18 +1,25 @@
 """A project's topic model, which follows its decisions."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.hub import default_encoder
 from softdhn.data.encoders.sentences import NO_ENCODER, SentenceEncoder
+from softdhn.models.checkpoint import Checkpoint, read_checkpoint
+from softdhn.models.model import Model
+from softdhn.models.options import dotted
+from softdhn.models.settings import Settings
 from softdhn.profiles.decisions.corrections import with_labels
 from softdhn.profiles.decisions.known_topics import record_view
 from softdhn.profiles.decisions.ledger import Ledger
+from softdhn.profiles.decisions.log import Draft
 from softdhn.profiles.decisions.state import PaperRef, State
 from softdhn.profiles.project.files import ResultFiles, result_writers
 from softdhn.profiles.project.folder import ProjectFolder
@@ -23,8 +30,11 @@ from softdhn.profiles.topics.accuracy import LearningCurve
 from softdhn.profiles.topics.estimate import Estimate
 from softdhn.profiles.topics.labels import Asked, answered_in_order
 from softdhn.profiles.topics.learner import Learner
+from softdhn.profiles.topics.tuned import Tuned, project_settings
+from softdhn.utils.errors import InputError
 
 DEFAULT_SUGGEST = 50  # papers
+WRITTEN_AT = "softdhn_written_at"  # the checkpoint's entry that says which decisions it followed
 
 
 class ProjectModel:
@@ -58,11 +68,49 @@ class ProjectModel:
     def classify(self, new: Submissions) -> tuple[Estimate, np.ndarray]:
         """The project's estimate, and new papers × its topics. There may be no topics."""
         with self._lock:
-            estimate = self.refit().estimate
+            snapshot = self.refit()
+            estimate = snapshot.estimate
             if estimate.hyperedge_shares is None:
                 return estimate, np.zeros((len(new), 0), np.float32)
             assert self._learner
-            return estimate, self._learner.classify(estimate, new.for_model())
+            settings = settings_in(snapshot.state)
+            return estimate, self._learner.classify(estimate, new.for_model(), settings)
+
+    def dataset(self, state: State) -> Dataset:
+        """The corrected export with the labels and names of a state, as a model learns from it."""
+        with self._lock:
+            learner = self._learner_for(state, reads_checkpoint=False)
+            dataset, _ = learner.briefed(self._labelled(state), state.names, self._asked(state))
+        return dataset
+
+    def written(self, options: Mapping[str, Any]) -> Model:
+        """The model that made the files, with the dataset that it had then, and those `options`."""
+        assert self._folder
+        with self._lock:
+            # A project that an earlier release wrote has no such record.
+            state = self._ledger.state_at(self._ledger.log.last_record("written"))
+            checkpoint = self._saved_for(state) or self._fitted_for(state)
+            model = Model.from_checkpoint(checkpoint, options)
+            if not dotted(options).get("data.dataset"):
+                model.dataset = self.dataset(state)
+        return model
+
+    def judge_config(self) -> str | None:
+        """Decides anew whether the remembered config is used, and says so, if there is one."""
+        state = self._ledger.state()
+        config = state.options.get("config")
+        if not config:
+            return None
+        tuned = Tuned(**config)
+        with self._lock:
+            learner = self._learner_for(state)
+            verdict = learner.judge(tuned, self._labelled(state), state.names, self._asked(state))
+        used = tuned.options if verdict.is_gain else {}
+        if used != state.options.get("settings", {}):
+            sentence = "took the tuned settings" if used else "went back to the preset's settings"
+            details = {"name": "settings", "value": used, "sentence": sentence}
+            self._ledger.log.append([Draft("option", details)], "profile")
+        return verdict.sentence
 
     def learning_curve(self, snapshot: Snapshot) -> LearningCurve:
         assert self._learner
@@ -80,9 +128,11 @@ class ProjectModel:
             log.record("form", form)
         labels = record_view(files.names["known_topics.csv"], log, state, self._suggested(state))
         profiles.files = files.write(result_writers(profiles, labels, log.id))
+        log.record("written", state.revision)
         with self._lock:
             assert self._learner
-            self._learner.save()
+            content = self._learner.checkpoint_content(profiles.snapshot.estimate)
+        self._folder.save_checkpoint(content and content | {WRITTEN_AT: self._stamp(state)})
 
     def roster(self, state: State) -> Roster | None:
         """The people that `--roster` named, as they are found in the export."""
@@ -129,16 +179,56 @@ class ProjectModel:
             suggestions = answered_in_order(suggestions, answered)
         return paper in suggestions
 
-    def _fit(self, state: State) -> Snapshot:
-        export = self._ledger.corrected(state)
-        dataset = export.people.dataset  # the model sees no institutions, and need not follow them
+    def _learner_for(self, state: State, reads_checkpoint: bool = True) -> Learner:
+        dataset = self._ledger.corrected(state).people.dataset  # the model sees no institutions
         encoder = self.encoder
         learner = self._learner
-        if not (learner and learner.dataset is dataset and learner.encoder is encoder):
-            learner = Learner(dataset, encoder, self._folder.data if self._folder else None)
-            self._learner = learner
-        labelled = with_labels(export.dataset, state)
-        estimate = learner.estimate(labelled, state.names or None, self._asked(state))
+        if learner and learner.dataset is dataset and learner.encoder is encoder:
+            return learner
+        if not reads_checkpoint:
+            return Learner(dataset, encoder)
+        self._learner = Learner(dataset, encoder, self._folder.checkpoint if self._folder else None)
+        return self._learner
+
+    def _labelled(self, state: State) -> Dataset:
+        return with_labels(self._ledger.corrected(state).dataset, state)
+
+    def _estimate(self, state: State, settings: Settings) -> Estimate:
+        with self._lock:
+            learner = self._learner_for(state)
+            return learner.estimate(
+                self._labelled(state), state.names, self._asked(state), settings
+            )
+
+    def _stamp(self, state: State) -> str:
+        """Tells a state from any other, even one of a log that was replaced by its backup."""
+        return f"{state.revision} {self._ledger.log.decisions()[state.revision - 1].time}"
+
+    def _saved_for(self, state: State) -> Checkpoint | None:
+        assert self._folder
+        with suppress(InputError):
+            content = read_checkpoint(self._folder.checkpoint)
+            checkpoint = Checkpoint.from_content(content, str(self._folder.path))
+            if content.get(WRITTEN_AT) == self._stamp(state):
+                return checkpoint
+        return None
+
+    def _fitted_for(self, state: State) -> Checkpoint:
+        assert self._folder
+        settings = settings_in(state)
+        estimate = self._estimate(state, settings)
+        topic_model = self._learner_for(state).topic_model(estimate, settings)
+        model = topic_model.as_model() if topic_model else estimate.model
+        if not isinstance(model, Model):
+            raise InputError(
+                f"{self._folder.path} has no model, as nothing was inferred there. "
+                f"{estimate.trust.basis}"
+            )
+        return Checkpoint.from_content(model.checkpoint_content(), str(self._folder.path))
+
+    def _fit(self, state: State) -> Snapshot:
+        export = self._ledger.corrected(state)
+        estimate = self._estimate(state, settings_in(state))
         if estimate.audit.needs_sample and not self._folder:
             advice = "Give `out`, so that the project can tell those from the ones that you chose."
             trust = estimate.trust._replace(details=(*estimate.trust.details, advice))
@@ -178,3 +268,11 @@ class ProjectModel:
             if "suggested" in decision.details:
                 papers.append(state.refs[decision.number])
         return {paper for paper in papers if isinstance(paper, str)}
+
+
+def settings_in(state: State) -> Settings:
+    """The tuned settings, if they were last judged a gain, or else the preset's."""
+    options = state.options.get("settings")
+    return (
+        Tuned(options, []).settings if options and state.options["config"] else project_settings()
+    )

@@ -1,6 +1,7 @@
 """`softdhn.Project`."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -111,6 +112,23 @@ class Project:
     def state(self) -> State:
         """What the decisions add up to now: the `labels`, the `topics` and so on."""
         return self.ledger.state()
+
+    def as_dataset(self) -> Dataset:
+        """Gives all that the project knows now, for `softdhn.fit` or a `HypergraphDataModule`.
+
+        Returns:
+            The corrected export with its labels, and the topics' names for mix-dhn to read.
+
+        Example:
+            >>> from softdhn.profiles.example.project import example_project
+            >>> example_project().as_dataset().hyperedge_topics.nnz
+            20
+        """
+        if not self.folder:
+            return self.model.dataset(self.state())
+        self.folder.follow_export(self.ledger)
+        path = self.folder.path.resolve()
+        return replace(self.model.dataset(self.state()), name=path.name, source=str(path))
 
     def history(self) -> pd.DataFrame:
         """Lists every decision.

@@ -41,6 +41,7 @@ class RememberedOptions(NamedTuple):
     encoder: str | None = None
     discover: int | None = None
     roster: list[RosterEntry] | None = None
+    config: dict[str, Any] | None = None  # the fields of a `Tuned`
 
     def log_changes(self, ledger: Ledger) -> None:
         state = ledger.state()
@@ -48,6 +49,7 @@ class RememberedOptions(NamedTuple):
             ("encoder", self.encoder, f"chose the encoder {self.encoder}"),
             ("discover", self.discover, f"asked for {self.discover} proposed topics"),
             ("roster", self.roster, f"gave a roster of {len(self.roster or ()):,}"),
+            ("config", self.config, "gave tuned settings" if self.config else "dropped the config"),
         )
         drafts = [
             Draft("option", {"name": name, "value": value, "sentence": sentence})
@@ -118,6 +120,8 @@ class Run:
         return Project(ledger, self.folder)
 
     def _fit(self, project: Project) -> Profiles:
+        if verdict := project.model.judge_config():
+            self._remarks.append(verdict)
         profiles = Profiles(project.model.refit(), self._remarks, project.command)
         state = profiles.snapshot.state
         # Topics are proposed when asked for, and again for a new export until there are names.

@@ -13,8 +13,8 @@ from softdhn.bibliography.new_papers import read_papers
 from softdhn.bibliography.paper_finder import Citable, ReferenceIndex
 from softdhn.bibliography.topics import OTHER
 from softdhn.data.dataset import Dataset
+from softdhn.models.problems.projects.corpus import AddedPapers
 from softdhn.profiles.reports.tables import beside_shares
-from softdhn.profiles.topics.corpus import AddedPapers
 from softdhn.profiles.wording import confidences, likeliest
 from softdhn.utils.files import text_encoding
 

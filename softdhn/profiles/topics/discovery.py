@@ -15,8 +15,8 @@ from sklearn.preprocessing import normalize
 from softdhn.data.dataset import Dataset
 from softdhn.data.encoders.base import leading_basis
 from softdhn.data.encoders.sentences import SentenceEncoder
+from softdhn.models.problems.projects.corpus import hyperedge_batch
 from softdhn.nn.hypergraph.diffusion import diffuse_
-from softdhn.profiles.topics.corpus import hyperedge_batch
 from softdhn.profiles.topics.keywords import Phrases, distinctive_phrases
 from softdhn.profiles.wording import Nouns
 from softdhn.utils.errors import InputError, warn

@@ -8,8 +8,10 @@ import numpy as np
 
 from softdhn.bibliography.topics import OTHER
 from softdhn.data.dataset import Dataset
+from softdhn.models.model import Model
 from softdhn.models.settings import Settings
 from softdhn.profiles.topics.labels import Audit
+from softdhn.profiles.topics.model import TopicModel
 from softdhn.profiles.wording import Nouns, largest_bins
 
 Known = Literal["topics", "histograms", "ratings", "nothing"]
@@ -57,6 +59,7 @@ class Estimate:
         precision: For each topic, among the unknown hyperedges; NaN if none is given that topic.
         recall: Likewise.
         audit: Which known hyperedges stand for the others, and the random sample to ask for.
+        model: What gave the shares, if anything had to be inferred.
     """
 
     dataset: Dataset
@@ -71,6 +74,7 @@ class Estimate:
     precision: np.ndarray | None = None
     recall: np.ndarray | None = None
     audit: Audit = field(default_factory=Audit)
+    model: TopicModel | Model | None = None
 
     @property
     def bin_names(self) -> list[str]:

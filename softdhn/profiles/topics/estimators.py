@@ -1,7 +1,6 @@
 """An `Estimate` for each kind of knowledge: none, some or all topics, histograms or ratings."""
 
 from dataclasses import replace
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,17 +8,17 @@ import pandas as pd
 import torch
 
 from softdhn.data.dataset import Dataset
-from softdhn.models.config import resolve
 from softdhn.models.outcome import Outcome
-from softdhn.models.problems.hyperedges.inference import Inference, topic_scores
+from softdhn.models.problems.hyperedges.inference import topic_scores
 from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS, known_hyperedges
+from softdhn.models.problems.projects.predictor import Topics
 from softdhn.models.problems.vertices import VertexProblem, labelled_difference
-from softdhn.models.settings import Settings
+from softdhn.models.settings import PROJECT_METHOD
 from softdhn.nn.conformal import MIN_ERRORS, Radii
 from softdhn.nn.hypergraph.operators import relative_weights
 from softdhn.profiles.topics.accuracy import Accuracy
 from softdhn.profiles.topics.estimate import Estimate, Trust
-from softdhn.profiles.topics.model import METHOD, TopicModel
+from softdhn.profiles.topics.model import TopicModel
 from softdhn.profiles.topics.trust import topic_trust
 from softdhn.profiles.wording import Noun, Nouns
 
@@ -68,19 +67,11 @@ def from_counting(dataset: Dataset) -> Estimate:
     return Estimate(dataset, "topics", shares, radii, trust, {"expected/mse_x100": 0.0}, topics)
 
 
-def from_topics(dataset: Dataset, model: TopicModel, encoder: str | None) -> Estimate:
-    """When some topics are known or named. The errors are stated as `fit` states them."""
-    labels = model.labels
+def from_topics(model: TopicModel) -> Estimate:
+    """When some topics are known or named."""
+    inference = model.problem.inference_from(model.topics)
+    dataset = inference.dataset
     accuracy = model.accuracy()
-    inference = Inference.from_shares(
-        dataset,
-        torch.from_numpy(model.probabilities),
-        labels.prior,
-        train=labels.rows,
-        labelled=labels.vertices,
-        calibration=model.calibration,
-        is_tested=labels.can_test,
-    )
     estimate = Estimate(
         dataset,
         "topics",
@@ -88,15 +79,16 @@ def from_topics(dataset: Dataset, model: TopicModel, encoder: str | None) -> Est
         inference.radii,
         topic_trust(dataset, model, accuracy),
         hyperedge_shares=inference.used_shares(np.arange(len(dataset.hyperedges))),
-        held_out=model.held_out,
-        settings=_topic_settings().with_data(encoder=encoder),
-        audit=labels.audit,
+        held_out=model.topics.held_out,
+        settings=model.problem.settings,
+        audit=model.audit,
+        model=model,
     )
     if accuracy is None:
         return estimate
     metrics = inference.expected_scores()
     metrics |= _accuracy_metrics(estimate, accuracy)
-    metrics |= _cross_validated_metrics(dataset, model)
+    metrics |= _cross_validated_metrics(dataset, model.topics)
     return replace(estimate, metrics=metrics, precision=accuracy.precision, recall=accuracy.recall)
 
 
@@ -115,18 +107,12 @@ def _accuracy_metrics(estimate: Estimate, accuracy: Accuracy) -> dict[str, float
     return metrics
 
 
-def _cross_validated_metrics(dataset: Dataset, model: TopicModel) -> dict[str, float]:
+def _cross_validated_metrics(dataset: Dataset, topics: Topics) -> dict[str, float]:
     assert dataset.bins is not None
-    tests = model.labels.representative
-    held_out = torch.from_numpy(model.held_out[tests]).double()
-    true = model.labels.topics[tests].double()
-    return topic_scores("cross_validated", dataset.bins, held_out, true, model.labels.prior)
-
-
-@cache
-def _topic_settings() -> Settings:
-    """Those of the `fit` that does the same, for the record in MLflow."""
-    return resolve({"method": METHOD, "data": {"learn_from": "hyperedges", "all_labels": True}})
+    labels = topics.labels
+    held_out = torch.from_numpy(topics.held_out[labels.representative]).double()
+    true = labels.topics[labels.representative].double()
+    return topic_scores("cross_validated", dataset.bins, held_out, true, labels.prior)
 
 
 def from_histograms(dataset: Dataset) -> Estimate:
@@ -144,15 +130,16 @@ def from_histograms(dataset: Dataset) -> Estimate:
     vertex = Nouns.from_dataset(dataset).vertex
     basis = (
         f"The whole profiles of {vertex.counted(is_given.sum())} are known, "
-        f"and {METHOD} inferred the others."
+        f"and {PROJECT_METHOD} inferred the others."
     )
     estimate = Estimate(
         dataset,
         "histograms",
-        np.where(is_given[:, None], dataset.labels, _predicted_shares(final.outcome())),
+        _predicted_shares(final.outcome()),
         np.where(is_given, 0, np.nan),
         Trust(basis, "Too few profiles are known to tell how good the others are.", is_poor=True),
         settings=final.problem.settings,
+        model=final.model,
     )
     if is_given.sum() <= MIN_ERRORS:
         return estimate
@@ -235,7 +222,7 @@ def from_ratings(dataset: Dataset) -> Estimate:
 
     nouns = Nouns.from_dataset(dataset)
     basis = (
-        f"There are {nouns.bin.counted(total)}, and {METHOD} estimated how each "
+        f"There are {nouns.bin.counted(total)}, and {PROJECT_METHOD} estimated how each "
         f"{nouns.vertex.one} would be rated if it had many more."
     )
     radii = np.full(len(dataset.vertices), np.nan)
@@ -243,8 +230,8 @@ def from_ratings(dataset: Dataset) -> Estimate:
         radii = outcome.radii["radius"].to_numpy(float)
     trust = ratings_trust(nouns.vertex, metrics, basis)
     shares = _predicted_shares(outcome)
-    settings = final.problem.settings
-    return Estimate(dataset, "ratings", shares, radii, trust, metrics, settings=settings)
+    estimate = Estimate(dataset, "ratings", shares, radii, trust, metrics)
+    return replace(estimate, settings=final.problem.settings, model=final.model)
 
 
 def ratings_trust(item: Noun, metrics: dict[str, float], basis: str) -> Trust:
@@ -269,7 +256,7 @@ def _train(dataset: Dataset, purpose: str, **data: Any) -> "Fit":
     from softdhn.training.callbacks import EpochBar  # these import Lightning, which is slow
     from softdhn.training.fit import Fit
 
-    fit = Fit.from_options({"method": METHOD, "data": data}, dataset)
+    fit = Fit.from_options({"method": PROJECT_METHOD, "data": data}, dataset)
     fit.train([EpochBar(purpose)])
     return fit
 

@@ -1,24 +1,17 @@
-"""The labels as the model takes them, and which of them may test it.
+"""Which of the labels may test the model.
 
 Labels that the user chose may be unlike the other papers, and then a random sample is asked for.
 docs/methods.md gives the rule, and docs/results.md how often the stated accuracy then holds.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import torch
-from torch import Tensor
-from torch.nn.functional import pad
 
-from softdhn.bibliography.topics import OTHER, topic_key
-from softdhn.data.dataset import Dataset, digest
-from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS, known_hyperedges, usable_labels
 from softdhn.models.problems.selection_bias import TOLERATED_SHARE, SelectionTest
-from softdhn.nn.networks.mix_dhn.folds import smoothed_prior
 
 SAMPLE_SIZE = 30  # answers, which tell the accuracy to within about 20 points
 FREE_SKIPS = 2  # so that one hard paper among the first few withholds nothing
@@ -125,102 +118,3 @@ def _are_few(skipped: int, answered: int) -> bool:
 
 def _skipped_share(skipped: int, answered: int) -> float:
     return float(skipped / max(skipped + answered, 1))
-
-
-class Supervision(NamedTuple):
-    """All that the model is told: labels of papers and of vertices, and the topics' names.
-
-    Attributes:
-        rows: The numbers of the labelled papers, in order.
-        topics: Those papers × bins.
-        vertices: The numbers of the vertices with a row in the labels table.
-        histograms: Those vertices × bins.
-        names: For each bin, its name and description as one text; "" if the user gave none.
-        audit: Which of the labelled papers stand for the others.
-    """
-
-    rows: np.ndarray
-    topics: Tensor
-    vertices: np.ndarray
-    histograms: Tensor
-    names: tuple[str, ...]
-    audit: Audit = Audit()
-
-    @classmethod
-    def from_dataset(cls, dataset: Dataset, descriptions: Mapping[str, str]) -> "Supervision":
-        """`descriptions` has the topics that the user has named."""
-        texts = {}
-        if dataset.hyperedge_attributes.text is not None:  # or there is nothing to match a name to
-            for name, description in descriptions.items():
-                texts[topic_key(name)] = f"{name}. {description}" if description else name
-        texts.pop(topic_key(OTHER), None)  # it has no meaning of its own
-        bins = dataset.bins.names if dataset.bins else []
-        rows = known_hyperedges(dataset)
-        vertices = usable_labels(dataset)
-        return cls(
-            rows=rows,
-            topics=torch.from_numpy(dataset.hyperedge_topics[rows].toarray()),
-            vertices=vertices,
-            histograms=torch.from_numpy(dataset.labels[vertices]).float(),
-            names=tuple(texts.get(topic_key(name), "") for name in bins),
-        )
-
-    @property
-    def bins(self) -> int:
-        return self.topics.shape[1]
-
-    @property
-    def is_named(self) -> np.ndarray:
-        """Whether the user has given each bin a name."""
-        return np.array([bool(name) for name in self.names], bool)
-
-    @property
-    def are_enough(self) -> bool:
-        """Whether the labels alone are enough to learn from."""
-        return len(self.rows) >= FEWEST_TOPICS and self.bins > 1
-
-    @property
-    def can_be_learned(self) -> bool:
-        return self.are_enough or (any(self.names) and self.bins > 1)
-
-    @property
-    def can_test(self) -> bool:
-        """Whether anything can be said of the errors on the unlabelled papers."""
-        return self.are_enough and len(self.audit.rows) >= FEWEST_TOPICS
-
-    @property
-    def representative(self) -> np.ndarray:
-        """The positions in `rows` of the labels that test the model, or of all if none can."""
-        tests = self.audit.rows if self.can_test else self.rows
-        return np.searchsorted(self.rows, tests)
-
-    @property
-    def prior(self) -> Tensor:
-        return smoothed_prior(self.topics[self.representative].double().sum(0))
-
-    @property
-    def checksum(self) -> str:
-        """A checksum of all that trains the network."""
-        return digest([self.rows, self.vertices, self.topics.numpy(), self.histograms.numpy()])
-
-    def with_empty_bin(self) -> "Supervision":
-        """With one more bin, which has no label and no name."""
-        return self._replace(
-            topics=pad(self.topics, (0, 1)),
-            histograms=pad(self.histograms, (0, 1)),
-            names=(*self.names, ""),
-        )
-
-    def restricted_to(self, rows: np.ndarray) -> tuple["Supervision", np.ndarray]:
-        """As it was when only these papers were labelled, and the bins that it had then."""
-        kept = np.flatnonzero(np.isin(self.rows, rows)).tolist()
-        is_used = (self.topics[kept].any(0) | self.histograms.any(0)).numpy()
-        bins = np.flatnonzero(is_used | self.is_named)
-        restricted = Supervision(
-            rows=self.rows[kept],
-            topics=self.topics[kept][:, bins],
-            vertices=self.vertices,
-            histograms=self.histograms[:, bins],
-            names=tuple(self.names[bin] for bin in bins),
-        )
-        return restricted, bins

@@ -8,10 +8,11 @@ import numpy as np
 from softdhn.bibliography.topics import OTHER
 from softdhn.data.dataset import Dataset
 from softdhn.models.problems.hyperedges.split import FEWEST_TOPICS
+from softdhn.models.settings import PROJECT_METHOD
 from softdhn.profiles.topics.accuracy import Accuracy
 from softdhn.profiles.topics.estimate import Trust
 from softdhn.profiles.topics.labels import Audit
-from softdhn.profiles.topics.model import METHOD, TopicModel
+from softdhn.profiles.topics.model import TopicModel
 from softdhn.profiles.wording import Noun, Nouns, in_ten
 
 CONVINCING = 1.645  # standard errors, for 95% on one side
@@ -27,8 +28,8 @@ def topic_trust(dataset: Dataset, model: TopicModel, accuracy: Accuracy | None) 
     assert dataset.bins is not None
     paper = Nouns.from_dataset(dataset).hyperedge
     basis = _basis(paper, model)
-    if accuracy is None and model.labels.audit.needs_sample:
-        return Trust(basis, NOT_KNOWN, (_sampling_advice(paper, model.labels.audit),))
+    if accuracy is None and model.audit.needs_sample:
+        return Trust(basis, NOT_KNOWN, (_sampling_advice(paper, model.audit),))
     if accuracy is None:
         advice = (
             f"With {FEWEST_TOPICS} labelled {paper.many} there is a first range. About 30 tell the "
@@ -36,7 +37,7 @@ def topic_trust(dataset: Dataset, model: TopicModel, accuracy: Accuracy | None) 
         )
         return Trust(basis, NOT_KNOWN, (advice, *_on_outliers(paper, dataset.bins.names, model)))
 
-    baseline = float(model.unlabelled.mean(0).max())
+    baseline = float(model.topics.unlabelled.mean(0).max())
     ends = f"{accuracy.low:.0%} and {accuracy.high:.0%}"
     if accuracy.high - accuracy.low > WIDEST_FOR_A_FIGURE:
         headline = f"Between {ends} of the unlabelled {paper.many} get the right topic."
@@ -60,9 +61,9 @@ def topic_trust(dataset: Dataset, model: TopicModel, accuracy: Accuracy | None) 
 
 
 def _basis(paper: Noun, model: TopicModel) -> str:
-    labels = model.labels
+    labels = model.topics.labels
     known = len(labels.rows)
-    inferred = np.count_nonzero(model.unlabelled.any(1))
+    inferred = np.count_nonzero(model.topics.unlabelled.any(1))
     if not known:
         return (
             f"No {paper.one} is labelled yet. From the names of {labels.is_named.sum():,} topics "
@@ -71,7 +72,7 @@ def _basis(paper: Noun, model: TopicModel) -> str:
     source = "them and the topics' names" if any(labels.names) else "them"
     return (
         f"{paper.counted(known)} {'is' if known == 1 else 'are'} labelled, with {labels.bins:,} "
-        f"topics. From {source}, {METHOD} inferred the topic of the other {inferred:,}."
+        f"topics. From {source}, {PROJECT_METHOD} inferred the topic of the other {inferred:,}."
     )
 
 
@@ -95,7 +96,7 @@ def _sampling_advice(paper: Noun, audit: Audit) -> str:
 
 
 def _on_outliers(paper: Noun, names: list[str], model: TopicModel) -> Iterator[str]:
-    probabilities = model.unlabelled
+    probabilities = model.topics.unlabelled
     if OTHER in names:
         count = int((probabilities.argmax(1) == names.index(OTHER)).sum())
         yield f"Like none of your topics, and so {OTHER}: {paper.counted(count)}."
@@ -124,11 +125,11 @@ def _by_topic(paper: Noun, names: list[str], accuracy: Accuracy) -> list[str]:
 
 def _beats_guessing(model: TopicModel) -> bool:
     """Whether the held-out log loss beats guessing. With names, it has the benefit of the doubt."""
-    labels = model.labels
+    labels = model.topics.labels
     tests = labels.representative
     true = labels.topics[tests].numpy()
     prior = labels.prior.numpy()
-    gains = (true * np.log(model.held_out[tests].clip(1e-9) / prior)).sum(1)
+    gains = (true * np.log(model.topics.held_out[tests].clip(1e-9) / prior)).sum(1)
     needed = WORTHWHILE * -(true @ np.log(prior)).mean()
     if any(labels.names):
         return bool(len(gains) < FEWEST_TO_DOUBT_NAMES or gains.mean() > needed)

@@ -61,6 +61,12 @@ class Inference:
         return cls(dataset, with_prior, train, mixing, calibration, is_tested)
 
     @property
+    def names(self) -> list[str]:
+        """Of the bins."""
+        assert self.dataset.bins is not None
+        return self.dataset.bins.names
+
+    @property
     def shares(self) -> np.ndarray:
         """Hyperedges × bins. mix-dhn infers even a training hyperedge's without its own topic."""
         return self.with_prior[:-1]

@@ -73,16 +73,18 @@ class HyperedgeProblem(HistogramProblem):
         kind = None if name == AN_OBJECT else network_for(name, "hyperedges")
         self.is_cross_validated = bool(kind and kind.cross_validates)
         self._reads_labels = bool(kind and kind.reads_labels)
-        if record and self.is_new_data:
-            may_copy = (kind is None or kind.reads_labels) and not self.is_cross_validated
-            self.roles = Roles.on_new_data(self.dataset, record, self.is_cross_validated, may_copy)
-        else:
-            self.roles = Roles.drawn(self.dataset, settings.data, self.is_cross_validated)
-            if record:
-                self.roles = self.roles.without_seen(self.dataset, record)
+        self._may_copy = (kind is None or kind.reads_labels) and not self.is_cross_validated
+        self.roles = self._roles()
         self.split = self.roles.split
         self._labelled = usable_labels(self.dataset)
         self.sizes = self.split.sizes()
+
+    def _roles(self) -> Roles:
+        record = self.record
+        if record and self.is_new_data:
+            return Roles.on_new_data(self.dataset, record, self.is_cross_validated, self._may_copy)
+        roles = Roles.drawn(self.dataset, self.settings.data, self.is_cross_validated)
+        return roles.without_seen(self.dataset, record) if record else roles
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
@@ -111,7 +113,7 @@ class HyperedgeProblem(HistogramProblem):
     def further_scores(self, part: ScoredPart, predictor: Predictor) -> dict[str, float]:
         """They replace the module's own scores, as the shares are calibrated before use."""
         rows = getattr(self.split, part)
-        return self._scores(part, rows, self._shares(predictor, rows, self._calibration(predictor)))
+        return self._scores(part, rows, self._final_shares(predictor, rows))
 
     def inference(self, predictor: Predictor) -> Inference:
         dataset = self.dataset
@@ -131,12 +133,11 @@ class HyperedgeProblem(HistogramProblem):
 
     def outcome(self, predictor: Predictor, record: TrainingRecord) -> Outcome:
         dataset = self.dataset
-        names = self.bins.names
         train = self.split.train
         inferred = self.inference(predictor)
         metrics = inferred.expected_scores() | inferred.true_scores()
         if self.is_cross_validated and len(train) and not self._why_no_error:
-            out_of_fold = torch.from_numpy(inferred.shares[train]).double()
+            out_of_fold = torch.from_numpy(inferred.shares[train, : len(self.bins.names)]).double()
             metrics |= self._scores("cross_validated", train, out_of_fold)
         parts = self.roles.part_names(len(dataset.hyperedges))
         leading = {"hyperedge": dataset.hyperedges, "split": pd.array(parts, str)}
@@ -144,7 +145,7 @@ class HyperedgeProblem(HistogramProblem):
             self._predictions(inferred),
             replace(record, calibration=inferred.calibration.state()),
             pd.DataFrame({"vertex": dataset.vertices, "radius": inferred.radii}),
-            beside_bins(leading, inferred.used_shares(np.arange(len(parts))), names),
+            beside_bins(leading, inferred.used_shares(np.arange(len(parts))), inferred.names),
             metrics,
         )
 
@@ -156,16 +157,16 @@ class HyperedgeProblem(HistogramProblem):
         if place in self._labelled or not len(hyperedges):
             source = "(labels table)" if place in self._labelled else "(prior)"
             leading = {"hyperedge": [source], "weight": [1.0]}
-            return beside_bins(leading, inferred.histograms(np.array([place])), self.bins.names)
+            return beside_bins(leading, inferred.histograms(np.array([place])), inferred.names)
         shares = inferred.used_shares(hyperedges).astype(float)
-        return mixtures.explanation_table(self.dataset, hyperedges, own.data[:, None] * shares)
+        return mixtures.explanation_table(inferred.dataset, hyperedges, own.data[:, None] * shares)
 
     def held_out_cases(self, part: str, predictor: Predictor, outcome: Outcome) -> HeldOutCases:
         rows = self._subsampled(getattr(self.split, part), SHARES_AT_ONCE)
         return HeldOutCases(
             self.dataset.hyperedge_names[rows],
             self.dataset.hypergraph.hyperedge_degrees.members[rows],
-            self._shares(predictor, rows, self._calibration(predictor)).numpy(),
+            self._final_shares(predictor, rows).numpy(),
             self._topics(rows).numpy(),
             self._prior.expand(len(rows), -1).numpy(),
         )
@@ -178,7 +179,7 @@ class HyperedgeProblem(HistogramProblem):
 
     def _predictions(self, inferred: Inference) -> Predictions:
         parts = inferred.mixing.part_names()
-        return Predictions(self.dataset.vertices, parts, self.bins.names, inferred.histograms)
+        return Predictions(self.dataset.vertices, parts, inferred.names, inferred.histograms)
 
     @cached_property
     def _why_no_error(self) -> str | None:
@@ -241,6 +242,10 @@ class HyperedgeProblem(HistogramProblem):
         known = self.dataset.hyperedge_topics[train]
         shares = self._shares(predictor, rows, found)
         return found.checked(shares, self._topics(rows), homophily(members, known), novelty(known))
+
+    def _final_shares(self, predictor: Predictor, rows: np.ndarray) -> Tensor:
+        """Those that the histograms are made of."""
+        return self._shares(predictor, rows, self._calibration(predictor))
 
     def _shares(self, predictor: Predictor, rows: np.ndarray, calibration: Calibration) -> Tensor:
         return calibration.applied(predictor.predict(rows), self._prior)

@@ -13,7 +13,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from softdhn.nn.hypergraph.additions import without_stand_ins
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.diffusion import diffuse_
 from softdhn.nn.hypergraph.matrix import row_blocks
@@ -169,28 +168,44 @@ class TopicInputs(NamedTuple):
         return cls(evidence.unflatten(1, (len(TOPIC_PIECES), bins)), *others)
 
 
+class Description(NamedTuple):
+    """All that is known of the hyperedges before any label.
+
+    Attributes:
+        whole: The hypergraph with no stand-ins.
+    """
+
+    whole: Batch
+    features: TopicFeatures
+    shape: Tensor
+
+    @classmethod
+    def from_batch(cls, whole: Batch, components: int, constants: Constants) -> "Description":
+        """Wider features are reduced to twice as many `components`."""
+        features = TopicFeatures(whole, 2 * components, constants)
+        return cls(whole, features, shape_features(whole, constants))
+
+
 def hyperedge_inputs(
-    whole: Batch, components: int, constants: Constants, omit: Collection[str]
+    described: Description, known_labels: Tensor, constants: Constants, omit: Collection[str]
 ) -> Tensor:
-    """The rows of `TopicInputs`. `whole` has stand-ins, whose labels are the training topics."""
-    topics, labels = whole.known_labels.tensor_split([whole.hypergraph.hyperedge_count])
-    whole = whole.replace(hypergraph=without_stand_ins(whole.hypergraph))
-    described = TopicFeatures(whole, components, constants)
-    rows = evidence_rows(
-        whole, described, TopicFolds.from_labels(whole.hypergraph, topics, labels), omit
-    )
+    """The rows of `TopicInputs`. `known_labels` are the stand-ins', and then the vertices'."""
+    whole, features, shape = described
+    topics, labels = known_labels.tensor_split([whole.hypergraph.hyperedge_count])
+    views = TopicFolds.from_labels(whole.hypergraph, topics, labels)
+    rows = _evidence_rows(whole, features, views, omit)
     inputs = TopicInputs.from_rows(rows, topics.shape[1])
-    _make_up_for_few_topics(inputs, described, int(topics.any(1).sum()), constants)
-    squash_(inputs.evidence)
+    _make_up_for_few_topics(inputs, features, int(topics.any(1).sum()), constants)
+    _squash_(inputs.evidence)
     if "shape" not in omit:
-        inputs.shape.copy_(shape_features(whole, constants))
+        inputs.shape.copy_(shape)
     return rows
 
 
-def evidence_rows(
-    whole: Batch, described: TopicFeatures, views: TopicFolds, omit: Collection[str] = ()
+def _evidence_rows(
+    whole: Batch, described: TopicFeatures, views: TopicFolds, omit: Collection[str]
 ) -> Tensor:
-    """The `TopicInputs` but for the shape, on a hypergraph with no stand-ins."""
+    """The `TopicInputs` but for the shape."""
     count = len(views.hidden)
     bins = views.topics.shape[2]
     width = sum(TopicInputs.widths(bins))
@@ -212,7 +227,7 @@ def evidence_rows(
     return rows
 
 
-def squash_(scores: Tensor) -> Tensor:
+def _squash_(scores: Tensor) -> Tensor:
     """Shrinks large scores in place, so that an outlier cannot outvote every other piece."""
     return scores.div_(2).asinh_().mul_(2)
 

@@ -1,12 +1,14 @@
 """A few learned weights that turn the evidence into a topic for every hyperedge."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
+from softdhn.nn.hypergraph.additions import without_stand_ins
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.layers import Dropout, SharedScorer, require_positive
@@ -17,6 +19,7 @@ from softdhn.nn.networks.mix_dhn.topic_inputs import (
     CONTEXT_WIDTH,
     TOPIC_PIECES,
     USUAL_WEIGHTS,
+    Description,
     TopicInputs,
     hyperedge_inputs,
 )
@@ -73,32 +76,53 @@ class TopicMixture(Network):
         self.mlps = _OnePerFold(width, hidden, sizes.bins, dropout)
 
     @in_float32()
-    def precompute(self, whole: Batch) -> Batch:
-        rows = hyperedge_inputs(whole, 2 * self.components, self.saved_constants, self.omit)
+    def precompute(self, whole: Batch, described: Description | None = None) -> Batch:
+        """`described` spares the work that no label changes, if that is done already."""
+        if described is None:
+            plain = whole.replace(hypergraph=without_stand_ins(whole.hypergraph))
+            described = Description.from_batch(plain, self.components, self.saved_constants)
+        rows = hyperedge_inputs(described, whole.known_labels, self.saved_constants, self.omit)
         nothing = Matrix(torch.empty(whole.hypergraph.vertex_count, 0).numpy())
         return whole.replace(vertex_features=nothing, hyperedge_features=Matrix(rows.numpy()))
 
     def forward(self, batch: Batch) -> Tensor:
-        blocks = batch.hyperedge_features.blocks(
-            math.ceil(SCORES_AT_ONCE / self.bins), batch.device
-        )
-        topics = torch.cat(
-            [self.logits(TopicInputs.from_rows(rows, self.bins)).softmax(1) for rows in blocks]
-        )
+        # Backpropagation would keep the blocks for one step, so they may as well serve every step.
+        blocks = batch.memo(_all_blocks, self.bins) if self.training else _blocks(batch, self.bins)
+        topics = torch.cat([self._logits(block).softmax(1) for block in blocks])
         return (batch.mean_over_hyperedges(topics) + 1e-12).log()
 
-    def logits(self, inputs: TopicInputs) -> Tensor:
+    def _logits(self, block: "_Block") -> Tensor:
         """Hyperedges × bins."""
-        by_bin = inputs.evidence.mT.contiguous()
         weights = self.usual * (SHARPNESS_SCALE * self.sharpness).exp()
-        logits = by_bin @ (weights + PIECE_SCALE * self.corrections)
+        logits = block.by_bin @ (weights + PIECE_SCALE * self.corrections)
+        particular = self.mlps(block.mlp_inputs, block.views)
+        if self.shared:
+            logits = logits + SHARED_SCALE * self.shared(SHARED_SCALE * block.by_bin, block.context)
+        exponent = 1 + PRIOR_SCALE * self.trust_in_prior
+        return logits + exponent * block.log_prior + MLP_SCALE * particular
+
+
+class _Block(NamedTuple):
+    """The `TopicInputs` of some hyperedges, laid out for the weights."""
+
+    by_bin: Tensor  # hyperedges × bins × pieces
+    mlp_inputs: Tensor
+    context: Tensor
+    log_prior: Tensor
+    views: Tensor
+
+
+def _blocks(batch: Batch, bins: int) -> Iterator[_Block]:
+    for rows in batch.hyperedge_features.blocks(math.ceil(SCORES_AT_ONCE / bins), batch.device):
+        inputs = TopicInputs.from_rows(rows, bins)
         read = inputs.evidence.flatten(1), inputs.context, inputs.shape
         scaled = [scale * each for scale, each in zip(MLP_INPUT_SCALES, read, strict=True)]
-        particular = self.mlps(torch.cat(scaled, 1), inputs.views)
-        if self.shared:
-            logits = logits + SHARED_SCALE * self.shared(SHARED_SCALE * by_bin, inputs.context)
-        exponent = 1 + PRIOR_SCALE * self.trust_in_prior
-        return logits + exponent * inputs.prior.log() + MLP_SCALE * particular
+        by_bin = inputs.evidence.mT.contiguous()
+        yield _Block(by_bin, torch.cat(scaled, 1), inputs.context, inputs.prior.log(), inputs.views)
+
+
+def _all_blocks(batch: Batch, bins: int) -> list[_Block]:
+    return list(_blocks(batch, bins))
 
 
 class _OnePerFold(nn.Module):

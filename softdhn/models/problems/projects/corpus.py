@@ -1,9 +1,9 @@
 """All that the model knows of the papers before any label. It is computed once."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,20 +14,25 @@ from torch.nn.functional import normalize
 
 from softdhn.data.attributes import Attributes
 from softdhn.data.dataset import Dataset, digest
-from softdhn.data.encoders.features import learn_features
+from softdhn.data.encoders.features import Encoders, Features
 from softdhn.data.encoders.sentences import Reading
 from softdhn.data.encoders.words import NEWEST, TOKENISERS, WordEncoder
+from softdhn.models.settings import NameSettings
+from softdhn.nn.hypergraph.additions import with_stand_ins
 from softdhn.nn.hypergraph.batch import Batch
 from softdhn.nn.hypergraph.diffusion import diffuse_
 from softdhn.nn.hypergraph.matrix import Matrix
 from softdhn.nn.hypergraph.structure import Hypergraph, Weights
 from softdhn.nn.networks.base import Constants
-from softdhn.nn.networks.mix_dhn.features import TopicFeatures, shape_features
-from softdhn.nn.networks.mix_dhn.topic_network import COMPONENTS
+from softdhn.nn.networks.mix_dhn.topic_inputs import Description
 
 NEIGHBOURS = 20  # or one paper in so many, if that is fewer
 MOST_CANDIDATES = 4000  # papers among which neighbours are sought, so that the time is linear
 LONGEST_WORD = 100  # letters
+SAVED_UNDER = "corpus/"  # the start of the constants' names among a model's
+STEPS = 6  # of a diffusion
+
+T = TypeVar("T")
 
 
 class TextEncoder(Protocol):
@@ -53,34 +58,55 @@ class Corpus:
     """The papers' features, and their diffusions.
 
     Attributes:
-        batch: The whole hypergraph, with the papers' TF-IDF and numbers as features.
-        constants: What is costly to compute. It is saved with the model.
+        dataset: What it was read from. Its labels play no part.
+        batch: The whole hypergraph, with the papers' words and numbers as features.
+        constants: What is costly to compute, or must hold for new papers too. A model keeps it.
+        components: mix-dhn's option of that name.
         words: The encoder that gives the first columns of the features, if papers have text.
         embeddings: A row for each paper, of length 1, or 0 if it has no text.
-        original: The dataset's own corpus, if this one has new papers after those.
+        own: The numbers of the papers that the constants came from, in the order they had then.
+            The others are new, and are measured against these.
+        original: The corpus that `with_papers` made this one from.
     """
 
+    dataset: Dataset
     batch: Batch
     constants: Constants
+    components: int
     words: WordEncoder | None
     encoder: TextEncoder | None
     embeddings: Tensor | None
     texts: pd.Series
+    own: Tensor
     original: "Corpus | None" = None
+    _latest: dict[str, tuple[Hashable, Any]] = field(default_factory=dict, init=False)
 
     @classmethod
     def from_dataset(
-        cls, dataset: Dataset, encoder: TextEncoder | None, constants: Constants
+        cls,
+        dataset: Dataset,
+        encoders: Encoders,
+        features: Features,
+        components: int,
+        encoder: TextEncoder | None,
+        saved: Mapping[str, Tensor],
     ) -> "Corpus":
-        encoders, features = learn_features(dataset, "tfidf")
+        """`saved` has the constants of a trained model, or is empty."""
+        ours = (name for name in saved if name.startswith(SAVED_UNDER))
+        constants = Constants((name.removeprefix(SAVED_UNDER), saved[name]) for name in ours)
         words = next((each for each in encoders.hyperedge if isinstance(each, WordEncoder)), None)
         text = dataset.hyperedge_attributes.text
         texts = pd.Series(text, range(len(dataset.hyperedges)), dtype=str).fillna("")
         embeddings = None
         if encoder and text is not None:
-            embeddings = constants.once("embeddings", lambda: _embed(encoder, texts.tolist()))
+            embeddings = _embeddings(encoder, texts, constants)
+        ids = _hashes(dataset.hyperedges)
+        own = _places(constants.once("ids", lambda: ids), ids)
+        if (own < 0).any():  # another collection, whose papers are measured against each other
+            own = torch.arange(len(ids))
+            constants.pop("neighbours", None)
         batch = hyperedge_batch(dataset.hypergraph, features.hyperedges)
-        return cls(batch, constants, words, encoder, embeddings, texts)
+        return cls(dataset, batch, constants, components, words, encoder, embeddings, texts, own)
 
     def with_papers(self, papers: AddedPapers) -> "Corpus":
         """A corpus with new papers at its end. Nothing of them is cached."""
@@ -95,22 +121,31 @@ class Corpus:
     def __len__(self) -> int:
         return self.batch.hypergraph.hyperedge_count
 
-    @property
-    def own_count(self) -> int:
-        """How many of the papers are the dataset's."""
-        return len(self.original or self)
+    def saved_constants(self) -> dict[str, Tensor]:
+        """The constants, under the names that a model keeps them by."""
+        return {SAVED_UNDER + name: tensor for name, tensor in self.constants.items()}
+
+    def latest(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
+        """What was last computed under that name, if it was for the same key."""
+        if name not in self._latest or self._latest[name][0] != key:
+            self._latest[name] = key, compute()
+        return self._latest[name][1]
 
     @cached_property
-    def word_features(self) -> TopicFeatures:
-        """What mix-dhn makes of the features: centred, reduced and diffused."""
-        return TopicFeatures(self.batch, 2 * COMPONENTS, self.constants)
+    def new(self) -> Tensor:
+        """The numbers of the papers that are not `own`."""
+        return (self.own.bincount(minlength=len(self)) == 0).nonzero()[:, 0]
 
     @cached_property
-    def shape_features(self) -> Tensor:
-        """A new paper gets the mean: that nothing cites it yet says nothing of its topic."""
-        values = shape_features(self.batch, self.constants)
-        values[self.own_count :] = 0
-        return values
+    def with_stand_ins(self) -> Hypergraph:
+        return with_stand_ins(self.batch.hypergraph)
+
+    @cached_property
+    def description(self) -> Description:
+        """What mix-dhn makes of the papers."""
+        described = Description.from_batch(self.batch, self.components, self.constants)
+        described.shape[self.new] = 0  # the mean: that nothing cites it yet says nothing of it
+        return described
 
     @cached_property
     def is_wordless(self) -> np.ndarray:
@@ -127,32 +162,36 @@ class Corpus:
     @cached_property
     def embedding_spread(self) -> float:
         """The root mean square distance to the mean. Some encoders put all texts close together."""
-        own = self._centred_embeddings()[: self.own_count]
+        own = self._centred_embeddings()[self.own]
         return max(float(own.square().sum(1).mean().sqrt()), 1e-6)
 
     @cached_property
     def typical_similarity(self) -> float:
         """The root mean square of the inner product of two papers' `standard_embeddings`."""
-        own = self.standard_embeddings[: self.own_count]
+        own = self.standard_embeddings[self.own]
         return float((own.T @ own).norm()) / len(own)
 
-    @cached_property
-    def diffused_features(self) -> Tensor:
+    def diffused_features(self, settings: NameSettings) -> Tensor:
         """Rows of length 1: from the embeddings, or with no encoder the words' components."""
         if self.embeddings is None:
-            return self.word_features.smoothed.matrix.dense()
-        return normalize(self.diffuse(self.standard_embeddings))
+            return self.description.features.smoothed.matrix.dense()
+        return self.latest(
+            "features",
+            (settings.restart, settings.link_share),
+            lambda: normalize(self.diffuse(self.standard_embeddings, settings)),
+        )
 
     @cached_property
     def neighbours(self) -> Tensor:
         """For each paper, the numbers of itself and of those most like it."""
-        own = self.constants.once("neighbours", lambda: self._nearest(0, self.own_count))
-        return torch.cat([own, self._nearest(self.own_count, len(self))])
+        order = torch.cat([self.own, self.new])
+        places = order.argsort()
+        among_own = self.constants.once("neighbours", lambda: places[self._nearest(self.own)])
+        return torch.cat([order[among_own], self._nearest(self.new)])[places]
 
-    def diffuse(self, values: Tensor) -> Tensor:
+    def diffuse(self, values: Tensor, settings: NameSettings) -> Tensor:
         """Each paper's row, mixed with those of its authors' papers and of its citations."""
-        # These were tuned together with the constants of names.py.
-        return diffuse_(self.batch, values.clone(), steps=6, restart=0.3, link_share=0.4)
+        return diffuse_(self.batch, values.clone(), STEPS, settings.restart, settings.link_share)
 
     def embed_queries(self, texts: Sequence[str]) -> Tensor:
         """The embeddings are kept, so that a saved model needs no encoder for them."""
@@ -178,23 +217,22 @@ class Corpus:
     def _centred_embeddings(self) -> Tensor:
         assert self.embeddings is not None
         has_text = self.embeddings.any(1, keepdim=True)
-        count = has_text[: self.own_count].sum().clamp(min=1)
-        mean = self.embeddings[: self.own_count].sum(0) / count
+        count = has_text[self.own].sum().clamp(min=1)
+        mean = self.embeddings[self.own].sum(0) / count
         return (self.embeddings - mean) * has_text
 
-    def _nearest(self, start: int, end: int) -> Tensor:
-        """For the papers from `start` to `end`, by embeddings and words together."""
-        sample = np.random.default_rng(0).permutation(self.own_count)[:MOST_CANDIDATES]
-        candidates = torch.from_numpy(sample)
+    def _nearest(self, rows: Tensor) -> Tensor:
+        """For those papers, by embeddings and words together."""
+        candidates = self.own[np.random.default_rng(0).permutation(len(self.own))[:MOST_CANDIDATES]]
         count = min(NEIGHBOURS, len(candidates) // NEIGHBOURS)
-        if start == end:
+        if not len(rows):
             return torch.empty(0, 1 + count, dtype=torch.long)
-        components = self.word_features.components
+        components = self.description.features.components
         words = (components.matrix.dense() - components.mean) * components.scales
         points = torch.cat([normalize(self.standard_embeddings), words], 1)
         candidate_points = points[candidates].T
         blocks = []
-        for papers in torch.arange(start, end).split(1024):
+        for papers in rows.split(1024):
             itself = papers[:, None]
             similarity = points[papers] @ candidate_points
             similarity.masked_fill_(itself == candidates, -torch.inf)
@@ -210,6 +248,33 @@ def hyperedge_batch(hypergraph: Hypergraph, features: Matrix | None = None) -> B
         features = Matrix(np.empty((hypergraph.hyperedge_count, 0), np.float32))
     nothing = torch.empty(hypergraph.vertex_count, 0)
     return Batch(hypergraph, Matrix(nothing.numpy()), features, nothing, torch.arange(0))
+
+
+def _embeddings(encoder: TextEncoder, texts: pd.Series, constants: Constants) -> Tensor:
+    """A trained model has those of its own texts, and caches no other."""
+    hashes = _hashes(texts)
+    kept = constants.once("embeddings", lambda: _embed(encoder, texts.tolist()))
+    kept_hashes = constants.once("texts", lambda: hashes)
+    if hashes.equal(kept_hashes):
+        return kept
+    places = _places(hashes, kept_hashes)
+    embeddings = kept[places]
+    is_new = places < 0
+    if is_new.any():
+        embeddings[is_new] = _embed(encoder, texts[is_new.numpy()].tolist(), cache=False)
+    return embeddings
+
+
+def _hashes(texts: pd.Index | pd.Series) -> Tensor:
+    hashes = pd.util.hash_array(texts.to_numpy(object), categorize=False)
+    return torch.from_numpy(hashes.view(np.int64))
+
+
+def _places(values: Tensor, among: Tensor) -> Tensor:
+    """Where each of the values is, or -1."""
+    ordered, order = among.sort()
+    found = torch.searchsorted(ordered, values).clamp(max=len(among) - 1)
+    return order[found].where(ordered[found] == values, -1)
 
 
 def _embed(

@@ -20,23 +20,11 @@ from torch.nn.functional import embedding_bag, normalize
 
 from softdhn.data.encoders.hub import ENGLISH_ENCODER, is_foreign
 from softdhn.data.encoders.words import TOKENISERS
-from softdhn.profiles.topics.corpus import Corpus
-from softdhn.profiles.topics.labels import Supervision
+from softdhn.models.problems.projects.corpus import Corpus
+from softdhn.models.problems.projects.labels import Supervision
+from softdhn.models.settings import NameSettings
 
-# These were tuned on all the corpora of benchmarks/topic_corpora.py together, and the error is flat
-# around each. A weight is that of scores with a standard deviation of 1.
-WEIGHT_WITH_ENCODER = 1.4  # of the names' scores, in the logits
-WEIGHT_OF_WORDS_ALONE = 1.0
-WORD_MATCH_WEIGHT = 0.2
-WORD_FEEDBACK_WEIGHT = 0.8
-EMBEDDING_FEEDBACK_WEIGHT = 0.5
-NEIGHBOURS_WEIGHT = 0.7
-FEEDBACK_SHARPNESS = 3.5  # inverse temperatures
-NEIGHBOURS_SHARPNESS = 2
-LEAST_VOTE = 0.004
-# Names that mean something set papers apart nearly as far as papers do. "A" and "B" reach 0.3.
-INFORMATIVE_SPREAD = 0.8
-
+LEAST_VOTE = 0.004  # of a paper's neighbours for a topic, which no topic falls below
 SHORTEST_STEM = 5  # letters
 LONGEST_ENDING = 3
 # An encoder was trained on sentences, and the mean of a few is steadier than a bare name.
@@ -51,43 +39,72 @@ UNRELATED_FIELDS = (
     "Metallurgy, Migration, Music, Nursing, Optics, Organic chemistry, Particle physics, Poetry, "
     "Psychiatry, Railways, Religion, Schools, Soil, Sport, Surgery, Tourism, Turbines"
 )
-# Standard deviations above the mean cosine to those. Set on IJCAI and three other corpora, with
-# four encoders; docs/results.md has what it catches and loses.
-RELATED = 2.4
 AT_THE_THRESHOLD = 0.5  # a paper that is just too far is as likely to be in a topic as not
 SHORTEST_PHRASE = 3  # letters
-# The probability that an outlier is in none of the topics: a prior, and its weight in labels. Names
-# that say little, such as "VAST", make outliers of many papers. Labels then bring the probability
-# below the least, which ends the rule.
-OUTLIER_PRIOR = 0.9
+# The weight in labels of `outlier_prior`. Names that say little, such as "VAST", make outliers of
+# many papers. Labels then bring their probability below the least, which ends the rule.
 OUTLIER_PRIOR_LABELS = 2
 LEAST_OUTLIER_PROBABILITY = 0.3
 
 
-def score_names(corpus: Corpus, names: Sequence[str]) -> tuple[Tensor, float]:
-    """Scores, papers × bins, and the weight that they deserve until labels say more.
+class NamePrior(NamedTuple):
+    """All that the names say of a corpus.
 
-    A bin whose name is "" gets what the others leave.
+    Attributes:
+        scores: Papers × bins. A bin whose name is "" gets what the others leave.
+        weight: What they deserve in the logits, until labels say more.
+        shortfalls: By how many deviations each paper is too far from every name; 0 if it is not.
+        is_unreadable: For each paper, whether it has no words, or none that the encoder knows.
     """
+
+    scores: Tensor
+    weight: float
+    shortfalls: np.ndarray
+    is_unreadable: np.ndarray
+
+    @classmethod
+    def from_names(
+        cls, corpus: Corpus, names: tuple[str, ...], settings: NameSettings
+    ) -> "NamePrior":
+        """No label changes it, so the corpus keeps the latest."""
+
+        def compute() -> NamePrior:
+            shortfalls = _shortfalls(corpus, names, settings.related)
+            is_unreadable = corpus.is_wordless.copy() if any(names) else np.zeros(len(corpus), bool)
+            if corpus.encoder and corpus.encoder.name == ENGLISH_ENCODER:
+                is_far = (shortfalls > 0) & ~is_unreadable
+                is_unreadable[is_far] = corpus.texts[is_far].map(is_foreign).to_numpy(bool)
+            return cls(*_score_names(corpus, names, settings), shortfalls, is_unreadable)
+
+        return corpus.latest("names", (names, settings), compute)
+
+
+def _score_names(
+    corpus: Corpus, names: Sequence[str], settings: NameSettings
+) -> tuple[Tensor, float]:
+    def smooth(scores: Tensor) -> Tensor:
+        return _standardise(corpus.diffuse(scores, settings))
+
     matches = _word_matches(corpus, names)
     if corpus.embeddings is None or not any(names):
-        scores = _smooth(corpus, _word_feedback(corpus, matches))
-        return scores, WEIGHT_OF_WORDS_ALONE if scores.any() else 0.0
+        scores = smooth(_word_feedback(corpus, matches))
+        return scores, settings.weight_of_words if scores.any() else 0.0
 
     cosines = _name_cosines(corpus, names)
-    scores = _standardise(cosines) + WORD_MATCH_WEIGHT * _standardise(matches)
+    scores = _standardise(cosines) + settings.word_match * _standardise(matches)
 
-    guess = (FEEDBACK_SHARPNESS * _smooth(corpus, scores)).softmax(1)
+    guess = (settings.feedback_sharpness * smooth(scores)).softmax(1)
     guess = (guess - guess.mean(0)) * torch.tensor([bool(name) for name in names])
-    scores = scores + WORD_FEEDBACK_WEIGHT * _standardise(_word_feedback(corpus, guess))
-    scores = scores + EMBEDDING_FEEDBACK_WEIGHT * _standardise(_embedding_feedback(corpus, guess))
-    scores = _smooth(corpus, scores)
+    scores = scores + settings.word_feedback * _standardise(_word_feedback(corpus, guess))
+    scores = scores + settings.embedding_feedback * _standardise(_embedding_feedback(corpus, guess))
+    scores = smooth(scores)
 
-    votes = embedding_bag(corpus.neighbours, (NEIGHBOURS_SHARPNESS * scores).softmax(1))
-    scores = _standardise(scores + NEIGHBOURS_WEIGHT * (votes + LEAST_VOTE).log())
+    votes = embedding_bag(corpus.neighbours, (settings.neighbours_sharpness * scores).softmax(1))
+    scores = _standardise(scores + settings.neighbours * (votes + LEAST_VOTE).log())
 
-    informativeness = _spread(cosines) / (INFORMATIVE_SPREAD * corpus.typical_similarity + 1e-9)
-    return scores, WEIGHT_WITH_ENCODER * min(informativeness, 1) ** 2
+    # Names that mean something set papers apart nearly as far as papers do.
+    informativeness = _spread(cosines) / (settings.informative * corpus.typical_similarity + 1e-9)
+    return scores, settings.weight * min(informativeness, 1) ** 2
 
 
 def _embed_names(corpus: Corpus, names: Sequence[str]) -> Tensor:
@@ -105,7 +122,7 @@ def _name_cosines(corpus: Corpus, names: Sequence[str]) -> Tensor:
 
 def _word_matches(corpus: Corpus, names: Sequence[str]) -> Tensor:
     """Papers × names: how much each paper uses the words of each name, with any ending."""
-    features = corpus.word_features.own
+    features = corpus.description.features.own
     encoder = corpus.words
     queries = torch.zeros(features.matrix.shape[1], len(names))
     if encoder and encoder.idf and any(names):
@@ -132,7 +149,7 @@ def _word_forms(term: str, vocabulary: np.ndarray) -> np.ndarray:
 
 def _word_feedback(corpus: Corpus, scores: Tensor) -> Tensor:
     """Each paper's similarity, in words, to the papers that score high in each column."""
-    features = corpus.word_features.own
+    features = corpus.description.features.own
     return features.times(features.transposed_times(_equalise_columns(scores)))
 
 
@@ -144,10 +161,6 @@ def _embedding_feedback(corpus: Corpus, scores: Tensor) -> Tensor:
 
 def _equalise_columns(scores: Tensor) -> Tensor:
     return scores / (scores.std(0, correction=0) + 1e-6)
-
-
-def _smooth(corpus: Corpus, scores: Tensor) -> Tensor:
-    return _standardise(corpus.diffuse(scores))
 
 
 def _standardise(scores: Tensor) -> Tensor:
@@ -171,21 +184,14 @@ class Outliers(NamedTuple):
     is_unknown: np.ndarray
 
     @classmethod
-    def find(cls, corpus: Corpus, labels: Supervision, other: int | None) -> "Outliers":
-        """`other` is the bin of `Other`, if there is one."""
-        shortfalls = _shortfalls(corpus, labels)
-        is_unreadable = corpus.is_wordless.copy()
-        is_outlier = (shortfalls > 0) & ~is_unreadable
-        if corpus.encoder and corpus.encoder.name == ENGLISH_ENCODER:
-            is_unreadable[is_outlier] = corpus.texts[is_outlier].map(is_foreign).to_numpy(bool)
-            is_outlier &= ~is_unreadable
-
-        precision = _outlier_precision(is_outlier, labels, other)
+    def find(cls, prior: NamePrior, labels: Supervision, settings: NameSettings) -> "Outliers":
+        is_outlier = (prior.shortfalls > 0) & ~prior.is_unreadable
+        precision = _outlier_precision(is_outlier, labels, settings.outlier_prior)
         is_outlier &= precision >= LEAST_OUTLIER_PROBABILITY
-        certainties = (AT_THE_THRESHOLD + shortfalls).clip(max=1)
+        certainties = (AT_THE_THRESHOLD + prior.shortfalls).clip(max=1)
 
         # With enough labels, a paper's co-authors and citations speak for it.
-        is_unknown = is_unreadable & (not labels.are_enough)
+        is_unknown = prior.is_unreadable & (not labels.are_enough)
         is_unknown[labels.rows] = False
         return cls(precision * certainties * is_outlier, is_unknown)
 
@@ -203,9 +209,7 @@ class Outliers(NamedTuple):
         return probabilities.astype(np.float32)
 
 
-def _outlier_precision(
-    is_outlier: np.ndarray, labels: Supervision, other: int | None
-) -> np.ndarray:
+def _outlier_precision(is_outlier: np.ndarray, labels: Supervision, prior: float) -> np.ndarray:
     """For each paper, the share of the labelled outliers that are `Other`, with a prior.
 
     A paper's own label is left out, so that it can test the model.
@@ -213,22 +217,22 @@ def _outlier_precision(
     tested = np.zeros(len(is_outlier))
     tested[labels.rows] = is_outlier[labels.rows]
     right = np.zeros(len(is_outlier))
-    if other is not None:
-        right[labels.rows] = tested[labels.rows] * labels.topics[:, other].numpy()
-    hits = right.sum() - right + OUTLIER_PRIOR * OUTLIER_PRIOR_LABELS
+    if labels.other is not None:
+        right[labels.rows] = tested[labels.rows] * labels.topics[:, labels.other].numpy()
+    hits = right.sum() - right + prior * OUTLIER_PRIOR_LABELS
     return hits / (tested.sum() - tested + OUTLIER_PRIOR_LABELS)
 
 
-def _shortfalls(corpus: Corpus, labels: Supervision) -> np.ndarray:
-    """By how many deviations each paper is too far from the nearest name; 0 if it is not."""
-    names = [name for name in labels.names if name]
+def _shortfalls(corpus: Corpus, names: Sequence[str], related: float) -> np.ndarray:
+    """A paper is `related` to a name so many deviations above its cosine to unrelated fields."""
+    names = [name for name in names if name]
     if corpus.embeddings is None or not names:
         return np.zeros(len(corpus))
-    own = corpus.embeddings[: corpus.own_count]
+    own = corpus.embeddings[corpus.own]
     unrelated = own[own.any(1)] @ _embed_names(corpus, UNRELATED_FIELDS.split(", ")).T
     nearest = (corpus.embeddings @ _embed_names(corpus, names).T).amax(1)
     z_scores = (nearest - unrelated.mean()) / unrelated.std().clamp(min=1e-6)
-    shortfalls = (RELATED - z_scores).clamp(min=0).numpy()
+    shortfalls = (related - z_scores).clamp(min=0).numpy()
     # An encoder may not know a narrow field's own terms.
     far = np.flatnonzero(shortfalls)
     shortfalls[far[_quotes_a_name(corpus.texts.iloc[far], names)]] = 0
