@@ -17,6 +17,7 @@ from softdhn.profiles.topics.tuned import Tuned
 from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import dump_yaml, read_yaml
 from tests.encoding import WordHasher
+from tests.manual import examples
 from tests.models.problems.counts.samples import generated_ratings, rated
 from tests.profiles.topics.test_names import EXPORT, FOREIGN, NAMES, TRUTH
 from tests.samples import small_frames
@@ -315,3 +316,15 @@ def test_each_setting_of_the_names_has_an_effect_unless_it_is_refused(encoder):
         other = softdhn.load_model(path)
         other.settings = other.settings.with_model(names={name: 0.99 if value < 1 else 5 * value})
         assert other.predict(dataset).equals(usual) == (f"model.names.{name}" in unused), name
+
+
+def test_the_manual_tunes_and_exports_the_example(softdhn_cli, store):
+    shown = examples("profiles.md", "Tuning and serving the model", "sh")
+    softdhn_cli("example", "--out", "example")
+    first = "example/generated-export.csv", "--topics", "example/topics.csv"
+    softdhn_cli("profile", *first, "--out", "example/profiles")
+    printed = [softdhn_cli(*line.split()[1:]) for line in "".join(shown).splitlines()]
+    assert "mix-dhn" in printed[0]
+    assert "tuned" in printed[-1]
+    profiles = pd.read_csv("example/profiles/profiles.csv", dtype={"vertex": str})
+    assert_gives(softdhn.predict("example/profiles"), profiles.set_index("vertex"), atol=1e-3)
