@@ -58,10 +58,11 @@ def tune(command: str, arguments: list[str]) -> None:
     states = ", ".join(f"{n} {state}" for state, n in Counter(result.trials["state"]).items())
     print_line(f"{len(result.trials)} trials: {states}")
     _print_best(tuning, metric_class(tuning.metric).label)
-    command = command_line("softdhn", "fit", "--config", result.config)
+    best = out / "best.yaml"
+    command = command_line("softdhn", "fit", "--config", best)
     print_line(f"Wrote best.yaml, two tables and two plots in {out}. Next: {command}")
     if isinstance(tuning.problem, ProjectProblem):
-        print_line(f"To use it in the project, give `softdhn profile` --config {result.config}")
+        print_line(f"For the project, run `softdhn profile` with {command_line('--config', best)}")
 
 
 def _print_best(tuning: Tuning, metric: str) -> None:

@@ -17,6 +17,7 @@ from softdhn.data.encoders.sentences import NO_ENCODER, SentenceEncoder
 from softdhn.data.importers.rating_files import Layout, is_ratings, items_beside
 from softdhn.data.importers.ratings import import_ratings
 from softdhn.data.named.catalogue import is_named, load_dataset
+from softdhn.models.options import plain_values
 from softdhn.profiles.decisions.names import TopicNames, checked_names, read_names
 from softdhn.profiles.decisions.user_files import (
     CorrectionTable,
@@ -51,7 +52,7 @@ def profile(
     names: PathLike | TopicNames | None = None,
     discover: int | None = None,
     encoder: PathLike | None = None,
-    config: PathLike | None = None,
+    config: PathLike | dict[str, Any] | None = None,
     people: PathLike | None = None,
     people_by: str = "evidence",
     institutions: PathLike | None = None,
@@ -73,8 +74,8 @@ def profile(
         names: Your topics: a file, a list, or each one's description. They give profiles at once.
         discover: How many topics to propose, for you to edit and give as `names`.
         encoder: A sentence-transformers model or its folder, or "none" for words alone.
-        config: The best.yaml of `softdhn.tune` on this project. Its settings are used while labels
-            that the tuning did not see show a clear gain.
+        config: The `config` or the best.yaml of `softdhn.tune` on this project. Its settings are
+            used while labels that the tuning did not see show a clear gain.
         people: A file that says who is the same person, and who is not.
         people_by: "evidence", or "name" to tell people apart by their ids and spellings alone.
         institutions: A file like that of `people`, for institutions.
@@ -231,9 +232,11 @@ def _read_roster(given: PathLike | None, encoding: str) -> list[RosterEntry] | N
     return read_user_file(read_roster_entries, _path(given), encoding)
 
 
-def _read_config(given: PathLike | None) -> dict[str, Any] | None:
+def _read_config(given: PathLike | dict[str, Any] | None) -> dict[str, Any] | None:
     if given is None:
         return None
+    if isinstance(given, dict):
+        return Tuned.from_config(plain_values(given))._asdict()
     return {} if _name_or_path(given) == FORGET else Tuned.from_file(_path(given))._asdict()
 
 

@@ -55,12 +55,12 @@ class Tuned(NamedTuple):
     def from_file(cls, path: Path) -> "Tuned":
         content = read_yaml(path)
         try:
-            return cls._from_config(content)
+            return cls.from_config(content)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
 
     @classmethod
-    def _from_config(cls, content: Config) -> "Tuned":
+    def from_config(cls, content: Config) -> "Tuned":
         given = checked_layer(nested(content))
         if Method.from_source(given.get("method")).options:
             raise InputError("its `method` must be a name, with the settings beside it")

@@ -209,6 +209,7 @@ def test_tune_and_benchmark_run_on_a_project_and_leave_it_alone(softdhn_cli):
     search = "--trials", "2", "--redraws", "1", "--out", "study"
     printed = softdhn_cli("tune", "mix-dhn", "--data.dataset", "people", *search, *quick)
     assert "model.names.weight " in printed
+    assert f"fit --config {Path('study/best.yaml')}" in printed
     methods = "--methods", "mix-dhn", "prior", "--splits", "2", "--out", "table"
     softdhn_cli("benchmark", "--datasets", "people", *methods, *quick)
     errors = pd.read_csv("table/results.csv").groupby("method")["mse_x100"].mean()
@@ -221,6 +222,7 @@ def test_tune_and_benchmark_run_on_a_project_and_leave_it_alone(softdhn_cli):
     seen = label_marks(softdhn.load_dataset("people"), np.flatnonzero(parts.isin(["train", "val"])))
     assert Tuned.from_file(Path("study/best.yaml")).seen == seen
     assert f"there are {(parts == 'test').sum()}." in profile(config="study/best.yaml").summary
+    assert "there are" in profile(config=read_yaml(Path("study/best.yaml"))).summary
     with pytest.raises(InputError, match="which of a project's labels"):
         profile(config="fit/config.yaml")
 
