@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from softdhn.bibliography.authors.index import PeopleIndex
-from softdhn.bibliography.authors.persons import namesake_id, vertices_table
+from softdhn.bibliography.authors.persons import joined_vertices_table, namesake_id
 from softdhn.bibliography.names import parse_author
 from softdhn.bibliography.paper_finder import PaperFinder, citable_hyperedges
 from softdhn.bibliography.thesaurus import _ANSWERS, PeopleRow
@@ -137,7 +137,8 @@ def _corrected_vertices(
     if "name" not in people:
         people["name"] = dataset.vertices[origins]
     if "spelling" in members:
-        gathered = vertices_table(members[members["vertex"].isin(people["vertex"])])
+        mentions = members[members["vertex"].isin(people["vertex"])]
+        gathered = joined_vertices_table(mentions, before[mentions.index])
         people = people.assign(**gathered.set_index("vertex").loc[ids].reset_index())
     joined_ids = pd.Series([owners.former.get(person, []) for person in changed.tolist()])
     former = pd.concat([split_cells(people.get("former_ids")), joined_ids.explode().astype(str)])

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import permutations
 
 import numpy as np
@@ -39,6 +40,42 @@ def vertices_table(members: pd.DataFrame) -> pd.DataFrame:
         "former_ids": join_cells(_by_frequency(former.dropna()), count),
     }
     return pd.DataFrame(table)
+
+
+def joined_vertices_table(members: pd.DataFrame, records: np.ndarray) -> pd.DataFrame:
+    """As `vertices_table`, for people whom the user has put together from imported `records`.
+
+    A person has the name and the ORCID of their largest record. A smaller one only fills gaps: it
+    may write out initials, or bring the first ORCID.
+    """
+    table = vertices_table(members)
+    sizes = members.groupby(["vertex", records])["vertex"].transform("size")
+    largest = vertices_table(members[sizes == sizes.groupby(members["vertex"]).transform("max")])
+    spellings = _best_spellings_first(
+        members["spelling"].set_axis(pd.Index(table["vertex"]).get_indexer(members["vertex"]))
+    )
+    names = largest["name"].copy()
+    for person, own in spellings.groupby(level=0):
+        names[person] = _written_out(names[person], own)
+    others = spellings[spellings != names[spellings.index]]
+    return table.assign(
+        name=names,
+        spellings=join_cells(others, len(table)),
+        orcid=largest["orcid"].fillna(table["orcid"]),
+    )
+
+
+def _written_out(name: str, spellings: Iterable[str]) -> str:
+    """The name or, if it has only initials, the first of the spellings that writes them out."""
+    author = parse_author(name)
+    if not author or split_name(author.parts).is_spelled:
+        return name
+    for spelling in spellings:
+        other = parse_author(spelling)
+        fuller = other and split_name(other.parts)
+        if fuller and fuller.is_spelled and agreement(split_name(author.parts), fuller):
+            return spelling
+    return name
 
 
 def _best_spellings_first(written: pd.Series) -> pd.Series:

@@ -81,6 +81,32 @@ def test_a_join_keeps_the_old_id_and_counts_the_topics_anew(dataset):
     assert joined.vertex_details["orcid"][person] == ORCID
 
 
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize(
+    ("usual", "rare", "name", "orcid"),
+    [
+        (("Orlo, Tam", ORCID), ("Vandermissen, Tamsin", "0000-0001-5109-3700"), "Orlo, Tam", ORCID),
+        (("Orlo, T.", ORCID), ("Quist, Tamsin", ""), "Orlo, T.", ORCID),
+        (("Orlo, T.", ""), ("Orlo, Tamsin", ORCID), "Orlo, Tamsin", ORCID),
+    ],
+)
+def test_a_small_record_only_fills_the_gaps_of_a_large_one(usual, rare, name, orcid, is_first):
+    authors = [usual, (usual[0], ""), (usual[0], ""), rare]
+    rows = [
+        {"AF": author, "TI": f"Paper {k}", "UT": f"WOS:{k}", "OI": id and f"{author}/{id}"}
+        for k, (author, id) in enumerate(authors)
+    ]
+    Path("a.csv").write_text(table(rows), encoding="utf-8")
+    dataset = import_bibliography("a.csv", people_by="name")
+    dataset = correct_people(dataset, [Correction(False, [0, 1, 2], [3])])
+    assert len(dataset.vertices) == 2
+    sides = ([0], [3]) if is_first else ([3], [0])
+    joined = correct_people(dataset, [Correction(True, *sides)])
+    assert joined.vertex_names.tolist() == [name]
+    assert joined.vertex_details["orcid"].tolist() == [orcid]
+    assert {name, *joined.vertex_details["spellings"]} == {usual[0], rare[0]}
+
+
 def test_papers_are_parted_by_doi_or_title(dataset):
     parted = told(dataset, "person,papers,same\nTamsin Orlo,10.5555/1 | paper 2,no\n")
     assert papers_by_name(parted, "orlo") == [[0], [1, 2]]
