@@ -101,6 +101,8 @@ def print_result(profiles: "Profiles", folder: Path) -> None:
             f"the Label tab of {files['explorer.html']} and save its file in {folder}. Then run:"
         )
         print_line(f"  {again}")
+        if profiles.snapshot.estimate.known == "nothing":
+            print_line("To name your topics, list them in a file and give that to --names.")
 
 
 def example(command: str, arguments: list[str]) -> None:

@@ -54,7 +54,7 @@ def project(command: str, arguments: list[str]) -> None:
     folder = options.pop("folder")
     action = options.pop("action")
     with importing():
-        from softdhn.profiles.decisions.history import in_words
+        from softdhn.profiles.decisions.history import in_words, paper_of
         from softdhn.profiles.project.project import Project
 
     project = Project.open(folder)
@@ -62,7 +62,8 @@ def project(command: str, arguments: list[str]) -> None:
         return _print_history(project, options["last"])
     if action != "write":
         made = getattr(project, action.replace("-", "_"))(**options, source=SOURCE)
-        about = f" ({made.paper.title or made.paper.id})" if made.paper else ""
+        paper = paper_of(made, project.state())
+        about = f" ({paper.title or paper.id})" if paper else ""
         print_line(f"Stored as decision {made.number}: {in_words(made, project.state())}{about}.")
     return print_result(project.write(), folder)
 

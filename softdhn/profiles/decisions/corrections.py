@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,27 @@ from softdhn.utils.text import letters
 # One author of one paper, as the log keeps it: the `paper`, and the `vertex`, `name` and
 # `position` that the author had then.
 LoggedMention = dict[str, Any]
+
+
+def people_sentence(is_same: bool, sides: Sequence[Sequence[LoggedMention]]) -> str:
+    """A decision on people in words. They go by their names, however the user had named them."""
+    rest, named = sides
+    papers = Noun.from_singular("paper").counted
+    if not rest or {each["vertex"] for each in named} <= {each["vertex"] for each in rest}:
+        person = _usual_name(rest or named)
+        if is_same:
+            return f"confirmed {papers(len(named))} of {person}"
+        return f"parted {papers(len(named))} from {person}"
+    one = _usual_name(named)
+    other = _usual_name(rest)
+    if one == other:
+        one += f" ({papers(len(named))})"
+        other += f" ({papers(len(rest))})"
+    return f"joined {one} and {other}" if is_same else f"kept {one} apart from {other}"
+
+
+def _usual_name(mentions: Sequence[LoggedMention]) -> str:
+    return mode(mention["name"] for mention in mentions)
 
 
 class MentionIndex:
@@ -110,15 +132,8 @@ class CorrectedPeople:
         """The decision for a row that names people as they are now."""
         is_same, *sides = resolve_row(row, self.dataset)
         members = [self.dataset.memberships.iloc[side] for side in sides]
-        names = [self.dataset.vertex_names[side["vertex"]].unique().tolist() for side in members]
-        if is_same:
-            sentence = f"joined {' and '.join([*names[1], *names[0]])}"
-        elif row.papers:
-            papers = Noun.from_singular("paper").counted(len(sides[1]))
-            sentence = f"parted {papers} from {some_names(names[1])}"
-        else:
-            sentence = f"kept {row.person} apart from {row.other}"
         mentions = [self._mentions(side, is_same) for side in members]
+        sentence = people_sentence(is_same, mentions)
         return Draft("people", {"is_same": is_same, "sides": mentions, "sentence": sentence})
 
     def _mentions(self, members: pd.DataFrame, is_join: bool) -> list[LoggedMention]:

@@ -24,7 +24,17 @@ _DESCRIPTION_HEADER = (
     rf"(?:(?:{TOPIC_WORD}) )?(?:description|definition|scope|explanation|keyword)s?"
 )
 _HEADING = re.compile(r"#+ .*|.*:|[-=_*]{3,}")
-_BULLET = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s+")
+# "E. coli" and "+ve results" are names. Word puts a tab after any mark, and has bullets of its own.
+_LIST_MARKS = re.compile(
+    r"""^\s*(?:
+        (?: [-–—*+] | \[[ xX]\] | \d{1,3}(?:\.\d{1,2})*[.)] ) \s+
+        | \(? (?: \d{1,3} | [a-zA-Z] | [ivx]{2,4} ) \) \s+
+        | (?: (?:[a-zA-Z]|[ivxIVX]{2,4}|\d{1,3})\.\d* | o ) \t
+        | [•◦▪▫‣⁃●○■□·\uf0b7\uf0a7] \s*
+    )+""",
+    re.VERBOSE,
+)
+_BOLD = re.compile(r"\*\*(.+?)\*\*")
 
 TopicNames: TypeAlias = Mapping[str, str] | Iterable[str] | pd.DataFrame
 _Lines: TypeAlias = dict[int, tuple[str, str]]  # by a line's number, its name and description
@@ -69,6 +79,22 @@ def read_names(path: Path, encoding: str) -> dict[str, str]:
     names = _names_in_table(table)
     if not names:
         raise InputError(f"{path} names no topic. Write one name a line")
+    return names
+
+
+def pasted_names(text: str) -> dict[str, str]:
+    """A list from the page, in which a colon too may come before a description."""
+    lines = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        name, description = _split_line(line)
+        if not description:
+            name, _, description = name.partition(": ")
+        lines[number] = name, description
+    # A line alone is a name, even if it reads like a header.
+    topics = _without_headings(lines) or lines
+    names = _distinct((name.rstrip(":"), text) for name, text in topics.values() if name)
+    if not names:
+        raise InputError("that names no topic. Write one name a line")
     return names
 
 
@@ -127,13 +153,16 @@ def _read_lines(path: Path, encoding: str) -> _Lines:
 
 def _split_line(line: str) -> tuple[str, str]:
     """A name and its description. A name may hold commas, so only a tab separates the two."""
-    name, _, description = line.partition("\t")
+    name, _, description = _without_marks(line).partition("\t")
     name = name.rstrip(",;| ")  # a spreadsheet's empty columns
     if len(name) > 1 and name[0] == name[-1] == '"':
         name = name[1:-1].replace('""', '"')
-    if bullet := _BULLET.match(name):
-        name = name[bullet.end() :]
-    return name, description
+    return _without_marks(name), description
+
+
+def _without_marks(line: str) -> str:
+    """Less its bullet or number, and Markdown's bold."""
+    return _BOLD.sub(r"\1", _LIST_MARKS.sub("", line))
 
 
 def _without_headings(lines: _Lines) -> _Lines:

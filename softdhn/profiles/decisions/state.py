@@ -57,6 +57,7 @@ class State:
         options: What `profile` was last given as `encoder`, `discover`, `roster` and `config`, if
             it was; and as `settings`, those of that config that are in use.
         corrections: The decisions about people and institutions that stand.
+        decisions: The whole log that this comes from.
     """
 
     revision: int
@@ -77,6 +78,7 @@ class State:
     names_by_id: dict[TopicId, str] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     corrections: list[Decision] = field(default_factory=list)
+    decisions: Sequence[Decision] = field(default=(), repr=False)
 
     @property
     def answered(self) -> set[str]:
@@ -336,6 +338,7 @@ class Replay:
             names_by_id=self._registry.current_names(),
             options=dict(self._options),
             corrections=list(self._corrections),
+            decisions=self.decisions,
         )
 
 

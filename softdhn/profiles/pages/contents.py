@@ -174,15 +174,19 @@ def _doubts(cases: pd.DataFrame, ids: pd.Index) -> list[dict[str, Any]]:
     """The doubtful cases of who is who, among the people in the page."""
     doubts = []
     for case in cases.itertuples():
+        papers = case.papers.split(" | ") if case.papers else []
         if case.other:
             people = ids.get_indexer([case.person, case.other]).tolist()
             question = f"Are {case.name} and {case.other_name} one person?"
         else:
             people = ids.get_indexer([case.person]).tolist()
-            question = f"Is “{case.example}” by the same {case.other_name} as the others?"
+            which = "Is this paper" if len(papers) == 1 else f"Are these {len(papers)} papers"
+            question = f"{which} by the same {case.other_name} as the others?"
         if min(people) >= 0:
             evidence = f"Now taken for {case.now}. {case.evidence}."
-            doubts.append({"people": people, "question": question, "evidence": evidence})
+            doubts.append(
+                {"people": people, "papers": papers, "question": question, "evidence": evidence}
+            )
     return doubts
 
 

@@ -408,7 +408,7 @@ class Project:
         Example:
             >>> from softdhn.profiles.example.project import example_project
             >>> example_project().keep_apart("1", "13").details["sentence"]
-            'kept 1 apart from 13'
+            'kept Kelarbek, José apart from Ulrin, Sana'
         """
         return self._correct("people", [False, str(person), str(other)], source, key)
 

@@ -12,9 +12,9 @@ from pydantic import BaseModel, Field, ValidationError
 
 from softdhn.profiles.decisions import actions
 from softdhn.profiles.decisions.answers import Answer
-from softdhn.profiles.decisions.history import can_undo, in_words
+from softdhn.profiles.decisions.history import can_undo, in_words, paper_of
 from softdhn.profiles.decisions.log import Decision, StorageError
-from softdhn.profiles.decisions.names import topic_names
+from softdhn.profiles.decisions.names import pasted_names, topic_names
 from softdhn.profiles.decisions.state import State
 from softdhn.profiles.matching.page import match_pasted
 from softdhn.profiles.pages.render import EXPLORER_PAGE
@@ -88,11 +88,18 @@ class MergeRequest(DecisionRequest):
 
 
 class DescribeRequest(DecisionRequest):
-    topics: dict[str, str] = Field(min_length=1)
+    """A typed or pasted list. A topic that is listed with no description keeps its own."""
+
+    lines: str
     with_encoder: bool = Field(False, alias="withEncoder")
 
     def decide(self, project: Project) -> Decision:
-        return project.describe(self.topics, with_encoder=self.with_encoder, **self._origin)
+        state = project.state()
+        topics = {
+            name: description or state.names.get(state.spelling(name), "")
+            for name, description in pasted_names(self.lines).items()
+        }
+        return project.describe(topics, with_encoder=self.with_encoder, **self._origin)
 
 
 class UndoRequest(DecisionRequest):
@@ -118,10 +125,18 @@ class KeepApartRequest(DecisionRequest):
 
 class PartRequest(DecisionRequest):
     person: str
-    papers: list[str]
+    papers: list[str] = Field(min_length=1)
 
     def decide(self, project: Project) -> Decision:
         return project.part(self.person, self.papers, **self._origin)
+
+
+class ConfirmRequest(PartRequest):
+    """The papers are that person's, and no namesake's."""
+
+    def decide(self, project: Project) -> Decision:
+        row = [True, self.person, "", " | ".join(self.papers)]
+        return project.decide(partial(actions.correct, kind="people", row=row), **self._origin)
 
 
 class JoinInstitutionsRequest(DecisionRequest):
@@ -149,6 +164,7 @@ DECISION_REQUESTS: dict[str, type[DecisionRequest]] = {
     "join": JoinRequest,
     "apart": KeepApartRequest,
     "part": PartRequest,
+    "confirm": ConfirmRequest,
     "join-institutions": JoinInstitutionsRequest,
     "part-institution": PartInstitutionRequest,
 }
@@ -188,8 +204,7 @@ def create_app(refitter: Refitter) -> FastAPI:
     @app.get("/api/history")
     def history() -> Response:
         state = project.state()
-        decisions = project.ledger.log.decisions()[: state.revision]
-        return JSONResponse([_for_page(decision, state) for decision in reversed(decisions)])
+        return JSONResponse([_for_page(decision, state) for decision in reversed(state.decisions)])
 
     @app.get("/api/kept/{project_id}")
     def kept(request: Request) -> Response:
@@ -220,7 +235,7 @@ def create_app(refitter: Refitter) -> FastAPI:
 
 def _for_page(decision: Decision, state: State) -> dict[str, Any]:
     """A decision in the form that the page's script reads."""
-    paper = state.papers.get(decision.number)
+    paper = paper_of(decision, state)
     return {
         "number": decision.number,
         "time": decision.time,

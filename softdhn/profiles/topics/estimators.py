@@ -43,7 +43,7 @@ def from_nothing(dataset: Dataset) -> Estimate:
             f"{FEWEST_TOPICS}, in two or more topics."
         )
     advice = (
-        f"Name your topics with --names, or give one to each suggested {paper.one}. "
+        f"Name your topics, or give one to each suggested {paper.one}. "
         "Those were picked to be unlike each other."
     )
     trust = Trust(basis, "There are no profiles yet.", (advice,))

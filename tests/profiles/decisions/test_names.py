@@ -5,7 +5,7 @@ import pytest
 
 import softdhn
 from softdhn.data.encoders.hub import ENGLISH_ENCODER
-from softdhn.profiles.decisions.names import read_names
+from softdhn.profiles.decisions.names import pasted_names, read_names
 from tests.profiles.labelling import IDS, labels, run
 
 PLAIN = {"Sea ice": "", "Planning, routing": "", "+ve results": ""}
@@ -36,6 +36,26 @@ DESCRIBED = {"Sea ice": "Floes; leads", "Reefs": ""}
 def test_a_list_as_users_type_it(content, expected):
     Path("names.txt").write_text(content, newline="")
     assert read_names(Path("names.txt"), "utf-8") == expected
+
+
+@pytest.mark.parametrize(
+    "mark",
+    ["- ", "  * ", "•", "\uf0b7\t", "o\t", "– ", "1.\t", "2.1. ", "(3) ", "b) ", "a.\t", "- [ ] "],
+)
+def test_a_list_loses_its_marks_in_a_file_and_when_pasted(mark):
+    names = ["E. coli", "3D printing", "-omics", "1.5 degrees"]
+    listed = "".join(f"{mark}{name}\n" for name in names)
+    Path("names.txt").write_text(listed, encoding="utf-8")
+    assert list(read_names(Path("names.txt"), "utf-8")) == list(pasted_names(listed)) == names
+    assert list(pasted_names("\n".join(names))) == names
+
+
+def test_a_pasted_list_has_descriptions_after_a_colon_or_a_tab():
+    assert pasted_names("Our topics:\r\n\r\n1. **Sea ice:** Floes; leads\r\n2. Reefs") == DESCRIBED
+    assert pasted_names("Topic\tScope\nSea ice\tFloes; leads\nReefs\t") == DESCRIBED
+    assert pasted_names("Fields") == {"Fields": ""}
+    with pytest.raises(softdhn.InputError, match="names no topic"):
+        pasted_names(" \n•\n")
 
 
 @pytest.mark.parametrize("header", [False, True])

@@ -84,11 +84,17 @@ def asked(page):
 
 
 def answer(page, topic=None):
-    """Returns the paper's title, once the page has moved on."""
+    """Returns the paper's title, once the page has moved on and tried to send the answer."""
     title = asked(page)
     page.keyboard.type(f"{topic or TRUTH[title]}\n")
     expect(page.locator(".question h2")).not_to_have_text(title)
+    wait_for_sending(page)
     return title
+
+
+def wait_for_sending(page):
+    if page.url.startswith("http"):
+        page.evaluate("navigator.locks.request('softdhn:sending', () => {})")
 
 
 def assert_sound(page):

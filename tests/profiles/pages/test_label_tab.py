@@ -45,6 +45,21 @@ def test_enter_gives_what_was_typed_and_never_a_topic_that_holds_it(page):
     assert list(saved(page).values()) == ["Magnetism", "AI", "5G", "Domain walls"]
 
 
+def test_a_number_that_no_topic_has_makes_none(page):
+    first = asked(page)
+    page.keyboard.type("1;9\n")
+    expect(page.locator(".choices")).to_have_text("No topic has the number 9.")
+    page.keyboard.press("Backspace")
+    page.keyboard.type("2\n")
+    assert saved(page) == {first: "Paramagnetism; Domain walls"}
+
+
+def test_a_page_with_no_topics_asks_for_no_flag(visit):
+    path = written(samples.from_nothing())
+    for view in ("", "label", "doubts"):
+        assert " --" not in visit(path, view).locator("main").inner_text()
+
+
 def test_enter_alone_labels_nothing(page):
     first = asked(page)
     page.keyboard.type("Paramagnetism\n\n")

@@ -14,10 +14,12 @@ from tests.profiles.pages.pages import (
     PHONE,
     TRUTH,
     answer,
+    asked,
     assert_sound,
     card,
     go,
     labels_of,
+    wait_for_sending,
 )
 from tests.profiles.samples import HOSTILE
 
@@ -35,6 +37,7 @@ def test_an_answer_is_on_disk_at_once_and_the_model_follows(served, open_tab, mo
 
     page.get_by_role("button", name="Undo").click()
     expect(page.locator(".question h2")).to_have_text(title)
+    wait_for_sending(page)
     assert title not in labels_of(served.project)
 
     go(page, "")
@@ -63,6 +66,35 @@ def test_answers_wait_in_the_browser_while_the_server_is_away(served, open_tab):
     assert served.project.history().query("source == 'softdhn label'")["title"].tolist() == titles
 
 
+def test_no_key_is_dropped_while_the_server_hangs(served, open_tab):
+    page, titles = open_tab(), []
+    page.clock.install()
+    with served.refitter.project.ledger.log.lock:
+        for keys in ("Kelp\n", "1;2\n", "Krill\n"):
+            titles.append(asked(page))
+            page.keyboard.type(keys)
+        page.keyboard.press("Control+z")
+        assert asked(page) == titles[2]
+        page.clock.fast_forward(3000)
+        expect(page.locator(".notices")).to_contain_text("slow to answer. 3 answers are kept")
+    expect(page.locator(".notices")).to_be_empty()
+    first_two = "; ".join(served.project.state().topics[:2])
+    assert list(map(labels_of(served.project).get, titles)) == ["Kelp", first_two, None]
+
+
+def test_ctrl_z_goes_back_through_answers_and_skips(served, open_tab):
+    page, before = open_tab(), labels_of(served.project)
+    titles = [answer(page), answer(page), asked(page)]
+    page.keyboard.press("ArrowRight")
+    shown = asked(page)
+    page.keyboard.press("1")  # which still waits for a second digit
+    for title in [shown, *titles[::-1], titles[0]]:
+        page.keyboard.press("Control+z")
+        assert asked(page) == title
+    wait_for_sending(page)
+    assert (labels_of(served.project), served.project.state().skipped) == (before, set())
+
+
 def test_two_tabs_and_another_process_see_each_other(served, open_tab):
     one, other = open_tab(), open_tab()
     first = answer(one, "Kelp")
@@ -83,9 +115,11 @@ def test_any_paper_is_found_labelled_and_corrected(served, open_tab):
         expect(page.locator(".abstract")).not_to_be_empty()
         page.keyboard.type(f"{topic}\n")
         expect(page.locator(".entry", has_text=title).first).to_contain_text(topic)
+        wait_for_sending(page)
         assert labels_of(served.project)[title] == topic
     page.get_by_role("button", name=f"Take back the label of {title}").click()
     expect(page.locator(".last-answer")).to_contain_text("Took “Krill” back")
+    wait_for_sending(page)
     assert title not in labels_of(served.project)
 
 
@@ -111,6 +145,15 @@ def test_topics_are_renamed_and_merged_and_that_is_undone(served, open_tab):
         page.get_by_role("button", name=f"Undo decision {number}", exact=True).click()
     expect(page.locator(".entry s")).to_have_count(2)
     assert labels_of(served.project) == before
+
+
+def test_a_pasted_list_loses_its_marks_and_no_description(served, open_tab):
+    served.project.describe("Kelp", "forests")
+    page = go(open_tab(), "names")
+    page.get_by_label("New topics").fill("1. KELP\n•\tKrill: swarms")
+    page.get_by_role("button", name="Add").click()
+    expect(page.locator(".entry", has_text="Krill")).to_contain_text("swarms")
+    assert served.project.state().names == {"Kelp": "forests", "Krill": "swarms"}
 
 
 def test_labels_are_stored_while_the_model_fails(served, open_tab, monkeypatch):
@@ -164,3 +207,23 @@ def test_a_doubtful_case_is_settled_and_a_namesake_is_parted(served, open_tab):
     with page.expect_response("**/decisions/part"):
         page.get_by_role("button", name="Part the ticked").click()
     assert list(project.dataset.vertex_names).count("Wang, Yao") == 2
+
+
+def test_papers_in_doubt_are_confirmed_or_given_to_a_namesake(served, open_tab):
+    served.stop()
+    authors = ["Li, W.", "Li, Wei", "Wu, Y.", "Wu, Yan"]
+    titles = [f"On {word}" for word in ("kelp", "peat", "hail", "moss")]
+    pd.DataFrame({"Authors": authors, "Title": titles}).to_csv("joined.csv", index=False)
+    softdhn.profile("joined.csv", out="joined", track="none")
+    served.folder, project = "joined", softdhn.Project.open("joined")
+    people = len(project.dataset.vertices)
+    served.start()
+
+    page = go(open_tab(), "doubts")
+    cases = page.locator(".doubt", has_text="by the same")
+    for left, verdict, added in ((2, "The same person", 0), (1, "A namesake", 1)):
+        expect(cases).to_have_count(left, timeout=PATIENT)
+        cases.first.get_by_role("button", name=verdict).click()
+        expect(cases).to_have_count(left - 1, timeout=PATIENT)
+        assert len(project.dataset.vertices) == people + added
+    assert [what.split()[0] for what in project.history()["what"][-2:]] == ["confirmed", "parted"]

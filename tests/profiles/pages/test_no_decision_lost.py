@@ -9,7 +9,15 @@ from playwright.sync_api import expect
 import softdhn
 from softdhn.profiles.decisions.intake import Intake
 from softdhn.profiles.project.files import ResultFiles, unread_tables
-from tests.profiles.pages.pages import PATIENT, answer, asked, download, go, labels_of
+from tests.profiles.pages.pages import (
+    PATIENT,
+    answer,
+    asked,
+    download,
+    go,
+    labels_of,
+    wait_for_sending,
+)
 
 WORDS = "kelp peat hail moss wax ice fog tar sand silt reed clay dew salt"
 
@@ -39,6 +47,7 @@ def test_a_double_click_or_a_held_key_clears_or_undoes_one_row(served, open_tab)
         page.keyboard.down("Enter")
         expect(count).to_contain_text("13 labels")
     page.keyboard.up("Enter")
+    wait_for_sending(page)
 
     undo = go(page, "history").get_by_role("button", name="Undo decision")
     double_click(page, undo.first, lambda: expect(page.locator(".entry s")).to_have_count(1))
@@ -78,12 +87,14 @@ def test_ctrl_z_undoes_that_decision_and_makes_no_other(served, open_tab):
     project.rename(old, "Renamed")
     page.keyboard.press("Control+z")
     expect(page.locator(".standing")).to_have_text("Labelled “Renamed”.")
+    wait_for_sending(page)
     assert not {old, "Kelp"} & set(project.state().topics)
 
     answer(page, "Kelp")
     project.label(title, "Krill")  # as another tab would
     page.keyboard.press("Control+z")
     expect(page.locator(".standing")).to_have_text("Labelled “Krill”.")
+    wait_for_sending(page)
     assert labels_of(project)[title] == "Krill"
     last = project.history().tail(3)
     assert last[["kind", "undone"]].values.tolist() == [
@@ -126,7 +137,7 @@ def test_kept_answers_reach_another_port_once_and_replace_nothing_newer(served, 
     page = open_tab()
     expect(page.locator(".notices")).to_contain_text(f"Not used: “Kelp” for {overtaken}")
     expect(page.locator(".count")).to_contain_text("18 labels")
-    page.evaluate("navigator.locks.request('softdhn:sending', () => {})")
+    wait_for_sending(page)
 
     labels = labels_of(project)
     found = [labels.get(title) for title in (in_a_file, overtaken, renamed, undone)]

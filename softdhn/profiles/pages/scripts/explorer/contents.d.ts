@@ -147,7 +147,10 @@ interface Roster {
 
 /** Two people who may be one, or one who may be two. */
 interface Doubt {
+  /** Two who may be one, or one who may be two. */
   people: number[];
+  /** Of one person, the ids of the papers that may be a namesake's. */
+  papers: string[];
   question: string;
   evidence: string;
 }

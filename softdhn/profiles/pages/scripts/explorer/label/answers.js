@@ -20,11 +20,15 @@ import { announceLabels, labelling, setLabelling, storedLabels } from "./state.j
 /** @typedef {import("./outbox.js").Answer} Answer */
 
 /**
- * The last answer in this tab, until it is undone.
- * @type {Answer | null}
+ * This tab's answers that can be undone, the oldest first.
+ * @type {Answer[]}
  */
-export let lastAnswer = null;
-const LONGEST_WAIT = 3000; // milliseconds; after that the browser keeps the answer, and goes on
+let undoable = [];
+const PATIENCE = 3000; // milliseconds that an answer may take to be stored, before the page says so
+export let isServerSlow = false;
+
+/** The answer that an undo would withdraw. */
+export const lastAnswer = () => undoable.findLast(({ key }) => !answerWithKey(key)?.refusal);
 
 /** The answers that the project is yet to hear of. */
 export const unsentAnswers = () => heldAnswers().filter(({ refusal }) => !refusal);
@@ -36,11 +40,10 @@ export const unsentAnswers = () => heldAnswers().filter(({ refusal }) => !refusa
 export function labelOf(id) {
   const held = heldAnswer("label", id);
   if (held) return held.topic;
-  const stored = storedLabels.get(id)?.topic ?? "";
-  const undone = undoneAnswers(id).find(
-    ({ action, topic }) => action !== "skip" && topic === stored,
-  );
-  return undone?.was ?? stored;
+  let label = storedLabels.get(id)?.topic ?? "";
+  for (const { action, topic, was } of undoneAnswers(id).reverse())
+    if (action !== "skip" && topic === label) label = was ?? label;
+  return label;
 }
 
 /** @param {string} id */
@@ -76,43 +79,56 @@ export function allLabels() {
 }
 
 /**
- * Resolves once the answer is on disk, or in the browser if there is no server to take it.
- * False if the server refused it.
+ * The browser has the answer when this returns, so the reader never waits for the server.
  * @param {Answer["action"]} action
  * @param {{id: string, title: string}} paper
  * @param {string} [topic]
  */
-export async function answer(action, { id, title }, topic = "") {
+export function answer(action, { id, title }, topic = "") {
   readOutbox();
   const time = Math.max(Date.now(), (heldAnswers().at(-1)?.time ?? 0) + 1);
   const seen = labelling.revision;
   const given = { action, id, title, topic, time, key: uniqueId(), seen, was: labelOf(id) };
-  await submit(given);
-  const isRefused = Boolean(answerWithKey(given.key)?.refusal);
-  if (!isRefused) lastAnswer = given;
+  undoable.push(given);
+  submit(given);
   announceLabels();
-  return !isRefused;
 }
 
-/** Undoes this tab's last answer and no other, and returns its paper's id. */
-export async function undoAnswer() {
-  const given = lastAnswer;
-  if (!given) return undefined;
-  lastAnswer = null;
+/** Undoes the last of this tab's answers that stand, and returns its paper's id. */
+export function undoAnswer() {
   readOutbox();
+  const given = lastAnswer();
+  if (!given) return undefined;
+  forget(given);
   const held = answerWithKey(given.key);
   const isOnlyInThisBrowser = !isLive && held && !held.saved;
   if (isOnlyInThisBrowser) release(given);
-  else await submit({ ...given, isUndone: true });
+  else submit({ ...given, isUndone: true });
   announceLabels();
   return given.id;
 }
 
 /** @param {Answer} given */
-async function submit(given) {
+function forget(given) {
+  undoable = undoable.filter(({ key }) => key !== given.key);
+}
+
+/** @param {Answer} given */
+function submit(given) {
   hold(given);
-  if (isLive && !serverError)
-    await Promise.race([sendAnswers(), new Promise((done) => setTimeout(done, LONGEST_WAIT))]);
+  if (!isLive || serverError) return;
+  const timer = setTimeout(() => setServerSlow(true), PATIENCE);
+  sendAnswers().finally(() => {
+    clearTimeout(timer);
+    setServerSlow(false);
+  });
+}
+
+/** @param {boolean} isSlow */
+function setServerSlow(isSlow) {
+  if (isSlow === isServerSlow) return;
+  isServerSlow = isSlow;
+  announceLabels();
 }
 
 /** In their order, and one tab at a time. What cannot be sent now stays for the next try. */
@@ -145,6 +161,7 @@ export function sendAnswers() {
  * @param {string} refusal
  */
 function refuse(held, refusal) {
+  forget(held);
   if (answerWithKey(held.key)?.isUndone === held.isUndone) hold({ ...held, refusal });
 }
 

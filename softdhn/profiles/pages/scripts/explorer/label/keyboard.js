@@ -3,7 +3,7 @@
 import { card, make } from "../../shared/dom.js";
 import { nouns, OTHER } from "../data.js";
 import { untilViewEnds } from "../router.js";
-import { offeredTopics } from "./topics.js";
+import { numberedTopic, typedLabel } from "./topics.js";
 
 // A digit waits this many milliseconds for more: it may begin the number 12, or the name "5G".
 const NUMBER_WAIT = 400;
@@ -12,7 +12,7 @@ const NUMBER_WAIT = 400;
  * @typedef {object} Controls
  * @property {HTMLInputElement} box
  * @property {HTMLElement} choices
- * @property {() => boolean} isReady there is a paper, and no answer is on its way
+ * @property {() => boolean} isReady there is a paper
  * @property {(topic: string) => void} choose
  * @property {Record<"back" | "forward" | "clear" | "undo" | "cancel", () => void>} steps
  */
@@ -24,23 +24,29 @@ const NUMBER_WAIT = 400;
  */
 const frenchDigit = (key, code) => /^[&é"'(\-è_çà]$/.test(key) && code.match(/^Digit(\d)$/)?.[1];
 
+/**
+ * Also with Caps Lock, and on a keyboard that has no Latin letters.
+ * @param {string} key
+ * @param {string} code
+ */
+const isZ = (key, code) => (/^[ -~]$/.test(key) ? key.toLowerCase() === "z" : code === "KeyZ");
+
 /** @param {Controls} view */
 export function listenToKeys({ box, choices, isReady, choose, steps }) {
   let digits = "";
   let timer = 0;
-  const numberedTopic = () => offeredTopics().find(({ number }) => String(number) === digits)?.name;
 
   /** @param {string} typed */
   function setDigits(typed) {
     digits = typed;
     clearTimeout(timer);
     if (digits) timer = setTimeout(takeNumber, NUMBER_WAIT);
-    const name = numberedTopic();
+    const name = numberedTopic(digits);
     for (const choice of choices.querySelectorAll("button"))
       choice.classList.toggle("pending", choice.value === name);
   }
   function takeNumber() {
-    const name = numberedTopic();
+    const name = numberedTopic(digits);
     if (name === undefined) return digits ? startTyping() : undefined;
     setDigits("");
     choose(name);
@@ -58,7 +64,8 @@ export function listenToKeys({ box, choices, isReady, choose, steps }) {
   function moveAmongChoices(step) {
     const buttons = [...choices.querySelectorAll("button")];
     const now = buttons.findIndex((choice) => choice === document.activeElement);
-    const first = box.value ? 1 : buttons.findIndex((choice) => choice.matches(".guess"));
+    const pastTyped = typedLabel(box.value) ? 1 : 0;
+    const first = box.value ? pastTyped : buttons.findIndex((choice) => choice.matches(".guess"));
     (buttons[now < 0 ? Math.max(first, 0) : now + step] ?? (box.value ? box : null))?.focus();
   }
 
@@ -66,11 +73,11 @@ export function listenToKeys({ box, choices, isReady, choose, steps }) {
    * True if the key is dealt with.
    * @param {KeyboardEvent} event
    */
-  function handle({ key, code, target, repeat, ctrlKey, metaKey, altKey }) {
+  function handle({ key, code, target, repeat, ctrlKey, metaKey, altKey, shiftKey }) {
     const isTyping = target instanceof HTMLInputElement;
     if (isTyping && target !== box) return false;
-    if ((ctrlKey || metaKey) && key === "z" && !isTyping)
-      return run(repeat ? undefined : steps.undo);
+    if ((ctrlKey || metaKey) && !shiftKey && isZ(key, code) && !isTyping)
+      return run(repeat || digits ? undefined : steps.undo);
     if (ctrlKey || metaKey || altKey) return false;
     if (key === "Escape") return run(steps.cancel);
     if (key === "ArrowDown" || key === "ArrowUp")
@@ -122,11 +129,12 @@ export function listenToKeys({ box, choices, isReady, choose, steps }) {
 export function keysCard() {
   const keys = [
     ["1 2 …", `choose that ${nouns.topic.one}; 0 is ${OTHER}`],
+    ["1;2 ↵", "choose several"],
     ["↓ ↵", "take the best guess"],
     ["a–z", `type a ${nouns.topic.one}, old or new`],
     ["← →", "back, skip"],
     ["⌫", "take the label back"],
-    ["Ctrl Z", "undo"],
+    ["Ctrl Z", "undo, one after another"],
   ];
   const shown = card(
     "Keys",

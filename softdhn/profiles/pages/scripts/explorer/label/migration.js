@@ -13,8 +13,8 @@ const EARLIER_SLOT = /^softdhn:[0-9a-f]+$/;
 export function earlierAnswersNotice() {
   const answers = isLive ? [] : earlierAnswers();
   if (!answers.length) return null;
-  async function takeOver() {
-    for (const each of answers) await answer("label", each, each.topic);
+  function takeOver() {
+    for (const each of answers) answer("label", each, each.topic);
     for (const { slot } of answers) withStorage(() => localStorage.removeItem(slot));
     location.assign(address("labels"));
   }

@@ -18,7 +18,7 @@ import { allLabels } from "./answers.js";
 import { onLabels } from "./list.js";
 import { decide, labelling } from "./state.js";
 import { labelHeading, progressCard } from "./status.js";
-import { descriptionOf, knownSpelling, offeredTopics, topicsIn } from "./topics.js";
+import { descriptionOf, offeredTopics, topicsIn } from "./topics.js";
 
 export function namesView() {
   const list = make("ul", "rows");
@@ -137,15 +137,8 @@ function addingCard() {
   withEncoder.checked = !offer.hidden;
   addEventListener("labels", drawOffer, untilViewEnds());
   async function add() {
-    const named = lines.value
-      .split("\n")
-      .filter((line) => line.trim())
-      .map((line) => {
-        const [name, ...rest] = line.split(/: |\t/);
-        return [name.trim(), rest.join(": ").trim() || descriptionOf(knownSpelling(name))];
-      });
     const wantsEncoder = withEncoder.checked && !offer.hidden;
-    const details = { topics: Object.fromEntries(named), withEncoder: wantsEncoder };
+    const details = { lines: lines.value, withEncoder: wantsEncoder };
     if (await decide("describe", details, failure)) lines.value = "";
   }
   return card(

@@ -29,7 +29,7 @@ import {
 } from "./queue.js";
 import { labelling, storedLabels } from "./state.js";
 import { answerStatus, labelHeading, progressCard } from "./status.js";
-import { choiceButtons, knownSpelling, shortlist } from "./topics.js";
+import { choiceButtons, shortlist, typedLabel, unknownNumber } from "./topics.js";
 
 /** @param {URLSearchParams} query */
 export function labelView(query) {
@@ -39,7 +39,7 @@ export function labelView(query) {
   let question;
   /** @type {string[] | null} */
   let listed = null;
-  let isBusy = false;
+  const { signal: viewEnd } = untilViewEnds();
   const about = make("div", { className: "about", tabIndex: 0, ariaLive: "polite" });
   const choices = make("div", "choices");
   const status = answerStatus(undo);
@@ -54,13 +54,13 @@ export function labelView(query) {
   const steps = {
     back() {
       const previous = paperBefore(question?.id);
-      if (previous && !isBusy) showPaper(previous);
+      if (previous) showPaper(previous);
     },
     clear() {
       if (question && labelOf(question.id)) give("take back");
     },
     forward() {
-      if (!question || isBusy) return;
+      if (!question) return;
       if (labelOf(question.id)) showPaper(paperAfter(question.id));
       else give("skip");
     },
@@ -70,7 +70,7 @@ export function labelView(query) {
   const back = button("← Back", steps.back, "repeatable");
   const clear = button("Clear", steps.clear);
   const forward = button("", steps.forward);
-  const typing = form("typing", () => choose(knownSpelling(box.value)), box);
+  const typing = form("typing", () => choose(typedLabel(box.value)), box);
   const panel = make(
     "section",
     { className: "card question", tabIndex: -1 },
@@ -107,7 +107,8 @@ export function labelView(query) {
       choices.contains(document.activeElement) &&
       /** @type {HTMLButtonElement} */ (document.activeElement).value;
     const buttons = question ? choiceButtons(question, listed, box.value.trim(), choose) : [];
-    fill(choices, buttons);
+    const slip = unknownNumber(box.value);
+    fill(choices, slip && quietText(`No ${nouns.topic.one} has the number ${slip}.`), buttons);
     if (focused) buttons.find((choice) => choice.value === focused)?.focus();
     choices.classList.toggle("few", buttons.length <= 4 || Boolean(box.value));
     const isLabelled = Boolean(question && labelOf(question.id));
@@ -127,26 +128,22 @@ export function labelView(query) {
     if (topic) give("label", topic);
   }
   /** @param {"label" | "take back" | "skip"} action @param {string} [topic] */
-  async function give(action, topic) {
-    if (!question || isBusy) return;
+  function give(action, topic) {
+    if (!question) return;
     const { id } = question;
-    isBusy = true;
     box.value = "";
-    panel.focus({ preventScroll: true });
-    const isTaken = await answer(action, question, topic);
-    isBusy = false;
-    if (!panel.isConnected) return;
-    if (isTaken && isOneOff) goBack(address("labels"));
-    else showPaper(isTaken && action !== "take back" ? nextPaper(id) : id);
+    answer(action, question, topic);
+    if (viewEnd.aborted) return; // a number that was waiting is taken as the reader leaves
+    if (isOneOff) goBack(address("labels"));
+    else showPaper(action === "take back" ? id : nextPaper(id));
   }
-  async function undo() {
-    const id = isBusy ? undefined : await undoAnswer();
-    if (id && panel.isConnected) showPaper(id);
+  function undo() {
+    const id = undoAnswer();
+    if (id) showPaper(id);
   }
   /** The paper stays while the model and other tabs move on. */
   function follow() {
     fill(aside, progressCard(), keysCard());
-    if (isBusy) return;
     if (!question) return nextPaper() ? showPaper(nextPaper()) : drawPaper();
     question = questionOn(question.id) ?? question;
     about.querySelector(".standing")?.replaceWith(labelNotice(question));
@@ -155,7 +152,7 @@ export function labelView(query) {
   }
 
   box.oninput = drawChoices;
-  listenToKeys({ box, choices, isReady: () => Boolean(question) && !isBusy, choose, steps });
+  listenToKeys({ box, choices, isReady: () => Boolean(question), choose, steps });
   addEventListener("labels", follow, untilViewEnds());
   const asked = query.get("id");
   const isMissing = asked !== null && !questionOn(asked);
@@ -193,7 +190,7 @@ function publisherLink(id) {
 function labelNotice({ id, given, isDoubted }) {
   const label = labelOf(id);
   const isFromExport =
-    !label && given && !storedLabels.has(id) && !heldAnswer("label", id) && lastAnswer?.id !== id;
+    !label && given && !storedLabels.has(id) && !heldAnswer("label", id) && lastAnswer()?.id !== id;
   const doubt = isDoubted && (label || given) === given ? ", which the model doubts" : "";
   const said = label
     ? `Labelled “${label}”${doubt}.`

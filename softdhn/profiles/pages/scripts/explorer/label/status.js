@@ -21,6 +21,7 @@ import { callServer, serverError } from "../server.js";
 import {
   allLabels,
   heldLabels,
+  isServerSlow,
   labelOf,
   lastAnswer,
   saveAnswers,
@@ -69,10 +70,10 @@ export function answerStatus(undo) {
   const said = make("span", { role: "status" });
   const undoButton = button("Undo", undo, "plain");
   function draw() {
-    undoButton.hidden = !lastAnswer;
-    if (!lastAnswer) return fill(said, "Answer Other if none fits. Skip only if you cannot tell.");
-    const given = lastAnswer;
-    const was = lastAnswer.was;
+    const given = lastAnswer();
+    undoButton.hidden = !given;
+    if (!given) return fill(said, "Answer Other if none fits. Skip only if you cannot tell.");
+    const was = given.was;
     const kept = isLive && !answerWithKey(given.key) ? "Stored" : "Kept";
     const replaced = was && was !== given.topic ? ` in place of “${was}”` : "";
     const what = {
@@ -196,6 +197,7 @@ function filesButton() {
 
 /** For the top of every view of the live page. */
 export function serverNotices() {
+  const trouble = serverError || (isServerSlow && "The server is slow to answer.");
   const count = unsentAnswers().length;
   const where = hasStorage ? "in this browser" : "in this tab only";
   const waiting = count
@@ -208,12 +210,8 @@ export function serverNotices() {
   }
   return [
     lastDecision && !serverError && decisionNotice(lastDecision),
-    serverError &&
-      notice(
-        serverError,
-        waiting,
-        count > 0 && button("Save them as a file", saveAnswers, "plain"),
-      ),
+    trouble &&
+      notice(trouble, waiting, count > 0 && button("Save them as a file", saveAnswers, "plain")),
     ...portsWithMore.map((port) =>
       notice(
         `This browser keeps more answers for port ${port} than it can hand over. To store them, start “softdhn label” with --port ${port}.`,

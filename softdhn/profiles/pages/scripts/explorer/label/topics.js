@@ -11,6 +11,8 @@ import { labelling } from "./state.js";
 const MOST_SHOWN = { wide: 18, narrow: 10 }; // topics; past that, only the likeliest are
 const LIKELIEST = 9;
 const LEAST_SHOWN = 0.05; // probability, on a button
+// A longer number may well be a name, such as a year or a code.
+const NUMBERS = /^\d\d?([\s,+]+\d\d?)*[\s,+]*$/;
 
 /**
  * A topic's number is one more than its index. An entry stays empty when its topic goes.
@@ -54,17 +56,44 @@ export const topicsIn = (label) =>
         .map((name) => name.trim())
         .filter(Boolean);
 
+/** @param {string} digits */
+export const numberedTopic = (digits) =>
+  offeredTopics().find(({ number }) => String(number) === digits)?.name;
+
 /**
- * The topic that differs from `typed` only in case or spacing, or else `typed`.
+ * The topic whose name differs from `typed` only in case or spacing, or else that has that number.
  * @param {string} typed
  */
-export function knownSpelling(typed) {
+function knownTopic(typed) {
   const plain = (/** @type {string} */ name) => name.toLowerCase().replace(/\s+/g, " ").trim();
-  const offered = offeredTopics();
-  const spelled = topicsIn(typed.trim()).map(
-    (part) => offered.find(({ name }) => plain(name) === plain(part))?.name ?? part,
+  const named = offeredTopics().find(({ name }) => plain(name) === plain(typed));
+  return named?.name ?? numberedTopic(typed);
+}
+
+/**
+ * The names and numbers in typed text. Between numbers, a comma, a space or a plus will do too.
+ * @param {string} typed
+ */
+const typedParts = (typed) =>
+  topicsIn(typed.trim()).flatMap((part) =>
+    NUMBERS.test(part) && !knownTopic(part) ? (part.match(/\d+/g) ?? []) : [part],
   );
-  return spelled.join("; ");
+
+/**
+ * A number that no topic has is a slip, and no name for a new one.
+ * @param {string} typed
+ */
+export const unknownNumber = (typed) =>
+  typedParts(typed).find((part) => NUMBERS.test(part) && !knownTopic(part));
+
+/**
+ * The label that typed text means, or "" if it means none.
+ * @param {string} typed
+ */
+export function typedLabel(typed) {
+  if (unknownNumber(typed)) return "";
+  const names = typedParts(typed).map((part) => knownTopic(part) ?? part);
+  return [...new Set(names)].join("; ");
 }
 
 /** @param {string} name */
@@ -89,7 +118,7 @@ export function shortlist(question) {
 }
 
 /**
- * With text `typed`, the first button is that very text, and the others are topics that hold it.
+ * With text `typed`, the first button is what that means, and the others are topics that hold it.
  * @param {Question} question
  * @param {string[] | null} listed
  * @param {string} typed
@@ -102,9 +131,9 @@ export function choiceButtons(question, listed, typed, choose) {
   let names = listed ?? [...numbers.keys()];
   if (typed) {
     const alike = [...numbers.keys()].filter((name) => searchKey(name).includes(searchKey(typed)));
-    names = [...new Set([knownSpelling(typed), ...alike])].filter(Boolean).slice(0, LIKELIEST);
+    names = [...new Set([typedLabel(typed), ...alike])].filter(Boolean).slice(0, LIKELIEST);
   }
-  return names.map((name, index) => {
+  return names.map((name) => {
     const probability = (probabilities.get(name) ?? 0) / WHOLE;
     const isNew = topicsIn(name).some((part) => !numbers.has(part));
     const isGuess = name === question.guesses[0]?.[0];
@@ -112,7 +141,7 @@ export function choiceButtons(question, listed, typed, choose) {
     if (probability >= LEAST_SHOWN) remark = percent(probability);
     if (isNew) remark = `new ${nouns.topic.one}`;
     let key = String(numbers.get(name) ?? "");
-    if (typed) key = index === 0 ? "↵" : "";
+    if (typed) key = name === typedLabel(typed) ? "↵" : "";
     const choice = make(
       "button",
       {

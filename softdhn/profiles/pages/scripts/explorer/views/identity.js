@@ -13,30 +13,50 @@ import {
 } from "../../shared/dom.js";
 import { data, entriesOf, isLive, nouns, papers, papersOf, people } from "../data.js";
 import { decide } from "../label/state.js";
-import { personLink } from "../parts.js";
+import { paperLink, personLink } from "../parts.js";
 import { institutionPicker, personPicker } from "../picker.js";
 import { personDetails } from "../rows.js";
 
 /** @param {Doubt} doubt */
-function doubtRow({ people: some, question, evidence }) {
+function doubtRow(doubt) {
   const failure = make("div", { role: "alert" });
-  const who = some.map((person) =>
+  const who = doubt.people.map((person) =>
     make("p", "", personLink(person), make("small", "", personDetails(person))),
   );
-  const ids = some.map((person) => people.ids[person]);
-  const actions = isLive && some.length > 1 && make("div", "buttons");
-  /**
-   * The row stays until the model has followed.
-   * @param {string} kind
-   * @param {string} label
-   */
-  const choice = (kind, label) =>
+  return make(
+    "li",
+    "doubt",
+    make("h3", "", doubt.question),
+    doubt.papers.length > 0 && longList(doubt.papers, doubtedPaperRow, 3),
+    who,
+    quietText(doubt.evidence),
+    isLive && verdictButtons(doubt, failure),
+    failure,
+  );
+}
+
+/** @param {string} id */
+const doubtedPaperRow = (id) => make("li", "", paperLink(papers.ids.indexOf(id)));
+
+/**
+ * The row stays until the model has followed, and says what was decided.
+ * @param {Doubt} doubt
+ * @param {HTMLElement} failure
+ */
+function verdictButtons(doubt, failure) {
+  const ids = doubt.people.map((person) => people.ids[person]);
+  const isOfTwo = ids.length > 1;
+  const details = isOfTwo ? { people: ids } : { person: ids[0], papers: doubt.papers };
+  const labels = isOfTwo
+    ? { join: "They are one", apart: "They are two" }
+    : { confirm: "The same person", part: "A namesake" };
+  const buttons = Object.entries(labels).map(([kind, label]) =>
     button(label, async () => {
-      if (actions && (await decide(kind, { people: ids }, failure)))
-        fill(actions, quietText(`${label}: stored.`));
-    });
-  if (actions) fill(actions, choice("join", "They are one"), choice("apart", "They are two"));
-  return make("li", "doubt", make("h3", "", question), who, quietText(evidence), actions, failure);
+      if (await decide(kind, details, failure)) fill(row, quietText(`${label}: stored.`));
+    }),
+  );
+  const row = make("div", "buttons", buttons);
+  return row;
 }
 
 export const doubtsView = () => [
@@ -44,7 +64,7 @@ export const doubtsView = () => [
     "The cases that the export leaves in doubt, the most consequential first. ",
     isLive
       ? "Your word on them is kept, also through a new export."
-      : "Settle them with softdhn label, or with --people.",
+      : "They can be settled in the project’s live page, or in its people_to_check.csv.",
   ]),
   make(
     "section",
@@ -91,6 +111,17 @@ function confirmJoining(container, question, join) {
   container.querySelector("button")?.focus();
 }
 
+/**
+ * What a join would do with their ORCIDs, if that may give the reader pause.
+ * @param {number} person
+ * @param {number} other
+ */
+function orcidRemark(person, other) {
+  const orcids = [person, other].map((each) => people.orcids[each]).filter(Boolean);
+  if (orcids.length === 1) return `All their ${nouns.paper.many} would get the ORCID ${orcids[0]}.`;
+  return orcids[0] === orcids[1] ? "" : `Their ORCIDs differ: ${orcids.join(" and ")}.`;
+}
+
 /** @param {number} person */
 function joinSection(person) {
   const asking = make("div", "editor");
@@ -99,7 +130,7 @@ function joinSection(person) {
   const choose = (other) =>
     confirmJoining(
       asking,
-      `Is ${people.names[other]} (${personDetails(other)}) the same person?`,
+      `Is ${people.names[other]} (${personDetails(other)}) the same person? ${orcidRemark(person, other)}`,
       () => decide("join", { people: [people.ids[person], people.ids[other]] }, failure),
     );
   return foldedSection(
