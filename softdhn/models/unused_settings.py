@@ -49,6 +49,9 @@ def unused_in_training(problem: Problem, objects: Mapping[str, Any] | None = Non
     if settings.model.network in _UNTRAINED_NETWORKS:
         reason = f"{settings.model.network} trains nothing"
         return unused | dict.fromkeys([*_OF_TRAINING, "data.encoder"], reason)
+    if not problem.can_train:
+        reason = "there are too few labels to train the network"
+        return unused | dict.fromkeys([*_OF_TRAINING, "model.hidden", "model.dropout"], reason)
     unused |= _unused_by_scheduler(settings, objects.get("scheduler"))
     unused |= _unused_by_optimizer(settings, objects.get("optimizer"))
     if not isinstance(problem, HistogramProblem):

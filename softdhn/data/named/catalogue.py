@@ -138,7 +138,9 @@ def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
             return _load_cached(cache, partial(entry.load, name, entry.card()))
     path = Path(name_or_path).expanduser()
     if is_project(path):
-        raise InputError(f"{path} is a project. Open it first, with softdhn.load_dataset")
+        raise InputError(
+            f"{path} is a project. Give the dataset that softdhn.load_dataset makes of it"
+        )
     if path.is_dir():
         return load_folder(path)
     if path.exists():

@@ -345,7 +345,8 @@ def record_in_mlflow(profiles: Profiles, suggest: int, with_files: bool) -> None
                 run.log_setup(estimate.settings, dataset)
             else:
                 run.log_dataset(dataset)
-            run.log_hyperparams({"known": estimate.known, "suggest": suggest})
+            encoder = dataset.brief.encoder if dataset.brief else None
+            run.log_hyperparams({"known": estimate.known, "suggest": suggest, "encoder": encoder})
             run.log_results(scores)
             if with_files:
                 run.log_text(profiles.summary, "summary.txt")

@@ -79,7 +79,7 @@ class ProjectModel:
     def dataset(self, state: State) -> Dataset:
         """The corrected export with the labels and names of a state, as a model learns from it."""
         with self._lock:
-            learner = self._learner_for(state, reads_checkpoint=False)
+            learner = self._learner_for(state)
             dataset, _ = learner.briefed(self._labelled(state), state.names, self._asked(state))
         return dataset
 
@@ -92,7 +92,7 @@ class ProjectModel:
             checkpoint = self._saved_for(state) or self._fitted_for(state)
             model = Model.from_checkpoint(checkpoint, options)
             if not dotted(options).get("data.dataset"):
-                model.dataset = self.dataset(state)
+                model.dataset = self._labelled(state)  # the checkpoint has the rest
         return model
 
     def judge_config(self) -> str | None:
@@ -179,16 +179,14 @@ class ProjectModel:
             suggestions = answered_in_order(suggestions, answered)
         return paper in suggestions
 
-    def _learner_for(self, state: State, reads_checkpoint: bool = True) -> Learner:
+    def _learner_for(self, state: State) -> Learner:
         dataset = self._ledger.corrected(state).people.dataset  # the model sees no institutions
         encoder = self.encoder
         learner = self._learner
-        if learner and learner.dataset is dataset and learner.encoder is encoder:
-            return learner
-        if not reads_checkpoint:
-            return Learner(dataset, encoder)
-        self._learner = Learner(dataset, encoder, self._folder.checkpoint if self._folder else None)
-        return self._learner
+        if not (learner and learner.dataset is dataset and learner.encoder is encoder):
+            checkpoint = self._folder.checkpoint if self._folder else None
+            learner = self._learner = Learner(dataset, encoder, checkpoint)
+        return learner
 
     def _labelled(self, state: State) -> Dataset:
         return with_labels(self._ledger.corrected(state).dataset, state)

@@ -53,7 +53,7 @@ class Learner:
     alone, and not on the fits before it. Thread-safe.
 
     Args:
-        checkpoint: A file with what `checkpoint_content` gave an earlier process. It is read now.
+        checkpoint: A file with what `checkpoint_content` gave an earlier process.
     """
 
     def __init__(
@@ -61,7 +61,7 @@ class Learner:
     ) -> None:
         self.dataset = dataset
         self.encoder = encoder
-        self._kept = _Kept.from_checkpoint(checkpoint) if checkpoint else _Kept()
+        self._checkpoint = checkpoint
         self._corpora: dict[tuple[str, int], Corpus] = {}
         self._lock = threading.RLock()
 
@@ -123,7 +123,10 @@ class Learner:
         if briefed.brief.learn_from != "hyperedges" or not _supervision(briefed).can_be_learned:
             return Verdict(False, "The tuned settings are for topics, and none are inferred here.")
         preset = self._fit(briefed, audit, project_settings())
-        return compare(preset, self._fit(briefed, audit, tuned.settings), tuned.seen)
+        try:
+            return compare(preset, self._fit(briefed, audit, tuned.settings), tuned.seen)
+        except InputError as error:  # the project remembers them, and must go on working
+            return Verdict(False, f"The tuned settings are not used: {error}.")
 
     def topic_model(self, estimate: Estimate, settings: Settings) -> TopicModel | None:
         """That of one of this learner's estimates. Where topics were counted, it is fitted now."""
@@ -242,6 +245,10 @@ class Learner:
         reading = settings.data.text_weighting, settings.model.options["components"]
         encoder = self.encoder.name if self.encoder else None
         return digest([self.dataset.fingerprint_for("vertices"), encoder, reading])
+
+    @cached_property
+    def _kept(self) -> "_Kept":
+        return _Kept.from_checkpoint(self._checkpoint) if self._checkpoint else _Kept()
 
     @cached_property
     def _selection_test(self) -> SelectionTest:

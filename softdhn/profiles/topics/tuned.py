@@ -34,7 +34,7 @@ _OF_THE_STUDY = (
 # What a refit obeys, as it has no Trainer. Those with a dot at their end stand for a group.
 _OBEYED = (
     *("model.names.", "model.options.", "model.hidden", "model.dropout", "model.loss"),
-    *("model.cost", "model.eta", "model.epsilon", "model.power", "model.debiased", "model.lr"),
+    *("model.eta", "model.epsilon", "model.power", "model.debiased", "model.lr"),
     *("model.max_iterations", "model.weight_decay", "model.shrinkage"),
     *("data.text_weighting", "trainer.max_epochs"),
 )
@@ -139,6 +139,8 @@ def compare(preset: TopicModel, tuned: TopicModel, seen: list[str]) -> Verdict:
         )
     before = _squared_errors(preset, places)
     gains = before - _squared_errors(tuned, places)
+    if not np.isfinite(gains).all():
+        return Verdict(False, "The tuned settings are not used: with them, training diverges.")
     standard_error = gains.std(ddof=1) / math.sqrt(count)
     gain = gains.mean() / max(before.mean(), 1e-9)
     found = (

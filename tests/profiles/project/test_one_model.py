@@ -247,6 +247,14 @@ def test_harmful_settings_are_not_used():
     pd.testing.assert_frame_equal(tuned.vertices, preset.vertices)
 
 
+@pytest.mark.parametrize("config", [{"model.lr": 1e30}, {"model.options.components": 0}])
+def test_settings_that_fail_leave_the_project_working(config):
+    preset = profile(40)
+    tuned = profile(config=config)
+    assert "tuned settings" in tuned.summary
+    pd.testing.assert_frame_equal(tuned.vertices, preset.vertices)
+
+
 def test_a_gain_counts_once_unseen_labels_show_it_and_is_remembered(monkeypatch):
     """The preset is made a bad one here, so that the usual settings are a sure gain."""
     good = profile(90, names=SWAPPED, encoder="encoder").vertices.set_index("vertex")
@@ -297,6 +305,8 @@ def test_what_a_project_cannot_do_is_refused():
         softdhn.tune("people", trainer=UNTRACKED)
     with pytest.raises(InputError, match="Choose another --out"):
         softdhn.fit("people", trainer=UNTRACKED, out="people")
+    with pytest.raises(InputError, match="too few labels to train"):
+        softdhn.fit("people", model={"lr": 0.1}, trainer=UNTRACKED)
     with pytest.raises(InputError, match="the project has no encoder"):
         softdhn.fit("people", model={"names": {"weight": 2}}, trainer=UNTRACKED)
     with pytest.raises(InputError, match="only mix-dhn on a project's topics"):
