@@ -187,15 +187,19 @@ class Description(NamedTuple):
 
 
 def hyperedge_inputs(
-    described: Description, known_labels: Tensor, constants: Constants, omit: Collection[str]
+    described: Description, known_labels: Tensor, constants: Constants | None, omit: Collection[str]
 ) -> Tensor:
-    """The rows of `TopicInputs`. `known_labels` are the stand-ins', and then the vertices'."""
+    """The rows of `TopicInputs`. `known_labels` are the stand-ins', and then the vertices'.
+
+    With `constants`, they make up for new data that has fewer topics than the training data had.
+    """
     whole, features, shape = described
     topics, labels = known_labels.tensor_split([whole.hypergraph.hyperedge_count])
     views = TopicFolds.from_labels(whole.hypergraph, topics, labels)
     rows = _evidence_rows(whole, features, views, omit)
     inputs = TopicInputs.from_rows(rows, topics.shape[1])
-    _make_up_for_few_topics(inputs, features, int(topics.any(1).sum()), constants)
+    if constants is not None:
+        _make_up_for_few_topics(inputs, features, int(topics.any(1).sum()), constants)
     _squash_(inputs.evidence)
     if "shape" not in omit:
         inputs.shape.copy_(shape)

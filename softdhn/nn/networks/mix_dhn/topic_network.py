@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
@@ -77,19 +78,23 @@ class TopicMixture(Network):
 
     @in_float32()
     def precompute(self, whole: Batch, described: Description | None = None) -> Batch:
-        """`described` spares the work that no label changes, if that is done already."""
+        """A project gives `described`, the work that no label changes. Its data has its labels."""
+        constants = None
         if described is None:
+            constants = self.saved_constants
             plain = whole.replace(hypergraph=without_stand_ins(whole.hypergraph))
-            described = Description.from_batch(plain, self.components, self.saved_constants)
-        rows = hyperedge_inputs(described, whole.known_labels, self.saved_constants, self.omit)
+            described = Description.from_batch(plain, self.components, constants)
+        rows = hyperedge_inputs(described, whole.known_labels, constants, self.omit)
         nothing = Matrix(torch.empty(whole.hypergraph.vertex_count, 0).numpy())
         return whole.replace(vertex_features=nothing, hyperedge_features=Matrix(rows.numpy()))
 
     def forward(self, batch: Batch) -> Tensor:
         # Backpropagation would keep the blocks for one step, so they may as well serve every step.
         blocks = batch.memo(_all_blocks, self.bins) if self.training else _blocks(batch, self.bins)
-        topics = torch.cat([self._logits(block).softmax(1) for block in blocks])
-        return (batch.mean_over_hyperedges(topics) + 1e-12).log()
+        logits = torch.cat([self._logits(block) for block in blocks])
+        if batch.memo(_has_only_stand_ins):
+            return logits
+        return (batch.mean_over_hyperedges(logits.softmax(1)) + 1e-12).log()
 
     def _logits(self, block: "_Block") -> Tensor:
         """Hyperedges × bins."""
@@ -119,6 +124,14 @@ def _blocks(batch: Batch, bins: int) -> Iterator[_Block]:
         scaled = [scale * each for scale, each in zip(MLP_INPUT_SCALES, read, strict=True)]
         by_bin = inputs.evidence.mT.contiguous()
         yield _Block(by_bin, torch.cat(scaled, 1), inputs.context, inputs.prior.log(), inputs.views)
+
+
+def _has_only_stand_ins(batch: Batch) -> bool:
+    """Whether each vertex is in the hyperedge of its own number alone, as in a training batch."""
+    incidence = batch.hypergraph.incidence
+    in_order = np.arange(incidence.shape[1] + 1)
+    has_one_each = np.array_equal(incidence.indptr, in_order)
+    return has_one_each and np.array_equal(incidence.indices, in_order[:-1])
 
 
 def _all_blocks(batch: Batch, bins: int) -> list[_Block]:
