@@ -93,7 +93,7 @@ class TopicMixture(Network):
         blocks = batch.memo(_all_blocks, self.bins) if self.training else _blocks(batch, self.bins)
         logits = torch.cat([self._logits(block) for block in blocks])
         if batch.memo(_has_only_stand_ins):
-            return logits
+            return logits.log_softmax(1)
         return (batch.mean_over_hyperedges(logits.softmax(1)) + 1e-12).log()
 
     def _logits(self, block: "_Block") -> Tensor:
