@@ -202,7 +202,7 @@ class HeldOutCases:
     predicted: np.ndarray
     true: np.ndarray
     baseline: np.ndarray
-    examples: np.ndarray | None = None  # the places that may be shown one by one, if not all
+    observations: np.ndarray | None = None  # how many each true histogram has, if it is of counts
 
 
 class HistogramProblem(Problem):

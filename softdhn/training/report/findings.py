@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import torch
+from scipy.special import stdtrit
 
 from softdhn.models.outcome import Outcome
 from softdhn.models.predictor import Predictor
@@ -15,6 +16,7 @@ from softdhn.models.problems.base import HeldOutCases, HistogramProblem
 CASES = 3  # of each kind
 BINS_SHOWN = 12
 CALIBRATION_STEPS = 10
+CONFIDENCE = 0.95  # that a lead over the baseline is no luck of the split
 
 
 class Case(NamedTuple):
@@ -22,6 +24,7 @@ class Case(NamedTuple):
 
     name: str
     degree: int
+    observations: int | None  # held out, if the true histogram is of counts
     error: float
     bins: list[tuple[str, float, float]]  # name, predicted share, true share
 
@@ -58,12 +61,28 @@ class Findings:
     def per_vertex(self) -> pd.DataFrame:
         errors = {"error": self.judged.predicted, "prior": self.judged.baseline}
         errors = {name: self._errors(self.error, shares) for name, shares in errors.items()}
-        return pd.DataFrame({"degree": self.judged.degrees, **errors})
+        weights = 1 if self.judged.observations is None else self.judged.observations
+        return pd.DataFrame({"degree": self.judged.degrees, "weight": weights, **errors})
+
+    def is_gap_clear(self) -> bool:
+        """Whether the model and the baseline differ by more than chance, in a paired t-test."""
+        cases = self.per_vertex
+        count = len(cases)
+        if count < 2:
+            return False
+        gains = cases["prior"] - cases["error"]
+        shares = cases["weight"] / cases["weight"].sum()
+        gain = shares @ gains
+        standard_error = np.linalg.norm(shares * (gains - gain)) * np.sqrt(count / (count - 1))
+        return bool(abs(gain) > stdtrit(count - 1, (1 + CONFIDENCE) / 2) * standard_error)
 
     def by_degree(self) -> pd.DataFrame:
         """Mean errors and counts in the degree groups 0, 1, 2–3, 4–7 and so on."""
-        groups = self.per_vertex.groupby(np.frexp(self.per_vertex["degree"].to_numpy(float))[1])
-        table = groups[["error", "prior"]].mean().assign(vertices=groups.size())
+        cases = self.per_vertex
+        groups = np.frexp(cases["degree"].to_numpy(float))[1]
+        weights = cases["weight"].groupby(groups)
+        sums = cases[["error", "prior"]].mul(cases["weight"], axis=0).groupby(groups).sum()
+        table = sums.div(weights.sum(), axis=0).assign(vertices=weights.size())
         return table.rename(index=lambda k: str(k) if k < 2 else f"{2 ** (k - 1)}–{2**k - 1}")
 
     def calibration(self) -> pd.DataFrame:
@@ -89,9 +108,14 @@ class Findings:
         return [(*group, coverage.get(number)) for number, group in groups]
 
     def cases(self) -> dict[str, list[Case]]:
-        order = self.per_vertex["error"].to_numpy().argsort(kind="stable")
-        if self.judged.examples is not None:
-            order = order[np.isin(order, self.judged.examples)]
+        """From among all that are judged, by how far each is from the mean error.
+
+        That is in standard errors, or the best and the worst would all be single observations.
+        """
+        errors = self.per_vertex["error"].to_numpy()
+        weights = self.per_vertex["weight"].to_numpy()
+        excess = (errors - np.average(errors, weights=weights)) * np.sqrt(weights)
+        order = excess.argsort(kind="stable")
         count = min(CASES, len(order) // 3)
         middle = (len(order) - count) // 2
         chosen = {"Best": order, "Typical": order[middle:], "Worst": order[::-1]}
@@ -107,4 +131,6 @@ class Findings:
         bins = [(self.problem.bins.names[k], predicted[k], true[k]) for k in shown]
         degree = self.judged.degrees[row]
         error = self.per_vertex["error"][row]
-        return Case(self.judged.names[row], degree, error, bins)
+        counts = self.judged.observations
+        observations = None if counts is None else round(counts[row])
+        return Case(self.judged.names[row], degree, observations, error, bins)

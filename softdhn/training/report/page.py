@@ -2,8 +2,9 @@
 
 import base64
 import io
+import math
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import matplotlib
@@ -14,14 +15,38 @@ from matplotlib.figure import Figure
 from softdhn.data.dataset import statistics
 from softdhn.nn.metrics import metric_class
 from softdhn.training.report.findings import Findings
+from softdhn.training.report.terms import glossary, guessing_meaning, metric_meaning
 from softdhn.utils.files import write_text
 from softdhn.utils.yaml_files import dump_yaml
 
 MODEL_COLOUR = "#2563a8"
 BASELINE_COLOUR = "#9aa3ad"
+LEAST_GAP = 0.0005  # between two errors, as a share; a smaller one would be shown as 0.0%
 _PART_NAMES = {"test": "test", "val": "validation", "train": "training"}
 _LOADER = jinja2.FileSystemLoader(Path(__file__).parent)
 _PAGES = jinja2.Environment(loader=_LOADER, autoescape=True, undefined=jinja2.StrictUndefined)
+
+
+class Score(NamedTuple):
+    """The model's and guessing's values of the metric `name`."""
+
+    name: str
+    own: float
+    guessing: float
+
+    @property
+    def label(self) -> str:
+        return metric_class(self.name).label
+
+    @property
+    def meaning(self) -> str:
+        return metric_meaning(self.name)
+
+    @property
+    def is_worse(self) -> bool:
+        is_higher = self.own > self.guessing
+        is_tied = math.isclose(self.own, self.guessing, rel_tol=LEAST_GAP)
+        return not is_tied and is_higher != metric_class(self.name).higher_is_better
 
 
 def write_report(folder: Path, findings: Findings) -> None:
@@ -29,27 +54,46 @@ def write_report(folder: Path, findings: Findings) -> None:
     prefix = f"{scored}/prior/"
     names = [key.removeprefix(prefix) for key in findings.metrics if key.startswith(prefix)]
     scores = [
-        (
-            metric_class(name).label,
-            findings.metrics[f"{scored}/{name}"],
-            findings.metrics[prefix + name],
-        )
+        Score(name, findings.metrics[f"{scored}/{name}"], findings.metrics[prefix + name])
         for name in names
         if name != "top_bin_accuracy"  # it is also there as `accuracy`
     ]
+    error = findings.metrics.get(f"{scored}/{findings.error}", np.nan)
+    prior_error = findings.metrics.get(prefix + findings.error, np.nan)
     page = _PAGES.get_template("page.html").render(
         findings=findings,
         problem=findings.problem,
         config=dump_yaml(findings.problem.settings.as_config()),
         part=findings.part and _PART_NAMES[findings.part],
         metric=metric_class(findings.error).label,
-        error=findings.metrics.get(f"{scored}/{findings.error}"),
-        prior_error=findings.metrics.get(prefix + findings.error),
+        error=error,
+        prior_error=prior_error,
+        verdict=findings.part and verdict(error, prior_error, findings.is_gap_clear()),
+        guessing=guessing_meaning(findings.problem),
+        glossary=glossary(findings.problem),
         scores=scores,
         charts=charts(findings),
         statistics=statistics(findings.problem.dataset),
     )
     write_text(folder / "report.html", page)
+
+
+def verdict(error: float, guessing_error: float, is_clear: bool) -> str:
+    """How a model compares with guessing. `is_clear` says that the gap is more than chance."""
+    if math.isclose(error, guessing_error, rel_tol=LEAST_GAP, abs_tol=1e-9):
+        return "This model does no better than guessing: their errors are the same."
+    is_better = error < guessing_error
+    gap = abs(error / guessing_error - 1) if guessing_error else math.inf
+    size = f"{gap:.0%}" if 0.1 <= gap < 0.99 else f"{gap:.1%}"
+    if is_better:
+        comparison = f"its error is {size} lower"
+    elif gap < 1:
+        comparison = f"its error is {size} higher"
+    else:
+        comparison = "its error is at least twice as large"
+    if not is_clear:
+        return f"This model is not clearly better than guessing: {comparison}, which may be chance."
+    return f"This model {'beats' if is_better else 'does worse than'} guessing: {comparison}."
 
 
 def charts(findings: Findings) -> dict[str, str]:
@@ -64,7 +108,7 @@ def charts(findings: Findings) -> dict[str, str]:
     if validation in curves:
         axes = _curve(curves[validation].dropna(), f"validation {metric_class(validation).label}")
         prior = findings.metrics[f"val/prior/{findings.problem.monitor}"]
-        axes.axhline(prior, color=BASELINE_COLOUR, label=findings.problem.baseline_name)
+        axes.axhline(prior, color=BASELINE_COLOUR, label="guessing")
         kept = findings.metrics["best_epoch"], findings.metrics[validation]
         axes.plot(*kept, "o", color=MODEL_COLOUR, label="epoch kept")
         axes.legend(frameon=False)
@@ -74,7 +118,7 @@ def charts(findings: Findings) -> dict[str, str]:
 
 def _axes(x: str, y: str) -> Any:
     # Fixed margins: finding them would take longer than all the drawing.
-    axes = Figure(figsize=(4.8, 3.2)).add_axes((0.15, 0.2, 0.82, 0.76), xlabel=x, ylabel=y)
+    axes = Figure(figsize=(4.8, 3.2)).add_axes((0.18, 0.2, 0.79, 0.76), xlabel=x, ylabel=y)
     axes.spines[["top", "right"]].set_visible(False)
     axes.locator_params(nbins=5)
     return axes
@@ -99,7 +143,7 @@ def _by_degree(findings: Findings) -> Figure:
         table["prior"],
         0.4,
         color=BASELINE_COLOUR,
-        label=findings.problem.baseline_name,
+        label="guessing",
     )
     names = [f"{degrees}\n({count:,})" for degrees, count in table["vertices"].items()]
     axes.set_xticks(places, names, fontsize=min(9, 60 / len(table)))

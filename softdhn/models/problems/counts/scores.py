@@ -16,9 +16,6 @@ from softdhn.nn.conformal import COVERAGE_PERCENT
 from softdhn.nn.measures import Measure, log_loss, mse_x100, observation_accuracy, rps, wasserstein
 
 MOST_CELLS = 2**20
-EXAMPLE_VERTICES = (
-    30  # examples are chosen among so many vertices with the most held-out observations
-)
 
 
 def count_measures(bins: Bins) -> dict[str, Measure]:
@@ -61,5 +58,5 @@ def held_out_observations(
         predictor.predict(vertices).numpy(),
         held_out.table[vertices].toarray() / totals[:, None],
         baseline.predict(known),
-        np.argsort(-totals, kind="stable")[:EXAMPLE_VERTICES],
+        totals,
     )
