@@ -78,6 +78,7 @@ def test_no_key_is_dropped_while_the_server_hangs(served, open_tab):
         page.clock.fast_forward(3000)
         expect(page.locator(".notices")).to_contain_text("slow to answer. 3 answers are kept")
     expect(page.locator(".notices")).to_be_empty()
+    wait_for_sending(page)
     first_two = "; ".join(served.project.state().topics[:2])
     assert list(map(labels_of(served.project).get, titles)) == ["Kelp", first_two, None]
 
