@@ -229,6 +229,7 @@ def dataset_option(source: object) -> str:
     """`data.dataset` for a name or a path. A `Path` is never taken for a name."""
     if not isinstance(source, str | os.PathLike):
         raise InputError(
-            f"a {type(source).__name__} is not a dataset; see softdhn.dataset_from_frames"
+            f"a {type(source).__name__} is not a dataset; "
+            "see softdhn.dataset_from_frames and dataset_from_arrays"
         )
     return source if isinstance(source, str) else str(Path(source).expanduser().absolute())

@@ -68,7 +68,10 @@ def settings_for(options: Mapping[str, Any], dataset: Dataset) -> Settings:
 def dataset_of(settings: Settings, record: TrainingRecord | None = None) -> Dataset:
     """Loads the dataset that the settings name."""
     if settings.data.dataset is None:
-        raise InputError("this run was made from data frames, so give it a dataset again")
+        raise InputError(
+            "this run's dataset was in memory: give it again, or write it with "
+            "softdhn.save_dataset and give --data.dataset"
+        )
     return dataset_for(settings.data.dataset, record)
 
 
