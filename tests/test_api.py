@@ -20,7 +20,7 @@ def test_files_and_frames_give_the_same_run(folder, store, capfd):
     pd.testing.assert_frame_equal(softdhn.predict(from_files.checkpoint), from_files.predictions)
     again = softdhn.predict(from_frames.checkpoint, dataset)
     pd.testing.assert_frame_equal(again, from_frames.predictions)
-    with pytest.raises(softdhn.InputError, match="data frames"):
+    with pytest.raises(softdhn.InputError, match="was in memory"):
         softdhn.predict(from_frames.checkpoint)
 
 

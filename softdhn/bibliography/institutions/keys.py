@@ -132,6 +132,13 @@ def country_names() -> dict[str, str]:
     return names | vocabulary()["shown"]
 
 
+def country_spellings(code: str) -> list[str]:
+    """The other names and codes by which users know a country, such as "USA"."""
+    names = [name for name, each in _countries_by_name().items() if each == code]
+    country = pycountry.countries.get(alpha_2=code)
+    return [code, *([country.alpha_3] if country else []), *names]
+
+
 @cache
 def regions() -> frozenset[str]:
     """The folded names of the world's states and provinces."""

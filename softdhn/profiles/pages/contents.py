@@ -8,13 +8,14 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from softdhn.bibliography.identifiers import DOI
+from softdhn.bibliography.institutions.keys import country_spellings
 from softdhn.data.dataset import Dataset
 from softdhn.profiles.pages.map import map_points
 from softdhn.profiles.reports.report import LACKING, FieldReport
 from softdhn.profiles.reports.result import Snapshot
 from softdhn.profiles.reports.trends import Changes, Trends
 from softdhn.profiles.topics.estimate import Estimate
-from softdhn.profiles.topics.keywords import topic_keywords
+from softdhn.profiles.topics.keywords import keyword_uses
 from softdhn.profiles.wording import dataset_title, detail_texts, titles
 
 WHOLE = 10_000  # shares are sent as whole numbers, in parts of this
@@ -48,7 +49,7 @@ def explorer_contents(snapshot: Snapshot, project_id: str) -> dict[str, Any]:
         },
         "totals": {"people": len(dataset.vertices), "papers": len(dataset.hyperedges)},
         "trust": trust_contents(estimate),
-        "topics": _topics(estimate, snapshot.state.names),
+        "topics": _topics(estimate, snapshot.state.names, hyperedges),
         "positions": estimate.positions,
         "people": _people(estimate, vertices) | {"changes": report.pop("changes")},
         "papers": _papers(estimate, hyperedges, memberships),
@@ -63,6 +64,7 @@ def trust_contents(estimate: Estimate) -> dict[str, Any]:
     has_guesses = estimate.known == "topics" and not estimate.is_known.all()
     return {
         "headline": trust.headline,
+        "caption": trust.caption,
         "details": [*trust.details, trust.basis],
         "needsCaution": bool(trust.is_poor or (has_guesses and trust.accuracies is None)),
         "accuracies": trust.accuracies and _nullable(np.array(trust.accuracies)),
@@ -94,7 +96,9 @@ def _memberships_of(estimate: Estimate, vertices: np.ndarray) -> pd.DataFrame:
     return rows[rows["person"] >= 0].sort_values(order)
 
 
-def _topics(estimate: Estimate, descriptions: dict[str, str]) -> list[dict[str, Any]]:
+def _topics(
+    estimate: Estimate, descriptions: dict[str, str], hyperedges: np.ndarray
+) -> list[dict[str, Any]]:
     dataset = estimate.dataset
     names = estimate.bin_names
     if not names:
@@ -107,18 +111,25 @@ def _topics(estimate: Estimate, descriptions: dict[str, str]) -> list[dict[str, 
     else:
         expected = estimate.shares.sum(0)
         known = dataset.labels.sum(0)
-    keywords = topic_keywords(estimate, KEYWORDS_SHOWN)
+    keywords = keyword_uses(estimate, KEYWORDS_SHOWN)
+    in_page = pd.Index(hyperedges)
     unknown = np.full(len(names), np.nan)
     columns = {
         "name": names,
         "description": [descriptions.get(name, "") for name in names],
         "expected": _nullable(expected),
         "known": _nullable(known),
-        "words": [keywords.get(name, []) for name in names],
+        "words": [_words(keywords.get(name, {}), in_page) for name in names],
         "precision": _nullable(unknown if estimate.precision is None else estimate.precision),
         "recall": _nullable(unknown if estimate.recall is None else estimate.recall),
     }
     return pd.DataFrame(columns, dtype=object).to_dict("records")
+
+
+def _words(keywords: dict[str, np.ndarray], in_page: pd.Index) -> list[dict[str, Any]]:
+    """The page has no abstracts to search, so each word lists its papers."""
+    papers = {word: in_page.get_indexer(hyperedges) for word, hyperedges in keywords.items()}
+    return [{"word": word, "papers": own[own >= 0].tolist()} for word, own in papers.items()]
 
 
 def _people(estimate: Estimate, vertices: np.ndarray) -> dict[str, list[Any]]:
@@ -221,15 +232,18 @@ def _places(
     counts = report.place_counts[kind].of_sets(kept)
     ids = places.ids[kept].tolist()
     countries = table["country"].fillna("").tolist()
-    blank = [""] * len(table)
     is_country = kind == "countries"
+    if is_country:
+        spellings = ["; ".join(country_spellings(code)) for code in ids]
+    else:
+        spellings = table["spellings"].fillna("").tolist()
     return {
         "total": len(places),
         "unplaced": places.unplaced,
         "ids": ids,
         "names": countries if is_country else ids,
-        "countries": blank if is_country else countries,
-        "spellings": blank if is_country else table["spellings"].fillna("").tolist(),
+        "countries": [""] * len(ids) if is_country else countries,
+        "spellings": spellings,
         "counts": table["papers"].tolist(),
         "fractional": table["fractional"].round(2).tolist(),
         "people": table["people"].tolist(),
@@ -263,6 +277,7 @@ def _trend(trend: Trends) -> dict[str, Any] | None:
     return {
         "years": years.distinct.tolist(),
         "undated": years.undated,
+        "areDrawn": years.are_drawn.tolist(),
         "isLastOpen": bool(years.are_unfinished[-1]),
         "topics": topics if len(years.distinct) > 1 else [],
     }

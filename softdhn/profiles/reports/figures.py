@@ -172,8 +172,11 @@ class _ChartMaker:
     def _draw_trends(self) -> Figure:
         topics = self.order[:MOST_PANELS]
         note = self._caution("band")
-        if self.report.trend.years.are_unfinished[-1]:
+        years = self.report.trend.years
+        if years.are_unfinished[years.are_drawn].any():
             note += " Dashes lead to a year that looks unfinished."
+        if not years.are_drawn.all():
+            note += f" Years with very few {self.papers} are left out."
         columns = 2 if len(topics) in (2, 4) else 3
         grid = _PanelGrid(1.3, 8.4 / columns, len(topics), columns, left=0.7, above=0.95)
         figure, panels = grid.figure(f"each topic's share of a year's {self.papers}", note)
@@ -183,10 +186,11 @@ class _ChartMaker:
 
     def _draw_trend(self, axes: Any, topic: int) -> None:
         trend = self.report.trend
-        years = trend.years.distinct
-        shares, low, high = (trend.counts.shares(each)[:, topic] for each in trend.counts.band)
+        drawn = trend.years.are_drawn
+        years = trend.years.distinct[drawn]
+        shares, low, high = (trend.counts.shares(each)[drawn, topic] for each in trend.counts.band)
         colour = self._colour(trend.topics[topic])
-        finished = int((~trend.years.are_unfinished).sum())
+        finished = int((~trend.years.are_unfinished[drawn]).sum())
         dashed = slice(max(finished - 1, 0), None)
         axes.fill_between(years, low, high, color=colour, alpha=0.22, linewidth=0)
         axes.plot(years[:finished], shares[:finished], color=colour)
@@ -222,10 +226,10 @@ class _ChartMaker:
         counter = self.report.counter
         if not counter.topics or counter.is_known.all():
             return ""
-        headline = self.report.estimate.trust.headline
+        caption = self.report.estimate.trust.caption
         if not counter.is_audited:
-            return headline
-        return f"{headline} The true value is within the {mark} nine times in ten."
+            return caption
+        return f"{caption} The true value is within the {mark} nine times in ten."
 
 
 def _draw_bars(axes: Any, names: pd.Series, values: pd.Series, colours: Any, rows: int = 0) -> None:

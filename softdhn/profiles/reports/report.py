@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from softdhn.data.dataset import hyperedge_years
-from softdhn.profiles.reports.counting import TopicCounter, TopicCounts
+from softdhn.profiles.reports.counting import TopicCounter, TopicCounts, indicators
 from softdhn.profiles.reports.places import PLACE_KINDS, Places
 from softdhn.profiles.reports.roster import Roster
 from softdhn.profiles.reports.tables import beside_shares
@@ -19,6 +19,7 @@ from softdhn.profiles.wording import Noun, likeliest, percent
 # Each is an attribute of `FieldReport`, and a CSV file.
 REPORT_TABLES = (
     "institutions",
+    "institution_years",
     "countries",
     "years",
     "trends",
@@ -86,6 +87,26 @@ class FieldReport:
     @cached_property
     def institutions(self) -> pd.DataFrame:
         return self._place_table("institutions")
+
+    @cached_property
+    def institution_years(self) -> pd.DataFrame:
+        """A topic's column has papers and not shares, so that a span of years is a sum of rows."""
+        places = self.places["institutions"]
+        years = self.trend.years.of_papers
+        institutions, papers = places.papers.multiply(years > 0).nonzero()
+        if not len(papers):
+            return pd.DataFrame()
+        rows, pairs = pd.MultiIndex.from_arrays([institutions, years[papers]]).factorize(sort=True)
+        sets = indicators(rows, papers, len(pairs), len(years))
+        names = places.names.iloc[pairs.get_level_values(0)]
+        columns = {
+            "institution": names["institution"].array,
+            "country": names["country"].array,
+            "year": pairs.get_level_values(1),
+            "papers": np.diff(sets.indptr),
+        }
+        expected = (sets @ self.counter.probabilities).astype(float).round(3)
+        return beside_shares(columns, expected, self.counter.topics)
 
     @cached_property
     def countries(self) -> pd.DataFrame:

@@ -168,6 +168,11 @@ class Profiles:
         return self.snapshot.report.institutions
 
     @property
+    def institution_years(self) -> pd.DataFrame:
+        """institution_years.csv: each institution's expected papers by year and topic."""
+        return self.snapshot.report.institution_years
+
+    @property
     def countries(self) -> pd.DataFrame:
         """countries.csv: each country's papers, people and share of each topic."""
         return self.snapshot.report.countries

@@ -21,6 +21,10 @@ FEWEST_PAPERS = 3  # in each half of a set
 # An export does not say when it was made. A year with less than this share of the papers of the
 # year before it was probably not over then.
 CUT_SHORT = 0.75
+# A year with so few papers, and with at most this share of the largest year's, would set a chart's
+# axes by chance: one paper moves a share there by over ten points.
+THIN_YEAR = 9
+THIN_YEAR_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +46,10 @@ class Years:
         return indicators(rows, dated, len(self.distinct), len(self.of_papers))
 
     @property
+    def sizes(self) -> np.ndarray:
+        return np.diff(self.papers.indptr)
+
+    @property
     def undated(self) -> int:
         """The number of papers with no year."""
         return int((self.of_papers == 0).sum())
@@ -50,10 +58,15 @@ class Years:
     def are_unfinished(self) -> np.ndarray:
         """True for this year and later ones, and for a last year that is cut short."""
         unfinished = self.distinct >= date.today().year
-        counts = np.diff(self.papers.indptr)
-        if len(counts) > 1:
-            unfinished[-1] |= counts[-1] < CUT_SHORT * counts[-2]
+        if len(self.sizes) > 1:
+            unfinished[-1] |= self.sizes[-1] < CUT_SHORT * self.sizes[-2]
         return unfinished
+
+    @cached_property
+    def are_drawn(self) -> np.ndarray:
+        """False for a year that is too thin for a chart, if that leaves two for a line."""
+        is_drawn = self.sizes > min(THIN_YEAR, THIN_YEAR_SHARE * self.sizes.max(initial=0))
+        return is_drawn | (is_drawn.sum() < 2)
 
     @property
     def unfinished_column(self) -> np.ndarray:

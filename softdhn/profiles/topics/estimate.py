@@ -12,7 +12,7 @@ from softdhn.models.model import Model
 from softdhn.models.settings import Settings
 from softdhn.profiles.topics.labels import Audit
 from softdhn.profiles.topics.model import TopicModel
-from softdhn.profiles.wording import Nouns, largest_bins
+from softdhn.profiles.wording import Nouns, largest_bins, percent
 
 Known = Literal["topics", "histograms", "ratings", "nothing"]
 
@@ -37,6 +37,13 @@ class Trust(NamedTuple):
     is_poor: bool = False
     accuracies: tuple[float, float] | None = None
     accuracy_range: tuple[float, float] | None = None
+
+    @property
+    def caption(self) -> str:
+        """For a figure, which travels alone. An accuracy means little without the baseline's."""
+        if not self.accuracies:
+            return self.headline
+        return f"{self.headline} Plain guessing gets {percent(self.accuracies[1])} right."
 
     def no_better_than(self, baseline: str) -> "Trust":
         """The same figures, under a headline that warns of them."""

@@ -58,16 +58,25 @@ _phrases_by_text: dict[int, "Phrases"] = {}
 
 def topic_keywords(estimate: Estimate, count: int = 10) -> dict[str, list[str]]:
     """Each topic's keywords, the best first. They show what the model takes it to mean."""
+    return {topic: list(uses) for topic, uses in keyword_uses(estimate, count).items()}
+
+
+def keyword_uses(estimate: Estimate, count: int) -> dict[str, dict[str, np.ndarray]]:
+    """For each topic and each of its keywords, the topic's hyperedges whose text has it."""
     text = estimate.dataset.hyperedge_attributes.text
     shares = estimate.hyperedge_shares
     if text is None or shares is None or not estimate.bin_names:
         return {}
     phrases = Phrases.from_text(text)
-    keywords = distinctive_phrases(phrases, _topic_members(shares[phrases.hyperedges]), count)
-    return {
-        topic: phrases.spellings[numbers].tolist()
-        for topic, numbers in zip(estimate.bin_names, keywords, strict=True)
-    }
+    members = _topic_members(shares[phrases.hyperedges])
+    chosen = distinctive_phrases(phrases, members, count)
+    keywords = {}
+    for topic, numbers, is_member in zip(estimate.bin_names, chosen, members.T, strict=True):
+        hyperedges = phrases.hyperedges[is_member]
+        is_used = phrases.counts[is_member][:, numbers].toarray().T > 0
+        users = [hyperedges[row] for row in is_used]
+        keywords[topic] = dict(zip(phrases.spellings[numbers], users, strict=True))
+    return keywords
 
 
 def distinctive_phrases(phrases: "Phrases", members: np.ndarray, count: int) -> list[list[int]]:

@@ -7,7 +7,7 @@ from softdhn.profiles.decisions.state import State
 from softdhn.profiles.pages import contents
 from softdhn.profiles.reports.result import Snapshot
 from tests.profiles import samples
-from tests.profiles.pages.pages import assert_sound, card, downloaded, go, written
+from tests.profiles.pages.pages import assert_sound, card, download, downloaded, go, written
 from tests.profiles.samples import HOSTILE, profiles_of
 
 
@@ -65,7 +65,7 @@ def test_ranking_a_mix_without_coauthors(visit):
     page = visit(written(estimate))
     card(page, "Topics").get_by_role("link", name="moss").click()
     page.get_by_role("link", name="Rank by years, place or a mix").click()
-    expect(page.locator(".ranked").first).to_have_text("1Müller, Zoë75% of 4 papers3.0")
+    expect(page.locator(".ranked").first).to_have_text("1Müller, Zoëlikely 2 to 4 of 4 papers3.0")
     page.get_by_label("ferns").check()
     table = downloaded(page, "Download CSV")
     own = profiles_of(estimate).rank(["moss", "ferns"])
@@ -105,8 +105,17 @@ def test_ratings_are_ranked_by_their_mean_or_by_chosen_ratings(visit):
 def test_an_item_with_very_few_ratings_is_ranked_last(visit):
     estimate = samples.from_ratings(fives_of_good=1)
     expected = ["mixed", "poor", "good"]
-    expect(visit(written(estimate), "ranking").locator(".ranked a")).to_have_text(expected)
+    page = visit(written(estimate), "ranking")
+    expect(page.locator(".ranked a")).to_have_text(expected)
     assert samples.profiles_of(estimate).rank()["vertex"].tolist() == expected
+    expect(page.locator(".ranked").last.locator("h3")).to_contain_text("Fewer than 3 ratings")
+
+    page.get_by_label("At most").fill("2")
+    page.reload()
+    radius = estimate.radii[estimate.dataset.vertices.get_loc("good")]
+    expect(page.locator(".ranked")).to_have_text([f"1good2 ratings · ± {radius:.2f}3.80"])
+    assert downloaded(page, "Download CSV")["vertex"].tolist() == ["good"]
+    assert "With 2 or fewer ratings" in download(page, "Download SVG").path().read_text()
 
 
 @pytest.mark.parametrize(

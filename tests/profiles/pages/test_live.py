@@ -4,12 +4,14 @@ import re
 import threading
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import softdhn
 from softdhn.utils.errors import InputError
 from tests.profiles.pages.pages import (
     EXAMPLE,
+    LAPTOP,
     PATIENT,
     PHONE,
     TRUTH,
@@ -155,6 +157,49 @@ def test_a_pasted_list_loses_its_marks_and_no_description(served, open_tab):
     page.get_by_role("button", name="Add").click()
     expect(page.locator(".entry", has_text="Krill")).to_contain_text("swarms")
     assert served.project.state().names == {"Kelp": "forests", "Krill": "swarms"}
+
+
+def test_a_topics_count_opens_its_labels_and_no_others(served, open_tab):
+    page = go(open_tab(), "names")
+    topic = served.project.state().topics[0]
+    page.locator(".entry").first.get_by_role("link").click()
+    own = {title for title, label in labels_of(served.project).items() if label == topic}
+    expect(page.locator(".entry a")).to_have_count(len(own))
+    assert set(page.locator(".entry a").all_text_contents()) == own
+
+
+@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_a_ranking_follows_every_decision_with_no_reload(served, open_tab, monkeypatch, size):
+    page, project = open_tab(), served.project
+    page.set_viewport_size(size)
+    first, second = project.state().topics[:2]
+    go(page, f"ranking?topic={first}&from=2000").get_by_label("Only at the institution").focus()
+
+    def assert_followed(topic):
+        own = project.refit().rank(topic, years=(2000, None)).head(8)
+        rows = [
+            re.compile(rf"{re.escape(row.name)}.* of {row.hyperedges} papers?{row.expected:.1f}$")
+            for row in own.itertuples()
+        ]
+        expect(page.locator(".ranked:nth-child(-n+8)")).to_have_text(rows, timeout=PATIENT)
+        expect(page.locator(".notices")).to_have_text("", timeout=PATIENT)
+        return own["vertex"].tolist()
+
+    may_refit, refit = threading.Event(), served.refitter.project.refit
+    monkeypatch.setattr(served.refitter.project, "refit", lambda: may_refit.wait(30) and refit())
+    for paper in EXAMPLE.export["EID"][-3:]:
+        project.label(paper, first)
+    expect(page.locator(".notices")).to_contain_text("The profiles will follow")
+    may_refit.set()
+    leader, runner_up, *_ = assert_followed(first)
+    project.join(leader, runner_up)
+    leader, *_ = assert_followed(first)
+    dataset = project.dataset
+    papers = dataset.hypergraph.incidence[[dataset.vertices.get_loc(leader)]].indices
+    project.part(leader, dataset.hyperedges[papers[:2]].tolist())
+    assert_followed(first)
+    project.merge(first, second)
+    assert_followed(second)
 
 
 def test_labels_are_stored_while_the_model_fails(served, open_tab, monkeypatch):

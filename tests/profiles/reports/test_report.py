@@ -47,6 +47,33 @@ def test_a_paper_counts_once_for_each_place():
     ]
 
 
+def test_each_institution_has_its_papers_by_year_and_topic():
+    table = profiles_of(small()).institution_years
+    assert rows(table, "institution", "year", "papers", "moss") == [
+        (FELL, 2018, 1, 1),
+        (FELL, 2019, 2, 0.9),
+        (FELL, 2020, 1, 0),
+        (ORLO, 2019, 2, 0.2),
+        (TARN, 2018, 2, 2),
+    ]
+
+
+def test_a_year_with_very_few_papers_sets_no_axis():
+    assert Years(np.repeat([1975, 2001, 2002], [1, 10, 900])).are_drawn.tolist() == [
+        False,
+        True,
+        True,
+    ]
+    assert Years(np.repeat([2001, 2002], [1, 900])).are_drawn.all()
+    estimate, _, years = generated(0)
+    years[0] = 1975
+    report = FieldReport(replace(estimate, dataset=with_years(estimate.dataset, years)))
+    (chart,) = (chart for chart in report_charts(report) if chart.name == "trends")
+    assert chart.draw().axes[0].get_xlim()[0] > 1990
+    assert report.trends["year"].min() == 1975
+    assert whole_page(report)["trend"]["areDrawn"][:2] == [False, True]
+
+
 def test_what_is_left_out_is_said():
     said = " ".join(FieldReport(small()).summary())
     for words in ("no institution for 1 paper", "no year for 1 paper", "2020 looks unfinished"):

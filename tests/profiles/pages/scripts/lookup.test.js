@@ -3,7 +3,9 @@ import { test } from "node:test";
 
 import { script, setPage } from "./page.js";
 
-const { leadersIn, ranking, similarTo } = await script("explorer/lookup");
+const { leadersIn, placeRanking, ranking, similarTo } = await script("explorer/lookup");
+const { neverFoundWarning, rangeInWords } = await script("explorer/ranked");
+const { thinnerInWords } = await script("explorer/views/roster");
 
 const ranked = (request) => ranking({ chosen: [], excluded: [], ...request }).order;
 
@@ -54,6 +56,71 @@ test("similar people have enough papers to compare", () => {
   assert.deepEqual(percents, [100, 50, 0, 0]);
 });
 
+test("a number of papers limits a ranking, and is counted within its years", () => {
+  setPage(FIELD);
+  assert.deepEqual(ranked({ most: 2 }), [ASH, BIRCH]);
+  assert.deepEqual(ranked({ fewest: 2, from: 2007, to: 2010 }), [ASH]);
+});
+
+test("places rank within the same years and places as people", () => {
+  const [TARN, FELL] = [0, 1];
+  const ofPapers = [[TARN], [TARN, FELL], [FELL], [TARN], [TARN], [TARN], [FELL]];
+  const institutions = { ids: ["Tarn", "Fell"], countries: ["Peru", "Chad"], ofPapers };
+  setPage({ ...FIELD, institutions, countries: { names: ["Peru", "Chad"], ofPapers } });
+  const places = (request) => placeRanking("institutions", { chosen: [], ...request });
+  assert.deepEqual(places({ chosen: [FERNS], to: 2020 }).order, [TARN, FELL]);
+  assert.deepEqual(places({ chosen: [FERNS], from: 2008 }).order, [FELL]);
+  const { scores, counts, fractional } = places({ chosen: [MOSS, FERNS], from: 2010 });
+  assert.deepEqual(
+    [scores, counts, fractional],
+    [
+      [2, 2],
+      [2, 3],
+      [1.5, 2.5],
+    ],
+  );
+  assert.deepEqual(places({ country: 0 }).order, [TARN]); // and not its partner abroad
+  assert.deepEqual(places({ institution: FELL }).scores, [1, 3]);
+});
+
+test("a range is the radius, cut to what the known papers allow", () => {
+  const [ash, birch, cedar, dogwood] = FIELD.people;
+  setPage({
+    ...FIELD,
+    people: [ash, birch, { ...cedar, radius: 0.75 }, dogwood],
+    papers: FIELD.papers.map((paper) => ({ ...paper, known: paper.year === 2005 })),
+  });
+  const { range } = ranking({ chosen: [FERNS], excluded: [] });
+  assert.deepEqual([range(CEDAR), range(BIRCH)], [{ low: 1, high: 4 }, null]);
+  assert.equal(ranking({ chosen: [FERNS], excluded: [], to: 2010 }).range(CEDAR), null);
+});
+
+test("a range in words holds the score beside it", () => {
+  setPage(FIELD);
+  assert.equal(rangeInWords({ low: 21.6, high: 56.001 }, 58), "likely 21 to 56 of 58 papers");
+  assert.equal(rangeInWords({ low: 3, high: 3 }, 58), "");
+});
+
+test("a topic that only labelled papers have is warned of", () => {
+  setPage({
+    ...FIELD,
+    papers: FIELD.papers.map((paper) => ({ ...paper, known: paper.topic === "moss" })),
+  });
+  assert.match(neverFoundWarning([MOSS, FERNS]), /finds moss for no unlabelled paper/);
+  setPage({ ...FIELD, papers: FIELD.papers.map((paper) => ({ ...paper, known: true })) });
+  assert.equal(neverFoundWarning([MOSS, FERNS]), "");
+});
+
+test("a roster whose range lies below the field is called thinner", () => {
+  setPage(FIELD);
+  const roster = { gaps: [], field: [50, 30, 20], verdicts: ["", "", ""] };
+  assert.match(
+    thinnerInWords({ ...roster, highs: [45, 70, 10] }),
+    /^It is thinner .* in moss, but/,
+  );
+  assert.match(thinnerInWords({ ...roster, highs: [55, 70, 10] }), /not clearly thinner/);
+});
+
 const [GOOD, MIXED, POOR] = [0, 1, 2];
 const films = (ratingsOfGood) => ({
   topics: ["1", "3", "5"],
@@ -70,4 +137,5 @@ test("an item with very few ratings is ranked last", () => {
   assert.deepEqual(ranked({}), [GOOD, MIXED, POOR]);
   setPage(films(2));
   assert.deepEqual(ranked({}), [MIXED, POOR, GOOD]);
+  assert.deepEqual(ranked({ most: 4 }), [GOOD, POOR]);
 });

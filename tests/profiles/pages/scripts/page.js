@@ -1,7 +1,8 @@
 // The explorer's logic with no browser, on contents that are written out by hand.
 
 // data.js reads the page as it loads, and here finds no contents in it.
-globalThis.document = { getElementById: () => null };
+globalThis.document = { getElementById: () => null, querySelector: () => null };
+globalThis.history = {};
 
 const SCRIPTS = "../../../../softdhn/profiles/pages/scripts";
 
@@ -17,6 +18,8 @@ export function setPage({ people, papers = [], topics = [], ...more }) {
   const papersBy = (person) => papers.filter((paper) => paper.people.includes(person));
   setContents({
     topics: topics.map((name) => ({ name })),
+    known: "topics",
+    nouns: { paper: { one: "paper", many: "papers" }, topic: { one: "topic", many: "topics" } },
     positions: null,
     doubtfulPairs: [],
     people: {
@@ -27,8 +30,14 @@ export function setPage({ people, papers = [], topics = [], ...more }) {
       orcids: column(people, "orcid", ""),
       counts: people.map((person, index) => person.count ?? papersBy(index).length),
       shares: column(people, "shares", []).flat().map(whole),
+      radii: column(people, "radius", null),
+      known: people.map((_, index) => papersBy(index).filter((paper) => paper.known).length),
     },
     papers: {
+      ids: column(papers, "id", ""),
+      titles: column(papers, "title", ""),
+      dois: column(papers, "doi", ""),
+      known: column(papers, "known", false),
       people: column(papers, "people"),
       years: column(papers, "year", 0),
       topics: papers.map(({ topic }) => [[topics.indexOf(topic), WHOLE]]),

@@ -41,6 +41,8 @@ interface Contents {
 
 interface Trust {
   headline: string;
+  /** For a saved chart. */
+  caption: string;
   details: string[];
   /** It is no better than guessing, or nothing has been measured yet. */
   needsCaution: boolean;
@@ -55,7 +57,8 @@ interface Topic {
   description: string;
   expected: number;
   known: number;
-  words: string[];
+  /** Each with those of the topic's papers that use it. */
+  words: { word: string; papers: number[] }[];
   precision: number | null;
   recall: number | null;
 }
@@ -120,6 +123,8 @@ interface Trend {
   years: number[];
   /** How many papers have no year. */
   undated: number;
+  /** False for a year with too few papers for a chart. */
+  areDrawn: boolean[];
   isLastOpen: boolean;
   topics: {
     verdict: string;

@@ -58,6 +58,9 @@ export const memberships = cachedForData(() => {
 export const papersOf = (person) =>
   memberships().ofPerson[person].map((each) => memberships().paper[each]);
 
+/** Whatever is counted of a person: papers, or an item's ratings. */
+export const activityNoun = () => (data.known === "ratings" ? nouns.topic : nouns.paper);
+
 /** @param {string} cell */
 export const entriesOf = (cell) => (cell ? cell.split("; ") : []);
 
@@ -105,6 +108,12 @@ export const sum = (values) => values.reduce((total, value) => total + value, 0)
 /** @param {number} person @param {number} topic */
 export const shareOf = (person, topic) => people.shares[person * topics.length + topic] / WHOLE;
 
+/**
+ * Whether a person's shares may be far out, or it is not known how far.
+ * @param {number} person
+ */
+export const isGuess = (person) => people.areVague[person] || people.radii[person] === null;
+
 /** @param {number} topic */
 export const isOther = (topic) => topics[topic].name === OTHER;
 
@@ -122,6 +131,15 @@ export const topicOrder = cachedForData(() =>
 
 /** @param {string} name */
 export const topicNamed = (name) => topics.findIndex((topic) => topic.name === name);
+
+/**
+ * For each topic, whether the model gives it to none of the papers whose topic is not known.
+ */
+export const areNeverFound = cachedForData(() => {
+  const guessed = papers.topics.filter((guesses, paper) => guesses.length && !papers.known[paper]);
+  const found = new Set(guessed.map(([[topic]]) => topic));
+  return allTopics.map((topic) => guessed.length > 0 && !found.has(topic));
+});
 
 /**
  * How many of each rating an item was given.

@@ -1,4 +1,4 @@
-// The ranking and the similar people. reports/rankings.py finds them in the same way.
+// The rankings and the similar people. reports/rankings.py finds them in the same way.
 
 import {
   allTopics,
@@ -16,6 +16,7 @@ import {
   topics,
   WHOLE,
 } from "./data.js";
+import { isInSpan, isLimited } from "./span.js";
 
 export const ENOUGH_TO_COMPARE = 3;
 
@@ -49,6 +50,8 @@ function withColleagues(named) {
  * @property {number} [to]
  * @property {number} [institution]
  * @property {number} [country]
+ * @property {number} [fewest] papers or ratings that someone must have, within the other limits
+ * @property {number} [most]
  */
 
 /**
@@ -59,20 +62,49 @@ export const mixOf = (chosen) =>
   chosen.length ? chosen : allTopics.filter((topic) => !isOther(topic));
 
 /**
- * Whether a membership counts, or null if all do.
+ * Whether only some of the papers count.
  * @param {RankingRequest} request
  */
-function filterOf({ from, to, institution, country }) {
-  if ([from, to, institution, country].every((limit) => limit === undefined)) return null;
-  const { paper } = memberships();
-  /** @param {number} year */
-  const isInSpan = (year) =>
-    (from ?? to) === undefined || (year >= (from ?? 1) && year <= (to ?? Infinity));
-  return (/** @type {number} */ each) =>
-    isInSpan(papers.years[paper[each]]) &&
-    (institution === undefined ||
-      Boolean(data.institutions?.ofMemberships[each].includes(institution))) &&
-    (country === undefined || Boolean(data.countries?.ofMemberships[each].includes(country)));
+export const isNarrowed = (request) =>
+  isLimited(request) || request.institution !== undefined || request.country !== undefined;
+
+/**
+ * Whether a paper, or a membership, is from the places that are asked for.
+ * @param {RankingRequest} request
+ * @param {"ofPapers" | "ofMemberships"} table
+ * @param {number} row
+ */
+const isFromPlaces = ({ institution, country }, table, row) =>
+  (institution === undefined || Boolean(data.institutions?.[table][row].includes(institution))) &&
+  (country === undefined || Boolean(data.countries?.[table][row].includes(country)));
+
+/** @param {RankingRequest} request @param {number} count */
+const isCountAllowed = ({ fewest = 0, most = Infinity }, count) => count >= fewest && count <= most;
+
+/**
+ * Each paper's share in these topics.
+ * @param {number[]} mix
+ */
+function workOfPapers(mix) {
+  const inMix = new Set(mix);
+  return papers.topics.map((guesses) =>
+    sum(guesses.map(([topic, share]) => (inMix.has(topic) ? share / WHOLE : 0))),
+  );
+}
+
+/**
+ * Where a person's share of some topics lies nine times in ten, or null if that is not known. It is
+ * out by no more than the radius, nor by more than their unknown papers allow.
+ * @param {number} person
+ * @param {number} share
+ * @param {number} known the part of it that is known
+ */
+export function likelyShare(person, share, known) {
+  const radius = people.radii[person];
+  if (radius === null) return null;
+  const count = people.counts[person];
+  const open = data.known === "topics" && count ? 1 - people.known[person] / count : 1;
+  return { low: Math.max(known, share - radius), high: Math.min(known + open, share + radius, 1) };
 }
 
 /**
@@ -81,23 +113,22 @@ function filterOf({ from, to, institution, country }) {
  */
 export function ranking(request) {
   const mix = mixOf(request.chosen);
-  const isCounted = filterOf(request);
+  const isPartial = isNarrowed(request);
   const leftOut = withColleagues(request.excluded);
   const isAll = mix.length === topics.length;
   /** @param {number} person */
-  const countedPapers = (person) =>
-    memberships()
-      .ofPerson[person].filter(isCounted ?? (() => true))
-      .map((each) => memberships().paper[each]);
-  let counts = people.counts;
+  function countedPapers(person) {
+    const { ofPerson, paper } = memberships();
+    return ofPerson[person]
+      .filter((each) => isFromPlaces(request, "ofMemberships", each))
+      .map((each) => paper[each])
+      .filter((each) => isInSpan(request, papers.years[each]));
+  }
+  const own = isPartial ? everyone.map(countedPapers) : null;
+  const counts = own?.map((some) => some.length) ?? people.counts;
   let shares = everyone.map(() => 1);
-  if (isCounted) {
-    const inMix = new Set(mix);
-    const work = papers.topics.map((guesses) =>
-      isAll ? 1 : sum(guesses.map(([topic, share]) => (inMix.has(topic) ? share / WHOLE : 0))),
-    );
-    const own = everyone.map(countedPapers);
-    counts = own.map((some) => some.length);
+  if (!isAll && own && data.known === "topics") {
+    const work = workOfPapers(mix);
     shares = own.map((some) => sum(some.map((paper) => work[paper])) / (some.length || 1));
   } else if (!isAll) {
     shares = everyone.map((person) => sum(mix.map((topic) => shareOf(person, topic))));
@@ -106,11 +137,14 @@ export function ranking(request) {
     if (data.positions) return request.chosen.length ? share : meanRating(person);
     return share * counts[person];
   });
-  const isThin = (/** @type {number} */ person) =>
-    Number(Boolean(data.positions) && counts[person] < ENOUGH_TO_COMPARE);
+  // Whoever limits the number of ratings has said which are enough.
+  const isCountFree = (request.fewest ?? request.most) === undefined;
+  const comesLast = (/** @type {number} */ person) =>
+    Boolean(data.positions) && isCountFree && counts[person] < ENOUGH_TO_COMPARE;
   const order = everyone
-    .filter((person) => !leftOut.has(person) && ((isAll && !isCounted) || scores[person] > 0))
-    .sort((a, b) => isThin(a) - isThin(b) || scores[b] - scores[a]);
+    .filter((person) => !leftOut.has(person) && isCountAllowed(request, counts[person]))
+    .filter((person) => (isAll && !isPartial) || scores[person] > 0)
+    .sort((a, b) => Number(comesLast(a)) - Number(comesLast(b)) || scores[b] - scores[a]);
   /**
    * How much of a score rests on no inference.
    * @param {number} person
@@ -121,7 +155,69 @@ export function ranking(request) {
     const { known } = topicCounts(countedPapers(person));
     return sum(mix.map((topic) => known[topic]));
   }
-  return { order, scores, shares, counts, leftOut, certain };
+  /**
+   * Where a number of papers lies nine times in ten. The radius holds only for all of them.
+   * @param {number} person
+   */
+  function range(person) {
+    const count = counts[person];
+    if (data.positions || isAll || isPartial || !count) return null;
+    const likely = likelyShare(person, shares[person], certain(person) / count);
+    return likely && { low: likely.low * count, high: likely.high * count };
+  }
+  return { order, scores, shares, counts, leftOut, certain, range, comesLast };
+}
+
+const LEAST_WORK = 0.05; // expected papers; less would be shown as 0.0
+
+/**
+ * Places by expected papers in the chosen topics, or with none by all their papers.
+ * @param {"institutions" | "countries"} kind
+ * @param {RankingRequest} request
+ */
+export function placeRanking(kind, request) {
+  const places = /** @type {Places} */ (data[kind]);
+  const { chosen, country } = request;
+  const isPartial = isNarrowed(request);
+  const work = chosen.length ? workOfPapers(chosen) : papers.years.map(() => 1);
+  const zeros = () => places.ids.map(() => 0);
+  const totals = { counts: zeros(), fractional: zeros(), scores: zeros(), known: zeros() };
+  places.ofPapers.forEach((own, paper) => {
+    if (!isInSpan(request, papers.years[paper]) || !isFromPlaces(request, "ofPapers", paper))
+      return;
+    for (const place of own) {
+      totals.counts[place]++;
+      totals.fractional[place] += 1 / own.length;
+      totals.scores[place] += work[paper];
+      if (papers.known[paper] || !chosen.length) totals.known[place] += work[paper];
+    }
+  });
+  /** @param {number[]} table @param {number} place */
+  const amount = (table, place) =>
+    places.counts[place] *
+    (chosen.length ? sum(chosen.map((topic) => table[place * topics.length + topic] / WHOLE)) : 1);
+  // These hold for the whole dataset, also where the page has a part of its papers.
+  if (!isPartial) {
+    totals.counts = places.counts;
+    totals.fractional = places.fractional;
+    totals.scores = places.ids.map((_, place) => amount(places.shares, place));
+  }
+  const { counts, scores } = totals;
+  // A country's institutions are ranked, and not their partners abroad.
+  const home = kind === "institutions" && data.countries?.names[country ?? -1];
+  const order = [...scores.keys()]
+    .filter((place) => scores[place] >= LEAST_WORK && isCountAllowed(request, counts[place]))
+    .filter((place) => !home || places.countries[place] === home)
+    .sort((a, b) => scores[b] - scores[a]);
+  /**
+   * Where a score lies nine times in ten. The page has that for one topic, over all the papers.
+   * @param {number} place
+   */
+  const range = (place) =>
+    places.lows && places.highs && chosen.length === 1 && !isPartial
+      ? { low: amount(places.lows, place), high: amount(places.highs, place) }
+      : null;
+  return { order, range, ...totals };
 }
 
 /**

@@ -24,16 +24,17 @@ import {
 } from "./router.js";
 import { papersIndex, peopleIndex } from "./search.js";
 import { takeToken } from "./server.js";
+import { addressInSpan, currentSpan, takesSpan } from "./span.js";
 import { doubtsView } from "./views/identity.js";
 import { newPaperView } from "./views/new_paper.js";
 import { overviewView } from "./views/overview.js";
 import { paperView } from "./views/paper.js";
 import { personView } from "./views/person.js";
-import { placesView, placeView } from "./views/places.js";
+import { placeView } from "./views/places.js";
 import { rankingView } from "./views/ranking.js";
 import { rosterView } from "./views/roster.js";
 import { peopleView, searchView } from "./views/search.js";
-import { topicView } from "./views/topic.js";
+import { topicView, wordView } from "./views/topic.js";
 import { trendsView } from "./views/trends.js";
 
 /** @typedef {(query: URLSearchParams) => import("../shared/dom.js").Child[]} View */
@@ -59,9 +60,10 @@ const VIEWS = {
   doubts: doubtsView,
   paper: paperView,
   topic: topicView,
-  ranking: rankingView,
-  institutions: (query) => placesView("institutions", query),
-  countries: (query) => placesView("countries", query),
+  word: wordView,
+  ranking: (query) => rankingView("ranking", query),
+  institutions: (query) => rankingView("institutions", query),
+  countries: (query) => rankingView("countries", query),
   institution: (query) => placeView("institutions", query),
   country: (query) => placeView("countries", query),
   trends: trendsView,
@@ -85,7 +87,7 @@ function tabs() {
   const placeKinds = PLACE_KINDS.filter((kind) => data[kind]);
   /** @type {[unknown, string, string[]][]} */
   const all = [
-    [true, "Overview", ["", "topic"]],
+    [true, "Overview", ["", "topic", "word"]],
     [true, capitalise(nouns.person.many), ["people", "person", "doubts"]],
     [topics.length, "Ranking", ["ranking"]],
     [placeKinds.length, "Places", [...placeKinds, "institution", "country"]],
@@ -100,43 +102,62 @@ function tabs() {
 
 const shownView = () => (Object.hasOwn(VIEWS, currentView().view) ? currentView().view : "");
 
+const hasFigures = () => !Object.hasOwn(LABEL_VIEWS, shownView());
+
 function show() {
   const view = shownView();
   endView();
   const [title, ...rest] = (VIEWS[view] ?? overviewView)(currentView().query);
-  const hasFigures = !Object.hasOwn(LABEL_VIEWS, view);
   const caution =
-    hasFigures &&
+    hasFigures() &&
     view &&
     data.trust.needsCaution &&
     notice(data.trust.headline, " ", make("a", { href: address("") }, "How far to trust this"));
   const partial =
-    hasFigures &&
+    hasFigures() &&
     people.ids.length < data.totals.people &&
     notice(
       `This page holds the ${formatNumber(people.ids.length)} most active of ${counted(data.totals.people, nouns.person)}. All of them are in profiles.csv.`,
     );
-  fill(main, liveNotices, title, caution, partial, rest);
+  const allYears =
+    currentSpan().length > 0 &&
+    !takesSpan(view) &&
+    notice("This view covers all years, and not only those of your link.");
+  fill(main, liveNotices, title, caution, partial, allYears, rest);
+  drawTabs();
+  drawNotices();
+  document.title = view ? `${main.querySelector("h1")?.textContent} · ${data.title}` : data.title;
+}
+
+function drawTabs() {
+  const view = shownView();
   fill(
     nav,
     tabs().map(([label, views]) =>
       make(
         "a",
-        { href: address(views[0]), ariaCurrent: views.includes(view) ? "page" : null },
+        { href: addressInSpan(views[0]), ariaCurrent: views.includes(view) ? "page" : null },
         label,
       ),
     ),
   );
   const current = /** @type {HTMLElement | null} */ (nav.querySelector("[aria-current]"));
   if (current) nav.scrollLeft = current.offsetLeft - (nav.clientWidth - current.offsetWidth) / 2;
-  document.title = view ? `${main.querySelector("h1")?.textContent} · ${data.title}` : data.title;
 }
 
 function drawNotices() {
-  const notices = isLive ? serverNotices().filter(Boolean) : [];
+  const notices = isLive ? serverNotices(hasFigures()).filter(Boolean) : [];
   // Drawn again, they would be read out again.
   const drawn = make("div", "", notices);
   if (drawn.textContent !== liveNotices.textContent) fill(liveNotices, [...drawn.children]);
+}
+
+/** Whether drawing again would lose what the reader is doing. What the address holds is safe. */
+function isBusy() {
+  const box = /** @type {HTMLInputElement | null} */ (
+    main.querySelector("input:is([type=text], [type=search]):focus, textarea:focus")
+  );
+  return Boolean(box?.value || main.querySelector("details[open] input:checked, canvas:active"));
 }
 
 function arrive() {
@@ -144,7 +165,6 @@ function arrive() {
   const before = changeEntry();
   searchBox.value = currentView().query.get("q") ?? "";
   forgetDecision();
-  drawNotices();
   show();
   restore(before);
 }
@@ -173,6 +193,7 @@ addEventListener("keydown", (event) => {
 ignoreRepeatedClicks();
 addEventListener("hashchange", arrive);
 addEventListener("labels", drawNotices);
+addEventListener("address", drawTabs);
 
 const invitation = papers.ids.length ? "Search" : `Search ${nouns.person.many}`;
 Object.assign(searchBox, { disabled: false, placeholder: invitation, ariaLabel: invitation });
@@ -183,12 +204,8 @@ if (isLive) {
   brand.textContent = data.title;
   footer.textContent =
     "Made with softdhn. This page speaks only to “softdhn label” on this computer.";
-  const isBusy = () =>
-    main.querySelector(
-      "input:not([type=checkbox]):focus, textarea:focus, details[open] :checked, canvas:active",
-    );
   followServer(
-    () => !Object.hasOwn(LABEL_VIEWS, shownView()) && (lastDecision !== null || !isBusy()),
+    () => hasFigures() && (lastDecision !== null || !isBusy()),
     () => redrawInPlace(show),
   );
 }

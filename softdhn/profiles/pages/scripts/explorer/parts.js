@@ -5,6 +5,7 @@ import { address, heading, make, onwardLink } from "../shared/dom.js";
 import { saveButtons } from "../shared/saving.js";
 import { formatNumber } from "../shared/words.js";
 import { data, isOther, papers, people, topicOrder, topics } from "./data.js";
+import { addressInSpan } from "./span.js";
 
 const COLOURS = 12;
 
@@ -102,7 +103,7 @@ export const rankedRow = (rank, name, context, amount, drawn) =>
  * @param {string} id
  * @param {string} label
  */
-const linkTo = (view, id, label) => make("a", { href: address(view, [["id", id]]) }, label);
+const linkTo = (view, id, label) => make("a", { href: addressInSpan(view, [["id", id]]) }, label);
 
 /**
  * A rating has no page but its ranking.
@@ -159,7 +160,7 @@ export const notFound = (noun, id) => [
  * @param {import("../shared/saving.js").Figure} shown
  */
 export const chartDownloads = (shown) =>
-  saveButtons({ ...shown, notes: [...shown.notes, `From ${data.title}. ${data.trust.headline}`] });
+  saveButtons({ ...shown, notes: [...shown.notes, `From ${data.title}. ${data.trust.caption}`] });
 
 const BARS_SAVED = 25; // the CSV has them all
 

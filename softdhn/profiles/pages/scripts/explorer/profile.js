@@ -1,7 +1,7 @@
 // The cards that a person, a place and the roster have in common: their topics, and their change.
 
 import { columnChart, fittedChart } from "../shared/charts.js";
-import { card, longList, make, quietText } from "../shared/dom.js";
+import { card, longList, make, notice, quietText } from "../shared/dom.js";
 import { capitalise, percent, percentRange } from "../shared/words.js";
 import { data, isOther, nouns, papers, sum, topicCounts, topics, topicsBy, WHOLE } from "./data.js";
 import {
@@ -17,6 +17,7 @@ import {
   topicTag,
 } from "./parts.js";
 import { activityInWords } from "./rows.js";
+import { isInSpan, isLimited } from "./span.js";
 
 const LAYERS = 6; // topics with a colour of their own in the chart of years
 
@@ -29,12 +30,30 @@ const LAYERS = 6; // topics with a colour of their own in the chart of years
  * @property {number[] | null} [highs]
  * @property {number[]} [field] to compare with
  * @property {string[]} [remarks]
+ * @property {boolean} [isGuess] the shares may be far out, which is said before them
  */
 
-/** Each topic's share of everything. */
-export function fieldShares() {
-  const total = sum(topics.map((topic) => topic.expected));
-  return topics.map((topic) => topic.expected / total);
+/**
+ * How much of the whole field is known to be in each topic, and how much is expected to be.
+ * @param {import("./span.js").Span} span
+ */
+export function fieldCounts(span) {
+  if (isLimited(span))
+    return topicCounts([...papers.ids.keys()].filter((each) => isInSpan(span, papers.years[each])));
+  return {
+    known: topics.map((topic) => topic.known),
+    expected: topics.map((topic) => topic.expected),
+  };
+}
+
+/**
+ * Each topic's share of everything.
+ * @param {import("./span.js").Span} [span]
+ */
+export function fieldShares(span = {}) {
+  const { expected } = fieldCounts(span);
+  const total = sum(expected) || 1;
+  return expected.map((amount) => amount / total);
 }
 
 /**
@@ -46,18 +65,15 @@ export const knownShares = (some, count) =>
   topicCounts(some).known.map((amount) => amount / (count || 1));
 
 /** @param {Profile} profile @param {string} explanation */
-export function profileCard({ name, shares, known, lows, highs, field, remarks }, explanation) {
+export function profileCard(profile, explanation) {
+  const { name, shares, known, lows, highs, field, remarks, isGuess } = profile;
   const shown = topicsBy((topic) => shares[topic]).filter((topic) => field || shares[topic] > 0);
   const isInferred = shown.some((topic) => shares[topic] - known[topic] > 0.005);
   const hasRanges = Boolean(lows && highs && isInferred);
   const longest = field ? Math.max(...shares, ...field, ...(highs ?? [])) : 1;
   /** @param {number} topic */
-  function rangeOf(topic) {
-    if (!(lows && highs && hasRanges)) return "";
-    return highs[topic] - lows[topic] > 0.99
-      ? `too few ${nouns.paper.many} to tell`
-      : percentRange(lows[topic], highs[topic]);
-  }
+  const rangeOf = (topic) =>
+    lows && highs && hasRanges ? percentRange(lows[topic], highs[topic]) : "";
   /** @param {number} topic */
   function row(topic) {
     const drawn = bar(colourClass(topic), known[topic] / longest, shares[topic] / longest);
@@ -99,6 +115,7 @@ export function profileCard({ name, shares, known, lows, highs, field, remarks }
   });
   return card(
     capitalise(nouns.topic.many),
+    isGuess && notice(explanation),
     legend(
       isInferred && ["known", "known"],
       isInferred && ["inferred", "inferred"],
@@ -106,7 +123,7 @@ export function profileCard({ name, shares, known, lows, highs, field, remarks }
       Boolean(field) && ["field", "the whole field"],
     ),
     longList(shown, row, field ? 13 : 6),
-    quietText(explanation),
+    !isGuess && quietText(explanation),
     barDownloads(
       { title: `${capitalise(nouns.topic.many)} of ${name}`, notes: [explanation], table },
       shown,

@@ -78,6 +78,7 @@ export function changeEntry() {
 export function pushAddress(href) {
   history.pushState(null, "", href);
   changeEntry();
+  dispatchEvent(new Event("address"));
 }
 
 /** @param {string} href */

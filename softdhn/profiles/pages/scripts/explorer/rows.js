@@ -3,9 +3,11 @@
 import { card, longList, make, withSeparators } from "../shared/dom.js";
 import { capitalise, counted, formatNumber, percent } from "../shared/words.js";
 import {
+  activityNoun,
   allTopics,
   data,
   homeOf,
+  isGuess,
   meanRating,
   nouns,
   papers,
@@ -20,12 +22,8 @@ import { colourClass, paperLink, personLink, placeLink, topicTag } from "./parts
 
 const SECOND_GUESS = 0.25; // from which it is shown beside the first
 
-/**
- * What a person has: papers, or for an item its ratings.
- * @param {number} count
- */
-export const activityInWords = (count) =>
-  counted(count, data.known === "ratings" ? nouns.topic : nouns.paper);
+/** @param {number} count */
+export const activityInWords = (count) => counted(count, activityNoun());
 
 /**
  * A histogram at the size of a word.
@@ -61,10 +59,11 @@ function topicsInWords(shares) {
 }
 
 /** @param {number} person */
-export const profileInWords = (person) =>
-  data.positions
-    ? `expected ${nouns.topic.one} ${formatNumber(meanRating(person), 2)}`
-    : topicsInWords(sharesIn(people.shares, person));
+export function profileInWords(person) {
+  if (data.positions) return `expected ${nouns.topic.one} ${formatNumber(meanRating(person), 2)}`;
+  const words = topicsInWords(sharesIn(people.shares, person));
+  return words && isGuess(person) ? `perhaps ${words}` : words;
+}
 
 /**
  * @param {Node} link

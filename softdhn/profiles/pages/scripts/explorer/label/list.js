@@ -7,6 +7,7 @@ import {
   fill,
   longList,
   make,
+  onwardLink,
   quietText,
   textBox,
   withSeparators,
@@ -19,6 +20,7 @@ import { allLabels, answer, labelOf, undoAnswer } from "./answers.js";
 import { heldAnswer } from "./outbox.js";
 import { labelling } from "./state.js";
 import { answerStatus, labelHeading, progressCard } from "./status.js";
+import { topicsIn } from "./topics.js";
 
 /**
  * The address at which one paper is labelled.
@@ -36,11 +38,12 @@ export function labelsView(query) {
     `Find any ${nouns.paper.one} by its title, or labels by their ${nouns.topic.one}`,
     { type: "search", value: query.get("find") ?? "" },
   );
+  const only = query.get("topic");
   const lists = make("div", "stack");
   const aside = make("div", "stack");
   function draw() {
     const sought = box.value.trim();
-    const labels = allLabels();
+    const labels = allLabels().filter(({ topic }) => !only || topicsIn(topic).includes(only));
     const labelIndex = indexOf(
       labels.map(({ title }) => title),
       labels.map(({ id }) => id),
@@ -51,20 +54,22 @@ export function labelsView(query) {
     const others = sought
       ? search(papersIndex(), sought).found.filter((paper) => !listed.has(papers.ids[paper]))
       : [];
-    const doubted = sought
-      ? []
-      : labelling.questions.filter(
-          ({ id, given, isDoubted }) =>
-            isDoubted && (labelOf(id) || given) === given && !heldAnswer("label", id),
-        );
+    const doubted =
+      sought || only
+        ? []
+        : labelling.questions.filter(
+            ({ id, given, isDoubted }) =>
+              isDoubted && (labelOf(id) || given) === given && !heldAnswer("label", id),
+          );
     fill(
       lists,
       doubted.length > 0 && card("Worth a second look", longList(doubted, doubtedRow, 3)),
       card(
-        counted(shown.length, { one: "label", many: "labels" }),
+        counted(shown.length, { one: "label", many: "labels" }) + (only ? ` of ${only}` : ""),
         shown.length
           ? longList(shown, (label) => labelRow(label), 30)
           : quietText(sought ? "None has those words." : "There are none yet."),
+        only && onwardLink(address("labels"), `Those of all ${nouns.topic.many}`),
       ),
       sought &&
         card(
@@ -81,7 +86,16 @@ export function labelsView(query) {
     fill(aside, progressCard(), waitingCard());
   }
   box.oninput = () => {
-    replaceAddress(address("labels", box.value ? [["find", box.value]] : []));
+    const pairs = [
+      ["topic", only ?? ""],
+      ["find", box.value],
+    ];
+    replaceAddress(
+      address(
+        "labels",
+        pairs.filter(([, value]) => value),
+      ),
+    );
     draw();
   };
   onLabels(draw);

@@ -57,7 +57,7 @@ export function namesView() {
 function topicRow(name, number, count, close) {
   const labels = make(
     "a",
-    { href: address("labels", [["find", name]]) },
+    { href: address("labels", [["topic", name]]) },
     counted(count, { one: "label", many: "labels" }),
   );
   const edit = Object.assign(button("Edit", open, "plain"), { ariaLabel: `Edit ${name}` });

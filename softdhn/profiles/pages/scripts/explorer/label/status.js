@@ -195,8 +195,12 @@ function filesButton() {
   return make("p", "files", button("Update the tables and explorer.html", write, "plain"), said);
 }
 
-/** For the top of every view of the live page. */
-export function serverNotices() {
+/**
+ * For the top of every view of the live page.
+ * @param {boolean} hasFigures the view shows the model's figures, which may lag behind the log
+ */
+export function serverNotices(hasFigures) {
+  const lag = serverError ? "" : lagInWords(hasFigures);
   const trouble = serverError || (isServerSlow && "The server is slow to answer.");
   const count = unsentAnswers().length;
   const where = hasStorage ? "in this browser" : "in this tab only";
@@ -209,7 +213,8 @@ export function serverNotices() {
     announceLabels();
   }
   return [
-    lastDecision && !serverError && decisionNotice(lastDecision),
+    lastDecision && !serverError && decisionNotice(lastDecision, lag),
+    !lastDecision && hasFigures && lag && notice(lag),
     trouble &&
       notice(trouble, waiting, count > 0 && button("Save them as a file", saveAnswers, "plain")),
     ...portsWithMore.map((port) =>
@@ -228,19 +233,23 @@ export function serverNotices() {
   ];
 }
 
-/** @param {Decision} decision */
-function decisionNotice({ number, what, canUndo }) {
+/**
+ * Blank once the profiles have followed every decision.
+ * @param {boolean} hasFigures
+ */
+function lagInWords(hasFigures) {
+  const { live } = labelling;
+  if (live?.fault) return `The profiles could not follow: ${live.fault} `;
+  const isBehind = live?.isLearning || (hasFigures && live?.learned !== data.revision);
+  return isBehind ? "The profiles will follow in a moment. " : "";
+}
+
+/** @param {Decision} decision @param {string} lag */
+function decisionNotice({ number, what, canUndo }, lag) {
   const failure = make("span");
   const undo =
     canUndo &&
     !what.startsWith("undid") &&
     button("Undo", () => decide("undo", { number }, failure), "plain");
-  return make(
-    "p",
-    "notice stored",
-    `Stored: ${what}. `,
-    labelling.live?.isLearning && "The profiles will follow in a moment. ",
-    undo,
-    failure,
-  );
+  return make("p", "notice stored", `Stored: ${what}. `, lag, undo, failure);
 }

@@ -1,25 +1,26 @@
 // Drawing the map's points and names, on a canvas or for a file.
 
-import { LETTER_WIDTH, svgChart, svgElement } from "../../shared/charts.js";
-import { allTopics, isOther, topicOrder, topics, WHOLE } from "../data.js";
-import { topicColour } from "../parts.js";
+import { colourOf, LETTER_WIDTH, svgChart, svgElement } from "../../shared/charts.js";
+import { sum, WHOLE } from "../data.js";
 import { clamp, scalesOf } from "./camera.js";
 
 /**
- * @typedef {object} Points the most notable first
- * @property {number[]} xy
- * @property {string[]} names
- * @property {number[]} topicOf -1 for none
- * @property {(point: number) => number} weight how many papers it stands for
- *
+ * @typedef {import("./points.js").Points} Points
  * @typedef {{point: number[], x: number[], y: number[]}} Visible
- * @typedef {{text: string, x: number, y: number, isTopic: boolean}} Caption
+ *
+ * @typedef {object} Caption
+ * @property {string} text
+ * @property {number} x of its middle
+ * @property {number} y of its baseline
+ * @property {number} [named] the index of its point among those in sight; a topic has none
  */
 
 const MOST_DISCS = 2500; // with more in sight, points are set as pixels, which is far quicker
 const MOST_NAMES = 40;
 const MOST_TOPIC_NAMES = 20;
-const GRID = 10; // cells along each side, in which a topic's name is placed
+const CELL = 24; // pixels; a topic's name is placed on a grid of these
+const FEWEST_UNDER_NAME = 3; // of a topic's points
+const LINE = 18; // pixels that a caption takes
 const LONGEST_CAPTION = 36;
 
 /**
@@ -28,16 +29,16 @@ const LONGEST_CAPTION = 36;
  * @param {import("./camera.js").Camera} camera
  * @param {number} width
  * @param {number} height
- * @param {number} only a topic, or -1
+ * @param {number} only a group, or -1
  */
-export function visiblePoints({ xy, topicOf }, camera, width, height, only) {
+export function visiblePoints({ xy, groupOf }, camera, width, height, only) {
   const [across, down] = scalesOf(camera, width, height);
   /** @type {Visible} */
   const seen = { point: [], x: [], y: [] };
-  for (let point = 0; point < topicOf.length; point++) {
+  for (let point = 0; point < groupOf.length; point++) {
     const x = (xy[2 * point] / WHOLE - camera.x) * across + width / 2;
     const y = (xy[2 * point + 1] / WHOLE - camera.y) * down + height / 2;
-    if (x < 0 || y < 0 || x >= width || y >= height || (only >= 0 && topicOf[point] !== only))
+    if (x < 0 || y < 0 || x >= width || y >= height || (only >= 0 && groupOf[point] !== only))
       continue;
     seen.point.push(point);
     seen.x.push(x);
@@ -56,6 +57,24 @@ const radiusOf = ({ weight }, seen, index, area) =>
   clamp(Math.sqrt(area / seen.point.length) / 8, 1.1, 4) *
   Math.min(weight(seen.point[index]) ** 0.3, 2.6);
 
+/** @param {string} name */
+const shortened = (name) =>
+  name.length > LONGEST_CAPTION ? `${name.slice(0, LONGEST_CAPTION - 1)}…` : name;
+
+/** @param {string} text */
+const halfWidth = (text) => 0.56 * LETTER_WIDTH * text.length + 3;
+
+/**
+ * The index of the point whose printed name is at this pixel, if any is.
+ * @param {Caption[]} captions
+ * @param {number} left
+ * @param {number} top
+ */
+export const namedAt = (captions, left, top) =>
+  captions.find(
+    ({ text, x, y }) => Math.abs(left - x) <= halfWidth(text) && top > y + 4 - LINE && top <= y + 4,
+  )?.named;
+
 /**
  * The names of the most notable points, or else of the topics, as far as they have room.
  * @param {Points} points
@@ -64,60 +83,76 @@ const radiusOf = ({ weight }, seen, index, area) =>
  * @param {number} height
  * @param {boolean} withNames
  */
-export function captionsOf({ names, topicOf }, seen, width, height, withNames) {
+export function captionsOf(points, seen, width, height, withNames) {
   /** @type {Caption[]} */
   const placed = [];
-  /**
-   * @param {string} name
-   * @param {number} x
-   * @param {number} y
-   * @param {boolean} isTopic
-   */
-  function add(name, x, y, isTopic) {
-    const text = name.length > LONGEST_CAPTION ? `${name.slice(0, LONGEST_CAPTION - 1)}…` : name;
-    const half = (/** @type {string} */ each) => 0.56 * LETTER_WIDTH * each.length + 3;
-    const middle = isTopic ? clamp(x, half(text), width - half(text)) : x;
-    const isFree = placed.every(
-      (other) =>
-        Math.abs(other.y - y) > 18 || Math.abs(other.x - middle) > half(text) + half(other.text),
-    );
-    if (isFree && y > 12 && middle >= half(text) && middle <= width - half(text))
-      placed.push({ text, x: middle, y, isTopic });
+  /** @param {Caption} caption */
+  function hasRoom({ text, x, y }) {
+    const half = halfWidth(text);
+    const isClearOf = (/** @type {Caption} */ other) =>
+      Math.abs(other.y - y) > LINE || Math.abs(other.x - x) > half + halfWidth(other.text);
+    return y > 12 && x >= half && x <= width - half && placed.every(isClearOf);
   }
   if (withNames) {
     const tried = Math.min(seen.point.length, 10 * MOST_NAMES);
-    for (let index = 0; index < tried && placed.length < MOST_NAMES; index++)
-      add(names[seen.point[index]], seen.x[index], seen.y[index] - 9, false);
+    for (let named = 0; named < tried && placed.length < MOST_NAMES; named++) {
+      const text = shortened(points.names[seen.point[named]]);
+      const caption = { text, x: seen.x[named], y: seen.y[named] - 9, named };
+      if (hasRoom(caption)) placed.push(caption);
+    }
   } else {
-    for (const { topic, x, y } of topicCentres(topicOf, seen, width, height))
-      add(topics[topic].name, x, y, true);
+    for (const spots of spotsOfGroups(points, seen, width, height)) {
+      const best = spots.find(hasRoom);
+      if (best) placed.push(best);
+    }
   }
   return placed;
 }
 
 /**
- * For each of the largest topics, the middle of the cell of a grid that has most of its points.
- * @param {number[]} topicOf
+ * For each of the largest groups, where its name may stand, the best first: where most of the
+ * points under and beside the name are its own.
+ * @param {Points} points
  * @param {Visible} seen
  * @param {number} width
  * @param {number} height
+ * @returns {Caption[][]}
  */
-function topicCentres(topicOf, seen, width, height) {
-  const counts = topics.map(() => new Uint32Array(GRID * GRID));
+function spotsOfGroups({ groups, groupOf }, seen, width, height) {
+  const columns = Math.ceil(width / CELL);
+  const grid = () => new Array(columns * Math.ceil(height / CELL)).fill(0);
+  const named = groups.slice(0, MOST_TOPIC_NAMES);
+  const counts = named.map(grid);
+  const totals = grid();
   seen.point.forEach((point, index) => {
-    const row = Math.floor((GRID * seen.y[index]) / height);
-    const column = Math.floor((GRID * seen.x[index]) / width);
-    if (topicOf[point] >= 0) counts[topicOf[point]][GRID * row + column]++;
+    const cell = columns * Math.floor(seen.y[index] / CELL) + Math.floor(seen.x[index] / CELL);
+    totals[cell]++;
+    if (groupOf[point] >= 0 && groupOf[point] < named.length) counts[groupOf[point]][cell]++;
   });
-  const own = topicOrder().filter((topic) => !isOther(topic));
-  return own.slice(0, MOST_TOPIC_NAMES).flatMap((topic) => {
-    const most = Math.max(...counts[topic]);
-    const cell = counts[topic].indexOf(most);
-    const x = (((cell % GRID) + 0.5) * width) / GRID;
-    const y = ((Math.floor(cell / GRID) + 0.5) * height) / GRID;
-    return most >= 3 ? [{ topic, x, y }] : [];
+  return named.map(({ name, hasRegion }, group) => {
+    const text = shortened(name);
+    const reach = Math.round(halfWidth(text) / CELL);
+    const spots = [];
+    for (let cell = 0; hasRegion && cell < totals.length; cell++) {
+      if (2 * counts[group][cell] <= totals[cell]) continue;
+      const column = cell % columns;
+      const first = cell - Math.min(reach, column);
+      const last = cell + Math.min(reach, columns - 1 - column);
+      const own = sum(counts[group].slice(first, last + 1));
+      const lead = 2 * own - sum(totals.slice(first, last + 1));
+      const x = clamp((column + 0.5) * CELL, halfWidth(text), width - halfWidth(text));
+      const y = (Math.floor(cell / columns) + 0.7) * CELL;
+      if (own >= FEWEST_UNDER_NAME && lead > 0) spots.push({ text, x, y, lead });
+    }
+    return spots.sort((a, b) => b.lead - a.lead);
   });
 }
+
+/**
+ * The colour of no group, and then of each.
+ * @param {Points} points
+ */
+const coloursOf = ({ groups }) => ["tint-other", ...groups.map(({ tint }) => tint)].map(colourOf);
 
 /**
  * A colour such as "#3a78b8" as the four bytes of a pixel.
@@ -135,7 +170,7 @@ function asPixel(colour) {
  */
 export function painter(canvas, points) {
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  const colours = [-1, ...allTopics].map(topicColour);
+  const colours = coloursOf(points);
   const pixelColours = colours.map(asPixel);
   /** @type {ImageData | undefined} */
   let image;
@@ -150,7 +185,7 @@ export function painter(canvas, points) {
     for (let index = seen.point.length - 1; index >= 0; index--) {
       const left = clamp(Math.round(seen.x[index] * ratio - size / 2), 0, width - size);
       const top = clamp(Math.round(seen.y[index] * ratio - size / 2), 0, height - size);
-      const colour = pixelColours[points.topicOf[seen.point[index]] + 1];
+      const colour = pixelColours[points.groupOf[seen.point[index]] + 1];
       for (let row = 0; row < size; row++) {
         const corner = Number(size > 3 && (row === 0 || row === size - 1));
         for (let column = corner; column < size - corner; column++)
@@ -174,7 +209,7 @@ export function painter(canvas, points) {
       context.clearRect(0, 0, width, height);
       context.globalAlpha = 0.8;
       for (let index = seen.point.length - 1; index >= 0; index--) {
-        context.fillStyle = colours[points.topicOf[seen.point[index]] + 1];
+        context.fillStyle = colours[points.groupOf[seen.point[index]] + 1];
         context.beginPath();
         context.arc(
           seen.x[index],
@@ -195,8 +230,8 @@ export function painter(canvas, points) {
       lineJoin: "round",
       textAlign: "center",
     });
-    for (const { text, x, y, isTopic } of captions) {
-      context.font = `${isTopic ? "600 13px" : "12px"} ${fontFamily}`;
+    for (const { text, x, y, named } of captions) {
+      context.font = `${named === undefined ? "600 13px" : "12px"} ${fontFamily}`;
       context.strokeText(text, x, y);
       context.fillText(text, x, y);
     }
@@ -212,10 +247,11 @@ export function painter(canvas, points) {
  * @param {number} height
  */
 export function mapDrawing(points, seen, captions, width, height) {
+  const colours = coloursOf(points);
   const groups = Map.groupBy(
     [...seen.point.keys()].reverse(),
     (index) =>
-      `${topicColour(points.topicOf[seen.point[index]])} ${Math.round(2 * radiusOf(points, seen, index, width * height))}`,
+      `${colours[points.groupOf[seen.point[index]] + 1]} ${Math.round(2 * radiusOf(points, seen, index, width * height))}`,
   );
   const paths = [...groups].map(([key, places]) => {
     const [stroke, size] = key.split(" ");
@@ -236,10 +272,10 @@ export function mapDrawing(points, seen, captions, width, height) {
     "stroke-linejoin": "round",
     "paint-order": "stroke",
   };
-  const texts = captions.map(({ text, x, y, isTopic }) =>
+  const texts = captions.map(({ text, x, y, named }) =>
     svgElement(
       "text",
-      { x, y, "text-anchor": "middle", "font-weight": isTopic ? 600 : 400, ...halo },
+      { x, y, "text-anchor": "middle", "font-weight": named === undefined ? 600 : 400, ...halo },
       text,
     ),
   );

@@ -1,5 +1,6 @@
 // The map of the people or the papers, coloured by topic.
 
+import { colourOf } from "../../shared/charts.js";
 import {
   address,
   button,
@@ -11,12 +12,13 @@ import {
   withSeparators,
 } from "../../shared/dom.js";
 import { capitalise } from "../../shared/words.js";
-import { data, nouns, papers, people, topicNamed, topicOrder, topics, WHOLE } from "../data.js";
-import { chartDownloads, colourClass, paperLink, personLink, topicColour } from "../parts.js";
+import { data, nouns, papers, people, WHOLE } from "../data.js";
+import { chartDownloads, paperLink, personLink } from "../parts.js";
 import { replaceAddress } from "../router.js";
 import { activityInWords, profileInWords } from "../rows.js";
 import { addMapControls } from "./camera.js";
-import { captionsOf, mapDrawing, painter, visiblePoints } from "./painting.js";
+import { captionsOf, mapDrawing, namedAt, painter, visiblePoints } from "./painting.js";
+import { pointsOf } from "./points.js";
 
 const NAMES_FROM_ZOOM = 2.5;
 const REACH = 14; // pixels from the pointer to a point
@@ -30,28 +32,18 @@ export function mapView(query) {
   if (!data.map || !kind) return [heading("Map", "There is nothing to place them by.")];
   const isPeople = kind === "people";
   const noun = isPeople ? nouns.person : nouns.paper;
-  /** @type {import("./painting.js").Points} */
-  const points = isPeople
-    ? {
-        xy: data.map.people,
-        names: people.names,
-        topicOf: people.mainTopics,
-        weight: (person) => people.counts[person] || 1,
-      }
-    : {
-        xy: data.map.papers,
-        names: papers.titles,
-        topicOf: papers.topics.map((guesses) => guesses[0]?.[0] ?? -1),
-        weight: () => 1,
-      };
+  const points = pointsOf(data.map, kind);
+  const { groups, groupOf } = points;
   const [x, y, zoom] = (query.get("at") ?? "").split(",").map(Number);
   const camera =
     zoom >= 1 && Number.isFinite(x + y + zoom) ? { x, y, zoom } : { x: 0.5, y: 0.5, zoom: 1 };
-  let only = topicNamed(query.get("topic") ?? "");
+  let only = groups.findIndex(({ name }) => name === query.get("topic"));
   let frame = 0;
   let timer = 0;
   /** @type {import("./painting.js").Visible} */
   let seen = { point: [], x: [], y: [] };
+  /** @type {import("./painting.js").Caption[]} */
+  let printed = [];
 
   const title = `Map of the ${noun.many}`;
   const canvas = make("canvas", {
@@ -66,7 +58,10 @@ export function mapView(query) {
   function scene(width, height) {
     const visible = visiblePoints(points, camera, width, height, only);
     const withNames =
-      camera.zoom >= NAMES_FROM_ZOOM || only >= 0 || !topics.length || visible.point.length < 60;
+      camera.zoom >= NAMES_FROM_ZOOM ||
+      only >= 0 ||
+      !groups[0]?.hasRegion ||
+      visible.point.length < 60;
     return { visible, captions: captionsOf(points, visible, width, height, withNames) };
   }
   function draw() {
@@ -74,6 +69,7 @@ export function mapView(query) {
     if (!canvas.clientWidth) return;
     const { visible, captions } = scene(canvas.clientWidth, canvas.clientHeight);
     seen = visible;
+    printed = captions;
     paint(visible, captions);
   }
   function remember() {
@@ -82,7 +78,7 @@ export function mapView(query) {
       address("map", [
         ["of", kind],
         ["at", at],
-        ...(only < 0 ? [] : [["topic", topics[only].name]]),
+        ...(only < 0 ? [] : [["topic", groups[only].name]]),
       ]),
     );
   }
@@ -94,11 +90,11 @@ export function mapView(query) {
     timer = setTimeout(() => currentView().view === "map" && canvas.isConnected && remember(), 250);
   }
   /**
-   * Names the nearest point, and returns whether there is one.
+   * The index of the nearest point in reach, or -1.
    * @param {number} left
    * @param {number} top
    */
-  function pointed(left, top) {
+  function nearestTo(left, top) {
     let nearest = -1;
     let least = REACH ** 2;
     for (let index = 0; index < seen.point.length; index++) {
@@ -108,13 +104,22 @@ export function mapView(query) {
         least = distance;
       }
     }
+    return nearest;
+  }
+  /**
+   * Names the point that is meant, and returns whether there is one.
+   * @param {number} left
+   * @param {number} top
+   */
+  function pointed(left, top) {
+    const nearest = namedAt(printed, left, top) ?? nearestTo(left, top);
     tip.hidden = nearest < 0;
     canvas.classList.toggle("pointing", !tip.hidden);
     if (nearest < 0) return false;
     const point = seen.point[nearest];
     const facts = isPeople
       ? [activityInWords(people.counts[point]), profileInWords(point)]
-      : [String(papers.years[point] || ""), topics[points.topicOf[point]]?.name];
+      : [String(papers.years[point] || ""), groups[groupOf[point]]?.name];
     fill(
       tip,
       isPeople ? personLink(point) : paperLink(point),
@@ -136,50 +141,56 @@ export function mapView(query) {
     if (pointed(left, top) && event.pointerType === "mouse") tip.querySelector("a")?.click();
   }
   tip.onclick = remember;
-  const shownTopics = topicOrder().filter((topic, index) => index < 13 || topic === only);
-  const switches = shownTopics.map((topic) =>
+  const inKey = [...groups.keys()].filter((group) => group < 13 || group === only);
+  const switches = inKey.map((group) =>
     button(
-      topics[topic].name,
-      () => showOnly(only === topic ? -1 : topic),
-      `tag sure ${colourClass(topic)}`,
+      groups[group].name,
+      () => showOnly(only === group ? -1 : group),
+      `tag sure ${groups[group].tint}`,
     ),
   );
-  /** @param {number} topic */
-  function showOnly(topic) {
-    only = topic;
+  /** @param {number} group */
+  function showOnly(group) {
+    only = group;
     markSwitches();
+    fill(saver, downloads());
     moved();
   }
   const markSwitches = () =>
-    switches.forEach((each, index) => (each.ariaPressed = String(shownTopics[index] === only)));
+    switches.forEach((each, index) => (each.ariaPressed = String(inKey[index] === only)));
   fill(key, switches);
   markSwitches();
   const controls = addMapControls(canvas, camera, { moved, pointed, clicked });
   new ResizeObserver(draw).observe(canvas);
 
-  const onColour = topics.length ? `, and the colour is the main ${nouns.topic.one}` : "";
+  const onColour = groups.length ? `, and the colour is the ${points.meaning}` : "";
   const note = `${capitalise(noun.many)} that are alike lie near each other${onColour}.`;
-  const ids = isPeople ? people.ids : papers.ids;
-  const saver = chartDownloads({
-    title,
-    notes: [note],
-    colours: shownTopics.map((topic) => ({ name: topics[topic].name, colour: topicColour(topic) })),
-    draw(width) {
-      const height = Math.round((width * canvas.clientHeight) / canvas.clientWidth);
-      const { visible, captions } = scene(width, height);
-      return mapDrawing(points, visible, captions, width, height);
-    },
-    table: () => [
-      [isPeople ? "vertex" : "hyperedge", "name", "x", "y", `main ${nouns.topic.one}`],
-      ...ids.map((id, point) => [
-        id,
-        points.names[point],
-        points.xy[2 * point] / WHOLE,
-        points.xy[2 * point + 1] / WHOLE,
-        topics[points.topicOf[point]]?.name ?? "",
-      ]),
-    ],
-  });
+  const downloads = () =>
+    chartDownloads({
+      title: only < 0 ? title : `${title}: ${groups[only].name}`,
+      notes: [note],
+      colours: (only < 0 ? inKey : [only])
+        .map((group) => groups[group])
+        .map(({ name, tint }) => ({ name, colour: colourOf(tint) })),
+      draw(width) {
+        const height = Math.round((width * canvas.clientHeight) / canvas.clientWidth);
+        const { visible, captions } = scene(width, height);
+        return mapDrawing(points, visible, captions, width, height);
+      },
+      table: () => [
+        [isPeople ? "vertex" : "hyperedge", "name", "x", "y", points.meaning],
+        ...[...groupOf.keys()]
+          .filter((point) => only < 0 || groupOf[point] === only)
+          .map((point) => [
+            points.ids[point],
+            points.names[point],
+            points.xy[2 * point] / WHOLE,
+            points.xy[2 * point + 1] / WHOLE,
+            groups[groupOf[point]]?.name ?? "",
+          ]),
+      ],
+    });
+  const saver = make("div", "", downloads());
   const tabs = kinds.map((each) => [
     address("map", [["of", each]]),
     capitalise((each === "people" ? nouns.person : nouns.paper).many),

@@ -12,7 +12,7 @@ import {
   withSeparators,
 } from "../../shared/dom.js";
 import { capitalise, counted, formatNumber, percent, percentRange } from "../../shared/words.js";
-import { data, everyone, isOther, nouns, topicOrder, topics } from "../data.js";
+import { activityNoun, data, everyone, isOther, nouns, topicOrder, topics } from "../data.js";
 import { openQuestions } from "../label/queue.js";
 import { canLabel } from "../label/state.js";
 import { leadersIn, mixOf } from "../lookup.js";
@@ -38,9 +38,8 @@ export function overviewView() {
     topics.length > 0 && !data.positions && counted(mixOf([]).length, nouns.topic),
     data.trend && [...new Set([data.trend.years[0], data.trend.years.at(-1)])].join(" to "),
   ];
-  const work = data.known === "ratings" ? nouns.topic : nouns.paper;
   const active = card(
-    `${capitalise(nouns.person.many)} with the most ${work.many}`,
+    `${capitalise(nouns.person.many)} with the most ${activityNoun().many}`,
     make(
       "ul",
       "rows",

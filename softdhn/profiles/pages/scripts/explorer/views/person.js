@@ -15,6 +15,7 @@ import { counted, formatNumber, percent } from "../../shared/words.js";
 import {
   allTopics,
   data,
+  isGuess,
   meanRating,
   nouns,
   papersOf,
@@ -27,7 +28,7 @@ import {
   topics,
   topicsBy,
 } from "../data.js";
-import { similarTo } from "../lookup.js";
+import { likelyShare, similarTo } from "../lookup.js";
 import {
   bar,
   barDownloads,
@@ -112,15 +113,13 @@ function topicsOfPerson(person) {
   const radius = people.radii[person];
   const shares = sharesIn(people.shares, person);
   const known = radius === 0 ? shares : knownShares(papersOf(person), count);
-  const open = data.known === "topics" && count ? 1 - people.known[person] / count : 1;
-  // No share is out by more than the radius, nor by more than the unknown papers allow.
-  const ranges = radius &&
-    !people.areVague[person] && {
-      lows: shares.map((share, topic) => Math.max(known[topic], share - radius)),
-      highs: shares.map((share, topic) => Math.min(known[topic] + open, share + radius, 1)),
-    };
+  const likely = shares.flatMap((share, topic) => likelyShare(person, share, known[topic]) ?? []);
+  const ranges = radius && {
+    lows: likely.map(({ low }) => low),
+    highs: likely.map(({ high }) => high),
+  };
   return profileCard(
-    { name: people.names[person], shares, known, ...ranges },
+    { name: people.names[person], shares, known, isGuess: isGuess(person), ...ranges },
     certaintyInWords(person),
   );
 }
@@ -137,7 +136,7 @@ function certaintyInWords(person) {
     data.known === "topics"
       ? `${formatNumber(known)} of ${activityInWords(people.counts[person])} ${known === 1 ? "has" : "have"} a known ${nouns.topic.one}.`
       : "These shares are inferred.";
-  if (radius === null) return basis;
+  if (radius === null) return `It is not known how far these shares may be out. ${basis}`;
   if (people.areVague[person])
     return `Too few ${nouns.paper.many} to tell: these shares are only a best guess. ${basis}`;
   const bound = radius < 0.005 ? "under 1%" : `at most ${percent(radius)}`;
@@ -166,7 +165,7 @@ function ratingsCard(person) {
       count > 0 && bar("tint-1 thin", own[topic] / longest, own[topic] / longest),
     );
   const mean = formatNumber(sum(own.map((share, topic) => share * positions[topic])), 2);
-  const doubt = radius ? `, give or take ${formatNumber(radius, 2)} stars` : "";
+  const doubt = radius ? `, give or take ${formatNumber(radius, 2)}` : "";
   const explanation = [
     count
       ? `Its own ${count > 1 ? `${activityInWords(count)} average` : `${nouns.topic.one} is`} ${mean}.`
@@ -175,7 +174,7 @@ function ratingsCard(person) {
       ? "These shares were given."
       : `The estimate also draws on other ${nouns.person.many}.`,
     radius &&
-      `For 9 in 10 such ${nouns.person.many}, the ${nouns.topic.many} are out by at most ${formatNumber(radius, 2)} stars on average.`,
+      `For 9 in 10 such ${nouns.person.many}, the ${nouns.topic.many} are out by at most ${formatNumber(radius, 2)} on average.`,
   ]
     .filter(Boolean)
     .join(" ");
@@ -218,6 +217,11 @@ function similarCard(person) {
   ];
   return card(
     `Similar ${nouns.person.many}`,
+    quietText(
+      data.positions
+        ? `Alike in the shares of their ${nouns.topic.many}, whatever they are about and whoever rated them.`
+        : `Alike in the shares of their ${nouns.topic.many}.`,
+    ),
     order.length
       ? make(
           "ul",

@@ -13,7 +13,17 @@ import {
   withSeparators,
 } from "../../shared/dom.js";
 import { counted, formatNumber, percent } from "../../shared/words.js";
-import { data, homeOf, nouns, people, sharesIn, topics, WHOLE } from "../data.js";
+import {
+  allTopics,
+  data,
+  homeOf,
+  isOther,
+  nouns,
+  people,
+  sharesIn,
+  topics,
+  WHOLE,
+} from "../data.js";
 import { personLink, topicLink } from "../parts.js";
 import { changeCard, knownShares, profileCard } from "../profile.js";
 import { activityInWords, personRow } from "../rows.js";
@@ -63,7 +73,8 @@ export function rosterView() {
 }
 
 /** @param {Roster} roster */
-function gapsCard({ gaps, shares, field, lows }) {
+function gapsCard(roster) {
+  const { gaps, shares, field } = roster;
   const table = () => [
     [
       nouns.topic.one,
@@ -121,22 +132,31 @@ function gapsCard({ gaps, shares, field, lows }) {
   ]);
   return card(
     "What it lacks, and who outside would fill that",
-    gaps.length
-      ? [
-          ...sections,
-          make(
-            "p",
-            "saving",
-            "Download",
-            button("CSV", () => downloadCsv("roster-gaps.csv", table()), "plain"),
-          ),
-        ]
-      : quietText(
-          lows
-            ? `It is not clearly thinner than the field in any ${nouns.topic.one}.`
-            : "That cannot be told until the accuracy is known.",
-        ),
+    sections,
+    quietText(thinnerInWords(roster)),
+    gaps.length > 0 &&
+      make(
+        "p",
+        "saving",
+        "Download",
+        button("CSV", () => downloadCsv("roster-gaps.csv", table()), "plain"),
+      ),
   );
+}
+
+/**
+ * Of the topics that it does not lack, those whose whole range lies below the field.
+ * @param {Roster} roster
+ */
+export function thinnerInWords({ gaps, field, highs, verdicts }) {
+  if (!highs) return "That cannot be told until the accuracy is known.";
+  const thinner = allTopics
+    .filter((topic) => highs[topic] < field[topic] && !verdicts[topic] && !isOther(topic))
+    .map((topic) => topics[topic].name);
+  const other = gaps.length ? "other " : "";
+  if (!thinner.length)
+    return `It is not clearly thinner than the field in any ${other}${nouns.topic.one}.`;
+  return `It is thinner than the field in ${thinner.join("; ")}, but not by enough to lack ${thinner.length > 1 ? "them" : "it"}: that takes under half the field’s odds.`;
 }
 
 /** @param {Roster["problems"]} problems */

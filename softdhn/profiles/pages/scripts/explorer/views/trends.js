@@ -25,6 +25,10 @@ const BAND_NOTE = "The band holds the true value nine times in ten.";
  */
 const hasBand = ({ shares }) => shares.highs?.some((high, step) => high !== shares.lows?.[step]);
 
+/** @param {Trend} trend */
+const thinYearsNote = ({ areDrawn }) =>
+  areDrawn.includes(false) && `Years with very few ${nouns.paper.many} are only in the CSV.`;
+
 /** @param {number} topic */
 export function verdictBadge(topic) {
   const verdict = data.trend?.topics[topic]?.verdict ?? "";
@@ -40,7 +44,7 @@ export function trendsView(query) {
         `They need ${nouns.topic.many}, and ${nouns.paper.many} from several years.`,
       ),
     ];
-  const { years, undated, isLastOpen } = data.trend;
+  const { years, undated, isLastOpen, areDrawn } = data.trend;
   const shown = query.get("by") === "papers" ? "papers" : "shares";
   const tabs = [
     [address("trends"), "Share"],
@@ -51,7 +55,8 @@ export function trendsView(query) {
       ? `Each ${nouns.topic.one}’s share of a year’s ${nouns.paper.many}.`
       : `Each ${nouns.topic.one}’s ${nouns.paper.many} a year. The verdicts are about its share.`,
     data.trend.topics.some(hasBand) && BAND_NOTE,
-    isLastOpen && `${years.at(-1)} is unfinished, and dashed.`,
+    isLastOpen && areDrawn.at(-1) && `${years.at(-1)} is unfinished, and dashed.`,
+    thinYearsNote(data.trend),
     undated > 0 && `Left out for want of a year: ${activityInWords(undated)}.`,
   ];
   const list = longList(
@@ -79,7 +84,7 @@ export function trendsView(query) {
  */
 export function trendCard(topic, shown, label, height) {
   if (!data.trend?.topics.length) return false;
-  const { years, isLastOpen } = data.trend;
+  const { years, isLastOpen, areDrawn } = data.trend;
   const own = data.trend.topics[topic];
   const { name } = topics[topic];
   const inParts = (/** @type {number[]} */ shares) => shares.map((share) => share / WHOLE);
@@ -92,12 +97,15 @@ export function trendCard(topic, shown, label, height) {
     },
   };
   const title = `${name}: ${shown === "shares" ? "share of the " : ""}${nouns.paper.many} by year`;
+  const drawn = (/** @type {number[]} */ ofYears) => ofYears.filter((_, step) => areDrawn[step]);
+  const { values, lows, highs } = bands[shown];
+  const line = { values: drawn(values), lows: lows && drawn(lows), highs: highs && drawn(highs) };
   const chart = {
     label: title,
-    steps: years,
-    lines: [{ name, colour: topicColour(topic), ...bands[shown] }],
+    steps: drawn(years),
+    lines: [{ name, colour: topicColour(topic), ...line }],
     format: shown === "shares" ? percent : formatNumber,
-    isLastOpen,
+    isLastOpen: isLastOpen && areDrawn.at(-1),
   };
   const draw = (/** @type {number} */ width, tall = 320) => lineChart(chart, width, tall);
   const table = () => [
@@ -113,10 +121,10 @@ export function trendCard(topic, shown, label, height) {
     ],
     ...years.map((year, step) => [
       year,
-      ...[bands.papers, bands.shares].flatMap(({ values, lows, highs }) => [
-        values[step],
-        lows?.[step] ?? "",
-        highs?.[step] ?? "",
+      ...[bands.papers, bands.shares].flatMap((band) => [
+        band.values[step],
+        band.lows?.[step] ?? "",
+        band.highs?.[step] ?? "",
       ]),
       isLastOpen && step === years.length - 1 ? "yes" : "",
     ]),
@@ -124,7 +132,8 @@ export function trendCard(topic, shown, label, height) {
   const notes = [
     own.sentence,
     hasBand(own) && BAND_NOTE,
-    isLastOpen && `${years.at(-1)} is unfinished.`,
+    chart.isLastOpen && `${years.at(-1)} is unfinished.`,
+    thinYearsNote(data.trend),
   ]
     .filter(Boolean)
     .join(" ");
