@@ -1,5 +1,6 @@
 """Topics, places, trends, the roster and the map, beside the project's own tables."""
 
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -21,7 +22,9 @@ from tests.profiles.pages.pages import (
     downloaded,
     go,
     make_project,
+    written,
 )
+from tests.profiles.reports.field import small
 
 TOPIC = "Coral reefs"
 
@@ -204,6 +207,13 @@ def test_the_map_zooms_and_leads_to_a_page(page):
     assert downloaded(page, "Download CSV")["vertex"].tolist() == own["vertex"].tolist()
     said = set(texts_of(download(page, "Download SVG").path()))
     assert said & set(points["main topic"]) == {TOPIC}
+
+
+def test_places_have_no_topics_where_only_people_do(visit):
+    page = visit(written(replace(small(), known="histograms", hyperedge_shares=None)))
+    for view in ("", "institutions?from=2019", "country?id=PE", "ranking?topic=moss&from=2019"):
+        assert_sound(go(page, view))
+    expect(page.locator(".ranked")).not_to_have_count(0)
 
 
 def test_each_fits_a_phone(page):

@@ -79,7 +79,7 @@ const profileRow = (link, facts, shares, remark) =>
     make(
       "div",
       "aside",
-      topics.length > 0 && miniHistogram(shares),
+      shares.length > 0 && miniHistogram(shares),
       remark && make("small", "", remark),
     ),
   );
@@ -100,10 +100,15 @@ export const personRow = (person, remark) =>
 /** @param {import("./parts.js").PlaceKind} kind @param {number} place */
 export function placeRow(kind, place) {
   const places = /** @type {Places} */ (data[kind]);
-  const shares = sharesIn(places.shares, place);
+  const hasTopics = places.shares.length > 0; // only if the papers do
+  const shares = hasTopics ? sharesIn(places.shares, place) : [];
   return profileRow(
     placeLink(kind, place),
-    [activityInWords(places.counts[place]), places.countries[place], topicsInWords(shares)],
+    [
+      activityInWords(places.counts[place]),
+      places.countries[place],
+      hasTopics && topicsInWords(shares),
+    ],
     shares,
   );
 }
