@@ -81,7 +81,7 @@ def _open(source: str, options: dict[str, str]) -> tuple["Model", Path]:
 
     from softdhn.profiles.opening import project_at
     from softdhn.tracking.fetching import fetch_model, run_of_checkpoint
-    from softdhn.tracking.loading import ModelFiles, model_in
+    from softdhn.tracking.model_files import ModelFiles, model_in
 
     if project := project_at(source):
         model = project.model.written(options)

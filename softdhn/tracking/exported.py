@@ -17,7 +17,7 @@ from softdhn.data.folder import save_dataset
 from softdhn.models.model import Model
 from softdhn.nn.networks.registry import is_class_path
 from softdhn.tracking.connection import brief_and_silent
-from softdhn.tracking.loading import ENCODER
+from softdhn.tracking.model_files import ENCODER
 from softdhn.tracking.serving import CHECKPOINT, DATASET, FORMAT, answer_schema, request_schema
 from softdhn.utils.errors import InputError
 from softdhn.utils.yaml_files import ROOT, read_yaml, require_format

@@ -14,7 +14,7 @@ from softdhn.data.dataset import Dataset
 from softdhn.data.named.catalogue import load_dataset
 from softdhn.models.model import Model
 from softdhn.models.outcome import beside_bins
-from softdhn.tracking.loading import ModelFiles, model_in
+from softdhn.tracking.model_files import ModelFiles, model_in
 from softdhn.tracking.request import as_frame, columns_read, paper_texts, with_request
 from softdhn.utils.errors import InputError, some_names
 from softdhn.utils.yaml_files import require_format

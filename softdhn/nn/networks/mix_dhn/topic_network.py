@@ -96,7 +96,7 @@ class TopicMixture(Network):
             return logits.log_softmax(1)
         return (batch.mean_over_hyperedges(logits.softmax(1)) + 1e-12).log()
 
-    def _logits(self, block: "_Block") -> Tensor:
+    def _logits(self, block: "_TopicBlock") -> Tensor:
         """Hyperedges × bins."""
         weights = self.usual * (SHARPNESS_SCALE * self.sharpness).exp()
         logits = block.by_bin @ (weights + PIECE_SCALE * self.corrections)
@@ -107,7 +107,7 @@ class TopicMixture(Network):
         return logits + exponent * block.log_prior + MLP_SCALE * particular
 
 
-class _Block(NamedTuple):
+class _TopicBlock(NamedTuple):
     """The `TopicInputs` of some hyperedges, laid out for the weights."""
 
     by_bin: Tensor  # hyperedges × bins × pieces
@@ -117,13 +117,15 @@ class _Block(NamedTuple):
     views: Tensor
 
 
-def _blocks(batch: Batch, bins: int) -> Iterator[_Block]:
+def _blocks(batch: Batch, bins: int) -> Iterator[_TopicBlock]:
     for rows in batch.hyperedge_features.blocks(math.ceil(SCORES_AT_ONCE / bins), batch.device):
         inputs = TopicInputs.from_rows(rows, bins)
         read = inputs.evidence.flatten(1), inputs.context, inputs.shape
         scaled = [scale * each for scale, each in zip(MLP_INPUT_SCALES, read, strict=True)]
         by_bin = inputs.evidence.mT.contiguous()
-        yield _Block(by_bin, torch.cat(scaled, 1), inputs.context, inputs.prior.log(), inputs.views)
+        yield _TopicBlock(
+            by_bin, torch.cat(scaled, 1), inputs.context, inputs.prior.log(), inputs.views
+        )
 
 
 def _has_only_stand_ins(batch: Batch) -> bool:
@@ -134,7 +136,7 @@ def _has_only_stand_ins(batch: Batch) -> bool:
     return has_one_each and np.array_equal(incidence.indices, in_order[:-1])
 
 
-def _all_blocks(batch: Batch, bins: int) -> list[_Block]:
+def _all_blocks(batch: Batch, bins: int) -> list[_TopicBlock]:
     return list(_blocks(batch, bins))
 
 
