@@ -5,6 +5,8 @@ conference  IJCAI 2020 to 2023 as the project, and 2024 as the submissions.
 bylines     The same, with the authors typed in many ways: who is missed, and how many are barred.
 memory      The same with initials for given names, and one submission of 3,000 authors.
 scale       5,000 generated papers and 2,000 reviewers, with generated embeddings.
+chair       The same with initials for given names, 40 bids by each reviewer, and addresses. Then
+            --fair, and a second round.
 """
 
 import argparse
@@ -212,12 +214,15 @@ def memory():
     print(f"3,000 authors: {peak_of_match():.2f} GiB")
 
 
-def scale():
+def large_conference():
+    """Makes the project, and gives the submissions and the reviewers' ids."""
     export, _ = generate(8000, 25_000)
     export[:20_000].to_csv("old.csv", index=False)
-    export[20_000:].to_csv("new.csv", index=False)
     people = softdhn.profile("old.csv", out="project", track="none").vertices
-    Path("roster.txt").write_text("\n".join(people["vertex"][:2000]))
+    return export[20_000:], people["vertex"][:2000]
+
+
+def timed_match(label, **options):
     vectors = np.random.default_rng(0).normal(size=(4096, 384)).astype(np.float32)
 
     def at_hand(_, texts, **options):
@@ -228,20 +233,51 @@ def scale():
         return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
     with patch.object(SentenceEncoder, "encode", at_hand):
-        for out in (None, "out"):
-            start = time.process_time()
-            result = softdhn.match("project", "new.csv", roster="roster.txt", out=out)
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-            print(
-                f"files: {bool(out)}; {time.process_time() - start:.0f} s; at most {peak:.2f} GiB"
-            )
-            summary, result = result.summary, None
-    print(summary)
+        start = time.process_time()
+        summary = softdhn.match("project", "new.csv", **options).summary
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"{label}: {time.process_time() - start:.0f} s; at most {peak:.2f} GiB")
+    return summary
+
+
+def scale():
+    papers, reviewers = large_conference()
+    papers.to_csv("new.csv", index=False)
+    Path("roster.txt").write_text("\n".join(reviewers))
+    timed_match("no files", roster="roster.txt")
+    print(timed_match("with files", roster="roster.txt", out="out"))
+
+
+def chair():
+    papers, reviewers = large_conference()
+    columns = {
+        "id": range(1, len(papers) + 1),
+        "title": papers["Title"],
+        "abstract": papers["Abstract"],
+    }
+    pd.DataFrame(columns).assign(authors=papers["Authors"]).to_csv("new.csv", index=False)
+    addresses = pd.Series([f"r{number}@place{number % 400}.example" for number in range(2000)])
+    pd.DataFrame({"id": reviewers.array, "email": addresses}).to_csv("roster.csv", index=False)
+    draws = np.random.default_rng(0)
+    count = 40 * len(reviewers)
+    bids = {
+        "paper": draws.integers(1, len(papers) + 1, count),
+        "reviewer": addresses.repeat(40),
+        "bid": draws.choice(["yes", "maybe", "no", "conflict"], count, p=[0.4, 0.4, 0.15, 0.05]),
+    }
+    pd.DataFrame(bids).to_csv("bids.csv", index=False)
+    files = {"roster": "roster.csv", "bids": "bids.csv"}
+    timed_match("no files", **files)
+    timed_match("with files", out="out", **files)
+    timed_match("a second round", out="out", **files)
+    print(timed_match("--fair, with no files", fair=True, **files))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["expertise", "conference", "bylines", "memory", "scale"])
+    parser.add_argument(
+        "what", choices=["expertise", "conference", "bylines", "memory", "scale", "chair"]
+    )
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         globals()[parser.parse_args().what]()

@@ -85,7 +85,7 @@ _HEADERS = {
 }
 _IS_LEFT_OUT = re.compile(f"(?i)(?<!not )(?:{_LEFT_OUT})|^(?:draft|unsubmitted|not submitted)$")
 _IS_ONLY_LEFT_OUT = re.compile(rf"(?i)\W*(?:{_LEFT_OUT})(?: (?:by|on) .{{0,40}}| papers)?\W*")
-_UNNAMED = re.compile(r"column \d+")  # as `_distinct_names` calls it
+_UNNAMED = re.compile(r"column \d+")  # as `distinct_names` calls it
 _NO = re.compile(r"(?i)no?|false|0(?:\.0)?|none|n/?a|\W*(?<![✓✔☑✅+*])")
 
 
@@ -204,7 +204,7 @@ def _has_bylines(sheet: Worksheet) -> bool:
 def table_from_frame(origin: str, frame: pd.DataFrame) -> Table:
     """A data frame as a table, with the columns that have no name, or the name of another."""
     if isinstance(frame, pd.DataFrame):
-        frame = frame.set_axis(_distinct_names(frame.columns), axis=1)
+        frame = frame.set_axis(distinct_names(frame.columns), axis=1)
     return Table.from_frame(origin, frame)
 
 
@@ -271,11 +271,11 @@ def _with_every_column(grid: Grid) -> Grid:
     cells = grid.cells.copy()
     header = cells.iloc[0].fillna("")
     is_header = (cells.fillna("") == header).all(axis=1)  # joined files repeat it
-    cells.loc[is_header] = _distinct_names(header)
+    cells.loc[is_header] = distinct_names(header)
     return grid._replace(cells=cells)
 
 
-def _distinct_names(header: Iterable[object]) -> list[str]:
+def distinct_names(header: Iterable[object]) -> list[str]:
     """A header in which a blank is "column 3", and a repeat is "Author (2)"."""
     names = []
     seen: Counter[str] = Counter()

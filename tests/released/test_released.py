@@ -173,3 +173,28 @@ def test_a_plan_and_a_sweep_are_read_and_a_study_keeps_its_key():
     settings = resolve(read_yaml(Path("config.yaml")))
     key = identity(settings, softdhn.load_dataset("words"), sweep.model_dump(exclude={"trials"}))
     assert key == Path("study-key.txt").read_text()
+
+
+@pytest.mark.filterwarnings("ignore::softdhn.utils.errors.SoftdhnWarning")
+@pytest.mark.parametrize(
+    ("folder", "load", "decisions"), [("tables", 2, None), ("rounds", 3, "chair/decisions.csv")]
+)
+def test_a_match_goes_on_from_an_earlier_round(folder, load, decisions):
+    """Release 0.1 wrote `tables`, with no rounds.json. The samples leave out the other files."""
+    softdhn.profile("chair/own.csv", out="chair/project", track="none")
+    before = pd.read_csv(f"chair/{folder}/assignments.csv", dtype=str)
+    result = softdhn.match(
+        "chair/project",
+        "chair/submissions.csv",
+        roster="chair/roster.txt",
+        decisions=decisions,
+        encoder="none",
+        out=f"chair/{folder}",
+    )
+    pair = ["hyperedge", "vertex"]
+    assert len(result.assignments) == len(before) == 14
+    assert len(result.assignments.merge(before, on=pair)) == 14 - bool(decisions)
+    causes = ["declined", "replaces a dropped reviewer"] if decisions else []
+    assert result.changes["cause"].tolist() == causes
+    assert set(result.reviewers["limit"]) == {load}
+    assert "Petra Venn" in result.conflicts.query("cause == 'listed earlier'")["name"].tolist()

@@ -1,5 +1,6 @@
 """How close a new paper is to a person's own papers, by words, embeddings and topics."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -23,6 +24,7 @@ TOPICS_WEIGHT = 0.5  # beside 1 for words and for embeddings, as topics are infe
 SAMPLED_PAPERS = 500  # enough pairs to measure the spread of their cosines
 # The floor keeps one part from taking over where a few papers happen to be equally alike.
 LEAST_SPREAD = 0.01
+LOW_QUANTILE = 0.25  # of people's affinity to their own papers
 BYTES_PER_PAIR = 8  # its score, and the masks of what is allowed and what was tried
 
 # Hashed, so that a word which the project lacks still counts against a paper's likeness.
@@ -98,6 +100,13 @@ class Expertise:
         self.papers = self._join(parts)
         self.basis = _basis(encoder, has_topics=topics is not None)
 
+    def among(self, dataset: Dataset) -> "Expertise":
+        """The same for a dataset that has further people, with no papers."""
+        wider = copy.copy(self)
+        wider.dataset = dataset
+        vars(wider).pop("_people", None)
+        return wider
+
     def vectors(self, texts: Sequence[str], topics: np.ndarray | None = None) -> Vectors:
         """The vectors of new papers. Nothing of them is cached."""
         return self._join(self._parts(_WORD_COUNTER.transform(texts), texts, topics, cache=False))
@@ -121,8 +130,8 @@ class Expertise:
             nearest.update(zip(rows, own[order[:, :count]], strict=True))
         return [nearest[row] for row in range(len(pairs))]
 
-    def own_affinities(self) -> np.ndarray:
-        """A yardstick: a sample of people's affinity to a paper of their own that is left out."""
+    def low_affinity(self) -> float:
+        """A yardstick: a low one among people's affinities to a paper of their own, left out."""
         hypergraph = self.dataset.hypergraph
         people, papers = hypergraph.incidence.nonzero()
         has_others = np.flatnonzero(hypergraph.vertex_degrees[people] > 1)
@@ -130,7 +139,8 @@ class Expertise:
         left_out = papers[sample]
         others = hypergraph.incidence[people[sample]].tocoo()
         others.data = (others.col != left_out[others.row]).astype(np.float32)
-        return self.papers[left_out].row_products(self._directions(others.tocsr()))
+        own = self.papers[left_out].row_products(self._directions(others.tocsr()))
+        return float(np.quantile(own, LOW_QUANTILE)) if len(own) else 0.0
 
     @cached_property
     def _people(self) -> Vectors:

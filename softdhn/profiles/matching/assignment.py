@@ -1,7 +1,7 @@
 """The scores of new papers against reviewers, and an assignment with all that explains it.
 
 A pair is a row of two numbers: a new paper's, and a position among the reviewers. Candidates are a
-table of `paper`, `vertex` and `score`.
+table of `paper`, `vertex` and `score`. A score is an affinity, and a merit is that with any bid.
 """
 
 import math
@@ -12,9 +12,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from softdhn.data.dataset import Dataset
 from softdhn.profiles.matching.affinity import Expertise, Vectors
+from softdhn.profiles.matching.bids import with_bids
+from softdhn.profiles.matching.committee import first_of_each
 from softdhn.profiles.matching.conflicts import CONFLICT_KINDS, Conflicts
+from softdhn.profiles.matching.fairness import services
 from softdhn.profiles.matching.solver import PAIRS_AT_ONCE, Demand, top_columns
 from softdhn.profiles.project.submissions import Submissions
 from softdhn.profiles.reports.roster import Roster
@@ -23,10 +25,11 @@ from softdhn.profiles.wording import titles
 DECIMALS = 5  # of a score, so that the assignment is the best for the scores as they are written
 BEST_FEW = 20  # people for each paper in affinity.csv, with no roster
 RUNNERS_UP = 5
+RUNNERS_UP_WITH_ROOM = 2
+PAPERLESS_RANK = 3  # a bidder with no paper counts as the last of the usual three reviewers
 OUTSIDERS_PER_PAPER = 3  # for a paper with no reviewer in its field
-# A paper has none if its best score is below either. They are conventions, which docs/results.md
-# checks.
-WEAK_QUANTILE = 0.25  # of people's affinity to their own papers
+# A paper has none if its best score is low for the people of the project, or is below this. Both
+# are conventions, which docs/results.md checks.
 WEAK_SHARE = 0.75  # of the usual paper's best score
 
 
@@ -37,6 +40,7 @@ class Matcher:
     Attributes:
         vectors: The new papers'.
         reviewers: Their vertices.
+        bids: The `bid_table`, if any were given.
     """
 
     new: Submissions
@@ -44,6 +48,7 @@ class Matcher:
     vectors: Vectors
     reviewers: np.ndarray
     conflicts: Conflicts
+    bids: pd.DataFrame | None = None
 
     @cached_property
     def scores(self) -> np.ndarray:
@@ -52,21 +57,46 @@ class Matcher:
         return scores.round(DECIMALS, out=scores)
 
     @cached_property
+    def merits(self) -> np.ndarray:
+        """Papers × reviewers: what the assignment makes the most of."""
+        if self.bids is None:
+            return self.scores
+        pairs = self.as_pairs(self.bids[["paper", "vertex"]].to_numpy())
+        worths = self.bids["worth"].to_numpy(np.float32)
+        return with_bids(self.scores, pairs, worths, self.is_paperless, PAPERLESS_RANK)
+
+    @cached_property
+    def is_paperless(self) -> np.ndarray:
+        """For each reviewer, whether the project has no paper of theirs."""
+        return self.new.dataset.hypergraph.vertex_degrees[self.reviewers] == 0
+
+    @cached_property
     def allowed(self) -> np.ndarray:
         """Papers × reviewers: true where there is no conflict."""
         return self.conflicts.allowed(len(self.vectors), self.reviewers)
 
+    def as_pairs(self, rows: np.ndarray) -> np.ndarray:
+        """From rows of a paper and a reviewer's vertex."""
+        return np.column_stack([rows[:, 0], pd.Index(self.reviewers).get_indexer(rows[:, 1])])
+
+    def bids_of(self, candidates: pd.DataFrame) -> pd.DataFrame:
+        """Each candidate's `bid` and its `worth`. They are blank and 0 for one who made none."""
+        pairs = candidates[["paper", "vertex"]]
+        if self.bids is None:
+            return pairs.assign(bid="", worth=0.0)
+        return pairs.merge(self.bids, how="left").fillna({"bid": "", "worth": 0})
+
     def best(self, count: int, among: np.ndarray | None = None) -> np.ndarray:
         """Each paper's best pairs, in order. By default, among those that are allowed."""
         among = self.allowed if among is None else among
-        columns = top_columns(self.scores, count, among)
+        columns = top_columns(self.merits, count, among)
         is_kept = np.take_along_axis(among, columns, 1)
         return np.column_stack([is_kept.nonzero()[0], columns[is_kept]])
 
     def in_order(self, pairs: np.ndarray) -> np.ndarray:
         """Each pair once, by paper and with the best first."""
         pairs = np.unique(pairs, axis=0)
-        return pairs[np.lexsort([-self.scores[*pairs.T], pairs[:, 0]])]
+        return pairs[np.lexsort([-self.merits[*pairs.T], pairs[:, 0]])]
 
     def candidates(self, pairs: np.ndarray) -> pd.DataFrame:
         vertices = self.reviewers[pairs[:, 1]]
@@ -84,9 +114,11 @@ class Matcher:
         pairs = candidates[["paper", "vertex"]].to_numpy()
         return self.expertise.nearest_papers(self.vectors, pairs, count)
 
-    def outsiders(self, papers: np.ndarray, to_beat: np.ndarray) -> pd.DataFrame:
-        """The candidates for some papers who are no reviewers, and score above `to_beat`."""
-        others = np.setdiff1d(np.arange(len(self.new.dataset.vertices)), self.reviewers)
+    def outsiders(
+        self, papers: np.ndarray, to_beat: np.ndarray, inside: np.ndarray
+    ) -> pd.DataFrame:
+        """The candidates for some papers who are not `inside`, and score above `to_beat`."""
+        others = np.setdiff1d(np.arange(len(self.new.dataset.vertices)), inside)
         if not (len(papers) and len(others)):
             return pd.DataFrame({"paper": [], "vertex": [], "score": []}, dtype=int)
         outside = replace(
@@ -94,6 +126,7 @@ class Matcher:
             vectors=self.vectors[papers],
             reviewers=others,
             conflicts=self.conflicts.of_papers(papers),
+            bids=None,
         )
         is_better = outside.allowed & (outside.scores > to_beat[:, None])
         candidates = outside.candidates(outside.best(OUTSIDERS_PER_PAPER, is_better))
@@ -107,13 +140,34 @@ class Assignment:
     Attributes:
         load: The most papers for a reviewer with no limit of their own.
         pairs: By paper, with the best first. They hold the fixed ones.
+        fixed: The pairs that `--fix` gave.
     """
 
     matcher: Matcher
     demand: Demand
     load: int
     pairs: np.ndarray
-    has_roster: bool
+    roster: Roster | None
+    fixed: np.ndarray
+
+    @property
+    def has_roster(self) -> bool:
+        return self.roster is not None
+
+    @cached_property
+    def emails(self) -> dict[int, str]:
+        """By vertex, each reviewer's address on the roster."""
+        return first_of_each(self.roster.emails) if self.roster else {}
+
+    @cached_property
+    def services(self) -> np.ndarray:
+        """The mean merit of each paper's reviewers."""
+        return services(self.matcher.merits, self.pairs, self.demand.wanted)
+
+    @cached_property
+    def overruled(self) -> pd.DataFrame:
+        """The conflicts of the pairs that were forced in spite of one."""
+        return self.assigned[["paper", "vertex"]].merge(self.matcher.conflicts.rows)
 
     @cached_property
     def loads(self) -> np.ndarray:
@@ -128,32 +182,47 @@ class Assignment:
     @cached_property
     def runners_up(self) -> pd.DataFrame:
         """Each paper's best candidates who are free of conflict and were not chosen."""
-        is_left = self.matcher.allowed & (self.demand.limits(self.load) > 0)
+        is_left = self._is_available()
         is_left[*self.pairs.T] = False
-        return self.matcher.candidates(self.matcher.best(RUNNERS_UP, is_left))
+        best = self.matcher.best(RUNNERS_UP, is_left)
+        # The best are often full, and a swap needs someone with room.
+        is_left &= self.loads < self.demand.limits(self.load)
+        with_room = self.matcher.best(RUNNERS_UP_WITH_ROOM, is_left)
+        return self.matcher.candidates(self.matcher.in_order(np.concatenate([best, with_room])))
 
     @cached_property
     def best_scores(self) -> np.ndarray:
         """The score of each paper's best reviewer."""
-        return self.matcher.scores[*self.pairs[:: self.demand.per_paper].T]
+        best = np.full(len(self.demand.wanted), -np.inf, np.float32)
+        np.maximum.at(best, self.pairs[:, 0], self.matcher.scores[*self.pairs.T])
+        return best
 
     @cached_property
     def weak_below(self) -> float:
         """The score that is low for the people of the project, or for the papers of this match."""
-        own = self.matcher.expertise.own_affinities()
-        for_the_people = float(np.quantile(own, WEAK_QUANTILE)) if len(own) else 0.0
+        for_the_people = self.matcher.expertise.low_affinity()
         return max(for_the_people, WEAK_SHARE * float(np.median(self.best_scores)))
 
     @cached_property
     def weak(self) -> np.ndarray:
         """The papers with no reviewer in their field, the weakest first."""
-        order = np.argsort(self.best_scores, kind="stable")
-        return order[self.best_scores[order] <= self.weak_below]
+        papers, is_close = self._poorly_served
+        return papers[~is_close.any(1)]
+
+    @cached_property
+    def crowded(self) -> np.ndarray:
+        """The papers that got nobody close to them, because all who are close are full."""
+        papers, is_close = self._poorly_served
+        has_room = self.loads < self.demand.limits(self.load)
+        return papers[is_close.any(1) & ~(is_close & has_room).any(1)]
 
     @cached_property
     def outsiders(self) -> pd.DataFrame:
         """Better candidates for the weak papers, from outside the roster."""
-        return self.matcher.outsiders(self.weak, self.best_scores[self.weak])
+        inside = self.matcher.reviewers
+        if self.roster:
+            inside = np.append(inside, self.roster.aliases[:, 1])
+        return self.matcher.outsiders(self.weak, self.best_scores[self.weak], inside)
 
     @cached_property
     def conflicts(self) -> pd.DataFrame:
@@ -185,8 +254,14 @@ class Assignment:
     def candidate_table(self, candidates: pd.DataFrame) -> pd.DataFrame:
         """With names, and each person's nearest paper as the reason."""
         nearest = [own[0] if len(own) else -1 for own in self.matcher.nearest_papers(candidates, 1)]
-        reasons = titles(self.matcher.new.dataset).array.take(nearest, allow_fill=True)
-        return self._with_ids(candidates).assign(**self._names(candidates), nearest_paper=reasons)
+        all_titles = titles(self.matcher.new.dataset).array
+        reasons = all_titles.take(np.array(nearest, int), allow_fill=True)
+        table = self._with_ids(candidates).assign(**self._names(candidates), nearest_paper=reasons)
+        if self.emails:
+            table["email"] = candidates["vertex"].map(self.emails).astype(str).array
+        if self.matcher.bids is not None:
+            table["bid"] = self.matcher.bids_of(candidates)["bid"].array
+        return table
 
     def conflict_table(self) -> pd.DataFrame:
         rows = self.conflicts
@@ -206,6 +281,8 @@ class Assignment:
             "limit": self.demand.limits(self.load),
             "own_papers": dataset.hypergraph.vertex_degrees[vertices].astype(int),
         }
+        if self.emails:
+            columns["email"] = pd.Series(vertices).map(self.emails).astype(str).array
         table = pd.DataFrame(columns)[self.has_roster | (self.loads > 0)]
         return table.sort_values("load", ascending=False, kind="stable", ignore_index=True)
 
@@ -220,6 +297,17 @@ class Assignment:
             "outsiders": names_by_paper.reindex(self.weak).astype(str).array,
         }
         return pd.DataFrame(columns)
+
+    def _is_available(self) -> np.ndarray:
+        return self.matcher.allowed & (self.demand.limits(self.load) > 0)
+
+    @cached_property
+    def _poorly_served(self) -> tuple[np.ndarray, np.ndarray]:
+        """The papers that got nobody close, the weakest first, and for each who else is close."""
+        order = np.argsort(self.best_scores, kind="stable")
+        papers = order[self.best_scores[order] <= self.weak_below]
+        is_close = self.matcher.scores[papers] > self.weak_below
+        return papers, is_close & self._is_available()[papers]
 
     @cached_property
     def _best_few(self) -> np.ndarray:
@@ -240,8 +328,3 @@ class Assignment:
             "name": new.dataset.vertex_names[candidates["vertex"]],
             "title": new.titles[candidates["paper"]],
         }
-
-
-def reviewer_pool(roster: Roster | None, dataset: Dataset) -> np.ndarray:
-    """The vertices of the roster or, with none, of everyone who has a paper."""
-    return roster.vertices if roster else np.flatnonzero(dataset.hypergraph.vertex_degrees)

@@ -17,10 +17,10 @@ from softdhn.bibliography.authors.search import TITLE, Sighting, lone_names
 from softdhn.bibliography.authors.spellings import COMMON_SURNAMES
 from softdhn.bibliography.identifiers import orcid_in
 from softdhn.bibliography.names import Author, is_initials, parse_author
-from softdhn.bibliography.submission_tables import ColumnKind, SubmissionCell
+from softdhn.bibliography.submission_tables import ColumnKind, SubmissionCell, bare_header
 from softdhn.data.tables.cells import spelling_key
 from softdhn.profiles.project.submissions import Submissions
-from softdhn.profiles.reports.roster import Roster
+from softdhn.profiles.reports.roster import PROFILE_ID, Roster
 
 DISTINCTIVE_TITLE = 4  # words; shorter titles, such as "Editorial", recur by chance
 # Half the words of whole names are given names. A few surnames are also someone's given name.
@@ -44,7 +44,7 @@ _OF_PEOPLE = re.compile(
 )
 _OF_WRITERS = re.compile(r"(?i)author|wrote|writer|collaborator|contributor|investigator|\bPI\b")
 _NOT_OF_WRITERS = re.compile(r"(?i)conflict|review|referee|editor|oppos|exclu")
-_DOMAIN = re.compile(r"\b[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b")
+DOMAIN = re.compile(r"\b[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b")
 _NO_BYLINE = SubmissionCell("authors", ColumnKind.AUTHORS, "")
 
 
@@ -196,12 +196,20 @@ class RowSearch:
             self._owners[_mailbox(address)].append(vertex)
         with_address = {vertex for owners in self._owners.values() for vertex in owners}
         self.knows_every_address = roster is not None and with_address >= set(roster.vertices)
+        for vertex, profile in roster.profiles if roster else ():
+            self._owners[profile].append(vertex)
+        self._by_person_number = {
+            number: vertex for vertex, number in (roster.listed("persons") if roster else ())
+        }
 
     def whole_names(self, cells: Sequence[SubmissionCell]) -> Iterator[NameInRow]:
         """Those who are named by an address, an ORCID or a whole name."""
         for cell in cells:
-            for written, people in self._identifiers_in(cell.text):
+            for written, people in self.identifiers_in(cell.text):
                 yield NameInRow(cell, Sighting(written, tuple(people), True), len(people) == 1)
+            if bare_header(cell.column) == "person#" and cell.text in self._by_person_number:
+                author = Sighting(f"person {cell.text}", (self._by_person_number[cell.text],), True)
+                yield NameInRow(cell._replace(kind=ColumnKind.CONTACTS), author, True)
         for search in filter(None, [self._people.search, self._roster_names]):
             for position, sighting in search.in_cells([cell.text for cell in cells]):
                 yield NameInRow(cells[position], sighting)
@@ -238,14 +246,18 @@ class RowSearch:
         """The column and the address or domain of each declared conflict that cannot be placed."""
         for cell in cells:
             if "conflict" in cell.column.lower():
-                domains = _DOMAIN.findall(without_emails(cell.text))
+                domains = [] if self.knows_every_address else declared_domains(cell)
                 for written in (*self.unknown_addresses(cell.text), *domains):
                     yield cell.column, written
 
-    def _identifiers_in(self, text: str) -> Iterator[tuple[str, list[int]]]:
+    def identifiers_in(self, text: str) -> Iterator[tuple[str, list[int]]]:
+        """Each known address, profile id and ORCID in a text, with whose it is."""
         for address in emails_in(plain_text(text)):
             if owners := self._owners.get(_mailbox(address)):
                 yield address, sorted(set(owners))
+        for profile in PROFILE_ID.findall(text):
+            if owners := self._owners.get(profile):
+                yield profile, sorted(set(owners))
         if "000" not in text:  # every ORCID begins so
             return
         for orcid in filter(None, map(orcid_in, re.split(r"[\s,;]+", text))):
@@ -308,6 +320,20 @@ class RowSearch:
         surnames += [word for word in doubtful if like_authors.isdisjoint(bearers(word))]
         for word in surnames:
             yield Sighting(word.strip(), bearers(word), False)
+
+
+def declared_domains(cell: SubmissionCell) -> list[str]:
+    """The domains that a cell of conflicts lists, outside any address."""
+    if not re.search("(?i)conflict|^domains$", cell.column):
+        return []
+    return DOMAIN.findall(without_emails(cell.text).lower())
+
+
+def authors_addresses(cells: Sequence[SubmissionCell]) -> list[str]:
+    """The e-mail addresses in the columns that are about the authors."""
+    own = (cell for cell in cells if cell.kind in _AUTHOR_COLUMNS or _may_list_authors(cell))
+    texts = (cell.text for cell in own if not _NOT_OF_WRITERS.search(cell.column))
+    return [address for text in texts for address in emails_in(plain_text(text))]
 
 
 def _mailbox(address: str) -> str:

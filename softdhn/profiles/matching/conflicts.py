@@ -5,8 +5,9 @@ stand in order of gravity, and a pair with several causes is listed under its fi
 """
 
 import math
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,12 +15,21 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from softdhn.bibliography.authors.bylines import read_byline
+from softdhn.bibliography.authors.search import NameSearch
+from softdhn.bibliography.institutions.domains import own_domain
 from softdhn.bibliography.institutions.index import InstitutionIndex
-from softdhn.bibliography.names import parse_author
+from softdhn.bibliography.names import Author, parse_author
 from softdhn.bibliography.submission_tables import ColumnKind, SubmissionCell
 from softdhn.data.attributes import split_cells
 from softdhn.data.dataset import Dataset
-from softdhn.profiles.matching.authors import SubmissionAuthor, recognise_authors
+from softdhn.profiles.matching.authors import (
+    DOMAIN,
+    SubmissionAuthor,
+    authors_addresses,
+    declared_domains,
+    recognise_authors,
+)
 from softdhn.profiles.project.submissions import Submissions
 from softdhn.profiles.reports.roster import Roster
 
@@ -28,6 +38,13 @@ COAUTHOR_YEARS = 4  # as the US National Science Foundation's 48 months
 # make their authors co-authors. Someone whom the project knows still does.
 FEWEST_OF_A_ROLE = 10
 SHARE_OF_A_ROLE = 0.2
+
+LISTED = "your list"
+DECLINED = "declined"
+LISTED_EARLIER = "listed earlier"
+# The last cause is no rule's: a reviewer whose name was in doubt has each candidate's conflicts.
+NAMESAKE = "namesake"
+_NAMESAKE_REASON = "Their name also fits someone who has a conflict with it"
 
 Vertices = Sequence[int] | np.ndarray
 Barred = Iterator[tuple[Vertices, str]]  # groups of people, each with the reason that is shown
@@ -70,9 +87,19 @@ def _authors(facts: "ConflictFacts", paper: int) -> Barred:
             yield [author.sure], f"An author, as {author.name}"
 
 
-@conflict("your list", is_certain=True)
+@conflict(LISTED, is_certain=True)
 def _listed(facts: "ConflictFacts", paper: int) -> Barred:
-    yield facts.listed[paper], "On your list"
+    yield facts.listed[LISTED, paper], "On your list"
+
+
+@conflict(DECLINED)
+def _declined(facts: "ConflictFacts", paper: int) -> Barred:
+    yield facts.listed[DECLINED, paper], "Declined it"
+
+
+@conflict(LISTED_EARLIER)
+def _listed_earlier(facts: "ConflictFacts", paper: int) -> Barred:
+    yield facts.listed[LISTED_EARLIER, paper], "On your list in an earlier round"
 
 
 @conflict("perhaps an author")
@@ -123,6 +150,20 @@ def _colleagues(facts: "ConflictFacts", paper: int) -> Barred:
         yield affiliations.people_at(name, since), f"At {name}, as one of the authors is"
 
 
+@conflict("e-mail domain")
+def _same_domain(facts: "ConflictFacts", paper: int) -> Barred:
+    domains = facts.domains
+    for domain in domains.of_paper(facts.authors[paper], facts.cells[paper]):
+        yield domains.people_at[domain], f"Has the domain {domain}, as the paper does"
+
+
+@conflict("collaborator")
+def _collaborators(facts: "ConflictFacts", paper: int) -> Barred:
+    if facts.collaborators:
+        for _, found in facts.collaborators.in_cells([each.name for each in facts.authors[paper]]):
+            yield found.people, f"Lists “{found.written}” as a collaborator"
+
+
 @dataclass(frozen=True)
 class Conflicts:
     """The pairs of a new paper and a person of the project that are ruled out.
@@ -157,19 +198,21 @@ def find_conflicts(
     new: Submissions,
     roster: Roster | None = None,
     years: int = COAUTHOR_YEARS,
-    forbidden: np.ndarray | None = None,
+    forbidden: Iterable[tuple[int, int, str]] = (),
 ) -> Conflicts:
     """Finds them with everyone in the project. A doubt about who is who counts as a conflict.
 
     Args:
         years: How long a joint paper or a shared institution counts.
-        forbidden: The user's own rows of a paper and a vertex.
+        forbidden: The user's own rows of a paper, a vertex, and a cause such as `LISTED`.
     """
     facts = ConflictFacts(new, roster, years, forbidden)
     # Each pair keeps only the number of its first reason, so that memory follows the pairs.
     reasons: dict[tuple[str, str], int] = {}
     vertices = []
     numbers = []
+    doubtful, candidates = (roster.aliases if roster else np.zeros((0, 2), int)).T
+    as_namesake = reasons.setdefault((NAMESAKE, _NAMESAKE_REASON), 0)
     for paper in range(len(new)):
         reason_of = np.full(len(new.dataset.vertices), -1, np.int32)
         for cause, kind in CONFLICT_KINDS.items():
@@ -180,13 +223,16 @@ def find_conflicts(
                 barred = barred[reason_of[barred] < 0]
                 if len(barred):
                     reason_of[barred] = reasons.setdefault((cause, reason), len(reasons))
+        is_barred = (reason_of[candidates] >= 0) & (reason_of[doubtful] < 0)
+        reason_of[doubtful[is_barred]] = as_namesake
         vertices.append(np.flatnonzero(reason_of >= 0).astype(np.int32))
         numbers.append(reason_of[vertices[-1]])
     of_pairs = np.concatenate(numbers)
+    causes = [*CONFLICT_KINDS, NAMESAKE]
     rows = {
         "paper": np.arange(len(new), dtype=np.int32).repeat(list(map(len, vertices))),
         "vertex": np.concatenate(vertices),
-        "cause": pd.Categorical([cause for cause, _ in reasons], list(CONFLICT_KINDS))[of_pairs],
+        "cause": pd.Categorical([cause for cause, _ in reasons], causes)[of_pairs],
         "reason": pd.Categorical([reason for _, reason in reasons])[of_pairs],
     }
     has_institutions = facts.affiliations.are_known
@@ -200,24 +246,32 @@ class ConflictFacts:
         authors: Each paper's `SubmissionAuthor`s.
         cells: The cells of each paper's row.
         named: Those who are named in each paper's row.
-        listed: The people whom the user has forbidden for each paper.
+        listed: By cause and paper, the people whom the user has forbidden.
+        collaborators: Finds reviewers by the names of those whom they list, if any does.
         since: For each paper, the first year that counts as recent. Work with no year is recent.
         joint_works: Gives a paper's authors' recent `JointWork`s.
     """
 
     def __init__(
-        self, new: Submissions, roster: Roster | None, years: int, forbidden: np.ndarray | None
+        self,
+        new: Submissions,
+        roster: Roster | None,
+        years: int,
+        forbidden: Iterable[tuple[int, int, str]],
     ) -> None:
         self.new = new
         self.authors, self.named, self.unchecked = recognise_authors(new, roster)
         self.cells = new.papers["cells"].tolist()
-        self.listed: dict[int, list[int]] = defaultdict(list)
-        for paper, vertex in () if forbidden is None else forbidden:
-            self.listed[paper].append(vertex)
+        self.listed: dict[tuple[str, int], list[int]] = defaultdict(list)
+        for paper, vertex, cause in forbidden:
+            self.listed[cause, paper].append(vertex)
+        self.domains = _Domains(roster)
+        names, places = _collaborators_of(roster)
+        self.collaborators = NameSearch(names) if names else None
         work_years = _years(new.dataset.hyperedge_details, len(new.dataset.hyperedges))
         last_year = pd.Series(work_years).max()  # it stands in for a new paper with no year
         self.since = np.nan_to_num(_years(new.papers, len(new)), nan=last_year) - years
-        self.affiliations = _Affiliations(new.dataset, roster, work_years)
+        self.affiliations = _Affiliations(new.dataset, roster, places, work_years)
         coauthorship = _Coauthorship(new, self.authors, work_years, self.since)
         self.joint_works = lru_cache(maxsize=1)(coauthorship.joint_works)  # two rules ask in turn
 
@@ -226,6 +280,52 @@ def _years(details: pd.DataFrame, count: int) -> np.ndarray:
     """NaN for a paper with none."""
     years = details["year"] if "year" in details else pd.Series(np.nan, range(count))
     return pd.to_numeric(years, errors="coerce").to_numpy(float, na_value=np.nan)
+
+
+def _collaborators_of(
+    roster: Roster | None,
+) -> tuple[list[tuple[int, Author]], list[tuple[int, str]]]:
+    """The people and the institutions that reviewers list, each after the reviewer's vertex.
+
+    HotCRP has a line for each: "Ada Ash (Tarn University)", or "All (Tarn University)".
+    """
+    names = []
+    places = []
+    for vertex, text in roster.listed("collaborators") if roster else ():
+        for line in re.split(r"[\n;](?![^(\n]*\))", text):
+            written, _, place = map(str.strip, line.partition("("))
+            if written.lower() == "all":
+                places.append((vertex, place.rpartition(")")[0] or place))
+                continue
+            if not place and written.lower() != "none":  # it may be either
+                places.append((vertex, written))
+            people = filter(None, map(parse_author, read_byline(written).names))
+            names += [(vertex, name) for name in people if name.parts[1]]
+    return names, places
+
+
+class _Domains:
+    """The reviewers' e-mail domains, and those that they declare. A public provider's is none."""
+
+    def __init__(self, roster: Roster | None) -> None:
+        self._of_person: dict[int | None, set[str]] = defaultdict(set)
+        self.people_at: dict[str, list[int]] = defaultdict(list)
+        for vertex, address in roster.emails if roster else ():
+            self._of_person[vertex].add(own_domain(address))
+            self.people_at[own_domain(address)].append(vertex)
+        for vertex, text in roster.listed("domains") if roster else ():
+            for domain in DOMAIN.findall(text.lower()):
+                self.people_at[own_domain(domain)].append(vertex)
+        self.people_at.pop("", None)
+
+    def of_paper(self, authors: list[SubmissionAuthor], cells: list[SubmissionCell]) -> list[str]:
+        """The reviewers' domains that its authors have, or that it declares."""
+        if not self.people_at:
+            return []
+        written = authors_addresses(cells) + [each for c in cells for each in declared_domains(c)]
+        domains = set(map(own_domain, written))
+        domains.update(*(self._of_person.get(author.sure, ()) for author in authors))
+        return sorted(domains & self.people_at.keys())
 
 
 class JointWork(NamedTuple):
@@ -314,12 +414,22 @@ class _Affiliations:
     """Who was at which institution, and until which year.
 
     People are still at the last place that they wrote from, and at the one on the roster.
+
+    Args:
+        declared: Pairs of a reviewer and a place that they have a conflict with, but are not at.
     """
 
-    def __init__(self, dataset: Dataset, roster: Roster | None, work_years: np.ndarray) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        roster: Roster | None,
+        declared: list[tuple[int, str]],
+        work_years: np.ndarray,
+    ) -> None:
         on_roster = roster.affiliations if roster else []
         self._index = InstitutionIndex(dataset)
-        self._index.add(address for _, address in on_roster)
+        self._index.add(address for _, address in on_roster + declared)
+        self._has_papers = dataset.hypergraph.vertex_degrees > 0
 
         memberships = dataset.memberships
         institutions = split_cells(memberships.get("institutions"))
@@ -331,12 +441,15 @@ class _Affiliations:
         for vertex, address in on_roster:
             last_years |= {(vertex, name): np.inf for name in self._index.named_in(address)}
 
-        self.are_known = bool(last_years)
         self._of_person = defaultdict(list)
         at_institution = defaultdict(list)
         for (vertex, name), year in last_years.items():
             self._of_person[vertex].append((name, year))
             at_institution[name].append((vertex, year))
+        for vertex, address in declared:
+            for name in self._index.named_in(address):
+                at_institution[name].append((vertex, np.inf))
+        self.are_known = bool(at_institution)
         self._at_institution = {name: np.array(rows) for name, rows in at_institution.items()}
 
     def of_paper(
@@ -345,7 +458,8 @@ class _Affiliations:
         """The institutions that a paper's row names, or that an author recently wrote from."""
         if not self.are_known:
             return []
-        stays = (stay for author in authors for stay in self._of_person.get(author.sure, ()))
+        people = (vertex for author in authors for vertex in self._taken_for(author))
+        stays = (stay for vertex in people for stay in self._of_person.get(vertex, ()))
         names = {name for name, year in stays if not year < since}
         for cell in cells:
             if cell.kind != ColumnKind.KEYWORDS:
@@ -353,6 +467,13 @@ class _Affiliations:
             if cell.kind == ColumnKind.AUTHORS:
                 names |= self._index.beside_names(cell.text)
         return sorted(names & self._at_institution.keys())
+
+    def _taken_for(self, author: SubmissionAuthor) -> Sequence[int]:
+        """A reviewer with no paper must not hide the one writer whom an author's name fits."""
+        writers = [vertex for vertex in author.possible if self._has_papers[vertex]]
+        if len(writers) <= 1 and len(writers) < len(author.possible):
+            return author.possible
+        return [] if author.sure is None else [author.sure]
 
     def people_at(self, name: str, since: float) -> np.ndarray:
         vertices, years = self._at_institution[name].T

@@ -1,6 +1,9 @@
 """`softdhn.match`."""
 
 import re
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,29 +12,50 @@ import pandas as pd
 from softdhn.bibliography.importer import PathLike, paths_of
 from softdhn.data.encoders.sentences import SentenceEncoder
 from softdhn.profiles.matching.affinity import embed_submissions
-from softdhn.profiles.matching.assignment import Assignment, Matcher, reviewer_pool
+from softdhn.profiles.matching.assignment import Assignment, Matcher
 from softdhn.profiles.matching.authors import RowSearch
+from softdhn.profiles.matching.committee import seat_everyone
 from softdhn.profiles.matching.conflicts import (
     COAUTHOR_YEARS,
     CONFLICT_KINDS,
+    DECLINED,
+    LISTED,
     Conflicts,
     find_conflicts,
 )
+from softdhn.profiles.matching.decisions import declined_pairs, make_swaps, read_decisions
+from softdhn.profiles.matching.fairness import fair_assignment
 from softdhn.profiles.matching.pairs import (
     PairSource,
+    read_bids,
     read_fixed_pairs,
     read_forbidden_pairs,
+    reviewer_pool,
     says_none,
 )
-from softdhn.profiles.matching.result import MATCH_FILES, Matching, match_cautions, match_summary
+from softdhn.profiles.matching.papers import MatchedPapers, read_submissions
+from softdhn.profiles.matching.result import MATCH_FILES, Matching, Outcome
+from softdhn.profiles.matching.rounds import Continuation, Pair, Record, StandingPairs, next_record
 from softdhn.profiles.matching.solver import Demand
+from softdhn.profiles.matching.summary import (
+    fairness_line,
+    match_cautions,
+    match_summary,
+    roster_cautions,
+    round_line,
+)
+from softdhn.profiles.matching.uploads import Uploads
 from softdhn.profiles.project.project import Project
 from softdhn.profiles.project.submissions import PaperSource, Submissions
 from softdhn.profiles.reports.roster import Roster
-from softdhn.utils.errors import InputError, some_names, warn
+from softdhn.utils.errors import InputError, counted, some_names, warn
 from softdhn.utils.files import text_encoding
 from softdhn.utils.outputs import Outputs
 from softdhn.utils.progress import working
+
+# The options that a folder remembers, but for `load`, whose default depends on the papers.
+_DEFAULTS = {"per_paper": 3, "min_load": 0, "coauthor_years": COAUTHOR_YEARS}
+_LEAST = {"per_paper": 1, "load": 1, "min_load": 0, "coauthor_years": 0}
 
 # Headers of a roster that would change who may review what.
 _OF_CONFLICTS = re.compile(r"(?i)conflict|collaborator|\bcoi\b")
@@ -44,29 +68,40 @@ def match(
     *,
     out: PathLike | None = None,
     roster: PathLike | None = None,
-    per_paper: int = 3,
+    per_paper: int | None = None,
     load: int | None = None,
-    coauthor_years: int = COAUTHOR_YEARS,
-    conflicts: PairSource | None = None,
+    min_load: int | None = None,
+    coauthor_years: int | None = None,
+    conflicts: PairSource | Sequence[PairSource] | None = None,
+    bids: PairSource | None = None,
     fix: PairSource | None = None,
+    decisions: PathLike | None = None,
+    fair: bool = False,
+    anew: bool = False,
     encoder: PathLike | None = None,
     encoding: str | None = None,
 ) -> Matching:
     """Finds topics and reviewers for new papers, as `softdhn match` does.
 
-    Nothing of the papers is stored anywhere but in `out`.
+    Nothing of the papers is stored anywhere but in `out`. If that holds a match already, this is
+    its next round: every pair that can stand is kept, and so are the four numbers below.
 
     Args:
         project: The folder that `softdhn.profile` wrote, with the reviewers' own papers.
         papers: Exports, or a table with `id`, `title`, `abstract` and perhaps `authors`.
         out: A folder for the results, outside the project. With none, no file is written.
         roster: A file of the reviewers. Default: the project's roster, or else everyone in it.
-        per_paper: How many reviewers each paper gets.
+        per_paper: How many reviewers each paper gets, unless its `reviewers` says. Default: 3.
         load: The most papers for one reviewer. Default: one more than an even share.
-        coauthor_years: How long a joint paper or a shared institution is a conflict.
-        conflicts: A table of `paper` and `reviewer`: pairs to forbid. "none" says that there are
-            none to list. Papers that do not name all their authors need one or the other.
-        fix: Pairs to assign, in the same form.
+        min_load: The fewest papers for one reviewer. Default: 0.
+        coauthor_years: How long a joint paper or a shared institution is a conflict. Default: 4.
+        conflicts: A table of `paper` and `reviewer`, or a list of such: pairs to forbid. "none"
+            says that there are none. Papers that do not name all their authors need one of these.
+        bids: A table of `paper`, `reviewer` and `bid`, or a conference system's file.
+        fix: Pairs to assign, in the form of `conflicts`.
+        decisions: The file of swaps and declines that match.html saved.
+        fair: Whether to raise the worst-served papers, at some cost to the others.
+        anew: Whether to start over, and not keep the pairs in `out`.
         encoder: A sentence-transformers model, or "none" for words alone. Default: the project's,
             or else a small one that is downloaded once.
         encoding: Of the files. Default: UTF-8.
@@ -87,54 +122,270 @@ def match(
         >>> result.conflicts[["hyperedge", "vertex", "cause"]].values.tolist()
         [['S1', 'scopus:1', 'your list']]
     """
-    _require_whole_number("--per-paper", per_paper, least=1)
-    if load is not None:
-        _require_whole_number("--load", load, least=1)
-    _require_whole_number("--coauthor-years", coauthor_years, least=0)
+    numbers = {
+        "per_paper": per_paper,
+        "load": load,
+        "min_load": min_load,
+        "coauthor_years": coauthor_years,
+    }
+    settings = {name: number for name, number in numbers.items() if number is not None}
+    for name, number in settings.items():
+        _require_whole_number(f"--{name.replace('_', '-')}", number, _LEAST[name])
+    if anew and decisions is not None:
+        raise InputError("--anew would forget the pairs that --decisions is about; give only one")
     if not isinstance(project, Project):
         project = Project.open(project)
-    inputs = _input_files(papers, roster, conflicts, fix)
+    lists = _as_list(conflicts)
+    inputs = _input_files(papers, roster, *lists, bids, fix, decisions)
     outputs = None if out is None else _outputs(Path(out).expanduser(), project, inputs)
+    request = _Request(papers, roster, lists, bids, fix, decisions, settings, fair, anew, encoding)
 
-    # All the user's files are read and checked before the long wait for the encoder.
-    new = Submissions(papers, project.dataset, encoding)
-    encoding = text_encoding(encoding or "utf-8")
-    if roster is None:
-        committee = project.roster
-    else:
-        committee = Roster.from_file(Path(roster).expanduser(), new.dataset, encoding)
-    if committee:
-        _require_usable_roster(committee, has_conflicts=conflicts is not None)
-    reviewers = reviewer_pool(committee, new.dataset)
-    forbidden = read_forbidden_pairs(conflicts, new, committee, encoding)
-    fixed = read_fixed_pairs(fix, new, reviewers, encoding)
-    found = find_conflicts(new, committee, coauthor_years, forbidden.pairs)
-    if conflicts is None:
-        _require_authors(new, found)
-        _require_clear_conflicts(new, committee)
-    cautions = match_cautions(new, found, committee, reviewers, forbidden.strangers)
-    for caution in cautions:
-        warn(caution)
-    _check_fixed_pairs(new, fixed, found)
-    demand = _demand(new, committee, found, per_paper, fixed)
-    load = demand.choose_load(load)
-
-    expertise, vectors, topics = embed_submissions(project, new, _encoder(encoder, project, new))
-    matcher = Matcher(new, expertise, vectors, reviewers, found)
-    with working("Assigning"):
-        pairs = matcher.in_order(demand.assign(matcher.scores, load))
-    assignment = Assignment(matcher, demand, load, pairs, has_roster=committee is not None)
-    summary = match_summary(assignment, coauthor_years, is_projects_roster=roster is None)
-    result = Matching(assignment, topics, summary, cautions)
-    if outputs:
-        with working("Writing"):
-            result.write(outputs)
+    with outputs.lock() if outputs else nullcontext():
+        # All the user's files are read and checked before the long wait for the encoder.
+        this_round = _Round(project, request, outputs.folder if outputs else None)
+        result = this_round.solve(encoder)
+        if outputs:
+            with working("Writing"):
+                result.write(outputs)
     return result
+
+
+@dataclass(frozen=True)
+class _Request:
+    """The arguments of `match`. `settings` has those of its four numbers that were given."""
+
+    papers: PaperSource
+    roster: PathLike | None
+    conflicts: list[PairSource]
+    bids: PairSource | None
+    fix: PairSource | None
+    decisions: PathLike | None
+    settings: dict[str, int]
+    fair: bool
+    anew: bool
+    encoding: str | None
+
+
+class _Round:
+    """One run of a match. Making it reads and checks the user's files, and finds what stands."""
+
+    def __init__(self, project: Project, request: _Request, folder: Path | None) -> None:
+        self._project = project
+        self._request = request
+        self._cautions: list[str] = []
+        self._encoding = text_encoding(request.encoding or "utf-8")
+        self._read_papers_and_people(folder)
+        self._read_pairs()
+        self._find_conflicts()
+        self._demand = self._what_is_left()
+        self._load = self._demand.choose_load(self._settings.get("load"))
+
+    def solve(self, encoder: PathLike | None) -> Matching:
+        demand = self._demand
+        project = self._project
+        model = _encoder(encoder, project, self._new)
+        expertise, vectors, topics = embed_submissions(project, self._as_read, model)
+        if self._new.dataset is not self._as_read.dataset:
+            expertise = expertise.among(self._new.dataset)
+        matcher = Matcher(self._new, expertise, vectors, self._reviewers, self._found, self._bids)
+        fixed = matcher.as_pairs(np.array(list(self._fixed), int).reshape(-1, 2))
+        with working("Assigning"):
+            pairs = demand.assign(matcher.merits, self._load)
+            best = Assignment(
+                matcher, demand, self._load, matcher.in_order(pairs), self._roster, fixed
+            )
+            assignment = best
+            if self._request.fair:
+                pairs = fair_assignment(matcher.merits, demand, self._load, pairs)
+                assignment = replace(best, pairs=matcher.in_order(pairs))
+        self._check_minimums(assignment)
+
+        changes, record = self._record(assignment)
+        uploads = Uploads(assignment, record)
+        self._caution(*uploads.cautions)
+        is_projects_roster = self._request.roster is None
+        lines = match_summary(assignment, self._settings["coauthor_years"], is_projects_roster)
+        if self._request.fair:
+            lines.append(fairness_line(best, assignment))
+        if self._past.earlier.round:
+            lines.append(round_line(record, changes))
+        outcome = Outcome(assignment, record, changes, uploads, lines, self._cautions)
+        return Matching(outcome, topics, keeps_earlier=self._request.anew)
+
+    def _caution(self, *cautions: str) -> None:
+        self._cautions += cautions
+        for caution in cautions:
+            warn(caution)
+
+    def _read_papers_and_people(self, folder: Path | None) -> None:
+        request = self._request
+        dataset = self._project.dataset
+        self._as_read = read_submissions(request.papers, dataset, request.encoding)
+        roster = self._project.roster
+        if request.roster is not None:
+            roster = Roster.from_file(Path(request.roster).expanduser(), dataset, self._encoding)
+        own_limits = set()
+        if roster:
+            _require_read_columns(roster, has_conflicts=bool(request.conflicts))
+            roster, dataset = seat_everyone(roster, dataset, folder)
+            own_limits = set(dataset.vertices[roster.vertices[~np.isnan(roster.loads)]])
+        self._roster = roster
+        self._reviewers = reviewer_pool(roster, dataset)
+        if request.bids is None and not dataset.hypergraph.vertex_degrees[self._reviewers].any():
+            raise InputError(
+                "nobody on the roster has a paper in the project, and there are no --bids"
+            )
+
+        earlier = Record.from_folder(folder, own_limits)
+        found = earlier.find_papers(self._as_read)
+        given = set(self._as_read.ids)
+        gone = {id: earlier.papers[id] for id in earlier.papers.keys() - found.keys() - given}
+        self._new = MatchedPapers(self._as_read, dataset, dict(sorted(gone.items())))
+        self._past = Continuation(earlier, found, self._new, roster)
+        remembered = {} if request.anew else earlier.settings
+        self._settings = _DEFAULTS | remembered | {k: int(n) for k, n in request.settings.items()}
+        if not request.anew:
+            self._check_continuation(folder)
+
+    def _check_continuation(self, folder: Path | None) -> None:
+        """Stops where going on would move invitations because of a slip."""
+        past = self._past
+        earlier = past.earlier
+        titles = self._new.titles
+        if earlier.pairs and not any(
+            earlier.papers[id] == titles[k] for id, k in past.papers.items()
+        ):
+            raise InputError(
+                f"{folder} holds a match of other papers. Give those too, to add to it; or give "
+                "--anew, or another --out"
+            )
+        if "roster" in earlier.given and self._request.roster is None:
+            raise InputError(f"the match in {folder} had a --roster. Give it again, or give --anew")
+        if "bids" in earlier.given and self._request.bids is None:
+            self._caution(
+                "The last round had --bids. Without them, new pairs go by affinity alone."
+            )
+        self._caution(*past.cautions)
+
+    def _read_pairs(self) -> None:
+        request = self._request
+        context = self._new, self._roster, self._encoding
+        listed = read_forbidden_pairs(request.conflicts, *context)
+        self._strangers = listed.strangers
+        self._barred = [(paper, vertex, LISTED) for paper, vertex in listed.pairs.tolist()]
+        self._bids = None
+        if request.bids is not None:
+            self._bids, listed = read_bids(request.bids, *context)
+            self._barred += [(paper, vertex, LISTED) for paper, vertex in listed.pairs.tolist()]
+            names = some_names(listed.strangers)
+            if names and self._bids.empty:
+                raise InputError(f"no bid is by a reviewer. They are by: {names}")
+            if names:
+                self._caution(
+                    f"These bidders are no reviewers, so their bids are left out: {names}."
+                )
+        self._fixed: list[Pair] = list(map(tuple, read_fixed_pairs(request.fix, *context).tolist()))
+        path = None if request.decisions is None else Path(request.decisions).expanduser()
+        self._decisions = read_decisions(path, self._past.earlier)
+        self._barred += [(*pair, DECLINED) for pair in declined_pairs(self._decisions, self._past)]
+        for each in self._decisions:
+            if self._past.pair(each.paper, each.vertex) in self._fixed:
+                raise InputError(
+                    f"{each.vertex} is fixed for {each.paper}, but the page took them off it. "
+                    "Remove that pair from --fix"
+                )
+
+    def _find_conflicts(self) -> None:
+        new = self._new
+        earlier = self._past.barred
+        barred = self._barred + ([] if self._request.anew else earlier)
+        self._found = find_conflicts(new, self._roster, self._settings["coauthor_years"], barred)
+        if not self._request.conflicts:
+            _require_authors(new, self._found)
+            _require_clear_conflicts(new, self._roster)
+        if self._roster:
+            self._caution(*roster_cautions(self._roster, new, self._bids))
+        self._caution(*match_cautions(new, self._found, self._roster, self._strangers))
+        if forgotten := {row[:2] for row in earlier} - {row[:2] for row in barred}:
+            self._caution(
+                f"--anew forgets {counted(len(forgotten), 'pair')} that earlier rounds listed or "
+                "declined. Give --conflicts for any that still hold."
+            )
+        _check_fixed_pairs(new, self._fixed, self._found)
+
+    def _what_is_left(self) -> Demand:
+        """Settles which pairs stand, and gives the demand with those as fixed."""
+        new = self._new
+        reviewers = self._reviewers
+        columns = {vertex: column for column, vertex in enumerate(reviewers.tolist())}
+        allowed = self._found.allowed(len(new), reviewers)
+        demand = Demand(
+            allowed,
+            np.zeros((0, 2), int),
+            new.reviewer_counts(self._settings["per_paper"]),
+            self._roster.loads if self._roster else np.full(len(reviewers), np.nan),
+            new.ids,
+            new.dataset.vertex_names[reviewers],
+            self._settings["min_load"],
+        )
+
+        def is_allowed(pair: Pair) -> bool:
+            return pair[1] in columns and allowed[pair[0], columns[pair[1]]]
+
+        standing = self._standing = StandingPairs(self._past, reviewers)
+        for pair in list(standing.kept) if self._request.anew else ():
+            standing.drop(pair, "started anew")
+        vertices = new.dataset.vertices
+        swapped, cautions = make_swaps(self._decisions, self._past, standing, is_allowed, vertices)
+        self._caution(*cautions)
+        fixed = set(self._fixed)
+        standing.drop_conflicts(self._found.rows, fixed)
+        for pair in self._fixed:
+            standing.add(pair, "fixed")
+        limits = demand.limits(self._settings.get("load", len(new)))
+        standing.trim(demand.wanted, dict(zip(columns, limits.tolist(), strict=True)), fixed)
+
+        rows = [(paper, columns[vertex]) for paper, vertex in [*standing.pairs.tolist(), *swapped]]
+        closed = np.array(rows, int).reshape(-1, 2)
+        allowed[*closed.T] = False
+        return replace(demand, fixed=closed[: len(closed) - len(swapped)])
+
+    def _check_minimums(self, assignment: Assignment) -> None:
+        """Pairs that stand are not moved to fill a reviewer up, so then it is only a caution."""
+        is_short = assignment.loads < self._demand.minimums(self._load)
+        if not is_short.any():
+            return
+        names = some_names(self._demand.reviewers[is_short].tolist())
+        problem = f"fewer than --min-load {self._demand.min_load} papers are left for {names}"
+        if not self._standing.kept:
+            raise InputError(f"{problem}. Lower it, raise --per-paper, or shorten the roster")
+        self._caution(f"As the earlier pairs stand, {problem}.")
+
+    def _record(self, assignment: Assignment) -> tuple[pd.DataFrame, Record]:
+        """This round's changes, and what the next one needs."""
+        request = self._request
+        pairs = assignment.assigned.assign(score=assignment.matcher.merits[*assignment.pairs.T])
+        causes = pairs.merge(assignment.overruled, how="left")["cause"]
+        pairs["overruled"] = causes.astype(str).fillna("").array
+        final = list(zip(pairs["paper"].tolist(), pairs["vertex"].tolist(), strict=True))
+        changes = self._standing.changes(final, self._new, request.anew)
+        record = next_record(self._past, self._new, pairs, self._barred, changes, request.anew)
+        record.settings = self._settings | {"load": int(self._load)}
+        files = {"roster": request.roster, "bids": request.bids}
+        record.given = [name for name, given in files.items() if given is not None]
+        record.decisions += [each.key for each in self._decisions]
+        return changes, record
 
 
 def _require_whole_number(option: str, count: object, least: int) -> None:
     if not isinstance(count, int | np.integer) or isinstance(count, bool) or count < least:
         raise InputError(f"{option} must be a whole number, {least} or more; got {count!r}")
+
+
+def _as_list(given: PairSource | Sequence[PairSource] | None) -> list[PairSource]:
+    if isinstance(given, Sequence) and not isinstance(given, str):
+        return list(given)
+    return [] if given is None else [given]
 
 
 def _input_files(*arguments: PaperSource | None) -> list[Path]:
@@ -154,11 +405,7 @@ def _outputs(folder: Path, project: Project, inputs: list[Path]) -> Outputs:
     return Outputs(folder, MATCH_FILES, inputs)
 
 
-def _require_usable_roster(roster: Roster, has_conflicts: bool) -> None:
-    if not len(roster.vertices):
-        raise InputError(
-            f"nobody on the roster has a paper in the project. {' '.join(roster.notes)}"
-        )
+def _require_read_columns(roster: Roster, has_conflicts: bool) -> None:
     for name in roster.unread_columns:
         if _OF_LIMITS.search(name):
             raise InputError(
@@ -195,27 +442,14 @@ def _require_clear_conflicts(new: Submissions, roster: Roster | None) -> None:
             )
 
 
-def _check_fixed_pairs(new: Submissions, fixed: np.ndarray, conflicts: Conflicts) -> None:
+def _check_fixed_pairs(new: Submissions, fixed: list[Pair], conflicts: Conflicts) -> None:
     """A fixed pair overrules a conflict with a warning, unless that is beyond doubt."""
-    overruled = pd.DataFrame(fixed, columns=["paper", "vertex"]).merge(conflicts.rows)
+    overruled = pd.DataFrame(fixed, columns=["paper", "vertex"], dtype=int).merge(conflicts.rows)
     for row in overruled.itertuples():
         pair = f"{new.dataset.vertex_names[row.vertex]} is fixed for {new.ids[row.paper]}"
-        if CONFLICT_KINDS[row.cause].is_certain:
+        if row.cause in CONFLICT_KINDS and CONFLICT_KINDS[row.cause].is_certain:
             raise InputError(f"{pair}, but has a conflict. {row.reason}")
         warn(f"{pair} in spite of a conflict. {row.reason}")
-
-
-def _demand(
-    new: Submissions, roster: Roster | None, conflicts: Conflicts, per_paper: int, fixed: np.ndarray
-) -> Demand:
-    """`fixed` has rows of a paper and a vertex."""
-    reviewers = reviewer_pool(roster, new.dataset)
-    own_limits = roster.loads if roster else np.full(len(reviewers), np.nan)
-    pairs = np.column_stack([fixed[:, 0], pd.Index(reviewers).get_indexer(fixed[:, 1])])
-    allowed = conflicts.allowed(len(new), reviewers)
-    allowed[*pairs.T] = False
-    names = new.dataset.vertex_names[reviewers]
-    return Demand(allowed, pairs, per_paper, own_limits, new.ids, names)
 
 
 def _encoder(given: PathLike | None, project: Project, new: Submissions) -> SentenceEncoder | None:

@@ -9,13 +9,18 @@ import pandas as pd
 
 from softdhn.data.dataset import Dataset
 from softdhn.profiles.matching.affinity import embed_submissions
-from softdhn.profiles.matching.assignment import Assignment, Matcher, reviewer_pool
+from softdhn.profiles.matching.assignment import Assignment, Matcher
 from softdhn.profiles.matching.authors import SubmissionAuthor
+from softdhn.profiles.matching.committee import first_of_each, line_label
 from softdhn.profiles.matching.conflicts import find_conflicts
+from softdhn.profiles.matching.pairs import reviewer_pool
+from softdhn.profiles.matching.rounds import Record
 from softdhn.profiles.project.project import Project
 from softdhn.profiles.project.submissions import Submissions
 from softdhn.profiles.reports.places import Places
+from softdhn.profiles.reports.roster import Roster
 from softdhn.profiles.wording import detail_texts, titles
+from softdhn.utils.errors import some_names
 
 NEAREST_SHOWN = 3  # of each candidate's own papers
 CONFLICTS_SHOWN = 20  # of each paper
@@ -26,7 +31,11 @@ REVIEWERS_SHOWN = 24  # for a pasted paper
 
 
 def match_contents(
-    assignment: Assignment, topics: pd.DataFrame | None, summary: str, cautions: list[str]
+    assignment: Assignment,
+    record: Record,
+    topics: pd.DataFrame | None,
+    summary: list[str],
+    cautions: list[str],
 ) -> dict[str, Any]:
     """The data of match.html. scripts/match/contents.d.ts describes each field."""
     matcher = assignment.matcher
@@ -38,22 +47,32 @@ def match_contents(
     papers = _papers(matcher.new, topics)
     _add_candidates(papers, assignment, people, works)
     _add_conflicts(papers, assignment.conflicts, people)
+    lines = _roster_lines(assignment.roster, people, dataset) if assignment.roster else []
+    homes = Places.from_dataset(dataset, "institutions").homes.fillna("")
+    if assignment.roster:
+        homes.update(pd.Series(first_of_each(assignment.roster.affiliations), dtype=str))
 
     vertices = np.array(list(people), int)
     hyperedges = np.array(list(works), int)
     limits = pd.Series(assignment.demand.limits(assignment.load), matcher.reviewers)
     return {
-        "summary": summary.splitlines(),
+        "match": record.match,
+        "round": record.round,
+        "takenIn": record.decisions,
+        "changes": record.history,
+        "roster": lines,
+        "summary": summary,
         "cautions": cautions,
         "weakBelow": round(assignment.weak_below, 3),
         "weak": assignment.weak.tolist(),
+        "crowded": assignment.crowded.tolist(),
         "unchecked": matcher.conflicts.unchecked.tolist(),
         "papers": papers,
         "reviewerCount": len(reviewers),
         "people": _records(
             id=dataset.vertices[vertices],
             name=dataset.vertex_names[vertices],
-            home=Places.from_dataset(dataset, "institutions").homes.fillna("").array[vertices],
+            home=homes.array[vertices],
             papers=dataset.hypergraph.vertex_degrees[vertices].astype(int),
             limit=limits.reindex(vertices, fill_value=0).array,
         ),
@@ -62,6 +81,23 @@ def match_contents(
             year=detail_texts(dataset.hyperedge_details, "year", hyperedges),
         ),
     }
+
+
+def _roster_lines(roster: Roster, people: "_Numbering", dataset: Dataset) -> list[dict[str, Any]]:
+    """What became of each line of the roster."""
+    lines = []
+    seen = set()
+    for entry, (vertex, candidates, ground) in zip(
+        roster.entries, roster.identifications, strict=True
+    ):
+        note = f"Found by {ground}" if ground else "No paper in the project"
+        if vertex in seen:
+            note = "The same person as on an earlier line"
+        elif others := [dataset.vertices[each] for each in candidates if each != vertex]:
+            note += f"; the conflicts of {some_names(others)} count too"
+        seen.add(vertex)
+        lines.append({"written": line_label(entry), "person": people[vertex], "note": note})
+    return lines
 
 
 class _Numbering(defaultdict):
@@ -90,20 +126,22 @@ def _add_candidates(
     papers: list[dict[str, Any]], assignment: Assignment, people: _Numbering, works: _Numbering
 ) -> None:
     matcher = assignment.matcher
-    fixed = {(paper, matcher.reviewers[column]) for paper, column in assignment.demand.fixed}
+    fixed = {(paper, matcher.reviewers[column]) for paper, column in assignment.fixed}
+    overruled = assignment.overruled.set_index(["paper", "vertex"])["reason"].to_dict()
     groups = {
         "assigned": assignment.assigned,
         "runnersUp": assignment.runners_up,
         "outsiders": assignment.outsiders,
     }
     candidates = pd.concat(groups)
+    all_nearest = matcher.nearest_papers(candidates, NEAREST_SHOWN)
     rows = zip(
-        candidates.itertuples(), matcher.nearest_papers(candidates, NEAREST_SHOWN), strict=True
+        candidates.itertuples(), all_nearest, matcher.bids_of(candidates)["bid"], strict=True
     )
-    for ((group, _), paper, vertex, score), nearest in rows:
+    for ((group, _), paper, vertex, score), nearest, bid in rows:
         shown = [works[work] for work in nearest]
-        is_fixed = (paper, vertex) in fixed
-        papers[paper][group].append([people[vertex], round(score, 3), shown, is_fixed])
+        marks = (paper, vertex) in fixed, bid, overruled.get((paper, vertex), "")
+        papers[paper][group].append([people[vertex], round(score, 3), shown, *marks])
 
 
 def _add_conflicts(
@@ -130,24 +168,32 @@ def _records(**columns: Any) -> list[dict]:
     return pd.DataFrame(columns).to_dict("records")
 
 
-def match_pasted(project: Project, title: str, abstract: str, authors: str = "") -> dict[str, Any]:
+def match_pasted(
+    project: Project, title: str, abstract: str, authors: str = "", everyone: bool = False
+) -> dict[str, Any]:
     """The topics and the best reviewers of one paper, for the live page.
 
     It uses the project's own encoder, if that has one, so that nothing is downloaded unasked.
+
+    Args:
+        everyone: Whether to look beyond the project's roster.
     """
     row = {"title": title, "abstract": abstract, "authors": authors}
     new = Submissions(pd.DataFrame([row]), project.dataset)
     roster = project.roster
     expertise, vectors, topics = embed_submissions(project, new, project.model.encoder)
     conflicts = find_conflicts(new, roster)
-    matcher = Matcher(new, expertise, vectors, reviewer_pool(roster, new.dataset), conflicts)
+    pool = None if everyone else roster
+    matcher = Matcher(new, expertise, vectors, reviewer_pool(pool, new.dataset), conflicts)
+    closest = matcher.scores[matcher.allowed].max(initial=0)
     return {
         "topics": _top_topics(topics, 1)[0],
         "reviewers": _best_reviewers(matcher),
         "authors": [_recognised(new.dataset, author) for author in conflicts.authors[0]],
         "leftOut": _left_out(matcher),
         "isChecked": not len(conflicts.unchecked),
-        "notes": [f"Among {'the roster' if roster else 'everyone'}, by {expertise.basis}."],
+        "isClose": bool(closest > expertise.low_affinity()),
+        "notes": [f"Among {'the roster' if pool else 'everyone'}, by {expertise.basis}."],
     }
 
 

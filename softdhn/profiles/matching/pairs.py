@@ -1,8 +1,8 @@
-"""The user's tables of pairs of a new paper and a reviewer, to forbid or to fix."""
+"""The user's tables of pairs of a new paper and a reviewer, to forbid, to fix, or with bids."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher, get_close_matches
 from functools import cache
 from itertools import product
@@ -28,12 +28,20 @@ from softdhn.bibliography.submission_tables import (
     submission_rows,
     table_from_frame,
 )
+from softdhn.data.dataset import Dataset
 from softdhn.data.tables.reading import read_table
 from softdhn.data.tables.table import Table
 from softdhn.data.tables.writing import unescape_formula
 from softdhn.profiles.matching.authors import RowSearch
+from softdhn.profiles.matching.bids import bid_table, is_conflict_bid
+from softdhn.profiles.matching.system_files import (
+    is_xml_workbook,
+    read_edges,
+    read_headless_pairs,
+    read_xml_workbook,
+)
 from softdhn.profiles.project.submissions import Submissions
-from softdhn.profiles.reports.roster import Roster
+from softdhn.profiles.reports.roster import PROFILE_ID, Roster, own_name
 from softdhn.utils.errors import InputError, some_names
 from softdhn.utils.text import letters
 
@@ -41,7 +49,6 @@ PairSource: TypeAlias = PathLike | pd.DataFrame
 
 ALIKE = 0.85  # difflib's ratio of two names or titles: about one wrong letter in seven
 SHORTEST_START = 15  # letters of a title, or about three words
-HOTCRP_CONFLICT = -100  # the preference by which its reviewers declare one
 
 _PAPER_COLUMNS = (
     ColumnKind.PAPER_ID,
@@ -54,16 +61,12 @@ _PAPER_COLUMNS = (
 _PERSON_HEADER = re.compile(
     "vertex|(?:conflict(?:ed|ing)?|excluded?)?(?:pc|(?:pc)?member|reviewer|referee|person|user)s?"
     "(?:(?:full)?names?|ids?|e?mails?)?|(?:full)?names?|orcid(?:id)?|e?mails?(?:address)?"
+    "|member#|profile(?:id)?"
 )
 _FLAG_HEADER = re.compile("(?:is|has|pc)?(?:conflict(?:s|ed)?|coi)(?:type|with|ofinterest)?")
-_BID_HEADER = re.compile("bids?|pref(?:erence)?")
+_BID_HEADER = re.compile("(?:reviewer)?(?:bids?|pref(?:erence)?)")
 # Cells.
 _BESIDE_IDS = re.compile(r"(?i)\b(?:papers?|submissions?|and)\b|\bno\.")  # "Papers 4 and 9"
-_CONFLICT_BID = re.compile(r"(?i)(?!no\b).*conflict.*|coi|x|c")
-_OTHER_BID = re.compile(
-    r"(?i)yes|maybe|no(?: .*)?|eager|(?:not )?willing|in a pinch|not entered|neutral"
-    r"|(?:very )?(?:high|low)|[+-]?\d+(?:\.0)?[xyz]?"
-)
 
 
 class ForbiddenPairs(NamedTuple):
@@ -79,39 +82,54 @@ def says_none(given: object) -> bool:
 
 
 def read_forbidden_pairs(
-    given: PairSource | None, new: Submissions, roster: Roster | None, encoding: str
+    sources: Sequence[PairSource], new: Submissions, roster: Roster | None, encoding: str
 ) -> ForbiddenPairs:
     """An entry forbids everyone whom it may mean. One that may mean anyone stops the run."""
-    if given is None or says_none(given):
-        return ForbiddenPairs(_as_array([]), [])
-    pairs: list[tuple[int, int]] = []
-    strangers: list[str] = []
-    reviewers = _ReviewerLookup(new, roster)
-    for table in _read_tables(given, encoding):
-        has_bids = any(map(_is_of_bids, table.frame))
-        columns = _people_columns(table)
-        rows = []
-        people_by_row = []
+    tables = [
+        table
+        for given in sources
+        if not says_none(given)
+        for table in _read_tables(given, roster, encoding)
+    ]
+    reader = _PairReader(new, roster)
+    for table in tables:
+        has_bids = _has_bids(table)
+        rows = submission_rows(table, is_of_pairs=True)
+        reader.forbid([row for row in rows if _is_a_conflict(row, has_bids)], table)
+    return reader.forbidden
+
+
+def read_bids(
+    given: PairSource, new: Submissions, roster: Roster | None, encoding: str
+) -> tuple[pd.DataFrame, ForbiddenPairs]:
+    """The `bid_table`, and the conflicts among the bids. Its strangers are those of both."""
+    reader = _PairReader(new, roster)
+    bids: list[tuple[int, int, str]] = []
+    for table in _read_tables(given, roster, encoding, is_of_bids=True):
+        if not _has_bids(table):
+            raise InputError(f"{table.origin} needs a column `bid` or `preference`")
+        conflicts = []
+        others = []
         for row in submission_rows(table, is_of_pairs=True):
-            if not _is_a_conflict(row, has_bids):
-                continue
-            people, unknown = reviewers.meant_by(row, columns)
-            strangers += unknown
-            if people or unknown:
-                rows.append(row)
-                people_by_row.append(people)
-        for papers, people in zip(_papers_of(rows, new), people_by_row, strict=True):
-            pairs += product(papers, people)
-    return ForbiddenPairs(_as_array(pairs), list(dict.fromkeys(strangers)))
+            if _is_a_conflict(row, has_bids=True):
+                conflicts.append(row)
+            elif _bids_in(row):
+                others.append(row)
+        reader.forbid(conflicts, table)
+        columns = _people_columns(table)
+        for row, papers in zip(others, _papers_of(others, new), strict=True):
+            bidders = reader.reviewers_in(row, columns, may_be_strangers=True)
+            bids += product(papers, bidders, _bids_in(row)[:1])
+    return bid_table(bids), reader.forbidden
 
 
 def read_fixed_pairs(
-    given: PairSource | None, new: Submissions, reviewers: np.ndarray, encoding: str
+    given: PairSource | None, new: Submissions, roster: Roster | None, encoding: str
 ) -> np.ndarray:
     """Rows of a paper and a vertex. Each entry must be one reviewer beyond doubt."""
     if given is None:
         return _as_array([])
-    table, *others = _read_tables(given, encoding)
+    table, *others = _read_tables(given, roster, encoding)
     if others:
         raise InputError(f"{others[0].origin} is a second table of pairs; keep the one to fix")
     for name in table.frame:
@@ -120,39 +138,62 @@ def read_fixed_pairs(
     columns = _people_columns(table)
     all_rows = submission_rows(table, is_of_pairs=True)
     rows = [row for row in all_rows if any(cell.column in columns for cell in row.cells)]
-    pool = set(reviewers.tolist())
-    pairs = []
+    reader = _PairReader(new, roster)
+    pairs: list[tuple[int, int]] = []
     for row, papers in zip(rows, _papers_of(rows, new), strict=True):
-        entries = _people_in(row, columns, new)
-        if not entries:
-            raise InputError(f"{row.where}: give the reviewer's name or id")
-        for name, match in entries:
-            fitting = pool.intersection(match.possible if match.sure is None else [match.sure])
-            if not fitting:
-                raise InputError(f"{row.where}: {name!r} is none of the reviewers")
-            if match.sure is None:
-                ids = some_names(new.dataset.vertices[sorted(fitting)].tolist())
-                raise InputError(f"{row.where}: it is unclear who {name!r} is; give an id: {ids}")
-            pairs += [(paper, match.sure) for paper in papers]
+        pairs += product(papers, reader.reviewers_in(row, columns))
     return _as_array(pairs)
+
+
+def reviewer_pool(roster: Roster | None, dataset: Dataset) -> np.ndarray:
+    """The vertices of the roster or, with none, of everyone who has a paper."""
+    return roster.vertices if roster else np.flatnonzero(dataset.hypergraph.vertex_degrees)
 
 
 def _as_array(pairs: list[tuple[int, int]]) -> np.ndarray:
     return np.unique(np.array(pairs, int).reshape(-1, 2), axis=0)
 
 
-def _read_tables(given: PairSource, encoding: str) -> list[Table]:
+def _read_tables(
+    given: PairSource, roster: Roster | None, encoding: str, is_of_bids: bool = False
+) -> list[Table]:
     """A workbook may have one on each sheet."""
     if isinstance(given, pd.DataFrame):
         tables = [table_from_frame("the table of pairs", given)]
     else:
-        path = Path(given).expanduser()
-        tables = [table for _, table in read_all_columns(path, _is_header, encoding)]
-        tables = tables or [read_table(path, ["paper", "reviewer"], encoding)]
+        tables = _tables_in_file(Path(given).expanduser(), roster, encoding, is_of_bids)
     for table in tables:
         if not _is_header(list(table.frame)):
             raise InputError(f"{table.origin} needs the columns paper and reviewer")
-    return tables
+    # In rows of our own files, a bid only explains the pair.
+    return [
+        table.without(["bid"])
+        if {"vertex", "score"} <= set(table.frame) and not is_of_bids
+        else table
+        for table in tables
+    ]
+
+
+def _tables_in_file(
+    path: Path, roster: Roster | None, encoding: str, is_of_bids: bool
+) -> list[Table]:
+    if is_xml_workbook(path):
+        return [table_from_frame(str(path), read_xml_workbook(path, _is_header))]
+    if path.suffix.lower() == ".json":
+        return [table_from_frame(str(path), read_edges(path, encoding))]
+    if tables := [table for _, table in read_all_columns(path, _is_header, encoding)]:
+        return tables
+    has_numbers = bool(roster and roster.listed("members"))
+    headless = read_headless_pairs(path, encoding, has_numbers, is_of_bids)
+    return [read_table(path, ["paper", "reviewer"], encoding) if headless is None else headless]
+
+
+def _has_bids(table: Table) -> bool:
+    return any(map(_is_of_bids, table.frame))
+
+
+def _bids_in(row: SubmissionRow) -> list[str]:
+    return [cell.text for cell in row.cells if _is_of_bids(cell.column)]
 
 
 def _is_header(row: list[str]) -> bool:
@@ -160,12 +201,19 @@ def _is_header(row: list[str]) -> bool:
     return has_people and any(column_kind(name) in _PAPER_COLUMNS for name in row)
 
 
+@cache
 def _is_of_bids(header: str) -> bool:
     return bool(_BID_HEADER.fullmatch(bare_header(header)))
 
 
+@cache
 def _is_of_flags(header: str) -> bool:
     return bool(_FLAG_HEADER.fullmatch(bare_header(header)))
+
+
+def _is_of_members(header: str) -> bool:
+    """Whether it heads EasyChair's numbers of members, which are no ids of the project."""
+    return bare_header(header) == "member#"
 
 
 def _is_of_people(header: str) -> bool:
@@ -191,12 +239,8 @@ def _is_a_conflict(row: SubmissionRow, has_bids: bool) -> bool:
     flags = [cell.text for cell in row.cells if _is_of_flags(cell.column)]
     if any(not (is_no(flag) or "unconflicted" in flag.lower()) for flag in flags):
         return True
-    for bid in (cell.text for cell in row.cells if _is_of_bids(cell.column)):
-        is_lowest = re.fullmatch(r"-\d+(?:\.0)?", bid) and float(bid) <= HOTCRP_CONFLICT
-        if is_lowest or _CONFLICT_BID.fullmatch(bid):
-            return True
-        if not _OTHER_BID.fullmatch(bid):
-            raise InputError(f"{row.where}: the bid {bid!r} is not yes, maybe, no or conflict")
+    if any(is_conflict_bid(bid, row.where) for bid in _bids_in(row)):
+        return True
     return not (flags or has_bids)
 
 
@@ -206,7 +250,9 @@ def _papers_of(rows: list[SubmissionRow], new: Submissions) -> Iterator[list[int
     An `id` that a title contradicts is the user's own numbering, as in a file of topics.
     """
     lookup = _SubmissionLookup(new)
-    contradicted = [row for row in rows if row.id and row.title and not lookup.agree(row)]
+    distinct = {(row.id, row.title): row for row in reversed(rows)}.values()
+    contradicted = [row for row in distinct if row.id and row.title and not lookup.agree(row)]
+    contradicted.reverse()
     for row in contradicted:
         if not row.first(ColumnKind.ID) and lookup.find(row.id):
             raise InputError(f"{row.where}: the paper {row.id!r} is not titled {row.title!r}")
@@ -236,8 +282,9 @@ class _SubmissionLookup:
         self._finder = PaperFinder(
             Citable(id, title=title) for id, title in zip(ids, titles, strict=True)
         )
+        self.find = cache(self._find)  # a file of bids names each paper many times
 
-    def find(self, cell: str) -> list[int]:
+    def _find(self, cell: str) -> list[int]:
         """By an id, a title, a list of ids, or the start of a title."""
         paper = self._with_id(cell)
         if paper is not None:
@@ -286,6 +333,8 @@ def _people_in(
     given_names = ""
     texts = []
     for cell in (cell for cell in row.cells if cell.column in columns):
+        if _is_of_members(cell.column):
+            continue
         part = _part_of_name(cell.column)
         if part == ColumnKind.GIVEN_NAMES:
             given_names = cell.text
@@ -311,8 +360,8 @@ def _is_a_whole_name(text: str) -> bool:
     return not is_initials(surname) if given else not surname.isascii()
 
 
-class _ReviewerLookup:
-    """Finds whom a row of conflicts may mean."""
+class _PairReader:
+    """Finds whom rows of pairs mean, and gathers those that are forbidden."""
 
     def __init__(self, new: Submissions, roster: Roster | None) -> None:
         self._new = new
@@ -322,19 +371,115 @@ class _ReviewerLookup:
             if name := parse_author(new.dataset.vertex_names[vertex]):
                 self._by_name_key[name.key].append(vertex)
         self._alike = cache(self._find_alike)
+        self._pool = set(reviewer_pool(roster, new.dataset).tolist())
+        self._members = {number: v for v, number in (roster.listed("members") if roster else ())}
+        self._knows_every_profile = {
+            v for v, _ in (roster.profiles if roster else ())
+        } == self._pool
+        self._on_roster = defaultdict(set)
+        for vertex, entry in roster.found if roster else ():
+            if name := parse_author(own_name(entry)):
+                self._on_roster[name.key].add(vertex)
+        self._pairs: list[tuple[int, int]] = []
+        self._strangers: list[str] = []
+        # A system's file names each reviewer on many rows.
+        self._meant: dict[tuple[SubmissionCell, ...], tuple[set[int], list[str]]] = {}
+        self._reviewers: dict[tuple[SubmissionCell, ...], list[int]] = {}
 
-    def meant_by(self, row: SubmissionRow, columns: list[str]) -> tuple[set[int], list[str]]:
+    @property
+    def forbidden(self) -> ForbiddenPairs:
+        return ForbiddenPairs(_as_array(self._pairs), list(dict.fromkeys(self._strangers)))
+
+    def forbid(self, rows: list[SubmissionRow], table: Table) -> None:
+        """Adds the pairs of some rows of a table, with everyone whom each may mean."""
+        columns = _people_columns(table)
+        of_paper = (*_PAPER_COLUMNS, ColumnKind.AUTHORS)
+        naming = []
+        people_by_row = []
+        for row in rows:
+            cells = tuple(c for c in row.cells if c.kind not in of_paper or c.column in columns)
+            if cells not in self._meant:
+                self._meant[cells] = self._meant_by(SubmissionRow(row.where, list(cells)), columns)
+            people, unknown = self._meant[cells]
+            self._strangers += unknown
+            if people or unknown:
+                naming.append(row)
+                people_by_row.append(people)
+        for papers, people in zip(_papers_of(naming, self._new), people_by_row, strict=True):
+            self._pairs += product(papers, people)
+
+    def reviewers_in(
+        self, row: SubmissionRow, columns: list[str], may_be_strangers: bool = False
+    ) -> list[int]:
+        """The reviewers whom a row names, each beyond doubt."""
+        cells = tuple(cell for cell in row.cells if cell.column in columns)
+        if cells not in self._reviewers:
+            self._reviewers[cells] = self._find_reviewers(row, columns, may_be_strangers)
+        return self._reviewers[cells]
+
+    def _find_reviewers(
+        self, row: SubmissionRow, columns: list[str], may_be_strangers: bool
+    ) -> list[int]:
+        written = "; ".join(cell.text for cell in row.cells if cell.column in columns)
+        is_a_list = any(";" in cell.text for cell in row.cells if cell.column in columns)
+        number = self._member_number(row)
+        if number in self._members:
+            return [self._members[number]]
+        identified = [people for _, people in self._search.identifiers_in(written)]
+        if len(identified) == 1 and not is_a_list and len(self._pool & {*identified[0]}) == 1:
+            return list(self._pool.intersection(identified[0]))
+
+        entries = _people_in(row, columns, self._new)
+        if not (entries or written):
+            raise InputError(f"{row.where}: give the reviewer's name or id")
+        # With a number or an address that is no reviewer's, it is a namesake.
+        is_another = (number and self._members) or (
+            emails_in(written) and not identified and self._search.knows_every_address
+        )
+        found: list[int] = []
+        for name, match in entries or [(written, PersonMatch(None, []))]:
+            fitting = set() if is_another else self._reviewers_called(name, match)
+            if len(fitting) > 1:
+                ids = some_names(self._new.dataset.vertices[sorted(fitting)].tolist())
+                raise InputError(f"{row.where}: it is unclear who {name!r} is; give an id: {ids}")
+            if not fitting and not may_be_strangers:
+                raise InputError(f"{row.where}: {name!r} is none of the reviewers")
+            found += fitting
+            self._strangers += [] if fitting else [name]
+        return found
+
+    def _reviewers_called(self, name: str, match: PersonMatch) -> set[int]:
+        if identified := [v for _, people in self._search.identifiers_in(name) for v in people]:
+            return self._pool.intersection(identified)
+        parsed = None if name in self._new.dataset.vertices else parse_author(name)
+        if parsed and parsed.key in self._on_roster:
+            return self._on_roster[parsed.key]
+        return self._pool.intersection(match.possible if match.sure is None else [match.sure])
+
+    def _member_number(self, row: SubmissionRow) -> str:
+        numbers = (cell.text for cell in row.cells if _is_of_members(cell.column))
+        return next(numbers, "").removesuffix(".0")
+
+    def _meant_by(self, row: SubmissionRow, columns: list[str]) -> tuple[set[int], list[str]]:
         """Their vertices, and the whole names that are like no reviewer's."""
         entries = _people_in(row, columns, self._new)
         meant = {vertex for _, match in entries for vertex in match.possible}
         if list(map(bare_header, columns)) != ["vertex"]:
-            of_paper = (*_PAPER_COLUMNS, ColumnKind.AUTHORS)
-            meant |= self._named_in([cell for cell in row.cells if cell.kind not in of_paper])
+            meant |= self._named_in(row.cells)
 
         strangers = []
         unclear = []
+        number = self._member_number(row)
+        if number in self._members:
+            meant.add(self._members[number])
+        elif number and self._pool <= set(self._members.values()):
+            strangers.append(f"member {number}")
         for name in (name for name, match in entries if not match.possible):
-            if alike := self._alike(name):
+            if any(self._search.identifiers_in(name)):
+                continue
+            if PROFILE_ID.fullmatch(name) and self._knows_every_profile:
+                strangers.append(name)
+            elif alike := self._alike(name):
                 meant |= alike
             elif _is_a_whole_name(name):
                 strangers.append(name)
@@ -345,7 +490,8 @@ class _ReviewerLookup:
         written = "; ".join(cell.text for cell in row.cells if cell.column in columns)
         if len(emails_in(written)) > len(entries):
             unclear += self._search.unknown_addresses(written)
-        elif not (entries or meant or is_no(written)):
+            strangers += [] if meant or strangers else emails_in(written)
+        elif not (entries or meant or strangers or is_no(written)):
             unclear.append(written)  # an institution, say
         if unclear:
             advice = "Give the reviewer's whole name"

@@ -30,22 +30,29 @@ class Demand:
 
     Attributes:
         allowed: Papers × reviewers; false for a conflict, and for the pairs that are `fixed`.
-        fixed: Rows of a paper and a reviewer.
+        fixed: Rows of a paper and a reviewer: those that the user gave, and those that stand.
+        wanted: The number of reviewers of each paper.
         own_limits: Each reviewer's most papers; NaN for one who goes by the common load.
         papers: Their ids, for messages.
         reviewers: Their names, for messages.
+        min_load: The fewest papers for a reviewer whose own limit is not lower.
     """
 
     allowed: np.ndarray
     fixed: np.ndarray
-    per_paper: int
+    wanted: np.ndarray
     own_limits: np.ndarray
     papers: pd.Index
     reviewers: pd.Index
+    min_load: int = 0
 
     def choose_load(self, load: int | None) -> int:
         """Checks that a load can be met. With none, it takes the usual one or the least above."""
         wanted = load or self._usual_load()
+        if wanted < self.min_load:
+            raise InputError(
+                f"--min-load {self.min_load} is above the load, {wanted}; raise --load"
+            )
         self._require_no_plain_fault(wanted)
         least = self._least_load(wanted)
         if least is None or (load and least > load):
@@ -54,17 +61,23 @@ class Demand:
 
     def assign(self, scores: np.ndarray, load: int) -> np.ndarray:
         """The best pairs, with the fixed ones."""
-        return np.concatenate([self.fixed, best_assignment(scores, self._constraints(load))])
+        return np.concatenate([self.fixed, best_assignment(scores, self.constraints(load))])
+
+    def minimums(self, load: int) -> np.ndarray:
+        """Each reviewer's fewest papers."""
+        return self.limits(load).clip(max=self.min_load)
 
     def limits(self, load: int) -> np.ndarray:
         """Each reviewer's most papers."""
         count = len(self.papers)
         return np.nan_to_num(self.own_limits, nan=min(load, count)).clip(max=count).astype(int)
 
-    def _constraints(self, load: int) -> "Constraints":
+    def constraints(self, load: int) -> "Constraints":
         """On what is left to assign beside the fixed pairs."""
-        wanted = self.per_paper - np.bincount(self.fixed[:, 0], minlength=len(self.papers))
-        return Constraints(self.allowed, wanted, self.limits(load) - self._fixed_loads())
+        wanted = self.wanted - np.bincount(self.fixed[:, 0], minlength=len(self.papers))
+        taken = self._fixed_loads()
+        minimums = (self.minimums(load) - taken).clip(min=0)
+        return Constraints(self.allowed, wanted, self.limits(load) - taken, minimums)
 
     def _fixed_loads(self) -> np.ndarray:
         return np.bincount(self.fixed[:, 1], minlength=len(self.reviewers))
@@ -72,9 +85,11 @@ class Demand:
     def _usual_load(self) -> int:
         """One more than an even share, which leaves the assignment some choice."""
         has_no_limit = np.isnan(self.own_limits)
-        reviews_left = self.per_paper * len(self.papers) - self.own_limits[~has_no_limit].sum()
+        reviews_left = self.wanted.sum() - self.own_limits[~has_no_limit].sum()
         even_share = math.ceil(max(reviews_left, 0) / max(has_no_limit.sum(), 1))
-        return max(even_share + 1, int(self._fixed_loads()[has_no_limit].max(initial=0)))
+        return max(
+            even_share + 1, self.min_load, int(self._fixed_loads()[has_no_limit].max(initial=0))
+        )
 
     def _least_load(self, start: int) -> int | None:
         """The lowest from `start` up that can be met, if any can. It is seldom far above."""
@@ -87,39 +102,40 @@ class Demand:
         return low + bisect_left(range(low, high), True, key=self._can_meet)
 
     def _can_meet(self, load: int) -> bool:
-        return self._constraints(load).can_be_met()
+        return self.constraints(load).can_be_met()
 
     def _require_no_plain_fault(self, load: int) -> None:
         """Refuses what needs no solver to find."""
-        constraints = self._constraints(load)
+        constraints = self.constraints(load)
         if (constraints.wanted < 0).any():
-            papers = self._some_papers(constraints.wanted < 0)
+            is_over = constraints.wanted < 0
             raise InputError(
-                f"more than {self.per_paper} reviewers are fixed for {papers}; "
+                f"more than {self.wanted[is_over].min()} reviewers are fixed for "
+                f"{self._some_papers(is_over)}; "
                 "fix fewer, or raise --per-paper"
             )
         if (constraints.limits < 0).any():
             names = some_names(self.reviewers[constraints.limits < 0].tolist())
             raise InputError(
-                f"more papers are fixed for {names} than their load allows; fix fewer, or raise "
-                "--load or their own limit in the roster"
+                f"more papers are fixed or kept for {names} than their load allows; fix fewer, or "
+                "raise --load or their own limit in the roster"
             )
         available = (self.allowed & (self.limits(load) > 0)).sum(1)
         is_short = available < constraints.wanted
         if is_short.any():
-            possible = int((available + self.per_paper - constraints.wanted).min())
+            possible = int((available + self.wanted - constraints.wanted)[is_short].min())
             fewer = f"set --per-paper {possible}, " if possible > 0 else ""
             raise InputError(
-                f"fewer than {self.per_paper} of the {len(self.reviewers):,} reviewers are free of "
-                f"conflict with {self._some_papers(is_short)}. Add reviewers to the roster, "
-                f"{fewer}or shorten --coauthor-years"
+                f"fewer than {self.wanted[is_short].max()} of the {len(self.reviewers):,} "
+                f"reviewers are free of conflict with {self._some_papers(is_short)}. "
+                f"Add reviewers to the roster, {fewer}or shorten --coauthor-years"
             )
 
     def _why_impossible(self, load: int, enough: int | None) -> InputError:
         """`enough` is a load that would do, if there is one."""
-        needed = self.per_paper * len(self.papers)
+        needed = int(self.wanted.sum())
         offered = int(self.limits(load).sum())
-        lacking = self._constraints(load).shortfall()
+        lacking = self.constraints(load).shortfall()
         why = f"conflicts leave too few reviewers with room for {self._some_papers(lacking > 0)}"
         if offered < needed:
             why = (
@@ -127,7 +143,7 @@ class Demand:
                 f"{len(self.reviewers):,} reviewers may take {offered:,}"
             )
         remedies = [f"Set --load {enough}" if enough else "Raise the limits in the roster"]
-        if self.per_paper > 1:
+        if self.wanted.max() > 1:
             remedies.append("lower --per-paper")
         more_reviewers = max(math.ceil(lacking.sum() / load), lacking.max())
         remedies.append(f"or add at least {more_reviewers:,} to the roster")
@@ -145,11 +161,13 @@ class Constraints:
         allowed: Papers × reviewers.
         wanted: The number of reviewers that each paper must get.
         limits: The most papers that each reviewer may get.
+        minimums: The fewest. They are met as far as any assignment can meet them.
     """
 
     allowed: np.ndarray
     wanted: np.ndarray
     limits: np.ndarray
+    minimums: np.ndarray
 
     def can_be_met(self) -> bool:
         if self.wanted.sum() > self.limits.sum():
@@ -188,10 +206,15 @@ def best_assignment(scores: np.ndarray, constraints: Constraints) -> np.ndarray:
         return np.zeros((0, 2), int)
     # Leaving a place empty costs more than any chain of exchanges can gain.
     penalty = (min(scores.shape) + 1) * (float(np.ptp(scores)) + 1) + float(np.abs(scores).max())
-    is_untried = constraints.allowed & (constraints.limits > 0)
+    is_untried = constraints.allowed & (constraints.limits > 0) & (constraints.wanted > 0)[:, None]
     count = int(constraints.wanted.max()) + SPARE_PAIRS
     prices = _guess_prices(scores, constraints)
     pairs = _gaining_pairs(scores, is_untried, np.full(len(scores), -np.inf), prices, count)
+    if most := int(constraints.minimums.max()):  # some may be among no paper's best
+        no_duals = np.where(constraints.minimums > 0, -np.inf, np.inf)
+        no_prices = np.zeros(len(scores), np.float32)
+        theirs = _gaining_pairs(scores.T, is_untried.T, no_duals, no_prices, most + SPARE_PAIRS)
+        pairs = np.unique(np.concatenate([pairs, theirs[:, ::-1]]), axis=0)
     while True:
         is_untried[*pairs.T] = False
         is_chosen, paper_duals, prices = _solve_on_pairs(scores, constraints, pairs, penalty)
@@ -204,6 +227,7 @@ def best_assignment(scores: np.ndarray, constraints: Constraints) -> np.ndarray:
 def _guess_prices(scores: np.ndarray, constraints: Constraints) -> np.ndarray:
     """A reviewer whom too many papers want gets dearer. A good guess saves HiGHS a few rounds."""
     count = int(constraints.wanted.max())
+    is_wanted = np.arange(count) < constraints.wanted[:, None]
     prices = np.zeros(scores.shape[1], np.float32)
     step_sizes = np.geomspace(1 / 4, 1 / 200, PRICE_ROUNDS**2) * scores.std()
     for steps in step_sizes.reshape(PRICE_ROUNDS, -1):
@@ -212,7 +236,7 @@ def _guess_prices(scores: np.ndarray, constraints: Constraints) -> np.ndarray:
         values[~np.take_along_axis(constraints.allowed, shortlist, 1)] = -np.inf
         for step in steps:
             picks = np.take_along_axis(shortlist, top_columns(values - prices[shortlist], count), 1)
-            loads = np.bincount(picks.ravel(), minlength=len(prices))
+            loads = np.bincount(picks[is_wanted[:, : picks.shape[1]]], minlength=len(prices))
             prices += step * np.log((loads + 1) / (constraints.limits + 1))
             prices.clip(min=0, out=prices)
     return prices
@@ -249,23 +273,36 @@ def _solve_on_pairs(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Which pairs are chosen, the papers' duals and the reviewers'.
 
-    The variables are the pairs, and then each paper's empty places, which cost the `penalty`.
+    The variables are the pairs, each paper's empty places and what each reviewer lacks of
+    their minimum. Those cost the `penalty`.
     """
     papers, reviewers = scores.shape
     count = len(pairs)
     ones = np.ones(count)
     of_papers = csr_array((ones, (pairs[:, 0], np.arange(count))), (papers, count))
-    of_reviewers = csr_array((ones, (pairs[:, 1], np.arange(count))), (reviewers, count + papers))
+    of_reviewers = csr_array((ones, (pairs[:, 1], np.arange(count))), (reviewers, count))
+    bound = np.flatnonzero(constraints.minimums)
+    slacks = papers + len(bound)
+    rows = block_array(
+        [
+            [of_papers, eye_array(papers), None],
+            [of_reviewers, None, None],
+            [-of_reviewers[bound], None, -eye_array(len(bound))],
+        ],
+        format="csr",
+    )
     result = linprog(
-        np.append(-scores[*pairs.T].astype(float), np.full(papers, penalty)),
-        A_ub=of_reviewers,
-        b_ub=constraints.limits,
-        A_eq=block_array([[of_papers, eye_array(papers)]]),
+        np.append(-scores[*pairs.T].astype(float), np.full(slacks, penalty)),
+        A_ub=rows[papers:],
+        b_ub=np.append(constraints.limits, -constraints.minimums[bound]),
+        A_eq=rows[:papers],
         b_eq=constraints.wanted,
-        bounds=np.column_stack([np.zeros(count + papers), np.append(ones, [np.inf] * papers)]),
+        bounds=np.column_stack([np.zeros(count + slacks), np.append(ones, [np.inf] * slacks)]),
         method="highs-ipm",  # twice as fast as the simplex here, and it too ends on a vertex
         options={"presolve": False},
     )
     if not result.success:
         raise RuntimeError(f"HiGHS did not solve the assignment: {result.message}")
-    return result.x[:count] > 0.5, -result.eqlin.marginals, -result.ineqlin.marginals
+    prices = -result.ineqlin.marginals[:reviewers]
+    prices[bound] += result.ineqlin.marginals[reviewers:]
+    return result.x[:count] > 0.5, -result.eqlin.marginals, prices

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,16 +15,20 @@ from softdhn.bibliography.authors.bylines import emails_in, read_byline
 from softdhn.bibliography.authors.index import PeopleIndex, PersonMatch
 from softdhn.bibliography.authors.search import NameSearch
 from softdhn.bibliography.identifiers import orcid_in
+from softdhn.bibliography.institutions.domains import is_domain_of, own_domain
+from softdhn.bibliography.institutions.index import InstitutionIndex
 from softdhn.bibliography.names import parse_author
+from softdhn.data.attributes import split_cells
 from softdhn.data.dataset import Dataset
 from softdhn.data.tables.cells import is_not_data
+from softdhn.data.tables.json_files import json_records, starts_as_json
 from softdhn.data.tables.reading import START_WITHIN, is_parquet, read_grid, read_table
 from softdhn.data.tables.table import Table
 from softdhn.utils.errors import InputError, some_names, warn
 from softdhn.utils.files import numbered_lines
 
 # A line of a roster, in plain values that the log can store: `name`, `ids` and `load`. A table may
-# add lists of `emails`, of `affiliations`, and of the columns that are filled and `unread`.
+# add a list for each of `_LISTS`, and one of the columns that are filled and `unread`.
 RosterEntry = dict[str, Any]
 
 CANDIDATES_SHOWN = 8  # for an entry that fits several people
@@ -46,9 +50,38 @@ _HEADERS = {
     "emails": r"\w*mails?(address(es)?)?",
     "affiliations": r"\w*(affiliation|institution|institute|organi[sz]ation|university|employer)s?"
     r"|company",
+    "profiles": r"(openreview|profile)+(id)?",
+    "roles": r"roles?|usertype",
+    "domains": r"domainconflicts?|conflictdomains?",
+    "collaborators": r"collaborators",
+    # What conference systems export, and no match depends on.
+    "idle": r"country(region)?|webpage|\w*url|middle(initial|name)\w*|tags|follow|phone|topic\w*"
+    r"|(primary|secondary)?subjectareas?|assigned|(percent)?completed",
 }
+# EasyChair's numbers. Beside "person #", "#" is the member's; elsewhere it only counts the rows.
+_NUMBER_HEADERS = {"member#": "members", "person#": "persons", "#": "numbers"}
+_LISTS = (
+    *("emails", "affiliations", "profiles", "roles"),
+    *("domains", "collaborators", "members", "persons"),
+)
+_EASYCHAIR_COLUMNS = ["member #", "name", "email", "role"]  # of reviewer.csv, which has no header
+PROFILE_ID = re.compile(r"~[^\s,;~()]+\d")  # OpenReview's, such as ~Ada_Ash1
 _NUMBERING = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
 _WITH_LOAD = re.compile(r"(.+?)\s*[,;\t]\s*(\d{1,3})")
+
+
+class Identification(NamedTuple):
+    """Who an entry is.
+
+    Attributes:
+        vertex: The person, if that is decided.
+        candidates: All whom a doubtful name fits, the likeliest first.
+        ground: What decided it.
+    """
+
+    vertex: int | None
+    candidates: list[int]
+    ground: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,14 +92,14 @@ class Roster:
         vertices: The numbers of the people, each once, in the order of the entries.
         loads: For each, the most papers that they take; NaN if the roster does not say.
         table: For each `entry`, its `vertex`, `name` and `papers`, or a `problem` and `candidates`.
-        found: Each entry that fits one person, after that person's number.
+        identifications: One for each entry.
     """
 
     entries: list[RosterEntry]
     vertices: np.ndarray
     loads: np.ndarray
     table: pd.DataFrame
-    found: list[tuple[int, RosterEntry]]
+    identifications: list[Identification]
 
     @classmethod
     def from_file(cls, file: Path, dataset: Dataset, encoding: str = "utf-8") -> "Roster":
@@ -74,46 +107,65 @@ class Roster:
 
     @classmethod
     def from_entries(cls, entries: Sequence[RosterEntry], dataset: Dataset) -> "Roster":
-        index = PeopleIndex(dataset)
+        identifications = list(map(_Identifier(dataset).identify, entries))
+        return cls.from_identifications(entries, identifications, dataset)
+
+    @classmethod
+    def from_identifications(
+        cls, entries: Sequence[RosterEntry], identifications: list[Identification], dataset: Dataset
+    ) -> "Roster":
         rows = []
-        found = []
         loads: dict[int, float] = {}
-        for entry in entries:
-            match = _find_person(entry, index)
-            rows.append(_table_row(entry, match, dataset))
-            if match.sure is not None:
-                found.append((match.sure, entry))
+        for entry, found in zip(entries, identifications, strict=True):
+            rows.append(_table_row(entry, found, dataset))
+            if found.vertex is not None:
                 load = np.nan if entry["load"] is None else entry["load"]
-                loads[match.sure] = np.fmin(loads.get(match.sure, np.nan), load)
+                loads[found.vertex] = np.fmin(loads.get(found.vertex, np.nan), load)
         types = dict.fromkeys(["entry", "vertex", "name", "papers", "problem", "candidates"], str)
         table = pd.DataFrame(rows, columns=list(types)).astype(types | {"papers": int})
         vertices = np.array(list(loads), int)
-        return cls(list(entries), vertices, np.array(list(loads.values())), table, found)
+        return cls(list(entries), vertices, np.array(list(loads.values())), table, identifications)
+
+    @cached_property
+    def found(self) -> list[tuple[int, RosterEntry]]:
+        """Each entry that fits one person, after that person's number."""
+        pairs = zip(self.identifications, self.entries, strict=True)
+        return [(found.vertex, entry) for found, entry in pairs if found.vertex is not None]
 
     @cached_property
     def emails(self) -> list[tuple[int, str]]:
         """Pairs of a vertex and an address."""
-        return [
-            (vertex, address)
-            for vertex, entry in self.found
-            for address in emails_in("; ".join([entry["name"], *entry.get("emails", [])]))
-        ]
+        return [(vertex, each) for vertex, entry in self.found for each in emails_of(entry)]
+
+    @cached_property
+    def profiles(self) -> list[tuple[int, str]]:
+        """Pairs of a vertex and an OpenReview profile id."""
+        return [(vertex, each) for vertex, entry in self.found for each in profiles_of(entry)]
 
     @cached_property
     def affiliations(self) -> list[tuple[int, str]]:
-        """Pairs of a vertex and an affiliation, from a column or from beside the name."""
-        return [
-            (vertex, text)
-            for vertex, entry in self.found
-            for text in (*entry.get("affiliations", []), *_split_name(entry["name"])[1])
+        """Pairs of a vertex and an affiliation."""
+        return [(vertex, each) for vertex, entry in self.found for each in affiliations_of(entry)]
+
+    def listed(self, kind: str) -> list[tuple[int, str]]:
+        """Pairs of a vertex and a cell of one kind, such as "members" for EasyChair's numbers."""
+        return [(vertex, each) for vertex, entry in self.found for each in entry.get(kind, [])]
+
+    @cached_property
+    def aliases(self) -> np.ndarray:
+        """Rows of a person whose name was in doubt, and someone else whom it fits."""
+        rows = [
+            (found.vertex, other)
+            for found in self.identifications
+            for other in found.candidates
+            if found.vertex not in (None, other)
         ]
+        return np.array(rows, int).reshape(-1, 2)
 
     @cached_property
     def spellings(self) -> NameSearch:
         """Finds the people by the roster's names for them, which their papers may not have."""
-        names = (
-            (vertex, parse_author(_split_name(entry["name"])[0])) for vertex, entry in self.found
-        )
+        names = ((vertex, parse_author(own_name(entry))) for vertex, entry in self.found)
         return NameSearch((vertex, name) for vertex, name in names if name and name.parts[1])
 
     @property
@@ -137,16 +189,106 @@ class Roster:
         ]
 
 
-def _table_row(entry: RosterEntry, match: PersonMatch, dataset: Dataset) -> tuple[Any, ...]:
-    written = entry["name"] or " ".join(entry["ids"])
+def written_name(entry: RosterEntry) -> str:
+    """What the roster calls the person."""
+    return entry["name"] or " ".join(entry["ids"] or profiles_of(entry) or emails_of(entry))
+
+
+def own_name(entry: RosterEntry) -> str:
+    """The name without its trimmings, or as a profile id spells it. It may be blank."""
+    name = re.sub(rf"\(?{PROFILE_ID.pattern}\)?", "", entry["name"]).strip(" ,;")
+    if name and emails_in(name) != [name.casefold()]:
+        return _split_name(name)[0]
+    return next((each.strip("~0123456789").replace("_", " ") for each in profiles_of(entry)), "")
+
+
+def emails_of(entry: RosterEntry) -> list[str]:
+    return emails_in("; ".join([*entry.get("emails", []), entry["name"], *entry["ids"]]))
+
+
+def profiles_of(entry: RosterEntry) -> list[str]:
+    return PROFILE_ID.findall(" ".join([*entry.get("profiles", []), entry["name"], *entry["ids"]]))
+
+
+def affiliations_of(entry: RosterEntry) -> list[str]:
+    """From a column, or from beside the name."""
+    return [*entry.get("affiliations", []), *_split_name(entry["name"])[1]]
+
+
+def _table_row(entry: RosterEntry, found: Identification, dataset: Dataset) -> tuple[Any, ...]:
+    written = written_name(entry)
     ids = dataset.vertices
     names = dataset.vertex_names
-    if match.sure is not None:
-        papers = int(dataset.hypergraph.vertex_degrees[match.sure])
-        return written, ids[match.sure], names[match.sure], papers, None, None
-    problem = list(_PROBLEMS)[min(len(match.possible), 2)]
-    candidates = [f"{names[each]} ({ids[each]})" for each in match.possible[:CANDIDATES_SHOWN]]
+    if found.vertex is not None:
+        papers = int(dataset.hypergraph.vertex_degrees[found.vertex])
+        return written, ids[found.vertex], names[found.vertex], papers, None, None
+    problem = list(_PROBLEMS)[min(len(found.candidates), 2)]
+    candidates = [f"{names[each]} ({ids[each]})" for each in found.candidates[:CANDIDATES_SHOWN]]
     return written, None, None, 0, problem, "; ".join(candidates) or None
+
+
+class _Identifier:
+    """Finds entries by id or name. Among several people, an affiliation or an address decides."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._people = PeopleIndex(dataset)
+
+    def identify(self, entry: RosterEntry) -> Identification:
+        match = self._by_id_or_name(entry)
+        if match.sure is not None:
+            return Identification(match.sure, [], "their id or name")
+        likeliest = match.possible
+        for ground, fitting in self._clues(entry) if likeliest else ():
+            likeliest = [each for each in likeliest if each in fitting] or likeliest
+            if len(likeliest) == 1 and likeliest[0] in fitting:
+                return Identification(likeliest[0], match.possible, ground)
+        return Identification(None, list(dict.fromkeys([*likeliest, *match.possible])))
+
+    def _by_id_or_name(self, entry: RosterEntry) -> PersonMatch:
+        name = own_name(entry)
+        is_named_otherwise = profiles_of(entry) or not name
+        match = _find_person(entry | {"name": name} if is_named_otherwise else entry, self._people)
+        if name or match.possible:
+            return match
+        # An address alone names someone for sure only if it spells their name.
+        emails = emails_of(entry)
+        search = self._people.search
+        people = [vertex for _, found in search.in_cells(emails) for vertex in found.people]
+        people += [vertex for each in emails for vertex in search.bearers(each.partition("@")[0])]
+        spelled = self._spelled_by(emails)
+        sure = spelled[0] if len(spelled) == 1 else None
+        return PersonMatch(sure, list(dict.fromkeys(spelled + people)))
+
+    def _clues(self, entry: RosterEntry) -> Iterator[tuple[str, set[int]]]:
+        """What the entry says besides a name, with everyone whom that fits."""
+        people_at = self._people_at
+        places = (self._institutions.named_in(text) for text in affiliations_of(entry))
+        fitting = (people_at.get(name, ()) for names in places for name in names)
+        yield "their affiliation", set().union(*fitting)
+        emails = emails_of(entry)
+        yield "their e-mail address", set(self._spelled_by(emails))
+        domains = list(filter(None, map(own_domain, emails)))
+        names = (name for domain in domains for name in people_at if is_domain_of(domain, name))
+        yield "their e-mail domain", set().union(*(people_at[name] for name in names))
+
+    def _spelled_by(self, emails: list[str]) -> list[int]:
+        """Those whose whole name stands in an address, as in ada.ash@example.org."""
+        mailboxes = (re.findall(r"[^\W\d_]+", each.partition("@")[0]) for each in emails)
+        names = [words for words in mailboxes if len(words) > 1 and min(map(len, words)) > 1]
+        matches = (self._people.find(" ".join(words).title()) for words in names)
+        return [match.sure for match in matches if match.sure is not None]
+
+    @cached_property
+    def _institutions(self) -> InstitutionIndex:
+        return InstitutionIndex(self._dataset)
+
+    @cached_property
+    def _people_at(self) -> dict[str, set[int]]:
+        names = split_cells(self._dataset.memberships.set_index("vertex").get("institutions"))
+        return {
+            str(name): set(vertices) for name, vertices in names.groupby(names.array).groups.items()
+        }
 
 
 def _find_person(entry: RosterEntry, index: PeopleIndex) -> PersonMatch:
@@ -179,11 +321,15 @@ def read_roster_entries(file: Path, encoding: str = "utf-8") -> list[RosterEntry
     """Reads a table with a header, or a list with an id, an ORCID or a name on each line."""
     if is_parquet(file):
         read = _entries_in_table(read_table(file, []))
+    elif file.suffix.lower() == ".json" and starts_as_json(file, encoding):
+        read = _entries_in_lines(_members_of_groups(file, encoding))
     elif grid := read_grid(file, _is_header, encoding):
         read = _entries_in_table(grid.with_header(str(file), None))
+    elif grid := read_grid(file, _is_easychair_reviewer, encoding):
+        read = _entries_in_table(Table(str(file), grid.cells.set_axis(_EASYCHAIR_COLUMNS, axis=1)))
     else:
         read = _entries_in_lines(_read_lines(file, encoding))
-    entries = [entry for entry in read if entry["name"] or entry["ids"]]
+    entries = [entry for entry in read if written_name(entry)]
     names = pd.Series([entry["name"] for entry in entries], dtype=str)
     entries = list(compress(entries, ~is_not_data(names)))
     if not entries:
@@ -192,13 +338,37 @@ def read_roster_entries(file: Path, encoding: str = "utf-8") -> list[RosterEntry
 
 
 def _column_kind(header: object) -> str:
-    """A key of `_HEADERS`, or blank."""
+    """A key of `_HEADERS`, a value of `_NUMBER_HEADERS`, or blank."""
+    if kind := _NUMBER_HEADERS.get(str(header).lower().replace(" ", "").replace("_", "")):
+        return kind
     word = re.sub("[^a-z]", "", str(header).lower())
     return next((kind for kind, pattern in _HEADERS.items() if re.fullmatch(pattern, word)), "")
 
 
 def _heads_people(cell: str) -> bool:
-    return _column_kind(cell) in ("id", "name", "surname") and not re.search(r"\d", cell)
+    if re.fullmatch(r"(?i)\W*(reviewer.?)?e?.?mails?(.?address(es)?)?", cell):  # and not "Ismail"
+        return True
+    return _column_kind(cell) in ("id", "name", "surname", "profiles") and not re.search(
+        r"\d", cell
+    )
+
+
+def _is_easychair_reviewer(row: list[str]) -> bool:
+    if len(row) != len(_EASYCHAIR_COLUMNS):
+        return False
+    number, _, email, role = row
+    return number.isdigit() and "@" in email and bool(re.search(r"(?i)member|chair|\bpc\b", role))
+
+
+def _members_of_groups(file: Path, encoding: str) -> list[str]:
+    """The profile ids and addresses in OpenReview's groups, or in a plain list."""
+    members = []
+    for where, record in json_records(file, encoding, "groups"):
+        listed = record.get("members") if isinstance(record, dict) else [record]
+        if not (isinstance(listed, list) and all(isinstance(each, str) for each in listed)):
+            raise InputError(f"{file}, {where}: it is not a group with a list of `members`")
+        members += listed
+    return members
 
 
 def _is_header(row: list[str]) -> bool:
@@ -208,17 +378,23 @@ def _is_header(row: list[str]) -> bool:
 
 
 def _entries_in_table(table: Table) -> Iterator[RosterEntry]:
-    columns: dict[str, list[pd.Series]] = {kind: [] for kind in _HEADERS}
+    columns: dict[str, list[pd.Series]] = {
+        kind: [] for kind in (*_HEADERS, *_NUMBER_HEADERS.values())
+    }
     loads = np.full(len(table), np.nan)
     unread = []
     for header in table.columns_besides():
         kind = _column_kind(header)
         if kind == "load":
             loads = _read_loads(table, header)
+        elif kind == "idle":
+            continue
         elif kind:
             columns[kind].append(table.text(header).fillna(""))
         elif table.cells(header).notna().any():
             unread.append(header)
+    if columns["persons"]:
+        columns["members"] += columns["numbers"]
     if unread:
         warn(f"{table.origin}: these columns were not read: {some_names(unread)}")
     is_filled = table.frame[unread].notna()
@@ -229,11 +405,8 @@ def _entries_in_table(table: Table) -> Iterator[RosterEntry]:
             "ids": cells["id"],
             "load": None if np.isnan(load) else int(load),
         }
-        optional = {
-            "emails": cells["emails"],
-            "affiliations": cells["affiliations"],
-            "unread": list(compress(unread, is_filled.loc[row])),
-        }
+        optional = {kind: cells[kind] for kind in _LISTS}
+        optional["unread"] = list(compress(unread, is_filled.loc[row]))
         yield entry | {key: values for key, values in optional.items() if values}
 
 

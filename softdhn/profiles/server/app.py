@@ -174,6 +174,7 @@ class PastedPaper(BaseModel):
     title: str = ""
     abstract: str = ""
     authors: str = ""
+    everyone: bool = False
 
 
 def create_app(refitter: Refitter) -> FastAPI:
@@ -223,7 +224,7 @@ def create_app(refitter: Refitter) -> FastAPI:
 
     @app.post("/api/match")
     def match(paper: PastedPaper) -> Response:
-        return JSONResponse(match_pasted(project, paper.title, paper.abstract, paper.authors))
+        return JSONResponse(match_pasted(project, **paper.model_dump()))
 
     @app.post("/api/files")
     def files() -> Response:

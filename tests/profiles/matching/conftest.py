@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import softdhn
+from tests.profiles.matching.conference import make_project
 
 ICE = "sea ice floe thickness melt ponds arctic"
 REEF = "coral reef bleaching symbiont larvae tropical"
@@ -53,6 +54,12 @@ def committee(tmp_path_factory):
     )
     softdhn.profile(folder / "export.txt", out=folder / "project", track="none")
     return folder / "project"
+
+
+@pytest.fixture(scope="session")
+def project(tmp_path_factory):
+    """That of the generated conference."""
+    return make_project(tmp_path_factory.mktemp("conference"))
 
 
 @pytest.fixture

@@ -14,7 +14,6 @@ from softdhn.bibliography.authors.search import NameSearch
 from softdhn.bibliography.names import parse_author
 from softdhn.profiles.matching.conflicts import CONFLICT_KINDS, conflict, find_conflicts
 from softdhn.profiles.matching.pairs import read_forbidden_pairs
-from softdhn.profiles.matching.result import match_cautions
 from softdhn.profiles.project.submissions import Submissions
 from softdhn.profiles.reports.roster import Roster
 from tests.spreadsheets import workbook
@@ -326,7 +325,7 @@ def listed(dataset, text, roster=None):
         Path("list.csv").write_text(text, encoding="utf-8")
     new = Submissions(NEW, dataset)
     found = read_forbidden_pairs(
-        "list.csv" if isinstance(text, str) else text, new, roster, "utf-8"
+        ["list.csv" if isinstance(text, str) else text], new, roster, "utf-8"
     )
     return [(new.ids[paper], dataset.vertices[vertex]) for paper, vertex in found.pairs]
 
@@ -357,7 +356,7 @@ def test_a_listed_paper_is_known_by_the_start_of_its_title(dataset):
 
     def papers(title):
         pairs = pd.DataFrame({"paper": [title], "reviewer": "ivo"})
-        return read_forbidden_pairs(pairs, new, None, "utf-8").pairs[:, 0].tolist()
+        return read_forbidden_pairs([pairs], new, None, "utf-8").pairs[:, 0].tolist()
 
     assert papers("The wax of honey bees in summer…") == [1]
     with pytest.raises(softdhn.InputError, match="of none of the new papers"):
@@ -384,7 +383,7 @@ def test_conflicts_by_address_and_on_several_sheets(dataset, roster):
         ("paper,title,reviewer\n1,Combs,Ivo Brekk", "the paper '1' is not titled 'Combs'"),
         ("id,title,reviewer\n1,Honey,Ivo Brekk", "'Honey' is the id or title of none"),
         ("paper,reviewer,bid\n1,Ivo Brekk,befangen", "the bid 'befangen' is not"),
-        ("submission #,member #\n1,5", "no header row that names paper, reviewer"),
+        ("submission #,member #\n1,5", "cannot tell who '5' is"),
     ],
 )
 def test_a_listed_conflict_that_may_mean_anyone_stops_the_run(dataset, text, message):
@@ -401,17 +400,6 @@ def test_missing_authors_stop_the_run_unless_conflicts_are_given(committee, new,
     assert result.assignments["hyperedge"].tolist() == ["007", "s2", "s3"]
 
 
-def test_a_name_that_is_left_off_the_roster_comes_with_ids_to_choose_from():
-    members = pd.DataFrame({"hyperedge": ["a", "b", "c"], "vertex": ["p1", "p2", "p3"]})
-    names = members[["vertex"]].assign(name=["Uma Senn", "Uma Senn", "Per Lund"])
-    new = Submissions(NEW, softdhn.dataset_from_frames(members, vertices=names))
-    Path("roster.txt").write_text("Uma Senn\nPer Lund")
-    roster = Roster.from_file(Path("roster.txt"), new.dataset)
-    caution = match_cautions(new, find_conflicts(new), roster, roster.vertices, [])[0]
-    assert caution.endswith("For 'Uma Senn': Uma Senn (p1); Uma Senn (p2).")
-    assert "needs papers" not in caution
-
-
 def test_a_rosters_limit_counts_and_a_column_that_matters_is_not_passed_over(committee, new):
     def match(header):
         Path("r.csv").write_text(f"name,{header}\nMara Quill,0\nAda Dunmore,2\nOdile Pike,2\n")
@@ -420,7 +408,7 @@ def test_a_rosters_limit_counts_and_a_column_that_matters_is_not_passed_over(com
     assert "Quill, Mara" not in match("Review limit").assignments["name"].tolist()
     with pytest.warns(match="were not read: Room"):
         assert "Quill, Mara" in match("Room").assignments["name"].tolist()
-    for header in ("Domain Conflicts", "max per week"):
+    for header in ("Other conflicts", "max per week"):
         with pytest.raises(softdhn.InputError, match=f"column '{header}' is not read"):
             match(header)
 

@@ -99,7 +99,7 @@ def test_a_roster_gives_limits_and_its_gaps_are_named_with_outsiders(match):
             roster=roster("Mara Quill, 1", "Dunmore, Ada", "Nobody Known", "Haldor, Nils")
         )
     assert any("Authors are missing for 1 paper (s3)" in str(w.message) for w in warned)
-    assert len(result.affinity) == 9
+    assert len(result.affinity) == 12
     assert result.reviewers.set_index("name")["limit"]["Quill, Mara"] == 1
     assert result.weak.set_index("hyperedge")["outsiders"]["s3"] == "Pike, Odile"
 
@@ -179,7 +179,7 @@ def test_topics_are_right_and_nothing_of_a_submission_is_left_outside_out(
     assert {path: text for path, text in contents(".").items() if path.parts[0] != "out"} == before
     assert "uixotic" not in caplog.text
     with zipfile.ZipFile("out/match.xlsx") as workbook:
-        assert sum(bool(re.search(r"sheet\d", name)) for name in workbook.namelist()) == 7
+        assert sum(bool(re.search(r"sheet\d", name)) for name in workbook.namelist()) == 8
 
     assert topics["title"].tolist() == hidden["Title"].tolist()
     assert (topics["main_topic"].array == truth[120:].array).mean() > 0.6

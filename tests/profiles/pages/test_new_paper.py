@@ -27,3 +27,23 @@ def test_it_shows_whom_it_recognised_and_whom_it_left_out(open_tab):
     assert "missing" not in best.inner_text()
     page.set_viewport_size(PHONE)
     assert_sound(page)
+
+
+def test_it_forgets_the_last_paper_and_can_look_beyond_the_roster(open_tab):
+    page = go(open_tab(), "new")
+    find = page.get_by_role("button", name="Find topics and reviewers")
+    best = card(page, "Best reviewers")
+    abstract = EXAMPLE.export["Abstract"][0]
+    page.get_by_label("Abstract").fill(abstract)
+    find.click()
+    expect(best).to_contain_text("Among the roster", timeout=PATIENT)
+    page.get_by_label("Keep to the roster").uncheck()
+    expect(best).to_have_count(0)
+    find.click()
+    expect(best).to_contain_text("Among everyone", timeout=PATIENT)
+    assert "close to it" not in best.inner_text()
+
+    page.get_by_label("Abstract").fill("Quixotic phlogiston of xylophones")
+    expect(best).to_have_count(0)
+    find.click()
+    expect(best).to_contain_text("close to it", timeout=PATIENT)

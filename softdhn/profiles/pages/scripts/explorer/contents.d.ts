@@ -235,5 +235,6 @@ interface PaperMatch {
   authors: { written: string; isSure: boolean; people: { id: string; name: string }[] }[];
   leftOut: { id: string; name: string; reason: string }[];
   isChecked: boolean;
+  isClose: boolean;
   notes: string[];
 }

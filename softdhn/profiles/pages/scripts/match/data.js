@@ -4,10 +4,16 @@ import { embeddedData } from "../shared/dom.js";
 
 /** @type {MatchContents} */
 export const {
+  match,
+  round,
+  takenIn,
+  changes,
+  roster,
   summary,
   cautions,
   weakBelow,
   weak,
+  crowded,
   unchecked,
   papers,
   reviewerCount,
@@ -15,24 +21,23 @@ export const {
   works,
 } = await embeddedData();
 
-/** @param {"assigned" | "runnersUp"} role */
-function byPerson(role) {
-  /** @type {{paper: number, candidate: Candidate}[][]} */
-  const found = people.map(() => []);
-  papers.forEach((own, paper) =>
-    own[role].forEach((candidate) => found[candidate[0]].push({ paper, candidate })),
-  );
-  return found.map((own) => own.sort((a, b) => b.candidate[1] - a.candidate[1]));
-}
+/** @type {Task[][]} */
+export const runnerUpFor = people.map(() => []);
+papers.forEach((own, paper) =>
+  own.runnersUp.forEach((candidate) => runnerUpFor[candidate[0]].push({ paper, candidate })),
+);
+for (const tasks of runnerUpFor) tasks.sort((a, b) => b.candidate[1] - a.candidate[1]);
 
-export const assignedTo = byPerson("assigned");
-export const runnerUpFor = byPerson("runnersUp");
+export const paperNumbers = new Map(papers.map(({ id }, paper) => [id, paper]));
+export const personNumbers = new Map(people.map(({ id }, person) => [id, person]));
+/** @param {number} paper */
+export const bestScore = (paper) => Math.max(...papers[paper].assigned.map(([, score]) => score));
 export const allPapers = [...papers.keys()];
 export const reviewers = [...Array(reviewerCount).keys()].sort((a, b) =>
   people[a].name.localeCompare(people[b].name),
 );
-export const highestScore = papers.reduce(
-  (most, paper) => Math.max(most, paper.assigned[0][1]),
+export const highestScore = allPapers.reduce(
+  (most, paper) => Math.max(most, bestScore(paper)),
   0.01,
 );
 export const weakPapers = new Set(weak);

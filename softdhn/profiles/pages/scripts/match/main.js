@@ -1,20 +1,29 @@
 // Shows the view that the address names.
 
 import { address, currentView, fill, heading, make, pagePart } from "../shared/dom.js";
-import { papers, people } from "./data.js";
+import { changesView, decisionsBar } from "./acting.js";
+import { papers, people, roster } from "./data.js";
+import { decisions, readDecisions, storage } from "./decisions.js";
 import {
   overview,
   papersView,
   paperView,
   reviewersView,
   reviewerView,
+  rosterView,
   searchView,
 } from "./views.js";
 
 const main = pagePart("main");
 const nav = pagePart("nav");
 const searchBox = /** @type {HTMLInputElement} */ (document.getElementById("search"));
-const TABS = { "": "Overview", papers: "Papers", reviewers: "Reviewers" };
+const TABS = {
+  "": "Overview",
+  papers: "Papers",
+  reviewers: "Reviewers",
+  ...(roster.length > 0 && { roster: "Roster" }),
+  changes: "Changes",
+};
 
 /** @param {string} view @param {URLSearchParams} query */
 function drawView(view, query) {
@@ -24,6 +33,8 @@ function drawView(view, query) {
   if (view === "") return overview();
   if (view === "papers") return papersView(order);
   if (view === "reviewers") return reviewersView(order);
+  if (view === "roster") return rosterView();
+  if (view === "changes") return changesView();
   if (view === "search") return searchView(query.get("q") ?? "");
   if (view === "paper" && index >= 0) return paperView(index);
   if (view === "reviewer" && index >= 0) return reviewerView(index);
@@ -32,7 +43,7 @@ function drawView(view, query) {
 
 function show() {
   const { view, query } = currentView();
-  fill(main, drawView(view, query));
+  fill(main, decisionsBar(), drawView(view, query));
   fill(
     nav,
     Object.entries(TABS).map(([tab, label]) =>
@@ -48,9 +59,41 @@ function show() {
   main.querySelector("h1")?.focus({ preventScroll: true });
 }
 
-addEventListener("hashchange", () => {
+const longLists = () => [...main.querySelectorAll(".long")];
+
+/** Notes in the history how far the lists are opened and the page is scrolled, for Back. */
+function keepPlace() {
+  const rows = longLists().map((list) => list.children[0].children.length);
+  history.replaceState({ rows, top: scrollY }, "");
+}
+
+function showAtPlace() {
+  const { rows = [], top = 0 } = history.state ?? {};
   show();
-  scrollTo(0, 0);
+  longLists().forEach((list, index) => {
+    const more = /** @type {HTMLElement} */ (list.lastElementChild);
+    while (!more.hidden && list.children[0].children.length < rows[index]) more.click();
+  });
+  scrollTo(0, top);
+}
+
+function showAgain() {
+  keepPlace();
+  showAtPlace();
+}
+
+history.scrollRestoration = "manual";
+addEventListener("click", ({ target }) => {
+  if (/** @type {Element} */ (target).closest("a[href^='#']")) keepPlace();
+});
+addEventListener("hashchange", showAtPlace);
+addEventListener("decided", showAgain);
+addEventListener("storage", () => {
+  readDecisions();
+  showAgain();
+});
+addEventListener("beforeunload", (event) => {
+  if (decisions.size && !storage.isWorking) event.preventDefault();
 });
 addEventListener("keydown", ({ key, target, altKey, ctrlKey, metaKey }) => {
   const rel = { ArrowLeft: "prev", ArrowRight: "next" }[key];
@@ -73,4 +116,5 @@ searchBox.form?.addEventListener("submit", (event) => {
   event.preventDefault();
   /** @type {HTMLElement | null} */ (main.querySelector(".entry a"))?.click();
 });
-show();
+readDecisions();
+showAtPlace();

@@ -1,8 +1,9 @@
 // Papers and people as rows of a list.
 
-import { address, make, withSeparators } from "../shared/dom.js";
+import { address, make, notice, withSeparators } from "../shared/dom.js";
 import { counted, formatNumber } from "../shared/words.js";
-import { assignedTo, highestScore, papers, people, weakPapers, works } from "./data.js";
+import { bestScore, highestScore, papers, people, weakPapers, works } from "./data.js";
+import { assignedTo, isFull, reviewersOf } from "./decisions.js";
 
 /** @type {Noun} */
 export const PAPERS = { one: "paper", many: "papers" };
@@ -18,7 +19,7 @@ export const reviewerLink = (person) =>
   make("a", { href: reviewerAddress(person) }, people[person].name);
 
 /** @param {string} text @param {string} [kind] */
-const badge = (text, kind = "") => make("span", `badge ${kind}`, text);
+export const badge = (text, kind = "") => make("span", `badge ${kind}`, text);
 
 /**
  * A number over a bar.
@@ -70,37 +71,55 @@ const nearestWorks = (nearest) =>
     ),
   );
 
+/** @param {Candidate} candidate */
+const marks = ([, , , isFixed, bid, overruled]) => [
+  bid && badge(`bid: ${bid}`),
+  overruled ? badge("conflict", "warning") : isFixed && badge("fixed"),
+];
+
 /** @param {Candidate} candidate @param {number} shown how many of their papers */
-export function candidateRow([person, score, nearest, isFixed], shown) {
-  const { home, limit } = people[person];
-  const isFull = shown === 1 && limit > 0 && assignedTo[person].length >= limit;
-  const head = [reviewerLink(person), isFixed && badge("fixed"), isFull && badge("full")];
-  return entry(
-    head,
-    [home, limit > 0 && load(person)],
+export function candidateRow(candidate, shown) {
+  const [person, score, nearest, , , overruled] = candidate;
+  const { home, limit, papers: own } = people[person];
+  const isOver = limit > 0 && assignedTo[person].length > limit;
+  const room = isOver
+    ? badge("over the limit", "warning")
+    : shown === 1 && isFull(person) && badge("full");
+  const row = entry(
+    [reviewerLink(person), ...marks(candidate), room],
+    [home, limit > 0 && load(person), !own && "No paper in the project"],
     affinity(score),
     nearestWorks(nearest.slice(0, shown)),
   );
+  if (overruled) row.append(notice(`Forced by --fix, in spite of a conflict. ${overruled}.`));
+  return row;
 }
 
 /**
  * One of a reviewer's papers.
- * @param {{paper: number, candidate: Candidate}} task
+ * @param {Task} task
  * @param {number} shown
  */
-export function taskRow({ paper, candidate: [, score, nearest, isFixed] }, shown) {
-  const head = [paperLink(paper), isFixed && badge("fixed")];
+export function taskRow({ paper, candidate }, shown) {
+  const [, score, nearest] = candidate;
+  const head = [paperLink(paper), ...marks(candidate)];
   return entry(head, [papers[paper].id], affinity(score), nearestWorks(nearest.slice(0, shown)));
 }
 
 /** @param {number} paper */
 export function paperRow(paper) {
   const { id, assigned } = papers[paper];
-  const head = [paperLink(paper), weakPapers.has(paper) && badge("weak", "warning")];
+  const current = reviewersOf(paper);
+  const head = [
+    paperLink(paper),
+    weakPapers.has(paper) && badge("weak", "warning"),
+    current.some(([, , , , , overruled]) => overruled) && badge("conflict", "warning"),
+    current.length < assigned.length && badge("open place", "warning"),
+  ];
   return entry(
     head,
-    [id, ...assigned.map(([person]) => reviewerLink(person))],
-    affinity(assigned[0][1]),
+    [id, ...current.map(([person]) => reviewerLink(person))],
+    affinity(bestScore(paper)),
   );
 }
 

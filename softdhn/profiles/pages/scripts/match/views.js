@@ -15,11 +15,13 @@ import {
 import { counted, formatNumber, percent, searchKey } from "../shared/words.js";
 import {
   allPapers,
-  assignedTo,
+  bestScore,
   cautions,
+  crowded,
   papers,
   people,
   reviewers,
+  roster,
   runnerUpFor,
   summary,
   unchecked,
@@ -27,6 +29,8 @@ import {
   weakBelow,
   weakPapers,
 } from "./data.js";
+import { assignedRow } from "./acting.js";
+import { assignedTo, reviewersOf } from "./decisions.js";
 import {
   affinity,
   candidateRow,
@@ -45,7 +49,23 @@ import {
 const STEP = 50;
 const WEAK = `No reviewer's affinity is above ${formatNumber(weakBelow, 2)}, which is low for these people and papers.`;
 
+const CROWDED = "The reviewers who are close are full. To use them, raise --load and start anew.";
+
+/** The order in which each list was last shown. Previous and Next follow it. */
+const orders = { papers: "", reviewers: "" };
+
+const papersInOrder = () =>
+  orders.papers === "affinity"
+    ? allPapers.toSorted((a, b) => bestScore(a) - bestScore(b))
+    : allPapers;
+
+const reviewersInOrder = () =>
+  orders.reviewers === "load"
+    ? reviewers.toSorted((a, b) => assignedTo[b].length - assignedTo[a].length)
+    : reviewers;
+
 export function overview() {
+  const forced = allPapers.filter((paper) => reviewersOf(paper).some((one) => one[5]));
   const loads = Map.groupBy(reviewers, (person) => assignedTo[person].length);
   const most = Math.max(...[...loads.values()].map((some) => some.length));
   const rows = [...loads]
@@ -73,8 +93,14 @@ export function overview() {
           "The match",
           make("p", "verdict", summary[0]),
           summary.slice(1).map((line) => make("p", "", line)),
-          make("a", { className: "onward", href: paperAddress(0) }, "Go through the papers"),
+          make(
+            "a",
+            { className: "onward", href: paperAddress(papersInOrder()[0]) },
+            "Go through the papers",
+          ),
         ),
+        listCard("Forced in spite of a conflict", "", forced, paperRow),
+        listCard("Crowded out", CROWDED, crowded, paperRow),
         weak.length > 0 && card("Weak matches", quietText(WEAK), longList(weak, paperRow, 10)),
       ],
       [card("Reviewers by load", make("ul", "rows", rows))],
@@ -84,21 +110,20 @@ export function overview() {
 
 /**
  * @param {string} view
- * @param {string[]} orders the first is the default
+ * @param {string[]} choices the first is the default
  * @param {string} order
  */
-const orderTabs = (view, orders, order) => {
+const orderTabs = (view, choices, order) => {
   const href = (/** @type {string} */ each) => address(view, [["by", each]]);
   return tabLinks(
-    orders.map((each) => [href(each), `By ${each}`]),
-    href(orders.includes(order) ? order : orders[0]),
+    choices.map((each) => [href(each), `By ${each}`]),
+    href(choices.includes(order) ? order : choices[0]),
   );
 };
 
 /** @param {string} order */
 export function papersView(order) {
-  const best = (/** @type {number} */ paper) => papers[paper].assigned[0][1];
-  const shown = order === "affinity" ? allPapers.toSorted((a, b) => best(a) - best(b)) : allPapers;
+  orders.papers = order;
   return [
     heading(
       "Papers",
@@ -108,17 +133,14 @@ export function papersView(order) {
       "section",
       "card",
       orderTabs("papers", ["order", "affinity"], order),
-      longList(shown, paperRow, STEP),
+      longList(papersInOrder(), paperRow, STEP),
     ),
   ];
 }
 
 /** @param {string} order */
 export function reviewersView(order) {
-  const shown =
-    order === "load"
-      ? reviewers.toSorted((a, b) => assignedTo[b].length - assignedTo[a].length)
-      : reviewers;
+  orders.reviewers = order;
   return [
     heading(
       "Reviewers",
@@ -128,8 +150,21 @@ export function reviewersView(order) {
       "section",
       "card",
       orderTabs("reviewers", ["name", "load"], order),
-      longList(shown, reviewerRow, STEP),
+      longList(reviewersInOrder(), reviewerRow, STEP),
     ),
+  ];
+}
+
+export function rosterView() {
+  /** @param {MatchContents["roster"][number]} line */
+  const row = ({ written, person, note }) =>
+    entry([written], [reviewerLink(person), note], make("small", "", load(person)));
+  return [
+    heading(
+      "Roster",
+      `${counted(roster.length, { one: "line", many: "lines" })}, and who each was taken for`,
+    ),
+    make("section", "card", longList(roster, row, STEP)),
   ];
 }
 
@@ -187,9 +222,10 @@ export function paperView(paper) {
       ? `The closest of ${formatNumber(conflictCount)}; conflicts.csv has them all.`
       : "";
   return [
-    steps(allPapers, paper, paperAddress),
+    steps(papersInOrder(), paper, paperAddress),
     heading(title, withSeparators([id, authors.join("; ")])),
     weakPapers.has(paper) && notice(`A weak match. ${WEAK}`),
+    crowded.includes(paper) && notice(CROWDED),
     unchecked.includes(paper) &&
       notice("Authors are missing, so any conflict with them is known only from your list."),
     twoColumns(
@@ -198,12 +234,17 @@ export function paperView(paper) {
           "Reviewers",
           "Each with their own papers that are nearest to this one.",
           assigned,
-          (one) => candidateRow(one, 3),
+          (one) => assignedRow(paper, one),
         ),
         listCard("Outsiders who would fit", "They are not on the roster.", outsiders, (one) =>
           candidateRow(one, 2),
         ),
-        listCard("Runners-up", "", runnersUp, (one) => candidateRow(one, 1)),
+        listCard(
+          "Runners-up",
+          "",
+          runnersUp.filter((one) => !reviewersOf(paper).includes(one)),
+          (one) => candidateRow(one, 1),
+        ),
       ],
       [
         (abstract || topics.length > 0) &&
@@ -233,7 +274,7 @@ export function reviewerView(person) {
       .map(([, score, reason]) => ({ paper, score, reason })),
   );
   return [
-    steps(reviewers, person, reviewerAddress),
+    steps(reviewersInOrder(), person, reviewerAddress),
     heading(
       name,
       withSeparators([home, `${load(person)} to review`, `${formatNumber(own)} of their own`]),
@@ -270,6 +311,9 @@ export function searchView(query) {
   const [somePapers, somePeople] = searched.map((texts) =>
     [...texts.keys()].filter((index) => words.every((word) => texts[index].includes(word))),
   );
+  const numbered = allPapers.filter((paper) => searchKey(papers[paper].id) === searchKey(query));
+  if (numbered.length)
+    return [heading("Search", `For “${query}”`), listCard("Papers", "", numbered, paperRow)];
   return [
     heading(
       "Search",

@@ -15,7 +15,7 @@ import {
   withSeparators,
 } from "../../shared/dom.js";
 import { capitalise, formatNumber, percent } from "../../shared/words.js";
-import { nouns, topicNamed } from "../data.js";
+import { data, nouns, topicNamed } from "../data.js";
 import { bar, barRow, colourClass, topicLink } from "../parts.js";
 import { callServer } from "../server.js";
 
@@ -25,6 +25,9 @@ const NAMESAKES_SHOWN = 5;
 const pasted = { title: "", abstract: "", authors: "" };
 /** @type {PaperMatch | null} */
 let lastMatch = null;
+let keepsToRoster = true;
+/** Counts the changes to the paper, so that a reply about an earlier one is not shown. */
+let pastedVersion = 0;
 
 export function newPaperView() {
   const results = make("div", "stack");
@@ -51,18 +54,34 @@ export function newPaperView() {
     Object.assign(boxes[key], {
       value: pasted[key],
       spellcheck: false,
-      oninput: () => (pasted[key] = boxes[key].value),
+      oninput: () => {
+        pasted[key] = boxes[key].value;
+        forget();
+      },
     });
   }
+  function forget() {
+    pastedVersion++;
+    lastMatch = null;
+    fill(results);
+    fill(failure);
+  }
+  const toRoster = make("input", { type: "checkbox", checked: keepsToRoster });
+  toRoster.onchange = () => {
+    keepsToRoster = toRoster.checked;
+    forget();
+  };
   const submit = make("button", "primary", "Find topics and reviewers");
   async function find() {
+    forget();
+    const version = pastedVersion;
     submit.disabled = true;
     fill(failure, quietText("Reading it…"));
     try {
-      lastMatch = await callServer("match", pasted);
+      const reply = await callServer("match", { ...pasted, everyone: !keepsToRoster });
+      if (version === pastedVersion) lastMatch = reply;
       fill(failure);
     } catch (error) {
-      lastMatch = null;
       fill(failure, notice(capitalise(/** @type {Error} */ (error).message)));
     }
     submit.disabled = false;
@@ -73,7 +92,13 @@ export function newPaperView() {
   const entry = make(
     "section",
     "card",
-    form("editor", find, Object.values(boxes), make("div", "buttons", submit)),
+    form(
+      "editor",
+      find,
+      Object.values(boxes),
+      data.roster && make("label", "", toRoster, " Keep to the roster"),
+      make("div", "buttons", submit),
+    ),
     failure,
   );
   return [
@@ -107,7 +132,15 @@ const leftOutRow = (person) =>
   make("li", "", linkById(person), " ", make("small", "", person.reason));
 
 /** @param {PaperMatch} match */
-function matchCards({ topics: probabilities, reviewers, authors, leftOut, isChecked, notes }) {
+function matchCards({
+  topics: probabilities,
+  reviewers,
+  authors,
+  leftOut,
+  isChecked,
+  isClose,
+  notes,
+}) {
   const rows = probabilities.map(([name, share]) => {
     const topic = topicNamed(name);
     return barRow(
@@ -143,6 +176,9 @@ function matchCards({ topics: probabilities, reviewers, authors, leftOut, isChec
     card(
       "Best reviewers",
       !isChecked && notice("Authors are missing, so any of these people may be one. Add them all."),
+      reviewers.length > 0 &&
+        !isClose &&
+        notice("Nobody is close to it. These are only the least far."),
       notes.map((note) => quietText(note)),
       reviewers.length > 0
         ? longList(reviewers, row, 8)
