@@ -43,9 +43,18 @@ def read_decisions(path: Path | None, earlier: Record) -> list[Decision]:
     return list(decisions.values())
 
 
-def declined_pairs(decisions: list[Decision], past: Continuation) -> list[Pair]:
-    pairs = (past.pair(each.paper, each.vertex) for each in decisions if not each.replacement)
-    return list(filter(None, pairs))
+def declined_pairs(decisions: list[Decision], past: Continuation) -> tuple[list[Pair], list[str]]:
+    """Those that are still there, and a caution for each of the rest."""
+    pairs = []
+    cautions = []
+    for _, paper, vertex, _ in (each for each in decisions if not each.replacement):
+        if pair := past.pair(paper, vertex):
+            pairs.append(pair)
+        else:
+            cautions.append(
+                f"{vertex} declined {paper}, but one of them is no longer in the match."
+            )
+    return pairs, cautions
 
 
 def make_swaps(

@@ -287,7 +287,9 @@ class _Round:
         self._fixed: list[Pair] = list(map(tuple, read_fixed_pairs(request.fix, *context).tolist()))
         path = None if request.decisions is None else Path(request.decisions).expanduser()
         self._decisions = read_decisions(path, self._past.earlier)
-        self._barred += [(*pair, DECLINED) for pair in declined_pairs(self._decisions, self._past)]
+        declined, cautions = declined_pairs(self._decisions, self._past)
+        self._caution(*cautions)
+        self._barred += [(*pair, DECLINED) for pair in declined]
         for each in self._decisions:
             if self._past.pair(each.paper, each.vertex) in self._fixed:
                 raise InputError(

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher, get_close_matches
 from functools import cache
 from itertools import product
@@ -244,19 +244,23 @@ def _is_a_conflict(row: SubmissionRow, has_bids: bool) -> bool:
     return not (flags or has_bids)
 
 
-def _papers_of(rows: list[SubmissionRow], new: Submissions) -> Iterator[list[int]]:
+def _papers_of(rows: list[SubmissionRow], new: Submissions) -> list[list[int]]:
     """The numbers of each row's papers, less any that were withdrawn.
 
     An `id` that a title contradicts is the user's own numbering, as in a file of topics.
     """
     lookup = _SubmissionLookup(new)
-    distinct = {(row.id, row.title): row for row in reversed(rows)}.values()
+    keys = [(row.id, row.title) for row in rows]
+    first_rows: dict[tuple[str, str], SubmissionRow] = {}
+    for key, row in zip(keys, rows, strict=True):  # a file of bids names each paper many times
+        first_rows.setdefault(key, row)
+    distinct = first_rows.values()
     contradicted = [row for row in distinct if row.id and row.title and not lookup.agree(row)]
-    contradicted.reverse()
     for row in contradicted:
         if not row.first(ColumnKind.ID) and lookup.find(row.id):
             raise InputError(f"{row.where}: the paper {row.id!r} is not titled {row.title!r}")
-    for row in rows:
+    found = {}
+    for key, row in first_rows.items():
         written = row.title if contradicted else row.id or row.title
         if not written:
             raise InputError(f"{row.where}: the {'title' if contradicted else 'paper'} is blank")
@@ -267,7 +271,8 @@ def _papers_of(rows: list[SubmissionRow], new: Submissions) -> Iterator[list[int
             raise InputError(
                 f"{row.where}: {written!r} is the id or title of {count} of the new papers"
             )
-        yield [paper for paper in papers if paper < len(new)]
+        found[key] = [paper for paper in papers if paper < len(new)]
+    return [found[key] for key in keys]
 
 
 class _SubmissionLookup:
@@ -282,9 +287,8 @@ class _SubmissionLookup:
         self._finder = PaperFinder(
             Citable(id, title=title) for id, title in zip(ids, titles, strict=True)
         )
-        self.find = cache(self._find)  # a file of bids names each paper many times
 
-    def _find(self, cell: str) -> list[int]:
+    def find(self, cell: str) -> list[int]:
         """By an id, a title, a list of ids, or the start of a title."""
         paper = self._with_id(cell)
         if paper is not None:

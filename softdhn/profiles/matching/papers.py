@@ -71,7 +71,8 @@ class MatchedPapers(Submissions):
 def _without_the_assigned(cells: list[SubmissionCell]) -> list[SubmissionCell]:
     """CMT's export names the reviewers whom a paper has already. They have no conflict by that."""
     headers = [bare_header(cell.column) for cell in cells]
-    if not any(_OF_THE_ASSIGNED.fullmatch(each) and each.endswith("emails") for each in headers):
+    has_any = any(_OF_THE_ASSIGNED.fullmatch(each) and each.endswith("emails") for each in headers)
+    if not (has_any and "paperid" in headers):
         return cells
     pairs = zip(cells, headers, strict=True)
     return [cell for cell, header in pairs if not _OF_THE_ASSIGNED.fullmatch(header)]

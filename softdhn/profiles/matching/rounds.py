@@ -50,6 +50,7 @@ class Record:
         settings: The options that hold until they are given again.
         given: Which of "roster" and "bids" the last round had.
         papers: By id, the title of each paper of any round.
+        authors: By id, the names of each paper's authors.
         people: By id, the `name` and `email` of each who is mentioned.
         barred: Rows of a paper, a vertex and a cause: all that was ever listed or declined.
         decisions: The keys of those of the page that were taken in.
@@ -61,6 +62,7 @@ class Record:
     settings: dict[str, int] = field(default_factory=dict)
     given: list[str] = field(default_factory=list)
     papers: dict[str, str] = field(default_factory=dict)
+    authors: dict[str, list[str]] = field(default_factory=dict)
     people: dict[str, dict[str, str]] = field(default_factory=dict)
     pairs: list[StoredPair] = field(default_factory=list)
     barred: list[list[str]] = field(default_factory=list)
@@ -123,7 +125,8 @@ class Record:
     def find_papers(self, new: Submissions) -> dict[str, int]:
         """By stored id, the number of each paper that is still there.
 
-        A title counts for more than an id, which may be only the number of a row.
+        A title counts for more than an id, which may be only the number of a row. So an id with
+        another title and other authors is another paper's.
         """
         numbers = {id: number for number, id in enumerate(new.ids)}
         by_title = defaultdict(list)
@@ -135,13 +138,22 @@ class Record:
             if numbers.get(id) in by_title.get(letters(title), ())
         }
         taken = set(found.values())
+        all_authors = new.papers["authors"].tolist()
+
+        def with_id(id: str) -> list[int]:
+            if id not in numbers:
+                return []
+            before = set(map(letters, self.authors.get(id, [])))
+            now = set(map(letters, all_authors[numbers[id]]))
+            return [] if before and now and before.isdisjoint(now) else [numbers[id]]
+
         withdrawn = {id: letters(title) for id, title in new.withdrawn.items()}
         for is_by_title in (True, False):
             for id, title in self.papers.items():
                 if id in found or withdrawn.get(id) == letters(title):
                     continue
-                fitting = by_title.get(letters(title), []) if is_by_title else [numbers.get(id, -1)]
-                if len(fitting) == 1 and fitting[0] >= 0 and fitting[0] not in taken:
+                fitting = by_title.get(letters(title), []) if is_by_title else with_id(id)
+                if len(fitting) == 1 and fitting[0] not in taken:
                     found[id] = fitting[0]
                     taken.add(fitting[0])
         return found
@@ -321,6 +333,8 @@ class StandingPairs:
         for stored, cause in self._dropped.items():
             if past.pair(stored.paper, stored.vertex) not in after:
                 person = earlier.people[stored.vertex]
+                if not person["email"] and stored.vertex in past.people:
+                    person = past.person(past.people[stored.vertex])
                 about = person["name"], person["email"], earlier.papers[stored.paper]
                 rows.append((stored.paper, stored.vertex, "dropped", cause, *about))
                 lost.add(past.papers.get(stored.paper))
@@ -377,6 +391,8 @@ def next_record(
         mentioned.add(person)
     record.barred = [[*pair, cause] for pair, cause in causes.items()]
     record.papers |= dict(zip(paper_ids, new.titles, strict=True))
+    record.authors = {id: earlier.authors.get(id, []) for id in record.papers}
+    record.authors |= dict(zip(paper_ids, map(list, new.papers["authors"]), strict=True))
     record.people |= {vertex_ids[vertex]: past.person(vertex) for vertex in sorted(mentioned)}
     record.pairs = [
         StoredPair(paper_ids[paper], vertex_ids[vertex], round(score, 5), overruled)

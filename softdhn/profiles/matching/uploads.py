@@ -5,6 +5,7 @@ HotCRP and CMT both go by e-mail address, so a roster of those gets the files of
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -45,7 +46,7 @@ class Uploads:
         roster = assignment.roster
         if not roster:
             return
-        if members := first_of_each(roster.listed("members")):
+        if members := roster.listed("members"):
             self._add_easychair(members)
         elif roster.profiles or (roster.emails and self._has_notes()):
             self._add_openreview(assignment.emails | first_of_each(roster.profiles))
@@ -68,14 +69,17 @@ class Uploads:
         lacking += [f"the paper {id}" for id in self._papers if not paper_id.fullmatch(id)]
         if lacking:
             self.cautions.append(
-                f"No file was written for {system}, as these have no id or address of their own "
-                f"there: {some_names(lacking)}."
+                f"No file was written for {system}, as these lack one id or address of their "
+                f"own there: {some_names(lacking)}."
             )
             return None
         return users.to_numpy()
 
-    def _add_easychair(self, members: dict[int, str]) -> None:
-        users = self._users("EasyChair", members, _NUMBER, self._assignment.loads > 0)
+    def _add_easychair(self, members: list[tuple[int, str]]) -> None:
+        # Someone on the committees of two tracks has two numbers, and either may be the wrong one.
+        counts = Counter(vertex for vertex, _ in set(members))
+        numbers = {vertex: number for vertex, number in members if counts[vertex] == 1}
+        users = self._users("EasyChair", numbers, _NUMBER, self._assignment.loads > 0)
         if users is not None:
             papers, reviewers = self._assignment.pairs.T
             rows = zip(users[reviewers], self._papers[papers], strict=True)

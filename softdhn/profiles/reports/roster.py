@@ -56,7 +56,7 @@ _HEADERS = {
     "collaborators": r"collaborators",
     # What conference systems export, and no match depends on.
     "idle": r"country(region)?|webpage|\w*url|middle(initial|name)\w*|tags|follow|phone|topic\w*"
-    r"|(primary|secondary)?subjectareas?|assigned|(percent)?completed",
+    r"|(primary|secondary)?subjectareas?|assigned|(percent)?completed|domainconflictsentered",
 }
 # EasyChair's numbers. Beside "person #", "#" is the member's; elsewhere it only counts the rows.
 _NUMBER_HEADERS = {"member#": "members", "person#": "persons", "#": "numbers"}
@@ -249,10 +249,13 @@ class _Identifier:
         name = own_name(entry)
         is_named_otherwise = profiles_of(entry) or not name
         match = _find_person(entry | {"name": name} if is_named_otherwise else entry, self._people)
-        if name or match.possible:
+        if match.possible:
             return match
-        # An address alone names someone for sure only if it spells their name.
         emails = emails_of(entry)
+        if name:  # to take a mistyped name for a stranger's would lose its conflicts
+            alike = self._people.mistyped(name) + self._spelled_by(emails)
+            return PersonMatch(None, list(dict.fromkeys(alike)))
+        # An address alone names someone for sure only if it spells their name.
         search = self._people.search
         people = [vertex for _, found in search.in_cells(emails) for vertex in found.people]
         people += [vertex for each in emails for vertex in search.bearers(each.partition("@")[0])]

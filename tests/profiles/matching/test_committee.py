@@ -58,6 +58,7 @@ def reviewers(result):
         ("Lin Orvik (University of Tarn)", "scopus:1"),
         ("name,email\nLin Orvik,lo@cs.tarn.ac.uk", "scopus:1"),
         ("name,email\nL. Orvik,lo@kit.example", "scopus:2"),
+        ("name,email\nInes Marsh,ines.dray@gmail.com", "scopus:4"),
         ("email\nlin.orvik@keld.example", "scopus:2"),
         ("E-mail,limit\nines.dray@gmail.com,2", "scopus:4"),
     ],
@@ -88,6 +89,11 @@ def test_a_doubt_stops_with_a_form_and_the_same_command_accepts_it(match):
     form.assign(mark="x").to_csv(FORM, index=False)
     with pytest.raises(softdhn.InputError, match=r"mark one row for .*3 are marked"):
         match(roster, out="out")
+
+
+def test_a_mistyped_name_is_no_stranger(match):
+    with pytest.raises(softdhn.InputError, match="the first: scopus:1, scopus:2"):
+        match("Lin Orvick\nInes Dray")
 
 
 def test_two_reviewers_of_one_name_stay_two(match):

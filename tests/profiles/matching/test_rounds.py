@@ -131,6 +131,8 @@ def test_papers_are_followed_through_new_ids_and_titles(match):
     papers.loc[0, "title"] = "Another title"
     with pytest.warns(match="a new title, and keep their reviewers: 11"):
         assert match(papers).changes.empty
+    papers.loc[0, ["title", "authors"]] = "A third title", "Zeno Pratt"
+    assert list(changes(match(papers), "added").values()) == ["a new paper"] * 2
 
 
 def test_a_slip_stops_the_round(match):

@@ -313,3 +313,9 @@ def test_no_upload_file_is_written_with_a_reviewer_missing(project):
             project, submissions([7]), roster="r.csv", per_paper=2, encoder="none", out="out"
         )
     assert "hotcrp.csv" not in result.files
+
+
+def test_a_member_of_two_tracks_is_not_uploaded_under_either_number(project):
+    roster = write("c.csv", "#,person #,name", [(701, 9, "Ines Dray"), (801, 9, "Ines Dray")])
+    with pytest.warns(match="No file was written for EasyChair.*Ines Dray"):
+        softdhn.match(project, submissions([7]), roster=roster, per_paper=1, encoder="none")
