@@ -20,7 +20,7 @@ from softdhn.bibliography.names import Author, is_initials, parse_author
 from softdhn.bibliography.submission_tables import ColumnKind, SubmissionCell, bare_header
 from softdhn.data.tables.cells import spelling_key
 from softdhn.profiles.project.submissions import Submissions
-from softdhn.profiles.reports.roster import PROFILE_ID, Roster
+from softdhn.profiles.reports.roster import PROFILE_ID, Roster, system_number
 
 DISTINCTIVE_TITLE = 4  # words; shorter titles, such as "Editorial", recur by chance
 # Half the words of whole names are given names. A few surnames are also someone's given name.
@@ -207,9 +207,11 @@ class RowSearch:
         for cell in cells:
             for written, people in self.identifiers_in(cell.text):
                 yield NameInRow(cell, Sighting(written, tuple(people), True), len(people) == 1)
-            if bare_header(cell.column) == "person#" and cell.text in self._by_person_number:
-                author = Sighting(f"person {cell.text}", (self._by_person_number[cell.text],), True)
-                yield NameInRow(cell._replace(kind=ColumnKind.CONTACTS), author, True)
+            if self._by_person_number and bare_header(cell.column) == "person#":
+                number = system_number(cell.text, f"the column {cell.column!r}")
+                if number in self._by_person_number:
+                    author = Sighting(f"person {number}", (self._by_person_number[number],), True)
+                    yield NameInRow(cell._replace(kind=ColumnKind.CONTACTS), author, True)
         for search in filter(None, [self._people.search, self._roster_names]):
             for position, sighting in search.in_cells([cell.text for cell in cells]):
                 yield NameInRow(cells[position], sighting)

@@ -57,7 +57,7 @@ def seat_everyone(roster: Roster, dataset: Dataset, folder: Path | None) -> tupl
         elif vertex is None and candidates:
             doubts[label] = candidates
     if doubts:
-        raise _ask_who_is_who(doubts, dataset, folder)
+        raise _ask_who_is_who(doubts, {each.vertex for each in found}, dataset, folder)
     _require_distinct_people(roster.entries, found, dataset)
 
     added: dict[str, RosterEntry] = {}
@@ -143,7 +143,7 @@ def _read_forms(folder: Path) -> dict[str, str]:
 
 
 def _ask_who_is_who(
-    doubts: dict[str, list[int]], dataset: Dataset, folder: Path | None
+    doubts: dict[str, list[int]], taken: set[int | None], dataset: Dataset, folder: Path | None
 ) -> InputError:
     """Writes a form if there is a folder, and gives the error that stops the match."""
     problem = (
@@ -154,19 +154,20 @@ def _ask_who_is_who(
         ids = some_names(dataset.vertices[next(iter(doubts.values()))].tolist())
         return InputError(f"{problem} Give `out` for a form to check, or ids (the first: {ids})")
     path = free_path(folder, FORM, ".csv")
-    write_csv(_form(doubts, dataset), path, "utf-8-sig")
+    write_csv(_form(doubts, taken, dataset), path, "utf-8-sig")
     return InputError(
         f"{problem} {path} shows each candidate's papers, with an x at the likeliest. "
         "Move any x that is wrong, and run the same command again"
     )
 
 
-def _form(doubts: dict[str, list[int]], dataset: Dataset) -> pd.DataFrame:
+def _form(doubts: dict[str, list[int]], taken: set[int | None], dataset: Dataset) -> pd.DataFrame:
+    """Someone who is `taken` for another line is not the likeliest."""
     homes = Places.from_dataset(dataset, "institutions").homes
     incidence = dataset.hypergraph.incidence
     all_titles = titles(dataset)
     years = hyperedge_years(dataset)
-    taken = set()
+    taken = set(taken)
     rows: list[tuple[object, ...]] = []
     for label, candidates in doubts.items():
         likeliest = next((each for each in candidates if each not in taken), None)

@@ -41,8 +41,8 @@ from softdhn.profiles.matching.system_files import (
     read_xml_workbook,
 )
 from softdhn.profiles.project.submissions import Submissions
-from softdhn.profiles.reports.roster import PROFILE_ID, Roster, own_name
-from softdhn.utils.errors import InputError, some_names
+from softdhn.profiles.reports.roster import PROFILE_ID, Roster, own_name, system_number
+from softdhn.utils.errors import InputError, some_names, warn
 from softdhn.utils.text import letters
 
 PairSource: TypeAlias = PathLike | pd.DataFrame
@@ -94,8 +94,11 @@ def read_forbidden_pairs(
     reader = _PairReader(new, roster)
     for table in tables:
         has_bids = _has_bids(table)
-        rows = submission_rows(table, is_of_pairs=True)
-        reader.forbid([row for row in rows if _is_a_conflict(row, has_bids)], table)
+        all_rows = submission_rows(table, is_of_pairs=True)
+        rows = [row for row in all_rows if _is_a_conflict(row, has_bids)]
+        if len(table) and not rows:
+            warn(f"no row of {table.origin} says that it is a conflict, so none was taken for one")
+        reader.forbid(rows, table)
     return reader.forbidden
 
 
@@ -462,7 +465,7 @@ class _PairReader:
 
     def _member_number(self, row: SubmissionRow) -> str:
         numbers = (cell.text for cell in row.cells if _is_of_members(cell.column))
-        return next(numbers, "").removesuffix(".0")
+        return next((system_number(number, row.where) for number in numbers), "")
 
     def _meant_by(self, row: SubmissionRow, columns: list[str]) -> tuple[set[int], list[str]]:
         """Their vertices, and the whole names that are like no reviewer's."""

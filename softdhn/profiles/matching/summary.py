@@ -1,5 +1,7 @@
 """What a match says of itself: its summary, and its cautions."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -140,11 +142,15 @@ def match_cautions(
 
 
 def roster_cautions(roster: Roster, new: Submissions, bids: pd.DataFrame | None) -> list[str]:
-    """Those of the roster's people who can be matched only in part."""
+    """Those of the roster's people who can be matched only in part, or who are listed twice."""
     degrees = new.dataset.hypergraph.vertex_degrees
     bidders = set() if bids is None else set(bids["vertex"][bids["worth"] > 0])
     paperless = [(vertex, entry) for vertex, entry in roster.found if not degrees[vertex]]
+    lines = Counter(vertex for vertex, _ in roster.found)
     groups = {
+        "Each of these lines of the roster is taken for the same person as another": [
+            entry for vertex, entry in roster.found if lines[vertex] > 1
+        ],
         "These have no paper in the project, so they are matched by their bids, and their "
         "co-authors are unknown": [entry for vertex, entry in paperless if vertex in bidders],
         "These have no paper in the project and bid for none, so they get only what others have no "

@@ -10,6 +10,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import parse
 
 from softdhn.bibliography.submission_tables import distinct_names
+from softdhn.data.tables.cells import is_number
 from softdhn.data.tables.json_files import json_records
 from softdhn.data.tables.reading import START_WITHIN, RowTest, read_grid
 from softdhn.data.tables.table import Table
@@ -19,7 +20,6 @@ from softdhn.utils.errors import InputError
 
 _EXCEL = "{urn:schemas-microsoft-com:office:spreadsheet}"
 LAST_COLUMN = 2**14  # as in Excel
-_CONSTRAINTS = {"-1": "conflict", "0": "", "1": ""}  # of OpenReview's matcher; 1 forces a pair
 
 
 def is_xml_workbook(path: Path) -> bool:
@@ -66,14 +66,13 @@ def _cells_of(row: Element) -> Iterator[str]:
 
 
 def read_edges(path: Path, encoding: str) -> pd.DataFrame:
-    """OpenReview's edges as pairs. A conflict has the weight -1, and a bid has a label."""
+    """OpenReview's edges as pairs. A conflict is known by its invitation or its weight, -1."""
     rows = []
     for where, edge in json_records(path, encoding, "edges"):
         if not (isinstance(edge, dict) and edge.get("head") and edge.get("tail")):
             raise InputError(f"{path}, {where}: it is not an edge with a `head` and a `tail`")
-        is_conflict = str(edge.get("invitation")).endswith("/Conflict") or (
-            edge.get("weight") == -1 and "invitation" not in edge
-        )
+        kind = str(edge.get("invitation")).rpartition("/")[2].lower()
+        is_conflict = "conflict" in kind or (edge.get("weight") == -1 and "bid" not in kind)
         bid = "conflict" if is_conflict else edge.get("label")
         if not edge.get("ddate"):  # the time at which it was deleted
             rows.append((edge["head"], edge["tail"], bid or "blank"))
@@ -92,17 +91,24 @@ def read_headless_pairs(
         return bool(PROFILE_ID.fullmatch(row[1]) or re.fullmatch(r"\S+@\S+", row[1]))
 
     def is_pair(row: list[str]) -> bool:
-        if len(row) not in (2, 3):
+        if len(row) < 2 or any(row[3:]):
             return False
-        return names_a_profile(row) or (has_member_numbers and "".join(row[:2]).isdigit())
+        return names_a_profile(row) or (has_member_numbers and all(map(is_number, row[:2])))
 
     grid = read_grid(path, is_pair, encoding)
     if grid is None or grid.cells.index[0] > 1:  # a header that is not understood may be above it
         return None
     cells = grid.cells
+    is_filled = cells.notna().any().to_numpy()
+    if is_filled[3:].any():
+        return None
+    cells = cells.iloc[:, : 3 if is_filled[2:].any() else 2]
     is_of_profiles = names_a_profile(cells.iloc[0].fillna("").tolist())
     header = ["paper", "reviewer", "bid"] if is_of_profiles else ["member #", "paper", "bid"]
     cells = cells.set_axis(header[: cells.shape[1]], axis=1)
-    if is_of_profiles and not is_of_bids and "bid" in cells:
-        cells = cells.assign(bid=cells["bid"].replace(_CONSTRAINTS))
+    if "bid" in cells and not is_of_bids:
+        bids = cells["bid"].fillna("conflict")
+        if is_of_profiles:  # -1 is a conflict, 0 is nothing, and 1 forces a pair
+            bids = bids.mask(pd.to_numeric(bids, errors="coerce") < 0, "conflict")
+        cells = cells.assign(bid=bids)
     return Table(str(path), cells)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -21,7 +22,7 @@ from softdhn.bibliography.names import parse_author
 from softdhn.data.attributes import split_cells
 from softdhn.data.dataset import Dataset
 from softdhn.data.tables.cells import is_not_data
-from softdhn.data.tables.json_files import json_records, starts_as_json
+from softdhn.data.tables.json_files import json_records
 from softdhn.data.tables.reading import START_WITHIN, is_parquet, read_grid, read_table
 from softdhn.data.tables.table import Table
 from softdhn.utils.errors import InputError, some_names, warn
@@ -324,12 +325,13 @@ def read_roster_entries(file: Path, encoding: str = "utf-8") -> list[RosterEntry
     """Reads a table with a header, or a list with an id, an ORCID or a name on each line."""
     if is_parquet(file):
         read = _entries_in_table(read_table(file, []))
-    elif file.suffix.lower() == ".json" and starts_as_json(file, encoding):
+    elif file.suffix.lower() == ".json":
         read = _entries_in_lines(_members_of_groups(file, encoding))
     elif grid := read_grid(file, _is_header, encoding):
         read = _entries_in_table(grid.with_header(str(file), None))
     elif grid := read_grid(file, _is_easychair_reviewer, encoding):
-        read = _entries_in_table(Table(str(file), grid.cells.set_axis(_EASYCHAIR_COLUMNS, axis=1)))
+        cells = grid.cells.iloc[:, : len(_EASYCHAIR_COLUMNS)].set_axis(_EASYCHAIR_COLUMNS, axis=1)
+        read = _entries_in_table(Table(str(file), cells))
     else:
         read = _entries_in_lines(_read_lines(file, encoding))
     entries = [entry for entry in read if written_name(entry)]
@@ -357,10 +359,17 @@ def _heads_people(cell: str) -> bool:
 
 
 def _is_easychair_reviewer(row: list[str]) -> bool:
-    if len(row) != len(_EASYCHAIR_COLUMNS):
-        return False
-    number, _, email, role = row
-    return number.isdigit() and "@" in email and bool(re.search(r"(?i)member|chair|\bpc\b", role))
+    _, _, email, role, *rest = [*row, "", "", "", ""]
+    has_role = bool(re.search(r"(?i)member|chair|\bpc\b", role))
+    return "@" in email and has_role and not any(rest)
+
+
+def system_number(cell: str, where: str) -> str:
+    """EasyChair's number of a member or a person, which a spreadsheet may have spelled anew."""
+    with suppress(ValueError):
+        if float(cell) >= 0 and float(cell).is_integer():
+            return str(int(float(cell)))
+    raise InputError(f"{where}: {cell!r} is not the number of a member or a person")
 
 
 def _members_of_groups(file: Path, encoding: str) -> list[str]:
@@ -376,8 +385,8 @@ def _members_of_groups(file: Path, encoding: str) -> list[str]:
 
 def _is_header(row: list[str]) -> bool:
     """A single column is read as a list, as the names in it may hold commas and no quotes."""
-    has_number = any(cell.strip().isdigit() for cell in row)
-    return sum(map(bool, row)) > 1 and not has_number and any(map(_heads_people, row))
+    has_data = any(cell.strip().isdigit() or emails_in(cell) for cell in row)
+    return sum(map(bool, row)) > 1 and not has_data and any(map(_heads_people, row))
 
 
 def _entries_in_table(table: Table) -> Iterator[RosterEntry]:
@@ -408,6 +417,10 @@ def _entries_in_table(table: Table) -> Iterator[RosterEntry]:
             "ids": cells["id"],
             "load": None if np.isnan(load) else int(load),
         }
+        for kind in ("members", "persons") if entry["name"] or cells["emails"] else ():
+            cells[kind] = [
+                system_number(each, f"{table.origin}, row {row}") for each in cells[kind]
+            ]
         optional = {kind: cells[kind] for kind in _LISTS}
         optional["unread"] = list(compress(unread, is_filled.loc[row]))
         yield entry | {key: values for key, values in optional.items() if values}

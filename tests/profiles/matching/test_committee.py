@@ -100,7 +100,15 @@ def test_two_reviewers_of_one_name_stay_two(match):
     roster = "name,email\nInes Dray,a@gmail.com\nInes Dray,b@gmail.com\nInes Dray,A@gmail.com"
     with pytest.raises(softdhn.InputError, match="meant by 2 lines"):
         match(roster, out="out")
-    assert reviewers(match(roster, out="out")) == ["roster:b@gmail.com", "scopus:4"]
+    with pytest.warns(match="the same person as another: Ines Dray, Ines Dray"):
+        assert reviewers(match(roster, out="out")) == ["roster:b@gmail.com", "scopus:4"]
+
+
+def test_the_form_does_not_propose_someone_whom_another_line_has(match):
+    roster = "Lin Orvik (Tarn University)\nL. Orvik"
+    with pytest.raises(softdhn.InputError, match="meant by 1 line "):
+        match(roster, out="out")
+    assert reviewers(match(roster, out="out")) == ["scopus:1", "scopus:2"]
 
 
 @pytest.mark.parametrize("row", [{"authors": "Pia Lund"}, {"affiliations": "Tarn University"}])

@@ -319,3 +319,21 @@ def test_a_member_of_two_tracks_is_not_uploaded_under_either_number(project):
     roster = write("c.csv", "#,person #,name", [(701, 9, "Ines Dray"), (801, 9, "Ines Dray")])
     with pytest.warns(match="No file was written for EasyChair.*Ines Dray"):
         softdhn.match(project, submissions([7]), roster=roster, per_paper=1, encoder="none")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "702,7,\n",
+        "702.0,7.0\n",
+        "701,7,yes\n７０２,7,\n",
+        "7,u831@lusk.example,-1.0\n7,u1272@ossel.example,0\n",
+        "7,u831@lusk.example,,\n",
+    ],
+)
+def test_a_conflict_with_no_header_survives_a_spreadsheet(project, text):
+    reviewers = [(f"{number}.0", p.name, p.email, "PC member", "") for p, number in MEMBERS.items()]
+    Path("conflict.csv").write_text(text, encoding="utf-8")
+    files = {"roster": write("reviewer.csv", "", reviewers), "conflicts": "conflict.csv"}
+    found = softdhn.match(project, submissions([7]), encoder="none", **files).conflicts
+    assert found["name"].tolist() == ["Ines Dray"]
