@@ -187,9 +187,10 @@ def bylines():
 
 def peak_of_match(*options):
     """In GiB. The command reports its own, as Linux would count its parent's in `ru_maxrss`."""
-    report = "import sys, softdhn.cli; softdhn.cli.main(); print(open('/proc/self/status').read())"
+    report = "import sys, softdhn.cli; failed = softdhn.cli.main()"
+    report += "; print(open('/proc/self/status').read()); sys.exit(failed)"
     command = [sys.executable, "-W", "ignore", "-c", report, "match", "project", "new.csv"]
-    command += ["--encoder", "none", "--out", "out", *options]
+    command += ["--encoder", "none", "--out", "out", "--anew", *options]
     status = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     return int(status.split("VmHWM:")[1].split()[0]) / 2**20
 
