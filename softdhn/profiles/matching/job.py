@@ -287,9 +287,9 @@ class _Round:
         self._fixed: list[Pair] = list(map(tuple, read_fixed_pairs(request.fix, *context).tolist()))
         path = None if request.decisions is None else Path(request.decisions).expanduser()
         self._decisions = read_decisions(path, self._past.earlier)
-        declined, cautions = declined_pairs(self._decisions, self._past)
+        self._declined, cautions = declined_pairs(self._decisions, self._past)
         self._caution(*cautions)
-        self._barred += [(*pair, DECLINED) for pair in declined]
+        self._barred += [(*pair, DECLINED) for pair in self._declined]
         for each in self._decisions:
             if self._past.pair(each.paper, each.vertex) in self._fixed:
                 raise InputError(
@@ -340,6 +340,8 @@ class _Round:
         vertices = new.dataset.vertices
         swapped, cautions = make_swaps(self._decisions, self._past, standing, is_allowed, vertices)
         self._caution(*cautions)
+        for pair in self._declined:  # also one that was forced after an earlier decline
+            standing.drop(pair, DECLINED)
         fixed = set(self._fixed)
         standing.drop_conflicts(self._found.rows, fixed)
         for pair in self._fixed:

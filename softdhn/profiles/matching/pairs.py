@@ -185,7 +185,8 @@ def _tables_in_file(
     if path.suffix.lower() == ".json":
         return [table_from_frame(str(path), read_edges(path, encoding))]
     if tables := [table for _, table in read_all_columns(path, _is_header, encoding)]:
-        return tables
+        frames = (table.frame.rename(columns=_uncommented) for table in tables)
+        return [Table(table.origin, frame) for table, frame in zip(tables, frames, strict=True)]
     has_numbers = bool(roster and roster.listed("members"))
     headless = read_headless_pairs(path, encoding, has_numbers, is_of_bids)
     return [read_table(path, ["paper", "reviewer"], encoding) if headless is None else headless]
@@ -199,7 +200,13 @@ def _bids_in(row: SubmissionRow) -> list[str]:
     return [cell.text for cell in row.cells if _is_of_bids(cell.column)]
 
 
+def _uncommented(header: str) -> str:
+    """CMT's text files may mark their header with a "#"."""
+    return re.sub(r"^# ?(?=\w)", "", header)
+
+
 def _is_header(row: list[str]) -> bool:
+    row = list(map(_uncommented, row))
     has_people = any(_is_of_people(name) or _is_of_flags(name) for name in row)
     return has_people and any(column_kind(name) in _PAPER_COLUMNS for name in row)
 
@@ -380,11 +387,12 @@ class _PairReader:
         self._alike = cache(self._find_alike)
         self._pool = set(reviewer_pool(roster, new.dataset).tolist())
         self._members = {number: v for v, number in (roster.listed("members") if roster else ())}
-        self._knows_every_profile = {
-            v for v, _ in (roster.profiles if roster else ())
-        } == self._pool
+        # A profile id spells a name, so it is no reviewer's if all of theirs are known.
+        degrees = new.dataset.hypergraph.vertex_degrees
+        lines = roster.found if roster else []
+        self._knows_every_name = all(own_name(entry) or degrees[vertex] for vertex, entry in lines)
         self._on_roster = defaultdict(set)
-        for vertex, entry in roster.found if roster else ():
+        for vertex, entry in lines:
             if name := parse_author(own_name(entry)):
                 self._on_roster[name.key].add(vertex)
         self._pairs: list[tuple[int, int]] = []
@@ -484,8 +492,9 @@ class _PairReader:
         for name in (name for name, match in entries if not match.possible):
             if any(self._search.identifiers_in(name)):
                 continue
-            if PROFILE_ID.fullmatch(name) and self._knows_every_profile:
-                strangers.append(name)
+            if PROFILE_ID.fullmatch(name) and self._knows_every_name:
+                strangers += [] if self._alike(name) or meant else [name]
+                meant |= self._alike(name)
             elif alike := self._alike(name):
                 meant |= alike
             elif _is_a_whole_name(name):

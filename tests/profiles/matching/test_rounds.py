@@ -147,24 +147,30 @@ def test_a_slip_stops_the_round(match):
         match()
 
 
+def decide(path, key, vertex, replacement=""):
+    """A decision on the first paper, as the page saves it."""
+    match = json.loads(Path("out/rounds.json").read_text())["match"]
+    row = {"format": 1, "match": match, "key": key, "hyperedge": 1, "vertex": vertex}
+    row |= {"decision": "swap" if replacement else "decline", "replacement": replacement}
+    pd.DataFrame([row]).to_csv(path, index=False)
+    return path
+
+
+def test_someone_who_was_forced_after_declining_can_decline_again(match):
+    own = match(per_paper=1, load=4).assignments.iloc[0]
+    pair = 1, own["email"]
+    for key in ("first", "second"):
+        result = match(decisions=decide("decisions.csv", key, own["vertex"]))
+        assert changes(result, "dropped") == {pair: "declined"}
+        assert pair in pairs_of(match(fix=table(pair)))
+
+
 def test_a_swap_that_is_now_a_conflict_is_not_made(match):
     result = match(per_paper=1, load=4)
     own = result.assignments.iloc[0]
     other = result.runners_up.iloc[0]
-    row = {
-        "format": 1,
-        "match": json.loads(Path("out/rounds.json").read_text())["match"],
-        "key": "k",
-    }
-    row |= {
-        "hyperedge": 1,
-        "vertex": own["vertex"],
-        "decision": "swap",
-        "replacement": other["vertex"],
-    }
-    pd.DataFrame([row | {"match": "other"}]).to_csv("decisions.csv", index=False)
+    decisions = decide("decisions.csv", "key", own["vertex"], other["vertex"])
     with pytest.raises(softdhn.InputError, match="row 2: it is from the page of another match"):
-        match(decisions="decisions.csv")
-    pd.DataFrame([row]).to_csv("decisions.csv", index=False)
+        match(decisions=decisions, out="elsewhere")
     with pytest.warns(match="was not swapped .*now have a conflict"):
-        assert match(decisions="decisions.csv", conflicts=table((1, other["email"]))).changes.empty
+        assert match(decisions=decisions, conflicts=table((1, other["email"]))).changes.empty

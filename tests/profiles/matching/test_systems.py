@@ -250,7 +250,7 @@ def test_cmt(run):
     bids = [(YES[0], YES[1].email, "3 - Eager"), (1, COMMITTEE[1].email, "Not Entered")]
     files = {
         "roster": write("Users.txt", header, users, "\t"),
-        "conflicts": write("ReviewerConflicts.txt", "Paper ID,Reviewer Email", conflicts, "\t"),
+        "conflicts": write("ReviewerConflicts.txt", "# Paper ID,Reviewer Email", conflicts, "\t"),
         "bids": xml_workbook("Bids.xls", "Paper ID,Reviewer Email,Bid", bids),
     }
     run(papers(), **files)
@@ -337,3 +337,16 @@ def test_a_conflict_with_no_header_survives_a_spreadsheet(project, text):
     files = {"roster": write("reviewer.csv", "", reviewers), "conflicts": "conflict.csv"}
     found = softdhn.match(project, submissions([7]), encoder="none", **files).conflicts
     assert found["name"].tolist() == ["Ines Dray"]
+
+
+def test_a_profile_is_found_by_its_name_and_stops_the_run_if_it_may_be_anyones(project):
+    conflicts = write("c.csv", "", [(7, "~Ines_Dray1", -1), (7, "~Zeno_Pratt1", -1)])
+
+    def match(roster):
+        Path("r.txt").write_text(f"~Tamsin_Orlo1\n{roster}")
+        options = {"roster": "r.txt", "conflicts": conflicts, "per_paper": 1, "encoder": "none"}
+        return softdhn.match(project, submissions([7]), **options)
+
+    assert match("ines.dray@lusk.example").conflicts["name"].tolist() == ["Ines Dray"]
+    with pytest.raises(softdhn.InputError, match="cannot tell who '~"):
+        match("u17@lusk.example")
