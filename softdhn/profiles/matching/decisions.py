@@ -8,13 +8,13 @@ import pandas as pd
 
 from softdhn.data.tables.reading import read_table
 from softdhn.data.tables.writing import unescape_formula
-from softdhn.profiles.matching.rounds import Continuation, Pair, Record, StandingPairs
+from softdhn.profiles.matching.rounds import Continuation, MatchRecord, Pair, StandingPairs
 
 FORMAT = "1"
 _COLUMNS = ["format", "match", "key", "hyperedge", "vertex", "decision", "replacement"]
 
 
-class Decision(NamedTuple):
+class ChairDecision(NamedTuple):
     """One row, by ids. With no `replacement`, the reviewer has declined."""
 
     key: str
@@ -23,7 +23,7 @@ class Decision(NamedTuple):
     replacement: str
 
 
-def read_decisions(path: Path | None, earlier: Record) -> list[Decision]:
+def read_decisions(path: Path | None, earlier: MatchRecord) -> list[ChairDecision]:
     """Those that no round has taken in, so that one file can be given again and again."""
     if path is None:
         return []
@@ -39,11 +39,13 @@ def read_decisions(path: Path | None, earlier: Record) -> list[Decision]:
             raise table.error(row, "it is from the page of another match than the one in --out")
         if not key or (kind, bool(other)) not in (("decline", False), ("swap", True)):
             raise table.error(row, "it is neither a decline nor a swap with a replacement")
-        decisions[key] = Decision(key, *map(unescape_formula, (paper, vertex, other)))
+        decisions[key] = ChairDecision(key, *map(unescape_formula, (paper, vertex, other)))
     return list(decisions.values())
 
 
-def declined_pairs(decisions: list[Decision], past: Continuation) -> tuple[list[Pair], list[str]]:
+def declined_pairs(
+    decisions: list[ChairDecision], past: Continuation
+) -> tuple[list[Pair], list[str]]:
     """Those that are still there, and a caution for each of the rest."""
     pairs = []
     cautions = []
@@ -58,7 +60,7 @@ def declined_pairs(decisions: list[Decision], past: Continuation) -> tuple[list[
 
 
 def make_swaps(
-    decisions: list[Decision],
+    decisions: list[ChairDecision],
     past: Continuation,
     standing: StandingPairs,
     is_allowed: Callable[[Pair], bool],

@@ -34,8 +34,14 @@ from softdhn.profiles.matching.pairs import (
     says_none,
 )
 from softdhn.profiles.matching.papers import MatchedPapers, read_submissions
-from softdhn.profiles.matching.result import MATCH_FILES, Matching, Outcome
-from softdhn.profiles.matching.rounds import Continuation, Pair, Record, StandingPairs, next_record
+from softdhn.profiles.matching.result import MATCH_FILES, FinishedRound, Matching
+from softdhn.profiles.matching.rounds import (
+    Continuation,
+    MatchRecord,
+    Pair,
+    StandingPairs,
+    next_record,
+)
 from softdhn.profiles.matching.solver import Demand
 from softdhn.profiles.matching.summary import (
     fairness_line,
@@ -209,7 +215,7 @@ class _Round:
             lines.append(fairness_line(best, assignment))
         if self._past.earlier.round:
             lines.append(round_line(record, changes))
-        outcome = Outcome(assignment, record, changes, uploads, lines, self._cautions)
+        outcome = FinishedRound(assignment, record, changes, uploads, lines, self._cautions)
         return Matching(outcome, topics, keeps_earlier=self._request.anew)
 
     def _caution(self, *cautions: str) -> None:
@@ -236,7 +242,7 @@ class _Round:
                 "nobody on the roster has a paper in the project, and there are no --bids"
             )
 
-        earlier = Record.from_folder(folder, own_limits)
+        earlier = MatchRecord.from_folder(folder, own_limits)
         found = earlier.find_papers(self._as_read)
         given = set(self._as_read.ids)
         gone = {id: earlier.papers[id] for id in earlier.papers.keys() - found.keys() - given}
@@ -365,7 +371,7 @@ class _Round:
             raise InputError(f"{problem}. Lower it, raise --per-paper, or shorten the roster")
         self._caution(f"As the earlier pairs stand, {problem}.")
 
-    def _record(self, assignment: Assignment) -> tuple[pd.DataFrame, Record]:
+    def _record(self, assignment: Assignment) -> tuple[pd.DataFrame, MatchRecord]:
         """This round's changes, and what the next one needs."""
         request = self._request
         pairs = assignment.assigned.assign(score=assignment.matcher.merits[*assignment.pairs.T])

@@ -14,7 +14,7 @@ from softdhn.profiles.matching.authors import SubmissionAuthor
 from softdhn.profiles.matching.committee import first_of_each, line_label
 from softdhn.profiles.matching.conflicts import find_conflicts
 from softdhn.profiles.matching.pairs import reviewer_pool
-from softdhn.profiles.matching.rounds import Record
+from softdhn.profiles.matching.rounds import MatchRecord
 from softdhn.profiles.project.project import Project
 from softdhn.profiles.project.submissions import Submissions
 from softdhn.profiles.reports.places import Places
@@ -32,7 +32,7 @@ REVIEWERS_SHOWN = 24  # for a pasted paper
 
 def match_contents(
     assignment: Assignment,
-    record: Record,
+    record: MatchRecord,
     topics: pd.DataFrame | None,
     summary: list[str],
     cautions: list[str],

@@ -10,7 +10,7 @@ import pandas as pd
 from softdhn.data.tables.writing import write_csv
 from softdhn.profiles.matching.assignment import Assignment
 from softdhn.profiles.matching.page import match_contents
-from softdhn.profiles.matching.rounds import ROUNDS_FILE, Record
+from softdhn.profiles.matching.rounds import ROUNDS_FILE, MatchRecord
 from softdhn.profiles.matching.uploads import UPLOAD_FILES, Uploads
 from softdhn.profiles.pages.render import MATCH_PAGE
 from softdhn.profiles.reports.tables import write_workbook
@@ -25,11 +25,11 @@ MATCH_FILES = (
 )
 
 
-class Outcome(NamedTuple):
+class FinishedRound(NamedTuple):
     """All that a round made. `summary` and `cautions` have a sentence or two in each entry."""
 
     assignment: Assignment
-    record: Record
+    record: MatchRecord
     changes: pd.DataFrame
     uploads: Uploads
     summary: list[str]
@@ -61,7 +61,9 @@ class Matching:
         [1, 1, 1]
     """
 
-    def __init__(self, outcome: Outcome, topics: pd.DataFrame | None, keeps_earlier: bool) -> None:
+    def __init__(
+        self, outcome: FinishedRound, topics: pd.DataFrame | None, keeps_earlier: bool
+    ) -> None:
         self.summary = "\n".join(outcome.summary)
         self.notes: list[str] = outcome.assignment.matcher.new.papers.attrs["notes"]
         self.topics = topics

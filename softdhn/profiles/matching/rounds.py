@@ -42,7 +42,7 @@ class StoredPair(NamedTuple):
 
 
 @dataclass
-class Record:
+class MatchRecord:
     """The contents of rounds.json. A new one is that of a match that has had no round.
 
     Attributes:
@@ -70,7 +70,7 @@ class Record:
     history: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
-    def from_folder(cls, folder: Path | None, own_limits: Collection[str] = ()) -> "Record":
+    def from_folder(cls, folder: Path | None, own_limits: Collection[str] = ()) -> "MatchRecord":
         """The last round in a folder. `own_limits` are the ids of those who have one."""
         if folder and (folder / ROUNDS_FILE).exists():
             return cls._from_json(folder / ROUNDS_FILE)
@@ -79,7 +79,7 @@ class Record:
         return cls()
 
     @classmethod
-    def _from_json(cls, path: Path) -> "Record":
+    def _from_json(cls, path: Path) -> "MatchRecord":
         try:
             content = json.loads(path.read_bytes())
             if content.pop("format") > FORMAT:
@@ -91,7 +91,7 @@ class Record:
             ) from error
 
     @classmethod
-    def _from_tables(cls, folder: Path, own_limits: Collection[str]) -> "Record":
+    def _from_tables(cls, folder: Path, own_limits: Collection[str]) -> "MatchRecord":
         """From a folder with no rounds.json, as release 0.1 wrote them."""
 
         def rows(name: str, *columns: str) -> list[tuple[str, ...]]:
@@ -169,7 +169,7 @@ class Continuation:
     """
 
     def __init__(
-        self, earlier: Record, papers: dict[str, int], new: Submissions, roster: Roster | None
+        self, earlier: MatchRecord, papers: dict[str, int], new: Submissions, roster: Roster | None
     ) -> None:
         self.earlier = earlier
         self.papers = papers
@@ -359,7 +359,7 @@ def next_record(
     barred: Iterable[tuple[int, int, str]],
     changes: pd.DataFrame,
     anew: bool,
-) -> Record:
+) -> MatchRecord:
     """The record after a round, but for its settings and decisions.
 
     Args:
@@ -369,7 +369,7 @@ def next_record(
     earlier = past.earlier
     paper_ids = new.ids.tolist()
     vertex_ids = new.dataset.vertices.tolist()
-    record = Record(round=earlier.round + 1, decisions=list(earlier.decisions))
+    record = MatchRecord(round=earlier.round + 1, decisions=list(earlier.decisions))
     record.history = earlier.history + changes.assign(round=record.round).to_dict("records")
     causes = {}
     mentioned = set(pairs["vertex"])

@@ -8,7 +8,7 @@ import pandas as pd
 from softdhn.profiles.matching.assignment import Assignment
 from softdhn.profiles.matching.bids import BID_WEIGHT
 from softdhn.profiles.matching.conflicts import Conflicts
-from softdhn.profiles.matching.rounds import Record
+from softdhn.profiles.matching.rounds import MatchRecord
 from softdhn.profiles.project.submissions import Submissions
 from softdhn.profiles.reports.roster import Roster, own_name, written_name
 from softdhn.profiles.wording import Noun
@@ -64,7 +64,7 @@ def fairness_line(best: Assignment, fair: Assignment) -> str:
     )
 
 
-def round_line(record: Record, changes: pd.DataFrame) -> str:
+def round_line(record: MatchRecord, changes: pd.DataFrame) -> str:
     added = int((changes["change"] == "added").sum())
     return (
         f"Round {record.round}: {_PAIR.counted(len(record.pairs) - added)} kept, {added:,} added "

@@ -17,7 +17,7 @@ import pandas as pd
 from softdhn.bibliography.submission_tables import bare_header
 from softdhn.profiles.matching.assignment import DECIMALS, Assignment
 from softdhn.profiles.matching.committee import first_of_each
-from softdhn.profiles.matching.rounds import Record
+from softdhn.profiles.matching.rounds import MatchRecord
 from softdhn.utils.errors import some_names
 
 _OPENREVIEW_FILES = tuple(f"openreview-{name}.csv" for name in ("scores", "constraints", "loads"))
@@ -38,7 +38,7 @@ class Uploads:
         cautions: Why a file that the roster calls for cannot be written.
     """
 
-    def __init__(self, assignment: Assignment, record: Record) -> None:
+    def __init__(self, assignment: Assignment, record: MatchRecord) -> None:
         self.writers: dict[str, Callable[[Path], None]] = {}
         self.cautions: list[str] = []
         self._assignment = assignment
@@ -85,7 +85,7 @@ class Uploads:
             rows = zip(users[reviewers], self._papers[papers], strict=True)
             self.writers["easychair.csv"] = partial(_write_rows, list(rows))
 
-    def _add_hotcrp_and_cmt(self, record: Record) -> None:
+    def _add_hotcrp_and_cmt(self, record: MatchRecord) -> None:
         assignment = self._assignment
         users = self._users("HotCRP or CMT", assignment.emails, _NUMBER, assignment.loads > 0)
         if users is None:
