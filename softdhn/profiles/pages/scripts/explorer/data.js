@@ -133,13 +133,15 @@ export const topicOrder = cachedForData(() =>
 export const topicNamed = (name) => topics.findIndex((topic) => topic.name === name);
 
 /**
- * For each topic, whether the model gives it to none of the papers whose topic is not known.
+ * Whether the model gives a topic to none of the papers whose topic it guesses.
+ * @param {number} topic
  */
-export const areNeverFound = cachedForData(() => {
-  const guessed = papers.topics.filter((guesses, paper) => guesses.length && !papers.known[paper]);
-  const found = new Set(guessed.map(([[topic]]) => topic));
-  return allTopics.map((topic) => guessed.length > 0 && !found.has(topic));
-});
+export function isNeverFound(topic) {
+  const guessOf = (/** @type {number} */ paper) =>
+    papers.known[paper] ? undefined : papers.topics[paper][0]?.[0];
+  const isFound = papers.ids.some((_, paper) => guessOf(paper) === topic);
+  return !isFound && papers.ids.some((_, paper) => guessOf(paper) !== undefined);
+}
 
 /**
  * How many of each rating an item was given.

@@ -5,9 +5,9 @@ import { longList, make, quietText } from "../shared/dom.js";
 import { capitalise, counted, formatNumber, percent } from "../shared/words.js";
 import {
   activityNoun,
-  areNeverFound,
   data,
   homeOf,
+  isNeverFound,
   meanRating,
   nouns,
   papers,
@@ -64,7 +64,7 @@ function papersKey(request, hasRanges) {
  * @param {number[]} chosen
  */
 export function neverFoundWarning(chosen) {
-  const names = chosen.filter((topic) => areNeverFound()[topic]).map((topic) => topics[topic].name);
+  const names = chosen.filter(isNeverFound).map((topic) => topics[topic].name);
   if (!names.length) return "";
   return `The model finds ${names.join(" or ")} for no unlabelled ${nouns.paper.one}. So the pale part of a bar only adds up small chances, and grows with any ${nouns.paper.one}. More labels would help.`;
 }

@@ -2,6 +2,7 @@
 
 import { formatNumber } from "../../shared/words.js";
 import {
+  allTopics,
   data,
   everyone,
   isOther,
@@ -49,7 +50,7 @@ export function pointsOf(map, kind) {
 
 /** @param {number[]} topicOf */
 function byTopic(topicOf) {
-  const groupOfTopic = new Map(topicOrder().map((topic, group) => [topic, group]));
+  const groupOfTopic = allTopics.map((topic) => topicOrder().indexOf(topic));
   return {
     meaning: `main ${nouns.topic.one}`,
     groups: topicOrder().map((topic) => ({
@@ -57,7 +58,7 @@ function byTopic(topicOf) {
       tint: colourClass(topic),
       hasRegion: !isOther(topic),
     })),
-    groupOf: topicOf.map((topic) => groupOfTopic.get(topic) ?? -1),
+    groupOf: topicOf.map((topic) => (topic < 0 ? -1 : groupOfTopic[topic])),
   };
 }
 
