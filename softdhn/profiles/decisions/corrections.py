@@ -1,6 +1,6 @@
 """An export with the user's decisions applied: on its people, its institutions and its topics."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from statistics import mode
@@ -21,6 +21,7 @@ from softdhn.bibliography.institutions.corrections import correct_institutions, 
 from softdhn.bibliography.thesaurus import PeopleRow
 from softdhn.bibliography.topics import OTHER, override_topics
 from softdhn.data.bins import Bins, describe_bins, require_few_bins
+from softdhn.data.card import Card
 from softdhn.data.dataset import Dataset
 from softdhn.data.labels import TopicShares, natural_order
 from softdhn.data.tables.cells import indices_in
@@ -217,15 +218,18 @@ def with_labels(dataset: Dataset, state: State) -> Dataset:
     rows["topic"] = rows["topic"].map(current).astype(str)
     labels = [(paper, topic) for paper, label in state.labels.items() for topic in label.topics]
     rows = override_topics(rows, pd.DataFrame(labels, columns=["hyperedge", "topic"], dtype=str))
-    return with_topics(dataset, rows, state.names)
+    return _with_topics(dataset, rows, state.names, current)
 
 
-def with_topics(dataset: Dataset, rows: pd.DataFrame, named: Iterable[str] = ()) -> Dataset:
+def _with_topics(
+    dataset: Dataset, rows: pd.DataFrame, named: Iterable[str], current: Mapping[str, str]
+) -> Dataset:
     """The dataset with other known topics.
 
     Args:
         rows: Each known `hyperedge` and `topic`.
         named: Topics that get a bin even if no hyperedge has them.
+        current: What each of the dataset's own topics is called now.
     """
     rows = rows.drop_duplicates(["hyperedge", "topic"])
     by_number = rows["topic"].set_axis(indices_in(rows["hyperedge"], dataset.hyperedges))
@@ -233,12 +237,32 @@ def with_topics(dataset: Dataset, rows: pd.DataFrame, named: Iterable[str] = ())
     dataset = replace(dataset, topic_shares=topics, source=None)
     if dataset.counts is not None:
         return dataset.with_topics_as_bins()
-    names = sorted({*topics.names, *named}, key=lambda name: (name == OTHER, natural_order(name)))
-    # A project writes no predictions.csv, so its topics may have the names of that file's columns.
-    bins = describe_bins(names, dataset.card) if _has_ordered_bins(dataset) else Bins(names)
+    names = sorted({*topics.names, *named}, key=natural_order)
+    if _has_ordered_bins(dataset):
+        dataset = replace(dataset, card=_with_cost_in_order(dataset, names, current))
+        bins = describe_bins(names, dataset.card)
+    else:
+        # A project writes no predictions.csv, so a topic may have the name of one of its columns.
+        bins = Bins(sorted(names, key=lambda name: name == OTHER))
     labels = topics.histograms(dataset.hypergraph)
     labels = labels.reindex(columns=bins.names, fill_value=0)
     return replace(dataset, bins=bins, labels=labels.to_numpy(np.float32, copy=True))
+
+
+def _with_cost_in_order(dataset: Dataset, names: list[str], current: Mapping[str, str]) -> Card:
+    """The dataset's card. A cost goes by the topics' order, which a new name may change."""
+    bins = dataset.bins
+    if bins is None or bins.matrix is None:
+        return dataset.card
+    own = [current.get(name, name) for name in bins.names]
+    if sorted(own) != sorted(names):
+        raise InputError(
+            f"{dataset.name} has a cost between {some_names(bins.names)}, so its topics must stay "
+            "those. To add, merge or drop one, change the dataset"
+        )
+    order = list(map(own.index, names))
+    cost = np.array(bins.matrix)[np.ix_(order, order)]
+    return dataset.card.model_copy(update={"cost": cost.tolist()})
 
 
 def known_topic_rows(dataset: Dataset) -> pd.DataFrame:
@@ -252,13 +276,13 @@ def known_topic_rows(dataset: Dataset) -> pd.DataFrame:
 
 def require_usable_topics(dataset: Dataset, state: State) -> None:
     """Refuses topics that the dataset cannot take. If they were stored, no run could go on."""
+    if _has_ordered_bins(dataset) and dataset.counts is None:
+        with_labels(dataset, state)  # which refuses a topic with no position or cost
     if not (state.labels or state.names):
         return
     if dataset.counts is not None and dataset.bins and not dataset.bins.are_topics:
         raise InputError(f"{dataset.name} holds ratings, so it takes no --topics or --names")
     require_few_bins("that", len(state.topics) - 1)
-    if _has_ordered_bins(dataset):
-        with_labels(dataset, state)  # which refuses a topic with no position or cost
 
 
 def _has_ordered_bins(dataset: Dataset) -> bool:

@@ -1,6 +1,7 @@
 """A project's model is the one that `fit` trains, that `export` serves and that `tune` tunes."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import lightning
@@ -177,6 +178,46 @@ def test_any_kind_of_project_is_exported(kind, softdhn_cli):
         papers = model.outcome().hyperedges.iloc[:, 2:].to_numpy()
         means = hypergraph @ papers / hypergraph.sum(1)[:, None]
         np.testing.assert_allclose(model.predict().iloc[:, 2:], means, atol=1e-5)
+
+
+COST = [[0, 1, 4], [2, 0, 3], [5, 6, 0]]
+
+
+def project_with_a_cost(topics):
+    frames = small_frames()
+    known = np.resize([*topics, None], len(frames["hyperedges"]))
+    frames["hyperedges"] = frames["hyperedges"].assign(topic=known)
+    dataset = softdhn.dataset_from_frames(**frames, cost=COST)
+    softdhn.profile(dataset, out="people", track="none")
+    return dataset, softdhn.Project.open("people")
+
+
+def cost_by_name(bins):
+    table = pd.DataFrame(bins.cost().numpy(), bins.names, bins.names)
+    return table.sort_index(axis=0).sort_index(axis=1)
+
+
+@pytest.mark.parametrize("first", ["High", "Other"])
+def test_a_topic_keeps_its_costs_in_whatever_order_the_names_sort(first, softdhn_cli):
+    dataset, project = project_with_a_cost([first, "Poor", "Quiet"])
+    project.rename("Quiet", "Calm")
+    project.write()
+    renamed = [name.replace("Quiet", "Calm") for name in dataset.bins.names]
+    expected = cost_by_name(replace(dataset.bins, names=renamed))
+    pd.testing.assert_frame_equal(cost_by_name(project.as_dataset().bins), expected)
+    softdhn_cli("export", "--ckpt_path", "people", "--out", "exported")
+    assert_gives(softdhn.predict("exported"), written(), atol=1e-3)
+    saved = softdhn.load_dataset("exported/artifacts/dataset")
+    pd.testing.assert_frame_equal(cost_by_name(saved.bins), expected)
+
+
+def test_topics_that_would_have_no_cost_are_not_stored():
+    dataset, project = project_with_a_cost(["High", "Poor", "Quiet"])
+    with pytest.raises(InputError, match="its topics must stay"):
+        project.merge("High", "Poor")
+    with pytest.raises(InputError, match="its topics must stay"):
+        project.label(dataset.hyperedges[3], "New")
+    assert project.as_dataset().bins == dataset.bins
 
 
 def test_a_project_as_a_dataset_has_its_corrections_and_its_newest_labels():
