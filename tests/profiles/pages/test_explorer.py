@@ -116,6 +116,8 @@ def test_an_item_with_very_few_ratings_is_ranked_last(visit):
     expect(page.locator(".ranked")).to_have_text([f"1good2 ratings · ± {radius:.2f}3.80"])
     assert downloaded(page, "Download CSV")["vertex"].tolist() == ["good"]
     assert "With 2 or fewer ratings" in download(page, "Download SVG").path().read_text()
+    page.get_by_label("At least").fill("2")
+    expect(page.get_by_text("1 item · with 2 ratings")).to_be_visible()
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,11 @@ test("a DOI is found in any case and in any link, whether or not it is the paper
       `DOI: ${prefix}/ab(1)c+d.`,
       `https://doi.org/${prefix}/AB(1)C+D`,
       `http://dx.doi.org/${prefix}%2Fab%281%29c%2Bd?via=100%`,
+      `(doi:${prefix}/ab(1)c+d).`,
+      `[${prefix}/ab(1)c+d]`,
+      `https://publisher.example/articles/${prefix}/ab(1)c+d/full`,
+      `https://publisher.example/content/pdf/${prefix}/ab(1)c+d.pdf`,
     ])
       assert.deepEqual(search(papersIndex(), query).found, [paper], query);
+  assert.deepEqual(search(papersIndex(), "wos:1").found, [1]);
 });

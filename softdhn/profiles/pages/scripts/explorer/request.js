@@ -1,6 +1,7 @@
 // What a ranking is asked for: read from an address, written as one, and put in words.
 
 import { address, heading, onwardLink } from "../shared/dom.js";
+import { counted } from "../shared/words.js";
 import { activityNoun, data, nouns, people, topicNamed, topics } from "./data.js";
 import { labelling } from "./label/state.js";
 import { peopleWithId, placeWithId } from "./search.js";
@@ -95,6 +96,7 @@ export const refusal = (unknown, href) => [
 function countsInWords({ fewest, most }) {
   const { many } = activityNoun();
   if (most === undefined) return fewest ? `with ${fewest} or more ${many}` : "";
+  if (fewest === most) return `with ${counted(most, activityNoun())}`;
   return fewest ? `with ${fewest} to ${most} ${many}` : `with ${most} or fewer ${many}`;
 }
 

@@ -97,6 +97,17 @@ const synonymsOf = (places) =>
   );
 
 /**
+ * Without the bracket or the quote that it stood in, or the page that a publisher's link adds.
+ * @param {string} doi
+ */
+function bareDoi(doi) {
+  const isClosing = doi.split(")").length > doi.split("(").length;
+  return doi
+    .replace(isClosing ? /\)$/ : /[\]>"”]$/, "")
+    .replace(/(\/(full|abstract|html|meta|e?pdf)|\.pdf|\/)$/, "");
+}
+
+/**
  * The DOI or the ORCID in a link, as we write it; or else the text itself.
  * @param {string} text
  */
@@ -105,7 +116,8 @@ function pastedId(text) {
   const path = isLink ? text.replace(/[?#].*/, "") : text;
   const plain = new URLSearchParams(`id=${path.replace(/[+&]/g, encodeURIComponent)}`).get("id");
   const doi = plain?.match(/10\.\d{4,9}\/\S*[^\s.,;]/)?.[0].toLowerCase();
-  return doi ?? plain?.match(/\b000\d(-\d{4}){2}-\d{3}[\dX]\b/i)?.[0] ?? text;
+  if (doi) return bareDoi(doi);
+  return plain?.match(/\b000\d(-\d{4}){2}-\d{3}[\dX]\b/i)?.[0] ?? text;
 }
 
 /**
@@ -118,7 +130,8 @@ export function search(index, query) {
   const plain = index.dropsArticles ? typed.replace(ARTICLE, "") : typed;
   const spellings = new Set([plain, plain.replace(HYPHENATED, closedUp)]);
   const fits = [...spellings].map((spelling) => fitTo(index, spelling));
-  const withId = Math.max(index.ids.indexOf(query.trim()), index.ids.indexOf(typed));
+  const ids = [query.trim(), typed, typed.toUpperCase()];
+  const withId = ids.map((id) => index.ids.indexOf(id)).find((entry) => entry >= 0);
   const withSynonym = index.synonyms?.get(searchKey(typed));
   const byFit = Object.values(FITS).map(() => /** @type {number[]} */ ([]));
   index.texts.forEach((text, entry) => {
