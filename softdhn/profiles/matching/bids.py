@@ -16,9 +16,10 @@ HOTCRP_CONFLICT = -100  # the preference by which its reviewers declare one
 _WORTHS = {
     **dict.fromkeys(["yes", "eager", "very high"], 1.0),
     **dict.fromkeys(["maybe", "willing", "high"], 0.5),
-    **dict.fromkeys(["neutral", "not entered", "no bid", "none"], 0.0),
+    **dict.fromkeys(["neutral", "not entered", "none", "no conflict", "not a conflict"], 0.0),
+    **dict.fromkeys(["no bid", "no preference", "no opinion", "no answer", "no response"], 0.0),
     **dict.fromkeys(["in a pinch", "low"], -0.5),
-    **dict.fromkeys(["no", "not willing", "very low"], -1.0),
+    **dict.fromkeys(["no", "no thanks", "no interest", "not willing", "very low"], -1.0),
 }
 _CONFLICT = re.compile(r"(?i)(?!no\b).*conflict.*|coi|x|c")
 _PREFERENCE = re.compile(r"(?i)([+-]?\d+(?:\.\d+)?)[xyz]?")  # HotCRP's letter is the expertise
@@ -28,11 +29,11 @@ def is_conflict_bid(bid: str, where: str) -> bool:
     """Whether it declares a conflict. Any other bid must be a known one."""
     if number := _PREFERENCE.fullmatch(bid):
         return float(number[1]) <= HOTCRP_CONFLICT
-    if _CONFLICT.fullmatch(bid):
-        return True
-    if _word_of(bid) not in _WORTHS:
+    if _word_of(bid) in _WORTHS:
+        return False
+    if not _CONFLICT.fullmatch(bid):
         raise InputError(f"{where}: the bid {bid!r} is not yes, maybe, no, conflict or a number")
-    return False
+    return True
 
 
 def bid_table(rows: list[tuple[int, int, str]]) -> pd.DataFrame:
@@ -72,5 +73,4 @@ def with_bids(
 
 def _word_of(bid: str) -> str:
     """CMT puts a number beside the word, as in "3 - Eager"."""
-    word = " ".join(re.findall("[a-z]+", bid.lower()))
-    return "no" if word.startswith("no ") and word not in _WORTHS else word
+    return " ".join(re.findall("[a-z]+", bid.lower()))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from softdhn.data.tables.reading import read_table
 from softdhn.data.tables.writing import unescape_formula
+from softdhn.profiles.matching.conflicts import DECLINED
 from softdhn.profiles.matching.rounds import Continuation, MatchRecord, Pair, StandingPairs
 
 FORMAT = "1"
@@ -46,16 +47,17 @@ def read_decisions(path: Path | None, earlier: MatchRecord) -> list[ChairDecisio
 def declined_pairs(
     decisions: list[ChairDecision], past: Continuation
 ) -> tuple[list[Pair], list[str]]:
-    """Those that are still there, and a caution for each of the rest."""
+    """Those that are still there. Each of the rest gets a caution, and is barred for later."""
+    earlier = past.earlier
     pairs = []
     cautions = []
     for _, paper, vertex, _ in (each for each in decisions if not each.replacement):
         if pair := past.pair(paper, vertex):
             pairs.append(pair)
-        else:
-            cautions.append(
-                f"{vertex} declined {paper}, but one of them is no longer in the match."
-            )
+            continue
+        cautions.append(f"{vertex} declined {paper}, but one of them is no longer in the match.")
+        if paper in earlier.papers and vertex in earlier.people:
+            earlier.barred.append([paper, vertex, DECLINED])
     return pairs, cautions
 
 

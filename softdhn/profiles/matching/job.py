@@ -20,6 +20,7 @@ from softdhn.profiles.matching.conflicts import (
     CONFLICT_KINDS,
     DECLINED,
     LISTED,
+    LISTED_EARLIER,
     Conflicts,
     find_conflicts,
 )
@@ -27,6 +28,7 @@ from softdhn.profiles.matching.decisions import declined_pairs, make_swaps, read
 from softdhn.profiles.matching.fairness import fair_assignment
 from softdhn.profiles.matching.pairs import (
     PairSource,
+    find_waiting_pairs,
     read_bids,
     read_fixed_pairs,
     read_forbidden_pairs,
@@ -36,6 +38,7 @@ from softdhn.profiles.matching.pairs import (
 from softdhn.profiles.matching.papers import MatchedPapers, read_submissions
 from softdhn.profiles.matching.result import MATCH_FILES, FinishedRound, Matching
 from softdhn.profiles.matching.rounds import (
+    ROUNDS_FILE,
     Continuation,
     MatchRecord,
     Pair,
@@ -58,6 +61,7 @@ from softdhn.utils.errors import InputError, counted, some_names, warn
 from softdhn.utils.files import text_encoding
 from softdhn.utils.outputs import Outputs
 from softdhn.utils.progress import working
+from softdhn.utils.text import letters
 
 # The options that a folder remembers, but for `load`, whose default depends on the papers.
 _DEFAULTS = {"per_paper": 3, "min_load": 0, "coauthor_years": COAUTHOR_YEARS}
@@ -258,8 +262,13 @@ class _Round:
         past = self._past
         earlier = past.earlier
         titles = self._new.titles
+        if folder and not earlier.round and (folder / "match.html").exists():
+            raise InputError(
+                f"{folder} holds a match, but neither its {ROUNDS_FILE} nor its assignments.csv. "
+                "Put one back to keep its pairs, or give --anew"
+            )
         if earlier.pairs and not any(
-            earlier.papers[id] == titles[k] for id, k in past.papers.items()
+            letters(earlier.papers[id]) == letters(titles[k]) for id, k in past.papers.items()
         ):
             raise InputError(
                 f"{folder} holds a match of other papers. Give those too, to add to it; or give "
@@ -271,6 +280,17 @@ class _Round:
             self._caution(
                 "The last round had --bids. Without them, new pairs go by affinity alone."
             )
+        late = self._new.ids.delete(list(past.papers.values())).tolist()
+        if late and "conflicts" in earlier.given and not self._request.conflicts:
+            self._caution(
+                "An earlier round had --conflicts, and this one has none for its new papers: "
+                f"{some_names(late)}."
+            )
+        if folder and earlier.round and not (folder / ROUNDS_FILE).exists():
+            self._caution(
+                f"{folder} has no {ROUNDS_FILE}, so this round goes on from assignments.csv. An "
+                "earlier --min-load or --coauthor-years counts only if you give it again."
+            )
         self._caution(*past.cautions)
 
     def _read_pairs(self) -> None:
@@ -278,11 +298,13 @@ class _Round:
         context = self._new, self._roster, self._encoding
         listed = read_forbidden_pairs(request.conflicts, *context)
         self._strangers = listed.strangers
+        self._waiting = listed.waiting
         self._barred = [(paper, vertex, LISTED) for paper, vertex in listed.pairs.tolist()]
         self._bids = None
         if request.bids is not None:
             self._bids, listed = read_bids(request.bids, *context)
             self._barred += [(paper, vertex, LISTED) for paper, vertex in listed.pairs.tolist()]
+            self._waiting += listed.waiting
             names = some_names(listed.strangers)
             if names and self._bids.empty:
                 raise InputError(f"no bid is by a reviewer. They are by: {names}")
@@ -305,7 +327,8 @@ class _Round:
 
     def _find_conflicts(self) -> None:
         new = self._new
-        earlier = self._past.barred
+        joined = find_waiting_pairs(self._past.waiting, new, self._roster)
+        earlier = self._past.barred + [(*pair, LISTED_EARLIER) for pair in joined]
         barred = self._barred + ([] if self._request.anew else earlier)
         self._found = find_conflicts(new, self._roster, self._settings["coauthor_years"], barred)
         if not self._request.conflicts:
@@ -379,10 +402,15 @@ class _Round:
         pairs["overruled"] = causes.astype(str).fillna("").array
         final = list(zip(pairs["paper"].tolist(), pairs["vertex"].tolist(), strict=True))
         changes = self._standing.changes(final, self._new, request.anew)
-        record = next_record(self._past, self._new, pairs, self._barred, changes, request.anew)
+        record = next_record(
+            self._past, self._new, pairs, self._barred, self._waiting, changes, request.anew
+        )
         record.settings = self._settings | {"load": int(self._load)}
         files = {"roster": request.roster, "bids": request.bids}
         record.given = [name for name, given in files.items() if given is not None]
+        had_conflicts = "conflicts" in self._past.earlier.given and not request.anew
+        if had_conflicts or not all(map(says_none, request.conflicts)):
+            record.given.append("conflicts")
         record.decisions += [each.key for each in self._decisions]
         return changes, record
 

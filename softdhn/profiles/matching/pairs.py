@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher, get_close_matches
 from functools import cache
 from itertools import product
@@ -67,13 +68,21 @@ _FLAG_HEADER = re.compile("(?:is|has|pc)?(?:conflict(?:s|ed)?|coi)(?:type|with|o
 _BID_HEADER = re.compile("(?:reviewer)?(?:bids?|pref(?:erence)?)")
 # Cells.
 _BESIDE_IDS = re.compile(r"(?i)\b(?:papers?|submissions?|and)\b|\bno\.")  # "Papers 4 and 9"
+_NO_ASSIGNMENT = re.compile(r"(?i)conflict|\bpref|^(?:clear|no|un|drop)")  # as in "clearreview"
+
+# The cells, by their columns, that name someone who is no reviewer yet.
+Mention: TypeAlias = dict[str, str]
 
 
 class ForbiddenPairs(NamedTuple):
-    """The `pairs` of a paper and a vertex, and the names that can mean no reviewer."""
+    """The `pairs` of a paper and a vertex, and the names that can mean no reviewer.
+
+    `waiting` has the paper and the cells of each row with such a name, as they may yet join.
+    """
 
     pairs: np.ndarray
     strangers: list[str]
+    waiting: list[tuple[int, Mention]]
 
 
 def says_none(given: object) -> bool:
@@ -100,6 +109,16 @@ def read_forbidden_pairs(
             warn(f"no row of {table.origin} says that it is a conflict, so none was taken for one")
         reader.forbid(rows, table)
     return reader.forbidden
+
+
+def find_waiting_pairs(
+    waiting: Sequence[tuple[int, Mention]], new: Submissions, roster: Roster | None
+) -> list[tuple[int, int]]:
+    """The pairs that earlier rounds' `waiting` rows forbid among today's people."""
+    if not waiting:
+        return []
+    reader = _PairReader(new, roster)
+    return [(paper, vertex) for paper, mention in waiting for vertex in reader.mentioned(mention)]
 
 
 def read_bids(
@@ -141,6 +160,7 @@ def read_fixed_pairs(
     columns = _people_columns(table)
     all_rows = submission_rows(table, is_of_pairs=True)
     rows = [row for row in all_rows if any(cell.column in columns for cell in row.cells)]
+    _require_assignments(rows)
     reader = _PairReader(new, roster)
     pairs: list[tuple[int, int]] = []
     for row, papers in zip(rows, _papers_of(rows, new), strict=True):
@@ -151,6 +171,15 @@ def read_fixed_pairs(
 def reviewer_pool(roster: Roster | None, dataset: Dataset) -> np.ndarray:
     """The vertices of the roster or, with none, of everyone who has a paper."""
     return roster.vertices if roster else np.flatnonzero(dataset.hypergraph.vertex_degrees)
+
+
+def _require_assignments(rows: Iterable[SubmissionRow]) -> None:
+    """HotCRP's files of assignments, and our changes.csv, also have rows that undo or forbid."""
+    for row in rows:
+        for cell in row.cells:
+            says_what = bare_header(cell.column) in ("action", "assignment", "change")
+            if says_what and _NO_ASSIGNMENT.search(cell.text):
+                raise InputError(f"{row.where} says {cell.text!r}; give only the pairs to assign")
 
 
 def _as_array(pairs: list[tuple[int, int]]) -> np.ndarray:
@@ -397,20 +426,22 @@ class _PairReader:
                 self._on_roster[name.key].add(vertex)
         self._pairs: list[tuple[int, int]] = []
         self._strangers: list[str] = []
+        self._waiting: list[tuple[int, Mention]] = []
         # A system's file names each reviewer on many rows.
         self._meant: dict[tuple[SubmissionCell, ...], tuple[set[int], list[str]]] = {}
         self._reviewers: dict[tuple[SubmissionCell, ...], list[int]] = {}
 
     @property
     def forbidden(self) -> ForbiddenPairs:
-        return ForbiddenPairs(_as_array(self._pairs), list(dict.fromkeys(self._strangers)))
+        strangers = list(dict.fromkeys(self._strangers))
+        return ForbiddenPairs(_as_array(self._pairs), strangers, self._waiting)
 
     def forbid(self, rows: list[SubmissionRow], table: Table) -> None:
         """Adds the pairs of some rows of a table, with everyone whom each may mean."""
         columns = _people_columns(table)
         of_paper = (*_PAPER_COLUMNS, ColumnKind.AUTHORS)
         naming = []
-        people_by_row = []
+        meanings = []
         for row in rows:
             cells = tuple(c for c in row.cells if c.kind not in of_paper or c.column in columns)
             if cells not in self._meant:
@@ -419,9 +450,20 @@ class _PairReader:
             self._strangers += unknown
             if people or unknown:
                 naming.append(row)
-                people_by_row.append(people)
-        for papers, people in zip(_papers_of(naming, self._new), people_by_row, strict=True):
+                mention = {c.column: c.text for c in cells if unknown and c.column in columns}
+                meanings.append((people, mention))
+        for papers, (people, mention) in zip(_papers_of(naming, self._new), meanings, strict=True):
             self._pairs += product(papers, people)
+            self._waiting += [(paper, mention) for paper in papers if mention]
+
+    def mentioned(self, mention: Mention) -> set[int]:
+        """Everyone whom a row of an earlier round may mean today."""
+        cells = tuple(SubmissionCell(name, column_kind(name), mention[name]) for name in mention)
+        if cells not in self._meant:
+            self._meant[cells] = set(), []
+            with suppress(InputError):  # it was clear then, and the user can no longer mend it
+                self._meant[cells] = self._meant_by(SubmissionRow("", list(cells)), list(mention))
+        return self._meant[cells][0]
 
     def reviewers_in(
         self, row: SubmissionRow, columns: list[str], may_be_strangers: bool = False

@@ -20,6 +20,7 @@ from softdhn.data.tables.reading import read_table
 from softdhn.data.tables.writing import unescape_formula
 from softdhn.profiles.matching.committee import first_of_each
 from softdhn.profiles.matching.conflicts import DECLINED, LISTED, LISTED_EARLIER
+from softdhn.profiles.matching.pairs import Mention
 from softdhn.profiles.project.submissions import Submissions
 from softdhn.profiles.reports.roster import Roster, own_name
 from softdhn.utils.errors import InputError, some_names
@@ -48,11 +49,13 @@ class MatchRecord:
     Attributes:
         match: Tells the decisions of this match's page from another's.
         settings: The options that hold until they are given again.
-        given: Which of "roster" and "bids" the last round had.
+        given: Which of "roster" and "bids" the last round had, and "conflicts" if any had those.
         papers: By id, the title of each paper of any round.
         authors: By id, the names of each paper's authors.
         people: By id, the `name` and `email` of each who is mentioned.
         barred: Rows of a paper, a vertex and a cause: all that was ever listed or declined.
+        waiting: Rows of a paper and the cells that list someone who was no reviewer then.
+        former: Rows of a paper's id and an address, of each pair that is no longer written so.
         decisions: The keys of those of the page that were taken in.
         history: The rows of every round's changes.csv, with their `round`.
     """
@@ -66,6 +69,8 @@ class MatchRecord:
     people: dict[str, dict[str, str]] = field(default_factory=dict)
     pairs: list[StoredPair] = field(default_factory=list)
     barred: list[list[str]] = field(default_factory=list)
+    waiting: list[tuple[str, Mention]] = field(default_factory=list)
+    former: list[tuple[str, str]] = field(default_factory=list)
     decisions: list[str] = field(default_factory=list)
     history: list[dict[str, Any]] = field(default_factory=list)
 
@@ -117,6 +122,11 @@ class MatchRecord:
         if common := [int(limit) for vertex, limit in limits if vertex not in own_limits]:
             record.settings["load"] = mode(common)
         return record
+
+    @property
+    def invitations(self) -> list[tuple[str, str]]:
+        """Each pair as a paper's id and an address, which may be blank."""
+        return [(pair.paper, self.people[pair.vertex]["email"]) for pair in self.pairs]
 
     def write(self, path: Path) -> None:
         content = {"format": FORMAT, **vars(self)}
@@ -181,12 +191,27 @@ class Continuation:
 
     @property
     def barred(self) -> list[tuple[int, int, str]]:
-        """What was listed or declined in any round."""
+        """What was listed or declined in any round.
+
+        Someone who is not found again may be a newcomer of that name, with another address.
+        """
+        known = set(self.people.values())
+        newcomers = _vertices_by((v, _bare(n)) for v, n in self._names.items() if v not in known)
+        meant = {
+            id: [self.people[id]] if id in self.people else newcomers.get(_bare(person["name"]), [])
+            for id, person in self.earlier.people.items()
+        }
         return [
-            (*pair, LISTED_EARLIER if cause == LISTED else cause)
-            for paper, vertex, cause in self.earlier.barred
-            if (pair := self.pair(paper, vertex))
+            (self.papers[paper], vertex, LISTED_EARLIER if cause == LISTED else cause)
+            for paper, id, cause in self.earlier.barred
+            if paper in self.papers
+            for vertex in meant[id]
         ]
+
+    @property
+    def waiting(self) -> list[tuple[int, Mention]]:
+        """What was listed in any round of someone who was no reviewer then."""
+        return [(self.papers[id], cells) for id, cells in self.earlier.waiting if id in self.papers]
 
     def pair(self, paper: str, vertex: str) -> Pair | None:
         """Today's numbers for two stored ids, if both are still there."""
@@ -248,6 +273,11 @@ class Continuation:
         )
         if moved := [f"{old} as {now}" for old, now in addresses if old and now and old != now]:
             yield f"These have a new address, and keep their papers: {some_names(moved)}."
+
+
+def _bare(name: str) -> str:
+    """The same for "Ash, Ada" and "Ada Ash"."""
+    return b" ".join(sorted(map(letters, name.split()))).decode()
 
 
 def _vertices_by(pairs: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
@@ -357,6 +387,7 @@ def next_record(
     new: Submissions,
     pairs: pd.DataFrame,
     barred: Iterable[tuple[int, int, str]],
+    waiting: Iterable[tuple[int, Mention]],
     changes: pd.DataFrame,
     anew: bool,
 ) -> MatchRecord:
@@ -365,37 +396,60 @@ def next_record(
     Args:
         pairs: `paper`, `vertex`, `score` and `overruled`.
         barred: This round's rows of a paper, a vertex and a cause.
+        waiting: This round's rows of a paper and the cells that list someone who is no reviewer.
     """
     earlier = past.earlier
     paper_ids = new.ids.tolist()
     vertex_ids = new.dataset.vertices.tolist()
     record = MatchRecord(round=earlier.round + 1, decisions=list(earlier.decisions))
     record.history = earlier.history + changes.assign(round=record.round).to_dict("records")
+    barred = list(barred)
     causes = {}
     mentioned = set(pairs["vertex"])
+    rows = [(paper_ids[number], mention) for number, mention in waiting]
     if not anew:
         record.match = earlier.match
-        record.papers = {id: text for id, text in earlier.papers.items() if id not in past.papers}
         # A paper or a person that is absent today may come back.
+        ids = _ids_from_now_on(past, paper_ids)
+        record.papers = {ids[id]: title for id, title in earlier.papers.items() if id in ids}
+        record.authors = {ids[id]: names for id, names in earlier.authors.items() if id in ids}
+        rows += [(ids[id], mention) for id, mention in earlier.waiting]
         for paper, vertex, cause in earlier.barred:
-            if paper in past.papers:
-                paper = paper_ids[past.papers[paper]]
+            paper = ids[paper]
             if vertex in past.people:
                 mentioned.add(past.people[vertex])
                 vertex = vertex_ids[past.people[vertex]]
             else:
                 record.people[vertex] = earlier.people[vertex]
             causes[paper, vertex] = cause
+        for number, person, cause in past.barred:  # with those that passed to a newcomer
+            barred.append((number, person, LISTED if cause == LISTED_EARLIER else cause))
     for number, person, cause in barred:
         causes.setdefault((paper_ids[number], vertex_ids[person]), cause)
         mentioned.add(person)
     record.barred = [[*pair, cause] for pair, cause in causes.items()]
+    record.waiting = list({json.dumps(row): row for row in rows}.values())
     record.papers |= dict(zip(paper_ids, new.titles, strict=True))
-    record.authors = {id: earlier.authors.get(id, []) for id in record.papers}
     record.authors |= dict(zip(paper_ids, map(list, new.papers["authors"]), strict=True))
     record.people |= {vertex_ids[vertex]: past.person(vertex) for vertex in sorted(mentioned)}
     record.pairs = [
         StoredPair(paper_ids[paper], vertex_ids[vertex], round(score, 5), overruled)
         for paper, vertex, score, overruled in pairs.itertuples(index=False)
     ]
+    ever = [(paper, email) for paper, email in earlier.former] + earlier.invitations
+    record.former = sorted(set(ever) - set(record.invitations))
     return record
+
+
+def _ids_from_now_on(past: Continuation, todays: list[str]) -> dict[str, str]:
+    """By stored id. An absent paper whose id another has taken is kept if it has conflicts."""
+    earlier = past.earlier
+    taken = set(todays)
+    with_conflicts = {id for id, *_ in earlier.barred} | {id for id, _ in earlier.waiting}
+    ids = {id: todays[number] for id, number in past.papers.items()}
+    for id in sorted((earlier.papers.keys() | with_conflicts) - ids.keys()):
+        if id not in taken:
+            ids[id] = id
+        elif id in with_conflicts:
+            ids[id] = f"{id} of round {earlier.round}"
+    return ids

@@ -95,7 +95,7 @@ class Uploads:
         self.writers["hotcrp.csv"] = partial(_write_hotcrp, pairs, "primary")
         self.writers["cmt.xml"] = partial(_write_cmt, pairs)
         # Those of every round, as the user may not have uploaded each round's.
-        ever = ((row["hyperedge"], row["email"]) for row in record.history)
+        ever = [(row["hyperedge"], row["email"]) for row in record.history] + record.former
         assigned = set(pairs)
         dropped = [
             (paper, email)

@@ -42,6 +42,13 @@ def test_numbers_count_on_each_reviewers_own_scale():
     assert bids["worth"].tolist() == [1, 0.25, -1, 1, -0.5]
 
 
+@pytest.mark.parametrize("bid", ["No preference", "no opinion", "No conflict", "Not a conflict"])
+def test_having_no_wish_is_not_a_no(match, bid):
+    paper = submissions([7])
+    best = match(paper).assignments["name"].tolist()
+    assert match(paper, (7, best[0], bid)).assignments["name"].tolist() == best
+
+
 def test_our_own_rows_can_be_fixed_or_forbidden_though_they_show_a_bid(match):
     paper = submissions([7])
     rows = match(paper, (7, "Odile Pike", "yes")).assignments
@@ -53,6 +60,7 @@ def test_our_own_rows_can_be_fixed_or_forbidden_though_they_show_a_bid(match):
     ("bid", "message"),
     [
         ((7, "Ines Dray", "gladly"), "row 1: the bid 'gladly' is not"),
+        ((7, "Ines Dray", "no problem"), "row 1: the bid 'no problem' is not"),
         ((70, "Ines Dray", "yes"), "'70' is the id or title of none"),
         ((7, "Zed Quorn", "yes"), "no bid is by a reviewer"),
     ],

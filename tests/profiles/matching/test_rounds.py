@@ -174,3 +174,81 @@ def test_a_swap_that_is_now_a_conflict_is_not_made(match):
         match(decisions=decisions, out="elsewhere")
     with pytest.warns(match="was not swapped .*now have a conflict"):
         assert match(decisions=decisions, conflicts=table((1, other["email"]))).changes.empty
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"), [("reviewer", COMMITTEE[-1].name), ("email", COMMITTEE[-1].email)]
+)
+def test_a_conflict_counts_for_someone_who_joins_later(match, column, cell):
+    match(per_paper=1, load=4, conflicts=pd.DataFrame({"paper": [7], column: [cell]}))
+    match()
+    write_roster(people=COMMITTEE)
+    bids = pd.DataFrame({"paper": [7], "email": [COMMITTEE[-1].email], "bid": ["yes"]})
+    result = match(per_paper=2, bids=bids)
+    listed = result.conflicts.query("cause == 'listed earlier'")
+    assert listed[["hyperedge", "name"]].to_numpy().tolist() == [["7", COMMITTEE[-1].name]]
+    assert (7, COMMITTEE[-1].email) not in pairs_of(result)
+
+
+def test_a_conflict_follows_a_reviewer_with_no_paper_to_a_new_address(match):
+    write_roster(people=COMMITTEE)
+    match(per_paper=1, conflicts=table((7, COMMITTEE[-1].email)))
+    write_roster(people=[*COMMITTEE[:-1], COMMITTEE[-1]._replace(place="Elsewhere")])
+    for _ in range(2):
+        listed = match().conflicts.query("cause == 'listed earlier'")
+        assert listed[["hyperedge", "name"]].to_numpy().tolist() == [["7", COMMITTEE[-1].name]]
+
+
+def test_a_conflict_stays_with_its_paper_while_another_has_its_id(match):
+    kept = next(pair for pair in pairs_of(match(per_paper=1, load=4)) if pair[0] == 8)
+    match(conflicts=table((7, kept[1])))
+    renumbered = submissions().query("id != 7").assign(id=range(1, 11))
+    match(renumbered)
+    assert match(renumbered).changes.empty
+    listed = match().conflicts.query("cause == 'listed earlier'")
+    assert listed[["hyperedge", "name"]].to_numpy().tolist() == [["7", NAMES[kept[1]]]]
+
+
+def test_a_decline_counts_when_its_paper_comes_back(match):
+    own = match(per_paper=1, load=4).assignments.iloc[0]
+    match(submissions(PAPERS[1:]), decisions=decide("decisions.csv", "key", own["vertex"]))
+    assert (1, own["email"]) not in pairs_of(match())
+
+
+def test_late_papers_with_no_list_of_conflicts_are_named(match):
+    match(per_paper=1, load=4, conflicts=table((7, COMMITTEE[1].email)))
+    match()
+    with pytest.warns(match="has none for its new papers: 13"):
+        match(submissions([*PAPERS, 13]))
+
+
+def test_hotcrp_is_told_to_clear_a_former_address(match):
+    before = pairs_of(match(per_paper=2))
+    old = min(before)[1]
+    Path("roster.csv").write_text(Path("roster.csv").read_text().replace(old, f"x{old}"))
+    match()
+    match()
+    cleared = pd.read_csv("out/hotcrp-dropped.csv")[["paper", "email"]].to_numpy()
+    assert set(map(tuple, cleared)) == {pair for pair in before if pair[1] == old}
+
+
+def test_a_folder_that_has_lost_its_record_does_not_start_over_unasked(match):
+    match(per_paper=1)
+    Path("out/rounds.json").unlink()
+    with pytest.warns(match="goes on from assignments.csv"):
+        assert match(submissions().assign(title=lambda p: p["title"].str.upper())).changes.empty
+    Path("out/rounds.json").unlink()
+    Path("out/assignments.csv").unlink()
+    with pytest.raises(softdhn.InputError, match="Put one back"):
+        match()
+    assert len(match(anew=True, per_paper=1).assignments) == len(PAPERS)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"), [("action", "conflict"), ("action", "clearreview"), ("change", "dropped")]
+)
+def test_a_row_that_undoes_a_pair_is_not_fixed(match, column, cell):
+    pair = 7, COMMITTEE[1].email
+    with pytest.raises(softdhn.InputError, match=f"row 1 says '{cell}'"):
+        match(fix=table(pair).assign(**{column: cell}))
+    assert pair in pairs_of(match(fix=table(pair).assign(action="primary")))
