@@ -47,11 +47,22 @@ def paper_texts(request: pd.DataFrame) -> list[str]:
         raise InputError(f"`{unread.columns[0]}` needs a row with a `vertex` and its `hyperedge`")
     if ignored := table.columns_besides("vertex", "hyperedge", "links", *WEIGHTS, *given):
         warn(f"columns that the model does not read, ignored: {some_names(ignored)}")
-    parts = _filled(table, {name: name for name in given}).reindex(range(len(request)))
-    texts = [" ".join(map(str, row.dropna())).strip() for _, row in parts.iterrows()]
+    texts = _whole_texts(table, len(request))
     if "" in texts:
         raise InputError(f"row {texts.index('') + 1} of the request has no vertex and no text")
     return texts
+
+
+def with_whole_texts(request: pd.DataFrame) -> pd.DataFrame:
+    """The request with each paper's title and abstract as part of its `text`."""
+    table = Table("the request", request.reset_index(drop=True))
+    others = table.columns_besides(*PAPER_COLUMNS)
+    return request[others].assign(text=_whole_texts(table, len(request)))
+
+
+def _whole_texts(table: Table, rows: int) -> list[str]:
+    parts = _filled(table, {name: name for name in PAPER_COLUMNS}).reindex(range(rows))
+    return [" ".join(map(str, row.dropna())).strip() for _, row in parts.iterrows()]
 
 
 def with_request(

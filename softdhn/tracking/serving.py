@@ -15,7 +15,13 @@ from softdhn.data.named.catalogue import load_dataset
 from softdhn.models.model import Model
 from softdhn.models.outcome import beside_bins
 from softdhn.tracking.model_files import ModelFiles, model_in
-from softdhn.tracking.request import as_frame, columns_read, paper_texts, with_request
+from softdhn.tracking.request import (
+    as_frame,
+    columns_read,
+    paper_texts,
+    with_request,
+    with_whole_texts,
+)
 from softdhn.utils.errors import InputError, some_names
 from softdhn.utils.yaml_files import require_format
 
@@ -52,6 +58,8 @@ class ServedModel(PythonModel):
     def _answer(self, request: pd.DataFrame) -> pd.DataFrame:
         if self._model.reads_papers and (texts := paper_texts(request)):
             return self._classify(texts).set_axis(request.index)
+        if self._model.reads_papers:
+            request = with_whole_texts(request)
         dataset, vertices = with_request(self._dataset, request, _takes_ratings(self._model))
         unknown = vertices[dataset.vertices.get_indexer(vertices) < 0]
         if len(unknown):

@@ -108,6 +108,8 @@ def test_an_exported_project_outlives_its_folder_and_its_encoder(way, softdhn_cl
     texts = new["Title"] + " " + new["Abstract"]
     request = pd.DataFrame({"vertex": ["x", "y", "z"], "hyperedge": ["0", "1", "2"], "text": texts})
     by_author = served.predict(request).iloc[:, 2:]
+    in_parts = request.drop(columns="text").join(new)
+    pd.testing.assert_frame_equal(served.predict(in_parts).iloc[:, 2:], by_author)
     assert by_author.idxmax(axis=1).tolist() == classified.idxmax(axis=1).tolist()
 
 
