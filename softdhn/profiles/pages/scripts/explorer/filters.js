@@ -7,6 +7,7 @@ import { colourClass } from "./parts.js";
 import { institutionPicker, personPicker } from "./picker.js";
 import { refusal, requestAddress, requestOf } from "./request.js";
 import { pushAddress } from "./router.js";
+import { currentSpan } from "./span.js";
 
 /** @typedef {import("./lookup.js").RankingRequest} RankingRequest */
 
@@ -100,8 +101,7 @@ function spanMenus(request, changed) {
  * @param {(span: RankingRequest) => HTMLElement[]} parts its heading, and what is under that
  */
 export function viewWithSpan(view, query, parts) {
-  const years = [...query].filter(([key]) => key === "from" || key === "to");
-  const { request, unknown } = requestOf(new URLSearchParams(years));
+  const { request, unknown } = requestOf(new URLSearchParams(currentSpan()));
   const here = () => requestAddress(view, request, [["id", query.get("id") ?? ""]]);
   if (unknown.length) return refusal(unknown, here());
   const above = make("div", "bar-above", make("hgroup"), spanMenus(request, changed));
